@@ -1,0 +1,26 @@
+import { InvalidArgumentError, Option } from 'commander';
+import {
+  NEWEST_KUBERNETES,
+  OLDEST_KUBERNETES,
+  parseKubernetesVersion,
+  type KubernetesVersion,
+} from '../values/kubernetes-version.js';
+
+/** The options that every command has. */
+export interface CommonOptions {
+  readonly kubernetes?: KubernetesVersion;
+}
+
+export function kubernetesOption(): Option {
+  const defaults = `${OLDEST_KUBERNETES} for what vapc compiles, ${NEWEST_KUBERNETES} for CEL that it reads`;
+  return new Option('--kubernetes <version>', `the target version (default: ${defaults})`).argParser((text) => {
+    const version = parseKubernetesVersion(text);
+    if (version === undefined) throw new InvalidArgumentError(`Give a version from ${OLDEST_KUBERNETES} up.`);
+    return version;
+  });
+}
+
+/** `--output`, whose first format is the default. */
+export function outputOption(formats: readonly [string, ...string[]]): Option {
+  return new Option('-o, --output <format>', 'the form of the result').choices(formats).default(formats[0]);
+}

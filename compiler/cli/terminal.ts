@@ -1,0 +1,47 @@
+import { readFileSync, statSync } from 'node:fs';
+import { styleText } from 'node:util';
+import type { Diagnostic } from '../diagnostics/diagnostic.js';
+import { renderDiagnostic, type Paint } from '../diagnostics/render.js';
+
+const LARGEST_FRAMED_FILE = 16 * 2 ** 20;
+
+/** Colours only for a terminal, and never when NO_COLOR is set. */
+export function painterFor(stream: NodeJS.WriteStream): Paint {
+  const coloured = stream.isTTY && !process.env['NO_COLOR'] && process.env['TERM'] !== 'dumb';
+  return coloured ? (style, text) => styleText(style, text, { validateStream: false }) : (_, text) => text;
+}
+
+/** Prints a result, which goes to stdout. */
+export function printResult(text: string): void {
+  process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
+}
+
+/** Prints what is not a result, which goes to stderr. */
+export function printStatus(text: string): void {
+  process.stderr.write(`${text}\n`);
+}
+
+export function printDiagnostics(
+  diagnostics: readonly Diagnostic[],
+  stream: NodeJS.WriteStream = process.stderr,
+): void {
+  const files = new Map<string, readonly string[]>();
+  const sourceLine = (file: string, line: number): string | undefined => {
+    if (!files.has(file)) files.set(file, linesOf(file));
+    return files.get(file)?.[line - 1];
+  };
+  const paint = painterFor(stream);
+  for (const diagnostic of diagnostics) stream.write(`${renderDiagnostic(diagnostic, { sourceLine, paint })}\n\n`);
+}
+
+function linesOf(file: string): string[] {
+  try {
+    const stats = statSync(file);
+    if (!stats.isFile() || stats.size > LARGEST_FRAMED_FILE) return [];
+    const bytes = readFileSync(file);
+    const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
+    return new TextDecoder(encoding).decode(bytes).split(/\r\n|\r|\n/);
+  } catch {
+    return []; // The message stands without its frame.
+  }
+}

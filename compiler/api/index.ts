@@ -1,0 +1,39 @@
+/** What authors import from `vapc`. */
+export { can, isAdmin } from './authorizer.js';
+export type { Access, Authorizer, Decision, GroupCheck, PathCheck, ResourceCheck } from './authorizer.js';
+export type * from './context.js';
+export type {
+  FailurePolicy,
+  LabelSelector,
+  MatchPolicy,
+  Operation,
+  ParamRef,
+  Reason,
+  Scope,
+  ValidationAction,
+} from './manifests.js';
+export type * from './metadata.js';
+export { policy } from './policy.js';
+export type {
+  Binding,
+  Exception,
+  ExceptionSubject,
+  Invariant,
+  ParamObject,
+  Policy,
+  PolicySpec,
+  Predicate,
+  Rule,
+} from './policy.js';
+export { cel } from './raw.js';
+export { anyResource, only, resource, subresource } from './resource.js';
+export type {
+  JsonMap,
+  JsonValue,
+  KubernetesObject,
+  ObjectOf,
+  Resource,
+  ResourcePattern,
+  ResourceSpec,
+  Target,
+} from './resource.js';

@@ -1,0 +1,60 @@
+import type { Expr } from './ast.js';
+
+/** A copy of `expr` with each child replaced, in the order in which they are written. */
+export function mapChildren(expr: Expr, replace: (child: Expr) => Expr): Expr {
+  switch (expr.kind) {
+    case 'literal':
+    case 'identifier':
+      return expr;
+    case 'select':
+    case 'has':
+    case 'unary':
+      return { ...expr, operand: replace(expr.operand) };
+    case 'index':
+      return { ...expr, operand: replace(expr.operand), index: replace(expr.index) };
+    case 'binary':
+      return { ...expr, left: replace(expr.left), right: replace(expr.right) };
+    case 'logical':
+      return { ...expr, operands: expr.operands.map((operand) => replace(operand)) };
+    case 'conditional':
+      return {
+        ...expr,
+        condition: replace(expr.condition),
+        then: replace(expr.then),
+        otherwise: replace(expr.otherwise),
+      };
+    case 'call':
+      return { ...expr, ...(expr.target && { target: replace(expr.target) }), args: expr.args.map((a) => replace(a)) };
+    case 'list':
+      return { ...expr, elements: expr.elements.map((element) => ({ ...element, value: replace(element.value) })) };
+    case 'map':
+      return { ...expr, entries: expr.entries.map((e) => ({ ...e, key: replace(e.key), value: replace(e.value) })) };
+    case 'comprehension':
+      return {
+        ...expr,
+        range: replace(expr.range),
+        ...(expr.filter && { filter: replace(expr.filter) }),
+        body: replace(expr.body),
+      };
+  }
+}
+
+export function childrenOf(expr: Expr): Expr[] {
+  const children: Expr[] = [];
+  mapChildren(expr, (child) => {
+    children.push(child);
+    return child;
+  });
+  return children;
+}
+
+/** Every node of `expr`, each before its children. */
+export function nodesOf(expr: Expr): Expr[] {
+  const nodes: Expr[] = [];
+  const visit = (node: Expr): void => {
+    nodes.push(node);
+    childrenOf(node).forEach(visit);
+  };
+  visit(expr);
+  return nodes;
+}

@@ -1,0 +1,50 @@
+import type { BindingManifest, PolicyManifest } from '../api/manifests.js';
+import type { Policy } from '../api/policy.js';
+import type { Span } from '../diagnostics/diagnostic.js';
+import type { Shape } from '../schema/shape.js';
+import type { KubernetesVersion } from '../values/kubernetes-version.js';
+
+/** A policy's manifests, with the way back from each part of their CEL to the TypeScript. */
+export interface CompiledPolicy {
+  readonly definition: Policy;
+  readonly kubernetes: KubernetesVersion;
+  /** The `policy()` call. */
+  readonly source: Span;
+  /** These spell out every default that the server would add. */
+  readonly manifest: PolicyManifest;
+  readonly bindings: readonly BindingManifest[];
+  /** Each list runs parallel to the manifest's: `validations`, `matchConditions`, `variables`, `auditAnnotations`. */
+  readonly rules: readonly CompiledRule[];
+  readonly conditions: readonly CompiledExpression[];
+  readonly variables: readonly CompiledExpression[];
+  readonly auditAnnotations: readonly CompiledExpression[];
+  readonly invariants: readonly CompiledInvariant[];
+  /** The shape that lowering assumed for each of `definition.resources`, and for `params`. */
+  readonly shapes: { readonly resources: readonly Shape[]; readonly params?: Shape };
+}
+
+export interface CompiledExpression {
+  /** The author's name for it. */
+  readonly name: string;
+  readonly cel: string;
+  readonly source: Span;
+  /** Where sub-expressions came from. `start` and `end` are those of the nodes that parsing `cel` gives. */
+  readonly origins: readonly Origin[];
+}
+
+export interface Origin {
+  readonly start: number;
+  readonly end: number;
+  readonly source: Span;
+}
+
+export interface CompiledRule extends CompiledExpression {
+  /** Absent where the message is fixed text. */
+  readonly message?: CompiledExpression;
+}
+
+/** `cel` is boolean and uses no `variables`. Each request for which it is true must get `verdict`. */
+export interface CompiledInvariant extends CompiledExpression {
+  readonly verdict: 'denied' | 'admitted';
+  readonly acceptUnknown?: string;
+}

@@ -1,0 +1,64 @@
+/** What a file of `libraries/` or `standard/` declares. */
+import type { KubernetesVersion } from '../values/kubernetes-version.js';
+import type { Expr } from './ast.js';
+import type { CelError, Outcome, Value } from './runtime/value.js';
+import type { Type } from './types.js';
+
+/** Takes the target, if there is one, and then the arguments. None of them is an error. */
+export type Implementation = (...args: never[]) => Outcome;
+
+/** The cost of the call itself. It is charged on failure too, so any of the values can be an error. */
+export type CostRule = (args: readonly Outcome[], result: Outcome) => number;
+
+export interface Overload {
+  /** The server's name for the overload. */
+  readonly id: string;
+  /** Whether the first parameter is written as the target: `a.f(b)`. */
+  readonly member?: boolean;
+  readonly parameters: readonly Type[];
+  readonly result: Type;
+  /** The first release that accepts it in a new policy, where that differs from its library's. */
+  readonly since?: KubernetesVersion;
+  /**
+   * Called only with values of the parameters' types. As on the server, a list or a map is judged by its first element
+   * alone. Left out where the function has a `run` of its own.
+   */
+  readonly run?: Implementation;
+  /** Applies only where the checker has settled on this one overload. */
+  readonly cost?: CostRule;
+}
+
+/** A call as the checker leaves it. The target, if there is one, comes first in `args`. */
+export interface CheckedCall {
+  readonly node: Expr;
+  readonly member: boolean;
+  readonly args: readonly Expr[];
+  readonly kubernetes: KubernetesVersion;
+  readonly typeOf: (node: Expr) => Type;
+}
+
+/** Functions of one name in several libraries are merged, and overloads are tried in the order declared. */
+export interface CelFunction {
+  /** `find`, `sets.contains`, or an operator such as `_+_`. */
+  readonly name: string;
+  readonly overloads: readonly Overload[];
+  /** One implementation for all overloads, which gets values of any type. */
+  readonly run?: Implementation;
+  /** Applies where no overload's rule does, so also on `dyn` values. With neither, a call costs 1. */
+  readonly cost?: CostRule;
+  /** Refuses a call that type-checks, for what its literals say: "compilation failed". */
+  readonly validate?: (call: CheckedCall) => { readonly node: Expr; readonly message: string } | undefined;
+  /**
+   * Gets the arguments that are constant, and undefined for the others, once for each call in an expression. It may
+   * give an implementation for that call, which gets values of any type, or an error: "program instantiation failed".
+   */
+  readonly specialise?: (constants: readonly (Value | undefined)[]) => Implementation | CelError | undefined;
+}
+
+export interface Library {
+  /** The first release that accepts the library in a new policy, which is one after the release that brought it. */
+  readonly since?: KubernetesVersion;
+  readonly functions: readonly CelFunction[];
+  /** Types whose names are identifiers, as in `type(x) == net.IP`. */
+  readonly types?: readonly Type[];
+}

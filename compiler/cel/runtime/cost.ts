@@ -1,0 +1,32 @@
+/** The server's measures of cost, and its limits. */
+import { isMap, mapSize } from './maps.js';
+import { codePointCount } from './text.js';
+import { Boxed, isList, type Outcome } from './value.js';
+
+/** What one evaluation of one expression may cost. */
+export const EXPRESSION_COST_LIMIT = 1_000_000;
+
+/** What all the validations and messages of a binding may cost together, and again its audit annotations. */
+export const BINDING_COST_BUDGET = 10_000_000;
+
+/** What all the match conditions of a policy may cost together. */
+export const MATCH_CONDITIONS_COST_BUDGET = 2_500_000;
+
+/** Code points, bytes, elements or entries; 1 for what has no size, an error included. */
+export function sizeOf(value: Outcome | undefined): number {
+  if (typeof value === 'string') return codePointCount(value);
+  if (typeof value !== 'object') return 1;
+  if (isList(value) || value instanceof Uint8Array) return value.length;
+  if (isMap(value)) return mapSize(value);
+  return (value instanceof Boxed ? value.costSize?.() : undefined) ?? 1;
+}
+
+/** The cost of reading so many characters. It multiplies as the server does, since dividing would round otherwise. */
+export function traversalCost(size: number): number {
+  return Math.ceil(size * 0.1);
+}
+
+/** The cost of running a regular expression over a text. */
+export function regexCost(textSize: number, patternSize: number): number {
+  return traversalCost(1 + textSize) * Math.ceil(patternSize * 0.25);
+}

@@ -1,0 +1,64 @@
+/** Equality and order, which hold across int, uint and double. */
+import { WholeDouble } from '../../values/json.js';
+import { isMap, mapEntries, mapGet, mapSize } from './maps.js';
+import { compareStrings } from './text.js';
+import { Boxed, CelError, isDouble, isList, NO_SUCH_OVERLOAD, numberOf, Uint } from './value.js';
+import type { Double, Int, Value } from './value.js';
+
+type Numeric = Int | Double | Uint;
+
+const UNORDERED = new CelError('NaN values cannot be ordered');
+
+export function isNumeric(value: unknown): value is Numeric {
+  return (
+    typeof value === 'number' || typeof value === 'bigint' || value instanceof WholeDouble || value instanceof Uint
+  );
+}
+
+/** Whole numbers compare exactly with each other, and as doubles with a double. NaN where either is NaN. */
+function compareNumbers(a: Numeric, b: Numeric): number {
+  const asDoubles = isDouble(a) || isDouble(b);
+  const x = asDoubles ? numberOf(a) : typeof a === 'object' ? a.value : a;
+  const y = asDoubles ? numberOf(b) : typeof b === 'object' ? b.value : b;
+  return x < y ? -1 : x > y ? 1 : x >= y ? 0 : NaN;
+}
+
+/** `a == b`. Only a library's value, met with one of another type, gives an error. */
+export function equals(a: Value, b: Value): boolean | CelError {
+  if (typeof a === 'string' || typeof a === 'boolean' || a === null || b === null) return a === b;
+  if (isNumeric(a)) return a === b || (isNumeric(b) && compareNumbers(a, b) === 0);
+  if (isList(a)) return isList(b) && a.length === b.length && a.every((item, i) => equals(item, b[i]!) !== false);
+  if (isMap(a)) {
+    if (!isMap(b) || mapSize(a) !== mapSize(b)) return false;
+    return mapEntries(a).every(([key, value]) => {
+      const other = mapGet(b, key);
+      return other !== undefined && equals(value, other) !== false;
+    });
+  }
+  if (a instanceof Boxed) return a.equals(b);
+  return b instanceof Uint8Array && Buffer.compare(a, b) === 0;
+}
+
+/** Whether `<` takes the value on its left. */
+export function isOrdered(value: Value): boolean {
+  if (typeof value !== 'object' || isNumeric(value) || value instanceof Uint8Array) return true;
+  return value instanceof Boxed && value.compare !== undefined;
+}
+
+/** -1, 0 or 1, in the order of `<`. */
+export function compare(a: Value, b: Value): number | CelError {
+  if (isNumeric(a) && isNumeric(b)) {
+    const order = compareNumbers(a, b);
+    return Number.isNaN(order) ? UNORDERED : order;
+  }
+  if (typeof a === 'string' && typeof b === 'string') return compareStrings(a, b);
+  if (typeof a === 'boolean' && typeof b === 'boolean') return Number(a) - Number(b);
+  if (a instanceof Uint8Array && b instanceof Uint8Array) return Buffer.compare(a, b);
+  return (a instanceof Boxed ? a.compare?.(b) : undefined) ?? NO_SUCH_OVERLOAD;
+}
+
+/** `item in list` */
+export function listContains(list: readonly Value[], item: Value): boolean {
+  if (typeof item === 'string') return list.includes(item);
+  return list.some((element) => equals(item, element) === true);
+}

@@ -1,0 +1,87 @@
+/** Maps in both their forms: a plain object where all keys are strings, and a `MixedMap` otherwise. */
+import { setOwn } from '../../values/json.js';
+import { describeValue } from './describe.js';
+import { equals } from './equality.js';
+import { ANY_MAP, Boxed, isDouble, isInt, isStringMap, numberOf, typeOf, Uint } from './value.js';
+import type { StringMap, Value } from './value.js';
+
+export type MapValue = StringMap | MixedMap;
+export type Entry = readonly [key: Value, value: Value];
+
+export class MixedMap extends Boxed {
+  readonly type = ANY_MAP;
+  readonly #entries = new Map<unknown, Entry>();
+
+  constructor(entries: Iterable<Entry>) {
+    super();
+    for (const entry of entries) this.#entries.set(identityOf(entry[0]), entry);
+  }
+
+  get size(): number {
+    return this.#entries.size;
+  }
+
+  entries(): Entry[] {
+    return [...this.#entries.values()];
+  }
+
+  /** A number also finds the int or uint key that it equals. */
+  get(key: Value): Value | undefined {
+    const exact = this.#entries.get(identityOf(key));
+    const whole = exact === undefined ? wholeNumberOf(key) : undefined;
+    if (whole === undefined) return exact?.[1];
+    return (this.#entries.get(`int ${whole}`) ?? this.#entries.get(`uint ${whole}`))?.[1];
+  }
+
+  equals(other: Value): boolean {
+    return equals(this, other) === true;
+  }
+
+  describe(): string {
+    return describeValue(this);
+  }
+}
+
+/** What tells one key from another. Lists and maps are keys only by identity, as on the server. */
+function identityOf(key: Value): unknown {
+  if (typeof key === 'string') return `string ${key}`;
+  if (isInt(key)) return `int ${key}`;
+  if (key instanceof Uint) return `uint ${key.value}`;
+  if (isDouble(key)) return Number.isNaN(key) ? Symbol() : `double ${numberOf(key)}`;
+  return key instanceof Boxed && !isMap(key) ? `${typeOf(key).name} ${key.describe()}` : key;
+}
+
+function wholeNumberOf(key: Value): bigint | undefined {
+  if (key instanceof Uint) return key.value;
+  if (isInt(key)) return BigInt(key);
+  return isDouble(key) && Number.isInteger(numberOf(key)) ? BigInt(numberOf(key)) : undefined;
+}
+
+export function isMap(value: unknown): value is MapValue {
+  return isStringMap(value) || value instanceof MixedMap;
+}
+
+/** A later entry replaces an earlier one with the same key. */
+export function makeMap(entries: readonly Entry[]): MapValue {
+  if (!entries.every(([key]) => typeof key === 'string')) return new MixedMap(entries);
+  const map: Record<string, Value> = {};
+  for (const [key, value] of entries) setOwn(map, key as string, value);
+  return map;
+}
+
+export function mapGet(map: MapValue, key: Value): Value | undefined {
+  if (map instanceof MixedMap) return map.get(key);
+  return typeof key === 'string' && Object.hasOwn(map, key) ? map[key] : undefined;
+}
+
+export function mapKeys(map: MapValue): Value[] {
+  return map instanceof MixedMap ? map.entries().map(([key]) => key) : Object.keys(map);
+}
+
+export function mapEntries(map: MapValue): Entry[] {
+  return map instanceof MixedMap ? map.entries() : Object.entries(map);
+}
+
+export function mapSize(map: MapValue): number {
+  return map instanceof MixedMap ? map.size : Object.keys(map).length;
+}

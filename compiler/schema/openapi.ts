@@ -1,0 +1,111 @@
+/** Shapes from a CRD's structural schema. What a schema does not say plainly is `any`. */
+import type { Scope } from '../api/manifests.js';
+import type { JsonMap } from '../api/resource.js';
+import { isJsonObject, ownValue, WholeDouble, type Json, type JsonObject } from '../values/json.js';
+import { builtinShapeNamed } from './builtin.js';
+import type { Field, ObjectShape, Shape } from './shape.js';
+
+const ANY: Shape = { kind: 'any' };
+const TEXT: Field = { shape: { kind: 'string' }, required: true, nullable: false };
+
+const roots = { Namespaced: new WeakMap<object, ObjectShape>(), Cluster: new WeakMap<object, ObjectShape>() };
+
+/** The shape of a custom resource, from its `openAPIV3Schema`. */
+export function shapeOfSchema(schema: Json | JsonMap, scope: Scope = 'Cluster'): ObjectShape {
+  const root = isJsonObject(schema) ? schema : {};
+  let shape = roots[scope].get(root);
+  if (shape === undefined) {
+    shape = resourceShape(root, scope === 'Namespaced' ? 'NamespacedMeta' : 'ObjectMeta');
+    roots[scope].set(root, shape);
+  }
+  return shape;
+}
+
+export function preservesUnknownFields(schema: Json | undefined): boolean {
+  return ownValue(schema, 'x-kubernetes-preserve-unknown-fields') === true;
+}
+
+export function propertiesOf(schema: Json | undefined): JsonObject {
+  const properties = ownValue(schema, 'properties');
+  return isJsonObject(properties) ? properties : {};
+}
+
+/** Whatever the schema says of these three fields, the server keeps them and gives them their usual form. */
+function resourceShape(schema: JsonObject, metadata: 'NamespacedMeta' | 'ObjectMeta' | 'TemplateMeta'): ObjectShape {
+  const own = objectShape(schema);
+  const required = metadata !== 'TemplateMeta' || own.fields.get('metadata')?.required === true;
+  const fields = new Map<string, Field>([
+    ...own.fields,
+    ['apiVersion', TEXT],
+    ['kind', TEXT],
+    ['metadata', { shape: builtinShapeNamed(metadata)!, required, nullable: false }],
+  ]);
+  return { kind: 'object', fields, open: own.open || schema['type'] !== 'object' };
+}
+
+function objectShape(schema: JsonObject): ObjectShape {
+  const required = new Set(Array.isArray(schema['required']) ? schema['required'] : []);
+  const fields = new Map<string, Field>();
+  for (const [name, property] of Object.entries(propertiesOf(schema))) {
+    const value = ownValue(property, 'default') ?? undefined;
+    fields.set(name, {
+      shape: shapeOf(property),
+      required: required.has(name) || value !== undefined,
+      nullable: isNullable(property),
+      ...(value !== undefined && { default: value }),
+    });
+  }
+  return { kind: 'object', fields, open: preservesUnknownFields(schema) || Boolean(schema['additionalProperties']) };
+}
+
+function shapeOf(schema: Json | undefined): Shape {
+  if (!isJsonObject(schema)) return ANY;
+  if (schema['x-kubernetes-int-or-string'] === true) return { kind: 'intOrString' };
+  const format = typeof schema['format'] === 'string' && { format: schema['format'] };
+  switch (schema['type']) {
+    case 'boolean':
+      return { kind: 'bool' };
+    case 'integer':
+      return { kind: 'int', ...format, ...enumOf(schema, (value) => typeof value === 'number') };
+    case 'number':
+      return { kind: 'number' };
+    case 'string':
+      return {
+        kind: 'string',
+        ...format,
+        ...enumOf(schema, (value) => typeof value === 'string'),
+        ...bound(schema, 'maxLength'),
+      };
+    case 'array': {
+      const { items } = schema;
+      const nullable = isNullable(items) && { nullableItems: true };
+      return { kind: 'list', items: shapeOf(items), ...nullable, ...bound(schema, 'maxItems') };
+    }
+    case 'object':
+      return mapOrObjectShape(schema);
+    default:
+      return ANY;
+  }
+}
+
+function mapOrObjectShape(schema: JsonObject): Shape {
+  if (schema['x-kubernetes-embedded-resource'] === true) return resourceShape(schema, 'TemplateMeta');
+  const values = schema['additionalProperties'];
+  if (!values || Object.keys(propertiesOf(schema)).length > 0) return objectShape(schema);
+  const nullable = isNullable(values) && { nullableValues: true };
+  return { kind: 'map', values: shapeOf(values), ...nullable, ...bound(schema, 'maxProperties') };
+}
+
+export function isNullable(schema: Json | undefined): boolean {
+  return ownValue(schema, 'nullable') === true;
+}
+
+function enumOf<T extends Json>(schema: JsonObject, isMember: (value: Json) => value is T): { enum?: T[] } {
+  const values: Json[] = Array.isArray(schema['enum']) ? schema['enum'].filter((value) => value !== null) : [];
+  return values.length > 0 && values.every(isMember) ? { enum: values } : {};
+}
+
+function bound(schema: JsonObject, key: string): Record<string, number> {
+  const value = schema[key] instanceof WholeDouble ? schema[key].value : schema[key];
+  return typeof value === 'number' ? { [key]: value } : {};
+}

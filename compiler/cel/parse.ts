@@ -1,0 +1,209 @@
+/** Accepts exactly the text that the API server's parser does, its limits included. */
+import type { BinaryOperator, Expr, Logical } from './ast.js';
+import { compilationFailed } from './compile-error.js';
+import { RESERVED_WORDS } from './names.js';
+import { codePointCount } from './runtime/text.js';
+import { anchorOf } from './syntax/anchor.js';
+import { tokenise } from './syntax/lexer.js';
+import { asMacro } from './syntax/macros.js';
+import { readLiteral } from './syntax/read-literal.js';
+import { TokenStream } from './syntax/token-stream.js';
+import { childrenOf } from './tree.js';
+
+const MOST_CODE_POINTS = 100_000;
+const DEEPEST_NESTING = 250;
+
+const RELATIONS = ['<', '<=', '>=', '>', '==', '!=', 'in'];
+const LITERALS = ['true', 'false', 'null', 'NUM_FLOAT', 'NUM_INT', 'NUM_UINT', 'STRING', 'BYTES'];
+const EXPRESSION_STARTS = ['[', '{', '(', '.', '-', '!', ...LITERALS, 'IDENTIFIER'];
+
+/** Throws a `CompileError` for the first fault. */
+export function parse(text: string): Expr {
+  const size = text.length > MOST_CODE_POINTS ? codePointCount(text) : 0;
+  if (size > MOST_CODE_POINTS) {
+    const message = `expression code point size exceeds limit: size: ${size}, limit ${MOST_CODE_POINTS}`;
+    throw compilationFailed([{ message }]);
+  }
+  const tokens = new TokenStream(text);
+  const expr = new Parser(tokens).expression();
+  tokens.expect('<EOF>');
+  limitDepth(expr, 0);
+  return expr;
+}
+
+/** The server's second limit, which also counts the links of a chain such as `a + b + c` or `a.b.c`. */
+function limitDepth(expr: Expr, above: number): void {
+  const isLink = ['conditional', 'binary', 'select', 'has', 'index', 'comprehension'].includes(expr.kind);
+  const depth = above + Number(isLink || (expr.kind === 'call' && expr.target !== undefined));
+  if (depth > DEEPEST_NESTING) throw compilationFailed([{ message: 'max recursion depth exceeded' }]);
+  for (const child of childrenOf(expr)) limitDepth(child, depth);
+}
+
+class Parser {
+  /** The server limits how often each rule of its grammar is open at once. These three are the first to reach it. */
+  private readonly open = { expression: 0, relation: 0, arithmetic: 0 };
+
+  constructor(private readonly tokens: TokenStream) {}
+
+  expression(): Expr {
+    return this.within('expression', () => {
+      const { start } = this.tokens.peek();
+      const condition = this.logical('||');
+      if (!this.tokens.accept('?')) return condition;
+      const then = this.logical('||');
+      this.tokens.expect(':');
+      const otherwise = this.expression();
+      return { kind: 'conditional', condition, then, otherwise, start, end: this.tokens.end };
+    });
+  }
+
+  private within(rule: keyof Parser['open'], read: () => Expr): Expr {
+    if (++this.open[rule] > DEEPEST_NESTING) {
+      throw this.tokens.error(`expression recursion limit exceeded: ${DEEPEST_NESTING}`);
+    }
+    const expr = read();
+    this.open[rule]--;
+    return expr;
+  }
+
+  private logical(operator: Logical['operator']): Expr {
+    const { start } = this.tokens.peek();
+    const operands: Expr[] = [];
+    do operands.push(operator === '||' ? this.logical('&&') : this.relation());
+    while (this.tokens.accept(operator));
+    return operands.length === 1 ? operands[0]! : { kind: 'logical', operator, operands, start, end: this.tokens.end };
+  }
+
+  private relation(): Expr {
+    const product = (): Expr => this.chain(['*', '/', '%'], 'arithmetic', () => this.unary());
+    const sum = (): Expr => this.within('arithmetic', () => this.chain(['+', '-'], 'arithmetic', product));
+    return this.within('relation', () => this.chain(RELATIONS, 'relation', sum));
+  }
+
+  private chain(operators: readonly string[], rule: keyof Parser['open'], operand: () => Expr): Expr {
+    const { start } = this.tokens.peek();
+    let left = operand();
+    while (operators.includes(this.tokens.peek().kind)) {
+      const operator = this.tokens.take().kind as BinaryOperator;
+      const right = this.within(rule, operand);
+      left = { kind: 'binary', operator, left, right, start, end: this.tokens.end };
+    }
+    return left;
+  }
+
+  /** Pairs of one operator cancel out here, before any type is checked. */
+  private unary(): Expr {
+    const { kind: operator, start } = this.tokens.peek();
+    if ((operator !== '!' && operator !== '-') || this.atNegativeNumber()) return this.member();
+    let count = 0;
+    while (this.tokens.accept(operator)) count++;
+    const operand = this.member();
+    return count % 2 === 0 ? operand : { kind: 'unary', operator, operand, start, end: this.tokens.end };
+  }
+
+  private atNegativeNumber(): boolean {
+    return this.tokens.peek().kind === '-' && ['NUM_INT', 'NUM_FLOAT'].includes(this.tokens.peek(1).kind);
+  }
+
+  private member(): Expr {
+    const { tokens } = this;
+    const { start } = tokens.peek();
+    for (let operand = this.primary(); ;) {
+      const opening = tokens.peek();
+      if (!tokens.accept('.') && !tokens.accept('[')) return operand;
+      const optional = tokens.accept('?');
+      if (opening.kind === '[') {
+        const index = this.expression();
+        operand = { kind: 'index', operand, index, optional, start, end: tokens.expect(']').end };
+        continue;
+      }
+      if (tokens.peek().kind === 'ESC_IDENTIFIER') throw tokens.error("unsupported syntax: '`'", tokens.peek());
+      if (tokens.peek().kind !== 'IDENTIFIER') throw tokens.deadEnd(opening.start);
+      const { text: field, end } = tokens.take();
+      const isCall = !optional && tokens.peek().kind === '(';
+      operand = isCall ? this.call(operand, field, start) : { kind: 'select', operand, field, optional, start, end };
+    }
+  }
+
+  private primary(): Expr {
+    const { tokens } = this;
+    const { kind, start } = tokens.peek();
+    if (kind === 'IDENTIFIER' || kind === '.') return this.named();
+    if (LITERALS.includes(kind) || this.atNegativeNumber()) {
+      const negative = tokens.accept('-');
+      const literal = readLiteral(tokens.take(), negative);
+      if (typeof literal === 'string') throw tokens.error(literal, { start, end: tokens.end });
+      return { ...literal, start, end: tokens.end };
+    }
+    if (tokens.accept('(')) {
+      const inner = this.expression();
+      tokens.expect(')');
+      return inner;
+    }
+    if (tokens.accept('[')) {
+      const elements = this.items(']', (optional) => ({ value: this.expression(), optional }));
+      return { kind: 'list', elements, start, end: tokens.end };
+    }
+    if (tokens.accept('{')) {
+      const entries = this.items('}', (optional) => {
+        const key = this.expression();
+        tokens.expect(':');
+        return { key, value: this.expression(), optional };
+      });
+      return { kind: 'map', entries, start, end: tokens.end };
+    }
+    const wanted = EXPRESSION_STARTS.map((one) => (/^[A-Z]/.test(one) ? one : `'${one}'`));
+    throw tokens.unexpected(`{${wanted.join(', ')}}`, (next) => EXPRESSION_STARTS.includes(next));
+  }
+
+  private items<T>(closing: string, item: (optional: boolean) => T): T[] {
+    const items: T[] = [];
+    if (!this.tokens.accept(',')) {
+      while (this.tokens.peek().kind !== closing) {
+        items.push(item(this.tokens.accept('?')));
+        if (!this.tokens.accept(',')) break;
+      }
+    }
+    this.tokens.expect(closing);
+    return items;
+  }
+
+  private named(): Expr {
+    const { tokens } = this;
+    const { start } = tokens.peek();
+    const dot = tokens.accept('.') ? '.' : '';
+    this.refuseMessageLiteral();
+    const { text, end } = tokens.expect('IDENTIFIER');
+    if (RESERVED_WORDS.has(text)) throw tokens.error(`reserved identifier: ${text}`, { start, end });
+    const name = dot + text;
+    return tokens.peek().kind === '(' ? this.call(undefined, name, start) : { kind: 'identifier', name, start, end };
+  }
+
+  /** `Name{field: value}`. Admission declares no type that can be built, but for protobuf's own. */
+  private refuseMessageLiteral(): void {
+    const { tokens } = this;
+    let length = 1;
+    while (tokens.peek(length).kind === '.' && tokens.peek(length + 1).kind === 'IDENTIFIER') length += 2;
+    const brace = tokens.peek(length);
+    if (brace.kind !== '{' || tokens.peek().kind !== 'IDENTIFIER') return;
+    const name = Array.from({ length }, (_, i) => tokens.peek(i).text).join('');
+    const message = name.startsWith('google.protobuf.')
+      ? `vapc does not evaluate protobuf literals such as '${name}{}'`
+      : `undeclared reference to '${name}' (in container '')`;
+    throw tokens.error(message, { start: tokens.peek().start, end: brace.end }, brace.start);
+  }
+
+  private call(target: Expr | undefined, name: string, start: number): Expr {
+    const { tokens } = this;
+    const args: Expr[] = [];
+    tokens.expect('(');
+    if (tokens.peek().kind !== ')') {
+      do args.push(this.expression());
+      while (tokens.accept(','));
+    }
+    const { end } = tokens.expect(')');
+    return asMacro({ kind: 'call', ...(target && { target }), name, args, start, end }, (message, argument) =>
+      tokens.error(message, argument, anchorOf(argument, tokenise(tokens.text))),
+    );
+  }
+}

@@ -1,0 +1,99 @@
+import { isUtf8 } from 'node:buffer';
+import { createReadStream } from 'node:fs';
+import type { Document } from './document.js';
+import { listFiles, type ReadOptions } from './files.js';
+import { parseJsonDocuments, skipFiller } from './json-documents.js';
+import { MAX_TEXT_BYTES } from './limits.js';
+import { parseDocuments, unwrapLists } from './parse.js';
+import { Source } from './source.js';
+import { decodeText, decodeUtf8, nameOf, STDIN, tooLarge, unreadable, utf16EncodingOf } from './text.js';
+
+const CHUNK_BYTES = 2 ** 19;
+const NEWLINE = 0x0a;
+
+/** A piece of input that is not parsed yet, and so is cheap to hand to another thread. */
+export interface Batch {
+  readonly file: string;
+  readonly bytes: Uint8Array;
+  /** Set where the bytes are whole lines of JSON Lines. Otherwise they are the whole file. */
+  readonly firstLine?: number;
+}
+
+/** Like `readDocuments`, but JSON Lines of any length are read in flat memory, as they arrive. */
+export async function* streamDocuments(
+  paths: string | readonly string[],
+  options: ReadOptions = {},
+): AsyncGenerator<Document> {
+  for await (const batch of streamBatches(paths, options)) yield* documentsOf(batch);
+}
+
+export async function* streamBatches(
+  paths: string | readonly string[],
+  options: ReadOptions = {},
+): AsyncGenerator<Batch> {
+  for (const path of listFiles(paths, options)) {
+    const chunks = path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+    try {
+      yield* batchesOf(chunks as AsyncIterable<Buffer>, nameOf(path));
+    } catch (error) {
+      throw unreadable(path, error);
+    }
+  }
+}
+
+export function* documentsOf({ file, bytes, firstLine }: Batch): Generator<Document> {
+  if (firstLine === undefined) {
+    yield* parseDocuments(decodeText(bytes, file), file);
+    return;
+  }
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  for (let start = 0, line = firstLine; start < buffer.length; line++) {
+    const end = buffer.indexOf(NEWLINE, start) + 1 || buffer.length;
+    const text = decodeUtf8(buffer.subarray(start, end), file, line);
+    for (const document of parseJsonDocuments(new Source(text, file, line))) yield* unwrapLists(document);
+    start = end;
+  }
+}
+
+async function* batchesOf(chunks: AsyncIterable<Buffer>, file: string): AsyncGenerator<Batch> {
+  let held: Buffer[] = [];
+  let heldBytes = 0;
+  let isLines: boolean | undefined;
+  let firstLine = 1;
+  for await (const chunk of chunks) {
+    held.push(chunk);
+    heldBytes += chunk.length;
+    const lastNewline = chunk.lastIndexOf(NEWLINE);
+    if (lastNewline >= 0 && (isLines ??= isJsonLines(Buffer.concat(held), file))) {
+      const rest = chunk.subarray(lastNewline + 1);
+      const bytes = Buffer.concat(held, heldBytes - rest.length);
+      yield { file, bytes, firstLine };
+      firstLine += countLines(bytes);
+      [held, heldBytes] = [[rest], rest.length];
+    }
+    if (heldBytes > MAX_TEXT_BYTES) throw tooLarge(file, isLines ? firstLine : undefined);
+  }
+  if (heldBytes > 0) yield { file, bytes: Buffer.concat(held), ...(isLines && { firstLine }) };
+}
+
+/** Whether a file that begins so has a whole JSON document on its first line, and does not go on as YAML. */
+function isJsonLines(head: Buffer, file: string): boolean {
+  const lines = head.subarray(0, head.lastIndexOf(NEWLINE));
+  if (/\.ya?ml$/i.test(file) || utf16EncodingOf(lines) !== undefined) return false;
+  const text = lines.toString(isUtf8(lines) ? 'utf8' : 'latin1');
+  const start = skipFiller(text, 0);
+  const firstLine = text.slice(start).split('\n', 1)[0]!.trimEnd();
+  if (!/^\{\s*"/.test(firstLine) || /(?:^|\n)---/.test(text)) return false;
+  if (/\.(?:jsonl|ndjson)$/i.test(file)) return true;
+  try {
+    return parseJsonDocuments(new Source(firstLine, file)).length > 0;
+  } catch {
+    return false;
+  }
+}
+
+function countLines(bytes: Buffer): number {
+  let count = 0;
+  for (let at = bytes.indexOf(NEWLINE); at >= 0; at = bytes.indexOf(NEWLINE, at + 1)) count++;
+  return count;
+}

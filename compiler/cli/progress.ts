@@ -1,0 +1,38 @@
+import { printable } from '../diagnostics/render.js';
+
+export interface Progress {
+  update(text: string): void;
+  /** Clears the line. Call it before anything else is printed; a later `update` draws it again. */
+  stop(): void;
+}
+
+const REDRAW_MS = 80;
+const CLEAR_LINE = '\r\x1b[K';
+
+/** One line that is drawn over itself. Anything but a terminal gets nothing. */
+export function startProgress(stream: NodeJS.WriteStream = process.stderr): Progress {
+  const isTerminal = stream.isTTY && process.env['TERM'] !== 'dumb';
+  let latest = '';
+  let shown = '';
+  let pause: NodeJS.Timeout | undefined;
+
+  const draw = (): void => {
+    pause = undefined;
+    if (latest === shown) return;
+    shown = latest;
+    const line = printable(shown).replace(/\s/g, ' ');
+    stream.write(CLEAR_LINE + line.slice(0, (stream.columns || 80) - 1));
+    pause = setTimeout(draw, REDRAW_MS).unref();
+  };
+  return {
+    update(text) {
+      latest = text;
+      if (isTerminal && pause === undefined) draw();
+    },
+    stop() {
+      clearTimeout(pause);
+      if (shown !== '') stream.write(CLEAR_LINE);
+      [latest, shown, pause] = ['', '', undefined];
+    },
+  };
+}

@@ -28,6 +28,7 @@ export type {
 export { cel } from './raw.js';
 export { anyResource, only, resource, subresource } from './resource.js';
 export type {
+  Int,
   JsonMap,
   JsonValue,
   KubernetesObject,
@@ -37,3 +38,6 @@ export type {
   ResourceSpec,
   Target,
 } from './resource.js';
+export * from './identities.js';
+export { defineConfig } from './config.js';
+export type { Environment, ProjectConfig } from './config.js';

@@ -3,6 +3,7 @@ import type { Operation, Scope } from './manifests.js';
 import type { ObjectMeta } from './metadata.js';
 
 declare const OBJECT: unique symbol;
+declare const INT: unique symbol;
 
 /** Any value of a free-form field. */
 export type JsonValue = null | boolean | number | string | readonly JsonValue[] | JsonMap;
@@ -10,6 +11,9 @@ export type JsonValue = null | boolean | number | string | readonly JsonValue[] 
 export interface JsonMap {
   readonly [key: string]: JsonValue | undefined;
 }
+
+/** A whole number, for kinds declared by hand. A plain `number` may be a double, which takes longer CEL. */
+export type Int = number & { readonly [INT]?: true };
 
 /** What every stored object has. */
 export interface KubernetesObject {
@@ -45,8 +49,8 @@ export interface ResourceFilter {
 /** A kind of object, and the place in the API where it is served. */
 export interface Resource<T = unknown> extends ResourceSpec, ResourceFilter {
   readonly [OBJECT]?: T;
-  /** The `resource<T>()` call, from which the compiler reads `T`. */
-  readonly declaredAt?: CallSite;
+  /** The calls that led to `resource<T>()`, from which the compiler reads `T`. */
+  readonly declaredAt?: readonly CallSite[];
 }
 
 /** Resources by name and wildcard, as a VAP's `resourceRules` give them. What is left out matches all. */
@@ -74,7 +78,7 @@ export type ObjectOf<R> = R extends unknown
 
 /** Declares a kind by hand. `T` gains `apiVersion`, `kind` and `metadata`. */
 export function resource<T = unknown>(spec: ResourceSpec): Resource<T & KubernetesObject> {
-  return spec.schema ? { ...spec } : { ...spec, declaredAt: callersOf(resource)[0] };
+  return spec.schema ? { ...spec } : { ...spec, declaredAt: callersOf(resource) };
 }
 
 /** A subresource that carries its parent's whole object, such as `status`. */

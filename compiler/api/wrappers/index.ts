@@ -1,0 +1,8 @@
+/** The functions of Kubernetes' CEL, for rules. Each also runs as JavaScript, and throws where the server would fail. */
+export { equal } from './equal.js';
+export { format } from './format.js';
+export { cidr, ip, isCanonicalIP, isCIDR, isIP, type CIDR, type IP } from './network.js';
+export { isQuantity, quantity, type Quantity } from './quantity.js';
+export { isSemver, semver, type Semver } from './semver.js';
+export { duration, timestamp, type Duration, type Timestamp } from './time.js';
+export { isURL, url, type Url } from './url.js';

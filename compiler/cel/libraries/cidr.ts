@@ -1,0 +1,72 @@
+import { CIDR } from '../../values/cidr.js';
+import { succeeds } from '../../values/value-error.js';
+import type { CelFunction, CostRule, Library, Overload } from '../library.js';
+import { sizeOf, traversalCost } from '../runtime/cost.js';
+import { NO_SUCH_OVERLOAD, type Outcome } from '../runtime/value.js';
+import { BOOL, INT, opaqueType, STRING } from '../types.js';
+import { call, method, named, scanning, Wrapped } from './declare.js';
+import { IP_TYPE, IpValue } from './ip.js';
+
+const CIDR_TYPE = opaqueType('net.CIDR');
+
+class CidrValue extends Wrapped<CIDR> {
+  readonly type = CIDR_TYPE;
+
+  describe(): string {
+    return `cidr('${this.value.toString()}')`;
+  }
+
+  override costSize(): number {
+    return Math.ceil(this.value.prefixLength() / 8);
+  }
+}
+
+const parse = (text: string): CidrValue => new CidrValue(CIDR.parse(text));
+const isCidr = (text: string): boolean => succeeds(() => CIDR.parse(text));
+const address = ({ value }: CidrValue): IpValue => new IpValue(value.ip());
+const masked = ({ value }: CidrValue): CidrValue => new CidrValue(value.masked());
+const prefixLength = ({ value }: CidrValue): number => value.prefixLength();
+const toText = ({ value }: CidrValue): string => value.toString();
+const containsIp = ({ value }: CidrValue, other: IpValue): boolean => value.containsIP(other.value);
+const containsCidr = ({ value }: CidrValue, other: CidrValue): boolean => value.containsCIDR(other.value);
+const containsCidrText = ({ value }: CidrValue, text: string): boolean => value.containsCIDR(text);
+
+/** The server loses the reason why the text is no address. */
+function containsIpText({ value }: CidrValue, text: string): Outcome {
+  let isInside = false;
+  return succeeds(() => (isInside = value.containsIP(text))) ? isInside : NO_SUCH_OVERLOAD;
+}
+
+const compareCost: CostRule = ([range]) => traversalCost(2 * sizeOf(range));
+const maskAndCompareCost: CostRule = (args, result) => compareCost(args, result) + traversalCost(sizeOf(args[0])) + 1;
+
+/** Parsing a text is charged only where the checker knows that it is one. */
+function containment(name: string, cost: CostRule, ofText: Overload, ofValue: Overload): CelFunction {
+  const withParsing: CostRule = (args, result) => cost(args, result) + traversalCost(sizeOf(args[1]));
+  return { name, cost, overloads: [{ ...ofText, cost: withParsing }, ofValue] };
+}
+
+export const cidrLibrary: Library = {
+  since: '1.31',
+  types: [CIDR_TYPE],
+  functions: [
+    scanning('cidr', 1, call('string_to_cidr', [STRING], CIDR_TYPE, parse)),
+    scanning('isCIDR', 1, call('is_cidr', [STRING], BOOL, isCidr)),
+    named('ip', { ...method('cidr_ip', [CIDR_TYPE], IP_TYPE, address), cost: () => 1 }),
+    named('masked', method('cidr_masked', [CIDR_TYPE], CIDR_TYPE, masked)),
+    named('prefixLength', method('cidr_prefix_length', [CIDR_TYPE], INT, prefixLength)),
+    named('string', call('cidr_to_string', [CIDR_TYPE], STRING, toText)),
+    containment(
+      'containsIP',
+      compareCost,
+      method('cidr_contains_ip_string', [CIDR_TYPE, STRING], BOOL, containsIpText),
+      method('cidr_contains_ip_ip', [CIDR_TYPE, IP_TYPE], BOOL, containsIp),
+    ),
+    containment(
+      'containsCIDR',
+      maskAndCompareCost,
+      method('cidr_contains_cidr_string', [CIDR_TYPE, STRING], BOOL, containsCidrText),
+      method('cidr_contains_cidr', [CIDR_TYPE, CIDR_TYPE], BOOL, containsCidr),
+    ),
+  ],
+};

@@ -1,0 +1,92 @@
+/** Kubernetes' functions on lists. A list from the request may mix types, and only its first item picks the overload. */
+import { Duration } from '../../values/duration.js';
+import type { CelFunction, CostRule, Library, Overload } from '../library.js';
+import { compare, equals, isOrdered } from '../runtime/equality.js';
+import { isMap, mapEntries } from '../runtime/maps.js';
+import { CelError, checkedInt, double, isDouble, isInt, isList, MAX_UINT } from '../runtime/value.js';
+import { NO_SUCH_OVERLOAD, numberOf, Uint, type List, type Outcome, type Value } from '../runtime/value.js';
+import { BOOL, BYTES, DOUBLE, DURATION, INT, listOf, STRING, TIMESTAMP, typeParameter, UINT } from '../types.js';
+import type { Type } from '../types.js';
+import { method } from './declare.js';
+import { DurationValue } from './time.js';
+
+const ITEM = typeParameter('A');
+const ORDERED_TYPES = [INT, UINT, DOUBLE, BOOL, DURATION, TIMESTAMP, STRING, BYTES];
+const ZEROS: readonly (readonly [Type, Value])[] = [
+  [INT, 0],
+  [UINT, new Uint(0n)],
+  [DOUBLE, double(0)],
+  [DURATION, new DurationValue(new Duration(0n))],
+];
+
+/** Unlike other costs of text, this counts bytes and rounds down. */
+function walkCost(value: Outcome | undefined): number {
+  if (typeof value === 'string' || value instanceof Uint8Array) return Math.floor(Buffer.byteLength(value) * 0.1);
+  const parts = isList(value) ? value : isMap(value) ? mapEntries(value) : undefined;
+  return parts?.reduce<number>((total, part) => total + walkCost(part), 0) ?? 1;
+}
+
+/** The server goes by the function's name, so a string's `indexOf` costs this too. */
+const cost: CostRule = ([target]) => walkCost(target);
+
+/** Two items that cannot be compared count as in order. */
+function isSorted(list: List): Outcome {
+  let previous: Value | undefined;
+  for (const item of list) {
+    if (!isOrdered(item)) return NO_SUCH_OVERLOAD;
+    if (previous !== undefined && compare(previous, item) === 1) return false;
+    previous = item;
+  }
+  return true;
+}
+
+function extreme(name: 'min' | 'max'): CelFunction {
+  const beaten = name === 'min' ? 1 : -1;
+  const run = (list: List): Outcome => {
+    if (list.length === 0) return new CelError(`${name} called on empty list`);
+    if (!list.every(isOrdered)) return NO_SUCH_OVERLOAD;
+    return list.reduce((best, item) => (compare(best, item) === beaten ? item : best));
+  };
+  const overloads = ORDERED_TYPES.map((type) =>
+    method(`list_${type.kind}_${name}_${type.kind}`, [listOf(type)], type, run),
+  );
+  return { name, overloads, cost };
+}
+
+function add(total: Value, item: Value): Outcome {
+  if (isInt(total) && isInt(item)) return checkedInt(BigInt(total) + BigInt(item));
+  if (isDouble(total) && isDouble(item)) return double(numberOf(total) + numberOf(item));
+  if (total instanceof Uint && item instanceof Uint) {
+    const sum = total.value + item.value;
+    return sum > MAX_UINT ? new CelError('unsigned integer overflow') : new Uint(sum);
+  }
+  return total instanceof DurationValue && item instanceof DurationValue ? total.plus(item) : NO_SUCH_OVERLOAD;
+}
+
+function sumOverload([type, zero]: readonly [Type, Value]): Overload {
+  return method(`list_${type.kind}_sum_${type.kind}`, [listOf(type)], type, (list: List) =>
+    list.reduce<Outcome>((total, item) => (total instanceof CelError ? total : add(total, item)), zero),
+  );
+}
+
+function search(name: string, id: string, find: 'findIndex' | 'findLastIndex'): CelFunction {
+  const run = (list: List, wanted: Value): number => list[find]((item) => equals(item, wanted) === true);
+  return { name, overloads: [method(id, [listOf(ITEM), ITEM], INT, run)], cost };
+}
+
+export const listLibrary: Library = {
+  functions: [
+    {
+      name: 'isSorted',
+      overloads: ORDERED_TYPES.map((type) =>
+        method(`list_${type.kind}_is_sorted_bool`, [listOf(type)], BOOL, isSorted),
+      ),
+      cost,
+    },
+    { name: 'sum', overloads: ZEROS.map(sumOverload), cost },
+    extreme('min'),
+    extreme('max'),
+    search('indexOf', 'list_a_index_of_int', 'findIndex'),
+    search('lastIndexOf', 'list_a_last_index_of_int', 'findLastIndex'),
+  ],
+};

@@ -1,0 +1,80 @@
+import { Quantity } from '../../values/quantity.js';
+import { succeeds } from '../../values/value-error.js';
+import type { CelFunction, Library } from '../library.js';
+import { Boxed, double, int, NO_SUCH_OVERLOAD } from '../runtime/value.js';
+import type { CelError, Int, Value } from '../runtime/value.js';
+import { quoteString } from '../syntax/literals.js';
+import { BOOL, DOUBLE, INT, objectType, STRING } from '../types.js';
+import { call, comparisons, method, named, scanning } from './declare.js';
+
+const QUANTITY = objectType('kubernetes.Quantity');
+
+/**
+ * The server's quantities are not quite values, and a policy that keeps one in a variable can tell:
+ * - `add` and `sub` change a wide quantity in place, and their result shares its digits;
+ * - comparing a quantity with a wide one widens it, so that it is no longer an integer;
+ * - the result of `add` or `sub` cannot stand on the right of `==`.
+ */
+class QuantityValue extends Boxed {
+  readonly type = QUANTITY;
+
+  constructor(
+    private readonly cell: { amount: Quantity },
+    private readonly isComputed = false,
+  ) {
+    super();
+  }
+
+  get amount(): Quantity {
+    return this.cell.amount;
+  }
+
+  equals(other: Value): boolean | CelError {
+    return other instanceof QuantityValue && !other.isComputed ? this.amount.equals(other.amount) : NO_SUCH_OVERLOAD;
+  }
+
+  describe(): string {
+    return `quantity(${quoteString(this.amount.text ?? this.amount.exactText())})`;
+  }
+
+  compareTo({ amount }: QuantityValue): number {
+    if (amount.isWide) this.cell.amount = this.amount.widened();
+    return this.amount.compareTo(amount);
+  }
+
+  combine(operation: 'add' | 'sub', other: QuantityValue | Int): QuantityValue {
+    const amount = this.amount[operation](typeof other === 'object' ? other.amount : other);
+    return new QuantityValue(this.amount.isWide ? Object.assign(this.cell, { amount }) : { amount }, true);
+  }
+}
+
+const parse = (text: string): QuantityValue => new QuantityValue({ amount: Quantity.parse(text) });
+const isQuantity = (text: string): boolean => succeeds(() => Quantity.parse(text));
+const sign = ({ amount }: QuantityValue): Value => amount.sign();
+const isInteger = ({ amount }: QuantityValue): Value => amount.isInteger();
+const asInteger = ({ amount }: QuantityValue): Value => int(amount.asInt64());
+const asFloat = ({ amount }: QuantityValue): Value => double(amount.asApproximateFloat());
+
+function arithmetic(name: 'add' | 'sub'): CelFunction {
+  const run = (left: QuantityValue, right: QuantityValue | Int): Value => left.combine(name, right);
+  return named(
+    name,
+    method(`quantity_${name}`, [QUANTITY, QUANTITY], QUANTITY, run),
+    method(`quantity_${name}_int`, [QUANTITY, INT], QUANTITY, run),
+  );
+}
+
+export const quantityLibrary: Library = {
+  functions: [
+    scanning('quantity', 1, call('string_to_quantity', [STRING], QUANTITY, parse)),
+    scanning('isQuantity', 1, call('is_quantity_string', [STRING], BOOL, isQuantity)),
+    // Kubernetes documents `sign` as a method, and declares it as a function.
+    named('sign', call('quantity_sign', [QUANTITY], INT, sign)),
+    named('isInteger', method('quantity_is_integer', [QUANTITY], BOOL, isInteger)),
+    named('asInteger', method('quantity_get_int', [QUANTITY], INT, asInteger)),
+    named('asApproximateFloat', method('quantity_get_float', [QUANTITY], DOUBLE, asFloat)),
+    ...comparisons('quantity', QUANTITY, (left: QuantityValue, right: QuantityValue) => left.compareTo(right)),
+    arithmetic('add'),
+    arithmetic('sub'),
+  ],
+};

@@ -1,0 +1,81 @@
+/** `matches`, `find` and `findAll`. */
+import { Regex } from '../../values/regex/index.js';
+import { failureOf } from '../../values/value-error.js';
+import type { CelFunction, CostRule, Implementation, Library } from '../library.js';
+import { regexCost, sizeOf } from '../runtime/cost.js';
+import { CelError, isInt, NO_SUCH_OVERLOAD, type Int, type Outcome, type Value } from '../runtime/value.js';
+import { BOOL, INT, listOf, STRING } from '../types.js';
+import { method } from './declare.js';
+
+type Search = (regex: Regex, text: string, limit?: Int) => Value;
+
+const cost: CostRule = ([text, pattern]) => regexCost(sizeOf(text), sizeOf(pattern));
+
+function compile(pattern: string, context = ''): Regex | CelError {
+  let regex!: Regex;
+  const failure = failureOf(() => (regex = Regex.compile(pattern)));
+  return failure === undefined ? regex : new CelError(context + failure);
+}
+
+/** A constant pattern is compiled with the policy, which is refused if that fails. */
+function precompiling(search: Search): CelFunction['specialise'] {
+  return ([, pattern]) => {
+    const regex = typeof pattern === 'string' ? compile(pattern) : undefined;
+    if (!(regex instanceof Regex)) return regex;
+    return (text: Value, _: Value, limit: Value = -1): Outcome =>
+      typeof text === 'string' && isInt(limit) ? search(regex, text, limit) : NO_SUCH_OVERLOAD;
+  };
+}
+
+function compilingEachTime(search: Search): Implementation {
+  return (text: string, pattern: string, limit?: Int) => {
+    const regex = compile(pattern, 'Illegal regex: ');
+    return regex instanceof Regex ? search(regex, text, limit) : regex;
+  };
+}
+
+const test: Search = (regex, text) => regex.test(text);
+const find: Search = (regex, text) => regex.find(text);
+const findAll: Search = (regex, text, limit = -1) => regex.findAll(text, Number(limit));
+
+const matches: CelFunction = {
+  name: 'matches',
+  overloads: [
+    { id: 'matches', parameters: [STRING, STRING], result: BOOL },
+    // The server charges by size only for the method.
+    { id: 'matches_string', member: true, parameters: [STRING, STRING], result: BOOL, cost },
+  ],
+  run: (text: Value, pattern: Value) => {
+    if (typeof text !== 'string') return new CelError('no such overload: matches');
+    const regex = typeof pattern === 'string' ? compile(pattern) : NO_SUCH_OVERLOAD;
+    return regex instanceof Regex ? regex.test(text) : regex;
+  },
+  // The server checks the first argument in brackets, which in `matches(text, pattern)` is the text.
+  validate: ({ member, args }) => {
+    const node = args[member ? 1 : 0];
+    if (node?.kind !== 'literal' || node.type !== 'string' || compile(node.value) instanceof Regex) return undefined;
+    return { node, message: 'invalid matches argument' };
+  },
+  specialise: precompiling(test),
+};
+
+export const regexLibrary: Library = {
+  functions: [
+    matches,
+    {
+      name: 'find',
+      overloads: [method('string_find_string', [STRING, STRING], STRING, compilingEachTime(find))],
+      cost,
+      specialise: precompiling(find),
+    },
+    {
+      name: 'findAll',
+      overloads: [
+        method('string_find_all_string', [STRING, STRING], listOf(STRING), compilingEachTime(findAll)),
+        method('string_find_all_string_int', [STRING, STRING, INT], listOf(STRING), compilingEachTime(findAll)),
+      ],
+      cost,
+      specialise: precompiling(findAll),
+    },
+  ],
+};

@@ -1,0 +1,28 @@
+import type { CelFunction, CostRule, Library } from '../library.js';
+import { EXPRESSION_COST_LIMIT, sizeOf } from '../runtime/cost.js';
+import { listContains } from '../runtime/equality.js';
+import type { List } from '../runtime/value.js';
+import { BOOL, listOf, typeParameter } from '../types.js';
+import { call, named } from './declare.js';
+
+const ITEMS = listOf(typeParameter('T'));
+
+const contains = (whole: List, part: List): boolean => part.every((item) => listContains(whole, item));
+const equivalent = (left: List, right: List): boolean => contains(left, right) && contains(right, left);
+const intersects = (left: List, right: List): boolean => left.some((item) => listContains(right, item));
+
+function relation(name: string, passes: number, holds: (left: List, right: List) => boolean): CelFunction {
+  const cost: CostRule = ([left, right]) => 1 + sizeOf(left) * sizeOf(right) * passes;
+  // Cost is charged after the call. Past the limit nobody sees the answer, so the quadratic search is spared.
+  const run = (left: List, right: List): boolean =>
+    cost([left, right], null) <= EXPRESSION_COST_LIMIT && holds(left, right);
+  return named(`sets.${name}`, { ...call(`list_sets_${name}_list`, [ITEMS, ITEMS], BOOL, run), cost });
+}
+
+export const setLibrary: Library = {
+  functions: [
+    relation('contains', 1, contains),
+    relation('equivalent', 2, equivalent),
+    relation('intersects', 1, intersects),
+  ],
+};

@@ -1,0 +1,93 @@
+/** `'%s has %d'.format([name, count])`, with the check that the server makes where both sides are literals. */
+import { failureOf, ValueError, withContext } from '../../../values/value-error.js';
+import type { Expr } from '../../ast.js';
+import type { CelFunction, CheckedCall, Library } from '../../library.js';
+import { typeOf, type List } from '../../runtime/value.js';
+import { DYN, listOf, STRING, type Type } from '../../types.js';
+import { method, scanCost } from '../declare.js';
+import { CLAUSES, type Clause } from './clauses.js';
+
+const DEFAULT_PRECISION = 6;
+const UNPARSABLE = 'could not parse formatting clause';
+
+type Fill<T> = (clause: Clause, argument: T, precision: number) => string;
+
+/** Replaces each clause of `template` by what `fill` makes of it and the next argument. */
+function interpolate<T>(template: string, args: readonly T[], fill: Fill<T>): string {
+  let used = 0;
+  return template.replace(/%(?:\.(\d*))?([^]?)/gu, (written, digits: string | undefined, letter: string) => {
+    if (written === '%%') return '%';
+    const argument = args[used++];
+    if (argument === undefined) throw new ValueError(`index ${used - 1} out of range`);
+    if (written === '%') throw new ValueError('unexpected end of string');
+    const precision = digits === undefined ? DEFAULT_PRECISION : parsePrecision(digits, letter);
+    const clause = CLAUSES[letter];
+    // The server names only the letter's first byte.
+    const shown = Buffer.from(letter).toString('latin1', 0, 1);
+    if (clause === undefined) throw new ValueError(`${UNPARSABLE}: unrecognized formatting clause "${shown}"`);
+    return withContext(
+      () => 'error during formatting',
+      () => fill(clause, argument, precision),
+    );
+  });
+}
+
+function parsePrecision(digits: string, letter: string): number {
+  if (digits !== '' && letter !== '') return Number(digits);
+  const cause = letter
+    ? 'error while converting precision to integer: strconv.Atoi: parsing "": invalid syntax'
+    : 'could not find end of precision specifier';
+  throw new ValueError(`${UNPARSABLE}: error while parsing precision: ${cause}`);
+}
+
+function refuse({ refusal }: Clause, { name }: Type): never {
+  throw new ValueError(`${refusal}, was given ${name}`);
+}
+
+function format(template: string, args: List): string {
+  return interpolate(
+    template,
+    args,
+    (clause, value, precision) => clause.write(value, precision) ?? refuse(clause, typeOf(value)),
+  );
+}
+
+/** The first part of an argument that has a type which the clause does not take. */
+function misfit(clause: Clause, node: Expr, call: CheckedCall): Expr | undefined {
+  const { kind } = call.typeOf(node);
+  if (kind !== 'dyn' && !clause.kinds.includes(kind)) return node;
+  const parts =
+    node.kind === 'list'
+      ? node.elements.map(({ value }) => value)
+      : node.kind === 'map'
+        ? node.entries.flatMap(({ key, value }) => [key, value])
+        : [];
+  return parts.map((part) => misfit(clause, part, call)).find(Boolean);
+}
+
+const validate: CelFunction['validate'] = (call) => {
+  const [template, list] = call.args;
+  if (template?.kind !== 'literal' || template.type !== 'string' || list?.kind !== 'list') return undefined;
+  let culprit: Expr | undefined;
+  let used = 0;
+  const failure = failureOf(() =>
+    interpolate(template.value, list.elements, (clause, { value }) => {
+      used++;
+      culprit = misfit(clause, value, call);
+      return culprit ? refuse(clause, call.typeOf(culprit)) : '';
+    }),
+  );
+  const surplus = `too many arguments supplied to string.format (expected ${used}, got ${list.elements.length})`;
+  const message = failure ?? (used < list.elements.length ? surplus : undefined);
+  return message === undefined ? undefined : { node: culprit ?? call.node, message };
+};
+
+export const stringFormatLibrary: Library = {
+  functions: [
+    {
+      name: 'format',
+      overloads: [{ ...method('string_format', [STRING, listOf(DYN)], STRING, format), cost: scanCost(1) }],
+      validate,
+    },
+  ],
+};

@@ -1,0 +1,134 @@
+/** cel-go's string extensions, at the version that Kubernetes loads. Positions count code points. */
+import { namedEscape, splitAtMost, trimSpace } from '../../values/go-text.js';
+import type { Library } from '../library.js';
+import { sizeOf, traversalCost } from '../runtime/cost.js';
+import { describeValue } from '../runtime/describe.js';
+import { isMap, mapEntries } from '../runtime/maps.js';
+import { codePointCount, formatDouble } from '../runtime/text.js';
+import { CelError, isDouble, isList, numberOf } from '../runtime/value.js';
+import type { Int, List, Outcome, Value } from '../runtime/value.js';
+import { INT, listOf, STRING } from '../types.js';
+import { call, method, named, scanCost, scanning } from './declare.js';
+
+const STRINGS = listOf(STRING);
+
+/** Far above what a policy can afford to use, and below what would exhaust memory here. */
+const LONGEST_RESULT = 2 ** 28;
+const TOO_LONG = new CelError(`the result would be longer than ${LONGEST_RESULT} characters`);
+
+const outOfRange = (index: Int): CelError => new CelError(`index out of range: ${index}`);
+
+/** Where the code point of that index starts, in UTF-16 units. */
+function offsetOf(text: string, index: Int): number {
+  let offset = 0;
+  for (let count = 0; count < index; count++) offset += (text.codePointAt(offset) ?? 0) > 0xffff ? 2 : 1;
+  return offset;
+}
+
+const indexAt = (text: string, offset: number): number => (offset < 0 ? -1 : codePointCount(text.slice(0, offset)));
+
+function charAt(text: string, index: Int): Outcome {
+  if (index < 0 || index > codePointCount(text)) return outOfRange(index);
+  const code = text.codePointAt(offsetOf(text, index));
+  return code === undefined ? '' : String.fromCodePoint(code);
+}
+
+function searchFrom(direction: 'indexOf' | 'lastIndexOf', text: string, part: string, from: Int): Outcome {
+  if (part === '') return from;
+  if (from < 0) return outOfRange(from);
+  return from >= codePointCount(text) ? -1 : indexAt(text, text[direction](part, offsetOf(text, from)));
+}
+
+const indexOf = (text: string, part: string, from: Int = 0): Outcome => searchFrom('indexOf', text, part, from);
+
+const lastIndexOf = (text: string, part: string, from?: Int): Outcome =>
+  from === undefined ? indexAt(text, text.lastIndexOf(part)) : searchFrom('lastIndexOf', text, part, from);
+
+function substring(text: string, start: Int, end?: Int): Outcome {
+  if (end !== undefined && start > end) return new CelError(`invalid substring range. start: ${start}, end: ${end}`);
+  const length = codePointCount(text);
+  if (start < 0 || start > length) return outOfRange(start);
+  if (end !== undefined && end > length) return outOfRange(end);
+  if (length === text.length) return text.slice(Number(start), Number(end ?? length));
+  return text.slice(offsetOf(text, start), offsetOf(text, end ?? length));
+}
+
+const split = (text: string, separator: string, limit: Int = -1): Outcome =>
+  splitAtMost(text, separator, Number(limit));
+
+/** An empty text is found before each code point, and at the end. */
+function replace(text: string, old: string, replacement: string, limit: Int = -1): Outcome {
+  const parts = old === '' ? ['', ...text, ''] : text.split(old);
+  if (limit >= 0 && limit < parts.length) parts.push(parts.splice(Number(limit)).join(old));
+  return join(parts, replacement);
+}
+
+function join(list: List, separator = ''): Outcome {
+  let length = 0;
+  for (const item of list) {
+    if (typeof item !== 'string') return new CelError(`join: invalid input: ${goText(item)}`);
+    length += item.length + separator.length;
+  }
+  return length > LONGEST_RESULT ? TOO_LONG : (list as readonly string[]).join(separator);
+}
+
+/** A value as Go's `%v` shows it. */
+function goText(value: Value): string {
+  if (isList(value)) return `[${value.map(goText).join(', ')}]`;
+  if (isMap(value))
+    return `{${mapEntries(value)
+      .map((entry) => entry.map(goText).join(': '))
+      .join(', ')}}`;
+  if (isDouble(value)) return formatDouble(numberOf(value), 21);
+  return typeof value === 'string' ? value : describeValue(value ?? 0);
+}
+
+const lowerAscii = (text: string): string => text.replace(/[A-Z]+/g, (run) => run.toLowerCase());
+const upperAscii = (text: string): string => text.replace(/[a-z]+/g, (run) => run.toUpperCase());
+const quote = (text: string): string => `"${text.replace(/[\p{Cc}"\\]/gu, (each) => namedEscape(each) ?? each)}"`;
+
+export const stringLibrary: Library = {
+  functions: [
+    named('charAt', method('string_char_at_int', [STRING, INT], STRING, charAt)),
+    named(
+      'indexOf',
+      method('string_index_of_string', [STRING, STRING], INT, indexOf),
+      method('string_index_of_string_int', [STRING, STRING, INT], INT, indexOf),
+    ),
+    named(
+      'lastIndexOf',
+      method('string_last_index_of_string', [STRING, STRING], INT, lastIndexOf),
+      method('string_last_index_of_string_int', [STRING, STRING, INT], INT, lastIndexOf),
+    ),
+    scanning('lowerAscii', 1, method('string_lower_ascii', [STRING], STRING, lowerAscii)),
+    scanning('upperAscii', 1, method('string_upper_ascii', [STRING], STRING, upperAscii)),
+    scanning('trim', 1, method('string_trim', [STRING], STRING, trimSpace)),
+    scanning(
+      'substring',
+      1,
+      method('string_substring_int', [STRING, INT], STRING, substring),
+      method('string_substring_int_int', [STRING, INT, INT], STRING, substring),
+    ),
+    scanning(
+      'replace',
+      2,
+      method('string_replace_string_string', [STRING, STRING, STRING], STRING, replace),
+      method('string_replace_string_string_int', [STRING, STRING, STRING, INT], STRING, replace),
+    ),
+    scanning(
+      'split',
+      2,
+      method('string_split_string', [STRING, STRING], STRINGS, split),
+      method('string_split_string_int', [STRING, STRING, INT], STRINGS, split),
+    ),
+    {
+      name: 'join',
+      overloads: [
+        method('list_join', [STRINGS], STRING, join),
+        method('list_join_string', [STRINGS, STRING], STRING, join),
+      ],
+      cost: (_, result) => traversalCost(sizeOf(result) * 2),
+    },
+    named('strings.quote', { ...call('strings_quote', [STRING], STRING, quote), cost: scanCost(1) }),
+  ],
+};

@@ -1,0 +1,173 @@
+/** Timestamps and durations: conversions, arithmetic and getters. */
+import { Duration } from '../../values/duration.js';
+import { Timestamp } from '../../values/timestamp.js';
+import { succeeds, ValueError } from '../../values/value-error.js';
+import type { CelFunction, Library } from '../library.js';
+import { Boxed, int, type Int, type Value } from '../runtime/value.js';
+import { DURATION, INT, STRING, TIMESTAMP } from '../types.js';
+import { call, method, named } from './declare.js';
+
+const YEAR_ONE = Timestamp.parse('0001-01-01T00:00:00Z');
+
+export class DurationValue extends Boxed {
+  readonly type = DURATION;
+
+  constructor(readonly value: Duration) {
+    super();
+  }
+
+  plus(other: DurationValue): DurationValue {
+    return new DurationValue(this.value.add(other.value));
+  }
+
+  equals(other: Value): boolean {
+    return this.compare(other) === 0;
+  }
+
+  override compare(other: Value): number | undefined {
+    return other instanceof DurationValue ? this.value.compareTo(other.value) : undefined;
+  }
+
+  override isZero(): boolean {
+    return this.value.nanoseconds === 0n;
+  }
+
+  describe(): string {
+    return `duration('${this.value.exactText()}')`;
+  }
+}
+
+export class TimestampValue extends Boxed {
+  readonly type = TIMESTAMP;
+
+  constructor(readonly value: Timestamp) {
+    super();
+  }
+
+  equals(other: Value): boolean {
+    return this.compare(other) === 0;
+  }
+
+  override compare(other: Value): number | undefined {
+    return other instanceof TimestampValue ? this.value.compareTo(other.value) : undefined;
+  }
+
+  override isZero(): boolean {
+    return this.value.equals(YEAR_ONE);
+  }
+
+  describe(): string {
+    return `timestamp('${this.value.toString()}')`;
+  }
+}
+
+/** Each with the server's name for what it reads. */
+const DATE_GETTERS = [
+  ['getFullYear', 'year'],
+  ['getMonth', 'month'],
+  ['getDayOfYear', 'day_of_year'],
+  ['getDayOfMonth', 'day_of_month'],
+  ['getDate', 'day_of_month_1_based'],
+  ['getDayOfWeek', 'day_of_week'],
+] as const;
+
+const CLOCK_GETTERS = [
+  ['getHours', 'hours'],
+  ['getMinutes', 'minutes'],
+  ['getSeconds', 'seconds'],
+  ['getMilliseconds', 'milliseconds'],
+] as const;
+
+function timestampGetter([name, part]: (typeof DATE_GETTERS | typeof CLOCK_GETTERS)[number]): CelFunction {
+  const get = ({ value }: TimestampValue, zone?: string): number => value[name](zone);
+  return named(
+    name,
+    method(`timestamp_to_${part}`, [TIMESTAMP], INT, get),
+    method(`timestamp_to_${part}_with_tz`, [TIMESTAMP, STRING], INT, get),
+  );
+}
+
+function durationGetter([name, part]: (typeof CLOCK_GETTERS)[number]): CelFunction {
+  const get = ({ value }: DurationValue): number => value[name]();
+  return named(name, method(`duration_to_${part}`, [DURATION], INT, get));
+}
+
+const same = (value: Value): Value => value;
+const toText = ({ value }: DurationValue | TimestampValue): string => value.toString();
+const parseDuration = (text: string): Value => new DurationValue(Duration.parse(text));
+const parseTimestamp = (text: string): Value => new TimestampValue(Timestamp.parse(text));
+const fromSeconds = (seconds: Int): Value => new TimestampValue(Timestamp.ofSeconds(BigInt(seconds)));
+const toSeconds = ({ value }: TimestampValue): Int => value.seconds();
+const toNanoseconds = ({ value }: DurationValue): Int => int(value.nanoseconds);
+
+/** The server declares this conversion, and does not have it. */
+function refuseInt(): never {
+  throw new ValueError("type conversion error from 'int' to 'google.protobuf.Duration'");
+}
+
+const sum = (left: DurationValue, right: DurationValue): Value => left.plus(right);
+const difference = (left: DurationValue, right: DurationValue): Value => new DurationValue(left.value.sub(right.value));
+const later = (time: TimestampValue, span: DurationValue): Value => new TimestampValue(time.value.add(span.value));
+const earlier = (time: TimestampValue, span: DurationValue): Value => new TimestampValue(time.value.sub(span.value));
+const between = (end: TimestampValue, start: TimestampValue): Value => new DurationValue(end.value.sub(start.value));
+const after = (span: DurationValue, time: TimestampValue): Value => later(time, span);
+
+export const timeLibrary: Library = {
+  functions: [
+    {
+      name: 'duration',
+      overloads: [
+        call('duration_to_duration', [DURATION], DURATION, same),
+        call('int64_to_duration', [INT], DURATION, refuseInt),
+        call('string_to_duration', [STRING], DURATION, parseDuration),
+      ],
+      validate: literalCheck('duration', parseDuration, refuseInt),
+    },
+    {
+      name: 'timestamp',
+      overloads: [
+        call('timestamp_to_timestamp', [TIMESTAMP], TIMESTAMP, same),
+        call('int64_to_timestamp', [INT], TIMESTAMP, fromSeconds),
+        call('string_to_timestamp', [STRING], TIMESTAMP, parseTimestamp),
+      ],
+      validate: literalCheck('timestamp', parseTimestamp, fromSeconds),
+    },
+    named(
+      'int',
+      call('duration_to_int64', [DURATION], INT, toNanoseconds),
+      call('timestamp_to_int64', [TIMESTAMP], INT, toSeconds),
+    ),
+    named(
+      'string',
+      call('duration_to_string', [DURATION], STRING, toText),
+      call('timestamp_to_string', [TIMESTAMP], STRING, toText),
+    ),
+    named(
+      '_+_',
+      call('add_duration_duration', [DURATION, DURATION], DURATION, sum),
+      call('add_duration_timestamp', [DURATION, TIMESTAMP], TIMESTAMP, after),
+      call('add_timestamp_duration', [TIMESTAMP, DURATION], TIMESTAMP, later),
+    ),
+    named(
+      '_-_',
+      call('subtract_duration_duration', [DURATION, DURATION], DURATION, difference),
+      call('subtract_timestamp_duration', [TIMESTAMP, DURATION], TIMESTAMP, earlier),
+      call('subtract_timestamp_timestamp', [TIMESTAMP, TIMESTAMP], DURATION, between),
+    ),
+    ...[...DATE_GETTERS, ...CLOCK_GETTERS].map(timestampGetter),
+    ...CLOCK_GETTERS.map(durationGetter),
+  ],
+};
+
+/** The server refuses a policy in which `duration` or `timestamp` is given a literal that it cannot convert. */
+function literalCheck(
+  name: string,
+  ofText: (text: string) => Value,
+  ofInt: (int: Int) => Value,
+): CelFunction['validate'] {
+  return ({ args: [node] }) => {
+    if (node?.kind !== 'literal' || (node.type !== 'string' && node.type !== 'int')) return undefined;
+    const converts = succeeds(() => (node.type === 'string' ? ofText(node.value) : ofInt(node.value)));
+    return converts ? undefined : { node, message: `invalid ${name} argument` };
+  };
+}

@@ -1,0 +1,33 @@
+import { checkRequestUri, Url } from '../../values/url.js';
+import { succeeds } from '../../values/value-error.js';
+import type { Library } from '../library.js';
+import { quoteString } from '../syntax/literals.js';
+import { BOOL, listOf, mapOf, objectType, STRING } from '../types.js';
+import { call, method, named, overloadId, scanning, Wrapped } from './declare.js';
+
+const URL_TYPE = objectType('kubernetes.URL');
+const QUERY = mapOf(STRING, listOf(STRING));
+
+class UrlValue extends Wrapped<Url> {
+  readonly type = URL_TYPE;
+
+  describe(): string {
+    return `url(${quoteString(this.value.text)})`;
+  }
+}
+
+const GETTERS = ['getScheme', 'getHost', 'getHostname', 'getPort', 'getEscapedPath', 'getQuery'] as const;
+
+const parse = (text: string): UrlValue => new UrlValue(Url.parse(text));
+const isUrl = (text: string): boolean => succeeds(() => checkRequestUri(text));
+
+export const urlLibrary: Library = {
+  functions: [
+    scanning('url', 1, call('string_to_url', [STRING], URL_TYPE, parse)),
+    named('isURL', call('is_url_string', [STRING], BOOL, isUrl)),
+    ...GETTERS.map((name) => {
+      const get = ({ value }: UrlValue): ReturnType<Url[typeof name]> => value[name]();
+      return named(name, method(overloadId('url', name), [URL_TYPE], name === 'getQuery' ? QUERY : STRING, get));
+    }),
+  ],
+};

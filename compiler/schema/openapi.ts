@@ -8,6 +8,9 @@ import type { Field, ObjectShape, Shape } from './shape.js';
 const ANY: Shape = { kind: 'any' };
 const TEXT: Field = { shape: { kind: 'string' }, required: true, nullable: false };
 
+/** Deeper parts of a schema count as `any`. */
+export const MAX_SCHEMA_DEPTH = 200;
+
 const roots = { Namespaced: new WeakMap<object, ObjectShape>(), Cluster: new WeakMap<object, ObjectShape>() };
 
 /** The shape of a custom resource, from its `openAPIV3Schema`. */
@@ -15,7 +18,7 @@ export function shapeOfSchema(schema: Json | JsonMap, scope: Scope = 'Cluster'):
   const root = isJsonObject(schema) ? schema : {};
   let shape = roots[scope].get(root);
   if (shape === undefined) {
-    shape = resourceShape(root, scope === 'Namespaced' ? 'NamespacedMeta' : 'ObjectMeta');
+    shape = resourceShape(root, scope === 'Namespaced' ? 'NamespacedMeta' : 'ObjectMeta', 0);
     roots[scope].set(root, shape);
   }
   return shape;
@@ -31,8 +34,12 @@ export function propertiesOf(schema: Json | undefined): JsonObject {
 }
 
 /** Whatever the schema says of these three fields, the server keeps them and gives them their usual form. */
-function resourceShape(schema: JsonObject, metadata: 'NamespacedMeta' | 'ObjectMeta' | 'TemplateMeta'): ObjectShape {
-  const own = objectShape(schema);
+function resourceShape(
+  schema: JsonObject,
+  metadata: 'NamespacedMeta' | 'ObjectMeta' | 'TemplateMeta',
+  depth: number,
+): ObjectShape {
+  const own = objectShape(schema, depth);
   const required = metadata !== 'TemplateMeta' || own.fields.get('metadata')?.required === true;
   const fields = new Map<string, Field>([
     ...own.fields,
@@ -40,16 +47,19 @@ function resourceShape(schema: JsonObject, metadata: 'NamespacedMeta' | 'ObjectM
     ['kind', TEXT],
     ['metadata', { shape: builtinShapeNamed(metadata)!, required, nullable: false }],
   ]);
+  // Where `status` is a subresource, the server removes it from a new object, whatever its default.
+  const status = fields.get('status');
+  if (status && depth === 0) fields.set('status', { ...status, required: false });
   return { kind: 'object', fields, open: own.open || schema['type'] !== 'object' };
 }
 
-function objectShape(schema: JsonObject): ObjectShape {
+function objectShape(schema: JsonObject, depth: number): ObjectShape {
   const required = new Set(Array.isArray(schema['required']) ? schema['required'] : []);
   const fields = new Map<string, Field>();
   for (const [name, property] of Object.entries(propertiesOf(schema))) {
     const value = ownValue(property, 'default') ?? undefined;
     fields.set(name, {
-      shape: shapeOf(property),
+      shape: shapeOf(property, depth + 1),
       required: required.has(name) || value !== undefined,
       nullable: isNullable(property),
       ...(value !== undefined && { default: value }),
@@ -58,8 +68,8 @@ function objectShape(schema: JsonObject): ObjectShape {
   return { kind: 'object', fields, open: preservesUnknownFields(schema) || Boolean(schema['additionalProperties']) };
 }
 
-function shapeOf(schema: Json | undefined): Shape {
-  if (!isJsonObject(schema)) return ANY;
+function shapeOf(schema: Json | undefined, depth: number): Shape {
+  if (!isJsonObject(schema) || depth > MAX_SCHEMA_DEPTH) return ANY;
   if (schema['x-kubernetes-int-or-string'] === true) return { kind: 'intOrString' };
   const format = typeof schema['format'] === 'string' && { format: schema['format'] };
   switch (schema['type']) {
@@ -79,21 +89,21 @@ function shapeOf(schema: Json | undefined): Shape {
     case 'array': {
       const { items } = schema;
       const nullable = isNullable(items) && { nullableItems: true };
-      return { kind: 'list', items: shapeOf(items), ...nullable, ...bound(schema, 'maxItems') };
+      return { kind: 'list', items: shapeOf(items, depth + 1), ...nullable, ...bound(schema, 'maxItems') };
     }
     case 'object':
-      return mapOrObjectShape(schema);
+      return mapOrObjectShape(schema, depth);
     default:
       return ANY;
   }
 }
 
-function mapOrObjectShape(schema: JsonObject): Shape {
-  if (schema['x-kubernetes-embedded-resource'] === true) return resourceShape(schema, 'TemplateMeta');
+function mapOrObjectShape(schema: JsonObject, depth: number): Shape {
+  if (schema['x-kubernetes-embedded-resource'] === true) return resourceShape(schema, 'TemplateMeta', depth);
   const values = schema['additionalProperties'];
-  if (!values || Object.keys(propertiesOf(schema)).length > 0) return objectShape(schema);
+  if (!values || Object.keys(propertiesOf(schema)).length > 0) return objectShape(schema, depth);
   const nullable = isNullable(values) && { nullableValues: true };
-  return { kind: 'map', values: shapeOf(values), ...nullable, ...bound(schema, 'maxProperties') };
+  return { kind: 'map', values: shapeOf(values, depth + 1), ...nullable, ...bound(schema, 'maxProperties') };
 }
 
 export function isNullable(schema: Json | undefined): boolean {

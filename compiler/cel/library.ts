@@ -24,6 +24,8 @@ export interface Overload {
    * alone. Left out where the function has a `run` of its own.
    */
   readonly run?: Implementation;
+  /** Bound on the server as a function of any arity, which stops at a failed argument and then costs nothing. */
+  readonly variadic?: boolean;
   /** Applies only where the checker has settled on this one overload. */
   readonly cost?: CostRule;
 }

@@ -16,7 +16,7 @@ export interface Type {
     | 'type'
     /** Known by its name and parameters alone, as an optional is. */
     | 'opaque'
-    /** A message type. Unlike an opaque one it can be compared with `null`. */
+    /** A message type, which may have fields. */
     | 'object'
     | 'parameter'
     /** The type of what has already been reported, which fits everywhere. */

@@ -1,6 +1,7 @@
 import { doubleLiteral, quoteBytes, quoteString } from '../syntax/literals.js';
 import { isMap, mapEntries } from './maps.js';
-import { Boxed, CelError, isDouble, isList, numberOf, type Outcome } from './value.js';
+import { formatDouble } from './text.js';
+import { Boxed, CelError, isDouble, isList, numberOf, typeOf, Uint, type Outcome, type Value } from './value.js';
 
 /** A value on one line, as CEL that gives it. */
 export function describeValue(value: Outcome): string {
@@ -14,4 +15,20 @@ export function describeValue(value: Outcome): string {
       .join(', ')}}`;
   if (value instanceof Uint8Array) return quoteBytes(value);
   return value instanceof Boxed ? value.describe() : String(value);
+}
+
+/** A value as the server's error messages show it. */
+export function goText(value: Value): string {
+  if (typeof value === 'string') return value;
+  if (value instanceof Uint) return String(value.value);
+  return isDouble(value) ? formatDouble(numberOf(value)) : describeValue(value);
+}
+
+/** The name of the Go type that holds a value on the server, which some of its messages give. */
+export function goTypeName(value: Value): string {
+  const { kind, name } = typeOf(value);
+  if (kind === 'list' || kind === 'map') return kind === 'list' ? '*types.baseList' : '*types.baseMap';
+  if (kind === 'type' || name === 'optional_type') return kind === 'type' ? '*types.Type' : '*types.Optional';
+  if (kind === 'opaque' || kind === 'object') return `cel.${name.split('.').at(-1)}`;
+  return `types.${kind[0]!.toUpperCase()}${kind.slice(1)}`;
 }

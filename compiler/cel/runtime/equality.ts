@@ -5,7 +5,7 @@ import { compareStrings } from './text.js';
 import { Boxed, CelError, isDouble, isList, NO_SUCH_OVERLOAD, numberOf, Uint } from './value.js';
 import type { Double, Int, Value } from './value.js';
 
-type Numeric = Int | Double | Uint;
+export type Numeric = Int | Double | Uint;
 
 const UNORDERED = new CelError('NaN values cannot be ordered');
 

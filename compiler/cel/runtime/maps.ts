@@ -14,7 +14,13 @@ export class MixedMap extends Boxed {
 
   constructor(entries: Iterable<Entry>) {
     super();
-    for (const entry of entries) this.#entries.set(identityOf(entry[0]), entry);
+    for (const [key, value] of entries) this.put(key, value);
+  }
+
+  /** Only for use while the map is being built. An undefined value removes the key. */
+  put(key: Value, value: Value | undefined): void {
+    if (value === undefined) this.#entries.delete(identityOf(key));
+    else this.#entries.set(identityOf(key), [key, value]);
   }
 
   get size(): number {

@@ -16,7 +16,7 @@ export function compareStrings(a: string, b: string): number {
   return (a.codePointAt(i) ?? -1) < (b.codePointAt(i) ?? -1) ? -1 : 1;
 }
 
-/** A double as Go's `%g` writes it, with the fewest digits that read back the same. `%v` has a limit of 21. */
+/** A double as Go's `%g` and `%v` write it, with the fewest digits that read back the same. */
 export function formatDouble(value: number, exponentLimit = 6): string {
   if (!Number.isFinite(value)) return Number.isNaN(value) ? 'NaN' : value > 0 ? '+Inf' : '-Inf';
   if (value === 0) return Object.is(value, -0) ? '-0' : '0';

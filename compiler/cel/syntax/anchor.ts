@@ -3,8 +3,11 @@ import type { Token } from './lexer.js';
 
 /** The offset at which the server's messages point for a node: its operator, or its opening bracket. */
 export function anchorOf(node: Expr, tokens: readonly Token[]): number | undefined {
-  const next = (kind: string, from: number | undefined): number | undefined =>
-    from === undefined ? undefined : tokens.find((token) => token.start >= from && token.kind === kind)?.start;
+  const next = (kind: string, from = Infinity): number | undefined => {
+    let i = firstFrom(tokens, from);
+    while (i < tokens.length && tokens[i]!.kind !== kind) i++;
+    return tokens[i]?.start;
+  };
   switch (node.kind) {
     case 'select':
       return next('.', node.operand.end);
@@ -26,4 +29,15 @@ export function anchorOf(node: Expr, tokens: readonly Token[]): number | undefin
     default:
       return node.start;
   }
+}
+
+/** The index of the first token that starts at or after `offset`. */
+function firstFrom(tokens: readonly Token[], offset: number): number {
+  let [low, high] = [0, tokens.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (tokens[middle]!.start < offset) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }

@@ -1,0 +1,60 @@
+/** Accepts the trees that the API server's type checker and validators accept, and says what they found. */
+import { isAtLeast, KUBERNETES_VERSIONS } from '../values/kubernetes-version.js';
+import type { Expr } from './ast.js';
+import { infer } from './checker/infer.js';
+import { Inference, type ResolvedCall } from './checker/inference.js';
+import { validate } from './checker/validate.js';
+import { compilationFailed, CompileError } from './compile-error.js';
+import type { Environment } from './environment.js';
+import { anchorOf } from './syntax/anchor.js';
+import { tokenise } from './syntax/lexer.js';
+import { DYN, type Type } from './types.js';
+
+export interface Checked {
+  readonly expr: Expr;
+  readonly type: Type;
+  /** `dyn` for what is only part of a name, as `sets` is in `sets.contains(a, b)`. */
+  readonly typeOf: (node: Expr) => Type;
+  /** For a call, and for a unary, binary, index or conditional operator. */
+  readonly callOf: (node: Expr) => ResolvedCall | undefined;
+  /** The variable or type that an identifier, or a dotted name such as `authorizer.requestResource`, stands for. */
+  readonly referenceOf: (node: Expr) => string | undefined;
+}
+
+/** Throws a `CompileError`. Given the `text` that `expr` was parsed from, its message points into that. */
+export function check(expr: Expr, environment: Environment, text = ''): Checked {
+  const inference = inspect(expr, environment);
+  if (inference.issues.length > 0) throw refusal(expr, inference, text);
+  const typeOf = (node: Expr): Type => inference.unifier.finish(inference.types.get(node) ?? DYN);
+  return {
+    expr,
+    type: typeOf(expr),
+    typeOf,
+    callOf: (node) => inference.calls.get(node),
+    referenceOf: (node) => inference.references.get(node),
+  };
+}
+
+function inspect(expr: Expr, environment: Environment): Inference {
+  const inference = new Inference(environment);
+  infer(inference, expr, new Map());
+  if (inference.issues.length === 0) validate(inference, expr);
+  return inference;
+}
+
+function refusal(expr: Expr, { issues, environment }: Inference, text: string): CompileError {
+  const since = KUBERNETES_VERSIONS.find(
+    (kubernetes) =>
+      !isAtLeast(environment.kubernetes, kubernetes) &&
+      inspect(expr, { ...environment, kubernetes }).issues.length === 0,
+  );
+  const tokens = tokenise(text);
+  const placed = issues.map((issue) => {
+    const { start, end } = issue.node!;
+    return { ...issue, start, end, at: anchorOf(issue.node!, tokens), ...(since && { since }) };
+  });
+  const error = compilationFailed(placed, text);
+  if (since === undefined) return error;
+  const hint = `Kubernetes ${environment.kubernetes} does not accept this; ${since} is the first version that does`;
+  return new CompileError(`${error.message}\n${hint}`, error.issues);
+}

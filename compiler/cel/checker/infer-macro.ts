@@ -1,0 +1,78 @@
+/** The server checks a macro's expansion into a loop. This asks the same questions, so it gets the same messages. */
+import { isAtLeast } from '../../values/kubernetes-version.js';
+import type { Comprehension, Expr } from '../ast.js';
+import { BOOL, describeType, DYN, INT, listOf, mapOf, type Type } from '../types.js';
+import type { Inference } from './inference.js';
+import { isUnknown } from './unifier.js';
+
+type Visit = (child: Expr, variables: readonly (readonly [string, Type])[]) => Type;
+
+export function inferMacro(inference: Inference, node: Comprehension, range: Type, visitWith: Visit): Type {
+  const { macro, variables, filter, body } = node;
+  const { unifier } = inference;
+  const apply = (name: string, ...types: Type[]): Type => inference.apply(node, name, types).type;
+  const since = variables.length === 2 ? '1.33' : macro === 'existsOne' ? '1.33' : '1.30';
+  if (!isAtLeast(inference.environment.kubernetes, since)) return inference.undeclared(node, macro);
+
+  if (macro === 'optMap' || macro === 'optFlatMap') {
+    const condition = inference.apply(node, 'hasValue', [range], true).type;
+    const value = inference.apply(node, 'value', [range], true).type;
+    const result = unifier.resolve(visitWith(body, [[variables[0], value]]));
+    return apply(
+      '_?_:_',
+      condition,
+      macro === 'optMap' ? apply('optional.of', result) : result,
+      apply('optional.none'),
+    );
+  }
+
+  const types = variableTypes(inference, node, unifier.resolve(range));
+  const visit = (child: Expr): Type =>
+    visitWith(
+      child,
+      variables.map((name, i) => [name, types[i]!]),
+    );
+  /** The type of what is built, where `step` gives that of one more item added, and `guard` says whether to add it. */
+  const build = (start: Type, guard: Expr | undefined, step: () => Type): Type => {
+    const stepped = guard ? apply('_?_:_', visit(guard), step(), start) : step();
+    if (!unifier.assign([start], [stepped])) inference.mismatch(node, start, stepped);
+    return unifier.resolve(start);
+  };
+
+  switch (macro) {
+    case 'all':
+    case 'exists': {
+      const type = visit(body);
+      if (!unifier.assign([type], [BOOL])) inference.mismatch(body, BOOL, type);
+      return BOOL;
+    }
+    case 'exists_one':
+    case 'existsOne':
+      build(INT, body, () => INT);
+      return BOOL;
+    case 'filter':
+    case 'map':
+    case 'transformList': {
+      const list = listOf(unifier.freshVariable());
+      if (macro === 'filter') return build(list, body, () => apply('_+_', list, listOf(types[0]!)));
+      return build(list, filter, () => apply('_+_', list, listOf(visit(body))));
+    }
+    default: {
+      const map = mapOf(unifier.freshVariable(), unifier.freshVariable());
+      const key = macro === 'transformMap' ? [types[0]!] : [];
+      return build(map, filter, () => apply('cel.@mapInsert', map, ...key, visit(body)));
+    }
+  }
+}
+
+function variableTypes(inference: Inference, node: Comprehension, range: Type): readonly Type[] {
+  if (range.kind === 'map') return range.parameters;
+  if (range.kind === 'list') return node.variables.length === 2 ? [INT, range.parameters[0]!] : range.parameters;
+  if (isUnknown(range) || range.kind === 'parameter') {
+    inference.unifier.assign([DYN], [range]);
+    return [DYN, DYN];
+  }
+  const fault = `expression of type '${describeType(range)}' cannot be range of a comprehension`;
+  const error = inference.report(node.range, `${fault} (must be list, map, or dynamic)`);
+  return [error, error];
+}

@@ -1,0 +1,107 @@
+import { DYN, sameType, typeParameter, type Type } from '../types.js';
+
+const NULLABLE = new Set(['null', 'opaque', 'object', 'duration', 'timestamp']);
+
+/**
+ * Binds type variables as the server's checker does. That is not true unification: a variable that is already bound
+ * widens towards `dyn`, so the order of the questions matters, and callers keep the server's order.
+ */
+export class Unifier {
+  private readonly bindings = new Map<string, Type>();
+  private readonly undo: [name: string, previous: Type | undefined][] = [];
+  private count = 0;
+
+  freshVariable(): Type {
+    return typeParameter(`_var${this.count++}`);
+  }
+
+  /** The types of a signature, with a fresh variable for each of its type parameters. */
+  instantiate(types: readonly Type[]): Type[] {
+    const variables = new Map<string, Type>();
+    const renew = (type: Type): Type => {
+      if (type.kind !== 'parameter') return mapParameters(type, renew);
+      if (!variables.has(type.name)) variables.set(type.name, this.freshVariable());
+      return variables.get(type.name)!;
+    };
+    return types.map(renew);
+  }
+
+  /** Whether each type fits its counterpart. If any does not, nothing is bound. */
+  assign(from: readonly Type[], to: readonly Type[]): boolean {
+    this.undo.length = 0;
+    if (this.allFit(from, to)) return true;
+    for (const [name, previous] of this.undo.reverse()) {
+      if (previous) this.bindings.set(name, previous);
+      else this.bindings.delete(name);
+    }
+    return false;
+  }
+
+  /** `type` with what is known of its variables filled in. */
+  resolve(type: Type): Type {
+    return this.substitute(type, (variable) => variable);
+  }
+
+  /** The same, with `dyn` for the variables that are still free. */
+  finish(type: Type): Type {
+    return this.substitute(type, () => DYN);
+  }
+
+  private substitute(type: Type, free: (variable: Type) => Type): Type {
+    if (type.kind !== 'parameter') return mapParameters(type, (parameter) => this.substitute(parameter, free));
+    const bound = this.bindings.get(type.name);
+    return bound ? this.substitute(bound, free) : free(type);
+  }
+
+  private allFit(from: readonly Type[], to: readonly Type[]): boolean {
+    return from.length === to.length && from.every((type, i) => this.fits(type, to[i]!));
+  }
+
+  private fits(a: Type, b: Type): boolean {
+    if (b.kind === 'parameter') {
+      const wasBound = this.bindings.has(b.name);
+      if (this.bind(b, a)) return true;
+      if (wasBound) return false;
+    }
+    if (a.kind === 'parameter') return this.bind(a, b);
+    if (isUnknown(a) || isUnknown(b)) return true;
+    if (a.kind === 'null' || b.kind === 'null') return NULLABLE.has(a.kind) && NULLABLE.has(b.kind);
+    if (a.kind !== b.kind || a.name !== b.name) return false;
+    return a.kind === 'type' || this.allFit(a.parameters, b.parameters);
+  }
+
+  private bind(variable: Type, type: Type): boolean {
+    const bound = this.bindings.get(variable.name);
+    if (sameType(variable, type) || (bound && sameType(bound, type))) return true;
+    if (bound && !this.fits(type, bound)) return false;
+    const widened = bound ? mostGeneral(type, bound) : type;
+    if (this.occurs(variable, widened)) return bound !== undefined;
+    this.undo.push([variable.name, this.bindings.get(variable.name)]);
+    this.bindings.set(variable.name, widened);
+    return true;
+  }
+
+  private occurs(variable: Type, within: Type): boolean {
+    if (within.kind !== 'parameter') return within.parameters.some((parameter) => this.occurs(variable, parameter));
+    const bound = this.bindings.get(within.name);
+    return within.name === variable.name || (bound !== undefined && this.occurs(variable, bound));
+  }
+}
+
+export function isUnknown(type: Type): boolean {
+  return type.kind === 'dyn' || type.kind === 'error';
+}
+
+export function mostGeneral(a: Type, b: Type): Type {
+  return isAsGeneral(a, b) ? a : b;
+}
+
+function isAsGeneral(a: Type, b: Type): boolean {
+  if (a.kind === 'dyn' || a.kind === 'parameter') return true;
+  if (a.kind !== b.kind || a.name !== b.name) return false;
+  return a.kind === 'type' || a.parameters.every((parameter, i) => isAsGeneral(parameter, b.parameters[i]!));
+}
+
+function mapParameters(type: Type, replace: (parameter: Type) => Type): Type {
+  return type.parameters.length === 0 ? type : { ...type, parameters: type.parameters.map(replace) };
+}

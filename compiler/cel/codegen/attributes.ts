@@ -1,0 +1,156 @@
+/**
+ * Variables, selections, indexing, `has` and conditionals. The server joins a run of these into one "attribute": a base,
+ * and the keys that are applied to it in turn. Both meaning and cost follow from that:
+ *
+ * - An attribute costs 1, and 1 more for each key applied. It does not cost the first 1 where its base is a conditional,
+ *   where it is a branch of a conditional or the key of another attribute, or where it ends in `has`.
+ * - From the first optional key on, or from the start if the base is an optional, a key that is absent gives
+ *   `optional.none()` for nothing, and the result is wrapped once, at the end.
+ */
+import type { Conditional, Expr, Has, Index, Select } from '../ast.js';
+import { NONE, Optional } from '../runtime/optional.js';
+import { absence, qualify } from '../runtime/qualify.js';
+import { CelError, NO_SUCH_OVERLOAD } from '../runtime/value.js';
+import { js, type Code, type Generate, type Name, type Scope, type Writer } from './writer.js';
+
+type Step = Select | Index | Has;
+
+export function writeAttribute(writer: Writer, node: Expr, scope: Scope, generate: Generate): Name {
+  const attribute = new Attribute(writer, scope, generate);
+  const result = attribute.resolve(node);
+  const isTest = node.kind === 'has';
+  if (isTest) {
+    writer.write(js`if (${result} instanceof ${writer.constant(Optional)}) ${result} = ${result}.value !== undefined;`);
+  }
+  writer.charge(Number(attribute.baseOf(node).kind !== 'conditional') - Number(isTest));
+  return result;
+}
+
+/** The writer of one attribute. */
+class Attribute {
+  private readonly value: Name;
+  /** Whether `value` is the content of an optional. */
+  private readonly wrapped: Name;
+  private readonly done: Name;
+
+  constructor(
+    private readonly writer: Writer,
+    private readonly scope: Scope,
+    private readonly generate: Generate,
+  ) {
+    this.value = writer.variable();
+    this.wrapped = writer.variable(js`false`);
+    this.done = writer.fresh();
+  }
+
+  baseOf(node: Expr): Expr {
+    return this.isStep(node) ? this.baseOf(node.operand) : node;
+  }
+
+  resolve(node: Expr): Name {
+    const { writer, value } = this;
+    writer.block(js`${this.done}:`, () => {
+      this.follow(node, false);
+      writer.write(js`${value} = ${this.current()};`);
+    });
+    const isLocal = node.kind === 'identifier' && this.scope.has(writer.plan.referenceOf(node)!);
+    return isLocal ? writer.neverFails(value) : value;
+  }
+
+  private isStep(node: Expr): node is Step {
+    const isName = this.writer.plan.referenceOf(node) !== undefined;
+    return !isName && (node.kind === 'select' || node.kind === 'index' || node.kind === 'has');
+  }
+
+  private isAttribute(node: Expr): boolean {
+    const { constants, referenceOf } = this.writer.plan;
+    return !constants.has(node) && (this.isStep(node) || node.kind === 'conditional' || !!referenceOf(node));
+  }
+
+  private current(): Code {
+    return js`(${this.wrapped} ? new ${this.writer.constant(Optional)}(${this.value}) : ${this.value})`;
+  }
+
+  /** Ends the attribute early where `condition` holds. `node` is observed here unless it is the whole attribute. */
+  private stopIf(condition: Code, outcome: Code, node?: Expr): void {
+    this.writer.block(js`if (${condition})`, () => {
+      this.writer.write(js`${this.value} = ${outcome};`);
+      if (node) this.writer.observe(node, node.kind === 'has' ? this.presence(this.value) : this.value);
+      this.writer.write(js`break ${this.done};`);
+    });
+  }
+
+  private presence(outcome: Code): Code {
+    return js`(${outcome} instanceof ${this.writer.constant(Optional)} ? ${outcome}.value !== undefined : ${outcome})`;
+  }
+
+  private follow(node: Expr, isPart = true): void {
+    if (!this.isAttribute(node)) return this.start(this.generate(node, this.scope));
+    const part = isPart ? node : undefined;
+    if (this.isStep(node)) this.step(node, part);
+    else if (node.kind === 'conditional') this.choose(node, part);
+    else this.read(this.writer.plan.referenceOf(node)!, part);
+    if (part) this.writer.observe(part, node.kind === 'has' ? this.presence(this.current()) : this.current());
+  }
+
+  private start(base: Name, part?: Expr): void {
+    const { writer, value } = this;
+    this.stopIf(writer.isError(base), base, part);
+    writer.write(js`${value} = ${base};`);
+    writer.block(js`if (${value} instanceof ${writer.constant(Optional)})`, () => {
+      this.stopIf(js`${value}.value === undefined`, value, part);
+      writer.write(js`${value} = ${value}.value; ${this.wrapped} = true;`);
+    });
+  }
+
+  private read(name: string, part?: Expr): void {
+    const { writer, value } = this;
+    const local = this.scope.get(name);
+    if (local?.pendingCost) writer.write(js`cost += ${local.pendingCost}; ${local.pendingCost} = 0;`);
+    if (local) return this.start(local.name, part);
+    writer.write(js`${value} = activation[${writer.constant(name)}];`);
+    this.stopIf(js`${value} === undefined`, writer.constant(new CelError(`no such attribute(s): ${name}`)), part);
+  }
+
+  private choose({ condition, then, otherwise }: Conditional, part?: Expr): void {
+    const { writer } = this;
+    const choice = this.generate(condition, this.scope);
+    const fault = js`${writer.isError(choice)} ? ${choice} : ${writer.constant(NO_SUCH_OVERLOAD)}`;
+    this.stopIf(js`typeof ${choice} !== 'boolean'`, fault, part);
+    writer.block(js`if (${choice})`, () => this.follow(then));
+    writer.block(js`else`, () => this.follow(otherwise));
+  }
+
+  private step(node: Step, part?: Expr): void {
+    const { writer, value, wrapped } = this;
+    this.follow(node.operand);
+    if (node.kind !== 'has' && node.optional) writer.write(js`${wrapped} = true;`);
+    const known = node.kind === 'index' ? writer.plan.constants.get(node.index) : node.field;
+    const key = node.kind === 'index' ? this.key(node.index) : writer.constant(node.field);
+    const found = writer.variable();
+
+    // A plain object is read directly, unless it could inherit the key or has a `constructor` of its own.
+    if (typeof known === 'string' && !(known in Object.prototype)) {
+      writer.write(js`if (${value}?.constructor === Object) ${found} = ${value}[${key}]; else`);
+    }
+    writer.block(js``, () => {
+      writer.write(js`${found} = ${writer.isError(key)} ? ${key} : ${writer.constant(qualify)}(${value}, ${key});`);
+      writer.block(js`if (${writer.isError(found)})`, () => {
+        writer.write(js`if (!${wrapped}) cost++;`);
+        this.stopIf(js`true`, found, part);
+      });
+    });
+    this.stopIf(js`${found} === undefined && ${wrapped}`, writer.constant(NONE), part);
+    writer.charge(1);
+    if (node.kind === 'has') return writer.write(js`${value} = ${wrapped} ? ${found} : ${found} !== undefined;`);
+    this.stopIf(js`${found} === undefined`, js`${writer.constant(absence)}(${value}, ${key})`, part);
+    writer.write(js`${value} = ${found};`);
+  }
+
+  private key(node: Expr): Name {
+    if (!this.isAttribute(node)) return this.generate(node, this.scope);
+    const key = new Attribute(this.writer, this.scope, this.generate).resolve(node);
+    this.writer.observe(node, key);
+    return key;
+  }
+}

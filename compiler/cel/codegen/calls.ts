@@ -1,0 +1,94 @@
+/** Calls and operators: arguments, the choice of overload, and cost. */
+import type { Expr } from '../ast.js';
+import type { ResolvedCall } from '../checker/inference.js';
+import { guardFor } from '../runtime/guards.js';
+import { Optional } from '../runtime/optional.js';
+import { noOverload } from '../runtime/value.js';
+import { js, type Code, type Name, type Writer } from './writer.js';
+
+type Visit = (child: Expr) => Name;
+
+/** On two JavaScript numbers, whether ints or doubles, these mean what they do in CEL, but for NaN. */
+const NUMBER_ORDERINGS: Readonly<Record<string, Code>> = {
+  '_<_': js`<`,
+  '_<=_': js`<=`,
+  '_>_': js`>`,
+  '_>=_': js`>=`,
+};
+
+export function writeCall(writer: Writer, node: Expr, visit: Visit): Name {
+  const call = writer.plan.callOf(node)!;
+  if (call.name === 'or' || call.name === 'orValue') return writeFallback(writer, call, visit);
+  const membership = writer.plan.memberships.get(node);
+  if (membership) {
+    const item = visit(call.args[0]!);
+    return writer.variable(js`${writer.isError(item)} ? ${item} : ${writer.constant(membership)}(${item})`);
+  }
+
+  const specialised = writer.plan.specialised.get(node);
+  const stopsEarly = specialised !== undefined || isVariadic(call);
+  const [result, done] = [writer.variable(), writer.fresh()];
+  writer.block(js`${done}:`, () => {
+    const unchecked: Name[] = [];
+    const args = call.args.map((argument, i) => {
+      const value = visit(argument);
+      if (!writer.canFail(value)) return value;
+      if (!stopsEarly || i === call.args.length - 1) unchecked.push(value);
+      else writer.write(js`if (${writer.isError(value)}) { ${result} = ${value}; break ${done}; }`);
+      return value;
+    });
+    const invocation = specialised ? js`${writer.constant(specialised)}(${args})` : dispatch(writer, call, args);
+    const strict = unchecked.reduceRight((rest, arg) => js`${writer.isError(arg)} ? ${arg} : ${rest}`, invocation);
+    writer.write(js`${result} = ${shortcut(call.name, args)}${strict};`);
+    writeCost(writer, call, args, result);
+  });
+  return result;
+}
+
+/** Such a call stops at an argument that fails. Unless that was the last, the call itself is then free. */
+function isVariadic({ args, overloads, declaration }: ResolvedCall): boolean {
+  if (args.length !== 2 || declaration.run) return args.length > 2;
+  return overloads.length > 1 || overloads[0]!.variadic === true;
+}
+
+/** The opening of a conditional expression that settles the commonest case of an operator with no call. */
+function shortcut(name: string, [a, b]: readonly Name[]): Code {
+  const both = (type: Code): Code => js`typeof ${a!} === ${type} && typeof ${b!} === ${type}`;
+  if (name === '!_') return js`typeof ${a!} === 'boolean' ? !${a!} : `;
+  if (name === '_==_') return js`${both(js`'string'`)} ? ${a!} === ${b!} : `;
+  if (name === '_!=_') return js`${both(js`'string'`)} ? ${a!} !== ${b!} : `;
+  if (!Object.hasOwn(NUMBER_ORDERINGS, name)) return js``;
+  return js`${both(js`'number'`)} && ${a!} === ${a!} && ${b!} === ${b!} ? ${a!} ${NUMBER_ORDERINGS[name]!} ${b!} : `;
+}
+
+/** Where the checker could not settle on one overload, the server tries every one that the function has. */
+function dispatch(writer: Writer, { name, declaration, overloads }: ResolvedCall, args: readonly Name[]): Code {
+  const { run } = declaration;
+  const candidates = (overloads.length === 1 || run ? overloads : declaration.overloads).filter(
+    (overload) => overload.run && overload.parameters.length === args.length,
+  );
+  const otherwise = run
+    ? js`${writer.constant(run)}(${args})`
+    : js`${writer.constant(noOverload)}(${writer.constant(name)}, [${args}])`;
+  return candidates.reduceRight((rest, overload) => {
+    const tests = overload.parameters.map((type, i) => js`${writer.constant(guardFor(type))}(${args[i]!})`);
+    const fits = tests.reduce((all, test) => js`${all} && ${test}`, js`true`);
+    return js`${fits} ? ${writer.constant(overload.run)}(${args}) : ${rest}`;
+  }, otherwise);
+}
+
+function writeCost(writer: Writer, { declaration, overloads }: ResolvedCall, args: Name[], result: Name): void {
+  const rule = (overloads.length === 1 ? overloads[0]!.cost : undefined) ?? declaration.cost;
+  writer.charge(rule ? js`${writer.constant(rule)}([${args}], ${result})` : 1);
+  if (rule) writer.enforceLimit();
+}
+
+/** `or` and `orValue` are free, are lazy in their argument, and hand on a target that is no optional. */
+function writeFallback(writer: Writer, { name, args: [target, fallback] }: ResolvedCall, visit: Visit): Name {
+  const result = writer.variable(visit(target!));
+  writer.block(js`if (${result} instanceof ${writer.constant(Optional)})`, () => {
+    writer.block(js`if (${result}.value === undefined)`, () => writer.write(js`${result} = ${visit(fallback!)};`));
+    if (name === 'orValue') writer.write(js`else ${result} = ${result}.value;`);
+  });
+  return result;
+}

@@ -1,0 +1,82 @@
+/** Turns a planned expression into a JavaScript function that gives the server's value at the server's cost. */
+import type { Expr, ListLiteral, Logical, MapLiteral } from '../ast.js';
+import type { Plan } from '../plan.js';
+import { addElement, MapBuilder } from '../runtime/construct.js';
+import { writeAttribute } from './attributes.js';
+import { writeCall } from './calls.js';
+import { LIST_COST, writeLogicalStep, writeMacro } from './macros.js';
+import { js, Writer, type Evaluator, type Generate, type Name, type Scope } from './writer.js';
+
+const MAP_COST = 30;
+
+export function generateEvaluator(plan: Plan, observed: boolean): Evaluator {
+  const writer = new Writer(plan, observed);
+  const generate: Generate = (node, scope) => {
+    const result = writeNode(writer, node, scope, generate);
+    writer.observe(node, result);
+    return result;
+  };
+  return writer.finish(generate(plan.expr, new Map()));
+}
+
+function writeNode(writer: Writer, node: Expr, scope: Scope, generate: Generate): Name {
+  const { constants } = writer.plan;
+  if (constants.has(node)) return writer.constant(constants.get(node));
+  const visit = (child: Expr): Name => generate(child, scope);
+  switch (node.kind) {
+    case 'logical':
+      return writeLogical(writer, node, visit);
+    case 'list':
+      return writeList(writer, node, visit);
+    case 'map':
+      return writeMap(writer, node, visit);
+    case 'comprehension':
+      return writeMacro(writer, node, scope, generate);
+    case 'unary':
+    case 'binary':
+    case 'call':
+      return writeCall(writer, node, visit);
+    default:
+      return writeAttribute(writer, node, scope, generate);
+  }
+}
+
+function writeLogical(writer: Writer, { operator, operands }: Logical, visit: (child: Expr) => Name): Name {
+  const decisive = operator === '||';
+  const result = writer.variable(decisive ? js`false` : js`true`);
+  const done = writer.fresh();
+  writer.block(js`${done}:`, () => {
+    for (const operand of operands) {
+      writer.block(js``, () => writeLogicalStep(writer, result, visit(operand), decisive, js`break ${done};`));
+    }
+  });
+  return result;
+}
+
+/** A literal stops at the first item that fails, and is charged for all the same. */
+function writeList(writer: Writer, { elements }: ListLiteral, visit: (child: Expr) => Name): Name {
+  const [list, fault, done] = [writer.variable(js`[]`), writer.variable(), writer.fresh()];
+  writer.block(js`${done}:`, () => {
+    for (const { value, optional } of elements) {
+      const args = [list, visit(value), writer.constant(optional)];
+      writer.write(js`if ((${fault} = ${writer.constant(addElement)}(${args}))) break ${done};`);
+    }
+  });
+  writer.charge(LIST_COST);
+  return writer.variable(js`${fault} ?? ${list}`);
+}
+
+function writeMap(writer: Writer, { entries }: MapLiteral, visit: (child: Expr) => Name): Name {
+  const map = writer.variable(js`new ${writer.constant(MapBuilder)}()`);
+  const [fault, done] = [writer.variable(), writer.fresh()];
+  writer.block(js`${done}:`, () => {
+    for (const entry of entries) {
+      const key = visit(entry.key);
+      writer.write(js`if (${writer.isError(key)}) { ${fault} = ${key}; break ${done}; }`);
+      const args = [key, visit(entry.value), writer.constant(entry.optional)];
+      writer.write(js`if ((${fault} = ${map}.set(${args}))) break ${done};`);
+    }
+  });
+  writer.charge(MAP_COST);
+  return writer.variable(js`${fault} ?? ${map}.build()`);
+}

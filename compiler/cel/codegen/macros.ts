@@ -1,0 +1,159 @@
+/**
+ * Macros, as loops. The server expands each into a fold whose condition, step and result are themselves CEL on an
+ * accumulator, and charges for those too; the costs here are the sums of what they come to.
+ */
+import type { Comprehension, Expr } from '../ast.js';
+import { itemsOf, MapBuilder, pairsOf } from '../runtime/construct.js';
+import { NONE, Optional } from '../runtime/optional.js';
+import { NO_SUCH_OVERLOAD, noOverload } from '../runtime/value.js';
+import { js, type Code, type Generate, type Local, type Name, type Scope, type Writer } from './writer.js';
+
+export const LIST_COST = 10;
+
+/** Reading a variable, the accumulator included. */
+const READ = 1;
+
+/** A call of a function that has no cost rule of its own. */
+const CALL = 1;
+
+interface Fold {
+  readonly initial: Code;
+  /** Writes one turn of the loop, given the accumulator and the name of the first variable. */
+  readonly step: (total: Name, visit: (child: Expr) => Name, first: Name) => void;
+  /** Makes the result of an accumulator that is no error. */
+  readonly result?: (total: Name) => Code;
+  readonly resultCost?: number;
+}
+
+export function writeMacro(writer: Writer, node: Comprehension, scope: Scope, generate: Generate): Name {
+  if (node.macro === 'optMap' || node.macro === 'optFlatMap') return writeOptionalMap(writer, node, scope, generate);
+  const fold = foldOf(writer, node);
+  const hasTwo = node.variables.length === 2;
+  const items = writer.variable(js`${writer.constant(hasTwo ? pairsOf : itemsOf)}(${generate(node.range, scope)})`);
+  const total = writer.variable(items);
+  writer.block(js`if (Array.isArray(${items}))`, () => {
+    const i = writer.fresh();
+    writer.write(js`${total} = ${fold.initial};`);
+    writer.block(js`for (let ${i} = 0; ${i} < ${items}.length; ${i}++)`, () => {
+      const locals = node.variables.map((name, place): [string, Local] => {
+        const value = hasTwo ? js`${items}[${i}][${place}]` : js`${items}[${i}]`;
+        return [name, { name: writer.neverFails(writer.variable(value)) }];
+      });
+      const inner = new Map([...scope, ...locals]);
+      writer.enforceLimit();
+      fold.step(total, (child) => generate(child, inner), locals[0]![1].name);
+    });
+    writer.charge(fold.resultCost ?? READ);
+    if (fold.result) writer.write(js`if (!(${writer.isError(total)})) ${total} = ${fold.result(total)};`);
+  });
+  return total;
+}
+
+/** One operand of `&&` or `||`: the decisive value wins over any error, and otherwise the first error stands. */
+export function writeLogicalStep(writer: Writer, total: Name, operand: Name, decisive: boolean, then: Code): void {
+  const [decides, neutral] = decisive ? [js`true`, js`false`] : [js`false`, js`true`];
+  writer.write(js`if (${operand} === ${decides}) { ${total} = ${decides}; ${then} }`);
+  writer.write(
+    js`else if (${operand} !== ${neutral} && ${total} === ${neutral}) ${total} = ${fault(writer, operand)};`,
+  );
+}
+
+/** The error for a value that should have been a bool. */
+function fault(writer: Writer, value: Name): Code {
+  return js`${writer.isError(value)} ? ${value} : ${writer.constant(NO_SUCH_OVERLOAD)}`;
+}
+
+function foldOf(writer: Writer, { macro, filter, body }: Comprehension): Fold {
+  /** A step that is taken only where `condition` holds. An error in the condition replaces any earlier one. */
+  const guarded = (condition: Expr | undefined, step: Fold['step']): Fold['step'] =>
+    condition === undefined
+      ? step
+      : (total, visit, first) => {
+          const holds = visit(condition);
+          writer.block(js`if (${holds} === true)`, () => step(total, visit, first));
+          writer.write(js`else if (${holds} !== false) ${total} = ${fault(writer, holds)};`);
+        };
+  const whileSound = (total: Name, code: Code): void => writer.write(js`if (!(${writer.isError(total)})) { ${code} }`);
+  const newMap = { initial: js`new ${writer.constant(MapBuilder)}()`, result: (map: Name) => js`${map}.build()` };
+
+  switch (macro) {
+    case 'all':
+    case 'exists': {
+      const decisive = macro === 'exists';
+      const step: Fold['step'] = (total, visit) => {
+        writer.charge(READ + CALL + (decisive ? CALL : 0));
+        writer.write(js`if (${total} === ${decisive ? js`true` : js`false`}) break;`);
+        writer.charge(READ);
+        writeLogicalStep(writer, total, visit(body), decisive, js``);
+      };
+      return { initial: decisive ? js`false` : js`true`, step };
+    }
+    case 'exists_one':
+    case 'existsOne': {
+      const step = guarded(body, (total) => {
+        writer.charge(READ + CALL);
+        whileSound(total, js`${total}++;`);
+      });
+      return { initial: js`0`, step, result: (count) => js`${count} === 1`, resultCost: READ + CALL };
+    }
+    case 'filter': {
+      const step = guarded(body, (total, _, item) => {
+        writer.charge(READ + READ + LIST_COST + CALL);
+        whileSound(total, js`${total}.push(${item});`);
+      });
+      return { initial: js`[]`, step };
+    }
+    case 'transformMap': {
+      const step = guarded(filter, (total, visit, key) => {
+        writer.charge(READ);
+        writer.block(js`if (!(${writer.isError(total)}))`, () => {
+          writer.write(js`${total} = ${total}.insert(${key}, ${visit(body)});`);
+          writer.charge(READ + CALL);
+        });
+      });
+      return { ...newMap, step };
+    }
+    case 'transformMapEntry': {
+      const step = guarded(filter, (total, visit) => {
+        whileSound(total, js`${total} = ${total}.insertAll(${visit(body)});`);
+        writer.charge(READ + CALL);
+      });
+      return { ...newMap, step };
+    }
+    default: {
+      const step = guarded(filter, (total, visit) => {
+        const item = visit(body);
+        writer.charge(READ + (writer.plan.constants.has(body) ? 0 : LIST_COST) + CALL);
+        whileSound(total, js`if (${writer.isError(item)}) ${total} = ${item}; else ${total}.push(${item});`);
+      });
+      return { initial: js`[]`, step };
+    }
+  }
+}
+
+/** The server evaluates the target twice: for `hasValue`, and again for `value` once the variable is first read. */
+function writeOptionalMap(writer: Writer, node: Comprehension, scope: Scope, generate: Generate): Name {
+  // What an outer variable charges on its first use is not charged again, so it is left out of the measure.
+  const pending = [...scope.values()].flatMap(({ pendingCost }) => pendingCost ?? []);
+  const spent = pending.reduce((sum, name) => js`${sum} + ${name}`, js`cost`);
+  const before = writer.variable(spent);
+  const result = writer.variable(generate(node.range, scope));
+  const pendingCost = writer.variable(js`${spent} - ${before} + ${CALL}`);
+  writer.charge(CALL);
+  writer.block(js`if (!(${result} instanceof ${writer.constant(Optional)}))`, () => {
+    const refusal = js`${writer.constant(noOverload)}(${writer.constant('hasValue')}, [${result}])`;
+    writer.write(js`if (!(${writer.isError(result)})) ${result} = ${refusal};`);
+  });
+  writer.block(js`else if (${result}.value === undefined)`, () => {
+    writer.write(js`${result} = ${writer.constant(NONE)};`);
+    writer.charge(CALL);
+  });
+  writer.block(js`else`, () => {
+    const name = writer.neverFails(writer.variable(js`${result}.value`));
+    const value = generate(node.body, new Map([...scope, [node.variables[0], { name, pendingCost }]]));
+    if (node.macro === 'optFlatMap') return writer.write(js`${result} = ${value};`);
+    writer.write(js`${result} = ${writer.isError(value)} ? ${value} : new ${writer.constant(Optional)}(${value});`);
+    writer.charge(CALL);
+  });
+  return result;
+}

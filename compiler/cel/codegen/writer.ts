@@ -1,0 +1,131 @@
+import type { Expr } from '../ast.js';
+import type { Plan } from '../plan.js';
+import { EXPRESSION_COST_LIMIT } from '../runtime/cost.js';
+import { CelError, type Outcome, type Value } from '../runtime/value.js';
+
+/** The values of the declared variables. One that is undefined is an error where it is used. */
+export type Activation = Readonly<Record<string, Value | undefined>>;
+
+/** Told the value of each node that is evaluated, each time that it is. */
+export type Observer = (node: Expr, value: Outcome) => void;
+
+export interface Evaluation {
+  readonly value: Outcome;
+  readonly cost: number;
+}
+
+export type Evaluator = (activation: Activation, observe?: Observer) => Evaluation;
+
+/** A macro's variable. */
+export interface Local {
+  readonly name: Name;
+  /** For `optMap`, which charges for its target again on first use: holds the cost that is not yet charged. */
+  readonly pendingCost?: Name;
+}
+
+export type Scope = ReadonlyMap<string, Local>;
+
+/** Writes the code for a node, and gives the name that then holds its outcome. */
+export type Generate = (node: Expr, scope: Scope) => Name;
+
+const COST_LIMIT_EXCEEDED = new CelError('operation cancelled: actual cost limit exceeded');
+
+/** A piece of JavaScript that the writer itself made. */
+class Code {
+  constructor(readonly text: string) {}
+}
+
+export type { Code };
+
+/** A variable, a constant or a label in the generated code. */
+export type Name = Code;
+
+type Part = Code | number | readonly Code[];
+
+/**
+ * The only way to make code. What is interpolated is other code or a number, and never a string, so that no text of a
+ * policy can reach the source: that goes through `Writer.constant`. A list is joined with commas.
+ */
+export function js(template: TemplateStringsArray, ...parts: Part[]): Code {
+  const textOf = (part: Part): string =>
+    typeof part === 'number' ? String(part) : part instanceof Code ? part.text : part.map(textOf).join(', ');
+  return new Code(template.reduce((text, piece, i) => text + textOf(parts[i - 1]!) + piece));
+}
+
+/** Collects the body of one function, in which `cost` is the running total. */
+export class Writer {
+  private readonly lines: string[] = [];
+  private readonly constants = new Map<unknown, Name>();
+  private readonly infallible = new Set<Name>();
+  private names = 0;
+
+  constructor(
+    readonly plan: Plan,
+    private readonly observed: boolean,
+  ) {}
+
+  /** A name for any value or function, which is passed in by reference. */
+  constant(value: unknown): Name {
+    if (!this.constants.has(value)) this.constants.set(value, this.neverFails(js`k${this.constants.size}`));
+    return this.constants.get(value)!;
+  }
+
+  fresh(): Name {
+    return js`v${this.names++}`;
+  }
+
+  variable(initial: Code = js`undefined`): Name {
+    const name = this.fresh();
+    this.write(js`let ${name} = ${initial};`);
+    return name;
+  }
+
+  write(code: Code): void {
+    this.lines.push(code.text);
+  }
+
+  block(opening: Code, body: () => void): void {
+    this.write(js`${opening} {`);
+    body();
+    this.write(js`}`);
+  }
+
+  neverFails(name: Name): Name {
+    this.infallible.add(name);
+    return name;
+  }
+
+  canFail(name: Name): boolean {
+    return !this.infallible.has(name);
+  }
+
+  isError(name: Name): Code {
+    return this.canFail(name) ? js`${name} instanceof ${this.constant(CelError)}` : js`false`;
+  }
+
+  charge(amount: Code | number): void {
+    if (amount !== 0) this.write(js`cost += ${amount};`);
+  }
+
+  /** Cost only grows, so it is enough to look where time can be spent: in loops, after costly calls, and at the end. */
+  enforceLimit(): void {
+    this.write(js`if (cost > ${EXPRESSION_COST_LIMIT}) return { value: ${this.constant(COST_LIMIT_EXCEEDED)}, cost };`);
+  }
+
+  observe(node: Expr, value: Code): void {
+    if (this.observed) this.write(js`observe(${this.constant(node)}, ${value});`);
+  }
+
+  finish(result: Name): Evaluator {
+    this.enforceLimit();
+    const source = [
+      `'use strict'; const [${js`${[...this.constants.values()]}`.text}] = constants;`,
+      'return (activation, observe) => { let cost = 0;',
+      ...this.lines,
+      `return { value: ${result.text}, cost }; };`,
+    ];
+    // eslint-disable-next-line @typescript-eslint/no-implied-eval -- the source is made by `js` alone
+    const factory = new Function('constants', source.join('\n')) as (constants: unknown[]) => Evaluator;
+    return factory([...this.constants.keys()]);
+  }
+}

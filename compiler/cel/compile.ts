@@ -1,0 +1,53 @@
+/** From text to a program: all that the API server does with an expression when a policy is created. */
+import type { Expr } from './ast.js';
+import { check, type Checked } from './check.js';
+import { generateEvaluator } from './codegen/generate.js';
+import type { Activation, Evaluation, Evaluator, Observer } from './codegen/writer.js';
+import { CompileError } from './compile-error.js';
+import { declarationsFor } from './declarations.js';
+import type { Environment } from './environment.js';
+import { parse } from './parse.js';
+import { plan } from './plan.js';
+import { EXPRESSION_COST_LIMIT } from './runtime/cost.js';
+import { CelError } from './runtime/value.js';
+import { fullTypeName, sameType, type Type } from './types.js';
+
+export type { Activation, Evaluation, Observer };
+
+export interface Program {
+  readonly text: string;
+  readonly expr: Expr;
+  readonly type: Type;
+  readonly checked: Checked;
+  /** Keeps no state, so one evaluation may start another. A failure is a `CelError` in `value`. */
+  readonly evaluate: (activation: Activation, observe?: Observer) => Evaluation;
+}
+
+/** Throws a `CompileError`. Given `resultTypes`, the expression must have exactly one of them. */
+export function compile(text: string, environment: Environment, resultTypes?: readonly Type[]): Program {
+  const expr = parse(text);
+  const checked = check(expr, environment, text);
+  if (resultTypes) requireResult(checked.type, resultTypes);
+  const planned = plan(checked, declarationsFor(environment.kubernetes));
+
+  // Most expressions of a large policy set are never run, and few are observed, so each form is made on first use.
+  let plain: Evaluator | undefined;
+  let observed: Evaluator | undefined;
+  const evaluate = (activation: Activation, observe?: Observer): Evaluation => {
+    try {
+      if (observe) return (observed ??= generateEvaluator(planned, true))(activation, observe);
+      return (plain ??= generateEvaluator(planned, false))(activation);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      return { value: new CelError(`too large for vapc to evaluate: ${error.message}`), cost: EXPRESSION_COST_LIMIT };
+    }
+  };
+  return { text, expr, type: checked.type, checked, evaluate };
+}
+
+function requireResult(type: Type, allowed: readonly Type[]): void {
+  if (allowed.some((one) => sameType(one, type))) return;
+  const names = allowed.map(fullTypeName);
+  const wanted = names.length === 1 ? names[0] : `one of [${names.join(' ')}]`;
+  throw new CompileError(`must evaluate to ${wanted} but got ${fullTypeName(type)}`);
+}

@@ -1,0 +1,129 @@
+/**
+ * What the server works out once, when it makes a program of a checked expression. This is more than optimisation:
+ * what is folded costs nothing, and a constant that fails makes the whole policy invalid.
+ */
+import type { Expr, ListLiteral, Literal, MapLiteral } from './ast.js';
+import type { Checked } from './check.js';
+import type { ResolvedCall } from './checker/inference.js';
+import { CompileError } from './compile-error.js';
+import type { Declarations } from './declarations.js';
+import type { Implementation } from './library.js';
+import { addElement, MapBuilder } from './runtime/construct.js';
+import { isNumeric, listContains, type Numeric } from './runtime/equality.js';
+import { guardFor } from './runtime/guards.js';
+import { keyFault } from './runtime/qualify.js';
+import { CelError, double, int, isDouble, isList, noOverload, TypeValue, Uint } from './runtime/value.js';
+import type { Outcome, Value } from './runtime/value.js';
+import { childrenOf } from './tree.js';
+
+export interface Plan extends Checked {
+  readonly constants: ReadonlyMap<Expr, Value>;
+  /** Implementations made for the constant arguments of one call, such as a compiled regular expression. */
+  readonly specialised: ReadonlyMap<Expr, Implementation>;
+  /** The tests for `x in [constants]`, which cost nothing. */
+  readonly memberships: ReadonlyMap<Expr, (item: Value) => Outcome>;
+}
+
+const CONVERSIONS = new Set('bool bytes double duration dyn int string timestamp type uint'.split(' '));
+
+export function plan(checked: Checked, declarations: Declarations): Plan {
+  const planner = new Planner(checked, declarations);
+  planner.visit(checked.expr);
+  const { constants, specialised, memberships } = planner;
+  return { ...checked, constants, specialised, memberships };
+}
+
+class Planner {
+  readonly constants = new Map<Expr, Value>();
+  readonly specialised = new Map<Expr, Implementation>();
+  readonly memberships = new Map<Expr, (item: Value) => Outcome>();
+
+  constructor(
+    private readonly checked: Checked,
+    private readonly declarations: Declarations,
+  ) {}
+
+  visit(node: Expr): void {
+    const name = this.checked.referenceOf(node);
+    const parts = name === undefined ? (this.checked.callOf(node)?.args ?? childrenOf(node)) : [];
+    for (const part of parts) this.visit(part);
+    const values = parts.map((part) => this.constants.get(part));
+    const outcome = name === undefined ? this.fold(node, values) : this.typeNamed(node, name);
+    if (outcome instanceof CelError) {
+      const { message } = outcome;
+      const issue = { message, node, start: node.start, end: node.end };
+      throw new CompileError(`program instantiation failed: ${message}`, [issue]);
+    }
+    if (outcome !== undefined) this.constants.set(node, outcome);
+  }
+
+  /** The server takes any name whose type is a type for the name of a type, even a macro's variable. */
+  private typeNamed(node: Expr, name: string): Outcome | undefined {
+    if (this.checked.typeOf(node).kind !== 'type') return undefined;
+    return this.declarations.types.has(name)
+      ? new TypeValue(name)
+      : new CelError(`reference to undefined type: ${name}`);
+  }
+
+  private fold(node: Expr, values: readonly (Value | undefined)[]): Outcome | undefined {
+    if (node.kind === 'literal') return literalValue(node);
+    if (node.kind === 'list' || node.kind === 'map') {
+      return values.includes(undefined) ? undefined : aggregate(node, values as Value[]);
+    }
+    const call = this.checked.callOf(node);
+    const [first, second] = values;
+    if (call === undefined) return undefined;
+    if (node.kind === 'index') return second === undefined ? undefined : keyFault(second);
+    if (CONVERSIONS.has(call.name)) return first === undefined ? undefined : convert(call, first);
+    if (call.overloads.length === 1 && call.overloads[0]!.id === 'in_list' && isList(second)) {
+      if (second.length === 0) return false;
+      if (second.every(isPrimitive)) this.memberships.set(node, membershipIn(second));
+    }
+    const implementation = call.declaration.specialise?.(values);
+    if (implementation instanceof CelError) return implementation;
+    if (implementation) this.specialised.set(node, implementation);
+    return undefined;
+  }
+}
+
+function literalValue(literal: Literal): Value {
+  if (literal.type === 'int') return int(literal.value);
+  if (literal.type === 'uint') return new Uint(literal.value);
+  return literal.type === 'double' ? double(literal.value) : literal.value;
+}
+
+function aggregate(node: ListLiteral | MapLiteral, values: readonly Value[]): Outcome {
+  let fault: CelError | undefined;
+  if (node.kind === 'list') {
+    const list: Value[] = [];
+    for (const [i, { optional }] of node.elements.entries()) fault ??= addElement(list, values[i]!, optional);
+    return fault ?? list;
+  }
+  const map = new MapBuilder();
+  for (const [i, { optional }] of node.entries.entries())
+    fault ??= map.set(values[2 * i]!, values[2 * i + 1]!, optional);
+  return fault ?? map.build();
+}
+
+function convert({ name, declaration, overloads }: ResolvedCall, value: Value): Outcome {
+  const run = overloads.find(({ parameters }) => guardFor(parameters[0]!)(value))?.run ?? declaration.run;
+  return run ? run(value as never) : noOverload(name, [value]);
+}
+
+function isPrimitive(value: Value): boolean {
+  return typeof value === 'string' || typeof value === 'boolean' || isNumeric(value);
+}
+
+function membershipIn(list: readonly Value[]): (item: Value) => Outcome {
+  const set = new Set(list);
+  const exact = (number: Numeric): number | bigint => (typeof number === 'object' ? number.value : number);
+  return (item) => {
+    if (item instanceof Uint8Array) {
+      return new CelError('internal error: runtime error: hash of unhashable type types.Bytes');
+    }
+    if (!isNumeric(item)) return set.has(item);
+    // The server looks the item up in a set, so unlike with `==` a whole number is not rounded to a double first.
+    if (isDouble(item)) return listContains(list, item);
+    return list.some((element) => isNumeric(element) && exact(element) <= exact(item) && exact(element) >= exact(item));
+  };
+}

@@ -1,0 +1,26 @@
+/** Selecting a field, an entry or an element. */
+import { goText, goTypeName } from './describe.js';
+import { isNumeric } from './equality.js';
+import { LazyVariables } from './lazy-variables.js';
+import { isMap, mapGet } from './maps.js';
+import { CelError, isInt, isList, NO_SUCH_OVERLOAD, numberOf, typeOf, type Outcome, type Value } from './value.js';
+
+/** The error for a value that can be the key of nothing. */
+export function keyFault(key: Value): CelError | undefined {
+  if (typeof key === 'string' || typeof key === 'boolean' || isNumeric(key)) return undefined;
+  return new CelError(`invalid qualifier type: ${goTypeName(key)}`);
+}
+
+/** What `container` holds under `key`. Undefined if it holds nothing there, or is no container. */
+export function qualify(container: Value, key: Value): Outcome | undefined {
+  if (container instanceof LazyVariables) return typeof key === 'string' ? container.get(key) : NO_SUCH_OVERLOAD;
+  if (!isList(container)) return keyFault(key) ?? (isMap(container) ? mapGet(container, key) : undefined);
+  if (!isNumeric(key)) return keyFault(key) ?? new CelError(`unsupported index type '${typeOf(key).name}' in list`);
+  const index = numberOf(key);
+  const isIndex = isInt(key) || (Number.isInteger(index) && Math.abs(index) < 2 ** 63);
+  return isIndex ? container[index] : new CelError(`unsupported index value ${goText(key)} in list`);
+}
+
+export function absence(container: Value, key: Value): CelError {
+  return new CelError(`${isList(container) ? 'index out of bounds' : 'no such key'}: ${goText(key)}`);
+}

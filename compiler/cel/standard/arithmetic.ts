@@ -1,0 +1,91 @@
+/** `+ - * / %` and negation. Operands never change type, and whole numbers fail where they would overflow 64 bits. */
+import type { CelFunction, Library, Overload } from '../library.js';
+import { sizeOf, traversalCost } from '../runtime/cost.js';
+import { CelError, checkedInt, double, INTEGER_OVERFLOW, isDouble, isInt, isList } from '../runtime/value.js';
+import { MAX_UINT, MIN_INT, numberOf, Uint, type List, type Outcome, type Value } from '../runtime/value.js';
+import { BYTES, DOUBLE, INT, listOf, STRING, UINT, type Type } from '../types.js';
+import { A, idOf, overload, unsupported } from './signatures.js';
+
+/** The server joins lists without copying, at a cost of 1, so its cost limit does not bound their length. */
+const LONGEST_LIST = 10_000_000;
+
+export const UINT_OVERFLOW = new CelError('unsigned integer overflow');
+
+interface Operation {
+  readonly whole: (a: bigint, b: bigint) => bigint | CelError;
+  readonly fractional?: (a: number, b: number) => number;
+}
+
+function calculate({ whole, fractional }: Operation, a: Value, b: Value): Outcome | undefined {
+  if (isInt(a) && isInt(b)) {
+    const result = whole(BigInt(a), BigInt(b));
+    return result instanceof CelError ? result : checkedInt(result);
+  }
+  if (a instanceof Uint && b instanceof Uint) {
+    const result = whole(a.value, b.value);
+    return result instanceof CelError ? result : result < 0n || result > MAX_UINT ? UINT_OVERFLOW : new Uint(result);
+  }
+  return fractional && isDouble(a) && isDouble(b) ? double(fractional(numberOf(a), numberOf(b))) : undefined;
+}
+
+function alike(verb: string, types: Type[], more?: Partial<Overload>): Overload[] {
+  return types.map((type) => overload(`${verb}_${idOf(type)}`, [type, type], type, more));
+}
+
+function operator(name: string, verb: string, operation: Operation): CelFunction {
+  const types = operation.fractional ? [DOUBLE, INT, UINT] : [INT, UINT];
+  const kinds = types.map(({ kind }) => kind);
+  const run = (a: Value, b: Value): Outcome => calculate(operation, a, b) ?? unsupported(name, a, kinds);
+  return { name, overloads: alike(verb, types), run };
+}
+
+const ADDITION: Operation = { whole: (a, b) => a + b, fractional: (a, b) => a + b };
+
+function add(a: Value, b: Value): Outcome {
+  if (typeof a === 'string' && typeof b === 'string') return a + b;
+  if (isList(a) && isList(b)) return joinLists(a, b);
+  if (typeof a === 'number' && typeof b === 'number' && Number.isInteger(a) && Number.isInteger(b)) {
+    if (Number.isSafeInteger(a + b)) return a + b;
+  }
+  if (a instanceof Uint8Array && b instanceof Uint8Array) return new Uint8Array(Buffer.concat([a, b]));
+  return calculate(ADDITION, a, b) ?? unsupported('_+_', a, ['int', 'uint', 'double', 'bytes', 'list']);
+}
+
+function joinLists(a: List, b: List): Outcome {
+  if (a.length === 0 || b.length === 0) return a.length === 0 ? b : a;
+  if (a.length + b.length <= LONGEST_LIST) return a.concat(b);
+  throw new RangeError(`a list of more than ${LONGEST_LIST} elements`);
+}
+
+function negate(value: Value): Outcome {
+  if (isInt(value)) return checkedInt(-BigInt(value));
+  return isDouble(value) ? double(-numberOf(value)) : unsupported('-_', value, ['bool']);
+}
+
+function remainder(a: bigint, b: bigint): bigint | CelError {
+  if (b === 0n) return new CelError('modulus by zero');
+  return a === MIN_INT && b === -1n ? INTEGER_OVERFLOW : a % b;
+}
+
+export const ARITHMETIC: Library = {
+  functions: [
+    {
+      name: '_+_',
+      overloads: [
+        ...alike('add', [BYTES], { cost: ([a, b]) => traversalCost(sizeOf(a) + sizeOf(b)) }),
+        ...alike('add', [DOUBLE, INT, listOf(A)]),
+        ...alike('add', [STRING], { cost: ([a, b]) => traversalCost(sizeOf(a) + sizeOf(b)) }),
+        ...alike('add', [UINT]),
+      ],
+      run: add,
+    },
+    operator('_-_', 'subtract', { whole: (a, b) => a - b, fractional: (a, b) => a - b }),
+    operator('_*_', 'multiply', { whole: (a, b) => a * b, fractional: (a, b) => a * b }),
+    operator('_/_', 'divide', {
+      whole: (a, b) => (b === 0n ? new CelError('division by zero') : a / b),
+      fractional: (a, b) => a / b,
+    }),
+    operator('_%_', 'modulo', { whole: remainder }),
+    { name: '-_', overloads: [DOUBLE, INT].map((type) => overload(`negate_${idOf(type)}`, [type], type)), run: negate },
+  ],
+};

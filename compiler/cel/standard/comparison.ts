@@ -1,0 +1,70 @@
+/** Equality, order, `!`, and the signature of the conditional. */
+import type { CelFunction, CostRule, Library } from '../library.js';
+import { sizeOf, traversalCost } from '../runtime/cost.js';
+import { compare, equals, isOrdered } from '../runtime/equality.js';
+import { Optional } from '../runtime/optional.js';
+import { Boxed, NO_SUCH_OVERLOAD, type Outcome, type Value } from '../runtime/value.js';
+import { BOOL, BYTES, DOUBLE, DURATION, INT, STRING, TIMESTAMP, UINT } from '../types.js';
+import { A, idOf, overload, unsupported } from './signatures.js';
+
+const NUMBERS = [INT, UINT, DOUBLE];
+
+/** An optional has the size of its value. */
+function innerSize(value: Outcome | undefined): number {
+  return value instanceof Optional ? innerSize(value.value) : sizeOf(value);
+}
+
+/** Comparing costs as much as reading the smaller side. */
+const comparisonCost: CostRule = ([a, b]) => {
+  if (typeof a === 'string' && typeof b === 'string' && (a.length <= 10 || b.length <= 10)) return a && b ? 1 : 0;
+  return traversalCost(Math.min(innerSize(a), innerSize(b)));
+};
+
+/** With one of Kubernetes' own types on its left, `==` has a fixed cost, which `!=` does not share. */
+const equalityCost: CostRule = (args, result) => {
+  const [left] = args;
+  const isKubernetes = left instanceof Boxed && /^(kubernetes|net)\./.test(left.type.name);
+  return isKubernetes ? 1 : comparisonCost(args, result);
+};
+
+function ordering(name: string, id: string, holds: (order: number) => boolean): CelFunction {
+  const overloads = [
+    overload(`${id}_bool`, [BOOL, BOOL], BOOL),
+    ...NUMBERS.flatMap((left) => [
+      overload(`${id}_${idOf(left)}`, [left, left], BOOL),
+      ...[DOUBLE, INT, UINT]
+        .filter((right) => right !== left)
+        .map((right) => overload(`${id}_${idOf(left)}_${idOf(right)}`, [left, right], BOOL)),
+    ]),
+    ...[STRING, BYTES].map((type) => overload(`${id}_${type.kind}`, [type, type], BOOL, { cost: comparisonCost })),
+    ...[TIMESTAMP, DURATION].map((type) => overload(`${id}_${type.kind}`, [type, type], BOOL)),
+  ];
+  const run = (a: Value, b: Value): Outcome => {
+    if (!isOrdered(a)) return unsupported(name, a);
+    const order = compare(a, b);
+    return typeof order === 'number' ? holds(order) : order;
+  };
+  return { name, overloads, run };
+}
+
+export const COMPARISON: Library = {
+  functions: [
+    { name: '_==_', overloads: [overload('equals', [A, A], BOOL)], run: equals, cost: equalityCost },
+    {
+      name: '_!=_',
+      overloads: [overload('not_equals', [A, A], BOOL)],
+      run: (a: Value, b: Value) => equals(a, b) !== true,
+      cost: comparisonCost,
+    },
+    ordering('_<_', 'less', (order) => order < 0),
+    ordering('_<=_', 'less_equals', (order) => order <= 0),
+    ordering('_>_', 'greater', (order) => order > 0),
+    ordering('_>=_', 'greater_equals', (order) => order >= 0),
+    {
+      name: '!_',
+      overloads: [overload('logical_not', [BOOL], BOOL)],
+      run: (value: Value) => (typeof value === 'boolean' ? !value : NO_SUCH_OVERLOAD),
+    },
+    { name: '_?_:_', overloads: [overload('conditional', [BOOL, A, A], A)] },
+  ],
+};

@@ -1,0 +1,50 @@
+/** `in`, `size`, and the signatures of indexing and of the step of `transformMap`. */
+import type { Library } from '../library.js';
+import { sizeOf } from '../runtime/cost.js';
+import { listContains } from '../runtime/equality.js';
+import { isMap, mapGet } from '../runtime/maps.js';
+import { isList, NO_SUCH_OVERLOAD, type Outcome, type Value } from '../runtime/value.js';
+import { BOOL, BYTES, INT, listOf, mapOf, STRING } from '../types.js';
+import { A, B, overload, unsupported } from './signatures.js';
+
+const LIST = listOf(A);
+const MAP = mapOf(A, B);
+
+function contains(item: Value, container: Value): Outcome {
+  if (isList(container)) return listContains(container, item);
+  return isMap(container) ? mapGet(container, item) !== undefined : NO_SUCH_OVERLOAD;
+}
+
+function size(value: Value): Outcome {
+  const hasSize = typeof value === 'string' || isList(value) || isMap(value) || value instanceof Uint8Array;
+  return hasSize ? sizeOf(value) : unsupported('size', value);
+}
+
+export const CONTAINERS: Library = {
+  functions: [
+    { name: '_[_]', overloads: [overload('index_list', [LIST, INT], A), overload('index_map', [MAP, A], B)] },
+    {
+      name: '@in',
+      overloads: [
+        overload('in_list', [A, LIST], BOOL, { cost: ([, list]) => sizeOf(list) }),
+        overload('in_map', [A, MAP], BOOL),
+      ],
+      run: contains,
+    },
+    {
+      name: 'size',
+      overloads: [BYTES, LIST, MAP, STRING].flatMap((type) => [
+        overload(`size_${type.kind}`, [type], INT),
+        overload(`${type.kind}_size`, [type], INT, { member: true }),
+      ]),
+      run: size,
+    },
+    {
+      name: 'cel.@mapInsert',
+      overloads: [
+        overload('@mapInsert_map_key_value', [MAP, A, B], MAP),
+        overload('@mapInsert_map_map', [MAP, MAP], MAP),
+      ],
+    },
+  ],
+};

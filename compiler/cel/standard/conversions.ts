@@ -1,0 +1,98 @@
+/** The conversions between scalars, `dyn` and `type`, and the names of the standard types. */
+import { isUtf8 } from 'node:buffer';
+import type { Implementation, Library, Overload } from '../library.js';
+import { formatDouble } from '../runtime/text.js';
+import { ANY_LIST, ANY_MAP, CelError, checkedInt, double, int, INTEGER_OVERFLOW } from '../runtime/value.js';
+import { MAX_INT, MAX_UINT, MIN_INT, numberOf, typeOf, TypeValue, Uint } from '../runtime/value.js';
+import type { Double, Int, Outcome, Value } from '../runtime/value.js';
+import { BOOL, BYTES, DOUBLE, DURATION, DYN, INT, NULL, STRING, TIMESTAMP, typeType, UINT } from '../types.js';
+import type { Type } from '../types.js';
+import { UINT_OVERFLOW } from './arithmetic.js';
+import { parseDouble } from './parse-double.js';
+import { A, idOf, overload } from './signatures.js';
+import { readingCost } from './strings.js';
+
+const same = (value: Value): Value => value;
+const unreadableAs = ({ name }: Type): CelError => new CelError(`type conversion error from 'string' to '${name}'`);
+
+function conversion(to: Type, ...from: [Type, Implementation, Overload['cost']?][]): Library['functions'][number] {
+  const sources: typeof from = [[to, same], ...from];
+  return {
+    name: to.name,
+    overloads: sources.map(([type, run, cost]) => overload(`${idOf(type)}_to_${idOf(to)}`, [type], to, { run, cost })),
+  };
+}
+
+function parseBool(text: string): Outcome {
+  if (/^(?:1|t|T|true|True|TRUE)$/.test(text)) return true;
+  return /^(?:0|f|F|false|False|FALSE)$/.test(text) ? false : unreadableAs(BOOL);
+}
+
+/** The length is checked first, so that a megabyte of digits is not converted only to be refused. */
+function parseWhole(text: string, pattern: RegExp, least: bigint, most: bigint): bigint | undefined {
+  if (!pattern.test(text) || text.replace(/^[+-]?0*/, '').length > 20) return undefined;
+  const value = BigInt(text);
+  return value >= least && value <= most ? value : undefined;
+}
+
+function parseInt64(text: string): Outcome {
+  const value = parseWhole(text, /^[+-]?\d+$/, MIN_INT, MAX_INT);
+  return value === undefined ? unreadableAs(INT) : int(value);
+}
+
+function parseUint64(text: string): Outcome {
+  const value = parseWhole(text, /^\d+$/, 0n, MAX_UINT);
+  return value === undefined ? unreadableAs(UINT) : new Uint(value);
+}
+
+function doubleToInt(value: Double): Outcome {
+  const number = numberOf(value);
+  return Math.abs(number) < 2 ** 63 ? int(BigInt(Math.trunc(number))) : INTEGER_OVERFLOW;
+}
+
+function doubleToUint(value: Double): Outcome {
+  const number = numberOf(value);
+  return number >= 0 && number < 2 ** 64 ? new Uint(BigInt(Math.trunc(number))) : UINT_OVERFLOW;
+}
+
+function stringToDouble(text: string): Outcome {
+  const value = parseDouble(text);
+  return value === undefined ? unreadableAs(DOUBLE) : double(value);
+}
+
+function bytesToString(bytes: Uint8Array): Outcome {
+  if (!isUtf8(bytes)) return new CelError('invalid UTF-8 in bytes, cannot convert to string');
+  return Buffer.from(bytes).toString();
+}
+
+const toDouble = (value: Int | Uint): Double => double(numberOf(value));
+
+export const CONVERSIONS: Library = {
+  types: [BOOL, BYTES, DOUBLE, DURATION, INT, ANY_LIST, ANY_MAP, NULL, STRING, TIMESTAMP, typeType(), UINT],
+  functions: [
+    conversion(BOOL, [STRING, parseBool]),
+    conversion(BYTES, [STRING, (text: string) => new TextEncoder().encode(text), readingCost]),
+    conversion(DOUBLE, [INT, toDouble], [STRING, stringToDouble], [UINT, toDouble]),
+    conversion(INT, [DOUBLE, doubleToInt], [STRING, parseInt64], [UINT, ({ value }: Uint) => checkedInt(value)]),
+    conversion(
+      STRING,
+      [BOOL, String],
+      [BYTES, bytesToString, readingCost],
+      [DOUBLE, (value: Double) => formatDouble(numberOf(value))],
+      [INT, String],
+      [UINT, ({ value }: Uint) => String(value)],
+    ),
+    conversion(
+      UINT,
+      [DOUBLE, doubleToUint],
+      [INT, (value: Int) => (value < 0 ? UINT_OVERFLOW : new Uint(BigInt(value)))],
+      [STRING, parseUint64],
+    ),
+    { name: 'dyn', overloads: [overload('to_dyn', [A], DYN)], run: same },
+    {
+      name: 'type',
+      overloads: [overload('type', [A], typeType(A))],
+      run: (value: Value) => new TypeValue(typeOf(value).name),
+    },
+  ],
+};

@@ -1,0 +1,79 @@
+/** The functions on optionals. `or`, `orValue` and indexing evaluate lazily, so they are signatures alone here. */
+import type { CelFunction, Library, Overload } from '../library.js';
+import { sizeOf } from '../runtime/cost.js';
+import { goText } from '../runtime/describe.js';
+import { isNumeric } from '../runtime/equality.js';
+import { isMap } from '../runtime/maps.js';
+import { NONE, Optional } from '../runtime/optional.js';
+import { ANY_OPTIONAL, Boxed, CelError, numberOf, type List, type Outcome, type Value } from '../runtime/value.js';
+import { BOOL, INT, listOf, mapOf, optionalOf, type Type } from '../types.js';
+import { A, B, overload } from './signatures.js';
+
+const OPTIONAL = optionalOf(A);
+const LIST = listOf(A);
+const MAP = mapOf(B, A);
+
+function single(name: string, id: string, parameters: Type[], result: Type, more: Partial<Overload>): CelFunction {
+  return { name, overloads: [overload(id, parameters, result, more)] };
+}
+
+function isZero(value: Value): boolean {
+  if (isNumeric(value)) return numberOf(value) === 0;
+  if (value instanceof Boxed && !isMap(value)) return value.isZero?.() ?? false;
+  return !value || sizeOf(value) === 0;
+}
+
+function unwrap(list: List): Outcome {
+  const values: Value[] = [];
+  for (const item of list) {
+    if (!(item instanceof Optional)) return new CelError(`value ${goText(item)} is not optional`);
+    if (item.value !== undefined) values.push(item.value);
+  }
+  return values;
+}
+
+function valueOf({ value }: Optional): Outcome {
+  return value === undefined ? new CelError('optional.none() dereference') : value;
+}
+
+const member = true;
+const since = '1.33';
+
+export const OPTIONAL_TYPE_NAME: Library = { since: '1.31', types: [ANY_OPTIONAL], functions: [] };
+
+export const OPTIONALS: Library = {
+  functions: [
+    single('optional.of', 'optional_of', [A], OPTIONAL, { run: (value: Value) => new Optional(value) }),
+    single('optional.ofNonZeroValue', 'optional_ofNonZeroValue', [A], OPTIONAL, {
+      run: (value: Value) => (isZero(value) ? NONE : new Optional(value)),
+    }),
+    single('optional.none', 'optional_none', [], OPTIONAL, { run: () => NONE }),
+    single('value', 'optional_value', [OPTIONAL], A, { member, run: valueOf }),
+    single('hasValue', 'optional_hasValue', [OPTIONAL], BOOL, {
+      member,
+      run: ({ value }: Optional) => value !== undefined,
+    }),
+    single('or', 'optional_or_optional', [OPTIONAL, OPTIONAL], OPTIONAL, { member }),
+    single('orValue', 'optional_orValue_value', [OPTIONAL, A], A, { member }),
+    single('first', 'list_first', [LIST], OPTIONAL, { member, since, run: (list: List) => new Optional(list[0]) }),
+    single('last', 'list_last', [LIST], OPTIONAL, { member, since, run: (list: List) => new Optional(list.at(-1)) }),
+    single('optional.unwrap', 'optional_unwrap', [listOf(OPTIONAL)], LIST, { since, run: unwrap }),
+    single('unwrapOpt', 'optional_unwrapOpt', [listOf(OPTIONAL)], LIST, { member, since, run: unwrap }),
+    {
+      name: '_[?_]',
+      overloads: [
+        overload('list_optindex_optional_int', [LIST, INT], OPTIONAL),
+        overload('optional_list_optindex_optional_int', [optionalOf(LIST), INT], OPTIONAL),
+        overload('map_optindex_optional_value', [MAP, B], OPTIONAL),
+        overload('optional_map_optindex_optional_value', [optionalOf(MAP), B], OPTIONAL),
+      ],
+    },
+    {
+      name: '_[_]',
+      overloads: [
+        overload('optional_list_index_int', [optionalOf(LIST), INT], OPTIONAL),
+        overload('optional_map_index_value', [optionalOf(MAP), B], OPTIONAL),
+      ],
+    },
+  ],
+};

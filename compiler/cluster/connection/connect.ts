@@ -4,7 +4,8 @@ import { Connection } from './connection.js';
 import { Credentials } from './credentials.js';
 import { ClusterError } from './error.js';
 import type { Impersonation } from './http.js';
-import { chooseContext, listOf, textOf, type ChosenContext, type KubeconfigChoice } from './kubeconfig.js';
+import { listOf, textOf } from './fields.js';
+import { chooseContext, type ChosenContext, type KubeconfigChoice } from './kubeconfig.js';
 
 export interface ConnectOptions extends KubeconfigChoice {
   /** How long the server may be silent. */

@@ -6,7 +6,7 @@ import { isJsonObject, type Json, type JsonObject } from '../../values/json.js';
 import type { Access, Credentials } from './credentials.js';
 import { ClusterError } from './error.js';
 import { exchange, impersonationHeaders, retryAfterMs, warningsOf, type Answer, type Impersonation } from './http.js';
-import { textOf } from './kubeconfig.js';
+import { textOf } from './fields.js';
 
 export interface ClusterRequest {
   readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';

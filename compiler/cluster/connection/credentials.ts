@@ -6,7 +6,8 @@ import { causeOf } from '../../diagnostics/diagnostic.js';
 import { stringifyJson } from '../../input/json.js';
 import { isJsonObject, type JsonObject } from '../../values/json.js';
 import { ClusterError } from './error.js';
-import { listOf, textOf, type ChosenContext } from './kubeconfig.js';
+import { listOf, textOf } from './fields.js';
+import type { ChosenContext } from './kubeconfig.js';
 import { proxyFor } from './proxy.js';
 
 export interface Access {

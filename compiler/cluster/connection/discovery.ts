@@ -1,6 +1,6 @@
 import type { Json } from '../../values/json.js';
 import type { Connection } from './connection.js';
-import { listOf, textOf } from './kubeconfig.js';
+import { listOf, textOf } from './fields.js';
 
 export interface ApiResource {
   readonly group: string;

@@ -11,6 +11,7 @@ import { suggestName } from '../../diagnostics/suggest.js';
 import { parseDocuments } from '../../input/parse.js';
 import { readText } from '../../input/text.js';
 import { isJsonObject, ownValue, type Json, type JsonObject } from '../../values/json.js';
+import { listOf, textOf } from './fields.js';
 
 export interface KubeconfigChoice {
   readonly kubeconfig?: string;
@@ -52,16 +53,6 @@ export function chooseContext(choice: KubeconfigChoice, env: NodeJS.ProcessEnv):
     cluster: entry(sources, 'cluster', textOf(context, 'cluster') ?? ''),
     user: user ? entry(sources, 'user', user) : {},
   };
-}
-
-export function textOf(value: Json | undefined, key: string): string | undefined {
-  const member = ownValue(value, key);
-  return typeof member === 'string' ? member : undefined;
-}
-
-export function listOf(value: Json | undefined, key: string): Json[] {
-  const member = ownValue(value, key);
-  return Array.isArray(member) ? member : [];
 }
 
 function readSource(file: string): Source {

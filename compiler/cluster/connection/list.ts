@@ -1,7 +1,7 @@
 import { isJsonObject, ownValue, type JsonObject } from '../../values/json.js';
 import type { Connection } from './connection.js';
 import { ClusterError } from './error.js';
-import { listOf, textOf } from './kubeconfig.js';
+import { listOf, textOf } from './fields.js';
 
 const PAGE_SIZE = '500';
 const EXPIRIES = 5;

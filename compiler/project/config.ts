@@ -63,6 +63,15 @@ export function resolveConfig(exported: unknown, root: string, file?: string): C
   return config;
 }
 
+/** The config without what its environments say of other policies, for work on a part of the project. */
+export function narrowedTo(config: Config, policyNames: readonly string[]): Config {
+  const environments = Object.entries(config.environments).map(([name, environment]): [string, Environment] => {
+    const kept = Object.entries(environment.policies ?? {}).filter(([policy]) => policyNames.includes(policy));
+    return [name, { ...environment, policies: Object.fromEntries(kept) }];
+  });
+  return { ...config, environments: Object.fromEntries(environments) };
+}
+
 /** The config is code, so a setting has no certain place. This finds as many of the path's keys as it can, in order. */
 export function spanInConfig(file: string | undefined, path: Path): Span | undefined {
   if (file === undefined) return undefined;

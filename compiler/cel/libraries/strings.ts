@@ -2,11 +2,9 @@
 import { namedEscape, splitAtMost, trimSpace } from '../../values/go-text.js';
 import type { Library } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
-import { describeValue } from '../runtime/describe.js';
-import { isMap, mapEntries } from '../runtime/maps.js';
-import { codePointCount, formatDouble } from '../runtime/text.js';
-import { CelError, isDouble, isList, numberOf } from '../runtime/value.js';
-import type { Int, List, Outcome, Value } from '../runtime/value.js';
+import { goText } from '../runtime/describe.js';
+import { codePointCount } from '../runtime/text.js';
+import { CelError, type Int, type List, type Outcome } from '../runtime/value.js';
 import { INT, listOf, STRING } from '../types.js';
 import { call, method, named, scanCost, scanning } from './declare.js';
 
@@ -70,17 +68,6 @@ function join(list: List, separator = ''): Outcome {
     length += item.length + separator.length;
   }
   return length > LONGEST_RESULT ? TOO_LONG : (list as readonly string[]).join(separator);
-}
-
-/** A value as Go's `%v` shows it. */
-function goText(value: Value): string {
-  if (isList(value)) return `[${value.map(goText).join(', ')}]`;
-  if (isMap(value))
-    return `{${mapEntries(value)
-      .map((entry) => entry.map(goText).join(': '))
-      .join(', ')}}`;
-  if (isDouble(value)) return formatDouble(numberOf(value), 21);
-  return typeof value === 'string' ? value : describeValue(value ?? 0);
 }
 
 const lowerAscii = (text: string): string => text.replace(/[A-Z]+/g, (run) => run.toLowerCase());

@@ -86,7 +86,7 @@ export const stringFormatLibrary: Library = {
   functions: [
     {
       name: 'format',
-      overloads: [{ ...method('string_format', [STRING, listOf(DYN)], STRING, format), cost: scanCost(1) }],
+      overloads: [{ ...method('string_format', [STRING, listOf(DYN)], STRING, format), variadic: true, cost: scanCost(1) }],
       validate,
     },
   ],

@@ -73,7 +73,7 @@ class Planner {
     const call = this.checked.callOf(node);
     const [first, second] = values;
     if (call === undefined) return undefined;
-    if (node.kind === 'index') return second === undefined ? undefined : keyFault(second);
+    if (node.kind === 'index') return second === undefined ? undefined : keyFault(second, true);
     if (CONVERSIONS.has(call.name)) return first === undefined ? undefined : convert(call, first);
     if (call.overloads.length === 1 && call.overloads[0]!.id === 'in_list' && isList(second)) {
       if (second.length === 0) return false;

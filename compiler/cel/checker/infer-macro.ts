@@ -11,8 +11,8 @@ export function inferMacro(inference: Inference, node: Comprehension, range: Typ
   const { macro, variables, filter, body } = node;
   const { unifier } = inference;
   const apply = (name: string, ...types: Type[]): Type => inference.apply(node, name, types).type;
-  const since = variables.length === 2 ? '1.33' : macro === 'existsOne' ? '1.33' : '1.30';
-  if (!isAtLeast(inference.environment.kubernetes, since)) return inference.undeclared(node, macro);
+  const isTooNew = variables.length === 2 && !isAtLeast(inference.environment.kubernetes, '1.33');
+  if (isTooNew) return inference.undeclared(node, macro);
 
   if (macro === 'optMap' || macro === 'optFlatMap') {
     const condition = inference.apply(node, 'hasValue', [range], true).type;

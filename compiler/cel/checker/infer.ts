@@ -1,7 +1,9 @@
 /** Gives each node its type. Parts are visited in the server's order, since types and messages depend on it. */
+import { isAtLeast } from '../../values/kubernetes-version.js';
 import type { Call, Expr, Has, Identifier, Literal, Select } from '../ast.js';
+import { nodesOf } from '../tree.js';
 import * as types from '../types.js';
-import { BOOL, describeType, DYN, ERROR, isOptionalType, listOf, mapOf, optionalOf, typeType } from '../types.js';
+import { BOOL, describeType, DYN, ERROR, isOptionalType, listOf, mapOf, optionalOf, sameType, typeType } from '../types.js';
 import type { Type } from '../types.js';
 import { inferMacro } from './infer-macro.js';
 import type { Inference } from './inference.js';
@@ -27,6 +29,19 @@ export function infer(inference: Inference, node: Expr, scope: Scope): Type {
   const type = typeOfNode(inference, node, scope);
   inference.types.set(node, type);
   return type;
+}
+
+/**
+ * Before 1.32 the server checks the target of `optMap` twice, and fails if the type of any part comes out differently.
+ * One does whenever it holds a fresh type variable, as the empty list does that a macro starts from.
+ */
+function recheckTarget(inference: Inference, target: Expr, scope: Scope): void {
+  const parts = nodesOf(target);
+  const before = parts.map((part) => inference.types.get(part));
+  let unstable = parts.find((part) => part.kind === 'comprehension' && !/^(all|exists)/.test(part.macro));
+  if (unstable === undefined) infer(inference, target, scope);
+  unstable ??= parts.find((part, i) => before[i] && !sameType(before[i], inference.types.get(part)!));
+  if (unstable) inference.report(unstable, 'incompatible type already exists for expression');
 }
 
 function typeOfNode(inference: Inference, node: Expr, scope: Scope): Type {
@@ -72,10 +87,14 @@ function typeOfNode(inference: Inference, node: Expr, scope: Scope): Type {
       }
       return mapOf(key ?? inference.unifier.freshVariable(), value ?? inference.unifier.freshVariable());
     }
-    case 'comprehension':
-      return inferMacro(inference, node, visit(node.range), (child, variables) =>
+    case 'comprehension': {
+      const range = visit(node.range);
+      const isRechecked = node.macro.startsWith('opt') && !isAtLeast(inference.environment.kubernetes, '1.32');
+      if (isRechecked) recheckTarget(inference, node.range, scope);
+      return inferMacro(inference, node, range, (child, variables) =>
         infer(inference, child, new Map([...scope, ...variables])),
       );
+    }
   }
 }
 

@@ -2,7 +2,8 @@
  * Variables, selections, indexing, `has` and conditionals. The server joins a run of these into one "attribute": a base,
  * and the keys that are applied to it in turn. Both meaning and cost follow from that:
  *
- * - An attribute costs 1, and 1 more for each key applied. It does not cost the first 1 where its base is a conditional,
+ * - An attribute costs 1, and 1 more for each key applied. It does not cost the first 1 where its base is a conditional
+ *   (as `optMap` is, underneath),
  *   where it is a branch of a conditional or the key of another attribute, or where it ends in `has`.
  * - From the first optional key on, or from the start if the base is an optional, a key that is absent gives
  *   `optional.none()` for nothing, and the result is wrapped once, at the end.
@@ -22,7 +23,9 @@ export function writeAttribute(writer: Writer, node: Expr, scope: Scope, generat
   if (isTest) {
     writer.write(js`if (${result} instanceof ${writer.constant(Optional)}) ${result} = ${result}.value !== undefined;`);
   }
-  writer.charge(Number(attribute.baseOf(node).kind !== 'conditional') - Number(isTest));
+  const base = attribute.baseOf(node);
+  const isChoice = base.kind === 'conditional' || (base.kind === 'comprehension' && base.macro.startsWith('opt'));
+  if (!isChoice && !isTest) writer.charge(1);
   return result;
 }
 

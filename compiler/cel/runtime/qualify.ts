@@ -5,10 +5,17 @@ import { LazyVariables } from './lazy-variables.js';
 import { isMap, mapGet } from './maps.js';
 import { CelError, isInt, isList, NO_SUCH_OVERLOAD, numberOf, typeOf, type Outcome, type Value } from './value.js';
 
-/** The error for a value that can be the key of nothing. */
-export function keyFault(key: Value): CelError | undefined {
+const GO_JSON_TYPES: Readonly<Record<string, string>> = {
+  null: '<nil>',
+  list: '[]interface {}',
+  map: 'map[string]interface {}',
+};
+
+/** The error for a value that can be the key of nothing. One that is not constant is taken to come from the request. */
+export function keyFault(key: Value, isConstant = false): CelError | undefined {
   if (typeof key === 'string' || typeof key === 'boolean' || isNumeric(key)) return undefined;
-  return new CelError(`invalid qualifier type: ${goTypeName(key)}`);
+  const jsonType = isConstant ? undefined : GO_JSON_TYPES[typeOf(key).kind];
+  return new CelError(`invalid qualifier type: ${jsonType ?? goTypeName(key)}`);
 }
 
 /** What `container` holds under `key`. Undefined if it holds nothing there, or is no container. */

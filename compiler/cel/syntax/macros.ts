@@ -12,7 +12,7 @@ const FORMS: Readonly<Record<Macro, Readonly<Record<number, Form>>>> = {
   all: QUANTIFIER,
   exists: QUANTIFIER,
   exists_one: QUANTIFIER,
-  existsOne: QUANTIFIER,
+  existsOne: { 3: [2, false] },
   map: { 2: [1, false], 3: [1, true] },
   filter: { 2: [1, false] },
   transformList: TRANSFORM,

@@ -1,0 +1,99 @@
+/**
+ * Compares the CEL engine with a throwaway kube-apiserver on loopback, which it fills with policies:
+ *
+ *     node scripts/cel/compare-with-server.js --port 6443 --token TOKEN [--count 2000] [--seed 1] [--from FILE]
+ *
+ * The expressions are random, or the lines of FILE. On the newest release, error texts and costs must agree too.
+ */
+import { readFileSync } from 'node:fs';
+import { parseArgs } from 'node:util';
+import { CompileError } from '#compiler/cel/compile-error.js';
+import { compile } from '#compiler/cel/compile.js';
+import { admissionEnvironment } from '#compiler/cel/environment.js';
+import { describeValue } from '#compiler/cel/runtime/describe.js';
+import { CelError, typeOf } from '#compiler/cel/runtime/value.js';
+import { BOOL } from '#compiler/cel/types.js';
+import { NEWEST_KUBERNETES } from '#compiler/values/kubernetes-version.js';
+import { randomExpressions, SAMPLE } from '../../test/cel/support/random-expressions.js';
+import { EXPRESSIONS_PER_POLICY, ServerOracle } from './server-oracle.js';
+
+const LONGEST_EXPRESSION = 600;
+
+const option = (value) => ({ type: 'string', ...(value && { default: value }) });
+const { values: flags } = parseArgs({
+  options: { port: option(), token: option(), count: option('2000'), seed: option('1'), from: option() },
+});
+const server = new ServerOracle(Number(flags.port), flags.token);
+const kubernetes = await server.prepare();
+const isExact = kubernetes === NEWEST_KUBERNETES;
+const environment = admissionEnvironment({ kubernetes, authorizer: true });
+
+function answerOf(text, types) {
+  try {
+    const { type, evaluate } = compile(text, environment, types);
+    return { text, type, ...evaluate({ object: { spec: SAMPLE }, oldObject: null }) };
+  } catch (error) {
+    if (error instanceof CompileError) return { text, refusal: error.message };
+    throw error;
+  }
+}
+
+/** A boolean expression that holds if `text` has the value that it has here. */
+function asValidation(text) {
+  const { refusal, type, value } = answerOf(text);
+  if (type?.kind === 'bool' && (typeof value === 'boolean' || value instanceof CelError)) return text;
+  if (refusal || value instanceof CelError) return `dyn(${text}) == null`;
+  const exact = `dyn(${text}) == dyn(${describeValue(value)})`;
+  if (answerOf(exact).value !== true) return `type(${text}) == type(${text})`;
+  return ['int', 'uint', 'double'].includes(typeOf(value).kind) ? `${exact} && type(${text}) == ${typeOf(value).name}` : exact;
+}
+
+const chunks = (items, size) =>
+  Array.from({ length: Math.ceil(items.length / size) }, (_, i) => items.slice(i * size, (i + 1) * size));
+const firstLine = (message) => message?.split('\n')[0];
+const isOverLimit = (answer) => /cost limit exceeded/.test(answer);
+
+let disagreements = 0;
+function disagree(text, here, there) {
+  disagreements++;
+  console.log(`${text}\n    vapc:   ${here}\n    server: ${there}`);
+}
+
+async function compareRefusals(answers) {
+  const refusals = await server.refusals(answers.map(({ text }) => text));
+  return answers.filter(({ text, refusal }, i) => {
+    const isSame = isExact && refusals[i] !== 'panic' ? firstLine(refusal) === firstLine(refusals[i]) : !refusal === !refusals[i];
+    if (!isSame) disagree(text, firstLine(refusal) ?? 'accepted', firstLine(refusals[i]) ?? 'accepted');
+    return !refusal && !refusals[i];
+  });
+}
+
+async function compareRuns(name, group) {
+  const run = (allowance) => server.run(name, SAMPLE, group.map(allowance));
+  const values = await run(() => 500_000);
+  const atCost = isExact && (await run(({ cost }) => cost));
+  const belowCost = isExact && (await run(({ cost }) => cost - 1));
+  for (const [i, { text, value, cost }] of group.entries()) {
+    const here = value.message ?? value;
+    const isSame = here === values[i] || (!isExact && typeof here === 'string' && typeof values[i] === 'string');
+    if (!isSame) disagree(text, here, values[i]);
+    else if (isExact && isOverLimit(atCost[i])) disagree(text, `costs ${cost}`, 'costs more');
+    else if (isExact && !isOverLimit(belowCost[i])) disagree(text, `costs ${cost}`, 'costs less');
+  }
+}
+
+const texts = flags.from
+  ? readFileSync(flags.from, 'utf8').split('\n').filter(Boolean)
+  : Array.from({ length: Number(flags.count) }, randomExpressions(Number(flags.seed)));
+const validations = [...new Set(texts)].map(asValidation).filter((text) => text.length <= LONGEST_EXPRESSION);
+const accepted = [];
+for (const batch of chunks(validations, 50)) {
+  accepted.push(...(await compareRefusals(batch.map((text) => answerOf(text, [BOOL])))));
+}
+for (const groups of chunks(chunks(accepted, EXPRESSIONS_PER_POLICY), 200)) {
+  const names = await server.install(groups.map((group) => group.map(({ text }) => text)));
+  for (const [i, group] of groups.entries()) await compareRuns(names[i], group);
+}
+await server.clear();
+console.log(`Kubernetes ${kubernetes}: ${validations.length} expressions, ${accepted.length} run, ${disagreements} disagreements`);
+process.exitCode = disagreements > 0 ? 1 : 0;

@@ -9,7 +9,7 @@ import type { Environment } from './environment.js';
 import { parse } from './parse.js';
 import { plan } from './plan.js';
 import { EXPRESSION_COST_LIMIT } from './runtime/cost.js';
-import { CelError } from './runtime/value.js';
+import { CelError, Panic } from './runtime/value.js';
 import { fullTypeName, sameType, type Type } from './types.js';
 
 export type { Activation, Evaluation, Observer };
@@ -38,6 +38,7 @@ export function compile(text: string, environment: Environment, resultTypes?: re
       if (observe) return (observed ??= generateEvaluator(planned, true))(activation, observe);
       return (plain ??= generateEvaluator(planned, false))(activation);
     } catch (error) {
+      if (error instanceof Panic) return { value: new CelError(error.message), cost: 0 };
       if (!(error instanceof RangeError)) throw error;
       return { value: new CelError(`too large for vapc to evaluate: ${error.message}`), cost: EXPRESSION_COST_LIMIT };
     }

@@ -1,7 +1,7 @@
 /** The functions and type names that each release accepts. */
 import { isAtLeast, type KubernetesVersion } from '../values/kubernetes-version.js';
 import { LIBRARIES } from './libraries/index.js';
-import type { CelFunction } from './library.js';
+import type { CelFunction, Overload } from './library.js';
 import { STANDARD_LIBRARIES } from './standard/index.js';
 import type { Type } from './types.js';
 
@@ -18,8 +18,8 @@ export function declarationsFor(kubernetes: KubernetesVersion): Declarations {
 }
 
 function gather(kubernetes: KubernetesVersion): Declarations {
-  const isAccepted = ({ since }: { readonly since?: KubernetesVersion }): boolean =>
-    since === undefined || isAtLeast(kubernetes, since);
+  const isAccepted = ({ since = kubernetes, until = kubernetes }: Pick<Overload, 'since' | 'until'>): boolean =>
+    isAtLeast(kubernetes, since) && isAtLeast(until, kubernetes);
   const functions = new Map<string, CelFunction>();
   const types = new Map<string, Type>();
   for (const library of [...STANDARD_LIBRARIES, ...LIBRARIES].filter(isAccepted)) {

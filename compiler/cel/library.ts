@@ -19,6 +19,8 @@ export interface Overload {
   readonly result: Type;
   /** The first release that accepts it in a new policy, where that differs from its library's. */
   readonly since?: KubernetesVersion;
+  /** The last release that has this variant, where a later one behaves otherwise. */
+  readonly until?: KubernetesVersion;
   /**
    * Called only with values of the parameters' types. As on the server, a list or a map is judged by its first element
    * alone. Left out where the function has a `run` of its own.

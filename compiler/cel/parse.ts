@@ -118,8 +118,8 @@ class Parser {
         continue;
       }
       if (tokens.peek().kind === 'ESC_IDENTIFIER') throw tokens.error("unsupported syntax: '`'", tokens.peek());
-      if (tokens.peek().kind !== 'IDENTIFIER') throw tokens.deadEnd(opening.start);
-      const { text: field, end } = tokens.take();
+      if (!['IDENTIFIER', 'true', 'false', 'null'].includes(tokens.peek().kind)) throw tokens.deadEnd(opening.start);
+      const { text: field, end } = tokens.expect('IDENTIFIER');
       const isCall = !optional && tokens.peek().kind === '(';
       operand = isCall ? this.call(operand, field, start) : { kind: 'select', operand, field, optional, start, end };
     }

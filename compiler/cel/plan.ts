@@ -11,6 +11,7 @@ import type { Implementation } from './library.js';
 import { addElement, MapBuilder } from './runtime/construct.js';
 import { isNumeric, listContains, type Numeric } from './runtime/equality.js';
 import { guardFor } from './runtime/guards.js';
+import { requireHashable } from './runtime/maps.js';
 import { keyFault } from './runtime/qualify.js';
 import { CelError, double, int, isDouble, isList, noOverload, TypeValue, Uint } from './runtime/value.js';
 import type { Outcome, Value } from './runtime/value.js';
@@ -99,6 +100,8 @@ function aggregate(node: ListLiteral | MapLiteral, values: readonly Value[]): Ou
     for (const [i, { optional }] of node.elements.entries()) fault ??= addElement(list, values[i]!, optional);
     return fault ?? list;
   }
+  const hasBytesKey = values.some((value, i) => i % 2 === 0 && value instanceof Uint8Array);
+  if (hasBytesKey) return new CelError('hash of unhashable type types.Bytes');
   const map = new MapBuilder();
   for (const [i, { optional }] of node.entries.entries())
     fault ??= map.set(values[2 * i]!, values[2 * i + 1]!, optional);
@@ -118,9 +121,7 @@ function membershipIn(list: readonly Value[]): (item: Value) => Outcome {
   const set = new Set(list);
   const exact = (number: Numeric): number | bigint => (typeof number === 'object' ? number.value : number);
   return (item) => {
-    if (item instanceof Uint8Array) {
-      return new CelError('internal error: runtime error: hash of unhashable type types.Bytes');
-    }
+    requireHashable(item);
     if (!isNumeric(item)) return set.has(item);
     // The server looks the item up in a set, so unlike with `==` a whole number is not rounded to a double first.
     if (isDouble(item)) return listContains(list, item);

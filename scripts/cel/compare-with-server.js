@@ -45,7 +45,9 @@ function asValidation(text) {
   if (refusal || value instanceof CelError) return `dyn(${text}) == null`;
   const exact = `dyn(${text}) == dyn(${describeValue(value)})`;
   if (answerOf(exact).value !== true) return `type(${text}) == type(${text})`;
-  return ['int', 'uint', 'double'].includes(typeOf(value).kind) ? `${exact} && type(${text}) == ${typeOf(value).name}` : exact;
+  return ['int', 'uint', 'double'].includes(typeOf(value).kind)
+    ? `${exact} && type(${text}) == ${typeOf(value).name}`
+    : exact;
 }
 
 const chunks = (items, size) =>
@@ -62,7 +64,8 @@ function disagree(text, here, there) {
 async function compareRefusals(answers) {
   const refusals = await server.refusals(answers.map(({ text }) => text));
   return answers.filter(({ text, refusal }, i) => {
-    const isSame = isExact && refusals[i] !== 'panic' ? firstLine(refusal) === firstLine(refusals[i]) : !refusal === !refusals[i];
+    const isSame =
+      isExact && refusals[i] !== 'panic' ? firstLine(refusal) === firstLine(refusals[i]) : !refusal === !refusals[i];
     if (!isSame) disagree(text, firstLine(refusal) ?? 'accepted', firstLine(refusals[i]) ?? 'accepted');
     return !refusal && !refusals[i];
   });
@@ -95,5 +98,7 @@ for (const groups of chunks(chunks(accepted, EXPRESSIONS_PER_POLICY), 200)) {
   for (const [i, group] of groups.entries()) await compareRuns(names[i], group);
 }
 await server.clear();
-console.log(`Kubernetes ${kubernetes}: ${validations.length} expressions, ${accepted.length} run, ${disagreements} disagreements`);
+console.log(
+  `Kubernetes ${kubernetes}: ${validations.length} expressions, ${accepted.length} run, ${disagreements} disagreements`,
+);
 process.exitCode = disagreements > 0 ? 1 : 0;

@@ -3,7 +3,18 @@ import { isAtLeast } from '../../values/kubernetes-version.js';
 import type { Call, Expr, Has, Identifier, Literal, Select } from '../ast.js';
 import { nodesOf } from '../tree.js';
 import * as types from '../types.js';
-import { BOOL, describeType, DYN, ERROR, isOptionalType, listOf, mapOf, optionalOf, sameType, typeType } from '../types.js';
+import {
+  BOOL,
+  describeType,
+  DYN,
+  ERROR,
+  isOptionalType,
+  listOf,
+  mapOf,
+  optionalOf,
+  sameType,
+  typeType,
+} from '../types.js';
 import type { Type } from '../types.js';
 import { inferMacro } from './infer-macro.js';
 import type { Inference } from './inference.js';

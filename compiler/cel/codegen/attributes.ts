@@ -11,6 +11,7 @@
 import type { Conditional, Expr, Has, Index, Select } from '../ast.js';
 import { NONE, Optional } from '../runtime/optional.js';
 import { absence, qualify } from '../runtime/qualify.js';
+import { rewrapped } from '../runtime/rewrap.js';
 import { CelError, NO_SUCH_OVERLOAD } from '../runtime/value.js';
 import { js, type Code, type Generate, type Name, type Scope, type Writer } from './writer.js';
 
@@ -56,8 +57,8 @@ class Attribute {
       this.follow(node, false);
       writer.write(js`${value} = ${this.current()};`);
     });
-    const isLocal = node.kind === 'identifier' && this.scope.has(writer.plan.referenceOf(node)!);
-    return isLocal ? writer.neverFails(value) : value;
+    const local = node.kind === 'identifier' ? this.scope.get(writer.plan.referenceOf(node)!) : undefined;
+    return local && !writer.canFail(local.name) ? writer.neverFails(value) : value;
   }
 
   private isStep(node: Expr): node is Step {
@@ -102,7 +103,7 @@ class Attribute {
     writer.write(js`${value} = ${base};`);
     writer.block(js`if (${value} instanceof ${writer.constant(Optional)})`, () => {
       this.stopIf(js`${value}.value === undefined`, value, part);
-      writer.write(js`${value} = ${value}.value; ${this.wrapped} = true;`);
+      writer.write(js`${value} = ${writer.constant(rewrapped)}(${value}.value); ${this.wrapped} = true;`);
     });
   }
 

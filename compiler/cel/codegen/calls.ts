@@ -3,6 +3,7 @@ import type { Expr } from '../ast.js';
 import type { ResolvedCall } from '../checker/inference.js';
 import { guardFor } from '../runtime/guards.js';
 import { Optional } from '../runtime/optional.js';
+import { taken } from '../runtime/rewrap.js';
 import { noOverload } from '../runtime/value.js';
 import { js, type Code, type Name, type Writer } from './writer.js';
 
@@ -88,7 +89,7 @@ function writeFallback(writer: Writer, { name, args: [target, fallback] }: Resol
   const result = writer.variable(visit(target!));
   writer.block(js`if (${result} instanceof ${writer.constant(Optional)})`, () => {
     writer.block(js`if (${result}.value === undefined)`, () => writer.write(js`${result} = ${visit(fallback!)};`));
-    if (name === 'orValue') writer.write(js`else ${result} = ${result}.value;`);
+    if (name === 'orValue') writer.write(js`else ${result} = ${writer.constant(taken)}(${result}.value);`);
   });
   return result;
 }

@@ -5,6 +5,7 @@
 import type { Comprehension, Expr } from '../ast.js';
 import { itemsOf, MapBuilder, pairsOf } from '../runtime/construct.js';
 import { NONE, Optional } from '../runtime/optional.js';
+import { rewrapped, taken } from '../runtime/rewrap.js';
 import { NO_SUCH_OVERLOAD, noOverload } from '../runtime/value.js';
 import { js, type Code, type Generate, type Local, type Name, type Scope, type Writer } from './writer.js';
 
@@ -140,7 +141,8 @@ function writeOptionalMap(writer: Writer, node: Comprehension, scope: Scope, gen
   const result = writer.variable(generate(node.range, scope));
   const pendingCost = writer.variable(js`${spent} - ${before} + ${CALL}`);
   writer.charge(CALL);
-  writer.block(js`if (!(${result} instanceof ${writer.constant(Optional)}))`, () => {
+  const optional = writer.constant(Optional);
+  writer.block(js`if (!(${result} instanceof ${optional}))`, () => {
     const refusal = js`${writer.constant(noOverload)}(${writer.constant('hasValue')}, [${result}])`;
     writer.write(js`if (!(${writer.isError(result)})) ${result} = ${refusal};`);
   });
@@ -149,11 +151,16 @@ function writeOptionalMap(writer: Writer, node: Comprehension, scope: Scope, gen
     writer.charge(CALL);
   });
   writer.block(js`else`, () => {
-    const name = writer.neverFails(writer.variable(js`${result}.value`));
+    const name = writer.variable(js`${writer.constant(taken)}(${result}.value)`);
     const value = generate(node.body, new Map([...scope, [node.variables[0], { name, pendingCost }]]));
-    if (node.macro === 'optFlatMap') return writer.write(js`${result} = ${value};`);
-    writer.write(js`${result} = ${writer.isError(value)} ? ${value} : new ${writer.constant(Optional)}(${value});`);
-    writer.charge(CALL);
+    const wrap = (content: Code): Code => js`new ${optional}(${writer.constant(rewrapped)}(${content}))`;
+    if (node.macro === 'optMap') {
+      writer.write(js`${result} = ${writer.isError(value)} ? ${value} : ${wrap(value)};`);
+      writer.charge(CALL);
+    } else {
+      const hasValue = js`${value} instanceof ${optional} && ${value}.value !== undefined`;
+      writer.write(js`${result} = ${hasValue} ? ${wrap(js`${value}.value`)} : ${value};`);
+    }
   });
   return result;
 }

@@ -47,6 +47,7 @@ export function isOrdered(value: Value): boolean {
 
 /** -1, 0 or 1, in the order of `<`. */
 export function compare(a: Value, b: Value): number | CelError {
+  if (Number.isNaN(a)) return UNORDERED;
   if (isNumeric(a) && isNumeric(b)) {
     const order = compareNumbers(a, b);
     return Number.isNaN(order) ? UNORDERED : order;

@@ -2,7 +2,7 @@
 import { setOwn } from '../../values/json.js';
 import { describeValue } from './describe.js';
 import { equals } from './equality.js';
-import { ANY_MAP, Boxed, isDouble, isInt, isStringMap, numberOf, typeOf, Uint } from './value.js';
+import { ANY_MAP, Boxed, isDouble, isInt, isStringMap, numberOf, Panic, typeOf, Uint } from './value.js';
 import type { StringMap, Value } from './value.js';
 
 export type MapValue = StringMap | MixedMap;
@@ -19,6 +19,7 @@ export class MixedMap extends Boxed {
 
   /** Only for use while the map is being built. An undefined value removes the key. */
   put(key: Value, value: Value | undefined): void {
+    requireHashable(key);
     if (value === undefined) this.#entries.delete(identityOf(key));
     else this.#entries.set(identityOf(key), [key, value]);
   }
@@ -46,6 +47,10 @@ export class MixedMap extends Boxed {
   describe(): string {
     return describeValue(this);
   }
+}
+
+export function requireHashable(key: Value): void {
+  if (key instanceof Uint8Array) throw new Panic('internal error: runtime error: hash of unhashable type types.Bytes');
 }
 
 /** What tells one key from another. Lists and maps are keys only by identity, as on the server. */

@@ -26,6 +26,9 @@ export class CelError {
   constructor(readonly message: string) {}
 }
 
+/** Thrown where the server's evaluator panics, which ends the evaluation: nothing absorbs it. */
+export class Panic extends Error {}
+
 export type Outcome = Value | CelError;
 
 export const NO_SUCH_OVERLOAD = new CelError('no such overload');
@@ -43,6 +46,9 @@ export abstract class Boxed {
 
   /** The order of `<`, for timestamps and durations. Undefined where `other` is of another type. */
   compare?(other: Value): number | undefined;
+
+  /** `-x`, which the server allows on a duration that is `dyn`. */
+  negate?(): Outcome;
 
   /** The size that cost is reckoned by, where the server gives the type one. */
   costSize?(): number;

@@ -1,7 +1,7 @@
 /** `+ - * / %` and negation. Operands never change type, and whole numbers fail where they would overflow 64 bits. */
 import type { CelFunction, Library, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
-import { CelError, checkedInt, double, INTEGER_OVERFLOW, isDouble, isInt, isList } from '../runtime/value.js';
+import { Boxed, CelError, checkedInt, double, INTEGER_OVERFLOW, isDouble, isInt, isList } from '../runtime/value.js';
 import { MAX_UINT, MIN_INT, numberOf, Uint, type List, type Outcome, type Value } from '../runtime/value.js';
 import { BYTES, DOUBLE, INT, listOf, STRING, UINT, type Type } from '../types.js';
 import { A, idOf, overload, unsupported } from './signatures.js';
@@ -59,6 +59,7 @@ function joinLists(a: List, b: List): Outcome {
 
 function negate(value: Value): Outcome {
   if (isInt(value)) return checkedInt(-BigInt(value));
+  if (value instanceof Boxed && value.negate) return value.negate();
   return isDouble(value) ? double(-numberOf(value)) : unsupported('-_', value, ['bool']);
 }
 

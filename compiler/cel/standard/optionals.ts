@@ -5,6 +5,7 @@ import { goText } from '../runtime/describe.js';
 import { isNumeric } from '../runtime/equality.js';
 import { isMap } from '../runtime/maps.js';
 import { NONE, Optional } from '../runtime/optional.js';
+import { taken } from '../runtime/rewrap.js';
 import { ANY_OPTIONAL, Boxed, CelError, numberOf, type List, type Outcome, type Value } from '../runtime/value.js';
 import { BOOL, INT, listOf, mapOf, optionalOf, type Type } from '../types.js';
 import { A, B, overload } from './signatures.js';
@@ -33,7 +34,7 @@ function unwrap(list: List): Outcome {
 }
 
 function valueOf({ value }: Optional): Outcome {
-  return value === undefined ? new CelError('optional.none() dereference') : value;
+  return value === undefined ? new CelError('optional.none() dereference') : taken(value);
 }
 
 const member = true;

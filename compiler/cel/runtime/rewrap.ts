@@ -1,0 +1,48 @@
+/**
+ * When an optional is read from a macro's variable, or comes out of a conditional or of `optMap`, the server takes its
+ * content down to a plain Go value and back. Some values do not survive that, and policies meet the damage.
+ */
+import { ERROR } from '../types.js';
+import { Optional } from './optional.js';
+import { Boxed, CelError, TypeValue, type Outcome, type Value } from './value.js';
+
+const GO_TYPES: ReadonlyMap<string, string> = new Map([
+  ['kubernetes.Quantity', '*resource.Quantity'],
+  ['kubernetes.URL', '*url.URL'],
+  ['kubernetes.Semver', 'semver.Version'],
+  ['net.IP', 'netip.Addr'],
+  ['net.CIDR', 'netip.Prefix'],
+]);
+
+/** What is left of a value that could not be converted back. The optional still has a value, but taking it fails. */
+class Lost extends Boxed {
+  readonly type = ERROR;
+
+  constructor(readonly error: CelError) {
+    super();
+  }
+
+  equals(): CelError {
+    return this.error;
+  }
+
+  describe(): string {
+    return `error: ${this.error.message}`;
+  }
+}
+
+/** The content of an optional after the round trip. */
+export function rewrapped(content: Value): Value {
+  if (!(content instanceof Boxed)) return content;
+  if (content instanceof Optional) return content.value === undefined ? null : rewrapped(content.value);
+  if (content instanceof TypeValue) return content.name;
+  const goType = GO_TYPES.get(content.type.name);
+  if (goType === undefined) return content;
+  const text = content.describe().replace(/^\w+\(r?'|'\)$/g, '');
+  return new Lost(new CelError(`unsupported conversion to ref.Val: (${goType})${text}`));
+}
+
+/** The content of an optional, as `value`, `orValue` and `optMap` give it. */
+export function taken(content: Value): Outcome {
+  return content instanceof Lost ? content.error : content;
+}

@@ -67,6 +67,7 @@ function compileLinear(pattern: string): Re2js.RE2JS {
   try {
     return RE2JS.compile(pattern);
   } catch (error) {
-    throw error instanceof RE2JSSyntaxException ? new ValueError(error.message) : error;
+    if (!(error instanceof RE2JSSyntaxException)) throw error;
+    throw new ValueError(`error parsing regexp: ${error.error}: \`${error.input ?? ''}\``);
   }
 }

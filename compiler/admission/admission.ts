@@ -1,0 +1,190 @@
+/** The API server's ValidatingAdmissionPolicy plugin: the same verdict, in the same words, for any valid policy. */
+import type { BindingManifest, PolicyManifest } from '../api/manifests.js';
+import type { Authorize } from '../values/access.js';
+import { NEWEST_KUBERNETES, type KubernetesVersion } from '../values/kubernetes-version.js';
+import { BoundedCache } from './bounded-cache.js';
+import { Cluster } from './cluster.js';
+import { Matcher } from './matching/matcher.js';
+import { isExempt, routeKeyOf, routeOf, type Route } from './matching/route.js';
+import { paramKindError, paramsOf, type Params } from './params.js';
+import { PolicyEvaluator } from './policy-evaluator.js';
+import { RequestContext } from './request-context.js';
+import { ResponseBuilder } from './response.js';
+import type { AdmissionRequest, AdmissionResponse } from './review.js';
+import type { BindingTrace, Mismatch, Observe, PolicyTrace, Trace } from './trace.js';
+
+export interface Surroundings {
+  readonly cluster?: Cluster;
+  /** Answers in place of the cluster's RBAC. */
+  readonly authorize?: Authorize;
+}
+
+export interface AdmissionOptions extends Surroundings {
+  /** They run in this order, where the server's is random. They must be valid, but for their CEL. */
+  readonly policies: readonly PolicyManifest[];
+  readonly bindings: readonly BindingManifest[];
+  readonly kubernetes?: KubernetesVersion;
+}
+
+export interface TraceOptions extends Surroundings {
+  readonly observe?: Observe;
+}
+
+interface BoundPolicy {
+  readonly policy: PolicyManifest;
+  readonly bindings: readonly BindingManifest[];
+  /** Made when a request first gets as far as the policy's CEL. */
+  evaluator?: PolicyEvaluator;
+}
+
+/** A policy and its bindings, with what one route decides of their matching. */
+interface RoutedPolicy {
+  readonly bound: BoundPolicy;
+  readonly matcher: Matcher;
+  readonly error: string | undefined;
+  readonly bindings: readonly RoutedBinding[];
+}
+
+interface RoutedBinding {
+  readonly binding: BindingManifest;
+  readonly matcher: Matcher;
+  /** By the request's namespace. */
+  readonly params: BoundedCache<Params>;
+}
+
+/** The policies that can match a route at all, and those of them that can in each namespace. */
+interface Candidates {
+  readonly route: Route;
+  readonly policies: readonly RoutedPolicy[];
+  readonly byNamespace: BoundedCache<readonly RoutedPolicy[]>;
+}
+
+/** One request on its way through the policies. */
+interface Passage {
+  readonly request: AdmissionRequest;
+  readonly route: Route;
+  readonly isTraced: boolean;
+  readonly observe?: Observe;
+  context?: RequestContext;
+}
+
+const EXEMPT: Mismatch = { part: 'resourceRules', why: 'the API server lets no policy see this resource' };
+
+export class Admission {
+  readonly cluster: Cluster;
+  private readonly kubernetes: KubernetesVersion;
+  private readonly authorize: Authorize;
+  private policies: readonly BoundPolicy[];
+  private readonly candidates = new BoundedCache<Candidates>();
+
+  constructor(private readonly options: AdmissionOptions) {
+    this.kubernetes = options.kubernetes ?? options.cluster?.kubernetes ?? NEWEST_KUBERNETES;
+    this.cluster = options.cluster ?? new Cluster([], this.kubernetes);
+    this.authorize = options.authorize ?? this.cluster.authorize;
+    const bindings = new Map(options.policies.map(({ metadata }) => [metadata.name, [] as BindingManifest[]]));
+    for (const binding of options.bindings) bindings.get(binding.spec.policyName)?.push(binding);
+    this.policies = options.policies.map((policy) => ({ policy, bindings: bindings.get(policy.metadata.name)! }));
+  }
+
+  /** The same policies, compiled once for both, in other surroundings. */
+  with({ cluster = this.cluster, authorize = this.options.authorize }: Surroundings): Admission {
+    const other = new Admission({ policies: [], bindings: [], kubernetes: this.kubernetes, cluster, authorize });
+    other.policies = this.policies;
+    return other;
+  }
+
+  /** Takes time only for the policies that can match the request's resource and namespace. */
+  admit(request: AdmissionRequest): AdmissionResponse {
+    const { route, policies, byNamespace } = this.candidates.get(routeKeyOf(request), () =>
+      this.candidatesFor(request),
+    );
+    const mayMatch = ({ matcher }: { matcher: Matcher }): boolean => matcher.mayMatchNamespaceOf(request);
+    const candidates = byNamespace.get(request.namespace ?? '', () =>
+      policies.filter((routed) => mayMatch(routed) && (routed.error !== undefined || routed.bindings.some(mayMatch))),
+    );
+    const passage: Passage = { request, route, isTraced: false, observe: undefined, context: undefined };
+    const response = new ResponseBuilder();
+    for (const routed of candidates) {
+      const trace = this.runPolicy(routed, passage);
+      if (trace) response.add(trace);
+    }
+    return response.build(request.uid ?? '');
+  }
+
+  /** The response that `admit` gives, with the account of every policy. */
+  trace(request: AdmissionRequest, { observe, ...surroundings }: TraceOptions = {}): Trace {
+    if (surroundings.cluster || surroundings.authorize) return this.with(surroundings).trace(request, { observe });
+    const route = routeOf(request, this.cluster);
+    const exempt = isExempt(route.requested.resource);
+    const passage: Passage = { request, route, isTraced: true, observe, context: undefined };
+    const policies = this.policies.map((bound) =>
+      exempt
+        ? { policy: bound.policy, mismatch: EXEMPT, bindings: [] }
+        : this.runPolicy(this.routed(bound, route), passage)!,
+    );
+    const response = new ResponseBuilder();
+    for (const trace of policies) response.add(trace);
+    return { response: response.build(request.uid ?? ''), exempt, policies };
+  }
+
+  private candidatesFor(request: AdmissionRequest): Candidates {
+    const route = routeOf(request, this.cluster);
+    const policies = (isExempt(route.requested.resource) ? [] : this.policies)
+      .filter(({ policy }) => new Matcher(policy.spec.matchConstraints, route, this.cluster).mayMatch())
+      .map((bound) => this.routed(bound, route))
+      .map((routed) => ({ ...routed, bindings: routed.bindings.filter(({ matcher }) => matcher.mayMatch()) }));
+    return { route, policies, byNamespace: new BoundedCache() };
+  }
+
+  private routed(bound: BoundPolicy, route: Route): RoutedPolicy {
+    const { policy, bindings } = bound;
+    return {
+      bound,
+      matcher: new Matcher(policy.spec.matchConstraints, route, this.cluster),
+      // The server does not look at a policy that has no binding.
+      error: bindings.length > 0 ? paramKindError(policy, this.cluster) : undefined,
+      bindings: bindings.map((binding) => ({
+        binding,
+        matcher: new Matcher(binding.spec.matchResources, route, this.cluster),
+        params: new BoundedCache(),
+      })),
+    };
+  }
+
+  /** What does not match is left out of the account, unless the request is traced. */
+  private runPolicy({ bound, matcher, error, bindings }: RoutedPolicy, passage: Passage): PolicyTrace | undefined {
+    const { request, route, isTraced, observe } = passage;
+    const { policy } = bound;
+    const target = matcher.match(request);
+    if (typeof target === 'string') {
+      return isTraced ? { policy, mismatch: matcher.explain(target, request), bindings: [] } : undefined;
+    }
+    if (error !== undefined) return { policy, error, bindings: [] };
+
+    const traces: BindingTrace[] = [];
+    for (const { binding, matcher, params } of bindings) {
+      const match = matcher.match(request);
+      if (typeof match === 'string') {
+        if (isTraced) traces.push({ binding, mismatch: matcher.explain(match, request), evaluations: [] });
+        continue;
+      }
+      const namespace = request.namespace ?? '';
+      const find = (): Params => paramsOf(policy, binding, namespace, this.cluster);
+      const found = binding.spec.paramRef ? params.get(namespace, find) : find();
+      if ('error' in found) {
+        traces.push({ binding, error: found.error, evaluations: [] });
+        continue;
+      }
+      if (passage.context?.target !== target) {
+        passage.context = new RequestContext(request, route, target, this.cluster, this.authorize);
+      }
+      const { context } = passage;
+      const evaluator = (bound.evaluator ??= new PolicyEvaluator(policy, this.kubernetes));
+      const evaluations = found.objects.map((params) =>
+        evaluator.evaluate({ context, policy, binding, params, observe }),
+      );
+      traces.push({ binding, evaluations });
+    }
+    return { policy, bindings: traces };
+  }
+}

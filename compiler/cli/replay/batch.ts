@@ -1,0 +1,60 @@
+import type { Admission } from '../../admission/admission.js';
+import { requestOf, type AdmissionRequest, type AdmissionResponse } from '../../admission/review.js';
+import { describeSpan, VapcError, type Diagnostic } from '../../diagnostics/diagnostic.js';
+import { displayPath } from '../../diagnostics/paths.js';
+import { printable } from '../../diagnostics/render.js';
+import type { Document } from '../../input/document.js';
+import { documentsOf, type Batch } from '../../input/stream.js';
+
+export type Format = 'text' | 'json';
+
+/** What a batch of reviews came to. It is plain data, so that it can come from another thread. */
+export interface BatchResult {
+  output: string;
+  allowed: number;
+  denied: number;
+  /** Why the batch ended early. The output holds the reviews before the broken one. */
+  diagnostics?: readonly Diagnostic[];
+}
+
+export function replayBatch(admission: Admission, batch: Batch, format: Format): BatchResult {
+  const result: BatchResult = { output: '', allowed: 0, denied: 0 };
+  try {
+    for (const review of documentsOf(batch)) {
+      const request = requestOf(review);
+      const response = admission.admit(request);
+      result.output += format === 'json' ? asJson(response) : asText(review, request, response);
+      if (response.allowed) result.allowed++;
+      else result.denied++;
+    }
+  } catch (error) {
+    if (!(error instanceof VapcError)) throw error;
+    result.diagnostics = error.diagnostics;
+  }
+  return result;
+}
+
+function asJson(response: AdmissionResponse): string {
+  return `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":${JSON.stringify(response)}}\n`;
+}
+
+function asText(review: Document, request: AdmissionRequest, response: AdmissionResponse): string {
+  const { status, warnings = [], auditAnnotations = {} } = response;
+  const joined = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join('/');
+  const details = [
+    ...(status ? [`${status.code} ${status.reason}: ${status.message}`] : []),
+    ...warnings.map((warning) => `warning: ${warning}`),
+    ...Object.entries(auditAnnotations).map(([key, value]) => `audit: ${key}: ${value}`),
+  ];
+  const { namespace, name, userInfo } = request;
+  const heading = [
+    status ? 'denied ' : 'allowed',
+    request.operation,
+    joined(request.resource.resource, request.subResource),
+    joined(request.kind.kind === 'Namespace' ? undefined : namespace, name),
+    userInfo?.username && `by ${userInfo.username}`,
+    details.length > 0 && `(${describeSpan({ file: displayPath(review.file), line: review.span().line })})`,
+  ];
+  const lines = [heading.filter(Boolean).join(' '), ...details].map((line) => line.replaceAll('\n', '\n    '));
+  return `${printable(lines.join('\n  '))}\n`;
+}

@@ -1,0 +1,107 @@
+import { once } from 'node:events';
+import { InputError, type Diagnostic } from '../../diagnostics/diagnostic.js';
+import { stringifyJson } from '../../input/json.js';
+import { readDocuments } from '../../input/read.js';
+import { streamBatches } from '../../input/stream.js';
+import {
+  admissionOf,
+  clusterDocumentsOf,
+  declaredResourcesOf,
+  loadPolicySet,
+  type PolicySet,
+} from '../../project/policy-set.js';
+import type { CommonOptions } from '../options.js';
+import { printDiagnostics, printStatus } from '../terminal.js';
+import { replayBatch, type BatchResult, type Format } from './batch.js';
+import type { Threads } from './threads.js';
+import type { Setup } from './worker.js';
+
+export interface ReplayOptions extends CommonOptions {
+  readonly policies: readonly string[];
+  readonly cluster?: readonly string[];
+  readonly output: Format;
+  readonly jobs?: number;
+}
+
+/** Reading waits when this many batches are not yet printed, which keeps the memory flat. */
+const MOST_UNPRINTED = 32;
+
+export async function replay(paths: readonly string[], options: ReplayOptions, threads: Threads): Promise<void> {
+  const warn = (diagnostic: Diagnostic): void => printDiagnostics([diagnostic]);
+  const set = await loadPolicySet(options.policies, { kubernetes: options.kubernetes, warn });
+  const clusterObjects = readDocuments(options.cluster ?? [], { warn });
+  const admission = admissionOf(set, clusterObjects);
+  unboundWarnings(set).forEach(warn);
+  threads.setUp(() =>
+    stringifyJson({
+      policies: set.policies.map(({ manifest }) => manifest),
+      bindings: set.bindings.map(({ manifest }) => manifest),
+      objects: clusterDocumentsOf(set, clusterObjects).map(({ value }) => value),
+      declared: declaredResourcesOf(set),
+      kubernetes: set.kubernetes,
+      format: options.output,
+    } satisfies Setup),
+  );
+
+  const printer = new Printer();
+  try {
+    for await (const batch of streamBatches(paths, { warn })) {
+      await printer.add(threads.offer(batch) ?? replayBatch(admission, batch, options.output));
+    }
+  } finally {
+    await printer.finish();
+  }
+  const { allowed, denied } = printer;
+  if (options.output === 'text') printStatus(`${allowed} allowed, ${denied} denied`);
+}
+
+/** Prints the results of batches in the order of the input, whenever each is ready. */
+class Printer {
+  allowed = 0;
+  denied = 0;
+  private readonly unprinted: Promise<void>[] = [];
+
+  async add(result: BatchResult | Promise<BatchResult>): Promise<void> {
+    const isInTurn = this.unprinted.length === 0 && !(result instanceof Promise);
+    if (isInTurn) return this.print(result);
+    const printed = Promise.all([result, this.unprinted.at(-1)]).then(async ([ready]) => {
+      await this.print(ready);
+      void this.unprinted.shift();
+    });
+    // A failure stays in the queue, and is thrown by whoever next waits for it.
+    printed.catch(() => {});
+    if (this.unprinted.push(printed) >= MOST_UNPRINTED) await this.unprinted[0];
+  }
+
+  async finish(): Promise<void> {
+    await this.unprinted.at(-1);
+  }
+
+  private async print({ output, allowed, denied, diagnostics }: BatchResult): Promise<void> {
+    this.allowed += allowed;
+    this.denied += denied;
+    if (!process.stdout.write(output)) await once(process.stdout, 'drain');
+    if (diagnostics) throw new InputError(diagnostics);
+  }
+}
+
+/** Both are valid in a cluster, and both make every request pass for a reason that is easy to miss. */
+function unboundWarnings({ policies, bindings }: PolicySet): Diagnostic[] {
+  const names = new Set(policies.map(({ manifest }) => manifest.metadata.name));
+  const bound = new Set(bindings.map(({ manifest }) => manifest.spec.policyName));
+  const unbound = policies.filter(({ manifest }) => !bound.has(manifest.metadata.name));
+  const dangling = bindings.filter(({ manifest }) => !names.has(manifest.spec.policyName));
+  const more = (all: readonly unknown[]): string => (all.length > 1 ? ` (and ${all.length - 1} more like it)` : '');
+  return [
+    ...unbound.slice(0, 1).map((policy) => ({
+      id: 'no-binding',
+      message: `policy ${policy.manifest.metadata.name} has no binding, so it decides nothing${more(unbound)}`,
+      span: policy.span(['metadata', 'name']),
+    })),
+    ...dangling.slice(0, 1).map((binding) => ({
+      id: 'no-such-policy',
+      message: `there is no policy ${binding.manifest.spec.policyName}, so this binding decides nothing${more(dangling)}`,
+      span: binding.span(['spec', 'policyName']),
+    })),
+  ].map((warning) => ({ ...warning, severity: 'warning' }));
+}

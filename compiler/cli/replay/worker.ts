@@ -1,0 +1,30 @@
+/** A thread of `vapc replay`. Its first message is the setup, and each later one a batch. */
+import { parentPort } from 'node:worker_threads';
+import { Admission } from '../../admission/admission.js';
+import { Cluster } from '../../admission/cluster.js';
+import type { BindingManifest, PolicyManifest } from '../../api/manifests.js';
+import { parseJson } from '../../input/json.js';
+import type { Batch } from '../../input/stream.js';
+import type { ServedResource } from '../../schema/catalogue.js';
+import type { Json } from '../../values/json.js';
+import type { KubernetesVersion } from '../../values/kubernetes-version.js';
+import { replayBatch, type Format } from './batch.js';
+
+/** All of it has been checked by the main thread. */
+export interface Setup {
+  readonly policies: readonly PolicyManifest[];
+  readonly bindings: readonly BindingManifest[];
+  readonly objects: readonly Json[];
+  readonly declared: readonly ServedResource[];
+  readonly kubernetes: KubernetesVersion;
+  readonly format: Format;
+}
+
+const port = parentPort!;
+port.once('message', (text: string) => {
+  const { policies, bindings, objects, declared, kubernetes, format } = parseJson(text) as unknown as Setup;
+  const documents = objects.map((value) => ({ value, file: '', span: () => ({ file: '' }) }));
+  const admission = new Admission({ policies, bindings, cluster: new Cluster(documents, kubernetes, declared) });
+  port.on('message', (batch: Batch) => port.postMessage(replayBatch(admission, batch, format)));
+  port.postMessage('ready');
+});

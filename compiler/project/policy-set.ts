@@ -1,0 +1,197 @@
+import { Admission } from '../admission/admission.js';
+import { Cluster } from '../admission/cluster.js';
+import { locateProblem } from '../admission/field-diagnostics.js';
+import { isReview } from '../admission/review.js';
+import { validateBinding, validatePolicy, type FieldProblem } from '../admission/validation/index.js';
+import type { BindingManifest, PolicyManifest } from '../api/manifests.js';
+import { isResource } from '../api/resource.js';
+import { InputError, type Problem, type Span } from '../diagnostics/diagnostic.js';
+import { suggestName } from '../diagnostics/suggest.js';
+import { documentOf, valueAt, type Document, type Part, type Path } from '../input/document.js';
+import { DOCUMENT_EXTENSIONS, resolvePaths, type ReadOptions } from '../input/files.js';
+import { readListing } from '../input/read.js';
+import type { CompiledPolicy } from '../language/compiled.js';
+import type { ServedResource } from '../schema/catalogue.js';
+import { ownValue } from '../values/json.js';
+import { NEWEST_KUBERNETES, OLDEST_KUBERNETES, type KubernetesVersion } from '../values/kubernetes-version.js';
+import { paramObjectsOf } from './params.js';
+
+/** Policies and bindings from any mix of manifests and TypeScript, each with the place that it came from. */
+export interface PolicySet {
+  readonly policies: readonly Loaded<PolicyManifest>[];
+  readonly bindings: readonly Loaded<BindingManifest>[];
+  /** The other Kubernetes objects of those files, and the policies' `paramObjects`. They are part of the cluster. */
+  readonly objects: readonly Document[];
+  readonly kubernetes: KubernetesVersion;
+}
+
+export interface Loaded<M> {
+  readonly manifest: M;
+  span(path?: Path, part?: Part): Span;
+  /** Set for what came from TypeScript. */
+  readonly compiled?: CompiledPolicy;
+}
+
+export interface LoadOptions extends ReadOptions {
+  readonly kubernetes?: KubernetesVersion;
+  /** Unless this is false, a manifest that the server would refuse is an InputError. */
+  readonly validate?: boolean;
+}
+
+const POLICY = 'ValidatingAdmissionPolicy';
+const BINDING = 'ValidatingAdmissionPolicyBinding';
+const KINDS_OF_GROUP = [
+  POLICY,
+  BINDING,
+  'MutatingAdmissionPolicy',
+  'MutatingAdmissionPolicyBinding',
+  'MutatingWebhookConfiguration',
+  'ValidatingWebhookConfiguration',
+];
+
+const MOST_PROBLEMS = 50;
+
+export async function loadPolicySet(paths: string | readonly string[], options: LoadOptions = {}): Promise<PolicySet> {
+  const { files, patches } = resolvePaths(paths, { ...options, extensions: [...DOCUMENT_EXTENSIONS, '.ts', '.mts'] });
+  const isModule = (file: string): boolean => /\.m?[jt]s$/.test(file);
+  const documents = readListing({ files: files.filter((file) => !isModule(file)), patches });
+  const modules = files.filter((file) => isModule(file) && !/\.d\.m?ts$/.test(file));
+  const compiled = modules.length === 0 ? [] : await compileModules(modules, options.kubernetes ?? OLDEST_KUBERNETES);
+
+  const set = policySetOf(compiled, documents, options);
+  if (set.policies.length + set.bindings.length > 0) return set;
+  throw new InputError({
+    id: 'no-policies',
+    message: `there is no ${POLICY} in ${[paths].flat().join(', ')}`,
+    help: 'give manifests, or TypeScript modules whose default export is a policy',
+  });
+}
+
+async function compileModules(files: string[], kubernetes: KubernetesVersion): Promise<CompiledPolicy[]> {
+  const { compileFiles } = (await import(`../language/${'index'}.js`)) as {
+    compileFiles: (files: string[], options: { kubernetes: KubernetesVersion }) => Promise<CompiledPolicy[]>;
+  };
+  return compileFiles(files, { kubernetes });
+}
+
+/** Of two policies or bindings with one name the later counts, as with `kubectl apply`. */
+export function policySetOf(
+  compiled: readonly CompiledPolicy[],
+  documents: readonly Document[] = [],
+  options: LoadOptions = {},
+): PolicySet {
+  const ofKind = <M>(kind: string): Loaded<M>[] =>
+    documents
+      .filter(({ value }) => ownValue(value, 'kind') === kind)
+      .map((document) => ({ manifest: document.value as M, span: (path, part) => document.span(path, part) }));
+  const [policies, bindings] = [ofKind<PolicyManifest>(POLICY), ofKind<BindingManifest>(BINDING)];
+  const kubernetes =
+    options.kubernetes ?? (policies.length === 0 ? compiled[0]?.kubernetes : undefined) ?? NEWEST_KUBERNETES;
+
+  const isValidated = options.validate !== false;
+  const problems = [
+    ...documents.flatMap(kindProblems),
+    ...(isValidated ? policies : []).flatMap((policy) =>
+      located('policy', policy, validatePolicy(policy.manifest, kubernetes)),
+    ),
+    ...(isValidated ? bindings : []).flatMap((binding) =>
+      located('binding', binding, validateBinding(binding.manifest)),
+    ),
+  ];
+  if (problems.length > 0) throw new InputError(problems.slice(0, MOST_PROBLEMS));
+
+  const compiledBindings = compiled.flatMap((policy) =>
+    policy.bindings.map((manifest) => ({ manifest, span: () => policy.source, compiled: policy })),
+  );
+  const paramObjects = compiled.flatMap(({ definition, source }) =>
+    paramObjectsOf(definition).map((object) => documentOf(object, source)),
+  );
+  return {
+    policies: distinct([...compiled.map(loadedPolicy), ...policies], options),
+    bindings: distinct([...compiledBindings, ...bindings], options),
+    objects: [...paramObjects, ...documents.filter(isClusterObject)],
+    kubernetes,
+  };
+}
+
+/** Reviews among `clusterObjects` are passed over, since a folder of fixtures holds both. */
+export function clusterDocumentsOf(set: PolicySet, clusterObjects: readonly Document[]): Document[] {
+  return [...set.objects, ...clusterObjects.filter(({ value }) => !isReview(value))];
+}
+
+export function admissionOf(set: PolicySet, clusterObjects: readonly Document[] = []): Admission {
+  return new Admission({
+    policies: set.policies.map(({ manifest }) => manifest),
+    bindings: set.bindings.map(({ manifest }) => manifest),
+    cluster: new Cluster(clusterDocumentsOf(set, clusterObjects), set.kubernetes, declaredResourcesOf(set)),
+  });
+}
+
+/** The kinds that TypeScript policies name, which are taken to be served even where no CRD is given. */
+export function declaredResourcesOf({ policies }: PolicySet): ServedResource[] {
+  return policies
+    .flatMap(({ compiled }) => (compiled ? [...compiled.definition.resources, compiled.definition.params] : []))
+    .filter((target) => target !== undefined && isResource(target))
+    .map(({ group, version, kind, plural, scope, subresource, objectApiVersion, schema }) => {
+      const spec = { group, version, kind, plural, scope, subresource, objectApiVersion, schema };
+      return { ...spec, operations: ['CREATE', 'UPDATE', 'DELETE'] };
+    });
+}
+
+function loadedPolicy(compiled: CompiledPolicy): Loaded<PolicyManifest> {
+  const { rules, conditions, variables, auditAnnotations } = compiled;
+  const lists = new Map(
+    Object.entries({ validations: rules, matchConditions: conditions, variables, auditAnnotations }),
+  );
+  const span = ([, list, index]: Path = []): Span =>
+    lists.get(String(list))?.[Number(index)]?.source ?? compiled.source;
+  return { manifest: compiled.manifest, span, compiled };
+}
+
+function nameOf(manifest: unknown): string | undefined {
+  const name = valueAt(manifest as Document['value'], ['metadata', 'name']);
+  return typeof name === 'string' ? name : undefined;
+}
+
+function located(what: string, loaded: Loaded<unknown>, problems: readonly FieldProblem[]): Problem[] {
+  const name = nameOf(loaded.manifest);
+  const context = { id: `bad-${what}`, subject: name ? `${what} ${name}` : what, span: loaded.span.bind(loaded) };
+  return problems.slice(0, MOST_PROBLEMS).map((problem) => locateProblem(problem, context));
+}
+
+/** A misspelt kind would otherwise drop a policy without a word. */
+function kindProblems(document: Document): Problem[] {
+  const [apiVersion, kind] = [ownValue(document.value, 'apiVersion'), ownValue(document.value, 'kind')];
+  if (typeof apiVersion !== 'string' || !apiVersion.startsWith('admissionregistration.k8s.io/')) return [];
+  const text = typeof kind === 'string' ? kind : '';
+  if (KINDS_OF_GROUP.includes(text)) return [];
+  const message = text === '' ? 'this object has no `kind`' : `${apiVersion} has no kind ${text}`;
+  return [{ id: 'bad-policy', message, span: document.span(['kind']), help: suggestName(text, [POLICY, BINDING]) }];
+}
+
+/** A folder of policies may hold any other data too. */
+function isClusterObject({ value }: Document): boolean {
+  const kind = ownValue(value, 'kind');
+  const isObject =
+    typeof kind === 'string' && typeof ownValue(value, 'apiVersion') === 'string' && Boolean(nameOf(value));
+  return isObject && !KINDS_OF_GROUP.includes(kind);
+}
+
+function distinct<M>(all: readonly Loaded<M>[], { warn }: LoadOptions): Loaded<M>[] {
+  const byName = new Map<unknown, Loaded<M>>();
+  for (const loaded of all) {
+    const name = nameOf(loaded.manifest);
+    const earlier = byName.get(name);
+    if (earlier) {
+      warn?.({
+        id: 'duplicate-name',
+        severity: 'warning',
+        message: `this replaces an earlier object named ${name}`,
+        span: loaded.span(['metadata', 'name']),
+        notes: [{ message: 'the earlier one', span: earlier.span(['metadata', 'name']) }],
+      });
+    }
+    byName.set(name ?? loaded, loaded);
+  }
+  return [...byName.values()];
+}

@@ -117,7 +117,7 @@ function compare(
     .map((difference) => (isSecret ? describePath(difference.path) : describeDifference(difference)));
   if (differences.length > lines.length) lines.push(`… and ${differences.length - lines.length} more`);
   const message = [`${title} is not as it was emitted`, ...lines].join('\n');
-  const span = emitted.span(differences[0].path);
+  const span = isSecret ? { file: emitted.file } : emitted.span(differences[0].path); // A line would be quoted.
   return { state: 'differs', diagnostics: [{ id: 'cluster-differs', severity: 'error', message, span }] };
 }
 

@@ -55,7 +55,7 @@ export const RBAC_FIELDS: Readonly<Record<string, Structure>> = {
 
 let builtin: readonly { readonly releases: readonly string[]; readonly object: RbacObject }[] | undefined;
 
-/** What a new server of that release holds, as scripts/generate-builtin-rbac.js recorded it. */
+/** What a new server of that release holds, as scripts/admission/generate-builtin-rbac.js recorded it. */
 export function builtinRbac(kubernetes: KubernetesVersion): RbacObject[] {
   const file = installedPath('compiler/admission/rbac/builtin.gen.json');
   builtin ??= JSON.parse(readFileSync(file, 'utf8')) as NonNullable<typeof builtin>;

@@ -1,13 +1,13 @@
 // Writes compiler/admission/rbac/builtin.gen.json: the roles and bindings that each release starts with.
 //
-//   node scripts/generate-builtin-rbac.js KUBECONFIG...
+//   node scripts/admission/generate-builtin-rbac.js KUBECONFIG...
 //
 // Give one freshly started kube-apiserver for each release, with `--authorization-mode RBAC` and no controller manager.
 // The file keeps what it has for a release that is not given. kubectl comes from PATH.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 
-const TARGET = new URL('../compiler/admission/rbac/builtin.gen.json', import.meta.url);
+const TARGET = new URL('../../compiler/admission/rbac/builtin.gen.json', import.meta.url);
 const KINDS = ['ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding'];
 
 const entries = existsSync(TARGET) ? JSON.parse(readFileSync(TARGET, 'utf8')) : [];

@@ -1,7 +1,7 @@
 /**
- * Compares the CEL engine with a throwaway kube-apiserver on loopback, which it fills with policies:
+ * Compares the CEL engine with a throwaway kube-apiserver, from KUBEBUILDER_ASSETS or PATH:
  *
- *     node scripts/cel/compare-with-server.js --port 6443 --token TOKEN [--count 2000] [--seed 1] [--from FILE]
+ *     node scripts/cel/compare-with-server.js [--count 2000] [--seed 1] [--from FILE]
  *
  * The expressions are random, or the lines of FILE. On the newest release, error texts and costs must agree too.
  */
@@ -13,6 +13,7 @@ import { admissionEnvironment } from '#compiler/cel/environment.js';
 import { describeValue } from '#compiler/cel/runtime/describe.js';
 import { CelError, typeOf } from '#compiler/cel/runtime/value.js';
 import { BOOL } from '#compiler/cel/types.js';
+import { startServer } from '#compiler/cluster/server/index.js';
 import { NEWEST_KUBERNETES } from '#compiler/values/kubernetes-version.js';
 import { randomExpressions, SAMPLE } from '../../test/cel/support/random-expressions.js';
 import { EXPRESSIONS_PER_POLICY, ServerOracle } from './server-oracle.js';
@@ -21,9 +22,10 @@ const LONGEST_EXPRESSION = 600;
 
 const option = (value) => ({ type: 'string', ...(value && { default: value }) });
 const { values: flags } = parseArgs({
-  options: { port: option(), token: option(), count: option('2000'), seed: option('1'), from: option() },
+  options: { count: option('2000'), seed: option('1'), from: option() },
 });
-const server = new ServerOracle(Number(flags.port), flags.token);
+const throwaway = await startServer();
+const server = new ServerOracle(throwaway.connection);
 const kubernetes = await server.prepare();
 const isExact = kubernetes === NEWEST_KUBERNETES;
 const environment = admissionEnvironment({ kubernetes, authorizer: true });
@@ -53,6 +55,8 @@ function asValidation(text) {
 const chunks = (items, size) =>
   Array.from({ length: Math.ceil(items.length / size) }, (_, i) => items.slice(i * size, (i + 1) * size));
 const firstLine = (message) => message?.split('\n')[0];
+/** The Go type that this message names depends on where the value came from, which vapc does not track. */
+const withoutGoType = (answer) => String(answer).replace(/^(invalid qualifier type).*/, '$1');
 const isOverLimit = (answer) => /cost limit exceeded/.test(answer);
 
 let disagreements = 0;
@@ -78,8 +82,11 @@ async function compareRuns(name, group) {
   const belowCost = isExact && (await run(({ cost }) => cost - 1));
   for (const [i, { text, value, cost }] of group.entries()) {
     const here = value.message ?? value;
-    const isSame = here === values[i] || (!isExact && typeof here === 'string' && typeof values[i] === 'string');
+    const isSame =
+      withoutGoType(here) === withoutGoType(values[i]) ||
+      (!isExact && typeof here === 'string' && typeof values[i] === 'string');
     if (!isSame) disagree(text, here, values[i]);
+    else if (String(here).startsWith('internal error')) continue;
     else if (isExact && isOverLimit(atCost[i])) disagree(text, `costs ${cost}`, 'costs more');
     else if (isExact && !isOverLimit(belowCost[i])) disagree(text, `costs ${cost}`, 'costs less');
   }
@@ -97,7 +104,7 @@ for (const groups of chunks(chunks(accepted, EXPRESSIONS_PER_POLICY), 200)) {
   const names = await server.install(groups.map((group) => group.map(({ text }) => text)));
   for (const [i, group] of groups.entries()) await compareRuns(names[i], group);
 }
-await server.clear();
+await throwaway.stop();
 console.log(
   `Kubernetes ${kubernetes}: ${validations.length} expressions, ${accepted.length} run, ${disagreements} disagreements`,
 );

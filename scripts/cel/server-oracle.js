@@ -1,9 +1,8 @@
 /** Asks a throwaway kube-apiserver what it makes of boolean expressions: refusal, value, error and cost. */
-import { Agent, request } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stringifyJson } from '#compiler/input/json.js';
 
-const ADMISSION = '/apis/admissionregistration.k8s.io/v1';
+const POLICIES = '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies';
+const BINDINGS = '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings';
 const GROUP = 'oracle.vapc.test';
 const LIMIT = 1_000_000;
 
@@ -20,26 +19,12 @@ const PADDING_BASE = 15;
 const padsCosting = (cost) => [1000, Math.floor(cost / 1000), cost % 1000].map((tenths) => 'a'.repeat(10 * tenths));
 
 export class ServerOracle {
-  #agent = new Agent({ keepAlive: true, rejectUnauthorized: false });
-
-  constructor(port, token) {
-    this.port = port;
-    this.token = token;
+  constructor(connection) {
+    this.connection = connection;
   }
 
-  send(method, path, body) {
-    const headers = { authorization: `Bearer ${this.token}`, 'content-type': 'application/json' };
-    return new Promise((resolve, reject) => {
-      const options = { host: '127.0.0.1', port: this.port, method, path, headers, agent: this.#agent };
-      const outgoing = request(options, async (response) => {
-        const text = Buffer.concat(await response.toArray()).toString();
-        const warnings = (response.headersDistinct.warning ?? []).map((header) =>
-          Buffer.from(header, 'latin1').toString().replace(/\\(.)/g, '$1').slice(0, -1),
-        );
-        resolve({ ok: response.statusCode < 300, text, warnings });
-      });
-      outgoing.on('error', reject).end(body && stringifyJson(body));
-    });
+  send(method, path, body, more) {
+    return this.connection.request({ method, path, body, ...more });
   }
 
   async prepare() {
@@ -53,17 +38,15 @@ export class ServerOracle {
         versions: [{ name: 'v1', served: true, storage: true, schema }],
       },
     });
-    return `1.${JSON.parse((await this.send('GET', '/version')).text).minor}`;
+    return `1.${(await this.send('GET', '/version')).body.minor}`;
   }
 
   /** For each expression, the server's reason for refusing it, or undefined. */
   async refusals(expressions) {
-    const path = `${ADMISSION}/validatingadmissionpolicies?dryRun=All`;
-    const { ok, text } = await this.send('POST', path, policyOf('dry-run', expressions)).catch((error) => ({
-      text: error.message,
-    }));
+    const sent = this.send('POST', POLICIES, policyOf('dry-run', expressions), { dryRun: true });
+    const { ok, body } = await sent.catch(() => ({}));
     if (ok) return expressions.map(() => undefined);
-    const causes = text.startsWith('{') ? JSON.parse(text).details?.causes : undefined;
+    const causes = body?.details?.causes;
     if (causes?.[0].field) {
       const messages = expressions.map((_, i) => causes.find(({ field }) => field.includes(`[${i}]`))?.message);
       return messages.map((message) => message?.replace(/^Invalid value: "(?:\\.|[^"])*": |^Internal error: /, ''));
@@ -76,13 +59,13 @@ export class ServerOracle {
 
   /** Puts a policy in force for each group of expressions, in place of any earlier ones, and gives their names. */
   async install(groups) {
-    await this.clear();
+    for (const path of [BINDINGS, POLICIES]) await this.send('DELETE', path);
     const names = [...groups, []].map((_, i) => `oracle-${Date.now()}-${i}`);
     for (const [i, name] of names.entries()) {
       const expressions = (groups[i] ?? ['false']).map((expression, n) => `${padding(n)} && (${expression})`);
-      await this.send('POST', `${ADMISSION}/validatingadmissionpolicies`, policyOf(name, expressions));
-      await this.send('POST', `${ADMISSION}/validatingadmissionpolicybindings`, {
-        metadata: { name, labels: { [GROUP]: 'true' } },
+      await this.send('POST', POLICIES, policyOf(name, expressions));
+      await this.send('POST', BINDINGS, {
+        metadata: { name },
         spec: { policyName: name, validationActions: ['Warn'] },
       });
     }
@@ -90,17 +73,11 @@ export class ServerOracle {
     return names;
   }
 
-  async clear() {
-    for (const plural of ['validatingadmissionpolicybindings', 'validatingadmissionpolicies']) {
-      await this.send('DELETE', `${ADMISSION}/${plural}?labelSelector=${GROUP}`);
-    }
-  }
-
   /** Each expression's value or error, when it may cost no more than its allowance. */
   async run(name, spec, allowances) {
     const pads = allowances.map((allowance) => padsCosting(LIMIT - PADDING_BASE - allowance));
     const sample = { apiVersion: `${GROUP}/v1`, kind: 'Sample', metadata: { name, labels: { name } }, spec, pads };
-    const { warnings } = await this.send('POST', `/apis/${GROUP}/v1/samples?dryRun=All`, sample);
+    const { warnings } = await this.send('POST', `/apis/${GROUP}/v1/samples`, sample, { dryRun: true });
     return allowances.map((_, i) => {
       const warning = warnings.find((text) => text.endsWith(`#${i}`) || text.includes(`pads[${i}]`));
       return warning === undefined || (!warning.endsWith(`#${i}`) && warning.split("' resulted in error: ").at(-1));
@@ -111,7 +88,7 @@ export class ServerOracle {
 function policyOf(name, expressions) {
   const resourceRules = [{ apiGroups: [GROUP], apiVersions: ['v1'], operations: ['CREATE'], resources: ['samples'] }];
   return {
-    metadata: { name, labels: { [GROUP]: 'true' } },
+    metadata: { name },
     spec: {
       matchConstraints: { resourceRules, objectSelector: { matchLabels: { name } } },
       validations: expressions.map((expression, i) => ({ expression, message: `#${i}` })),

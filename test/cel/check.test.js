@@ -116,3 +116,8 @@ test("checks against an object's declared fields, and tells each node's type and
   t.like(callOf(expr), { name: '_+_', overloads: [{ id: 'add_int64' }] });
   t.throws(() => check(parse('object.m'), environment), { message: /undefined field 'm'/ });
 });
+
+test('a type that doubles at each step is refused before it is large', (t) => {
+  const { message } = refusalOf(t, `[1]${'.map(x, {x: x})'.repeat(60)}`);
+  t.is(message, 'a type of more than 2000 parts is too large for vapc');
+});

@@ -1,4 +1,8 @@
+import { CompileError } from '../compile-error.js';
 import { DYN, sameType, typeParameter, type Type } from '../types.js';
+
+/** Each `.map(x, {x: x})` doubles a type, so a short expression could take for ever to check. */
+const LARGEST_TYPE = 2000;
 
 const NULLABLE = new Set(['null', 'opaque', 'object', 'duration', 'timestamp']);
 
@@ -47,10 +51,16 @@ export class Unifier {
     return this.substitute(type, () => DYN);
   }
 
-  private substitute(type: Type, free: (variable: Type) => Type): Type {
-    if (type.kind !== 'parameter') return mapParameters(type, (parameter) => this.substitute(parameter, free));
-    const bound = this.bindings.get(type.name);
-    return bound ? this.substitute(bound, free) : free(type);
+  private substitute(whole: Type, free: (variable: Type) => Type): Type {
+    let parts = 0;
+    const visit = (type: Type): Type => {
+      if (++parts > LARGEST_TYPE)
+        throw new CompileError(`a type of more than ${LARGEST_TYPE} parts is too large for vapc`);
+      if (type.kind !== 'parameter') return mapParameters(type, visit);
+      const bound = this.bindings.get(type.name);
+      return bound ? visit(bound) : free(type);
+    };
+    return visit(whole);
   }
 
   private allFit(from: readonly Type[], to: readonly Type[]): boolean {

@@ -16,7 +16,11 @@ import { parseKubernetesVersion } from '#compiler/values/kubernetes-version.js';
 import { CASES } from './cases.js';
 
 const { values: flags } = parseArgs({
-  options: { runs: { type: 'string', default: '100' }, seed: { type: 'string', default: '1' }, only: { type: 'string', default: '' } },
+  options: {
+    runs: { type: 'string', default: '100' },
+    seed: { type: 'string', default: '1' },
+    only: { type: 'string', default: '' },
+  },
 });
 
 /** The server shows no value but in an error, so the value is made a key that a map lacks. */
@@ -31,20 +35,39 @@ function padding(cost) {
   return { wide: costing(1000), thousands: costing(Math.floor(cost / 1000)), units: costing(cost % 1000) };
 }
 
-const { connection, stop } = await startServer();
+// Before 1.32 the libraries' costs are behind this gate, and vapc always counts them.
+const { connection, stop } = await startServer({ flags: ['--feature-gates=StrictCostEnforcementForVAP=true'] });
 const kubernetes = parseKubernetesVersion((await connection.get('/version')).gitVersion);
 const environment = admissionEnvironment({ kubernetes });
 
 /** Installs a policy, and returns a function that gives the error of its one validation. */
 async function install(name, expression) {
   const create = (plural, spec) =>
-    connection.expect({ method: 'POST', path: `/apis/admissionregistration.k8s.io/v1/${plural}`, body: { metadata: { name }, spec } });
-  const rule = { apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['configmaps'], resourceNames: [name] };
-  await create('validatingadmissionpolicies', { matchConstraints: { resourceRules: [rule] }, validations: [{ expression }] });
+    connection.expect({
+      method: 'POST',
+      path: `/apis/admissionregistration.k8s.io/v1/${plural}`,
+      body: { metadata: { name }, spec },
+    });
+  const rule = {
+    apiGroups: [''],
+    apiVersions: ['v1'],
+    operations: ['CREATE'],
+    resources: ['configmaps'],
+    resourceNames: [name],
+  };
+  await create('validatingadmissionpolicies', {
+    matchConstraints: { resourceRules: [rule] },
+    validations: [{ expression }],
+  });
   await create('validatingadmissionpolicybindings', { policyName: name, validationActions: ['Deny'] });
   return async (data) => {
     const path = '/api/v1/namespaces/default/configmaps';
-    const { ok, body } = await connection.request({ method: 'POST', path, dryRun: true, body: { metadata: { name }, data } });
+    const { ok, body } = await connection.request({
+      method: 'POST',
+      path,
+      dryRun: true,
+      body: { metadata: { name }, data },
+    });
     return ok ? undefined : body.message.replace(/^.*?resulted in error: /s, '');
   };
 }
@@ -54,7 +77,9 @@ async function prepare([written, ...texts], at) {
   const [show, spend] = [showing(expression), spending(expression)];
   try {
     const local = { show: compile(show, environment), spend: compile(spend, environment) };
-    return [{ written, texts, local, show: await install(`show-${at}`, show), spend: await install(`spend-${at}`, spend) }];
+    return [
+      { written, texts, local, show: await install(`show-${at}`, show), spend: await install(`spend-${at}`, spend) },
+    ];
   } catch (error) {
     if (!error.issues?.some(({ since }) => since)) throw error;
     return [];

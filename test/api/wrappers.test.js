@@ -43,7 +43,10 @@ test('equal compares content', (t) => {
     [undefined, null],
     [{ a: null }, {}],
     [[], {}],
-    [[1, 2], [2, 1]],
+    [
+      [1, 2],
+      [2, 1],
+    ],
     [{ a: 1 }, { b: 1 }],
     [1, '1'],
     [JSON.parse('{"__proto__": {}}'), { a: {} }],

@@ -5,7 +5,8 @@ import { Regex } from '#compiler/values/regex/index.js';
 import { nativeEquivalent } from '#compiler/values/regex/native.js';
 
 const PIECES = String.raw`a b K k 😀 . * + ? *? | ( ) (a|ab) (?: ^ $ [ ] [^ - [a-k] [^a] [\w-] {2} {1,} {0,2} {2,1} \d \s \S \w \. \- \n \ `;
-const joined = (pieces, maxLength) => fc.array(fc.constantFrom(...pieces), { maxLength }).map((parts) => parts.join(''));
+const joined = (pieces, maxLength) =>
+  fc.array(fc.constantFrom(...pieces), { maxLength }).map((parts) => parts.join(''));
 
 test('whatever is translated is valid RE2, and finds what RE2 finds', (t) => {
   const patterns = fc.tuple(fc.constantFrom('', '', '(?i)'), joined(PIECES.trim().split(' '), 6));
@@ -17,13 +18,22 @@ test('whatever is translated is valid RE2, and finds what RE2 finds', (t) => {
     translated++;
     const linear = RE2JS.compile(pattern);
     const place = (match) => match && [match.index, match[0]];
-    t.deepEqual(texts.map((text) => place(native.exec(text))), texts.map((text) => place(linear.exec(text))), pattern);
+    t.deepEqual(
+      texts.map((text) => place(native.exec(text))),
+      texts.map((text) => place(linear.exec(text))),
+      pattern,
+    );
   }
   t.true(translated > 500);
 });
 
 test('everyday patterns are matched natively', (t) => {
-  for (const pattern of ['^[a-z0-9]([-a-z0-9]*[a-z0-9])?$', '@sha256:[0-9a-f]{64}$', '^(dev|prod)-\\d+$', '(?i)secret']) {
+  for (const pattern of [
+    '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$',
+    '@sha256:[0-9a-f]{64}$',
+    '^(dev|prod)-\\d+$',
+    '(?i)secret',
+  ]) {
     t.true(nativeEquivalent(pattern).longestText >= 256, pattern);
   }
 });

@@ -1,12 +1,12 @@
 /** cel-go's string extensions, at the version that Kubernetes loads. Positions count code points. */
 import { namedEscape, splitAtMost, trimSpace } from '../../values/go-text.js';
-import type { Library } from '../library.js';
+import type { CelFunction, Implementation, Library, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { goText } from '../runtime/describe.js';
 import { codePointCount } from '../runtime/text.js';
 import { CelError, type Int, type List, type Outcome } from '../runtime/value.js';
 import { INT, listOf, STRING } from '../types.js';
-import { call, method, named, scanCost, scanning } from './declare.js';
+import { call, method, named, overloadId, scanCost, scanning } from './declare.js';
 
 const STRINGS = listOf(STRING);
 
@@ -31,16 +31,39 @@ function charAt(text: string, index: Int): Outcome {
   return code === undefined ? '' : String.fromCodePoint(code);
 }
 
-function searchFrom(direction: 'indexOf' | 'lastIndexOf', text: string, part: string, from: Int): Outcome {
-  if (part === '') return from;
-  if (from < 0) return outOfRange(from);
-  return from >= codePointCount(text) ? -1 : indexAt(text, text[direction](part, offsetOf(text, from)));
+/** A search that starts outside the text finds nothing, or in earlier releases fails. */
+function search(name: 'indexOf' | 'lastIndexOf', failsAt: (start: Int, isGiven: boolean) => boolean): Implementation {
+  return (text: string, part: string, from?: Int) => {
+    const length = codePointCount(text);
+    if (part === '') return from ?? (name === 'indexOf' ? 0 : length);
+    const start = from ?? (name === 'indexOf' ? 0 : length - 1);
+    if (start >= 0 && start < length) return indexAt(text, text[name](part, offsetOf(text, start)));
+    return failsAt(start, from !== undefined) ? outOfRange(start) : -1;
+  };
 }
 
-const indexOf = (text: string, part: string, from: Int = 0): Outcome => searchFrom('indexOf', text, part, from);
-
-const lastIndexOf = (text: string, part: string, from?: Int): Outcome =>
-  from === undefined ? indexAt(text, text.lastIndexOf(part)) : searchFrom('lastIndexOf', text, part, from);
+function searching(name: 'indexOf' | 'lastIndexOf'): CelFunction {
+  const id = `${overloadId('string', name)}_string`;
+  const overloads = (releases: Pick<Overload, 'since' | 'until'>, run: Implementation): Overload[] => [
+    { ...method(id, [STRING, STRING], INT, run), ...releases },
+    { ...method(`${id}_int`, [STRING, STRING, INT], INT, run), ...releases },
+  ];
+  return named(
+    name,
+    ...overloads(
+      { until: '1.31' },
+      search(name, () => true),
+    ),
+    ...overloads(
+      { since: '1.32', until: '1.33' },
+      search(name, (start) => start < 0),
+    ),
+    ...overloads(
+      { since: '1.34' },
+      search(name, (start, isGiven) => isGiven && start < 0),
+    ),
+  );
+}
 
 function substring(text: string, start: Int, end?: Int): Outcome {
   if (end !== undefined && start > end) return new CelError(`invalid substring range. start: ${start}, end: ${end}`);
@@ -77,16 +100,8 @@ const quote = (text: string): string => `"${text.replace(/[\p{Cc}"\\]/gu, (each)
 export const stringLibrary: Library = {
   functions: [
     named('charAt', method('string_char_at_int', [STRING, INT], STRING, charAt)),
-    named(
-      'indexOf',
-      method('string_index_of_string', [STRING, STRING], INT, indexOf),
-      method('string_index_of_string_int', [STRING, STRING, INT], INT, indexOf),
-    ),
-    named(
-      'lastIndexOf',
-      method('string_last_index_of_string', [STRING, STRING], INT, lastIndexOf),
-      method('string_last_index_of_string_int', [STRING, STRING, INT], INT, lastIndexOf),
-    ),
+    searching('indexOf'),
+    searching('lastIndexOf'),
     scanning('lowerAscii', 1, method('string_lower_ascii', [STRING], STRING, lowerAscii)),
     scanning('upperAscii', 1, method('string_upper_ascii', [STRING], STRING, upperAscii)),
     scanning('trim', 1, method('string_trim', [STRING], STRING, trimSpace)),

@@ -1,9 +1,10 @@
 /** Timestamps and durations: conversions, arithmetic and getters. */
 import { Duration } from '../../values/duration.js';
+import { isInt64 } from '../../values/integers.js';
 import { Timestamp } from '../../values/timestamp.js';
 import { succeeds, ValueError } from '../../values/value-error.js';
 import type { CelFunction, Library } from '../library.js';
-import { Boxed, int, type Int, type Value } from '../runtime/value.js';
+import { Boxed, int, INTEGER_OVERFLOW, type Int, type Outcome, type Value } from '../runtime/value.js';
 import { DURATION, INT, STRING, TIMESTAMP } from '../types.js';
 import { call, method, named } from './declare.js';
 
@@ -18,6 +19,11 @@ export class DurationValue extends Boxed {
 
   plus(other: DurationValue): DurationValue {
     return new DurationValue(this.value.add(other.value));
+  }
+
+  override negate(): Outcome {
+    const negated = -this.value.nanoseconds;
+    return isInt64(negated) ? new DurationValue(new Duration(negated)) : INTEGER_OVERFLOW;
   }
 
   equals(other: Value): boolean {

@@ -16,7 +16,9 @@ export { findBinaries, requireBinaries, type Binaries } from './binaries.js';
 export interface ServerOptions {
   /** From KUBEBUILDER_ASSETS or PATH unless given. */
   readonly binaries?: Binaries;
-  /** Admission plugins to turn off. ServiceAccount always is, since no controller makes the accounts that it wants. */
+  /** Keeps the ServiceAccount plugin on. No controller runs, so the caller has to make each Pod's account. */
+  readonly serviceAccounts?: boolean;
+  /** More admission plugins to turn off. */
   readonly disablePlugins?: readonly string[];
   /** More flags for kube-apiserver. */
   readonly flags?: readonly string[];
@@ -103,6 +105,7 @@ function etcdFlags(directory: string, clientUrl: string, peerUrl: string): strin
 }
 
 function apiServerFlags(directory: string, etcd: string, port: number, options: ServerOptions): string[] {
+  const disabled = [...(options.serviceAccounts ? [] : ['ServiceAccount']), ...(options.disablePlugins ?? [])];
   return [
     `--etcd-servers=${etcd}`,
     `--bind-address=${HOST}`,
@@ -117,7 +120,7 @@ function apiServerFlags(directory: string, etcd: string, port: number, options: 
     '--service-account-issuer=https://kubernetes.default.svc',
     '--service-cluster-ip-range=10.96.0.0/12',
     '--allow-privileged',
-    `--disable-admission-plugins=${['ServiceAccount', ...(options.disablePlugins ?? [])].join(',')}`,
+    `--disable-admission-plugins=${disabled.join(',')}`,
     ...(options.flags ?? []),
   ];
 }

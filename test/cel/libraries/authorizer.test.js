@@ -12,7 +12,10 @@ const variablesFor = (authorize) => ({
 
 function queryOf(check) {
   let asked;
-  evaluate(check, variablesFor((query) => ((asked = query), { allowed: true, reason: '' })));
+  evaluate(
+    check,
+    variablesFor((query) => ((asked = query), { allowed: true, reason: '' })),
+  );
   return asked;
 }
 
@@ -25,12 +28,20 @@ test('a chain of calls makes one question', (t) => {
 });
 
 test("requestResource starts from the request's own resource", (t) => {
-  t.deepEqual(queryOf("authorizer.requestResource.name('db').check('get')"), { ...REQUEST, name: 'db', user: ALICE, verb: 'get' });
+  t.deepEqual(queryOf("authorizer.requestResource.name('db').check('get')"), {
+    ...REQUEST,
+    name: 'db',
+    user: ALICE,
+    verb: 'get',
+  });
 });
 
 test('a service account is asked about with its own groups', (t) => {
   t.deepEqual(queryOf("authorizer.serviceAccount('shop', 'ci').path('/metrics').check('get')"), {
-    user: { username: 'system:serviceaccount:shop:ci', groups: ['system:serviceaccounts', 'system:serviceaccounts:shop'] },
+    user: {
+      username: 'system:serviceaccount:shop:ci',
+      groups: ['system:serviceaccounts', 'system:serviceaccounts:shop'],
+    },
     path: '/metrics',
     verb: 'get',
   });
@@ -53,4 +64,12 @@ table(
   variablesFor(() => ({ allowed: false, reason: 'no rule', error: 'no such role' })),
 );
 
-table([["authorizer.requestResource.fieldSelector('')", "refused: undeclared reference to 'fieldSelector' (in container '')"]], { kubernetes: '1.31' });
+table(
+  [
+    [
+      "authorizer.requestResource.fieldSelector('')",
+      "refused: undeclared reference to 'fieldSelector' (in container '')",
+    ],
+  ],
+  { kubernetes: '1.31' },
+);

@@ -1,7 +1,10 @@
 import { table } from './table.js';
 
 table([
-  ["[[1, 1, 2].isSorted(), ['b', 'a'].isSorted(), [].isSorted(), [duration('1s'), duration('1m')].isSorted()]", '[true, false, true, true]'],
+  [
+    "[[1, 1, 2].isSorted(), ['b', 'a'].isSorted(), [].isSorted(), [duration('1s'), duration('1m')].isSorted()]",
+    '[true, false, true, true]',
+  ],
   ["[dyn(1), dyn('a'), dyn(0)].isSorted()", 'true'],
   ['[dyn(1), dyn([])].isSorted()', 'error: no such overload'],
   ['[1, 2, 3].sum()', '6', 3],

@@ -7,7 +7,9 @@ import { describeValue } from '#compiler/cel/runtime/describe.js';
 /** The value as CEL, `error: …` for a failure at run time, or `refused: …` for one in compiling; and the cost. */
 export function evaluate(expression, { kubernetes = '1.34', ...activation } = {}) {
   try {
-    const { value, cost } = compile(expression, admissionEnvironment({ kubernetes, authorizer: true })).evaluate(activation);
+    const { value, cost } = compile(expression, admissionEnvironment({ kubernetes, authorizer: true })).evaluate(
+      activation,
+    );
     return { shown: describeValue(value), cost };
   } catch (error) {
     if (!(error instanceof CompileError)) throw error;

@@ -117,3 +117,9 @@ export const CLAUSES: Readonly<Record<string, Clause>> = {
   f: decimalClause('fixed-point', fixedPoint),
   e: decimalClause('scientific', scientific),
 };
+
+/** Up to Kubernetes 1.32 the multiplication sign has narrow spaces around it. */
+export const EARLIER_CLAUSES: typeof CLAUSES = {
+  ...CLAUSES,
+  e: decimalClause('scientific', (value, width) => scientific(value, width, '\u202f×\u202f')),
+};

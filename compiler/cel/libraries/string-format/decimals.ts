@@ -36,13 +36,13 @@ export function fixedPoint(value: number, precision: number): string {
 }
 
 /** `1.234500×10⁰³`. There are always six decimals, since the server takes the clause's precision for a width. */
-export function scientific(value: number, width: number): string {
+export function scientific(value: number, width: number, times = '×'): string {
   return localised(value, () => {
     const exponent = Number(value.toExponential(6).split('e')[1]);
     const digits = String(scaled(value, 6 - exponent)).padEnd(7, '0');
     const power = String(Math.abs(exponent))
       .padStart(2, '0')
       .replace(/\d/g, (digit) => SUPERSCRIPTS.charAt(Number(digit)));
-    return `${digits.slice(0, 1)}.${digits.slice(1)}×10${exponent < 0 ? '⁻' : ''}${power}`;
+    return `${digits.slice(0, 1)}.${digits.slice(1)}${times}10${exponent < 0 ? '⁻' : ''}${power}`;
   }).padStart(width);
 }

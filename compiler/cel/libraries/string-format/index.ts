@@ -1,11 +1,11 @@
 /** `'%s has %d'.format([name, count])`, with the check that the server makes where both sides are literals. */
 import { failureOf, ValueError, withContext } from '../../../values/value-error.js';
 import type { Expr } from '../../ast.js';
-import type { CelFunction, CheckedCall, Library } from '../../library.js';
+import type { CelFunction, CheckedCall, Library, Overload } from '../../library.js';
 import { typeOf, type List } from '../../runtime/value.js';
 import { DYN, listOf, STRING, type Type } from '../../types.js';
 import { method, scanCost } from '../declare.js';
-import { CLAUSES, type Clause } from './clauses.js';
+import { CLAUSES, EARLIER_CLAUSES, type Clause } from './clauses.js';
 
 const DEFAULT_PRECISION = 6;
 const UNPARSABLE = 'could not parse formatting clause';
@@ -13,7 +13,7 @@ const UNPARSABLE = 'could not parse formatting clause';
 type Fill<T> = (clause: Clause, argument: T, precision: number) => string;
 
 /** Replaces each clause of `template` by what `fill` makes of it and the next argument. */
-function interpolate<T>(template: string, args: readonly T[], fill: Fill<T>): string {
+function interpolate<T>(clauses: typeof CLAUSES, template: string, args: readonly T[], fill: Fill<T>): string {
   let used = 0;
   return template.replace(/%(?:\.(\d*))?([^]?)/gu, (written, digits: string | undefined, letter: string) => {
     if (written === '%%') return '%';
@@ -21,7 +21,7 @@ function interpolate<T>(template: string, args: readonly T[], fill: Fill<T>): st
     if (argument === undefined) throw new ValueError(`index ${used - 1} out of range`);
     if (written === '%') throw new ValueError('unexpected end of string');
     const precision = digits === undefined ? DEFAULT_PRECISION : parsePrecision(digits, letter);
-    const clause = CLAUSES[letter];
+    const clause = clauses[letter];
     // The server names only the letter's first byte.
     const shown = Buffer.from(letter).toString('latin1', 0, 1);
     if (clause === undefined) throw new ValueError(`${UNPARSABLE}: unrecognized formatting clause "${shown}"`);
@@ -44,12 +44,15 @@ function refuse({ refusal }: Clause, { name }: Type): never {
   throw new ValueError(`${refusal}, was given ${name}`);
 }
 
-function format(template: string, args: List): string {
-  return interpolate(
-    template,
-    args,
-    (clause, value, precision) => clause.write(value, precision) ?? refuse(clause, typeOf(value)),
-  );
+function formatWith(clauses: typeof CLAUSES): Overload {
+  const format = (template: string, args: List): string =>
+    interpolate(
+      clauses,
+      template,
+      args,
+      (clause, value, precision) => clause.write(value, precision) ?? refuse(clause, typeOf(value)),
+    );
+  return { ...method('string_format', [STRING, listOf(DYN)], STRING, format), variadic: true, cost: scanCost(1) };
 }
 
 /** The first part of an argument that has a type which the clause does not take. */
@@ -71,7 +74,7 @@ const validate: CelFunction['validate'] = (call) => {
   let culprit: Expr | undefined;
   let used = 0;
   const failure = failureOf(() =>
-    interpolate(template.value, list.elements, (clause, { value }) => {
+    interpolate(CLAUSES, template.value, list.elements, (clause, { value }) => {
       used++;
       culprit = misfit(clause, value, call);
       return culprit ? refuse(clause, call.typeOf(culprit)) : '';
@@ -86,7 +89,10 @@ export const stringFormatLibrary: Library = {
   functions: [
     {
       name: 'format',
-      overloads: [{ ...method('string_format', [STRING, listOf(DYN)], STRING, format), variadic: true, cost: scanCost(1) }],
+      overloads: [
+        { ...formatWith(EARLIER_CLAUSES), until: '1.32' },
+        { ...formatWith(CLAUSES), since: '1.33' },
+      ],
       validate,
     },
   ],

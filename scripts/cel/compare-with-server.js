@@ -12,6 +12,7 @@ import { compile } from '#compiler/cel/compile.js';
 import { admissionEnvironment } from '#compiler/cel/environment.js';
 import { describeValue } from '#compiler/cel/runtime/describe.js';
 import { CelError, typeOf } from '#compiler/cel/runtime/value.js';
+import { nodesOf } from '#compiler/cel/tree.js';
 import { BOOL } from '#compiler/cel/types.js';
 import { startServer } from '#compiler/cluster/server/index.js';
 import { NEWEST_KUBERNETES } from '#compiler/values/kubernetes-version.js';
@@ -32,8 +33,8 @@ const environment = admissionEnvironment({ kubernetes, authorizer: true });
 
 function answerOf(text, types) {
   try {
-    const { type, evaluate } = compile(text, environment, types);
-    return { text, type, ...evaluate({ object: { spec: SAMPLE }, oldObject: null }) };
+    const { type, expr, evaluate } = compile(text, environment, types);
+    return { text, type, expr, ...evaluate({ object: { spec: SAMPLE }, oldObject: null }) };
   } catch (error) {
     if (error instanceof CompileError) return { text, refusal: error.message };
     throw error;
@@ -59,6 +60,13 @@ const firstLine = (message) => message?.split('\n')[0];
 const withoutGoType = (answer) => String(answer).replace(/^(invalid qualifier type).*/, '$1');
 const isOverLimit = (answer) => /cost limit exceeded/.test(answer);
 
+/** The limit shows a cost's peak, which is not its end where `has` on a conditional takes 1 off. */
+const canRefund = (expr) =>
+  nodesOf(expr).some(
+    (node) =>
+      node.kind === 'has' && nodesOf(node).some(({ kind, macro }) => kind === 'conditional' || /^opt/.test(macro)),
+  );
+
 let disagreements = 0;
 function disagree(text, here, there) {
   disagreements++;
@@ -80,13 +88,13 @@ async function compareRuns(name, group) {
   const values = await run(() => 500_000);
   const atCost = isExact && (await run(({ cost }) => cost));
   const belowCost = isExact && (await run(({ cost }) => cost - 1));
-  for (const [i, { text, value, cost }] of group.entries()) {
+  for (const [i, { text, expr, value, cost }] of group.entries()) {
     const here = value.message ?? value;
     const isSame =
       withoutGoType(here) === withoutGoType(values[i]) ||
       (!isExact && typeof here === 'string' && typeof values[i] === 'string');
     if (!isSame) disagree(text, here, values[i]);
-    else if (String(here).startsWith('internal error')) continue;
+    else if (String(here).startsWith('internal error') || canRefund(expr)) continue;
     else if (isExact && isOverLimit(atCost[i])) disagree(text, `costs ${cost}`, 'costs more');
     else if (isExact && !isOverLimit(belowCost[i])) disagree(text, `costs ${cost}`, 'costs less');
   }

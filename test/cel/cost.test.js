@@ -8,6 +8,7 @@ const TABLES = {
     o.labels[o.key] => 6
     o.?nope.app => 2
     has(o.word) => 2
+    has((true ? o.labels : o.bare).app) => 2
     true ? o.one : o.zero => 2
     (true ? o.labels : o.bare).app => 3`,
   'constants are free': `

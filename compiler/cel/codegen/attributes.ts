@@ -26,7 +26,9 @@ export function writeAttribute(writer: Writer, node: Expr, scope: Scope, generat
   }
   const base = attribute.baseOf(node);
   const isChoice = base.kind === 'conditional' || (base.kind === 'comprehension' && base.macro.startsWith('opt'));
-  if (!isChoice && !isTest) writer.charge(1);
+  // The server takes 1 off for `has` even where it charged none, though only after it has looked at the limit.
+  if (isChoice && isTest) writer.enforceLimit();
+  writer.charge(Number(!isChoice) - Number(isTest));
   return result;
 }
 
@@ -99,7 +101,7 @@ class Attribute {
 
   private start(base: Name, part?: Expr): void {
     const { writer, value } = this;
-    this.stopIf(writer.isError(base), base, part);
+    if (writer.canFail(base)) this.stopIf(writer.isError(base), base, part);
     writer.write(js`${value} = ${base};`);
     writer.block(js`if (${value} instanceof ${writer.constant(Optional)})`, () => {
       this.stopIf(js`${value}.value === undefined`, value, part);

@@ -1,0 +1,282 @@
+/**
+ * Evaluates CEL on a request that is only partly known, and gives everything that an expression may come to.
+ * Guards need no rules of their own: in a world where a field is absent, a correct guard simply decides the result.
+ */
+import type { Call, Comprehension, Expr, Logical } from '../../cel/ast.js';
+import type { Site } from '../site.js';
+import { call, typeValue } from './calls.js';
+import { hasMember, isKeyed, MOST_ITEMS, operate, select, selectOptional } from './operators.js';
+import { constant, faultsOf, junction, lift, mayBe, mustBe, negate, some, truthOf, union } from './values.js';
+import type { Constant, Item, Outcome, Value } from './values.js';
+import { World, type Event } from './world.js';
+
+type Locals = ReadonlyMap<string, Outcome>;
+
+const NAMESPACES = ['optional', 'sets', 'strings', 'format', 'ip'];
+const MOST_STEPS = 50_000;
+const MOST_OUTCOMES = 32;
+const DEEPEST = 600;
+
+/** Thrown where the analysis would take too long. Nothing is reported of such an expression. */
+export class TooComplex extends Error {}
+
+export class Interpreter extends World {
+  steps = 0;
+  #depth = 0;
+  readonly #results = new Map<Site, { outcome: Outcome; events: readonly Event[] }>();
+
+  /** What a site's expression comes to, with all that it did, in the variables that it used too. */
+  run(site: Site): { outcome: Outcome; events: readonly Event[] } {
+    let result = this.#results.get(site);
+    if (result === undefined) {
+      const outer = { site: this.site, events: this.events, loops: this.loops };
+      Object.assign(this, { site, events: [], loops: [] });
+      const value = this.#evaluate(site.program.expr, new Map());
+      const outcome =
+        site.list === 'validations' || site.list === 'matchConditions' ? this.truth(value, site.program.expr) : value;
+      result = { outcome, events: [...new Set(this.events)] };
+      Object.assign(this, outer);
+      this.#results.set(site, result);
+    }
+    return result;
+  }
+
+  /** Whether the match conditions let the policy run. */
+  conditions(): Outcome {
+    return junction(
+      this.scenario.sites.filter(({ list }) => list === 'matchConditions').map((site) => this.run(site).outcome),
+      false,
+    );
+  }
+
+  #evaluate(node: Expr, locals: Locals): Outcome {
+    if (++this.steps > MOST_STEPS || ++this.#depth > DEEPEST) throw new TooComplex();
+    const outcome = this.#outcomeOf(node, locals);
+    this.#depth--;
+    if (outcome.length <= MOST_OUTCOMES) return outcome;
+    return [
+      this.unknown(
+        'many',
+        outcome.filter((one) => one.kind !== 'fault'),
+      ),
+      ...faultsOf(outcome),
+    ];
+  }
+
+  #outcomeOf(node: Expr, locals: Locals): Outcome {
+    const evaluate = (child: Expr): Outcome => this.#evaluate(child, locals);
+    switch (node.kind) {
+      case 'literal':
+        if (node.type === 'bytes') return [this.unknown(`bytes ${node.value.join()}`, [])];
+        return [constant(typeof node.value === 'bigint' ? Number(node.value) : node.value)];
+      case 'identifier':
+        return locals.get(node.name) ?? this.#global(node.name, node);
+      case 'select':
+      case 'index': {
+        const isVariable =
+          node.operand.kind === 'identifier' && node.operand.name === 'variables' && !locals.has('variables');
+        if (isVariable && node.kind === 'select') {
+          return node.optional
+            ? lift(this.#variable(node.field), (value) => [some(value)])
+            : this.#variable(node.field);
+        }
+        const from = evaluate(node.operand);
+        const keys = node.kind === 'select' ? [constant(node.field)] : evaluate(node.index);
+        return combine([from, keys], ([one, key]) =>
+          node.optional ? selectOptional(this, one!, key!, node) : select(this, one!, key!, node, node.operand),
+        );
+      }
+      case 'has':
+        return lift(evaluate(node.operand), (from) => hasMember(this, from, constant(node.field), node));
+      case 'unary':
+        if (node.operator === '!') return negate(this.truth(evaluate(node.operand), node.operand));
+        return this.use(evaluate(node.operand), node.operand, (value) => [
+          value.kind === 'constant' ? constant(-Number(value.value)) : this.unknown('-', [value]),
+        ]);
+      case 'binary': {
+        const operands = [evaluate(node.left), evaluate(node.right)];
+        return this.#mergeLists(
+          combine(operands, ([left, right]) => operate(this, node.operator, left!, right!, node)),
+        );
+      }
+      case 'logical':
+        return this.#logical(node, locals);
+      case 'conditional':
+        return lift(this.truth(evaluate(node.condition), node.condition), (truth) =>
+          evaluate(mayBe([truth], true) ? node.then : node.otherwise),
+        );
+      case 'call':
+        return this.#call(node, locals);
+      case 'list': {
+        const outcomes = node.elements.map(({ value }) => evaluate(value));
+        const items = outcomes.map((outcome, index): Item => {
+          const values = outcome.filter((one) => one.kind !== 'fault');
+          if (!node.elements[index]!.optional) return { value: values, sure: true };
+          const present = lift(values, (one) => (one.kind === 'none' ? [] : [one.kind === 'some' ? one.value : one]));
+          return { value: present, sure: values.every(({ kind }) => kind === 'some') };
+        });
+        return strictly(outcomes, this.list(items.filter(({ value }) => value.length > 0)));
+      }
+      case 'map': {
+        const entries = node.entries.map(({ key, value }) => [evaluate(key), evaluate(value)] as const);
+        const parts = entries.flat();
+        const { term } = this.unknown(
+          'map',
+          parts.flat().filter((one) => one.kind !== 'fault'),
+        );
+        const isPlain = entries.every(
+          ([key], at) => key.length === 1 && key[0]!.kind === 'constant' && !node.entries[at]!.optional,
+        );
+        if (!isPlain) return strictly(parts, { kind: 'unknown', term });
+        return strictly(parts, {
+          kind: 'map',
+          term,
+          entries: entries.map(([[key], value]) => [key as Constant, value]),
+        });
+      }
+      case 'comprehension':
+        return this.use(this.#mergeLists(evaluate(node.range)), node.range, (range) =>
+          this.#comprehension(node, range, locals),
+        );
+    }
+  }
+
+  #global(name: string, node: Expr): Outcome {
+    const place = this.scenario.roots.get(name);
+    if (place === undefined)
+      return [name === 'authorizer' || name === 'variables' ? this.unknown(name, []) : typeValue(name)];
+    this.events.push({ kind: 'touch', place, node, site: this.site });
+    // The server gives a match condition no namespace.
+    const isWithheld = name === 'namespaceObject' && this.site.list === 'matchConditions';
+    return isWithheld ? [{ ...constant(null), origin: place }] : this.valueOf(place);
+  }
+
+  #variable(name: string): Outcome {
+    const site = this.scenario.sites.find((one) => one.list === 'variables' && one.name === name);
+    if (site === undefined) return [this.unknown(`variables.${name}`, [])];
+    const { outcome, events } = this.run(site);
+    for (const event of events) this.events.push(event);
+    return outcome;
+  }
+
+  #logical({ operator, operands }: Logical, locals: Locals): Outcome {
+    const deciding = operator === '||';
+    const start = this.events.length;
+    const truths: Outcome[] = [];
+    for (const operand of operands) {
+      const before = this.events.length;
+      const truth = this.truth(this.#evaluate(operand, locals), operand);
+      if (mustBe(truth, deciding)) {
+        this.events.splice(start, before - start); // What the others did has no effect.
+        return truth;
+      }
+      truths.push(truth);
+    }
+    return junction(truths, deciding);
+  }
+
+  #call(node: Call, locals: Locals): Outcome {
+    const { target, args } = node;
+    if (target && args[0] && (node.name === 'orValue' || node.name === 'or')) {
+      const fallback = this.#evaluate.bind(this, args[0], locals);
+      return lift(this.#evaluate(target, locals), (optional) => {
+        if (optional.kind === 'none') return fallback();
+        if (optional.kind === 'some') return [node.name === 'or' ? optional : optional.value];
+        return lift(fallback(), (other) => [this.unknown(node.name, [optional, other])]);
+      });
+    }
+    const isQualified = target?.kind === 'identifier' && NAMESPACES.includes(target.name) && !locals.has(target.name);
+    const operands = (target && !isQualified ? [target, ...args] : args).map((operand) =>
+      this.#evaluate(operand, locals),
+    );
+    return combine(operands, (values) =>
+      call(this, node, isQualified ? `${target.name}.${node.name}` : node.name, values),
+    );
+  }
+
+  #comprehension(node: Comprehension, range: Value, locals: Locals): Outcome {
+    const { macro, variables, filter, body } = node;
+    if (macro === 'optMap' || macro === 'optFlatMap') {
+      if (range.kind === 'none') return [range];
+      const value = range.kind === 'some' ? range.value : this.unknown('value', [range]);
+      const result = this.#evaluate(body, new Map(locals).set(variables[0], [value]));
+      return lift(result, (one) => [
+        range.kind !== 'some' ? this.unknown(macro, [range, one]) : macro === 'optMap' ? some(one) : one,
+      ]);
+    }
+
+    const all = this.itemsOf(range);
+    this.traverse(all);
+    const items: readonly Item[] =
+      all.length > MOST_ITEMS ? [{ value: [this.unknown('item', [range])], sure: true }] : all;
+    const isTest = !macro.startsWith('transform') && macro !== 'map';
+    const outside = this.loops;
+    const rounds = items.map((item) => {
+      const inner = this.#bind(node, range, item, locals);
+      this.loops = item.source ? [...outside, item.source] : outside;
+      const test = isTest ? body : filter;
+      const passes = test ? this.truth(this.#evaluate(test, inner), test) : truthOf(true);
+      const result = isTest ? item.value : mayBe(passes, true) ? this.#evaluate(body, inner) : [];
+      return { item, passes, result };
+    });
+    this.loops = outside;
+
+    if (macro === 'all' || macro === 'exists') {
+      const deciding = macro === 'exists';
+      return junction(
+        rounds.map(({ item, passes }) => (item.sure ? passes : union([passes, truthOf(!deciding)]))),
+        deciding,
+      );
+    }
+    const kept = rounds
+      .filter(({ passes }) => mayBe(passes, true))
+      .map(({ item, passes, result }) => ({
+        ...item,
+        value: result.filter((one) => one.kind !== 'fault'),
+        sure: item.sure && mustBe(passes, true),
+      }))
+      .filter(({ value }) => value.length > 0);
+    const list = this.list(kept);
+    const faults = union(rounds.flatMap(({ passes, result }) => [faultsOf(passes), faultsOf(result)]));
+    if (macro === 'filter' || macro === 'map' || macro === 'transformList') return [list, ...faults];
+    if (!isTest) return [this.unknown(macro, [list]), ...faults];
+    return [...(kept.length === 0 ? truthOf(false) : this.ask(`one of ${list.term} at ${node.start}`)), ...faults];
+  }
+
+  #bind({ variables: [first, second] }: Comprehension, range: Value, item: Item, locals: Locals): Locals {
+    const inner = new Map(locals).set(first, item.value);
+    if (second === undefined) return inner;
+    if (!isKeyed(range)) return inner.set(first, [this.unknown(`index ${first}`, [range])]).set(second, item.value);
+    const { expr } = this.site.program;
+    return inner.set(
+      second,
+      lift(item.value, (key) => select(this, range, key, expr, expr)),
+    );
+  }
+
+  /** One list with the items of each alternative, so that a loop over `a + b + c` is not followed eight times. */
+  #mergeLists(outcome: Outcome): Outcome {
+    const lists = outcome.filter((one) => one.kind === 'list');
+    if (lists.length < 2) return outcome;
+    const isInAll = (item: Item): boolean =>
+      lists.every(({ items }) => items.some(({ sure, value }) => sure && value[0]?.term === item.value[0]?.term));
+    const merged = this.list(lists.flatMap(({ items }) => items.map((item) => ({ ...item, sure: isInAll(item) }))));
+    return [merged, ...outcome.filter(({ kind }) => kind !== 'list')];
+  }
+}
+
+/** Applies `step` to each choice of one value from every operand. */
+function combine(
+  operands: readonly Outcome[],
+  step: (values: readonly Value[]) => Outcome,
+  chosen: readonly Value[] = [],
+): Outcome {
+  const next = operands[chosen.length];
+  return next ? lift(next, (value) => combine(operands, step, [...chosen, value])) : step(chosen);
+}
+
+/** `value`, unless one of the parts that it is made of fails. */
+function strictly(parts: readonly Outcome[], value: Value): Outcome {
+  const isMade = parts.every((part) => part.some(({ kind }) => kind !== 'fault'));
+  return union([isMade ? [value] : [], ...parts.map(faultsOf)]);
+}

@@ -1,0 +1,67 @@
+import type { Site } from '../site.js';
+import { Interpreter, TooComplex } from './interpreter.js';
+import type { Place } from './place.js';
+import type { Scenario } from './scenario.js';
+import { mayBe } from './values.js';
+import { isNull, isPresent, type Answers, type Event } from './world.js';
+
+const MOST_STEPS = 100_000;
+
+/**
+ * Looks for a request for which `goal` gives a result, by answering one open question after another.
+ * `goal` gives none where it cannot be met, whatever the open answers are. A search that takes too long finds nothing.
+ */
+export function findRequest<T>(
+  scenario: Scenario,
+  given: Answers,
+  goal: (world: Interpreter) => T | undefined | false,
+): T | undefined {
+  const pending = [given];
+  for (let steps = 0; steps < MOST_STEPS && pending.length > 0;) {
+    const answers = pending.pop()!;
+    const world = new Interpreter(scenario, answers);
+    const result = unlessTooComplex(() => goal(world));
+    steps += world.steps + answers.size;
+    if (!result) continue;
+    if (world.openQuestion === undefined) return result;
+    for (const answer of [false, true]) pending.push(new Map(answers).set(world.openQuestion, answer));
+  }
+  return undefined;
+}
+
+/** What each expression of a policy does with a request of which nothing more is known. It has none that cannot run. */
+export function survey(scenario: Scenario): Map<Site, readonly Event[]> {
+  let world = new Interpreter(scenario, new Map());
+  const applies = unlessTooComplex(() => mayBe(world.conditions(), true)) !== false;
+  const events = new Map<Site, readonly Event[]>();
+  for (const site of scenario.sites) {
+    if (site.list === 'variables' || (!applies && site.list !== 'matchConditions')) continue;
+    world.steps = 0;
+    const result = unlessTooComplex(() => world.run(site));
+    if (result) events.set(site, result.events);
+    else world = new Interpreter(scenario, new Map());
+  }
+  return events;
+}
+
+/** The answers which say that everything around `place` is there. */
+export function reaching(place: Place): Map<string, boolean> {
+  return new Map(
+    place.ancestors().flatMap(
+      (ancestor) =>
+        [
+          [isPresent(ancestor), true],
+          [isNull(ancestor), false],
+        ] as const,
+    ),
+  );
+}
+
+function unlessTooComplex<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof TooComplex) return undefined;
+    throw error;
+  }
+}

@@ -5,8 +5,8 @@ import { NEWEST_KUBERNETES, type KubernetesVersion } from '../values/kubernetes-
 import { BoundedCache } from './bounded-cache.js';
 import { Cluster } from './cluster.js';
 import { Matcher } from './matching/matcher.js';
-import { isExempt, routeKeyOf, routeOf, type Route } from './matching/route.js';
-import { paramKindError, paramsOf, type Params } from './params.js';
+import { isExempt, routeKeyOf, routeOf, type Route, type Target } from './matching/route.js';
+import { paramKindError, paramsFinder, type Params } from './params.js';
 import { PolicyEvaluator } from './policy-evaluator.js';
 import { RequestContext } from './request-context.js';
 import { ResponseBuilder } from './response.js';
@@ -48,8 +48,7 @@ interface RoutedPolicy {
 interface RoutedBinding {
   readonly binding: BindingManifest;
   readonly matcher: Matcher;
-  /** By the request's namespace. */
-  readonly params: BoundedCache<Params>;
+  readonly paramsIn: (requestNamespace: string) => Params;
 }
 
 /** The policies that can match a route at all, and those of them that can in each namespace. */
@@ -146,14 +145,14 @@ export class Admission {
       bindings: bindings.map((binding) => ({
         binding,
         matcher: new Matcher(binding.spec.matchResources, route, this.cluster),
-        params: new BoundedCache(),
+        paramsIn: paramsFinder(policy, binding, this.cluster),
       })),
     };
   }
 
   /** What does not match is left out of the account, unless the request is traced. */
   private runPolicy({ bound, matcher, error, bindings }: RoutedPolicy, passage: Passage): PolicyTrace | undefined {
-    const { request, route, isTraced, observe } = passage;
+    const { request, isTraced } = passage;
     const { policy } = bound;
     const target = matcher.match(request);
     if (typeof target === 'string') {
@@ -162,29 +161,30 @@ export class Admission {
     if (error !== undefined) return { policy, error, bindings: [] };
 
     const traces: BindingTrace[] = [];
-    for (const { binding, matcher, params } of bindings) {
+    for (const routed of bindings) {
+      const { binding, matcher } = routed;
       const match = matcher.match(request);
-      if (typeof match === 'string') {
-        if (isTraced) traces.push({ binding, mismatch: matcher.explain(match, request), evaluations: [] });
-        continue;
-      }
-      const namespace = request.namespace ?? '';
-      const find = (): Params => paramsOf(policy, binding, namespace, this.cluster);
-      const found = binding.spec.paramRef ? params.get(namespace, find) : find();
-      if ('error' in found) {
-        traces.push({ binding, error: found.error, evaluations: [] });
-        continue;
-      }
-      if (passage.context?.target !== target) {
-        passage.context = new RequestContext(request, route, target, this.cluster, this.authorize);
-      }
-      const { context } = passage;
-      const evaluator = (bound.evaluator ??= new PolicyEvaluator(policy, this.kubernetes));
-      const evaluations = found.objects.map((params) =>
-        evaluator.evaluate({ context, policy, binding, params, observe }),
-      );
-      traces.push({ binding, evaluations });
+      if (typeof match !== 'string') traces.push(this.runBinding(bound, routed, target, passage));
+      else if (isTraced) traces.push({ binding, mismatch: matcher.explain(match, request), evaluations: [] });
     }
     return { policy, bindings: traces };
+  }
+
+  private runBinding(bound: BoundPolicy, routed: RoutedBinding, target: Target, passage: Passage): BindingTrace {
+    const { request, route, observe } = passage;
+    const { policy } = bound;
+    const { binding } = routed;
+    const found = routed.paramsIn(request.namespace ?? '');
+    if (found.error !== undefined) return { binding, error: found.error, evaluations: [] };
+
+    if (passage.context?.target !== target) {
+      passage.context = new RequestContext(request, route, target, this.cluster, this.authorize);
+    }
+    const { context } = passage;
+    const evaluator = (bound.evaluator ??= new PolicyEvaluator(policy, this.kubernetes));
+    const evaluations = found.objects.map((params) =>
+      evaluator.evaluate({ context, policy, binding, params, observe }),
+    );
+    return { binding, evaluations };
   }
 }

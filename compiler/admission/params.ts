@@ -1,12 +1,18 @@
-import type { BindingManifest, PolicyManifest } from '../api/manifests.js';
+import type { BindingManifest, ParamRef, PolicyManifest } from '../api/manifests.js';
 import { valueAt } from '../input/document.js';
 import type { JsonObject } from '../values/json.js';
+import { BoundedCache } from './bounded-cache.js';
 import type { Cluster } from './cluster.js';
 import { splitApiVersion } from './group-version.js';
 import { labelsOf, selectorOf, selects } from './matching/selector.js';
 
-/** The objects that a policy runs with, one run for each; or else why the binding cannot be used. */
-export type Params = { readonly objects: readonly (JsonObject | null)[] } | { readonly error: string };
+/** The objects that a policy runs with, one run for each, or none and why the binding cannot be used. */
+export interface Params {
+  readonly objects: readonly (JsonObject | null)[];
+  readonly error?: string;
+}
+
+type ParamKind = NonNullable<PolicyManifest['spec']['paramKind']>;
 
 const NO_PARAMS: Params = { objects: [null] };
 
@@ -17,21 +23,28 @@ export function paramKindError({ spec: { paramKind } }: PolicyManifest, cluster:
   return `failed to find resource referenced by paramKind: '${group}/${version}, Kind=${paramKind.kind}'`;
 }
 
-/** `requestNamespace` is empty for a cluster-scoped object. */
-export function paramsOf(
+/** Finds a binding's params by the request's namespace, which is empty for a cluster-scoped object. */
+export function paramsFinder(
   { spec: { paramKind } }: PolicyManifest,
   { spec: { paramRef } }: BindingManifest,
-  requestNamespace: string,
   cluster: Cluster,
-): Params {
-  if (!paramKind || !paramRef) return NO_PARAMS;
+): (requestNamespace: string) => Params {
+  if (!paramKind || !paramRef) return () => NO_PARAMS;
+  const found = new BoundedCache<Params>();
+  return (namespace) => found.get(namespace, () => findParams(paramKind, paramRef, namespace, cluster));
+}
+
+function findParams(paramKind: ParamKind, paramRef: ParamRef, requestNamespace: string, cluster: Cluster): Params {
   const isNamespaced = cluster.scopeOf(paramKind.apiVersion, paramKind.kind) === 'Namespaced';
   const namespace = isNamespaced ? paramRef.namespace || requestNamespace : undefined;
   if (namespace === '') {
-    return { error: 'cannot use namespaced paramRef in policy binding that matches cluster-scoped resources' };
+    return {
+      objects: [],
+      error: 'cannot use namespaced paramRef in policy binding that matches cluster-scoped resources',
+    };
   }
   if (!isNamespaced && paramRef.namespace) {
-    return { error: 'paramRef.namespace must not be provided for a cluster-scoped `paramKind`' };
+    return { objects: [], error: 'paramRef.namespace must not be provided for a cluster-scoped `paramKind`' };
   }
 
   const selector = selectorOf(paramRef.selector);
@@ -42,5 +55,5 @@ export function paramsOf(
       paramRef.name ? valueAt(object, ['metadata', 'name']) === paramRef.name : selects(selector, labelsOf(object)),
     );
   if (objects.length > 0 || paramRef.parameterNotFoundAction !== 'Deny') return { objects };
-  return { error: 'no params found for policy binding with `Deny` parameterNotFoundAction' };
+  return { objects: [], error: 'no params found for policy binding with `Deny` parameterNotFoundAction' };
 }

@@ -1,5 +1,5 @@
-import { isUtf8 } from 'node:buffer';
-import { createReadStream } from 'node:fs';
+import { isAscii } from 'node:buffer';
+import { closeSync, createReadStream, openSync, readSync, statSync } from 'node:fs';
 import type { Document } from './document.js';
 import { listFiles, type ReadOptions } from './files.js';
 import { parseJsonDocuments, skipFiller } from './json-documents.js';
@@ -8,7 +8,7 @@ import { parseDocuments, unwrapLists } from './parse.js';
 import { Source } from './source.js';
 import { decodeText, decodeUtf8, nameOf, STDIN, tooLarge, unreadable, utf16EncodingOf } from './text.js';
 
-const CHUNK_BYTES = 2 ** 19;
+const CHUNK_BYTES = 2 ** 18;
 const NEWLINE = 0x0a;
 
 /** A piece of input that is not parsed yet, and so is cheap to hand to another thread. */
@@ -32,30 +32,58 @@ export async function* streamBatches(
   options: ReadOptions = {},
 ): AsyncGenerator<Batch> {
   for (const path of listFiles(paths, options)) {
-    const chunks = path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
     try {
-      yield* batchesOf(chunks as AsyncIterable<Buffer>, nameOf(path));
+      yield* batchesOf(chunksOf(path), nameOf(path));
     } catch (error) {
       throw unreadable(path, error);
     }
   }
 }
 
+/** Parses one line at a time, so that each document can be dropped before the next is made. */
 export function* documentsOf({ file, bytes, firstLine }: Batch): Generator<Document> {
   if (firstLine === undefined) {
     yield* parseDocuments(decodeText(bytes, file), file);
     return;
   }
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const isAllAscii = isAscii(buffer);
   for (let start = 0, line = firstLine; start < buffer.length; line++) {
     const end = buffer.indexOf(NEWLINE, start) + 1 || buffer.length;
-    const text = decodeUtf8(buffer.subarray(start, end), file, line);
-    for (const document of parseJsonDocuments(new Source(text, file, line))) yield* unwrapLists(document);
+    const text = isAllAscii
+      ? buffer.toString('latin1', start, end)
+      : decodeUtf8(buffer.subarray(start, end), file, line);
+    for (const document of parseJsonDocuments(new Source(text, file, line))) {
+      for (const item of unwrapLists(document)) yield item;
+    }
     start = end;
   }
 }
 
-async function* batchesOf(chunks: AsyncIterable<Buffer>, file: string): AsyncGenerator<Batch> {
+/** A regular file never keeps its reader waiting, and reading it without the thread pool is cheaper. */
+function chunksOf(path: string): AsyncIterable<Buffer> | Iterable<Buffer> {
+  if (path === STDIN) return process.stdin;
+  return statSync(path).isFile() ? chunksOfFile(path) : createReadStream(path);
+}
+
+/** Each chunk ends with a line where it can, which spares joining it to the next. */
+function* chunksOfFile(path: string): Generator<Buffer> {
+  const descriptor = openSync(path, 'r');
+  try {
+    for (let position = 0; ;) {
+      const buffer = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+      const read = buffer.subarray(0, readSync(descriptor, buffer, 0, CHUNK_BYTES, position));
+      if (read.length === 0) return;
+      const chunk = read.subarray(0, read.lastIndexOf(NEWLINE) + 1 || read.length);
+      position += chunk.length;
+      yield chunk;
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+async function* batchesOf(chunks: AsyncIterable<Buffer> | Iterable<Buffer>, file: string): AsyncGenerator<Batch> {
   let held: Buffer[] = [];
   let heldBytes = 0;
   let isLines: boolean | undefined;
@@ -66,7 +94,8 @@ async function* batchesOf(chunks: AsyncIterable<Buffer>, file: string): AsyncGen
     const lastNewline = chunk.lastIndexOf(NEWLINE);
     if (lastNewline >= 0 && (isLines ??= isJsonLines(Buffer.concat(held), file))) {
       const rest = chunk.subarray(lastNewline + 1);
-      const bytes = Buffer.concat(held, heldBytes - rest.length);
+      const bytes =
+        heldBytes === chunk.length && rest.length === 0 ? chunk : Buffer.concat(held, heldBytes - rest.length);
       yield { file, bytes, firstLine };
       firstLine += countLines(bytes);
       [held, heldBytes] = [[rest], rest.length];
@@ -80,10 +109,10 @@ async function* batchesOf(chunks: AsyncIterable<Buffer>, file: string): AsyncGen
 function isJsonLines(head: Buffer, file: string): boolean {
   const lines = head.subarray(0, head.lastIndexOf(NEWLINE));
   if (/\.ya?ml$/i.test(file) || utf16EncodingOf(lines) !== undefined) return false;
-  const text = lines.toString(isUtf8(lines) ? 'utf8' : 'latin1');
+  const text = lines.toString();
   const start = skipFiller(text, 0);
   const firstLine = text.slice(start).split('\n', 1)[0]!.trimEnd();
-  if (!/^\{\s*"/.test(firstLine) || /(?:^|\n)---/.test(text)) return false;
+  if (!/^\{\s*"/.test(firstLine) || text.startsWith('---') || text.includes('\n---')) return false;
   if (/\.(?:jsonl|ndjson)$/i.test(file)) return true;
   try {
     return parseJsonDocuments(new Source(firstLine, file)).length > 0;

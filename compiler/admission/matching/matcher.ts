@@ -20,6 +20,8 @@ export class Matcher {
   private readonly excluded: readonly Cover[];
   private readonly namespaceSelector: Selector;
   private readonly objectSelector: Selector;
+  /** Set in the common case that the route alone decides, with no name or label to look at. */
+  private readonly always: Target | undefined;
 
   constructor(
     match: MatchResources | null | undefined,
@@ -43,6 +45,9 @@ export class Matcher {
     this.excluded = allCoversOf(match?.excludeResourceRules ?? []);
     this.namespaceSelector = selectorOf(match?.namespaceSelector);
     this.objectSelector = selectorOf(match?.objectSelector);
+    const [first] = this.included;
+    const conditions = [first?.names ?? [], this.excluded, this.namespaceSelector, this.objectSelector];
+    this.always = conditions.every(({ length }) => length === 0) ? first?.target : undefined;
   }
 
   /** False only if no request of the route can match. */
@@ -57,6 +62,7 @@ export class Matcher {
 
   /** The version in which the request matches, or else the part that leaves it out. */
   match(request: AdmissionRequest): Target | Mismatch['part'] {
+    if (this.always) return this.always;
     const target = findCover(this.included, request.name)?.target;
     if (target === undefined) return 'resourceRules';
     if (findCover(this.excluded, request.name)) return 'excludeResourceRules';

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { InputError, type Diagnostic } from '../../diagnostics/diagnostic.js';
 import { stringifyJson } from '../../input/json.js';
 import { readDocuments } from '../../input/read.js';
@@ -47,6 +48,8 @@ export async function replay(paths: readonly string[], options: ReplayOptions, t
   try {
     for await (const batch of streamBatches(paths, { warn })) {
       await printer.add(threads.offer(batch) ?? replayBatch(admission, batch, options.output));
+      // Reading a file never waits, so the threads' messages would not be heard otherwise.
+      await nextTurn();
     }
   } finally {
     await printer.finish();

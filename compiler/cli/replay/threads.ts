@@ -6,7 +6,7 @@ import type { BatchResult } from './batch.js';
 export const WORTH_THREADS_BYTES = 8 * 2 ** 20;
 
 /** A thread has its next batches at hand, since the main thread is busy with one of its own. */
-const BATCHES_AHEAD = 3;
+const BATCHES_AHEAD = 4;
 
 interface Thread {
   readonly worker: Worker;

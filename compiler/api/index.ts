@@ -41,3 +41,4 @@ export type {
 export * from './identities.js';
 export { defineConfig } from './config.js';
 export type { Environment, ProjectConfig } from './config.js';
+export * from './wrappers/index.js';

@@ -11,7 +11,7 @@ import { isJsonObject, ownValue, type Json } from '../values/json.js';
 import { scenarioOf, type Scenario } from './analysis/scenario.js';
 import { survey } from './analysis/search.js';
 import type { Event } from './analysis/world.js';
-import { requestKindsOf } from './request-kinds.js';
+import { requestKindsOf, type RequestKind } from './request-kinds.js';
 import { sitesOf, type Site } from './site.js';
 
 /** What a policy's expressions do with one kind of request. */
@@ -54,10 +54,18 @@ export class Subject {
       objects: this.#objects(apiVersion, kind).filter((object) => this.#isReferred(object)),
     };
 
-    this.surveys = requestKindsOf(this).map((request) => {
-      const scenario = scenarioOf(this, request);
-      return { scenario, events: survey(scenario) };
-    });
+    const dependsOnOperation = this.sites.some(({ program }) => /oldObject|operation/.test(program.text));
+    const surveys: Survey[] = [];
+    for (const request of requestKindsOf(this)) {
+      const last = surveys.at(-1);
+      if (last && !dependsOnOperation && isSameWrite(last.scenario.request, request)) {
+        surveys.push({ scenario: { ...last.scenario, request }, events: last.events });
+      } else {
+        const scenario = scenarioOf(this, request);
+        surveys.push({ scenario, events: survey(scenario) });
+      }
+    }
+    this.surveys = surveys;
   }
 
   /** Whether an error denies the request. */
@@ -91,4 +99,10 @@ export class Subject {
   #isReferred(object: Json): boolean {
     return this.bindings.some(({ manifest }) => manifest.spec.paramRef?.name === valueAt(object, ['metadata', 'name']));
   }
+}
+
+/** Whether `update` differs from `create` in nothing but the operation. */
+function isSameWrite(create: RequestKind, update: RequestKind): boolean {
+  const isPair = create.served === update.served && create.operation === 'CREATE' && update.operation === 'UPDATE';
+  return isPair && create.rule === update.rule && create.bindings.length === update.bindings.length;
 }

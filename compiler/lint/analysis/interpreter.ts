@@ -240,7 +240,7 @@ export class Interpreter extends World {
     const faults = union(rounds.flatMap(({ passes, result }) => [faultsOf(passes), faultsOf(result)]));
     if (macro === 'filter' || macro === 'map' || macro === 'transformList') return [list, ...faults];
     if (!isTest) return [this.unknown(macro, [list]), ...faults];
-    return [...(kept.length === 0 ? truthOf(false) : this.ask(`one of ${list.term} at ${node.start}`)), ...faults];
+    return [...(kept.length === 0 ? truthOf(false) : this.ask(`one of ${list.term} `)), ...faults];
   }
 
   #bind({ variables: [first, second] }: Comprehension, range: Value, item: Item, locals: Locals): Locals {

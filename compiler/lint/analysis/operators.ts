@@ -21,7 +21,7 @@ export function select(world: World, from: Value, key: Value, node: Expr, operan
   return world.use([from], operand, () => {
     if (from.kind === 'input') {
       const place = memberOf(world, from.place, key, node);
-      return place.key === undefined && place === from.place.item() ? world.valueOf(place) : world.read(place, node);
+      return place === from.place.children.get('[*]') ? world.valueOf(place) : world.read(place, node);
     }
     const members =
       from.kind === 'list'

@@ -43,8 +43,13 @@ export class Place {
   }
 
   field(key: string): Place {
-    const step = /^[A-Za-z_]\w*$/.test(key) ? `.${key}` : `['${key}']`;
-    return this.children.get(step) ?? this.#add(step, describeField(this.shape, key), key);
+    let child = this.children.get(`.${key}`);
+    if (child === undefined) {
+      const step = /^[A-Za-z_]\w*$/.test(key) ? `.${key}` : `['${key}']`;
+      child = new Place(this.text + step, describeField(this.shape, key), this, key);
+      this.children.set(`.${key}`, child);
+    }
+    return child;
   }
 
   /** Makes a field stand for a value of its own, although this place shares its text with another. */
@@ -68,8 +73,8 @@ export class Place {
     return this.parent ? [this.parent, ...this.parent.ancestors()] : [];
   }
 
-  #add(step: string, description: Description, key?: string): Place {
-    const child = new Place(this.text + step, description, this, key);
+  #add(step: string, description: Description): Place {
+    const child = new Place(this.text + step, description, this);
     this.children.set(step, child);
     return child;
   }

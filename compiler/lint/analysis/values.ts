@@ -44,15 +44,16 @@ export type Value =
 export type Outcome = readonly (Value | Fault)[];
 
 export function constant(value: Scalar): Constant {
-  return { kind: 'constant', term: JSON.stringify(value), value };
+  return { kind: 'constant', term: typeof value === 'string' ? `"${value}"` : String(value), value };
 }
 
 export const TRUE = constant(true);
 export const FALSE = constant(false);
+const [YES, NO] = [[TRUE], [FALSE]];
 export const EITHER: Outcome = [TRUE, FALSE];
 
 export function truthOf(value: boolean): Outcome {
-  return [value ? TRUE : FALSE];
+  return value ? YES : NO;
 }
 
 export function some(value: Value): Value {
@@ -86,6 +87,8 @@ export function union(outcomes: readonly Outcome[]): Outcome {
 
 /** Applies `step` to each value, and hands faults on. */
 export function lift(outcome: Outcome, step: (value: Value) => Outcome): Outcome {
+  const only = outcome.length === 1 ? outcome[0] : undefined;
+  if (only) return only.kind === 'fault' ? outcome : step(only);
   return union(outcome.map((one) => (one.kind === 'fault' ? [one] : step(one))));
 }
 

@@ -65,7 +65,8 @@ export class World {
     if (Array.isArray(given))
       return [this.list(given.map((item: Scalar) => ({ value: [constant(item)], sure: true })))];
     if (given !== undefined && given !== null) return [constant(given as Scalar)];
-    const holdsNull = given === null ? truthOf(true) : place.nullable ? this.ask(isNull(place)) : truthOf(false);
+    if (given === undefined && !place.nullable) return [{ kind: 'input', term: place.text, place }];
+    const holdsNull = given === null ? truthOf(true) : this.ask(isNull(place));
     return lift(holdsNull, (answer) => [
       mayBe([answer], true)
         ? { ...constant(null), term: isNull(place), origin: place }

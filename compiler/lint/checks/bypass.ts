@@ -1,16 +1,23 @@
 /** Ways round a policy: another list of containers, another subresource, a later update. */
+import type { Expr } from '../../cel/ast.js';
 import type { Place } from '../analysis/place.js';
 import { typeNameOf } from '../analysis/practice.js';
 import { findRequest } from '../analysis/search.js';
 import { mayBe } from '../analysis/values.js';
-import { isPresent, type Event } from '../analysis/world.js';
+import { isPresent } from '../analysis/world.js';
 import type { Finding } from '../finding.js';
 import { requestKindOf, resourceName } from '../request-kinds.js';
 import type { Site } from '../site.js';
 import type { Subject, Survey } from '../subject.js';
 
 /** A part of `object` that a validation reads. */
-type Read = Event & { readonly kind: 'touch'; readonly rule: Site };
+interface Read {
+  readonly place: Place;
+  readonly node: Expr;
+  /** Where `node` is, which may be in a variable. */
+  readonly site: Site;
+  readonly rule: Site;
+}
 
 /** A rule on one of these says nothing of a list whose containers cannot have it, or only seldom do. */
 const NOT_FOR_INIT = ['name', 'lifecycle', 'livenessProbe', 'readinessProbe', 'startupProbe'];
@@ -31,10 +38,15 @@ const IMMUTABLE: Readonly<Record<string, RegExp>> = {
 
 /** `all` are the policies of the whole set, since one may close what another leaves open. */
 export function checkBypass(subject: Subject, all: readonly Subject[]): Finding[] {
+  const seen = new Set<unknown>();
   const findings = subject.surveys
     .filter(({ scenario }) => scenario.request.served.subresource === undefined)
     .flatMap((survey) => {
       const reads = readsOf(survey);
+      const { served } = survey.scenario.request;
+      // CREATE comes first, and says all that there is to say of a kind whose rules read the object there.
+      if (reads.length === 0 || seen.has(served)) return [];
+      seen.add(served);
       return [
         ...otherContainers(subject, survey, reads),
         ...scaling(subject, survey, reads, all),
@@ -46,13 +58,14 @@ export function checkBypass(subject: Subject, all: readonly Subject[]): Finding[
 }
 
 function readsOf({ events }: Survey): Read[] {
-  return [...events].flatMap(([rule, all]) =>
-    all.flatMap((event) =>
-      rule.list === 'validations' && event.kind === 'touch' && event.place.root.text === 'object'
-        ? { ...event, rule }
-        : [],
-    ),
-  );
+  const reads: Read[] = [];
+  for (const [rule, all] of events) {
+    for (const event of rule.list === 'validations' ? all : []) {
+      if (event.kind !== 'touch' || event.place.root.text !== 'object') continue;
+      reads.push({ place: event.place, node: event.node, site: event.site, rule });
+    }
+  }
+  return reads;
 }
 
 function found({ site, node, rule }: Read, id: Finding['id'], message: string, help: string): Finding {

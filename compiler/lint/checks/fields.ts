@@ -2,10 +2,11 @@
 import type { Expr } from '../../cel/ast.js';
 import { nearestName } from '../../diagnostics/suggest.js';
 import { valueAt } from '../../input/document.js';
+import type { Interpreter } from '../analysis/interpreter.js';
 import type { Place } from '../analysis/place.js';
 import { discriminatorOf, typeNameOf } from '../analysis/practice.js';
 import { findRequest, reaching } from '../analysis/search.js';
-import { faultsOf, mayBe, type Fault } from '../analysis/values.js';
+import { faultsOf, mayBe, mustBe, type Fault } from '../analysis/values.js';
 import { isNull, isPresent } from '../analysis/world.js';
 import type { Finding } from '../finding.js';
 import { describeRequest, type RequestKind } from '../request-kinds.js';
@@ -27,14 +28,18 @@ export function checkFields(subject: Subject): Finding[] {
     `${site.label} ${at.site.label} ${at.node.start}`;
   const isReported = (site: Site, at: Pick<Fault, 'site' | 'node'>): boolean => reported.has(keyOf(site, at));
 
+  // A read that its own expression guards is not examined again for each kind that has the same field.
+  const guarded = new Set<string>();
   for (const survey of subject.surveys) {
     for (const [site, events] of survey.events) {
       const tried = new Set<string>();
       for (const risk of events) {
         if (risk.kind !== 'fault' || tried.has(risk.term)) continue;
         tried.add(risk.term);
-        const fault =
-          isReported(site, risk) || isExcused(risk.place, subject) ? undefined : confirm(risk, site, survey);
+        const { cause, place, node } = risk;
+        const read = `${keyOf(site, risk)} ${node.end} ${cause} ${place.root.text} ${place.key} ${place.presence}`;
+        if (guarded.has(read) || isReported(site, risk) || isExcused(place, subject)) continue;
+        const fault = confirm(risk, site, survey, () => guarded.add(read));
         if (fault) report(site, fault, describeFault(fault, site, survey.scenario.request, subject));
       }
     }
@@ -56,28 +61,33 @@ function isExcused(place: Place, subject: Subject): boolean {
 }
 
 /** Finds a request that gets as far as the site and makes it fail in this way. */
-function confirm(risk: Fault, site: Site, { scenario, events }: Survey): Fault | undefined {
+function confirm(risk: Fault, site: Site, { scenario, events }: Survey, onGuarded: () => void): Fault | undefined {
   const { place, cause } = risk;
   const given = reaching(place)
     .set(isPresent(place), cause === 'null')
     .set(isNull(place), true);
-  const touches = (other: Site): boolean => events.get(other)?.some((event) => event.place === place) === true;
+  const failure = (world: Interpreter): Fault | undefined =>
+    faultsOf(world.run(site).outcome).find(({ term }) => term === risk.term);
+  if (findRequest(scenario, given, failure) === undefined) {
+    onGuarded();
+    return undefined;
+  }
+
+  const validations = scenario.sites.filter(({ list }) => list === 'validations');
+  const own = validations.find(({ index }) => site.list === 'messages' && index === site.index);
   // The first validation that fails gives the answer, so one that asks for a field guards those after it.
-  const earlier = scenario.sites.filter(
-    (other) => other.list === 'validations' && other.index < (ruleOf(site) ?? 0) && touches(other),
+  const earlier = validations.filter(
+    (other) => other.index < (ruleOf(site) ?? 0) && events.get(other)?.some((event) => event.place === place),
   );
-  const validation = scenario.sites.find(
-    ({ list, index }) => site.list === 'messages' && list === 'validations' && index === site.index,
-  );
+  const isReached = (world: Interpreter): boolean =>
+    site.list === 'matchConditions'
+      ? faultsOf(world.conditions()).length > 0
+      : mayBe(world.conditions(), true) &&
+        (own === undefined || mayBe(world.run(own).outcome, false)) &&
+        earlier.every((other) => !mustBe(world.run(other).outcome, false));
   return findRequest(scenario, given, (world) => {
-    const fault = faultsOf(world.run(site).outcome).find(({ term }) => term === risk.term);
-    if (fault === undefined) return undefined;
-    if (site.list === 'matchConditions') return faultsOf(world.conditions()).length > 0 && fault;
-    const isReached =
-      mayBe(world.conditions(), true) &&
-      (validation === undefined || mayBe(world.run(validation).outcome, false)) &&
-      earlier.every((other) => world.run(other).outcome.some(({ term }) => term !== 'false'));
-    return isReached && fault;
+    const fault = failure(world);
+    return fault && isReached(world) && fault;
   });
 }
 

@@ -1,4 +1,5 @@
 /** Resource rules that name something which is not there, or which admission never sees. */
+import { distance } from 'fastest-levenshtein';
 import { resourceOf, splitApiVersion } from '../../admission/group-version.js';
 import { isExempt } from '../../admission/matching/route.js';
 import type { MatchResources, ResourceRule } from '../../api/manifests.js';
@@ -103,10 +104,12 @@ function unknownPlural(
       inGroups.map((served) => served.plural),
     );
   const elsewhere = all.find((served) => served.plural === plural);
-  const nearGroup = elsewhere && rule.apiGroups.some((group) => nearestName(group, [elsewhere.group]) !== undefined);
-  if (rule.apiGroups.some(canBeCustom) && plural === plural.toLowerCase()) {
-    const isSlip = rule.apiGroups.includes('*') ? byKind !== undefined : near !== undefined || nearGroup;
-    if (!isSlip) return undefined;
+  if (rule.apiGroups.some(canBeCustom) && plural === plural.toLowerCase() && byKind === undefined) {
+    // It may be a CRD that was not given, so only a very near miss counts.
+    const isMisspeltGroup = (group: string): boolean =>
+      group.endsWith('.k8s.io') || distance(group, elsewhere!.group) <= 1;
+    const isMisspelt = near !== undefined && distance(plural, near) <= 1 && !rule.apiGroups.includes('*');
+    if (!isMisspelt && !(elsewhere && rule.apiGroups.some(isMisspeltGroup))) return undefined;
   }
   const help = elsewhere
     ? `\`${plural}\` is in the group \`${elsewhere.group || '""'}\``

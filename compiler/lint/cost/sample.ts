@@ -66,7 +66,9 @@ function build(place: Place, sample: Sample, size: number, counts: Map<Place, nu
   const items = Array.from({ length: count }, () => build(place.item(), sample, size, counts) ?? null);
   if (shape?.kind === 'list' || (shape === undefined && hasItems)) return items;
   if (children.size === 0) return distinctValue(place, index);
-  const object: JsonObject = Object.fromEntries(shape?.kind === 'map' ? items.map((item, at) => [`a${at}`, item]) : []);
+  const object: JsonObject = Object.fromEntries(
+    shape?.kind === 'map' ? items.map((item, at) => [nameAt(at), item]) : [],
+  );
   for (const child of children.values()) {
     const value = child.key === undefined ? undefined : build(child, sample, size, counts);
     if (value !== undefined) setOwn(object, child.key!, value);
@@ -74,7 +76,11 @@ function build(place: Place, sample: Sample, size: number, counts: Map<Place, nu
   return object;
 }
 
-/** Short, so that the size of a collection is all that counts. */
+/** Short and of one length, so that the size of a collection is all that counts. */
+export function nameAt(index: number): string {
+  return `a${index.toString(36).padStart(4, '0')}`;
+}
+
 export function distinctValue({ shape }: Place, index: number): Json {
   switch (shape?.kind) {
     case 'bool':
@@ -85,8 +91,8 @@ export function distinctValue({ shape }: Place, index: number): Json {
       return index + 1;
     case 'map':
     case 'object':
-      return { name: `a${index}` };
+      return { name: nameAt(index) };
     default:
-      return shape?.kind === 'string' && shape.format === 'quantity' ? String(index + 1) : `a${index}`;
+      return shape?.kind === 'string' && shape.format === 'quantity' ? String(index + 1) : nameAt(index);
   }
 }

@@ -3,7 +3,7 @@ import { EXPRESSION_COST_LIMIT } from '../../cel/runtime/cost.js';
 import type { Place } from '../analysis/place.js';
 import type { Event } from '../analysis/world.js';
 import type { Site } from '../site.js';
-import { distinctValue, measure, type Filler, type Sample } from './sample.js';
+import { distinctValue, measure, nameAt, type Filler, type Sample } from './sample.js';
 
 const SMALL = 4;
 const MOST_PLACES = 60;
@@ -40,7 +40,7 @@ function fillersOf(place: Place, events: readonly Event[]): Filler[] {
       .slice(0, MOST_HINTS)
       .flatMap((hint): Filler[] =>
         typeof hint === 'string'
-          ? [(index) => `${hint}${index}`, (index) => `a${index}${hint}`, () => hint]
+          ? [(index) => hint + nameAt(index), (index) => nameAt(index) + hint, () => hint]
           : [() => hint],
       ),
   ];
@@ -50,25 +50,19 @@ function fillersOf(place: Place, events: readonly Event[]): Filler[] {
 export function failingSize(site: Site, sample: Sample, largest: number): number | undefined {
   const costAt = (size: number): number => measure(site, sample, size).cost;
   const fails = (size: number): boolean => costAt(size) > EXPRESSION_COST_LIMIT;
-  const known = [1, 2, 3, 4].map((step) => costAt(step * SMALL));
-  // A run at the limit is slow, so a cubic through four small ones says where to look.
-  const isSmall = known.some((cost) => cost > EXPRESSION_COST_LIMIT);
-  const guess = isSmall
-    ? 1
-    : leastWith((size) => extrapolate(known, size / SMALL - 1) > EXPRESSION_COST_LIMIT, 1, 2 * largest);
-  if (guess > 2 * largest) return undefined;
+  const known = [1, 2, 3, 4, 5].map((step) => costAt(step * SMALL));
+  const fifth = known.pop()!;
+  if (fifth > EXPRESSION_COST_LIMIT) {
+    const size = leastWith(fails, 1, 5 * SMALL);
+    return size <= largest ? size : undefined;
+  }
 
-  let [low, high] = [Math.min(guess, largest), Math.min(guess, largest)];
-  for (let stride = 1; !fails(high); stride *= 4) {
-    if (high === largest) return undefined;
-    [low, high] = [high + 1, Math.min(high + stride, largest)];
-  }
-  for (let stride = 1, isBounded = low !== Math.min(guess, largest); !isBounded && low > 1; stride *= 4) {
-    const probe = Math.max(low - stride, 1);
-    isBounded = !fails(probe);
-    [low, high] = isBounded ? [probe + 1, high] : [probe, probe];
-  }
-  return leastWith(fails, low, high - 1);
+  // A run at the limit is slow. Cost is nearly always a polynomial in the size, and then one run confirms it.
+  const predict = (size: number): number => Math.round(extrapolate(known, size / SMALL - 1));
+  const guess = leastWith((size) => predict(size) > EXPRESSION_COST_LIMIT, 5 * SMALL, 2 * largest);
+  if (predict(5 * SMALL) === fifth) return guess <= largest && fails(guess) ? guess : undefined;
+  const ceiling = Math.min(2 * guess, largest);
+  return guess <= 2 * largest && fails(ceiling) ? leastWith(fails, 5 * SMALL, ceiling - 1) : undefined;
 }
 
 /** Newton's polynomial through values at 0, 1, 2… */
@@ -77,9 +71,7 @@ function extrapolate(values: readonly number[], at: number): number {
   for (let order = 0; order < values.length; order++) {
     sum += weight * differences[0]!;
     weight *= (at - order) / (order + 1);
-    differences = differences
-      .slice(1)
-      .map((value, index, rest) => value - (index === 0 ? differences[0]! : rest[index - 1]!));
+    differences = differences.flatMap((value, index, all) => (index === 0 ? [] : value - all[index - 1]!));
   }
   return sum;
 }

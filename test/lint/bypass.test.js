@@ -1,0 +1,114 @@
+import test from 'ava';
+import { crd, rule, table } from './support.js';
+
+const INIT = 'bypass-init-containers';
+const EPHEMERAL = 'bypass-ephemeral-containers';
+const trusted = (...lists) =>
+  `(${['object.spec.containers', ...lists.map((list) => `object.spec.?${list}.orValue([])`)].join(' + ')}).all(c, c.image.startsWith('a/'))`;
+const debugged = rule(['pods', 'pods/ephemeralcontainers']);
+const deployments = rule('apps:deployments');
+const scale = rule('apps:deployments/scale', ['UPDATE']);
+const few = 'object.spec.?replicas.orValue(0) <= 5';
+const labelled = 'has(object.metadata.labels)';
+
+table(test, /^bypass/, [
+  [
+    'containers alone',
+    { check: trusted() },
+    `${INIT}: validation 0 checks \`image\` of \`containers\`, but not of \`initContainers\``,
+    EPHEMERAL,
+  ],
+  ['no ephemeral containers', { on: debugged, check: trusted('initContainers') }, EPHEMERAL],
+  [
+    'ephemeral containers, but not their subresource',
+    { check: trusted('initContainers', 'ephemeralContainers') },
+    EPHEMERAL,
+  ],
+  ['all three lists', { on: debugged, check: trusted('initContainers', 'ephemeralContainers') }],
+  [
+    'a template, which has no ephemeral containers',
+    { on: deployments, check: "object.spec.template.spec.containers.all(c, c.image != '')" },
+    INIT,
+  ],
+  [
+    'a list in a rule of its own',
+    {
+      on: debugged,
+      check: [trusted('ephemeralContainers'), "object.spec.?initContainers.orValue([]).all(c, c.image != '')"],
+    },
+  ],
+  [
+    'lists that are forbidden',
+    { on: debugged, check: [trusted(), '!has(object.spec.initContainers) && !has(object.spec.ephemeralContainers)'] },
+  ],
+  [
+    'one rule that forgets',
+    {
+      on: debugged,
+      check: [trusted('initContainers', 'ephemeralContainers'), 'object.spec.containers.all(c, !has(c.env))'],
+    },
+    `${INIT}: validation 1`,
+    EPHEMERAL,
+  ],
+  ['a forbidden container', { check: '!object.spec.containers.exists(c, has(c.resources.claims))' }, INIT],
+  ['a required container', { check: "object.spec.containers.exists(c, c.image == 'proxy')" }],
+  ['probes', { check: 'object.spec.containers.all(c, has(c.livenessProbe))' }],
+  ['the number of containers', { check: 'object.spec.containers.size() < 5' }],
+
+  [
+    'replicas',
+    { on: deployments, check: few },
+    'bypass-scale: validation 0 checks `spec.replicas`, but not when `kubectl scale` or an autoscaler sets it through `deployments/scale`',
+  ],
+  ['replicas and scale', { on: [deployments, scale], check: few }],
+  [
+    'scale in another policy',
+    [
+      { on: deployments, check: few },
+      { name: 'q', on: scale, check: few },
+    ],
+  ],
+  [
+    'a CRD that scales',
+    {
+      on: rule('example.com:widgets'),
+      check: few,
+      objects: [crd({ properties: { replicas: { type: 'integer' } } }, { subresources: { scale: {} } })],
+    },
+    'bypass-scale',
+  ],
+  [
+    'a CRD that does not scale',
+    { on: rule('example.com:widgets'), check: few, objects: [crd({ properties: { replicas: { type: 'integer' } } })] },
+  ],
+
+  [
+    'CREATE alone',
+    { on: rule('configmaps', ['CREATE']), check: labelled },
+    'bypass-update: `object.metadata.labels` is checked on CREATE of configmaps, but an UPDATE can change it unchecked',
+  ],
+  [
+    'CREATE alone, of an unknown CRD',
+    { on: rule('example.com:widgets', ['CREATE']), check: 'object.spec.size < 3' },
+    'bypass-update',
+  ],
+  ['UPDATE in another rule', { on: [rule('configmaps', ['CREATE']), rule('configmaps', ['UPDATE'])], check: labelled }],
+  [
+    'UPDATE in another policy',
+    [
+      { on: rule('configmaps', ['CREATE']), check: labelled },
+      { name: 'q', on: rule('configmaps', ['UPDATE']), check: labelled },
+    ],
+  ],
+  ['a name, which cannot change', { on: rule('configmaps', ['CREATE']), check: "object.metadata.name != 'a'" }],
+  ['a part of a Pod that cannot change', { on: rule('pods', ['CREATE']), check: '!has(object.spec.hostNetwork)' }],
+  [
+    "a Pod's image, which can",
+    {
+      on: [rule('pods', ['CREATE']), rule('pods/ephemeralcontainers')],
+      check: trusted('initContainers', 'ephemeralContainers'),
+    },
+    'bypass-update',
+  ],
+  ['who creates', { on: rule('configmaps', ['CREATE']), check: "request.userInfo.username == 'a'" }],
+]);

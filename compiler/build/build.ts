@@ -1,0 +1,34 @@
+import type { EmitFormat } from '../api/config.js';
+import { findDrift, renderFiles, writeFiles, type Written } from '../emit/index.js';
+import { lintCompiled } from '../lint/index.js';
+import { isSuccess } from '../reports/index.js';
+import { Catalogue } from '../schema/catalogue.js';
+import type { Project } from './project.js';
+import { testProject, type TestResult } from './test.js';
+
+export interface BuildOptions {
+  readonly solver: boolean;
+  /** Compare with what is emitted, and write nothing. */
+  readonly check?: boolean;
+  readonly format?: EmitFormat;
+}
+
+export interface BuildResult extends TestResult {
+  /** Absent unless the build got as far as writing. */
+  readonly files?: Written;
+}
+
+/** Nothing is written unless everything holds. */
+export async function buildProject(project: Project, { solver, check, format }: BuildOptions): Promise<BuildResult> {
+  const { policies, config } = project;
+  const tested = await testProject(project, { solver });
+  const result = {
+    ...tested,
+    diagnostics: [...lintCompiled(policies, new Catalogue(project.fixtureFiles.crds())), ...tested.diagnostics],
+  };
+  if (!isSuccess({ command: 'build', ...result })) return result;
+
+  const files = renderFiles(policies, { ...config, format: format ?? config.format });
+  if (check) return { ...result, diagnostics: [...result.diagnostics, ...findDrift(config.emitted, files)] };
+  return { ...result, files: await writeFiles(config.emitted, files) };
+}

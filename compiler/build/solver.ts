@@ -1,0 +1,75 @@
+/** What the build asks the solver. It is loaded only once there is a question. */
+import { requestOf } from '../admission/review.js';
+import { fixtureText } from '../fixtures/write.js';
+import { documentOf, type Document } from '../input/document.js';
+import type { CompiledPolicy } from '../language/compiled.js';
+import { witnessOf } from '../prove/generate/witness.js';
+import type { Survivor } from '../prove/mutation/survivors.js';
+import { fills, gapFixtureName, type Gap } from '../prove/prove.js';
+import { Trial, type Probe, type Run } from '../prove/trial.js';
+import type { Diagnostic } from '../diagnostics/diagnostic.js';
+import type { JsonObject } from '../values/json.js';
+
+/** A fixture that shows what was asked for, or else why there is none. */
+export type Answer =
+  | { readonly status: 'found'; readonly fixture: string }
+  | { readonly status: 'never' | 'unknown'; readonly summary: string };
+
+type SolveOptions = object;
+type Witness = { review: JsonObject; cluster: JsonObject[] };
+type Found = { status: 'found'; witness: Witness } | { status: 'never' | 'unknown'; summary: string };
+type InvariantResult = { name: string; status: string; summary: string; diagnostics: Diagnostic[] };
+type Solve = Record<'canRule' | 'distinguish', (...args: unknown[]) => Promise<Found>> & {
+  checkInvariants: (...args: unknown[]) => Promise<InvariantResult[]>;
+};
+
+const load = (): Promise<Solve> => import(`../solve/${'index'}.js`) as Promise<Solve>;
+
+export class Solver {
+  private readonly options: SolveOptions;
+
+  constructor(
+    private readonly policy: CompiledPolicy,
+    private readonly cluster: readonly Document[],
+  ) {
+    this.options = { kubernetes: policy.kubernetes, cluster: cluster.map(({ value }) => value as JsonObject) };
+  }
+
+  async invariants(): Promise<readonly InvariantResult[]> {
+    if (this.policy.invariants.length === 0) return [];
+    const { checkInvariants } = await load();
+    return checkInvariants(this.policy, this.options);
+  }
+
+  async fill(gap: Gap): Promise<Answer> {
+    const { canRule } = await load();
+    const answer = await canRule(this.policy, gap.rule, gap.side, this.options);
+    return answer.status === 'found'
+      ? this.shown(gapFixtureName(gap, this.policy), answer.witness, (run) => fills(run, gap))
+      : answer;
+  }
+
+  async catch({ mutant, fixtureName, differs }: Survivor): Promise<Answer> {
+    const { distinguish } = await load();
+    const answer = await distinguish(this.policy, mutant, this.options);
+    return answer.status === 'found' ? this.shown(fixtureName, answer.witness, differs) : answer;
+  }
+
+  /** A witness that the server's defaults would spoil is shown as the solver gave it. */
+  private shown(
+    name: string,
+    { review, cluster: objects }: Witness,
+    holds: (run: Run, probe: Probe) => boolean,
+  ): Answer {
+    const { source } = this.policy;
+    const trial = new Trial(this.policy);
+    const request = requestOf(documentOf(review, source));
+    const probe = { request, cluster: this.cluster, ownCluster: objects.map((object) => documentOf(object, source)) };
+    const shrunk = witnessOf(name, probe, trial, holds);
+    return {
+      status: 'found',
+      fixture:
+        shrunk ?? fixtureText({ name, request, outcome: trial.run(probe).outcome, cluster: objects, verbatim: true }),
+    };
+  }
+}

@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import type { CommonOptions } from '../options.js';
+import { noSolverOption } from '../proof-output.js';
+import { reportOption } from '../report.js';
+import type { TestRun } from '../test-run.js';
+
+interface Options extends CommonOptions, TestRun {
+  readonly watch?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .argument('[policy...]', 'only the policies with one of these in their name')
+    .option('-t, --name <text>', 'only the fixtures with this in their name, and nothing that concerns a whole policy')
+    .option('-w, --watch', 'run again whenever a file of the project changes')
+    .option('--coverage', 'show which conditions the fixtures reach, and write lcov.info and index.html')
+    .option('--coverage-dir <directory>', 'where these two files go', 'coverage')
+    .option('--mutate', 'change the policies in small ways, and report the changes that no fixture notices')
+    .addOption(noSolverOption())
+    .addOption(reportOption())
+    .action(async (policies: string[], { watch, ...options }: Options) => {
+      const run = { ...options, policies };
+      if (watch) await (await import('../watch.js')).watchTests(run);
+      else await (await import('../test-run.js')).runTests(run);
+    });
+}

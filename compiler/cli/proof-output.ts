@@ -1,0 +1,52 @@
+/** What `build` and `test` share: their options, and how a proof is shown. */
+import { Option } from 'commander';
+import type { TestResult } from '../build/test.js';
+import { printable } from '../diagnostics/render.js';
+import type { TestCase } from '../reports/index.js';
+import { allDiagnostics, countOf } from '../reports/report.js';
+import { painterFor, printDiagnostics, printResult } from './terminal.js';
+
+export function noSolverOption(): Option {
+  return new Option('--no-solver', 'skip the invariants, and all else that needs the solver');
+}
+
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
+}
+
+/** The diagnostics, warnings first so that the errors stay in view, and then the figures. */
+export function printProof(result: TestResult): void {
+  const { policies, cases, invariants, generated } = result;
+  const all = allDiagnostics({ command: '', ...result });
+  const [warnings = [], errors = []] = ['warning', 'error'].map((wanted) =>
+    all.filter(({ severity }) => severity === wanted),
+  );
+  printDiagnostics([...warnings, ...errors]);
+
+  const paint = painterFor(process.stdout);
+  for (const { suite, name, status, summary } of invariants) {
+    if (status === 'passed') printResult(printable(`${suite}: ${name}: ${summary}`));
+  }
+  const tally = (part: readonly TestCase[], noun: string, passed: string): string[] => {
+    const [failed, skipped] = [countOf(part, 'failed'), countOf(part, 'skipped')];
+    const rest = [failed > 0 && paint('red', `${failed} failed`), skipped > 0 && `${skipped} skipped`].filter(Boolean);
+    return part.length === 0 ? [] : [[`${counted(countOf(part, 'passed'), noun)} ${passed}`, ...rest].join(', ')];
+  };
+  const figures = [
+    ...tally(cases.slice(0, cases.length - invariants.length), 'fixture', 'passed'),
+    ...(generated > 0 ? [`${counted(generated, 'generated request')} tried`] : []),
+    ...tally(invariants, 'invariant', 'proved'),
+    ...(warnings.length > 0 ? [paint('yellow', counted(warnings.length, 'warning'))] : []),
+    ...(errors.length > 0 ? [paint('red', counted(errors.length, 'error'))] : []),
+  ];
+  printResult([counted(policies.length, 'policy', 'policies'), figures.join('; ')].filter(Boolean).join(': '));
+}
+
+/** The keys that `--output json` has beside the cases and the diagnostics. */
+export function proofDetails({ policies, generated, invariants }: TestResult): object {
+  return {
+    policies: policies.map(({ definition }) => definition.name),
+    generatedRequests: generated,
+    invariants: invariants.map(({ suite, name, status, summary }) => ({ policy: suite, name, status, summary })),
+  };
+}

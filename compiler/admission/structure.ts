@@ -57,7 +57,7 @@ export function structureProblems(root: Json | undefined, rootStructure: Structu
     for (const key in value) {
       if ('map' in structure) visitAt(key, value[key], structure.map);
       else if (Object.hasOwn(structure.fields, key)) visitAt(key, value[key], structure.fields[key]!);
-      else if (!structure.open) {
+      else if (!structure.open || isMiscased(key, structure.fields)) {
         const help = suggestName(key, Object.keys(structure.fields));
         problems.push({ path: [...path, key], message: 'unknown field', help });
       }
@@ -66,4 +66,9 @@ export function structureProblems(root: Json | undefined, rootStructure: Structu
 
   visit(root, rootStructure);
   return problems;
+}
+
+/** Even where unknown fields may stand, `subresource` for `subResource` is a slip that would change the verdict. */
+function isMiscased(key: string, fields: Readonly<Record<string, Structure>>): boolean {
+  return Object.keys(fields).some((name) => name.toLowerCase() === key.toLowerCase());
 }

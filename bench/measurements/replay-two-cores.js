@@ -1,0 +1,23 @@
+import assert from 'node:assert/strict';
+import { availableParallelism } from 'node:os';
+import { onCores, outputOf, seconds } from '../support/timing.js';
+import { REVIEWS } from '../support/workload.js';
+
+export const needs = ['workload', 'taskset'];
+
+/** Every thread loads and warms up for itself, so the gain grows with the input. Both sizes are shown. */
+export function measure({ workload, race }) {
+  if (availableParallelism() < 2) return [{ work: '`replay` on two cores', skipped: 'a second core' }];
+  return [REVIEWS, 10 * REVIEWS].map((count) => {
+    const [one, two] = [1, 2].map((cores) => onCores(cores, workload.replay({ count })));
+    assert.ok(outputOf(one) === outputOf(two), 'two cores print something else than one');
+    const times = race({ one, two }, { clock: 'wall' });
+    return {
+      work: `\`replay\`, ${count.toLocaleString('en')} reviews, two cores`,
+      measured: `${seconds(times.two)}; one core ${seconds(times.one)}`,
+      figure: times.one / times.two,
+      unit: '× the rate',
+      atLeast: 1.6,
+    };
+  });
+}

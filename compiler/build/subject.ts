@@ -1,11 +1,11 @@
 /** Finds the one request that `vapc explain` is asked about, with the policies and the cluster that it meets. */
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isReview, requestOf, type AdmissionRequest } from '../admission/review.js';
+import { requestOf, type AdmissionRequest } from '../admission/review.js';
 import { InputError } from '../diagnostics/diagnostic.js';
 import { displayPath } from '../diagnostics/paths.js';
 import { Bases } from '../fixtures/bases.js';
-import { Faults, sortDocuments, type WrittenFixture } from '../fixtures/contents.js';
+import { Faults, isFullReview, sortDocuments, type WrittenFixture } from '../fixtures/contents.js';
 import { reviewName } from '../fixtures/expectation.js';
 import { nameIncludes } from '../fixtures/fixture.js';
 import { identityOf } from '../fixtures/identity.js';
@@ -87,13 +87,13 @@ function fileCandidates(file: string, set: PolicySet, given: readonly Document[]
   const hasName = ({ value }: Document): boolean =>
     ownValue(value, 'kind') === undefined || textAt(value, 'name') !== undefined;
   const { fixtures, objects } = sortDocuments(
-    [documents.filter((each) => !isReview(each.value) && hasName(each))],
+    [documents.filter((each) => !isFullReview(each) && hasName(each))],
     undefined,
     faults,
   );
   if (faults.errors.length > 0) throw new InputError(faults.diagnostics());
 
-  const reviews = documents.filter(({ value }) => isReview(value));
+  const reviews = documents.filter(isFullReview);
   const isManifests = reviews.length + fixtures.length === 0;
   const cluster = [...given, ...objects];
   const expand = ({ document, defaults, bases }: WrittenFixture): Omit<Subject, 'set'> => {

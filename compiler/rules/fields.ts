@@ -6,7 +6,7 @@ import { keysOf, valueUnder, type Path, type ValueAt } from './paths.js';
 /** None of `keys` is present below `under`, whatever it holds: `null` counts. A parent that is no map holds no key. */
 export function ownedKeys<T, P extends Path<T>>(
   _kind: Resource<T>,
-  { under, keys, owner }: { under: P; keys: readonly Path<NoInfer<ValueAt<T, P>>>[]; owner: string },
+  { under, keys, owner }: { under: P; keys: readonly Path<ValueAt<NoInfer<T>, NoInfer<P>>>[]; owner: string },
 ): Rule<T> {
   const parentKeys = keysOf(under);
   const owned = keys.map((key) => ({

@@ -1,0 +1,52 @@
+import { anonymous, isAdmin, policy, systemGroups, type Policy } from 'vapc';
+import { ClusterRoleBinding, RoleBinding } from 'vapc/k8s';
+import { notOnlyRemovingFinalizers } from 'vapc/rules';
+import { broadGroupsFixtures, unauthenticatedFixtures } from './fixtures.js';
+import type { PublicBinding, Settings } from './settings.js';
+
+const UNAUTHENTICATED = [anonymous.username, systemGroups.unauthenticated];
+
+/** The name alone is not enough: anyone could give it to a binding of `cluster-admin`. */
+const is = ({ metadata, roleRef }: RoleBinding | ClusterRoleBinding, { name, namespace }: PublicBinding): boolean =>
+  metadata.name === name &&
+  metadata.namespace === namespace &&
+  roleRef.name === name &&
+  (namespace === undefined || roleRef.kind === 'Role');
+
+/** Nobody, not even an admin, gives rights to those who have not logged in. */
+export function unauthenticatedSubjects(settings: Settings): Policy {
+  return policy({
+    name: `${settings.prefix}-no-anonymous-bindings`,
+    resources: [RoleBinding, ClusterRoleBinding],
+    when: { notOnlyRemovingFinalizers },
+    rules: {
+      noUnauthenticatedSubject: {
+        check: ({ object }) =>
+          !(object.subjects ?? []).some((subject) => UNAUTHENTICATED.includes(subject.name)) ||
+          settings.publicBindings.some((known) => is(object, known)),
+        message: `a binding may not name ${UNAUTHENTICATED.join(' or ')}`,
+      },
+    },
+    fixtures: unauthenticatedFixtures(settings),
+  });
+}
+
+/** Only admins give rights to a group that nearly everyone is in. */
+export function broadGroups(settings: Settings): Policy {
+  const groups = settings.broadGroups;
+  return policy({
+    name: `${settings.prefix}-broad-groups`,
+    resources: [RoleBinding, ClusterRoleBinding],
+    when: { notOnlyRemovingFinalizers },
+    rules: {
+      onlyAdminsBindBroadGroups: {
+        check: ({ object, authorizer }) =>
+          !(object.subjects ?? []).some((subject) => subject.kind === 'Group' && groups.includes(subject.name)) ||
+          isAdmin(authorizer),
+        message: `only admins may bind a role to ${groups.join(', ')}`,
+        reason: 'Forbidden',
+      },
+    },
+    fixtures: broadGroupsFixtures(settings),
+  });
+}

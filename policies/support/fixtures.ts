@@ -1,0 +1,95 @@
+/** What the packs build their fixtures from. */
+import type { JsonMap, Resource, ServiceAccountName } from 'vapc';
+import { ClusterRole, ClusterRoleBinding, Role, RoleBinding } from 'vapc/k8s';
+
+export const ADMIN = 'user root in system:masters';
+export const CLEANERS = ['kube-system/namespace-controller', 'kube-system/generic-garbage-collector'] as const;
+
+/** Two ordinary namespaces, named so that no option of a pack is likely to be one of them. */
+export const HOME = 'fixture-home';
+export const ELSEWHERE = 'fixture-elsewhere';
+
+export const allow = { expect: 'allow' };
+export const notMatched = { expect: 'not-matched' };
+
+export const asAccount = (account: ServiceAccountName): string => `serviceaccount ${account}`;
+
+export type Manifest = JsonMap & { readonly metadata: JsonMap };
+
+/** An object of `kind`: named `example` and in `HOME`, unless `metadata` says otherwise. */
+export function manifest(kind: Resource, content: JsonMap = {}, metadata: JsonMap = {}): Manifest {
+  return {
+    apiVersion: kind.group === '' ? kind.version : `${kind.group}/${kind.version}`,
+    kind: kind.kind,
+    metadata: { name: 'example', ...(kind.scope === 'Namespaced' && { namespace: HOME }), ...metadata },
+    ...content,
+  };
+}
+
+export const withMetadata = (object: Manifest, metadata: JsonMap): Manifest => ({
+  ...object,
+  metadata: { ...object.metadata, ...metadata },
+});
+
+export const rbacRule = (group: string, resource: string, verb: string, ...resourceNames: string[]): JsonMap => ({
+  apiGroups: [group],
+  resources: [resource],
+  verbs: [verb],
+  ...(resourceNames.length > 0 && { resourceNames }),
+});
+
+/** A Role if `metadata` names a namespace, or else a ClusterRole. */
+export const role = (metadata: JsonMap, ...rules: JsonMap[]): Manifest =>
+  manifest(metadata.namespace === undefined ? ClusterRole : Role, { rules }, metadata);
+
+/** A RoleBinding if `metadata` names a namespace, or else a ClusterRoleBinding. */
+export function binding(
+  metadata: JsonMap,
+  roleRef: JsonMap,
+  subject: JsonMap = { kind: 'User', name: 'bob' },
+): Manifest {
+  const apiGroup = Role.group;
+  const content = { roleRef: { apiGroup, kind: 'ClusterRole', ...roleRef }, subjects: [{ apiGroup, ...subject }] };
+  return manifest(metadata.namespace === undefined ? ClusterRoleBinding : RoleBinding, content, metadata);
+}
+
+interface Refused {
+  /** An object that the policy does not let `as` update. */
+  readonly object: Manifest;
+  readonly as?: string;
+  /** What the policy does with such an update. */
+  readonly outcome: JsonMap;
+  /** One of the object's top-level fields, and what the policy does with an update that drops it. */
+  readonly field: string;
+  readonly withoutField?: JsonMap;
+}
+
+/** Shows that an object which breaks a policy can finish being deleted, and that nothing else gets in that way. */
+export function finalizerFixtures({ object, as, outcome, field, withoutField = allow }: Refused): JsonMap[] {
+  const held = withMetadata(object, { finalizers: ['example.com/hold'] });
+  const dying = withMetadata(held, { deletionTimestamp: '2025-01-01T00:00:00Z' });
+  const release = { as, oldObject: dying, remove: 'metadata.finalizers' };
+  const owner = { apiVersion: 'v1', kind: 'Namespace', name: HOME, uid: '0b7f3a52-6c1d-4e89-9a40-5d2e8c7f1b63' };
+  const releaseWith = (what: string, metadata: JsonMap): JsonMap => ({
+    name: `a finalizer goes while ${what} comes`,
+    ...release,
+    patch: { metadata },
+    ...outcome,
+  });
+  return [
+    { name: 'a finalizer goes from an object that is being deleted', ...release, ...notMatched },
+    { name: 'a finalizer goes from a live object', ...release, oldObject: held, ...outcome },
+    { name: 'an object that is being deleted keeps its finalizer', as, oldObject: dying, object: dying, ...outcome },
+    releaseWith('a label', { labels: { smuggled: 'true' } }),
+    releaseWith('an annotation', { annotations: { smuggled: 'true' } }),
+    releaseWith('an owner', { ownerReferences: [owner] }),
+    {
+      name: `a finalizer goes while ${field} comes`,
+      ...release,
+      oldObject: { ...dying, [field]: undefined },
+      object: dying,
+      ...outcome,
+    },
+    { name: `a finalizer goes, and ${field} with it`, ...release, remove: [release.remove, field], ...withoutField },
+  ];
+}

@@ -25,11 +25,12 @@ export function withDefaults(object: JsonObject, options: DefaultingOptions): Js
   const { catalogue, kubernetes = NEWEST_KUBERNETES, oldObject: old, stored = false, subresource } = options;
   const served = servedKindOf(object, catalogue);
   const type = served && builtinTypeName(object['apiVersion'] as string, served.kind);
-  const write = { kubernetes, old };
+
   const decode = (value: JsonObject): JsonObject =>
     type === undefined ? decodeCustom(value, served, kubernetes) : (toWire(value, type, kubernetes) as JsonObject);
   // The server would refuse a value of the wrong type, and the steps for built-in kinds rely on that.
-  const isTyped = type !== undefined && mismatches(object, builtinShapeNamed(type)!).every((m) => m.problem !== 'type');
+  const isTyped = type !== undefined && [object, old ?? null].every((value) => isWellTyped(value, type));
+  const write = { kubernetes, old: old && decode(old) };
 
   // Evictions, Bindings, token requests and connect options are acted on, and never stored.
   if (served !== undefined && !served.operations.includes('UPDATE')) {
@@ -52,6 +53,7 @@ export function withDefaults(object: JsonObject, options: DefaultingOptions): Js
 
   if (isTyped) applyDefaults(draft, type, write);
   if (isTyped && subresource === undefined) prepareForStorage(draft, type, write);
+  if (isTyped && (stored || old)) applyDefaults(draft, type, write); // As it is read back from storage.
   // The status is emptied after defaulting. Only these kinds are then given a first one.
   const losesStatus = dropsStatus && !old && !['Namespace', 'PersistentVolume', 'Pod'].includes(type ?? '');
   const result = decode(losesStatus ? withoutStatus(draft) : draft);
@@ -70,6 +72,10 @@ export function schemaMismatches(object: JsonObject, catalogue: Catalogue): Mism
   const served = servedKindOf(object, catalogue);
   const shape = served && shapeOfResource(served);
   return shape ? mismatches(object, shape) : [];
+}
+
+function isWellTyped(value: Json, type: string): boolean {
+  return mismatches(value, builtinShapeNamed(type)!).every(({ problem }) => problem !== 'type');
 }
 
 function servedKindOf({ apiVersion, kind }: JsonObject, catalogue: Catalogue): ServedResource | undefined {
@@ -106,8 +112,4 @@ function updatedParts(object: JsonObject, old: JsonObject, hasStatus: boolean, s
     };
   }
   return hasStatus && subresource === undefined ? withStatusOf(old, object) : object;
-}
-
-export function unknownFields(object: JsonObject, catalogue: Catalogue): (Mismatch & { problem: 'unknown' })[] {
-  return schemaMismatches(object, catalogue).filter((mismatch) => mismatch.problem === 'unknown');
 }

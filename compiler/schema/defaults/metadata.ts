@@ -1,6 +1,7 @@
 /** The metadata that the server sets. What it would draw at random or read from the clock is fixed here. */
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { stringifyJson } from '../../input/json.js';
 import { isJsonObject, ownValue, type JsonObject } from '../../values/json.js';
 import { isAtLeast, type KubernetesVersion } from '../../values/kubernetes-version.js';
 
@@ -32,7 +33,7 @@ export function identify(object: JsonObject, isStored: boolean): void {
   const metadata = metadataOf(object);
   const prefix = metadata['generateName'];
   if (typeof prefix === 'string') metadata['name'] ??= prefix.slice(0, LONGEST_NAME_PREFIX) + NAME_SUFFIX;
-  metadata['uid'] ??= uidOf(JSON.stringify([object['kind'], metadata['namespace'], metadata['name']].map(String)));
+  metadata['uid'] ??= uidOf(stringifyJson([object['kind'] ?? '', metadata['namespace'] ?? '', metadata['name'] ?? '']));
   metadata['creationTimestamp'] ??= CREATED_AT;
   if (isStored) {
     metadata['resourceVersion'] ??= '1';

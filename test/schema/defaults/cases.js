@@ -10,16 +10,18 @@ import { Catalogue } from '#compiler/schema/catalogue.js';
 import { withDefaults } from '#compiler/schema/defaults/index.js';
 
 const read = (name) => readDocuments(fileURLToPath(new URL(name, import.meta.url)))[0].value;
-const widget = read('widget.yaml');
+export const widget = read('widget.yaml');
 const catalogue = new Catalogue([widget]);
 
-const cases = Object.entries(read('objects.yaml')).map(([name, { object, update }]) => {
+export const RECORDED_RELEASES = ['1.30', '1.34'];
+
+export const cases = Object.entries(read('objects.yaml')).map(([name, { object, update }]) => {
   const { scope } = catalogue.byKind(object.apiVersion, object.kind);
   const placed = scope === 'Cluster' ? object : merged({ metadata: { namespace: 'default' } }, object);
   return { name, object: placed, update };
 });
 
-export function merged(base, patch) {
+function merged(base, patch) {
   const isMap = (value) => value?.constructor === Object;
   if (!isMap(base) || !isMap(patch)) return patch;
   return { ...base, ...Object.fromEntries(Object.entries(patch).map(([key, part]) => [key, merged(base[key], part)])) };
@@ -53,7 +55,8 @@ export async function defaultedByServer(connection) {
     const seen = {};
     for (const { name, object, update } of cases) {
       const stored = await post(object);
-      seen[name] = comparable(webhook.latest(object.kind));
+      // No webhook sees a webhook configuration, so there the stored object stands in.
+      seen[name] = comparable(object.webhooks ? withoutVersion(stored) : webhook.latest(object.kind));
       if (update === undefined) continue;
       const path = `${pathOf(object)}/${stored.metadata.name}`;
       await connection.expect({ method: 'PATCH', path, body: update, contentType: 'application/merge-patch+json' });
@@ -85,6 +88,7 @@ async function startWebhook() {
     name: 'observer.example.com',
     admissionReviewVersions: ['v1'],
     sideEffects: 'None',
+    failurePolicy: 'Ignore',
     clientConfig: { url: `https://127.0.0.1:${server.address().port}`, caBundle: btoa(pem) },
     rules: [{ apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: ['CREATE', 'UPDATE'] }],
   };
@@ -109,4 +113,8 @@ function comparable(object) {
     .replace(/"(web|kube-api-access)-\w{5}"/g, '"$1-RANDOM"')
     .replace(/("resourceVersion"|odePort"):"?\d+"?/g, '$1:"NUMBER"');
   return JSON.parse(text);
+}
+
+function withoutVersion(object) {
+  return { ...object, metadata: { ...object.metadata, resourceVersion: undefined } };
 }

@@ -120,6 +120,8 @@ endpoints:
   object: { apiVersion: v1, kind: Endpoints, metadata: { name: away }, subsets: [{ addresses: [{ ip: 192.0.2.1 }], ports: [{ port: 80 }] }] }
 endpoint slice:
   object: { apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: { name: away }, addressType: IPv4, ports: [{ port: 80 }] }
+filled endpoint slice:
+  object: { apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: { name: filled }, addressType: IPv4, endpoints: [{ addresses: [192.0.2.1] }] }
 ingress:
   object:
     apiVersion: networking.k8s.io/v1
@@ -142,6 +144,8 @@ service account:
   object: { apiVersion: v1, kind: ServiceAccount, metadata: { name: robot }, automountServiceAccountToken: false }
 role without rules:
   object: { apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: { name: none } }
+role:
+  object: { apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: { name: reader }, rules: [{ apiGroups: [''], resources: [pods], verbs: [get], resourceNames: [] }] }
 cluster role with empty rules:
   object: { apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: { name: none }, rules: [] }
 role binding:
@@ -171,6 +175,19 @@ limit range:
     kind: LimitRange
     metadata: { name: small, namespace: kube-public }
     spec: { limits: [{ type: Container, max: { cpu: 2 }, min: { memory: 1Mi } }] }
+validating webhook:
+  object:
+    apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingWebhookConfiguration
+    metadata: { name: idle }
+    webhooks: &webhooks
+      - name: idle.example.com
+        admissionReviewVersions: [v1]
+        sideEffects: None
+        clientConfig: { service: { namespace: default, name: idle } }
+        rules: [{ apiGroups: [idle.example.com], apiVersions: [v1], resources: [things], operations: [CREATE] }]
+mutating webhook:
+  object: { apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: { name: idle }, webhooks: *webhooks }
 custom resource:
   object:
     apiVersion: example.com/v1

@@ -25,6 +25,13 @@ export function findRequest<T>(
     if (!result) continue;
     if (world.openQuestion === undefined) return result;
     for (const answer of [false, true]) pending.push(new Map(answers).set(world.openQuestion, answer));
+    if (answers !== given) continue;
+    // Answering everything alike often leads to such a request at once.
+    for (const answer of [true, false]) {
+      const guessed = new Map(given);
+      const guess = (question: string): boolean => guessed.set(question, answer).get(question)!;
+      if (unlessTooComplex(() => goal(new Interpreter(scenario, guessed, guess)))) pending.push(guessed);
+    }
   }
   return undefined;
 }

@@ -33,10 +33,12 @@ export class World {
   constructor(
     readonly scenario: Scenario,
     private readonly answers: Answers,
+    /** Answers what `answers` does not, so that no question stays open. */
+    private readonly guess?: (question: string) => boolean,
   ) {}
 
   ask(question: string): Outcome {
-    const answer = this.answers.get(question);
+    const answer = this.answers.get(question) ?? this.guess?.(question);
     if (answer !== undefined) return truthOf(answer);
     this.openQuestion ??= question;
     return EITHER;

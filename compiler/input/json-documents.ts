@@ -30,7 +30,14 @@ export function parseJsonDocuments(source: Source): Document[] {
       if (text[lineEnd - 1] === '}') value = parsePlainJson(text.slice(start, lineEnd));
     }
     const reader = new JsonReader(source, value === undefined ? start : lineEnd);
-    documents.push(jsonDocument(value ?? reader.read(), source, start));
+    try {
+      documents.push(jsonDocument(value ?? reader.read(), source, start));
+    } catch (error) {
+      // A line of JSON Lines that is cut short runs on into the next, so it is read again alone for its own error.
+      const isOneLine = /^[^[]\n\{.*\}(?:\n|$)/.test(text.slice(lineEnd - 1));
+      if (isOneLine) new JsonReader(source.upTo(lineEnd), start).read();
+      throw error;
+    }
     start = skipFiller(text, reader.offset);
   }
   return documents;

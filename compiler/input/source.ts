@@ -20,6 +20,10 @@ export class Source {
     private readonly firstLine = 1,
   ) {}
 
+  upTo(end: number): Source {
+    return new Source(this.text.slice(0, end), this.file, this.firstLine);
+  }
+
   span(start: number, end = start): Span {
     const [line, column] = this.position(start);
     if (end <= start) return { file: this.file, line, column };

@@ -84,10 +84,12 @@ function syntaxError(error: unknown, source: Source, start: number, text: string
     return source.error('duplicate-key', 'this key is already in the mapping', offset, help);
   }
   const line = text.slice(text.lastIndexOf('\n', position - 1) + 1).split('\n', 1)[0]!;
-  return source.error('bad-yaml', `this is not YAML: ${reason}`, offset, helpFor(line));
+  return source.error('bad-yaml', `this is not YAML: ${reason}`, offset, helpFor(line, text));
 }
 
-function helpFor(line: string): string | undefined {
+function helpFor(line: string, text: string): string | undefined {
+  if (/^```/m.test(text)) return "remove Markdown's ``` lines";
+  if (text.includes('\u00a0')) return 'the text has no-break spaces (U+00A0), which YAML does not take for spaces';
   if (/^ *\t/.test(line)) return 'indent with spaces, not tabs';
   if (line.includes('{{')) return 'this looks like a template: render it first, as with `helm template`';
   if (/[eE]xpression: +[^\s|>]/.test(line)) return 'write the expression on the next line, after `|-`';

@@ -8,7 +8,7 @@ import { isResource } from '../api/resource.js';
 import { InputError, type Problem, type Span } from '../diagnostics/diagnostic.js';
 import { suggestName } from '../diagnostics/suggest.js';
 import { documentOf, valueAt, type Document, type Part, type Path } from '../input/document.js';
-import { DOCUMENT_EXTENSIONS, resolvePaths, type ReadOptions } from '../input/files.js';
+import { DOCUMENT_EXTENSIONS, resolvePaths, type Listing, type ReadOptions } from '../input/files.js';
 import { readListing } from '../input/read.js';
 import type { CompiledPolicy } from '../language/compiled.js';
 import type { ServedResource } from '../schema/catalogue.js';
@@ -51,13 +51,14 @@ const KINDS_OF_GROUP = [
 
 const MOST_PROBLEMS = 50;
 
-export async function loadPolicySet(paths: string | readonly string[], options: LoadOptions = {}): Promise<PolicySet> {
-  const { files, patches } = resolvePaths(paths, { ...options, extensions: [...DOCUMENT_EXTENSIONS, '.ts', '.mts'] });
-  const isModule = (file: string): boolean => /\.m?[jt]s$/.test(file);
-  const documents = readListing({ files: files.filter((file) => !isModule(file)), patches });
-  const modules = files.filter((file) => isModule(file) && !/\.d\.m?ts$/.test(file));
-  const compiled = modules.length === 0 ? [] : await compileModules(modules, options.kubernetes ?? OLDEST_KUBERNETES);
+/** What paths hold, before it is checked and sorted into a set. */
+export interface PolicySources {
+  readonly compiled: readonly CompiledPolicy[];
+  readonly documents: readonly Document[];
+}
 
+export async function loadPolicySet(paths: string | readonly string[], options: LoadOptions = {}): Promise<PolicySet> {
+  const { compiled, documents } = await readPolicySources(listPolicyFiles(paths, options), options);
   const set = policySetOf(compiled, documents, options);
   if (set.policies.length + set.bindings.length > 0) return set;
   throw new InputError({
@@ -65,6 +66,18 @@ export async function loadPolicySet(paths: string | readonly string[], options: 
     message: `there is no ${POLICY} in ${[paths].flat().join(', ')}`,
     help: 'give manifests, or TypeScript modules whose default export is a policy',
   });
+}
+
+export function listPolicyFiles(paths: string | readonly string[], options: ReadOptions = {}): Listing {
+  return resolvePaths(paths, { ...options, extensions: [...DOCUMENT_EXTENSIONS, '.ts', '.mts'] });
+}
+
+export async function readPolicySources({ files, patches }: Listing, options: LoadOptions): Promise<PolicySources> {
+  const isModule = (file: string): boolean => /\.m?[jt]s$/.test(file);
+  const documents = readListing({ files: files.filter((file) => !isModule(file)), patches });
+  const modules = files.filter((file) => isModule(file) && !/\.d\.m?ts$/.test(file));
+  const compiled = modules.length === 0 ? [] : await compileModules(modules, options.kubernetes ?? OLDEST_KUBERNETES);
+  return { compiled, documents };
 }
 
 async function compileModules(files: string[], kubernetes: KubernetesVersion): Promise<CompiledPolicy[]> {

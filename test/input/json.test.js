@@ -62,6 +62,7 @@ test('a part of a JSON document has its place', (t) => {
 });
 
 const REFUSED = {
+  '{"a":\n{"b":1}\n{}': 'in.json:1:6 bad-json: this is not JSON: expected a value, but the text ends',
   '{"a": tru}': 'in.json:1:7 bad-json: this is not JSON: expected a value, but found `t`',
   '{"a": 1,\n}': 'in.json:2:1 bad-json: this is not JSON: expected a key in double quotes, but found `}`',
   '{"a": [1\n': 'in.json:1:9 bad-json: this is not JSON: expected `,` or `]`, but the text ends',

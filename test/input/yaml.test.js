@@ -1,6 +1,10 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import test from 'ava';
+import { stringifyJson } from '#compiler/input/json.js';
 import { parseDocuments } from '#compiler/input/read.js';
 import { WholeDouble } from '#compiler/values/json.js';
+import { ROOT } from '../support/project.js';
 import { refusal, valuesOf } from './support.js';
 
 const valueOf = (spelling) => valuesOf(`v: ${spelling}`)[0].v;
@@ -146,4 +150,12 @@ for (const [name, [text, message]] of Object.entries(REFUSED)) {
 
 test('nesting just under the limit is read', (t) => {
   t.is(JSON.stringify(valueOf(`${'['.repeat(999)}x${']'.repeat(999)}`)).length, 2001);
+});
+
+test('the scalars of docs/input.md have the values that the page shows', (t) => {
+  const rows = [...readFileSync(join(ROOT, 'docs/input.md'), 'utf8').matchAll(/^\| `(.+)` \| `([^`]+)` \|$/gm)];
+  t.is(rows.length, 7);
+  for (const [, spellings, json] of rows) {
+    for (const spelling of spellings.split('`, `')) t.is(stringifyJson(valueOf(spelling)), json);
+  }
 });

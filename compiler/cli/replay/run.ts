@@ -4,6 +4,7 @@ import { InputError, type Diagnostic } from '../../diagnostics/diagnostic.js';
 import { stringifyJson } from '../../input/json.js';
 import { readDocuments } from '../../input/read.js';
 import { streamBatches } from '../../input/stream.js';
+import { nameOf } from '../../input/text.js';
 import {
   admissionOf,
   clusterDocumentsOf,
@@ -55,6 +56,9 @@ export async function replay(paths: readonly string[], options: ReplayOptions, t
     await printer.finish();
   }
   const { allowed, denied } = printer;
+  if (allowed + denied === 0) {
+    warn({ id: 'no-reviews', severity: 'warning', message: `there is no review in ${paths.map(nameOf).join(', ')}` });
+  }
   if (options.output === 'text') printStatus(`${allowed} allowed, ${denied} denied`);
 }
 

@@ -1,0 +1,67 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { InputError } from '../diagnostics/diagnostic.js';
+import { documentOf, type Document } from '../input/document.js';
+import { unwrapLists } from '../input/parse.js';
+import { readDocuments } from '../input/read.js';
+import {
+  listPolicyFiles,
+  policySetOf,
+  readPolicySources,
+  type PolicySet,
+  type PolicySources,
+} from '../project/policy-set.js';
+import type { KubernetesVersion } from '../values/kubernetes-version.js';
+
+/** The path or URL of a file or directory, or else an object itself. */
+export type Source = string | URL | object;
+
+/** A test file asks about the same policies many times, and compiling them takes far longer than admitting. */
+const read = new Map<string, Promise<PolicySources>>();
+
+export async function policySetFrom(sources: readonly Source[], kubernetes?: KubernetesVersion): Promise<PolicySet> {
+  const parts: PolicySources[] = [];
+  for (const source of sources) {
+    const path = pathOf(source);
+    parts.push(
+      path === undefined
+        ? { compiled: [], documents: documentsOf(source, '<policies>') }
+        : await readOnce(path, kubernetes),
+    );
+  }
+  const [compiled, documents] = [parts.flatMap((part) => part.compiled), parts.flatMap((part) => part.documents)];
+  const set = policySetOf(compiled, documents, { kubernetes });
+  const bound = new Set(set.bindings.map(({ manifest }) => manifest.spec.policyName));
+  if (set.policies.some(({ manifest }) => bound.has(manifest.metadata.name))) return set;
+  const missing = set.policies.length === 0 ? 'no policy is given' : 'no policy has a binding';
+  throw new InputError({ id: 'no-policies', message: `${missing}, so every request would be admitted` });
+}
+
+export function clusterFrom(sources: readonly Source[]): Document[] {
+  return sources.flatMap((source) => {
+    const path = pathOf(source);
+    return path === undefined ? documentsOf(source, '<cluster>') : readDocuments(path);
+  });
+}
+
+function pathOf(source: Source): string | undefined {
+  if (source instanceof URL) return fileURLToPath(source);
+  return typeof source === 'string' ? resolve(source) : undefined;
+}
+
+function documentsOf(value: unknown, name: string): Document[] {
+  return unwrapLists(documentOf(value, { file: name }));
+}
+
+/** A file that changes is read again. What a module imports is taken to stay as it is, as with `import`. */
+function readOnce(path: string, kubernetes: KubernetesVersion | undefined): Promise<PolicySources> {
+  const listing = listPolicyFiles(path);
+  const stamps = [...listing.files, ...listing.patches.map(({ file }) => file)].map((file) => {
+    const { mtimeMs, size } = statSync(file);
+    return [file, mtimeMs, size];
+  });
+  const key = JSON.stringify([kubernetes, stamps]);
+  if (!read.has(key)) read.set(key, readPolicySources(listing, { kubernetes }));
+  return read.get(key)!;
+}

@@ -1,0 +1,62 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import test from 'ava';
+import { admit } from 'vapc/testing';
+import { stringifyYamlDocuments } from '#compiler/input/write-yaml.js';
+import { binding, cart, crd, namespace, object, policy, requestFor, reviewOf, rule } from '../admission/support.js';
+import { makeProject } from '../support/project.js';
+
+const POD = object('v1', 'Pod', { name: 'web' }, { spec: { containers: [{ name: 'app', image: 'app:1' }] } });
+const onPods = (...validations) => [
+  policy({ matchConstraints: { resourceRules: [rule({ apiGroups: [''], resources: ['pods'] })] }, validations }),
+  binding(),
+];
+
+test("an object stands for its CREATE, with the server's defaults", async (t) => {
+  const verdict = await admit(onPods('object.spec.restartPolicy == "Always" && request.namespace == "default"'), POD);
+  t.like(verdict, { allowed: true, matched: true, failures: [] });
+});
+
+test('every failure is listed, and a request that nothing matches says so', async (t) => {
+  const { status, failures } = await admit(onPods('false', 'true', { expression: 'false', message: 'third' }), POD);
+  t.is(status.code, 422);
+  t.deepEqual(failures[1], { policy: 'p', binding: 'b', rule: 'validations[2]', message: 'third', actions: ['Deny'] });
+  t.like(await admit(onPods('false'), namespace('eu')), { allowed: true, matched: false });
+});
+
+test('the short form brings who asks, changes and rights', async (t) => {
+  const policies = onPods(
+    'request.operation == "UPDATE" && "dev" in request.userInfo.groups && object.metadata.labels.a == "b"',
+    'authorizer.path("/logs").check("get").allowed()',
+  );
+  const request = { as: 'user ann in dev', oldObject: POD, set: { 'metadata.labels.a': 'b' } };
+  t.like((await admit(policies, request)).failures, [{ rule: 'validations[1]' }]);
+  t.true((await admit(policies, { ...request, can: [{ verb: 'get', path: '/logs' }] })).allowed);
+});
+
+test('a review, or its request, is taken as written', async (t) => {
+  const request = requestFor(POD);
+  for (const given of [request, reviewOf(request)]) {
+    t.like(await admit(onPods('!has(object.spec.restartPolicy)'), given), { uid: 'u', allowed: true, matched: true });
+  }
+});
+
+test('policies and the cluster come from paths, URLs and objects, and a changed file is read again', async (t) => {
+  const zoneIs = (zone) =>
+    stringifyYamlDocuments([policy({ validations: [`namespaceObject.metadata.labels.zone == "${zone}"`] })]);
+  const directory = makeProject(t, { 'p.yaml': zoneIs('a'), 'crd.json': JSON.stringify(crd('Cart')) });
+  const cluster = [pathToFileURL(join(directory, 'crd.json')), namespace('eu', { zone: 'a' })];
+  const ask = () => admit([join(directory, 'p.yaml'), binding()], cart(), { cluster });
+  t.like(await ask(), { allowed: true, matched: true });
+  writeFileSync(join(directory, 'p.yaml'), zoneIs('other'));
+  t.like(await ask(), { allowed: false });
+});
+
+test('what would make a test pass by accident is refused', async (t) => {
+  await t.throwsAsync(admit(policy(), POD), { message: 'no policy has a binding, so every request would be admitted' });
+  await t.throwsAsync(admit([], POD), { message: /^no policy is given/ });
+  await t.throwsAsync(admit(onPods('true'), { object: POD, expect: 'allow' }), { message: /`expect`/ });
+  await t.throwsAsync(admit(onPods('isIP("::1")'), POD, { kubernetes: '1.30' }), { message: /isIP/ });
+  await t.throwsAsync(admit(onPods('true'), POD, { kubernetes: '1.2' }), { message: /from '1.30' up/ });
+});

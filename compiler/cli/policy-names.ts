@@ -1,0 +1,20 @@
+import { InputError } from '../diagnostics/diagnostic.js';
+import { suggestName } from '../diagnostics/suggest.js';
+import type { CompiledPolicy } from '../language/compiled.js';
+
+/** The policies of exactly these names, or all of them if there are no names. */
+export function policiesNamed(
+  policies: readonly CompiledPolicy[],
+  names: readonly string[],
+): readonly CompiledPolicy[] {
+  const known = policies.map(({ definition }) => definition.name);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new InputError({
+      id: 'unknown-policy',
+      message: `no policy is named \`${unknown}\``,
+      help: suggestName(unknown, known),
+    });
+  }
+  return policies.filter(({ definition }) => names.length === 0 || names.includes(definition.name));
+}

@@ -134,8 +134,14 @@ export class Cluster {
     return this.givenNamespaces.get(`/${name}`);
   }
 
-  private asStored(object: JsonObject): JsonObject {
-    return withDefaults(object, { catalogue: this.catalogue, kubernetes: this.kubernetes, stored: true });
+  private asStored(object: StoredObject): JsonObject {
+    try {
+      return withDefaults(object, { catalogue: this.catalogue, kubernetes: this.kubernetes, stored: true });
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      const message = `${object.kind} ${object.metadata.name} is nested too deeply for its defaults to be applied`;
+      throw new InputError({ id: 'too-deep', message });
+    }
   }
 }
 
@@ -151,7 +157,7 @@ function byName(objects: readonly StoredObject[]): Map<string, StoredObject> {
 function inNamespace(object: StoredObject, isNamespaced: boolean): StoredObject {
   const { namespace, ...metadata } = object.metadata;
   const placed = { ...metadata, ...(isNamespaced && { namespace: namespace || 'default' }) };
-  return { ...object, metadata: placed } as StoredObject;
+  return { ...object, metadata: placed };
 }
 
 function checkedObject(document: Document): StoredObject {

@@ -19,53 +19,56 @@ export interface PolicyPrograms {
   readonly auditAnnotations: readonly Compiled[];
 }
 
-/** What is declared, with the programs that were compiled for it. Policies and their mutants share most. */
-interface Scope {
-  readonly environment: Environment;
-  readonly programs: BoundedCache<Compiled>;
-}
+/** By their text and all that is declared for it. Policies and their mutants share most of their expressions. */
+const programs = new BoundedCache<Compiled>();
 
-const scopes = new BoundedCache<Scope>();
+/** A number for each list of variables, so that a key need not spell out the whole list. */
+const variableLists = new BoundedCache<number>();
+let listsNumbered = 0;
 
 export function programsOf({ spec }: PolicyManifest, kubernetes: KubernetesVersion): PolicyPrograms {
   const params = Boolean(spec.paramKind);
   const types = new Map<string, Type>();
-  const scopeOf = (authorizer: boolean, variables?: ReadonlyMap<string, Type>): Scope => {
-    const declared = variables && [...variables].map(([name, type]) => [name, fullTypeName(type)]);
-    return scopes.get(JSON.stringify([kubernetes, params, authorizer, declared]), () => ({
-      environment: admissionEnvironment({ kubernetes, params, authorizer, variables: variables && new Map(variables) }),
-      programs: new BoundedCache(),
-    }));
+  let variableList = 0;
+
+  const compileAs = (text: string, resultTypes?: readonly Type[], lacks?: 'authorizer' | 'variables'): Compiled => {
+    const result = resultTypes?.map(fullTypeName).join() ?? '';
+    return programs.get(`${kubernetes} ${params} ${variableList} ${lacks} ${result} ${text}`, () => {
+      const declared = { authorizer: lacks !== 'authorizer', variables: lacks === 'variables' ? undefined : types };
+      return compileOrExplain(text, admissionEnvironment({ kubernetes, params, ...declared }), resultTypes);
+    });
   };
 
+  const matchConditions = (spec.matchConditions ?? []).map(({ expression }) =>
+    compileAs(expression, [BOOL], 'variables'),
+  );
   // Each variable sees those before it.
   const variables = (spec.variables ?? []).map(({ name, expression }) => {
-    const compiled = compileIn(scopeOf(true, types), expression);
-    types.set(name, variableType(compiled instanceof CompileError ? undefined : compiled.type));
+    const compiled = compileAs(expression);
+    const type = variableType(compiled instanceof CompileError ? undefined : compiled.type);
+    types.set(name, type);
+    variableList = variableLists.get(`${variableList} ${fullTypeName(type)}\n${name}`, () => ++listsNumbered);
     return compiled;
   });
-  const rules = scopeOf(true, types);
   return {
-    matchConditions: (spec.matchConditions ?? []).map(({ expression }) => compileIn(scopeOf(true), expression, [BOOL])),
+    matchConditions,
     variables,
     variableIndexes: new Map(spec.variables?.map(({ name }, index) => [name, index])),
-    validations: (spec.validations ?? []).map(({ expression }) => compileIn(rules, expression, [BOOL])),
+    validations: (spec.validations ?? []).map(({ expression }) => compileAs(expression, [BOOL])),
     messages: (spec.validations ?? []).map(({ messageExpression }) =>
-      messageExpression ? compileIn(scopeOf(false, types), messageExpression, [STRING]) : undefined,
+      messageExpression ? compileAs(messageExpression, [STRING], 'authorizer') : undefined,
     ),
     auditAnnotations: (spec.auditAnnotations ?? []).map(({ valueExpression }) =>
-      compileIn(rules, valueExpression, [STRING, NULL]),
+      compileAs(valueExpression, [STRING, NULL]),
     ),
   };
 }
 
-function compileIn({ environment, programs }: Scope, text: string, resultTypes?: readonly Type[]): Compiled {
-  return programs.get(`${resultTypes?.map(fullTypeName).join() ?? ''} ${text}`, () => {
-    try {
-      return compile(text, environment, resultTypes);
-    } catch (error) {
-      if (error instanceof CompileError) return error;
-      throw error;
-    }
-  });
+function compileOrExplain(text: string, environment: Environment, resultTypes?: readonly Type[]): Compiled {
+  try {
+    return compile(text, environment, resultTypes);
+  } catch (error) {
+    if (error instanceof CompileError) return error;
+    throw error;
+  }
 }

@@ -1,6 +1,5 @@
 /** What the build asks the solver. It is loaded only once there is a question. */
 import { requestOf } from '../admission/review.js';
-import { fixtureText } from '../fixtures/write.js';
 import { documentOf, type Document } from '../input/document.js';
 import type { CompiledPolicy } from '../language/compiled.js';
 import { witnessOf } from '../prove/generate/witness.js';
@@ -55,21 +54,19 @@ export class Solver {
     return answer.status === 'found' ? this.shown(fixtureName, answer.witness, differs) : answer;
   }
 
-  /** A witness that the server's defaults would spoil is shown as the solver gave it. */
   private shown(
     name: string,
     { review, cluster: objects }: Witness,
     holds: (run: Run, probe: Probe) => boolean,
   ): Answer {
     const { source } = this.policy;
-    const trial = new Trial(this.policy);
     const request = requestOf(documentOf(review, source));
     const probe = { request, cluster: this.cluster, ownCluster: objects.map((object) => documentOf(object, source)) };
-    const shrunk = witnessOf(name, probe, trial, holds);
+    const fixture = witnessOf(name, probe, new Trial(this.policy), holds);
+    if (fixture !== undefined) return { status: 'found', fixture };
     return {
-      status: 'found',
-      fixture:
-        shrunk ?? fixtureText({ name, request, outcome: trial.run(probe).outcome, cluster: objects, verbatim: true }),
+      status: 'unknown',
+      summary: "the solver's request is one that the server's defaults or validation rule out",
     };
   }
 }

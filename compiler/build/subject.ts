@@ -91,7 +91,7 @@ function fileCandidates(file: string, set: PolicySet, given: readonly Document[]
     undefined,
     faults,
   );
-  if (faults.errors.length > 0) throw new InputError(faults.diagnostics());
+  faults.throwIfAny();
 
   const reviews = documents.filter(isFullReview);
   const isManifests = reviews.length + fixtures.length === 0;

@@ -54,13 +54,12 @@ export class Observation {
   }
 }
 
-/** A constant says what it is, and of `a.b.c` only the whole is of interest. */
+/** A constant says what it is, `!x` tells `x`, and of `a.b.c` only the whole is of interest. */
 function isTelling(node: Expr, parent?: Expr): boolean {
   const isConstant = (expr: Expr): boolean =>
     expr.kind === 'literal' || ((expr.kind === 'list' || expr.kind === 'map') && childrenOf(expr).every(isConstant));
   const isPath = (expr: Expr): boolean => expr.kind === 'identifier' || expr.kind === 'select' || expr.kind === 'index';
-  const isSelectedFrom =
-    parent !== undefined && 'operand' in parent && parent.kind !== 'unary' && parent.operand === node;
+  const isSelectedFrom = parent !== undefined && 'operand' in parent && parent.operand === node;
   const isUnwrapped = parent?.kind === 'call' && parent.name === 'orValue' && parent.target === node;
-  return !isConstant(node) && !(isPath(node) && (isSelectedFrom || isUnwrapped));
+  return !isConstant(node) && parent?.kind !== 'unary' && !(isPath(node) && (isSelectedFrom || isUnwrapped));
 }

@@ -2,7 +2,7 @@
 import { propertiesOf } from '../../schema/openapi.js';
 import type { Shape } from '../../schema/shape.js';
 import { isJsonObject, ownValue, WholeDouble, type Json } from '../../values/json.js';
-import { memberOf } from './values.js';
+import { isDemanded, memberOf } from './values.js';
 import { EACH } from './reads.js';
 
 const NAME = /^[^/%\s]+$/;
@@ -19,6 +19,7 @@ export function isPossible(object: Json, shape: Shape, schema: Json | undefined,
     if (expected.kind === 'int' && typeof value === 'number') return !isBuiltin || value >= 0;
     if (expected.kind === 'list' && Array.isArray(value) && value.length > (expected.maxItems ?? Infinity))
       return false;
+    if (expected.kind === 'object' && isDemanded(expected, 'image') && !ownValue(value, 'image')) return false;
     return membersOf(value).every(([key, member]) => {
       const field = memberOf(expected, Array.isArray(value) ? EACH : key);
       // What a built-in kind requires, such as a Pod's containers, it also requires to be non-empty.

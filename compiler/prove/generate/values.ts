@@ -1,5 +1,5 @@
 /** Values that a shape allows: one plain sample, and the variants that tend to find mistakes. */
-import type { Field, Shape, StringShape } from '../../schema/shape.js';
+import type { Field, ObjectShape, Shape, StringShape } from '../../schema/shape.js';
 import { setOwn, type Json, type JsonObject } from '../../values/json.js';
 import { EACH, type Read, type Step } from './reads.js';
 
@@ -37,6 +37,11 @@ export function memberOf(shape: Shape, step: Step): Field | undefined {
   return shape.fields.get(step) ?? (shape.open ? optional(ANY) : undefined);
 }
 
+/** Whether the server refuses an object that lacks this field, although its schema calls it optional. */
+export function isDemanded({ name = '' }: ObjectShape, key: string): boolean {
+  return key === 'image' && name.endsWith('Container');
+}
+
 /** A value with all that is required, and with all of `read` if that is given. */
 export function sampleOf(shape: Shape, read?: Read, depth = 0): Json {
   switch (shape.kind) {
@@ -52,7 +57,10 @@ export function sampleOf(shape: Shape, read?: Read, depth = 0): Json {
     case 'list':
       return depth > DEEPEST_SAMPLE ? [] : [sampleOf(shape.items, read?.children.get(EACH), depth + 1)];
     default: {
-      const required = shape.kind === 'object' ? [...shape.fields].filter(([, field]) => field.required) : [];
+      const required =
+        shape.kind === 'object'
+          ? [...shape.fields].filter(([key, field]) => field.required || isDemanded(shape, key))
+          : [];
       const sample: JsonObject = {};
       for (const key of new Set([...required.map(([name]) => name), ...(read?.children.keys() ?? [])])) {
         const field = memberOf(shape, key);

@@ -22,7 +22,7 @@ const MOST_ATTEMPTS = 500;
 const SIDES = ['object', 'oldObject'] as const;
 
 /** What shapes call optional, and a server or a reader would miss. */
-const KEPT = /^(apiVersion|kind|metadata|metadata\.(name|namespace))$|\.image$|^spec\.(selector|template\.metadata)\b/;
+const KEPT = /^(apiVersion|kind|metadata|metadata\.(name|namespace))$|^spec\.(selector|template\.metadata)\b/;
 
 /**
  * The text of the smallest fixture near `probe` of which `holds` is true, expecting what the policy now does.

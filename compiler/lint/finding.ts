@@ -18,6 +18,7 @@ export const ACCEPTABLE = [
   'bypass-update',
   'crd-crashes-type-check',
   'cel-in-message',
+  'has-in-branch',
   'no-binding',
   'no-policy',
   'unknown-resource',

@@ -7,7 +7,17 @@ const open = crd({ properties: { values: { type: 'object', additionalProperties:
 const widgets = rule('example.com:widgets');
 const UNKNOWN = 'unknown-resource';
 
-table(test, /^(cel-in|crd-|no-|unknown-resource|never)/, [
+table(test, /^(cel-in|has-|crd-|no-|unknown-resource|never)/, [
+  [
+    'has() of an optional path as a branch',
+    { check: 'request.dryRun ? true : has(object.metadata.?labels.a)' },
+    'has-in-branch',
+  ],
+  [
+    'other tests as branches',
+    { check: 'request.dryRun ? has(object.metadata.labels) : !has(object.metadata.?labels.a)' },
+  ],
+
   [
     'a sum in a message',
     saying("'no: ' + object.metadata.name"),

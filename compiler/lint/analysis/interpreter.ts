@@ -2,15 +2,14 @@
  * Evaluates CEL on a request that is only partly known, and gives everything that an expression may come to.
  * Guards need no rules of their own: in a world where a field is absent, a correct guard simply decides the result.
  */
-import type { Call, Comprehension, Expr, Logical } from '../../cel/ast.js';
+import type { Call, Expr, Logical } from '../../cel/ast.js';
 import type { Site } from '../site.js';
 import { call, typeValue } from './calls.js';
-import { hasMember, isKeyed, MOST_ITEMS, operate, select, selectOptional } from './operators.js';
-import { constant, faultsOf, junction, lift, mayBe, mustBe, negate, some, truthOf, union } from './values.js';
+import { comprehend, mergeLists, type Locals } from './loops.js';
+import { hasMember, operate, select, selectOptional } from './operators.js';
+import { constant, faultsOf, junction, lift, mayBe, mustBe, negate, some, union } from './values.js';
 import type { Constant, Item, Outcome, Value } from './values.js';
 import { World, type Event } from './world.js';
-
-type Locals = ReadonlyMap<string, Outcome>;
 
 const NAMESPACES = ['optional', 'sets', 'strings', 'format', 'ip'];
 const MOST_STEPS = 50_000;
@@ -95,7 +94,8 @@ export class Interpreter extends World {
         ]);
       case 'binary': {
         const operands = [evaluate(node.left), evaluate(node.right)];
-        return this.#mergeLists(
+        return mergeLists(
+          this,
           combine(operands, ([left, right]) => operate(this, node.operator, left!, right!, node)),
         );
       }
@@ -135,8 +135,8 @@ export class Interpreter extends World {
         });
       }
       case 'comprehension':
-        return this.use(this.#mergeLists(evaluate(node.range)), node.range, (range) =>
-          this.#comprehension(node, range, locals),
+        return this.use(mergeLists(this, evaluate(node.range)), node.range, (range) =>
+          comprehend(this, node, range, locals, (body, inner) => this.#evaluate(body, inner)),
         );
     }
   }
@@ -192,76 +192,6 @@ export class Interpreter extends World {
     return combine(operands, (values) =>
       call(this, node, isQualified ? `${target.name}.${node.name}` : node.name, values),
     );
-  }
-
-  #comprehension(node: Comprehension, range: Value, locals: Locals): Outcome {
-    const { macro, variables, filter, body } = node;
-    if (macro === 'optMap' || macro === 'optFlatMap') {
-      if (range.kind === 'none') return [range];
-      const value = range.kind === 'some' ? range.value : this.unknown('value', [range]);
-      const result = this.#evaluate(body, new Map(locals).set(variables[0], [value]));
-      return lift(result, (one) => [
-        range.kind !== 'some' ? this.unknown(macro, [range, one]) : macro === 'optMap' ? some(one) : one,
-      ]);
-    }
-
-    const all = this.itemsOf(range);
-    this.traverse(all);
-    const items: readonly Item[] =
-      all.length > MOST_ITEMS ? [{ value: [this.unknown('item', [range])], sure: true }] : all;
-    const isTest = !macro.startsWith('transform') && macro !== 'map';
-    const outside = this.loops;
-    const rounds = items.map((item) => {
-      const inner = this.#bind(node, range, item, locals);
-      this.loops = item.source ? [...outside, item.source] : outside;
-      const test = isTest ? body : filter;
-      const passes = test ? this.truth(this.#evaluate(test, inner), test) : truthOf(true);
-      const result = isTest ? item.value : mayBe(passes, true) ? this.#evaluate(body, inner) : [];
-      return { item, passes, result };
-    });
-    this.loops = outside;
-
-    if (macro === 'all' || macro === 'exists') {
-      const deciding = macro === 'exists';
-      return junction(
-        rounds.map(({ item, passes }) => (item.sure ? passes : union([passes, truthOf(!deciding)]))),
-        deciding,
-      );
-    }
-    const kept = rounds
-      .filter(({ passes }) => mayBe(passes, true))
-      .map(({ item, passes, result }) => ({
-        ...item,
-        value: result.filter((one) => one.kind !== 'fault'),
-        sure: item.sure && mustBe(passes, true),
-      }))
-      .filter(({ value }) => value.length > 0);
-    const list = this.list(kept);
-    const faults = union(rounds.flatMap(({ passes, result }) => [faultsOf(passes), faultsOf(result)]));
-    if (macro === 'filter' || macro === 'map' || macro === 'transformList') return [list, ...faults];
-    if (!isTest) return [this.unknown(macro, [list]), ...faults];
-    return [...(kept.length === 0 ? truthOf(false) : this.ask(`one of ${list.term} `)), ...faults];
-  }
-
-  #bind({ variables: [first, second] }: Comprehension, range: Value, item: Item, locals: Locals): Locals {
-    const inner = new Map(locals).set(first, item.value);
-    if (second === undefined) return inner;
-    if (!isKeyed(range)) return inner.set(first, [this.unknown(`index ${first}`, [range])]).set(second, item.value);
-    const { expr } = this.site.program;
-    return inner.set(
-      second,
-      lift(item.value, (key) => select(this, range, key, expr, expr)),
-    );
-  }
-
-  /** One list with the items of each alternative, so that a loop over `a + b + c` is not followed eight times. */
-  #mergeLists(outcome: Outcome): Outcome {
-    const lists = outcome.filter((one) => one.kind === 'list');
-    if (lists.length < 2) return outcome;
-    const isInAll = (item: Item): boolean =>
-      lists.every(({ items }) => items.some(({ sure, value }) => sure && value[0]?.term === item.value[0]?.term));
-    const merged = this.list(lists.flatMap(({ items }) => items.map((item) => ({ ...item, sure: isInAll(item) }))));
-    return [merged, ...outcome.filter(({ kind }) => kind !== 'list')];
   }
 }
 

@@ -1,7 +1,7 @@
 /** Fail-closed policies that can stop the cluster from running, healing or cleaning up. */
 import { labelsOf, selectorOf, selects } from '../../admission/matching/selector.js';
 import type { BindingManifest, MatchResources, Operation } from '../../api/manifests.js';
-import { node, serviceAccount, user } from '../../api/identities.js';
+import { serviceAccount } from '../../api/identities.js';
 import type { UserInfo } from '../../api/context.js';
 import type { Loaded } from '../../project/policy-set.js';
 import type { Json } from '../../values/json.js';
@@ -13,59 +13,7 @@ import type { Finding } from '../finding.js';
 import { describeRequest, requestKindOf, type RequestKind } from '../request-kinds.js';
 import type { Site } from '../site.js';
 import type { Subject } from '../subject.js';
-
-/** Requests that a working cluster makes all the time. */
-interface Routine {
-  readonly id: Finding['id'];
-  readonly who: UserInfo;
-  readonly namespace?: string;
-  /** Each is `group/resource`, perhaps with a subresource. */
-  readonly resources: readonly string[];
-  readonly harm: string;
-  readonly help: string;
-}
-
-const exempt = (namespaces: string): string =>
-  `leave it out with a \`namespaceSelector\`: \`kubernetes.io/metadata.name\` NotIn [${namespaces}]`;
-const NODE = node('node-1');
-const LEASES = ['coordination.k8s.io/leases'];
-
-const ROUTINES: readonly Routine[] = [
-  {
-    id: 'lockout-kube-system',
-    who: serviceAccount('kube-system', 'replicaset-controller'),
-    namespace: 'kube-system',
-    resources: [
-      ...['/pods', 'apps/deployments', 'apps/daemonsets', 'apps/replicasets', 'apps/statefulsets', 'batch/jobs'],
-      ...['/configmaps', '/secrets', '/serviceaccounts', '/services', '/endpoints', 'discovery.k8s.io/endpointslices'],
-    ],
-    harm: 'in kube-system, where DNS and networking run',
-    help: exempt('kube-system'),
-  },
-  {
-    id: 'lockout-nodes',
-    who: NODE,
-    resources: ['/nodes', '/nodes/status'],
-    harm: 'by a kubelet, so that its node cannot join or report',
-    help: 'exempt the group `system:nodes` in a match condition, or exclude nodes',
-  },
-  {
-    id: 'lockout-leases',
-    who: NODE,
-    namespace: 'kube-node-lease',
-    resources: LEASES,
-    harm: 'in kube-node-lease, so that healthy nodes count as lost',
-    help: 'exclude `leases` of `coordination.k8s.io`',
-  },
-  {
-    id: 'lockout-leases',
-    who: user('system:kube-controller-manager'),
-    namespace: 'kube-system',
-    resources: LEASES,
-    harm: 'in kube-system, so that the controllers and the scheduler lose their leader',
-    help: 'exclude `leases` of `coordination.k8s.io`',
-  },
-];
+import { ROUTINES, type Routine } from './routines.js';
 
 const WRITES: readonly Operation[] = ['CREATE', 'UPDATE'];
 

@@ -1,10 +1,13 @@
 /** Slips that the server accepts without a word, and that need no analysis to find. */
 import type { BindingManifest } from '../../api/manifests.js';
+import type { Expr } from '../../cel/ast.js';
+import { nodesOf } from '../../cel/tree.js';
 import { nearestName } from '../../diagnostics/suggest.js';
 import type { Loaded } from '../../project/policy-set.js';
 import { propertiesOf } from '../../schema/openapi.js';
 import { isJsonObject, type Json } from '../../values/json.js';
 import type { Finding } from '../finding.js';
+import { ruleOf } from '../site.js';
 import type { Subject } from '../subject.js';
 
 const READ = String.raw`\b(?:object|oldObject|params|request|namespaceObject|variables)\.[\w.?]+`;
@@ -19,7 +22,7 @@ const CEL_IN_TEXT = [
 ].map((pattern) => new RegExp(pattern));
 
 export function checkManifest(subject: Subject): Finding[] {
-  return [...unbound(subject), ...celInMessages(subject), ...crashingSchemas(subject)];
+  return [...unbound(subject), ...celInMessages(subject), ...hasInBranches(subject), ...crashingSchemas(subject)];
 }
 
 export function orphanBinding(binding: Loaded<BindingManifest>, policyNames: readonly string[]): Finding {
@@ -60,6 +63,27 @@ function celInMessages({ manifest, policy }: Subject): Finding[] {
       },
     ];
   });
+}
+
+/** The server evaluates a branch that is a path as that path, and so loses the `has` around one that is optional. */
+function hasInBranches({ sites }: Subject): Finding[] {
+  const isOptionalPath = (node: Expr): boolean =>
+    (node.kind === 'select' || node.kind === 'index') && (node.optional || isOptionalPath(node.operand));
+  return sites
+    .filter(({ program }) => program.text.includes('has('))
+    .flatMap((site) =>
+      nodesOf(site.program.expr)
+        .flatMap((node) => (node.kind === 'conditional' ? [node.then, node.otherwise] : []))
+        .filter((branch) => branch.kind === 'has' && isOptionalPath(branch.operand))
+        .map((branch): Finding => ({
+          id: 'has-in-branch',
+          severity: 'error',
+          message: 'as a branch of `?:`, `has` of an optional path gives the server an optional and not a boolean',
+          span: site.span(branch),
+          help: 'write `a.?b.?c.hasValue()` in place of `has(a.?b.c)`',
+          rule: ruleOf(site),
+        })),
+    );
 }
 
 /** The controller manager type-checks a policy against its params, and each kind that it names without a wildcard. */

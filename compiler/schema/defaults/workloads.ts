@@ -1,7 +1,7 @@
 /** Defaults of the kinds that run Pods, and of the autoscaler. */
 import { isDeepStrictEqual } from 'node:util';
 import type * as k8s from '../../api/k8s/index.js';
-import type { Json } from '../../values/json.js';
+
 import { fill, type Draft, type Steps, type Write } from './draft.js';
 import { toWire } from './wire.js';
 
@@ -88,10 +88,7 @@ export const workloadRegistries: Steps = {
   },
   DaemonSet({ metadata, spec }: Draft<k8s.DaemonSet>, { old, kubernetes }: Write<k8s.DaemonSet>) {
     const key = 'deprecated.daemonset.template.generation';
-    const isChanged = !isDeepStrictEqual(
-      toWire(spec.template as unknown as Json, 'PodTemplateSpec', kubernetes),
-      old?.spec.template,
-    );
+    const isChanged = !isDeepStrictEqual(toWire(spec.template, 'PodTemplateSpec', kubernetes), old?.spec.template);
     const generation = Number(old?.metadata.annotations?.[key] ?? 0) + Number(isChanged);
     metadata.annotations = { ...metadata.annotations, [key]: String(generation) };
   },

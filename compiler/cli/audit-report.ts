@@ -7,7 +7,7 @@ import { painterFor, printDiagnostics, printResult } from './terminal.js';
 
 export interface AuditReport {
   readonly diagnostics: readonly Diagnostic[];
-  readonly details: { readonly checked: number; readonly findings: readonly Omit<Finding, 'ruleSpan'>[] };
+  readonly details: { readonly checked: number; readonly findings: readonly Finding[] };
   readonly unit: 'object' | 'request';
   /** What the audit could not look at. */
   readonly gaps: readonly Diagnostic[];
@@ -30,7 +30,11 @@ export function auditReport(
     const message = `the log has no earlier state for ${counted(lacking.oldObject, 'update')}, which counted as changing nothing`;
     gaps.push({ id: 'log-lacks-old-object', severity: 'warning', message });
   }
-  const shown = findings.map(({ span, ruleSpan: _, ...finding }) => ({ ...finding, span: span && displaySpan(span) }));
+  const shown = findings.map(({ span, ruleSpan, ...finding }) => ({
+    ...finding,
+    span: span && displaySpan(span),
+    ruleSpan: displaySpan(ruleSpan),
+  }));
   return { diagnostics: [...findings.map(diagnosticOf), ...gaps], details: { checked, findings: shown }, unit, gaps };
 }
 
@@ -45,7 +49,7 @@ function diagnosticOf(finding: Finding): Diagnostic {
   };
 }
 
-function subjectOf({ user, operation, object, count }: Omit<Finding, 'ruleSpan'>): string {
+function subjectOf({ user, operation, object, count }: Finding): string {
   return user === undefined ? object : `${user}: ${operation} ${object}${count > 1 ? ` (${count} times)` : ''}`;
 }
 
@@ -63,9 +67,10 @@ export function printAudit({ details: { checked, findings }, unit, gaps }: Audit
   });
   const denied = findings.filter(({ action }) => action === 'Deny').length;
   printResult(
-    [...lines, `${counted(checked, unit)} checked: ${counted(findings.length, 'finding')}, ${denied} denied`].join(
-      '\n',
-    ),
+    [
+      ...lines,
+      `${counted(checked, unit)} checked: ${counted(findings.length, 'finding')}, ${denied.toLocaleString('en')} denied`,
+    ].join('\n'),
   );
   printDiagnostics(gaps);
 }

@@ -1,49 +1,14 @@
 /** The requests of an API server's audit log, as admission saw them, as far as the log tells. */
 import type { Cluster } from '../../admission/cluster.js';
-import type { AdmissionRequest } from '../../admission/review.js';
-import { stringFields, STRINGS, structureProblems, type Structure } from '../../admission/structure.js';
-import { locateProblem } from '../../admission/field-diagnostics.js';
 import type { Operation } from '../../api/manifests.js';
 import { apiVersionOf, type ResourceSpec } from '../../api/resource.js';
-import { InputError } from '../../diagnostics/diagnostic.js';
 import { requestFor } from '../../fixtures/short-form.js';
-import type { Document } from '../../input/document.js';
 import { streamDocuments } from '../../input/stream.js';
 import { withDefaults } from '../../schema/defaults/index.js';
-import { isJsonObject, ownValue, type Json, type JsonObject } from '../../values/json.js';
+import { isJsonObject, ownValue, type JsonObject } from '../../values/json.js';
 import { isApiObject, withMetadata } from '../objects.js';
+import { eventOf, type AuditEvent } from './audit-event.js';
 import type { Sighting } from './sighting.js';
-
-interface AuditEvent {
-  readonly stage?: string;
-  readonly verb?: string;
-  readonly requestURI?: string;
-  readonly user?: AdmissionRequest['userInfo'];
-  readonly impersonatedUser?: AdmissionRequest['userInfo'];
-  readonly objectRef?: Partial<
-    Record<'apiGroup' | 'apiVersion' | 'resource' | 'subresource' | 'namespace' | 'name', string>
-  >;
-  readonly responseStatus?: { readonly code?: number };
-  readonly requestObject?: Json;
-  readonly responseObject?: Json;
-}
-
-const USER: Structure = {
-  fields: { ...stringFields('username', 'uid'), groups: STRINGS, extra: { map: STRINGS } },
-  open: true,
-};
-const EVENT: Structure = {
-  fields: {
-    ...stringFields('stage', 'verb', 'requestURI'),
-    user: USER,
-    impersonatedUser: USER,
-    objectRef: {
-      fields: stringFields('apiGroup', 'apiVersion', 'resource', 'subresource', 'namespace', 'name'),
-      open: true,
-    },
-  },
-  open: true,
-};
 
 const OPERATIONS = new Map<string | undefined, Operation>([
   ['create', 'CREATE'],
@@ -61,97 +26,135 @@ export async function* readAuditLog(paths: readonly string[], cluster: Cluster):
   const latest = new Map<string, JsonObject>();
   for await (const document of streamDocuments(paths)) {
     const event = eventOf(document);
-    const { stage = 'ResponseComplete', verb, objectRef, responseStatus, responseObject } = event;
+    const { stage = 'ResponseComplete', objectRef, responseStatus } = event;
     if (stage !== 'ResponseComplete' || !objectRef?.resource || (responseStatus?.code ?? 200) >= 400) continue;
-    const keyOf = (name?: string): string =>
-      [objectRef.apiGroup, objectRef.apiVersion, objectRef.resource, objectRef.namespace, name].join('/');
-    const query = new URLSearchParams(event.requestURI?.replace(/^[^?]*/, ''));
+    const entry = new Entry(event, cluster);
+    const old = latest.get(entry.key);
+    const object = entry.newObject(old);
+    for (const sighting of entry.sightings(object, old)) yield { ...sighting, span: () => document.span() };
 
-    for (const sighting of sightingsOf(event, query, latest.get(keyOf(objectRef.name)), cluster)) {
-      yield { ...sighting, span: () => document.span() };
-    }
-    if (
-      query.has('dryRun') ||
-      ownValue(event.requestObject, 'dryRun') ||
-      !['status', undefined].includes(objectRef.subresource)
-    )
-      continue;
-    const state = isApiObject(responseObject) ? responseObject : wholeRequestObject(event);
-    const key = keyOf(isApiObject(state) ? state.metadata.name : objectRef.name);
-    if (state || OPERATIONS.has(verb)) latest.delete(key);
-    if (state && (verb !== 'delete' || ownValue(state['metadata'], 'finalizers'))) latest.set(key, state);
+    // A deletion that finalizers hold up, and a read, answer with the object as it then is.
+    const state = entry.resource.kind === 'Scale' ? undefined : (object ?? entry.answer);
+    if (entry.isDryRun || !entry.concernsStoredObject || !(state || entry.operation)) continue;
+    latest.delete(entry.key);
+    if (state) latest.set(entry.key, state);
     if (latest.size > MOST_REMEMBERED) latest.delete(latest.keys().next().value!);
   }
 }
 
-function eventOf(document: Document): AuditEvent {
-  const { value } = document;
-  if (ownValue(value, 'verb') === undefined || (ownValue(value, 'kind') ?? 'Event') !== 'Event') {
-    const help = 'an audit log has one `audit.k8s.io/v1` Event a line';
-    throw new InputError({ id: 'bad-audit-log', message: 'this is no audit event', span: document.span(), help });
+class Entry {
+  readonly resource: ResourceSpec;
+  /** Undefined for a read. */
+  readonly operation: Operation | undefined;
+  /** The response, if it is an object of the request's kind. */
+  readonly answer: JsonObject | undefined;
+  private readonly type: { apiVersion: string; kind: string };
+  private readonly place: { name?: string; namespace?: string };
+  private readonly query: URLSearchParams;
+
+  constructor(
+    private readonly event: AuditEvent,
+    private readonly cluster: Cluster,
+  ) {
+    const { verb, objectRef, requestURI = '', responseObject } = event;
+    this.resource = resourceOf(event, cluster);
+    const { kind, subresource, scope } = this.resource;
+    this.operation = subresource && kind.endsWith('Options') ? 'CONNECT' : OPERATIONS.get(verb);
+    const answer = isApiObject(responseObject) && responseObject.kind === kind ? responseObject : undefined;
+    const [name, namespace] = [objectRef?.name ?? answer?.metadata.name, objectRef?.namespace];
+    this.answer = answer;
+    this.type = { apiVersion: apiVersionOf(this.resource), kind };
+    this.place = { ...(name && { name }), ...(namespace && scope === 'Namespaced' && { namespace }) };
+    this.query = new URLSearchParams(requestURI.replace(/^[^?]*/, ''));
   }
-  const [problem] = structureProblems(value, EVENT);
-  if (problem)
-    throw new InputError(
-      locateProblem(problem, { id: 'bad-audit-log', subject: 'audit event', span: document.span.bind(document) }),
+
+  get key(): string {
+    const { group, version, plural } = this.resource;
+    return [group, version, plural, this.place.namespace, this.place.name].join('/');
+  }
+
+  get isDryRun(): boolean {
+    return (
+      this.query.has('dryRun') || (this.operation === 'DELETE' && Boolean(ownValue(this.event.requestObject, 'dryRun')))
     );
-  return value as AuditEvent;
-}
-
-/** A patch's body is no object, and a deletion's is its options. */
-function wholeRequestObject({ verb, requestObject }: AuditEvent): JsonObject | undefined {
-  return (verb === 'create' || verb === 'update') && isJsonObject(requestObject) ? requestObject : undefined;
-}
-
-function sightingsOf(
-  event: AuditEvent,
-  query: URLSearchParams,
-  known: JsonObject | undefined,
-  cluster: Cluster,
-): Sighting[] {
-  const { verb, objectRef: { name, namespace } = {}, requestObject, responseObject } = event;
-  const resource = resourceOf(event, cluster);
-  const operation = resource.kind.endsWith('Options') && resource.subresource ? 'CONNECT' : OPERATIONS.get(verb);
-  if (operation === undefined) return [];
-
-  const type = { apiVersion: apiVersionOf(resource), kind: resource.kind };
-  const place = { ...(name && { name }), ...(namespace && resource.scope === 'Namespaced' && { namespace }) };
-  const standIn = { ...type, metadata: place };
-  const answered = isApiObject(responseObject) && responseObject.kind === type.kind ? responseObject : undefined;
-  const sighting = (object: JsonObject | null, oldObject: JsonObject | null, lacks?: Sighting['lacks']): Sighting => {
-    const usual = requestFor(resource, { operation, object, oldObject });
-    const options = operation === 'DELETE' && isJsonObject(requestObject) ? requestObject : usual.options;
-    const userInfo = { groups: [], ...(event.impersonatedUser ?? event.user) };
-    const named = verb === 'deletecollection' ? { ...place, name: undefined } : place;
-    return { request: { ...usual, ...named, userInfo, options, dryRun: query.has('dryRun') }, lacks };
-  };
-
-  if (operation === 'CONNECT') return [sighting({ ...type, ...connectOptions(query) }, null)];
-  if (operation === 'DELETE') {
-    const items = ownValue(responseObject, 'items');
-    if (Array.isArray(items)) return items.filter(isJsonObject).map((item) => sighting(null, { ...type, ...item }));
-    const old =
-      known ??
-      (answered && withMetadata(answered, { deletionTimestamp: undefined, deletionGracePeriodSeconds: undefined }));
-    return [sighting(null, old ? { ...type, ...old } : standIn, old ? undefined : 'object')];
   }
-  const old =
-    operation === 'UPDATE' && known && (known['kind'] ?? type.kind) === type.kind ? { ...type, ...known } : undefined;
-  const sent = wholeRequestObject(event);
-  const given = sent && withMetadata({ ...type, ...sent }, place);
-  // The answer has all that defaulting and mutation added. To a subresource such as `token` it is more than was asked.
-  const isAnswerFaithful = answered && !(operation === 'CREATE' && resource.subresource);
-  const object = isAnswerFaithful
-    ? answered
-    : given &&
-      withDefaults(given, {
-        catalogue: cluster.catalogue,
-        kubernetes: cluster.kubernetes,
-        oldObject: old,
-        subresource: resource.subresource,
-      });
-  if (operation === 'CREATE') return [sighting(object ?? standIn, null, object ? undefined : 'object')];
-  return [sighting(object ?? standIn, old ?? object ?? standIn, !object ? 'object' : old ? undefined : 'oldObject')];
+
+  /** Not so for an eviction, a token or a connection. */
+  get concernsStoredObject(): boolean {
+    return this.resource.subresource === undefined || this.operation === 'UPDATE' || this.operation === undefined;
+  }
+
+  /** The answer has all that defaulting and mutation added. A patch's own body is no object. */
+  newObject(known: JsonObject | undefined): JsonObject | undefined {
+    const { verb, requestObject } = this.event;
+    if (this.operation !== 'CREATE' && this.operation !== 'UPDATE') return undefined;
+    if (this.answer && this.concernsStoredObject) return this.answer;
+    if (verb === 'patch' || !isJsonObject(requestObject)) return undefined;
+    const { catalogue, kubernetes } = this.cluster;
+    const oldObject = this.operation === 'UPDATE' ? this.ofOwnKind(known) : undefined;
+    const sent = withMetadata({ ...requestObject, ...this.type }, this.place);
+    return withDefaults(sent, { catalogue, kubernetes, oldObject, subresource: this.resource.subresource });
+  }
+
+  sightings(object: JsonObject | undefined, known: JsonObject | undefined): Sighting[] {
+    const old = this.ofOwnKind(known);
+    const standIn = { ...this.type, metadata: this.place };
+    const lacks = object ? undefined : 'object';
+    switch (this.operation) {
+      case 'CREATE':
+        return [this.sighting('CREATE', object ?? standIn, null, lacks)];
+      case 'UPDATE':
+        return [
+          this.sighting(
+            'UPDATE',
+            object ?? standIn,
+            old ?? object ?? standIn,
+            lacks ?? (old ? undefined : 'oldObject'),
+          ),
+        ];
+      case 'DELETE': {
+        const deleted = this.deletedObjects(old);
+        return (
+          deleted?.map((each) => this.sighting('DELETE', null, each)) ?? [
+            this.sighting('DELETE', null, standIn, 'object'),
+          ]
+        );
+      }
+      case 'CONNECT':
+        return [this.sighting('CONNECT', { ...this.type, ...connectOptions(this.query) }, null)];
+      default:
+        return [];
+    }
+  }
+
+  private deletedObjects(old: JsonObject | undefined): JsonObject[] | undefined {
+    const items = ownValue(this.event.responseObject, 'items');
+    if (Array.isArray(items)) return items.filter(isJsonObject).map((item) => ({ ...item, ...this.type }));
+    if (old) return [old];
+    return (
+      this.answer && [
+        withMetadata(this.answer, { deletionTimestamp: undefined, deletionGracePeriodSeconds: undefined }),
+      ]
+    );
+  }
+
+  private ofOwnKind(object: JsonObject | undefined): JsonObject | undefined {
+    return object?.['kind'] === this.type.kind ? object : undefined;
+  }
+
+  private sighting(
+    operation: Operation,
+    object: JsonObject | null,
+    oldObject: JsonObject | null,
+    lacks?: Sighting['lacks'],
+  ): Sighting {
+    const { verb, user, impersonatedUser, requestObject } = this.event;
+    const usual = requestFor(this.resource, { operation, object, oldObject });
+    const options = operation === 'DELETE' && isJsonObject(requestObject) ? requestObject : usual.options;
+    const place = verb === 'deletecollection' ? { ...this.place, name: undefined } : this.place;
+    const userInfo = { groups: [], ...(impersonatedUser ?? user) };
+    return { request: { ...usual, ...place, userInfo, options, dryRun: this.isDryRun }, lacks };
+  }
 }
 
 function resourceOf(

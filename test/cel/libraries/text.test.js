@@ -100,3 +100,12 @@ table(
   { kubernetes: '1.32' },
 );
 table([["''.lastIndexOf('a')", 'error: index out of range: -1']], { kubernetes: '1.33' });
+table(
+  [
+    [
+      "('%' + 's').format([1])",
+      'refused: Kubernetes 1.31 crashes on creating a policy that calls format on anything but a literal',
+    ],
+  ],
+  { kubernetes: '1.31' },
+);

@@ -70,6 +70,12 @@ function misfit(clause: Clause, node: Expr, call: CheckedCall): Expr | undefined
 
 const validate: CelFunction['validate'] = (call) => {
   const [template, list] = call.args;
+  if (call.kubernetes === '1.31' && template?.kind !== 'literal') {
+    return {
+      node: call.node,
+      message: 'Kubernetes 1.31 crashes on creating a policy that calls format on anything but a literal',
+    };
+  }
   if (template?.kind !== 'literal' || template.type !== 'string' || list?.kind !== 'list') return undefined;
   let culprit: Expr | undefined;
   let used = 0;

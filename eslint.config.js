@@ -7,13 +7,13 @@ import typescript from 'typescript-eslint';
 const LAYERS = [
   ['values', 'diagnostics'],
   ['api', 'input'],
-  ['cel', 'schema', 'rules'],
+  ['cel', 'schema', 'rules', 'reports'],
   ['admission'],
   ['language'],
   ['project', 'fixtures'],
   ['prove', 'lint', 'emit', 'cluster', 'import'],
   ['solve'],
-  ['build', 'reports'],
+  ['build'],
   ['cli', 'testing'],
 ];
 

@@ -1,0 +1,122 @@
+import type { Expr } from '../../cel/ast.js';
+import { argumentOf, binary, booleanOf, int, intOf, size, textOf } from './build.js';
+import { admits, JSON_TYPES, membershipOf, type Membership } from './membership.js';
+import { keyOf, perNode, same } from './node.js';
+
+interface Fact {
+  readonly atom: Atom;
+  readonly membership?: Membership;
+  readonly bounds?: SizeBounds;
+  readonly earlier?: Fact;
+}
+
+/** A test with its negations taken off: `a != b` is `a == b`, false. */
+interface Atom {
+  readonly key: number;
+  readonly holds: boolean;
+}
+
+/** `size(subject)` is in `least..most`, or, if not `inside`, is not. */
+interface SizeBounds {
+  readonly subject: Expr;
+  readonly least: number;
+  readonly most: number;
+  readonly inside: boolean;
+}
+
+/** What is known to hold at a point of a function, from the tests that led there. It never decides wrongly. */
+export class Facts {
+  constructor(private readonly latest?: Fact) {}
+
+  assume(test: Expr, holds = true): Facts {
+    if (test.kind === 'unary') return this.assume(test.operand, !holds);
+    const [membership, bounds] = [membershipOf(test), boundsOf(test)];
+    const { key, holds: sense } = atomOf(test);
+    const facts = new Facts({
+      atom: { key, holds: sense === holds },
+      membership: membership && { ...membership, inside: membership.inside === holds },
+      bounds: bounds && { ...bounds, inside: bounds.inside === holds },
+      earlier: this.latest,
+    });
+    if (test.kind === 'logical') {
+      const isOfAll = (test.operator === '&&') === holds;
+      const open = isOfAll ? test.operands : test.operands.filter((operand) => this.decide(operand) !== !holds);
+      return isOfAll || open.length === 1 ? open.reduce((known, each) => known.assume(each, holds), facts) : facts;
+    }
+    const affix = holds && test.kind === 'call' && /^(startsWith|endsWith|contains)$/.test(test.name) && test;
+    const part = affix && textOf(affix.args[0]!);
+    return part && affix.target ? facts.assume(binary(size(affix.target), '>=', int([...part].length))) : facts;
+  }
+
+  /** Whether `test` is sure to be true, or sure to be false. */
+  decide(test: Expr): boolean | undefined {
+    if (test.kind === 'literal') return booleanOf(test);
+    if (test.kind === 'unary') {
+      const inner = this.decide(test.operand);
+      return inner === undefined ? undefined : !inner;
+    }
+    const { key, holds } = atomOf(test);
+    for (let fact = this.latest; fact; fact = fact.earlier) if (fact.atom.key === key) return fact.atom.holds === holds;
+    const decided = this.decideMembership(membershipOf(test)) ?? this.decideSize(boundsOf(test));
+    if (decided !== undefined || test.kind !== 'logical') return decided;
+
+    const decisive = test.operator === '||';
+    const operands = test.operands.map((operand) => this.decide(operand));
+    return operands.includes(decisive) ? decisive : operands.includes(undefined) ? undefined : !decisive;
+  }
+
+  private about<T extends { subject: Expr }>(subject: Expr, pick: (fact: Fact) => T | undefined): T[] {
+    const found: T[] = [];
+    for (let fact = this.latest; fact; fact = fact.earlier) {
+      const picked = pick(fact);
+      if (picked && same(picked.subject, subject)) found.push(picked);
+    }
+    return found;
+  }
+
+  private decideMembership(asked: Membership | undefined): boolean | undefined {
+    if (!asked) return undefined;
+    const known = this.about(asked.subject, (fact) => fact.membership);
+    const isPossible = (constant: string): boolean => known.every((each) => admits(each, constant));
+    const universe = argumentOf(asked.subject, 'type') ? JSON_TYPES : known.find(({ inside }) => inside)?.constants;
+    if (![...asked.constants].some(isPossible)) return !asked.inside;
+    return universe && [...universe].filter(isPossible).every((c) => asked.constants.has(c)) ? asked.inside : undefined;
+  }
+
+  private decideSize(asked: SizeBounds | undefined): boolean | undefined {
+    if (!asked) return undefined;
+    let [least, most] = [leastSizeOf(asked.subject), Infinity];
+    for (const known of this.about(asked.subject, (fact) => fact.bounds)) {
+      if (known.inside) [least, most] = [Math.max(least, known.least), Math.min(most, known.most)];
+      else if (known.least <= least) least = Math.max(least, known.most + 1);
+    }
+    if (most < asked.least || least > asked.most) return !asked.inside;
+    return least >= asked.least && most <= asked.most ? asked.inside : undefined;
+  }
+}
+
+const atomOf: (test: Expr) => Atom = perNode((test) => {
+  if (test.kind === 'binary') {
+    const { left, operator, right } = test;
+    if (operator === '!=') return { key: keyOf(binary(left, '==', right)), holds: false };
+    if (operator === '>=') return { key: keyOf(binary(left, '<', right)), holds: false };
+    if (operator === '<=') return { key: keyOf(binary(left, '>', right)), holds: false };
+  }
+  return { key: keyOf(test), holds: true };
+});
+
+function boundsOf(test: Expr): SizeBounds | undefined {
+  if (test.kind !== 'binary') return undefined;
+  const [subject, limit] = [argumentOf(test.left, 'size'), intOf(test.right)];
+  if (!subject || limit === undefined) return undefined;
+  const inside = ['==', '<', '<='].includes(test.operator);
+  if (test.operator === '==' || test.operator === '!=') return { subject, least: limit, most: limit, inside };
+  const most = test.operator === '<' || test.operator === '>=' ? limit - 1 : limit;
+  return { subject, least: -Infinity, most, inside };
+}
+
+/** Splitting at a separator gives one piece at least. */
+function leastSizeOf(subject: Expr): number {
+  const isSplit = subject.kind === 'call' && subject.name === 'split' && subject.args.length === 1;
+  return isSplit && textOf(subject.args[0]!) ? 1 : 0;
+}

@@ -1,0 +1,116 @@
+/** The IR is the CEL tree, with notes that travel on its nodes through every rewrite. */
+import type { Expr } from '../../cel/ast.js';
+import { childrenOf, mapChildren } from '../../cel/tree.js';
+import type { Span } from '../../diagnostics/diagnostic.js';
+
+export interface Notes {
+  /** The TypeScript that the node came from. */
+  readonly origin?: () => Span;
+  /** The author's name for its value. */
+  readonly label?: string;
+  /** Marks `key in map`, which looks just like `element in list`. */
+  readonly isKeyTest?: boolean;
+  /** The author's names for a comprehension's variables, which are numbered until they are printed. */
+  readonly hints?: readonly (string | undefined)[];
+}
+
+export function notesOf(expr: Expr): Notes {
+  return expr as Notes;
+}
+
+export function noted<E extends Expr>(expr: E, notes: Notes): E {
+  return { ...expr, ...notes };
+}
+
+/** `replacement`, with the origin and label of the node that it stands in for. */
+export function inPlaceOf(replaced: Expr, replacement: Expr): Expr {
+  const { origin, label } = notesOf(replaced);
+  if (replacement === replaced || (!origin && !label)) return replacement;
+  return noted(replacement, { origin: notesOf(replacement).origin ?? origin, ...(label && { label }) });
+}
+
+/** Remembers a result for each node, since one node can stand in many places. */
+export function perNode<T>(compute: (expr: Expr) => T): (expr: Expr) => T {
+  const results = new WeakMap<Expr, T>();
+  return (expr) => {
+    if (!results.has(expr)) results.set(expr, compute(expr));
+    return results.get(expr) as T;
+  };
+}
+
+const keys = new Map<string, number>();
+
+/** A number that two nodes share exactly when they are the same expression. */
+export const keyOf: (expr: Expr) => number = perNode((expr) => {
+  const text = `${expr.kind} ${childrenOf(expr).map(keyOf).join()} ${detailOf(expr)}`;
+  if (!keys.has(text)) keys.set(text, keys.size);
+  return keys.get(text)!;
+});
+
+function detailOf(expr: Expr): string {
+  switch (expr.kind) {
+    case 'literal':
+      return `${expr.type} ${String(expr.value)}`;
+    case 'identifier':
+      return expr.name;
+    case 'call':
+      return `${expr.target ? '.' : ''}${expr.name}`;
+    case 'has':
+      return expr.field;
+    case 'select':
+      return `${expr.optional} ${expr.field}`;
+    case 'index':
+      return String(expr.optional);
+    case 'unary':
+    case 'binary':
+    case 'logical':
+      return expr.operator;
+    case 'conditional':
+      return '';
+    case 'list':
+      return expr.elements.map(({ optional }) => optional).join();
+    case 'map':
+      return expr.entries.map(({ optional }) => optional).join();
+    case 'comprehension':
+      return `${expr.macro} ${expr.variables.join()}`;
+  }
+}
+
+export function same(a: Expr, b: Expr): boolean {
+  return keyOf(a) === keyOf(b);
+}
+
+/** How many nodes the expression has when it is written out. */
+export const sizeOf: (expr: Expr) => number = perNode((expr) =>
+  childrenOf(expr).reduce((total, child) => total + sizeOf(child), 1),
+);
+
+/** The identifiers that the expression reads and does not bind itself. */
+export const freeNames: (expr: Expr) => ReadonlySet<string> = perNode((expr) => {
+  if (expr.kind === 'identifier') return new Set([expr.name]);
+  const bound: readonly string[] = expr.kind === 'comprehension' ? expr.variables : [];
+  return new Set(
+    childrenOf(expr).flatMap((child, i) => [...freeNames(child)].filter((name) => i === 0 || !bound.includes(name))),
+  );
+});
+
+/** No CEL identifier starts with `#`, so these cannot clash with one. */
+export function loopVariable(depth: number): string {
+  return `#${depth}`;
+}
+
+export function isLoopVariable(name: string): boolean {
+  return name.startsWith('#');
+}
+
+/** Rewrites every node, children first. */
+export function rewrite(root: Expr, rule: (expr: Expr) => Expr): Expr {
+  const visit: (expr: Expr) => Expr = perNode((expr) => inPlaceOf(expr, rule(mapChildren(expr, visit))));
+  return visit(root);
+}
+
+/** Replaces every node for which `replacement` has one, outermost first. */
+export function substitute(root: Expr, replacement: (expr: Expr) => Expr | undefined): Expr {
+  const visit: (expr: Expr) => Expr = perNode((expr) => replacement(expr) ?? mapChildren(expr, visit));
+  return visit(root);
+}

@@ -1,0 +1,34 @@
+import type { Expr } from '../../cel/ast.js';
+import { parse } from '../../cel/parse.js';
+import { mapChildren } from '../../cel/tree.js';
+import { identifier } from './build.js';
+import { freeNames, isLoopVariable, loopVariable, noted } from './node.js';
+
+export function holeName(i: number): string {
+  return `vapc_hole_${i}`;
+}
+
+/** The text of a CEL template, with a placeholder for each value. */
+export function templateText(pieces: readonly string[]): string {
+  return pieces.reduce((joined, piece, i) => `${joined} ${holeName(i - 1)} ${piece}`);
+}
+
+/** Puts `values` into a parsed template, and numbers its loop variables so that they capture nothing. */
+export function fillTemplate(parsed: Expr, values: readonly Expr[]): Expr {
+  const depths = values.flatMap((value) => [...freeNames(value)].filter(isLoopVariable)).map((n) => Number(n.slice(1)));
+  const holes = values.map((value, i): [string, Expr] => [holeName(i), value]);
+  const fill = (expr: Expr, names: ReadonlyMap<string, Expr>, depth: number): Expr => {
+    if (expr.kind === 'identifier') return names.get(expr.name) ?? expr;
+    if (expr.kind !== 'comprehension') return mapChildren(expr, (child) => fill(child, names, depth));
+    const variables = expr.variables.map((_, i) => loopVariable(depth + i)) as [string];
+    const inner = new Map([...names, ...expr.variables.map((name, i) => [name, identifier(variables[i]!)] as const)]);
+    const filled = mapChildren(expr, (child) => fill(child, child === expr.range ? names : inner, depth + 2));
+    return noted({ ...(filled as typeof expr), variables }, { hints: expr.variables });
+  };
+  return fill(parsed, new Map(holes), Math.max(-1, ...depths) + 1);
+}
+
+/** IR from CEL text, for forms that are too long to build node by node. */
+export function template(pieces: TemplateStringsArray, ...values: Expr[]): Expr {
+  return fillTemplate(parse(templateText(pieces.raw)), values);
+}

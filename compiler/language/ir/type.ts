@@ -1,0 +1,152 @@
+/** The IR's own types: the forms that a value which is present can take when the CEL runs. */
+import type { Field, Shape } from '../../schema/shape.js';
+
+export type Type = readonly Variant[];
+
+export type Variant =
+  | { readonly kind: 'null' | 'bool' }
+  | { readonly kind: 'int'; readonly least?: number }
+  /** JSON has no NaN and no infinity, but division can make them. */
+  | { readonly kind: 'double'; readonly maybeNotFinite?: boolean }
+  | { readonly kind: 'string'; readonly values?: readonly string[]; readonly isQuantity?: boolean }
+  | { readonly kind: 'list'; readonly items: () => Type }
+  | MapVariant
+  /** A quantity, a URL, the authorizer… */
+  | { readonly kind: 'opaque'; readonly name: string };
+
+export type Kind = Variant['kind'];
+
+export interface MapVariant {
+  readonly kind: 'map';
+  /** What a key holds, or nothing if the type does not know the key. */
+  readonly field: (key: string) => FieldType | undefined;
+  /** What any key can hold. */
+  readonly values: () => Type;
+  /** The `kind` of a whole object, by which a test on `object.kind` narrows a union. */
+  readonly objectKind?: string;
+}
+
+export interface FieldType {
+  readonly type: Type;
+  readonly required: boolean;
+  /** A list that reads as `[]` when the server leaves it out. */
+  readonly emptyIfAbsent?: boolean;
+}
+
+export const NULL: Type = [{ kind: 'null' }];
+export const BOOL: Type = [{ kind: 'bool' }];
+export const INT: Type = [{ kind: 'int' }];
+export const COUNT: Type = [{ kind: 'int', least: 0 }];
+export const DOUBLE: Type = [{ kind: 'double' }];
+export const ANY_DOUBLE: Type = [{ kind: 'double', maybeNotFinite: true }];
+export const STRING: Type = [{ kind: 'string' }];
+export const ANY: Type = [NULL, BOOL, INT, DOUBLE, STRING, listOf(() => ANY), mapOf(() => ANY)].flat();
+
+export function listOf(items: () => Type): Type {
+  return [{ kind: 'list', items }];
+}
+
+export function mapOf(values: () => Type): Type {
+  return [{ kind: 'map', values, field: () => ({ type: values(), required: false }) }];
+}
+
+export function recordOf(fields: Readonly<Record<string, FieldType>>): Type {
+  const values = (): Type => union(...Object.values(fields).map(({ type }) => type));
+  return [{ kind: 'map', values, field: (key) => (Object.hasOwn(fields, key) ? fields[key] : undefined) }];
+}
+
+export function opaque(name: string): Type {
+  return [{ kind: 'opaque', name }];
+}
+
+export function union(...types: readonly Type[]): Type {
+  const variants: Variant[] = [];
+  for (const variant of new Set(types.flat())) {
+    const twin = variant.kind === 'map' ? -1 : variants.findIndex((other) => nameOf(other) === nameOf(variant));
+    if (twin < 0) variants.push(variant);
+    else variants[twin] = widen(variants[twin]!, variant);
+  }
+  return variants;
+}
+
+function widen(a: Variant, b: Variant): Variant {
+  if (a.kind === 'int' && b.kind === 'int') {
+    return { kind: 'int', least: Math.min(a.least ?? -Infinity, b.least ?? -Infinity) };
+  }
+  if (a.kind === 'string' && b.kind === 'string') {
+    const values = a.values && b.values && [...new Set([...a.values, ...b.values])];
+    return { kind: 'string', values, isQuantity: a.isQuantity && b.isQuantity };
+  }
+  if (a.kind === 'list' && b.kind === 'list') return { kind: 'list', items: () => union(a.items(), b.items()) };
+  return b.kind === 'double' && b.maybeNotFinite ? b : a;
+}
+
+export function nameOf(variant: Variant): string {
+  return variant.kind === 'opaque' ? variant.name : variant.kind;
+}
+
+export function variantsOf<K extends Kind>(type: Type, ...kinds: K[]): (Variant & { kind: K })[] {
+  return type.filter((variant): variant is Variant & { kind: K } => (kinds as Kind[]).includes(variant.kind));
+}
+
+export function mayBe(type: Type, ...kinds: Kind[]): boolean {
+  return type.some((variant) => kinds.includes(variant.kind));
+}
+
+export function isOnly(type: Type, ...kinds: Kind[]): boolean {
+  return type.every((variant) => kinds.includes(variant.kind));
+}
+
+export function itemsOf(type: Type): Type {
+  return union(...variantsOf(type, 'list').map((variant) => variant.items()));
+}
+
+/** What `key` holds in a map of this type. A key that no schema knows may still come, from a later release. */
+export function fieldOf(type: Type, key: string): FieldType {
+  const maps = variantsOf(type, 'map');
+  const fields = maps.flatMap((variant) => variant.field(key) ?? []);
+  return {
+    type: fields.length === 0 ? ANY : union(...fields.map((field) => field.type)),
+    required: fields.length === maps.length && fields.every((field) => field.required),
+    emptyIfAbsent: fields.some((field) => field.emptyIfAbsent),
+  };
+}
+
+const shapeTypes = new WeakMap<Shape, Type>();
+
+export function typeOfShape(shape: Shape, nullable = false): Type {
+  if (!shapeTypes.has(shape)) shapeTypes.set(shape, convert(shape));
+  return nullable ? union(shapeTypes.get(shape)!, NULL) : shapeTypes.get(shape)!;
+}
+
+// Enums are left out: a later release adds values, and a stored object may be older than its CRD's enum.
+function convert(shape: Shape): Type {
+  switch (shape.kind) {
+    case 'any':
+      return ANY;
+    case 'bool':
+      return BOOL;
+    case 'int':
+      return INT;
+    case 'number':
+      return union(INT, DOUBLE);
+    case 'intOrString':
+      return union(INT, STRING);
+    case 'string':
+      return shape.format === 'quantity' ? [{ kind: 'string', isQuantity: true }] : STRING;
+    case 'list':
+      return listOf(() => typeOfShape(shape.items, shape.nullableItems));
+    case 'map':
+      return mapOf(() => typeOfShape(shape.values, shape.nullableValues));
+    case 'object': {
+      const typeOf = (field: Field): Type => typeOfShape(field.shape, field.nullable);
+      const field = (key: string): FieldType | undefined => {
+        const listed = shape.fields.get(key);
+        if (listed) return { type: typeOf(listed), required: listed.required };
+        return shape.open ? { type: ANY, required: false } : undefined;
+      };
+      const values = (): Type => union(...[...shape.fields.values()].map(typeOf), shape.open ? ANY : []);
+      return [{ kind: 'map', field, values }];
+    }
+  }
+}

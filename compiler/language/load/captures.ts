@@ -1,0 +1,99 @@
+/** What a policy's functions have captured, as it stood when `policy()` was called. */
+import { hostName } from './host.js';
+import { inspect, type AnyFunction, type Inspection } from './inspect.js';
+
+export interface Closure {
+  readonly text: string;
+  readonly inspection: Inspection;
+  /** The variables around the function whose names occur in its text. */
+  readonly variables: ReadonlyMap<string, unknown>;
+  /** Every word of its text, among which are the members that it reads of a module. */
+  readonly words: ReadonlySet<string>;
+}
+
+function closureOf(fn: AnyFunction): Closure {
+  const text = Function.prototype.toString.call(fn);
+  const inspection = inspect(fn);
+  const words = new Set(text.match(/[\p{ID_Start}$_][\p{ID_Continue}$]*/gu));
+  const variables = new Map<string, unknown>();
+  for (const word of words) {
+    const scope = inspection.scopes.find((each) => Object.hasOwn(each, word));
+    if (scope) variables.set(word, scope[word]);
+  }
+  return { text, inspection, variables, words };
+}
+
+export function isModule(value: object): boolean {
+  return Object.hasOwn(value, '__esModule') || Reflect.get(value, Symbol.toStringTag) === 'Module';
+}
+
+/** The keys and values that an object holds now, in one flat list. No getter is run. */
+export function contentsOf(value: object): unknown[] {
+  if (value instanceof Map || value instanceof Set) return [...value.entries()].flat() as unknown[];
+  if (Array.isArray(value)) return [...(value as unknown[])];
+  if (ArrayBuffer.isView(value)) return [];
+  return Object.entries(Object.getOwnPropertyDescriptors(value)).flatMap(([key, member]) => [
+    key,
+    Reflect.get(member, 'get') ?? member.value,
+  ]) as unknown[];
+}
+
+export class Captures {
+  private readonly closures = new WeakMap<AnyFunction, Closure>();
+  private readonly finalClosures = new WeakMap<AnyFunction, Closure>();
+  private readonly contents = new WeakMap<object, unknown[]>();
+  private readonly members = new WeakMap<object, Map<string, unknown>>();
+
+  /** @param isOpaque Tells the values that the compiler knows by their identity, and never looks into. */
+  constructor(private readonly isOpaque: (value: object) => boolean = () => false) {}
+
+  /** Records all that can be reached from `root` and has not been recorded before. */
+  record(root: unknown): void {
+    const pending = [root];
+    while (pending.length > 0) {
+      const value = pending.pop();
+      if (typeof value !== 'function' && (typeof value !== 'object' || value === null)) continue;
+      if (this.contents.has(value) || hostName(value) || isModule(value) || this.isOpaque(value)) continue;
+      const contents = typeof value === 'function' ? [] : contentsOf(value);
+      this.contents.set(value, contents);
+      for (const each of typeof value === 'function' ? this.recordClosure(value as AnyFunction) : contents) {
+        pending.push(each);
+      }
+    }
+  }
+
+  private recordClosure(fn: AnyFunction): unknown[] {
+    const closure = closureOf(fn);
+    this.closures.set(fn, closure);
+    const values = [...closure.variables.values()];
+    const modules = values.filter((value): value is object => Object(value) === value && isModule(value as object));
+    const members = modules.flatMap((module) => {
+      const recorded = this.members.get(module) ?? new Map<string, unknown>();
+      this.members.set(module, recorded);
+      const fresh = [...closure.words].filter((word) => Object.hasOwn(module, word) && !recorded.has(word));
+      return fresh.map((word) => recorded.set(word, Reflect.get(module, word)).get(word));
+    });
+    return [...values, ...members, closure.inspection.bound];
+  }
+
+  /** A function as it stands when every module has run. */
+  current(fn: AnyFunction): Closure {
+    if (!this.finalClosures.has(fn)) this.finalClosures.set(fn, closureOf(fn));
+    return this.finalClosures.get(fn)!;
+  }
+
+  /** Whether a variable of a function, or a member of a module, has been given another value since. */
+  wasReassigned(owner: object, name: string, now: unknown): boolean {
+    const before = (this.closures.get(owner as AnyFunction)?.variables ?? this.members.get(owner))?.get(name);
+    // A `const` further down the file is not yet set when `policy()` runs, and that is no change.
+    return before !== undefined && !Object.is(before, now);
+  }
+
+  /** Whether an array, object, `Set` or `Map` has been changed since. */
+  wasMutated(value: unknown): boolean {
+    const before = typeof value === 'object' && value !== null && this.contents.get(value);
+    if (!before) return false;
+    const now = contentsOf(value);
+    return now.length !== before.length || now.some((each, i) => !Object.is(each, before[i]));
+  }
+}

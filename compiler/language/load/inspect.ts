@@ -1,0 +1,70 @@
+/**
+ * Reads what JavaScript itself hides of a function: where it is written, and the variables that it has closed over.
+ * V8's inspector tells both for any function, in this process and with no port open, so nothing has to be instrumented.
+ */
+import { Session, type Runtime } from 'node:inspector';
+
+export type AnyFunction = (...args: never[]) => unknown;
+
+export interface Inspection {
+  /** Where the function's parameters begin, counted from 0. A native or bound function has no place. */
+  readonly location?: { readonly scriptId: string; readonly lineNumber: number; readonly columnNumber: number };
+  /** The current values of the variables around it, innermost first, without the globals. */
+  readonly scopes: readonly Readonly<Record<string, unknown>>[];
+  readonly bound?: { readonly target: AnyFunction; readonly self: unknown; readonly args: readonly unknown[] };
+}
+
+type Scopes = Record<number, { description: string; object: Record<string, unknown> }>;
+
+/** Values pass between the heap and the inspector through this object. */
+const hatch: { given?: AnyFunction; taken?: unknown[] } = {};
+const OBJECT_GROUP = 'vapc';
+let connection: { session: Session; hatchId?: string } | undefined;
+
+export function inspect(fn: AnyFunction): Inspection {
+  hatch.given = fn;
+  const { objectId } = callOnHatch('function () { return this.given; }');
+  const { internalProperties = [] } = post<Runtime.GetPropertiesReturnType>('Runtime.getProperties', {
+    objectId,
+    ownProperties: true,
+  });
+  const internal = (name: string): Runtime.RemoteObject | undefined =>
+    internalProperties.find((property) => property.name === `[[${name}]]`)?.value;
+  const wanted = ['Scopes', 'TargetFunction', 'BoundThis', 'BoundArgs'].map(internal);
+  callOnHatch(
+    'function (...values) { this.taken = values; }',
+    wanted.map((remote) => (remote?.objectId ? { objectId: remote.objectId } : { value: remote?.value as unknown })),
+  );
+  post('Runtime.releaseObjectGroup', { objectGroup: OBJECT_GROUP });
+
+  const [scopes = {}, target, self, args = []] = hatch.taken as [Scopes?, AnyFunction?, unknown?, unknown[]?];
+  return {
+    location: internal('FunctionLocation')?.value as Inspection['location'],
+    scopes: Object.values(scopes).flatMap(({ description, object }) => (description === 'Global' ? [] : [object])),
+    bound: target && { target, self, args },
+  };
+}
+
+function callOnHatch(functionDeclaration: string, args: Runtime.CallArgument[] = []): Runtime.RemoteObject {
+  const parameters = { objectId: connect().hatchId, functionDeclaration, arguments: args, objectGroup: OBJECT_GROUP };
+  return post<Runtime.CallFunctionOnReturnType>('Runtime.callFunctionOn', parameters).result;
+}
+
+function connect(): { session: Session; hatchId?: string } {
+  if (connection) return connection;
+  connection = { session: new Session() };
+  connection.session.connect();
+  Reflect.set(globalThis, '__vapcHatch', hatch);
+  const { result } = post<Runtime.EvaluateReturnType>('Runtime.evaluate', { expression: '__vapcHatch' });
+  Reflect.deleteProperty(globalThis, '__vapcHatch');
+  connection.hatchId = result.objectId;
+  return connection;
+}
+
+/** A session on its own thread answers before `post` returns. */
+function post<T>(method: string, parameters: object): T {
+  let answer: { error: Error | null; result?: object } | undefined;
+  connect().session.post(method, parameters, (error, result) => (answer = { error, result }));
+  if (!answer || answer.error) throw answer?.error ?? new Error(`the inspector did not answer ${method}`);
+  return answer.result as T;
+}

@@ -1,0 +1,77 @@
+import { realpathSync } from 'node:fs';
+import { isPolicy, POLICY_OBSERVER, type Policy } from '../../api/policy.js';
+import { cel } from '../../api/raw.js';
+import { wrapperSource } from '../../api/wrappers/source.js';
+import * as wrappers from '../../api/wrappers/index.js';
+import { causeOf, InputError, PolicyError, type Diagnostic } from '../../diagnostics/diagnostic.js';
+import { Captures } from './captures.js';
+import { Modules, type Exports } from './modules.js';
+
+/** The policies that some files export, with all that lowering them needs. */
+export interface LoadedPolicies {
+  readonly policies: readonly Policy[];
+  readonly captures: Captures;
+  /** The text of every project file that has run. */
+  readonly sources: ReadonlyMap<string, string>;
+}
+
+const INTRINSICS = new Set<unknown>([...Object.values(wrappers), ...Object.values(wrappers.format), cel]);
+
+export function newCaptures(): Captures {
+  return new Captures((value) => INTRINSICS.has(value) || wrapperSource(value) !== undefined);
+}
+
+/** The parts of a policy that hold its functions. */
+export function functionsOf({ when, rules, auditAnnotations, invariants }: Policy): unknown[] {
+  return [when, rules, auditAnnotations, invariants];
+}
+
+export async function importModule(file: string): Promise<Exports> {
+  return new Modules().import(realPathOf(file));
+}
+
+/** Runs each file. Its default export is a policy or an array of policies, and a file with none is a helper. */
+export async function loadPolicies(files: readonly string[], modules = new Modules()): Promise<LoadedPolicies> {
+  const captures = newCaptures();
+  const policies = new Set<Policy>();
+  const failures = new Set<Diagnostic>();
+  const observer = (policy: Policy): void => functionsOf(policy).forEach((part) => captures.record(part));
+  for (const file of files.filter((each) => !/\.d\.[cm]?ts$/.test(each)).map(realPathOf)) {
+    Reflect.set(globalThis, POLICY_OBSERVER, observer);
+    try {
+      for (const policy of exportedBy(await modules.import(file), file)) policies.add(policy);
+    } catch (thrown) {
+      if (!(thrown instanceof PolicyError)) throw thrown;
+      for (const diagnostic of thrown.diagnostics) failures.add(diagnostic);
+    } finally {
+      Reflect.deleteProperty(globalThis, POLICY_OBSERVER);
+    }
+  }
+  if (failures.size > 0) throw new PolicyError([...failures]);
+  return { policies: [...policies], captures, sources: modules.sources };
+}
+
+function exportedBy(exports: Exports, file: string): Policy[] {
+  if (!Object.hasOwn(exports, 'default')) return [];
+  const values = [exports['default']].flat(Infinity);
+  if (values.every(isPolicy)) return values;
+  throw new PolicyError({
+    id: 'default-export',
+    message: 'the default export is neither a policy nor an array of policies',
+    span: { file },
+    help: 'export the result of `policy({ … })` as the default, and give a helper a named export',
+  });
+}
+
+function realPathOf(file: string): string {
+  try {
+    return realpathSync(file);
+  } catch (thrown) {
+    const isMissing = (thrown as NodeJS.ErrnoException).code === 'ENOENT';
+    throw new InputError({
+      id: 'unreadable',
+      message: isMissing ? 'there is no such file' : causeOf(thrown),
+      span: { file },
+    });
+  }
+}

@@ -1,0 +1,174 @@
+import type { Expr } from '../../cel/ast.js';
+import * as ir from '../ir/build.js';
+import { itemsOf, mayBe } from '../ir/type.js';
+import { endItem, someItem } from '../lower/consumers.js';
+import { strictlyEqual } from '../lower/equality.js';
+import { familiesOf, familyOf, isContainer, truthy } from '../lower/kinds.js';
+import type { Lowering } from '../lower/lowering.js';
+import { refusals } from '../lower/refusal.js';
+import {
+  arrayOfParts,
+  flatMapParts,
+  indexedParts,
+  itemsIn,
+  loopPartsOf,
+  partsBy,
+  partsOf,
+  partsWhen,
+} from '../lower/sequences.js';
+import { sliced } from '../lower/slices.js';
+import { requireTerm, termOf, withOperands } from '../lower/terms.js';
+import { joined, textOf } from '../lower/text.js';
+import {
+  arrayOf,
+  boolean,
+  is,
+  isKnown,
+  item,
+  known,
+  term,
+  UNDEFINED,
+  type Leaf,
+  type Part,
+  type Value,
+} from '../lower/value.js';
+import { callbackOf, overElements, resultsOf } from './callbacks.js';
+import { fromEitherEnd } from './positions.js';
+import { reduced } from './reduce.js';
+import { methodTable, refused, type Method } from './table.js';
+
+function quantifier(wanted: boolean): Method<Leaf> {
+  return (cx, array, fn = UNDEFINED) => {
+    const callback = callbackOf(cx, fn, array);
+    const isWanted = (result: Value): Expr => (wanted ? truthy(cx, result) : ir.not(truthy(cx, result)));
+    return overElements(cx, array, (parts) => {
+      const found = callback.isIndexed
+        ? someItem(cx, resultsOf(callback, parts), isWanted)
+        : someItem(cx, parts, (element) => isWanted(callback.on(element)), callback.hints);
+      return boolean(wanted ? found : ir.not(found));
+    });
+  };
+}
+
+/** An array method that replaces each element with the parts that `use` gives. */
+function transformer(use: (cx: Lowering, result: Value, element: Value) => readonly Part[]): Method<Leaf> {
+  return (cx, array, fn = UNDEFINED) => {
+    const callback = callbackOf(cx, fn, array);
+    return overElements(cx, array, (parts) =>
+      arrayOfParts(callback.over(parts, (result, element) => use(cx, result, element))),
+    );
+  };
+}
+
+function finder(end: 'first' | 'last', gives: 'element' | 'index'): Method<Leaf> {
+  return (cx, array, fn = UNDEFINED) => {
+    const callback = callbackOf(cx, fn, array, gives === 'index');
+    const parts = loopPartsOf(cx, array);
+    const keep = (result: Value, element: Value, index: Value): readonly Part[] =>
+      partsWhen(cx, truthy(cx, result), () => [item(gives === 'index' ? index : element)]);
+    // The search stops at what it finds, so only the elements up to that can throw.
+    const stopsEarly = end === 'first' && !callback.isIndexed;
+    if (stopsEarly) someItem(cx, parts, (element) => truthy(cx, callback.on(element)), callback.hints);
+    const found = stopsEarly ? cx.catching(() => callback.over(parts, keep)).result : callback.over(parts, keep);
+    return endItem(cx, found, end, gives === 'index' ? known(-1) : UNDEFINED);
+  };
+}
+
+/** The elements of `value` if it is an array, and else itself. */
+function flattened(cx: Lowering, value: Value): readonly Part[] {
+  return partsBy(cx, value, (leaf) => (familyOf(leaf) === 'list' ? partsOf(cx, leaf) : [item(leaf)]));
+}
+
+export function contains(cx: Lowering, array: Value, sought: Value, what: string): Value {
+  const constants = isKnown(array) && (array.value as unknown[]);
+  if (!Array.isArray(constants) || constants.some((each) => each === undefined || isContainer(familyOf(known(each))))) {
+    return boolean(someItem(cx, loopPartsOf(cx, array), (element) => strictlyEqual(cx, element, sought, what)));
+  }
+  return withOperands(cx, [sought], ([leaf]) => {
+    if (isKnown(leaf!)) return known(constants.includes(leaf.value));
+    if (constants.length < 2 || familiesOf(leaf!).every(isContainer))
+      return boolean(ir.or(...constants.map((each) => strictlyEqual(cx, leaf!, known(each)))));
+    return boolean(ir.binary(requireTerm(cx, leaf!).expr, 'in', requireTerm(cx, array).expr));
+  });
+}
+
+function searcher(name: 'indexOf' | 'lastIndexOf'): Method<Leaf> {
+  return (cx, array, sought = UNDEFINED, from = UNDEFINED) => {
+    if (!is(from, undefined)) cx.refuse(refusals.unsupported(`\`${name}\` from a position`, 'take a `slice` first'));
+    const list = termOf(cx, array);
+    if (!list) {
+      const hits = indexedParts(cx, partsOf(cx, array), `\`${name}\` on this array`, (element, index) =>
+        partsWhen(cx, strictlyEqual(cx, element, sought), () => [item(index)]),
+      );
+      return endItem(cx, hits, name === 'indexOf' ? 'first' : 'last', known(-1));
+    }
+    return withOperands(cx, [sought], ([leaf]) => {
+      if (is(leaf!, undefined)) return known(-1);
+      if (familiesOf(leaf!).some(isContainer) && mayBe(itemsOf(list.type), 'list', 'map'))
+        cx.refuse(refusals.identity(`\`${name}\``));
+      return term(ir.method(list.expr, name, requireTerm(cx, leaf!).expr), [{ kind: 'int', least: -1 }]);
+    });
+  };
+}
+
+const changes = (name: string, help: string): Method<Leaf> =>
+  refused(refusals.mutation(`\`${name}\` changes the array`, help));
+const BUILD_INSTEAD = 'build the array in one go, with `filter`, `map`, `flatMap` or a spread';
+const ORDER_IS_IRRELEVANT = 'order does not matter to `every`, `some` and `includes`; leave this out';
+
+export const arrayMethods = methodTable<Leaf>({
+  some: quantifier(true),
+  every: quantifier(false),
+  filter: transformer((cx, result, element) => partsWhen(cx, truthy(cx, result), () => [item(element)])),
+  map: transformer((_, result) => [item(result)]),
+  flatMap: transformer((cx, result) => flattened(cx, result)),
+  flat: (cx, array, depth = known(1)) => {
+    const levels =
+      isKnown(depth) && Number(depth.value) <= 4
+        ? Number(depth.value)
+        : cx.refuse(refusals.notConstant('a depth of at most 4', 'give a number'));
+    let parts = loopPartsOf(cx, array);
+    for (let level = 0; level < levels; level++) parts = flatMapParts(cx, parts, (element) => flattened(cx, element));
+    return arrayOfParts(parts);
+  },
+  find: finder('first', 'element'),
+  findLast: finder('last', 'element'),
+  findIndex: finder('first', 'index'),
+  findLastIndex: finder('last', 'index'),
+  includes: (cx, array, sought = UNDEFINED, from = UNDEFINED) =>
+    contains(cx, is(from, undefined) ? array : sliced(cx, array, from, UNDEFINED), sought, '`includes`'),
+  indexOf: searcher('indexOf'),
+  lastIndexOf: searcher('lastIndexOf'),
+  join: (cx, array, separator = UNDEFINED) =>
+    joined(cx, loopPartsOf(cx, array), is(separator, undefined) ? known(',') : textOf(cx, separator)),
+  at: (cx, array, position = UNDEFINED) => fromEitherEnd(cx, array, position),
+  slice: (cx, array, start = UNDEFINED, end = UNDEFINED) => sliced(cx, array, start, end),
+  concat: (cx, array, ...others) => arrayOfParts([array, ...others].flatMap((each) => flattened(cx, each))),
+  reduce: reduced,
+  values: (_, array) => array,
+  keys: (cx, array) =>
+    arrayOfParts(indexedParts(cx, partsOf(cx, array), "an element's position", (_, index) => [item(index)])),
+  entries: (cx, array) =>
+    arrayOfParts(
+      indexedParts(cx, partsOf(cx, array), "an element's position", (element, index) => [
+        item(arrayOf([index, element])),
+      ]),
+    ),
+  toReversed: (cx, array) => {
+    const items = itemsIn(partsOf(cx, array));
+    return items
+      ? arrayOf(items.reverse())
+      : cx.refuse(refusals.unsupported('reversing an array', 'use `at(-1)` or `findLast`'));
+  },
+  toSorted: refused(refusals.unsupported('sorting', `${ORDER_IS_IRRELEVANT}, or take \`Math.min\` or \`Math.max\``)),
+  forEach: refused(
+    refusals.mutation('`forEach` is there to change something', 'use `every` or `some`, or `for…of` with `return`'),
+  ),
+  sort: changes('sort', ORDER_IS_IRRELEVANT),
+  reverse: changes('reverse', ORDER_IS_IRRELEVANT),
+  pop: changes('pop', 'use `at(-1)`'),
+  shift: changes('shift', 'use `at(0)`'),
+  ...Object.fromEntries(
+    ['push', 'unshift', 'splice', 'fill', 'copyWithin'].map((name) => [name, changes(name, BUILD_INSTEAD)]),
+  ),
+});

@@ -1,0 +1,168 @@
+/** `Math` and `Number`, as far as CEL, which has no library for them, can be made to follow. */
+import type { Expr } from '../../cel/ast.js';
+import * as ir from '../ir/build.js';
+import { template } from '../ir/template.js';
+import { DOUBLE, INT, isOnly, itemsOf } from '../ir/type.js';
+import { isNotEmpty, withoutNesting } from '../lower/consumers.js';
+import { whenOf } from '../lower/kinds.js';
+import type { Lowering } from '../lower/lowering.js';
+import {
+  arithmetic,
+  asDouble,
+  isInt,
+  leastOf,
+  mayBeNotFinite,
+  negated,
+  numberOf,
+  orderedTerms,
+  withNumbers,
+} from '../lower/numbers.js';
+import { refusals } from '../lower/refusal.js';
+import { flatMapParts, partsOf } from '../lower/sequences.js';
+import { requireTerm } from '../lower/terms.js';
+import {
+  boolean,
+  isKnown,
+  item,
+  known,
+  sequence,
+  term,
+  UNDEFINED,
+  type Part,
+  type Term,
+  type Value,
+} from '../lower/value.js';
+import { refused, type Builtin } from './table.js';
+
+const ZERO = term(ir.int(0), INT);
+
+/** From 2^53 up every double is whole, and soon too large for an int. */
+const isSmall = (x: Term): Expr =>
+  ir.and(orderedTerms(x, '>', term(ir.double(-(2 ** 53)), DOUBLE)), ir.binary(x.expr, '<', ir.double(2 ** 53)));
+const isFinite = (x: Term): Expr => (mayBeNotFinite(x) ? template`${asDouble(x)} - ${asDouble(x)} == 0.0` : ir.TRUE);
+
+function rounding(native: (x: number) => number, adjust: (x: Expr, truncated: Expr) => Expr): [unknown, Builtin] {
+  const lower = (cx: Lowering, x: Term): Value => {
+    if (isInt(x)) return x;
+    const whole = term(adjust(x.expr, ir.call('int', x.expr)), INT);
+    const quotient = x.expr.kind === 'binary' && x.expr.operator === '/' && !mayBeNotFinite(x) ? x.expr : undefined;
+    const isOfCount =
+      quotient &&
+      ir.argumentOf(ir.argumentOf(quotient.left, 'double') ?? quotient, 'size') &&
+      quotient.right.kind === 'literal';
+    return isOfCount
+      ? whole
+      : cx.branch(
+          isSmall(x),
+          () => whole,
+          () => x,
+        );
+  };
+  return [native, (cx, value = UNDEFINED) => withNumbers(cx, [value], native, (x) => lower(cx, x))];
+}
+
+function extreme(name: 'min' | 'max'): [unknown, Builtin] {
+  const ofTwo = (cx: Lowering, a: Term, b: Term): Value => {
+    const picked = (): Value =>
+      requireTerm(
+        cx,
+        cx.branch(
+          orderedTerms(a, name === 'min' ? '<' : '>', b),
+          () => a,
+          () => b,
+        ),
+      );
+    return mayBeNotFinite(a) ? cx.branch(ir.binary(a.expr, '==', a.expr), picked, () => a) : picked();
+  };
+  const ofParts = (cx: Lowering, parts: readonly Part[]): Term => {
+    const list = requireTerm(cx, sequence(withoutNesting(cx, parts, (inner) => ofParts(cx, inner))));
+    if (mayBeNotFinite(term(list.expr, itemsOf(list.type))))
+      cx.refuse(refusals.unsupported(`\`Math.${name}\` of what may be NaN`, 'rule out a division by zero first'));
+    return term(ir.method(list.expr, name), itemsOf(list.type));
+  };
+  const lower: Builtin = (cx, ...args) => {
+    const [spread] = args;
+    if (spread?.kind !== 'set') {
+      const [first = known(Math[name]()), ...rest] = args;
+      return rest.reduce((a, b) => withNumbers(cx, [a, b], Math[name], (x, y) => ofTwo(cx, x, y)), numberOf(cx, first));
+    }
+    const parts = flatMapParts(cx, partsOf(cx, spread.members), (value) => [item(numberOf(cx, value))]);
+    return cx.branch(
+      isNotEmpty(cx, parts),
+      () => ofParts(cx, parts),
+      () => known(Math[name]()),
+    );
+  };
+  return [Math[name], lower];
+}
+
+function numberTest(native: (x: unknown) => boolean, holds: (x: Term) => Expr): [unknown, Builtin] {
+  const test = (cx: Lowering, value: Value): Value =>
+    cx.use(value, (leaf) =>
+      isKnown(leaf)
+        ? known(native(leaf.value))
+        : whenOf(
+            cx,
+            leaf,
+            ['number'],
+            (x) => boolean(holds(requireTerm(cx, x))),
+            () => known(false),
+          ),
+    );
+  return [native, (cx, value = UNDEFINED) => test(cx, value)];
+}
+
+export const MATH_FUNCTIONS: readonly [unknown, Builtin][] = [
+  rounding(Math.trunc, (_, truncated) => truncated),
+  rounding(Math.floor, (x, n) => template`${n} - (${x} < ${n} ? 1 : 0)`),
+  rounding(Math.ceil, (x, n) => template`${n} + (${x} > ${n} ? 1 : 0)`),
+  rounding(
+    Math.round,
+    (x, n) => template`${n} + (double(${x}) - double(${n}) >= 0.5 ? 1 : double(${x}) - double(${n}) < -0.5 ? -1 : 0)`,
+  ),
+  extreme('min'),
+  extreme('max'),
+  [
+    Math.abs,
+    (cx, value = UNDEFINED) =>
+      withNumbers(cx, [value], Math.abs, (x) => {
+        if (leastOf(x) >= 0) return x;
+        const { expr, type } = requireTerm(
+          cx,
+          cx.branch(
+            orderedTerms(x, '<', ZERO),
+            () => negated(cx, x),
+            () => x,
+          ),
+        );
+        return term(expr, isOnly(type, 'int') ? [{ kind: 'int', least: 0 }] : type);
+      }),
+  ],
+  [
+    Math.sign,
+    (cx, value = UNDEFINED) =>
+      withNumbers(cx, [value], Math.sign, (x) =>
+        cx.branch(
+          orderedTerms(x, '>', ZERO),
+          () => known(1),
+          () =>
+            cx.branch(
+              orderedTerms(x, '<', ZERO),
+              () => known(-1),
+              () => x,
+            ),
+        ),
+      ),
+  ],
+  [Math.pow, (cx, base = UNDEFINED, exponent = UNDEFINED) => arithmetic(cx, base, '**', exponent)],
+  [Math.random, refused(refusals.random())],
+
+  numberTest(Number.isFinite, isFinite),
+  numberTest(Number.isNaN, (x) => (mayBeNotFinite(x) ? ir.binary(x.expr, '!=', x.expr) : ir.FALSE)),
+  numberTest(Number.isSafeInteger, (x) =>
+    ir.and(isSmall(x), isInt(x) ? ir.TRUE : template`${x.expr} == int(${x.expr})`),
+  ),
+  numberTest(Number.isInteger, (x) =>
+    isInt(x) ? ir.TRUE : ir.and(isFinite(x), ir.or(ir.not(isSmall(x)), template`${x.expr} == int(${x.expr})`)),
+  ),
+];

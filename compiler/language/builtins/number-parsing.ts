@@ -1,0 +1,91 @@
+/** Numbers from text. CEL's `double()` fails where JavaScript gives NaN, so a pattern decides first. */
+import type { Expr } from '../../cel/ast.js';
+import * as ir from '../ir/build.js';
+import { template } from '../ir/template.js';
+import { ANY_DOUBLE, DOUBLE } from '../ir/type.js';
+import { byFamily, familyOf } from '../lower/kinds.js';
+import type { Lowering } from '../lower/lowering.js';
+import { numberOf } from '../lower/numbers.js';
+import { refusals } from '../lower/refusal.js';
+import { requireTerm } from '../lower/terms.js';
+import { textOf } from '../lower/text.js';
+import { is, isKnown, known, term, UNDEFINED, type Term, type Value } from '../lower/value.js';
+import { WHITE_SPACE } from './regex-syntax.js';
+import type { Builtin } from './table.js';
+
+const SPACE = `[${WHITE_SPACE}]*`;
+const DECIMAL = String.raw`[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|Infinity)`;
+
+/** A way in which a number can be written, and how to read it. */
+type Notation = readonly [shape: string, read: (text: Expr) => Value];
+
+const found = (text: Expr, pattern: string): Expr => ir.method(text, 'find', ir.text(pattern));
+const decimal = (text: Expr): Value => term(ir.call('double', found(text, DECIMAL)), ANY_DOUBLE);
+const hexadecimal = (text: Expr): Value =>
+  term(template`double(${found(text, '[-+]?0[xX][0-9a-fA-F]+')} + 'p0')`, DOUBLE);
+
+/** Each octal or binary digit becomes its bits, and each four bits a hexadecimal digit. */
+function octalOrBinary(text: Expr): Value {
+  const bits = template`(${text}.matches('[oO]') ? ${found(text, '[oO][0-7]+')}.findAll('[0-7]').map(digit,
+    ['000', '001', '010', '011', '100', '101', '110', '111'][int(digit)]).join() : ${found(text, '[bB][01]+')}.substring(1))`;
+  const nibbles = ir.list(Array.from({ length: 16 }, (_, n) => ir.text(n.toString(2).padStart(4, '0'))));
+  const number = template`[${bits}].map(bits, double('0x' + ('000'.substring((size(bits) + 3) % 4) + bits).findAll('....')
+    .map(nibble, '0123456789abcdef'.charAt(${nibbles}.indexOf(nibble))).join() + 'p0'))[0]`;
+  return term(number, DOUBLE);
+}
+
+function read(cx: Lowering, text: Term, notations: readonly Notation[]): Value {
+  const [first, ...others] = notations;
+  if (!first) return known(NaN);
+  const fits = ir.method(text.expr, 'matches', ir.text(first[0]));
+  return requireTerm(
+    cx,
+    cx.branch(
+      fits,
+      () => first[1](text.expr),
+      () => read(cx, text, others),
+    ),
+  );
+}
+
+function toNumber(cx: Lowering, value: Value = known(0)): Value {
+  return byFamily(cx, value, (leaf) => {
+    if (leaf.kind !== 'term' || familyOf(leaf) !== 'string') return numberOf(cx, leaf);
+    return read(cx, leaf, [
+      [`^${SPACE}${DECIMAL}${SPACE}$`, decimal],
+      [`^${SPACE}$`, () => term(ir.double(0), DOUBLE)],
+      [`^${SPACE}0[xX][0-9a-fA-F]+${SPACE}$`, hexadecimal],
+      [`^${SPACE}0([oO][0-7]+|[bB][01]+)${SPACE}$`, octalOrBinary],
+    ]);
+  });
+}
+
+function prefixOf(cx: Lowering, value: Value, native: (text: string) => number, notations: readonly Notation[]): Value {
+  return cx.use(value, (leaf) =>
+    isKnown(leaf) ? known(native(String(leaf.value))) : read(cx, requireTerm(cx, textOf(cx, leaf)), notations),
+  );
+}
+
+function parseWhole(cx: Lowering, value: Value = UNDEFINED, radix: Value = UNDEFINED): Value {
+  const digits: Notation = [
+    String.raw`^${SPACE}[-+]?\d`,
+    (text) => term(ir.call('double', found(text, String.raw`[-+]?\d+`)), DOUBLE),
+  ];
+  if (is(radix, 10)) return prefixOf(cx, value, (text) => parseInt(text, 10), [digits]);
+  if (!is(radix, undefined))
+    cx.refuse(refusals.unsupported('`parseInt` in another base than 10', 'test the text with a regular expression'));
+  const sign = `^${SPACE}[-+]?`;
+  return prefixOf(cx, value, parseInt, [
+    [`${sign}0[xX][0-9a-fA-F]`, hexadecimal],
+    [`${sign}0[xX]`, () => known(NaN)],
+    digits,
+  ]);
+}
+
+export const NUMBER_PARSERS: readonly [unknown, Builtin][] = [
+  [Number, toNumber],
+  [parseInt, parseWhole],
+  [parseFloat, (cx, value = UNDEFINED) => prefixOf(cx, value, parseFloat, [[`^${SPACE}${DECIMAL}`, decimal]])],
+  [isNaN, (cx, value = UNDEFINED) => cx.call(known(Number.isNaN), [toNumber(cx, value)])],
+  [isFinite, (cx, value = UNDEFINED) => cx.call(known(Number.isFinite), [toNumber(cx, value)])],
+];

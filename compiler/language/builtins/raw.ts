@@ -1,0 +1,47 @@
+import { check } from '../../cel/check.js';
+import { CompileError } from '../../cel/compile-error.js';
+import { admissionEnvironment } from '../../cel/environment.js';
+import { parse } from '../../cel/parse.js';
+import { DYN, type Type as CelType } from '../../cel/types.js';
+import { fillTemplate, holeName, templateText } from '../ir/template.js';
+import { ANY, BOOL, DOUBLE, INT, listOf, mapOf, STRING, type Type } from '../ir/type.js';
+import type { Lowering } from '../lower/lowering.js';
+import { requireTerm } from '../lower/terms.js';
+import { isKnown, term, UNDEFINED, type Value } from '../lower/value.js';
+
+const SCALARS: Partial<Record<CelType['kind'], Type>> = { bool: BOOL, int: INT, double: DOUBLE, string: STRING };
+
+/** The `cel` template. Its type argument is gone by now, so CEL's own checker tells the result's type. */
+export function rawCel(cx: Lowering, strings: Value = UNDEFINED, ...values: Value[]): Value {
+  const pieces = (isKnown(strings) && (strings.value as { raw?: string[] } | undefined)?.raw) || [];
+  const { kubernetes, variables } = admissionEnvironment({ kubernetes: cx.kubernetes, params: true, authorizer: true });
+  const environment = {
+    kubernetes,
+    variables: new Map([...variables, ...values.map((_, i) => [holeName(i), DYN] as const)]),
+  };
+  try {
+    const parsed = parse(templateText(pieces.map((piece) => piece.replace(/\\(`|\$(?=\{))/g, '$1'))));
+    const type = typeOfCel(check(parsed, environment).type);
+    return term(
+      fillTemplate(
+        parsed,
+        values.map((value) => requireTerm(cx, value).expr),
+      ),
+      type,
+    );
+  } catch (thrown) {
+    if (!(thrown instanceof CompileError)) throw thrown;
+    const { message, since } = thrown.issues[0]!;
+    if (since) cx.require(since, 'this CEL');
+    return cx.refuse({
+      id: 'raw-cel',
+      message: `the API server would refuse this CEL: ${message}`,
+      help: 'try it with `vapc eval`',
+    });
+  }
+}
+
+function typeOfCel({ kind, parameters }: CelType): Type {
+  if (kind === 'list') return listOf(() => typeOfCel(parameters[0]!));
+  return kind === 'map' ? mapOf(() => typeOfCel(parameters[1]!)) : (SCALARS[kind] ?? ANY);
+}

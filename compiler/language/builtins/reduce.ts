@@ -1,0 +1,90 @@
+/** CEL has no fold. `reduce` is written out over a known number of elements, and is a `sum()` over the rest. */
+import type { Expr } from '../../cel/ast.js';
+import * as ir from '../ir/build.js';
+import { freeNames, same } from '../ir/node.js';
+import { ANY_DOUBLE, INT, isOnly, union, type Type } from '../ir/type.js';
+import { isNotEmpty, withoutNesting } from '../lower/consumers.js';
+import type { Lowering } from '../lower/lowering.js';
+import { asDouble } from '../lower/numbers.js';
+import { refusals } from '../lower/refusal.js';
+import { flatMapParts, itemsIn, loopPartsOf } from '../lower/sequences.js';
+import { requireTerm, termOf } from '../lower/terms.js';
+import { item, known, sequence, term, UNDEFINED, type Leaf, type Part, type Term, type Value } from '../lower/value.js';
+import { callbackOf } from './callbacks.js';
+
+const TOTAL = '#total';
+
+export function reduced(cx: Lowering, array: Leaf, fn: Value = UNDEFINED, initial?: Value): Value {
+  const parts = loopPartsOf(cx, array);
+  const items = itemsIn(parts);
+  if (items) {
+    const [first, ...rest] = initial ? [initial, ...items] : items;
+    return rest.reduce<Value>(
+      (total, element, i) => cx.call(fn, [total, element, known(initial ? i : i + 1), array]),
+      first ?? cx.raise(),
+    );
+  }
+  const notASum = (): never =>
+    cx.refuse(
+      refusals.unsupported(
+        'a `reduce` that is no sum of numbers',
+        'write it as `(sum, x) => sum + …`, or use `every`, `some`, `join` or `Math.max`',
+      ),
+    );
+  const start = termOf(cx, initial ?? known(0));
+  if (!start || !isOnly(start.type, 'int', 'double')) return notASum();
+  if (!initial) cx.raise(ir.not(isNotEmpty(cx, parts)));
+
+  const position: Value = {
+    kind: 'unavailable',
+    refusal: refusals.unsupported('the position in `reduce`', 'use `map` with it first'),
+  };
+  let type: Type = start.type;
+  const summand = (element: Value): Term => {
+    const next = termOf(cx, cx.call(fn, [term(ir.identifier(TOTAL), INT), element, position, array]));
+    const added = next && isOnly(next.type, 'int', 'double') ? addedIn(next.expr) : undefined;
+    if (!next || !added) return notASum();
+    // With no initial value the first element is taken as it is, so only a plain sum treats all alike.
+    if (!initial && !same(withoutDouble(added), withoutDouble(requireTerm(cx, element).expr))) return notASum();
+    type = union(type, next.type);
+    return term(added, next.type);
+  };
+  const summands = flatMapParts(
+    cx,
+    parts,
+    (element) => [item(summand(element))],
+    callbackOf(cx, fn, array).hints?.slice(1),
+  );
+  const isWhole = isOnly(type, 'int');
+  const converted = flatMapParts(cx, summands, (value) => [
+    item(isWhole ? value : term(asDouble(requireTerm(cx, value)), ANY_DOUBLE)),
+  ]);
+  const lead = ir.intOf(start.expr) === 0 ? [] : [item(isWhole ? start : term(asDouble(start), ANY_DOUBLE))];
+  return sumOf(cx, [...lead, ...converted], isWhole ? INT : type.filter(({ kind }) => kind === 'double'));
+}
+
+function sumOf(cx: Lowering, parts: readonly Part[], type: Type): Term {
+  const list = requireTerm(cx, sequence(withoutNesting(cx, parts, (inner) => sumOf(cx, inner, type))));
+  return term(ir.method(list.expr, 'sum'), type);
+}
+
+/** What `next` adds to the total so far, if that is all that it does with it. */
+function addedIn(next: Expr): Expr | undefined {
+  const isTotal = (expr: Expr): boolean => same(withoutDouble(expr), ir.identifier(TOTAL));
+  const isFree = (expr: Expr): boolean => !freeNames(expr).has(TOTAL);
+  if (isTotal(next)) return next.kind === 'identifier' ? ir.int(0) : ir.double(0);
+  if (next.kind === 'conditional' && isFree(next.condition)) {
+    const [then, otherwise] = [addedIn(next.then), addedIn(next.otherwise)];
+    return then && otherwise && ir.conditional(next.condition, then, otherwise);
+  }
+  if (next.kind !== 'binary' || (next.operator !== '+' && next.operator !== '-')) return undefined;
+  const { left, operator, right } = next;
+  if (isTotal(left) && isFree(right)) return operator === '+' ? right : { kind: 'unary', operator, operand: right };
+  if (isTotal(right) && isFree(left) && operator === '+') return left;
+  const inner = isFree(right) ? addedIn(left) : undefined;
+  return inner && ir.binary(inner, operator, right);
+}
+
+function withoutDouble(expr: Expr): Expr {
+  return ir.argumentOf(expr, 'double') ?? expr;
+}

@@ -1,0 +1,153 @@
+import type { Expr } from '../../cel/ast.js';
+import * as ir from '../ir/build.js';
+import { template } from '../ir/template.js';
+import { listOf, STRING } from '../ir/type.js';
+import { orElse } from '../lower/kinds.js';
+import type { Lowering } from '../lower/lowering.js';
+import { elementAt } from '../lower/members.js';
+import { positionOf } from '../lower/numbers.js';
+import { refusals } from '../lower/refusal.js';
+import { clamped, sliced, substring } from '../lower/slices.js';
+import { requireTerm } from '../lower/terms.js';
+import { concatenated, textOf } from '../lower/text.js';
+import { arrayOf, boolean, is, isKnown, known, term, UNDEFINED, type Term, type Value } from '../lower/value.js';
+import { fromEitherEnd } from './positions.js';
+import { WHITE_SPACE } from './regex-syntax.js';
+import { literalsOf, matched, regexOf, replacedByRegex } from './regexes.js';
+import { methodTable, refused, type Method } from './table.js';
+
+const SOLID = `[^${WHITE_SPACE}]`;
+
+const argument = (cx: Lowering, value: Value): Expr => requireTerm(cx, textOf(cx, value)).expr;
+const finding =
+  (pattern: string): Method<Term> =>
+  (_, text) =>
+    term(ir.method(text.expr, 'find', ir.text(pattern)), STRING);
+const inLocale = refused(
+  refusals.unsupported('what depends on a locale', 'use `===`, `<`, `toLowerCase` or `toUpperCase`'),
+);
+
+function affixTest(name: string, side: 'from' | 'upTo'): Method<Term> {
+  return (cx, text, part = UNDEFINED, position = UNDEFINED) => {
+    const [start, end] = side === 'from' ? [position, UNDEFINED] : [known(0), position];
+    const subject = is(position, undefined) ? text : substring(cx, text, start, end, 'substring');
+    return is(part, '') ? known(true) : boolean(ir.method(subject.expr, name, argument(cx, part)));
+  };
+}
+
+/** Older servers fail to search an empty string, so the search runs only where it will find something. */
+function search(cx: Lowering, text: Expr, name: string, part: Expr, offset?: Expr): Value {
+  const found = ir.method(text, name, part);
+  const position = term(offset ? ir.binary(found, '+', offset) : found, [{ kind: 'int', least: 0 }]);
+  return requireTerm(
+    cx,
+    cx.branch(
+      ir.method(text, 'contains', part),
+      () => position,
+      () => known(-1),
+    ),
+  );
+}
+
+function replacing(count: 'first' | 'all'): Method<Term> {
+  return (cx, text, sought = UNDEFINED, given = UNDEFINED) => {
+    const isFunction = given.kind === 'closure' || (isKnown(given) && typeof given.value === 'function');
+    const match: Value = {
+      kind: 'unavailable',
+      refusal: refusals.unsupported('the match, in a replacement', 'use `split`, `map` and `join`'),
+    };
+    const replacement = argument(cx, isFunction ? cx.call(given, [match, match, match]) : given);
+    if (!isFunction && /\$[$&`'\d<]/.test(ir.textOf(replacement) ?? '$&')) {
+      cx.refuse(
+        refusals.unsupported(
+          'a replacement in which `$` may stand for the match',
+          'pass a function that returns it: `() => text`',
+        ),
+      );
+    }
+    const regex = regexOf(sought);
+    if (regex) return term(replacedByRegex(cx, text.expr, regex, replacement), STRING);
+    return term(
+      ir.method(text.expr, 'replace', argument(cx, sought), replacement, ...(count === 'first' ? [ir.int(1)] : [])),
+      STRING,
+    );
+  };
+}
+
+function split(cx: Lowering, text: Term, separator: Value): Value {
+  if (is(separator, undefined)) return arrayOf([text]);
+  const regex = regexOf(separator);
+  const [first, ...others] = regex
+    ? (literalsOf(regex)?.map(ir.text) ??
+      cx.refuse(
+        refusals.regex('`split`', 'split at a fixed text, or collect the pieces with `match` and the flag `g`'),
+      ))
+    : [argument(cx, separator)];
+  const unified = others.reduce((result, other) => ir.method(result, 'replace', other, first!), text.expr);
+  return term(
+    ir.method(unified, 'split', first!),
+    listOf(() => STRING),
+  );
+}
+
+export const stringMethods = methodTable<Term>({
+  startsWith: affixTest('startsWith', 'from'),
+  endsWith: affixTest('endsWith', 'upTo'),
+  includes: affixTest('contains', 'from'),
+  indexOf: (cx, text, part = UNDEFINED, from = known(0)) => {
+    if (is(from, 0)) return search(cx, text.expr, 'indexOf', argument(cx, part));
+    const rest = substring(cx, text, from, UNDEFINED, 'substring').expr;
+    return search(cx, rest, 'indexOf', argument(cx, part), clamped(cx, text.expr, from, false).expr);
+  },
+  lastIndexOf: (cx, text, part = UNDEFINED, from = UNDEFINED) =>
+    is(from, undefined)
+      ? search(cx, text.expr, 'lastIndexOf', argument(cx, part))
+      : cx.refuse(refusals.unsupported('`lastIndexOf` from a position', 'take a `slice` first')),
+  slice: (cx, text, start = UNDEFINED, end = UNDEFINED) => substring(cx, text, start, end, 'slice'),
+  substring: (cx, text, start = UNDEFINED, end = UNDEFINED) => substring(cx, text, start, end, 'substring'),
+  at: (cx, text, position = UNDEFINED) => fromEitherEnd(cx, text, position),
+  charAt: (cx, text, position = UNDEFINED) =>
+    orElse(cx, elementAt(cx, text, positionOf(cx, position)), () => known('')),
+  split: (cx, text, separator = UNDEFINED, limit = UNDEFINED) => {
+    const pieces = split(cx, text, separator);
+    if (is(limit, undefined)) return pieces;
+    if (!isKnown(limit) || !(Number(limit.value) >= 0))
+      cx.refuse(refusals.notConstant('the limit of `split`', 'use `slice`'));
+    return sliced(cx, pieces, known(0), limit);
+  },
+  replace: replacing('first'),
+  replaceAll: replacing('all'),
+  match: (cx, text, pattern = UNDEFINED) =>
+    cx.use(pattern, (leaf) => {
+      if (!isKnown(leaf)) return cx.refuse(refusals.dynamicRegex());
+      return matched(cx, text.expr, regexOf(leaf) ?? new RegExp(leaf.value as string));
+    }),
+  toLowerCase: (_, text) => term(ir.method(text.expr, 'lowerAscii'), STRING),
+  toUpperCase: (_, text) => term(ir.method(text.expr, 'upperAscii'), STRING),
+  // CEL's own `trim` takes off U+0085 and leaves U+FEFF, and JavaScript's the other way round.
+  trim: finding(`(?s)${SOLID}(.*${SOLID})?`),
+  trimStart: finding(`(?s)${SOLID}.*`),
+  trimEnd: finding(`(?s).*${SOLID}`),
+  concat: (cx, text, ...others) => concatenated(cx, [text, ...others]),
+  padStart: (cx, text, length = UNDEFINED, fill = known(' ')) =>
+    concatenated(cx, [padding(cx, text, length, fill), text]),
+  padEnd: (cx, text, length = UNDEFINED, fill = known(' ')) =>
+    concatenated(cx, [text, padding(cx, text, length, fill)]),
+  valueOf: (_: Lowering, text: Term) => text,
+  search: refused(refusals.regex('positions of matches', 'to test for a match, use `pattern.test(text)`')),
+  matchAll: refused(refusals.regex('groups that CEL can read', 'use `match` with the flag `g`')),
+  localeCompare: inLocale,
+  toLocaleLowerCase: inLocale,
+  toLocaleUpperCase: inLocale,
+});
+
+function padding(cx: Lowering, text: Term, length: Value, fill: Value): Value {
+  if (!isKnown(length) || !isKnown(fill))
+    return cx.refuse(refusals.notConstant('the padding', 'pad to a fixed length with a fixed text'));
+  const whole = ''.padEnd(Number(length.value), String(fill.value));
+  const most = ir.int([...whole].length);
+  return term(
+    template`size(${text.expr}) < ${most} ? ${ir.text(whole)}.substring(0, ${most} - size(${text.expr})) : ''`,
+    STRING,
+  );
+}

@@ -1,0 +1,87 @@
+/** A call is inlined: the function's body is evaluated with its parameters bound, over the values that it captured. */
+import { ts } from 'ts-morph';
+import { callBuiltin, isBuiltin } from '../builtins/index.js';
+import type { AnyFunction } from '../load/inspect.js';
+import { captured } from './constants.js';
+import { evaluate } from './expressions.js';
+import type { Lowering } from './lowering.js';
+import { bind } from './patterns.js';
+import { refusals } from './refusal.js';
+import { Scope } from './scope.js';
+import { parseFunction } from './source.js';
+import { evaluateBody } from './statements.js';
+import { arrayOf, isKnown, known, labelled, UNDEFINED, type Closure, type Value } from './value.js';
+
+/** A function may call itself as long as constants end it, as a walk along a fixed path does. */
+const DEEPEST_RECURSION = 32;
+
+/** These are the roles that a function has in a policy, and say nothing of its result. */
+const ROLES = ['check', 'message', 'denies', 'admits', 'default'];
+
+export function invoke(cx: Lowering, callee: Value, args: readonly Value[], self: Value = UNDEFINED): Value {
+  if (args.some(({ kind }) => kind === 'never')) return { kind: 'never' };
+  return cx.use(callee, (leaf) => {
+    if (leaf.kind === 'closure') return inline(cx, leaf, args, self);
+    if (!isKnown(leaf) || typeof leaf.value !== 'function') return cx.raise();
+    const fn = leaf.value as AnyFunction;
+    if (isBuiltin(fn)) return callBuiltin(cx, fn, args, self);
+    const { bound } = cx.captures.current(fn).inspection;
+    if (bound) return cx.call(known(bound.target), [...bound.args.map(known), ...args], known(bound.self));
+    const closure = closureFor(cx, fn);
+    return closure ? inline(cx, closure, args, self, fn.name || leaf.label) : callBuiltin(cx, fn, args, self);
+  });
+}
+
+function closureFor(cx: Lowering, fn: AnyFunction): Closure | undefined {
+  const reflected = cx.captures.current(fn);
+  const node = parseFunction(reflected);
+  const scope = new Scope((name) => {
+    if (!reflected.variables.has(name)) return undefined;
+    const value = reflected.variables.get(name);
+    if (cx.captures.wasReassigned(fn, name, value)) cx.refuse(refusals.changedCapture(name));
+    return labelled(captured(cx, value, name), name);
+  });
+  return node && { kind: 'closure', node, scope };
+}
+
+/** The parameters that a callback declares, if it is one function. */
+export function parametersOf(cx: Lowering, callback: Value): readonly ts.ParameterDeclaration[] {
+  const isFunction =
+    isKnown(callback) && typeof callback.value === 'function' && !isBuiltin(callback.value as AnyFunction);
+  const closure = isFunction ? closureFor(cx, callback.value as AnyFunction) : callback;
+  return closure?.kind === 'closure' ? closure.node.parameters : [];
+}
+
+function inline(cx: Lowering, closure: Closure, args: readonly Value[], self: Value, given?: string): Value {
+  const { node } = closure;
+  const name = given || nameOf(node);
+  if (cx.functions.filter((active) => active === node).length >= DEEPEST_RECURSION)
+    cx.refuse(refusals.recursion(name ?? 'this function'));
+  cx.functions.push(node);
+  try {
+    const result = cx.at(node, () => run(cx, closure, args, self));
+    const isNamed = name !== undefined && !ROLES.includes(name) && cx.functions.length > 1 && !args.includes(result);
+    return isNamed ? labelled(result, name) : result;
+  } finally {
+    cx.functions.pop();
+  }
+}
+
+function run(cx: Lowering, closure: Closure, args: readonly Value[], self: Value): Value {
+  const { node } = closure;
+  if (ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Async) cx.refuse(refusals.asynchronous());
+  if (node.asteriskToken)
+    cx.refuse(refusals.unsupported('a generator', 'return an array, built with `filter`, `map` and `flatMap`'));
+  const scope = closure.scope.child();
+  if (!ts.isArrowFunction(node)) scope.define('this', self);
+  if (ts.isFunctionExpression(node) && node.name) scope.define(node.name.text, closure);
+  for (const [i, parameter] of node.parameters.entries()) {
+    bind(cx, scope, parameter, parameter.dotDotDotToken ? arrayOf(args.slice(i)) : (args[i] ?? UNDEFINED));
+  }
+  return ts.isBlock(node.body!) ? evaluateBody(cx, scope, node.body) : evaluate(cx, scope, node.body!);
+}
+
+function nameOf(node: ts.FunctionLikeDeclaration): string | undefined {
+  const name = node.name ?? (ts.isVariableDeclaration(node.parent) ? node.parent.name : undefined);
+  return name && ts.isIdentifier(name) ? name.text : undefined;
+}

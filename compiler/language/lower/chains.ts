@@ -1,0 +1,129 @@
+/** Chains of member reads and calls, such as `a?.b.c(d)`, where one `?.` can skip all that follows it. */
+import { ts } from 'ts-morph';
+import { callMethod } from '../builtins/index.js';
+import { evaluate, keyOfProperty } from './expressions.js';
+import { whenOf } from './kinds.js';
+import { evaluateArray } from './literals.js';
+import type { Lowering } from './lowering.js';
+import { readMember } from './members.js';
+import { refusals } from './refusal.js';
+import type { Scope } from './scope.js';
+import { itemsIn, partsOf } from './sequences.js';
+import { gathered } from './terms.js';
+import { is, known, UNDEFINED, type Leaf, type Value } from './value.js';
+
+type Access = ts.PropertyAccessExpression | ts.ElementAccessExpression;
+type Link = Access | ts.CallExpression;
+
+/** What a chain is, until its end, once a `?.` has found nothing. */
+const SKIPPED = known(Symbol('skipped'));
+
+/** These change their array, which does no harm to one that has just been made and has no name. */
+const ON_A_FRESH_ARRAY: Readonly<Record<string, readonly [string, ...number[]]>> = {
+  pop: ['at', -1],
+  shift: ['at', 0],
+  sort: ['toSorted'],
+  reverse: ['toReversed'],
+};
+const MAKES_AN_ARRAY = /^(split|map|filter|slice|concat|flat|flatMap|keys|values|entries|from)$/;
+
+export function evaluateChain(cx: Lowering, scope: Scope, node: Link): Value {
+  const value = evaluateLink(cx, scope, node);
+  return ts.isOptionalChain(node) ? cx.map(value, (leaf) => (is(leaf, SKIPPED.value) ? UNDEFINED : leaf)) : value;
+}
+
+function isAccess(node: ts.Node): node is Access {
+  return ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
+}
+
+function evaluateLink(cx: Lowering, scope: Scope, node: Link): Value {
+  if (isAccess(node)) return onTarget(cx, scope, node, (target) => readMember(cx, target, keyOf(cx, scope, node)));
+  const callee = node.expression;
+  if (!isAccess(callee) || node.questionDotToken) {
+    return onTarget(cx, scope, node, (fn) => cx.call(fn, argumentsOf(cx, scope, node, fn)));
+  }
+  return onTarget(cx, scope, callee, (receiver) => {
+    const key = keyOf(cx, scope, callee);
+    const args = argumentsOf(cx, scope, node, receiver);
+    const name = ts.isPropertyAccessExpression(callee) ? callee.name : undefined;
+    const stand =
+      name &&
+      isFreshArray(callee.expression) &&
+      Object.hasOwn(ON_A_FRESH_ARRAY, name.text) &&
+      ON_A_FRESH_ARRAY[name.text];
+    return cx.at(name ?? callee, () =>
+      stand
+        ? callMethod(cx, receiver, known(stand[0]), [...stand.slice(1).map(known), ...args])
+        : callMethod(cx, receiver, key, args),
+    );
+  });
+}
+
+/** Applies `next` to what stands left of a link, unless the chain is skipped. */
+function onTarget(cx: Lowering, scope: Scope, link: Link, next: (target: Value) => Value): Value {
+  const inner = link.expression;
+  if (!ts.isOptionalChain(link)) return next(evaluate(cx, scope, inner));
+  const target = ts.isOptionalChain(inner)
+    ? cx.at(inner, () => evaluateLink(cx, scope, inner as Link))
+    : evaluate(cx, scope, inner);
+  // Several ways of being skipped become one, or each later link would be written out for each of them.
+  const marked = cx.use(target, (leaf) =>
+    link.questionDotToken
+      ? whenOf(
+          cx,
+          leaf,
+          ['undefined', 'null'],
+          () => SKIPPED,
+          (present) => present,
+        )
+      : leaf,
+  );
+  const isSkipped = (leaf: Leaf): boolean => is(leaf, SKIPPED.value);
+  return cx.use(
+    gathered(cx, marked.kind === 'choice' && 'label' in target ? { ...marked, label: target.label } : marked),
+    (leaf) => (isSkipped(leaf) ? leaf : next(leaf)),
+  );
+}
+
+function keyOf(cx: Lowering, scope: Scope, access: Access): Value {
+  return ts.isPropertyAccessExpression(access)
+    ? keyOfProperty(cx, scope, access.name)
+    : evaluate(cx, scope, access.argumentExpression);
+}
+
+function isFreshArray(node: ts.Expression): boolean {
+  if (ts.isArrayLiteralExpression(node)) return true;
+  return (
+    ts.isCallExpression(node) &&
+    ts.isPropertyAccessExpression(node.expression) &&
+    MAKES_AN_ARRAY.test(node.expression.name.text)
+  );
+}
+
+function argumentsOf(cx: Lowering, scope: Scope, call: ts.CallExpression, receiver: Value): Value[] {
+  if (!call.arguments.some(ts.isSpreadElement)) return call.arguments.map((argument) => evaluate(cx, scope, argument));
+  const all = evaluateArray(cx, scope, call.arguments);
+  // `Math.max` and `Math.min` take the array itself, which JavaScript would not.
+  const takesArray = is(receiver, Math) && /\.(min|max)$/.test(call.expression.getText());
+  return (
+    itemsIn(partsOf(cx, all)) ??
+    (takesArray
+      ? [{ kind: 'set', members: all }]
+      : cx.refuse(refusals.notConstant('the number of arguments', 'pass the array itself')))
+  );
+}
+
+export function callTag(cx: Lowering, scope: Scope, { tag, template }: ts.TaggedTemplateExpression): Value {
+  const spans = ts.isTemplateExpression(template) ? template.templateSpans : [];
+  const pieces = ts.isTemplateExpression(template)
+    ? [template.head, ...spans.map(({ literal }) => literal)]
+    : [template];
+  const strings = Object.assign(
+    pieces.map(({ text }) => text),
+    { raw: pieces.map(({ rawText, text }) => rawText ?? text) },
+  );
+  return cx.call(evaluate(cx, scope, tag), [
+    known(strings),
+    ...spans.map(({ expression }) => evaluate(cx, scope, expression)),
+  ]);
+}

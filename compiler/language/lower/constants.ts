@@ -1,0 +1,59 @@
+/** Values from the time of the build, as they enter a rule. */
+import * as ir from '../ir/build.js';
+import { ANY_DOUBLE, BOOL, DOUBLE, listOf, NULL, recordOf, STRING, union, type Type } from '../ir/type.js';
+import { hostName } from '../load/host.js';
+import type { Lowering } from './lowering.js';
+import { refusals } from './refusal.js';
+import { known, term, type Term, type Value } from './value.js';
+import { wrapperTerm } from './wrapper-values.js';
+
+/** A captured value, read under `name`. */
+export function captured(cx: Lowering, value: unknown, name: string): Value {
+  const host = hostName(value);
+  if (host !== undefined) return cx.refuse(refusals.io(host));
+  if (cx.captures.wasMutated(value)) return cx.refuse(refusals.changedCapture(name));
+  return wrapperTerm(cx, value) ?? known(value);
+}
+
+export function numberTerm(value: number): Term {
+  if (Number.isSafeInteger(value)) return term(ir.int(value), [{ kind: 'int', least: value }]);
+  return term(ir.double(value), Number.isFinite(value) ? DOUBLE : ANY_DOUBLE);
+}
+
+/** The CEL literal for a constant, if there is one. */
+export function literalOf(cx: Lowering, value: unknown, holders: readonly unknown[] = []): Term | undefined {
+  if (value === null) return term(ir.NULL, NULL);
+  if (typeof value === 'boolean') return term(ir.bool(value), BOOL);
+  if (typeof value === 'number') return numberTerm(value);
+  if (typeof value === 'string') {
+    if (/\p{Surrogate}/u.test(value))
+      cx.refuse(refusals.noValue('half of a surrogate pair', 'write the whole character'));
+    return term(ir.text(value), STRING);
+  }
+  if (typeof value !== 'object' || holders.includes(value)) return undefined;
+  const read = captured(cx, value, 'a captured value');
+  if (read.kind === 'term') return read;
+  const inner = (member: unknown): Term | undefined => literalOf(cx, member, [...holders, value]);
+  if (Array.isArray(value)) return listTerm(Array.from(value, inner));
+  const prototype: unknown = Object.getPrototypeOf(value);
+  if (prototype !== null && prototype !== Object.prototype) return undefined;
+  return mapTerm(
+    Object.entries(value).flatMap(([key, member]) => (member === undefined ? [] : [[key, inner(member)]])),
+  );
+}
+
+export function listTerm(items: readonly (Term | undefined)[]): Term | undefined {
+  if (!items.every((each) => each !== undefined)) return undefined;
+  const type = (): Type => items.reduce<Type>((all, each) => union(all, each.type), []);
+  return term(ir.list(items.map(({ expr }) => expr)), listOf(type));
+}
+
+export function mapTerm(entries: readonly (readonly [string, Term | undefined])[]): Term | undefined {
+  if (!entries.every((entry): entry is [string, Term] => entry[1] !== undefined)) return undefined;
+  const fields = Object.fromEntries(entries.map(([key, { type }]) => [key, { type, required: true }]));
+  const literal = ir.map(entries.map(([key, { expr }]) => [ir.text(key), expr]));
+  return term(literal, entries.length === 0 ? EMPTY_MAP : recordOf(fields));
+}
+
+/** Its keys hold nothing, so `labels ?? {}` keeps the type of `labels`. */
+const EMPTY_MAP: Type = [{ kind: 'map', field: () => ({ type: [], required: false }), values: () => [] }];

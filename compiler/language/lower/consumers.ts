@@ -1,0 +1,136 @@
+/** What consumes an array's recipe, and so writes its loops. */
+import type { Expr } from '../../cel/ast.js';
+import * as ir from '../ir/build.js';
+import { freeNames, same } from '../ir/node.js';
+import { COUNT, itemsOf, mayBe, STRING } from '../ir/type.js';
+import type { Lowering } from './lowering.js';
+import { partsWhen, type Hints } from './sequences.js';
+import { atMostOne, termOf } from './terms.js';
+import { item, known, NEVER, term, UNDEFINED, type Each, type Part, type Value } from './value.js';
+
+/** Whether `holds` is true of some element. As in JavaScript, those after it are not looked at. */
+export function someItem(cx: Lowering, parts: readonly Part[], holds: (value: Value) => Expr, hints?: Hints): Expr {
+  const tests: Expr[] = [];
+  for (const part of parts) {
+    const { result, throws } = cx.catching(() => somePart(cx, part, holds, hints));
+    if (throws.length > 0) cx.rethrow(throws, ir.not(ir.or(...tests)));
+    if (ir.booleanOf(result)) return result;
+    tests.push(result);
+  }
+  return ir.or(...tests);
+}
+
+function somePart(cx: Lowering, part: Part, holds: (value: Value) => Expr, hints?: Hints): Expr {
+  const inner = (some: readonly Part[]): Expr => someItem(cx, some, holds, hints);
+  if (part.kind === 'item') return holds(part.value);
+  if (part.kind === 'either')
+    return cx.either(
+      part.test,
+      () => inner(part.then),
+      () => inner(part.otherwise),
+    );
+  const throwsBefore = cx.throws.length;
+  const each = { ...part, hints: part.hints ?? hints };
+  const [loop, test] = cx.loop(
+    each,
+    (element, index) => inner(each.body(element, index)),
+    (stops) => stops,
+  );
+  return (cx.throws.length === throwsBefore && asMembership(loop, test)) || ir.comprehension(loop, 'exists', test);
+}
+
+/** `xs.exists(x, x == y)` is `y in xs`. */
+function asMembership({ range, variables }: ir.Loop, test: Expr): Expr | undefined {
+  if (variables.length > 1 || test.kind !== 'binary' || test.operator !== '==') return undefined;
+  const isElement = (side: Expr): boolean => same(side, ir.identifier(variables[0]));
+  const sought = isElement(test.left) ? test.right : isElement(test.right) ? test.left : undefined;
+  return sought && !freeNames(sought).has(variables[0]) && !same(sought, ir.NULL)
+    ? ir.binary(sought, 'in', range)
+    : undefined;
+}
+
+export function isNotEmpty(cx: Lowering, parts: readonly Part[]): Expr {
+  return someItem(cx, parts, () => ir.TRUE);
+}
+
+/** The first element, or the last, or `none` if there is no element. */
+export function endItem(cx: Lowering, parts: readonly Part[], end: 'first' | 'last', none: Value = UNDEFINED): Value {
+  const part = parts.at(end === 'first' ? 0 : -1);
+  if (!part) return none;
+  if (part.kind === 'item') return part.value;
+  const rest = (): Value => endItem(cx, end === 'first' ? parts.slice(1) : parts.slice(0, -1), end, none);
+  return cx.branch(isNotEmpty(cx, [part]), () => endOfPart(cx, part, end), rest);
+}
+
+function endOfPart(cx: Lowering, part: Exclude<Part, { kind: 'item' }>, end: 'first' | 'last'): Value {
+  const inner = (some: readonly Part[]): Value => endItem(cx, some, end, NEVER);
+  if (part.kind === 'either')
+    return cx.branch(
+      part.test,
+      () => inner(part.then),
+      () => inner(part.otherwise),
+    );
+  const [loop, gives] = cx.loop(part, (element, index) => isNotEmpty(cx, part.body(element, index)));
+  const pick = (list: Expr): Expr =>
+    ir.member(list, end === 'first' ? ir.int(0) : ir.binary(ir.size(list), '-', ir.int(1)));
+  const isList = mayBe(part.range.type, 'list');
+  const index = part.indexed
+    ? term(pick(ir.comprehension(loop, 'transformList', ir.identifier(loop.variables[0]), gives)), COUNT)
+    : undefined;
+  const giving = isList && ir.booleanOf(gives) ? loop.range : ir.comprehension(loop, 'filter', gives);
+  const found = term(
+    index ? ir.member(loop.range, index.expr) : pick(giving),
+    isList ? itemsOf(part.range.type) : STRING,
+  );
+  return inner(part.body(found, index));
+}
+
+export function lengthOf(cx: Lowering, parts: readonly Part[]): Value {
+  const fixed = parts.filter(({ kind }) => kind === 'item').length;
+  const counts = parts.flatMap((part) => (part.kind === 'item' ? [] : [lengthOfPart(cx, part)]));
+  if (counts.length === 0) return known(fixed);
+  const total = [...counts, ...(fixed > 0 ? [ir.int(fixed)] : [])].reduce((sum, next) => ir.binary(sum, '+', next));
+  return term(total, [{ kind: 'int', least: fixed }]);
+}
+
+function lengthOfPart(cx: Lowering, part: Exclude<Part, { kind: 'item' }>): Expr {
+  const count = (some: readonly Part[]): Expr => termOf(cx, lengthOf(cx, some))!.expr;
+  if (part.kind === 'either') {
+    return cx.fork(
+      part.test,
+      () => count(part.then),
+      () => count(part.otherwise),
+      (a, b) => ir.conditional(part.test, a, b),
+    );
+  }
+  const [loop, { test, each }] = cx.loop(part, (element, index) => {
+    const body = part.body(element, index);
+    const single = atMostOne(cx, body);
+    return single ? { test: single.test } : { each: count(body) };
+  });
+  const macro = part.indexed ? 'transformList' : 'map';
+  if (each) return ir.method(ir.comprehension(loop, macro, each), 'sum');
+  if (ir.booleanOf(test) !== undefined) return ir.booleanOf(test) ? ir.size(loop.range) : ir.int(0);
+  return ir.size(
+    part.indexed ? ir.comprehension(loop, macro, ir.int(1), test) : ir.comprehension(loop, 'filter', test),
+  );
+}
+
+/** Makes each nested loop give one element or none, by `merge`, so that CEL can hold the outer list. */
+export function withoutNesting(cx: Lowering, parts: readonly Part[], merge: (inner: readonly Part[]) => Value): Part[] {
+  return parts.map((part) => {
+    if (part.kind === 'item') return part;
+    if (part.kind === 'either') {
+      return {
+        ...part,
+        then: withoutNesting(cx, part.then, merge),
+        otherwise: withoutNesting(cx, part.otherwise, merge),
+      };
+    }
+    const body: Each['body'] = (element, index) => {
+      const inner = part.body(element, index);
+      return atMostOne(cx, inner) ? inner : partsWhen(cx, isNotEmpty(cx, inner), () => [item(merge(inner))]);
+    };
+    return { ...part, body };
+  });
+}

@@ -1,0 +1,151 @@
+/** The tests that JavaScript makes of a value's kind, often unseen: `typeof`, truthiness, nullishness. */
+import type { Expr } from '../../cel/ast.js';
+import * as ir from '../ir/build.js';
+import { typeTest } from '../ir/membership.js';
+import { isOnly, mayBe, variantsOf, type Variant } from '../ir/type.js';
+import type { Lowering } from './lowering.js';
+import { known, NEVER, term, testOf, type Leaf, type Term, type Value } from './value.js';
+
+/** The kinds that JavaScript tells apart. A `map` is any object that is nothing more special. */
+export type Family = 'undefined' | 'null' | 'boolean' | 'number' | 'string' | 'list' | 'map' | 'function' | 'other';
+
+const FAMILIES: Readonly<Record<Variant['kind'], Family>> = {
+  null: 'null',
+  bool: 'boolean',
+  int: 'number',
+  double: 'number',
+  string: 'string',
+  list: 'list',
+  map: 'map',
+  opaque: 'other',
+};
+
+export function familiesOf(leaf: Leaf): Family[] {
+  if (leaf.kind === 'term') return [...new Set(leaf.type.map(({ kind }) => FAMILIES[kind]))];
+  if (leaf.kind === 'known') return [familyOfConstant(leaf.value)];
+  const families: Partial<Record<Leaf['kind'], Family>> = { sequence: 'list', record: 'map', closure: 'function' };
+  return [families[leaf.kind] ?? 'other'];
+}
+
+/** The family of a leaf that has only one, as `byFamily` gives them. */
+export function familyOf(leaf: Leaf): Family {
+  return familiesOf(leaf)[0]!;
+}
+
+function familyOfConstant(value: unknown): Family {
+  if (value === null) return 'null';
+  if (Array.isArray(value)) return 'list';
+  const type = typeof value;
+  if (type === 'object') return Object.prototype.toString.call(value) === '[object Object]' ? 'map' : 'other';
+  return type === 'bigint' || type === 'symbol' ? 'other' : type;
+}
+
+export function isContainer(family: Family): boolean {
+  return ['list', 'map', 'function', 'other'].includes(family);
+}
+
+export function isNullish(leaf: Leaf): boolean {
+  return leaf.kind === 'known' && (leaf.value === undefined || leaf.value === null);
+}
+
+/** Branches on whether a leaf is of one of `families`, and narrows it on both sides. */
+export function whenOf(
+  cx: Lowering,
+  leaf: Leaf,
+  families: readonly Family[],
+  then: (leaf: Leaf) => Value,
+  otherwise: (leaf: Leaf) => Value,
+): Value {
+  if (leaf.kind !== 'term') return families.includes(familyOf(leaf)) ? then(leaf) : otherwise(leaf);
+  const inside = leaf.type.filter(({ kind }) => families.includes(FAMILIES[kind]));
+  const outside = leaf.type.filter((variant) => !inside.includes(variant));
+  if (outside.length === 0) return then(leaf);
+  if (inside.length === 0) return otherwise(leaf);
+  const isOf = (variants: readonly Variant[]): Expr =>
+    ir.or(
+      ...variants.flatMap(({ kind }) =>
+        kind === 'opaque' ? [] : typeTest(leaf.expr, kind === 'null' ? 'null_type' : kind),
+      ),
+    );
+  return cx.branch(
+    isOnly(outside, 'null') ? ir.not(isOf(outside)) : isOf(inside),
+    () => cx.map(term(leaf.expr, inside), then),
+    () => cx.map(term(leaf.expr, outside), otherwise),
+  );
+}
+
+/** Applies `apply` to each value that `value` can be, split so that each is of one family. */
+export function byFamily(cx: Lowering, value: Value, apply: (leaf: Leaf) => Value): Value {
+  return cx.use(value, (leaf) => whenOf(cx, leaf, [familyOf(leaf)], apply, (rest) => byFamily(cx, rest, apply)));
+}
+
+export function isOfFamily(cx: Lowering, value: Value, ...families: Family[]): Expr {
+  const [yes, no] = [() => known(true), () => known(false)];
+  return testOf(cx.use(value, (leaf) => whenOf(cx, leaf, families, yes, no))) ?? ir.FALSE;
+}
+
+export function typeOf(cx: Lowering, value: Value): Value {
+  return byFamily(cx, value, (leaf) => {
+    if (leaf.kind === 'known') return known(typeof leaf.value);
+    const family = familyOf(leaf);
+    return known(['list', 'map', 'other'].includes(family) ? 'object' : family);
+  });
+}
+
+/** `value ?? fallback()`, where `absent` are the families that take the fallback. */
+export function orElse(
+  cx: Lowering,
+  value: Value,
+  fallback: () => Value,
+  absent: readonly Family[] = ['undefined', 'null'],
+): Value {
+  return cx.branch(
+    ir.not(isOfFamily(cx, value, ...absent)),
+    () =>
+      cx.map(value, (leaf) =>
+        whenOf(
+          cx,
+          leaf,
+          absent,
+          () => NEVER,
+          (present) => present,
+        ),
+      ),
+    fallback,
+  );
+}
+
+export function truthy(cx: Lowering, value: Value): Expr {
+  return cx.test(value, (leaf) => {
+    if (leaf.kind === 'known') return ir.bool(Boolean(leaf.value));
+    return leaf.kind === 'term' ? truthyTerm(leaf) : ir.TRUE;
+  });
+}
+
+function truthyTerm({ expr, type }: Term): Expr {
+  if (isOnly(type, 'bool')) return expr;
+  if (isOnly(type, 'bool', 'null')) return ir.binary(expr, '==', ir.TRUE);
+  const differs = (possible: boolean, falsy: Expr): Expr => (possible ? ir.binary(expr, '!=', falsy) : ir.TRUE);
+  const mayBeNaN = variantsOf(type, 'double').some(({ maybeNotFinite }) => maybeNotFinite);
+  const mayBeEmpty = variantsOf(type, 'string').some(({ values, isQuantity }) => values?.includes('') ?? !isQuantity);
+  return ir.and(
+    differs(mayBe(type, 'null'), ir.NULL),
+    differs(mayBe(type, 'bool'), ir.FALSE),
+    differs(mayBe(type, 'int', 'double'), mayBe(type, 'int') ? ir.int(0) : ir.double(0)),
+    differs(mayBeEmpty, ir.text('')),
+    mayBeNaN ? ir.binary(expr, '==', expr) : ir.TRUE,
+  );
+}
+
+/** What is left of `value` where it is known to be truthy, or falsy. */
+export function restricted(cx: Lowering, value: Value, isTruthy: boolean): Value {
+  return cx.map(value, (leaf) => {
+    if (leaf.kind !== 'term') return (leaf.kind !== 'known' || Boolean(leaf.value)) === isTruthy ? leaf : NEVER;
+    if (isOnly(leaf.type, 'bool')) return known(isTruthy);
+    const dropped = isTruthy ? ['null'] : ['list', 'map', 'opaque'];
+    const type = leaf.type.filter(({ kind }) => !dropped.includes(kind));
+    if (type.length === 0) return NEVER;
+    if (!isTruthy && isOnly(type, 'string')) return known('');
+    return !isTruthy && isOnly(type, 'int') ? known(0) : cx.map(term(leaf.expr, type), (narrowed) => narrowed);
+  });
+}

@@ -1,0 +1,81 @@
+/** Array and object literals. */
+import { ts } from 'ts-morph';
+import * as ir from '../ir/build.js';
+import { mapOf } from '../ir/type.js';
+import { evaluate, keyOfProperty } from './expressions.js';
+import type { Lowering } from './lowering.js';
+import { entriesOf } from './objects.js';
+import { refusals } from './refusal.js';
+import type { Scope } from './scope.js';
+import { arrayOfParts, partsOf } from './sequences.js';
+import { requireTerm } from './terms.js';
+import { textOf } from './text.js';
+import { isKnown, item, known, term, type Layer, type Value } from './value.js';
+
+export function evaluateArray(cx: Lowering, scope: Scope, elements: readonly ts.Expression[]): Value {
+  return arrayOfParts(
+    elements.flatMap((element) =>
+      ts.isSpreadElement(element)
+        ? cx.at(element, () => partsOf(cx, evaluate(cx, scope, element.expression)))
+        : [item(evaluate(cx, scope, element))],
+    ),
+  );
+}
+
+export function evaluateObject(cx: Lowering, scope: Scope, node: ts.ObjectLiteralExpression): Value {
+  return objectOf(node.properties.flatMap((property) => cx.at(property, () => layersOf(cx, scope, property))));
+}
+
+/** An object of layers, with neighbouring fields merged, and as a constant if it is one. */
+export function objectOf(given: readonly Layer[]): Value {
+  const layers: Layer[] = [];
+  let fields: Map<string, Value> | undefined;
+  for (const layer of given) {
+    if ('spread' in layer) {
+      layers.push(layer);
+      fields = undefined;
+      continue;
+    }
+    if (!fields) layers.push({ fields: (fields = new Map()) });
+    for (const [key, value] of layer.fields) fields.set(key, value);
+  }
+  const entries = [...(fields ?? [])];
+  if (layers.some((layer) => 'spread' in layer) || !entries.every(([, value]) => isKnown(value)))
+    return { kind: 'record', layers };
+  return known(Object.fromEntries(entries.map(([key, value]) => [key, isKnown(value) && value.value])));
+}
+
+function layersOf(cx: Lowering, scope: Scope, property: ts.ObjectLiteralElementLike): readonly Layer[] {
+  if (ts.isSpreadAssignment(property)) return spreadLayers(cx, evaluate(cx, scope, property.expression));
+  if (ts.isAccessor(property))
+    return cx.refuse(refusals.unsupported('a getter or setter', 'use a plain field, or a method'));
+  const key = keyOfProperty(cx, scope, property.name);
+  if (ts.isMethodDeclaration(property)) return [entryLayer(cx, key, { kind: 'closure', node: property, scope })];
+  return [
+    entryLayer(cx, key, evaluate(cx, scope, ts.isPropertyAssignment(property) ? property.initializer : property.name)),
+  ];
+}
+
+export function entryLayer(cx: Lowering, key: Value, value: Value): Layer {
+  const name = textOf(cx, key);
+  if (isKnown(name)) return { fields: new Map([[String(name.value), value]]) };
+  const { expr, type } = requireTerm(cx, value);
+  return {
+    spread: term(
+      ir.map([[requireTerm(cx, name).expr, expr]]),
+      mapOf(() => type),
+    ),
+    without: [],
+  };
+}
+
+function spreadLayers(cx: Lowering, spread: Value): readonly Layer[] {
+  if (spread.kind === 'record') return spread.layers;
+  if (!isKnown(spread)) return [{ spread, without: [] }];
+  const layers: Layer[] = [];
+  entriesOf(cx, known(spread.value ?? {}), (key, value) => {
+    layers.push(entryLayer(cx, key, value));
+    return value;
+  });
+  return layers;
+}

@@ -1,0 +1,249 @@
+import type { ts } from 'ts-morph';
+import type { Expr } from '../../cel/ast.js';
+import { PolicyError, type Note, type Span } from '../../diagnostics/diagnostic.js';
+import { isAtLeast, type KubernetesVersion } from '../../values/kubernetes-version.js';
+import * as ir from '../ir/build.js';
+import type { Facts } from '../ir/facts.js';
+import { typeTest } from '../ir/membership.js';
+import { loopVariable } from '../ir/node.js';
+import { COUNT, itemsOf, mayBe, STRING, type Variant } from '../ir/type.js';
+import type { Captures } from '../load/captures.js';
+import { refusals, type Refusal } from './refusal.js';
+import { originOf, quote } from './source.js';
+import { boolean, choice, known, NEVER, term, testOf, type Each, type Leaf, type Term, type Value } from './value.js';
+
+export interface LoweringOptions {
+  readonly kubernetes: KubernetesVersion;
+  readonly captures: Captures;
+  /** Where to point if the function itself lies in a package. */
+  readonly source: Span;
+  readonly facts: Facts;
+}
+
+/** A way in which the JavaScript throws. */
+export interface Throw {
+  /** True exactly when it does. */
+  readonly condition: Expr;
+  /** What holds at that moment. */
+  readonly facts: Facts;
+  /** Set where CEL has no test for it, so that `condition` misses some cases. */
+  readonly isApproximate?: boolean;
+}
+
+export class Refused extends PolicyError {}
+
+/** Bounds the work on a function whose helpers multiply each other. */
+const MOST_STEPS = 2_000_000;
+
+/** The state of lowering one function: where in the code it stands, and what is known there. */
+export class Lowering {
+  readonly kubernetes: KubernetesVersion;
+  readonly captures: Captures;
+  facts: Facts;
+  throws: Throw[] = [];
+  /** The nodes that are being evaluated, outermost first. */
+  readonly nodes: ts.Node[] = [];
+  /** The functions that are being inlined, outermost first. */
+  readonly functions: ts.Node[] = [];
+  /** The tests that led here since the innermost loop or `try` began. */
+  private path: readonly Expr[] = [];
+  private loopDepth = 0;
+  private steps = 0;
+
+  constructor(
+    private readonly options: LoweringOptions,
+    private readonly invoke: (cx: Lowering, callee: Value, args: readonly Value[], self?: Value) => Value,
+  ) {
+    ({ kubernetes: this.kubernetes, captures: this.captures, facts: this.facts } = options);
+  }
+
+  call(callee: Value, args: readonly Value[], self?: Value): Value {
+    return this.invoke(this, callee, args, self);
+  }
+
+  at<T>(node: ts.Node, run: () => T): T {
+    if (++this.steps > MOST_STEPS) this.refuse(refusals.tooLarge());
+    this.nodes.push(node);
+    try {
+      return run();
+    } finally {
+      this.nodes.pop();
+    }
+  }
+
+  refuse({ id, message, help }: Refusal): never {
+    // The innermost node of each function, so that a refusal in a helper also shows who called it.
+    const frames = this.nodes
+      .filter((node, i) => node.getSourceFile() !== this.nodes[i + 1]?.getSourceFile())
+      .reverse();
+    const [innermost, ...callers] = [...new Set(frames)].flatMap((node) => originOf(node)?.() ?? []);
+    const notes: Note[] = callers.slice(-1).map((span) => ({ message: 'is where the rule calls it', span }));
+    if (frames[0] && !originOf(frames[0])) notes.unshift({ message: `in a package, at \`${quote(frames[0])}\`` });
+    throw new Refused({ id, message, help, notes, span: innermost ?? this.options.source });
+  }
+
+  /** Runs `run`, but gives nothing if it is refused. */
+  attempt<T>(run: () => T): T | undefined {
+    const throwsBefore = this.throws.length;
+    try {
+      return run();
+    } catch (thrown) {
+      if (!(thrown instanceof Refused) || this.steps > MOST_STEPS) throw thrown;
+      this.throws.length = throwsBefore;
+      return undefined;
+    }
+  }
+
+  require(since: KubernetesVersion, what: string, instead?: string): void {
+    if (!isAtLeast(this.kubernetes, since)) this.refuse(refusals.version(what, since, this.kubernetes, instead));
+  }
+
+  /** Records that the JavaScript throws here, if `when` holds. */
+  raise(when: Expr = ir.TRUE, isApproximate = false): Value {
+    const condition = ir.and(...this.path, when);
+    const facts = this.facts.assume(when);
+    // A path is absent in one way for each of its steps, and CEL may fail at some of them only.
+    const ways = ir.operandsOf(when === ir.TRUE ? (this.path.at(-1) ?? when) : when, '||');
+    for (const way of ways) {
+      if (this.facts.decide(way) !== false) this.throws.push({ condition, facts: facts.assume(way), isApproximate });
+    }
+    return NEVER;
+  }
+
+  /** Runs `run`, and hands back what it throws instead of recording it. */
+  catching<T>(run: () => T): { result: T; throws: Throw[] } {
+    const outer = { throws: this.throws, path: this.path };
+    [this.throws, this.path] = [[], []];
+    try {
+      return { result: run(), throws: this.throws };
+    } finally {
+      Object.assign(this, outer);
+    }
+  }
+
+  /** Records throws that were caught, for the case that `reached` holds. */
+  rethrow(throws: readonly Throw[], reached: Expr = ir.TRUE): void {
+    for (const { condition, facts, isApproximate } of throws) {
+      this.throws.push({
+        condition: ir.and(...this.path, reached, condition),
+        facts: facts.assume(reached),
+        isApproximate,
+      });
+    }
+  }
+
+  /** Runs `run` for the case that `test` holds. */
+  under<T>(test: Expr, run: () => T): T {
+    const outer = { facts: this.facts, path: this.path };
+    [this.facts, this.path] = [this.facts.assume(test), [...this.path, test]];
+    try {
+      return run();
+    } finally {
+      Object.assign(this, outer);
+    }
+  }
+
+  /** Runs `run` knowing `fact`, which holds here although no test has said so. */
+  assuming<T>(fact: Expr, run: () => T): T {
+    const { facts } = this;
+    this.facts = facts.assume(fact);
+    try {
+      return run();
+    } finally {
+      this.facts = facts;
+    }
+  }
+
+  /** Runs the side or sides that can be reached, and joins their results if there are two. */
+  fork<T>(test: Expr, then: () => T, otherwise: () => T, join: (then: T, otherwise: T) => T): T {
+    const decided = this.facts.decide(test);
+    if (decided !== undefined) return decided ? then() : otherwise();
+    return join(this.under(test, then), this.under(ir.not(test), otherwise));
+  }
+
+  branch(test: Expr, then: () => Value, otherwise: () => Value): Value {
+    return this.fork(test, then, otherwise, (a, b) => choice(test, a, b));
+  }
+
+  /** `condition ? then : otherwise`, on tests. */
+  either(condition: Expr, then: () => Expr, otherwise: () => Expr): Expr {
+    return this.fork(condition, then, otherwise, (a, b) => ir.either(condition, a, b));
+  }
+
+  /** Applies `apply` to each value that `value` can be here. */
+  map(value: Value, apply: (leaf: Leaf) => Value): Value {
+    if (value.kind === 'choice') {
+      return this.branch(
+        value.test,
+        () => this.map(value.then, apply),
+        () => this.map(value.otherwise, apply),
+      );
+    }
+    const leaf = value.kind === 'term' ? this.narrow(value) : value;
+    return leaf.kind === 'never' ? leaf : apply(leaf);
+  }
+
+  /** Like `map`, for an operation that needs the value itself. */
+  use(value: Value, apply: (leaf: Leaf) => Value): Value {
+    return this.map(value, (leaf) => (leaf.kind === 'unavailable' ? this.refuse(leaf.refusal) : apply(leaf)));
+  }
+
+  /** The test that holds when `holds` does for whichever value `value` is. */
+  test(value: Value, holds: (leaf: Leaf) => Expr): Expr {
+    return testOf(this.use(value, (leaf) => boolean(holds(leaf)))) ?? ir.FALSE;
+  }
+
+  /** A term, less the variants that the facts rule out. */
+  private narrow(value: Term): Leaf {
+    if (value.type.length === 1) return value.type[0]!.kind === 'null' ? known(null) : value;
+    if (this.facts.decide(typeTest(value.expr, 'null_type'))) return known(null);
+    const type = value.type.filter((variant) => this.isPossible(value.expr, variant));
+    if (type.length === 0) return NEVER;
+    return type.length === 1 && type[0]!.kind === 'null' ? known(null) : term(value.expr, type);
+  }
+
+  private isPossible(expr: Expr, variant: Variant): boolean {
+    if (variant.kind === 'opaque') return true;
+    if (this.facts.decide(typeTest(expr, variant.kind === 'null' ? 'null_type' : variant.kind)) === false) return false;
+    const kind = variant.kind === 'map' ? variant.objectKind : undefined;
+    if (kind === undefined) return true;
+    return this.facts.decide(ir.binary(ir.member(expr, ir.text('kind')), '==', ir.text(kind))) !== false;
+  }
+
+  /**
+   * Runs `run` once, for an element that stands for all of them.
+   * @param stops For a loop that JavaScript leaves early, the test on which it does.
+   */
+  loop<T>(each: Each, run: (element: Term, index?: Term) => T, stops?: (result: T) => Expr): [ir.Loop, T] {
+    const outer = { facts: this.facts, loopDepth: this.loopDepth };
+    const [element, index] = [loopVariable(this.loopDepth), loopVariable(this.loopDepth + 1)];
+    const loop: ir.Loop = each.indexed
+      ? { range: each.range.expr, variables: [index, element], hints: [each.hints?.[1] ?? 'i', each.hints?.[0]] }
+      : { range: each.range.expr, variables: [element], hints: each.hints };
+    const type = mayBe(each.range.type, 'list') ? itemsOf(each.range.type) : STRING;
+    this.loopDepth += loop.variables.length;
+    this.facts = this.facts.assume(ir.binary(ir.identifier(element), 'in', loop.range));
+    let outcome: { result: T; throws: Throw[] };
+    try {
+      const position = each.indexed ? term(ir.identifier(index), COUNT) : undefined;
+      outcome = this.catching(() => run(term(ir.identifier(element), type), position));
+    } finally {
+      Object.assign(this, outer);
+    }
+    this.rethrow(throwsOfLoop(loop, outcome.throws, stops?.(outcome.result)));
+    return [loop, outcome.result];
+  }
+}
+
+/** A loop throws if an element does before another has ended it. */
+function throwsOfLoop(loop: ir.Loop, throws: readonly Throw[], stops: Expr = ir.FALSE): Throw[] {
+  if (throws.length === 0) return [];
+  const anyThrow = ir.or(...throws.map(({ condition }) => condition));
+  const macro = loop.variables.length === 2 ? 'transformList' : 'map';
+  const endings = ir.comprehension(loop, macro, anyThrow, ir.or(anyThrow, stops));
+  const condition =
+    ir.booleanOf(stops) === false
+      ? ir.comprehension(loop, 'exists', anyThrow)
+      : ir.method(ir.member(endings, ir.int(0), true), 'orValue', ir.FALSE);
+  return throws.map((each) => ({ ...each, condition }));
+}

@@ -1,0 +1,91 @@
+/** `target.key` and `target[key]`, on any kind of value. */
+import * as ir from '../ir/build.js';
+import { COUNT, itemsOf, STRING } from '../ir/type.js';
+import { endItem, lengthOf } from './consumers.js';
+import { distinctCount } from './distinct.js';
+import { byFamily, familiesOf, familyOf, whenOf } from './kinds.js';
+import type { Lowering } from './lowering.js';
+import { isInt, orderedTerms } from './numbers.js';
+import { lookedUp, readKey, readProperty } from './objects.js';
+import { refusals } from './refusal.js';
+import { itemsIn, partsOf } from './sequences.js';
+import { gathered, requireTerm, termOf } from './terms.js';
+import { textOf } from './text.js';
+import { is, isKnown, known, term, UNDEFINED, type Leaf, type Value } from './value.js';
+import { wrapperProperty } from './wrapper-values.js';
+
+export function readMember(cx: Lowering, target: Value, key: Value): Value {
+  return cx.use(gathered(cx, target), (leaf) =>
+    whenOf(
+      cx,
+      leaf,
+      ['undefined', 'null'],
+      () => cx.raise(),
+      (present) => cx.use(gathered(cx, key), (name) => readPresent(cx, present, name)),
+    ),
+  );
+}
+
+function readPresent(cx: Lowering, target: Leaf, key: Leaf): Value {
+  if (isKnown(target) && isKnown(key)) {
+    if (typeof key.value === 'symbol') cx.refuse(refusals.unsupported('a symbol'));
+    return readProperty(cx, target, String(key.value));
+  }
+  if (target.kind === 'set' && is(key, 'size')) return distinctCount(cx, target.members);
+  if (target.kind === 'term' && familyOf(target) === 'other') return wrapperProperty(cx, target, key);
+
+  const position = isKnown(key) && /^(0|[1-9]\d*)$/.test(String(key.value)) ? known(Number(key.value)) : key;
+  const isPosition = familiesOf(position).join() === 'number';
+  if (!isPosition && !is(key, 'length')) return readKey(cx, target, textOf(cx, key));
+  return byFamily(cx, target, (leaf) => {
+    if (familyOf(leaf) === 'map') return readKey(cx, leaf, textOf(cx, key));
+    if (familyOf(leaf) !== 'list' && familyOf(leaf) !== 'string') return UNDEFINED;
+    return isPosition ? elementAt(cx, leaf, position) : sizeOfLeaf(cx, leaf);
+  });
+}
+
+export function sizeOfLeaf(cx: Lowering, leaf: Leaf): Value {
+  if (leaf.kind === 'term') return term(ir.size(leaf.expr), COUNT);
+  const list =
+    leaf.kind === 'sequence' &&
+    leaf.label !== undefined &&
+    leaf.parts.length > 1 &&
+    !itemsIn(leaf.parts) &&
+    termOf(cx, leaf);
+  return list ? sizeOfLeaf(cx, list) : lengthOf(cx, partsOf(cx, leaf));
+}
+
+/** The element of an array, or the character of a string, at a position that is a number. */
+export function elementAt(cx: Lowering, target: Leaf, position: Leaf): Value {
+  const at = isKnown(position) ? (position.value as number) : undefined;
+  if (at !== undefined && (!Number.isSafeInteger(at) || at < 0)) return UNDEFINED;
+  if (target.kind !== 'term' && familyOf(target) === 'list') {
+    const parts = partsOf(cx, target);
+    const leading = at === undefined ? undefined : itemsIn(parts.slice(0, at));
+    if (leading) return endItem(cx, parts.slice(at), 'first');
+    const items = itemsIn(parts);
+    if (items)
+      return lookedUp(
+        cx,
+        items.map((value, i) => [i, value]),
+        position,
+      );
+  }
+  const { expr, type } = requireTerm(cx, target);
+  const index = requireTerm(cx, position);
+  const whole = isInt(index) ? index.expr : ir.call('int', index.expr);
+  const isInside = ir.and(
+    orderedTerms(index, '>=', requireTerm(cx, known(0))),
+    orderedTerms(term(ir.size(expr), COUNT), '>', index),
+    isInt(index) ? ir.TRUE : ir.binary(index.expr, '==', whole),
+  );
+  const found =
+    familyOf(target) === 'string'
+      ? term(ir.method(expr, 'charAt', whole), STRING)
+      : term(ir.member(expr, whole), itemsOf(type));
+  return cx.branch(
+    isInside,
+    () => found,
+    () => UNDEFINED,
+  );
+}

@@ -1,0 +1,219 @@
+/** Objects as maps from strings. Only their own keys count: `constructor` and `__proto__` are keys like any other. */
+import type { Expr } from '../../cel/ast.js';
+import * as ir from '../ir/build.js';
+import { fieldOf, union, variantsOf, type Type } from '../ir/type.js';
+import { isModule } from '../load/captures.js';
+import { captured, literalOf } from './constants.js';
+import { byFamily, familyOf, isContainer, isNullish, whenOf } from './kinds.js';
+import type { Lowering } from './lowering.js';
+import { refusals } from './refusal.js';
+import { flatMapParts, partsBy, partsOf, partsWhen } from './sequences.js';
+import { requireTerm } from './terms.js';
+import { boolean, isKnown, item, known, labelled, term, testOf, UNDEFINED } from './value.js';
+import type { Known, Layer, Leaf, Part, Term, Value } from './value.js';
+
+/** A table with more entries than this becomes a CEL map, and a smaller one a chain of tests, which folds better. */
+const LONGEST_CHAIN = { ofScalars: 2, ofObjects: 12 };
+
+/** `object[key]` for a key that is a string. What is not a map has no keys. */
+export function readKey(cx: Lowering, object: Value, key: Value): Value {
+  return cx.use(key, (name) =>
+    cx.use(object, (leaf) =>
+      whenOf(
+        cx,
+        leaf,
+        ['map'],
+        (map) => readMap(cx, map, name),
+        () => UNDEFINED,
+      ),
+    ),
+  );
+}
+
+function readMap(cx: Lowering, map: Leaf, key: Leaf): Value {
+  if (map.kind === 'term') return readTerm(cx, map, key);
+  if (map.kind === 'record') return readLayers(cx, map.layers, key);
+  const table = map as Known;
+  if (isKnown(key)) return readProperty(cx, table, String(key.value));
+  const entries = Object.keys(table.value as object).map((name): [string, Value] => [
+    name,
+    readProperty(cx, table, name),
+  ]);
+  return lookedUp(cx, entries, key, table.label);
+}
+
+/** A property of a value from the time of the build. */
+export function readProperty(cx: Lowering, owner: Known, name: string): Value {
+  const object = Object(owner.value) as object;
+  if (isModule(object)) {
+    const exported: unknown = Reflect.get(object, name);
+    if (cx.captures.wasReassigned(object, name, exported)) cx.refuse(refusals.changedCapture(name));
+    return labelled(captured(cx, exported, name), name);
+  }
+  for (let holder: unknown = object; holder; holder = Object.getPrototypeOf(holder)) {
+    const getter: unknown = Reflect.get(Object.getOwnPropertyDescriptor(holder, name) ?? {}, 'get');
+    if (getter && familyOf(owner) === 'map') return cx.call(known(getter), [], owner);
+    if (Object.hasOwn(holder, name)) break;
+  }
+  return labelled(captured(cx, Reflect.get(object, name), name), /^[a-z]/i.test(name) ? name : undefined);
+}
+
+function readTerm(cx: Lowering, map: Term, key: Leaf): Value {
+  const name = isKnown(key) ? String(key.value) : undefined;
+  const keyExpr = requireTerm(cx, name === undefined ? key : known(name)).expr;
+  const field = name === undefined ? { type: valuesOf(map.type), required: false } : fieldOf(map.type, name);
+  if (field.type.length === 0) return UNDEFINED;
+  const found = (): Value => term(ir.member(map.expr, keyExpr), field.type);
+  if (field.required) return found();
+  return cx.branch(ir.hasMember(map.expr, keyExpr), found, () =>
+    'emptyIfAbsent' in field && field.emptyIfAbsent ? known([]) : UNDEFINED,
+  );
+}
+
+function valuesOf(type: Type): Type {
+  return union(...variantsOf(type, 'map').map((variant) => variant.values()));
+}
+
+function readLayers(cx: Lowering, layers: readonly Layer[], key: Leaf): Value {
+  const top = layers.at(-1);
+  if (!top) return UNDEFINED;
+  const read = (): Value => {
+    if ('spread' in top) return readKey(cx, top.spread, key);
+    return isKnown(key) ? top.fields.get(String(key.value))! : lookedUp(cx, [...top.fields], key);
+  };
+  return cx.branch(layerHas(cx, top, key), read, () => readLayers(cx, layers.slice(0, -1), key));
+}
+
+/** The entry of a table whose key the request decides. */
+export function lookedUp(
+  cx: Lowering,
+  entries: readonly (readonly [string | number, Value])[],
+  key: Value,
+  label?: string,
+): Value {
+  const sought = requireTerm(cx, key).expr;
+  const keys = entries.map(([name]) => literalOf(cx, name)!.expr);
+  const values = entries.map(([, value]) => value);
+  const limit = values.every((value) => isKnown(value) && !isContainer(familyOf(value))) ? 'ofScalars' : 'ofObjects';
+  const literals =
+    entries.length > LONGEST_CHAIN[limit]
+      ? values.map((value) => (isKnown(value) ? literalOf(cx, value.value) : undefined))
+      : [undefined];
+  if (literals.every((literal) => literal !== undefined)) {
+    const type = literals.reduce<Type>((all, literal) => union(all, literal.type), []);
+    const table = requireTerm(
+      cx,
+      labelled(term(ir.map(literals.map(({ expr }, i) => [keys[i]!, expr])), []), label),
+    ).expr;
+    return cx.branch(
+      ir.binary(sought, 'in', table),
+      () => term(ir.member(table, sought), type),
+      () => UNDEFINED,
+    );
+  }
+  const from = (i: number): Value =>
+    i === entries.length
+      ? UNDEFINED
+      : cx.branch(
+          ir.binary(sought, '==', keys[i]!),
+          () => values[i]!,
+          () => from(i + 1),
+        );
+  return from(0);
+}
+
+/** `Object.hasOwn(object, key)`, for a key that is a string. */
+export function hasKey(cx: Lowering, object: Value, key: Value): Expr {
+  const has = (leaf: Leaf, name: Leaf): Expr => {
+    if (leaf.kind === 'record') return ir.or(...leaf.layers.map((layer) => layerHas(cx, layer, name)));
+    if (isKnown(leaf)) return isAmong(cx, name, Object.keys(leaf.value as object));
+    const map = requireTerm(cx, leaf);
+    const field = isKnown(name) ? fieldOf(map.type, String(name.value)) : undefined;
+    return field?.required || field?.emptyIfAbsent ? ir.TRUE : ir.hasMember(map.expr, requireTerm(cx, name).expr);
+  };
+  const inOther = (leaf: Leaf, name: Leaf): Value => {
+    if (isNullish(leaf)) return cx.raise();
+    if (isKnown(leaf) && isKnown(name)) return known(Object.hasOwn(Object(leaf.value) as object, String(name.value)));
+    const mayBePosition = !isKnown(name) || /^(\d+|length)$/.test(String(name.value));
+    return mayBePosition && ['list', 'string'].includes(familyOf(leaf)) ? cx.refuse(positionsAsKeys()) : known(false);
+  };
+  return (
+    testOf(
+      cx.use(key, (name) =>
+        byFamily(cx, object, (leaf) => (familyOf(leaf) === 'map' ? boolean(has(leaf, name)) : inOther(leaf, name))),
+      ),
+    ) ?? ir.FALSE
+  );
+}
+
+function layerHas(cx: Lowering, layer: Layer, key: Leaf): Expr {
+  if ('fields' in layer) return isAmong(cx, key, [...layer.fields.keys()]);
+  return cx.either(
+    isAmong(cx, key, layer.without),
+    () => ir.FALSE,
+    () => cx.test(layer.spread, (leaf) => (isNullish(leaf) ? ir.FALSE : hasKey(cx, leaf, key))),
+  );
+}
+
+function isAmong(cx: Lowering, key: Value, names: readonly string[]): Expr {
+  return isKnown(key)
+    ? ir.bool(names.includes(String(key.value)))
+    : ir.oneOf(requireTerm(cx, key).expr, names.map(ir.text));
+}
+
+function positionsAsKeys(): ReturnType<typeof refusals.unsupported> {
+  const help = "test for a map first: `typeof x === 'object' && x !== null && !Array.isArray(x)`";
+  return refusals.unsupported('taking the positions of what may be an array or a string as keys', help);
+}
+
+/** An element for each entry of an object, as `make` gives it. */
+export function entriesOf(cx: Lowering, object: Value, make: (key: Value, value: Value) => Value): readonly Part[] {
+  return flatMapParts(cx, pairsOf(cx, object), (pair) => [item(make(...unpaired(pair)))]);
+}
+
+const paired = (key: Value, value: Value): Part => item({ kind: 'sequence', parts: [item(key), item(value)] });
+const unpaired = (pair: Value): [Value, Value] =>
+  (pair.kind === 'sequence' ? pair.parts : []).flatMap((part) => (part.kind === 'item' ? [part.value] : [])) as [
+    Value,
+    Value,
+  ];
+
+function pairsOf(cx: Lowering, object: Value): readonly Part[] {
+  return partsBy(cx, object, (leaf) => {
+    if (isNullish(leaf)) cx.raise();
+    if (leaf.kind === 'record')
+      return leaf.layers.flatMap((layer, i) => pairsOfLayer(cx, layer, leaf.layers.slice(i + 1)));
+    if (isKnown(leaf))
+      return Object.keys(leaf.value ?? {}).map((name) => paired(known(name), readProperty(cx, leaf, name)));
+    if (familyOf(leaf) === 'list' || familyOf(leaf) === 'string') {
+      return flatMapParts(cx, partsOf(cx, leaf), (value) => [
+        paired({ kind: 'unavailable', refusal: positionsAsKeys() }, value),
+      ]);
+    }
+    if (leaf.kind !== 'term' || familyOf(leaf) !== 'map') return [];
+    return [
+      {
+        kind: 'each',
+        range: leaf,
+        hints: ['key'],
+        body: (key) => [paired(key, term(ir.member(leaf.expr, key.expr), valuesOf(leaf.type)))],
+      },
+    ];
+  });
+}
+
+function pairsOfLayer(cx: Lowering, layer: Layer, above: readonly Layer[]): readonly Part[] {
+  const pairs =
+    'fields' in layer
+      ? [...layer.fields].map(([name, value]) => paired(known(name), value))
+      : partsBy(cx, layer.spread, (leaf) => (isNullish(leaf) ? [] : pairsOf(cx, leaf)));
+  return flatMapParts(cx, pairs, (pair) => {
+    const isHidden = cx.test(unpaired(pair)[0], (key) =>
+      ir.or(
+        'without' in layer ? isAmong(cx, key, layer.without) : ir.FALSE,
+        ...above.map((other) => layerHas(cx, other, key)),
+      ),
+    );
+    return partsWhen(cx, ir.not(isHidden), () => [item(pair)]);
+  });
+}

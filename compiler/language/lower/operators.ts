@@ -1,0 +1,81 @@
+/** Binary operators. */
+import { ts } from 'ts-morph';
+import * as ir from '../ir/build.js';
+import { looselyEqual, strictlyEqual } from './equality.js';
+import { evaluate, traced } from './expressions.js';
+import { byFamily, familyOf, isContainer, isOfFamily, orElse, restricted, truthy } from './kinds.js';
+import type { Lowering } from './lowering.js';
+import { arithmetic, ordered, type Arithmetic, type Ordering } from './numbers.js';
+import { hasKey } from './objects.js';
+import { refusals } from './refusal.js';
+import type { Scope } from './scope.js';
+import { plus, textOf } from './text.js';
+import { boolean, is, isKnown, known, type Value } from './value.js';
+
+type Operator = (cx: Lowering, left: Value, right: Value) => Value;
+
+const computes =
+  (operator: Arithmetic): Operator =>
+  (cx, left, right) =>
+    arithmetic(cx, left, operator, right);
+const orders =
+  (operator: Ordering): Operator =>
+  (cx, left, right) =>
+    ordered(cx, left, operator, right);
+const bitwise =
+  (fold: (a: number, b: number) => number): Operator =>
+  (cx, left, right) =>
+    isKnown(left) && isKnown(right)
+      ? known(fold(Number(left.value), Number(right.value)))
+      : cx.refuse(refusals.bitwise());
+
+const OPERATORS: Readonly<Record<string, Operator>> = {
+  '===': (cx, left, right) => boolean(strictlyEqual(cx, left, right)),
+  '!==': (cx, left, right) => boolean(ir.not(strictlyEqual(cx, left, right, '`!==`'))),
+  '==': (cx, left, right) => boolean(looselyEqual(cx, left, right)),
+  '!=': (cx, left, right) => boolean(ir.not(looselyEqual(cx, left, right))),
+  '<': orders('<'),
+  '<=': orders('<='),
+  '>': orders('>'),
+  '>=': orders('>='),
+  '+': (cx, left, right) => plus(cx, left, right),
+  '-': computes('-'),
+  '*': computes('*'),
+  '/': computes('/'),
+  '%': computes('%'),
+  '**': computes('**'),
+  '&': bitwise((a, b) => a & b),
+  '|': bitwise((a, b) => a | b),
+  '^': bitwise((a, b) => a ^ b),
+  '<<': bitwise((a, b) => a << b),
+  '>>': bitwise((a, b) => a >> b),
+  '>>>': bitwise((a, b) => a >>> b),
+  ',': (_, __, right) => right,
+  in: (cx, key, object) =>
+    byFamily(cx, object, (leaf) =>
+      isContainer(familyOf(leaf)) ? boolean(hasKey(cx, leaf, textOf(cx, key))) : cx.raise(),
+    ),
+  instanceof: (cx, value, type) => {
+    if (isKnown(value) && isKnown(type) && typeof type.value === 'function')
+      return known(value.value instanceof type.value);
+    if (is(type, Array)) return boolean(isOfFamily(cx, value, 'list'));
+    return cx.refuse(
+      refusals.unsupported('`instanceof`', 'a request holds plain JSON: use `typeof` or `Array.isArray`'),
+    );
+  },
+};
+
+export function evaluateBinary(cx: Lowering, scope: Scope, node: ts.BinaryExpression): Value {
+  const symbol = node.operatorToken.getText();
+  if (!['&&', '||', '??'].includes(symbol) && !OPERATORS[symbol]) return cx.refuse(refusals.assignment());
+  const left = evaluate(cx, scope, node.left);
+  const right = (): Value => evaluate(cx, scope, node.right);
+  if (left.kind === 'never') return left;
+  if (symbol === '??') return orElse(cx, left, right);
+  if (OPERATORS[symbol]) return OPERATORS[symbol](cx, left, right());
+
+  const test = traced(truthy(cx, left), node.left);
+  return symbol === '&&'
+    ? cx.branch(test, right, () => restricted(cx, left, false))
+    : cx.branch(test, () => restricted(cx, left, true), right);
+}

@@ -1,0 +1,58 @@
+import { ts } from 'ts-morph';
+import { evaluate, keyOfProperty } from './expressions.js';
+import { orElse } from './kinds.js';
+import type { Lowering } from './lowering.js';
+import { readMember } from './members.js';
+import { refusals } from './refusal.js';
+import type { Scope } from './scope.js';
+import { arrayOfParts, partsOf } from './sequences.js';
+import { sliced } from './slices.js';
+import { originOf } from './source.js';
+import { isKnown, known, labelled, labelOf, UNDEFINED, type Value } from './value.js';
+
+type Declaration = ts.ParameterDeclaration | ts.VariableDeclaration | ts.BindingElement;
+
+/** Gives `value`, or the declaration's default, to a name or to the names of a destructuring pattern. */
+export function bind(cx: Lowering, scope: Scope, declaration: Declaration, given: Value, names = true): void {
+  const { name } = declaration;
+  const fallback = ts.isVariableDeclaration(declaration) ? undefined : declaration.initializer;
+  const value = fallback ? orElse(cx, given, () => evaluate(cx, scope, fallback), ['undefined']) : given;
+  if (ts.isIdentifier(name)) {
+    // A parameter's name says less than the name that the value came with, and a package's less than the author's.
+    const takesName = ts.isVariableDeclaration(declaration) ? !labelOf(value) || originOf(name) : fallback;
+    scope.define(name.text, names && takesName ? labelled(value, name.text) : value);
+  } else {
+    cx.at(name, () => (ts.isObjectBindingPattern(name) ? bindObject : bindArray)(cx, scope, name.elements, value));
+  }
+}
+
+function bindObject(cx: Lowering, scope: Scope, elements: readonly ts.ArrayBindingElement[], object: Value): void {
+  const taken: Value[] = [];
+  for (const element of elements.filter(ts.isBindingElement)) {
+    cx.at(element, () => {
+      if (element.dotDotDotToken) {
+        const without = taken.map((key) =>
+          isKnown(key)
+            ? String(key.value)
+            : cx.refuse(refusals.notConstant('a key that is left out of the rest', 'filter `Object.keys`')),
+        );
+        return bind(cx, scope, element, { kind: 'record', layers: [{ spread: object, without }] });
+      }
+      const key = keyOfProperty(cx, scope, element.propertyName ?? (element.name as ts.Identifier));
+      taken.push(key);
+      return bind(cx, scope, element, readMember(cx, object, key));
+    });
+  }
+}
+
+function bindArray(cx: Lowering, scope: Scope, elements: readonly ts.ArrayBindingElement[], iterable: Value): void {
+  const isArray = iterable.kind === 'term' || iterable.kind === 'choice' || iterable.kind === 'sequence';
+  const array = isArray ? iterable : arrayOfParts(partsOf(cx, iterable));
+  for (const [i, element] of elements.entries()) {
+    if (!ts.isBindingElement(element)) continue;
+    cx.at(element, () => {
+      const value = element.dotDotDotToken ? sliced(cx, array, known(i), UNDEFINED) : readMember(cx, array, known(i));
+      bind(cx, scope, element, value);
+    });
+  }
+}

@@ -1,0 +1,108 @@
+/** Every reason for which TypeScript is refused, with what to write instead. */
+import type { KubernetesVersion } from '../../values/kubernetes-version.js';
+
+export interface Refusal {
+  readonly id: string;
+  readonly message: string;
+  readonly help: string;
+}
+
+const OUTSIDE = 'if it does not depend on the request, compute it outside the function, where any code can run';
+
+export const refusals = {
+  unsupported: (what: string, help = OUTSIDE): Refusal => ({
+    id: 'unsupported',
+    message: `${what} has no equivalent in CEL`,
+    help,
+  }),
+  bitwise: (): Refusal =>
+    refusals.unsupported('a bit operator', 'use `%` and division: bit 2 of `n` is `Math.floor(n / 4) % 2`'),
+  mutation: (what: string, help: string): Refusal => ({
+    id: 'mutation',
+    message: `${what}, and a rule cannot change anything`,
+    help,
+  }),
+  assignment: (): Refusal =>
+    refusals.mutation(
+      'this assigns to a variable or a field',
+      'give each value a `const` of its own: choose with `?:` or an early `return`, and collect with `filter`, `map` or `reduce`',
+    ),
+  recursion: (name: string): Refusal => ({
+    id: 'recursion',
+    message: `\`${name}\` calls itself, and CEL has no recursion`,
+    help: 'write out the levels that you need, or pass a depth that is a constant and stop when it reaches 0',
+  }),
+  clock: (what: string): Refusal => ({
+    id: 'clock',
+    message: `\`${what}\` needs a clock, and CEL has none`,
+    help: 'compare the times that the request holds, with `timestamp()` and `duration()` from vapc',
+  }),
+  random: (): Refusal => ({
+    id: 'random',
+    message: 'a rule has to give the same answer each time, so it cannot use random numbers',
+    help: 'decide by something in the request, such as a label',
+  }),
+  io: (what: string): Refusal => ({
+    id: 'io',
+    message: `\`${what}\` belongs to the machine that runs the build, but a rule runs in the API server`,
+    help: 'use it outside the function, and keep the result in a `const`',
+  }),
+  asynchronous: (): Refusal => ({
+    id: 'io',
+    message: 'a rule cannot wait for anything',
+    help: 'wait outside the function, at the top of the module, and keep the result in a `const`',
+  }),
+  identity: (what: string): Refusal => ({
+    id: 'identity',
+    message: `${what} compares objects and arrays by identity, so two that hold the same are still different`,
+    help: 'to compare what they hold, use `equal(a, b)` from vapc',
+  }),
+  changedCapture: (name: string): Refusal => ({
+    id: 'changed-capture',
+    message: `\`${name}\` was changed after \`policy()\` was called, so it is unclear which value the rule means`,
+    help: 'finish building it before you call `policy()`, or give each policy a `const` of its own',
+  }),
+  undeclared: (name: string): Refusal => ({
+    id: 'undeclared',
+    message: `\`${name}\` is not defined here`,
+    help: 'declare it before this line',
+  }),
+  notInContext: (name: string, where: string): Refusal => ({
+    id: 'not-in-context',
+    message: `the API server gives no \`${name}\` to ${where}`,
+    help: "use it in a rule's `check`",
+  }),
+  version: (what: string, since: KubernetesVersion, target: KubernetesVersion, instead?: string): Refusal => ({
+    id: 'kubernetes-version',
+    message: `${what} needs Kubernetes ${since}, and the target is ${target}`,
+    help: `if every cluster has ${since} or later, pass \`--kubernetes ${since}\`${instead ? `; otherwise ${instead}` : ''}`,
+  }),
+  conversion: (what: string, to: string, help: string): Refusal => ({
+    id: 'conversion',
+    message: `this turns ${what} into ${to}, which CEL cannot do as JavaScript does`,
+    help,
+  }),
+  notConstant: (what: string, help: string): Refusal => ({
+    id: 'not-constant',
+    message: `${what} has to be known when the policy is built, but it depends on the request`,
+    help,
+  }),
+  noValue: (what: string, help: string): Refusal => ({ id: 'no-value', message: `CEL has no value for ${what}`, help }),
+  regex: (what: string, help: string): Refusal => ({
+    id: 'regex',
+    message: `the API server's regular expressions (RE2) have no ${what}`,
+    help,
+  }),
+  dynamicRegex: (): Refusal =>
+    refusals.notConstant('a regular expression', 'for a pattern in RE2 syntax, write cel`${text}.matches(${pattern})`'),
+  alwaysThrows: (cause: string): Refusal => ({
+    id: 'always-throws',
+    message: `this fails for every request: ${cause}`,
+    help: 'correct the value, or test for it first',
+  }),
+  tooLarge: (): Refusal => ({
+    id: 'too-large',
+    message: 'with its helpers inlined, this function is too large for the API server',
+    help: 'split it into several rules, or loop over data where it now repeats code',
+  }),
+};

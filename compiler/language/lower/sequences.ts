@@ -1,0 +1,170 @@
+/**
+ * Arrays as recipes. `map`, `filter` and `flatMap` only rewrite the recipe, and whatever consumes it writes the CEL,
+ * which is how a flattened array, for which CEL has no value, still lowers.
+ */
+import type { Expr } from '../../cel/ast.js';
+import * as ir from '../ir/build.js';
+import { listOf, STRING } from '../ir/type.js';
+import { captured } from './constants.js';
+import { byFamily, familyOf, isNullish } from './kinds.js';
+import type { Lowering } from './lowering.js';
+import { refusals } from './refusal.js';
+import { termOf } from './terms.js';
+import { arrayOf, item, known, labelled, labelOf, leavesOf, sequence, term } from './value.js';
+import type { Each, Leaf, Part, Term, Value } from './value.js';
+
+export type Hints = Each['hints'];
+
+export function eachOf(range: Term): Each {
+  return { kind: 'each', range, body: (element) => [item(element)] };
+}
+
+export function partsWhen(
+  cx: Lowering,
+  test: Expr,
+  then: () => readonly Part[],
+  otherwise: () => readonly Part[] = () => [],
+): readonly Part[] {
+  return cx.fork(test, then, otherwise, (a, b) =>
+    a.length + b.length === 0 ? [] : [{ kind: 'either', test, then: a, otherwise: b }],
+  );
+}
+
+/** The parts that `partsOfLeaf` gives for whichever value `value` is. */
+export function partsBy(cx: Lowering, value: Value, partsOfLeaf: (leaf: Leaf) => readonly Part[]): readonly Part[] {
+  const flatten = (each: Value): readonly Part[] => {
+    if (each.kind === 'choice')
+      return partsWhen(
+        cx,
+        each.test,
+        () => flatten(each.then),
+        () => flatten(each.otherwise),
+      );
+    return each.kind === 'sequence' ? each.parts : [];
+  };
+  return flatten(byFamily(cx, value, (leaf) => sequence(partsOfLeaf(leaf))));
+}
+
+/** What spreading `iterable` gives. */
+export function partsOf(cx: Lowering, iterable: Value): readonly Part[] {
+  return partsBy(cx, iterable, (leaf) => {
+    if (leaf.kind === 'sequence') return leaf.parts;
+    if (leaf.kind === 'set') return distinctParts(cx, leaf.members);
+    if (leaf.kind === 'known' && Symbol.iterator in Object(leaf.value ?? {})) {
+      return Array.from(leaf.value as Iterable<unknown>, (value) =>
+        item(captured(cx, value, leaf.label ?? 'an element')),
+      );
+    }
+    if (leaf.kind === 'term' && familyOf(leaf) === 'list') return [eachOf(leaf)];
+    if (leaf.kind === 'term' && familyOf(leaf) === 'string') {
+      return [
+        eachOf(
+          term(
+            ir.method(leaf.expr, 'split', ir.text('')),
+            listOf(() => STRING),
+          ),
+        ),
+      ];
+    }
+    if (!isNullish(leaf) && leaf.kind !== 'term') {
+      cx.refuse(refusals.unsupported('looping over an object', 'loop over its `Object.keys`, `values` or `entries`'));
+    }
+    cx.raise();
+    return [];
+  });
+}
+
+function distinctParts(cx: Lowering, members: Value): readonly Part[] {
+  const what = 'listing the members of a `Set`';
+  return indexedParts(cx, partsOf(cx, members), what, (value, index, list) => {
+    const position = termOf(cx, index)!.expr;
+    const isFirst = list && ir.binary(ir.method(list.expr, 'indexOf', (value as Term).expr), '==', position);
+    return partsWhen(cx, isFirst ?? cx.refuse(refusals.unsupported(what, 'use its `has` or `size`')), () => [
+      item(value),
+    ]);
+  });
+}
+
+/** The elements, if their number is known. */
+export function itemsIn(parts: readonly Part[]): Value[] | undefined {
+  return parts.every((part) => part.kind === 'item') ? parts.map(({ value }) => value) : undefined;
+}
+
+export function arrayOfParts(parts: readonly Part[]): Value {
+  const items = itemsIn(parts);
+  return items ? arrayOf(items) : sequence(parts);
+}
+
+/** Like `partsOf`, but joins several lists into one, so that a loop over them is written once. */
+export function loopPartsOf(cx: Lowering, iterable: Value): readonly Part[] {
+  const parts = partsOf(cx, iterable);
+  const loops = (some: readonly Part[]): number =>
+    some.reduce(
+      (n, part) =>
+        n + (part.kind === 'either' ? loops([...part.then, ...part.otherwise]) : Number(part.kind === 'each')),
+      0,
+    );
+  const isOneLoop = loops(parts) === 1 && parts.length === 1;
+  if (loops(parts) === 0 || isOneLoop || !holdsPlainData(cx, parts)) return parts;
+  const joined = termOf(cx, labelled(sequence(parts), labelOf(iterable)));
+  return joined ? [eachOf(joined)] : parts;
+}
+
+/** Tuples and records made by the author would lose their types in a CEL list. */
+function holdsPlainData(cx: Lowering, parts: readonly Part[]): boolean {
+  return parts.every((part) => {
+    if (part.kind === 'item') return leavesOf(part.value).every(({ kind }) => kind === 'term' || kind === 'known');
+    if (part.kind === 'each')
+      return cx.loop(part, (element, index) => holdsPlainData(cx, part.body(element, index)))[1];
+    const side = (some: readonly Part[]) => (): boolean => holdsPlainData(cx, some);
+    return cx.fork(part.test, side(part.then), side(part.otherwise), (a, b) => a && b);
+  });
+}
+
+/** Replaces each element with the parts that `replace` gives for it. */
+export function flatMapParts(
+  cx: Lowering,
+  parts: readonly Part[],
+  replace: (value: Value) => readonly Part[],
+  hints?: Hints,
+): readonly Part[] {
+  return parts.flatMap((part) => {
+    if (part.kind === 'item') return replace(part.value);
+    const inner = (some: readonly Part[]): readonly Part[] => flatMapParts(cx, some, replace, hints);
+    if (part.kind === 'either')
+      return partsWhen(
+        cx,
+        part.test,
+        () => inner(part.then),
+        () => inner(part.otherwise),
+      );
+    return [
+      tried(cx, { ...part, hints: part.hints ?? hints, body: (element, index) => inner(part.body(element, index)) }),
+    ];
+  });
+}
+
+/** JavaScript runs a callback at once, so what it throws, or is refused for, counts here and not where it is consumed. */
+function tried(cx: Lowering, each: Each): Each {
+  cx.loop(each, each.body);
+  return { ...each, body: (element, index) => cx.catching(() => each.body(element, index)).result };
+}
+
+/** Like `flatMapParts`, with each element's position, and the list if it had to be made. */
+export function indexedParts(
+  cx: Lowering,
+  parts: readonly Part[],
+  what: string,
+  replace: (value: Value, index: Value, list?: Term) => readonly Part[],
+  hints?: Hints,
+): readonly Part[] {
+  const items = itemsIn(parts);
+  if (items) return items.flatMap((value, i) => replace(value, known(i)));
+  cx.require('1.33', what, 'do without the position');
+  const range =
+    termOf(cx, sequence(parts)) ??
+    cx.refuse(refusals.noValue('a flattened array, so its elements have no position', 'use the position in each part'));
+  return [
+    tried(cx, { kind: 'each', range, indexed: true, hints, body: (element, index) => replace(element, index!, range) }),
+  ];
+}

@@ -1,0 +1,167 @@
+/**
+ * A block of statements is a value too: what it returns, or a mark for the other ways in which it can end.
+ * Since nothing is assigned, that is all there is to a statement.
+ */
+import { ts } from 'ts-morph';
+import * as ir from '../ir/build.js';
+import { endItem, someItem } from './consumers.js';
+import { strictlyEqual } from './equality.js';
+import { evaluate, evaluateTest } from './expressions.js';
+import type { Lowering } from './lowering.js';
+import { entriesOf } from './objects.js';
+import { bind } from './patterns.js';
+import { refusals } from './refusal.js';
+import type { Scope } from './scope.js';
+import { flatMapParts, loopPartsOf, partsWhen } from './sequences.js';
+import { is, item, known, leavesOf, NEVER, UNDEFINED, type Known, type Leaf, type Part, type Value } from './value.js';
+
+const NEXT = known(Symbol('next statement'));
+const BREAK = known(Symbol('break'));
+const CONTINUE = known(Symbol('continue'));
+
+const endsIn =
+  (mark: Known) =>
+  (leaf: Leaf): boolean =>
+    is(leaf, mark.value);
+
+/** What a function with this body returns. */
+export function evaluateBody(cx: Lowering, scope: Scope, body: ts.Block): Value {
+  return replacing(cx, runBlock(cx, scope, body.statements), NEXT, () => UNDEFINED);
+}
+
+/** Goes on with `next` wherever `outcome` is `mark`, and lowers `next` once however many such places there are. */
+function replacing(cx: Lowering, outcome: Value, mark: Known, next: () => Value): Value {
+  const isMark = endsIn(mark);
+  const count = leavesOf(outcome).filter(isMark).length;
+  if (count === 0) return outcome;
+  if (count === 1) return cx.map(outcome, (leaf) => (isMark(leaf) ? next() : leaf));
+  const endsOtherwise = cx.test(outcome, (leaf) => ir.bool(!isMark(leaf)));
+  return cx.branch(endsOtherwise, () => cx.map(outcome, (leaf) => (isMark(leaf) ? NEVER : leaf)), next);
+}
+
+function runBlock(cx: Lowering, outer: Scope, statements: readonly ts.Statement[]): Value {
+  const scope = outer.child();
+  for (const node of statements.filter(ts.isFunctionDeclaration))
+    scope.define(node.name!.text, { kind: 'closure', node, scope });
+  const from = (i: number): Value => {
+    const statement = statements[i];
+    return statement ? replacing(cx, run(cx, scope, statement), NEXT, () => from(i + 1)) : NEXT;
+  };
+  return from(0);
+}
+
+function run(cx: Lowering, scope: Scope, node: ts.Statement): Value {
+  return cx.at(node, () => {
+    if (ts.isReturnStatement(node)) return node.expression ? evaluate(cx, scope, node.expression) : UNDEFINED;
+    if (ts.isBlock(node)) return runBlock(cx, scope, node.statements);
+    if (ts.isIfStatement(node)) {
+      const otherwise = (): Value => (node.elseStatement ? run(cx, scope, node.elseStatement) : NEXT);
+      return cx.branch(evaluateTest(cx, scope, node.expression), () => run(cx, scope, node.thenStatement), otherwise);
+    }
+    if (ts.isVariableStatement(node)) return declare(cx, scope, node.declarationList);
+    if (ts.isSwitchStatement(node)) return runSwitch(cx, scope, node);
+    if (ts.isForOfStatement(node) || ts.isForInStatement(node)) return runLoop(cx, scope, node);
+    if (ts.isTryStatement(node)) return runTry(cx, scope, node);
+    if (ts.isThrowStatement(node)) return cx.raise();
+    if (ts.isBreakOrContinueStatement(node) && !node.label) return ts.isBreakStatement(node) ? BREAK : CONTINUE;
+    if (ts.isFunctionDeclaration(node) || ts.isEmptyStatement(node)) return NEXT;
+    if (ts.isExpressionStatement(node)) return evaluate(cx, scope, node.expression).kind === 'never' ? NEVER : NEXT;
+    const help = 'loop with `for (const x of xs)`, or use `every`, `some` or `filter`';
+    if (ts.isIterationStatement(node, false))
+      return cx.refuse(refusals.mutation('this loop has to change a variable to end', help));
+    return cx.refuse(
+      refusals.unsupported('this kind of statement', 'use `const`, `if`, `switch`, `for…of` and `return`'),
+    );
+  });
+}
+
+function declare(cx: Lowering, scope: Scope, { declarations }: ts.VariableDeclarationList): Value {
+  for (const declaration of declarations) {
+    const value = declaration.initializer ? evaluate(cx, scope, declaration.initializer) : UNDEFINED;
+    if (value.kind === 'never') return value;
+    bind(cx, scope, declaration, value);
+  }
+  return NEXT;
+}
+
+function runSwitch(cx: Lowering, scope: Scope, { expression, caseBlock: { clauses } }: ts.SwitchStatement): Value {
+  const subject = evaluate(cx, scope, expression);
+  const enter = (i: number): Value =>
+    runBlock(
+      cx,
+      scope,
+      clauses.slice(i).flatMap(({ statements }) => [...statements]),
+    );
+  const matches = (clause: ts.CaseOrDefaultClause): ReturnType<typeof strictlyEqual> =>
+    ts.isCaseClause(clause)
+      ? cx.at(clause.expression, () => strictlyEqual(cx, subject, evaluate(cx, scope, clause.expression), '`switch`'))
+      : ir.FALSE;
+  const from = (i: number): Value => {
+    if (i >= clauses.length)
+      return clauses.some(ts.isDefaultClause) ? enter(clauses.findIndex(ts.isDefaultClause)) : NEXT;
+    // Cases with no statements of their own share those of the next one.
+    const last = clauses.findIndex((clause, j) => j >= i && (clause.statements.length > 0 || j === clauses.length - 1));
+    return cx.branch(
+      ir.or(...clauses.slice(i, last + 1).map(matches)),
+      () => enter(last),
+      () => from(last + 1),
+    );
+  };
+  return replacing(cx, from(0), BREAK, () => NEXT);
+}
+
+/** A loop ends as its body does for the first element at which that does not just go on. */
+function runLoop(cx: Lowering, scope: Scope, node: ts.ForOfStatement | ts.ForInStatement): Value {
+  const declaration = ts.isVariableDeclarationList(node.initializer)
+    ? node.initializer.declarations[0]!
+    : cx.refuse(refusals.assignment());
+  if (ts.isForOfStatement(node) && node.awaitModifier) cx.refuse(refusals.asynchronous());
+  const range = evaluate(cx, scope, node.expression);
+  const parts = cx.at(node.expression, () =>
+    ts.isForOfStatement(node) ? loopPartsOf(cx, range) : entriesOf(cx, range, (key) => key),
+  );
+  const hints = [ts.isIdentifier(declaration.name) ? declaration.name.text : undefined];
+  const goesOn = (leaf: Leaf): boolean => endsIn(NEXT)(leaf) || endsIn(CONTINUE)(leaf);
+  const runBody = (element: Value): Value => {
+    const inner = scope.child();
+    bind(cx, inner, declaration, element, false);
+    return run(cx, inner, node.statement);
+  };
+  const stopsAt = (outcome: Value): ReturnType<Lowering['test']> => cx.test(outcome, (leaf) => ir.bool(!goesOn(leaf)));
+  const ending = (element: Value): readonly Part[] => {
+    const outcome = runBody(element);
+    return partsWhen(cx, stopsAt(outcome), () => [item(cx.map(outcome, (leaf) => (goesOn(leaf) ? NEVER : leaf)))]);
+  };
+  const stops = someItem(cx, parts, (element) => stopsAt(runBody(element)), hints);
+  const first = (): Value =>
+    cx.catching(() => endItem(cx, flatMapParts(cx, parts, ending, hints), 'first', NEVER)).result;
+  return replacing(
+    cx,
+    cx.branch(stops, first, () => NEXT),
+    BREAK,
+    () => NEXT,
+  );
+}
+
+function runTry(cx: Lowering, scope: Scope, { tryBlock, catchClause, finallyBlock }: ts.TryStatement): Value {
+  if (!catchClause || finallyBlock)
+    return cx.refuse(refusals.unsupported('`finally`', 'a rule has nothing to clean up: leave it out'));
+  const { result, throws } = cx.catching(() => run(cx, scope, tryBlock));
+  if (throws.some(({ isApproximate }) => isApproximate)) {
+    cx.refuse(
+      refusals.unsupported(
+        'catching what `duration` or `timestamp` throws',
+        'test the text with a regular expression first',
+      ),
+    );
+  }
+  const inner = scope.child();
+  const caught = catchClause.variableDeclaration?.name;
+  const refusal = refusals.unsupported('the caught error', 'write `catch { … }`, and a message of your own');
+  if (caught && ts.isIdentifier(caught)) inner.define(caught.text, { kind: 'unavailable', refusal });
+  return cx.branch(
+    ir.not(ir.or(...throws.map(({ condition }) => condition))),
+    () => result,
+    () => run(cx, inner, catchClause.block),
+  );
+}

@@ -1,0 +1,188 @@
+/** Turns values into CEL, where what consumes them needs one expression. */
+import type { Expr } from '../../cel/ast.js';
+import * as ir from '../ir/build.js';
+import { same } from '../ir/node.js';
+import { itemsOf, listOf, mayBe, union } from '../ir/type.js';
+import { listTerm, literalOf, mapTerm } from './constants.js';
+import { familiesOf, isNullish } from './kinds.js';
+import type { Lowering } from './lowering.js';
+import { refusals } from './refusal.js';
+import {
+  choice,
+  isKnown,
+  labelled,
+  labelOf,
+  leavesOf,
+  NEVER,
+  term,
+  testOf,
+  type Each,
+  type Leaf,
+  type Part,
+  type Term,
+  type Value,
+} from './value.js';
+
+/** One CEL expression for `value`, if CEL has a value of its kind. */
+export function termOf(cx: Lowering, value: Value): Term | undefined {
+  const result = unlabelledTermOf(cx, value);
+  return result && (labelled(result, labelOf(value)) as Term);
+}
+
+function unlabelledTermOf(cx: Lowering, value: Value): Term | undefined {
+  switch (value.kind) {
+    case 'term':
+      return value;
+    case 'known':
+      return literalOf(cx, value.value);
+    case 'choice':
+      return cx.fork(
+        value.test,
+        () => termOf(cx, value.then),
+        () => termOf(cx, value.otherwise),
+        (then, otherwise) => then && otherwise && eitherTerm(value.test, then, otherwise),
+      );
+    case 'sequence':
+      return listOfParts(cx, value.parts);
+    case 'record': {
+      const [layer, ...others] = value.layers;
+      if (!layer || others.length > 0) return undefined;
+      if ('spread' in layer) return layer.without.length === 0 ? termOf(cx, layer.spread) : undefined;
+      return mapTerm([...layer.fields].map(([key, field]) => [key, termOf(cx, field)]));
+    }
+    case 'unavailable':
+      return cx.refuse(value.refusal);
+    default:
+      return undefined;
+  }
+}
+
+export function requireTerm(cx: Lowering, value: Value): Term {
+  const result = termOf(cx, value);
+  if (result) return result;
+  if (leavesOf(value).some(isNullish)) {
+    return cx.refuse(refusals.noValue('`undefined`', 'give a default with `??`, or test for `undefined` first'));
+  }
+  const help =
+    'use it up with `every`, `some`, `find`, `includes`, `join` or `length`, and leave out `undefined` first';
+  return cx.refuse(refusals.noValue('a flattened array, a merged object, a function or `undefined`', help));
+}
+
+function eitherTerm(test: Expr, then: Term, otherwise: Term): Term {
+  const join = testOf(then) && testOf(otherwise) ? ir.either : ir.conditional;
+  return term(join(test, then.expr, otherwise.expr), union(then.type, otherwise.type));
+}
+
+function listOfParts(cx: Lowering, parts: readonly Part[]): Term | undefined {
+  const lists: (Term | undefined)[] = [];
+  let items: (Term | undefined)[] = [];
+  for (const [i, part] of parts.entries()) {
+    if (part.kind === 'item') {
+      items.push(termOf(cx, part.value));
+      if (parts[i + 1]?.kind === 'item') continue;
+      lists.push(listTerm(items));
+      items = [];
+    } else if (part.kind === 'each') {
+      lists.push(listOfEach(cx, part));
+    } else {
+      const side = (which: readonly Part[]) => (): Term | undefined => listOfParts(cx, which);
+      lists.push(
+        cx.fork(part.test, side(part.then), side(part.otherwise), (a, b) => a && b && eitherTerm(part.test, a, b)),
+      );
+    }
+  }
+  if (!lists.every((list) => list !== undefined)) return undefined;
+  if (lists.length <= 1) return lists[0] ?? listTerm([]);
+  const joined = lists.map(({ expr }) => expr).reduce((all, next) => ir.binary(all, '+', next));
+  return term(
+    joined,
+    listOf(() => union(...lists.map(({ type }) => itemsOf(type)))),
+  );
+}
+
+function listOfEach(cx: Lowering, each: Each): Term | undefined {
+  const [loop, found] = cx.loop(each, (element, index) => {
+    const single = atMostOne(cx, each.body(element, index));
+    const value = single && cx.under(single.test, () => termOf(cx, single.value));
+    return single && { test: single.test, value, isElement: value !== undefined && same(value.expr, element.expr) };
+  });
+  if (found && ir.booleanOf(found.test) === false) return listTerm([]);
+  if (!found?.value) return undefined;
+  const { expr, type } = found.value;
+  const filter = ir.booleanOf(found.test) ? undefined : found.test;
+  const list = (built: Expr): Term =>
+    term(
+      built,
+      listOf(() => type),
+    );
+  if (found.isElement && !filter && mayBe(each.range.type, 'list')) return list(loop.range);
+  if (each.indexed) return list(ir.comprehension(loop, 'transformList', expr, filter));
+  return list(
+    found.isElement && filter ? ir.comprehension(loop, 'filter', filter) : ir.comprehension(loop, 'map', expr, filter),
+  );
+}
+
+/** For parts that give one element or none: whether they do, and which. */
+export function atMostOne(cx: Lowering, parts: readonly Part[]): { test: Expr; value: Value } | undefined {
+  const [part, ...others] = parts;
+  if (!part) return { test: ir.FALSE, value: NEVER };
+  if (others.length > 0 || part.kind === 'each') return undefined;
+  if (part.kind === 'item') return { test: ir.TRUE, value: part.value };
+  return cx.fork(
+    part.test,
+    () => atMostOne(cx, part.then),
+    () => atMostOne(cx, part.otherwise),
+    (a, b) => a && b && { test: ir.either(part.test, a.test, b.test), value: choice(part.test, a.value, b.value) },
+  );
+}
+
+/**
+ * Merges the leaves of a choice that are alike into one term, so that what follows is written once and not for each.
+ * Constants are kept apart unless `withConstants`, since what follows often folds for them.
+ */
+export function gathered(cx: Lowering, given: Value, withConstants = false): Value {
+  const value = cx.map(given, (leaf) => leaf);
+  const isTaken = (leaf: Leaf): boolean => !isNullish(leaf) && (withConstants || !isKnown(leaf));
+  const taken = leavesOf(value).filter(isTaken);
+  const kinds = new Set(
+    taken.map((leaf) =>
+      familiesOf(leaf)
+        .filter((family) => family !== 'null')
+        .join(),
+    ),
+  );
+  const isData = (leaf: Leaf): boolean => leaf.kind === 'term' || leaf.kind === 'known' || leaf.kind === 'sequence';
+  if (taken.length < 2 || kinds.size > 1 || !taken.every(isData)) return relabelled(value, given);
+  const isAmongTaken = cx.test(value, (leaf) => ir.bool(isTaken(leaf)));
+  const merged = cx.under(isAmongTaken, () =>
+    termOf(
+      cx,
+      cx.map(value, (leaf) => (isTaken(leaf) ? leaf : NEVER)),
+    ),
+  );
+  if (!merged) return value;
+  const rest = (): Value => cx.map(value, (leaf) => (isTaken(leaf) ? NEVER : leaf));
+  return cx.branch(isAmongTaken, () => labelled(merged, labelOf(given)), rest);
+}
+
+function relabelled(value: Value, given: Value): Value {
+  return value.kind === 'choice' || value.kind === 'term' ? labelled(value, labelOf(value) ?? labelOf(given)) : value;
+}
+
+/** Applies an operation to each combination of leaves that `operands` can be, having merged what would not fold. */
+export function withOperands(
+  cx: Lowering,
+  operands: readonly Value[],
+  apply: (leaves: readonly Leaf[]) => Value,
+): Value {
+  const next = (leaves: readonly Leaf[]): Value => {
+    const operand = operands[leaves.length];
+    if (!operand) return apply(leaves);
+    const meetsRequest = operands.some((other, i) => i !== leaves.length && !isKnown(other));
+    const isNamedText =
+      labelOf(operand) !== undefined && leavesOf(operand).every((leaf) => familiesOf(leaf).join() === 'string');
+    const hasTerm = !leavesOf(operand).every(isKnown);
+    return cx.use(gathered(cx, operand, meetsRequest || (isNamedText && hasTerm)), (leaf) => next([...leaves, leaf]));
+  };
+  return next([]);
+}

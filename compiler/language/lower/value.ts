@@ -1,0 +1,187 @@
+/**
+ * What a JavaScript expression evaluates to while a function is lowered. Whatever does not depend on the request is
+ * `known`; the rest is CEL, or a structure around CEL that disappears into whatever consumes it.
+ */
+import type { ts } from 'ts-morph';
+import type { Expr } from '../../cel/ast.js';
+import * as ir from '../ir/build.js';
+import { noted, notesOf, same } from '../ir/node.js';
+import { BOOL, isOnly, nameOf, union, type Type } from '../ir/type.js';
+import type { Refusal } from './refusal.js';
+import type { Scope } from './scope.js';
+
+export type Value = Leaf | Choice;
+export type Leaf = Known | Term | Sequence | RecordValue | SetValue | Closure | Unavailable | Never;
+
+export interface Known {
+  readonly kind: 'known';
+  readonly value: unknown;
+  readonly label?: string;
+}
+
+/** A value that CEL has, and that is present. */
+export interface Term {
+  readonly kind: 'term';
+  readonly expr: Expr;
+  readonly type: Type;
+}
+
+/** One of two values. An optional field is the choice between its term and `undefined`. */
+export interface Choice {
+  readonly kind: 'choice';
+  readonly test: Expr;
+  readonly then: Value;
+  readonly otherwise: Value;
+  readonly label?: string;
+}
+
+/** An array, as the recipe for its elements. */
+export interface Sequence {
+  readonly kind: 'sequence';
+  readonly parts: readonly Part[];
+  readonly label?: string;
+}
+
+export type Part =
+  | { readonly kind: 'item'; readonly value: Value }
+  | {
+      readonly kind: 'either';
+      readonly test: Expr;
+      readonly then: readonly Part[];
+      readonly otherwise: readonly Part[];
+    }
+  | Each;
+
+/** The parts that `body` gives for each element of a list, or each key of a map. */
+export interface Each {
+  readonly kind: 'each';
+  readonly range: Term;
+  readonly body: (element: Term, index?: Term) => readonly Part[];
+  readonly indexed?: boolean;
+  /** The author's names for the element and the index. */
+  readonly hints?: readonly (string | undefined)[];
+}
+
+/** An object, as layers of which a later one overrides an earlier one. */
+export interface RecordValue {
+  readonly kind: 'record';
+  readonly layers: readonly Layer[];
+}
+
+export type Layer =
+  { readonly fields: ReadonlyMap<string, Value> } | { readonly spread: Value; readonly without: readonly string[] };
+
+export interface SetValue {
+  readonly kind: 'set';
+  /** May hold an element more than once. */
+  readonly members: Value;
+}
+
+export interface Closure {
+  readonly kind: 'closure';
+  readonly node: ts.FunctionLikeDeclaration;
+  readonly scope: Scope;
+}
+
+/** Something that may be passed around, but is refused if it is used. */
+export interface Unavailable {
+  readonly kind: 'unavailable';
+  readonly refusal: Refusal;
+}
+
+/** No value: JavaScript has thrown, or never gets here. */
+export interface Never {
+  readonly kind: 'never';
+}
+
+export const NEVER: Never = { kind: 'never' };
+export const UNDEFINED = known(undefined);
+
+export function known(value: unknown): Known {
+  return { kind: 'known', value };
+}
+
+export function term(expr: Expr, type: Type): Term {
+  return { kind: 'term', expr, type };
+}
+
+export function boolean(test: Expr): Known | Term {
+  const value = ir.booleanOf(test);
+  return value === undefined ? term(test, BOOL) : known(value);
+}
+
+export function sequence(parts: readonly Part[]): Sequence {
+  return { kind: 'sequence', parts };
+}
+
+export function item(value: Value): Part {
+  return { kind: 'item', value };
+}
+
+export function arrayOf(values: readonly Value[]): Known | Sequence {
+  return values.every(isKnown) ? known(values.map(({ value }) => value)) : sequence(values.map(item));
+}
+
+export function record(fields: Iterable<readonly [string, Value]>): RecordValue {
+  return { kind: 'record', layers: [{ fields: new Map(fields) }] };
+}
+
+export function isKnown(value: Value): value is Known {
+  return value.kind === 'known';
+}
+
+export function is(value: Value, constant: unknown): boolean {
+  return value.kind === 'known' && Object.is(value.value, constant);
+}
+
+export function leavesOf(value: Value): Leaf[] {
+  return value.kind === 'choice' ? [...leavesOf(value.then), ...leavesOf(value.otherwise)] : [value];
+}
+
+/** The CEL of a value that is sure to be a boolean. */
+export function testOf(value: Value): Expr | undefined {
+  if (value.kind === 'term') return isOnly(value.type, 'bool') ? value.expr : undefined;
+  return value.kind === 'known' && typeof value.value === 'boolean' ? ir.bool(value.value) : undefined;
+}
+
+export function choice(test: Expr, then: Value, otherwise: Value): Value {
+  if (then.kind === 'never' || then === otherwise) return otherwise;
+  if (otherwise.kind === 'never' || (otherwise.kind === 'known' && is(then, otherwise.value))) return then;
+  const [ifSo, ifNot] = [testOf(then), testOf(otherwise)];
+  if (ifSo && ifNot) return boolean(ir.either(test, ifSo, ifNot));
+  if (
+    then.kind === 'term' &&
+    otherwise.kind === 'term' &&
+    (areAlike(then, otherwise) || same(then.expr, otherwise.expr))
+  ) {
+    return term(ir.conditional(test, then.expr, otherwise.expr), union(then.type, otherwise.type));
+  }
+  // Nested tests that end alike become one test, so `a?.b?.c` has one way to be undefined.
+  if (then.kind === 'choice' && otherwise.kind === 'known') {
+    if (is(then.otherwise, otherwise.value)) return choice(ir.and(test, then.test), then.then, otherwise);
+    if (is(then.then, otherwise.value)) return choice(ir.and(test, ir.not(then.test)), then.otherwise, otherwise);
+  }
+  if (then.kind === 'known' && otherwise.kind !== 'known' && leavesOf(otherwise).some((leaf) => is(leaf, then.value))) {
+    return choice(ir.not(test), otherwise, then);
+  }
+  return { kind: 'choice', test, then, otherwise };
+}
+
+function areAlike(a: Term, b: Term): boolean {
+  const kinds = ({ type }: Term): string => [...new Set(type.map(nameOf))].sort().join();
+  return kinds(a) === kinds(b);
+}
+
+export function labelOf(value: Value): string | undefined {
+  return value.kind === 'term' ? notesOf(value.expr).label : 'label' in value ? value.label : undefined;
+}
+
+/** Gives a value the author's name for it, which becomes the name of its variable if it is shared. */
+export function labelled(value: Value, label: string | undefined): Value {
+  if (label === undefined) return value;
+  if (value.kind === 'term') return term(noted(value.expr, { label }), value.type);
+  if (value.kind === 'choice' && value.then.kind === 'term' && isKnown(value.otherwise) && !labelOf(value.then)) {
+    return { ...value, then: labelled(value.then, label), label };
+  }
+  return value.kind === 'choice' || value.kind === 'sequence' || value.kind === 'known' ? { ...value, label } : value;
+}

@@ -1,0 +1,119 @@
+/** The shape of a kind that was declared by hand, read from the `T` of its `resource<T>()` call. */
+import { ts } from 'ts-morph';
+import type { Resource } from '../../api/resource.js';
+import type { Field, ObjectShape, Shape } from '../../schema/shape.js';
+import { placeOfCall } from '../load/scripts.js';
+import { anyObjectShape } from '../shapes.js';
+
+const ANY: Shape = { kind: 'any' };
+const DEEPEST = 24;
+
+export function declaredShapeOf(resource: Resource, program: ts.Program): ObjectShape {
+  const base = anyObjectShape();
+  const checker = program.getTypeChecker();
+  // A generic function around `resource<T>()` does not know `T`, but the call of that function does.
+  const declared = (resource.declaredAt ?? [])
+    .map((site) => declaredAt(site, program))
+    .find((type) => type !== undefined);
+  const shape = declared && new Reader(checker).shapeOf(declared);
+  return shape?.kind === 'object' ? { ...shape, fields: new Map([...shape.fields, ...base.fields]) } : base;
+}
+
+function declaredAt(site: NonNullable<Resource['declaredAt']>[number], program: ts.Program): ts.Type | undefined {
+  const place = placeOfCall(site);
+  const span = place?.script.spanOf(place.offset);
+  const file = span && program.getSourceFile(span.file);
+  if (!file) return undefined;
+  const position = file.getLineStarts()[span.line! - 1]! + span.column! - 1;
+  const checker = program.getTypeChecker();
+  const search = (node: ts.Node): ts.Type | undefined => {
+    if (position < node.pos || position >= node.end) return undefined;
+    const inner = ts.forEachChild(node, search);
+    const marker =
+      ts.isCallExpression(node) &&
+      checker
+        .getTypeAtLocation(node)
+        .getProperties()
+        .find(({ name }) => name.startsWith('__@OBJECT'));
+    return inner ?? (marker ? checker.getNonNullableType(checker.getTypeOfSymbol(marker)) : undefined);
+  };
+  const type = search(file);
+  const parts = type?.isIntersection() ? type.types : [type];
+  return parts.some((part) => part?.isTypeParameter()) ? undefined : type;
+}
+
+class Reader {
+  private readonly objects = new Map<ts.Type, Shape>();
+  private depth = 0;
+
+  constructor(private readonly checker: ts.TypeChecker) {}
+
+  shapeOf(type: ts.Type): Shape {
+    const members = membersOf(type).filter(({ flags }) => !(flags & (ts.TypeFlags.Null | ts.TypeFlags.Undefined)));
+    if (this.depth > DEEPEST || members.length === 0) return ANY;
+    this.depth++;
+    const shapes = members.map((member) => this.shapeOfMember(member));
+    this.depth--;
+    const kinds = [...new Set(shapes.map(({ kind }) => kind))].sort().join();
+    if (kinds === 'int,string') return { kind: 'intOrString' };
+    if (kinds === 'int,number') return { kind: 'number' };
+    if (kinds === 'object' && shapes.length > 1) return merged(shapes as ObjectShape[]);
+    return kinds.includes(',') || (shapes.length > 1 && (kinds === 'list' || kinds === 'map')) ? ANY : shapes[0]!;
+  }
+
+  private shapeOfMember(type: ts.Type): Shape {
+    const has = (flags: ts.TypeFlags): boolean =>
+      (type.isIntersection() ? type.types : [type]).some((part) => part.flags & flags);
+    if (has(ts.TypeFlags.StringLike)) return { kind: 'string' };
+    if (has(ts.TypeFlags.BooleanLike)) return { kind: 'bool' };
+    if (has(ts.TypeFlags.NumberLike)) {
+      const isInt = type.isNumberLiteral()
+        ? Number.isInteger(type.value)
+        : type.getProperties().some(({ name }) => name.startsWith('__@INT'));
+      return { kind: isInt ? 'int' : 'number' };
+    }
+    if (!has(ts.TypeFlags.Object) || this.checker.isTupleType(type)) return ANY;
+    const items = this.checker.isArrayType(type) && type.getNumberIndexType();
+    if (items) return { kind: 'list', items: this.shapeOf(items), nullableItems: isNullable(items) };
+    const values = type.getProperties().length === 0 && type.getStringIndexType();
+    return values
+      ? { kind: 'map', values: this.shapeOf(values), nullableValues: isNullable(values) }
+      : this.objectOf(type);
+  }
+
+  private objectOf(type: ts.Type): Shape {
+    if (this.objects.has(type)) return this.objects.get(type)!;
+    const fields = new Map<string, Field>();
+    const shape: Shape = { kind: 'object', fields, open: true };
+    this.objects.set(type, shape);
+    for (const property of type.getProperties()) {
+      const declared = this.checker.getTypeOfSymbol(property);
+      const mayBeAbsent = membersOf(declared).some(
+        ({ flags }) => flags & (ts.TypeFlags.Undefined | ts.TypeFlags.Any | ts.TypeFlags.Unknown),
+      );
+      const required = !mayBeAbsent && !(property.flags & ts.SymbolFlags.Optional);
+      fields.set(property.name, { shape: this.shapeOf(declared), required, nullable: isNullable(declared) });
+    }
+    return shape;
+  }
+}
+
+const membersOf = (type: ts.Type): readonly ts.Type[] => (type.isUnion() ? type.types : [type]);
+const isNullable = (type: ts.Type): boolean => membersOf(type).some(({ flags }) => flags & ts.TypeFlags.Null);
+
+/** One shape that each of several objects fits. */
+function merged(objects: readonly ObjectShape[]): Shape {
+  const names = new Set(objects.flatMap(({ fields }) => [...fields.keys()]));
+  const fieldOf = (name: string): Field => {
+    const fields = objects.flatMap((object) => object.fields.get(name) ?? []);
+    const [{ shape }] = fields as [Field];
+    const areAlike = fields.every(
+      (each) =>
+        each.shape === shape ||
+        (each.shape.kind === shape.kind && ['string', 'bool', 'int', 'number'].includes(shape.kind)),
+    );
+    const required = fields.length === objects.length && fields.every((each) => each.required);
+    return { shape: areAlike ? shape : ANY, required, nullable: fields.some((each) => each.nullable) };
+  };
+  return { kind: 'object', open: true, fields: new Map([...names].map((name) => [name, fieldOf(name)])) };
+}

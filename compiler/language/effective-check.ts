@@ -1,0 +1,37 @@
+import type { Context } from '../api/context.js';
+import type { Operation } from '../api/manifests.js';
+import type { ExceptionSubject, Policy, Predicate } from '../api/policy.js';
+import type { KubernetesObject } from '../api/resource.js';
+
+type AnyContext = Context<KubernetesObject, Operation>;
+type Check = Predicate<AnyContext>;
+
+/** A rule's function with `onlyNewViolations` and its exceptions applied. It is lowered like any other, and run natively. */
+export function effectiveCheck(definition: Policy, name: string): Check {
+  const { check, onlyNewViolations } = definition.rules[name]! as { check: Check; onlyNewViolations?: boolean };
+  const subjects = (definition.exceptions ?? []).filter(({ rule }) => rule === name).map(({ subject }) => subject);
+  const current = onlyNewViolations ? unlessAlreadyBroken(check) : check;
+  return subjects.length === 0
+    ? current
+    : (context) => subjects.some((subject) => isExcepted(subject, context)) || current(context);
+}
+
+function unlessAlreadyBroken(check: Check): Check {
+  return (context) => {
+    if (check(context)) return true;
+    // The stored object is judged as an update that changes nothing.
+    return context.request.operation === 'UPDATE' && !check({ ...context, object: context.oldObject });
+  };
+}
+
+function isExcepted(subject: ExceptionSubject, { request, object, oldObject }: AnyContext): boolean {
+  const { user, group, serviceAccount, namespace, name } = subject;
+  const { username, groups } = request.userInfo;
+  return (
+    (user === undefined || username === user) &&
+    (group === undefined || groups.includes(group)) &&
+    (serviceAccount === undefined || username === `system:serviceaccount:${serviceAccount.replace('/', ':')}`) &&
+    (namespace === undefined || request.namespace === namespace) &&
+    (name === undefined || (request.name ?? (oldObject ?? object)?.metadata.name) === name)
+  );
+}

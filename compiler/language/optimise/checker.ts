@@ -1,0 +1,114 @@
+/**
+ * The API server checks a policy's CEL twice: when it is created, with `object` of any type, and later, for warnings in
+ * `status.typeChecking`, against the schema of each matched kind. Both refuse some correct CEL. This runs both checks,
+ * and adds `dyn()` just where one of them would object.
+ */
+import type { Expr } from '../../cel/ast.js';
+import { check } from '../../cel/check.js';
+import { CompileError, type Issue } from '../../cel/compile-error.js';
+import { admissionEnvironment, variableType, type Environment } from '../../cel/environment.js';
+import { childrenOf, mapChildren, nodesOf } from '../../cel/tree.js';
+import type { Type } from '../../cel/types.js';
+import type { KubernetesVersion } from '../../values/kubernetes-version.js';
+import * as ir from '../ir/build.js';
+import { inPlaceOf, noted, notesOf, rewrite, same } from '../ir/node.js';
+import { isOptional } from '../ir/optional.js';
+
+export interface SchemaTypes {
+  readonly objects: readonly Type[];
+  readonly params?: Type;
+}
+
+interface View {
+  readonly environment: Environment;
+  readonly variables: Map<string, Type>;
+}
+
+export class ServerChecker {
+  /** The check at creation comes first. */
+  private readonly views: readonly View[];
+
+  constructor(kubernetes: KubernetesVersion, hasParams: boolean, { objects, params }: SchemaTypes) {
+    this.views = [undefined, ...objects.map((object) => ({ object, params }))].map((types) => {
+      const variables = new Map<string, Type>();
+      return {
+        variables,
+        environment: admissionEnvironment({ kubernetes, params: hasParams, authorizer: true, variables, types }),
+      };
+    });
+  }
+
+  /** `expr` as both checks accept it. With `variable`, later expressions can use it under that name. */
+  accepted(given: Expr, role: { result?: 'bool' | 'string'; variable?: string; atCreationOnly?: boolean }): Expr {
+    const views = role.atCreationOnly ? this.views.slice(0, 1) : this.views;
+    let expr = given;
+    let types: Type[] = [];
+    while (types.length < views.length) {
+      const outcome = checked(expr, views[types.length]!.environment);
+      if ('kind' in outcome && (!role.result || outcome.kind === role.result)) {
+        types.push(outcome);
+        continue;
+      }
+      const repaired = 'kind' in outcome ? withResultType(expr, role.result!) : withDyn(expr, outcome);
+      // What cannot be mended is left to the server's own validation to report.
+      if (same(repaired, expr)) break;
+      [expr, types] = [repaired, []];
+    }
+    const { variable } = role;
+    if (variable !== undefined) views.forEach(({ variables }, i) => variables.set(variable, variableType(types[i])));
+    return expr;
+  }
+}
+
+function checked(expr: Expr, environment: Environment): Type | readonly Issue[] {
+  try {
+    return check(expr, environment).type;
+  } catch (thrown) {
+    if (thrown instanceof CompileError) return thrown.issues;
+    throw thrown;
+  }
+}
+
+function withResultType(expr: Expr, result: 'bool' | 'string'): Expr {
+  return noted(result === 'bool' ? ir.binary(expr, '==', ir.TRUE) : ir.call('string', expr), {
+    origin: notesOf(expr).origin,
+  });
+}
+
+const isDyn = (expr: Expr): boolean => ir.argumentOf(expr, 'dyn') !== undefined;
+const dyn = (expr: Expr): Expr => (isDyn(expr) ? expr : inPlaceOf(expr, ir.call('dyn', expr)));
+
+/** Mends the first issue alone, since the others may follow from it. */
+function withDyn(root: Expr, [issue]: readonly Issue[]): Expr {
+  const { node, message } = issue!;
+  if (!node) return root;
+  const literal =
+    message.startsWith('expected type') &&
+    nodesOf(root).find((each) => (each.kind === 'list' || each.kind === 'map') && childrenOf(each).includes(node));
+  const faulty =
+    literal ||
+    nodesOf(root).find(
+      (each) => each.kind === 'comprehension' && each.range === node && message.includes('range of a comprehension'),
+    ) ||
+    node;
+  return rewrite(root, (expr) => (same(expr, faulty) ? loosened(expr) : expr));
+}
+
+function loosened(expr: Expr): Expr {
+  if (expr.kind === 'list') return mapChildren(expr, dyn);
+  if (expr.kind === 'map')
+    return { ...expr, entries: expr.entries.map((entry) => ({ ...entry, value: dyn(entry.value) })) };
+  const children = childrenOf(expr);
+  const isNamespace = (child: Expr): boolean =>
+    child.kind === 'identifier' && /^(sets|strings|format|ip|optional)$/.test(child.name);
+  const skipsFirst = expr.kind === 'conditional' || (expr.kind === 'call' && expr.name === 'orValue');
+  const open = children.slice(skipsFirst ? 1 : 0).filter((child) => !isDyn(child) && !isNamespace(child));
+  const chosen = open.find((child) => child.kind !== 'literal') ?? open[0];
+  return mapChildren(expr, (child) => (child === chosen ? loosenedOperand(child) : child));
+}
+
+/** `dyn()` around an optional would end its chain, so it goes around the start of the chain. */
+function loosenedOperand(operand: Expr): Expr {
+  if ((operand.kind !== 'select' && operand.kind !== 'index') || !isOptional(operand)) return dyn(operand);
+  return { ...operand, operand: loosenedOperand(operand.operand) };
+}

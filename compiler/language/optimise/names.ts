@@ -1,0 +1,79 @@
+/** The names of loop variables. */
+import type { Comprehension, Expr } from '../../cel/ast.js';
+import { isIdentifier } from '../../cel/names.js';
+import { childrenOf, mapChildren } from '../../cel/tree.js';
+import { JSON_TYPES } from '../ir/membership.js';
+import { freeNames, isLoopVariable, loopVariable, notesOf, perNode } from '../ir/node.js';
+
+/** A variable with one of these names would hide something that the expression may need. */
+const TAKEN = new Set<string>([
+  ...JSON_TYPES,
+  ...'object oldObject request params namespaceObject authorizer variables'.split(' '),
+  ...'type uint bytes optional sets strings format ip'.split(' '),
+]);
+
+type Names = ReadonlyMap<string, string>;
+
+function renamed(
+  root: Expr,
+  choose: (loop: Comprehension, position: number, inUse: readonly string[]) => string,
+): Expr {
+  const closed = perNode((expr) => rename(expr, new Map()));
+  const visit = (expr: Expr, names: Names): Expr =>
+    [...freeNames(expr)].some(isLoopVariable) ? rename(expr, names) : closed(expr);
+  function rename(expr: Expr, names: Names): Expr {
+    if (expr.kind === 'identifier') return { ...expr, name: names.get(expr.name) ?? expr.name };
+    if (expr.kind !== 'comprehension') return mapChildren(expr, (child) => visit(child, names));
+    const inUse = [...freeNames(expr)].flatMap((name) => names.get(name) ?? []);
+    const variables = expr.variables.map((_, position) => inUse[inUse.push(choose(expr, position, inUse)) - 1]!) as [
+      string,
+    ];
+    const inner = new Map([...names, ...expr.variables.map((name, i) => [name, variables[i]!] as const)]);
+    return {
+      ...expr,
+      variables,
+      range: visit(expr.range, names),
+      filter: expr.filter && visit(expr.filter, inner),
+      body: visit(expr.body, inner),
+    };
+  }
+  return closed(root);
+}
+
+/** Numbers each variable by what its loop reads alone, so that equal loops are equal wherever they stand. */
+export function withCanonicalVariables(root: Expr): Expr {
+  return renamed(root, (_, __, inUse) => loopVariable(Math.max(-1, ...inUse.map((name) => Number(name.slice(1)))) + 1));
+}
+
+export function withReadableVariables(root: Expr): Expr {
+  return renamed(root, (loop, position, inUse) => {
+    const hint = notesOf(loop).hints?.[position]?.replace(/[^A-Za-z0-9]/g, '');
+    const usable = (name: string | undefined): name is string =>
+      name !== undefined && isIdentifier(name) && !TAKEN.has(name);
+    const base = [hint, singularOf(nameIn(loop.range)), hint?.[0]].find(usable) ?? 'x';
+    return unusedName(base, (name) => inUse.includes(name));
+  });
+}
+
+export function unusedName(base: string, isTaken: (name: string) => boolean): string {
+  let name = base;
+  for (let n = 2; isTaken(name); n++) name = `${base}${n}`;
+  return name;
+}
+
+/** The author's name for an expression, or else the last field that it reads. */
+export function nameIn(expr: Expr): string | undefined {
+  if (expr.kind === 'select' || expr.kind === 'has') return notesOf(expr).label ?? expr.field;
+  return (
+    notesOf(expr).label ??
+    (expr.kind === 'conditional' ? [expr.then, expr.otherwise] : childrenOf(expr)).map(nameIn).find(Boolean)
+  );
+}
+
+function singularOf(plural: string | undefined): string | undefined {
+  if (plural === undefined || !/[a-z]s$/.test(plural)) return undefined;
+  return plural
+    .replace(/ies$/, 'y')
+    .replace(/(ss|sh|ch|x)es$/, '$1')
+    .replace(/(?<!s)s$/, '');
+}

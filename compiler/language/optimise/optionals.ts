@@ -1,0 +1,105 @@
+/** Lowering guards each step of a path on its own. This writes a run of such guards as one chain of `.?`. */
+import type { Conditional, Expr, Logical } from '../../cel/ast.js';
+import * as ir from '../ir/build.js';
+import { inPlaceOf, noted, notesOf, rewrite, substitute } from '../ir/node.js';
+import { optionalFor } from '../ir/optional.js';
+
+/** No path is longer than this, so no run of guards is. */
+const LONGEST_RUN = 24;
+
+export function withOptionalChains(root: Expr): Expr {
+  // A conditional goes first, since it can only be rewritten while its condition is still a run of guards.
+  const defaults = rewrite(root, (expr) => (expr.kind === 'conditional' ? withDefault(expr) : expr));
+  return rewrite(defaults, (expr) => (expr.kind === 'logical' ? withShorterRuns(expr) : expr));
+}
+
+const orValue = (optional: Expr, fallback: Expr): Expr => ir.method(optional, 'orValue', fallback);
+
+function withDefault(expr: Conditional): Expr {
+  const { condition, then, otherwise } = expr;
+  const present = optionalFor(then, ir.operandsOf(condition, '&&'));
+  if (present) return orValue(present, otherwise);
+  const absent = optionalFor(otherwise, ir.operandsOf(ir.not(condition), '&&'));
+  return absent ? orValue(absent, then) : expr;
+}
+
+function withShorterRuns(chain: Logical): Expr {
+  // An `||` of negated guards is the negation of an `&&` of them.
+  const flip = (test: Expr): Expr => (chain.operator === '&&' ? test : ir.not(test));
+  const rest = [...chain.operands];
+  const kept: Expr[] = [];
+  for (let last = rest.pop(); last; last = rest.pop()) {
+    const guards = rest.slice(-LONGEST_RUN).map(flip);
+    const [length, merged] = longestMerge(guards, flip(last)) ?? [0];
+    rest.length -= length;
+    kept.unshift(merged ? noted(flip(merged), { origin: notesOf(last).origin }) : last);
+  }
+  return ir.logical(chain.operator, kept);
+}
+
+function longestMerge(guards: readonly Expr[], test: Expr): [number, Expr] | undefined {
+  for (let length = guards.length; length > 0; length--) {
+    const merged = mergedWith(guards.slice(-length), test);
+    if (merged) return [length, merged];
+  }
+  return undefined;
+}
+
+function mergedWith(guards: readonly Expr[], test: Expr): Expr | undefined {
+  const tested = pathTestedBy(test);
+  // One guard before a test is as short as a chain, and costs less.
+  if (tested) {
+    const optional = guards.length > 1 ? optionalFor(tested, [...guards, test]) : undefined;
+    return optional && ir.method(optional, 'hasValue');
+  }
+  const use = falsifiable(test);
+  const optional =
+    use && (guards.length > 1 || ir.booleanOf(use.fallback) !== undefined) && optionalFor(use.path, guards);
+  return optional
+    ? substitute(test, (node) =>
+        node === use.path ? inPlaceOf(noted(node, { label: undefined }), orValue(optional, use.fallback)) : undefined,
+      )
+    : undefined;
+}
+
+function pathTestedBy(test: Expr): Expr | undefined {
+  if (test.kind === 'has') return { kind: 'select', operand: test.operand, field: test.field, optional: false };
+  return test.kind === 'binary' && notesOf(test).isKeyTest ? ir.member(test.right, test.left) : undefined;
+}
+
+/** For a test of a path, a value in the path's place for which the test is false. */
+function falsifiable(test: Expr): { path: Expr; fallback: Expr } | undefined {
+  switch (test.kind) {
+    case 'select':
+    case 'index':
+      return { path: test, fallback: ir.FALSE };
+    case 'unary':
+      return test.operand.kind === 'select' || test.operand.kind === 'index'
+        ? { path: test.operand, fallback: ir.TRUE }
+        : undefined;
+    case 'comprehension':
+      return test.macro === 'exists' ? { path: test.range, fallback: ir.list([]) } : undefined;
+    case 'call':
+      return test.target && /^(startsWith|endsWith|contains)$/.test(test.name) && ir.textOf(test.args[0]!)
+        ? { path: test.target, fallback: ir.text('') }
+        : undefined;
+    case 'binary': {
+      const { left, operator, right } = test;
+      if (operator === 'in' && right.kind !== 'list') return { path: right, fallback: ir.list([]) };
+      const typed = ir.argumentOf(left, 'type');
+      if (typed && operator === '==') return { path: typed, fallback: ir.NULL };
+      if (right.kind === 'literal' && ['!=', '<', '>'].includes(operator)) return { path: left, fallback: right };
+      const options =
+        operator === 'in' && right.kind === 'list'
+          ? right.elements.map(({ value }) => value)
+          : operator === '=='
+            ? [right]
+            : [];
+      return options.length > 0 && options.every((option) => ir.textOf(option))
+        ? { path: left, fallback: ir.text('') }
+        : undefined;
+    }
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,30 @@
+import type { Expr } from '../cel/ast.js';
+import { CompileError } from '../cel/compile-error.js';
+import { parse } from '../cel/parse.js';
+import { print } from '../cel/print.js';
+import { childrenOf } from '../cel/tree.js';
+import { PolicyError, type Span } from '../diagnostics/diagnostic.js';
+import type { CompiledExpression, Origin } from './compiled.js';
+import { notesOf } from './ir/node.js';
+import { refusals } from './lower/refusal.js';
+
+/** With the YAML's indentation, lines stay within about 110 columns. */
+const WIDTH = 100;
+
+/** Prints IR, and records which TypeScript each part of the text came from. */
+export function written(name: string, expr: Expr, source: Span): CompiledExpression {
+  const cel = print(expr, { width: WIDTH });
+  const origins: Origin[] = [];
+  const walk = (built: Expr, parsed: Expr): void => {
+    const origin = notesOf(built).origin?.();
+    if (origin) origins.push({ start: parsed.start!, end: parsed.end!, source: origin });
+    const [mine, theirs] = [childrenOf(built), childrenOf(parsed)];
+    if (mine.length === theirs.length) mine.forEach((child, i) => walk(child, theirs[i]!));
+  };
+  try {
+    walk(expr, parse(cel));
+  } catch (thrown) {
+    throw thrown instanceof CompileError ? new PolicyError({ ...refusals.tooLarge(), span: source }) : thrown;
+  }
+  return { name, cel, source, origins };
+}

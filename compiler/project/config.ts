@@ -30,10 +30,7 @@ export async function loadConfig(directory = process.cwd()): Promise<Config> {
   const file = join(root, CONFIG_FILE);
   if (!existsSync(file)) return resolveConfig({}, root);
 
-  const loader = '../language/index.js';
-  const { importModule } = (await import(loader)) as {
-    importModule: (file: string) => Promise<Record<string, unknown>>;
-  };
+  const { importModule } = await import('../language/index.js');
   const { default: exported } = await importModule(file);
   if (exported === undefined) {
     const help = 'write `export default defineConfig({ … })`';

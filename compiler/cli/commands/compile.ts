@@ -1,0 +1,45 @@
+import type { Command } from 'commander';
+import { hasErrors, InputError, PolicyError } from '../../diagnostics/diagnostic.js';
+import { suggestName } from '../../diagnostics/suggest.js';
+import { checkRollout, releaseOf, releaseYaml } from '../../emit/index.js';
+import { listFiles } from '../../input/files.js';
+import { compileFiles } from '../../language/index.js';
+import { loadConfig, narrowedTo } from '../../project/config.js';
+import { OLDEST_KUBERNETES } from '../../values/kubernetes-version.js';
+import type { CommonOptions } from '../options.js';
+import { printDiagnostics, printResult } from '../terminal.js';
+
+interface Options extends CommonOptions {
+  readonly environment?: string;
+}
+
+export function define(command: Command): void {
+  command
+    .argument('<files...>', 'policy modules, or directories of them')
+    .option('-e, --environment <name>', 'print the manifests as this environment of vapc.config.ts has them')
+    .action(compile);
+}
+
+async function compile(paths: string[], { kubernetes, environment }: Options): Promise<void> {
+  const whole = await loadConfig();
+  const known = Object.keys(whole.environments);
+  if (environment !== undefined && !known.includes(environment)) {
+    const help = known.length > 0 ? suggestName(environment, known) : 'name it in vapc.config.ts';
+    throw new InputError({ id: 'environment', message: `there is no environment \`${environment}\``, help });
+  }
+  const files = listFiles(paths, { extensions: ['.ts'] }).filter((file) => !file.endsWith('.d.ts'));
+  const policies = await compileFiles(files, { kubernetes: kubernetes ?? whole.kubernetes ?? OLDEST_KUBERNETES });
+  if (policies.length === 0) {
+    const help = 'write `export default policy({ … })`';
+    throw new PolicyError({ id: 'no-policy', message: `there is no policy in ${paths.join(', ')}`, help });
+  }
+
+  const config = narrowedTo(
+    whole,
+    policies.map(({ definition }) => definition.name),
+  );
+  const diagnostics = checkRollout(policies, config);
+  if (hasErrors(diagnostics)) throw new PolicyError(diagnostics);
+  printDiagnostics(diagnostics);
+  printResult(releaseYaml(releaseOf(policies, config, environment)));
+}

@@ -2,8 +2,9 @@ import { statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { InvalidArgumentError, type Command } from 'commander';
 import { InputError } from '../../diagnostics/diagnostic.js';
+import { quickest } from '../bundles.js';
 import { outputOption } from '../options.js';
-import type { ReplayOptions } from '../replay/run.js';
+import type * as Run from '../replay/run.js';
 import { Threads, WORTH_THREADS_BYTES } from '../replay/threads.js';
 
 /** Each thread has a heap of its own, so more than this many have to be asked for. */
@@ -28,14 +29,14 @@ export function define(command: Command): void {
     .action(run);
 }
 
-async function run(paths: string[], options: ReplayOptions): Promise<void> {
+async function run(paths: string[], options: Run.ReplayOptions): Promise<void> {
   if ([...paths, ...options.policies, ...(options.cluster ?? [])].filter((path) => path === '-').length > 1) {
     throw new InputError({ id: 'usage', message: 'standard input can be read only once, but `-` is given twice' });
   }
   const threads = new Threads((options.jobs ?? Math.min(availableParallelism(), MOST_JOBS_BY_DEFAULT)) - 1);
   try {
     if (paths.some(isLarge)) threads.start();
-    const { replay } = await import('../replay/run.js');
+    const { replay } = (await import(quickest('replay/run.js').href)) as typeof Run;
     await replay(paths, options, threads);
   } finally {
     threads.stop();

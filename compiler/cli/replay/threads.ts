@@ -1,5 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import type { Batch } from '../../input/stream.js';
+import { quickest } from '../bundles.js';
 import type { BatchResult } from './batch.js';
 
 /** Less input than this is done before a thread has started and warmed up. */
@@ -57,7 +58,7 @@ export class Threads {
 }
 
 function startThread(): Thread {
-  const thread: Thread = { worker: new Worker(new URL('worker.js', import.meta.url)), waiting: [], isReady: false };
+  const thread: Thread = { worker: new Worker(quickest('replay/worker.js')), waiting: [], isReady: false };
   thread.worker.on('message', (result: BatchResult | 'ready') => {
     if (result === 'ready') thread.isReady = true;
     else thread.waiting.shift()!.resolve(result);

@@ -7,6 +7,7 @@ import { displayPath } from '../diagnostics/paths.js';
 import { FixtureFiles } from '../fixtures/read.js';
 import { listFiles } from '../input/files.js';
 import type { CompiledPolicy } from '../language/compiled.js';
+import { compileFiles } from '../language/index.js';
 import { loadConfig, type Config } from '../project/config.js';
 import { policySetOf, type Loaded, type PolicySet } from '../project/policy-set.js';
 import { OLDEST_KUBERNETES, type KubernetesVersion } from '../values/kubernetes-version.js';
@@ -26,10 +27,6 @@ export interface ProjectOptions {
   /** True unless given. */
   readonly typeCheck?: boolean;
 }
-
-const { compileFiles } = (await import(`../language/${'index'}.js`)) as {
-  compileFiles: (files: string[], options: object) => Promise<CompiledPolicy[]>;
-};
 
 export async function loadProject({
   root,

@@ -41,7 +41,7 @@ export function faultsOf({ trace }: Run, policy: CompiledPolicy): Fault[] {
       if (difference !== undefined) {
         const cel = error === undefined ? `gives ${describeValue(value)}` : `fails (${error})`;
         const help = 'unless a `!` or an `as` there claims what is not so, this is a fault in vapc: please report it';
-        add('compiler-fault', `${cel} as CEL, but gives ${difference} as JavaScript`, help);
+        add('compiler-fault', `${cel} as CEL, but ${difference} as JavaScript`, help);
       } else if (evaluated.role === 'message') {
         const flaw = messageFlaw(evaluated);
         const hidden = 'the API server would hide this, and show a stock message in its place';

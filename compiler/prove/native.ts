@@ -2,20 +2,22 @@
 import type { Evaluation } from '../admission/trace.js';
 import type { Context, Request } from '../api/context.js';
 import type { Policy } from '../api/policy.js';
+import { RawCelError } from '../api/raw.js';
 import { nativeAuthorizer } from '../api/wrappers/authorizer.js';
 import { causeOf } from '../diagnostics/diagnostic.js';
+import { effectiveCheck } from '../language/effective-check.js';
 import { isJsonObject, setOwn, WholeDouble, type Json } from '../values/json.js';
 import { isCostOverrun, type Evaluated } from './expressions.js';
 
 /** What a function gave, in the form of its CEL's result. */
-type NativeResult = { readonly value: unknown } | { readonly thrown: string };
+type NativeResult = { readonly value: unknown } | { readonly thrown: unknown };
 
 type NativeContext = Context<unknown, Policy['operations'][number]>;
 
-const { effectiveCheck } = (await import(`../language/${'index'}.js`)) as {
-  effectiveCheck: (definition: Policy, rule: string) => (context: NativeContext) => unknown;
-};
-
+/** Keys such as `constructor` are data, so objects inherit nothing but the one method that rules can call. */
+const BARE = Object.create(null, {
+  hasOwnProperty: Object.getOwnPropertyDescriptor(Object.prototype, 'hasOwnProperty') ?? {},
+}) as object;
 const NOT_ASCII = /[^\0-\x7f]/;
 
 export class NativeRun {
@@ -31,11 +33,16 @@ export class NativeRun {
     const { value, error } = evaluated.result;
     if (error !== undefined && isCostOverrun(error)) return undefined;
     const native = this.call(evaluated);
-    // CEL's `&&`, `||`, `all` and `exists` may absorb an error that JavaScript throws, and raw CEL always throws.
-    if ('thrown' in native || (error === undefined && isSame(native.value, value))) return undefined;
+    // Where JavaScript throws, CEL may fail or be false: a rule only must not admit the request.
+    const admits = evaluated.role === 'rule' && value === true && this.definition.failurePolicy !== 'Ignore';
+    const agrees =
+      'thrown' in native
+        ? !admits || native.thrown instanceof RawCelError
+        : error === undefined && isSame(native.value, value);
+    if (agrees) return undefined;
     const { object, oldObject, request, params, namespaceObject } = this.inputs;
     if ([object, oldObject, request, params, namespaceObject].some(hasDeliberateDifference)) return undefined;
-    return JSON.stringify(native.value);
+    return 'thrown' in native ? `throws (${causeOf(native.thrown)})` : `gives ${JSON.stringify(native.value)}`;
   }
 
   private call({ role, name }: Evaluated): NativeResult {
@@ -47,7 +54,7 @@ export class NativeRun {
       const text = role === 'message' ? definition.rules[name]?.message : definition.auditAnnotations?.[name];
       return { value: typeof text === 'function' ? text(context) : text };
     } catch (thrown) {
-      return { thrown: causeOf(thrown) };
+      return { thrown };
     }
   }
 }
@@ -100,7 +107,7 @@ function plain(value: Json): unknown {
   if (converted === undefined) {
     if (Array.isArray(value)) converted = value.map(plain);
     else {
-      const members: Record<string, unknown> = (converted = {});
+      const members: Record<string, unknown> = (converted = Object.create(BARE) as Record<string, unknown>);
       for (const key of Object.keys(value)) setOwn(members, key, plain(value[key] ?? null));
     }
     plainValues.set(value, converted);

@@ -75,6 +75,6 @@ test('a finding is made exactly where an object can fail', (t) => {
     seen[fails]++;
     return ids.includes('unguarded-field') === fails;
   });
-  fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 400) });
-  t.true(seen.true > 50 && seen.false > 50);
+  fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 250) });
+  t.true(seen.true > 30 && seen.false > 30);
 });

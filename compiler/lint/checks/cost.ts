@@ -16,18 +16,16 @@ const MOST_ATTEMPTS = 6;
 const AUTHORIZER_CHECK = 350_000;
 
 export function checkCost(subject: Subject): Finding[] {
-  const weights = new Map<Site, number>();
-  for (const site of subject.sites) weights.set(site, weightOf(site.program.expr, subject.sites));
+  const weights = new Map(subject.sites.map((site) => [site, siteWeight(site, subject.sites)]));
 
   return subject.sites.flatMap((site) => {
     const tried = new Set<string>();
     for (const survey of subject.surveys) {
-      const events = survey.events.get(site) ?? [];
-      const involved = new Set([site, ...events.flatMap((event) => (event.kind === 'touch' ? event.site : []))]);
-      const weight =
-        events.length === 0 && !survey.events.has(site)
-          ? 0
-          : Math.max(...[...involved].map((one) => weights.get(one)!));
+      const events = survey.events.get(site);
+      if (events === undefined) continue;
+      const involved = new Set([site]);
+      for (const event of events) if (event.kind === 'touch') involved.add(event.site);
+      const weight = Math.max(...[...involved].map((one) => weights.get(one)!));
       for (const lists of suspects(events, weight)) {
         // The same lists in another kind of workload cost the same.
         const key = lists.map(({ parent }) => parent?.key).join();
@@ -54,6 +52,15 @@ function suspects(events: readonly Event[], weight: number): Place[][] {
     return [[...new Map([...unrelated, event.place].map((items) => [items.path, items])).values()]];
   });
   return [...(weight > EXPRESSION_COST_LIMIT ? [[]] : []), ...sets.sort((a, b) => a.length - b.length)];
+}
+
+/** That of its dearest loop; or of the whole, if the authorizer is asked. */
+function siteWeight({ program: { expr } }: Site, sites: readonly Site[]): number {
+  const whole = weightOf(expr, sites);
+  if (whole >= AUTHORIZER_CHECK) return whole;
+  const outermost = (node: Expr): number =>
+    node.kind === 'comprehension' ? weightOf(node, sites) : childrenOf(node).reduce((most, child) => Math.max(most, outermost(child)), 0);
+  return outermost(expr);
 }
 
 /** Roughly what an expression costs when each collection of the request has one item. It only picks what to measure. */

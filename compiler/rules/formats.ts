@@ -46,8 +46,19 @@ export function isLabelSelector({
 }
 
 const DURATION = /^\+?(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+$/;
+/** 2^63 nanoseconds, less a margin for rounding. */
+const MAX_SECONDS = 9_223_372_036.85;
+const SECONDS_IN: Readonly<Record<string, number>> = { h: 3600, m: 60, s: 1, ms: 1e-3, ns: 1e-9 };
 
-/** Whether Go's `time.ParseDuration` reads `text` as more than nothing. Other text gives false, not an error. */
+/** The units that the table leaves out are the three spellings of a microsecond. */
+const secondsOfPart = (part: string): number =>
+  parseFloat(part) * (SECONDS_IN[part.match(/[^0-9.]+/)?.[0] ?? ''] ?? 1e-6);
+
+/** Whether Go's `time.ParseDuration` reads `text` as more than nothing. CEL's `duration()` fails on all else. */
 export function isPositiveDuration(text: string): boolean {
-  return DURATION.test(text) && duration(text).isGreaterThan(duration('0s'));
+  return (
+    DURATION.test(text) &&
+    (text.match(/[0-9.]+[^0-9.]+/g) ?? []).reduce((sum, part) => sum + secondsOfPart(part), 0) < MAX_SECONDS &&
+    duration(text).isGreaterThan(duration('0s'))
+  );
 }

@@ -28,7 +28,7 @@ export function compile(text: string, environment: Environment, resultTypes?: re
   const expr = parse(text);
   const checked = check(expr, environment, text);
   if (resultTypes) requireResult(checked.type, resultTypes);
-  const planned = plan(checked, declarationsFor(environment.kubernetes));
+  const planned = plan(checked, declarationsFor(environment));
 
   // Most expressions of a large policy set are never run, and few are observed, so each form is made on first use.
   let plain: Evaluator | undefined;

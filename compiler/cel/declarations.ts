@@ -1,6 +1,6 @@
 /** The functions and type names that each release accepts. */
 import { isAtLeast, type KubernetesVersion } from '../values/kubernetes-version.js';
-import { LIBRARIES } from './libraries/index.js';
+import type { Environment } from './environment.js';
 import type { CelFunction, Overload } from './library.js';
 import { STANDARD_LIBRARIES } from './standard/index.js';
 import type { Type } from './types.js';
@@ -10,19 +10,19 @@ export interface Declarations {
   readonly types: ReadonlyMap<string, Type>;
 }
 
-const byRelease = new Map<KubernetesVersion, Declarations>();
+const gathered = new WeakMap<Environment['libraries'], Partial<Record<KubernetesVersion, Declarations>>>();
 
-export function declarationsFor(kubernetes: KubernetesVersion): Declarations {
-  if (!byRelease.has(kubernetes)) byRelease.set(kubernetes, gather(kubernetes));
-  return byRelease.get(kubernetes)!;
+export function declarationsFor({ kubernetes, libraries }: Environment): Declarations {
+  if (!gathered.has(libraries)) gathered.set(libraries, {});
+  return (gathered.get(libraries)![kubernetes] ??= gather(kubernetes, libraries));
 }
 
-function gather(kubernetes: KubernetesVersion): Declarations {
+function gather(kubernetes: KubernetesVersion, libraries: Environment['libraries']): Declarations {
   const isAccepted = ({ since = kubernetes, until = kubernetes }: Pick<Overload, 'since' | 'until'>): boolean =>
     isAtLeast(kubernetes, since) && isAtLeast(until, kubernetes);
   const functions = new Map<string, CelFunction>();
   const types = new Map<string, Type>();
-  for (const library of [...STANDARD_LIBRARIES, ...LIBRARIES].filter(isAccepted)) {
+  for (const library of [...STANDARD_LIBRARIES, ...libraries].filter(isAccepted)) {
     for (const type of library.types ?? []) types.set(type.name, type);
     for (const declared of library.functions) {
       const earlier = functions.get(declared.name);

@@ -58,6 +58,13 @@ test('reads objects of another realm, and those with no prototype', (t) => {
   t.is(evaluate({ object: Object.assign(Object.create(null), { a: 'x' }) }).value, 2);
 });
 
+test('compares objects that are nested as deeply as the server allows', (t) => {
+  const nested = (leaf) => Array.from({ length: 10_000 }).reduce((inner) => ({ a: inner }), leaf);
+  const { evaluate } = programOf('object == oldObject');
+  t.true(evaluate({ object: nested(1), oldObject: nested(1) }).value);
+  t.false(evaluate({ object: nested(1), oldObject: nested(2) }).value);
+});
+
 test('text in an expression never becomes JavaScript', (t) => {
   const hostile = ['"];throw 1;//', "');throw 1;//", '`${globalThis.x = 1}`', '*/throw 1;/*', '\u2028throw 1'];
   for (const text of hostile) {

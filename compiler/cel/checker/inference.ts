@@ -28,7 +28,7 @@ export class Inference {
   readonly issues: Issue[] = [];
 
   constructor(readonly environment: Environment) {
-    this.declarations = declarationsFor(environment.kubernetes);
+    this.declarations = declarationsFor(environment);
   }
 
   report(node: Expr, message: string): Type {

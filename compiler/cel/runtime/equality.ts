@@ -27,16 +27,31 @@ function compareNumbers(a: Numeric, b: Numeric): number {
 export function equals(a: Value, b: Value): boolean | CelError {
   if (typeof a === 'string' || typeof a === 'boolean' || a === null || b === null) return a === b;
   if (isNumeric(a)) return a === b || (isNumeric(b) && compareNumbers(a, b) === 0);
-  if (isList(a)) return isList(b) && a.length === b.length && a.every((item, i) => equals(item, b[i]!) !== false);
-  if (isMap(a)) {
-    if (!isMap(b) || mapSize(a) !== mapSize(b)) return false;
-    return mapEntries(a).every(([key, value]) => {
-      const other = mapGet(b, key);
-      return other !== undefined && equals(value, other) !== false;
-    });
-  }
+  if (isList(a) || isMap(a)) return containersEqual(a, b);
   if (a instanceof Boxed) return a.equals(b);
   return b instanceof Uint8Array && Buffer.compare(a, b) === 0;
+}
+
+/** Keeps its own stack, since an object can be nested deeper than JavaScript's allows. An error counts as equal. */
+function containersEqual(left: Value, right: Value): boolean {
+  const pending = [left, right];
+  while (pending.length > 0) {
+    const [b, a] = [pending.pop()!, pending.pop()!];
+    if (isList(a)) {
+      if (!isList(b) || a.length !== b.length) return false;
+      for (let i = 0; i < a.length; i++) pending.push(a[i]!, b[i]!);
+    } else if (isMap(a)) {
+      if (!isMap(b) || mapSize(a) !== mapSize(b)) return false;
+      for (const [key, value] of mapEntries(a)) {
+        const other = mapGet(b, key);
+        if (other === undefined) return false;
+        pending.push(value, other);
+      }
+    } else if (equals(a, b) === false) {
+      return false;
+    }
+  }
+  return true;
 }
 
 /** Whether `<` takes the value on its left. */

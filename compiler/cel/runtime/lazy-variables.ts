@@ -1,4 +1,4 @@
-import { VARIABLES } from '../environment.js';
+import { VARIABLES } from '../variables.js';
 import { Boxed, type Outcome, type Value } from './value.js';
 
 /** The value of `variables`. `get` gives a variable's outcome when it is selected, or undefined if there is none. */

@@ -2,11 +2,12 @@ import { once } from 'node:events';
 import { Option, type Command } from 'commander';
 import { CompileError } from '../../cel/compile-error.js';
 import { compile, type Evaluation, type Program } from '../../cel/compile.js';
-import { admissionEnvironment } from '../../cel/environment.js';
+import type { Library } from '../../cel/library.js';
 import { describeValue } from '../../cel/runtime/describe.js';
 import { toJson } from '../../cel/runtime/to-json.js';
 import { CelError } from '../../cel/runtime/value.js';
 import { BOOL, type Type } from '../../cel/types.js';
+import { admissionVariables } from '../../cel/variables.js';
 import { InputError, PolicyError } from '../../diagnostics/diagnostic.js';
 import { isJsonObject, type Json } from '../../values/json.js';
 import { NEWEST_KUBERNETES } from '../../values/kubernetes-version.js';
@@ -24,6 +25,9 @@ interface EvalOptions extends CommonOptions {
 type Inputs = Partial<Record<'object' | 'oldObject' | 'params' | 'request' | 'namespaceObject', Json>>;
 
 const INPUT_OPTIONS = ['object', 'oldObject', 'params'] as const;
+
+/** Loaded when an expression does not compile without them. One that does means the same with them. */
+let libraries: readonly Library[] = [];
 
 export function define(command: Command): void {
   const batch = new Option('--batch <file>', 'evaluate each line {expression, object?} as a validation; - is stdin');
@@ -48,7 +52,7 @@ async function evaluateOne(expression: string, options: EvalOptions): Promise<vo
     const file = options[name];
     if (file !== undefined) inputs[name] = await readOne(file);
   }
-  const result = attempt(expression, inputs, options);
+  const result = await attempt(expression, inputs, options);
   if (options.output === 'json') printResult((await import('../../input/json.js')).stringifyJson(answerOf(result)));
   if (result instanceof CompileError) throw new InputError({ id: 'cel-compile', message: result.message });
   if (result.value instanceof CelError) throw new PolicyError({ id: 'cel-runtime', message: result.value.message });
@@ -73,25 +77,34 @@ async function evaluateBatch(file: string, options: EvalOptions): Promise<void> 
       const message = 'each line must be an object with a string `expression`';
       throw new InputError({ id: 'bad-batch-line', message, span: line.span(['expression']) });
     }
-    const answer = answerOf(attempt(value['expression'], value, options, [BOOL]));
+    const answer = answerOf(await attempt(value['expression'], value, options, [BOOL]));
     if (!process.stdout.write(`${stringifyJson(answer)}\n`)) await once(process.stdout, 'drain');
   }
 }
 
-function attempt(text: string, inputs: Inputs, options: EvalOptions, types?: Type[]): Evaluation | CompileError {
+async function attempt(
+  text: string,
+  inputs: Inputs,
+  options: EvalOptions,
+  types?: Type[],
+): Promise<Evaluation | CompileError> {
   const { object = null, oldObject = null, namespaceObject = null, params, request } = inputs;
   const kubernetes = options.kubernetes ?? NEWEST_KUBERNETES;
-  let program: Program;
-  try {
-    program = compile(
-      text,
-      admissionEnvironment({ kubernetes, params: params !== undefined, authorizer: true }),
-      types,
-    );
-  } catch (error) {
-    if (error instanceof CompileError) return error;
-    throw error;
+  const variables = admissionVariables({ params: params !== undefined, authorizer: true });
+  const tryCompile = (): Program | CompileError => {
+    try {
+      return compile(text, { kubernetes, variables, libraries }, types);
+    } catch (error) {
+      if (error instanceof CompileError) return error;
+      throw error;
+    }
+  };
+  let program = tryCompile();
+  if (program instanceof CompileError && libraries.length === 0) {
+    libraries = (await import('../../cel/libraries/index.js')).LIBRARIES;
+    program = tryCompile();
   }
+  if (program instanceof CompileError) return program;
   const operation = oldObject === null ? 'CREATE' : object === null ? 'DELETE' : 'UPDATE';
   return program.evaluate({ object, oldObject, namespaceObject, params, request: request ?? { operation } });
 }

@@ -10,7 +10,7 @@ export const SAMPLE = parseJson(`{
   "labels": {"app": "web"}, "nested": {"app": {"app": [1, 2]}}, "items": [{"app": "a"}, {"n": 2}, {"app": 3}, {}]
 }`);
 
-const forms = (text) => text.trim().split(/\s*(?:\n|;)\s*/);
+export const forms = (text) => text.trim().split(/\s*(?:\n|;)\s*/);
 
 const LEAVES = {
   bool: forms('true; false; true; has(object.spec.word); has(object.spec.nope)'),
@@ -73,18 +73,27 @@ const BRANCHES = {
 
 const TYPES = Object.keys(LEAVES);
 
-/** Gives a function that makes one expression after another, always the same ones for a seed. */
-export function randomExpressions(seed) {
+/** Gives a function that draws one of some items, always in the same way for a seed. */
+export function picker(seed) {
   let state = seed >>> 0 || 1;
-  const random = () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
-  const pick = (items) => items[Math.floor(random() * items.length)];
+  return (items) => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return items[Math.floor((state / 2 ** 32) * items.length)];
+  };
+}
+
+/** Gives a function that makes one expression after another. */
+export function randomExpressions(seed) {
+  const pick = picker(seed);
+  const percent = Array.from({ length: 100 }, (_, i) => i);
+  const sometimes = (chance) => pick(percent) < chance;
 
   function make(wanted, depth, scope) {
     let type = wanted === 'any' ? pick(TYPES) : wanted === 'range' ? pick(['list', 'list', 'map', 'dyn']) : wanted;
-    if (scope.length > 0 && random() < 0.3) return pick(scope);
-    if (random() < 0.15) type = 'dyn';
-    if (depth === 0 || random() < 0.2) return pick(LEAVES[type]);
-    const form = random() < 0.1 ? `$bool ? $${type} : $${type}` : pick(BRANCHES[type]);
+    if (scope.length > 0 && sometimes(30)) return pick(scope);
+    if (sometimes(15)) type = 'dyn';
+    if (depth === 0 || sometimes(20)) return pick(LEAVES[type]);
+    const form = sometimes(10) ? `$bool ? $${type} : $${type}` : pick(BRANCHES[type]);
     const shared = pick(TYPES);
     const filled = form.replace(/\$(\w+)/g, (_, hole, at) => {
       const bound = /\((x(?:, y)?),/.exec(form.slice(0, at))?.[1].split(', ') ?? [];
@@ -92,5 +101,5 @@ export function randomExpressions(seed) {
     });
     return `(${filled})`;
   }
-  return () => make(random() < 0.4 ? 'bool' : 'any', pick([1, 2, 2, 3, 3, 4]), []);
+  return () => make(sometimes(40) ? 'bool' : 'any', pick([1, 2, 2, 3, 3, 4]), []);
 }

@@ -1,6 +1,6 @@
 /** Runs a policy's own functions as JavaScript, on the very inputs that its CEL saw. */
 import type { Evaluation } from '../admission/trace.js';
-import type { Context, Request } from '../api/context.js';
+import type { Request } from '../api/context.js';
 import type { Policy } from '../api/policy.js';
 import { RawCelError } from '../api/raw.js';
 import { nativeAuthorizer } from '../api/wrappers/authorizer.js';
@@ -12,7 +12,7 @@ import { isCostOverrun, type Evaluated } from './expressions.js';
 /** What a function gave, in the form of its CEL's result. */
 type NativeResult = { readonly value: unknown } | { readonly thrown: unknown };
 
-type NativeContext = Context<unknown, Policy['operations'][number]>;
+type NativeContext = Parameters<ReturnType<typeof effectiveCheck>>[0];
 
 /** Keys such as `constructor` are data, so objects inherit nothing but the one method that rules can call. */
 const BARE = Object.create(null, {
@@ -88,8 +88,8 @@ function contextOf({
     name: sent.name ?? '',
   };
   return {
-    object: plain(object),
-    oldObject: plain(oldObject),
+    object: plain(object) as NativeContext['object'],
+    oldObject: plain(oldObject) as NativeContext['oldObject'],
     request: { ...sent, userInfo },
     params: plain(params),
     namespaceObject: plain(namespaceObject) as NativeContext['namespaceObject'],

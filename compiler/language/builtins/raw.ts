@@ -14,9 +14,9 @@ const SCALARS: Partial<Record<CelType['kind'], Type>> = { bool: BOOL, int: INT, 
 /** The `cel` template. Its type argument is gone by now, so CEL's own checker tells the result's type. */
 export function rawCel(cx: Lowering, strings: Value = UNDEFINED, ...values: Value[]): Value {
   const pieces = (isKnown(strings) && (strings.value as { raw?: string[] } | undefined)?.raw) || [];
-  const { kubernetes, variables } = admissionEnvironment({ kubernetes: cx.kubernetes, params: true, authorizer: true });
+  const { variables, ...rest } = admissionEnvironment({ kubernetes: cx.kubernetes, params: true, authorizer: true });
   const environment = {
-    kubernetes,
+    ...rest,
     variables: new Map([...variables, ...values.map((_, i) => [holeName(i), DYN] as const)]),
   };
   try {

@@ -5,7 +5,7 @@ import { stringifyYamlDocuments } from '#compiler/input/write-yaml.js';
 import { ACCEPTABLE } from '#compiler/lint/finding.js';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject, ROOT, vapc } from '../support/project.js';
-import { crd, manifests, rule } from './support.js';
+import { crd, lintText, manifests, rule } from './support.js';
 
 const documented = (language) => codeBlocks('docs/lint.md').find((block) => block.language === language).code;
 
@@ -52,4 +52,43 @@ test('a file that cannot be read is bad input', async (t) => {
   const { code, stderr } = await vapc(['lint', 'p.yaml'], { cwd: makeProject(t, { 'p.yaml': 'a: [' }) });
   t.is(code, 2);
   t.regex(stderr, /^p\.yaml:1/);
+});
+
+test('findings on TypeScript point at the TypeScript, and `accept` reaches the manifest', async (t) => {
+  const faulty = `import { policy, resource } from 'vapc';
+import { Pod } from 'vapc/k8s';
+
+const Widget = resource<{ spec: { size?: number } }>({ group: 'example.com', version: 'v1', kind: 'Widget', plural: 'widgets', scope: 'Cluster' });
+export default [
+  policy({
+    name: 'images',
+    resources: [Pod],
+    namespaceSelector: { matchLabels: { tier: 'prod' } },
+    rules: {
+      pinned: { check: ({ object }) => object.spec.containers.every((c) => c.image?.includes('@')), onlyNewViolations: true },
+      pulled: { check: ({ object }) => object.spec.containers.every((c) => c.imagePullPolicy === 'Always'), onlyNewViolations: true },
+    },
+    accept: { 'bypass-ephemeral-containers': 'nobody may debug', 'bypass-init-containers:pulled': 'they run once' },
+  }),
+  policy({
+    name: 'widgets',
+    resources: [Widget],
+    operations: ['CREATE'],
+    rules: { small: { check: ({ object }) => (object.spec.size ?? 0) < 3 } },
+  }),
+];
+`;
+  const cwd = makeProject(t, { 'policies/faulty.ts': faulty, 'policies/accepted.ts': documented('ts') });
+  const [source, compiled] = await Promise.all([
+    vapc(['lint', '-o', 'json'], { cwd }),
+    vapc(['compile', 'policies/accepted.ts', 'policies/faulty.ts'], { cwd }),
+  ]);
+  t.deepEqual(
+    JSON.parse(source.stdout).map(({ id, file, line }) => `${file}:${line} ${id}`),
+    ['policies/faulty.ts:11 bypass-init-containers', 'policies/faulty.ts:16 bypass-update'],
+  );
+  t.deepEqual(
+    lintText(compiled.stdout).map(({ id }) => id),
+    ['bypass-init-containers', 'bypass-update'],
+  );
 });

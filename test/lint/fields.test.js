@@ -299,3 +299,44 @@ test('variables that double at each step, and loops within loops, are no trouble
   ];
   t.true(findings({ variables, check }).some(({ id }) => id === 'unguarded-field'));
 });
+
+test('values of every sort can meet in every operation', (t) => {
+  const values = [
+    'null',
+    '1',
+    "'a'",
+    '[]',
+    "['a']",
+    '{}',
+    "{'a': 1}",
+    'oldObject',
+    'object.spec',
+    'object.spec.containers',
+    'object.?spec',
+    'optional.none()',
+    "object.kind.split('')",
+  ];
+  const forms = [
+    'A == B',
+    'A in B',
+    'A < B',
+    'A + B == A',
+    'A[B]',
+    'A[?B].hasValue()',
+    'A.all(k, v, v == B)',
+    'size(A) == size(B)',
+  ];
+  const sum = (form) =>
+    values.flatMap((a) => values.map((b) => form.replace(/[AB]/g, (name) => `dyn(${name === 'A' ? a : b})`)));
+  const check = forms.map(
+    (form) =>
+      `[${sum(form)
+        .map((one) => `dyn(${one})`)
+        .join()}].size() > 0`,
+  );
+  t.deepEqual([...new Set(findings({ on: rule('pods', ['CREATE']), check }).map(({ id }) => id))].sort(), [
+    'lockout-kube-system',
+    'null-object',
+    'unknown-field',
+  ]);
+});

@@ -118,7 +118,7 @@ export function equals(world: World, a: Value, b: Value): Outcome {
   if (a.kind === 'none' || b.kind === 'none') return truthOf(a.kind === b.kind);
   // Two loops over one list give the same term to different items.
   if (a.term === b.term && (world.scenario.isUnchanged || !/\[\*]|key\(/.test(a.term))) return [TRUE];
-  if (a.kind === 'constant' || (isEmpty(a) && !isEmpty(b))) return equals(world, b, a);
+  if (a.kind === 'constant' || (isEmpty(a) && !isEmpty(b) && b.kind !== 'constant')) return equals(world, b, a);
   if (isEmpty(b)) return lift(sizeOf(world, a), (size) => equals(world, size, constant(0)));
   if (a.kind === 'unknown' && a.keyOf && b.kind === 'constant' && typeof b.value === 'string') {
     return world.has(a.keyOf.field(b.value));

@@ -59,7 +59,9 @@ function siteWeight({ program: { expr } }: Site, sites: readonly Site[]): number
   const whole = weightOf(expr, sites);
   if (whole >= AUTHORIZER_CHECK) return whole;
   const outermost = (node: Expr): number =>
-    node.kind === 'comprehension' ? weightOf(node, sites) : childrenOf(node).reduce((most, child) => Math.max(most, outermost(child)), 0);
+    node.kind === 'comprehension'
+      ? weightOf(node, sites)
+      : childrenOf(node).reduce((most, child) => Math.max(most, outermost(child)), 0);
   return outermost(expr);
 }
 

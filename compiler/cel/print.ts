@@ -1,7 +1,7 @@
 /** Writes a tree as CEL that parses to the same tree. */
 import type { Binary, Call, Comprehension, Conditional, Expr, Literal, Logical, Unary } from './ast.js';
 import { isFieldName } from './names.js';
-import { group, indent, joined, LINE, render, SOFT_LINE, whenBroken, type Layout } from './syntax/layout.js';
+import { group, indent, joined, LINE, render, SOFT_LINE, type Layout } from './syntax/layout.js';
 import { doubleLiteral, quoteBytes, quoteString } from './syntax/literals.js';
 
 export interface PrintOptions {
@@ -108,6 +108,8 @@ function unary({ operator, operand: inner }: Unary): Layout {
   while (receiverOf(head)) head = receiverOf(head)!;
   // A minus sign directly before a number would become part of it.
   const joinsNumber = operator === '-' && head.kind === 'literal' && (head.type === 'int' || head.type === 'double');
+  const isMembership = inner.kind === 'binary' && inner.operator === 'in' && inner.right.kind === 'list';
+  if (isMembership) return [operator, '(', layoutOf(inner), ')'];
   return [operator, operand(inner, joinsNumber ? Infinity : MEMBER)];
 }
 
@@ -127,12 +129,8 @@ function binary(expr: Binary): Layout {
 }
 
 function logical(expr: Logical): Layout {
-  const level = precedenceOf(expr);
-  const operands = expr.operands.map((inner) =>
-    level === OR && inner.kind === 'logical' && inner.operator === '&&'
-      ? group(whenBroken('('), indent(SOFT_LINE, logical(inner)), SOFT_LINE, whenBroken(')'))
-      : operand(inner, level + 1),
-  );
+  // `&&` binds tighter than `||`, but reviewers should not have to know that.
+  const operands = expr.operands.map((inner) => operand(inner, RELATION));
   return joined(operands, ` ${expr.operator}`, LINE);
 }
 
@@ -151,17 +149,18 @@ function receiverOf(expr: Expr): Expr | undefined {
   return expr.kind === 'call' ? expr.target : expr.kind === 'comprehension' ? expr.range : undefined;
 }
 
-/** A pipeline, where something follows a macro, breaks before each of its steps. Other chains break inside brackets. */
+/** A pipeline, where a call follows a macro or there are three calls, breaks before each step. Others break in brackets. */
 function memberChain(expr: Expr): Layout {
   const links: Expr[] = [];
   let head = expr;
   for (; receiverOf(head); head = receiverOf(head)!) links.unshift(head);
   const start = head.kind === 'call' ? call(head) : operand(head, MEMBER);
-  const firstMacro = links.findIndex((link) => link.kind === 'comprehension');
   const isStep = (link: Expr): boolean => link.kind === 'comprehension' || link.kind === 'call';
-  if (firstMacro < 0 || !links.slice(firstMacro + 1).some(isStep)) return [start, links.map(linkLayout)];
-  const steps = links.slice(firstMacro).map((link) => [isStep(link) ? SOFT_LINE : '', linkLayout(link)]);
-  return group(start, links.slice(0, firstMacro).map(linkLayout), indent(steps));
+  const steps = links.filter(isStep);
+  const first = steps.length >= 3 ? steps[0] : steps.slice(0, -1).find((step) => step.kind === 'comprehension');
+  if (first === undefined) return [start, links.map(linkLayout)];
+  const pipeline = links.splice(links.indexOf(first)).map((link) => [isStep(link) ? SOFT_LINE : '', linkLayout(link)]);
+  return group(start, links.map(linkLayout), indent(pipeline));
 }
 
 function linkLayout(link: Expr): Layout {

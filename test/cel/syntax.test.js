@@ -25,10 +25,10 @@ test('reads every form of literal, and writes the plainest', (t) => {
   t.is(parse(`'''a\r\nb'''`).value, 'a\nb');
 });
 
-test('keeps only the parentheses that matter', (t) => {
+test('keeps only the parentheses that matter to the parser or to a reader', (t) => {
   const table = `
     (a + (b * c)) - (d - e) => a + b * c - (d - e)
-    (a && b) || (!(c.d)) => a && b || !c.d
+    (a && b) || (!(c.d)) => (a && b) || !c.d
     (a || b) && c => (a || b) && c
     a == b < c => (a == b) < c
     (a ? b : c) ? (d ? e : f) : (g ? h : i) => (a ? b : c) ? (d ? e : f) : g ? h : i
@@ -57,11 +57,16 @@ null`,
     `request.operation == 'DELETE'
   ? oldObject.metadata
   : object.metadata`,
-    `request.namespace in [
+    `!(request.namespace in [
   'kube-system',
   'kube-public',
   'kube-node-lease'
-]`,
+])`,
+    `authorizer
+  .group('')
+  .resource('pods')
+  .check('get')
+  .allowed()`,
   ];
   for (const layout of layouts) t.is(print(parse(layout), { width: 48 }), layout);
 });

@@ -22,6 +22,8 @@ export interface LoweredFunction {
   readonly name: string;
   readonly source: Span;
   readonly expr: Expr;
+  /** Whether the function can throw, in which case some of its errors are there on purpose. */
+  readonly mayThrow?: boolean;
 }
 
 export interface LoweredPolicy {
@@ -62,7 +64,7 @@ export function lowerFunctions(policy: Policy, { kubernetes, captures, shapes }:
         ir.booleanOf(escaping) === false
           ? tidy
           : withOptionalChains(simplified(guarded(plain, escaping, errorsDeny), facts));
-      return { name, source, plain, expr: withCanonicalVariables(whole) };
+      return { name, source, plain, expr: withCanonicalVariables(whole), mayThrow: throws.length > 0 };
     } catch (thrown) {
       if (!(thrown instanceof PolicyError)) throw thrown;
       refused.push(...thrown.diagnostics);

@@ -96,7 +96,7 @@ class Writer {
 
   private member(node: AST.CharacterClassElement): string {
     if (node.type === 'Character')
-      return escaped(node.value, true, isLastIn(node)) + this.otherCases(node.value, node.value);
+      return escaped(node.value, true, isAtEdgeOfClass(node)) + this.otherCases(node.value, node.value);
     if (node.type === 'CharacterClassRange') {
       return `${escaped(node.min.value, true)}-${escaped(node.max.value, true)}${this.otherCases(node.min.value, node.max.value)}`;
     }
@@ -131,15 +131,15 @@ class Writer {
   }
 }
 
-function isLastIn(node: AST.Character): boolean {
-  return node.parent.type === 'CharacterClass' && node.parent.elements.at(-1) === node;
+function isAtEdgeOfClass(node: AST.Character): boolean {
+  return node.parent.type === 'CharacterClass' && [node.parent.elements[0], node.parent.elements.at(-1)].includes(node);
 }
 
-function escaped(code: number, isInClass: boolean, isLast = false): string {
+function escaped(code: number, isInClass: boolean, isAtEdge = false): string {
   const character = String.fromCodePoint(code);
   const named = { '\n': '\\n', '\r': '\\r', '\t': '\\t' }[character];
   if (named) return named;
   if (code < 0x20 || code >= 0x7f) return `\\x{${code.toString(16)}}`;
-  const special = isInClass ? (isLast ? '\\[]^' : '\\[]^-') : '\\.+*?()|[]{}^$';
+  const special = isInClass ? (isAtEdge ? '\\[]^' : '\\[]^-') : '\\.+*?()|[]{}^$';
   return special.includes(character) ? `\\${character}` : character;
 }

@@ -39,13 +39,10 @@ function affixTest(name: string, side: 'from' | 'upTo'): Method<Term> {
 function search(cx: Lowering, text: Expr, name: string, part: Expr, offset?: Expr): Value {
   const found = ir.method(text, name, part);
   const position = term(offset ? ir.binary(found, '+', offset) : found, [{ kind: 'int', least: 0 }]);
-  return requireTerm(
-    cx,
-    cx.branch(
-      ir.method(text, 'contains', part),
-      () => position,
-      () => known(-1),
-    ),
+  return cx.branch(
+    ir.method(text, 'contains', part),
+    () => position,
+    () => known(-1),
   );
 }
 

@@ -8,15 +8,15 @@ import type { Lowering } from './lowering.js';
 import { bind } from './patterns.js';
 import { refusals } from './refusal.js';
 import { Scope } from './scope.js';
-import { parseFunction } from './source.js';
+import { originOf, parseFunction } from './source.js';
 import { evaluateBody } from './statements.js';
-import { arrayOf, isKnown, known, labelled, UNDEFINED, type Closure, type Value } from './value.js';
+import { arrayOf, isKnown, known, labelled, leavesOf, UNDEFINED, type Closure, type Value } from './value.js';
 
 /** A function may call itself as long as constants end it, as a walk along a fixed path does. */
 const DEEPEST_RECURSION = 32;
 
-/** These are the roles that a function has in a policy, and say nothing of its result. */
-const ROLES = ['check', 'message', 'denies', 'admits', 'default'];
+/** These names say nothing of what the function's result is about. */
+const VAGUE_NAMES = ['check', 'message', 'denies', 'admits', 'default', 'can'];
 
 export function invoke(cx: Lowering, callee: Value, args: readonly Value[], self: Value = UNDEFINED): Value {
   if (args.some(({ kind }) => kind === 'never')) return { kind: 'never' };
@@ -60,11 +60,17 @@ function inline(cx: Lowering, closure: Closure, args: readonly Value[], self: Va
   cx.functions.push(node);
   try {
     const result = cx.at(node, () => run(cx, closure, args, self));
-    const isNamed = name !== undefined && !ROLES.includes(name) && cx.functions.length > 1 && !args.includes(result);
-    return isNamed ? labelled(result, name) : result;
+    const isNamed =
+      name !== undefined && !VAGUE_NAMES.includes(name) && cx.functions.length > 1 && !args.includes(result);
+    return isNamed && (originOf(node) || !readsOneField(result)) ? labelled(result, name) : result;
   } finally {
     cx.functions.pop();
   }
+}
+
+/** The field's own name says more than that of a package's function which reads it. */
+function readsOneField(value: Value): boolean {
+  return leavesOf(value).every((leaf) => (leaf.kind === 'term' ? leaf.expr.kind === 'select' : isKnown(leaf)));
 }
 
 function run(cx: Lowering, closure: Closure, args: readonly Value[], self: Value): Value {

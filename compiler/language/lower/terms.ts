@@ -144,15 +144,10 @@ export function gathered(cx: Lowering, given: Value, withConstants = false): Val
   const value = cx.map(given, (leaf) => leaf);
   const isTaken = (leaf: Leaf): boolean => !isNullish(leaf) && (withConstants || !isKnown(leaf));
   const taken = leavesOf(value).filter(isTaken);
-  const kinds = new Set(
-    taken.map((leaf) =>
-      familiesOf(leaf)
-        .filter((family) => family !== 'null')
-        .join(),
-    ),
-  );
+  const families = taken.map((leaf) => familiesOf(leaf).filter((family) => family !== 'null'));
+  const areAlike = families.some((widest) => families.flat().every((family) => widest.includes(family)));
   const isData = (leaf: Leaf): boolean => leaf.kind === 'term' || leaf.kind === 'known' || leaf.kind === 'sequence';
-  if (taken.length < 2 || kinds.size > 1 || !taken.every(isData)) return relabelled(value, given);
+  if (taken.length < 2 || !areAlike || !taken.every(isData)) return relabelled(value, given);
   const isAmongTaken = cx.test(value, (leaf) => ir.bool(isTaken(leaf)));
   const merged = cx.under(isAmongTaken, () =>
     termOf(

@@ -54,7 +54,7 @@ export function concatenated(cx: Lowering, values: readonly Value[]): Value {
   if (texts.some(({ kind }) => kind === 'never')) return NEVER;
   if (texts.every(isKnown)) return known(texts.map(({ value }) => value).join(''));
   const pieces: Expr[] = [];
-  for (const piece of texts.flatMap((text) => piecesOf(text, requireTerm(cx, text).expr))) {
+  for (const piece of texts.flatMap((text) => piecesOf(requireTerm(cx, text).expr))) {
     const [before, next] = [pieces.length > 0 ? ir.textOf(pieces.at(-1)!) : undefined, ir.textOf(piece)];
     if (before !== undefined && next !== undefined) pieces[pieces.length - 1] = ir.text(before + next);
     else if (next !== '') pieces.push(piece);
@@ -66,10 +66,8 @@ export function concatenated(cx: Lowering, values: readonly Value[]): Value {
 }
 
 /** Takes a concatenation apart, so that constants on both sides of a seam become one. */
-function piecesOf(value: Value, expr: Expr): Expr[] {
-  const split = (each: Expr): Expr[] =>
-    each.kind === 'binary' && each.operator === '+' ? [...split(each.left), each.right] : [each];
-  return labelOf(value) === undefined ? split(expr) : [expr];
+function piecesOf(text: Expr): Expr[] {
+  return text.kind === 'binary' && text.operator === '+' ? [...piecesOf(text.left), text.right] : [text];
 }
 
 /** `left + right`, which joins if either side is a string and adds otherwise. */

@@ -14,45 +14,50 @@ const TAKEN = new Set<string>([
 
 type Names = ReadonlyMap<string, string>;
 
+/** @param choose Gets the new names of the variables around a loop, and those of them that the loop reads. */
 function renamed(
   root: Expr,
-  choose: (loop: Comprehension, position: number, inUse: readonly string[]) => string,
+  choose: (loop: Comprehension, position: number, around: readonly string[], read: readonly string[]) => string,
+  isContextFree: boolean,
 ): Expr {
   const closed = perNode((expr) => rename(expr, new Map()));
   const visit = (expr: Expr, names: Names): Expr =>
-    [...freeNames(expr)].some(isLoopVariable) ? rename(expr, names) : closed(expr);
+    names.size === 0 || (isContextFree && ![...freeNames(expr)].some(isLoopVariable))
+      ? closed(expr)
+      : rename(expr, names);
   function rename(expr: Expr, names: Names): Expr {
     if (expr.kind === 'identifier') return { ...expr, name: names.get(expr.name) ?? expr.name };
     if (expr.kind !== 'comprehension') return mapChildren(expr, (child) => visit(child, names));
-    const inUse = [...freeNames(expr)].flatMap((name) => names.get(name) ?? []);
-    const variables = expr.variables.map((_, position) => inUse[inUse.push(choose(expr, position, inUse)) - 1]!) as [
-      string,
-    ];
+    const read = [...freeNames(expr)].flatMap((name) => names.get(name) ?? []);
+    const variables: string[] = [];
+    for (const i of expr.variables.keys())
+      variables.push(choose(expr, i, [...names.values(), ...variables], [...read, ...variables]));
     const inner = new Map([...names, ...expr.variables.map((name, i) => [name, variables[i]!] as const)]);
-    return {
-      ...expr,
-      variables,
-      range: visit(expr.range, names),
-      filter: expr.filter && visit(expr.filter, inner),
-      body: visit(expr.body, inner),
-    };
+    const [range, filter, body] = [
+      visit(expr.range, names),
+      expr.filter && visit(expr.filter, inner),
+      visit(expr.body, inner),
+    ];
+    return { ...expr, variables: variables as [string], range, filter, body };
   }
   return closed(root);
 }
 
 /** Numbers each variable by what its loop reads alone, so that equal loops are equal wherever they stand. */
 export function withCanonicalVariables(root: Expr): Expr {
-  return renamed(root, (_, __, inUse) => loopVariable(Math.max(-1, ...inUse.map((name) => Number(name.slice(1)))) + 1));
+  const after = (names: readonly string[]): number => Math.max(-1, ...names.map((name) => Number(name.slice(1)))) + 1;
+  return renamed(root, (_loop, _position, _around, read) => loopVariable(after(read)), true);
 }
 
 export function withReadableVariables(root: Expr): Expr {
-  return renamed(root, (loop, position, inUse) => {
+  const choose = (loop: Comprehension, position: number, around: readonly string[]): string => {
     const hint = notesOf(loop).hints?.[position]?.replace(/[^A-Za-z0-9]/g, '');
     const usable = (name: string | undefined): name is string =>
       name !== undefined && isIdentifier(name) && !TAKEN.has(name);
     const base = [hint, singularOf(nameIn(loop.range)), hint?.[0]].find(usable) ?? 'x';
-    return unusedName(base, (name) => inUse.includes(name));
-  });
+    return unusedName(base, (name) => around.includes(name));
+  };
+  return renamed(root, choose, false);
 }
 
 export function unusedName(base: string, isTaken: (name: string) => boolean): string {

@@ -1,5 +1,6 @@
 /** Lowering guards each step of a path on its own. This writes a run of such guards as one chain of `.?`. */
 import type { Conditional, Expr, Logical } from '../../cel/ast.js';
+import { childrenOf } from '../../cel/tree.js';
 import * as ir from '../ir/build.js';
 import { inPlaceOf, noted, notesOf, rewrite, substitute } from '../ir/node.js';
 import { optionalFor } from '../ir/optional.js';
@@ -17,6 +18,9 @@ const orValue = (optional: Expr, fallback: Expr): Expr => ir.method(optional, 'o
 
 function withDefault(expr: Conditional): Expr {
   const { condition, then, otherwise } = expr;
+  const counted = ir.intOf(otherwise) === 0 && ir.argumentOf(then, 'size');
+  const sized = counted && optionalFor(counted, ir.operandsOf(condition, '&&'));
+  if (sized) return ir.size(orValue(sized, ir.list([])));
   const present = optionalFor(then, ir.operandsOf(condition, '&&'));
   if (present) return orValue(present, otherwise);
   const absent = optionalFor(otherwise, ir.operandsOf(ir.not(condition), '&&'));
@@ -54,7 +58,9 @@ function mergedWith(guards: readonly Expr[], test: Expr): Expr | undefined {
   }
   const use = falsifiable(test);
   const optional =
-    use && (guards.length > 1 || ir.booleanOf(use.fallback) !== undefined) && optionalFor(use.path, guards);
+    use &&
+    (guards.length > 1 || ir.booleanOf(use.fallback) !== undefined || ir.argumentOf(childrenOf(test)[0]!, 'type')) &&
+    optionalFor(use.path, guards);
   return optional
     ? substitute(test, (node) =>
         node === use.path ? inPlaceOf(noted(node, { label: undefined }), orValue(optional, use.fallback)) : undefined,

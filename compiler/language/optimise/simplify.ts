@@ -3,9 +3,20 @@ import type { Binary, Expr, Logical } from '../../cel/ast.js';
 import { mapChildren } from '../../cel/tree.js';
 import * as ir from '../ir/build.js';
 import { countedList, expandDistinctCount, hasNoDuplicates } from '../ir/distinct.js';
-import type { Facts } from '../ir/facts.js';
+import { Facts } from '../ir/facts.js';
 import { admits, combine, JSON_TYPES, membershipOf, OPERATION, typeTest } from '../ir/membership.js';
-import { freeNames, inPlaceOf, isLoopVariable, keyOf, notesOf, perNode, rewrite, same, sizeOf } from '../ir/node.js';
+import {
+  freeNames,
+  inPlaceOf,
+  isLoopVariable,
+  keyOf,
+  noted,
+  notesOf,
+  perNode,
+  rewrite,
+  same,
+  sizeOf,
+} from '../ir/node.js';
 
 /** A named part of at least this size may become a variable, so it is kept alike wherever it stands. */
 const SMALLEST_SHARED = 12;
@@ -29,7 +40,7 @@ export function simplified(root: Expr, given: Facts): Expr {
         known = known.assume(result, expr.operator === '&&');
         return result;
       });
-      const chain = ir.logical(expr.operator, operands);
+      const chain = factored(expr.operator, operands);
       return chain.kind === 'logical' ? withMergedTests(chain, facts) : chain;
     }
     if (expr.kind === 'conditional') {
@@ -54,6 +65,50 @@ export function simplified(root: Expr, given: Facts): Expr {
   }
 
   return rewrite(visit(root, given, []), expandDistinctCount);
+}
+
+/** Takes the parentheses off the parts that kept them for their names, once it is settled which become variables. */
+export function flattened(root: Expr): Expr {
+  const visit: (expr: Expr) => Expr = perNode((expr) => {
+    const node = noted(mapChildren(expr, visit), { label: undefined });
+    if (node.kind === 'unary' && node.operator === '!') return inPlaceOf(node, ir.not(node.operand));
+    const chain = node.kind === 'logical' ? factored(node.operator, node.operands) : node;
+    return inPlaceOf(node, chain.kind === 'logical' ? withMergedTests(chain, new Facts()) : chain);
+  });
+  return rewrite(visit(root), withNegationOutside);
+}
+
+/** `!xs.exists(x, x in ys)` reads better than `xs.all(x, !(x in ys))`. */
+function withNegationOutside(expr: Expr): Expr {
+  if (expr.kind !== 'comprehension' || expr.macro !== 'all' || expr.body.kind !== 'unary') return expr;
+  const { operand } = expr.body;
+  if (operand.kind !== 'binary' || operand.right.kind !== 'list') return expr;
+  return { kind: 'unary', operator: '!', operand: { ...expr, macro: 'exists', body: operand } };
+}
+
+/** `(a && b) || (a && c)` is `a && (b || c)`, and likewise with the two operators swapped. */
+function factored(operator: '&&' | '||', given: readonly Expr[]): Expr {
+  const inner = operator === '&&' ? '||' : '&&';
+  const links = (operand: Expr): readonly Expr[] =>
+    notesOf(operand).label && sizeOf(operand) >= SMALLEST_SHARED ? [operand] : ir.operandsOf(operand, inner);
+  const runs: (readonly Expr[])[][] = [];
+  const originals: Expr[] = [];
+  for (const operand of given) {
+    const run = runs.at(-1);
+    if (run && same(run[0]![0]!, links(operand)[0]!)) run.push(links(operand));
+    else originals[runs.push([links(operand)]) - 1] = operand;
+  }
+  const merged = (run: readonly (readonly Expr[])[]): Expr => {
+    const rest = factored(
+      operator,
+      run.map((each) => ir.logical(inner, each.slice(1))),
+    );
+    return ir.logical(inner, [run[0]![0]!, rest]);
+  };
+  return ir.logical(
+    operator,
+    runs.map((run, i) => (run.length > 1 ? merged(run) : originals[i]!)),
+  );
 }
 
 function isTest(expr: Expr): boolean {

@@ -12,8 +12,9 @@ export interface Variable {
   readonly expr: Expr;
 }
 
-/** Sizes in nodes, from which a part is worth a variable. Reading one is two nodes, and costs 2. */
-const WORTH_SHARING = { named: 5, unnamed: 14, constant: 6 };
+/** Lengths in characters: of `variables.name`, and what sharing has to save on a named part, and on any other. */
+const REFERENCE = 18;
+const WORTH_SHARING = { named: 12, unnamed: 28, constant: 60 };
 /** A named part of this size is taken out of an expression of that size even if it is used once, to be read apart. */
 const WORTH_SPLITTING = { part: 16, whole: 70 };
 /** An authorizer check costs 350,000 of the 1,000,000 that an expression may. */
@@ -92,15 +93,25 @@ function sharedParts(roots: readonly Expr[]): Map<number, Expr> {
   for (const root of roots) use(root, asRoot(root));
 
   // Larger parts go first, since all that lies inside a variable is used once, however often the variable is.
-  const shared = new Map<number, Expr>();
+  const candidates: Part[] = [];
+  const fullLength: (expr: Expr) => number = perNode((expr) => lengthOf(expr, fullLength));
   for (const part of [...parts.values()].sort((a, b) => sizeOf(b.expr) - sizeOf(a.expr))) {
     const { expr } = part;
-    const isShared = canBeVariable(expr) && isWorthIt(part);
-    if (isShared) shared.set(keyOf(expr), expr);
-    const by = isShared ? asRoot(expr) : part;
+    const isCandidate = canBeVariable(expr) && isWorthIt(part, fullLength(expr));
+    if (isCandidate) candidates.push(part);
+    const by = isCandidate ? asRoot(expr) : part;
     childrenOf(expr).forEach((child, i) =>
       use(child, { ...by, isInLoop: by.isInLoop || (expr.kind === 'comprehension' && i > 0) }),
     );
+  }
+
+  // With its own parts in variables, a part may have become too short to be worth one.
+  const shared = new Map<number, Expr>();
+  const length: (expr: Expr) => number = perNode((expr) =>
+    shared.has(keyOf(expr)) ? REFERENCE : lengthOf(expr, length),
+  );
+  for (const part of candidates.reverse()) {
+    if (isWorthIt(part, lengthOf(part.expr, length))) shared.set(keyOf(part.expr), part.expr);
   }
   return shared;
 }
@@ -126,14 +137,27 @@ function givesWrapper(expr: Expr): boolean {
   );
 }
 
-function isWorthIt({ expr, uses, isInLoop, within, checksAround }: Part): boolean {
+function isWorthIt({ expr, uses, isInLoop, within, checksAround }: Part, length: number): boolean {
   const [size, isNamed] = [sizeOf(expr), notesOf(expr).label !== undefined];
+  const saved = (length - REFERENCE) * (uses - 1);
   const isOneCheck = expr.kind === 'call' && expr.target?.kind === 'call' && expr.target.name === 'check';
   if (isOneCheck && (uses > 1 || isInLoop || checksAround > MOST_CHECKS)) return true;
-  if (freeNames(expr).size === 0) return isNamed && uses > 1 && size >= WORTH_SHARING.constant;
-  if (isInLoop && costlyPartsIn(expr) > 0) return true;
-  if (uses > 1) return size >= (isNamed ? WORTH_SHARING.named : WORTH_SHARING.unnamed);
+  if (freeNames(expr).size === 0) return isNamed && saved >= WORTH_SHARING.constant;
+  if (costlyPartsIn(expr) > 0 && (isInLoop || uses > 1)) return true;
+  if (uses > 1) return saved >= (isNamed ? WORTH_SHARING.named : WORTH_SHARING.unnamed) * (isShortTest(expr) ? 8 : 1);
   return isNamed && size >= WORTH_SPLITTING.part && within >= WORTH_SPLITTING.whole && size < within - 2;
+}
+
+/** A test of one field reads better in its place than under a name that was made up for it. */
+function isShortTest(expr: Expr): boolean {
+  return !notesOf(expr).label && (expr.kind === 'has' || (expr.kind === 'binary' && expr.operator !== '+'));
+}
+
+/** About how long the printed expression is, given the length of each child. */
+function lengthOf(expr: Expr, ofChild: (child: Expr) => number): number {
+  const own =
+    expr.kind === 'literal' ? String(expr.value) : 'field' in expr ? expr.field : 'name' in expr ? expr.name : '  ';
+  return childrenOf(expr).reduce((total, child) => total + ofChild(child), own.length + 2);
 }
 
 function nameFor(expr: Expr, earlier: readonly Variable[]): string {
@@ -157,11 +181,13 @@ function describe(expr: Expr): string {
   if (expr.kind === 'call' && expr.name === 'allowed' && expr.target?.kind === 'call')
     return `may ${ir.textOf(expr.target.args[0]!) ?? ''} allowed`.replace(/(\w) allowed$/, '$1');
   const name = nameIn(expr) ?? 'shared';
+  if (expr.kind === 'has' || (expr.kind === 'call' && expr.name === 'hasValue')) return `has ${name}`;
+  if (expr.kind === 'binary' && ir.argumentOf(expr.left, 'type') && expr.right.kind === 'identifier') {
+    return `${name} is ${expr.operator === '==' ? '' : 'no'} ${expr.right.name}`;
+  }
   const isTest =
-    expr.kind === 'logical' ||
-    (expr.kind === 'call' && expr.name === 'hasValue') ||
-    (expr.kind === 'comprehension' && /^(all|exists)/.test(expr.macro));
-  return expr.kind === 'call' && expr.name === 'hasValue' ? `has ${name}` : isTest ? `${name} test` : name;
+    expr.kind === 'logical' || isShortTest(expr) || (expr.kind === 'comprehension' && /^(all|exists)/.test(expr.macro));
+  return isTest ? `${name} test` : name;
 }
 
 function wordsOf(name: string): string[] {

@@ -1,0 +1,89 @@
+/** Baseline: the known ways from a Pod to its node are closed. */
+import type { LifecycleHandler, Probe } from 'vapc/k8s';
+import { podMetadata, podSpec } from 'vapc/rules';
+import {
+  APPARMOR_ANNOTATION,
+  CONFINED_PROFILES,
+  DEFAULT_CAPABILITIES,
+  forbidsProbeHosts,
+  safeSysctls,
+  seLinuxTypes,
+} from './allowed.js';
+import { everyContainer, everyContext, everyVolume, type PodRule } from './parts.js';
+import type { Settings } from './settings.js';
+
+const isConfined = (profile: { readonly type: string } | undefined): boolean =>
+  profile === undefined || CONFINED_PROFILES.includes(profile.type);
+
+const isConfinedByName = (profile: string): boolean =>
+  profile === '' || profile === 'runtime/default' || profile.startsWith('localhost/');
+
+const namesNoHost = (handler: Probe | LifecycleHandler | undefined): boolean =>
+  handler?.httpGet?.host === undefined && handler?.tcpSocket?.host === undefined;
+
+const probeHosts = everyContainer(
+  'must not set `host` in a probe or a lifecycle hook',
+  ({ livenessProbe, readinessProbe, startupProbe, lifecycle }) =>
+    namesNoHost(livenessProbe) &&
+    namesNoHost(readinessProbe) &&
+    namesNoHost(startupProbe) &&
+    namesNoHost(lifecycle?.postStart) &&
+    namesNoHost(lifecycle?.preStop),
+);
+
+export function baselineRules(settings: Settings): Record<string, PodRule> {
+  const types = seLinuxTypes(settings);
+  const sysctls = safeSysctls(settings);
+  return {
+    hostProcess: everyContext(
+      'securityContext.windowsOptions.hostProcess must not be true',
+      (context) => !context?.windowsOptions?.hostProcess,
+    ),
+    hostNamespaces: {
+      check: ({ object }) => !podSpec(object)?.hostNetwork && !podSpec(object)?.hostPID && !podSpec(object)?.hostIPC,
+      message: 'hostNetwork, hostPID and hostIPC must not be true',
+    },
+    privileged: everyContainer('must not be privileged', ({ securityContext }) => !securityContext?.privileged),
+    capabilities: everyContainer("must not add capabilities beyond a container runtime's default set", (container) =>
+      (container.securityContext?.capabilities?.add ?? []).every((added) => DEFAULT_CAPABILITIES.includes(added)),
+    ),
+    hostPathVolumes: everyVolume('must not be a hostPath', (volume) => volume.hostPath === undefined),
+    hostPorts: everyContainer('must not use a hostPort', (container) =>
+      (container.ports ?? []).every((port) => port.hostPort === undefined),
+    ),
+    ...(forbidsProbeHosts(settings) && { probeHosts }),
+    appArmor: everyContext('securityContext.appArmorProfile.type must be RuntimeDefault or Localhost', (context) =>
+      isConfined(context?.appArmorProfile),
+    ),
+    appArmorAnnotations: {
+      check: ({ object }) =>
+        Object.entries(podMetadata(object)?.annotations ?? {}).every(
+          ([key, profile]) => !key.startsWith(APPARMOR_ANNOTATION) || isConfinedByName(profile),
+        ),
+      message: 'an AppArmor annotation must be runtime/default or localhost/<profile>',
+    },
+    seLinux: everyContext(
+      `securityContext.seLinuxOptions must have no user or role, and no type but ${types.join(', ')}`,
+      (context) => {
+        const options = context?.seLinuxOptions;
+        return (
+          options?.user === undefined &&
+          options?.role === undefined &&
+          (options?.type === undefined || types.includes(options.type))
+        );
+      },
+    ),
+    procMount: everyContainer(
+      'must leave securityContext.procMount at Default',
+      ({ securityContext }) => (securityContext?.procMount ?? 'Default') === 'Default',
+    ),
+    seccomp: everyContext('securityContext.seccompProfile.type must be RuntimeDefault or Localhost', (context) =>
+      isConfined(context?.seccompProfile),
+    ),
+    sysctls: {
+      check: ({ object }) =>
+        (podSpec(object)?.securityContext?.sysctls ?? []).every(({ name }) => sysctls.includes(name)),
+      message: 'securityContext.sysctls may hold only those that Kubernetes calls safe',
+    },
+  };
+}

@@ -1,0 +1,43 @@
+/** The forms that the standards' rules take. */
+import type { Rule } from 'vapc';
+import type { Container, PodSecurityContext, SecurityContext, Volume } from 'vapc/k8s';
+import { containers, podSpec, type Workload } from 'vapc/rules';
+
+export type PodRule = Rule<Workload>;
+
+/** A rule whose message names the containers that break it. */
+export function everyContainer(demand: string, holds: (container: Container, pod: Workload) => boolean): PodRule {
+  const offenders = (pod: Workload): string[] =>
+    containers(pod)
+      .filter((container) => !holds(container, pod))
+      .map((container) => container.name);
+  return {
+    check: ({ object }) => containers(object).every((container) => holds(container, object)),
+    message: ({ object }) => `container ${offenders(object).join(', ')} ${demand}`,
+  };
+}
+
+/** A rule on a field that the Pod's security context has, and each container's too. */
+export function everyContext(
+  message: string,
+  holds: (context: PodSecurityContext | SecurityContext | undefined) => boolean,
+): PodRule {
+  return {
+    check: ({ object }) =>
+      holds(podSpec(object)?.securityContext) &&
+      containers(object).every((container) => holds(container.securityContext)),
+    message,
+  };
+}
+
+export function everyVolume(demand: string, holds: (volume: Volume) => boolean): PodRule {
+  const volumes = (pod: Workload): Volume[] => podSpec(pod)?.volumes ?? [];
+  const offenders = (pod: Workload): string[] =>
+    volumes(pod)
+      .filter((volume) => !holds(volume))
+      .map((volume) => volume.name);
+  return {
+    check: ({ object }) => volumes(object).every(holds),
+    message: ({ object }) => `volume ${offenders(object).join(', ')} ${demand}`,
+  };
+}

@@ -40,14 +40,12 @@ export function checkVariant(
   fixtures: readonly Fixture[],
   { environment, manifests, params }: Variant,
 ): Diagnostic[] {
-  const trial = new Trial(policy, manifests);
+  const [usual, trial] = [new Trial(policy), new Trial(policy, manifests)];
   const found = new Map<string, Diagnostic>();
-  for (const fixture of fixtures.filter(({ expected }) => expected.verdict !== 'error')) {
-    for (const { id, key, message, span } of faultsOf(
-      trial.run({ ...fixture, ownCluster: [...fixture.ownCluster, ...params] }),
-      policy,
-    )) {
-      if (found.has(key)) continue;
+  for (const fixture of fixtures) {
+    const run = trial.run({ ...fixture, ownCluster: [...fixture.ownCluster, ...params] });
+    for (const { id, key, message, span } of faultsOf(run, policy)) {
+      if (found.has(key) || faultsOf(usual.run(fixture), policy).some((fault) => fault.key === key)) continue;
       const notes = [{ message: `on the request of "${fixture.name}"`, span: fixture.span() }];
       found.set(key, {
         id,

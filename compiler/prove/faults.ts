@@ -18,6 +18,7 @@ export interface Fault {
   readonly evaluation: Evaluation;
 }
 
+const GUARD_HELP = 'guard against this input; or, if this is intended, keep the fixture above as it is';
 const LONGEST_MESSAGE = 5 * 1024;
 
 export function faultsOf({ trace }: Run, policy: CompiledPolicy): Fault[] {
@@ -37,7 +38,7 @@ export function faultsOf({ trace }: Run, policy: CompiledPolicy): Fault[] {
         });
       };
       const { value = null, error } = evaluated.result;
-      const difference = native.differenceFrom(evaluated);
+      const { difference, thrown } = native.compare(evaluated);
       if (difference !== undefined) {
         const cel = error === undefined ? `gives ${describeValue(value)}` : `fails (${error})`;
         const help = 'unless a `!` or an `as` there claims what is not so, this is a fault in vapc: please report it';
@@ -53,8 +54,9 @@ export function faultsOf({ trace }: Run, policy: CompiledPolicy): Fault[] {
             'the API server shows only one line of up to 5,120 bytes, and else a stock message',
           );
       } else if (error !== undefined && !isCostOverrun(error) && evaluation.outcome !== 'skipped') {
-        const help = 'guard against this input; or, if the error is intended, keep the fixture above as it is';
-        add('runtime-error', `fails: ${error}`, help, varietyOf(error));
+        add('runtime-error', `fails: ${error}`, GUARD_HELP, varietyOf(error));
+      } else if (thrown !== undefined && evaluated.role === 'rule' && value === false) {
+        add('runtime-error', `throws (${thrown}), which its CEL counts as false`, GUARD_HELP, 'throws');
       }
     }
   }

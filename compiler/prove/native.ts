@@ -28,21 +28,23 @@ export class NativeRun {
     private readonly inputs: Evaluation['inputs'],
   ) {}
 
-  /** What JavaScript does where it disagrees with the CEL, other than in the ways that the language reference lists. */
-  differenceFrom(evaluated: Evaluated): string | undefined {
+  /**
+   * `difference` is what JavaScript does where it disagrees with the CEL, other than in the ways that the language
+   * reference lists. `thrown` is its error, where the CEL may stand for that by failing or by being false.
+   */
+  compare(evaluated: Evaluated): { difference?: string; thrown?: string } {
     const { value, error } = evaluated.result;
-    if (error !== undefined && isCostOverrun(error)) return undefined;
+    if (error !== undefined && isCostOverrun(error)) return {};
     const native = this.call(evaluated);
-    // Where JavaScript throws, CEL may fail or be false: a rule only must not admit the request.
-    const admits = evaluated.role === 'rule' && value === true && this.definition.failurePolicy !== 'Ignore';
-    const agrees =
-      'thrown' in native
-        ? !admits || native.thrown instanceof RawCelError
-        : error === undefined && isSame(native.value, value);
-    if (agrees) return undefined;
+    if ('thrown' in native ? native.thrown instanceof RawCelError : error === undefined && isSame(native.value, value))
+      return {};
     const { object, oldObject, request, params, namespaceObject } = this.inputs;
-    if ([object, oldObject, request, params, namespaceObject].some(hasDeliberateDifference)) return undefined;
-    return 'thrown' in native ? `throws (${causeOf(native.thrown)})` : `gives ${JSON.stringify(native.value)}`;
+    if ([object, oldObject, request, params, namespaceObject].some(hasDeliberateDifference)) return {};
+    if ('value' in native) return { difference: `gives ${JSON.stringify(native.value)}` };
+    const thrown = causeOf(native.thrown);
+    return evaluated.role === 'rule' && value === true && this.definition.failurePolicy !== 'Ignore'
+      ? { difference: `throws (${thrown})` }
+      : { thrown };
   }
 
   private call({ role, name }: Evaluated): NativeResult {

@@ -1,0 +1,112 @@
+/**
+ * Decides a formula. Z3 decides its booleans, numbers and equalities; each of its models is then checked against what
+ * the tests on texts and the unknown functions really mean, and what is wrong with it goes back to Z3 as a lemma.
+ * "No" rests on true lemmas alone, and "yes" on values under which the formula computes to true.
+ */
+import { assignTexts, independentParts } from '../text/assign.js';
+import { conflictsIn, factsAbout, groundFacts } from '../text/lemmas.js';
+import { every, not } from './boolean.js';
+import { implicantOf, leavesOf } from './implicant.js';
+import { FALSE, isUninterpreted, substitution, subterms, TRUE, Unsupported } from './term.js';
+import type { Constant, Term } from './term.js';
+import { Z3Session } from './z3.js';
+
+/** The value of any term. */
+export type Model = (term: Term) => Constant;
+
+const MOST_ROUNDS = 200;
+const MOST_ABANDONED = 25;
+
+/**
+ * A model of `goal` that has as many `preferences` as it can, the earlier ones first, or undefined if there is none.
+ * Throws `Unsupported` where it cannot tell.
+ */
+export async function satisfy(goal: Term, preferences: readonly Term[], limit: number): Promise<Model | undefined> {
+  if (goal === FALSE) return undefined;
+  const z3 = await Z3Session.open(limit);
+  try {
+    return new Search(z3, goal, preferences).run();
+  } finally {
+    z3.close();
+  }
+}
+
+class Search {
+  private readonly required: readonly Term[];
+  private readonly preferences: Term[];
+  /** The guesses of Z3 for which no values were found, once and then for good. */
+  private readonly doubted = new Set<Term>();
+  private readonly abandoned: Term[] = [];
+
+  constructor(
+    private readonly z3: Z3Session,
+    goal: Term,
+    preferences: readonly Term[],
+  ) {
+    this.preferences = [...new Set(preferences)].filter((term) => term !== TRUE && term !== FALSE);
+    this.required = [goal, ...subterms([goal]).flatMap((term) => term.operator?.axiom?.(term) ?? [])];
+    z3.assert(every([...this.required, ...factsAbout(this.required)]));
+  }
+
+  run(): Model | undefined {
+    for (let round = 0; round < MOST_ROUNDS && this.abandoned.length < MOST_ABANDONED; round++) {
+      if (!(round > 0 || this.z3.check()) || !this.checkWithPreferences()) {
+        if (this.abandoned.length === 0) return undefined;
+        break;
+      }
+      const model = this.realise();
+      if (model) return model;
+    }
+    const functions = subterms(this.abandoned).filter((term) => isUninterpreted(term) && !term.operator!.language);
+    const names = [...new Set(functions.map(({ operator }) => `\`${operator!.name}\``))].slice(0, 3);
+    throw new Unsupported(
+      names.length > 0
+        ? `the answer depends on ${names.join(', ')}, which the encoding does not cover exactly`
+        : 'the tests on strings are too intricate to decide',
+    );
+  }
+
+  private checkWithPreferences(): boolean {
+    while (!this.z3.check(this.preferences)) {
+      const last = this.z3.blame(this.preferences).at(-1);
+      if (last === undefined) return false;
+      this.preferences.splice(this.preferences.indexOf(last), 1);
+    }
+    return true;
+  }
+
+  /** Turns Z3's model into real values, or else tells Z3 why that cannot be done. */
+  private realise(): Model | undefined {
+    const formulas = [...this.required, ...this.preferences];
+    const guessed = this.z3.values(leavesOf(formulas));
+    const literals = implicantOf(formulas, guessed);
+    const conflicts = conflictsIn(literals, formulas);
+    conflicts.forEach((lemma) => this.z3.assert(lemma));
+    if (conflicts.length > 0) return undefined;
+
+    const values = new Map<Term, Constant>();
+    for (const term of subterms(literals)) if (term.unknown && guessed.has(term)) values.set(term, guessed.get(term)!);
+    const withNumbers = substitution((variable) => values.get(variable));
+    const evaluate = (): Model => {
+      const replace = substitution((variable) => values.get(variable) ?? variable.unknown!.example);
+      return (term) => replace(term).value!;
+    };
+    const failed = independentParts(literals).filter((part) => {
+      const texts = assignTexts(withNumbers(every(part)), guessed, formulas);
+      texts.values.forEach((text, variable) => values.set(variable, text));
+      return !texts.isSolution;
+    });
+    for (const part of failed) this.refute(part, evaluate());
+    return failed.length === 0 ? evaluate() : undefined;
+  }
+
+  private refute(literals: readonly Term[], attempt: Model): void {
+    const guess = every(literals);
+    this.z3.assert(every(groundFacts(literals, attempt)));
+    if (this.doubted.has(guess)) {
+      this.abandoned.push(guess);
+      this.z3.assert(not(guess));
+    }
+    this.doubted.add(guess);
+  }
+}

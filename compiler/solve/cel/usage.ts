@@ -1,0 +1,111 @@
+/**
+ * What the policies do with one part of a request. The encoding holds only what is used, so it is built again until
+ * nothing new is learnt here. The items of a list share one usage, and so do `object` and `oldObject`.
+ */
+import type { Term } from '../logic/term.js';
+
+/** The most items that a constant, or tests for membership, raise a list to. */
+const MOST_SLOTS = 10;
+/** The most items that loops which look for different things raise a list to. */
+const MOST_FOR_LOOPS = 4;
+export const MOST_REPEATS = 10_000;
+
+type Flag = 'isRead' | 'isCounted' | 'isCompared';
+
+export class Usage {
+  readonly fields = new Map<string, Usage>();
+  isRead = false;
+  isCounted = false;
+  isCompared = false;
+  /** Whether it matters how many of its items differ, and not just which occur and how many there are. */
+  isTallied = false;
+  /** A size or index that is tested although no list of the encoding has that many different items. */
+  beyond?: number;
+  private readonly hidden = new Map<string, Usage>();
+  private sought = { pass: 0, members: new Set<Term>(), loops: new Set<Term>() };
+
+  constructor(
+    readonly footprint: Footprint,
+    /** How many different items, or keys that no expression names, it can have. */
+    public slots = footprint.bound,
+  ) {
+    footprint.usages.push(this);
+  }
+
+  field(name: string): Usage {
+    if (!this.fields.has(name)) {
+      this.fields.set(name, new Usage(this.footprint));
+      // A field is made when first asked for, so only what ranges over all fields can have missed it.
+      if (this.isRead || this.isCompared) this.footprint.hasGrown = true;
+    }
+    return this.fields.get(name)!;
+  }
+
+  /** The usage of its items (`*`), or of a field that stands in for others. */
+  part(name = '*'): Usage {
+    if (!this.hidden.has(name)) this.hidden.set(name, new Usage(this.footprint));
+    return this.hidden.get(name)!;
+  }
+
+  mark(flag: Flag): void {
+    if (!this[flag] && (this.isRead || this.isCompared)) this.footprint.hasGrown = true;
+    this[flag] = true;
+  }
+
+  /** Its size is compared with `count`, or the item at that index is read. */
+  reach(count: number): void {
+    if (count < Math.max(MOST_SLOTS, this.slots)) this.widen(count + 1);
+    else this.beyond = count;
+    if (count >= MOST_REPEATS) this.isTallied = true;
+  }
+
+  /** Each different thing that is looked for may need an item of its own. */
+  seek(how: 'members' | 'loops', target: Term): void {
+    const { pass } = this.footprint;
+    if (this.sought.pass !== pass) this.sought = { pass, members: new Set(), loops: new Set() };
+    const { members, loops } = this.sought;
+    this.sought[how].add(target);
+    this.widen(Math.min(members.size + Math.min(loops.size, MOST_FOR_LOOPS), MOST_SLOTS));
+  }
+
+  widen(slots: number): void {
+    if (slots > this.slots) this.footprint.hasGrown = true;
+    this.slots = Math.max(this.slots, slots);
+  }
+}
+
+/** The usages of one question, and what else its encoding has assumed or left out. */
+export class Footprint {
+  readonly usages: Usage[] = [];
+  pass = 0;
+  hasGrown = false;
+  /** True of every request, or part of the stated bound. */
+  assumptions: Term[] = [];
+  /** What makes a counterexample more like a real request. */
+  preferences: Term[] = [];
+  /** Why some expression stands as an unknown. */
+  readonly gaps = new Set<string>();
+  /** Whether a string is taken to have a limited number of pieces. */
+  boundsPieces = false;
+  private readonly roots = new Map<string, Usage>();
+
+  /** Stands for the pieces of every string. Their number is fixed, so a test on more of them is out of reach. */
+  readonly pieces: Usage;
+
+  constructor(readonly bound: number) {
+    this.pieces = new Usage(this, Math.max(MOST_SLOTS, bound));
+    this.pieces.isTallied = true;
+  }
+
+  root(name: string): Usage {
+    if (!this.roots.has(name)) this.roots.set(name, new Usage(this));
+    return this.roots.get(name)!;
+  }
+
+  beginPass(): void {
+    this.pass++;
+    this.hasGrown = false;
+    this.assumptions = [];
+    this.preferences = [];
+  }
+}

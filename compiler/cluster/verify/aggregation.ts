@@ -5,19 +5,20 @@ import { RBAC_GROUP } from '../../admission/rbac/objects.js';
 import type { LabelSelector } from '../../api/manifests.js';
 import { ownValue, type Json } from '../../values/json.js';
 import { listObjects } from '../connection/index.js';
-import type { ApiObject } from '../objects.js';
+import { keyOf, type ApiObject } from '../objects.js';
 import type { Writer } from './writer.js';
 
 export function affectsAggregation(object: ApiObject): boolean {
   return object.kind === 'ClusterRole' && Boolean(labelsOf(object) ?? object['aggregationRule']);
 }
 
-export async function aggregateRoles(writer: Writer): Promise<void> {
+/** The role that a request is about stays as the fixture has it. */
+export async function aggregateRoles(writer: Writer, subject: ApiObject | undefined): Promise<void> {
   const roles: ApiObject[] = [];
   for await (const role of listObjects(writer.connection, `/apis/${RBAC_GROUP}/v1/clusterroles`))
     roles.push(role as ApiObject);
 
-  for (const role of roles.filter((each) => each['aggregationRule'])) {
+  for (const role of roles.filter((each) => each['aggregationRule'] && !(subject && keyOf(each) === keyOf(subject)))) {
     const reached = new Set([role]);
     for (const member of reached) {
       const selectors = (ownValue(member['aggregationRule'], 'clusterRoleSelectors') ?? []) as LabelSelector[];

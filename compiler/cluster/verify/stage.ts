@@ -10,8 +10,8 @@ import type { Writer } from './writer.js';
 export interface Scene {
   /** By `keyOf`. */
   readonly objects: ReadonlyMap<string, ApiObject>;
-  /** What the request is about to create. */
-  readonly absent?: ApiObject;
+  /** What the request is about. If that is not among `objects`, it must not exist. */
+  readonly subject?: ApiObject;
 }
 
 /** An object that this run has written, or has made room for. */
@@ -31,7 +31,8 @@ export class Stage {
   constructor(private readonly writer: Writer) {}
 
   /** Returns those of the scene's objects that the cluster has of its own, as it has them. */
-  async set({ objects, absent }: Scene): Promise<Map<string, ApiObject>> {
+  async set({ objects, subject }: Scene): Promise<Map<string, ApiObject>> {
+    const absent = subject && !objects.has(keyOf(subject)) ? subject : undefined;
     for (const [key, prop] of [...this.props].reverse()) {
       const isSpare = !objects.has(key) && !(absent && keyOf(absent) === key);
       if (isSpare && (prop.state === 'absent' || !holdsOthers(prop.object))) await this.strike(key, prop);
@@ -40,7 +41,8 @@ export class Stage {
     const written: Prop[] = [];
     for (const object of [...objects.values()].sort((a, b) => Number(holdsOthers(b)) - Number(holdsOthers(a)))) {
       const prop = this.props.get(keyOf(object));
-      if (prop?.state === 'stored' && !isTerminating(object) && isDeepStrictEqual(prop.object, object)) continue;
+      const drifts = isTerminating(object) || Boolean(object['aggregationRule']);
+      if (prop?.state === 'stored' && !drifts && isDeepStrictEqual(prop.object, object)) continue;
       const existing = await this.writer.read(object);
       if (existing && !prop && !this.writer.isThrowaway) theirs.set(keyOf(object), existing);
       else written.push(await this.put(object, existing, prop));
@@ -49,7 +51,7 @@ export class Stage {
     for (const { object } of written.filter(({ object }) => isTerminating(object))) await this.writer.delete(object);
     if (absent) await this.makeRoomFor(absent);
 
-    if (this.needsAggregation && this.writer.isThrowaway) await aggregateRoles(this.writer);
+    if (this.needsAggregation && this.writer.isThrowaway) await aggregateRoles(this.writer, subject);
     this.needsAggregation = false;
     return theirs;
   }

@@ -94,8 +94,7 @@ async function setStage(fixture: Fixture, subject: Subject, user: AccessSubject,
   }
   grantsFor(fixture.request, user, localCluster().authorize, bench.run).forEach(add);
 
-  const absent = subject.role === 'new' ? subject.object : undefined;
-  const theirs = await bench.stage.set({ objects, absent });
+  const theirs = await bench.stage.set({ objects, subject: subject.object });
   if (theirs.has(key)) {
     throw new Unsendable(
       `the cluster has a ${describeObject(subject.object.kind, subject.object.metadata)} of its own`,

@@ -98,7 +98,7 @@ export const PROJECT = {
     }),
     denied({ name: 'binding', object: binding('boss', 'cluster-admin') }),
     denied({ name: 'a new job', object: job }),
-    denied({ name: 'a changed job', oldObject: job, set: { 'spec.parallelism': 2 } }),
+    denied({ name: 'a changed job', oldObject: job, set: { 'spec.backoffLimit': 2 } }),
     denied({
       name: 'scale',
       oldObject: named('autoscaling/v1', 'Scale', 'web', { spec: { replicas: 1 } }),

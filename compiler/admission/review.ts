@@ -103,8 +103,19 @@ function notAReview(document: Document): InputError {
   const { value } = document;
   const kind = ownValue(value, 'kind');
   const found = typeof kind === 'string' ? `of kind ${kind}` : describeType(value);
-  const message = isReview(value)
-    ? 'an AdmissionReview needs a `request` that is an object'
-    : `an AdmissionReview is needed, but this is ${found}`;
-  return new InputError({ id: 'bad-review', message, span: document.span(isReview(value) ? ['request'] : ['kind']) });
+  const id = 'bad-review';
+  if (isReview(value)) {
+    return new InputError({
+      id,
+      message: 'an AdmissionReview needs a `request` that is an object',
+      span: document.span(['request']),
+    });
+  }
+  const help = typeof kind === 'string' ? 'Namespaces, params, RBAC and CRDs go to `--cluster`' : undefined;
+  return new InputError({
+    id,
+    message: `an AdmissionReview is needed, but this is ${found}`,
+    span: document.span(['kind']),
+    help,
+  });
 }

@@ -12,7 +12,7 @@ import { DOCUMENT_EXTENSIONS, resolvePaths, type Listing, type ReadOptions } fro
 import { readListing } from '../input/read.js';
 import type { CompiledPolicy } from '../language/compiled.js';
 import type { ServedResource } from '../schema/catalogue.js';
-import { ownValue } from '../values/json.js';
+import { ownValue, type Json } from '../values/json.js';
 import { NEWEST_KUBERNETES, OLDEST_KUBERNETES, type KubernetesVersion } from '../values/kubernetes-version.js';
 import { paramObjectsOf } from './params.js';
 
@@ -49,6 +49,8 @@ const KINDS_OF_GROUP = [
   'ValidatingWebhookConfiguration',
 ];
 
+const FIXTURE_KEYS = ['fixtures', 'bases', 'object', 'oldObject'];
+
 const MOST_PROBLEMS = 50;
 
 /** What paths hold, before it is checked and sorted into a set. */
@@ -81,9 +83,7 @@ export async function readPolicySources({ files, patches }: Listing, options: Lo
 }
 
 async function compileModules(files: string[], kubernetes: KubernetesVersion): Promise<CompiledPolicy[]> {
-  const { compileFiles } = (await import(`../language/${'index'}.js`)) as {
-    compileFiles: (files: string[], options: { kubernetes: KubernetesVersion }) => Promise<CompiledPolicy[]>;
-  };
+  const { compileFiles } = await import('../language/index.js');
   return compileFiles(files, { kubernetes });
 }
 
@@ -127,9 +127,11 @@ export function policySetOf(
   };
 }
 
-/** Reviews among `clusterObjects` are passed over, since a folder of fixtures holds both. */
+/** Fixtures among `clusterObjects` are passed over, since a folder of fixtures holds both. */
 export function clusterDocumentsOf(set: PolicySet, clusterObjects: readonly Document[]): Document[] {
-  return [...set.objects, ...clusterObjects.filter(({ value }) => !isReview(value))];
+  const isShortFixture = (value: Json): boolean =>
+    ownValue(value, 'kind') === undefined && FIXTURE_KEYS.some((key) => ownValue(value, key) !== undefined);
+  return [...set.objects, ...clusterObjects.filter(({ value }) => !isReview(value) && !isShortFixture(value))];
 }
 
 export function admissionOf(set: PolicySet, clusterObjects: readonly Document[] = []): Admission {
@@ -162,7 +164,7 @@ function loadedPolicy(compiled: CompiledPolicy): Loaded<PolicyManifest> {
 }
 
 function nameOf(manifest: unknown): string | undefined {
-  const name = valueAt(manifest as Document['value'], ['metadata', 'name']);
+  const name = valueAt(manifest as Json, ['metadata', 'name']);
   return typeof name === 'string' ? name : undefined;
 }
 

@@ -45,7 +45,7 @@ export async function admit(
   request: object,
   options: AdmitOptions = {},
 ): Promise<Verdict> {
-  const set = await policySetFrom([policies].flat(), versionOf(options.kubernetes));
+  const set = await policySetFrom([policies].flat(2), versionOf(options.kubernetes));
   const cluster = clusterFrom([options.cluster ?? []].flat());
   const expanded = expand(request, set, clusterDocumentsOf(set, cluster));
   return verdictOf(admissionOf(set, [...cluster, ...expanded.cluster]).trace(expanded.request), set);

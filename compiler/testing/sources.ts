@@ -1,10 +1,12 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { isPolicy, type Policy } from '../api/policy.js';
 import { InputError } from '../diagnostics/diagnostic.js';
 import { documentOf, type Document } from '../input/document.js';
 import { unwrapLists } from '../input/parse.js';
 import { readDocuments } from '../input/read.js';
+import type { CompiledPolicy } from '../language/compiled.js';
 import {
   listPolicyFiles,
   policySetOf,
@@ -12,30 +14,31 @@ import {
   type PolicySet,
   type PolicySources,
 } from '../project/policy-set.js';
-import type { KubernetesVersion } from '../values/kubernetes-version.js';
+import { OLDEST_KUBERNETES, type KubernetesVersion } from '../values/kubernetes-version.js';
 
 /** The path or URL of a file or directory, or else an object itself. */
 export type Source = string | URL | object;
 
 /** A test file asks about the same policies many times, and compiling them takes far longer than admitting. */
 const read = new Map<string, Promise<PolicySources>>();
+const compiledValues = new WeakMap<Policy, readonly CompiledPolicy[]>();
 
 export async function policySetFrom(sources: readonly Source[], kubernetes?: KubernetesVersion): Promise<PolicySet> {
   const parts: PolicySources[] = [];
-  for (const source of sources) {
-    const path = pathOf(source);
-    parts.push(
-      path === undefined
-        ? { compiled: [], documents: documentsOf(source, '<policies>') }
-        : await readOnce(path, kubernetes),
-    );
-  }
+  for (const source of sources) parts.push(await policySourcesOf(source, kubernetes));
   const [compiled, documents] = [parts.flatMap((part) => part.compiled), parts.flatMap((part) => part.documents)];
   const set = policySetOf(compiled, documents, { kubernetes });
   const bound = new Set(set.bindings.map(({ manifest }) => manifest.spec.policyName));
   if (set.policies.some(({ manifest }) => bound.has(manifest.metadata.name))) return set;
   const missing = set.policies.length === 0 ? 'no policy is given' : 'no policy has a binding';
   throw new InputError({ id: 'no-policies', message: `${missing}, so every request would be admitted` });
+}
+
+async function policySourcesOf(source: Source, kubernetes: KubernetesVersion | undefined): Promise<PolicySources> {
+  const path = pathOf(source);
+  if (path !== undefined) return readOnce(path, kubernetes);
+  if (isPolicy(source)) return { compiled: await compileOnce(source, kubernetes ?? OLDEST_KUBERNETES), documents: [] };
+  return { compiled: [], documents: documentsOf(source, '<policies>') };
 }
 
 export function clusterFrom(sources: readonly Source[]): Document[] {
@@ -64,4 +67,13 @@ function readOnce(path: string, kubernetes: KubernetesVersion | undefined): Prom
   const key = JSON.stringify([kubernetes, stamps]);
   if (!read.has(key)) read.set(key, readPolicySources(listing, { kubernetes }));
   return read.get(key)!;
+}
+
+async function compileOnce(policy: Policy, kubernetes: KubernetesVersion): Promise<readonly CompiledPolicy[]> {
+  let compiled = compiledValues.get(policy);
+  if (compiled?.[0]?.kubernetes !== kubernetes) {
+    const { compilePolicies } = await import('../language/index.js');
+    compiledValues.set(policy, (compiled = compilePolicies([policy], { kubernetes })));
+  }
+  return compiled;
 }

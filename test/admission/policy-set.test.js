@@ -1,4 +1,5 @@
 import test from 'ava';
+import { parseDocuments } from '#compiler/input/read.js';
 import { stringifyYamlDocuments } from '#compiler/input/write-yaml.js';
 import { admissionOf, loadPolicySet } from '#compiler/project/policy-set.js';
 import { makeProject } from '../support/project.js';
@@ -35,4 +36,11 @@ test('a misspelt kind, and a path with no policy, are refused', async (t) => {
   const misspelt = { ...binding(), kind: 'ValidatingAdmissionPolicyBindng' };
   await t.throwsAsync(load(t, [policy(), misspelt]), { message: /has no kind ValidatingAdmissionPolicyBindng$/ });
   await t.throwsAsync(load(t, [namespace('eu')]), { message: /^there is no ValidatingAdmissionPolicy in / });
+});
+
+test('fixtures among the cluster objects are passed over, and anything else that is no object is refused', async (t) => {
+  const set = await load(t, [policy(), binding()]);
+  const withCluster = (text) => admissionOf(set, parseDocuments(text, 'c.yaml'));
+  t.notThrows(() => withCluster('[{kind: AdmissionReview}, {fixtures: []}, {name: short, object: base}]'));
+  t.throws(() => withCluster('name: eu'), { message: 'c.yaml:1:1 cluster object: apiVersion: is required' });
 });

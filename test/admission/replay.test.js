@@ -96,3 +96,15 @@ test('threads see the same cluster, keep the order, and report a broken line by 
   t.true(responses.every(({ uid, allowed }, i) => uid === `${i}` && allowed === i % 3 < 2));
   t.regex(stderr, /^r.jsonl:60001:12 error\[bad-json\]/);
 });
+
+test('TypeScript policies are compiled, and their errors are exit 1', async (t) => {
+  const source = (check) => `import { policy, resource } from 'vapc';
+const Cart = resource<{ spec: { n: number } }>({ group: '${GROUP}', version: 'v1', kind: 'Cart', plural: 'carts', scope: 'Namespaced' });
+export default policy({ name: 'small', resources: [Cart], rules: { small: { check: ({ object }) => ${check}, message: 'too many' } } });`;
+  const cwd = makeProject(t, { 'good/small.ts': source('object.spec.n < 5'), 'bad.ts': source('object.spec.m < 5') });
+  const run = (path) => vapc(['replay', '-p', path, '-o', 'json', '-'], { cwd, input: line('1') + line('5.5') });
+  const [good, bad] = await Promise.all([run('good'), run('bad.ts')]);
+  t.like(responsesIn(good.stdout), [{ allowed: true }, { allowed: false }]);
+  t.deepEqual([bad.code, bad.stdout], [1, '']);
+  t.regex(bad.stderr, /^bad.ts:3:\d+ error/);
+});

@@ -2,6 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import test from 'ava';
+import { policy as definePolicy } from 'vapc';
+import { ConfigMap, Pod } from 'vapc/k8s';
 import { admit } from 'vapc/testing';
 import { stringifyYamlDocuments } from '#compiler/input/write-yaml.js';
 import { binding, cart, crd, namespace, object, policy, requestFor, reviewOf, rule } from '../admission/support.js';
@@ -59,4 +61,16 @@ test('what would make a test pass by accident is refused', async (t) => {
   await t.throwsAsync(admit(onPods('true'), { object: POD, expect: 'allow' }), { message: /`expect`/ });
   await t.throwsAsync(admit(onPods('isIP("::1")'), POD, { kubernetes: '1.30' }), { message: /isIP/ });
   await t.throwsAsync(admit(onPods('true'), POD, { kubernetes: '1.2' }), { message: /from '1.30' up/ });
+});
+
+test('a policy that the test itself defines is compiled, with its params and the names of its rules', async (t) => {
+  const limited = definePolicy({
+    name: 'limited',
+    resources: [Pod],
+    params: ConfigMap,
+    paramObjects: [{ metadata: { name: 'limits', namespace: 'ops' }, data: { banned: 'web' } }],
+    rules: { notBanned: { check: ({ object, params }) => object.metadata.name !== params.data?.banned } },
+    bindings: [{ actions: ['Warn'], paramRef: { name: 'limits', namespace: 'ops' } }],
+  });
+  t.like(await admit([limited], POD), { allowed: true, failures: [{ rule: 'notBanned', actions: ['Warn'] }] });
 });

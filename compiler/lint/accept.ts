@@ -21,13 +21,9 @@ export function unaccepted(
   findings: readonly Finding[],
   owner: Loaded<PolicyManifest | BindingManifest>,
 ): Diagnostic[] {
-  const acceptances = acceptancesOf(owner);
-  const valid = acceptances.filter((acceptance) => problemWith(acceptance) === undefined);
-  const accepts = ({ id, rule }: Acceptance, finding: Finding): boolean =>
-    id === finding.id && (rule === undefined || rule === finding.rule);
   return [
     ...findings
-      .filter((finding) => !valid.some((acceptance) => accepts(acceptance, finding)))
+      .filter((finding) => !isAccepted(finding, owner))
       .map(({ id, severity, message, span, notes, help }) => ({
         id,
         severity,
@@ -36,11 +32,20 @@ export function unaccepted(
         ...(notes && { notes }),
         help,
       })),
-    ...acceptances.flatMap((acceptance): Diagnostic[] => {
+    ...acceptancesOf(owner).flatMap((acceptance): Diagnostic[] => {
       const problem = problemWith(acceptance);
       return problem ? [{ id: 'bad-acceptance', severity: 'error', span: acceptance.span(), ...problem }] : [];
     }),
   ];
+}
+
+export function isAccepted(
+  { id, rule }: Pick<Finding, 'id' | 'rule'>,
+  owner: Loaded<PolicyManifest | BindingManifest>,
+): boolean {
+  return acceptancesOf(owner).some(
+    (one) => one.id === id && (one.rule === undefined || one.rule === rule) && problemWith(one) === undefined,
+  );
 }
 
 function problemWith({ id, rule, written, reason }: Acceptance): { message: string; help: string } | undefined {

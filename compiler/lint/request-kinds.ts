@@ -1,5 +1,5 @@
 /** The kinds of request that a policy can meet. The analysis takes them one at a time. */
-import { kindOf, resourceOf } from '../admission/group-version.js';
+import { resourceOf } from '../admission/group-version.js';
 import { isExempt, ruleCovers } from '../admission/matching/route.js';
 import type { BindingManifest, MatchResources, Operation, ResourceRule } from '../api/manifests.js';
 import type { Loaded } from '../project/policy-set.js';
@@ -74,13 +74,9 @@ function coveringRules(
 }
 
 export function covers(rule: ResourceRule, served: ServedResource, operation: Operation): boolean {
-  const requested = { resource: resourceOf(served), kind: kindOf(served) };
-  const isNamespaced = served.scope === 'Namespaced';
-  return ruleCovers(
-    rule,
-    { requested, equivalents: [], subresource: served.subresource ?? '', operation, isNamespaced },
-    requested,
-  );
+  const requested = { resource: resourceOf(served), kind: served };
+  const [subresource, isNamespaced] = [served.subresource ?? '', served.scope === 'Namespaced'];
+  return ruleCovers(rule, { requested, equivalents: [], subresource, operation, isNamespaced }, requested);
 }
 
 /** What a rule names. A wildcard over every group, or a resource that nobody describes, gets a stand-in. */

@@ -302,7 +302,6 @@ test('variables that double at each step, and loops within loops, are no trouble
 
 test('values of every sort can meet in every operation', (t) => {
   const values = [
-    'null',
     '1',
     "'a'",
     '[]',

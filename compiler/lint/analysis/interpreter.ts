@@ -7,7 +7,7 @@ import type { Site } from '../site.js';
 import { call, typeValue } from './calls.js';
 import { comprehend, mergeLists, type Locals } from './loops.js';
 import { hasMember, operate, select, selectOptional } from './operators.js';
-import { constant, faultsOf, junction, lift, mayBe, mustBe, negate, some, union } from './values.js';
+import { constant, faultsOf, junction, lift, mayBe, mustBe, negate, some, truthOf, union } from './values.js';
 import type { Constant, Item, Outcome, Value } from './values.js';
 import { World, type Event } from './world.js';
 
@@ -93,7 +93,10 @@ export class Interpreter extends World {
           value.kind === 'constant' ? constant(-Number(value.value)) : this.unknown('-', [value]),
         ]);
       case 'binary': {
-        const operands = [evaluate(node.left), evaluate(node.right)];
+        const operands = [evaluate(node.left), evaluate(node.right)] as const;
+        const isComparison = node.operator === '==' || node.operator === '!=';
+        if (isComparison && this.scenario.isUnchanged && areMirrored(...operands))
+          return truthOf(node.operator === '==');
         return mergeLists(
           this,
           combine(operands, ([left, right]) => operate(this, node.operator, left!, right!, node)),
@@ -209,4 +212,10 @@ function combine(
 function strictly(parts: readonly Outcome[], value: Value): Outcome {
   const isMade = parts.every((part) => part.some(({ kind }) => kind !== 'fault'));
   return union([isMade ? [value] : [], ...parts.map(faultsOf)]);
+}
+
+/** Whether these read the same part of the old and the new object, so that there is no need to ask what it holds. */
+function areMirrored(a: Outcome, b: Outcome): boolean {
+  const isSame = a.length === b.length && a.every(({ kind, term }, at) => kind !== 'fault' && term === b[at]!.term);
+  return isSame && a.some(({ kind }) => kind !== 'constant');
 }

@@ -61,7 +61,8 @@ export function scenarioOf(subject: Subject, request: RequestKind, circumstances
     ['namespaceObject', Place.root('namespaceObject', builtinShapeNamed('Namespace'))],
   ]);
 
-  const values = new Map([...knownValues(request), ...Object.entries(circumstances.values ?? {})]);
+  const values = knownValues(request);
+  for (const [text, value] of Object.entries(circumstances.values ?? {})) values.set(text, value);
   const isNamespaced = served.scope === 'Namespaced';
   const presence = new Map<string, boolean | undefined>([
     ['request.name', operation !== 'DELETE' || request.names !== undefined || served.kind === 'Namespace' || undefined],
@@ -69,20 +70,17 @@ export function scenarioOf(subject: Subject, request: RequestKind, circumstances
     ['request.subResource', served.subresource !== undefined],
     ['request.requestSubResource', served.subresource !== undefined],
     ...['object', 'oldObject'].map((root) => [`${root}.metadata.namespace`, isNamespaced] as const),
-    ...[...values.keys()].map((text) => [text, true] as const),
   ]);
   const selectors = (name: 'objectSelector' | 'namespaceSelector'): string[] =>
     guaranteedLabels(
       subject.manifest.spec.matchConstraints[name],
       bindings.map(({ manifest }) => manifest.spec.matchResources?.[name]),
     );
+  const [ofObject, ofNamespace] = [selectors('objectSelector'), selectors('namespaceSelector')];
   for (const [name, root] of roots) {
     if (name === 'params' || name === 'request') continue;
     const isNamespace = name === 'namespaceObject' || served.kind === 'Namespace';
-    const keys = [
-      ...(isNamespace ? selectors('namespaceSelector') : []),
-      ...(name === 'namespaceObject' ? [] : selectors('objectSelector')),
-    ];
+    const keys = [...(isNamespace ? ofNamespace : []), ...(name === 'namespaceObject' ? [] : ofObject)];
     for (const label of keys.map((key) => root.field('metadata').field('labels').field(key))) {
       presence.set(label.text, true).set(label.parent!.text, true);
     }
@@ -94,36 +92,33 @@ export function scenarioOf(subject: Subject, request: RequestKind, circumstances
     values,
     isUnchanged,
     abbreviations: new Map(),
-    presenceOf: (place) => presence.get(place.text) ?? circumstances.presenceOf?.(place),
+    presenceOf: (place) =>
+      presence.get(place.text) ?? (values.has(place.text) || undefined) ?? circumstances.presenceOf?.(place),
   };
 }
 
-/** A `*` or an empty kind is a part that a wildcard leaves open. */
-function knownValues({ operation, served, names }: RequestKind): [string, Scalar][] {
-  const { group, version, plural, subresource, kind } = served;
-  const attributes = { kind: kindOf(served), resource: { group, version, resource: plural } };
-  const texts: Record<string, string | undefined> = {
-    'request.operation': operation,
-    'request.subResource': subresource,
+function knownValues({ operation, served, names }: RequestKind): Map<string, Scalar | readonly Scalar[]> {
+  const values = new Map<string, Scalar | readonly Scalar[]>();
+  const know = (text: string, value: string | undefined): void => {
+    if (value?.includes('*') === false) values.set(text, value);
   };
-  for (const [name, parts] of Object.entries(attributes)) {
-    for (const [part, value] of Object.entries(parts)) texts[`request.${name}.${part}`] = value as string;
-  }
-  const name = names?.length === 1 ? names[0] : undefined;
+  const { group, version, kind } = kindOf(served);
+  know('request.operation', operation);
+  know('request.subResource', served.subresource);
+  know('request.kind.group', group);
+  know('request.kind.version', version);
+  know('request.kind.kind', kind);
+  know('request.resource.group', served.group);
+  know('request.resource.version', served.version);
+  know('request.resource.resource', served.plural);
   for (const root of ['object', 'oldObject']) {
-    Object.assign(texts, {
-      [`${root}.apiVersion`]: apiVersionOf(served),
-      [`${root}.kind`]: kind,
-      [`${root}.metadata.name`]: name,
-    });
+    know(`${root}.apiVersion`, apiVersionOf(served));
+    know(`${root}.kind`, kind);
+    know(`${root}.metadata.name`, names?.length === 1 ? names[0] : undefined);
   }
-  const known = Object.entries(texts).filter((entry): entry is [string, string] => entry[1]?.includes('*') === false);
-  const nulls = [
-    operation === 'DELETE' && 'object',
-    (operation === 'CREATE' || operation === 'CONNECT') && 'oldObject',
-    served.scope === 'Cluster' && 'namespaceObject',
-  ];
-  return [...known, ...nulls.flatMap((root): [string, null][] => (root ? [[root, null]] : []))];
+  if (operation !== 'UPDATE') values.set(operation === 'DELETE' ? 'object' : 'oldObject', null);
+  if (served.scope === 'Cluster') values.set('namespaceObject', null);
+  return values;
 }
 
 /** The labels that the policy's selector, or that of each binding, lets nothing lack. */

@@ -2,6 +2,7 @@
 import type { Expr } from '../../cel/ast.js';
 import { EXPRESSION_COST_LIMIT } from '../../cel/runtime/cost.js';
 import { childrenOf } from '../../cel/tree.js';
+import { isAccepted } from '../accept.js';
 import type { Place } from '../analysis/place.js';
 import type { Event } from '../analysis/world.js';
 import { measure, type Sample } from '../cost/sample.js';
@@ -19,6 +20,8 @@ export function checkCost(subject: Subject): Finding[] {
   const weights = new Map(subject.sites.map((site) => [site, siteWeight(site, subject.sites)]));
 
   return subject.sites.flatMap((site) => {
+    // A run at the limit is slow, and every build would pay for it.
+    if (isAccepted({ id: 'cost-limit', rule: ruleOf(site) }, subject.policy)) return [];
     const tried = new Set<string>();
     for (const survey of subject.surveys) {
       const events = survey.events.get(site);

@@ -326,7 +326,7 @@ test('values of every sort can meet in every operation', (t) => {
     'size(A) == size(B)',
   ];
   const sum = (form) =>
-    values.flatMap((a) => values.map((b) => form.replace(/[AB]/g, (name) => `dyn(${name === 'A' ? a : b})`)));
+    values.flatMap((a) => values.map((b) => form.replace(/[AB]/g, (name) => `dyn([${name === 'A' ? a : b}][0])`)));
   const check = forms.map(
     (form) =>
       `[${sum(form)

@@ -7,6 +7,14 @@ import { isNull, isPresent, type Answers, type Event } from './world.js';
 
 const MOST_STEPS = 100_000;
 
+/** Ways to answer every question at once. One of these plain requests often is the one that is looked for. */
+const GUESSES: readonly ((question: string) => boolean)[] = [
+  (question) => question.endsWith('[*]'),
+  () => true,
+  (question) => question.startsWith('has '),
+  () => false,
+];
+
 /**
  * Looks for a request for which `goal` gives a result, by answering one open question after another.
  * `goal` gives none where it cannot be met, whatever the open answers are. A search that takes too long finds nothing.
@@ -26,11 +34,12 @@ export function findRequest<T>(
     if (world.openQuestion === undefined) return result;
     for (const answer of [false, true]) pending.push(new Map(answers).set(world.openQuestion, answer));
     if (answers !== given) continue;
-    // Answering everything alike often leads to such a request at once.
-    for (const answer of [true, false]) {
+    for (const answerTo of GUESSES) {
       const guessed = new Map(given);
-      const guess = (question: string): boolean => guessed.set(question, answer).get(question)!;
-      if (unlessTooComplex(() => goal(new Interpreter(scenario, guessed, guess)))) pending.push(guessed);
+      const guess = (question: string): boolean => guessed.set(question, answerTo(question)).get(question)!;
+      if (!unlessTooComplex(() => goal(new Interpreter(scenario, guessed, guess)))) continue;
+      pending.push(guessed);
+      break;
     }
   }
   return undefined;

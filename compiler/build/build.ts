@@ -1,8 +1,10 @@
 import type { EmitFormat } from '../api/config.js';
+import type { Diagnostic } from '../diagnostics/diagnostic.js';
 import { findDrift, renderFiles, writeFiles, type Written } from '../emit/index.js';
-import { lintCompiled } from '../lint/index.js';
 import { isSuccess } from '../reports/index.js';
 import { Catalogue } from '../schema/catalogue.js';
+import { keyOf } from './cache.js';
+import { policiesKey } from './keys.js';
 import type { Project } from './project.js';
 import { testProject, type TestResult } from './test.js';
 
@@ -22,13 +24,19 @@ export interface BuildResult extends TestResult {
 export async function buildProject(project: Project, { solver, check, format }: BuildOptions): Promise<BuildResult> {
   const { policies, config } = project;
   const tested = await testProject(project, { solver });
-  const result = {
-    ...tested,
-    diagnostics: [...lintCompiled(policies, new Catalogue(project.fixtureFiles.crds())), ...tested.diagnostics],
-  };
+  const result = { ...tested, diagnostics: [...(await findingsOf(project)), ...tested.diagnostics] };
   if (!isSuccess({ command: 'build', ...result })) return result;
 
   const files = renderFiles(policies, { ...config, format: format ?? config.format });
   if (check) return { ...result, diagnostics: [...result.diagnostics, ...findDrift(config.emitted, files)] };
   return { ...result, files: await writeFiles(config.emitted, files) };
+}
+
+async function findingsOf({ policies, fixtureFiles, cache }: Project): Promise<Diagnostic[]> {
+  const crds = fixtureFiles.crds();
+  const key = keyOf(policiesKey(policies), ...crds.sources);
+  const known = cache.get<Diagnostic[]>('lint', key);
+  if (known) return known;
+  const { lintCompiled } = await import('../lint/index.js');
+  return cache.set('lint', key, lintCompiled(policies, new Catalogue(crds.read())));
 }

@@ -11,6 +11,8 @@ import { compileFiles } from '../language/index.js';
 import { loadConfig, type Config } from '../project/config.js';
 import { policySetOf, type Loaded, type PolicySet } from '../project/policy-set.js';
 import { OLDEST_KUBERNETES, type KubernetesVersion } from '../values/kubernetes-version.js';
+import { Cache } from './cache.js';
+import { policiesKey } from './keys.js';
 
 /** A project whose policies compile to manifests that the API server would accept. */
 export interface Project {
@@ -18,6 +20,7 @@ export interface Project {
   readonly kubernetes: KubernetesVersion;
   readonly policies: readonly CompiledPolicy[];
   readonly fixtureFiles: FixtureFiles;
+  readonly cache: Cache;
 }
 
 export interface ProjectOptions {
@@ -46,20 +49,28 @@ export async function loadProject({
   const files = listFiles(config.policies, { extensions: ['.ts', '.mts'] }).filter((file) => !/\.d\.m?ts$/.test(file));
   const policies = await compileFiles(files, { kubernetes, typeCheck });
   const set = policySetOf(policies);
-  refuseInvalid(set, kubernetes);
-  return { config, kubernetes, policies, fixtureFiles: new FixtureFiles(config.fixtures, policies, set.objects) };
+  const cache = new Cache(config.root);
+  const key = policiesKey(policies);
+  const problems = cache.get<Problem[]>('validation', key) ?? cache.set('validation', key, refusalsOf(set, kubernetes));
+  if (problems.length > 0) throw new PolicyError(problems);
+  return {
+    config,
+    kubernetes,
+    policies,
+    cache,
+    fixtureFiles: new FixtureFiles(config.fixtures, policies, set.objects),
+  };
 }
 
-function refuseInvalid({ policies, bindings }: PolicySet, kubernetes: KubernetesVersion): void {
+function refusalsOf({ policies, bindings }: PolicySet, kubernetes: KubernetesVersion): Problem[] {
   const located = (loaded: Loaded<PolicyManifest | BindingManifest>, found: readonly FieldProblem[]): Problem[] => {
     const subject = `the API server would refuse the ${loaded.manifest.kind} ${loaded.manifest.metadata.name}`;
     return found.map((problem) =>
       locateProblem(problem, { id: 'bad-policy', subject, span: (path) => loaded.span(path) }),
     );
   };
-  const problems = [
+  return [
     ...policies.flatMap((policy) => located(policy, validatePolicy(policy.manifest, kubernetes))),
     ...bindings.flatMap((binding) => located(binding, validateBinding(binding.manifest))),
   ];
-  if (problems.length > 0) throw new PolicyError(problems);
 }

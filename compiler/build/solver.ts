@@ -1,12 +1,11 @@
 /** What the build asks the solver. It is loaded only once there is a question. */
-import { requestOf } from '../admission/review.js';
 import { documentOf, type Document } from '../input/document.js';
 import type { CompiledPolicy } from '../language/compiled.js';
 import { witnessOf } from '../prove/generate/witness.js';
 import type { Survivor } from '../prove/mutation/survivors.js';
 import { fills, gapFixtureName, type Gap } from '../prove/prove.js';
 import { Trial, type Probe, type Run } from '../prove/trial.js';
-import type { Diagnostic } from '../diagnostics/diagnostic.js';
+import type { checkInvariants, SolveOptions, Witness } from '../solve/index.js';
 import type { JsonObject } from '../values/json.js';
 
 /** A fixture that shows what was asked for, or else why there is none. */
@@ -14,15 +13,7 @@ export type Answer =
   | { readonly status: 'found'; readonly fixture: string }
   | { readonly status: 'never' | 'unknown'; readonly summary: string };
 
-type SolveOptions = object;
-type Witness = { review: JsonObject; cluster: JsonObject[] };
-type Found = { status: 'found'; witness: Witness } | { status: 'never' | 'unknown'; summary: string };
-type InvariantResult = { name: string; status: string; summary: string; diagnostics: Diagnostic[] };
-type Solve = Record<'canRule' | 'distinguish', (...args: unknown[]) => Promise<Found>> & {
-  checkInvariants: (...args: unknown[]) => Promise<InvariantResult[]>;
-};
-
-const load = (): Promise<Solve> => import(`../solve/${'index'}.js`) as Promise<Solve>;
+type InvariantResult = Awaited<ReturnType<typeof checkInvariants>>[number];
 
 export class Solver {
   private readonly options: SolveOptions;
@@ -36,12 +27,12 @@ export class Solver {
 
   async invariants(): Promise<readonly InvariantResult[]> {
     if (this.policy.invariants.length === 0) return [];
-    const { checkInvariants } = await load();
+    const { checkInvariants } = await import('../solve/index.js');
     return checkInvariants(this.policy, this.options);
   }
 
   async fill(gap: Gap): Promise<Answer> {
-    const { canRule } = await load();
+    const { canRule } = await import('../solve/index.js');
     const answer = await canRule(this.policy, gap.rule, gap.side, this.options);
     return answer.status === 'found'
       ? this.shown(gapFixtureName(gap, this.policy), answer.witness, (run) => fills(run, gap))
@@ -49,18 +40,17 @@ export class Solver {
   }
 
   async catch({ mutant, fixtureName, differs }: Survivor): Promise<Answer> {
-    const { distinguish } = await load();
+    const { distinguish } = await import('../solve/index.js');
     const answer = await distinguish(this.policy, mutant, this.options);
     return answer.status === 'found' ? this.shown(fixtureName, answer.witness, differs) : answer;
   }
 
   private shown(
     name: string,
-    { review, cluster: objects }: Witness,
+    { request, cluster: objects }: Witness,
     holds: (run: Run, probe: Probe) => boolean,
   ): Answer {
     const { source } = this.policy;
-    const request = requestOf(documentOf(review, source));
     const probe = { request, cluster: this.cluster, ownCluster: objects.map((object) => documentOf(object, source)) };
     const fixture = witnessOf(name, probe, new Trial(this.policy), holds);
     if (fixture !== undefined) return { status: 'found', fixture };

@@ -7,7 +7,9 @@ import type { PolicyFixtures } from '../fixtures/read.js';
 import type { CompiledPolicy } from '../language/compiled.js';
 import { OverlapCheck } from '../prove/overlap.js';
 import type { TestCase } from '../reports/index.js';
+import { keyOf } from './cache.js';
 import { variantsOf } from './environments.js';
+import { dataText, policiesKey, policyKey } from './keys.js';
 import type { Project } from './project.js';
 import { proofOf, type InvariantCase, type Proof } from './proof.js';
 
@@ -32,42 +34,65 @@ export interface TestResult {
 }
 
 export async function testProject(project: Project, options: TestOptions): Promise<TestResult> {
-  const selected = selectFixtures(project, options);
-  const variants = variantsOf(project);
+  const { cache, fixtureFiles } = project;
+  const fixturesOnly = options.name !== undefined;
+  const [allVariants, everyPolicy] = [variantsOf(project), policiesKey(project.policies)];
+  const tasks = selectPolicies(project.policies, options.policies ?? []).map((policy) => {
+    const { name } = policy.definition;
+    const variants = allVariants.get(name) ?? [];
+    const inputs = fixturesOnly ? undefined : keyOf(policyKey(policy), ...fixtureFiles.sourcesOf(policy));
+    const proofEntry = [`proof ${name} ${options.solver}`, keyOf(inputs, dataText(variants))] as const;
+    const overlapEntry = [`overlap ${name}`, keyOf(inputs, everyPolicy)] as const;
+    const known = { proof: cache.get<Proof>(...proofEntry), overlaps: cache.get<Diagnostic[]>(...overlapEntry) };
+    return { policy, variants, proofEntry, overlapEntry, known };
+  });
+  const unknown = tasks.filter(({ known }) => !known.proof || !known.overlaps).map(({ policy }) => policy);
+  const read = namedFixtures(project, unknown, options.name);
+
   const overlap = new OverlapCheck(project.policies);
-  const proofs: Proof[] = [];
-  const overlaps: Diagnostic[] = [];
-  for (const [policy, fixtures] of selected) {
-    const fixturesOnly = options.name !== undefined;
-    proofs.push(
-      await proofOf(policy, fixtures, {
-        solver: options.solver,
-        fixturesOnly,
-        variants: variants.get(policy.definition.name) ?? [],
-      }),
-    );
-    overlaps.push(...fixtures.fixtures.flatMap((fixture) => overlap.check(fixture)));
+  const done: { policy: CompiledPolicy; proof: Proof; overlaps: Diagnostic[] }[] = [];
+  for (const { policy, variants, proofEntry, overlapEntry, known } of tasks) {
+    if (fixturesOnly && !read.has(policy)) continue;
+    const fixtures = read.get(policy) ?? { fixtures: [], cluster: [] };
+    const proof =
+      known.proof ??
+      cache.set(...proofEntry, await proofOf(policy, fixtures, { solver: options.solver, fixturesOnly, variants }));
+    const overlaps =
+      known.overlaps ??
+      cache.set(
+        ...overlapEntry,
+        fixtures.fixtures.flatMap((fixture) => overlap.check(fixture)),
+      );
+    done.push({ policy, proof, overlaps });
   }
+  const proofs = done.map(({ proof }) => proof);
   const invariants = proofs.flatMap((proof) => proof.invariants);
   return {
-    policies: [...selected.keys()],
+    policies: done.map(({ policy }) => policy),
     cases: [...proofs.flatMap(({ cases }) => cases), ...invariants],
     invariants,
     diagnostics: [
       ...checkRollout(project.policies, project.config),
       ...proofs.flatMap(({ diagnostics }) => diagnostics),
-      ...overlaps,
+      ...done.flatMap(({ overlaps }) => overlaps),
     ],
     generated: proofs.reduce((sum, { generated }) => sum + generated, 0),
   };
 }
 
-/** A filter that matches nothing is an error, so that a misspelt one cannot pass. */
 export function selectFixtures(
   project: Project,
-  { policies: patterns = [], name }: Selection,
+  { policies = [], name }: Selection,
 ): Map<CompiledPolicy, PolicyFixtures> {
-  const policies = selectPolicies(project.policies, patterns);
+  return namedFixtures(project, selectPolicies(project.policies, policies), name);
+}
+
+/** A filter that matches nothing is an error, so that a misspelt one cannot pass. */
+function namedFixtures(
+  project: Project,
+  policies: readonly CompiledPolicy[],
+  name?: string,
+): Map<CompiledPolicy, PolicyFixtures> {
   const read = project.fixtureFiles.read(policies);
   const selected = policies.flatMap((policy): [CompiledPolicy, PolicyFixtures][] => {
     const { fixtures = [], cluster = [] } = read.get(policy.definition.name) ?? {};

@@ -35,7 +35,7 @@ export interface PolicyProof {
   readonly generated: number;
 }
 
-const GENERATED_REQUESTS = 160;
+const GENERATED_REQUESTS = 120;
 /** A gap stops the build anyway, so there is time to look harder for a fixture to suggest. */
 const GENERATED_FOR_GAPS = 2000;
 

@@ -69,17 +69,15 @@ function spellingsOf(form: Form, name: string): Spelling[] {
   if (parts) return [{ when: TRUE, parts }];
   if (form.kind !== 'list') throw new Unsupported(`the encoding does not cover \`${name}\` on a ${form.kind}`);
   for (const source of form.list.sources) source.isTallied = true;
-  const items = form.list
-    .items('read')
-    .map(({ when, value }): Spelling[] => [
-      { when: not(when), parts: [] },
-      ...value.flatMap((each) =>
-        spellingsOf(each, name).map((s) => ({
-          when: and(when, each.when, s.when),
-          parts: ['dyn(', ...s.parts, '), '],
-        })),
-      ),
-    ]);
+  const items = form.list.items('read').map(({ when, value }): Spelling[] => [
+    { when: not(when), parts: [] },
+    ...value.flatMap((each) =>
+      spellingsOf(each, name).map((s) => ({
+        when: and(when, each.when, s.when),
+        parts: ['dyn(', ...s.parts, '), '],
+      })),
+    ),
+  ]);
   return combinations(items, name).map(({ when, args }) => ({ when, parts: ['dyn([', ...args.flat(), '])'] }));
 }
 

@@ -1,9 +1,10 @@
 /** Lists and maps: size, lookup, membership and deep equality. */
+import { INT } from '../../cel/types.js';
 import { atMost, equal, integer, ite, less, sum, toReal } from '../logic/arithmetic.js';
 import { and, every, iff, implies, not, or, some } from '../logic/boolean.js';
 import { constant, FALSE, isConstant, TRUE, Unsupported, type Term } from '../logic/term.js';
 import { same, textOf } from '../text/terms.js';
-import { compareOpaque } from './formulas.js';
+import { compareOpaque, scalarOf } from './formulas.js';
 import { always, choose, eachCase, ERROR, isDefined, isFalse, isTrue, only, optional, scalar, text } from './value.js';
 import { union } from './value.js';
 import type { Dictionary, Entry, Form, Item, List, Purpose, Value } from './value.js';
@@ -75,14 +76,13 @@ export function itemAt(list: List, index: Term): Value {
 
 /** An optional of what `container` holds under `key`. What is no container holds nothing. */
 export function qualify(container: Form, key: Form): Value {
-  if (key.kind === 'formula' || (container.kind === 'list' && key.kind === 'double' && !isConstant(key.term))) {
-    if (container.kind === 'list' || container.kind === 'map') throw new Unsupported('an index that is no int');
-  }
+  if (key.kind === 'formula') throw new Unsupported(`an index of the type ${key.type.name}`);
   if (!('term' in key)) return ERROR;
   if (container.kind === 'list') {
-    const isWhole = key.kind === 'int' || Number.isInteger(key.term.value);
-    if (!isWhole) return ERROR;
-    return optional(itemAt(container.list, key.kind === 'int' ? key.term : integer(key.term.value as number)));
+    if (!isNumber(key)) return ERROR;
+    if (key.kind === 'int') return optional(itemAt(container.list, key.term));
+    const index = scalarOf(['int(', key.term, ')'], INT);
+    return only(equal(toReal(index), key.term), optional(itemAt(container.list, index)));
   }
   return optional(container.kind === 'map' ? valueIn(container.map, key) : ERROR);
 }

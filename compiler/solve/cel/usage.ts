@@ -55,7 +55,7 @@ export class Usage {
   /** Its size is compared with `count`, or the item at that index is read. */
   reach(count: number): void {
     if (count < Math.max(MOST_SLOTS, this.slots)) this.widen(count + 1);
-    else this.beyond = count;
+    else this.beyond = Math.max(this.beyond ?? 0, count);
     if (count >= MOST_REPEATS) this.isTallied = true;
   }
 

@@ -44,7 +44,11 @@ class Search {
     preferences: readonly Term[],
   ) {
     this.preferences = [...new Set(preferences)].filter((term) => term !== TRUE && term !== FALSE);
-    this.required = [goal, ...subterms([goal]).flatMap((term) => term.operator?.axiom?.(term) ?? [])];
+    const [required, seen] = [[goal], new Set<Term>()];
+    for (const formula of required) {
+      for (const term of subterms([formula], seen)) if (term.operator?.axiom) required.push(term.operator.axiom(term));
+    }
+    this.required = required;
     z3.assert(every([...this.required, ...factsAbout(this.required)]));
   }
 

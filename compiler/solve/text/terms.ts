@@ -91,7 +91,10 @@ function occurrence(name: string, lead: readonly string[], trail: readonly strin
     build: ([whole, part]) => test(whole!, part!),
     axiom: (holds) => {
       const [whole, part] = holds.args as [Term, Term];
-      return and(implies(holds, isIn(whole, around(outlineOf(part)))), implies(same(whole, part), holds));
+      const parts = partsOf(part);
+      const shorter = [...trail.map(() => parts.slice(0, -1)), ...lead.map(() => parts.slice(1))];
+      const follows = [isIn(whole, around(outlineOf(part))), ...shorter.map((rest) => test(whole, concat(rest)))];
+      return and(implies(holds, and(...follows, contains(whole, part))), implies(same(whole, part), holds));
     },
   };
   const test = (whole: Term, part: Term): Term => {

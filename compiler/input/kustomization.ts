@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { InputError, type Diagnostic } from '../diagnostics/diagnostic.js';
-import { isJsonObject, ownValue, type Json, type JsonObject } from '../values/json.js';
+import { isJsonObject, ownValue, type Json } from '../values/json.js';
 import { subdocument, valueAt, type Document, type Path } from './document.js';
 import { stringifyJson } from './json.js';
 import { parseDocuments } from './parse.js';
@@ -18,7 +18,7 @@ const RENDER_IT = 'to read what kustomize would make, pass the output of `kubect
 
 export interface Kustomization {
   readonly resources: readonly string[];
-  /** Objects with `$patch: replace` or `$patch: delete`, which is all that vapc's own overlays use. */
+  /** Whole objects that replace their namesakes, or have `$patch: delete`. vapc's own overlays use nothing else. */
   readonly patches: readonly Document[];
 }
 
@@ -54,12 +54,13 @@ export function readKustomization(file: string, warn?: (diagnostic: Diagnostic) 
 export function applyPatches(documents: Document[], patches: readonly Document[]): Document[] {
   if (patches.length === 0) return documents;
   const patchOf = new Map(patches.map((patch) => [identityOf(patch), patch]));
-  return documents.flatMap((document) => {
-    const patch = patchOf.get(identityOf(document));
-    if (patch === undefined) return [document];
-    const { $patch: action, ...value } = patch.value as JsonObject;
-    return action === 'delete' ? [] : [{ ...subdocument(patch, []), value }];
-  });
+  return documents
+    .map((document) => patchOf.get(identityOf(document)) ?? document)
+    .filter((document) => !isDeletion(document));
+}
+
+function isDeletion({ value }: Document): boolean {
+  return ownValue(value, '$patch') === 'delete';
 }
 
 function identityOf({ value }: Document): string {
@@ -70,13 +71,24 @@ function identityOf({ value }: Document): string {
 /** All the patches, or undefined if one of them does something else. */
 function wholeObjectPatches(kustomization: Document): Document[] | undefined {
   const entries = ownValue(kustomization.value, 'patches');
-  const isJustPath = (entry: Json): boolean => isJsonObject(entry) && Object.keys(entry).join() === 'path';
-  if (!Array.isArray(entries) || !entries.every(isJustPath)) return undefined;
-  const patches = entries
-    .map((_, index) => existingPath(kustomization, ['patches', index, 'path']))
-    .flatMap((file) => parseDocuments(readText(file), file));
-  const actions = patches.map(({ value }) => ownValue(value, '$patch'));
-  return actions.every((action) => action === 'replace' || action === 'delete') ? patches : undefined;
+  const isInFile = (entry: Json): boolean =>
+    isJsonObject(entry) && /^path(,target)?$/.test(Object.keys(entry).sort().join());
+  if (!Array.isArray(entries) || !entries.every(isInFile)) return undefined;
+  const patches = entries.flatMap((entry, index) => {
+    const file = existingPath(kustomization, ['patches', index, 'path']);
+    return parseDocuments(readText(file), file).map((patch) => wholeObjectOf(patch, ownValue(entry, 'target')));
+  });
+  return patches.every((patch) => patch !== undefined) ? patches : undefined;
+}
+
+function wholeObjectOf(patch: Document, target: Json | undefined): Document | undefined {
+  if (target === undefined) return isDeletion(patch) ? patch : undefined;
+  if (ownValue(patch.value, 'op') !== 'replace' || ownValue(patch.value, 'path') !== '') return undefined;
+  const object = subdocument(patch, ['value']);
+  const isOfTarget =
+    ownValue(target, 'kind') === ownValue(object.value, 'kind') &&
+    ownValue(target, 'name') === valueAt(object.value, ['metadata', 'name']);
+  return isOfTarget ? object : undefined;
 }
 
 function existingPath(kustomization: Document, at: Path): string {

@@ -84,8 +84,10 @@ test('a kustomization gives what it lists, and says what it would have changed',
 test('patches that replace or delete a whole object are applied', (t) => {
   const directory = makeProject(t, {
     ...BASE,
-    'prod/kustomization.yaml': 'resources: [../base]\npatches: [{path: p.yaml}]',
-    'prod/p.yaml': `${object('a', ', $patch: replace, v: 1')}---\n${object('b', ', $patch: delete')}`,
+    'prod/kustomization.yaml':
+      'resources: [../base]\npatches: [{path: a.yaml, target: {kind: K, name: a}}, {path: b.yaml}]',
+    'prod/a.yaml': `- op: replace\n  path: ''\n  value: ${object('a', ', v: 1')}`,
+    'prod/b.yaml': object('b', ', $patch: delete'),
   });
   t.deepEqual(read(join(directory, 'prod'), { warn: () => t.fail() }), [
     { apiVersion: 'v1', kind: 'K', metadata: { name: 'a' }, v: 1 },

@@ -31,6 +31,21 @@ const probeHosts = everyContainer(
     namesNoHost(lifecycle?.preStop),
 );
 
+const appArmorFields = everyContext(
+  'an AppArmor profile must be RuntimeDefault or Localhost, in a field or in an annotation',
+  (context) => isConfined(context?.appArmorProfile),
+);
+
+/** One rule, since some releases copy the annotation to the field, and some the field to the annotation. */
+const appArmor: PodRule = {
+  ...appArmorFields,
+  check: (context) =>
+    appArmorFields.check(context) &&
+    Object.entries(podMetadata(context.object)?.annotations ?? {}).every(
+      ([key, profile]) => !key.startsWith(APPARMOR_ANNOTATION) || isConfinedByName(profile),
+    ),
+};
+
 export function baselineRules(settings: Settings): Record<string, PodRule> {
   const types = seLinuxTypes(settings);
   const sysctls = safeSysctls(settings);
@@ -52,16 +67,7 @@ export function baselineRules(settings: Settings): Record<string, PodRule> {
       (container.ports ?? []).every((port) => port.hostPort === undefined),
     ),
     ...(forbidsProbeHosts(settings) && { probeHosts }),
-    appArmor: everyContext('securityContext.appArmorProfile.type must be RuntimeDefault or Localhost', (context) =>
-      isConfined(context?.appArmorProfile),
-    ),
-    appArmorAnnotations: {
-      check: ({ object }) =>
-        Object.entries(podMetadata(object)?.annotations ?? {}).every(
-          ([key, profile]) => !key.startsWith(APPARMOR_ANNOTATION) || isConfinedByName(profile),
-        ),
-      message: 'an AppArmor annotation must be runtime/default or localhost/<profile>',
-    },
+    appArmor,
     seLinux: everyContext(
       `securityContext.seLinuxOptions must have no user or role, and no type but ${types.join(', ')}`,
       (context) => {

@@ -33,7 +33,6 @@ const CHECKS = {
   hostPorts: 'hostPort',
   probeHosts: 'probe or lifecycle host',
   appArmor: 'forbidden AppArmor profile',
-  appArmorAnnotations: 'forbidden AppArmor profile',
   seLinux: 'seLinuxOptions',
   procMount: 'procMount',
   seccomp: 'seccompProfile',

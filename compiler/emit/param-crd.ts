@@ -61,7 +61,8 @@ function valueSchema(shape: Exclude<Shape, { kind: 'any' }>, enclosing: readonly
   }
 }
 
-function objectSchema({ fields, open }: ObjectShape, enclosing: readonly Shape[]): JsonObject {
+/** Any TypeScript type admits more fields than it names. The CRD does not, so that a misspelt one is noticed. */
+function objectSchema({ fields }: ObjectShape, enclosing: readonly Shape[]): JsonObject {
   const required = [...fields].flatMap(([name, field]) => (field.required ? name : []));
   const properties = [...fields].map(
     ([name, field]) => [name, schemaOf(field.shape, field.nullable, enclosing)] as const,
@@ -69,7 +70,8 @@ function objectSchema({ fields, open }: ObjectShape, enclosing: readonly Shape[]
   return {
     type: 'object',
     ...(required.length > 0 && { required }),
-    ...(properties.length > 0 && { properties: Object.fromEntries(properties) }),
-    ...(open && { 'x-kubernetes-preserve-unknown-fields': true }),
+    ...(properties.length > 0
+      ? { properties: Object.fromEntries(properties) }
+      : { 'x-kubernetes-preserve-unknown-fields': true }),
   };
 }

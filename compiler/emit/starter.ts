@@ -14,16 +14,18 @@ export interface Started {
 }
 
 const POLICY = `import { policy } from 'vapc';
-import { Pod, type Container } from 'vapc/k8s';
+import { Pod, PodEphemeralContainers, type Container } from 'vapc/k8s';
+import { containers, notOnlyRemovingFinalizers } from 'vapc/rules';
 
 const REGISTRIES = ['registry.example.com/', 'registry.k8s.io/'];
 
-const containers = (pod: Pod): Container[] => [...pod.spec.containers, ...(pod.spec.initContainers ?? [])];
 const isTrusted = (container: Container) => REGISTRIES.some((registry) => container.image?.startsWith(registry));
 
 export default policy({
   name: 'trusted-images',
-  resources: [Pod],
+  resources: [Pod, PodEphemeralContainers],
+  // A Pod that was there before this policy must still be able to finish being deleted.
+  when: { notOnlyRemovingFinalizers },
   rules: {
     trustedRegistry: {
       check: ({ object }) => containers(object).every(isTrusted),
@@ -69,6 +71,12 @@ fixtures:
     operation: UPDATE
     set:
       spec.containers[0].image: docker.io/library/nginx
+    deny: trustedRegistry
+  - name: a debugging container from elsewhere
+    operation: UPDATE
+    subresource: ephemeralcontainers
+    set:
+      spec.ephemeralContainers: [{ name: debug, image: busybox }]
     deny: trustedRegistry
   - name: a namespace without the label
     set:

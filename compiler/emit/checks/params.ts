@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Diagnostic, Span } from '../../diagnostics/diagnostic.js';
 import { suggestName } from '../../diagnostics/suggest.js';
 import { describePath, valueAt } from '../../input/document.js';
@@ -5,7 +6,7 @@ import type { CompiledPolicy } from '../../language/compiled.js';
 import type { Fault } from '../../project/config-checks.js';
 import { spanInConfig, type Config } from '../../project/config.js';
 import { mismatches } from '../../schema/mismatches.js';
-import { isDeepStrictEqual } from 'node:util';
+import { shapeOfSchema } from '../../schema/openapi.js';
 import { paramCrdOf } from '../param-crd.js';
 import { emittedCrdOf, environmentParams, identityOf, ownParams, type AnyManifest } from '../release.js';
 import { brokenLimits } from './schema-limits.js';
@@ -33,12 +34,13 @@ export function checkParams(policies: readonly CompiledPolicy[], config: Config)
   );
   const groups = [inPolicies(ownParams), ...inEnvironments];
   const crds = inPolicies((policy) => emittedCrdOf(policy, config));
-  return [...groups.flat().flatMap(checkObject), ...[...groups, crds].flatMap(conflicts)];
+  return [...groups.flat().flatMap((written) => checkObject(written, config)), ...[...groups, crds].flatMap(conflicts)];
 }
 
-function checkObject({ object, policy, span }: Written): Diagnostic[] {
+function checkObject({ object, policy, span }: Written, config: Config): Diagnostic[] {
   const schema = valueAt(paramCrdOf(policy), ['spec', 'versions', 0, 'schema', 'openAPIV3Schema']);
-  const misfits = (policy.shapes.params ? mismatches(object, policy.shapes.params) : []).map((mismatch): Fault =>
+  const shape = schema && emittedCrdOf(policy, config) ? shapeOfSchema(schema) : policy.shapes.params;
+  const misfits = (shape ? mismatches(object, shape) : []).map((mismatch): Fault =>
     mismatch.problem === 'type'
       ? { path: mismatch.path, message: `must be ${mismatch.expected}` }
       : {

@@ -1,8 +1,20 @@
+import { splitApiVersion } from '../../admission/group-version.js';
 import { stringifyYaml } from '../../input/write-yaml.js';
 import { OVERLAYS } from '../../project/layout.js';
-import { byIdentity, identityOf, objectsOf, type Manifest, type Release } from '../release.js';
+import { byIdentity, identityOf, objectsOf, type Manifest, type Release, type Unit } from '../release.js';
 import { joinDocuments, objectYaml } from '../yaml.js';
-import { BASE, crdFiles, CRDS, fileName, kustomization, pathsOf, policyFiles, within, type File } from './tree.js';
+import {
+  BASE,
+  crdFiles,
+  CRDS,
+  fileName,
+  kustomization,
+  pathsOf,
+  policyFiles,
+  shortHash,
+  within,
+  type File,
+} from './tree.js';
 
 export function kustomizeFiles(base: Release, environments: ReadonlyMap<string, Release>): File[] {
   const listed = (files: readonly File[]): File[] => [...files, kustomization(pathsOf(files))];
@@ -18,7 +30,11 @@ export function kustomizeFiles(base: Release, environments: ReadonlyMap<string, 
   return [...crds, ...within(BASE, listed(policies)), ...overlays, kustomization([...first, BASE])];
 }
 
-/** A changed object is replaced whole: a merge would mix the labels of two selectors. */
+interface Patch {
+  readonly file: File;
+  readonly target?: object;
+}
+
 function overlay(base: Release, release: Release): File[] {
   const original = byIdentity(base.units.flatMap(objectsOf));
   const wanted = byIdentity(release.units.flatMap(objectsOf));
@@ -26,22 +42,42 @@ function overlay(base: Release, release: Release): File[] {
     const before = original.get(identityOf(object));
     return before !== undefined && stringifyYaml(before) !== stringifyYaml(object);
   };
-
-  const additions: File[] = [];
-  const patches: File[] = [];
-  for (const unit of release.units) {
-    const { name } = unit.manifest.metadata;
-    const added = unit.params.filter((object) => !original.has(identityOf(object))).map(stringifyYaml);
-    const changed = objectsOf(unit).filter(isChanged);
-    const replacements = changed.map((object) => `$patch: replace\n${objectYaml(object, unit)}`);
-    if (added.length > 0) additions.push([fileName(name, '_params'), joinDocuments(added)]);
-    if (changed.length > 0) patches.push([fileName(name), joinDocuments(replacements)]);
-  }
-  // Each has its own file, because some releases of kustomize crash on two deletions in one.
-  for (const [identity, { apiVersion, kind, metadata }] of original) {
-    const deletion = { $patch: 'delete', apiVersion, kind, metadata: { name: metadata.name } };
-    if (!wanted.has(identity)) patches.push([fileName(metadata.name, '_disabled'), stringifyYaml(deletion)]);
-  }
+  const patches = [
+    ...release.units.flatMap((unit) =>
+      objectsOf(unit).flatMap((object) => (isChanged(object) ? replacement(object, unit) : [])),
+    ),
+    ...[...original].flatMap(([identity, object]) => (wanted.has(identity) ? [] : deletion(object))),
+  ];
+  const additions = release.units.flatMap(({ manifest, params }): File[] => {
+    const added = params.filter((object) => !original.has(identityOf(object))).map(stringifyYaml);
+    return added.length > 0 ? [[fileName(manifest.metadata.name, '_added'), joinDocuments(added)]] : [];
+  });
   const resources = [...(base.crds.length > 0 ? [`../../${CRDS}`] : []), ...pathsOf(additions), `../../${BASE}`];
-  return [...additions, ...patches, kustomization(resources, pathsOf(patches))];
+  const entries = patches.map(({ file: [path], target }) => ({ path, target }));
+  return [...additions, ...patches.map(({ file }) => file), kustomization(resources, entries)];
+}
+
+/** A JSON patch of the whole object: a merge would mix two selectors, and kustomize ignores `$patch: replace` at the root. */
+function replacement(object: Manifest, unit: Unit): Patch {
+  const { apiVersion, kind, metadata } = object;
+  const { group, version } = splitApiVersion(apiVersion);
+  const value = objectYaml(object, unit).replace(/^(?=.)/gm, '    ');
+  const literal = (text?: string): string | undefined => text?.replace(/[^\w:-]/g, '\\$&'); // A target holds patterns.
+  return {
+    file: [patchName(object), `- op: replace\n  path: ''\n  value:\n${value}`],
+    target: { group: group || undefined, version, kind, name: literal(metadata.name), namespace: metadata.namespace },
+  };
+}
+
+function deletion(object: Manifest): Patch {
+  const { apiVersion, kind, metadata } = object;
+  const patch = { $patch: 'delete', apiVersion, kind, metadata: { name: metadata.name } };
+  return { file: [patchName(object), stringifyYaml(patch)] };
+}
+
+function patchName(object: Manifest): string {
+  const { kind, metadata } = object;
+  if (kind === 'ValidatingAdmissionPolicy') return fileName(metadata.name);
+  if (kind === 'ValidatingAdmissionPolicyBinding') return fileName(metadata.name, '_binding');
+  return fileName(metadata.name, `_params-${shortHash(identityOf(object))}`); // Params of other kinds may share the name.
 }

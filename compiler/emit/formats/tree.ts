@@ -16,8 +16,12 @@ const LONGEST_NAME = 120;
 /** The file for an object. No object's name has a `_`, so what is added here cannot make two of them equal. */
 export function fileName(name: string, suffix = ''): string {
   const safe = name.replace(/^\.|[^a-z0-9.-]/g, '-').slice(0, LONGEST_NAME);
-  const hash = safe === name ? '' : `_${createHash('sha256').update(name).digest('hex').slice(0, 12)}`;
+  const hash = safe === name ? '' : `_${shortHash(name)}`;
   return `${RESERVED.test(safe) ? '_' : ''}${safe}${hash}${suffix}.yaml`;
+}
+
+export function shortHash(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 10);
 }
 
 export function within(directory: string, files: readonly File[]): File[] {
@@ -28,14 +32,14 @@ export function pathsOf(files: readonly File[]): string[] {
   return files.map(([path]) => path);
 }
 
-export function kustomization(resources: readonly string[], patches: readonly string[] = []): File {
+export function kustomization(resources: readonly string[], patches: readonly object[] = []): File {
   const content = {
     apiVersion: 'kustomize.config.k8s.io/v1beta1',
     kind: 'Kustomization',
     // Left to itself, kustomize sorts by API group, which puts bindings before most params.
     sortOptions: { order: 'fifo' },
     resources,
-    patches: patches.length > 0 ? patches.map((path) => ({ path })) : undefined,
+    patches: patches.length > 0 ? patches : undefined,
   };
   return ['kustomization.yaml', stringifyYaml(content)];
 }

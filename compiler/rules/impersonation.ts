@@ -38,10 +38,14 @@ export function impersonationLimits({ users, groups = [systemGroups.masters] }: 
     role.kind === 'ClusterRole'
       ? accounts.map((account) => account.name).includes(name)
       : usernames.includes(`system:serviceaccount:${role.metadata.namespace}:${name}`);
-  const isProtected = (name: string, rule: PolicyRule, role: Role | ClusterRole): boolean =>
-    (covers(rule.resources, ['users']) && usernames.includes(name)) ||
-    (covers(rule.resources, ['groups']) && groups.includes(name)) ||
-    (covers(rule.resources, ['serviceaccounts']) && isProtectedAccount(name, role));
+  const namesProtectedIdentity = (rule: PolicyRule, role: Role | ClusterRole): boolean => {
+    const names = rule.resourceNames ?? [];
+    return (
+      (covers(rule.resources, ['users']) && names.some((name) => usernames.includes(name))) ||
+      (covers(rule.resources, ['groups']) && names.some((name) => groups.includes(name))) ||
+      (covers(rule.resources, ['serviceaccounts']) && names.some((name) => isProtectedAccount(name, role)))
+    );
+  };
   const reachesProtectedAccounts = (binding: RoleBinding | ClusterRoleBinding): boolean =>
     binding.kind === 'ClusterRoleBinding' || namespaces.includes(binding.metadata.namespace);
 
@@ -58,9 +62,7 @@ export function impersonationLimits({ users, groups = [systemGroups.masters] }: 
         },
         sparesProtectedIdentities: {
           check: ({ object, authorizer }) =>
-            !impersonationRules(object).some((rule) =>
-              (rule.resourceNames ?? []).some((name) => isProtected(name, rule, object)),
-            ) || isAdmin(authorizer),
+            !impersonationRules(object).some((rule) => namesProtectedIdentity(rule, object)) || isAdmin(authorizer),
           message: `only admins may grant impersonation of ${[...usernames, ...groups].join(', ')}`,
           reason: 'Forbidden',
         },

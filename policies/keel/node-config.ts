@@ -74,6 +74,7 @@ export function nodeConfig(settings: Settings): Policy {
         message: `spec.${field.watchConfigMaps} may name each ConfigMap only once`,
       },
     },
+    accept: { 'cost-limit:configMapsUnique': 'no node watches hundreds of ConfigMaps, and such a list is refused' },
     fixtures: nodeConfigFixtures(settings),
   });
 }

@@ -60,6 +60,7 @@ export function controllerRoleStatus(settings: Settings): Policy {
       },
     },
     bindings: [{ actions: ['Warn'] }],
+    accept: { 'cost-limit:grantsStatusToo': 'the binding only warns, so a role too large to check is still admitted' },
     fixtures: statusFixtures(settings),
   });
 }

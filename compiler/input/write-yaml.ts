@@ -1,77 +1,71 @@
-import { isJsonObject, WholeDouble } from '../values/json.js';
+import { createRequire } from 'node:module';
+import type * as Yaml from 'yaml';
+import { WholeDouble } from '../values/json.js';
 import { spellDouble } from './json.js';
 import { resolvePlainScalar } from './yaml-scalars.js';
 
 /** What only an escape can spell: controls, lone surrogates, and what YAML 1.1 takes for a line break or a mark. */
 const UNPRINTABLE = /[^\P{Cc}\n\t]|[\p{Cs}\u2028\u2029\uFEFF\uFFFE\uFFFF]/u;
 
-/** Syntax: an indicator at the start, a key's colon, a comment, white space that would be trimmed. */
-const SYNTAX = /^$|^[\s?:,[\]{}#&*!|>'"%@`]|^-(?:\s|$)|^(?:---|\.\.\.)|:(?:\s|$)|\s#|\s$|[\n\t]/;
-
-/** What some reader of YAML 1.1 or 1.2 takes for a number, a date, a sexagesimal or a special key. */
-const TYPED =
-  /^(?:[-+]?(?:[\d._][\d._:]*(?:e[-+]?\d+)?|e[-+]?\d+|0[xob][\da-f_]+|\.nan)|\d{4}-\d\d?-\d\d?(?:[t ].*)?|<<|=)$/i;
-
-/** A longer key needs the explicit `? key` form. */
-const MAX_KEY_LENGTH = 1000;
+/** Plain to the library, but not to every reader: YAML 1.1's special keys and floats, and white space that some trim. */
+const DOUBTFUL = /^(?:<<|=|[\d._]+)$|^\s|\s$|[\n\t]/;
 
 /** One document in block style, which readers of YAML 1.1 and 1.2 read alike. Undefined members are left out. */
 export function stringifyYaml(value: unknown): string {
-  return `${typeof value === 'string' ? inlineString(value) : write(value, '')}\n`;
+  const { stringify } = createRequire(import.meta.url)('yaml') as typeof Yaml;
+  return stringify(value, {
+    compat: 'yaml-1.1',
+    lineWidth: 0,
+    aliasDuplicateObjects: false,
+    doubleQuotedAsJSON: true,
+    customTags: (tags) => [...NUMBER_TAGS, ...tags.map((tag) => (isStringTag(tag) ? withOurStyles(tag) : tag))],
+  });
 }
 
 export function stringifyYamlDocuments(values: readonly unknown[]): string {
   return values.map(stringifyYaml).join('---\n');
 }
 
-/** The first line comes without its margin, so that it can follow a dash. */
-function write(value: unknown, margin: string): string {
-  const inner = `${margin}  `;
-  if (Array.isArray(value)) {
-    const items = value.map((item) => `- ${write(item, isCollection(item) ? inner : margin)}`);
-    return items.join(`\n${margin}`) || '[]';
-  }
-  if (isJsonObject(value)) {
-    const entries = entriesOf(value).map(([key, member]) => {
-      const name = inlineString(key);
-      const head = name.length > MAX_KEY_LENGTH ? `? ${name}\n${margin}:` : `${name}:`;
-      return isCollection(member) ? `${head}\n${inner}${write(member, inner)}` : `${head} ${write(member, margin)}`;
-    });
-    return entries.join(`\n${margin}`) || '{}';
-  }
-  if (typeof value === 'string') return suitsBlock(value) ? block(value, inner) : inlineString(value);
-  if (value instanceof WholeDouble) return `!!float ${spellDouble(value.value)}`;
-  if (typeof value === 'number') return Number.isSafeInteger(value) ? String(value) : spellDouble(value);
-  return typeof value === 'boolean' || typeof value === 'bigint' ? String(value) : 'null';
+const FLOAT = { tag: 'tag:yaml.org,2002:float', resolve: Number };
+
+/** A whole double needs its tag, or kubectl's rules make an int of it. */
+const NUMBER_TAGS: Yaml.ScalarTag[] = [
+  {
+    ...FLOAT,
+    identify: (value) => value instanceof WholeDouble,
+    stringify: ({ value }) => spellDouble((value as WholeDouble).value),
+  },
+  {
+    ...FLOAT,
+    default: true,
+    test: /^-?\d\.\d+e[-+]\d+$/,
+    identify: (value) => typeof value === 'number' && String(value).includes('e'),
+    stringify: ({ value }) => spellDouble(value as number),
+  },
+];
+
+function isStringTag(tag: Yaml.Tags[number]): tag is Yaml.ScalarTag {
+  return typeof tag === 'object' && tag.tag === 'tag:yaml.org,2002:str';
 }
 
-function entriesOf(object: object): [string, unknown][] {
-  return Object.entries(object).filter(([, member]) => member !== undefined);
+/** Chooses the style in which CEL needs the fewest escapes. The library does the writing. */
+function withOurStyles(tag: Yaml.ScalarTag): Yaml.ScalarTag {
+  const stringify: Yaml.ScalarTag['stringify'] = (scalar, context) => {
+    const text = scalar.value as string;
+    const options = { ...context.options, singleQuote: !text.includes("'") };
+    const written = (type: Yaml.Scalar.Type): string =>
+      tag.stringify!({ value: text, type } as Yaml.Scalar, { ...context, options });
+
+    if (UNPRINTABLE.test(text)) return written('QUOTE_DOUBLE').replace(new RegExp(UNPRINTABLE, 'gu'), escape);
+    const quotes = /['\n\t]/.test(text) ? 'QUOTE_DOUBLE' : 'QUOTE_SINGLE';
+    const inline = written(DOUBTFUL.test(text) || resolvePlainScalar(text) !== undefined ? quotes : 'PLAIN');
+    const isEscaped = inline.startsWith('"') && inline.includes('\\');
+    const fitsBlock = !context.implicitKey && context.indent !== '' && !/^\s|[ \t](?:\n|$)|\n\n$/.test(text);
+    return isEscaped && fitsBlock ? written('BLOCK_LITERAL') : inline;
+  };
+  return { ...tag, stringify };
 }
 
-function isCollection(value: unknown): boolean {
-  return Array.isArray(value) ? value.length > 0 : isJsonObject(value) && entriesOf(value).length > 0;
-}
-
-function isPlain(text: string): boolean {
-  const isTyped = resolvePlainScalar(text) !== undefined || TYPED.test(text);
-  return !isTyped && !SYNTAX.test(text) && !UNPRINTABLE.test(text);
-}
-
-/** Text of several lines, and text such as CEL that either kind of quotes would have to escape. */
-function suitsBlock(text: string): boolean {
-  const isAwkward = text.includes('\n') || (text.includes("'") && /["\\]/.test(text) && !isPlain(text));
-  return isAwkward && !UNPRINTABLE.test(text) && !/^\s|[ \t](?:\n|$)|\n\n$/.test(text);
-}
-
-function block(text: string, margin: string): string {
-  const lines = text.replace(/\n$/, '').split('\n');
-  return [text.endsWith('\n') ? '|' : '|-', ...lines.map((line) => line && margin + line)].join('\n');
-}
-
-function inlineString(text: string): string {
-  if (isPlain(text)) return text;
-  if (!/['\n\t]/.test(text) && !UNPRINTABLE.test(text)) return `'${text}'`;
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(text).replace(new RegExp(UNPRINTABLE, 'gu'), escape);
+function escape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }

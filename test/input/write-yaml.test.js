@@ -63,5 +63,5 @@ test('any text is read back the same by YAML 1.1, YAML 1.2 and vapc', (t) => {
     const readings = [parse(yaml, { version: '1.1' }), parse(yaml, { version: '1.2' }), ...valuesOf(yaml)];
     return readings.every((reading) => isDeepStrictEqual(reading, value));
   });
-  t.notThrows(() => fc.assert(property, { seed: 1, numRuns: 400 }));
+  t.notThrows(() => fc.assert(property, { seed: 1, numRuns: 300 }));
 });

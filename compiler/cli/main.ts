@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { causeOf, VapcError } from '../diagnostics/diagnostic.js';
 import { installedVersion } from '../values/installation.js';
+import { quickest } from './bundles.js';
 import { kubernetesOption } from './options.js';
 import { printDiagnostics } from './terminal.js';
 
@@ -47,7 +48,7 @@ async function program(args: readonly string[]): Promise<Command> {
   for (const [name, summary] of Object.entries(COMMANDS)) {
     const command = vapc.command(name).description(summary);
     if (name !== named) continue;
-    const { define } = (await import(`./commands/${name}.js`)) as CommandModule;
+    const { define } = (await import(quickest(`commands/${name}.js`).href)) as CommandModule;
     define(command);
     command.addOption(kubernetesOption());
   }

@@ -16,8 +16,8 @@ import { bindingManifestsOf, policyManifestOf } from './manifests.js';
 import { ServerChecker, type SchemaTypes } from './optimise/checker.js';
 import { withReadableVariables } from './optimise/names.js';
 import { serverTypeOf } from './optimise/schema-types.js';
-import { sharingDefaults } from './optimise/shared-paths.js';
-import { flattened } from './optimise/simplify.js';
+import { sharingOptionals } from './optimise/shared-paths.js';
+import { polished } from './optimise/polish.js';
 import { extractVariables } from './optimise/variables.js';
 import { spanOfPolicy, spanOfProperty } from './places.js';
 import { written } from './write.js';
@@ -37,7 +37,7 @@ export function compilePolicy(definition: Policy, options: CompileOptions): Comp
     { name, source }: Omit<LoweredFunction, 'expr'>,
     expr: Expr,
     role: Parameters<ServerChecker['accepted']>[1],
-  ): CompiledExpression => written(name, checker.accepted(flattened(withReadableVariables(expr)), role), source);
+  ): CompiledExpression => written(name, checker.accepted(polished(withReadableVariables(expr)), role), source);
 
   // The server gives match conditions no variables, and an invariant has to stand alone.
   const standalone = (each: LoweredFunction): CompiledExpression =>
@@ -46,8 +46,10 @@ export function compilePolicy(definition: Policy, options: CompileOptions): Comp
     message && ir.textOf(message.expr) === undefined ? [message] : [],
   );
   const sharing = [...lowered.rules, ...messages, ...lowered.auditAnnotations];
-  const withSharedDefaults = sharingDefaults(sharing.map(({ expr }) => expr));
-  const extracted = extractVariables(sharing.map(({ expr, mayThrow }) => (mayThrow ? expr : withSharedDefaults(expr))));
+  const withSharedOptionals = sharingOptionals(sharing.map(({ expr }) => expr));
+  const extracted = extractVariables(
+    sharing.map(({ expr, mayThrow }) => (mayThrow ? expr : withSharedOptionals(expr))),
+  );
   const shared = (each: LoweredFunction, result: 'bool' | 'string'): CompiledExpression =>
     write(each, extracted.roots[sharing.indexOf(each)]!, { result });
 

@@ -11,6 +11,7 @@ import { OPERATION } from './ir/membership.js';
 import type { AnyFunction } from './load/inspect.js';
 import { contextFor, type Role } from './lower/context.js';
 import { lowerFunction } from './lower/index.js';
+import { refusals } from './lower/refusal.js';
 import { failurePolicyOf } from './manifests.js';
 import { withCanonicalVariables } from './optimise/names.js';
 import { withOptionalChains } from './optimise/optionals.js';
@@ -66,8 +67,10 @@ export function lowerFunctions(policy: Policy, { kubernetes, captures, shapes }:
           : withOptionalChains(simplified(guarded(plain, escaping, errorsDeny), facts));
       return { name, source, plain, expr: withCanonicalVariables(whole), mayThrow: throws.length > 0 };
     } catch (thrown) {
-      if (!(thrown instanceof PolicyError)) throw thrown;
-      refused.push(...thrown.diagnostics);
+      // Code that is nested deeply enough overflows the stack, in any of these steps.
+      const error = thrown instanceof RangeError ? new PolicyError({ ...refusals.tooLarge(), span: source }) : thrown;
+      if (!(error instanceof PolicyError)) throw error;
+      refused.push(...error.diagnostics);
       return { name, source, plain: ir.TRUE, expr: ir.TRUE };
     }
   };

@@ -76,7 +76,7 @@ function finder(end: 'first' | 'last', gives: 'element' | 'index'): Method<Leaf>
 
 /** The elements of `value` if it is an array, and else itself. */
 function flattened(cx: Lowering, value: Value): readonly Part[] {
-  return partsBy(cx, value, (leaf) => (familyOf(leaf) === 'list' ? partsOf(cx, leaf) : [item(leaf)]));
+  return partsBy(cx, value, (leaf) => (familyOf(leaf) === 'list' ? loopPartsOf(cx, leaf) : [item(leaf)]));
 }
 
 export function contains(cx: Lowering, array: Value, sought: Value, what: string): Value {

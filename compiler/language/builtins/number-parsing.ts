@@ -38,13 +38,10 @@ function read(cx: Lowering, text: Term, notations: readonly Notation[]): Value {
   const [first, ...others] = notations;
   if (!first) return known(NaN);
   const fits = ir.method(text.expr, 'matches', ir.text(first[0]));
-  return requireTerm(
-    cx,
-    cx.branch(
-      fits,
-      () => first[1](text.expr),
-      () => read(cx, text, others),
-    ),
+  return cx.branch(
+    fits,
+    () => first[1](text.expr),
+    () => read(cx, text, others),
   );
 }
 

@@ -139,7 +139,7 @@ function escaped(code: number, isInClass: boolean, isAtEdge = false): string {
   const character = String.fromCodePoint(code);
   const named = { '\n': '\\n', '\r': '\\r', '\t': '\\t' }[character];
   if (named) return named;
-  if (code < 0x20 || code >= 0x7f) return `\\x{${code.toString(16)}}`;
+  if (!/[\p{L}\p{N}\p{P}\p{S} ]/u.test(character)) return `\\x{${code.toString(16)}}`;
   const special = isInClass ? (isAtEdge ? '\\[]^' : '\\[]^-') : '\\.+*?()|[]{}^$';
   return special.includes(character) ? `\\${character}` : character;
 }

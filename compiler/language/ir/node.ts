@@ -103,6 +103,11 @@ export function isLoopVariable(name: string): boolean {
   return name.startsWith('#');
 }
 
+/** Whether the expression reads no variable of a loop around it. */
+export function isOutsideLoops(expr: Expr): boolean {
+  return ![...freeNames(expr)].some(isLoopVariable);
+}
+
 /** Rewrites every node, children first. */
 export function rewrite(root: Expr, rule: (expr: Expr) => Expr): Expr {
   const visit: (expr: Expr) => Expr = perNode((expr) => inPlaceOf(expr, rule(mapChildren(expr, visit))));

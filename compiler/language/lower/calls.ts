@@ -16,7 +16,7 @@ import { arrayOf, isKnown, known, labelled, leavesOf, UNDEFINED, type Closure, t
 const DEEPEST_RECURSION = 32;
 
 /** These names say nothing of what the function's result is about. */
-const VAGUE_NAMES = ['check', 'message', 'denies', 'admits', 'default', 'can'];
+const VAGUE_NAMES = ['check', 'message', 'denies', 'admits', 'default', 'can', 'holds', 'test', 'predicate', 'fn'];
 
 export function invoke(cx: Lowering, callee: Value, args: readonly Value[], self: Value = UNDEFINED): Value {
   if (args.some(({ kind }) => kind === 'never')) return { kind: 'never' };

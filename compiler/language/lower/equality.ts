@@ -6,6 +6,7 @@ import { isOnly, nameOf, variantsOf } from '../ir/type.js';
 import { someItem } from './consumers.js';
 import { familiesOf, isContainer, isNullish, isOfFamily } from './kinds.js';
 import type { Lowering } from './lowering.js';
+import { leastOf } from './numbers.js';
 import { entriesOf, readKey } from './objects.js';
 import { refusals } from './refusal.js';
 import { requireTerm, termOf, withOperands } from './terms.js';
@@ -110,5 +111,6 @@ function equalTerms(a: Term, b: Term): Expr {
   if (wanted !== undefined && values && !values.includes(wanted)) return ir.FALSE;
   if (wanted !== undefined && values?.length === 1 && isOnly(a.type, 'string')) return ir.TRUE;
   const whole = ir.intOf(b.expr);
+  if (whole !== undefined && whole < leastOf(a)) return ir.FALSE;
   return ir.binary(a.expr, '==', whole !== undefined && isOnly(a.type, 'double') ? ir.double(whole) : b.expr);
 }

@@ -28,12 +28,7 @@ export function lowerFunction(fn: AnyFunction, role: Role, context: Value, optio
     const expr = resultOf(cx, cx.call(known(fn), [context]), role);
     return sizeOf(expr) > LARGEST_TREE ? cx.refuse(refusals.tooLarge()) : noted(expr, { label: undefined });
   };
-  try {
-    return { expr: node ? traced(cx.at(node, lower), node) : lower(), throws: cx.throws };
-  } catch (thrown) {
-    if (thrown instanceof RangeError) cx.refuse(refusals.tooLarge());
-    throw thrown;
-  }
+  return { expr: node ? traced(cx.at(node, lower), node) : lower(), throws: cx.throws };
 }
 
 function resultOf(cx: Lowering, result: Value, role: Role): Expr {

@@ -1,5 +1,6 @@
 /** Binary operators. */
 import { ts } from 'ts-morph';
+import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { looselyEqual, strictlyEqual } from './equality.js';
 import { evaluate, traced } from './expressions.js';
@@ -68,6 +69,8 @@ const OPERATORS: Readonly<Record<string, Operator>> = {
 export function evaluateBinary(cx: Lowering, scope: Scope, node: ts.BinaryExpression): Value {
   const symbol = node.operatorToken.getText();
   if (!['&&', '||', '??'].includes(symbol) && !OPERATORS[symbol]) return cx.refuse(refusals.assignment());
+  const typeTest = /^[=!]==?$/.test(symbol) ? evaluateTypeTest(cx, scope, node) : undefined;
+  if (typeTest) return boolean(symbol.startsWith('!') ? ir.not(typeTest) : typeTest);
   const left = evaluate(cx, scope, node.left);
   const right = (): Value => evaluate(cx, scope, node.right);
   if (left.kind === 'never') return left;
@@ -78,4 +81,13 @@ export function evaluateBinary(cx: Lowering, scope: Scope, node: ts.BinaryExpres
   return symbol === '&&'
     ? cx.branch(test, right, () => restricted(cx, left, false))
     : cx.branch(test, () => restricted(cx, left, true), right);
+}
+
+/** `typeof x === 'string'` asks for that one type, where going through `typeof x` would rule out each of the others. */
+function evaluateTypeTest(cx: Lowering, scope: Scope, { left, right }: ts.BinaryExpression): Expr | undefined {
+  const family =
+    ts.isStringLiteral(right) && (['string', 'number', 'boolean'] as const).find((name) => name === right.text);
+  return family && ts.isTypeOfExpression(left)
+    ? isOfFamily(cx, evaluate(cx, scope, left.expression), family)
+    : undefined;
 }

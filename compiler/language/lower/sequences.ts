@@ -4,6 +4,7 @@
  */
 import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
+import { isOutsideLoops, sizeOf } from '../ir/node.js';
 import { listOf, STRING } from '../ir/type.js';
 import { captured } from './constants.js';
 import { byFamily, familyOf, isNullish } from './kinds.js';
@@ -12,6 +13,8 @@ import { refusals } from './refusal.js';
 import { termOf } from './terms.js';
 import { arrayOf, item, known, labelled, labelOf, leavesOf, sequence, term } from './value.js';
 import type { Each, Leaf, Part, Term, Value } from './value.js';
+
+const SMALLEST_KEPT = 24;
 
 export type Hints = Each['hints'];
 
@@ -95,7 +98,10 @@ export function arrayOfParts(parts: readonly Part[]): Value {
   return items ? arrayOf(items) : sequence(parts);
 }
 
-/** Like `partsOf`, but joins several lists into one, so that a loop over them is written once. */
+/**
+ * Like `partsOf`, but joins several lists into one, so that a loop over them is written once, and keeps whole a named
+ * list that takes long to write, so that it can become a variable.
+ */
 export function loopPartsOf(cx: Lowering, iterable: Value): readonly Part[] {
   const parts = partsOf(cx, iterable);
   const loops = (some: readonly Part[]): number =>
@@ -104,10 +110,12 @@ export function loopPartsOf(cx: Lowering, iterable: Value): readonly Part[] {
         n + (part.kind === 'either' ? loops([...part.then, ...part.otherwise]) : Number(part.kind === 'each')),
       0,
     );
+  const label = labelOf(iterable);
   const isOneLoop = loops(parts) === 1 && parts.length === 1;
-  if (loops(parts) === 0 || isOneLoop || !holdsPlainData(cx, parts)) return parts;
-  const joined = termOf(cx, labelled(sequence(parts), labelOf(iterable)));
-  return joined ? [eachOf(joined)] : parts;
+  if (loops(parts) === 0 || (isOneLoop && label === undefined) || !holdsPlainData(cx, parts)) return parts;
+  const list = termOf(cx, labelled(sequence(parts), label));
+  const isWorthKeeping = list && sizeOf(list.expr) >= SMALLEST_KEPT && isOutsideLoops(list.expr);
+  return list && (!isOneLoop || isWorthKeeping) ? [eachOf(list)] : parts;
 }
 
 /** Tuples and records made by the author would lose their types in a CEL list. */

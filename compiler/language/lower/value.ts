@@ -180,7 +180,7 @@ export function labelOf(value: Value): string | undefined {
 export function labelled(value: Value, label: string | undefined): Value {
   if (label === undefined) return value;
   if (value.kind === 'term') return term(noted(value.expr, { label }), value.type);
-  if (value.kind === 'choice' && value.then.kind === 'term' && isKnown(value.otherwise) && !labelOf(value.then)) {
+  if (value.kind === 'choice' && isKnown(value.otherwise) && !isKnown(value.then) && !labelOf(value.then)) {
     return { ...value, then: labelled(value.then, label), label };
   }
   return value.kind === 'choice' || value.kind === 'sequence' || value.kind === 'known' ? { ...value, label } : value;

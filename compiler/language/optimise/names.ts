@@ -3,7 +3,7 @@ import type { Comprehension, Expr } from '../../cel/ast.js';
 import { isIdentifier } from '../../cel/names.js';
 import { childrenOf, mapChildren } from '../../cel/tree.js';
 import { JSON_TYPES } from '../ir/membership.js';
-import { freeNames, isLoopVariable, loopVariable, notesOf, perNode } from '../ir/node.js';
+import { freeNames, isOutsideLoops, loopVariable, notesOf, perNode } from '../ir/node.js';
 
 /** A variable with one of these names would hide something that the expression may need. */
 const TAKEN = new Set<string>([
@@ -22,9 +22,7 @@ function renamed(
 ): Expr {
   const closed = perNode((expr) => rename(expr, new Map()));
   const visit = (expr: Expr, names: Names): Expr =>
-    names.size === 0 || (isContextFree && ![...freeNames(expr)].some(isLoopVariable))
-      ? closed(expr)
-      : rename(expr, names);
+    names.size === 0 || (isContextFree && isOutsideLoops(expr)) ? closed(expr) : rename(expr, names);
   function rename(expr: Expr, names: Names): Expr {
     if (expr.kind === 'identifier') return { ...expr, name: names.get(expr.name) ?? expr.name };
     if (expr.kind !== 'comprehension') return mapChildren(expr, (child) => visit(child, names));

@@ -1,8 +1,8 @@
 /** Lowering guards each step of a path on its own. This writes a run of such guards as one chain of `.?`. */
 import type { Conditional, Expr, Logical } from '../../cel/ast.js';
-import { childrenOf } from '../../cel/tree.js';
+import { childrenOf, nodesOf } from '../../cel/tree.js';
 import * as ir from '../ir/build.js';
-import { inPlaceOf, noted, notesOf, rewrite, substitute } from '../ir/node.js';
+import { inPlaceOf, isOutsideLoops, keyOf, noted, notesOf, rewrite, substitute } from '../ir/node.js';
 import { optionalFor } from '../ir/optional.js';
 
 /** No path is longer than this, so no run of guards is. */
@@ -11,7 +11,13 @@ const LONGEST_RUN = 24;
 export function withOptionalChains(root: Expr): Expr {
   // A conditional goes first, since it can only be rewritten while its condition is still a run of guards.
   const defaults = rewrite(root, (expr) => (expr.kind === 'conditional' ? withDefault(expr) : expr));
-  return rewrite(defaults, (expr) => (expr.kind === 'logical' ? withShorterRuns(expr) : expr));
+  const named = new Set(nodesOf(root).flatMap((node) => (isShareable(node) ? [keyOf(node)] : [])));
+  return rewrite(defaults, (expr) => (expr.kind === 'logical' ? withShorterRuns(expr, named) : expr));
+}
+
+/** A named entry of a map, such as a label, whose key would otherwise be written twice. */
+function isShareable(path: Expr): boolean {
+  return path.kind === 'index' && notesOf(path).label !== undefined && isOutsideLoops(path);
 }
 
 const orValue = (optional: Expr, fallback: Expr): Expr => ir.method(optional, 'orValue', fallback);
@@ -27,33 +33,33 @@ function withDefault(expr: Conditional): Expr {
   return absent ? orValue(absent, then) : expr;
 }
 
-function withShorterRuns(chain: Logical): Expr {
+function withShorterRuns(chain: Logical, named: ReadonlySet<number>): Expr {
   // An `||` of negated guards is the negation of an `&&` of them.
   const flip = (test: Expr): Expr => (chain.operator === '&&' ? test : ir.not(test));
   const rest = [...chain.operands];
   const kept: Expr[] = [];
   for (let last = rest.pop(); last; last = rest.pop()) {
     const guards = rest.slice(-LONGEST_RUN).map(flip);
-    const [length, merged] = longestMerge(guards, flip(last)) ?? [0];
+    const [length, merged] = longestMerge(guards, flip(last), named) ?? [0];
     rest.length -= length;
     kept.unshift(merged ? noted(flip(merged), { origin: notesOf(last).origin }) : last);
   }
   return ir.logical(chain.operator, kept);
 }
 
-function longestMerge(guards: readonly Expr[], test: Expr): [number, Expr] | undefined {
+function longestMerge(guards: readonly Expr[], test: Expr, named: ReadonlySet<number>): [number, Expr] | undefined {
   for (let length = guards.length; length > 0; length--) {
-    const merged = mergedWith(guards.slice(-length), test);
+    const merged = mergedWith(guards.slice(-length), test, named);
     if (merged) return [length, merged];
   }
   return undefined;
 }
 
-function mergedWith(guards: readonly Expr[], test: Expr): Expr | undefined {
+function mergedWith(guards: readonly Expr[], test: Expr, named: ReadonlySet<number>): Expr | undefined {
   const tested = pathTestedBy(test);
   // One guard before a test is as short as a chain, and costs less.
   if (tested) {
-    const optional = guards.length > 1 ? optionalFor(tested, [...guards, test]) : undefined;
+    const optional = guards.length > 1 || named.has(keyOf(tested)) ? optionalFor(tested, [...guards, test]) : undefined;
     return optional && ir.method(optional, 'hasValue');
   }
   const use = falsifiable(test);

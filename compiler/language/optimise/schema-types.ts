@@ -59,7 +59,7 @@ class Fields extends Map<string, Type> {
   override get(name: string): Type | undefined {
     const field = this.shape.fields.get(name);
     const isHidden =
-      !isFieldName(name) || name.includes('__') || (RESERVED_WORDS.has(name) && !isAtLeast(this.kubernetes, '1.32'));
+      !isFieldName(name) || name.includes('__') || (RESERVED_WORDS.has(name) && !isAtLeast(this.kubernetes, '1.31'));
     return field && !isHidden ? serverTypeOf(field.shape, `${this.path}.${name}`, this.kubernetes) : undefined;
   }
 

@@ -1,29 +1,41 @@
 import type { Expr } from '../../cel/ast.js';
-import { nodesOf } from '../../cel/tree.js';
-import { freeNames, inPlaceOf, isLoopVariable, keyOf, sizeOf, substitute } from '../ir/node.js';
+import { childrenOf, nodesOf } from '../../cel/tree.js';
+import * as ir from '../ir/build.js';
+import { freeNames, inPlaceOf, isOutsideLoops, keyOf, noted, notesOf, sizeOf, substitute } from '../ir/node.js';
 import { isOptional } from '../ir/optional.js';
 
 /** A shorter path is no longer than reading a variable. */
-const SHORTEST = 4;
+const SHORTEST = 3;
 
 /**
- * A field is often read once with a default and then, behind that test, plainly. Where it is there both are the same
- * value, so writing both with the default lets one variable stand for them.
+ * A field is often read once as an optional and then, behind that test, plainly. Where it is there both are the same
+ * value, so writing both in the optional's way lets one variable stand for them.
  * @returns What to apply to each root that never reads a field that may be absent.
  */
-export function sharingDefaults(roots: readonly Expr[]): (root: Expr) => Expr {
-  const withDefault = new Map<number, Expr>();
-  for (const node of roots.flatMap(nodesOf)) {
-    if (node.kind !== 'call' || node.name !== 'orValue' || !isOptional(node.target!)) continue;
-    const isShareable = sizeOf(node.target!) >= SHORTEST && ![...freeNames(node)].some(isLoopVariable);
-    const key = keyOf(plainly(node.target!));
-    if (isShareable && freeNames(node.args[0]!).size === 0 && !withDefault.has(key)) withDefault.set(key, node);
+export function sharingOptionals(roots: readonly Expr[]): (root: Expr) => Expr {
+  const nodes = roots.flatMap(nodesOf);
+  const labels = new Map(nodes.flatMap((node) => (notesOf(node).label ? [[keyOf(node), notesOf(node).label]] : [])));
+  const twins = new Map<number, Expr>();
+  const hasTwinAbove = (path: Expr): boolean =>
+    isStep(path) && (twins.has(keyOf(childrenOf(path)[0]!)) || hasTwinAbove(childrenOf(path)[0]!));
+  for (const node of nodes) {
+    if (node.kind !== 'call' || !node.target || !isOptional(node.target) || sizeOf(node.target) < SHORTEST) continue;
+    const path = plainly(node.target);
+    if (!isOutsideLoops(node) || twins.has(keyOf(path)) || hasTwinAbove(path)) continue;
+    const label = labels.get(keyOf(path));
+    if (node.name === 'orValue' && freeNames(node.args[0]!).size === 0)
+      twins.set(keyOf(path), inPlaceOf(noted(path, { label }), node));
+    if (node.name === 'hasValue' && label) twins.set(keyOf(path), ir.method(noted(node.target, { label }), 'value'));
   }
   return (root) =>
     substitute(root, (node) => {
-      const twin = withDefault.get(keyOf(node));
-      return twin && inPlaceOf(node, twin);
+      const twin = twins.get(keyOf(node));
+      return twin && noted(twin, { origin: notesOf(node).origin });
     });
+}
+
+function isStep(expr: Expr): boolean {
+  return expr.kind === 'select' || expr.kind === 'index';
 }
 
 function plainly(path: Expr): Expr {

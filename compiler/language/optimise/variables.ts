@@ -1,11 +1,10 @@
 /** Moves what is used more than once, or again for each element of a loop, into the policy's `variables`. */
 import type { Expr } from '../../cel/ast.js';
-import { isIdentifier } from '../../cel/names.js';
 import { childrenOf, mapChildren } from '../../cel/tree.js';
 import * as ir from '../ir/build.js';
-import { freeNames, isLoopVariable, keyOf, noted, notesOf, perNode, sizeOf, substitute } from '../ir/node.js';
+import { freeNames, isOutsideLoops, keyOf, noted, notesOf, perNode, sizeOf, substitute } from '../ir/node.js';
 import { isOptional } from '../ir/optional.js';
-import { nameIn, unusedName } from './names.js';
+import { isShortTest, nameFor } from './variable-names.js';
 
 export interface Variable {
   readonly name: string;
@@ -47,7 +46,10 @@ export function extractVariables(roots: readonly Expr[]): { roots: Expr[]; varia
     if (!references.has(keyOf(expr))) {
       // A variable can use only those before it, so its own parts are named first.
       const inner = mapChildren(part, (child) => substitute(child, replace));
-      const name = nameFor(part, variables);
+      const name = nameFor(
+        part,
+        variables.map((earlier) => earlier.name),
+      );
       variables.push({ name, expr: inner });
       references.set(keyOf(expr), ir.member(ir.identifier('variables'), ir.text(name)));
     }
@@ -118,8 +120,8 @@ function sharedParts(roots: readonly Expr[]): Map<number, Expr> {
 
 function canBeVariable(expr: Expr): boolean {
   return (
-    ![...freeNames(expr)].some(isLoopVariable) &&
-    !isOptional(expr) &&
+    isOutsideLoops(expr) &&
+    (!isOptional(expr) || notesOf(expr).label !== undefined) &&
     !givesWrapper(expr) &&
     !(expr.kind === 'unary' && !notesOf(expr).label)
   );
@@ -148,53 +150,9 @@ function isWorthIt({ expr, uses, isInLoop, within, checksAround }: Part, length:
   return isNamed && size >= WORTH_SPLITTING.part && within >= WORTH_SPLITTING.whole && size < within - 2;
 }
 
-/** A test of one field reads better in its place than under a name that was made up for it. */
-function isShortTest(expr: Expr): boolean {
-  return !notesOf(expr).label && (expr.kind === 'has' || (expr.kind === 'binary' && expr.operator !== '+'));
-}
-
 /** About how long the printed expression is, given the length of each child. */
 function lengthOf(expr: Expr, ofChild: (child: Expr) => number): number {
   const own =
     expr.kind === 'literal' ? String(expr.value) : 'field' in expr ? expr.field : 'name' in expr ? expr.name : '  ';
   return childrenOf(expr).reduce((total, child) => total + ofChild(child), own.length + 2);
-}
-
-function nameFor(expr: Expr, earlier: readonly Variable[]): string {
-  const reads = freeNames(expr);
-  const given = notesOf(expr).label?.replace(/(?<=.)Of$/, '');
-  const words = wordsOf(given ?? describe(expr));
-  const isOld =
-    reads.has('oldObject') &&
-    !reads.has('object') &&
-    !words.some((word) => /^(old|was|had|stored|before)$/i.test(word));
-  const base = camelCase(isOld ? ['old', ...words] : words);
-  const isTaken = (name: string): boolean => !isIdentifier(name) || earlier.some((each) => each.name === name);
-  const qualified = camelCase([base, ...wordsOf(nameIn(noted(expr, { label: undefined })) ?? 'value')]);
-  return isTaken(base) && qualified.toLowerCase() !== (base + base).toLowerCase()
-    ? unusedName(qualified, isTaken)
-    : unusedName(base, isTaken);
-}
-
-/** A name for what the author gave none. */
-function describe(expr: Expr): string {
-  if (expr.kind === 'call' && expr.name === 'allowed' && expr.target?.kind === 'call')
-    return `may ${ir.textOf(expr.target.args[0]!) ?? ''} allowed`.replace(/(\w) allowed$/, '$1');
-  const name = nameIn(expr) ?? 'shared';
-  if (expr.kind === 'has' || (expr.kind === 'call' && expr.name === 'hasValue')) return `has ${name}`;
-  if (expr.kind === 'binary' && ir.argumentOf(expr.left, 'type') && expr.right.kind === 'identifier') {
-    return `${name} is ${expr.operator === '==' ? '' : 'no'} ${expr.right.name}`;
-  }
-  const isTest =
-    expr.kind === 'logical' || isShortTest(expr) || (expr.kind === 'comprehension' && /^(all|exists)/.test(expr.macro));
-  return isTest ? `${name} test` : name;
-}
-
-function wordsOf(name: string): string[] {
-  const words = name.replace(/([a-z0-9])([A-Z])/g, '$1 $2').match(/[A-Za-z][A-Za-z0-9]*/g) ?? ['shared'];
-  return /[a-z]/.test(name) ? words : words.map((word) => word.toLowerCase());
-}
-
-function camelCase(words: readonly string[]): string {
-  return words.map((word, i) => (i === 0 ? word[0]!.toLowerCase() : word[0]!.toUpperCase()) + word.slice(1)).join('');
 }

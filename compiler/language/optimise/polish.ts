@@ -1,0 +1,32 @@
+/** The last touches, which are only for the reader. */
+import type { Expr } from '../../cel/ast.js';
+import { mapChildren } from '../../cel/tree.js';
+import * as ir from '../ir/build.js';
+import { Facts } from '../ir/facts.js';
+import { inPlaceOf, noted, perNode, rewrite } from '../ir/node.js';
+import { shortestChain } from './chains.js';
+import { emptinessAskedBy } from './counts.js';
+
+/** Takes the parentheses off the parts that kept them for their names, once it is settled which become variables. */
+export function polished(root: Expr): Expr {
+  const visit: (expr: Expr) => Expr = perNode((expr) => {
+    const node = noted(mapChildren(expr, visit), { label: undefined });
+    if (node.kind === 'unary' && node.operator === '!') return inPlaceOf(node, ir.not(node.operand));
+    return node.kind === 'logical' ? inPlaceOf(node, shortestChain(node.operator, node.operands, new Facts())) : node;
+  });
+  return rewrite(visit(root), (expr) => withUsualSizeTest(withNegationOutside(expr)));
+}
+
+function withUsualSizeTest(expr: Expr): Expr {
+  if (expr.kind !== 'binary' || !ir.argumentOf(expr.left, 'size')) return expr;
+  const asksForNone = emptinessAskedBy(expr);
+  return asksForNone === undefined ? expr : ir.binary(expr.left, asksForNone ? '==' : '>', ir.int(0));
+}
+
+/** `!xs.exists(x, x in ys)` reads better than `xs.all(x, !(x in ys))`. */
+function withNegationOutside(expr: Expr): Expr {
+  if (expr.kind !== 'comprehension' || expr.macro !== 'all' || expr.body.kind !== 'unary') return expr;
+  const { operand } = expr.body;
+  if (operand.kind !== 'binary' || operand.right.kind !== 'list') return expr;
+  return { kind: 'unary', operator: '!', operand: { ...expr, macro: 'exists', body: operand } };
+}

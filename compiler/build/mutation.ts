@@ -1,6 +1,7 @@
 import type { Diagnostic, Span } from '../diagnostics/diagnostic.js';
 import type { PolicyFixtures } from '../fixtures/read.js';
 import type { CompiledPolicy } from '../language/compiled.js';
+import type { Witness } from '../prove/generate/witness.js';
 import { survivorsOf } from '../prove/mutation/survivors.js';
 import { shortened } from '../prove/source-text.js';
 import { Solver, type Answer } from './solver.js';
@@ -12,7 +13,8 @@ export interface Survival {
   readonly description: string;
   readonly span: Span;
   readonly cel?: string;
-  /** The fixture that would notice it. */
+  /** The name of the fixture that would notice it, whose text is with the first of the mutants that it notices. */
+  readonly noticedBy?: string;
   readonly fixture?: string;
   /** The solver's bound, or why it could not decide. */
   readonly summary?: string;
@@ -35,25 +37,30 @@ export async function mutate(
   const { mutants, survivors } = survivorsOf(policy, fixtures);
   const solver = useSolver ? new Solver(policy, fixtures.cluster) : undefined;
   const survivals: Survival[] = [];
+  const suggested: Witness[] = [];
   for (const survivor of survivors) {
-    const { mutant, span, cel, suggestion } = survivor;
-    const answer: Answer =
-      suggestion === undefined
-        ? ((await solver?.catch(survivor)) ?? NO_SOLVER)
-        : { status: 'found', fixture: suggestion };
-    const detail = answer.status === 'found' ? { fixture: answer.fixture } : { summary: answer.summary };
+    const { mutant, span, cel, differs } = survivor;
+    const earlier = suggested.find(({ run, probe }) => differs(run, probe));
+    const fixture = earlier ?? survivor.search();
+    const answer: Answer = fixture ? { status: 'found', fixture } : ((await solver?.catch(survivor)) ?? NO_SOLVER);
+    if (answer.status === 'found' && !earlier) suggested.push(answer.fixture);
+    const detail =
+      answer.status === 'found'
+        ? { noticedBy: answer.fixture.name, ...(!earlier && { fixture: answer.fixture.text }) }
+        : { summary: answer.summary };
     survivals.push({ status: STATUSES[answer.status], description: mutant.description, span, cel, ...detail });
   }
   return { policy: policy.definition.name, mutants, survivors: survivals };
 }
 
 export function mutationDiagnostics({ policy, survivors }: MutationResult): Diagnostic[] {
-  return survivors.flatMap(({ status, description, span, cel, fixture, summary }): Diagnostic[] => {
+  return survivors.flatMap(({ status, description, span, cel, noticedBy, fixture, summary }): Diagnostic[] => {
     if (status === 'equivalent') return [];
+    const noticer = fixture === undefined ? `"${noticedBy}", above, would` : `this one would:\n${fixture.trimEnd()}`;
     const outlook =
-      fixture === undefined
+      noticedBy === undefined
         ? `no request was found that would, nor is it proved that there is none: ${summary}`
-        : `this one would:\n${fixture.trimEnd()}`;
+        : noticer;
     const notes = [...(cel === undefined ? [] : [`in the CEL: ${shortened(cel, 140)}`]), outlook].map((message) => ({
       message,
     }));

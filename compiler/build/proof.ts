@@ -42,9 +42,9 @@ export async function proofOf(policy: CompiledPolicy, fixtures: PolicyFixtures, 
   const solver = options.solver ? new Solver(policy, fixtures.cluster) : undefined;
   if (cases.length === 0 && !options.fixturesOnly) diagnostics.push(noFixtures(policy, proved.gaps));
   for (const gap of cases.length === 0 ? [] : proved.gaps) {
-    const answer: Answer | undefined =
-      gap.suggestion === undefined ? await solver?.fill(gap) : { status: 'found', fixture: gap.suggestion };
-    diagnostics.push(unprovenRule(policy, gap, answer));
+    const answer = gap.suggestion === undefined ? await solver?.fill(gap) : undefined;
+    const suggestion = answer?.status === 'found' ? answer.fixture.text : gap.suggestion;
+    diagnostics.push(unprovenRule(policy, { ...gap, suggestion }, answer));
   }
   const invariants = options.fixturesOnly ? [] : await invariantCases(policy, solver);
   diagnostics.push(...invariants.flatMap(({ status, diagnostics: said = [] }) => (status === 'failed' ? [] : said)));
@@ -83,7 +83,7 @@ function noFixtures({ definition, source }: CompiledPolicy, gaps: readonly Gap[]
   };
 }
 
-function unprovenRule(policy: CompiledPolicy, { rule, side }: Gap, answer?: Answer): Diagnostic {
+function unprovenRule(policy: CompiledPolicy, { rule, side, suggestion }: Gap, answer?: Answer): Diagnostic {
   const { name = '', source: span } = policy.rules[rule] ?? {};
   const subject = `${policy.definition.name}:`;
   if (answer?.status === 'never') {
@@ -103,7 +103,7 @@ function unprovenRule(policy: CompiledPolicy, { rule, side }: Gap, answer?: Answ
     severity: 'error',
     message: `${subject} no fixture makes the rule \`${name}\` ${side}`,
     span,
-    notes: answer?.status === 'found' ? [{ message: `this one would:\n${answer.fixture.trimEnd()}` }] : [],
+    notes: suggestion === undefined ? [] : [{ message: `this one would:\n${suggestion.trimEnd()}` }],
     help: 'a rule is proved by a fixture that it passes and one that it fails',
   };
 }

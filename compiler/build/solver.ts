@@ -1,7 +1,7 @@
 /** What the build asks the solver. It is loaded only once there is a question. */
 import { documentOf, type Document } from '../input/document.js';
 import type { CompiledPolicy } from '../language/compiled.js';
-import { witnessOf } from '../prove/generate/witness.js';
+import { witnessOf, type Witness as ShownFixture } from '../prove/generate/witness.js';
 import type { Survivor } from '../prove/mutation/survivors.js';
 import { fills, gapFixtureName, type Gap } from '../prove/prove.js';
 import { Trial, type Probe, type Run } from '../prove/trial.js';
@@ -10,7 +10,7 @@ import type { JsonObject } from '../values/json.js';
 
 /** A fixture that shows what was asked for, or else why there is none. */
 export type Answer =
-  | { readonly status: 'found'; readonly fixture: string }
+  | { readonly status: 'found'; readonly fixture: ShownFixture }
   | { readonly status: 'never' | 'unknown'; readonly summary: string };
 
 type InvariantResult = Awaited<ReturnType<typeof checkInvariants>>[number];

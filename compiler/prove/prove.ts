@@ -71,7 +71,7 @@ export function provePolicy(
         generateRequests(policy, seeds, cluster, GENERATED_FOR_GAPS),
         trial,
         (run) => fills(run, gap),
-      ),
+      )?.text,
     })),
     diagnostics: [...diagnostics, ...found.diagnostics],
     generated: found.count,
@@ -168,7 +168,7 @@ function tryRequests(
       });
       tries.set(key, witness === undefined ? (tries.get(key) ?? 0) + 1 : Infinity);
       if (witness === undefined) continue;
-      const notes = [{ message: `on this request, which vapc generated:\n${witness.trimEnd()}` }];
+      const notes = [{ message: `on this request, which vapc generated:\n${witness.text.trimEnd()}` }];
       diagnostics.push({ id, severity: 'error', message: `${policy.definition.name}: ${message}`, span, notes, help });
     }
   }

@@ -14,9 +14,10 @@ small, .number { opacity: .7; font-weight: normal; } .number { user-select: none
 table { border-collapse: collapse; margin: .5rem 0; } article table { width: 100%; }
 th, td { text-align: left; padding: .2rem 1.5rem .2rem 0; border-bottom: 1px solid var(--line); vertical-align: top; }
 article { border: 1px solid var(--line); border-radius: 6px; padding: 1rem; margin: 1rem 0; }
+.sides > div { min-width: 0; }
 .sides { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(28rem, 100%), 1fr)); gap: 0 1rem; }
 pre, code { font: 13px/1.5 ui-monospace, monospace; overflow-wrap: anywhere; }
-pre { background: var(--soft); padding: .5rem; margin: 0; white-space: pre-wrap; }
+pre { background: var(--soft); padding: .5rem; margin: 0; overflow-x: auto; }
 mark { background: var(--mark); color: inherit; } .good { color: var(--good); } .bad { color: var(--bad); }
 td.good, td.bad { white-space: nowrap; } summary { cursor: pointer; } meter { margin-right: .5rem; }`;
 
@@ -72,12 +73,12 @@ function article(expression: ExpressionCoverage, sources: SourceText): Html {
   const lacking = conditions.filter((condition) => !isCovered(condition)).map((condition) => condition.source);
   return markup`<article><h3><small>${role}</small> ${name} <small>${placeOf(source)}${figures}</small></h3>
 <div class="sides"><div><h4>TypeScript</h4><pre>${listing(source, lacking, sources)}</pre></div><div><h4>CEL</h4><pre>${cel}</pre></div></div>
-${conditions.length === 0 ? '' : markup`<table><tr><th>Condition</th><th>Line</th><th>True</th><th>False</th><th></th></tr>${conditions.map((condition) => conditionRow(condition, sources))}</table>`}
+${conditions.length === 0 ? '' : markup`<table><tr><th>Condition</th><th>Line</th><th>True</th><th>False</th><th></th></tr>${conditions.map((condition) => conditionRow(condition, source.file, sources))}</table>`}
 <details><summary>${visits.length === 1 ? '1 fixture reaches' : `${visits.length} fixtures reach`} it</summary><ul>${visits.map((visit) => visitItem(visit, role))}</ul></details></article>
 `;
 }
 
-function conditionRow(condition: ConditionCoverage, sources: SourceText): Html {
+function conditionRow(condition: ConditionCoverage, file: string, sources: SourceText): Html {
   const [written = '', cel = ''] = [sources.at(condition.source), condition.cel].map((text) =>
     shortened(text, LONGEST_CONDITION),
   );
@@ -85,7 +86,7 @@ function conditionRow(condition: ConditionCoverage, sources: SourceText): Html {
     ? markup`<td class="good">covered</td>`
     : markup`<td class="bad">${describeLack(condition)}</td>`;
   const asCel = written === cel ? '' : markup`<br><small><code>${cel}</code></small>`;
-  return markup`<tr><td><code>${written}</code>${asCel}</td><td>${placeOf(condition.source)}</td><td>${condition.whenTrue}</td><td>${condition.whenFalse}</td>${status}</tr>\n`;
+  return markup`<tr><td><code>${written}</code>${asCel}</td><td>${condition.source.file === file ? (condition.source.line ?? '') : placeOf(condition.source)}</td><td>${condition.whenTrue}</td><td>${condition.whenFalse}</td>${status}</tr>\n`;
 }
 
 function visitItem({ fixture, span, result }: Visit, role: ExpressionCoverage['role']): Html {

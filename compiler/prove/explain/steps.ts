@@ -35,17 +35,24 @@ export class Observation {
     if (seen.times++ < MOST_VALUES) seen.values.push(value);
   };
 
-  /** With `compiled`, a node that stands for no TypeScript of its own gives its place to those below it. */
+  /**
+   * With `compiled`, a node that stands for no TypeScript of its own gives its place to those below it. But an operand
+   * of `&&` or `||` is then shown as CEL, since nothing else would say what decided inside a library's helper.
+   */
   steps(compiled: CompiledExpression | undefined, sources: SourceText): Step[] {
     const origins = new Map(compiled?.origins.map(({ start, end, source }) => [`${start}:${end}`, source]));
-    const visit = (node: Expr, parent?: Expr, textAbove?: string): Step[] => {
+    const visit = (node: Expr, parent?: Expr, above: readonly string[] = []): Step[] => {
       const seen = this.seen.get(node);
-      const span = origins.get(`${node.start}:${node.end}`);
-      const text = compiled ? span && sources.at(span) : oneLine(this.cel.slice(node.start, node.end));
-      const isShown =
-        text && text !== textAbove && isTelling(node, parent) && (seen !== undefined || parent?.kind === 'logical');
+      const origin = origins.get(`${node.start}:${node.end}`);
+      const written = origin && sources.at(origin);
+      const span = written && !above.includes(written) ? origin : undefined;
+      const asCel = !compiled || !parent || parent.kind === 'logical';
+      const text = span ? written : asCel && oneLine(this.cel.slice(node.start, node.end));
+      const isShown = text && isTelling(node, parent) && (seen !== undefined || parent?.kind === 'logical');
       const steps =
-        seen || !isShown ? childrenOf(node).flatMap((child) => visit(child, node, isShown ? text : textAbove)) : [];
+        seen || !isShown
+          ? childrenOf(node).flatMap((child) => visit(child, node, isShown ? [...above, text] : above))
+          : [];
       if (!isShown) return steps;
       const values = (seen?.values ?? []).map((value) => shortened(describeValue(value), LONGEST_VALUE));
       return [{ text, span, values, times: seen?.times ?? 0, steps }];
@@ -58,8 +65,13 @@ export class Observation {
 function isTelling(node: Expr, parent?: Expr): boolean {
   const isConstant = (expr: Expr): boolean =>
     expr.kind === 'literal' || ((expr.kind === 'list' || expr.kind === 'map') && childrenOf(expr).every(isConstant));
-  const isPath = (expr: Expr): boolean => expr.kind === 'identifier' || expr.kind === 'select' || expr.kind === 'index';
+  const isPath = (expr: Expr): boolean =>
+    expr.kind === 'identifier' ||
+    expr.kind === 'select' ||
+    expr.kind === 'index' ||
+    (expr.kind === 'call' && expr.name === 'dyn');
   const isSelectedFrom = parent !== undefined && 'operand' in parent && parent.operand === node;
-  const isUnwrapped = parent?.kind === 'call' && parent.name === 'orValue' && parent.target === node;
+  const isUnwrapped =
+    parent?.kind === 'call' && (parent.name === 'dyn' || (parent.name === 'orValue' && parent.target === node));
   return !isConstant(node) && parent?.kind !== 'unary' && !(isPath(node) && (isSelectedFrom || isUnwrapped));
 }

@@ -98,9 +98,9 @@ export function variantsOf({ shape, required, nullable }: Field, read: Read, gen
       case 'list':
         return [[]];
       case 'map':
-        return [{}, sampleOf(shape, read)];
+        return gentle ? [{}] : [{}, sampleOf(shape, read)];
       case 'object':
-        return [sampleOf(shape), sampleOf(shape, read)];
+        return gentle ? [] : [sampleOf(shape), sampleOf(shape, read)];
       case 'any':
         return gentle ? constants : [null, true, false, 0, 1.5, '', 'x', [], [null], ['x'], {}, { x: 1 }, ...constants];
     }
@@ -112,7 +112,7 @@ export function variantsOf({ shape, required, nullable }: Field, read: Read, gen
       () =>
         value,
   );
-  if (shape.kind !== 'list') return variants;
+  if (shape.kind !== 'list' || gentle) return variants;
   const item = sampleOf(shape.items, read.children.get(EACH));
   const itemsOf = (current: Json | undefined): Json[] =>
     Array.isArray(current) && current.length > 0 ? current : [item];

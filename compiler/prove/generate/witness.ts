@@ -3,6 +3,7 @@ import type { AdmissionRequest } from '../../admission/review.js';
 import { VapcError } from '../../diagnostics/diagnostic.js';
 import { Bases } from '../../fixtures/bases.js';
 import { withValueAt } from '../../fixtures/changes.js';
+import { splitGrants } from '../../fixtures/grants.js';
 import { DEFAULT_IDENTITY } from '../../fixtures/identity.js';
 import { declaredKindsOf, Kinds } from '../../fixtures/kinds.js';
 import { expandRequest, fixtureParts } from '../../fixtures/short-form.js';
@@ -16,40 +17,50 @@ import type { Probe, Run, Trial } from '../trial.js';
 import { shapeFaultOf, targetIndexOf, typeFaultOf } from '../typing.js';
 import { isPossible } from './possible.js';
 
+/** A fixture's text, with the request that it expands to and what the policy does with that. */
+export interface Witness {
+  readonly name: string;
+  readonly text: string;
+  readonly probe: Probe;
+  readonly run: Run;
+}
+
 /** A finding that only unrealistic requests show is given up after so many. */
 export const MOST_TRIES_FOR_A_WITNESS = 20;
 const MOST_ATTEMPTS = 500;
+const SERVER_METADATA = ['uid', 'resourceVersion', 'creationTimestamp'];
 const SIDES = ['object', 'oldObject'] as const;
 
 /** What shapes call optional, and a server or a reader would miss. */
-const KEPT = /^(apiVersion|kind|metadata|metadata\.(name|namespace))$|^spec\.(selector|template\.metadata)\b/;
+const KEPT =
+  /^(apiVersion|kind|metadata|metadata\.(name|namespace))$|^spec\.(selector\b|template\.metadata($|\.labels))/;
 
 /**
- * The text of the smallest fixture near `probe` of which `holds` is true, expecting what the policy now does.
- * Every candidate is read back as a short fixture first, so the text gives the same result once it is pasted.
+ * The smallest fixture near `probe` of which `holds` is true, expecting what the policy now does.
+ * Every candidate is read back as a short fixture first, so its text gives the same result once it is pasted.
  */
 export function witnessOf(
   name: string,
   probe: Probe,
   trial: Trial,
   holds: (run: Run, probe: Probe) => boolean,
-): string | undefined {
+): Witness | undefined {
   const kinds = new Kinds(declaredKindsOf(trial.policy), [...probe.cluster, ...probe.ownCluster]);
   let attempts = 0;
-  const attempt = (candidate: Probe): Run | undefined => {
+  const attempt = (candidate: Probe): Pick<Witness, 'probe' | 'run'> | undefined => {
     const request = attempts++ < MOST_ATTEMPTS ? readBack(candidate.request, trial, kinds) : undefined;
     if (!request) return undefined;
     const settled = { ...candidate, request };
     const run = trial.run(settled);
-    return holds(run, settled) && isRealistic(request, run, trial, kinds) ? run : undefined;
+    return holds(run, settled) && isRealistic(request, run, trial, kinds) ? { probe: settled, run } : undefined;
   };
-  let [best, run] = [probe, attempt(probe)];
-  if (!run) return undefined;
+  let [best, shown] = [probe, attempt(probe)];
+  if (!shown) return undefined;
 
   const adopt = (changes: Partial<AdmissionRequest>, ownCluster = best.ownCluster): boolean => {
     const candidate = { cluster: best.cluster, ownCluster, request: { ...best.request, ...changes } };
     const result = attempt(candidate);
-    if (result) [best, run] = [candidate, result];
+    if (result) [best, shown] = [candidate, result];
     return result !== undefined;
   };
   const without = (path: Path, sides: readonly (typeof SIDES)[number][]): boolean => {
@@ -76,12 +87,23 @@ export function witnessOf(
       best.ownCluster.filter((other) => other !== document),
     );
   adopt({ userInfo: DEFAULT_IDENTITY });
+  adopt(
+    {},
+    best.ownCluster.map((document) => ({ ...document, value: withoutServerMetadata(document.value) })),
+  );
   adopt({ dryRun: false, options: undefined });
   if (best.request.operation === 'UPDATE' && !best.request.subResource)
     adopt({ operation: 'CREATE', oldObject: null, options: undefined });
   for (const side of SIDES) shrink(side, []);
-  const cluster = best.ownCluster.map(({ value }) => value as JsonObject);
-  return fixtureText({ name, request: best.request, outcome: run.outcome, cluster });
+  const { can, rest: cluster } = splitGrants(
+    best.ownCluster.map(({ value }) => value as JsonObject),
+    best.request.userInfo?.username ?? '',
+  );
+  return {
+    ...shown,
+    name,
+    text: fixtureText({ name, request: best.request, outcome: shown.run.outcome, can, cluster }),
+  };
 }
 
 /** The witness of the first request that has one. A request that was run before comes with its run. */
@@ -90,7 +112,7 @@ export function firstWitness(
   candidates: Iterable<Probe | { probe: Probe; run: Run }>,
   trial: Trial,
   holds: (run: Run, probe: Probe) => boolean,
-): string | undefined {
+): Witness | undefined {
   let tries = 0;
   for (const candidate of candidates) {
     const { probe, run } = 'run' in candidate ? candidate : { probe: candidate, run: trial.run(candidate) };
@@ -99,6 +121,10 @@ export function firstWitness(
     if (witness !== undefined || ++tries === MOST_TRIES_FOR_A_WITNESS) return witness;
   }
   return undefined;
+}
+
+function withoutServerMetadata(object: Json): Json {
+  return SERVER_METADATA.reduce((rest, key) => withValueAt(rest, ['metadata', key], undefined) ?? rest, object);
 }
 
 function readBack(request: AdmissionRequest, { policy }: Trial, kinds: Kinds): AdmissionRequest | undefined {

@@ -4,7 +4,7 @@ import type { PolicyFixtures } from '../../fixtures/read.js';
 import type { CompiledPolicy } from '../../language/compiled.js';
 import { expressionsOf, sourceOf } from '../expressions.js';
 import { generateRequests } from '../generate/requests.js';
-import { firstWitness } from '../generate/witness.js';
+import { firstWitness, type Witness } from '../generate/witness.js';
 import { sameOutcome } from '../outcome.js';
 import { Trial, type Probe, type Run } from '../trial.js';
 import { disagreementOf } from '../verdict.js';
@@ -19,8 +19,8 @@ export interface Survivor {
   readonly fixtureName: string;
   /** Whether the mutant treats a request otherwise than the policy did in `run`. */
   readonly differs: (run: Run, probe: Probe) => boolean;
-  /** A fixture that would catch it, if generated requests hold one. */
-  readonly suggestion?: string;
+  /** Looks among generated requests for a fixture that would catch it. */
+  readonly search: () => Witness | undefined;
 }
 
 const GENERATED_REQUESTS = 1500;
@@ -34,20 +34,22 @@ export function survivorsOf(
   const mutants = mutantsOf(policy.manifest, policy.bindings);
   let generated: { probe: Probe; run: Run }[] | undefined;
 
-  const survivors = mutants.flatMap((mutant): Survivor[] => {
+  const survivors = mutants.flatMap((mutant, index): Survivor[] => {
     const trial = new Trial(policy, mutant);
     if (fixtures.some((fixture) => disagreementOf(fixture.expected, trial.run(fixture), policy))) return [];
 
     const { site, description } = mutant;
     const expression = site && expressionsOf(policy, site.list)[site.index];
     const cel = site && expression?.cel.slice(site.start, site.end).replace(/\s*\n\s*/g, ' ');
-    const fixtureName = `notices if ${description}${expression ? `, in ${expression.name}` : ''}`.replaceAll('`', '');
+    const fixtureName = `mutant ${index + 1}${expression ? ` of ${expression.name}` : ''}, where ${description.replaceAll('`', '')}`;
     const differs = (run: Run, probe: Probe): boolean => !sameOutcome(run.outcome, trial.run(probe).outcome);
-    generated ??= [...generateRequests(policy, fixtures, cluster, GENERATED_REQUESTS)].map((probe) => ({
-      probe,
-      run: original.run(probe),
-    }));
-    const suggestion = firstWitness(fixtureName, generated, original, differs);
+    const search = (): Witness | undefined => {
+      generated ??= [...generateRequests(policy, fixtures, cluster, GENERATED_REQUESTS)].map((probe) => ({
+        probe,
+        run: original.run(probe),
+      }));
+      return firstWitness(fixtureName, generated, original, differs);
+    };
     return [
       {
         mutant,
@@ -55,7 +57,7 @@ export function survivorsOf(
         cel,
         fixtureName,
         differs,
-        suggestion,
+        search,
       },
     ];
   });

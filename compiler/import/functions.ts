@@ -8,7 +8,7 @@ import { sameType, type Type } from '../cel/types.js';
 import type { Path } from '../input/document.js';
 import { NEWEST_KUBERNETES } from '../values/kubernetes-version.js';
 import type { Input } from './inputs.js';
-import { camelCase, mentions, type Names } from './names.js';
+import { camelCase, namesIn, type Names } from './names.js';
 import { rawTemplate } from './raw.js';
 import { arrowBody, logical, oneLine, returned, text, word, type Code } from './translate/code.js';
 import { exactTest, testOf } from './translate/conditions.js';
@@ -94,13 +94,16 @@ export class Functions {
   /** The declarations of the variables that `code` needs, each after those that it needs itself. */
   helpersFor(code: string): Written[] {
     const helpers: Written[] = [];
-    const isNeeded = (name: string | undefined): boolean =>
-      name !== undefined && [code, ...helpers.map((one) => one.code)].some((user) => mentions(user, name));
+    const needed = namesIn(code);
+    const add = (helper: Written): void => {
+      helpers.unshift(helper);
+      for (const name of namesIn(helper.code)) needed.add(name);
+    };
     for (const variable of [...this.variables.values()].reverse()) {
       const { path, rawName, written, fallback } = variable;
-      if (isNeeded(rawName))
-        helpers.unshift({ path, fallback, code: `const ${rawName} = () => ${this.rawVariable(variable)};` });
-      if (written && isNeeded(variable.name)) helpers.unshift(written);
+      if (rawName && needed.has(rawName))
+        add({ path, fallback, code: `const ${rawName} = () => ${this.rawVariable(variable)};` });
+      if (written && needed.has(variable.name)) add(written);
     }
     return helpers;
   }
@@ -196,11 +199,12 @@ export class Functions {
     body: Code,
     width: number,
   ): { code: string; used: string[] } {
+    const inBody = namesIn(`(${oneLine(body)})`);
     const constants = [...this.variables.values()].flatMap(({ name, call }) =>
-      call && mentions(oneLine(body), name) ? `const ${name} = ${call};` : [],
+      call && inBody.has(name) ? `const ${name} = ${call};` : [],
     );
-    const whole = [...constants, oneLine(body)].join('\n');
-    const used = [...this.options.inputs.keys()].filter((name) => mentions(whole, name));
+    const inConstants = namesIn(constants.join(''));
+    const used = [...this.options.inputs.keys()].filter((name) => inBody.has(name) || inConstants.has(name));
     const head = `${lead}(${parameters(used)}) =>`;
     if (constants.length === 0) return { used, code: render(group(head, indent(LINE, arrowBody(body))), width) };
     const statements = [...constants, returned(body)].map((statement) => ['\n', statement]);

@@ -6,7 +6,7 @@ import type { Definition } from '../schema/typescript/definitions.js';
 import { pascalCase, propertyName, stringLiteral } from '../schema/typescript/text.js';
 import { Functions, type Written } from './functions.js';
 import { inputsOf, MATCHED, type Input } from './inputs.js';
-import { camelCase, mentions, Names, unique } from './names.js';
+import { camelCase, Names, namesIn, unique } from './names.js';
 import { OPERATIONS, operationsOf, Targets, type KnownKinds, type Target } from './targets.js';
 import { array, data, record, type Code } from './translate/code.js';
 import { Inferred } from './translate/inferred.js';
@@ -119,14 +119,14 @@ class ModuleWriter {
       const spec = data({ group, version, kind, plural: `${kind.toLowerCase()}s`, scope });
       yield [
         '// The CRD was not among the imported files. This type is inferred from use, and `plural` and `scope` are guesses.',
-        `type ${params.type} = ${this.inferred.print(() => names.imported('vapc', 'JsonValue'))};`,
+        `type ${params.type} = ${this.inferred.print()};`,
         render(
           [`const ${params.type} = ${names.imported('vapc', 'resource')}<${params.type}>(`, spec.layout, ');'],
           WIDTH,
         ),
       ].join('\n');
     }
-    if (mentions(helpers, MATCHED))
+    if (namesIn(helpers).has(MATCHED))
       yield `type ${MATCHED} = ${[...new Set(matched.map(({ type }) => type))].join(' | ')};`;
   }
 }
@@ -219,7 +219,7 @@ function functionFields(spec: PolicyManifest['spec'], functions: Functions): Pie
 
 /** A VAP's validations have no names, so the first words of the message stand in. */
 function ruleName(message = ''): string {
-  const words = (message.match(/[A-Za-z][A-Za-z0-9]*/g) ?? []).filter((one) => !FILLER.test(one));
+  const words = (message.match(/[A-Za-z][A-Za-z0-9]+/g) ?? []).filter((one) => !FILLER.test(one));
   return camelCase(words.slice(0, 4).join(' ')).slice(0, 50) || 'rule';
 }
 

@@ -1,3 +1,4 @@
+import { ts } from 'ts-morph';
 import { pascalCase } from '../schema/typescript/text.js';
 import { word, type Code } from './translate/code.js';
 
@@ -26,12 +27,17 @@ export function unique(wanted: string, isTaken: (name: string) => boolean): stri
   return name;
 }
 
-/** Whether `code` may use the variable `name`. It errs only by taking a word of a template for one. */
-export function mentions(code: string, name: string): boolean {
-  const outsideStrings = code.replace(/\\.|`(?:\\.|[^`\\])*`|'(?:\\.|[^'\\\n])*'/g, (piece) =>
-    piece.startsWith('`') ? piece : '',
-  );
-  return new RegExp(String.raw`(?<![\w$])(?<![^.]\.)${name}(?![\w$])`).test(outsideStrings);
+/** The variables and types that some TypeScript names. */
+export function namesIn(code: string): Set<string> {
+  const names = new Set<string>();
+  const visit = (node: ts.Node): void => {
+    if (ts.isIdentifier(node)) names.add(node.text);
+    else if (ts.isPropertyAccessExpression(node)) visit(node.expression);
+    else if (ts.isPropertyAssignment(node)) visit(node.initializer);
+    else node.forEachChild(visit);
+  };
+  visit(ts.createSourceFile('part.ts', code, ts.ScriptTarget.Latest));
+  return names;
 }
 
 /** The names of one module. What is asked for in vain, by a translation that is given up, is left out in the end. */
@@ -68,17 +74,17 @@ export class Names {
 
   /** The imports and helpers that `body` uses, as paragraphs. */
   preamble(body: string): string[] {
-    const isUsed = (name: string): boolean => mentions(body, name);
+    const inBody = namesIn(body);
     const lines = [...this.imports]
       .sort(([a], [b]) => Number(a.startsWith('.')) - Number(b.startsWith('.')) || a.length - b.length)
       .flatMap(([module, names]) => {
-        const used = [...names].filter(([, local]) => isUsed(local)).sort(([a], [b]) => (a < b ? -1 : 1));
+        const used = [...names].filter(([, local]) => inBody.has(local)).sort(([a], [b]) => (a < b ? -1 : 1));
         const specifiers = used.map(([name, local]) =>
           module === 'vapc' && /^[A-Z]/.test(name) ? `type ${name}` : name === local ? name : `${name} as ${local}`,
         );
         specifiers.sort((a, b) => Number(a.startsWith('type ')) - Number(b.startsWith('type ')));
         return specifiers.length === 0 ? [] : `import { ${specifiers.join(', ')} } from '${module}';`;
       });
-    return [lines.join('\n'), ...(isUsed('isKind') ? [KIND_GUARD] : [])];
+    return [lines.join('\n'), ...(inBody.has('isKind') ? [KIND_GUARD] : [])];
   }
 }

@@ -30,16 +30,14 @@ export class Inferred implements Kind {
     return [(this.element ??= new Inferred())];
   }
 
-  /** As a TypeScript type. `unknown` gives the name for a value of which nothing was learnt. */
-  print(unknown: () => string, indent = ''): string {
-    const element = (): string => this.element?.print(unknown, indent) ?? unknown();
+  /** As a TypeScript type. */
+  print(indent = ''): string {
+    const element = (): string => this.element?.print(indent) ?? 'unknown';
     if (this.family === 'list') return this.element?.family === 'amount' ? `(${element()})[]` : `${element()}[]`;
     if (this.family === 'map') return `Record<string, ${element()}>`;
-    if (this.family !== 'object') return TYPESCRIPT[this.family] ?? unknown();
+    if (this.family !== 'object') return TYPESCRIPT[this.family] ?? 'unknown';
     const inner = `${indent}  `;
-    const lines = [...this.fields].map(
-      ([key, field]) => `${inner}${propertyName(key)}?: ${field.print(unknown, inner)};\n`,
-    );
+    const lines = [...this.fields].map(([key, field]) => `${inner}${propertyName(key)}?: ${field.print(inner)};\n`);
     return `{\n${lines.join('')}${indent}}`;
   }
 }

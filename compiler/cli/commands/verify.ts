@@ -139,7 +139,7 @@ function caseOf(result: Verification, policies: readonly CompiledPolicy[]): Test
     message: `${fixture.policy}: the server and vapc agree on "${fixture.name}", but not as the fixture expects`,
     span: fixture.span(),
     notes: [{ message: `as sent: ${describeOutcome(outcome)}` }],
-    help: 'if `vapc test` passes, the cause is the dry run, the rights that the request needs, or the stored old object',
+    help: 'if `vapc test` passes, the cause is the dry run, the rights that the request needs, or a field that this server drops or sets',
   };
   return { ...about, status: 'passed', diagnostics: [drift] };
 }

@@ -13,6 +13,7 @@ import { differences, serverAnswerOf } from './answers.js';
 import { asSent, httpRequestFor, markedUser, refuseRealConnection, wasAdmitted } from './exchange.js';
 import type { Installation } from './installation.js';
 import type { Instrumented } from './instruments.js';
+import { asSeenBy } from './older-servers.js';
 import { grantsFor } from './rights.js';
 import type { Stage } from './stage.js';
 import { subjectOf, type Subject } from './subject.js';
@@ -53,7 +54,7 @@ export async function tryFixture(fixture: Fixture, policy: Instrumented, bench: 
     const sent = asSent(request, user, await storedOldObject(request, subject, bench.writer));
     const response = await bench.writer.connection.request(httpRequestFor(sent, subject.object));
     const answer = serverAnswerOf(response, wasAdmitted(sent, response), policy);
-    const trace = local.trace(sent);
+    const trace = local.trace(asSeenBy(bench.kubernetes, sent));
     const found = answer && differences(answer, trace);
     const mayPass = found ? found.length > 0 : PASSING_REFUSALS.includes(response.status);
     if (mayPass && pauses.length > 0) {

@@ -3,6 +3,7 @@ import { Admission } from '#compiler/admission/admission.js';
 import { differences, serverAnswerOf } from '#compiler/cluster/verify/answers.js';
 import { httpRequestFor, markedUser, refuseRealConnection } from '#compiler/cluster/verify/exchange.js';
 import { instrument } from '#compiler/cluster/verify/instruments.js';
+import { asSeenBy } from '#compiler/cluster/verify/older-servers.js';
 import { grantsFor } from '#compiler/cluster/verify/rights.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
@@ -65,6 +66,17 @@ test('a connection is sent only where it cannot succeed', (t) => {
   t.throws(() => refuseRealConnection(connection('proxy'), true), {
     message: '`proxy` has no dry run, and the server might really connect',
   });
+});
+
+test('a server before 1.33 resets procMount and annotates AppArmor profiles', (t) => {
+  const securityContext = { procMount: 'Unmasked', appArmorProfile: { type: 'Localhost', localhostProfile: 'p' } };
+  const asked = request('CREATE', {
+    object: { ...WEB, spec: { hostUsers: false, containers: [{ name: 'a', securityContext }] } },
+  });
+  const { metadata, spec } = asSeenBy('1.32', asked).object;
+  t.deepEqual(spec, { containers: [{ name: 'a', securityContext: { ...securityContext, procMount: 'Default' } }] });
+  t.deepEqual(metadata.annotations, { 'container.apparmor.security.beta.kubernetes.io/a': 'localhost/p' });
+  t.is(asSeenBy('1.33', asked).object.spec.containers[0].securityContext.procMount, 'Unmasked');
 });
 
 const POLICY = instrument(

@@ -54,7 +54,7 @@ export function compilePolicy(definition: Policy, options: CompileOptions): Comp
     write(each, extracted.roots[sharing.indexOf(each)]!, { result });
 
   const variables = extracted.variables.map(({ name, expr }) =>
-    write({ name, source: notesOf(expr).origin?.() ?? source }, expr, { variable: name }),
+    write({ name, source: notesOf(expr).origin?.() ?? lowered.rules[0]?.source ?? source }, expr, { variable: name }),
   );
   const conditions = lowered.conditions.map(standalone);
   const auditAnnotations = lowered.auditAnnotations.map((each) => shared(each, 'string'));

@@ -44,16 +44,19 @@ function declaredAt(site: NonNullable<Resource['declaredAt']>[number], program: 
 
 class Reader {
   private readonly objects = new Map<ts.Type, Shape>();
-  private depth = 0;
+  /** The types being read. One that holds itself other than through an object, as JSON does, can be anything. */
+  private readonly around: ts.Type[] = [];
 
   constructor(private readonly checker: ts.TypeChecker) {}
 
   shapeOf(type: ts.Type): Shape {
     const members = membersOf(type).filter(({ flags }) => !(flags & (ts.TypeFlags.Null | ts.TypeFlags.Undefined)));
-    if (this.depth > DEEPEST || members.length === 0) return ANY;
-    this.depth++;
+    const started = members.length === 1 ? this.objects.get(members[0]!) : undefined;
+    if (started) return started;
+    if (this.around.length > DEEPEST || this.around.includes(type) || members.length === 0) return ANY;
+    this.around.push(type);
     const shapes = members.map((member) => this.shapeOfMember(member));
-    this.depth--;
+    this.around.pop();
     const kinds = [...new Set(shapes.map(({ kind }) => kind))].sort().join();
     if (kinds === 'int,string') return { kind: 'intOrString' };
     if (kinds === 'int,number') return { kind: 'number' };

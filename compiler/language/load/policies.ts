@@ -21,9 +21,11 @@ export function newCaptures(): Captures {
   return new Captures((value) => INTRINSICS.has(value) || wrapperSource(value) !== undefined);
 }
 
-/** The parts of a policy that hold its functions. */
-export function functionsOf({ when, rules, auditAnnotations, invariants }: Policy): unknown[] {
-  return [when, rules, auditAnnotations, invariants];
+/** One for each load that is under way. */
+const recording = new Set<Captures>();
+
+function recordCaptures({ when, rules, auditAnnotations, invariants }: Policy): void {
+  for (const captures of recording) captures.record([when, rules, auditAnnotations, invariants]);
 }
 
 export async function importModule(file: string): Promise<Exports> {
@@ -35,17 +37,19 @@ export async function loadPolicies(files: readonly string[], modules = new Modul
   const captures = newCaptures();
   const policies = new Set<Policy>();
   const failures = new Set<Diagnostic>();
-  const observer = (policy: Policy): void => functionsOf(policy).forEach((part) => captures.record(part));
-  for (const file of files.filter((each) => !/\.d\.[cm]?ts$/.test(each)).map(realPathOf)) {
-    Reflect.set(globalThis, POLICY_OBSERVER, observer);
-    try {
-      for (const policy of exportedBy(await modules.import(file), file)) policies.add(policy);
-    } catch (thrown) {
-      if (!(thrown instanceof PolicyError)) throw thrown;
-      for (const diagnostic of thrown.diagnostics) failures.add(diagnostic);
-    } finally {
-      Reflect.deleteProperty(globalThis, POLICY_OBSERVER);
+  Reflect.set(globalThis, POLICY_OBSERVER, recordCaptures);
+  recording.add(captures);
+  try {
+    for (const file of files.filter((each) => !/\.d\.[cm]?ts$/.test(each)).map(realPathOf)) {
+      try {
+        for (const policy of exportedBy(await modules.import(file), file)) policies.add(policy);
+      } catch (thrown) {
+        if (!(thrown instanceof PolicyError)) throw thrown;
+        for (const diagnostic of thrown.diagnostics) failures.add(diagnostic);
+      }
     }
+  } finally {
+    recording.delete(captures);
   }
   if (failures.size > 0) throw new PolicyError([...failures]);
   return { policies: [...policies], captures, sources: modules.sources };

@@ -2,7 +2,17 @@
 import type { Expr } from '../../cel/ast.js';
 import { childrenOf, mapChildren } from '../../cel/tree.js';
 import * as ir from '../ir/build.js';
-import { freeNames, isOutsideLoops, keyOf, noted, notesOf, perNode, sizeOf, substitute } from '../ir/node.js';
+import {
+  freeNames,
+  isOutsideLoops,
+  keyOf,
+  noted,
+  notesOf,
+  perNode,
+  sizeOf,
+  substitute,
+  type Notes,
+} from '../ir/node.js';
 import { isOptional } from '../ir/optional.js';
 import { isShortTest, nameFor } from './variable-names.js';
 
@@ -50,7 +60,7 @@ export function extractVariables(roots: readonly Expr[]): { roots: Expr[]; varia
         part,
         variables.map((earlier) => earlier.name),
       );
-      variables.push({ name, expr: inner });
+      variables.push({ name, expr: noted(inner, { origin: originWithin(part) }) });
       references.set(keyOf(expr), ir.member(ir.identifier('variables'), ir.text(name)));
     }
     return noted(references.get(keyOf(expr))!, { origin: notesOf(expr).origin });
@@ -155,4 +165,12 @@ function lengthOf(expr: Expr, ofChild: (child: Expr) => number): number {
   const own =
     expr.kind === 'literal' ? String(expr.value) : 'field' in expr ? expr.field : 'name' in expr ? expr.name : '  ';
   return childrenOf(expr).reduce((total, child) => total + ofChild(child), own.length + 2);
+}
+
+/** A list that is put together where it is used has no origin itself, but its parts have. */
+function originWithin(expr: Expr): Notes['origin'] {
+  return (
+    notesOf(expr).origin ??
+    childrenOf(expr).reduce<Notes['origin']>((found, child) => found ?? originWithin(child), undefined)
+  );
 }

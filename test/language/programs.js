@@ -1,0 +1,468 @@
+/** Generates well-typed functions of a Widget's `spec`, and inputs for them, and compares CEL with JavaScript. */
+import fc from 'fast-check';
+import * as vapc from 'vapc';
+import { bothWays } from './support.js';
+
+/**
+ * The forms of each type. `<type>` is a part of that type, `<x:type>` binds a variable for the rest of the form,
+ * and `<x>` is that variable. A type that ends in `?` may be undefined or null.
+ */
+const GRAMMAR = {
+  bool: {
+    leaves: ['true', 'false', 's.on'],
+    forms: [
+      ...[
+        '!<any>',
+        '!!<any>',
+        'Boolean(<any>)',
+        '(<bool> && <bool>)',
+        '(<bool> || <bool>)',
+        '(<any> ? <bool> : <bool>)',
+      ],
+      ...['(<bool?> ?? <bool>)', '(<bool?> === <bool?>)', '(<text?> === <text?>)', '(<text?> !== <text>)'],
+      ...[
+        '(<int?> === <number?>)',
+        '(<number?> < <number>)',
+        '(<number> >= <number?>)',
+        '(<int> > <int>)',
+        '(<int> <= <int>)',
+      ],
+      ...[
+        '(<any> == null)',
+        '(<any> === undefined)',
+        '(<any> !== null)',
+        '(<json> === <text>)',
+        '(<json> !== <number>)',
+      ],
+      ...[
+        "(typeof <any> === 'string')",
+        "(typeof <json> !== 'object')",
+        "(typeof <json> === 'number')",
+        'Array.isArray(<json>)',
+      ],
+      ...['<text>.startsWith(<text>)', '<text>.endsWith(<text>)', '<text>.includes(<text>)', '<regex>.test(<text>)'],
+      ...['(<text> < <text>)', '<texts>.includes(<text?>)', '<ints>.includes(<number>)', '(<text> in <map>)'],
+      ...[
+        '<texts>.some((<x:text>) => <any>)',
+        '<texts>.every((<x:text>) => <any>)',
+        '<ints>.every((<x:int>) => <bool>)',
+      ],
+      ...[
+        '<ports>.some((<x:port>) => <any>)',
+        '<ports>.every((<x:port>) => <bool>)',
+        '<texts>.some((<x:text>, <i:int>) => <bool>)',
+      ],
+      ...[
+        'Object.hasOwn(<map>, <text>)',
+        'Object.entries(<map>).every(([<k:text>, <v:text>]) => <bool>)',
+        '(<texts>.length === 0)',
+      ],
+      ...[
+        'equal(<json>, <json>)',
+        'equal(<texts>, <texts>)',
+        'equal(<map>, <map>)',
+        'equal(<text?>, <text?>)',
+        'equal(<port>, <port>)',
+      ],
+      ...[
+        'new Set(<texts>).has(<text>)',
+        '((<x:texts>) => new Set(<x>).size === <x>.length)(s.tags)',
+        'NAMES.has(<text?>)',
+      ],
+      ...['Number.isInteger(<json>)', 'Number.isInteger(<number>)', 'Number.isNaN(<number>)', 'isQuantity(<text>)'],
+      ...[
+        'quantity(<text>).isLessThan(quantity(<text>))',
+        '(() => { try { return <bool>; } catch { return <bool>; } })()',
+      ],
+      '(() => { for (const <x:text> of s.tags) { if (<any>) return <bool>; } return s.on; })()',
+      '(() => { for (const <x:port> of s.ports) { if (<bool>) continue; if (<bool>) break; if (<bool>) return true; } return false; })()',
+      '(() => { if (<bool>) { if (<bool>) return <bool>; } else if (<bool>) return false; return <bool>; })()',
+      "(() => { switch (<text?>) { case 'a': case 'b': return <bool>; case '': if (<bool>) break; default: return <bool>; } return <bool>; })()",
+      ...['bool', 'text', 'text?', 'int', 'texts', 'json'].map(
+        (type) => `((run) => run(<${type}>))((<x:${type}>) => <bool>)`,
+      ),
+    ],
+  },
+  'bool?': {
+    leaves: ['s.paused', "s.owner?.['on-call']"],
+    forms: ['<bool>', '<port>.open', '<text?>?.startsWith(<text>)', 's.extras?.some((<x:text>) => <bool>)'],
+  },
+  int: {
+    leaves: ['0', '1', '2', '-1', '3', 's.count'],
+    forms: [
+      ...[
+        '(<int> + <int>)',
+        '(<int> - <int>)',
+        '(- <int>)',
+        '(<int?> ?? <int>)',
+        '(<int?> || <int>)',
+        '(<any> ? <int> : <int>)',
+        '(<int> % 3)',
+      ],
+      ...[
+        '<text>.length',
+        '<texts>.length',
+        '<ports>.length',
+        '<port>.number',
+        'Object.keys(<map>).length',
+        'new Set(<texts>).size',
+      ],
+      ...[
+        '<text>.indexOf(<text>)',
+        '<text>.lastIndexOf(<text>)',
+        '<text>.indexOf(<text>, <int>)',
+        '<texts>.indexOf(<text>)',
+      ],
+      ...[
+        '<texts>.findIndex((<x:text>) => <bool>)',
+        '<ints>.reduce((sum, <x:int>) => sum + <int>, 1)',
+        'Math.abs(<int>)',
+      ],
+      ...[
+        '<ports>.reduce((sum, <x:port>) => (<bool> ? sum + <int> : sum), 0)',
+        'Math.min(<int>, <int>)',
+        'Math.sign(<int>)',
+      ],
+    ],
+  },
+  'int?': {
+    leaves: ['s.limit', 's.owner?.in'],
+    forms: ['<int>', '<ints>[<int>]', '<ints>.at(<int>)', '<text?>?.length', 'LIMITS[<text>]', 'SIZES.get(<text>)'],
+  },
+  number: {
+    leaves: ['0.5', '-2.5', '1e21', 's.ratio'],
+    forms: [
+      ...[
+        '<int>',
+        '(<number> + <number>)',
+        '(<number> - <number?>)',
+        '(<number> * 1.5)',
+        '(<number> / 4)',
+        '(<number> / s.count)',
+        '(<int> % <int>)',
+      ],
+      ...[
+        'Math.floor(<number>)',
+        'Math.ceil(<number>)',
+        'Math.round(<number>)',
+        'Math.trunc(<number>)',
+        'Math.abs(<number>)',
+        '(<number?> ?? <number>)',
+      ],
+      ...[
+        'Math.max(<number>, <number>)',
+        'Math.max(...<ints>)',
+        'Number(<text?>)',
+        'parseInt(<text>)',
+        'parseInt(<text>, 10)',
+        'parseFloat(<text>)',
+      ],
+    ],
+  },
+  'number?': { leaves: ['s.weight'], forms: ['<number>', '<int?>'] },
+  text: {
+    leaves: ["''", "'a'", "'b'", "'/'", "'a/b'", "'1'", "'\\''", 's.name'],
+    forms: [
+      ...[
+        '(<text> + <text?>)',
+        '(<text> + <int>)',
+        '`${<number?>}`',
+        '`${<bool?>}-${<text?>}`',
+        'String(s.target)',
+        '(typeof <any>)',
+      ],
+      ...[
+        '(<text?> ?? <text>)',
+        '(<text?> || <text>)',
+        '(<text> && <text>)',
+        '(<any> ? <text> : <text>)',
+        '<texts>.join(<text>)',
+        '<ints>.join()',
+      ],
+      ...[
+        '<text>.slice(<int>)',
+        '<text>.slice(<int>, <int>)',
+        '<text>.substring(<int>, <int>)',
+        '<text>.charAt(<int>)',
+        "<text>.padStart(3, 'xy')",
+      ],
+      ...['<text>.trim()', '<text>.trimStart()', '<text>.trimEnd()', '<text>.toLowerCase()', '<text>.toUpperCase()'],
+      ...[
+        "<text>.replace(<text>, 'b')",
+        '<text>.replaceAll(<text>, () => <text>)',
+        "<text>.replace(<regex>, '-')",
+        "<text>.replace(/[ab]/g, '-')",
+      ],
+      ...[
+        "((x) => (typeof x === 'string' ? x : <text>))(<json>)",
+        '(({ name = <text> }) => name)(<port>)',
+        '(([, x = <text>]) => x)(<texts>)',
+        's.owner.team.trim()',
+      ],
+    ],
+  },
+  'text?': {
+    leaves: ['s.alias', 's.note', 's.owner?.team', 'undefined', 'null'],
+    forms: [
+      ...[
+        '<text>',
+        '<map>[<text>]',
+        '<map>.a',
+        '<port>.name',
+        '<texts>[<int>]',
+        '<texts>.at(<int>)',
+        '<text>[<int>]',
+        '<text>.at(<int>)',
+      ],
+      ...[
+        '<texts>.find((<x:text>) => <any>)',
+        '<texts>.findLast((<x:text>) => <bool>)',
+        '<ports>.find((<x:port>) => <bool>)?.name',
+      ],
+      ...[
+        '(<text?> ?? <text?>)',
+        '(<text?> && <text?>)',
+        '(<bool> ? <text?> : <text?>)',
+        '<text?>?.trim()',
+        '<text>.match(<regex>)?.[0]',
+        's.owner?.labels?.[<text>]',
+      ],
+    ],
+  },
+  texts: {
+    leaves: ['s.tags', '[]', "['a', 'b']", "['a', 'b', '', 'a/b', '1']"],
+    forms: [
+      ...[
+        '[<text>, <text>]',
+        '[...<texts>, <text>]',
+        '<texts>.concat(<texts>)',
+        '(s.extras ?? <texts>)',
+        '(<port>.hosts ?? [])',
+        '(<any> ? <texts> : <texts>)',
+      ],
+      ...[
+        '<texts>.filter((<x:text>) => <any>)',
+        '<texts>.map((<x:text>) => <text>)',
+        '<ports>.map((<x:port>) => <text>)',
+        '<texts>.map((<x:text>, <i:int>) => <text>)',
+      ],
+      ...[
+        '<ports>.flatMap((<x:port>) => <texts>)',
+        '<ports>.map((x) => x.name).filter((x) => x !== undefined)',
+        '<text>.split(<text>)',
+        '<text>.split(/[/ ]/)',
+      ],
+      ...['<texts>.slice(<int>)', '<texts>.slice(<int>, <int>)', '[...new Set(<texts>)]', '(([, ...x]) => x)(<texts>)'],
+    ],
+  },
+  ints: {
+    leaves: ['s.sizes', '[1, 2]'],
+    forms: ['<texts>.map((<x:text>) => <int>)', '<ints>.filter((<x:int>) => <bool>)', '[...<ints>, <int>]'],
+  },
+  ports: { leaves: ['s.ports'], forms: ['<ports>.filter((<x:port>) => <any>)', '[...<ports>, <port>]'] },
+  port: {
+    leaves: ['(s.ports[0] ?? { number: 0 })'],
+    forms: ['({ number: <int>, name: <text?> })', '({ ...<port>, number: <int> })', '(<bool> ? <port> : <port>)'],
+  },
+  map: {
+    leaves: ['s.labels', '(s.owner?.labels ?? {})', "({ a: 'b' })"],
+    forms: ['({ ...<map>, ...<map> })', '({ ...<map>, a: <text> })', '(({ a, ...rest }) => rest)(<map>)'],
+  },
+  json: {
+    leaves: ['s.values', 's.target'],
+    forms: [
+      '<json>?.a',
+      '<json>?.b',
+      '<json>?.[0]',
+      '<json>?.length',
+      '(<json> ?? <json>)',
+      '(<json> || <json>)',
+      '(<json> ?? {})',
+    ],
+  },
+  any: {
+    leaves: ['s.alias', 's.on'],
+    forms: ['<bool>', '<bool>', '<bool?>', '<text?>', '<number?>', '<json>', '(<any> && <any>)', '(<any> || <any>)'],
+  },
+  regex: {
+    leaves: [
+      '/^a/',
+      '/b$/',
+      '/a+/',
+      '/\\s/',
+      '/^\\S+$/u',
+      '/^.*$/u',
+      '/^b$/m',
+      '/[^a-z]k?/iu',
+      '/K/i',
+      '/\\d|\\//',
+      '/^[\\w-]*$/',
+    ],
+    forms: [],
+  },
+};
+
+const CAPTURED = {
+  ...vapc,
+  NAMES: new Set(['a', 'b', '1']),
+  SIZES: new Map([
+    ['a', 1],
+    ['b', 2],
+    ['', 3],
+  ]),
+  LIMITS: Object.assign(Object.create(null), { a: 1, 'a/b': 2 }),
+};
+
+/** Builds source text from a stream of choices, so that shrinking the stream shrinks the program. */
+function programFrom(choices) {
+  let [next, variables] = [0, 0];
+  const pick = (options) => options[(choices[next++] ?? 0) % options.length];
+  const expression = (type, depth, scope) => {
+    const { leaves, forms } = GRAMMAR[type];
+    const names = scope.filter((each) => each.type === type).map(({ name }) => name);
+    if (depth === 0 || forms.length === 0 || pick([true, false, false, false]))
+      return pick([...names, ...names, ...names, ...leaves]);
+    const inner = [...scope];
+    return pick(forms).replace(/<(?:(\w):)?([a-z]+\??)>/g, (_, letter, part) => {
+      if (letter) return inner[inner.push({ letter, name: `${letter}${variables++}`, type: part }) - 1].name;
+      return part in GRAMMAR ? expression(part, depth - 1, inner) : inner.findLast((each) => each.letter === part).name;
+    });
+  };
+  const compared = pick(['bool', 'bool', 'text', 'number', 'text?', 'texts']);
+  const source = expression(compared, 3, []);
+  // A value is seen whole through a comparison with its own text, which each input gives as `s.expected`.
+  return compared === 'bool' ? source : `(\`\${${source}}\` === s.labels.expected)`;
+}
+
+const PLAIN = [
+  '',
+  'a',
+  'b',
+  'a/b',
+  '/',
+  'A k',
+  ' a\n',
+  '\nb\r',
+  '1',
+  '-2.5e3x',
+  '0x1f',
+  '0b101',
+  ' 0o17 ',
+  '1Gi',
+  '\ufeffa\u0085',
+  '\u212a',
+  "'",
+  '$&',
+  'constructor',
+  '__proto__',
+];
+const ASTRAL = ['😀', 'a😀b', '\uffff'];
+
+function inputsOf(texts) {
+  const text = fc.constantFrom(...texts);
+  const int = fc.oneof(fc.integer({ min: -3, max: 4 }), fc.constantFrom(2 ** 31, -(2 ** 40)));
+  const number = fc.oneof(
+    int,
+    fc.constantFrom(0.5, -0.5, 2.5, -1.5, 1e-7, 0.00001, 1234567.5, 1e21, 1e100, 2 ** 53 - 1),
+  );
+  const few = (items) => fc.array(items, { maxLength: 3 });
+  const entries = (values) => few(fc.tuple(text, values)).map(Object.fromEntries);
+  const { json } = fc.letrec((tie) => ({
+    json: fc.oneof(
+      { maxDepth: 2 },
+      fc.oneof(fc.constant(null), fc.boolean(), number, text),
+      few(tie('json')),
+      fc.record({ a: tie('json'), b: tie('json') }, { requiredKeys: [] }),
+    ),
+  }));
+  const port = fc.record(
+    { number: int, name: text, open: fc.boolean(), hosts: few(text) },
+    { requiredKeys: ['number'] },
+  );
+  const required = {
+    name: text,
+    count: int,
+    ratio: number,
+    on: fc.boolean(),
+    tags: few(text),
+    sizes: few(int),
+    ports: few(port),
+    labels: entries(text),
+  };
+  const owner = fc.record(
+    { team: text, 'on-call': fc.boolean(), in: int, labels: entries(text) },
+    { requiredKeys: [] },
+  );
+  const optional = {
+    alias: text,
+    limit: int,
+    weight: number,
+    paused: fc.boolean(),
+    extras: few(text),
+    note: fc.option(text),
+    owner,
+    target: fc.oneof(int, text),
+    values: json,
+  };
+  return fc.record({ ...required, ...optional }, { requiredKeys: Object.keys(required) });
+}
+
+/** The deliberate differences: these see code points, or change the case of ASCII alone. */
+const COUNTS_UNITS = /length|[iI]ndexOf|slice|substring|charAt|padStart|\.at\(|[\])\w']\[|split| < |replaceAll/;
+const CHANGES_CASE = /to(Lower|Upper)Case/;
+
+/** Compares `programs` functions on `inputs` inputs each, and returns what it found. */
+export function compare({ seed, programs, inputs }) {
+  const found = { pairs: 0, refused: new Map(), differences: [] };
+  const streams = fc.sample(fc.array(fc.nat(10_000), { minLength: 120, maxLength: 120 }), {
+    seed,
+    numRuns: programs,
+    unbiased: true,
+  });
+  for (const [i, choices] of streams.entries()) {
+    const source = programFrom(choices);
+    const functionOf = (body) =>
+      new Function(...Object.keys(CAPTURED), `return (s) => ${body};`)(...Object.values(CAPTURED));
+    let sides;
+    try {
+      sides = bothWays(
+        functionOf(source),
+        i % 3 === 0 && !/findIndex|slice|Set|, i\d|\.\.\.x/.test(source) ? '1.30' : '1.34',
+      );
+    } catch (error) {
+      const [{ id, message } = { id: 'crash', message: error.stack }] = error.diagnostics ?? [];
+      if (id === 'crash' || id === 'invalid') found.differences.push({ source, message });
+      else found.refused.set(message, (found.refused.get(message) ?? 0) + 1);
+      continue;
+    }
+    const texts = [
+      ...PLAIN.filter((text) => text !== '\u212a' || !CHANGES_CASE.test(source)),
+      ...(COUNTS_UNITS.test(source) ? [] : ASTRAL),
+    ];
+    const shown = /^\((.*) === s\.labels\.expected\)$/s.exec(source)?.[1];
+    const expectedOf = shown && functionOf(shown);
+    for (const spec of fc.sample(inputsOf(texts), { seed: seed + i, numRuns: inputs })) {
+      if (expectedOf) spec.labels = withExpected(spec, expectedOf);
+      const [inJavaScript, inCel] = [sides.inJavaScript(spec), sides.inCel(spec)];
+      found.pairs++;
+      if (inJavaScript === inCel) continue;
+      found.differences.push({ source, cel: sides.cel, spec: JSON.stringify(spec), inJavaScript, inCel });
+      break;
+    }
+  }
+  return found;
+}
+
+function withExpected(spec, expectedOf) {
+  const labels = { ...spec.labels, expected: '' };
+  try {
+    return { ...labels, expected: expectedOf({ ...spec, labels }) };
+  } catch {
+    return labels;
+  }
+}
+
+/** Inputs on which no function can tell CEL from JavaScript. */
+export function sampleInputs(seed, count) {
+  return fc.sample(inputsOf(PLAIN.filter((text) => text !== '\u212a')), { seed, numRuns: count });
+}

@@ -1,0 +1,116 @@
+/** The output on a real API server, applied with the real tools by the commands of docs/rollout.md. */
+import test from 'ava';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startServer } from '#compiler/cluster/server/index.js';
+import { compareWithCluster } from '#compiler/cluster/status.js';
+import { readDocuments } from '#compiler/input/read.js';
+import { codeBlocks } from '../support/docs.js';
+import { run } from '../support/project.js';
+import { compiled, emitted, findProgram, needing, WIDE_PROJECT } from './project.js';
+
+const onServer = needing(test.serial, 'kube-apiserver', 'etcd', 'kubectl');
+let server;
+let project;
+test.after.always(() => server?.stop());
+
+async function shell(t, line, directory = '.') {
+  const [program, ...args] = line.split(' ');
+  const env = { KUBECONFIG: server.kubeconfig, HOME: dirname(server.kubeconfig) };
+  const { code, stdout, stderr } = await run(findProgram(program), args, { cwd: dirname(directory), env });
+  t.is(code, 0, stderr);
+  return stdout;
+}
+
+async function followDocs(t, heading, directory) {
+  const { code } = codeBlocks('docs/rollout.md').find((block) => block.heading === heading);
+  for (const line of code.trim().split('\n')) await shell(t, line, directory);
+}
+
+const dryRun = (path, body) => server.connection.request({ method: 'POST', path, body, dryRun: true });
+const secret = (labels) => dryRun('/api/v1/namespaces/default/secrets', { metadata: { name: 's', labels } });
+function deployment(replicas) {
+  const template = { metadata: { labels: { a: 'b' } }, spec: { containers: [{ name: 'a', image: 'a' }] } };
+  const spec = { replicas, selector: { matchLabels: { a: 'b' } }, template };
+  return dryRun('/apis/apps/v1/namespaces/default/deployments', { metadata: { name: 'd' }, spec });
+}
+
+/** The server takes a moment to notice a change to its policies. */
+async function eventually(t, send, pattern) {
+  const outcome = ({ ok, body, warnings }) => (ok ? `admitted ${warnings.join()}` : `denied ${body.message}`);
+  for (let tries = 0; tries < 300 && !pattern.test(outcome(await send())); tries++) await sleep(200);
+  t.regex(outcome(await send()), pattern);
+}
+
+async function states(directory) {
+  const statuses = await compareWithCluster(server.connection, readDocuments(directory), { labels: {} });
+  return [...new Set(statuses.map(({ state }) => state))].sort();
+}
+
+onServer('the server stores each environment as it was emitted', async (t) => {
+  [server, project] = await Promise.all([startServer(), compiled(t, WIDE_PROJECT)]);
+  const directory = await emitted(t, project);
+  t.deepEqual(await states(directory), ['missing']);
+  await followDocs(t, 'Applying', directory);
+  for (const environment of ['other', 'canary', 'production']) {
+    const overlay = join(directory, 'overlays', environment);
+    t.true((await states(overlay)).includes('differs'));
+    await shell(t, `kubectl apply --server-side -k ${overlay}`);
+    t.deepEqual(await states(overlay), ['in-sync']);
+    const { items } = JSON.parse(await shell(t, `kubectl get -o json -k ${overlay}`));
+    const contents = (objects) =>
+      Object.fromEntries(objects.map((o) => [`${o.kind} ${o.metadata.name}`, o.spec ?? o.data]));
+    t.deepEqual(contents(items), contents(readDocuments(overlay).map(({ value }) => value)));
+  }
+});
+
+onServer('what Deny refuses, on an error or without its params too, Audit and Warn admit', async (t) => {
+  const directory = await emitted(t, project);
+  const stage = (name) => shell(t, `kubectl apply --server-side -k ${join(directory, name)}`);
+  const errs = () => secret({ one: 'yes' });
+  await stage('.');
+  await eventually(t, () => deployment(11), /^denied .*at most 10 replicas/);
+  await eventually(t, errs, /^denied .*resulted in error/);
+  await stage('overlays/warn');
+  await eventually(t, () => deployment(11), /^admitted .*at most 10 replicas/);
+  await eventually(t, errs, /^admitted/);
+
+  for (const name of ['overlays/audit', 'overlays/warn']) {
+    await stage('.');
+    await shell(t, 'kubectl delete limits standard');
+    await eventually(t, () => deployment(1), /^denied .*no params found/);
+    await stage(name);
+    await shell(t, 'kubectl delete limits standard');
+    await eventually(t, () => deployment(11), /^admitted $/);
+    await eventually(t, errs, /^admitted/);
+  }
+  await shell(t, 'kubectl delete -k emitted --ignore-not-found', directory);
+});
+
+needing(
+  test.serial,
+  'kube-apiserver',
+  'etcd',
+  'kubectl',
+  'helm',
+)('helm installs the chart', async (t) => {
+  const chart = await emitted(t, project, { format: 'helm' });
+  await followDocs(t, 'Helm', chart);
+  t.deepEqual(await states(join(chart, 'overlays/warn')), ['in-sync']);
+  await shell(t, 'helm uninstall policies');
+});
+
+onServer('the way out of a lock-out works under a policy that denies everything', async (t) => {
+  const lock = `import { policy } from 'vapc';
+export default policy({
+  name: 'lock',
+  resources: [{ resources: ['*/*'] }],
+  operations: ['CREATE', 'UPDATE', 'DELETE', 'CONNECT'],
+  rules: { nobody: { check: ({ request }) => request.userInfo.username === 'nobody', message: 'locked' } },
+});`;
+  const directory = await emitted(t, await compiled(t, { 'policies/lock.ts': lock }));
+  await shell(t, 'kubectl apply --server-side -k emitted', directory);
+  await eventually(t, secret, /^denied .*locked/);
+  await followDocs(t, 'Getting out of a lock-out', directory);
+  await eventually(t, secret, /^admitted/);
+});

@@ -2,6 +2,7 @@
 import type { Cluster } from '../../admission/cluster.js';
 import type { Operation } from '../../api/manifests.js';
 import { apiVersionOf, type ResourceSpec } from '../../api/resource.js';
+import { InputError } from '../../diagnostics/diagnostic.js';
 import { requestFor } from '../../fixtures/short-form.js';
 import { streamDocuments } from '../../input/stream.js';
 import { withDefaults } from '../../schema/defaults/index.js';
@@ -24,7 +25,9 @@ const MOST_REMEMBERED = 20_000;
 /** The writes and connections that succeeded. One that was refused tells nothing new about a policy. */
 export async function* readAuditLog(paths: readonly string[], cluster: Cluster): AsyncGenerator<Sighting> {
   const latest = new Map<string, JsonObject>();
+  let isEmpty = paths.length > 0;
   for await (const document of streamDocuments(paths)) {
+    isEmpty = false;
     const event = eventOf(document);
     const { stage = 'ResponseComplete', objectRef, responseStatus } = event;
     if (stage !== 'ResponseComplete' || !objectRef?.resource || (responseStatus?.code ?? 200) >= 400) continue;
@@ -40,6 +43,7 @@ export async function* readAuditLog(paths: readonly string[], cluster: Cluster):
     if (state) latest.set(entry.key, state);
     if (latest.size > MOST_REMEMBERED) latest.delete(latest.keys().next().value!);
   }
+  if (isEmpty) throw new InputError({ id: 'bad-audit-log', message: `there is no audit event in ${paths.join(', ')}` });
 }
 
 class Entry {

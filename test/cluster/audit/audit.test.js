@@ -198,3 +198,10 @@ test('a line that is no audit event is named', async (t) => {
   t.regex(stderr, /^audit\.log:2:1 error\[bad-audit-log\]: this is no audit event/);
   t.is(code, 2);
 });
+
+test('an empty log is no clean audit', async (t) => {
+  t.like(await audit(t, REPLICAS, ['--audit-log', '-']), {
+    code: 2,
+    stderr: 'error[bad-audit-log]: there is no audit event in -\n\n',
+  });
+});

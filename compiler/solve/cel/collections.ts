@@ -7,7 +7,7 @@ import { same, textOf } from '../text/terms.js';
 import { compareOpaque, scalarOf } from './formulas.js';
 import { always, choose, eachCase, ERROR, isDefined, isFalse, isTrue, only, optional, scalar, text } from './value.js';
 import { union } from './value.js';
-import type { Dictionary, Entry, Form, Item, List, Purpose, Value } from './value.js';
+import type { Dictionary, Entry, Form, Item, List, Purpose, Scalar, Value } from './value.js';
 
 export const DEEPEST = 32;
 
@@ -90,17 +90,21 @@ export function qualify(container: Form, key: Form): Value {
 function valueIn(map: Dictionary, key: Form): Value {
   const name = key.kind === 'string' ? textOf(key.term) : undefined;
   if (name !== undefined) return map.get(name);
-  if (key.kind === 'string') for (const source of map.sources) source.seek('loops', key.term);
-  return lookUp(entriesOf(map, 'read'), always(key));
+  const entries = entriesOf(map, 'read');
+  if (key.kind === 'string' && !key.isNoneOf) seek(map, entries, key.term);
+  return lookUp(entries, always(key));
+}
+
+function seek({ sources }: List | Dictionary, [first]: readonly Item[], target: Term): void {
+  for (const source of sources) if (first) source.seek(isConstant(target) ? 'members' : 'loops', target, first.when);
 }
 
 export function isMember(item: Form, container: Form): Value {
   if (container.kind === 'map') return scalar(isDefined(valueIn(container.map, item)));
   if (container.kind !== 'list') return ERROR;
-  const { list } = container;
-  if ('term' in item)
-    for (const source of list.sources) source.seek(isConstant(item.term) ? 'members' : 'loops', item.term);
-  return scalar(some(list.items('read').map(({ when, value }) => and(when, areEqual(always(item), value)))));
+  const items = container.list.items('read');
+  if ('term' in item) seek(container.list, items, item.term);
+  return scalar(some(items.map(({ when, value }) => and(when, areEqual(always(item), value)))));
 }
 
 export function equals(a: Value, b: Value, depth = 0): Value {
@@ -126,12 +130,15 @@ export function comparable(a: Form, b: Form): [Term, Term] | undefined {
   return a.kind === b.kind ? [a.term, b.term] : [toReal(a.term), toReal(b.term)];
 }
 
+const rulesOut = (key: Scalar, { term }: Scalar): boolean => key.isNoneOf?.some((name) => name === term.value) ?? false;
+
 function formsEqual(a: Form, b: Form, depth: number): Value {
   const numbers = comparable(a, b);
   if (numbers) return scalar(equal(...numbers));
   if (a.kind === 'formula' || b.kind === 'formula') return compareOpaque('==', a, b);
   if (a.kind === 'access') throw new Unsupported('a comparison of authorizer checks');
-  if (a.kind === 'string' && b.kind === 'string') return scalar(same(a.term, b.term));
+  if (a.kind === 'string' && b.kind === 'string')
+    return scalar(rulesOut(a, b) || rulesOut(b, a) ? FALSE : same(a.term, b.term));
   if (a.kind === 'bool' && b.kind === 'bool') return scalar(iff(a.term, b.term));
   if (a.kind === 'type' && b.kind === 'type') return scalar(constant(a.name === b.name));
   if (a.kind === 'list' && b.kind === 'list') return scalar(listsEqual(a.list, b.list, depth));

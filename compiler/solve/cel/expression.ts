@@ -5,7 +5,7 @@ import { print } from '../../cel/print.js';
 import { and, every, some } from '../logic/boolean.js';
 import { constant, FALSE, TRUE, Unsupported, type Term } from '../logic/term.js';
 import { formulaCall } from './calls.js';
-import { mapValue, qualify } from './collections.js';
+import { equals, mapValue, qualify } from './collections.js';
 import { FUNCTIONS } from './functions.js';
 import { comprehend } from './macros.js';
 import { minus, negation, operate } from './operators.js';
@@ -50,11 +50,12 @@ class Encoder {
       case 'unary':
         if (node.operator === '!') return negation(encode(node.operand));
         return eachCase([encode(node.operand)], (form) => minus(form) ?? this.formula(node, [form]));
-      case 'binary':
-        return eachCase(
-          [encode(node.left), encode(node.right)],
-          (a, b) => operate(node.operator, a, b) ?? this.formula(node, [a, b]),
-        );
+      case 'binary': {
+        const [{ operator }, left, right] = [node, encode(node.left), encode(node.right)];
+        if (operator === '==') return equals(left, right);
+        if (operator === '!=') return negation(equals(left, right));
+        return eachCase([left, right], (a, b) => operate(operator, a, b) ?? this.formula(node, [a, b]));
+      }
       case 'logical':
         return logical(node.operator, node.operands, encode);
       case 'conditional': {

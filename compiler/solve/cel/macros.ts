@@ -33,7 +33,7 @@ export function comprehend(node: Comprehension, range: Form, encode: Encode): Va
   const sought = rounds.map(({ result }) => isTrue(result)).findLast((test) => !isConstant(test));
   for (const source of sources) {
     if (variables.length === 2 || !(isSearch || hasSameItems)) source.isTallied = true;
-    if (sought) source.seek('loops', sought);
+    if (sought) source.seek('loops', sought, rounds[0]!.when);
   }
 
   const eachIs = (test: (result: Value) => Term): Term => every(rounds.map((r) => implies(r.when, test(r.result))));

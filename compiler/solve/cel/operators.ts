@@ -5,14 +5,14 @@ import { atMost, equal, integer, less, negated, product, quotient, sum, within }
 import { and, not, or } from '../logic/boolean.js';
 import { constant, isConstant, TRUE, type Term } from '../logic/term.js';
 import { concat, sortsBefore } from '../text/terms.js';
-import { comparable, equals, isMember } from './collections.js';
+import { comparable, isMember } from './collections.js';
 import { compareOpaque } from './formulas.js';
-import { always, eachCase, ERROR, only, scalar, type Form, type Scalar, type Value } from './value.js';
+import { always, ERROR, isFalse, isTrue, only, scalar, verdict, type Form, type Scalar, type Value } from './value.js';
 
 export const INT_RANGE = [MIN_INT, MAX_INT] as const;
 
 export function negation(value: Value): Value {
-  return eachCase([value], (form) => (form.kind === 'bool' ? scalar(not(form.term)) : ERROR));
+  return verdict(isFalse(value), isTrue(value));
 }
 
 export function minus(form: Form): Value | undefined {
@@ -20,12 +20,8 @@ export function minus(form: Form): Value | undefined {
   return form.kind === 'int' ? checked(negated(form.term), form) : undefined;
 }
 
-export function operate(operator: BinaryOperator, a: Form, b: Form): Value | undefined {
+export function operate(operator: Exclude<BinaryOperator, '==' | '!='>, a: Form, b: Form): Value | undefined {
   switch (operator) {
-    case '==':
-      return equals(always(a), always(b));
-    case '!=':
-      return negation(equals(always(a), always(b)));
     case 'in':
       return isMember(a, b);
     case '<':

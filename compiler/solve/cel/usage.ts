@@ -6,8 +6,8 @@ import type { Term } from '../logic/term.js';
 
 /** The most items that a constant, or tests for membership, raise a list to. */
 const MOST_SLOTS = 10;
-/** The most items that loops which look for different things raise a list to. */
-const MOST_FOR_LOOPS = 4;
+/** The most items that loops which look for different things raise a list to, by how many lists it lies in. */
+const MOST_FOR_LOOPS = [4, 3];
 export const MOST_REPEATS = 10_000;
 
 type Flag = 'isRead' | 'isCounted' | 'isCompared';
@@ -22,19 +22,20 @@ export class Usage {
   /** A size or index that is tested although no list of the encoding has that many different items. */
   beyond?: number;
   private readonly hidden = new Map<string, Usage>();
-  private sought = { pass: 0, members: new Set<Term>(), loops: new Set<Term>() };
+  private sought = { pass: 0, byList: new Map<Term, { members: Set<Term>; loops: Set<Term> }>() };
 
   constructor(
     readonly footprint: Footprint,
     /** How many different items, or keys that no expression names, it can have. */
     public slots = footprint.bound,
+    private readonly depth = 0,
   ) {
     footprint.usages.push(this);
   }
 
   field(name: string): Usage {
     if (!this.fields.has(name)) {
-      this.fields.set(name, new Usage(this.footprint));
+      this.fields.set(name, new Usage(this.footprint, undefined, this.depth));
       // A field is made when first asked for, so only what ranges over all fields can have missed it.
       if (this.isRead || this.isCompared) this.footprint.hasGrown = true;
     }
@@ -43,7 +44,7 @@ export class Usage {
 
   /** The usage of its items (`*`), or of a field that stands in for others. */
   part(name = '*'): Usage {
-    if (!this.hidden.has(name)) this.hidden.set(name, new Usage(this.footprint));
+    if (!this.hidden.has(name)) this.hidden.set(name, new Usage(this.footprint, undefined, this.depth + 1));
     return this.hidden.get(name)!;
   }
 
@@ -59,13 +60,15 @@ export class Usage {
     if (count >= MOST_REPEATS) this.isTallied = true;
   }
 
-  /** Each different thing that is looked for may need an item of its own. */
-  seek(how: 'members' | 'loops', target: Term): void {
+  /** Each different thing that is looked for in one list may need an item of its own. `first` tells lists apart. */
+  seek(how: 'members' | 'loops', target: Term, first: Term): void {
     const { pass } = this.footprint;
-    if (this.sought.pass !== pass) this.sought = { pass, members: new Set(), loops: new Set() };
-    const { members, loops } = this.sought;
-    this.sought[how].add(target);
-    this.widen(Math.min(members.size + Math.min(loops.size, MOST_FOR_LOOPS), MOST_SLOTS));
+    if (this.sought.pass !== pass) this.sought = { pass, byList: new Map() };
+    const sought = this.sought.byList.get(first) ?? { members: new Set<Term>(), loops: new Set<Term>() };
+    this.sought.byList.set(first, sought);
+    sought[how].add(target);
+    const forLoops = Math.min(sought.loops.size, MOST_FOR_LOOPS[this.depth] ?? 0);
+    this.widen(Math.min(sought.members.size + forLoops, MOST_SLOTS));
   }
 
   widen(slots: number): void {

@@ -17,7 +17,7 @@ import {
   type Type,
 } from '../../cel/types.js';
 import { ite } from '../logic/arithmetic.js';
-import { and, not, or, some } from '../logic/boolean.js';
+import { and, every, not, or, some } from '../logic/boolean.js';
 import { constant, FALSE, TRUE, Unsupported, type Term } from '../logic/term.js';
 import type { Usage } from './usage.js';
 
@@ -41,6 +41,8 @@ export interface Scalar {
   readonly term: Term;
   /** The inputs whose size this number is reckoned from. */
   readonly sizeOf?: readonly Usage[];
+  /** For a map's unnamed key: the names that it is not. Without this, `a[k] == b[k]` would compare all with all. */
+  readonly isNoneOf?: readonly string[];
 }
 
 /** A value of a library's type, known by the CEL that computes it from scalars. */
@@ -92,6 +94,10 @@ export interface Dictionary extends Collection {
 
 const MOST_CASES = 500;
 
+/** Conditions that the cases imply, in a far shorter form than they would give. */
+const domains = new WeakMap<Value, Term>();
+const truths = new WeakMap<Value, readonly [whenTrue: Term, whenFalse: Term]>();
+
 export const ERROR: Value = [];
 export const NULL_VALUE = always({ kind: 'null' });
 
@@ -122,19 +128,27 @@ export function record(members: Readonly<Record<string, Value>>): Value {
 /** The value where `condition` holds, and an error elsewhere. */
 export function only(condition: Term, value: Value): Value {
   if (condition === TRUE) return value;
-  return value.map((each) => ({ ...each, when: and(condition, each.when) })).filter(({ when }) => when !== FALSE);
+  const cases = value
+    .map((each) => ({ ...each, when: and(condition, each.when) }))
+    .filter(({ when }) => when !== FALSE);
+  domains.set(cases, and(condition, isDefined(value)));
+  return cases;
 }
 
-/** Joins values of which at most one is no error. */
-export function union(values: readonly Value[]): Value {
-  const cases = new Map<unknown, Case>();
+/** Joins values of which at most one is no error. `domain` is where one is none. */
+export function union(values: readonly Value[], domain = some(values.map(isDefined))): Value {
+  const groups = new Map<unknown, Case[]>();
   for (const next of values.flat()) {
     const key = identityOf(next);
-    const known = cases.get(key);
-    cases.set(key, known ? merged(known, next) : next);
+    if (groups.get(key)?.push(next) === undefined) groups.set(key, [next]);
   }
-  if (cases.size > MOST_CASES) throw new Unsupported(`an expression has more than ${MOST_CASES} possible forms`);
-  return [...cases.values()];
+  if (groups.size > MOST_CASES) throw new Unsupported(`an expression has more than ${MOST_CASES} possible forms`);
+  const cases = [...groups.values()].map((group) => ({
+    ...merged(group),
+    when: groups.size === 1 ? domain : isDefined(group),
+  }));
+  domains.set(cases, domain);
+  return cases;
 }
 
 /** Cases of one identity can be merged. */
@@ -145,17 +159,23 @@ function identityOf(form: Form): unknown {
   return form.kind === 'formula' || form.kind === 'access' ? Symbol() : form.kind;
 }
 
-function merged(a: Case, b: Case): Case {
-  const when = or(a.when, b.when);
-  if (a.kind === 'optional' && b.kind === 'optional') {
-    return { ...a, when, content: union([only(a.when, a.content), only(b.when, b.content)]) };
+function merged(group: readonly Case[]): Form {
+  const last = group.at(-1)!;
+  if (group.length === 1) return last;
+  if (last.kind === 'optional') {
+    const contents = group.map((each) => (each.kind === 'optional' ? only(each.when, each.content) : ERROR));
+    return { kind: 'optional', content: union(contents) };
   }
-  if (!('term' in a && 'term' in b)) return { ...a, when };
-  return { ...a, when, term: ite(a.when, a.term, b.term), sizeOf: [...(a.sizeOf ?? []), ...(b.sizeOf ?? [])] };
+  if (!('term' in last) || last.kind === 'string') return last;
+  if (last.kind === 'bool') return { kind: 'bool', term: isTrue(group) };
+  const numbers = group.filter((each) => 'term' in each);
+  const term = numbers.reduceRight((otherwise, each) => ite(each.when, each.term, otherwise), last.term);
+  return { kind: last.kind, term, sizeOf: numbers.flatMap(({ sizeOf }) => sizeOf ?? []) };
 }
 
 export function choose(condition: Term, then: Value, otherwise: Value): Value {
-  return union([only(condition, then), only(not(condition), otherwise)]);
+  const domain = ite(condition, isDefined(then), isDefined(otherwise));
+  return union([only(condition, then), only(not(condition), otherwise)], domain);
 }
 
 /** Applies a strict operation to every combination of cases. */
@@ -170,24 +190,33 @@ export function eachCase<const V extends readonly Value[]>(
       .filter(({ when }) => when !== FALSE);
     if (combinations.length > 10 * MOST_CASES) throw new Unsupported('the operands have too many possible forms');
   }
-  return union(combinations.map(({ when, forms }) => only(when, operation(...(forms as { [K in keyof V]: Form })))));
+  const results = combinations.map(({ forms }) => operation(...(forms as { [K in keyof V]: Form })));
+  if (combinations.length === 1) return only(combinations[0]!.when, results[0]!);
+  const guarded = results.map((result, i) => only(combinations[i]!.when, result));
+  const isTotal = results.every((result) => isDefined(result) === TRUE);
+  return union(guarded, isTotal ? every(values.map(isDefined)) : undefined);
 }
 
 export function isDefined(value: Value): Term {
-  return some(value.map(({ when }) => when));
+  return domains.get(value) ?? some(value.map(({ when }) => when));
 }
 
 export function isTrue(value: Value): Term {
-  return some(value.map((each) => (each.kind === 'bool' ? and(each.when, each.term) : FALSE)));
+  return (
+    truths.get(value)?.[0] ?? some(value.map((each) => (each.kind === 'bool' ? and(each.when, each.term) : FALSE)))
+  );
 }
 
 export function isFalse(value: Value): Term {
-  return some(value.map((each) => (each.kind === 'bool' ? and(each.when, not(each.term)) : FALSE)));
+  const isFalseCase = (each: Case): Term => (each.kind === 'bool' ? and(each.when, not(each.term)) : FALSE);
+  return truths.get(value)?.[1] ?? some(value.map(isFalseCase));
 }
 
 /** A boolean that is an error where it is neither true nor false. */
 export function verdict(whenTrue: Term, whenFalse: Term): Value {
-  return only(or(whenTrue, whenFalse), scalar(whenTrue));
+  const value = only(or(whenTrue, whenFalse), scalar(whenTrue));
+  truths.set(value, [whenTrue, whenFalse]);
+  return value;
 }
 
 const TYPES = {

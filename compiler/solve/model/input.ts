@@ -57,6 +57,7 @@ export function oneOfValues(path: readonly Step[], aspect: string, values: reado
       isLeft = and(isLeft, isPassed);
       return chosen;
     }),
+    TRUE,
   );
 }
 
@@ -231,7 +232,8 @@ export class InputMap extends InputCollection implements Dictionary {
     const most = (this.shape.kind === 'map' ? this.shape.maxProperties : undefined) ?? Infinity;
     return this.makeSlots(this.other.shape, this.other.nullable, most, (slot) => {
       const earlier = Array.from({ length: slot }, (_, i) => not(same(keyAt(i), keyAt(slot))));
-      return [scalar(keyAt(slot)), every([not(isOneOf(keyAt(slot), names)), ...earlier])];
+      const key = always({ kind: 'string', term: keyAt(slot), isNoneOf: names });
+      return [key, every([not(isOneOf(keyAt(slot), names)), ...earlier])];
     });
   }
 }

@@ -5,6 +5,7 @@ import type { PolicyFixtures } from '../fixtures/read.js';
 import type { CompiledPolicy } from '../language/compiled.js';
 import { faultsOf, type Fault } from './faults.js';
 import { generateRequests } from './generate/requests.js';
+import { withRefusedRights } from './generate/rights.js';
 import { firstWitness, MOST_TRIES_FOR_A_WITNESS, witnessOf } from './generate/witness.js';
 import { evaluationsOf } from './outcome.js';
 import { Trial, type Probe, type Run } from './trial.js';
@@ -68,7 +69,7 @@ export function provePolicy(
       ...gap,
       suggestion: firstWitness(
         gapFixtureName(gap, policy),
-        generateRequests(policy, seeds, cluster, GENERATED_FOR_GAPS),
+        [...withRefusedRights(seeds, trial), ...generateRequests(policy, seeds, cluster, GENERATED_FOR_GAPS)],
         trial,
         (run) => fills(run, gap),
       )?.text,

@@ -1,7 +1,7 @@
-import { Admission } from '../admission/admission.js';
+import { Admission, type TraceOptions } from '../admission/admission.js';
 import { Cluster } from '../admission/cluster.js';
 import type { AdmissionResponse } from '../admission/review.js';
-import type { Observe, PolicyTrace } from '../admission/trace.js';
+import type { PolicyTrace } from '../admission/trace.js';
 import type { Fixture, Outcome } from '../fixtures/fixture.js';
 import { declaredKindsOf } from '../fixtures/kinds.js';
 import type { Document } from '../input/document.js';
@@ -33,9 +33,9 @@ export class Trial {
     this.rules = policy.rules.map(({ name }) => name);
   }
 
-  run(probe: Probe, observe?: Observe): Run {
+  run(probe: Probe, options?: Pick<TraceOptions, 'observe' | 'authorize'>): Run {
     const cluster = clusterOf(probe, this.policy);
-    const { policies, response } = this.admission.trace(probe.request, { cluster, observe });
+    const { policies, response } = this.admission.trace(probe.request, { ...options, cluster });
     const trace = policies[0] ?? { policy: this.policy.manifest, bindings: [] };
     return { trace, response, outcome: outcomeOf(trace, this.rules) };
   }

@@ -1,11 +1,12 @@
 /** Whether a request is one that a policy's types allow. The compiler's promise holds for those alone. */
 import type { AdmissionRequest } from '../admission/review.js';
 import { isResource, type Target } from '../api/resource.js';
-import { describePath, type Path } from '../input/document.js';
+import { missingParts } from '../fixtures/complete.js';
+import { describePath } from '../input/document.js';
 import type { CompiledPolicy } from '../language/compiled.js';
 import { mismatches } from '../schema/mismatches.js';
 import type { Shape } from '../schema/shape.js';
-import { isJsonObject, ownValue, type Json } from '../values/json.js';
+import type { Json } from '../values/json.js';
 
 /** The index of the policy's resource that a request is for; a resource comes before a pattern. */
 export function targetIndexOf(
@@ -47,26 +48,6 @@ export function shapeFaultOf(name: string, value: Json | undefined, shape: Shape
   if (value == null || shape === undefined) return undefined;
   const wrong = mismatches(value, shape).find((mismatch) => mismatch.problem === 'type');
   if (wrong) return `\`${describePath([name, ...wrong.path])}\` is not ${wrong.expected}`;
-  const missing = missingPart(value, shape, [name]);
+  const [missing] = missingParts(value, shape, [name]);
   return missing && `\`${describePath(missing)}\` is missing`;
-}
-
-function missingPart(value: Json, shape: Shape, path: Path): Path | undefined {
-  const members: [step: string | number, member: Json | undefined, shape: Shape, nullable: boolean | undefined][] = [];
-  if (shape.kind === 'object') {
-    for (const [key, field] of shape.fields) {
-      const member = ownValue(value, key);
-      if (field.required || member !== undefined) members.push([key, member, field.shape, field.nullable]);
-    }
-  } else if (shape.kind === 'list' && Array.isArray(value)) {
-    value.forEach((item, index) => members.push([index, item, shape.items, shape.nullableItems]));
-  } else if (shape.kind === 'map' && isJsonObject(value)) {
-    for (const [key, member] of Object.entries(value)) members.push([key, member, shape.values, shape.nullableValues]);
-  }
-  for (const [step, member, inner, nullable] of members) {
-    if (member === undefined || (member === null && !nullable && inner.kind !== 'any')) return [...path, step];
-    const missing = member === null ? undefined : missingPart(member, inner, [...path, step]);
-    if (missing) return missing;
-  }
-  return undefined;
 }

@@ -1,4 +1,5 @@
 /** How often the fixtures make each rule, and each condition in it, true and false. */
+import type { Observe } from '../../admission/trace.js';
 import type { Expr } from '../../cel/ast.js';
 import type { Span } from '../../diagnostics/diagnostic.js';
 import type { Fixture } from '../../fixtures/fixture.js';
@@ -79,11 +80,12 @@ export function coverageOf(policy: CompiledPolicy, fixtures: readonly Fixture[])
     const count = (sides: Sides | undefined, value: unknown): void => {
       if (sides && typeof value === 'boolean') (value ? held : failed).add(sides);
     };
-    const { trace } = trial.run(fixture, ({ list, index }) => {
+    const observe: Observe = ({ list, index }) => {
       const entry = bySite.get(`${list} ${index}`);
       if (entry) reached.add(entry.coverage);
       return entry && ((node, value) => count(entry.conditions.get(place(node)), value));
-    });
+    };
+    const { trace } = trial.run(fixture, { observe });
     for (const evaluation of evaluationsOf(trace)) {
       for (const { list, index, coverage } of entries) {
         const result =

@@ -1,5 +1,7 @@
 /** Turns a generated request into a fixture to show: one that a server could send, and as small as it can be. */
 import type { AdmissionRequest } from '../../admission/review.js';
+import type { UserInfo } from '../../api/context.js';
+import { systemGroups, user } from '../../api/identities.js';
 import { VapcError } from '../../diagnostics/diagnostic.js';
 import { Bases } from '../../fixtures/bases.js';
 import { withValueAt } from '../../fixtures/changes.js';
@@ -86,7 +88,7 @@ export function witnessOf(
       {},
       best.ownCluster.filter((other) => other !== document),
     );
-  adopt({ userInfo: DEFAULT_IDENTITY });
+  simplerUsers(best.request.userInfo).some((userInfo) => adopt({ userInfo }));
   adopt(
     {},
     best.ownCluster.map((document) => ({ ...document, value: withoutServerMetadata(document.value) })),
@@ -121,6 +123,12 @@ export function firstWitness(
     if (witness !== undefined || ++tries === MOST_TRIES_FOR_A_WITNESS) return witness;
   }
   return undefined;
+}
+
+/** Nobody in particular, or else the same user with the groups in the order that `as` gives. */
+function simplerUsers({ username = '', groups = [] }: AdmissionRequest['userInfo'] = {}): UserInfo[] {
+  const own = groups.filter((group) => group !== systemGroups.authenticated);
+  return [DEFAULT_IDENTITY, ...(own.includes(systemGroups.unauthenticated) ? [] : [user(username, { groups: own })])];
 }
 
 function withoutServerMetadata(object: Json): Json {

@@ -4,6 +4,7 @@ import type { PolicyFixtures } from '../../fixtures/read.js';
 import type { CompiledPolicy } from '../../language/compiled.js';
 import { expressionsOf, sourceOf } from '../expressions.js';
 import { generateRequests } from '../generate/requests.js';
+import { withRefusedRights } from '../generate/rights.js';
 import { firstWitness, type Witness } from '../generate/witness.js';
 import { sameOutcome } from '../outcome.js';
 import { Trial, type Probe, type Run } from '../trial.js';
@@ -44,7 +45,10 @@ export function survivorsOf(
     const fixtureName = `mutant ${index + 1}${expression ? ` of ${expression.name}` : ''}, where ${description.replaceAll('`', '')}`;
     const differs = (run: Run, probe: Probe): boolean => !sameOutcome(run.outcome, trial.run(probe).outcome);
     const search = (): Witness | undefined => {
-      generated ??= [...generateRequests(policy, fixtures, cluster, GENERATED_REQUESTS)].map((probe) => ({
+      generated ??= [
+        ...withRefusedRights(fixtures, original),
+        ...generateRequests(policy, fixtures, cluster, GENERATED_REQUESTS),
+      ].map((probe) => ({
         probe,
         run: original.run(probe),
       }));

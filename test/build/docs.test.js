@@ -1,0 +1,52 @@
+import test from 'ava';
+import { prove } from '../prove/support.js';
+import { codeBlocks } from '../support/docs.js';
+import { makeProject, vapc } from '../support/project.js';
+
+/** The blocks of a page that name their file in a first-line comment. */
+function filesOf(page) {
+  const named = codeBlocks(page).map(({ code }) => [
+    /^(?:\/\/|#) ((?:policies|fixtures)\/\S+)\n/.exec(code)?.[1],
+    code,
+  ]);
+  return Object.fromEntries(named.filter(([name]) => name));
+}
+
+const POD_BASELINE = `import { isNode, policy } from 'vapc';
+import { Pod } from 'vapc/k8s';
+const untrusted = (pod: Pod) => pod.spec.containers.filter((c) => !c.image?.startsWith('registry.example.com/'));
+export default policy({
+  name: 'pod-baseline',
+  resources: [Pod],
+  when: { notANode: ({ request }) => !isNode(request.userInfo) },
+  rules: {
+    trustedImages: {
+      check: ({ object }) => untrusted(object).length === 0,
+      message: ({ object }) => \`untrusted image in \${untrusted(object).map((c) => c.name).join(', ')}\`,
+    },
+    memoryCapped: {
+      check: ({ object }) => object.spec.containers.every((c) => c.resources?.limits?.['memory'] !== undefined),
+      message: 'every container needs a memory limit',
+      reason: 'Forbidden',
+    },
+  },
+});`;
+
+test('the fixtures of docs/fixtures.md hold', async (t) => {
+  const rights = codeBlocks('docs/fixtures.md').find(({ code }) => code.startsWith('can:')).code;
+  const files = {
+    ...filesOf('docs/fixtures.md'),
+    'fixtures/pod-baseline/rights.yaml': `name: rights\nobject: web\nexpect: allow\n${rights}`,
+  };
+  const { cases, found } = await prove(t, POD_BASELINE, undefined, files);
+  t.deepEqual([cases.length, found], [6, []]);
+});
+
+for (const { code } of codeBlocks('docs/proof.md').filter(({ language }) => language === 'console')) {
+  const [command, ...lines] = code.split('\n');
+  test(`docs/proof.md: ${command}`, async (t) => {
+    const args = [...command.matchAll(/'([^']*)'|(\S+)/g)].map(([, quoted, word]) => quoted ?? word).slice(2);
+    const { stdout, stderr } = await vapc(args, { cwd: makeProject(t, filesOf('docs/proof.md')) });
+    t.true(lines.length > 1 && (stderr + stdout).startsWith(lines.join('\n')), stderr + stdout);
+  });
+}

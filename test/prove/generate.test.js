@@ -1,0 +1,131 @@
+import test from 'ava';
+import { stringifyJson } from '#compiler/input/json.js';
+import { generateRequests } from '#compiler/prove/generate/requests.js';
+import { typeFaultOf } from '#compiler/prove/typing.js';
+import { load, policyModule, prove, suggestionOf, suite } from './support.js';
+
+const SIZED = `  rules: { small: { check: ({ object }) => quantity(object.data?.['size'] ?? '0').isLessThan(quantity('1Gi')) } },`;
+const SIZES = suite(
+  'name: a, set: { data.size: 1Mi }, expect: allow',
+  'name: b, set: { data.size: 2Gi, metadata.labels.a: b }, deny: small',
+);
+
+test('a runtime error fails the build with a shrunk fixture, and pasting that accepts it', async (t) => {
+  const { text, found } = await prove(t, policyModule(SIZED), SIZES);
+  t.is(
+    text,
+    `policies/maps.ts:6:28 error[runtime-error]: maps: the rule \`small\` throws (quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'), which its CEL counts as false
+  6 |   rules: { small: { check: ({ object }) => quantity(object.data?.['size'] ?? '0').isLessThan(quantity('1Gi')) } },
+                                 ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+  on this request, which vapc generated:
+    name: a generated request
+    object:
+      apiVersion: v1
+      kind: ConfigMap
+      metadata:
+        name: settings
+        namespace: shop
+      data:
+        size: 1Gix
+    deny: small
+  help: guard against this input; or, if this is intended, keep the fixture above as it is`,
+  );
+  t.deepEqual(
+    (await prove(t, policyModule(SIZED), SIZES, { 'fixtures/maps/b.yaml': suggestionOf(found[0]) })).found,
+    [],
+  );
+});
+
+const thing = (spec) =>
+  `\nconst Thing = resource<any>({ group: 'a.dev', version: 'v1', kind: 'Thing', plural: 'things', scope: 'Cluster', schema: ${JSON.stringify(
+    {
+      type: 'object',
+      required: ['spec'],
+      properties: { spec: { type: 'object', required: ['it'], properties: { it: spec } } },
+    },
+  )} });`;
+
+async function findings(t, spec, expression, good, bad, operations = "['CREATE']") {
+  const body = `  operations: ${operations},\n  rules: { it: { check: () => cel\`${expression}\` } },`;
+  const fixtures = `defaults: { object: { apiVersion: a.dev/v1, kind: Thing, metadata: { name: a } } }
+fixtures: [{ name: a, set: { spec.it: ${good} }, expect: allow }, { name: b, set: { spec.it: ${bad} }, deny: it }]`;
+  const { found } = await prove(t, policyModule(body, { resources: '[Thing]', before: thing(spec) }), fixtures);
+  return found.map(({ message }) => message.replace('maps: the rule `it` fails: ', ''));
+}
+
+const LIST = { type: 'array', items: { type: 'integer' } };
+const FREE = { 'x-kubernetes-preserve-unknown-fields': true };
+
+for (const [what, expected, ...setting] of [
+  [
+    'an absent field',
+    /no such key: a/,
+    { type: 'object', properties: { a: { type: 'integer' } } },
+    'object.spec.it.a < 5',
+    '{ a: 1 }',
+    '{ a: 9 }',
+  ],
+  ['a null', /no such overload/, { type: 'integer', nullable: true }, 'object.spec.it < 5', 1, 9],
+  ['an empty list', /index out of/, LIST, 'object.spec.it[0] < 5', '[1]', '[9]'],
+  [
+    'a long list',
+    /index out of/,
+    { ...LIST, minItems: 1 },
+    '[1, 2, 3, 4, 5, 6, 7, 8, 9][size(object.spec.it)] < 3',
+    '[1]',
+    '[1, 2]',
+  ],
+  ['a wrong type under a free-form field', /no such overload/, FREE, 'object.spec.it < 5', 1, 9],
+  [
+    'a constant of the rule',
+    /division by zero/,
+    { type: 'integer' },
+    'object.spec.it != 77 ? object.spec.it < 5 : 1 / 0 == 1',
+    1,
+    9,
+  ],
+  ['another operation', /no such key: spec/, { type: 'integer' }, 'object.spec.it < 5', 1, 9, "['CREATE', 'DELETE']"],
+]) {
+  test(`generated requests try ${what}`, async (t) => {
+    const found = await findings(t, ...setting);
+    t.true(found.length > 0 && found.every((message) => expected.test(message)), found.join('\n'));
+  });
+}
+
+for (const [what, ...setting] of [
+  ['minItems', { ...LIST, minItems: 1 }, 'object.spec.it[0] < 5', '[1]', '[9]'],
+  ['minimum', { type: 'integer', minimum: 1 }, '10 / object.spec.it > 5', 1, 9],
+  ['pattern', { type: 'string', pattern: '^[0-9]{1,3}$' }, 'int(object.spec.it) < 5', "'1'", "'9'"],
+  ['enum', { type: 'string', enum: ['a', 'b'] }, `{'a': true, 'b': false}[object.spec.it]`, 'a', 'b'],
+]) {
+  test(`what a schema's ${what} rules out is no finding`, async (t) => t.deepEqual(await findings(t, ...setting), []));
+}
+
+test('a Pod always has a container, and its limits are quantities', async (t) => {
+  const check = `({ object }) => quantity(object.spec.containers[0]!.resources?.limits?.['cpu'] ?? '0').isLessThan(quantity('1'))`;
+  const pod = (cpu) =>
+    `object: { apiVersion: v1, kind: Pod, metadata: { name: a }, spec: { containers: [{ name: a, image: a, resources: { limits: { cpu: ${cpu} } } }] } }`;
+  const module = policyModule(`  rules: { small: { check: ${check} } },`, { resources: '[Pod]' });
+  t.deepEqual(
+    (await prove(t, module, suite(`name: a, ${pod('1m')}, expect: allow`, `name: b, ${pod(2)}, deny: small`))).found,
+    [],
+  );
+});
+
+test('requests repeat from run to run, fit the types, and cover a kind that no fixture has', async (t) => {
+  const { policy, read } = await load(t, policyModule(SIZED, { resources: '[ConfigMap, Secret]' }), SIZES);
+  const { fixtures, cluster } = read();
+  const generate = () => [...generateRequests(policy, fixtures, cluster, 100)].map(({ request }) => request);
+  const requests = generate();
+  t.is(stringifyJson(generate()), stringifyJson(requests));
+  t.deepEqual(
+    requests.flatMap((request) => typeFaultOf(policy, request) ?? []),
+    [],
+  );
+  t.deepEqual([...new Set(requests.map(({ kind, operation }) => `${operation} ${kind.kind}`))].sort(), [
+    'CREATE ConfigMap',
+    'CREATE Secret',
+    'UPDATE ConfigMap',
+    'UPDATE Secret',
+  ]);
+});

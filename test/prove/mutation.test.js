@@ -19,6 +19,7 @@ for (const [expression, ...variants] of [
   ['a < 5', 'a <= 5', 'a < 6', 'a < 4'],
   [`a in ['x', 'y']`, `a in ['y']`, `a in ['x']`],
   [`a.?b.orValue('') == 'x'`, `a.?b.orValue('') == 'xx'`],
+  [`a.check('*')`],
   ['a.all(x, x)', 'a.exists(x, x)', 'a.all(x, true)', 'a.all(x, false)'],
   [`a.isLessThan(quantity('8Gi'))`, `!a.isGreaterThan(quantity('8Gi'))`, `a.isLessThan(quantity('9Gi'))`],
 ]) {
@@ -51,6 +52,14 @@ test('each part of what is matched has a mutant', (t) => {
       "the binding `b` has its `namespaceSelector` without the value 'b' of 'tier'",
     ],
   );
+});
+
+test('a subresource that is only ever updated has no mutants of other operations', (t) => {
+  const resourceRules = [{ ...RULE, resources: ['pods/status'], operations: ['CREATE', 'UPDATE'] }];
+  const descriptions = mutantsOf(manifestOf({ matchConstraints: { resourceRules } })).map(
+    ({ description }) => description,
+  );
+  t.deepEqual(descriptions, ["the policy matches pods/status without the operation 'UPDATE'"]);
 });
 
 test('a variable that only a message uses has no mutants', (t) => {

@@ -1,6 +1,6 @@
 /** Whether an object would get past the server's validation, as far as vapc can tell. One that would not is no finding. */
 import { propertiesOf } from '../../schema/openapi.js';
-import type { Shape } from '../../schema/shape.js';
+import type { ObjectShape, Shape } from '../../schema/shape.js';
 import { isJsonObject, ownValue, WholeDouble, type Json } from '../../values/json.js';
 import { isDemanded, memberOf } from './values.js';
 import { EACH } from './reads.js';
@@ -19,7 +19,7 @@ export function isPossible(object: Json, shape: Shape, schema: Json | undefined,
     if (expected.kind === 'int' && typeof value === 'number') return !isBuiltin || value >= 0;
     if (expected.kind === 'list' && Array.isArray(value) && value.length > (expected.maxItems ?? Infinity))
       return false;
-    if (expected.kind === 'object' && isDemanded(expected, 'image') && !ownValue(value, 'image')) return false;
+    if (expected.kind === 'object' && !isValidBuiltin(value, expected)) return false;
     return membersOf(value).every(([key, member]) => {
       const field = memberOf(expected, Array.isArray(value) ? EACH : key);
       // What a built-in kind requires, such as a Pod's containers, it also requires to be non-empty.
@@ -29,6 +29,16 @@ export function isPossible(object: Json, shape: Shape, schema: Json | undefined,
     });
   };
   return hasValidMetadata(ownValue(object, 'metadata')) && withinShape(object, shape) && withinSchema(object, schema);
+}
+
+/** The validation of those built-in types that policies most often look into. */
+function isValidBuiltin(value: Json, shape: ObjectShape): boolean {
+  const has = (key: string): boolean => membersOf(ownValue(value, key)).length > 0;
+  if (shape.name !== 'PolicyRule') return !isDemanded(shape, 'image') || Boolean(ownValue(value, 'image'));
+  const places = has('nonResourceURLs')
+    ? !['apiGroups', 'resources', 'resourceNames'].some(has)
+    : has('apiGroups') && has('resources');
+  return has('verbs') && places;
 }
 
 function membersOf(value: Json | undefined): [string, Json][] {

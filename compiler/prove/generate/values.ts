@@ -37,9 +37,11 @@ export function memberOf(shape: Shape, step: Step): Field | undefined {
   return shape.fields.get(step) ?? (shape.open ? optional(ANY) : undefined);
 }
 
-/** Whether the server refuses an object that lacks this field, although its schema calls it optional. */
+/** Whether the server as a rule refuses an object that lacks this field, although its schema calls it optional. */
 export function isDemanded({ name = '' }: ObjectShape, key: string): boolean {
-  return key === 'image' && name.endsWith('Container');
+  return name === 'PolicyRule'
+    ? key === 'apiGroups' || key === 'resources'
+    : key === 'image' && name.endsWith('Container');
 }
 
 /** A value with all that is required, and with all of `read` if that is given. */

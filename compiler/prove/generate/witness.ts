@@ -14,6 +14,7 @@ import { documentOf, valueAt, type Path } from '../../input/document.js';
 import { builtinShape } from '../../schema/builtin.js';
 import { shapeOfResource } from '../../schema/resource-shape.js';
 import { isJsonObject, type Json, type JsonObject } from '../../values/json.js';
+import { isOnlyUpdated } from '../mutation/match-changes.js';
 import { evaluationsOf } from '../outcome.js';
 import type { Probe, Run, Trial } from '../trial.js';
 import { shapeFaultOf, targetIndexOf, typeFaultOf } from '../typing.js';
@@ -156,6 +157,12 @@ function isRealistic(request: AdmissionRequest, run: Run, { policy }: Trial, { c
   if (inputs.some(({ namespaceObject }) => !isPossible(namespaceObject, { kind: 'any' }, undefined, true)))
     return false;
   const served = catalogue.byResource(request.resource, request.subResource);
+  if (
+    served
+      ? !served.operations.includes(request.operation)
+      : isOnlyUpdated(`/${request.subResource}`) && request.operation !== 'UPDATE'
+  )
+    return false;
   const shape = (served && shapeOfResource(served)) ?? policy.shapes.resources[targetIndexOf(policy, request)];
   const isBuiltin = builtinShape(request.kind) !== undefined;
   const fits = (object: Json): boolean =>

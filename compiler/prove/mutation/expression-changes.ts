@@ -76,9 +76,12 @@ function variations({ node, parent }: Placed): ExpressionChange[] {
   }
 }
 
-/** The empty value that stands in for an absent one. */
+/** The empty value that stands in for an absent one, or RBAC's wildcard, whose grant covers any other text as well. */
 function isStandIn({ value }: Literal, parent?: Expr): boolean {
-  return parent?.kind === 'call' && parent.name === 'orValue' && !value;
+  if (parent?.kind !== 'call') return false;
+  return value === '*'
+    ? ['group', 'resource', 'subresource', 'check'].includes(parent.name)
+    : parent.name === 'orValue' && !value;
 }
 
 function otherConstants(literal: Literal, parent?: Expr): Literal[] {

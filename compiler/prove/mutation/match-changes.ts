@@ -43,14 +43,24 @@ function ruleChanges(rule: ResourceRule): { changed: ResourceRule; what: string 
   const narrowed = Object.entries(LISTS).flatMap(([key, noun]) => {
     const values: readonly string[] = rule[key as keyof typeof LISTS] ?? [];
     if (values.length < 2) return [];
-    return values.map((value, index) => ({
-      changed: { ...rule, [key]: values.toSpliced(index, 1) },
-      what: `without the ${noun} '${value}'`,
-    }));
+    const isIdle = (value: string): boolean =>
+      key === 'operations' && value !== 'UPDATE' && rule.resources.every(isOnlyUpdated);
+    return values.flatMap((value, index) =>
+      isIdle(value)
+        ? []
+        : {
+            changed: { ...rule, [key]: values.toSpliced(index, 1) },
+            what: `without the ${noun} '${value}'`,
+          },
+    );
   });
   return rule.resourceNames?.length
     ? [...narrowed, { changed: { ...rule, resourceNames: [] }, what: 'of any name' }]
     : narrowed;
+}
+
+export function isOnlyUpdated(resource: string): boolean {
+  return /\/(status|scale)$/.test(resource);
 }
 
 function selectorChanges(selector: LabelSelector): { changed: LabelSelector; what: string }[] {

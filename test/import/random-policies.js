@@ -136,6 +136,7 @@ export async function compareRandomPolicies({ seed, count, directory }) {
             expression,
             policy: policy.metadata.name,
             spec: object.spec,
+            outcomes: [outcome, now[v]],
             became: after[p].policy.spec.validations[v].expression,
           });
       }

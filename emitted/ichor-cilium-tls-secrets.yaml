@@ -32,41 +32,22 @@ spec:
         object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?annotations != oldObject.metadata.?annotations ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
-        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key])) ||
-        oldObject.exists(key, key != 'metadata' && !(key in object))
+        size(object) < size(oldObject) ||
+        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
   validations:
     # rule: secretsFromSecretsNamespace
     - expression: |-
         (dyn(has(object.spec) ? [object.spec] : []) + object.?specs.orValue([])).all(rule,
-          (
-            !has(rule.ingress) ||
-            rule.ingress.all(traffic,
-              !has(traffic.toPorts) ||
-              traffic.toPorts.all(to,
-                (
-                  !has(to.terminatingTLS) ||
-                  dyn(to.terminatingTLS).?secret.?namespace.orValue('') == 'cilium-secrets'
-                ) &&
-                (
-                  !has(to.originatingTLS) ||
-                  dyn(to.originatingTLS).?secret.?namespace.orValue('') == 'cilium-secrets'
-                )
-              )
-            )
-          ) &&
-          (
-            !has(rule.egress) ||
-            rule.egress.all(traffic,
-              !has(traffic.toPorts) ||
-              traffic.toPorts.all(to,
-                (
-                  !has(to.terminatingTLS) ||
-                  dyn(to.terminatingTLS).?secret.?namespace.orValue('') == 'cilium-secrets'
-                ) &&
-                (
-                  !has(to.originatingTLS) ||
-                  dyn(to.originatingTLS).?secret.?namespace.orValue('') == 'cilium-secrets'
-                )
+          (dyn(rule.?ingress.orValue([])) + rule.?egress.orValue([])).all(traffic,
+            !has(traffic.toPorts) ||
+            traffic.toPorts.all(to,
+              (
+                !has(to.terminatingTLS) ||
+                dyn(to.terminatingTLS).?secret.?namespace.orValue('') == 'cilium-secrets'
+              ) &&
+              (
+                !has(to.originatingTLS) ||
+                dyn(to.originatingTLS).?secret.?namespace.orValue('') == 'cilium-secrets'
               )
             )
           )

@@ -36,6 +36,8 @@ spec:
       expression: dyn(object).?spec.?cni.?cilium.?values.orValue(null)
     - name: oldValues
       expression: dyn(oldObject).?spec.?cni.?cilium.?values.orValue(null)
+    - name: oldAuthentication
+      expression: dyn(oldObject).?spec.?authentication.orValue(null)
   validations:
     # rule: ciliumValues
     - expression: |-
@@ -53,12 +55,11 @@ spec:
       reason: Forbidden
     # rule: authentication
     - expression: |-
-        (dyn(object).?spec.?authentication.orValue(null) != null ? dyn(object.spec).authentication : {}) ==
-          (
-            dyn(oldObject).?spec.?authentication.orValue(null) != null
-              ? dyn(oldObject.spec).authentication
-              : {}
-          ) ||
+        (
+          dyn(object).?spec.?authentication.orValue(null) != null
+            ? dyn(object).?spec.?authentication.orValue(null)
+            : {}
+        ) == (variables.oldAuthentication != null ? variables.oldAuthentication : {}) ||
         authorizer
           .group('ichor.dev')
           .resource('talosclusters')
@@ -71,8 +72,16 @@ spec:
       reason: Forbidden
     # rule: secretRefs
     - expression: |-
-        (dyn(object).?spec.?secretRefs.orValue(null) != null ? dyn(object.spec).secretRefs : {}) ==
-          (dyn(oldObject).?spec.?secretRefs.orValue(null) != null ? dyn(oldObject.spec).secretRefs : {}) ||
+        (
+          dyn(object).?spec.?secretRefs.orValue(null) != null
+            ? dyn(object).?spec.?secretRefs.orValue(null)
+            : {}
+        ) ==
+          (
+            dyn(oldObject).?spec.?secretRefs.orValue(null) != null
+              ? dyn(oldObject).?spec.?secretRefs.orValue(null)
+              : {}
+          ) ||
         authorizer
           .group('ichor.dev')
           .resource('talosclusters')

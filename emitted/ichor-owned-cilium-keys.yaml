@@ -31,70 +31,66 @@ spec:
         object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?annotations != oldObject.metadata.?annotations ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
-        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key])) ||
-        oldObject.exists(key, key != 'metadata' && !(key in object))
+        size(object) < size(oldObject) ||
+        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
   variables:
     - name: values
       expression: dyn(object).?spec.?cni.?cilium.?values.orValue(null)
-    - name: values2
-      expression: dyn(object.spec.cni.cilium).values
     - name: tls
       expression: variables.values.?tls.orValue(null)
-    - name: tls2
-      expression: variables.values2.?tls.orValue(null)
     - name: ownedKeysPresent
       expression: |-
         (
           type(variables.values) == map &&
           type(variables.values.?ingressController.orValue(null)) == map &&
-          type(variables.values2.?ingressController.orValue(null).?secretsNamespace.orValue(null)) == map &&
-          has(variables.values2.ingressController.?secretsNamespace.orValue(null).name)
+          type(variables.values.ingressController.?secretsNamespace.orValue(null)) == map &&
+          has(variables.values.ingressController.secretsNamespace.name)
             ? ['spec.cni.cilium.values.ingressController.secretsNamespace.name']
             : []
         ) +
           (
             type(variables.values) == map &&
             type(variables.values.?gatewayAPI.orValue(null)) == map &&
-            type(variables.values2.?gatewayAPI.orValue(null).?secretsNamespace.orValue(null)) == map &&
-            has(variables.values2.gatewayAPI.?secretsNamespace.orValue(null).name)
+            type(variables.values.gatewayAPI.?secretsNamespace.orValue(null)) == map &&
+            has(variables.values.gatewayAPI.secretsNamespace.name)
               ? ['spec.cni.cilium.values.gatewayAPI.secretsNamespace.name']
               : []
           ) +
           (
             type(variables.values) == map &&
             type(variables.values.?envoyConfig.orValue(null)) == map &&
-            type(variables.values2.?envoyConfig.orValue(null).?secretsNamespace.orValue(null)) == map &&
-            has(variables.values2.envoyConfig.?secretsNamespace.orValue(null).name)
+            type(variables.values.envoyConfig.?secretsNamespace.orValue(null)) == map &&
+            has(variables.values.envoyConfig.secretsNamespace.name)
               ? ['spec.cni.cilium.values.envoyConfig.secretsNamespace.name']
               : []
           ) +
           (
             type(variables.values) == map &&
             type(variables.values.?bgpControlPlane.orValue(null)) == map &&
-            type(variables.values2.?bgpControlPlane.orValue(null).?secretsNamespace.orValue(null)) == map &&
-            has(variables.values2.bgpControlPlane.?secretsNamespace.orValue(null).name)
+            type(variables.values.bgpControlPlane.?secretsNamespace.orValue(null)) == map &&
+            has(variables.values.bgpControlPlane.secretsNamespace.name)
               ? ['spec.cni.cilium.values.bgpControlPlane.secretsNamespace.name']
               : []
           ) +
           (
             type(variables.values) == map &&
             type(variables.tls) == map &&
-            type(variables.tls2.?secretsNamespace.orValue(null)) == map &&
-            has(variables.values2.tls.?secretsNamespace.orValue(null).name)
+            type(variables.values.tls.?secretsNamespace.orValue(null)) == map &&
+            has(variables.values.tls.secretsNamespace.name)
               ? ['spec.cni.cilium.values.tls.secretsNamespace.name']
               : []
           ) +
           (
             type(variables.values) == map &&
             type(variables.tls) == map &&
-            has(variables.tls2.readSecretsOnlyFromSecretsNamespace)
+            has(variables.values.tls.readSecretsOnlyFromSecretsNamespace)
               ? ['spec.cni.cilium.values.tls.readSecretsOnlyFromSecretsNamespace']
               : []
           ) +
           (
             type(variables.values) == map &&
             type(variables.tls) == map &&
-            has(variables.tls2.secretsBackend)
+            has(variables.values.tls.secretsBackend)
               ? ['spec.cni.cilium.values.tls.secretsBackend']
               : []
           )

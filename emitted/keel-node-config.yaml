@@ -5,6 +5,8 @@ metadata:
   name: keel-node-config
   labels:
     vapc/generated: 'true'
+  annotations:
+    vapc/accept.cost-limit.7: no node watches hundreds of ConfigMaps, and such a list is refused
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -31,12 +33,14 @@ spec:
         object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?annotations != oldObject.metadata.?annotations ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
-        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key])) ||
-        oldObject.exists(key, key != 'metadata' && !(key in object))
+        size(object) < size(oldObject) ||
+        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
   variables:
     - name: parameters
       expression: object.spec.parameters
-    - name: interval
+    - name: services
+      expression: object.?spec.?services.orValue([])
+    - name: intervalValue
       expression: |-
         object.spec.interval
           .findAll('[0-9.]+[^0-9.]+')
@@ -68,12 +72,10 @@ spec:
           .sum()
     - name: isPositiveDuration
       expression: |-
-        object.spec.interval.matches(
-          r'^\+?(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|\x{b5}s|\x{3bc}s|ms|s|m|h))+$'
-        ) &&
+        object.spec.interval.matches(r'^\+?(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+$') &&
         (
           !object.spec.interval.matches('[0-9.]+[^0-9.]+') ||
-          (variables.interval == variables.interval && variables.interval < 9223372036.85)
+          (variables.intervalValue == variables.intervalValue && variables.intervalValue < 9223372036.85)
         ) &&
         duration(object.spec.interval) > duration('0s')
     - name: nodeSelector
@@ -92,15 +94,15 @@ spec:
         !has(object.spec.type) ||
         (
           (
-            object.spec.type != 'file' ||
+            object.?spec.?type.orValue('') != 'file' ||
             (object.spec.?parameters.?path.orValue('') != '' && has(variables.parameters.contents))
           ) &&
-          (object.spec.type != 'package' || object.spec.?parameters.?name.orValue('') != '')
+          (object.?spec.?type.orValue('') != 'package' || object.spec.?parameters.?name.orValue('') != '')
         )
       message: 'spec.parameters lacks a required key: file needs a non-empty path and contents; package needs a non-empty name'
     # rule: serviceNames
     - expression: |-
-        object.?spec.?services.orValue([]).all(name,
+        variables.services.all(name,
           name.contains('{{') || name.matches(r'^[^-/\\*?\[\]\p{Z}\p{Cc}][^/\\*?\[\]\p{Z}\p{Cc}]*$')
         )
       message: a name in spec.services may not be empty, start with -, or hold whitespace, a control character or any of / \ * ? [ ]
@@ -112,10 +114,7 @@ spec:
             !has(object.spec.parameters) ||
             variables.parameters.all(key, !variables.parameters[key].matches(r'\{\{(\}?[^}])*\}?$'))
           ) &&
-          (
-            !has(object.spec.services) ||
-            object.spec.services.all(text, !text.matches(r'\{\{(\}?[^}])*\}?$'))
-          )
+          (!has(object.spec.services) || variables.services.all(text, !text.matches(r'\{\{(\}?[^}])*\}?$')))
         )
       message: each {{ in spec.parameters and spec.services must be closed by a later }}
     # rule: positiveInterval

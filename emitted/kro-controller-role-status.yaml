@@ -5,6 +5,8 @@ metadata:
   name: kro-controller-role-status
   labels:
     vapc/generated: 'true'
+  annotations:
+    vapc/accept.cost-limit.0: the binding only warns, so a role too large to check is still admitted
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -33,8 +35,8 @@ spec:
         object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?annotations != oldObject.metadata.?annotations ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
-        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key])) ||
-        oldObject.exists(key, key != 'metadata' && !(key in object))
+        size(object) < size(oldObject) ||
+        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
   validations:
     # rule: grantsStatusToo
     - expression: |-

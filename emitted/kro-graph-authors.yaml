@@ -41,16 +41,13 @@ spec:
         object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?annotations != oldObject.metadata.?annotations ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
-        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key])) ||
-        oldObject.exists(key, key != 'metadata' && !(key in object))
+        size(object) < size(oldObject) ||
+        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
   variables:
     - name: account
-      expression: "object.?spec.?serviceAccountName.orValue('') != '' ? object.spec.serviceAccountName : 'default'"
+      expression: object.?spec.?serviceAccountName.orValue('')
     - name: oldAccount
-      expression: |-
-        oldObject.?spec.?serviceAccountName.orValue('') != ''
-          ? oldObject.spec.serviceAccountName
-          : 'default'
+      expression: oldObject.?spec.?serviceAccountName.orValue('')
   validations:
     # rule: mayActAsNewAccount
     - expression: |-
@@ -59,7 +56,7 @@ spec:
           .group('')
           .resource('serviceaccounts')
           .namespace(dyn(object.metadata).namespace)
-          .name(variables.account)
+          .name(variables.account != '' ? variables.account : 'default')
           .check('impersonate')
           .allowed() ||
         authorizer
@@ -70,7 +67,8 @@ spec:
           .allowed()
       message: 'failed rule: mayActAsNewAccount'
       messageExpression: |-
-        'writing this Graph needs permission to impersonate the service account ' + variables.account +
+        'writing this Graph needs permission to impersonate the service account ' +
+          (variables.account != '' ? object.spec.serviceAccountName : 'default') +
           ', or to create Pods in its namespace'
       reason: Forbidden
     # rule: mayActAsOldAccount
@@ -80,7 +78,7 @@ spec:
           .group('')
           .resource('serviceaccounts')
           .namespace(dyn(oldObject.metadata).namespace)
-          .name(variables.oldAccount)
+          .name(variables.oldAccount != '' ? variables.oldAccount : 'default')
           .check('impersonate')
           .allowed() ||
         authorizer
@@ -92,7 +90,8 @@ spec:
       message: 'failed rule: mayActAsOldAccount'
       messageExpression: |-
         'changing or deleting this Graph needs permission to impersonate the service account ' +
-          variables.oldAccount + ', or to create Pods in its namespace'
+          (variables.oldAccount != '' ? oldObject.spec.serviceAccountName : 'default') +
+          ', or to create Pods in its namespace'
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

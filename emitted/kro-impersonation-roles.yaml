@@ -34,9 +34,18 @@ spec:
         object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?annotations != oldObject.metadata.?annotations ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
-        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key])) ||
-        oldObject.exists(key, key != 'metadata' && !(key in object))
+        size(object) < size(oldObject) ||
+        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
   variables:
+    - name: impersonationRules
+      expression: |-
+        object.rules.filter(rule,
+          rule.verbs.exists(entry, entry in ['impersonate', '*']) &&
+          has(rule.apiGroups) &&
+          rule.apiGroups.exists(entry, entry in ['', '*']) &&
+          has(rule.resources) &&
+          rule.resources.exists(entry, entry in ['users', 'groups', 'serviceaccounts', '*'])
+        )
     - name: isAdmin
       expression: authorizer.group('*').resource('*').check('*').allowed()
     - name: usernames
@@ -50,37 +59,34 @@ spec:
     # rule: namesWhomItImpersonates
     - expression: |-
         dyn(object.rules) == null ||
-        object.rules.all(rule,
-          !rule.verbs.exists(entry, entry in ['impersonate', '*']) ||
-          !has(rule.apiGroups) ||
-          !rule.apiGroups.exists(entry, entry in ['', '*']) ||
-          !has(rule.resources) ||
-          !rule.resources.exists(entry, entry in ['users', 'groups', 'serviceaccounts', '*']) ||
-          (has(rule.resourceNames) && size(rule.resourceNames) > 0)
-        ) ||
+        variables.impersonationRules.all(rule, has(rule.resourceNames) && size(rule.resourceNames) > 0) ||
         variables.isAdmin
       message: a rule that grants impersonation must list whom in resourceNames
       reason: Forbidden
     # rule: sparesProtectedIdentities
     - expression: |-
         dyn(object.rules) == null ||
-        object.rules.all(rule,
-          !rule.verbs.exists(entry, entry in ['impersonate', '*']) ||
-          !has(rule.apiGroups) ||
-          !rule.apiGroups.exists(entry, entry in ['', '*']) ||
-          !has(rule.resources) ||
-          !rule.resources.exists(entry, entry in ['users', 'groups', 'serviceaccounts', '*']) ||
+        variables.impersonationRules.all(rule,
           !has(rule.resourceNames) ||
-          rule.resourceNames.all(name,
-            (!rule.resources.exists(entry, entry in ['users', '*']) || !(name in variables.usernames)) &&
-            (!rule.resources.exists(entry, entry in ['groups', '*']) || name != 'system:masters') &&
+          !has(rule.resources) ||
+          (
+            (
+              !rule.resources.exists(entry, entry in ['users', '*']) ||
+              rule.resourceNames.all(name, !(name in variables.usernames))
+            ) &&
+            (
+              !rule.resources.exists(entry, entry in ['groups', '*']) ||
+              !('system:masters' in rule.resourceNames)
+            ) &&
             (
               !rule.resources.exists(entry, entry in ['serviceaccounts', '*']) ||
-              !(
-                object.kind == 'ClusterRole'
-                  ? name in ['ichor-controller', 'template-operator', 'kro']
-                  : 'system:serviceaccount:' + dyn(object.metadata).namespace + ':' + name in
-                      variables.usernames
+              rule.resourceNames.all(name,
+                !(
+                  object.kind == 'ClusterRole'
+                    ? name in ['ichor-controller', 'template-operator', 'kro']
+                    : 'system:serviceaccount:' + dyn(object.metadata).namespace + ':' + name in
+                        variables.usernames
+                )
               )
             )
           )
@@ -92,13 +98,8 @@ spec:
     - expression: |-
         object.kind == 'Role' ||
         dyn(object.rules) == null ||
-        object.rules.all(rule,
-          !rule.verbs.exists(entry, entry in ['impersonate', '*']) ||
-          !has(rule.apiGroups) ||
-          !rule.apiGroups.exists(entry, entry in ['', '*']) ||
-          !has(rule.resources) ||
-          !rule.resources.exists(entry, entry in ['users', 'groups', 'serviceaccounts', '*']) ||
-          !rule.resources.exists(entry, entry in ['serviceaccounts', '*'])
+        variables.impersonationRules.all(rule,
+          !has(rule.resources) || !rule.resources.exists(entry, entry in ['serviceaccounts', '*'])
         ) ||
         variables.isAdmin
       message: impersonation of service accounts is granted by a Role in their namespace, never by a ClusterRole

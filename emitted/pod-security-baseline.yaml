@@ -61,21 +61,62 @@ spec:
         ]
     - name: options
       expression: variables.securityContext.seLinuxOptions
-    - name: holds
+    - name: offenders
       expression: |-
-        !has(variables.securityContext.seLinuxOptions) ||
-        (
-          !has(variables.options.user) &&
-          !has(variables.options.role) &&
+        variables.containers.map(container,
           (
-            !has(variables.options.type) ||
-            variables.options.type in [
-              'container_t',
-              'container_init_t',
-              'container_kvm_t',
-              'container_engine_t'
-            ]
-          )
+            has(container.livenessProbe) &&
+            (
+              (has(container.livenessProbe.httpGet) && has(container.livenessProbe.httpGet.host)) ||
+              (has(container.livenessProbe.tcpSocket) && has(container.livenessProbe.tcpSocket.host))
+            )
+          ) ||
+          (
+            has(container.readinessProbe) &&
+            (
+              (has(container.readinessProbe.httpGet) && has(container.readinessProbe.httpGet.host)) ||
+              (has(container.readinessProbe.tcpSocket) && has(container.readinessProbe.tcpSocket.host))
+            )
+          ) ||
+          (
+            has(container.startupProbe) &&
+            (
+              (has(container.startupProbe.httpGet) && has(container.startupProbe.httpGet.host)) ||
+              (has(container.startupProbe.tcpSocket) && has(container.startupProbe.tcpSocket.host))
+            )
+          ) ||
+          (
+            has(container.lifecycle) &&
+            (
+              (
+                has(container.lifecycle.postStart) &&
+                (
+                  (
+                    has(container.lifecycle.postStart.httpGet) &&
+                    has(container.lifecycle.postStart.httpGet.host)
+                  ) ||
+                  (
+                    has(container.lifecycle.postStart.tcpSocket) &&
+                    has(container.lifecycle.postStart.tcpSocket.host)
+                  )
+                )
+              ) ||
+              (
+                has(container.lifecycle.preStop) &&
+                (
+                  (
+                    has(container.lifecycle.preStop.httpGet) &&
+                    has(container.lifecycle.preStop.httpGet.host)
+                  ) ||
+                  (
+                    has(container.lifecycle.preStop.tcpSocket) &&
+                    has(container.lifecycle.preStop.tcpSocket.host)
+                  )
+                )
+              )
+            )
+          ),
+          container.name
         )
   validations:
     # rule: hostProcess
@@ -205,64 +246,8 @@ spec:
         )
       message: 'failed rule: probeHosts'
       messageExpression: |-
-        'container ' +
-          variables.containers
-            .map(container,
-              (
-                has(container.livenessProbe) &&
-                (
-                  (has(container.livenessProbe.httpGet) && has(container.livenessProbe.httpGet.host)) ||
-                  (has(container.livenessProbe.tcpSocket) && has(container.livenessProbe.tcpSocket.host))
-                )
-              ) ||
-              (
-                has(container.readinessProbe) &&
-                (
-                  (has(container.readinessProbe.httpGet) && has(container.readinessProbe.httpGet.host)) ||
-                  (has(container.readinessProbe.tcpSocket) && has(container.readinessProbe.tcpSocket.host))
-                )
-              ) ||
-              (
-                has(container.startupProbe) &&
-                (
-                  (has(container.startupProbe.httpGet) && has(container.startupProbe.httpGet.host)) ||
-                  (has(container.startupProbe.tcpSocket) && has(container.startupProbe.tcpSocket.host))
-                )
-              ) ||
-              (
-                has(container.lifecycle) &&
-                (
-                  (
-                    has(container.lifecycle.postStart) &&
-                    (
-                      (
-                        has(container.lifecycle.postStart.httpGet) &&
-                        has(container.lifecycle.postStart.httpGet.host)
-                      ) ||
-                      (
-                        has(container.lifecycle.postStart.tcpSocket) &&
-                        has(container.lifecycle.postStart.tcpSocket.host)
-                      )
-                    )
-                  ) ||
-                  (
-                    has(container.lifecycle.preStop) &&
-                    (
-                      (
-                        has(container.lifecycle.preStop.httpGet) &&
-                        has(container.lifecycle.preStop.httpGet.host)
-                      ) ||
-                      (
-                        has(container.lifecycle.preStop.tcpSocket) &&
-                        has(container.lifecycle.preStop.tcpSocket.host)
-                      )
-                    )
-                  )
-                )
-              ),
-              container.name
-            )
-            .join(', ') + ' must not set `host` in a probe or a lifecycle hook'
+        'container ' + variables.offenders.join(', ') +
+          ' must not set `host` in a probe or a lifecycle hook'
       reason: Forbidden
     # rule: appArmor
     - expression: |-
@@ -274,22 +259,35 @@ spec:
           !has(container.securityContext) ||
           !has(container.securityContext.appArmorProfile) ||
           container.securityContext.appArmorProfile.type in ['RuntimeDefault', 'Localhost']
+        ) &&
+        (
+          !has(object.metadata.annotations) ||
+          object.metadata.annotations.all(key,
+            !key.startsWith('container.apparmor.security.beta.kubernetes.io/') ||
+            object.metadata.annotations[key] in ['', 'runtime/default'] ||
+            object.metadata.annotations[key].startsWith('localhost/')
+          )
         )
-      message: securityContext.appArmorProfile.type must be RuntimeDefault or Localhost
-      reason: Forbidden
-    # rule: appArmorAnnotations
-    - expression: |-
-        !has(object.metadata.annotations) ||
-        object.metadata.annotations.all(key,
-          !key.startsWith('container.apparmor.security.beta.kubernetes.io/') ||
-          object.metadata.annotations[key] in ['', 'runtime/default'] ||
-          object.metadata.annotations[key].startsWith('localhost/')
-        )
-      message: an AppArmor annotation must be runtime/default or localhost/<profile>
+      message: an AppArmor profile must be RuntimeDefault or Localhost, in a field or in an annotation
       reason: Forbidden
     # rule: seLinux
     - expression: |-
-        variables.holds &&
+        (
+          !has(variables.securityContext.seLinuxOptions) ||
+          (
+            !has(variables.options.user) &&
+            !has(variables.options.role) &&
+            (
+              !has(variables.options.type) ||
+              variables.options.type in [
+                'container_t',
+                'container_init_t',
+                'container_kvm_t',
+                'container_engine_t'
+              ]
+            )
+          )
+        ) &&
         variables.containers.all(container,
           !has(container.securityContext) ||
           !has(container.securityContext.seLinuxOptions) ||

@@ -42,8 +42,7 @@ spec:
         !request.userInfo.username.startsWith('system:serviceaccount:kube-system:')
     - name: setsTheAnnotation
       expression: |-
-        has(object.metadata.annotations) &&
-        'templates.v2.stakater.com/instance-ref' in object.metadata.annotations &&
+        object.metadata.?annotations[?'templates.v2.stakater.com/instance-ref'].hasValue() &&
         (
           !oldObject.?metadata.?annotations[?'templates.v2.stakater.com/instance-ref'].hasValue() ||
           object.metadata.annotations['templates.v2.stakater.com/instance-ref'] !=

@@ -31,8 +31,8 @@ spec:
         object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?annotations != oldObject.metadata.?annotations ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
-        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key])) ||
-        oldObject.exists(key, key != 'metadata' && !(key in object))
+        size(object) < size(oldObject) ||
+        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
   variables:
     - name: account
       expression: object.?spec.?serviceAccountRef.?name.orValue('')
@@ -41,13 +41,16 @@ spec:
     - expression: |-
         variables.account != '' ||
         object.?spec.?parameters.orValue([]).all(parameter,
+          !has(parameter.valueFrom) ||
           (
-            dyn(parameter).?valueFrom.?secretKeyRef.?namespace.orValue('') == '' ||
-            dyn(parameter.valueFrom.secretKeyRef).namespace == dyn(object.metadata).namespace
-          ) &&
-          (
-            dyn(parameter).?valueFrom.?configMapKeyRef.?namespace.orValue('') == '' ||
-            dyn(parameter.valueFrom.configMapKeyRef).namespace == dyn(object.metadata).namespace
+            (
+              dyn(parameter.valueFrom).?secretKeyRef.?namespace.orValue('') == '' ||
+              dyn(parameter.valueFrom.secretKeyRef).namespace == dyn(object.metadata).namespace
+            ) &&
+            (
+              dyn(parameter.valueFrom).?configMapKeyRef.?namespace.orValue('') == '' ||
+              dyn(parameter.valueFrom.configMapKeyRef).namespace == dyn(object.metadata).namespace
+            )
           )
         )
       message: a parameter may read from another namespace only if spec.serviceAccountRef.name is set

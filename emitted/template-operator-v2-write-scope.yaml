@@ -50,28 +50,26 @@ spec:
         object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?annotations != oldObject.metadata.?annotations ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
-        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key])) ||
-        oldObject.exists(key, key != 'metadata' && !(key in object))
+        size(object) < size(oldObject) ||
+        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
   variables:
     - name: metadata
       expression: '(object != null ? object : oldObject).metadata'
     - name: owner
-      expression: variables.metadata.labels['templates.v2.stakater.com/instance-namespace']
+      expression: variables.metadata.?labels[?'templates.v2.stakater.com/instance-namespace']
   validations:
     # rule: staysInOwnerNamespace
     - expression: |-
-        has(variables.metadata.labels) &&
-        'templates.v2.stakater.com/instance-namespace' in variables.metadata.labels &&
+        variables.owner.hasValue() &&
         (
-          (has(variables.metadata.namespace) && variables.owner == variables.metadata.namespace) ||
-          variables.owner == 'platform-templates'
+          (has(variables.metadata.namespace) && variables.owner.value() == variables.metadata.namespace) ||
+          variables.owner.value() == 'platform-templates'
         )
       message: 'failed rule: staysInOwnerNamespace'
       messageExpression: |-
-        !has(variables.metadata.labels) ||
-        !('templates.v2.stakater.com/instance-namespace' in variables.metadata.labels)
+        !variables.owner.hasValue()
           ? 'the label templates.v2.stakater.com/instance-namespace may not be removed'
-          : 'template-operator-v2: a TemplateInstance in namespace ' + variables.owner +
+          : 'template-operator-v2: a TemplateInstance in namespace ' + variables.owner.value() +
               ' may only write objects in its own namespace'
       reason: Forbidden
 ---

@@ -39,7 +39,8 @@ export function impersonationLimits({ users, groups = [systemGroups.masters] }: 
       ? accounts.map((account) => account.name).includes(name)
       : usernames.includes(`system:serviceaccount:${role.metadata.namespace}:${name}`);
   const namesProtectedIdentity = (rule: PolicyRule, role: Role | ClusterRole): boolean => {
-    const names = rule.resourceNames ?? [];
+    const names = rule.resourceNames;
+    if (names === undefined) return false;
     return (
       (covers(rule.resources, ['users']) && names.some((name) => usernames.includes(name))) ||
       (covers(rule.resources, ['groups']) && names.some((name) => groups.includes(name))) ||

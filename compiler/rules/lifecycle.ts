@@ -1,8 +1,7 @@
 /** What a policy has to let through so that objects, and with them namespaces, can be deleted. */
 import { isUser, serviceAccount } from '../api/identities.js';
-import type { KubernetesObject, UserInfo } from '../api/index.js';
+import type { JsonMap, KubernetesObject, UserInfo } from '../api/index.js';
 import { equal } from '../api/wrappers/equal.js';
-import { equalExcept } from './fields.js';
 
 const CLEANERS = [
   serviceAccount('kube-system/namespace-controller'),
@@ -15,6 +14,15 @@ export function isCleaner(who: UserInfo): boolean {
 }
 
 const finalizerCount = (object: KubernetesObject): number => (object.metadata.finalizers ?? []).length;
+
+/** Whether all but `metadata` is the same, whatever the kind. */
+function sameContent(object: object, oldObject: object): boolean {
+  const [now, before] = [object as JsonMap, oldObject as JsonMap];
+  return (
+    Object.keys(now).length >= Object.keys(before).length &&
+    Object.keys(now).every((key) => key === 'metadata' || equal(now[key], before[key]))
+  );
+}
 
 /**
  * A condition for `when`. It is false only for an update that removes finalizers from an object which is being
@@ -34,6 +42,6 @@ export function notOnlyRemovingFinalizers({
     equal(object.metadata.labels, oldObject.metadata.labels) &&
     equal(object.metadata.annotations, oldObject.metadata.annotations) &&
     equal(object.metadata.ownerReferences, oldObject.metadata.ownerReferences) &&
-    equalExcept(object, oldObject, ['metadata'])
+    sameContent(object, oldObject)
   );
 }

@@ -1,4 +1,4 @@
-import type { JsonMap, ServiceAccountName } from 'vapc';
+import type { JsonMap, JsonValue, ServiceAccountName } from 'vapc';
 import { Secret, ValidatingWebhookConfiguration } from 'vapc/k8s';
 import {
   ADMIN,
@@ -7,6 +7,8 @@ import {
   CLEANERS,
   ELSEWHERE,
   finalizerFixtures,
+  SPEC,
+  DATA,
   manifest,
   notMatched,
   withMetadata,
@@ -47,11 +49,15 @@ export function nodeConfigFixtures(settings: Settings): JsonMap[] {
     refused('validNodeSelector', 'a selector with a space in a key', { nodeSelector: { matchLabels: { 'a b': 'c' } } }),
     refused('configMapNames', 'a ConfigMap in capitals', { [watchConfigMaps]: ['motd', 'MOTD'] }),
     refused('configMapsUnique', 'a ConfigMap twice', { [watchConfigMaps]: ['motd', 'hosts', 'motd'] }),
-    ...finalizerFixtures({ ...unknown, field: 'spec', withoutField: unknown.outcome }),
+    ...finalizerFixtures({ ...unknown, ...SPEC, withoutField: unknown.outcome }),
   ];
 }
 
-function protectedFixtures(object: Manifest, writer: ServiceAccountName, field: string): JsonMap[] {
+function protectedFixtures(
+  object: Manifest,
+  writer: ServiceAccountName,
+  content: { field: string; otherValue: JsonValue },
+): JsonMap[] {
   const outcome = { deny: 'onlyItsWriters', reason: 'Forbidden' };
   return [
     { name: 'its writer creates it', as: asAccount(writer), object, ...allow },
@@ -59,14 +65,14 @@ function protectedFixtures(object: Manifest, writer: ServiceAccountName, field: 
     { name: 'someone else creates it', object, ...outcome },
     { name: 'someone else deletes it', oldObject: object, ...outcome },
     { name: 'one of another name', object: withMetadata(object, { name: 'unprotected' }), ...notMatched },
-    ...finalizerFixtures({ object, outcome, field, withoutField: outcome }),
+    ...finalizerFixtures({ object, outcome, ...content, withoutField: outcome, onDelete: outcome }),
   ];
 }
 
 export function webhookSecretFixtures({ tlsSecret, namespace, certManager }: Settings): JsonMap[] {
   const secret = manifest(Secret, { data: { 'tls.crt': 'Y2VydA==' } }, { name: tlsSecret, namespace });
   return [
-    ...protectedFixtures(secret, certManager, 'data'),
+    ...protectedFixtures(secret, certManager, DATA),
     { name: 'a namesake in another namespace', object: withMetadata(secret, { namespace: ELSEWHERE }), ...notMatched },
     ...CLEANERS.map((cleaner) => ({
       name: `${cleaner} deletes it`,
@@ -85,5 +91,5 @@ export function webhookConfigurationFixtures({ webhookConfiguration, namespace, 
     clientConfig: { service: { namespace, name: 'keel-webhook' } },
   };
   const object = manifest(ValidatingWebhookConfiguration, { webhooks: [webhook] }, { name: webhookConfiguration });
-  return protectedFixtures(object, caInjector, 'webhooks');
+  return protectedFixtures(object, caInjector, { field: 'webhooks', otherValue: [{ ...webhook, timeoutSeconds: 1 }] });
 }

@@ -1,5 +1,5 @@
 /** What the packs build their fixtures from. */
-import type { JsonMap, Resource, ServiceAccountName } from 'vapc';
+import type { JsonMap, JsonValue, Resource, ServiceAccountName } from 'vapc';
 import { ClusterRole, ClusterRoleBinding, Role, RoleBinding } from 'vapc/k8s';
 
 export const ADMIN = 'user root in system:masters';
@@ -59,13 +59,18 @@ interface Refused {
   readonly as?: string;
   /** What the policy does with such an update. */
   readonly outcome: JsonMap;
-  /** One of the object's top-level fields, and what the policy does with an update that drops it. */
+  /** One of the object's optional top-level fields, and another value for it. */
   readonly field: string;
+  readonly otherValue: JsonValue;
+  /** What the policy does with an update that drops the field. */
   readonly withoutField?: JsonMap;
+  /** What it does with the object's deletion, if it looks at deletions. */
+  readonly onDelete?: JsonMap;
 }
 
 /** Shows that an object which breaks a policy can finish being deleted, and that nothing else gets in that way. */
-export function finalizerFixtures({ object, as, outcome, field, withoutField = allow }: Refused): JsonMap[] {
+export function finalizerFixtures(refused: Refused): JsonMap[] {
+  const { object, as, outcome, field, otherValue, withoutField = allow, onDelete } = refused;
   const held = withMetadata(object, { finalizers: ['example.com/hold'] });
   const dying = withMetadata(held, { deletionTimestamp: '2025-01-01T00:00:00Z' });
   const release = { as, oldObject: dying, remove: 'metadata.finalizers' };
@@ -76,6 +81,13 @@ export function finalizerFixtures({ object, as, outcome, field, withoutField = a
     patch: { metadata },
     ...outcome,
   });
+  const releaseFrom = (what: string, earlier: JsonValue | undefined): JsonMap => ({
+    name: `a finalizer goes while ${field} ${what}`,
+    ...release,
+    oldObject: { ...dying, [field]: earlier },
+    object: dying,
+    ...outcome,
+  });
   return [
     { name: 'a finalizer goes from an object that is being deleted', ...release, ...notMatched },
     { name: 'a finalizer goes from a live object', ...release, oldObject: held, ...outcome },
@@ -83,13 +95,23 @@ export function finalizerFixtures({ object, as, outcome, field, withoutField = a
     releaseWith('a label', { labels: { smuggled: 'true' } }),
     releaseWith('an annotation', { annotations: { smuggled: 'true' } }),
     releaseWith('an owner', { ownerReferences: [owner] }),
-    {
-      name: `a finalizer goes while ${field} comes`,
-      ...release,
-      oldObject: { ...dying, [field]: undefined },
-      object: dying,
-      ...outcome,
-    },
+    releaseFrom('comes', undefined),
+    releaseFrom('changes', otherValue),
     { name: `a finalizer goes, and ${field} with it`, ...release, remove: [release.remove, field], ...withoutField },
+    ...(onDelete ? [{ name: 'a second deletion', as, oldObject: dying, ...onDelete }] : []),
   ];
 }
+
+const aggregating = (label: string): JsonMap => ({ clusterRoleSelectors: [{ matchLabels: { [label]: 'true' } }] });
+
+/** For `finalizerFixtures`, of a ClusterRole: the server never leaves out its `rules`. */
+export const aggregated = (clusterRole: Manifest): Pick<Refused, 'object' | 'field' | 'otherValue'> => ({
+  object: { ...clusterRole, aggregationRule: aggregating('example.com/one') },
+  field: 'aggregationRule',
+  otherValue: aggregating('example.com/other'),
+});
+
+/** For `finalizerFixtures`, of other kinds. */
+export const SPEC = { field: 'spec', otherValue: {} };
+export const DATA = { field: 'data', otherValue: { other: 'b3RoZXI=' } };
+export const SUBJECTS = { field: 'subjects', otherValue: [{ kind: 'ServiceAccount', name: 'other', namespace: HOME }] };

@@ -5,11 +5,11 @@ import { NEWEST_KUBERNETES, type KubernetesVersion } from '../values/kubernetes-
 import { BoundedCache } from './bounded-cache.js';
 import { Cluster } from './cluster.js';
 import { Matcher } from './matching/matcher.js';
-import { isExempt, routeKeyOf, routeOf, type Route, type Target } from './matching/route.js';
+import { isExempt, isOnRoute, routeKeyOf, routeOf, type Route, type Target } from './matching/route.js';
 import { paramKindError, paramsFinder, type Params } from './params.js';
 import { PolicyEvaluator } from './policy-evaluator.js';
 import { RequestContext } from './request-context.js';
-import { ResponseBuilder } from './response.js';
+import { hasEffect, ResponseBuilder } from './response.js';
 import type { AdmissionRequest, AdmissionResponse } from './review.js';
 import type { BindingTrace, Mismatch, Observe, PolicyTrace, Trace } from './trace.js';
 
@@ -75,6 +75,7 @@ export class Admission {
   private readonly authorize: Authorize;
   private policies: readonly BoundPolicy[];
   private readonly candidates = new BoundedCache<Candidates>();
+  private latest?: Candidates;
 
   constructor(private readonly options: AdmissionOptions) {
     this.kubernetes = options.kubernetes ?? options.cluster?.kubernetes ?? NEWEST_KUBERNETES;
@@ -94,9 +95,7 @@ export class Admission {
 
   /** Takes time only for the policies that can match the request's resource and namespace. */
   admit(request: AdmissionRequest): AdmissionResponse {
-    const { route, policies, byNamespace } = this.candidates.get(routeKeyOf(request), () =>
-      this.candidatesFor(request),
-    );
+    const { route, policies, byNamespace } = this.candidatesOf(request);
     const mayMatch = ({ matcher }: { matcher: Matcher }): boolean => matcher.mayMatchNamespaceOf(request);
     const candidates = byNamespace.get(request.namespace ?? '', () =>
       policies.filter((routed) => mayMatch(routed) && (routed.error !== undefined || routed.bindings.some(mayMatch))),
@@ -123,10 +122,16 @@ export class Admission {
     );
     const response = new ResponseBuilder();
     for (const trace of policies) response.add(trace);
-    return { response: response.build(request.uid ?? ''), exempt, policies };
+    return { response: response.build(request.uid ?? ''), policies };
   }
 
-  private candidatesFor(request: AdmissionRequest): Candidates {
+  /** Requests come in runs of one kind, and comparing with the last one is cheaper than making a key. */
+  private candidatesOf(request: AdmissionRequest): Candidates {
+    if (this.latest && isOnRoute(request, this.latest.route)) return this.latest;
+    return (this.latest = this.candidates.get(routeKeyOf(request), () => this.findCandidates(request)));
+  }
+
+  private findCandidates(request: AdmissionRequest): Candidates {
     const route = routeOf(request, this.cluster);
     const policies = (isExempt(route.requested.resource) ? [] : this.policies)
       .filter(({ policy }) => new Matcher(policy.spec.matchConstraints, route, this.cluster).mayMatch())
@@ -150,7 +155,7 @@ export class Admission {
     };
   }
 
-  /** What does not match is left out of the account, unless the request is traced. */
+  /** What has no effect on the response is left out of the account, unless the request is traced. */
   private runPolicy({ bound, matcher, error, bindings }: RoutedPolicy, passage: Passage): PolicyTrace | undefined {
     const { request, isTraced } = passage;
     const { policy } = bound;
@@ -164,10 +169,14 @@ export class Admission {
     for (const routed of bindings) {
       const { binding, matcher } = routed;
       const match = matcher.match(request);
-      if (typeof match !== 'string') traces.push(this.runBinding(bound, routed, target, passage));
-      else if (isTraced) traces.push({ binding, mismatch: matcher.explain(match, request), evaluations: [] });
+      if (typeof match !== 'string') {
+        const trace = this.runBinding(bound, routed, target, passage);
+        if (isTraced || hasEffect(trace)) traces.push(trace);
+      } else if (isTraced) {
+        traces.push({ binding, mismatch: matcher.explain(match, request), evaluations: [] });
+      }
     }
-    return { policy, bindings: traces };
+    return isTraced || traces.length > 0 ? { policy, bindings: traces } : undefined;
   }
 
   private runBinding(bound: BoundPolicy, routed: RoutedBinding, target: Target, passage: Passage): BindingTrace {

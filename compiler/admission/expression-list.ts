@@ -25,18 +25,20 @@ export function evaluateList(programs: PolicyPrograms, list: List, run: Run, bud
   const variables = programs.variables.length > 0 ? new Variables(programs, list, run) : undefined;
   const activation = variables?.activation ?? activationFor(list, run, NO_VARIABLES);
   const listed = programs[list];
-  const outcomes: (Outcome | undefined)[] = [];
-  for (let index = 0, left = budget; index < listed.length && left >= 0; index++) {
+  // Sized at once: an array that grows by `push` takes room for 17, and this runs for every policy of every request.
+  const outcomes = new Array<Outcome | undefined>(listed.length);
+  for (let index = 0, left = budget; index < listed.length; index++) {
+    if (left < 0) return outcomes.slice(0, index);
     const program = listed[index];
     if (program === undefined || program instanceof CompileError) {
-      outcomes.push(program && { error: `compilation error: ${program.message}`, cost: 0, variablesCost: 0 });
+      outcomes[index] = program && { error: `compilation error: ${program.message}`, cost: 0, variablesCost: 0 };
       continue;
     }
     const { value, cost } = program.evaluate(activation, observe?.({ policy, binding, list, index, program }));
     const variablesCost = variables?.takeCost() ?? 0;
     left -= cost + variablesCost;
     const isError = value instanceof CelError;
-    outcomes.push(isError ? { error: value.message, cost, variablesCost } : { value, cost, variablesCost });
+    outcomes[index] = isError ? { error: value.message, cost, variablesCost } : { value, cost, variablesCost };
   }
   return outcomes;
 }
@@ -46,7 +48,7 @@ const NO_VARIABLES = new LazyVariables(() => undefined);
 /** The server evaluates a variable when it is first used, and afresh for each list, with what that list can see. */
 class Variables {
   readonly activation: Activation;
-  private readonly values: (CelOutcome | undefined)[] = [];
+  private readonly values: (CelOutcome | undefined)[];
   private cost = 0;
 
   constructor(
@@ -54,6 +56,7 @@ class Variables {
     list: List,
     private readonly run: Run,
   ) {
+    this.values = new Array<CelOutcome | undefined>(programs.variables.length);
     this.activation = activationFor(list, run, new LazyVariables((name) => this.valueOf(name)));
   }
 

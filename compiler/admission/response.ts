@@ -2,7 +2,7 @@ import type { BindingManifest, PolicyManifest, Reason } from '../api/manifests.j
 import { trimSpace } from '../values/go-text.js';
 import { annotationError, failsClosed } from './policy-evaluator.js';
 import type { AdmissionResponse } from './review.js';
-import type { Evaluation, Failure, PolicyTrace } from './trace.js';
+import type { BindingTrace, Evaluation, Failure, PolicyTrace } from './trace.js';
 import { goJson, truncateBytes } from './wording.js';
 
 const STATUS_CODES: Readonly<Record<Reason, number>> = { Forbidden: 403, RequestEntityTooLarge: 413, Invalid: 422 };
@@ -13,6 +13,13 @@ const MAX_ANNOTATION_BYTES = 10 * 1024;
 /** Once all warnings together pass the first length, in characters, each is cut to the second. */
 const MAX_WARNINGS_LENGTH = 4 * 1024;
 const CUT_WARNING_LENGTH = 256;
+
+export function hasEffect({ error, evaluations }: BindingTrace): boolean {
+  return (
+    error !== undefined ||
+    evaluations.some(({ failures, auditAnnotations }) => failures.length + auditAnnotations.length > 0)
+  );
+}
 
 /** Applies the bindings' actions to what the policies found. The first denial gives the status. */
 export class ResponseBuilder {

@@ -8,8 +8,6 @@ import type { AdmissionResponse } from './review.js';
 
 export interface Trace {
   readonly response: AdmissionResponse;
-  /** The server lets no policy see this resource. Every policy then has a `mismatch`. */
-  readonly exempt: boolean;
   /** Every policy, in the order given. */
   readonly policies: readonly PolicyTrace[];
 }

@@ -50,6 +50,26 @@ export function routeKeyOf(request: AdmissionRequest): string {
   return `${request.operation}\0${place}\0${kind.group || ''}\0${kind.version}\0${kind.kind}`;
 }
 
+export function isOnRoute(
+  request: AdmissionRequest,
+  { requested, subresource, operation, isNamespaced }: Route,
+): boolean {
+  const [resource, kind] = [request.requestResource ?? request.resource, request.requestKind ?? request.kind];
+  return (
+    resource.resource === requested.resource.resource &&
+    isSameVersion(resource, requested.resource) &&
+    kind.kind === requested.kind.kind &&
+    isSameVersion(kind, requested.kind) &&
+    request.operation === operation &&
+    (request.subResource ?? '') === subresource &&
+    Boolean(request.namespace) === isNamespaced
+  );
+}
+
+function isSameVersion(given: GroupVersionKind | GroupVersionResource, known: typeof given): boolean {
+  return given.version === known.version && (given.group || '') === known.group;
+}
+
 export function routeOf(request: AdmissionRequest, cluster: Cluster): Route {
   const { group, version, resource } = request.requestResource ?? request.resource;
   const kind = request.requestKind ?? request.kind;

@@ -35,7 +35,10 @@ export function replayBatch(admission: Admission, batch: Batch, format: Format):
 }
 
 function asJson(response: AdmissionResponse): string {
-  return `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":${JSON.stringify(response)}}\n`;
+  const { uid, status, warnings, auditAnnotations } = response;
+  const isBare = !status && !warnings && !auditAnnotations;
+  const json = isBare ? `{"uid":${JSON.stringify(uid)},"allowed":true}` : JSON.stringify(response);
+  return `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":${json}}\n`;
 }
 
 function asText(review: Document, request: AdmissionRequest, response: AdmissionResponse): string {

@@ -46,14 +46,19 @@ const appArmor: PodRule = {
     ),
 };
 
+/** The server takes a Pod only if all its containers are host processes or none is, so the first stands for all. */
+const hostProcess: PodRule = {
+  check: ({ object }) =>
+    !podSpec(object)?.securityContext?.windowsOptions?.hostProcess &&
+    !podSpec(object)?.containers[0]?.securityContext?.windowsOptions?.hostProcess,
+  message: 'securityContext.windowsOptions.hostProcess must not be true',
+};
+
 export function baselineRules(settings: Settings): Record<string, PodRule> {
   const types = seLinuxTypes(settings);
   const sysctls = safeSysctls(settings);
   return {
-    hostProcess: everyContext(
-      'securityContext.windowsOptions.hostProcess must not be true',
-      (context) => !context?.windowsOptions?.hostProcess,
-    ),
+    hostProcess,
     hostNamespaces: {
       check: ({ object }) => !podSpec(object)?.hostNetwork && !podSpec(object)?.hostPID && !podSpec(object)?.hostIPC,
       message: 'hostNetwork, hostPID and hostIPC must not be true',

@@ -75,6 +75,7 @@ function projectCandidates({ fixtureFiles, policies }: Project): Candidate[] {
   return [...fixtureFiles.read(policies).values()].flatMap(({ fixtures }) =>
     fixtures.map((fixture) => ({
       ...fixture,
+      name: `${fixture.policy}: ${fixture.name}`,
       expand: () => ({ request: fixture.request, cluster: [...fixture.cluster, ...fixture.ownCluster] }),
     })),
   );
@@ -131,7 +132,7 @@ function fileCandidates(file: string, set: PolicySet, given: readonly Document[]
 }
 
 function choose(candidates: readonly Candidate[], name: string | undefined, input: string): Candidate {
-  const exact = candidates.filter((candidate) => candidate.name === name);
+  const exact = candidates.filter((candidate) => candidate.name === name || candidate.name.endsWith(`: ${name}`));
   const [chosen, ...others] =
     exact.length > 0 ? exact : candidates.filter((candidate) => nameIncludes(candidate.name, name ?? ''));
   if (!chosen) {
@@ -146,7 +147,7 @@ function choose(candidates: readonly Candidate[], name: string | undefined, inpu
   const listed = [chosen, ...others]
     .slice(0, MOST_LISTED)
     .map((each) => ({ message: `${displayPath(each.file)}:${each.span().line ?? 1} ${each.name}` }));
-  const help = 'choose one as FILE:LINE, or with --name';
+  const help = name === input ? 'give more of its name, or FILE:LINE' : 'choose one as FILE:LINE, or with --name';
   throw new InputError({
     id: 'ambiguous',
     message: `${others.length + 1} requests fit, and one is explained at a time`,

@@ -1,7 +1,7 @@
 /** `vapc test --watch`: one run at once, and another after each change. */
 import { readdirSync, watch, type FSWatcher } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { VapcError } from '../diagnostics/diagnostic.js';
+import { causeOf, InputError, VapcError } from '../diagnostics/diagnostic.js';
 import { loadConfig } from '../project/config.js';
 import { printDiagnostics, printStatus } from './terminal.js';
 import { runTests, type TestRun } from './test-run.js';
@@ -15,47 +15,57 @@ export async function watchTests(run: TestRun): Promise<never> {
   for (;;) {
     const config = await loadConfig().catch(() => undefined); // The run reports what is wrong with it.
     const outputs = [resolve(run.coverageDir), config?.emitted ?? resolve('emitted')];
-    // Watching starts first, so that a change during the run is not missed.
-    const changed = nextChange([...(config ? [config.policies, config.fixtures] : []), process.cwd()], outputs);
-    if (process.stdout.isTTY && run.output === 'text') console.clear();
-    await runTests(run).catch((error: unknown) => {
-      if (!(error instanceof VapcError)) throw error;
-      printDiagnostics(error.diagnostics);
-    });
-    printStatus('waiting for a change (Ctrl-C ends)');
-    await changed;
+    const watchers = new Map<string, FSWatcher>();
+    try {
+      // Watching starts first, so that a change during the run is not missed.
+      const changed = nextChange(
+        [...(config ? [config.policies, config.fixtures] : []), process.cwd()],
+        outputs,
+        watchers,
+      );
+      if (process.stdout.isTTY && run.output === 'text') console.clear();
+      await runTests(run).catch((error: unknown) => {
+        if (!(error instanceof VapcError)) throw error;
+        printDiagnostics(error.diagnostics);
+      });
+      printStatus('waiting for a change (Ctrl-C ends)');
+      await changed;
+    } finally {
+      for (const watcher of watchers.values()) watcher.close();
+    }
   }
 }
 
 /** Each directory has a watcher of its own: Node's recursive one would walk `node_modules`. */
-function nextChange(roots: readonly string[], outputs: readonly string[]): Promise<void> {
-  const watchers = new Map<string, FSWatcher>();
+function nextChange(
+  roots: readonly string[],
+  outputs: readonly string[],
+  watchers: Map<string, FSWatcher>,
+): Promise<void> {
   const isIgnored = (directory: string, name: string): boolean =>
     IGNORED.test(name) || outputs.includes(join(directory, name));
-  return new Promise((done) => {
-    let timer: NodeJS.Timeout | undefined;
-    const settle = (): void => {
-      clearTimeout(timer);
-      timer = setTimeout(() => {
-        for (const watcher of watchers.values()) watcher.close();
-        done();
-      }, QUIET_MILLISECONDS);
-    };
-    const add = (directory: string): void => {
-      if (watchers.has(directory) || watchers.size === MOST_DIRECTORIES) return;
-      try {
-        const watcher = watch(directory, (_, name) => {
-          if (name === null || !isIgnored(directory, name)) settle();
-        });
-        watchers.set(directory, watcher.on('error', settle));
-        for (const entry of readdirSync(directory, { withFileTypes: true })) {
-          if (entry.isDirectory() && !isIgnored(directory, entry.name)) add(join(directory, entry.name));
-        }
-      } catch (error) {
-        // A directory that is missing or closed to us holds nothing that a run could read.
-        if (!['ENOENT', 'ENOTDIR', 'EACCES'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+  let [timer, done]: [NodeJS.Timeout | undefined, () => void] = [undefined, () => {}];
+  const settle = (): void => {
+    clearTimeout(timer);
+    timer = setTimeout(done, QUIET_MILLISECONDS);
+  };
+  const add = (directory: string): void => {
+    if (watchers.has(directory) || watchers.size === MOST_DIRECTORIES) return;
+    try {
+      const watcher = watch(directory, (_, name) => {
+        if (name === null || !isIgnored(directory, name)) settle();
+      });
+      watchers.set(directory, watcher.on('error', settle));
+      for (const entry of readdirSync(directory, { withFileTypes: true })) {
+        if (entry.isDirectory() && !isIgnored(directory, entry.name)) add(join(directory, entry.name));
       }
-    };
-    roots.forEach(add);
-  });
+    } catch (error) {
+      if (error instanceof VapcError) throw error;
+      // A directory that is missing or closed to us holds nothing that a run could read.
+      if (['ENOENT', 'ENOTDIR', 'EACCES'].includes((error as NodeJS.ErrnoException).code ?? '')) return;
+      throw new InputError({ id: 'watch', message: `cannot watch this: ${causeOf(error)}`, span: { file: directory } });
+    }
+  };
+  roots.forEach(add);
+  return new Promise((resolved) => (done = resolved));
 }

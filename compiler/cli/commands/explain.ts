@@ -18,8 +18,8 @@ export function define(command: Command): void {
     )
     .option('-t, --name <text>', 'the request with this in its name, where the file has several')
     .option('--as <identity>', "who asks, as in a fixture: 'serviceaccount ns/name'")
-    .option('--policies <path>', "policies as YAML or TypeScript, in place of the project's (repeatable)", collect)
-    .option('--cluster <path>', 'more Namespaces, params, RBAC and CRDs (repeatable)', collect)
+    .option('-p, --policies <path>', "policies as YAML or TypeScript, in place of the project's (repeatable)", collect)
+    .option('-c, --cluster <path>', 'more Namespaces, params, RBAC and CRDs (repeatable)', collect)
     .addOption(outputOption(['text', 'json']))
     .action(async (input: string, options: Options) => {
       const [{ findSubject }, { admissionOf }, { explain }, { explanationText }] = await Promise.all([

@@ -1,0 +1,54 @@
+import test from 'ava';
+import { BOTH_SIDES, policyModule, prove, SAFE_MODE, suggestionOf, suite } from '../prove/support.js';
+
+const SOLVER = { solver: true };
+
+test('an invariant is proved, fails with a counterexample, or is skipped without the solver', async (t) => {
+  const module = policyModule(`${SAFE_MODE}
+  invariants: {
+    neverWild: { denies: ({ object }) => object.data?.['mode'] === 'wild' },
+    bossIsFree: { admits: ({ request }) => request.userInfo.username === 'boss' },
+  },`);
+  const statuses = ({ invariants }) => invariants.map(({ name, status }) => `${name}: ${status}`);
+  const solved = await prove(t, module, suite(...BOTH_SIDES), {}, SOLVER);
+  t.deepEqual(statuses(solved), ['invariant neverWild: passed', 'invariant bossIsFree: failed']);
+  t.deepEqual(
+    solved.found.map(({ severity }) => severity),
+    ['error'],
+  );
+  const skipped = await prove(t, module, suite(...BOTH_SIDES));
+  t.deepEqual(
+    [statuses(skipped), skipped.found],
+    [['invariant neverWild: skipped', 'invariant bossIsFree: skipped'], []],
+  );
+});
+
+test('a rule that no request can fail is vacuous', async (t) => {
+  const check = `({ object }) => object.metadata.name !== 'a' || object.metadata.name !== 'b'`;
+  const { found } = await prove(
+    t,
+    policyModule(`  rules: { named: { check: ${check} } },`),
+    suite(BOTH_SIDES[0]),
+    {},
+    SOLVER,
+  );
+  t.like(found, [
+    {
+      id: 'vacuous-rule',
+      message: 'maps: no request can make the rule `named` fail',
+      help: 'it checks nothing: mend it or remove it',
+    },
+  ]);
+});
+
+test('the solver suggests the fixture that generated requests miss', async (t) => {
+  const module = policyModule(
+    `  rules: { named: { check: ({ object }) => !/^tmp-[0-9]{3}$/.test(object.metadata.name) } },`,
+  );
+  const { found } = await prove(t, module, suite(BOTH_SIDES[0]), {}, SOLVER);
+  t.regex(suggestionOf(found[0]), /name: tmp-\d{3}\n/);
+  t.deepEqual(
+    (await prove(t, module, suite(BOTH_SIDES[0]), { 'fixtures/maps/b.yaml': suggestionOf(found[0]) })).found,
+    [],
+  );
+});

@@ -9,7 +9,6 @@ export type ApiObject = JsonObject & {
 };
 
 export const CRD_TYPE = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
-export const CRD_RESOURCE = { group: 'apiextensions.k8s.io', version: 'v1', plural: 'customresourcedefinitions' };
 
 export function isApiObject(value: Json | undefined): value is ApiObject {
   if (!isJsonObject(value) || !isJsonObject(value['metadata'])) return false;

@@ -10,8 +10,8 @@ import { method, named } from './declare.js';
 
 export type { AccessDecision, AccessQuery, AccessSubject, Authorize } from '../../values/access.js';
 
-export const AUTHORIZER_TYPE = objectType('kubernetes.authorization.Authorizer');
-export const RESOURCE_CHECK_TYPE = objectType('kubernetes.authorization.ResourceCheck');
+const AUTHORIZER_TYPE = objectType('kubernetes.authorization.Authorizer');
+const RESOURCE_CHECK_TYPE = objectType('kubernetes.authorization.ResourceCheck');
 const PATH_CHECK_TYPE = objectType('kubernetes.authorization.PathCheck');
 const GROUP_CHECK_TYPE = objectType('kubernetes.authorization.GroupCheck');
 const DECISION_TYPE = objectType('kubernetes.authorization.Decision');

@@ -25,7 +25,7 @@ export interface Question {
   readonly holds: (traces: readonly Trace[]) => boolean;
 }
 
-export const DEFAULT_BOUND = 2;
+const DEFAULT_BOUND = 2;
 const MOST_PASSES = 12;
 
 export function search(question: Question, options: SolveOptions): Promise<Answer> {
@@ -90,7 +90,7 @@ function hiddenByBound({ usages }: Footprint): string | undefined {
     : `the answer may depend on a list of more than ${count} different items; \`--bound ${count + 1}\` would cover it`;
 }
 
-export function describeBound(bound: number, pieces?: number): string {
+function describeBound(bound: number, pieces?: number): string {
   const strings = pieces === undefined ? '' : `, and strings that split into up to ${pieces} pieces`;
   return `for lists and maps of up to ${bound} items${strings}`;
 }

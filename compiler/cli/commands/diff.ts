@@ -30,7 +30,7 @@ export function define(command: Command): void {
     )
     .option(
       '-c, --cluster <path>',
-      'CRDs, whose schemas the objects then keep to (repeatable)',
+      'CRDs, whose schemas the objects then keep to, and params to try first (repeatable)',
       (path, earlier: string[] = []) => [...earlier, path],
     )
     .option(

@@ -38,9 +38,11 @@ export async function diffSets(before: PolicySet, after: PolicySet, options: Sol
     ...policies.map(({ manifest }) => manifest.metadata.name),
     ...bindings.map(({ manifest }) => manifest.spec.policyName),
   ]);
-  const objects = [...before.objects, ...after.objects].map(({ value }) => value as JsonObject);
+  const crds = [...before.objects, ...after.objects]
+    .map(({ value }) => value as JsonObject)
+    .filter(({ kind }) => kind === 'CustomResourceDefinition');
   const kubernetes = options.kubernetes ?? [before.kubernetes, after.kubernetes].sort()[1];
-  const settled = { ...options, kubernetes, cluster: [...objects, ...(options.cluster ?? [])] };
+  const settled = { ...options, kubernetes, cluster: [...crds, ...(options.cluster ?? [])] };
   const differences: Difference[] = [];
   for (const name of [...new Set(names)].sort()) differences.push(await diffPolicy(name, before, after, settled));
   return differences;
@@ -52,7 +54,7 @@ async function diffPolicy(
   after: PolicySet,
   options: SolveOptions,
 ): Promise<Difference> {
-  const [old, next] = [subjectIn(before, policy), subjectIn(after, policy)];
+  const [old, next] = [before, after].map((set) => subjectIn(set, policy, options.cluster));
   const known = next ?? old;
   if (known === undefined || isDeepStrictEqual(essenceOf(old), essenceOf(next))) {
     const isSame =
@@ -101,16 +103,14 @@ function bindingsIn({ bindings }: PolicySet, name: string): BindingManifest[] {
   return bindings.map(({ manifest }) => manifest).filter(({ spec }) => spec.policyName === name);
 }
 
-function subjectIn(set: PolicySet, name: string): Subject | undefined {
+function subjectIn(set: PolicySet, name: string, cluster: readonly JsonObject[] = []): Subject | undefined {
   const loaded = set.policies.find(({ manifest }) => manifest.metadata.name === name);
   if (loaded === undefined) return undefined;
   const { paramKind } = loaded.manifest.spec;
-  const params = set.objects
-    .map(({ value }) => value as JsonObject)
-    .filter(
-      (object) =>
-        ownValue(object, 'kind') === paramKind?.kind && ownValue(object, 'apiVersion') === paramKind?.apiVersion,
-    );
+  const params = [...set.objects.map(({ value }) => value as JsonObject), ...cluster].filter(
+    (object) =>
+      ownValue(object, 'kind') === paramKind?.kind && ownValue(object, 'apiVersion') === paramKind?.apiVersion,
+  );
   const subject = { ...loaded.compiled, manifest: loaded.manifest, bindings: bindingsIn(set, name) };
   return params.length > 0 ? { ...subject, params } : subject;
 }

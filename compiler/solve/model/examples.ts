@@ -23,6 +23,8 @@ const BY_FIELD = new Map(
     mountPath: '/data',
     path: '/data',
     verbs: 'get',
+    schedulerName: 'default-scheduler',
+    terminationMessagePath: '/dev/termination-log',
   }),
 );
 

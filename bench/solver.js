@@ -1,0 +1,69 @@
+// How often and how fast the solver gives a definite answer: each policy against itself, and against one of its mutants.
+//
+//   node bench/solver.js [--kubescape CLONE] [--cpu] [--verbose]
+//
+// CLONE is a working tree of github.com/kubescape/cel-admission-library. `--cpu` measures CPU time in place of wall
+// time, for a busy machine. The mutant is chosen by a hash of the policy's name, so every run measures the same work.
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { loadPolicySet } from '#compiler/project/policy-set.js';
+import { mutantsOf } from '#compiler/prove/mutation/mutants.js';
+import { compare } from '#compiler/solve/diff/compare.js';
+
+const MOST_MEDIAN_SECONDS = 2;
+
+const { values: flags } = parseArgs({
+  options: { kubescape: { type: 'string' }, cpu: { type: 'boolean' }, verbose: { type: 'boolean' } },
+});
+
+function seconds() {
+  const { user, system } = process.cpuUsage();
+  return flags.cpu ? (user + system) / 1e6 : performance.now() / 1e3;
+}
+
+/** Kubescape's policies come with no bindings. */
+function subjectOf({ manifest, compiled }) {
+  const { name } = manifest.metadata;
+  const paramRef = manifest.spec.paramKind && { name: 'settings', parameterNotFoundAction: 'Deny' };
+  const binding = { metadata: { name }, spec: { policyName: name, validationActions: ['Deny'], paramRef } };
+  return compiled ?? { manifest, bindings: [binding] };
+}
+
+async function measure(policy) {
+  const { name } = policy.manifest.metadata;
+  const mutants = mutantsOf(policy.manifest, policy.bindings);
+  const { manifest, bindings, description } =
+    mutants[createHash('sha256').update(name).digest().readUInt32BE() % mutants.length];
+  const start = seconds();
+  const [itself, mutant] = [await compare(policy, policy), await compare(policy, { ...policy, manifest, bindings })];
+  const time = seconds() - start;
+  const isDefinite = itself.relation === 'equivalent' && mutant.relation !== 'unknown';
+  if (flags.verbose || !isDefinite) {
+    console.error(
+      `${name}: ${time.toFixed(2)} s, ${itself.relation}, ${mutant.reason ?? mutant.relation} (${description})`,
+    );
+  }
+  return { time, isDefinite };
+}
+
+async function report(title, path, share) {
+  const results = [];
+  for (const loaded of (await loadPolicySet(path)).policies) results.push(await measure(subjectOf(loaded)));
+  const definite = results.filter(({ isDefinite }) => isDefinite).length;
+  const times = results.map(({ time }) => time).sort((a, b) => a - b);
+  const median = times[times.length >> 1];
+  const isMet = definite >= share * results.length && median < MOST_MEDIAN_SECONDS;
+  if (!isMet) process.exitCode = 1;
+  const figures = [`${definite} of ${results.length}`, `${median.toFixed(2)} s`, `${times.at(-1).toFixed(1)} s`];
+  const target = `${100 * share}%, median under ${MOST_MEDIAN_SECONDS} s`;
+  console.log(`| ${[title, ...figures, target, isMet ? 'met' : 'MISSED'].join(' | ')} |`);
+}
+
+console.log(
+  `| Policies | Definite | Median ${flags.cpu ? 'CPU' : 'wall'} time | Longest | Target | |\n|---|---|---|---|---|---|`,
+);
+await report('shipped', fileURLToPath(new URL('../policies', import.meta.url)), 1);
+if (flags.kubescape) await report("Kubescape's", join(flags.kubescape, 'controls'), 0.9);
+else console.log("| Kubescape's | needs --kubescape CLONE | | | | skipped |");

@@ -24,7 +24,7 @@ const directory = mkdtempSync(join(tmpdir(), 'vapc-measure-'));
 const { imported, recompiled } = await importAndRecompile(original, directory).finally(() =>
   rmSync(directory, { recursive: true }),
 );
-for (const { message } of imported.warnings) console.log(message);
+for (const { message } of imported.diagnostics) console.log(message);
 const share = ((100 * imported.translated) / imported.expressions).toFixed(1);
 console.log(
   `${original.policies.length} policies: ${imported.translated} of ${imported.expressions} expressions are TypeScript (${share}%)`,

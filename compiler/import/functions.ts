@@ -16,7 +16,7 @@ import { isOnly, mayBe, type Kinds } from './translate/kinds.js';
 import { brief, Scope, Untranslatable } from './translate/scope.js';
 import { computed, named, type Term } from './translate/terms.js';
 import { codeOfTest, Facts } from './translate/tests.js';
-import { isolated } from './translate/values.js';
+import { isolated, valueOf } from './translate/values.js';
 
 const WIDTH = 120;
 
@@ -87,7 +87,7 @@ export class Functions {
 
   annotation(key: string, path: Path, expression: string): Written {
     return this.write(key, path, expression, 'string', (expr, scope) =>
-      this.infallible(scope.codeOf(scope.present(isolated(expr, scope), expr)), scope),
+      this.infallible(scope.codeOf(scope.present(valueOf(expr, scope), expr)), scope),
     );
   }
 

@@ -1,63 +1,55 @@
 /** Turns ValidatingAdmissionPolicies into TypeScript that gives the same verdicts, and that is known to compile. */
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
 import { validatePolicy } from '../admission/validation/index.js';
-import type { BindingManifest, PolicyManifest } from '../api/manifests.js';
-import { PolicyError, type Diagnostic, type Span } from '../diagnostics/diagnostic.js';
+import type { Diagnostic, Span } from '../diagnostics/diagnostic.js';
 import type { Document, Path } from '../input/document.js';
-import { compileFiles } from '../language/index.js';
-import type { Loaded, PolicySet } from '../project/policy-set.js';
+import type { PolicySet } from '../project/policy-set.js';
 import { Catalogue } from '../schema/catalogue.js';
 import { definitionsOf, isCrd } from '../schema/typescript/definitions.js';
-import { printModule } from '../schema/typescript/module.js';
 import { KUBERNETES_VERSIONS, type KubernetesVersion } from '../values/kubernetes-version.js';
-import { writeModule, type Module } from './module.js';
-import { crdFile, type KnownKinds } from './targets.js';
+import { filesOf, refine, type Draft } from './drafts.js';
+import type { Module } from './module.js';
+import type { KnownKinds } from './targets.js';
 
 export interface Imported {
   /** The text of each file, by its path inside the policies' directory. */
   readonly files: ReadonlyMap<string, string>;
   /** The version for which the files compile. */
   readonly kubernetes: KubernetesVersion;
+  readonly policies: number;
   readonly expressions: number;
   /** How many of them became TypeScript. */
   readonly translated: number;
-  readonly warnings: readonly Diagnostic[];
-}
-
-/** One policy on its way. */
-interface Draft {
-  readonly file: string;
-  readonly policy: Loaded<PolicyManifest>;
-  readonly bindings: readonly BindingManifest[];
-  /** The compiler's reasons for refusing translations, by the path of the expression. */
-  readonly refusals: Map<string, string>;
-  module?: Module;
+  /** Warnings, and an error for each policy that is left out. */
+  readonly diagnostics: readonly Diagnostic[];
 }
 
 /** `kubernetes` is by default the oldest version that accepts all the policies. */
 export async function importPolicies(set: PolicySet, kubernetes = oldestAccepting(set)): Promise<Imported> {
   const known = knownKinds(set.objects);
-  const drafts = set.policies.map((policy): Draft => {
+  const all = set.policies.map((policy): Draft => {
     const { name } = policy.manifest.metadata;
     const bindings = set.bindings.map(({ manifest }) => manifest).filter(({ spec }) => spec.policyName === name);
     return { file: `${name.replace(/\.d$/, '-d')}.ts`, policy, bindings, refusals: new Map() };
   });
 
-  // A refusal can hide others behind it, so a policy is compiled again until nothing of it is refused.
-  for (let open = drafts; open.length > 0;) {
-    for (const draft of open) {
-      const source = { policy: draft.policy.manifest, bindings: draft.bindings };
-      draft.module = writeModule(source, known, (path) => draft.refusals.get(path.join()));
-    }
-    open = await refusedAmong(open, kubernetes);
-  }
+  await refine(all, known, kubernetes);
 
+  const drafts = all.filter(({ failure }) => failure === undefined);
   const expressions = drafts.flatMap(({ module }) => expressionsOf(module!));
   const translated = expressions.filter(({ fallback }) => !fallback).length;
-  const warnings = [...drafts.flatMap(warningsOf), ...strayBindings(set)];
-  return { files: filesOf(drafts), kubernetes, expressions: expressions.length, translated, warnings };
+  const diagnostics = [
+    ...drafts.flatMap(warningsOf),
+    ...strayBindings(set),
+    ...all.flatMap(({ failure }) => failure ?? []),
+  ];
+  return {
+    files: filesOf(drafts),
+    kubernetes,
+    policies: drafts.length,
+    expressions: expressions.length,
+    translated,
+    diagnostics,
+  };
 }
 
 function oldestAccepting({ policies, kubernetes }: PolicySet): KubernetesVersion {
@@ -71,74 +63,6 @@ function knownKinds(objects: readonly Document[]): KnownKinds {
     catalogue: new Catalogue(objects.map(({ value }) => value).filter(isCrd)),
     definitions: definitionsOf(objects),
   };
-}
-
-function filesOf(drafts: readonly Draft[]): Map<string, string> {
-  const definitions = new Set(drafts.flatMap(({ module }) => module!.definitions));
-  return new Map([
-    ...drafts.map(({ file, module }) => [file, module!.text] as const),
-    ...[...definitions].map((definition) => [crdFile(definition), printModule([definition])] as const),
-  ]);
-}
-
-/** Compiles the drafts, notes each expression that is refused, and gives the drafts that must be compiled again. */
-async function refusedAmong(drafts: readonly Draft[], kubernetes: KubernetesVersion): Promise<Draft[]> {
-  const directory = realpathSync(mkdtempSync(join(tmpdir(), 'vapc-import-')));
-  try {
-    for (const [file, text] of filesOf(drafts)) {
-      mkdirSync(dirname(join(directory, file)), { recursive: true });
-      writeFileSync(join(directory, file), text);
-    }
-    await compileFiles(
-      drafts.map(({ file }) => join(directory, file)),
-      { kubernetes },
-    );
-    return [];
-  } catch (error) {
-    if (!(error instanceof PolicyError)) throw error;
-    const errors = error.diagnostics.filter(({ severity }) => severity === 'error');
-    const isIn = ({ file }: Draft, span: Span | undefined): span is Span =>
-      span !== undefined && resolve(span.file) === join(directory, file);
-    const blamed = errors.filter((fault) =>
-      drafts.some((draft) =>
-        blame(
-          draft,
-          fault,
-          spansOf(fault).filter((span) => isIn(draft, span)),
-        ),
-      ),
-    );
-    if (blamed.length > 0) return [...drafts];
-    throw new PolicyError(
-      errors.map((fault) => {
-        const policy = drafts.find((draft) => spansOf(fault).some((span) => isIn(draft, span)))?.policy;
-        return {
-          id: 'not-importable',
-          message: `this policy cannot be written in TypeScript: ${fault.message}`,
-          span: policy?.span(['metadata', 'name']),
-        };
-      }),
-    );
-  } finally {
-    rmSync(directory, { recursive: true, force: true });
-  }
-}
-
-function spansOf({ span, notes = [] }: Diagnostic): Span[] {
-  return [span, ...notes.map((note) => note.span)].filter((one) => one !== undefined);
-}
-
-/** Marks the translated expression at one of `spans` as refused, if there is one. */
-function blame({ module, refusals }: Draft, { message }: Diagnostic, spans: readonly Span[]): boolean {
-  const culprit = spans
-    .map(({ line = 0 }) =>
-      module!.expressions.find((one) => !one.fallback && one.firstLine <= line && line <= one.lastLine),
-    )
-    .find(Boolean);
-  const key = culprit?.path.join();
-  if (key === undefined) return false;
-  if (!refusals.has(key)) refusals.set(key, `the compiler refuses its translation: ${message.split('\n')[0]}`);
-  return true;
 }
 
 /** A variable can be written twice: translated, and as CEL for an expression that stays CEL. */

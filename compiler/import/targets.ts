@@ -1,7 +1,7 @@
 /** A VAP's `resourceRules` and `paramKind`, as the resources of the authoring API. They match exactly the same requests. */
 import * as builtins from '../api/k8s/index.js';
 import type { Operation, PolicyManifest, ResourceRule } from '../api/manifests.js';
-import { apiVersionOf, isResource, type ResourceSpec } from '../api/resource.js';
+import { isResource, type ResourceSpec } from '../api/resource.js';
 import { builtinShapeNamed } from '../schema/builtin.js';
 import type { Catalogue, ServedResource } from '../schema/catalogue.js';
 import { shapeOfResource } from '../schema/resource-shape.js';
@@ -33,6 +33,10 @@ export const crdFile = ({ name }: Definition): string => `crds/${name.replace(/[
 
 export function operationsOf({ operations }: ResourceRule): Operation[] {
   return OPERATIONS.filter((operation) => operations.includes(operation) || operations.includes('*'));
+}
+
+function isSameButForVersion(a: ResourceSpec, b: ResourceSpec): boolean {
+  return a.group === b.group && a.plural === b.plural && a.subresource === b.subresource;
 }
 
 export class Targets {
@@ -69,7 +73,10 @@ export class Targets {
     }
     return served.map((one) => {
       const target = this.typed(one);
-      const versions = rule.apiVersions.join() === one.version ? undefined : rule.apiVersions;
+      // Each known version is listed for its type, and the first also stands for those that are not known.
+      const siblings = served.filter((other) => isSameButForVersion(one, other));
+      const isSpelledOut = rule.apiVersions.every((version) => siblings.some((other) => other.version === version));
+      const versions = siblings[0] === one && !isSpelledOut ? rule.apiVersions : undefined;
       const filter = { names, operations: differing, versions };
       const code =
         names || differing || versions ? call(this.names.api('only'), target.code, data(filter)) : target.code;
@@ -82,7 +89,7 @@ export class Targets {
     return served && this.typed(served);
   }
 
-  /** The resources that a rule comes to, if each is known and has one type. */
+  /** The resources that a rule comes to, if each is known. */
   private servedBy(rule: ResourceRule): ServedResource[] | undefined {
     const { catalogue } = this.known;
     const { apiGroups, apiVersions, resources, scope = '*' } = rule;
@@ -100,7 +107,7 @@ export class Targets {
         ),
       );
       // A rule lists groups and resources apart, so most of their pairs may be nothing.
-      const isUnknown = byGroup.some((some, i) => some.length > 1 || (some.length === 0 && !isBuiltIn(apiGroups[i]!)));
+      const isUnknown = byGroup.some((some, i) => some.length === 0 && !isBuiltIn(apiGroups[i]!));
       if (isUnknown || byGroup.flat().length === 0) return undefined;
       found.push(...byGroup.flat());
     }
@@ -123,11 +130,7 @@ export class Targets {
         pascalCase(definition.kind) + (version === definition.mainVersion ? '' : pascalCase(version)) + suffix;
       return this.names.imported(`./${crdFile(definition).replace(/ts$/, 'js')}`, name);
     }
-    const isSame = (other: ResourceSpec): boolean =>
-      apiVersionOf(other) === apiVersionOf(served) &&
-      other.group === group &&
-      other.plural === plural &&
-      other.subresource === subresource;
+    const isSame = (other: ResourceSpec): boolean => other.version === version && isSameButForVersion(other, served);
     const [name] = Object.entries(builtins)
       .flatMap(([exported, spec]) => (isResource(spec) && isSame(spec) ? exported : []))
       .sort((a, b) => a.length - b.length);

@@ -66,7 +66,7 @@ test.serial('every setting of a policy and its binding comes back', async (t) =>
   const { compiled, imported } = await roundTrip(t, [policyOf('p', spec), binding]);
   t.like(compiled[0].manifest.spec, spec);
   t.like(compiled[0].bindings, [binding]);
-  t.deepEqual(imported.warnings, []);
+  t.deepEqual(imported.diagnostics, []);
 });
 
 test.serial('text stays text, in TypeScript and in raw CEL alike', async (t) => {
@@ -105,10 +105,20 @@ test.serial(
     const { imported, compiled } = await roundTrip(t, [policyOf('p', { validations }), bindingOf('other')]);
     t.is(imported.kubernetes, '1.33');
     t.deepEqual(
-      imported.warnings.map(({ id }) => id),
+      imported.diagnostics.map(({ id }) => id),
       ['left-as-cel', 'left-as-cel', 'no-binding', 'no-policy'],
     );
-    t.regex(imported.warnings[0].message, /the compiler refuses its translation/);
+    t.regex(imported.diagnostics[0].message, /the compiler refuses its translation/);
     t.deepEqual(compiled[0].bindings, []);
   },
 );
+
+test.serial('leaves out a policy that the authoring API cannot express, and imports the others', async (t) => {
+  const validations = [{ expression: 'params == null' }];
+  const noParamRef = policyOf('a', { paramKind: { apiVersion: 'v1', kind: 'ConfigMap' }, validations });
+  const other = policyOf('b', { validations: [{ expression: 'true' }] });
+  const { imported } = await roundTrip(t, [noParamRef, bindingOf('a'), other, bindingOf('b')]);
+  t.deepEqual([...imported.files.keys()], ['b.ts']);
+  t.like(imported.diagnostics, [{ id: 'not-importable', severity: 'error', span: { file: 'vap.yaml' } }]);
+  t.regex(imported.diagnostics[0].message, /^this policy is left out: .*`paramRef`/);
+});

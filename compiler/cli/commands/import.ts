@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
-import { causeOf, InputError, type Diagnostic } from '../../diagnostics/diagnostic.js';
+import { causeOf, hasErrors, InputError, type Diagnostic } from '../../diagnostics/diagnostic.js';
 import { displayPath } from '../../diagnostics/paths.js';
 import { readDocuments } from '../../input/read.js';
 import { readText } from '../../input/text.js';
@@ -33,9 +33,10 @@ export function define(command: Command): void {
 
       const files = [...imported.files].map(([file, text]) => ({ file: join(directory, file), text }));
       writeNewFiles(files);
-      printDiagnostics(imported.warnings);
-      printResult(files.map(({ file }) => displayPath(file)).join('\n'));
-      const policies = set.policies.length === 1 ? '1 policy' : `${set.policies.length} policies`;
+      printDiagnostics(imported.diagnostics);
+      for (const { file } of files) printResult(displayPath(file));
+      if (hasErrors(imported.diagnostics)) process.exitCode = 1;
+      const policies = imported.policies === 1 ? '1 policy' : `${imported.policies} policies`;
       printStatus(`imported ${policies}: ${imported.translated} of ${imported.expressions} expressions are TypeScript`);
       if (imported.kubernetes !== (kubernetes ?? OLDEST_KUBERNETES)) {
         printStatus(`they need Kubernetes ${imported.kubernetes}: set \`kubernetes\` in vapc.config.ts`);

@@ -58,13 +58,14 @@ function declares(owner: Term, name: string, node: Select | Index | Has, scope: 
   for (const kind of scope.kindsOf(owner)) kind.settle?.(node.kind === 'index' ? 'map' : 'object');
   const kinds = scope.kindsOf(owner).filter((kind) => !isNullish(kind));
   const has = (kind: Kind): boolean => fieldOf(kind, name) !== undefined;
+  if (kinds.some((kind) => kind.isVague && !has(kind))) {
+    throw new Untranslatable(`the type of ${brief(node.operand)} is not known: it needs a CRD, and no wildcard`, node);
+  }
   if (!isOnly(kinds, 'object', 'map') || (kinds.length > 0 && !kinds.some(has))) {
     const fault = mayBe(kinds, 'unknown') ? 'has no known type' : `has no field \`${name}\` that vapc knows of`;
     throw new Untranslatable(`${brief(node.operand)} ${fault}`, node);
   }
   if (kinds.every(has)) return true;
-  if (kinds.some((kind) => kind.isVague))
-    throw new Untranslatable(`not every matched kind is known to have ${brief(node)}`, node);
   const isThere = and(isNot(owner, scope.facts, 'undefined'), isNot(owner, scope.facts, 'null'));
   const code = scope.inner(scope.facts.assume(isThere)).codeOf(owner);
   return and(isThere, atom(binary(text(name), 'in', code), { whenTrue: narrowings(owner, scope.facts, has) }));

@@ -42,12 +42,11 @@ export function serviceAccount(first: string, second?: string): UserInfo {
   };
 }
 
-function splitAccount(account: string): [namespace: string, name: string] {
-  const [, namespace, name] = /^([^/:\s]+)\/([^/:\s]+)$/.exec(account) ?? [];
-  if (!namespace || !name) {
+function splitAccount(account: string): string[] {
+  if (!/^[^/:\s]+\/[^/:\s]+$/.test(account)) {
     throw new TypeError(`a service account is written "namespace/name", not ${JSON.stringify(account)}`);
   }
-  return [namespace, name];
+  return account.split('/');
 }
 
 /** A node's kubelet. */

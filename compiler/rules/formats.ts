@@ -48,17 +48,20 @@ export function isLabelSelector({
 const DURATION = /^\+?(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+$/;
 /** 2^63 nanoseconds, less a margin for rounding. */
 const MAX_SECONDS = 9_223_372_036.85;
-const SECONDS_IN: Readonly<Record<string, number>> = { h: 3600, m: 60, s: 1, ms: 1e-3, ns: 1e-9 };
 
-/** The units that the table leaves out are the three spellings of a microsecond. */
-const secondsOfPart = (part: string): number =>
-  parseFloat(part) * (SECONDS_IN[part.match(/[^0-9.]+/)?.[0] ?? ''] ?? 1e-6);
+/** The length of the unit that ends a part such as `90m`. A microsecond has three spellings. */
+function unitSeconds(part: string): number {
+  if (part.endsWith('h')) return 3600;
+  if (part.endsWith('m')) return 60;
+  if (part.endsWith('ms')) return 1e-3;
+  if (part.endsWith('ns')) return 1e-9;
+  return /[0-9.]s/.test(part) ? 1 : 1e-6;
+}
 
 /** Whether Go's `time.ParseDuration` reads `text` as more than nothing. CEL's `duration()` fails on all else. */
 export function isPositiveDuration(text: string): boolean {
-  return (
-    DURATION.test(text) &&
-    (text.match(/[0-9.]+[^0-9.]+/g) ?? []).reduce((sum, part) => sum + secondsOfPart(part), 0) < MAX_SECONDS &&
-    duration(text).isGreaterThan(duration('0s'))
-  );
+  if (!DURATION.test(text)) return false;
+  const parts = text.match(/[0-9.]+[^0-9.]+/g) ?? [];
+  const seconds = parts.reduce((sum, part) => sum + parseFloat(part) * unitSeconds(part), 0);
+  return seconds < MAX_SECONDS && duration(text).isGreaterThan(duration('0s'));
 }

@@ -7,11 +7,14 @@ import type { PublicBinding, Settings } from './settings.js';
 const UNAUTHENTICATED = [anonymous.username, systemGroups.unauthenticated];
 
 /** The name alone is not enough: anyone could give it to a binding of `cluster-admin`. */
-const is = ({ metadata, roleRef }: RoleBinding | ClusterRoleBinding, { name, namespace }: PublicBinding): boolean =>
+const is = (
+  { metadata, roleRef }: RoleBinding | ClusterRoleBinding,
+  { name, namespace = '' }: PublicBinding,
+): boolean =>
   metadata.name === name &&
-  metadata.namespace === namespace &&
+  (metadata.namespace ?? '') === namespace &&
   roleRef.name === name &&
-  (namespace === undefined || roleRef.kind === 'Role');
+  (namespace === '' || roleRef.kind === 'Role');
 
 /** Nobody, not even an admin, gives rights to those who have not logged in. */
 export function unauthenticatedSubjects(settings: Settings): Policy {

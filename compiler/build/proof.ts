@@ -3,8 +3,8 @@ import type { Diagnostic } from '../diagnostics/diagnostic.js';
 import type { PolicyFixtures } from '../fixtures/read.js';
 import type { CompiledPolicy } from '../language/compiled.js';
 import { provePolicy, type Gap } from '../prove/prove.js';
+import { checkVariant, type Variant } from '../prove/variant.js';
 import type { TestCase } from '../reports/index.js';
-import { checkVariant, type Variant } from './environments.js';
 import { Solver, type Answer } from './solver.js';
 
 export interface Proof {

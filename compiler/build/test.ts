@@ -5,13 +5,13 @@ import { checkRollout } from '../emit/index.js';
 import { nameIncludes } from '../fixtures/fixture.js';
 import type { PolicyFixtures } from '../fixtures/read.js';
 import type { CompiledPolicy } from '../language/compiled.js';
-import { OverlapCheck } from '../prove/overlap.js';
+import type { OverlapCheck } from '../prove/overlap.js';
 import type { TestCase } from '../reports/index.js';
 import { keyOf } from './cache.js';
 import { variantsOf } from './environments.js';
 import { dataText, policiesKey, policyKey } from './keys.js';
 import type { Project } from './project.js';
-import { proofOf, type InvariantCase, type Proof } from './proof.js';
+import type { InvariantCase, Proof } from './proof.js';
 
 export interface Selection {
   /** Parts of the names of the policies to prove; all unless given. */
@@ -49,20 +49,24 @@ export async function testProject(project: Project, options: TestOptions): Promi
   const unknown = tasks.filter(({ known }) => !known.proof || !known.overlaps).map(({ policy }) => policy);
   const read = namedFixtures(project, unknown, options.name);
 
-  const overlap = new OverlapCheck(project.policies);
+  // The evaluator is loaded only for what is not remembered.
+  let overlap: OverlapCheck | undefined;
   const done: { policy: CompiledPolicy; proof: Proof; overlaps: Diagnostic[] }[] = [];
   for (const { policy, variants, proofEntry, overlapEntry, known } of tasks) {
     if (fixturesOnly && !read.has(policy)) continue;
     const fixtures = read.get(policy) ?? { fixtures: [], cluster: [] };
-    const proof =
-      known.proof ??
-      cache.set(...proofEntry, await proofOf(policy, fixtures, { solver: options.solver, fixturesOnly, variants }));
-    const overlaps =
-      known.overlaps ??
-      cache.set(
-        ...overlapEntry,
-        fixtures.fixtures.flatMap((fixture) => overlap.check(fixture)),
+    let { proof, overlaps } = known;
+    if (!proof) {
+      const { proofOf } = await import('./proof.js');
+      proof = cache.set(
+        ...proofEntry,
+        await proofOf(policy, fixtures, { solver: options.solver, fixturesOnly, variants }),
       );
+    }
+    if (!overlaps) {
+      overlap ??= new (await import('../prove/overlap.js')).OverlapCheck(project.policies);
+      overlaps = cache.set(...overlapEntry, overlap.check(fixtures.fixtures));
+    }
     done.push({ policy, proof, overlaps });
   }
   const proofs = done.map(({ proof }) => proof);

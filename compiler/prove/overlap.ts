@@ -19,7 +19,11 @@ export class OverlapCheck {
     });
   }
 
-  check(fixture: Fixture): Diagnostic[] {
+  check(fixtures: readonly Fixture[]): Diagnostic[] {
+    return fixtures.flatMap((fixture) => this.denialsOf(fixture));
+  }
+
+  private denialsOf(fixture: Fixture): Diagnostic[] {
     const own = this.byName.get(fixture.policy);
     if (!own || fixture.expected.verdict !== 'allow') return [];
     const admission = this.admission.with({ cluster: clusterOf(fixture, own) });

@@ -70,7 +70,10 @@ class ModuleWriter {
     const functions = new Functions({ spec, inputs, isNamespaced, names, refusalOf });
     const bindings = source.bindings.map((binding) => record(given(bindingFields(binding, metadata.name, listed))));
 
-    const denies = source.bindings.some((binding) => binding.spec.validationActions.includes('Deny'));
+    // For such a policy the default in TypeScript is `Ignore`.
+    const onlyReports =
+      (spec.paramKind ?? spec.auditAnnotations) &&
+      !source.bindings.some((one) => one.spec.validationActions.includes('Deny'));
     const body: Piece[] = [
       `export default ${names.imported('vapc', 'policy')}({`,
       ...fields({
@@ -80,8 +83,7 @@ class ModuleWriter {
         operations: operations.join() === 'CREATE,UPDATE' ? undefined : data(operations),
         ...matchFields(spec.matchConstraints, listed),
         params: params && { layout: params.type, precedence: Infinity },
-        // A policy whose bindings deny nothing would otherwise get `Ignore`.
-        failurePolicy: spec.failurePolicy === 'Ignore' || !denies ? data(spec.failurePolicy ?? 'Fail') : undefined,
+        failurePolicy: spec.failurePolicy === 'Ignore' || onlyReports ? data(spec.failurePolicy ?? 'Fail') : undefined,
       }),
       ...functionFields(spec, functions),
       ...fields({ bindings: array(bindings) }),

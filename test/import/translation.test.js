@@ -128,3 +128,18 @@ test('names kinds where it can, and keeps patterns where it cannot', (t) => {
   ],`;
   t.true(text.includes(resources), text);
 });
+
+test('a policy that only warns keeps Fail, which would not be its default in TypeScript', (t) => {
+  const policy = policyOf('p', { paramKind: { apiVersion: 'v1', kind: 'ConfigMap' }, validations: [] });
+  t.regex(moduleOf(policy, [bindingOf('p', { validationActions: ['Warn'] })]).text, /failurePolicy: 'Fail'/);
+  t.notRegex(moduleOf(policy, [bindingOf('p')]).text, /failurePolicy/);
+});
+
+test('lists each version that a wildcard matches, for its type', (t) => {
+  const rules = [rule('autoscaling', ['horizontalpodautoscalers'], { apiVersions: ['*'] })];
+  const { text } = moduleOf(policyOf('p', { validations: [] }, rules));
+  t.regex(
+    text,
+    /resources: \[only\(HorizontalPodAutoscaler(V1)?, \{ versions: \['\*'\] \}\), HorizontalPodAutoscaler(V1)?\]/,
+  );
+});

@@ -73,7 +73,7 @@ async function compileOnce(policy: Policy, kubernetes: KubernetesVersion): Promi
   let compiled = compiledValues.get(policy);
   if (compiled?.[0]?.kubernetes !== kubernetes) {
     const { compilePolicies } = await import('../language/index.js');
-    compiledValues.set(policy, (compiled = compilePolicies([policy], { kubernetes })));
+    compiledValues.set(policy, (compiled = await compilePolicies([policy], { kubernetes })));
   }
   return compiled;
 }

@@ -5,17 +5,8 @@ import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { makeProject, ROOT, run, writeFiles } from './support/project.js';
 
-const SOURCES = [
-  '.gitignore',
-  'README.md',
-  'bin',
-  'compiler',
-  'docs',
-  'package-lock.json',
-  'package.json',
-  'policies',
-  'tsconfig.json',
-];
+/** What git ignores, and what is large and has no part in the package. */
+const LEFT_OUT = ['.ci', '.git', 'coverage', 'dist', 'node_modules', 'test'];
 
 async function succeed(t, cwd, program, ...args) {
   // `npm test` passes on settings that would point the inner npm at the checkout.
@@ -26,7 +17,7 @@ async function succeed(t, cwd, program, ...args) {
 
 function copyOfCheckout(t) {
   const copy = makeProject(t);
-  for (const name of SOURCES.filter((source) => existsSync(join(ROOT, source)))) {
+  for (const name of readdirSync(ROOT).filter((entry) => !LEFT_OUT.includes(entry))) {
     cpSync(join(ROOT, name), join(copy, name), { recursive: true });
   }
   return copy;

@@ -6,7 +6,7 @@ import typescript from 'typescript-eslint';
 /** The folders of compiler/, lowest first. A folder imports only from the rows above its own. */
 const LAYERS = [
   ['values', 'diagnostics'],
-  ['api', 'input'],
+  ['api', 'input', 'cache'],
   ['cel', 'schema', 'rules', 'reports'],
   ['admission'],
   ['language'],

@@ -16,9 +16,16 @@ export function callersOf(callee: (...args: never[]) => unknown): CallSite[] {
     Error.captureStackTrace(trace, callee);
     return (trace.stack ?? []).flatMap((frame) => {
       const [script, line, column] = [frame.getFileName(), frame.getLineNumber(), frame.getColumnNumber()];
-      return script && line && column && !script.startsWith('node:') ? [{ script, line, column }] : [];
+      return script && line && column && !script.startsWith('node:') && !isAwaiting(frame)
+        ? [{ script, line, column }]
+        : [];
     });
   } finally {
     Object.assign(Error, { prepareStackTrace, stackTraceLimit });
   }
+}
+
+/** V8 also lists who waits for the running code, which says nothing of where it is written. */
+function isAwaiting(frame: NodeJS.CallSite): boolean {
+  return (frame as NodeJS.CallSite & { isAsync(): boolean }).isAsync();
 }

@@ -3,7 +3,7 @@ import type { Diagnostic } from '../diagnostics/diagnostic.js';
 import { findDrift, renderFiles, writeFiles, type Written } from '../emit/index.js';
 import { isSuccess } from '../reports/index.js';
 import { Catalogue } from '../schema/catalogue.js';
-import { keyOf } from './cache.js';
+import { keyOf } from '../cache/cache.js';
 import { policiesKey } from './keys.js';
 import type { Project } from './project.js';
 import { testProject, type TestResult } from './test.js';

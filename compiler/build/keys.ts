@@ -1,12 +1,12 @@
 /** What each remembered result is made from. */
 import type { CompiledPolicy } from '../language/compiled.js';
-import { keyOf, type Key } from './cache.js';
+import { keyOf, type Key } from '../cache/cache.js';
 
 const policyKeys = new WeakMap<CompiledPolicy, Key>();
 
 /** The fingerprint stands for the functions, what they capture and the shapes. All else of a policy is data. */
 export function policyKey(policy: CompiledPolicy): Key {
-  const { fingerprint } = policy as { fingerprint?: string };
+  const { fingerprint } = policy;
   if (!policyKeys.has(policy))
     policyKeys.set(policy, fingerprint && keyOf(fingerprint, dataText({ ...policy, shapes: undefined })));
   return policyKeys.get(policy);

@@ -1,18 +1,14 @@
 import { existsSync } from 'node:fs';
-import { locateProblem } from '../admission/field-diagnostics.js';
-import { validateBinding, validatePolicy, type FieldProblem } from '../admission/validation/index.js';
-import type { BindingManifest, PolicyManifest } from '../api/manifests.js';
-import { InputError, PolicyError, type Problem } from '../diagnostics/diagnostic.js';
+import { InputError } from '../diagnostics/diagnostic.js';
 import { displayPath } from '../diagnostics/paths.js';
 import { FixtureFiles } from '../fixtures/read.js';
 import { listFiles } from '../input/files.js';
 import type { CompiledPolicy } from '../language/compiled.js';
 import { compileFiles } from '../language/index.js';
 import { loadConfig, type Config } from '../project/config.js';
-import { policySetOf, type Loaded, type PolicySet } from '../project/policy-set.js';
+import { policySetOf } from '../project/policy-set.js';
 import { OLDEST_KUBERNETES, type KubernetesVersion } from '../values/kubernetes-version.js';
-import { Cache } from './cache.js';
-import { policiesKey } from './keys.js';
+import { Cache } from '../cache/cache.js';
 
 /** A project whose policies compile to manifests that the API server would accept. */
 export interface Project {
@@ -47,12 +43,9 @@ export async function loadProject({
   }
   const kubernetes = wanted ?? config.kubernetes ?? OLDEST_KUBERNETES;
   const files = listFiles(config.policies, { extensions: ['.ts', '.mts'] }).filter((file) => !/\.d\.m?ts$/.test(file));
-  const policies = await compileFiles(files, { kubernetes, typeCheck });
-  const set = policySetOf(policies);
   const cache = new Cache(config.root);
-  const key = policiesKey(policies);
-  const problems = cache.get<Problem[]>('validation', key) ?? cache.set('validation', key, refusalsOf(set, kubernetes));
-  if (problems.length > 0) throw new PolicyError(problems);
+  const policies = await compileFiles(files, { kubernetes, typeCheck, cache });
+  const set = policySetOf(policies);
   return {
     config,
     kubernetes,
@@ -60,17 +53,4 @@ export async function loadProject({
     cache,
     fixtureFiles: new FixtureFiles(config.fixtures, policies, set.objects),
   };
-}
-
-function refusalsOf({ policies, bindings }: PolicySet, kubernetes: KubernetesVersion): Problem[] {
-  const located = (loaded: Loaded<PolicyManifest | BindingManifest>, found: readonly FieldProblem[]): Problem[] => {
-    const subject = `the API server would refuse the ${loaded.manifest.kind} ${loaded.manifest.metadata.name}`;
-    return found.map((problem) =>
-      locateProblem(problem, { id: 'bad-policy', subject, span: (path) => loaded.span(path) }),
-    );
-  };
-  return [
-    ...policies.flatMap((policy) => located(policy, validatePolicy(policy.manifest, kubernetes))),
-    ...bindings.flatMap((binding) => located(binding, validateBinding(binding.manifest))),
-  ];
 }

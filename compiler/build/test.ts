@@ -7,7 +7,7 @@ import type { PolicyFixtures } from '../fixtures/read.js';
 import type { CompiledPolicy } from '../language/compiled.js';
 import type { OverlapCheck } from '../prove/overlap.js';
 import type { TestCase } from '../reports/index.js';
-import { keyOf } from './cache.js';
+import { keyOf } from '../cache/cache.js';
 import { variantsOf } from './environments.js';
 import { dataText, policiesKey, policyKey } from './keys.js';
 import type { Project } from './project.js';

@@ -11,6 +11,7 @@ import type { CompiledExpression, CompiledPolicy } from './compiled.js';
 import { lowerFunctions, type LoweredFunction } from './functions.js';
 import * as ir from './ir/build.js';
 import { notesOf } from './ir/node.js';
+import { unsealed } from './ir/template.js';
 import type { Captures } from './load/captures.js';
 import { bindingManifestsOf, policyManifestOf } from './manifests.js';
 import { ServerChecker, type SchemaTypes } from './optimise/checker.js';
@@ -37,7 +38,8 @@ export function compilePolicy(definition: Policy, options: CompileOptions): Comp
     { name, source }: Omit<LoweredFunction, 'expr'>,
     expr: Expr,
     role: Parameters<ServerChecker['accepted']>[1],
-  ): CompiledExpression => written(name, checker.accepted(polished(withReadableVariables(expr)), role), source);
+  ): CompiledExpression =>
+    written(name, checker.accepted(withReadableVariables(unsealed(polished(expr))), role), source);
 
   // The server gives match conditions no variables, and an invariant has to stand alone.
   const standalone = (each: LoweredFunction): CompiledExpression =>

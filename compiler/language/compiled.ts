@@ -8,6 +8,8 @@ import type { KubernetesVersion } from '../values/kubernetes-version.js';
 export interface CompiledPolicy {
   readonly definition: Policy;
   readonly kubernetes: KubernetesVersion;
+  /** A hash of its functions, all that they capture, and its shapes. Present where a cache is in use. */
+  readonly fingerprint?: string;
   /** The `policy()` call. */
   readonly source: Span;
   /** These spell out every default that the server would add. */

@@ -1,56 +1,89 @@
 /** From TypeScript files to compiled policies. */
 import type { Policy } from '../api/policy.js';
+import { keyOf, type Cache } from '../cache/cache.js';
 import { PolicyError, type Problem } from '../diagnostics/diagnostic.js';
 import type { KubernetesVersion } from '../values/kubernetes-version.js';
-import { declaredShapeOf } from './check/declared-shape.js';
-import { createProgram, typeErrorsOf } from './check/program.js';
-import { compilePolicy } from './compile.js';
+import { Types } from './check/types.js';
 import type { CompiledPolicy } from './compiled.js';
 import { problemsOf } from './definition.js';
-import { loadPolicies, newCaptures, type LoadedPolicies } from './load/policies.js';
+import { Captures } from './load/captures.js';
+import { fingerprintOf } from './load/fingerprint.js';
+import { loadPolicies } from './load/policies.js';
 import { anyObjectShape, shapesOf } from './shapes.js';
 
-export { effectiveCheck } from './effective-check.js';
-export { importModule, loadPolicies, type LoadedPolicies } from './load/policies.js';
+export { importModule } from './load/policies.js';
 
 export interface Options {
   readonly kubernetes: KubernetesVersion;
   /** Whether TypeScript's own errors fail the compilation. They do unless this is false. */
   readonly typeCheck?: boolean;
+  /** The modules run even so, since they may read files. Only what follows from their results is remembered. */
+  readonly cache?: Cache;
 }
 
+/** Throws one error with every diagnostic. */
 export async function compileFiles(files: readonly string[], options: Options): Promise<CompiledPolicy[]> {
-  return compilePolicies(await loadPolicies(files), options);
+  const { policies, captures, sources } = await loadPolicies(files, options.cache);
+  const types = new Types(sources, options.cache);
+  return compileAll(policies, { ...options, captures, types }, options.typeCheck === false ? [] : types.errors());
 }
 
-/** Takes policies that were loaded, or `policy()` values that the caller has. Throws one error with every diagnostic. */
-export function compilePolicies(
-  given: LoadedPolicies | readonly Policy[],
-  { kubernetes, typeCheck = true }: Options,
-): CompiledPolicy[] {
-  const { policies, captures, sources } =
-    'captures' in given ? given : { policies: given, captures: newCaptures(), sources: new Map<string, string>() };
-  let program: ReturnType<typeof createProgram> | undefined;
-  const typed = (): NonNullable<typeof program> => (program ??= createProgram(sources));
-  const typeErrors = typeCheck && sources.size > 0 ? typeErrorsOf(typed()) : [];
-  const problems: Problem[] = [];
-  const compiled = policies.flatMap((policy) => {
+/** For `policy()` values that the caller has imported itself. A kind that was declared by hand can hold anything. */
+export async function compilePolicies(policies: readonly Policy[], { kubernetes }: Options): Promise<CompiledPolicy[]> {
+  return compileAll(policies, { kubernetes, captures: new Captures() }, []);
+}
+
+interface Setting extends Options {
+  readonly captures: Captures;
+  readonly types?: Types;
+}
+
+async function compileAll(
+  policies: readonly Policy[],
+  setting: Setting,
+  typeErrors: readonly Problem[],
+): Promise<CompiledPolicy[]> {
+  const problems = [...typeErrors];
+  const compiled: CompiledPolicy[] = [];
+  for (const policy of policies) {
     try {
-      const mistakes = problemsOf(policy);
-      if (mistakes.length > 0) throw new PolicyError(mistakes);
-      const shapes = shapesOf(policy, (resource) =>
-        sources.size > 0 ? declaredShapeOf(resource, typed()) : anyObjectShape(),
-      );
-      return [compilePolicy(policy, { kubernetes, captures, shapes })];
+      compiled.push(await compileOne(policy, setting));
     } catch (thrown) {
       if (!(thrown instanceof PolicyError)) throw thrown;
       problems.push(...thrown.diagnostics);
-      return [];
     }
-  });
-  const all = distinct([...typeErrors, ...problems, ...nameClashes(compiled)]);
+  }
+  const all = distinct([...problems, ...nameClashes(compiled)]);
   if (all.length > 0) throw new PolicyError(all);
   return compiled;
+}
+
+/** The part of a compiled policy that is plain JSON. */
+type Result = Omit<CompiledPolicy, 'definition' | 'shapes'>;
+
+async function compileOne(
+  definition: Policy,
+  { kubernetes, captures, types, cache }: Setting,
+): Promise<CompiledPolicy> {
+  const mistakes = problemsOf(definition);
+  if (mistakes.length > 0) throw new PolicyError(mistakes);
+  const hashes: (string | undefined)[] = [];
+  const shapes = shapesOf(definition, (resource) => {
+    const declared = types?.declaredShape(resource);
+    hashes.push(declared?.hash);
+    return declared?.shape ?? anyObjectShape();
+  });
+  const fingerprint = cache && keyOf(kubernetes, fingerprintOf(definition, captures), ...hashes);
+  const entry = [`policy ${definition.name}`, fingerprint] as const;
+  let result = cache?.get<Result>(...entry);
+  if (!result) {
+    // Lowering needs ts-morph, which is slow to load.
+    const { compilePolicy } = await import('./compile.js');
+    const compiled = compilePolicy(definition, { kubernetes, captures, shapes });
+    result = { ...compiled, definition: undefined, shapes: undefined } as Result;
+    if (cache) result = JSON.parse(JSON.stringify(cache.set(...entry, result))) as Result;
+  }
+  return { ...result, definition, shapes, fingerprint };
 }
 
 function nameClashes(compiled: readonly CompiledPolicy[]): Problem[] {

@@ -1,7 +1,8 @@
 import test from 'ava';
-import { anyResource, can, isAdmin, only, subresource } from 'vapc';
+import { anyResource, can, cel, isAdmin, only, policy, subresource } from 'vapc';
 import { ConfigMap, Deployment, Pod, PodExec, Secret } from 'vapc/k8s';
 import { admit } from 'vapc/testing';
+import { compilePolicies } from '#compiler/language/index.js';
 import { compiled, oneLine, SPEC, Widget } from './support.js';
 
 const rules = { named: { check: ({ object }) => object.metadata.name !== 'x' } };
@@ -80,7 +81,7 @@ test('what rules share becomes a variable with the name that the author gave it'
     },
   });
   t.deepEqual(expressions(policy.variables), [
-    'workers: dyn(object.spec.containers) + object.spec.?initContainers.orValue([])',
+    'workers: object.spec.containers + dyn(object.spec.?initContainers.orValue([]))',
   ]);
   t.is(policy.rules[0].cel, 'variables.workers.all(c, size(c.name) < 9)');
   t.notRegex(policy.conditions[0].cel, /variables/);
@@ -172,7 +173,20 @@ const MISTAKES = [
 ];
 
 for (const [spec, message] of MISTAKES) {
-  test(`refuses a definition: ${message.source}`, (t) => {
-    t.throws(() => compiled({ rules, ...spec }), { message });
+  test(`refuses a definition: ${message.source}`, async (t) => {
+    const definition = policy({ name: 'test', resources: [Widget], rules, ...spec });
+    await t.throwsAsync(compilePolicies([definition], { kubernetes: '1.30' }), { message });
   });
 }
+
+test('raw CEL is emitted as written, whatever other rules read', (t) => {
+  const policy = compiled({
+    rules: {
+      lowered: { check: ({ object }) => (object.spec.owner?.in ?? 1) > 0 && (object.spec.limit ?? 1) > 0 },
+      raw: {
+        check: ({ object }) => object.spec.tags.every((x) => cel`object.spec.limit == 1 && ['a'].all(x, x != ${x})`),
+      },
+    },
+  });
+  t.is(policy.rules[1].cel, `object.spec.tags.all(x, object.spec.limit == 1 && ['a'].all(x2, x2 != x))`);
+});

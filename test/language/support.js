@@ -5,7 +5,9 @@ import { LazyVariables } from '#compiler/cel/runtime/lazy-variables.js';
 import { CelError } from '#compiler/cel/runtime/value.js';
 import { renderDiagnostic } from '#compiler/diagnostics/render.js';
 import { parseJson } from '#compiler/input/json.js';
-import { compilePolicies } from '#compiler/language/index.js';
+import { compilePolicy } from '#compiler/language/compile.js';
+import { Captures } from '#compiler/language/load/captures.js';
+import { shapesOf } from '#compiler/language/shapes.js';
 import { readFileSync } from 'node:fs';
 
 const [string, integer, number, boolean] = ['string', 'integer', 'number', 'boolean'].map((type) => ({ type }));
@@ -54,7 +56,8 @@ export const Widget = resource({
 export const SPEC = { name: 'a', count: 1, ratio: 0.5, on: true, tags: [], sizes: [], ports: [], labels: {} };
 
 export function compiled(spec, kubernetes = '1.30') {
-  return compilePolicies([policy({ name: 'test', resources: [Widget], ...spec })], { kubernetes })[0];
+  const definition = policy({ name: 'test', resources: [Widget], ...spec });
+  return compilePolicy(definition, { kubernetes, captures: new Captures(), shapes: shapesOf(definition) });
 }
 
 /** CEL on one line. */

@@ -3,7 +3,7 @@ import { CompileError } from '../../cel/compile-error.js';
 import { admissionEnvironment } from '../../cel/environment.js';
 import { parse } from '../../cel/parse.js';
 import { DYN, type Type as CelType } from '../../cel/types.js';
-import { fillTemplate, holeName, templateText } from '../ir/template.js';
+import { holeName, sealed, templateText } from '../ir/template.js';
 import { ANY, BOOL, DOUBLE, INT, listOf, mapOf, STRING, type Type } from '../ir/type.js';
 import type { Lowering } from '../lower/lowering.js';
 import { requireTerm } from '../lower/terms.js';
@@ -20,11 +20,11 @@ export function rawCel(cx: Lowering, strings: Value = UNDEFINED, ...values: Valu
     variables: new Map([...variables, ...values.map((_, i) => [holeName(i), DYN] as const)]),
   };
   try {
-    const parsed = parse(templateText(pieces.map((piece) => piece.replace(/\\(`|\$(?=\{))/g, '$1'))));
-    const type = typeOfCel(check(parsed, environment).type);
+    const text = templateText(pieces.map((piece) => piece.replace(/\\(`|\$(?=\{))/g, '$1')));
+    const type = typeOfCel(check(parse(text), environment).type);
     return term(
-      fillTemplate(
-        parsed,
+      sealed(
+        text,
         values.map((value) => requireTerm(cx, value).expr),
       ),
       type,

@@ -10,7 +10,7 @@ import { requireTerm, withOperands } from '../lower/terms.js';
 import { textOf } from '../lower/text.js';
 import { boolean, isKnown, item, known, sequence, term, UNDEFINED, type Known, type Value } from '../lower/value.js';
 import { parseRegex, toRe2, type RegexUse } from './regex-syntax.js';
-import { methodTable } from './table.js';
+import { methodTable, type Method } from './table.js';
 
 /** A class with more characters than this is not written out as one `replace` each. */
 const LARGEST_CLASS = 16;
@@ -98,20 +98,24 @@ export function replacedByRegex(cx: Lowering, text: Expr, regex: RegExp, replace
   return ir.conditional(matches(cx, text, regex), replaced, text);
 }
 
-function onText(cx: Lowering, regex: Known, text: Value, apply: (text: Expr, regex: RegExp) => Value): Value {
-  const pattern = regex.value as RegExp;
-  if (pattern.global && regex.label !== undefined) {
-    cx.refuse(refusals.mutation('with the flag `g` this changes where the next search starts', 'drop the `g`'));
-  }
-  const once = new RegExp(pattern.source, pattern.flags.replace('g', ''));
-  return withOperands(cx, [text], ([leaf]) => apply(requireTerm(cx, textOf(cx, leaf!)).expr, once));
+/** A method that takes one text. */
+function onText(native: 'test' | 'exec', lower: (cx: Lowering, text: Expr, regex: RegExp) => Value): Method<Known> {
+  return (cx, { value, label }, text = UNDEFINED) => {
+    const { source, flags, global } = value as RegExp;
+    if (global && label !== undefined) {
+      cx.refuse(refusals.mutation('with the flag `g` this changes where the next search starts', 'drop the `g`'));
+    }
+    const regex = (): RegExp => new RegExp(source, flags.replace('g', ''));
+    return withOperands(cx, [text], ([leaf]) => {
+      const subject = textOf(cx, leaf!);
+      return isKnown(subject)
+        ? known(regex()[native](subject.value as string))
+        : lower(cx, requireTerm(cx, subject).expr, regex());
+    });
+  };
 }
 
 export const regexMethods = methodTable<Known>({
-  test: (cx, regex, text = UNDEFINED) =>
-    onText(cx, regex, text, (subject, pattern) => {
-      const constant = ir.textOf(subject);
-      return constant === undefined ? boolean(matches(cx, subject, pattern)) : known(pattern.test(constant));
-    }),
-  exec: (cx, regex, text = UNDEFINED) => onText(cx, regex, text, (subject, pattern) => matched(cx, subject, pattern)),
+  test: onText('test', (cx, text, regex) => boolean(matches(cx, text, regex))),
+  exec: onText('exec', matched),
 });

@@ -1,9 +1,12 @@
 /** The shape of a kind that was declared by hand, read from the `T` of its `resource<T>()` call. */
-import { ts } from 'ts-morph';
+import type { ts } from 'ts-morph';
 import type { Resource } from '../../api/resource.js';
 import type { Field, ObjectShape, Shape } from '../../schema/shape.js';
 import { placeOfCall } from '../load/scripts.js';
+import { tsMorph } from '../load/typescript.js';
 import { anyObjectShape } from '../shapes.js';
+
+const flag = (): typeof ts.TypeFlags => tsMorph().ts.TypeFlags;
 
 const ANY: Shape = { kind: 'any' };
 const DEEPEST = 24;
@@ -28,9 +31,9 @@ function declaredAt(site: NonNullable<Resource['declaredAt']>[number], program: 
   const checker = program.getTypeChecker();
   const search = (node: ts.Node): ts.Type | undefined => {
     if (position < node.pos || position >= node.end) return undefined;
-    const inner = ts.forEachChild(node, search);
+    const inner = tsMorph().ts.forEachChild(node, search);
     const marker =
-      ts.isCallExpression(node) &&
+      tsMorph().ts.isCallExpression(node) &&
       checker
         .getTypeAtLocation(node)
         .getProperties()
@@ -50,7 +53,7 @@ class Reader {
   constructor(private readonly checker: ts.TypeChecker) {}
 
   shapeOf(type: ts.Type): Shape {
-    const members = membersOf(type).filter(({ flags }) => !(flags & (ts.TypeFlags.Null | ts.TypeFlags.Undefined)));
+    const members = membersOf(type).filter(({ flags }) => !(flags & (flag().Null | flag().Undefined)));
     const started = members.length === 1 ? this.objects.get(members[0]!) : undefined;
     if (started) return started;
     if (this.around.length > DEEPEST || this.around.includes(type) || members.length === 0) return ANY;
@@ -67,15 +70,15 @@ class Reader {
   private shapeOfMember(type: ts.Type): Shape {
     const has = (flags: ts.TypeFlags): boolean =>
       (type.isIntersection() ? type.types : [type]).some((part) => part.flags & flags);
-    if (has(ts.TypeFlags.StringLike)) return { kind: 'string' };
-    if (has(ts.TypeFlags.BooleanLike)) return { kind: 'bool' };
-    if (has(ts.TypeFlags.NumberLike)) {
+    if (has(flag().StringLike)) return { kind: 'string' };
+    if (has(flag().BooleanLike)) return { kind: 'bool' };
+    if (has(flag().NumberLike)) {
       const isInt = type.isNumberLiteral()
         ? Number.isInteger(type.value)
         : type.getProperties().some(({ name }) => name.startsWith('__@INT'));
       return { kind: isInt ? 'int' : 'number' };
     }
-    if (!has(ts.TypeFlags.Object) || this.checker.isTupleType(type)) return ANY;
+    if (!has(flag().Object) || this.checker.isTupleType(type)) return ANY;
     const items = this.checker.isArrayType(type) && type.getNumberIndexType();
     if (items) return { kind: 'list', items: this.shapeOf(items), nullableItems: isNullable(items) };
     const values = type.getProperties().length === 0 && type.getStringIndexType();
@@ -92,9 +95,9 @@ class Reader {
     for (const property of type.getProperties()) {
       const declared = this.checker.getTypeOfSymbol(property);
       const mayBeAbsent = membersOf(declared).some(
-        ({ flags }) => flags & (ts.TypeFlags.Undefined | ts.TypeFlags.Any | ts.TypeFlags.Unknown),
+        ({ flags }) => flags & (flag().Undefined | flag().Any | flag().Unknown),
       );
-      const required = !mayBeAbsent && !(property.flags & ts.SymbolFlags.Optional);
+      const required = !mayBeAbsent && !(property.flags & tsMorph().ts.SymbolFlags.Optional);
       fields.set(property.name, { shape: this.shapeOf(declared), required, nullable: isNullable(declared) });
     }
     return shape;
@@ -102,7 +105,7 @@ class Reader {
 }
 
 const membersOf = (type: ts.Type): readonly ts.Type[] => (type.isUnion() ? type.types : [type]);
-const isNullable = (type: ts.Type): boolean => membersOf(type).some(({ flags }) => flags & ts.TypeFlags.Null);
+const isNullable = (type: ts.Type): boolean => membersOf(type).some(({ flags }) => flags & flag().Null);
 
 /** One shape that each of several objects fits. */
 function merged(objects: readonly ObjectShape[]): Shape {

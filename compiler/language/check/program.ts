@@ -1,69 +1,138 @@
 /** TypeScript's own check of the policy files. It only reports the author's type errors, and tells declared types. */
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { createRequire } from 'node:module';
-import { Project, ts } from 'ts-morph';
+import { dirname, join } from 'node:path';
+import type { Project, ts } from 'ts-morph';
 import type { Problem } from '../../diagnostics/diagnostic.js';
 import { readText } from '../../input/text.js';
 import { installedPath } from '../../values/installation.js';
 import { spanIn } from '../load/transpile.js';
+import { tsMorph } from '../load/typescript.js';
+
+export type Program = ts.Program;
 
 /** The options of a project's tsconfig.json that make the check stricter, and that the build follows as the editor does. */
 const FOLLOWED = ['noUncheckedIndexedAccess', 'exactOptionalPropertyTypes', 'noPropertyAccessFromIndexSignature'];
 
 /** Node's types take longer to read than all the rest, so they are read only if a file may use them. */
 const USES_NODE =
-  /\b(import\.meta|process|Buffer|console|URL\b(?<!isURL)|require|__dirname|fetch|structuredClone|TextDecoder|TextEncoder|atob|btoa|setTimeout|performance|crypto)\b|['"](node:|fs['"/]|path['"]|url['"]|os['"])/;
+  /\b(import\.meta|(process|Buffer|console|performance|crypto)\.|new (URL|Text(De|En)coder)|__dirname|(require|fetch|structuredClone|atob|btoa|setTimeout)\()|['"](node:|(fs|path|url|os|util|crypto|child_process)['"/])/;
 
-/** @param sources The text of each file to check, by its path. */
-export function createProgram(sources: ReadonlyMap<string, string>): ts.Program {
-  const files = [...sources].filter(([file]) => /\.[cm]?ts$/.test(file));
+const NODE_TYPES = dirname(createRequire(import.meta.url).resolve('@types/node/package.json'));
+
+/** All that the check depends on beside the files themselves. */
+export function settingsOf(
+  roots: readonly string[],
+  sources: ReadonlyMap<string, string>,
+): { config?: string; usesNode: boolean } {
+  const usesNode = roots.some((file) => USES_NODE.test(sources.get(file)!));
+  for (let directory = roots[0] ?? '/'; directory !== dirname(directory); directory = dirname(directory)) {
+    const file = join(dirname(directory), 'tsconfig.json');
+    if (existsSync(file)) return { config: readText(file), usesNode };
+  }
+  return { usesNode };
+}
+
+/** A program of `files` and what they import, with the settings of the project that `roots` make up. */
+export function createProgram(
+  files: readonly string[],
+  roots: readonly string[],
+  sources: ReadonlyMap<string, string>,
+): Program {
+  const { ts } = tsMorph();
+  const { config = '{}', usesNode } = settingsOf(roots, sources);
+  const given = (
+    ts.parseConfigFileTextToJson('tsconfig.json', config).config as
+      { compilerOptions?: Record<string, unknown> } | undefined
+  )?.compilerOptions;
   const declarations = (path: string): string[] => [installedPath(`dist/${path}/index.d.ts`)];
-  const project = new Project({
-    skipFileDependencyResolution: true,
-    compilerOptions: {
-      ...followedOptions(files[0]?.[0]),
-      strict: true,
-      noEmit: true,
-      skipLibCheck: true,
-      target: ts.ScriptTarget.ES2023,
-      lib: ['lib.es2023.d.ts'],
-      module: ts.ModuleKind.Preserve,
-      moduleResolution: ts.ModuleResolutionKind.Bundler,
-      moduleDetection: ts.ModuleDetectionKind.Force,
-      allowImportingTsExtensions: true,
-      allowJs: true,
-      maxNodeModuleJsDepth: 1,
-      types: files.some(([, text]) => USES_NODE.test(text)) ? ['node'] : [],
-      typeRoots: [join(dirname(createRequire(import.meta.url).resolve('@types/node/package.json')), '..')],
-      paths: {
-        vapc: declarations('compiler/api'),
-        'vapc/k8s': declarations('compiler/api/k8s'),
-        'vapc/*': declarations('compiler/*'),
-        'vapc/packs/*': declarations('policies/*'),
-      },
+  const options: ts.CompilerOptions = {
+    ...Object.fromEntries(FOLLOWED.map((name) => [name, given?.[name] === true])),
+    strict: true,
+    noEmit: true,
+    skipLibCheck: true,
+    target: ts.ScriptTarget.ES2023,
+    lib: ['lib.es2023.d.ts'],
+    module: ts.ModuleKind.Preserve,
+    moduleResolution: ts.ModuleResolutionKind.Bundler,
+    moduleDetection: ts.ModuleDetectionKind.Force,
+    allowImportingTsExtensions: true,
+    allowJs: true,
+    maxNodeModuleJsDepth: 1,
+    types: usesNode ? ['node'] : [],
+    typeRoots: [dirname(NODE_TYPES)],
+    paths: {
+      vapc: declarations('compiler/api'),
+      'vapc/k8s': declarations('compiler/api/k8s'),
+      'vapc/*': declarations('compiler/*'),
+      'vapc/packs/*': declarations('policies/*'),
     },
-  });
-  for (const [file, text] of files) project.createSourceFile(file, text, { overwrite: true });
-  return project.getProgram().compilerObject;
+  };
+  return ts.createProgram(files, options, hostFor(sources));
 }
 
-function followedOptions(file: string | undefined): ts.CompilerOptions {
-  const config = file && ts.findConfigFile(dirname(file), (path) => existsSync(path));
-  const { compilerOptions = {} } = (
-    config ? (ts.readConfigFile(config, (path) => readText(path)).config ?? {}) : {}
-  ) as { compilerOptions?: Record<string, unknown> };
-  return Object.fromEntries(FOLLOWED.map((name) => [name, compilerOptions[name] === true]));
+/** Parsed files by their path, which a watching process keeps from one run to the next. */
+const parsed = new Map<string, ts.SourceFile>();
+let disk: ReturnType<Project['getModuleResolutionHost']> | undefined;
+
+/** ts-morph keeps TypeScript's own declarations in memory, under this folder. */
+const LIBRARY = '/node_modules/typescript/lib';
+
+function hostFor(sources: ReadonlyMap<string, string>): ts.CompilerHost {
+  const { ts, Project } = tsMorph();
+  const files = (disk ??= new Project().getModuleResolutionHost());
+  const readFile = (file: string): string | undefined => {
+    if (file.startsWith(LIBRARY)) return files.readFile(file);
+    return sources.get(file) ?? (existsSync(file) ? readText(file) : undefined);
+  };
+  return {
+    ...files,
+    readFile,
+    getSourceFile: (file, options) => {
+      const text = readFile(file);
+      if (text !== undefined && parsed.get(file)?.text !== text)
+        parsed.set(file, ts.createSourceFile(file, text, options));
+      return text === undefined ? undefined : parsed.get(file);
+    },
+    jsDocParsingMode: ts.JSDocParsingMode.ParseForTypeErrors,
+    getDefaultLibLocation: () => LIBRARY,
+    getDefaultLibFileName: () => `${LIBRARY}/lib.es2023.d.ts`,
+    getCurrentDirectory: () => process.cwd(),
+    getCanonicalFileName: (file) => file,
+    useCaseSensitiveFileNames: () => true,
+    getNewLine: () => '\n',
+    writeFile: () => undefined,
+  };
 }
 
-export function typeErrorsOf(program: ts.Program): Problem[] {
-  return program
-    .getRootFileNames()
-    .filter((file) => !file.includes('/node_modules/'))
+export function typeErrorsOf(program: Program, files: readonly string[]): Problem[] {
+  const { ts } = tsMorph();
+  return files
     .flatMap((file) => program.getSemanticDiagnostics(program.getSourceFile(file)))
     .map(({ file, start = 0, length = 1, messageText, code }) => ({
       id: 'type',
       message: `${ts.flattenDiagnosticMessageText(messageText, '\n')} (TS${code})`,
       span: file && spanIn(file, start, start + length),
     }));
+}
+
+/** `files` and all that they import, types too, but for the declarations that come with vapc. */
+export function dependenciesOf(program: Program, files: readonly string[]): string[] {
+  const { ts } = tsMorph();
+  const checker = program.getTypeChecker();
+  const isOwn = ({ fileName }: ts.SourceFile): boolean =>
+    [LIBRARY, NODE_TYPES, installedPath('dist/')].some((path) => fileName.startsWith(path));
+  const found = new Set(files.flatMap((file) => program.getSourceFile(file) ?? []));
+  for (const file of found) {
+    const imported = file.statements.flatMap((node) => {
+      const specifier = ts.isImportDeclaration(node) || ts.isExportDeclaration(node) ? node.moduleSpecifier : undefined;
+      return (specifier && checker.getSymbolAtLocation(specifier)?.declarations) ?? [];
+    });
+    // The rarer ways to import are not followed: such a file rests on every other.
+    const hasOthers = /\b(import|require)\s*\(|<reference/.test(file.text);
+    for (const other of hasOthers ? program.getSourceFiles() : imported.map((each) => each.getSourceFile())) {
+      if (!isOwn(other)) found.add(other);
+    }
+  }
+  return [...found].map(({ fileName }) => fileName);
 }

@@ -1,8 +1,8 @@
 import type { Expr } from '../../cel/ast.js';
 import { parse } from '../../cel/parse.js';
 import { mapChildren } from '../../cel/tree.js';
-import { identifier } from './build.js';
-import { freeNames, isLoopVariable, loopVariable, noted } from './node.js';
+import { call, identifier } from './build.js';
+import { freeNames, isLoopVariable, loopVariable, noted, rewrite } from './node.js';
 
 export function holeName(i: number): string {
   return `vapc_hole_${i}`;
@@ -14,7 +14,7 @@ export function templateText(pieces: readonly string[]): string {
 }
 
 /** Puts `values` into a parsed template, and numbers its loop variables so that they capture nothing. */
-export function fillTemplate(parsed: Expr, values: readonly Expr[]): Expr {
+function fillTemplate(parsed: Expr, values: readonly Expr[]): Expr {
   const depths = values.flatMap((value) => [...freeNames(value)].filter(isLoopVariable)).map((n) => Number(n.slice(1)));
   const holes = values.map((value, i): [string, Expr] => [holeName(i), value]);
   const fill = (expr: Expr, names: ReadonlyMap<string, Expr>, depth: number): Expr => {
@@ -31,4 +31,21 @@ export function fillTemplate(parsed: Expr, values: readonly Expr[]): Expr {
 /** IR from CEL text, for forms that are too long to build node by node. */
 export function template(pieces: TemplateStringsArray, ...values: Expr[]): Expr {
   return fillTemplate(parse(templateText(pieces.raw)), values);
+}
+
+const RAW = '#raw ';
+
+/** An author's own CEL, closed to every rewrite: these assume that reads are guarded, which it need not have done. */
+export function sealed(text: string, values: readonly Expr[]): Expr {
+  return call(RAW + text, ...values);
+}
+
+export function isSealed(expr: Expr): boolean {
+  return expr.kind === 'call' && expr.name.startsWith(RAW);
+}
+
+export function unsealed(root: Expr): Expr {
+  return rewrite(root, (expr) =>
+    expr.kind === 'call' && isSealed(expr) ? fillTemplate(parse(expr.name.slice(RAW.length)), expr.args) : expr,
+  );
 }

@@ -1,6 +1,7 @@
 /** What a policy's functions have captured, as it stood when `policy()` was called. */
 import { hostName } from './host.js';
 import { inspect, type AnyFunction, type Inspection } from './inspect.js';
+import { isOpaque } from './intrinsics.js';
 
 export interface Closure {
   readonly text: string;
@@ -44,16 +45,13 @@ export class Captures {
   private readonly contents = new WeakMap<object, unknown[]>();
   private readonly members = new WeakMap<object, Map<string, unknown>>();
 
-  /** @param isOpaque Tells the values that the compiler knows by their identity, and never looks into. */
-  constructor(private readonly isOpaque: (value: object) => boolean = () => false) {}
-
   /** Records all that can be reached from `root` and has not been recorded before. */
   record(root: unknown): void {
     const pending = [root];
     while (pending.length > 0) {
       const value = pending.pop();
       if (typeof value !== 'function' && (typeof value !== 'object' || value === null)) continue;
-      if (this.contents.has(value) || hostName(value) || isModule(value) || this.isOpaque(value)) continue;
+      if (this.contents.has(value) || hostName(value) || isModule(value) || isOpaque(value)) continue;
       const contents = typeof value === 'function' ? [] : contentsOf(value);
       this.contents.set(value, contents);
       for (const each of typeof value === 'function' ? this.recordClosure(value as AnyFunction) : contents) {

@@ -3,6 +3,7 @@ import { createRequire, isBuiltin } from 'node:module';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { runInThisContext } from 'node:vm';
+import { keyOf, type Cache } from '../../cache/cache.js';
 import { causeOf, PolicyError, VapcError, type Span } from '../../diagnostics/diagnostic.js';
 import { parseJson } from '../../input/json.js';
 import { readText } from '../../input/text.js';
@@ -21,7 +22,7 @@ export class Modules {
   private readonly started = new Map<string, Exports>();
   private readonly failures = new Map<string, unknown>();
 
-  constructor(private readonly toJavaScript: (file: string, source: string) => Transpiled = transpile) {}
+  constructor(private readonly cache?: Cache) {}
 
   /** Runs a module once. In a cycle of imports, the exports that it has so far are returned. */
   async import(file: string): Promise<Exports> {
@@ -49,7 +50,7 @@ export class Modules {
       return;
     }
 
-    const { code, map, imports } = this.toJavaScript(file, source);
+    const { code, map, imports } = this.transpiled(file, source);
     const dependencies = new Map<string, Exports>();
     for (const { specifier, span } of imports) dependencies.set(specifier, await this.follow(specifier, span));
     const parameters = {
@@ -65,6 +66,14 @@ export class Modules {
     const [wrapper, marker] = runInThisContext(wrapped, { filename: file, lineOffset: -1 }) as [Wrapper, Wrapper];
     registerScript(new Script(file, code, map), marker);
     await wrapper(...Object.values(parameters));
+  }
+
+  private transpiled(file: string, source: string): Transpiled {
+    const entry = [`module ${file}`, this.cache && keyOf(source)] as const;
+    const remembered = this.cache?.get<Transpiled>(...entry);
+    const result = remembered ?? transpile(file, source);
+    if (!remembered) this.cache?.set(...entry, result);
+    return result;
   }
 
   private async follow(specifier: string, span: Span): Promise<Exports> {

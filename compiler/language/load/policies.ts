@@ -1,8 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { isPolicy, POLICY_OBSERVER, type Policy } from '../../api/policy.js';
-import { cel } from '../../api/raw.js';
-import { wrapperSource } from '../../api/wrappers/source.js';
-import * as wrappers from '../../api/wrappers/index.js';
+import type { Cache } from '../../cache/cache.js';
 import { causeOf, InputError, PolicyError, type Diagnostic } from '../../diagnostics/diagnostic.js';
 import { Captures } from './captures.js';
 import { Modules, type Exports } from './modules.js';
@@ -15,12 +13,6 @@ export interface LoadedPolicies {
   readonly sources: ReadonlyMap<string, string>;
 }
 
-const INTRINSICS = new Set<unknown>([...Object.values(wrappers), ...Object.values(wrappers.format), cel]);
-
-export function newCaptures(): Captures {
-  return new Captures((value) => INTRINSICS.has(value) || wrapperSource(value) !== undefined);
-}
-
 /** One for each load that is under way. */
 const recording = new Set<Captures>();
 
@@ -28,13 +20,14 @@ function recordCaptures({ when, rules, auditAnnotations, invariants }: Policy): 
   for (const captures of recording) captures.record([when, rules, auditAnnotations, invariants]);
 }
 
-export async function importModule(file: string): Promise<Exports> {
-  return new Modules().import(realPathOf(file));
+export async function importModule(file: string, cache?: Cache): Promise<Exports> {
+  return new Modules(cache).import(realPathOf(file));
 }
 
 /** Runs each file. Its default export is a policy or an array of policies, and a file with none is a helper. */
-export async function loadPolicies(files: readonly string[], modules = new Modules()): Promise<LoadedPolicies> {
-  const captures = newCaptures();
+export async function loadPolicies(files: readonly string[], cache?: Cache): Promise<LoadedPolicies> {
+  const modules = new Modules(cache);
+  const captures = new Captures();
   const policies = new Set<Policy>();
   const failures = new Set<Diagnostic>();
   Reflect.set(globalThis, POLICY_OBSERVER, recordCaptures);

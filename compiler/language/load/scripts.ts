@@ -4,18 +4,25 @@ import { SourceMap, type SourceMapPayload } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { CallSite } from '../../api/call-site.js';
+import { keyOf } from '../../cache/cache.js';
 import type { Span } from '../../diagnostics/diagnostic.js';
 import { inspect, type AnyFunction, type Inspection } from './inspect.js';
 
 export class Script {
   private lineStarts?: number[];
   private map?: SourceMap;
+  private hash?: string;
 
   constructor(
     readonly file: string,
     readonly code: string,
     private readonly mapText?: string,
   ) {}
+
+  /** Changes whenever a place in the script could come to mean another place in its file. */
+  digest(): string {
+    return (this.hash ??= keyOf(this.file, this.code, this.mapText ?? '')!);
+  }
 
   /** The offset of a line and column, both counted from 0. */
   offsetOf(line: number, column: number): number {
@@ -30,7 +37,12 @@ export class Script {
   }
 
   private originOf(offset: number): [line: number, column: number] {
-    const line = this.starts().findLastIndex((start) => start <= offset);
+    let [line, after] = [0, this.starts().length];
+    while (after - line > 1) {
+      const middle = (line + after) >> 1;
+      if (this.starts()[middle]! <= offset) line = middle;
+      else after = middle;
+    }
     const column = offset - this.starts()[line]!;
     if (this.mapText === undefined) return [line + 1, column + 1];
     this.map ??= new SourceMap(JSON.parse(this.mapText) as SourceMapPayload);
@@ -58,6 +70,10 @@ export function registerScript(script: Script, marker: AnyFunction): void {
   byName.set(script.file, script);
 }
 
+export function scriptOf(location: Inspection['location']): Script | undefined {
+  return location && byId.get(location.scriptId);
+}
+
 export function placeOfCall({ script: name, line, column }: CallSite): Place | undefined {
   if (!byName.has(name)) byName.set(name, readScript(name));
   const script = byName.get(name);
@@ -67,7 +83,7 @@ export function placeOfCall({ script: name, line, column }: CallSite): Place | u
 /** Where a function's text begins, if it is in a script that vapc ran or that a known call came from. */
 export function placeOfFunction(text: string, location: Inspection['location']): Place | undefined {
   if (!location) return undefined;
-  const registered = byId.get(location.scriptId);
+  const registered = scriptOf(location);
   for (const script of registered ? [registered] : byName.values()) {
     if (!script) continue;
     const parameters = script.offsetOf(location.lineNumber, location.columnNumber);

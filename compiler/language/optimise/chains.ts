@@ -23,7 +23,8 @@ function factored(operator: '&&' | '||', given: readonly Expr[]): Expr {
   const links = (operand: Expr): readonly Expr[] => (mayBeShared(operand) ? [operand] : ir.operandsOf(operand, inner));
   const runs: (readonly Expr[])[][] = [];
   const originals: Expr[] = [];
-  for (const operand of given) {
+  for (const operand of given.filter((each) => ir.booleanOf(each) !== (operator === '&&'))) {
+    if (ir.booleanOf(operand) !== undefined) return operand;
     const run = runs.at(-1);
     if (run && same(run[0]![0]!, links(operand)[0]!)) run.push(links(operand));
     else originals[runs.push([links(operand)]) - 1] = operand;

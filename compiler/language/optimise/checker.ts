@@ -103,7 +103,7 @@ function loosened(expr: Expr): Expr {
     child.kind === 'identifier' && /^(sets|strings|format|ip|optional)$/.test(child.name);
   const skipsFirst = expr.kind === 'conditional' || (expr.kind === 'call' && expr.name === 'orValue');
   const open = children.slice(skipsFirst ? 1 : 0).filter((child) => !isDyn(child) && !isNamespace(child));
-  if (expr.kind === 'binary' && expr.operator === 'in') open.reverse();
+  if (expr.kind === 'binary' && (expr.operator === 'in' || expr.operator === '+')) open.reverse();
   const chosen = open.find((child) => child.kind !== 'literal') ?? open[0];
   return mapChildren(expr, (child) => (child === chosen ? loosenedOperand(child) : child));
 }

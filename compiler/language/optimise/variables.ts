@@ -14,6 +14,7 @@ import {
   type Notes,
 } from '../ir/node.js';
 import { isOptional } from '../ir/optional.js';
+import { isSealed } from '../ir/template.js';
 import { isShortTest, nameFor } from './variable-names.js';
 
 export interface Variable {
@@ -138,6 +139,7 @@ function canBeVariable(expr: Expr): boolean {
 }
 
 function givesWrapper(expr: Expr): boolean {
+  if (isSealed(expr)) return true; // It may give anything.
   if (expr.kind === 'call')
     return GIVES_WRAPPER.test(expr.name) || (expr.target?.kind === 'identifier' && expr.target.name === 'format');
   if (expr.kind === 'select') return expr.operand.kind === 'identifier' && expr.operand.name === 'authorizer';

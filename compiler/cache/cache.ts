@@ -25,7 +25,7 @@ export class Cache {
   private readonly directory: string;
 
   constructor(root: string) {
-    this.directory = join(root, 'node_modules/.cache/vapc/proof');
+    this.directory = join(root, 'node_modules/.cache/vapc');
   }
 
   get<T>(name: string, key: Key): T | undefined {

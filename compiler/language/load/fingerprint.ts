@@ -1,0 +1,80 @@
+/** A hash of all that lowering, or running, a policy's functions can read. */
+import { wrapperSource } from '../../api/wrappers/source.js';
+import type { Policy } from '../../api/policy.js';
+import { keyOf } from '../../cache/cache.js';
+import { contentsOf, isModule, type Captures } from './captures.js';
+import { hostName } from './host.js';
+import type { AnyFunction } from './inspect.js';
+import { intrinsicName, isOpaque } from './intrinsics.js';
+import { placeOfCall, scriptOf } from './scripts.js';
+
+const PLAIN_PROTOTYPES = new Set<unknown>([null, Object.prototype, Array.prototype, Map.prototype, Set.prototype]);
+
+export function fingerprintOf(policy: Policy, captures: Captures): string {
+  const pieces: string[] = [
+    policy.definedAt
+      .slice(0, 1)
+      .map((site) => `${placeOfCall(site)?.script.digest()} ${site.line} ${site.column}`)
+      .join(),
+  ];
+  const seen = new Map<unknown, number>();
+  // Fixtures have no part in lowering, and the calls that led to `policy()` include vapc's own.
+  const pending: unknown[] = [{ ...policy, fixtures: undefined, definedAt: undefined }];
+  while (pending.length > 0) {
+    const value = pending.pop();
+    if (Object(value) !== value) {
+      pieces.push(`${typeof value} ${Object.is(value, -0) ? '-0' : String(value)}`);
+    } else if (seen.has(value)) {
+      pieces.push(`again ${seen.get(value)}`);
+    } else {
+      seen.set(value, seen.size);
+      const [description, parts] = describe(value as object, captures);
+      pieces.push(`${description} ${parts.length}`);
+      for (const part of parts) pending.push(part);
+    }
+  }
+  return keyOf(JSON.stringify(pieces))!;
+}
+
+/** What tells an object from others, and the values that it holds. */
+function describe(value: object, captures: Captures): [string, unknown[]] {
+  if (hostName(value) !== undefined) return [`host ${hostName(value)}`, []];
+  if (isOpaque(value)) return ['vapc', [wrapperSource(value) ?? intrinsicName(value)]];
+  if (typeof value === 'function') return describeFunction(value as AnyFunction, captures);
+  if (isModule(value)) return ['module', Object.entries(value).flat()];
+  if (value instanceof RegExp || value instanceof Date)
+    return ['text', [value.constructor.name, JSON.stringify(value), String(value)]];
+  const prototype: unknown = Object.getPrototypeOf(value);
+  const contents = ArrayBuffer.isView(value)
+    ? [Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString('base64')]
+    : contentsOf(value);
+  const kind = `${Object.prototype.toString.call(value)} ${prototype === null} ${captures.wasMutated(value)}`;
+  return [kind, PLAIN_PROTOTYPES.has(prototype) ? contents : [prototype, ...contents]];
+}
+
+function describeFunction(fn: AnyFunction, captures: Captures): [string, unknown[]] {
+  const { text, inspection, variables, words } = captures.current(fn);
+  const { location, bound } = inspection;
+  const parts: unknown[] = [text, fn.name, bound, ...Object.entries(fn).flat()];
+  for (const [name, value] of variables) {
+    parts.push(name, captures.wasReassigned(fn, name, value));
+    if (Object(value) !== value || !isModule(value as object) || isUsedWhole(name, text)) {
+      parts.push(value);
+      continue;
+    }
+    for (const word of words) {
+      const member: unknown = Object.hasOwn(value as object, word) ? Reflect.get(value as object, word) : undefined;
+      if (member !== undefined) parts.push(word, member, captures.wasReassigned(value as object, word, member));
+    }
+  }
+  for (const word of words) {
+    const global = variables.has(word) ? undefined : Object.getOwnPropertyDescriptor(globalThis, word);
+    if (global?.enumerable) parts.push(word, global.value);
+  }
+  return [`function ${scriptOf(location)?.digest()} ${location?.lineNumber} ${location?.columnNumber}`, parts];
+}
+
+/** Whether a module is used in another way than `module.member`, so that any of its members may be read. */
+function isUsedWhole(name: string, text: string): boolean {
+  return new RegExp(String.raw`(?<![\w$.])${name.replaceAll('$', '\\$')}(?![\w$]|\.\w)`).test(text);
+}

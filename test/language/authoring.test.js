@@ -1,0 +1,35 @@
+import test from 'ava';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { compileFiles } from '#compiler/language/index.js';
+import { codeBlocks } from '../support/docs.js';
+import { makeProject, vapc } from '../support/project.js';
+import { oneLine } from './support.js';
+
+/** The blocks of a page that begin with the name of their file. */
+function filesOf(page) {
+  const named = codeBlocks(page).map(({ code }) => [/^(?:\/\/|#) ([\w/.-]+)\n/.exec(code)?.[1], code]);
+  return Object.fromEntries(named.filter(([name]) => name));
+}
+
+test('the examples of the authoring page compile', async (t) => {
+  const files = filesOf('docs/authoring.md');
+  const directory = makeProject(t, files);
+  const [pods, replicas] = await compileFiles(
+    Object.keys(files).map((name) => join(directory, name)),
+    { kubernetes: '1.30' },
+  );
+  t.like(pods.manifest.spec, { variables: [{ name: 'containers' }], matchConditions: [{ name: 'notANode' }] });
+  t.regex(oneLine(replicas.rules[0].cel), /^object\.spec\.replicas <= params\.spec\.replicas \|\| /);
+  t.is(replicas.rules[0].message.cel, `'at most ' + string(params.spec.replicas) + ' replicas'`);
+});
+
+test("the README's rule builds, and becomes the CEL that it shows", async (t) => {
+  const { 'emitted/our-hosts.yaml': shown, ...files } = filesOf('README.md');
+  const cwd = makeProject(t, files);
+  const { code, stderr } = await vapc(['build'], { cwd });
+  t.is(code, 0, stderr);
+  const unindented = (text) => text.replace(/^ +/gm, '');
+  const emitted = await readFile(join(cwd, 'emitted/our-hosts.yaml'), 'utf8');
+  t.true(unindented(emitted).includes(unindented(shown.replace(/^.*\n/, ''))), emitted);
+});

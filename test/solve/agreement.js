@@ -58,6 +58,9 @@ const VALUES = [
   ],
   ...[
     'V.lowerAscii()',
+    'V.substring(1)',
+    'V.substring(1, 2)',
+    'V.indexOf(V)',
     "V.split('/')",
     "V.split('/')[1]",
     'V.?K.optMap(x, V).orValue(V)',

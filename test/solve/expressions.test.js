@@ -42,6 +42,15 @@ const CASES = {
     ["object.s.split(':').size() == 2", "object.s.contains(':')", 'looser'],
     ["object.metadata.name + '-x' == 'a-x'", "object.metadata.name == 'a'", 'equivalent'],
     ["object.s.startsWith(object.t + '/')", 'object.s.startsWith(object.t)', 'looser'],
+    ["object.s.substring(0, 2) == 'ab'", "object.s.startsWith('ab')", 'equivalent'],
+    ["object.metadata.name.indexOf('x') >= 0", "object.metadata.name.contains('x')", 'equivalent'],
+    ["object.s.indexOf('x') >= 0", "object.s.contains('x')", 'stricter'],
+    [
+      'size(object.metadata.name) + size(request.namespace) <= 63',
+      'size(object.metadata.name) <= 63',
+      'looser',
+      { on: PODS },
+    ],
     ["object.metadata.name < 'm'", "object.metadata.name <= 'm'", 'looser'],
   ],
   'lists and maps': [
@@ -50,6 +59,12 @@ const CASES = {
     ['size(object.metadata.labels) <= 40', 'size(object.metadata.labels) < 40', 'stricter'],
     ['object.l.filter(x, x == 1).size() <= 7', 'object.l.filter(x, x == 1).size() <= 4', 'stricter'],
     ["!['a', 'b', 'c', 'd', 'e'].all(x, x in object.l)", 'has(object.l) && !("a" in object.l && false)', 'looser'],
+    [
+      'object.spec.containers.map(c, size(c.name)).sum() <= 5',
+      'object.spec.containers.all(c, size(c.name) <= 5)',
+      'looser',
+      { on: PODS },
+    ],
     ["object.l[3] == 'a'", "object.l[4] == 'a'", 'both'],
     [
       "object.metadata.labels.all(k, k != 'a')",

@@ -11,6 +11,8 @@ import { ERROR, listValue, only, typeOfForm, union, type Form, type Value } from
 
 /** These fail on no arguments of the right types. */
 const TOTAL = /^(trim|replace|split|string|isURL|strings\.quote|get(Scheme|Host|Hostname|Port|EscapedPath)|validate)$/;
+/** To these, one list or map among the items is as good as another. */
+const FLAT = /^(sum|isSorted|join)$/;
 const MOST_SPELLINGS = 600;
 
 interface Spelling {
@@ -72,7 +74,10 @@ function spellingsOf(form: Form, name: string): Spelling[] {
   const items = form.list.items('read').map(({ when, value }): Spelling[] => [
     { when: not(when), parts: [] },
     ...value.flatMap((each) =>
-      spellingsOf(each, name).map((s) => ({
+      (FLAT.test(name) && (each.kind === 'list' || each.kind === 'map')
+        ? [{ when: TRUE, parts: ['[]'] }]
+        : spellingsOf(each, name)
+      ).map((s) => ({
         when: and(when, each.when, s.when),
         parts: ['dyn(', ...s.parts, '), '],
       })),

@@ -9,7 +9,7 @@ import { always, choose, eachCase, ERROR, isDefined, isFalse, isTrue, only, opti
 import { union } from './value.js';
 import type { Dictionary, Entry, Form, Item, List, Purpose, Scalar, Value } from './value.js';
 
-export const DEEPEST = 32;
+const DEEPEST = 32;
 
 export function weightOf({ when, repeats = integer(0) }: Pick<Item, 'when' | 'repeats'>): Term {
   return ite(when, sum([integer(1), repeats]), integer(0));
@@ -117,7 +117,7 @@ export const areEqual = (a: Value, b: Value): Term => isTrue(equals(a, b));
 /** Inside a list or map, only a comparison that is false counts against equality. */
 const doNotDiffer = (a: Value, b: Value, depth: number): Term => not(isFalse(equals(a, b, depth)));
 
-export function isNumber(form: Form): form is Form & { kind: 'int' | 'double'; term: Term } {
+function isNumber(form: Form): form is Form & { kind: 'int' | 'double'; term: Term } {
   return form.kind === 'int' || form.kind === 'double';
 }
 

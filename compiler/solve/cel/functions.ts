@@ -1,13 +1,15 @@
 /** The functions that are encoded exactly. Each gets one form of each argument; undefined leaves it to a formula. */
+import { INT } from '../../cel/types.js';
 import { atMost, equal, integer, ite, less, sum, toReal } from '../logic/arithmetic.js';
 import { and, every, implies, not, some } from '../logic/boolean.js';
 import { constant, FALSE, isConstant, type Term } from '../logic/term.js';
 import { wildcard } from '../text/language.js';
 import { concat, contains, endsWith, is, isIn, isPattern, lengthOf, matches } from '../text/terms.js';
 import { startsWith, textOf } from '../text/terms.js';
-import { lowerAscii, pieceOf, upperAscii } from '../text/transducers.js';
-import { countOf, entriesOf, isMember, itemAt } from './collections.js';
-import { measureOf, succeeds } from './formulas.js';
+import { lowerAscii, pieceOf, sliceOf, upperAscii } from '../text/transducers.js';
+import { areEqual, countOf, entriesOf, isMember, itemAt, positionsOf } from './collections.js';
+import { measureOf, scalarOf, succeeds } from './formulas.js';
+import { operate } from './operators.js';
 import type { Footprint } from './usage.js';
 import { always, choose, eachCase, ERROR, isDefined, isTrue, listValue, only, optional, scalar } from './value.js';
 import { typeOfForm, type Form, type Item, type List, type Value } from './value.js';
@@ -91,6 +93,33 @@ const split: Encoding = (args, footprint) =>
     return piecesList(has, (index) => scalar(pieceOf(text, separator, index)), footprint);
   })(args, footprint);
 
+const substring: Encoding = ([text, ...limits]) => {
+  const known = limits.flatMap((limit) =>
+    limit.kind === 'int' && isConstant(limit.term) ? Number(limit.term.value) : [],
+  );
+  const [start, end] = known;
+  if (text!.kind !== 'string' || start === undefined || known.length < limits.length) return undefined;
+  if (start < 0 || start > (end ?? start)) return ERROR;
+  return only(atMost(integer(end ?? start), lengthOf(text!.term)), scalar(sliceOf(text!.term, start, end)));
+};
+
+/** In a string, it is exact whether the part is there and whether it comes first. */
+const indexOf: Encoding = ([whole, part, offset]) => {
+  if (whole!.kind === 'list' && !offset) {
+    for (const source of whole!.list.sources) source.isTallied = true;
+    const items = whole!.list.items('read');
+    const positions = positionsOf(whole!.list, items);
+    const orLater = (later: Term, { when, value }: Item, i: number): Term =>
+      ite(and(when, areEqual(value, always(part!))), positions[i]!, later);
+    return scalar(items.reduceRight(orLater, integer(-1)), whole!.list.sources);
+  }
+  if (whole!.kind !== 'string' || part!.kind !== 'string' || offset) return undefined;
+  const [text, sought] = [whole!.term, part!.term];
+  const index = scalarOf([text, '.indexOf(', sought, ')'], INT);
+  const later = ite(contains(text, sought), ite(less(index, integer(1)), integer(1), index), integer(-1));
+  return scalar(ite(startsWith(text, sought), integer(0), later));
+};
+
 export const FUNCTIONS: Readonly<Record<string, Encoding>> = {
   size: ([form]) => size(form!),
   dyn: ([form]) => always(form!),
@@ -110,6 +139,8 @@ export const FUNCTIONS: Readonly<Record<string, Encoding>> = {
   lowerAscii: onTexts((text) => scalar(lowerAscii(text))),
   upperAscii: onTexts((text) => scalar(upperAscii(text))),
   split,
+  substring,
+  indexOf,
   join([list, separator = { kind: 'string', term: constant('') }]) {
     const items = list!.kind === 'list' ? list!.list.items('read') : undefined;
     if (separator.kind !== 'string' || !items?.every(({ when }) => isConstant(when))) return undefined;
@@ -138,13 +169,17 @@ export const FUNCTIONS: Readonly<Record<string, Encoding>> = {
   'sets.equivalent': onLists((a, b) => scalar(and(includesAll(a, b), includesAll(b, a)))),
   'sets.intersects': onLists((a, b) => scalar(some(memberships(a, b).map(({ when, isIn }) => and(when, isIn))))),
   sum([form]) {
-    const items = form!.kind === 'list' ? form!.list.items('read') : undefined;
-    const terms = items?.map(({ when, value: [first, other], repeats }) =>
-      first?.kind === 'int' && !other && !repeats ? ite(when, first.term, integer(0)) : undefined,
-    );
-    // The total of up to 32-bit integers cannot overflow.
-    const isSmall = items?.every(({ value: [first] }) => first?.kind === 'int' && isNarrow(first.term));
-    return isSmall && terms?.every((term) => term !== undefined) ? scalar(sum(terms)) : undefined;
+    if (form!.kind !== 'list') return undefined;
+    const items = form!.list.items('read');
+    if (items.some(({ value, repeats }) => repeats || value.some(({ kind }) => kind !== 'int'))) return undefined;
+    for (const source of form!.list.sources) source.isTallied = true;
+    const add = (total: Value, { when, value }: Item): Value =>
+      choose(
+        when,
+        eachCase([total, value], (a, b) => operate('+', a, b)!),
+        total,
+      );
+    return items.reduce(add, scalar(integer(0)));
   },
 
   isQuantity: parses('quantity'),
@@ -155,7 +190,3 @@ export const FUNCTIONS: Readonly<Record<string, Encoding>> = {
   isGreaterThan: onMeasures((a, b) => less(b, a)),
   compareTo: onMeasures((a, b) => ite(less(a, b), integer(-1), ite(atMost(a, b), integer(0), integer(1)))),
 };
-
-function isNarrow({ unknown }: Term): boolean {
-  return (unknown?.range?.[1] ?? 2n ** 63n) < 2n ** 32n;
-}

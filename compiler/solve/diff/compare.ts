@@ -84,11 +84,16 @@ export async function compare(before: Subject, after: Subject, options: SolveOpt
   return { relation, newlyAllowed, newlyDenied, bound: summaryOf('never') };
 }
 
-/** The param objects that come with the policies are tried first. Where both have the same, any others could follow. */
+/** The param objects that are given are tried first. Unless they are what changed, any others could follow. */
 async function direction(admitting: Subject, denying: Subject, options: SolveOptions): Promise<Answer> {
-  const answer = await admitsMore(admitting, denying, options);
-  if (answer.status !== 'never' || !admitting.params || !isDeepStrictEqual(admitting.params, denying.params))
-    return answer;
+  const sides = [admitting, denying];
+  if (sides.every(({ params }) => params === undefined)) return admitsMore(admitting, denying, options);
+  const asGiven = (side: Subject): Subject => ({ ...side, params: side.params ?? [] });
+  const answer = await admitsMore(asGiven(admitting), asGiven(denying), options);
+  if (answer.status !== 'never') return answer;
+  if (sides.every(({ manifest }) => manifest.spec.paramKind) && !isDeepStrictEqual(admitting.params, denying.params)) {
+    return { ...answer, summary: `${answer.summary}, with the params that are given` };
+  }
   return admitsMore({ ...admitting, params: undefined }, { ...denying, params: undefined }, options);
 }
 

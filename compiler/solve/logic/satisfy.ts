@@ -5,6 +5,7 @@
  */
 import { assignTexts, independentParts } from '../text/assign.js';
 import { conflictsIn, factsAbout, groundFacts } from '../text/lemmas.js';
+import { lengthFacts } from '../text/terms.js';
 import { every, not } from './boolean.js';
 import { implicantOf, leavesOf } from './implicant.js';
 import { FALSE, isUninterpreted, substitution, subterms, TRUE, Unsupported } from './term.js';
@@ -49,7 +50,7 @@ class Search {
       for (const term of subterms([formula], seen)) if (term.operator?.axiom) required.push(term.operator.axiom(term));
     }
     this.required = required;
-    z3.assert(every([...this.required, ...factsAbout(this.required)]));
+    z3.assert(every([...this.required, ...factsAbout(this.required), ...lengthFacts(subterms(required))]));
   }
 
   run(): Model | undefined {
@@ -62,11 +63,11 @@ class Search {
       if (model) return model;
     }
     const functions = subterms(this.abandoned).filter((term) => isUninterpreted(term) && !term.operator!.language);
-    const names = [...new Set(functions.map(({ operator }) => `\`${operator!.name}\``))].slice(0, 3);
+    const names = [...new Set(functions.map(describeFunction))].slice(0, 3);
     throw new Unsupported(
       names.length > 0
         ? `the answer depends on ${names.join(', ')}, which the encoding does not cover exactly`
-        : 'the tests on strings are too intricate to decide',
+        : "no real values were found for Z3's models, nor a proof that there are none",
     );
   }
 
@@ -113,4 +114,13 @@ class Search {
     }
     this.doubted.add(guess);
   }
+}
+
+/** A formula's name has a hole for each argument, and those that are constant are filled in. */
+function describeFunction({ operator, args }: Term): string {
+  const filled = operator!.name.replace(/ succeeds$/, '').replace(/\bx(\d+)\b/g, (_, index: string) => {
+    const value = args[Number(index)]?.value;
+    return typeof value === 'string' ? `'${value}'` : String(value ?? 'x');
+  });
+  return `\`${filled}\``;
 }

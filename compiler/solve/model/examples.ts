@@ -1,4 +1,5 @@
 /** What a counterexample holds where nothing demands a value, so that it reads like a real object. */
+import { isDemanded, sampleOf } from '../../prove/generate/values.js';
 import type { Shape } from '../../schema/shape.js';
 import { cloneJson, setOwn, type Json, type JsonObject } from '../../values/json.js';
 import type { Language } from '../text/language.js';
@@ -54,35 +55,22 @@ export function realisticTexts(path: readonly Step[], format?: string): Language
 
 /** Lists that the server refuses to have empty. */
 export function isNeverEmpty(path: readonly Step[]): boolean {
-  return ['containers', 'verbs'].includes(path.at(-1) as string);
+  return ['containers', 'verbs', 'apiGroups', 'resources'].includes(path.at(-1) as string);
 }
 
 /** The least value of a shape. */
 export function exampleOf(shape: Shape, path: readonly Step[]): Json {
-  switch (shape.kind) {
-    case 'bool':
-      return false;
-    case 'int':
-      return shape.enum?.[0] ?? 1;
-    case 'number':
-    case 'intOrString':
-      return 1;
-    case 'string':
-      return shape.enum?.[0] ?? exampleText(path, shape.format).slice(0, shape.maxLength);
-    case 'list':
-      return isNeverEmpty(path) ? [exampleOf(shape.items, [...path, 0])] : [];
-    case 'object':
-      return unreadFields(shape, path, () => false);
-    default:
-      return {};
-  }
+  if (shape.kind === 'string') return shape.enum?.[0] ?? exampleText(path, shape.format).slice(0, shape.maxLength);
+  if (shape.kind === 'list') return isNeverEmpty(path) ? [exampleOf(shape.items, [...path, 0])] : [];
+  return shape.kind === 'object' ? unreadFields(shape, path, () => false) : sampleOf(shape);
 }
 
 /** The fields that an object has to have, of those that no expression reads. */
 export function unreadFields(shape: Shape, path: readonly Step[], isRead: (name: string) => boolean): JsonObject {
   const object: JsonObject = {};
-  for (const [name, field] of shape.kind === 'object' ? shape.fields : []) {
-    if (isRead(name) || !(field.required || name === 'image')) continue;
+  if (shape.kind !== 'object') return object;
+  for (const [name, field] of shape.fields) {
+    if (isRead(name) || !(field.required || isDemanded(shape, name))) continue;
     const value = field.default === undefined ? exampleOf(field.shape, [...path, name]) : cloneJson(field.default);
     setOwn(object, name, value);
   }

@@ -2,6 +2,7 @@
  * An unknown JSON value of some shape. Its parts are made when an expression first reads them, and every choice in it
  * is a free boolean, so that any values of its variables give a value of the shape.
  */
+import { isDemanded } from '../../prove/generate/values.js';
 import type { Field, ObjectShape, Shape } from '../../schema/shape.js';
 import { INT_RANGE } from '../cel/operators.js';
 import { MOST_REPEATS, type Usage } from '../cel/usage.js';
@@ -48,7 +49,7 @@ export function textVariable(path: readonly Step[], format?: string): Term {
 }
 
 /** One of the values. The first is taken unless something speaks against it. */
-export function oneOfValues(path: readonly Step[], aspect: string, values: readonly Value[]): Value {
+function oneOfValues(path: readonly Step[], aspect: string, values: readonly Value[]): Value {
   let isLeft = TRUE;
   return union(
     values.map((value, i) => {
@@ -198,6 +199,7 @@ export class InputMap extends InputCollection implements Dictionary {
     const place = { path: [...path, name], usage: inner, given: known as Given | undefined };
     const isThere = field.required || known ? TRUE : flag(place.path, 'present');
     const value = input(field.shape, place, field.nullable && !known);
+    if (this.shape.kind === 'object' && isDemanded(this.shape, name)) usage.footprint.preferences.push(isThere);
     // The server leaves out most strings that are empty.
     if (!field.required && this.shape.kind === 'object' && field.shape.kind === 'string' && !field.shape.enum) {
       usage.footprint.preferences.push(implies(isThere, not(is(textVariable(place.path, field.shape.format), ''))));

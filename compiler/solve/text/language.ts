@@ -10,6 +10,8 @@ export interface Language {
   /** The code points that may behave otherwise than the one before them. */
   readonly cuts: readonly number[];
   readonly start: number;
+  /** Set on the language of all texts up to this length. */
+  readonly upTo?: number;
   step(state: number, codePoint: number): number;
   accepts(state: number): boolean;
 }
@@ -84,11 +86,12 @@ export function wildcard(pieces: readonly string[]): Language {
 }
 
 export function ofLength(least: number, most: number): Language {
-  return languageOf<number>(`length ${least} to ${most}`, [], {
+  const language = languageOf<number>(`length ${least} to ${most}`, [], {
     start: most >= 0 && 0,
     step: (length) => length < most && length + 1,
     accepts: (length) => length >= least,
   });
+  return least === 0 ? { ...language, upTo: most } : language;
 }
 
 /** The texts that sort before `word`. */

@@ -152,6 +152,16 @@ function nonEmptyLength(length: Term): Term {
   );
 }
 
+/** Ties each length that is used as a number to the tests of that same length against constants. */
+export function lengthFacts(terms: readonly Term[]): Term[] {
+  const measured = new Set(terms.flatMap(({ operator, args }) => (operator === LENGTH ? args : [])));
+  return terms.flatMap((test) => {
+    const most = test.operator?.language?.upTo;
+    if (most === undefined || !measured.has(test.args[0]!)) return [];
+    return equal(test, atMost(sum([lengthOf(test.args[0]!), integer(1)]), integer(most + 1)));
+  });
+}
+
 export function lengthOf(term: Term): Term {
   if (isConstant(term)) return integer([...textOf(term)!].length);
   return term.operator === CONCAT ? sum(term.args.map(lengthOf)) : application(LENGTH, 'Int', [term]);

@@ -31,6 +31,21 @@ const ALPHABET = 'abcdefghijklmnopqrstuvwxyz';
 export const lowerAscii = caseChange('lowerAscii', ALPHABET.toUpperCase(), (letter) => letter.toLowerCase());
 export const upperAscii = caseChange('upperAscii', ALPHABET, (letter) => letter.toUpperCase());
 
+/** The code points from `start` up to `end`, as far as the text has them. */
+export function sliceOf(term: Term, start: number, end = Infinity): Term {
+  const name = `substring(${start}, ${end})`;
+  const preimage = (language: Language): Language =>
+    languageOf<[number, number]>(`${language.name} after ${name}`, language.cuts, {
+      start: [0, language.start],
+      step([at, state], point) {
+        if (at >= end) return language.accepts(state);
+        return at < start ? [at + 1, state] : [end === Infinity ? at : at + 1, language.step(state, point)];
+      },
+      accepts: ([, state]) => language.accepts(state),
+    });
+  return transducer(name, (text) => [...text].slice(start, end).join(''), preimage).build([term]);
+}
+
 /** `text.split(separator)[index]`, or the empty text if there is no such piece. The separator is not empty. */
 export function pieceOf(term: Term, separator: string, index: number): Term {
   const name = `split(${JSON.stringify(separator)})[${index}]`;

@@ -1,24 +1,21 @@
 /** Turns a generated request into a fixture to show: one that a server could send, and as small as it can be. */
 import type { AdmissionRequest } from '../../admission/review.js';
-import type { UserInfo } from '../../api/context.js';
-import { systemGroups, user } from '../../api/identities.js';
 import { VapcError } from '../../diagnostics/diagnostic.js';
 import { Bases } from '../../fixtures/bases.js';
-import { withValueAt } from '../../fixtures/changes.js';
 import { splitGrants } from '../../fixtures/grants.js';
-import { DEFAULT_IDENTITY } from '../../fixtures/identity.js';
 import { declaredKindsOf, Kinds } from '../../fixtures/kinds.js';
 import { expandRequest, fixtureParts } from '../../fixtures/short-form.js';
 import { fixtureDocument, fixtureText } from '../../fixtures/write.js';
-import { documentOf, valueAt, type Path } from '../../input/document.js';
+import { documentOf } from '../../input/document.js';
 import { builtinShape } from '../../schema/builtin.js';
 import { shapeOfResource } from '../../schema/resource-shape.js';
-import { isJsonObject, type Json, type JsonObject } from '../../values/json.js';
+import type { Json, JsonObject } from '../../values/json.js';
 import { isOnlyUpdated } from '../mutation/match-changes.js';
 import { evaluationsOf } from '../outcome.js';
 import type { Probe, Run, Trial } from '../trial.js';
 import { shapeFaultOf, targetIndexOf, typeFaultOf } from '../typing.js';
 import { isPossible } from './possible.js';
+import { shrink, SIDES } from './shrink.js';
 
 /** A fixture's text, with the request that it expands to and what the policy does with that. */
 export interface Witness {
@@ -30,13 +27,6 @@ export interface Witness {
 
 /** A finding that only unrealistic requests show is given up after so many. */
 export const MOST_TRIES_FOR_A_WITNESS = 20;
-const MOST_ATTEMPTS = 500;
-const SERVER_METADATA = ['uid', 'resourceVersion', 'creationTimestamp'];
-const SIDES = ['object', 'oldObject'] as const;
-
-/** What shapes call optional, and a server or a reader would miss. */
-const KEPT =
-  /^(apiVersion|kind|metadata|metadata\.(name|namespace))$|^spec\.(selector\b|template\.metadata($|\.labels))/;
 
 /**
  * The smallest fixture near `probe` of which `holds` is true, expecting what the policy now does.
@@ -49,64 +39,22 @@ export function witnessOf(
   holds: (run: Run, probe: Probe) => boolean,
 ): Witness | undefined {
   const kinds = new Kinds(declaredKindsOf(trial.policy), [...probe.cluster, ...probe.ownCluster]);
-  let attempts = 0;
-  const attempt = (candidate: Probe): Pick<Witness, 'probe' | 'run'> | undefined => {
-    const request = attempts++ < MOST_ATTEMPTS ? readBack(candidate.request, trial, kinds) : undefined;
-    if (!request) return undefined;
+  let shown: Pick<Witness, 'probe' | 'run'> | undefined;
+  const shows = (candidate: Probe): boolean => {
+    const request = readBack(candidate.request, trial, kinds);
+    if (!request) return false;
     const settled = { ...candidate, request };
     const run = trial.run(settled);
-    return holds(run, settled) && isRealistic(request, run, trial, kinds) ? { probe: settled, run } : undefined;
+    if (!holds(run, settled) || !isRealistic(request, run, trial, kinds)) return false;
+    shown = { probe: settled, run };
+    return true;
   };
-  let [best, shown] = [probe, attempt(probe)];
+  const { request, ownCluster } = shows(probe) ? shrink(probe, shows) : probe;
   if (!shown) return undefined;
 
-  const adopt = (changes: Partial<AdmissionRequest>, ownCluster = best.ownCluster): boolean => {
-    const candidate = { cluster: best.cluster, ownCluster, request: { ...best.request, ...changes } };
-    const result = attempt(candidate);
-    if (result) [best, shown] = [candidate, result];
-    return result !== undefined;
-  };
-  const without = (path: Path, sides: readonly (typeof SIDES)[number][]): boolean => {
-    const holding = sides.filter((side) => valueAt(best.request[side], path) !== undefined);
-    return (
-      holding.length > 0 &&
-      adopt(Object.fromEntries(holding.map((side) => [side, withValueAt(best.request[side], path, undefined)])))
-    );
-  };
-  const shrink = (side: (typeof SIDES)[number], path: Path): void => {
-    const value = valueAt(best.request[side], path);
-    const steps = Array.isArray(value) ? [...value.keys()].reverse() : isJsonObject(value) ? Object.keys(value) : [];
-    for (const inner of steps.map((step) => [...path, step])) {
-      const isGone =
-        !KEPT.test(inner.join('.')) &&
-        ((best.request.operation === 'UPDATE' && without(inner, SIDES)) || without(inner, [side]));
-      if (!isGone) shrink(side, inner);
-    }
-  };
-
-  for (const document of best.ownCluster)
-    adopt(
-      {},
-      best.ownCluster.filter((other) => other !== document),
-    );
-  simplerUsers(best.request.userInfo).some((userInfo) => adopt({ userInfo }));
-  adopt(
-    {},
-    best.ownCluster.map((document) => ({ ...document, value: withoutServerMetadata(document.value) })),
-  );
-  adopt({ dryRun: false, options: undefined });
-  if (best.request.operation === 'UPDATE' && !best.request.subResource)
-    adopt({ operation: 'CREATE', oldObject: null, options: undefined });
-  for (const side of SIDES) shrink(side, []);
-  const { can, rest: cluster } = splitGrants(
-    best.ownCluster.map(({ value }) => value as JsonObject),
-    best.request.userInfo?.username ?? '',
-  );
-  return {
-    ...shown,
-    name,
-    text: fixtureText({ name, request: best.request, outcome: shown.run.outcome, can, cluster }),
-  };
+  const objects = ownCluster.map(({ value }) => value as JsonObject);
+  const { can, rest: cluster } = splitGrants(objects, request.userInfo?.username ?? '');
+  return { ...shown, name, text: fixtureText({ name, request, outcome: shown.run.outcome, can, cluster }) };
 }
 
 /** The witness of the first request that has one. A request that was run before comes with its run. */
@@ -124,16 +72,6 @@ export function firstWitness(
     if (witness !== undefined || ++tries === MOST_TRIES_FOR_A_WITNESS) return witness;
   }
   return undefined;
-}
-
-/** Nobody in particular, or else the same user with the groups in the order that `as` gives. */
-function simplerUsers({ username = '', groups = [] }: AdmissionRequest['userInfo'] = {}): UserInfo[] {
-  const own = groups.filter((group) => group !== systemGroups.authenticated);
-  return [DEFAULT_IDENTITY, ...(own.includes(systemGroups.unauthenticated) ? [] : [user(username, { groups: own })])];
-}
-
-function withoutServerMetadata(object: Json): Json {
-  return SERVER_METADATA.reduce((rest, key) => withValueAt(rest, ['metadata', key], undefined) ?? rest, object);
 }
 
 function readBack(request: AdmissionRequest, { policy }: Trial, kinds: Kinds): AdmissionRequest | undefined {

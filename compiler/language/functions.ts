@@ -57,14 +57,12 @@ export function lowerFunctions(policy: Policy, { kubernetes, captures, shapes }:
         facts,
       });
       const plain = simplified(expr, facts);
-      const tidy = withOptionalChains(plain);
       // The text of a message that fails is replaced by the fallback, so no verdict hangs on it.
+      const decides = role === 'check' || role === 'condition';
       const errorsDeny = role === 'check' && failurePolicyOf(policy) === 'Fail';
-      const escaping = role === 'check' || role === 'condition' ? escapingThrows(tidy, throws, errorsDeny) : ir.FALSE;
-      const whole =
-        ir.booleanOf(escaping) === false
-          ? tidy
-          : withOptionalChains(simplified(guarded(plain, escaping, errorsDeny), facts));
+      const escaping = decides ? escapingThrows(plain, throws, errorsDeny) : ir.FALSE;
+      const exact = ir.booleanOf(escaping) === false ? plain : simplified(guarded(plain, escaping, errorsDeny), facts);
+      const whole = withOptionalChains(exact, decides && throws.length > 0);
       return { name, source, plain, expr: withCanonicalVariables(whole), mayThrow: throws.length > 0 };
     } catch (thrown) {
       // Code that is nested deeply enough overflows the stack, in any of these steps.

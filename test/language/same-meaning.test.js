@@ -192,3 +192,8 @@ test('strings count code points, and case changes are ASCII', (t) => {
   t.true(bothWays((s) => s.name.length === 1).inCel({ ...SPEC, name: '😀' }));
   t.true(bothWays((s) => s.name.toLowerCase() === 'Éa').inCel({ ...SPEC, name: 'ÉA' }));
 });
+
+test('a chain of `.?` does not swallow an asserted step', agrees, (s) => !(s.owner && s.owner.labels.a === 'b'), [
+  [{ owner: {} }, 'throws'],
+  [{ owner: { labels: {} } }, true],
+]);

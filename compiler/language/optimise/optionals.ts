@@ -2,17 +2,35 @@
 import type { Conditional, Expr, Logical } from '../../cel/ast.js';
 import { childrenOf, nodesOf } from '../../cel/tree.js';
 import * as ir from '../ir/build.js';
-import { inPlaceOf, isOutsideLoops, keyOf, noted, notesOf, rewrite, substitute } from '../ir/node.js';
-import { optionalFor } from '../ir/optional.js';
+import { inPlaceOf, isOutsideLoops, keyOf, noted, notesOf, rewrite, same, substitute } from '../ir/node.js';
+import { optionalFor, presenceOf } from '../ir/optional.js';
 
 /** No path is longer than this, so no run of guards is. */
 const LONGEST_RUN = 24;
 
-export function withOptionalChains(root: Expr): Expr {
-  // A conditional goes first, since it can only be rewritten while its condition is still a run of guards.
-  const defaults = rewrite(root, (expr) => (expr.kind === 'conditional' ? withDefault(expr) : expr));
+interface Setting {
+  /** The paths whose optional may become a variable. */
+  readonly named: ReadonlySet<number>;
+  readonly chainFor: typeof optionalFor;
+}
+
+/** @param keepsErrors Set where an unguarded step may find nothing, which within a chain would be no error. */
+export function withOptionalChains(root: Expr, keepsErrors: boolean): Expr {
   const named = new Set(nodesOf(root).flatMap((node) => (isShareable(node) ? [keyOf(node)] : [])));
-  return rewrite(defaults, (expr) => (expr.kind === 'logical' ? withShorterRuns(expr, named) : expr));
+  const chainFor: Setting['chainFor'] = (path, guards) =>
+    keepsErrors && !guardsEveryStep(path, guards) ? undefined : optionalFor(path, guards);
+  // A conditional goes first, since it can only be rewritten while its condition is still a run of guards.
+  const defaults = rewrite(root, (expr) => (expr.kind === 'conditional' ? withDefault(expr, chainFor) : expr));
+  return rewrite(defaults, (expr) => (expr.kind === 'logical' ? withShorterRuns(expr, { named, chainFor }) : expr));
+}
+
+/** Whether the guards are the tests for the last steps of `path`, one each. */
+function guardsEveryStep(path: Expr, guards: readonly Expr[]): boolean {
+  const [last, presence] = [guards.at(-1), presenceOf(path)];
+  return (
+    !last ||
+    (presence !== undefined && same(last, presence) && guardsEveryStep(childrenOf(path)[0]!, guards.slice(0, -1)))
+  );
 }
 
 /** A named entry of a map, such as a label, whose key would otherwise be written twice. */
@@ -22,51 +40,51 @@ function isShareable(path: Expr): boolean {
 
 const orValue = (optional: Expr, fallback: Expr): Expr => ir.method(optional, 'orValue', fallback);
 
-function withDefault(expr: Conditional): Expr {
+function withDefault(expr: Conditional, chainFor: Setting['chainFor']): Expr {
   const { condition, then, otherwise } = expr;
   const counted = ir.intOf(otherwise) === 0 && ir.argumentOf(then, 'size');
-  const sized = counted && optionalFor(counted, ir.operandsOf(condition, '&&'));
+  const sized = counted && chainFor(counted, ir.operandsOf(condition, '&&'));
   if (sized) return ir.size(orValue(sized, ir.list([])));
-  const present = optionalFor(then, ir.operandsOf(condition, '&&'));
+  const present = chainFor(then, ir.operandsOf(condition, '&&'));
   if (present) return orValue(present, otherwise);
-  const absent = optionalFor(otherwise, ir.operandsOf(ir.not(condition), '&&'));
+  const absent = chainFor(otherwise, ir.operandsOf(ir.not(condition), '&&'));
   return absent ? orValue(absent, then) : expr;
 }
 
-function withShorterRuns(chain: Logical, named: ReadonlySet<number>): Expr {
+function withShorterRuns(chain: Logical, setting: Setting): Expr {
   // An `||` of negated guards is the negation of an `&&` of them.
   const flip = (test: Expr): Expr => (chain.operator === '&&' ? test : ir.not(test));
   const rest = [...chain.operands];
   const kept: Expr[] = [];
   for (let last = rest.pop(); last; last = rest.pop()) {
     const guards = rest.slice(-LONGEST_RUN).map(flip);
-    const [length, merged] = longestMerge(guards, flip(last), named) ?? [0];
+    const [length, merged] = longestMerge(guards, flip(last), setting) ?? [0];
     rest.length -= length;
     kept.unshift(merged ? noted(flip(merged), { origin: notesOf(last).origin }) : last);
   }
   return ir.logical(chain.operator, kept);
 }
 
-function longestMerge(guards: readonly Expr[], test: Expr, named: ReadonlySet<number>): [number, Expr] | undefined {
+function longestMerge(guards: readonly Expr[], test: Expr, setting: Setting): [number, Expr] | undefined {
   for (let length = guards.length; length > 0; length--) {
-    const merged = mergedWith(guards.slice(-length), test, named);
+    const merged = mergedWith(guards.slice(-length), test, setting);
     if (merged) return [length, merged];
   }
   return undefined;
 }
 
-function mergedWith(guards: readonly Expr[], test: Expr, named: ReadonlySet<number>): Expr | undefined {
+function mergedWith(guards: readonly Expr[], test: Expr, { named, chainFor }: Setting): Expr | undefined {
   const tested = pathTestedBy(test);
   // One guard before a test is as short as a chain, and costs less.
   if (tested) {
-    const optional = guards.length > 1 || named.has(keyOf(tested)) ? optionalFor(tested, [...guards, test]) : undefined;
+    const optional = guards.length > 1 || named.has(keyOf(tested)) ? chainFor(tested, [...guards, test]) : undefined;
     return optional && ir.method(optional, 'hasValue');
   }
   const use = falsifiable(test);
   const optional =
     use &&
     (guards.length > 1 || ir.booleanOf(use.fallback) !== undefined || ir.argumentOf(childrenOf(test)[0]!, 'type')) &&
-    optionalFor(use.path, guards);
+    chainFor(use.path, guards);
   return optional
     ? substitute(test, (node) =>
         node === use.path ? inPlaceOf(noted(node, { label: undefined }), orValue(optional, use.fallback)) : undefined,

@@ -41,7 +41,7 @@ spec:
         !object.subjects.exists(subject, subject.name in ['system:anonymous', 'system:unauthenticated']) ||
         (
           object.metadata.name == 'system:public-info-viewer' &&
-          !has(dyn(object.metadata).namespace) &&
+          (!has(dyn(object.metadata).namespace) || dyn(object.metadata).namespace == '') &&
           object.roleRef.name == 'system:public-info-viewer'
         ) ||
         (

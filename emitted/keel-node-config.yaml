@@ -40,7 +40,7 @@ spec:
       expression: object.spec.parameters
     - name: services
       expression: object.?spec.?services.orValue([])
-    - name: intervalValue
+    - name: seconds
       expression: |-
         object.spec.interval
           .findAll('[0-9.]+[^0-9.]+')
@@ -51,22 +51,12 @@ spec:
                 : double('NaN')
             ) *
               double(
-                part.matches('[^0-9.]+') &&
-                part.find('[^0-9.]+') in {
-                  'h': dyn(3600),
-                  'm': dyn(60),
-                  's': dyn(1),
-                  'ms': dyn(0.001),
-                  'ns': dyn(1e-9)
-                }
-                  ? {
-                      'h': dyn(3600),
-                      'm': dyn(60),
-                      's': dyn(1),
-                      'ms': dyn(0.001),
-                      'ns': dyn(1e-9)
-                    }[part.find('[^0-9.]+')]
-                  : 0.000001
+                part.endsWith('h') ? 3600 :
+                part.endsWith('m') ? 60 :
+                part.endsWith('ms') ? 0.001 :
+                part.endsWith('ns') ? 1e-9 :
+                part.matches('[0-9.]s') ? dyn(1) :
+                0.000001
               )
           )
           .sum()
@@ -75,7 +65,7 @@ spec:
         object.spec.interval.matches(r'^\+?(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+$') &&
         (
           !object.spec.interval.matches('[0-9.]+[^0-9.]+') ||
-          (variables.intervalValue == variables.intervalValue && variables.intervalValue < 9223372036.85)
+          (variables.seconds == variables.seconds && variables.seconds < 9223372036.85)
         ) &&
         duration(object.spec.interval) > duration('0s')
     - name: nodeSelector

@@ -122,9 +122,7 @@ spec:
     # rule: hostProcess
     - expression: |-
         !variables.securityContext.?windowsOptions.?hostProcess.orValue(false) &&
-        variables.containers.all(container,
-          !container.?securityContext.?windowsOptions.?hostProcess.orValue(false)
-        )
+        !object.spec.containers[?0].?securityContext.?windowsOptions.?hostProcess.orValue(false)
       message: securityContext.windowsOptions.hostProcess must not be true
       reason: Forbidden
     # rule: hostNamespaces

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { startProject } from '#compiler/emit/starter.js';
 import { parseDocuments } from '#compiler/input/read.js';
 import { resolveConfig } from '#compiler/project/config.js';
-import { makeProject, vapc } from '../support/project.js';
+import { codeBlocks } from '../support/docs.js';
+import { makeProject, vapc, writeFiles } from '../support/project.js';
 import { filesOf } from './project.js';
 import { readTree } from './tree.js';
 
@@ -21,6 +22,25 @@ test('init starts a project that builds without a warning, and compile prints wh
   t.notRegex(stderr, /warning/);
   const { stdout } = await vapc(['compile', join(cwd, 'policies/trusted-images.ts')], { cwd: makeProject(t) });
   t.is(stdout, readTree(cwd)['emitted/trusted-images.yaml'].replace(/^#.*\n/, ''));
+});
+
+test("a failed fixture gives the docs' JSON report, and the docs' workflow reports it", async (t) => {
+  const cwd = makeProject(t);
+  startProject(resolveConfig({}, cwd));
+  const file = 'fixtures/trusted-images/images.yaml';
+  writeFiles(cwd, { [file]: readTree(cwd)[file].replace('deny: trustedRegistry', 'expect: allow') });
+  const [example, workflow] = codeBlocks('docs/ci.md');
+  const [failure] = JSON.parse(example.code.replace(/,\s*"message": "…"/g, '')).cases;
+  const steps = [...workflow.code.matchAll(/npx vapc ([^>\n]+)/g)].map(([, line]) => line.trim().split(' '));
+  const commands = [['test', '--output', 'json'], ...steps];
+  const [json, github, sarif] = await Promise.all(commands.map((args) => vapc(args, { cwd })));
+  t.like(
+    JSON.parse(json.stdout).cases.find(({ status }) => status === 'failed'),
+    failure,
+  );
+  t.is(github.code, 1);
+  t.regex(github.stdout, /^::error file=fixtures.*\n(?:.*\n)*::notice file=policies\/trusted-images\.ts,line=/m);
+  t.is(JSON.parse(sarif.stdout).version, '2.1.0');
 });
 
 test('init overwrites nothing, follows no link, and adds no example to real policies', (t) => {

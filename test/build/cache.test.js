@@ -1,0 +1,72 @@
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import test from 'ava';
+import { loadProject } from '#compiler/build/project.js';
+import { testProject } from '#compiler/build/test.js';
+import { allDiagnostics } from '#compiler/reports/report.js';
+import { BOTH_SIDES, policyModule, suite } from '../prove/support.js';
+import { makeProject, writeFiles } from '../support/project.js';
+
+const before = `\nimport { readFileSync } from 'node:fs';\nconst MODE = readFileSync(new URL('../mode.txt', import.meta.url), 'utf8');`;
+const FILES = {
+  'mode.txt': 'safe',
+  'policies/maps.ts': policyModule(
+    `  namespaceSelector: { matchExpressions: [{ key: 'free', operator: 'DoesNotExist' }] },
+  rules: { safe: { check: ({ object }) => object.data?.['mode'] === MODE } },`,
+    { before },
+  ),
+  'fixtures/maps/a.yaml': suite(...BOTH_SIDES),
+};
+
+async function run(root) {
+  const result = await testProject(await loadProject({ root, typeCheck: false }), { solver: false });
+  return [...new Set(allDiagnostics(result).map(({ id }) => id))];
+}
+
+function entriesOf(root) {
+  const directory = join(root, 'node_modules/.cache/vapc');
+  return readdirSync(directory).map((name) => join(directory, name));
+}
+
+test('with nothing changed, nothing is proved again', async (t) => {
+  const root = makeProject(t, FILES);
+  const stamps = () => entriesOf(root).map((file) => statSync(file, { bigint: true }).ctimeNs);
+  t.deepEqual(await run(root), []);
+  const first = stamps();
+  t.deepEqual([await run(root), stamps()], [[], first]);
+});
+
+const OTHER = policyModule(`  rules: { never: { check: ({ object }) => object.metadata.name === 'x' } },`).replace(
+  "'maps'",
+  "'other'",
+);
+
+for (const [what, files, ...ids] of [
+  ['a file that a module reads', { 'mode.txt': 'wild' }, 'fixture-failed'],
+  ['a fixture', { 'fixtures/maps/a.yaml': suite(BOTH_SIDES[0]) }, 'unproven-rule'],
+  [
+    'a shared cluster object',
+    { 'fixtures/cluster/a.yaml': '{ apiVersion: v1, kind: Namespace, metadata: { name: shop, labels: { free: a } } }' },
+    'fixture-failed',
+  ],
+  ['another policy', { 'policies/other.ts': OTHER }, 'unproven-rule', 'denied-elsewhere'],
+]) {
+  test(`a change to ${what} is never missed`, async (t) => {
+    const root = makeProject(t, FILES);
+    t.deepEqual(await run(root), []);
+    writeFiles(root, files);
+    t.deepEqual([await run(root), await run(root)], [ids, ids]);
+  });
+}
+
+test('a damaged entry is not used', async (t) => {
+  const root = makeProject(t, { ...FILES, 'mode.txt': 'wild' });
+  await run(root);
+  for (const file of entriesOf(root))
+    writeFileSync(file, readFileSync(file, 'utf8').replaceAll('fixture-failed', 'damaged'));
+  t.deepEqual(await run(root), ['fixture-failed']);
+});
+
+test('a cache that cannot be written is done without', async (t) => {
+  t.deepEqual(await run(makeProject(t, { ...FILES, 'node_modules/.cache': 'a file' })), []);
+});

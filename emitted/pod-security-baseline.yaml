@@ -40,8 +40,8 @@ spec:
       expression: object.spec.securityContext
     - name: containers
       expression: |-
-        dyn(dyn(object.spec.containers) + object.spec.?initContainers.orValue([])) +
-          object.spec.?ephemeralContainers.orValue([])
+        object.spec.containers + dyn(object.spec.?initContainers.orValue([])) +
+          dyn(object.spec.?ephemeralContainers.orValue([]))
     - name: defaultCapabilities
       expression: |-
         [

@@ -54,8 +54,8 @@ spec:
       expression: has(object.spec.os) && object.spec.os.name == 'windows'
     - name: containers
       expression: |-
-        dyn(dyn(object.spec.containers) + object.spec.?initContainers.orValue([])) +
-          object.spec.?ephemeralContainers.orValue([])
+        object.spec.containers + dyn(object.spec.?initContainers.orValue([])) +
+          dyn(object.spec.?ephemeralContainers.orValue([]))
     - name: securityContext
       expression: object.spec.securityContext
   validations:

@@ -66,6 +66,8 @@ const GRAMMAR = {
       ],
       ...[
         'new Set(<texts>).has(<text>)',
+        '((run) => run(<texts>))((<x:texts>) => new Set(<x>).size !== <x>.length)',
+        '(new Set(s.ports.map((x) => x.name)).size === s.ports.length)',
         '((<x:texts>) => new Set(<x>).size === <x>.length)(s.tags)',
         'NAMES.has(<text?>)',
       ],
@@ -356,7 +358,7 @@ const PLAIN = [
   'constructor',
   '__proto__',
 ];
-const ASTRAL = ['😀', 'a😀b', '\uffff'];
+const TEXTS = [...PLAIN, '😀', 'a😀b', '\uffff'];
 
 function inputsOf(texts) {
   const text = fc.constantFrom(...texts);
@@ -407,9 +409,12 @@ function inputsOf(texts) {
   return fc.record({ ...required, ...optional }, { requiredKeys: Object.keys(required) });
 }
 
-/** The deliberate differences: these see code points, or change the case of ASCII alone. */
-const COUNTS_UNITS = /length|[iI]ndexOf|slice|substring|charAt|padStart|\.at\(|[\])\w']\[|split| < |replaceAll/;
-const CHANGES_CASE = /to(Lower|Upper)Case/;
+/** The deliberate differences: code that shows one, and the inputs on which it does. */
+const DIFFERENCES = [
+  [/length|[iI]ndexOf|slice|substring|charAt|padStart|\.at\(|[\])\w']\[|split| < |replaceAll/, /[\uffff-\u{10ffff}]/u],
+  [/to(Lower|Upper)Case/, /\u212a/],
+  [/\{ (\.\.\.|a[,:])|\{\}/, /constructor|__proto__/],
+];
 
 /** Compares `programs` functions on `inputs` inputs each, and returns what it found. */
 export function compare({ seed, programs, inputs }) {
@@ -423,29 +428,27 @@ export function compare({ seed, programs, inputs }) {
     const source = programFrom(choices);
     const functionOf = (body) =>
       new Function(...Object.keys(CAPTURED), `return (s) => ${body};`)(...Object.values(CAPTURED));
+    const needsPositions = /findIndex|slice|Set|, i\d|\.\.\.x/.test(source);
+    const failurePolicy = i % 2 === 0 ? 'Ignore' : 'Fail';
     let sides;
     try {
-      sides = bothWays(
-        functionOf(source),
-        i % 3 === 0 && !/findIndex|slice|Set|, i\d|\.\.\.x/.test(source) ? '1.30' : '1.34',
-      );
+      sides = bothWays(functionOf(source), needsPositions || i % 3 > 0 ? '1.34' : '1.30', failurePolicy);
     } catch (error) {
       const [{ id, message } = { id: 'crash', message: error.stack }] = error.diagnostics ?? [];
       if (id === 'crash' || id === 'invalid') found.differences.push({ source, message });
       else found.refused.set(message, (found.refused.get(message) ?? 0) + 1);
       continue;
     }
-    const texts = [
-      ...PLAIN.filter((text) => text !== '\u212a' || !CHANGES_CASE.test(source)),
-      ...(COUNTS_UNITS.test(source) ? [] : ASTRAL),
-    ];
+    const texts = TEXTS.filter((text) => !DIFFERENCES.some(([code, input]) => code.test(source) && input.test(text)));
     const shown = /^\((.*) === s\.labels\.expected\)$/s.exec(source)?.[1];
     const expectedOf = shown && functionOf(shown);
     for (const spec of fc.sample(inputsOf(texts), { seed: seed + i, numRuns: inputs })) {
       if (expectedOf) spec.labels = withExpected(spec, expectedOf);
       const [inJavaScript, inCel] = [sides.inJavaScript(spec), sides.inCel(spec)];
       found.pairs++;
-      if (inJavaScript === inCel) continue;
+      // Under `Fail` an error refuses the request as `false` does, and the CEL may give either for a throw.
+      if (inJavaScript === inCel || (failurePolicy === 'Fail' && inJavaScript === 'throws' && inCel === false))
+        continue;
       found.differences.push({ source, cel: sides.cel, spec: JSON.stringify(spec), inJavaScript, inCel });
       break;
     }

@@ -197,3 +197,38 @@ test('a chain of `.?` does not swallow an asserted step', agrees, (s) => !(s.own
   [{ owner: {} }, 'throws'],
   [{ owner: { labels: {} } }, true],
 ]);
+
+test(
+  'duplicates are found across a flattened array',
+  agrees,
+  (s) => {
+    const hosts = s.ports.flatMap((port) => port.hosts ?? []);
+    return new Set(hosts).size === hosts.length;
+  },
+  [
+    [{ ports: [{ number: 1, hosts: ['a', 'b'] }, { number: 2 }] }, true],
+    [
+      {
+        ports: [
+          { number: 1, hosts: ['a', 'b'] },
+          { number: 2, hosts: ['b'] },
+        ],
+      },
+      false,
+    ],
+  ],
+);
+
+test(
+  '`Number` reads every notation that JavaScript does',
+  agrees,
+  (s) => Number(s.name) === s.count,
+  [
+    ...Array.from({ length: 40 }, (_, count) => [
+      [`0b${count.toString(2)}`, ` 0o${count.toString(8)}`, `0X${count.toString(16)}`][count % 3],
+      count,
+    ]),
+    ['', 0],
+    ['1e3\n', 1000],
+  ].map(([name, count]) => [{ name, count }, true]),
+);

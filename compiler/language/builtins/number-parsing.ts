@@ -24,17 +24,23 @@ const decimal = (text: Expr): Value => term(ir.call('double', found(text, DECIMA
 const hexadecimal = (text: Expr): Value =>
   term(template`double(${found(text, '[-+]?0[xX][0-9a-fA-F]+')} + 'p0')`, DOUBLE);
 
-/** Each octal or binary digit becomes its bits, and each four bits a hexadecimal digit. */
+/** Octal digits become bits, and each four bits a hexadecimal digit, by their place in a text that has all sixteen. */
 function octalOrBinary(text: Expr): Value {
-  const bits = template`(${text}.matches('[oO]') ? ${found(text, '[oO][0-7]+')}.findAll('[0-7]').map(digit,
-    ['000', '001', '010', '011', '100', '101', '110', '111'][int(digit)]).join() : ${found(text, '[bB][01]+')}.substring(1))`;
-  const nibbles = ir.list(Array.from({ length: 16 }, (_, n) => ir.text(n.toString(2).padStart(4, '0'))));
+  const bits = template`${text}.matches('[bB]') ? ${found(text, '[bB][01]+')}.substring(1) :
+    ${text}.findAll('[0-7]').map(d, '000001010011100101110111'.substring(3 * int(d), 3 * int(d) + 3)).join()`;
   const number = template`[${bits}].map(bits, double('0x' + ('000'.substring((size(bits) + 3) % 4) + bits).findAll('....')
-    .map(nibble, '0123456789abcdef'.charAt(${nibbles}.indexOf(nibble))).join() + 'p0'))[0]`;
+    .map(four, '0124936da5b7fec8'.charAt('0000100110101111000'.indexOf(four))).join() + 'p0'))[0]`;
   return term(number, DOUBLE);
 }
 
+/** The tests with which authors make sure of a whole number first. After one of them, no other notation can occur. */
+const WHOLE_NUMBERS = ['', '-?'].flatMap((sign) =>
+  [String.raw`\d+`, '[0-9]+', String.raw`[1-9]\d*`, '[1-9][0-9]*'].map((digits) => ir.text(`^${sign}${digits}$`)),
+);
+
 function read(cx: Lowering, text: Term, notations: readonly Notation[]): Value {
+  const isWhole = WHOLE_NUMBERS.some((pattern) => cx.facts.decide(ir.method(text.expr, 'matches', pattern)));
+  if (isWhole) return term(ir.call('double', text.expr), DOUBLE);
   const [first, ...others] = notations;
   if (!first) return known(NaN);
   const fits = ir.method(text.expr, 'matches', ir.text(first[0]));

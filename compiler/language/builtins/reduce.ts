@@ -3,13 +3,13 @@ import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { freeNames, same } from '../ir/node.js';
 import { ANY_DOUBLE, INT, isOnly, union, type Type } from '../ir/type.js';
-import { isNotEmpty, withoutNesting } from '../lower/consumers.js';
+import { isNotEmpty, sumOf } from '../lower/consumers.js';
 import type { Lowering } from '../lower/lowering.js';
 import { asDouble } from '../lower/numbers.js';
 import { refusals } from '../lower/refusal.js';
 import { flatMapParts, itemsIn, loopPartsOf } from '../lower/sequences.js';
 import { requireTerm, termOf } from '../lower/terms.js';
-import { item, known, sequence, term, UNDEFINED, type Leaf, type Part, type Term, type Value } from '../lower/value.js';
+import { item, known, term, UNDEFINED, type Leaf, type Term, type Value } from '../lower/value.js';
 import { callbackOf } from './callbacks.js';
 
 const TOTAL = '#total';
@@ -61,11 +61,6 @@ export function reduced(cx: Lowering, array: Leaf, fn: Value = UNDEFINED, initia
   ]);
   const lead = ir.intOf(start.expr) === 0 ? [] : [item(isWhole ? start : term(asDouble(start), ANY_DOUBLE))];
   return sumOf(cx, [...lead, ...converted], isWhole ? INT : type.filter(({ kind }) => kind === 'double'));
-}
-
-function sumOf(cx: Lowering, parts: readonly Part[], type: Type): Term {
-  const list = requireTerm(cx, sequence(withoutNesting(cx, parts, (inner) => sumOf(cx, inner, type))));
-  return term(ir.method(list.expr, 'sum'), type);
 }
 
 /** What `next` adds to the total so far, if that is all that it does with it. */

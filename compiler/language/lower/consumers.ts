@@ -2,11 +2,11 @@
 import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { freeNames, same } from '../ir/node.js';
-import { COUNT, itemsOf, mayBe, STRING } from '../ir/type.js';
+import { COUNT, itemsOf, mayBe, STRING, type Type } from '../ir/type.js';
 import type { Lowering } from './lowering.js';
 import { partsWhen, type Hints } from './sequences.js';
-import { atMostOne, termOf } from './terms.js';
-import { item, known, NEVER, term, UNDEFINED, type Each, type Part, type Value } from './value.js';
+import { atMostOne, requireTerm, termOf } from './terms.js';
+import { item, known, NEVER, sequence, term, UNDEFINED, type Each, type Part, type Term, type Value } from './value.js';
 
 /** Whether `holds` is true of some element. As in JavaScript, those after it are not looked at. */
 export function someItem(cx: Lowering, parts: readonly Part[], holds: (value: Value) => Expr, hints?: Hints): Expr {
@@ -133,4 +133,9 @@ export function withoutNesting(cx: Lowering, parts: readonly Part[], merge: (inn
     };
     return { ...part, body };
   });
+}
+
+export function sumOf(cx: Lowering, parts: readonly Part[], type: Type): Term {
+  const list = requireTerm(cx, sequence(withoutNesting(cx, parts, (inner) => sumOf(cx, inner, type))));
+  return term(ir.method(list.expr, 'sum'), type);
 }

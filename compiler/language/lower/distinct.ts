@@ -1,31 +1,44 @@
+import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
-import { COUNT, itemsOf, mayBe } from '../ir/type.js';
-import { lengthOf, someItem } from './consumers.js';
+import { markDistinctCount } from '../ir/distinct.js';
+import { template } from '../ir/template.js';
+import { COUNT, DOUBLE } from '../ir/type.js';
+import { lengthOf, someItem, sumOf } from './consumers.js';
 import { strictlyEqual } from './equality.js';
 import type { Lowering } from './lowering.js';
-import { refusals } from './refusal.js';
-import { itemsIn, partsOf, partsWhen } from './sequences.js';
-import { termOf } from './terms.js';
-import { item, sequence, term, type Value } from './value.js';
-import { distinctCountOf } from '../ir/distinct.js';
+import { readMember } from './members.js';
+import { flatMapParts, itemsIn, loopPartsOf, partsWhen } from './sequences.js';
+import { gathered, requireTerm } from './terms.js';
+import { item, known, term, type Part, type Value } from './value.js';
 
 /** `new Set(members).size` */
 export function distinctCount(cx: Lowering, members: Value): Value {
-  const parts = partsOf(cx, members);
+  const parts = loopPartsOf(cx, members);
+  const areSame = (a: Value, b: Value): Expr => strictlyEqual(cx, a, b, 'a `Set`');
   const items = itemsIn(parts);
   if (items) {
-    const isRepeat = (value: Value, i: number): ReturnType<typeof someItem> =>
-      someItem(cx, parts.slice(0, i), (earlier) => strictlyEqual(cx, earlier, value, 'a `Set`'));
+    const isFirst = (value: Value, i: number): Expr =>
+      ir.not(someItem(cx, parts.slice(0, i), (earlier) => areSame(earlier, value)));
     return lengthOf(
       cx,
-      items.flatMap((value, i) => partsWhen(cx, ir.not(isRepeat(value, i)), () => [item(value)])),
+      items.flatMap((value, i) => partsWhen(cx, isFirst(value, i), () => [item(value)])),
     );
   }
-  const list = termOf(cx, members.kind === 'set' ? sequence(parts) : members) ?? termOf(cx, sequence(parts));
-  if (!list) {
-    const help = 'give each element a default with `??`, and compare within each list in place of flattening them';
-    return cx.refuse(refusals.noValue('a flattened array, or one that holds `undefined`', help));
-  }
-  if (mayBe(itemsOf(list.type), 'list', 'map', 'opaque')) cx.refuse(refusals.identity('a `Set`'));
-  return term(distinctCountOf(mayBe(list.type, 'string') ? termOf(cx, sequence(parts))!.expr : list.expr), COUNT);
+
+  const twinsOf = (value: Value): readonly Part[] =>
+    flatMapParts(cx, parts, (other) => partsWhen(cx, areSame(other, value), () => [item(other)]), ['b']);
+  const occurrencesOf = (value: Value): Expr => requireTerm(cx, lengthOf(cx, twinsOf(value))).expr;
+  // An element that occurs n times counts 1/n each time. Adding a half makes up for rounding.
+  const shares = flatMapParts(
+    cx,
+    parts,
+    (value) => [item(term(template`1.0 / double(${occurrencesOf(value)})`, DOUBLE))],
+    ['a'],
+  );
+  const marked = markDistinctCount({
+    count: template`int(${sumOf(cx, shares, DOUBLE).expr} + 0.5)`,
+    length: requireTerm(cx, gathered(cx, readMember(cx, members, known('length')), true)).expr,
+    hasNoDuplicates: ir.not(someItem(cx, parts, (value) => ir.binary(occurrencesOf(value), '!=', ir.int(1)), ['a'])),
+  });
+  return term(marked, COUNT);
 }

@@ -1,8 +1,8 @@
 /** Tests of counts that need no counting. */
 import type { Binary, Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
-import { countedList, hasNoDuplicates } from '../ir/distinct.js';
-import { notesOf, rewrite, same } from '../ir/node.js';
+import { distinctCountIn } from '../ir/distinct.js';
+import { notesOf, same } from '../ir/node.js';
 
 /** True for a test that a count is 0, and false for a test that it is not. */
 export function emptinessAskedBy({ operator, right }: Binary): boolean | undefined {
@@ -47,29 +47,9 @@ function isZero(count: Expr): Expr | undefined {
 
 /** `new Set(xs).size === xs.length` */
 export function uniquenessTest({ left, operator, right }: Binary): Expr | undefined {
-  const list = countedList(left) ?? countedList(right);
-  const length = countedList(left) ? right : left;
-  const [holds, fails] = countedList(left)
-    ? [
-        ['==', '>='],
-        ['!=', '<'],
-      ]
-    : [
-        ['==', '<='],
-        ['!=', '>'],
-      ];
-  if (!list || ![...holds, ...fails].includes(operator)) return undefined;
-  if (!same(spelledOut(ir.size(list)), rewrite(length, spelledOut))) return undefined;
-  return holds.includes(operator) ? hasNoDuplicates(list) : ir.not(hasNoDuplicates(list));
-}
-
-/** The size of a list in terms of the lists that it was made of, which is how `length` is lowered. */
-function spelledOut(count: Expr): Expr {
-  const list = ir.argumentOf(count, 'size');
-  const of = (inner: Expr): Expr => spelledOut(ir.size(inner));
-  if (list?.kind === 'list') return ir.int(list.elements.length);
-  if (list?.kind === 'conditional') return ir.conditional(list.condition, of(list.then), of(list.otherwise));
-  if (list?.kind === 'binary' && list.operator === '+') return ir.binary(of(list.left), '+', of(list.right));
-  if (list?.kind !== 'comprehension' || list.macro !== 'map') return count;
-  return list.filter ? ir.size(ir.comprehension(list, 'filter', list.filter)) : of(list.range);
+  const isOnLeft = distinctCountIn(left) !== undefined;
+  const [distinct, length] = isOnLeft ? [distinctCountIn(left), right] : [distinctCountIn(right), left];
+  if (!distinct || !same(distinct.length, length)) return undefined;
+  if (operator === '==' || operator === (isOnLeft ? '>=' : '<=')) return distinct.hasNoDuplicates;
+  return operator === '!=' || operator === (isOnLeft ? '<' : '>') ? ir.not(distinct.hasNoDuplicates) : undefined;
 }

@@ -2,7 +2,7 @@
 import type { Expr } from '../../cel/ast.js';
 import { mapChildren } from '../../cel/tree.js';
 import * as ir from '../ir/build.js';
-import { expandDistinctCount } from '../ir/distinct.js';
+import { distinctCountIn } from '../ir/distinct.js';
 import type { Facts } from '../ir/facts.js';
 import { inPlaceOf, notesOf, perNode, rewrite } from '../ir/node.js';
 import { mayBeShared, shortestChain } from './chains.js';
@@ -48,7 +48,7 @@ export function simplified(root: Expr, given: Facts): Expr {
     return shorter ?? rebuilt;
   }
 
-  return rewrite(visit(root, given, []), expandDistinctCount);
+  return rewrite(visit(root, given, []), (expr) => distinctCountIn(expr)?.count ?? expr);
 }
 
 function isTest(expr: Expr): boolean {

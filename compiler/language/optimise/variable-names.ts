@@ -21,7 +21,7 @@ export function nameFor(expr: Expr, taken: readonly string[]): string {
   const base = camelCase(isOld ? ['old', ...words] : words);
   const isTaken = (name: string): boolean => !isIdentifier(name) || taken.includes(name);
   const qualified = camelCase([base, ...wordsOf(nameIn(noted(expr, { label: undefined })) ?? 'value')]);
-  return isTaken(base) && qualified.toLowerCase() !== (base + base).toLowerCase()
+  return given && isTaken(base) && qualified.toLowerCase() !== (base + base).toLowerCase()
     ? unusedName(qualified, isTaken)
     : unusedName(base, isTaken);
 }

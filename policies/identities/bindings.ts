@@ -6,15 +6,15 @@ import type { PublicBinding, Settings } from './settings.js';
 
 const UNAUTHENTICATED = [anonymous.username, systemGroups.unauthenticated];
 
+type Binding = RoleBinding | ClusterRoleBinding;
+
+const fullName = ({ metadata }: Binding): string => `${metadata.namespace ?? ''}/${metadata.name}`;
+
 /** The name alone is not enough: anyone could give it to a binding of `cluster-admin`. */
-const is = (
-  { metadata, roleRef }: RoleBinding | ClusterRoleBinding,
-  { name, namespace = '' }: PublicBinding,
-): boolean =>
-  metadata.name === name &&
-  (metadata.namespace ?? '') === namespace &&
-  roleRef.name === name &&
-  (namespace === '' || roleRef.kind === 'Role');
+const is = (binding: Binding, { name, namespace = '' }: PublicBinding): boolean =>
+  fullName(binding) === `${namespace}/${name}` &&
+  binding.roleRef.name === name &&
+  (namespace === '' || binding.roleRef.kind === 'Role');
 
 /** Nobody, not even an admin, gives rights to those who have not logged in. */
 export function unauthenticatedSubjects(settings: Settings): Policy {

@@ -31,6 +31,7 @@ export default defineConfig(
   { ignores: ['dist/', 'coverage/', '.ci/tools/'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: ['error', 'smart'], 'prefer-const': 'error' } },
+  { files: ['**/*.js'], rules: { 'no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
   {
     files: ['**/*.ts'],
     extends: [typescript.configs.recommended],

@@ -25,7 +25,7 @@ export function requiredLabels<T = KubernetesObject>(
 ): Rule<T> {
   const entries: [string, LabelRequirement][] = Array.isArray(labels)
     ? labels.map((key: string) => [key, true])
-    : Object.entries(labels);
+    : Object.entries(labels as Readonly<Record<string, LabelRequirement>>);
   const required = entries.map(([key, requirement]) => ({ key, requirement, text: describe(key, requirement) }));
   const missingLabels = (object: T): string[] => {
     const present = metadataOf(object)?.labels;

@@ -244,7 +244,9 @@ export const MATCHING_REQUESTS = [
       reportingController: 'a.b/c',
       ...eventSource,
     }),
-    object('autoscaling/v1', 'HorizontalPodAutoscaler', inEu, { spec: { ...scaler, targetCPUUtilizationPercentage: 70 } }),
+    object('autoscaling/v1', 'HorizontalPodAutoscaler', inEu, {
+      spec: { ...scaler, targetCPUUtilizationPercentage: 70 },
+    }),
     object('autoscaling/v2', 'HorizontalPodAutoscaler', inEu, { spec: { ...scaler, metrics: [cpu] } }),
     object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', { name: 'new' }),
     object('authentication.k8s.io/v1', 'SelfSubjectReview', {}),
@@ -268,7 +270,10 @@ const roleRule = fc.oneof(
       resourceNames: maybe(someOf(['a', 'b', '*'])),
     }),
   },
-  { weight: 1, arbitrary: fc.record({ verbs: wild('get', 'post'), nonResourceURLs: someOf(['/logs', '/logs/*', '/l*']) }) },
+  {
+    weight: 1,
+    arbitrary: fc.record({ verbs: wild('get', 'post'), nonResourceURLs: someOf(['/logs', '/logs/*', '/l*']) }),
+  },
 );
 const subject = oneOf(
   { apiGroup: RBAC, kind: 'User', name: 'bo' },

@@ -80,20 +80,21 @@ function extreme(name: 'min' | 'max'): [unknown, Builtin] {
       cx.refuse(refusals.unsupported(`\`Math.${name}\` of what may be NaN`, 'rule out a division by zero first'));
     return term(ir.method(list.expr, name), itemsOf(list.type));
   };
+  const native: (...numbers: number[]) => number = Reflect.get(Math, name);
   const lower: Builtin = (cx, ...args) => {
     const [spread] = args;
     if (spread?.kind !== 'set') {
-      const [first = known(Math[name]()), ...rest] = args;
-      return rest.reduce((a, b) => withNumbers(cx, [a, b], Math[name], (x, y) => ofTwo(cx, x, y)), numberOf(cx, first));
+      const [first = known(native()), ...rest] = args;
+      return rest.reduce((a, b) => withNumbers(cx, [a, b], native, (x, y) => ofTwo(cx, x, y)), numberOf(cx, first));
     }
     const parts = flatMapParts(cx, partsOf(cx, spread.members), (value) => [item(numberOf(cx, value))]);
     return cx.branch(
       isNotEmpty(cx, parts),
       () => ofParts(cx, parts),
-      () => known(Math[name]()),
+      () => known(native()),
     );
   };
-  return [Math[name], lower];
+  return [native, lower];
 }
 
 function numberTest(native: (x: unknown) => boolean, holds: (x: Term) => Expr): [unknown, Builtin] {

@@ -33,10 +33,10 @@ export function contentsOf(value: object): unknown[] {
   if (value instanceof Map || value instanceof Set) return [...value.entries()].flat() as unknown[];
   if (Array.isArray(value)) return [...(value as unknown[])];
   if (ArrayBuffer.isView(value)) return [];
-  return Object.entries(Object.getOwnPropertyDescriptors(value)).flatMap(([key, member]) => [
+  return Object.entries(Object.getOwnPropertyDescriptors(value)).flatMap(([key, member]): unknown[] => [
     key,
     Reflect.get(member, 'get') ?? member.value,
-  ]) as unknown[];
+  ]);
 }
 
 export class Captures {

@@ -55,7 +55,7 @@ function describe(value: object, captures: Captures): [string, unknown[]] {
 function describeFunction(fn: AnyFunction, captures: Captures): [string, unknown[]] {
   const { text, inspection, variables, words } = captures.current(fn);
   const { location, bound } = inspection;
-  const parts: unknown[] = [text, fn.name, bound, ...Object.entries(fn).flat()];
+  const parts: unknown[] = [text, fn.name, bound, ...Object.entries<unknown>({ ...fn }).flat()];
   for (const [name, value] of variables) {
     parts.push(name, captures.wasReassigned(fn, name, value));
     if (Object(value) !== value || !isModule(value as object) || isUsedWhole(name, text)) {

@@ -37,8 +37,8 @@ spec:
   validations:
     # rule: secretsFromSecretsNamespace
     - expression: |-
-        (dyn(has(object.spec) ? [object.spec] : []) + object.?specs.orValue([])).all(rule,
-          (dyn(rule.?ingress.orValue([])) + rule.?egress.orValue([])).all(traffic,
+        ((has(object.spec) ? [object.spec] : []) + dyn(object.?specs.orValue([]))).all(rule,
+          (rule.?ingress.orValue([]) + dyn(rule.?egress.orValue([]))).all(traffic,
             !has(traffic.toPorts) ||
             traffic.toPorts.all(to,
               (

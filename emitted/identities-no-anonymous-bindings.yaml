@@ -34,20 +34,20 @@ spec:
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
         size(object) < size(oldObject) ||
         object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
+  variables:
+    - name: fullName
+      expression: dyn(object.metadata).?namespace.orValue('') + '/' + object.metadata.name
   validations:
     # rule: noUnauthenticatedSubject
     - expression: |-
         !has(object.subjects) ||
         !object.subjects.exists(subject, subject.name in ['system:anonymous', 'system:unauthenticated']) ||
         (
-          object.metadata.name == 'system:public-info-viewer' &&
-          (!has(dyn(object.metadata).namespace) || dyn(object.metadata).namespace == '') &&
+          variables.fullName == '/system:public-info-viewer' &&
           object.roleRef.name == 'system:public-info-viewer'
         ) ||
         (
-          object.metadata.name == 'kubeadm:bootstrap-signer-clusterinfo' &&
-          has(dyn(object.metadata).namespace) &&
-          dyn(object.metadata).namespace == 'kube-public' &&
+          variables.fullName == 'kube-public/kubeadm:bootstrap-signer-clusterinfo' &&
           object.roleRef.name == 'kubeadm:bootstrap-signer-clusterinfo' &&
           object.roleRef.kind == 'Role'
         )

@@ -72,7 +72,7 @@ spec:
       expression: object.spec.nodeSelector
     - name: matchLabels
       expression: variables.nodeSelector.matchLabels
-    - name: watchConfigMaps
+    - name: watched
       expression: object.?spec.?watchConfigMaps.orValue([])
   validations:
     # rule: registeredHandler
@@ -149,13 +149,13 @@ spec:
       message: 'spec.nodeSelector must be a label selector: valid keys and values, In or NotIn with values, Exists or DoesNotExist without'
     # rule: configMapNames
     - expression: |-
-        variables.watchConfigMaps.all(name,
+        variables.watched.all(name,
           size(name) <= 253 &&
           name.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
         )
       message: each name in spec.watchConfigMaps must be a valid ConfigMap name
     # rule: configMapsUnique
-    - expression: variables.watchConfigMaps.all(a, variables.watchConfigMaps.exists_one(b, a == b))
+    - expression: variables.watched.all(a, variables.watched.exists_one(b, b == a))
       message: spec.watchConfigMaps may name each ConfigMap only once
 ---
 apiVersion: admissionregistration.k8s.io/v1

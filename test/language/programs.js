@@ -411,7 +411,7 @@ function inputsOf(texts) {
 
 /** The deliberate differences: code that shows one, and the inputs on which it does. */
 const DIFFERENCES = [
-  [/length|[iI]ndexOf|slice|substring|charAt|padStart|\.at\(|[\])\w']\[|split| < |replaceAll/, /[\uffff-\u{10ffff}]/u],
+  [/length|[iI]ndexOf|slice|substring|charAt|padStart|\.at\(|[\])\w'.]\[|split| < |replaceAll/, /[\uffff-\u{10ffff}]/u],
   [/to(Lower|Upper)Case/, /\u212a/],
   [/\{ (\.\.\.|a[,:])|\{\}/, /constructor|__proto__/],
 ];

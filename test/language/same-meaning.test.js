@@ -232,3 +232,25 @@ test(
     ['1e3\n', 1000],
   ].map(([name, count]) => [{ name, count }, true]),
 );
+
+test(
+  'a default does not decide the type of the value that it stands in for',
+  agrees,
+  (s) => (s.owner?.in ?? 0.5) * 1.5 > 2,
+  [
+    [{ owner: { in: 3 } }, true],
+    [{ owner: { in: 1 } }, false],
+    [{ owner: {} }, false],
+  ],
+);
+
+test(
+  'a function that gives a replacement runs only where there is a match',
+  agrees,
+  (s) => s.name.replaceAll('a', () => s.owner.team.trim()) === 'x',
+  [
+    [{ name: 'x' }, true],
+    [{ name: 'a', owner: { team: ' x' } }, true],
+    [{ name: 'b' }, false],
+  ],
+);

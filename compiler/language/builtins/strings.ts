@@ -13,7 +13,7 @@ import { concatenated, textOf } from '../lower/text.js';
 import { arrayOf, boolean, is, isKnown, known, term, UNDEFINED, type Term, type Value } from '../lower/value.js';
 import { fromEitherEnd } from './positions.js';
 import { WHITE_SPACE } from './regex-syntax.js';
-import { literalsOf, matched, regexOf, replacedByRegex } from './regexes.js';
+import { literalsOf, matched, matches, regexOf, replacedByRegex } from './regexes.js';
 import { methodTable, refused, type Method } from './table.js';
 
 const SOLID = `[^${WHITE_SPACE}]`;
@@ -46,28 +46,34 @@ function search(cx: Lowering, text: Expr, name: string, part: Expr, offset?: Exp
   );
 }
 
+const THE_MATCH: Value = {
+  kind: 'unavailable',
+  refusal: refusals.unsupported('the match, in a replacement', 'use `split`, `map` and `join`'),
+};
+
 function replacing(count: 'first' | 'all'): Method<Term> {
   return (cx, text, sought = UNDEFINED, given = UNDEFINED) => {
-    const isFunction = given.kind === 'closure' || (isKnown(given) && typeof given.value === 'function');
-    const match: Value = {
-      kind: 'unavailable',
-      refusal: refusals.unsupported('the match, in a replacement', 'use `split`, `map` and `join`'),
-    };
-    const replacement = argument(cx, isFunction ? cx.call(given, [match, match, match]) : given);
-    if (!isFunction && /\$[$&`'\d<]/.test(ir.textOf(replacement) ?? '$&')) {
-      cx.refuse(
-        refusals.unsupported(
-          'a replacement in which `$` may stand for the match',
-          'pass a function that returns it: `() => text`',
-        ),
-      );
-    }
     const regex = regexOf(sought);
-    if (regex) return term(replacedByRegex(cx, text.expr, regex, replacement), STRING);
-    return term(
-      ir.method(text.expr, 'replace', argument(cx, sought), replacement, ...(count === 'first' ? [ir.int(1)] : [])),
-      STRING,
-    );
+    const replacedBy = (replacement: Expr): Term => {
+      if (regex) return term(replacedByRegex(cx, text.expr, regex, replacement), STRING);
+      const limit = count === 'first' ? [ir.int(1)] : [];
+      return term(ir.method(text.expr, 'replace', argument(cx, sought), replacement, ...limit), STRING);
+    };
+    if (given.kind === 'closure' || (isKnown(given) && typeof given.value === 'function')) {
+      // The function runs, and can throw, only if there is a match.
+      const isFound = regex ? matches(cx, text.expr, regex) : ir.method(text.expr, 'contains', argument(cx, sought));
+      const replaced = (): Value =>
+        cx.use(textOf(cx, cx.call(given, [THE_MATCH, THE_MATCH, THE_MATCH])), (leaf) =>
+          replacedBy(requireTerm(cx, leaf).expr),
+        );
+      return cx.branch(isFound, replaced, () => text);
+    }
+    const replacement = argument(cx, given);
+    if (/\$[$&`'\d<]/.test(ir.textOf(replacement) ?? '$&')) {
+      const help = 'pass a function that returns it: `() => text`';
+      cx.refuse(refusals.unsupported('a replacement in which `$` may stand for the match', help));
+    }
+    return replacedBy(replacement);
   };
 }
 

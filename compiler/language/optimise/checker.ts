@@ -4,7 +4,7 @@
  * and adds `dyn()` just where one of them would object.
  */
 import type { Expr } from '../../cel/ast.js';
-import { check } from '../../cel/check.js';
+import { check, type Checked } from '../../cel/check.js';
 import { CompileError, type Issue } from '../../cel/compile-error.js';
 import { admissionEnvironment, variableType, type Environment } from '../../cel/environment.js';
 import { childrenOf, mapChildren, nodesOf } from '../../cel/tree.js';
@@ -13,6 +13,7 @@ import type { KubernetesVersion } from '../../values/kubernetes-version.js';
 import * as ir from '../ir/build.js';
 import { inPlaceOf, noted, notesOf, rewrite, same } from '../ir/node.js';
 import { isOptional } from '../ir/optional.js';
+import { doubtfulDefault } from './guesses.js';
 
 export interface SchemaTypes {
   readonly objects: readonly Type[];
@@ -42,31 +43,43 @@ export class ServerChecker {
   accepted(given: Expr, role: { result?: 'bool' | 'string'; variable?: string; atCreationOnly?: boolean }): Expr {
     const views = role.atCreationOnly ? this.views.slice(0, 1) : this.views;
     let expr = given;
-    let types: Type[] = [];
-    while (types.length < views.length) {
-      const outcome = checked(expr, views[types.length]!.environment);
-      if ('kind' in outcome && (!role.result || outcome.kind === role.result)) {
-        types.push(outcome);
+    let passed: Checked[] = [];
+    for (;;) {
+      const view = views[passed.length];
+      const outcome = view && checked(expr, view.environment);
+      if (outcome && 'type' in outcome && (!role.result || outcome.type.kind === role.result)) {
+        passed.push(outcome);
         continue;
       }
-      const repaired = 'kind' in outcome ? withResultType(expr, role.result!) : withDyn(expr, outcome);
+      const repaired = !outcome
+        ? withoutGuess(passed)
+        : 'type' in outcome
+          ? withResultType(expr, role.result!)
+          : withDyn(expr, outcome);
       // What cannot be mended is left to the server's own validation to report.
       if (same(repaired, expr)) break;
-      [expr, types] = [repaired, []];
+      [expr, passed] = [repaired, []];
     }
     const { variable } = role;
-    if (variable !== undefined) views.forEach(({ variables }, i) => variables.set(variable, variableType(types[i])));
+    if (variable !== undefined)
+      views.forEach(({ variables }, i) => variables.set(variable, variableType(passed[i]?.type)));
     return expr;
   }
 }
 
-function checked(expr: Expr, environment: Environment): Type | readonly Issue[] {
+function checked(expr: Expr, environment: Environment): Checked | readonly Issue[] {
   try {
-    return check(expr, environment).type;
+    return check(expr, environment);
   } catch (thrown) {
     if (thrown instanceof CompileError) return thrown.issues;
     throw thrown;
   }
+}
+
+function withoutGuess([atCreation, ...bySchema]: readonly Checked[]): Expr {
+  const { expr } = atCreation!;
+  const doubtful = doubtfulDefault(atCreation!, bySchema);
+  return doubtful ? rewrite(expr, (node) => (same(node, doubtful) ? loosened(node) : node)) : expr;
 }
 
 function withResultType(expr: Expr, result: 'bool' | 'string'): Expr {

@@ -14,7 +14,7 @@ test('a runtime error fails the build with a shrunk fixture, and pasting that ac
   const { text, found } = await prove(t, policyModule(SIZED), SIZES);
   t.is(
     text,
-    `policies/maps.ts:6:28 error[runtime-error]: maps: the rule \`small\` throws (quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'), which its CEL counts as false
+    `policies/maps.ts:6:28 error[runtime-error]: maps: the rule \`small\` fails: quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'
   6 |   rules: { small: { check: ({ object }) => quantity(object.data?.['size'] ?? '0').isLessThan(quantity('1Gi')) } },
                                  ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
   on this request, which vapc generated:
@@ -27,13 +27,20 @@ test('a runtime error fails the build with a shrunk fixture, and pasting that ac
         namespace: shop
       data:
         size: 1Gix
-    deny: small
+    expect: error
   help: guard against this input; or, if this is intended, keep the fixture above as it is`,
   );
   t.deepEqual(
     (await prove(t, policyModule(SIZED), SIZES, { 'fixtures/maps/b.yaml': suggestionOf(found[0]) })).found,
     [],
   );
+});
+
+test('a throw that the CEL counts as false is a runtime error too', async (t) => {
+  const rules = `  rules: { small: { check: ({ object }) => Object.entries(object.data ?? {}).find(([key]) => key === 'size')![1] === '1Mi' } },`;
+  const { found } = await prove(t, policyModule(rules), SIZES);
+  t.is(found[0].id, 'runtime-error');
+  t.regex(found[0].message, /the rule `small` throws \(.*\), which its CEL counts as false$/);
 });
 
 const thing = (spec) =>

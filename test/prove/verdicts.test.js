@@ -265,7 +265,7 @@ test("an environment's params must not turn a fixture into an error", async (t) 
     found.map(({ id }) => id),
     ['runtime-error'],
   );
-  t.regex(found[0].message, /^maps: with the params of the environment prod, the rule `few` throws/);
+  t.regex(found[0].message, /^maps: with the params of the environment prod, the rule `few` fails/);
 });
 
 test('filters choose policies and fixtures, and one that matches nothing is an error', async (t) => {

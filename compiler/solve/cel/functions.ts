@@ -103,7 +103,7 @@ const substring: Encoding = ([text, ...limits]) => {
   return only(atMost(integer(end ?? start), lengthOf(text!.term)), scalar(sliceOf(text!.term, start, end)));
 };
 
-/** In a string, it is exact whether the part is there and whether it comes first. */
+/** Of a part that is not constant, it is exact only whether it is in the string and whether it comes first. */
 const indexOf: Encoding = ([whole, part, offset]) => {
   if (whole!.kind === 'list' && !offset) {
     for (const source of whole!.list.sources) source.isTallied = true;
@@ -115,6 +115,9 @@ const indexOf: Encoding = ([whole, part, offset]) => {
   }
   if (whole!.kind !== 'string' || part!.kind !== 'string' || offset) return undefined;
   const [text, sought] = [whole!.term, part!.term];
+  const separator = textOf(sought);
+  if (separator && !isConstant(text))
+    return scalar(ite(contains(text, sought), lengthOf(pieceOf(text, separator, 0)), integer(-1)));
   const index = scalarOf([text, '.indexOf(', sought, ')'], INT);
   const later = ite(contains(text, sought), ite(less(index, integer(1)), integer(1), index), integer(-1));
   return scalar(ite(startsWith(text, sought), integer(0), later));

@@ -1,26 +1,45 @@
 // Run after tsc: puts a one-file twin, X.bundle.js, beside each module whose start-up time counts.
-// Node takes over a millisecond to load a module, and these need more than a hundred. See compiler/cli/bundles.ts.
+// Node takes over a millisecond to load a module, and these need hundreds. See compiler/cli/bundles.ts.
 import { dirname, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 const COMPILER = fileURLToPath(new URL('../dist/compiler', import.meta.url));
-const ENTRIES = ['cli/commands/eval', 'cli/replay/run', 'cli/replay/worker'];
 
 /**
  * These stay outside, so that there is one copy: what defines a class that crosses the bundle's edge (errors,
- * WholeDouble), what finds files from its own place, what main.js has loaded already, and the TypeScript compiler.
+ * WholeDouble), what finds files from its own place, and what main.js has loaded already.
  */
-const SHARED =
-  /^(diagnostics\/(diagnostic|paths|render)|values\/(json|installation)|cli\/(options|terminal)|language\/.*)\.js$/;
+const SHARED = /^(diagnostics\/(diagnostic|paths|render)|values\/(json|installation)|cli\/(options|terminal))\.js$/;
+/** Policies import the authoring API from its own files, and lowering knows its functions and classes by identity. */
+const AUTHORING = /^(api|values)\//;
+const LANGUAGE = /^language\//;
+
+/** Each with what else it leaves outside. */
+const ENTRIES = {
+  'cli/commands/eval': LANGUAGE,
+  'cli/replay/run': LANGUAGE,
+  'cli/replay/worker': LANGUAGE,
+  'cli/commands/build': AUTHORING,
+  'cli/commands/test': AUTHORING,
+};
 
 const posixPath = (from, to) => relative(from, to).replaceAll(sep, '/');
 
-for (const entry of ENTRIES) {
+/** A bundle's imports all load at its start. This one is required where it is first needed, as it was without a bundle. */
+function requireTsMorphLate(bundler) {
+  bundler.onResolve({ filter: /^ts-morph$/ }, ({ path }) => ({ path, namespace: 'late' }));
+  bundler.onLoad({ filter: /./, namespace: 'late' }, () => ({
+    contents: `import { createRequire } from 'node:module';
+      export const { ts } = createRequire(import.meta.url)('ts-morph');`,
+  }));
+}
+
+for (const [entry, outside] of Object.entries(ENTRIES)) {
   const outfile = resolve(COMPILER, `${entry}.bundle.js`);
-  const keepShared = ({ resolveDir, path }) => {
+  const keepOutside = ({ resolveDir, path }) => {
     const file = resolve(resolveDir, path);
-    return SHARED.test(posixPath(COMPILER, file))
+    return [SHARED, outside].some((pattern) => pattern.test(posixPath(COMPILER, file)))
       ? { external: true, path: `./${posixPath(dirname(outfile), file)}` }
       : null;
   };
@@ -31,6 +50,9 @@ for (const entry of ENTRIES) {
     packages: 'external',
     platform: 'node',
     format: 'esm',
-    plugins: [{ name: 'shared', setup: (bundler) => bundler.onResolve({ filter: /^\./ }, keepShared) }],
+    plugins: [
+      { name: 'outside', setup: (bundler) => bundler.onResolve({ filter: /^\./ }, keepOutside) },
+      { name: 'late', setup: requireTsMorphLate },
+    ],
   });
 }

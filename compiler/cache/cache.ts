@@ -24,7 +24,7 @@ export function keyOf(...inputs: readonly (string | undefined)[]): Key {
 export class Cache {
   private readonly directory: string;
 
-  constructor(root: string) {
+  constructor(readonly root: string) {
     this.directory = join(root, 'node_modules/.cache/vapc');
   }
 

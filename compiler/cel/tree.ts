@@ -39,13 +39,32 @@ export function mapChildren(expr: Expr, replace: (child: Expr) => Expr): Expr {
   }
 }
 
-export function childrenOf(expr: Expr): Expr[] {
-  const children: Expr[] = [];
-  mapChildren(expr, (child) => {
-    children.push(child);
-    return child;
-  });
-  return children;
+export function childrenOf(expr: Expr): readonly Expr[] {
+  switch (expr.kind) {
+    case 'literal':
+    case 'identifier':
+      return [];
+    case 'select':
+    case 'has':
+    case 'unary':
+      return [expr.operand];
+    case 'index':
+      return [expr.operand, expr.index];
+    case 'binary':
+      return [expr.left, expr.right];
+    case 'logical':
+      return expr.operands;
+    case 'conditional':
+      return [expr.condition, expr.then, expr.otherwise];
+    case 'call':
+      return expr.target ? [expr.target, ...expr.args] : expr.args;
+    case 'list':
+      return expr.elements.map(({ value }) => value);
+    case 'map':
+      return expr.entries.flatMap(({ key, value }) => [key, value]);
+    case 'comprehension':
+      return expr.filter ? [expr.range, expr.filter, expr.body] : [expr.range, expr.body];
+  }
 }
 
 /** Every node of `expr`, each before its children. */

@@ -1,14 +1,18 @@
 /** From TypeScript files to compiled policies. */
+import { availableParallelism } from 'node:os';
 import type { Policy } from '../api/policy.js';
 import { keyOf, type Cache } from '../cache/cache.js';
 import { PolicyError, type Problem } from '../diagnostics/diagnostic.js';
+import { readText } from '../input/text.js';
 import type { KubernetesVersion } from '../values/kubernetes-version.js';
+import { checkInThread, isThreadRunning } from './check/thread.js';
 import { Types } from './check/types.js';
 import type { CompiledPolicy } from './compiled.js';
 import { problemsOf } from './definition.js';
 import { Captures } from './load/captures.js';
 import { fingerprintOf } from './load/fingerprint.js';
-import { loadPolicies } from './load/policies.js';
+import { isRemembered } from './load/modules.js';
+import { loadPolicies, realPathOf } from './load/policies.js';
 import { anyObjectShape, shapesOf } from './shapes.js';
 
 export { importModule } from './load/policies.js';
@@ -21,16 +25,31 @@ export interface Options {
   readonly cache?: Cache;
 }
 
+const FILES_WORTH_A_THREAD = 8;
+
 /** Throws one error with every diagnostic. */
 export async function compileFiles(files: readonly string[], options: Options): Promise<CompiledPolicy[]> {
-  const { policies, captures, sources } = await loadPolicies(files, options.cache);
-  const types = new Types(sources, options.cache);
-  return compileAll(policies, { ...options, captures, types }, options.typeCheck === false ? [] : types.errors());
+  const { cache, typeCheck = true } = options;
+  if (cache && typeCheck) startColdCheck(files, cache);
+  const { policies, captures, sources } = await loadPolicies(files, cache);
+  const types = new Types(sources, cache);
+  const inThread = cache && typeCheck && isThreadRunning() ? checkInThread({ sources, root: cache.root }) : undefined;
+  return compileAll(policies, { ...options, captures, types }, async () =>
+    typeCheck ? ((await inThread) ?? types.errors()) : [],
+  );
+}
+
+/** Begins before the modules have run. They mostly turn out to be just these files, and the answers are then remembered. */
+function startColdCheck(files: readonly string[], cache: Cache): void {
+  if (files.length < FILES_WORTH_A_THREAD || availableParallelism() < 2 || isThreadRunning()) return;
+  if (isRemembered(realPathOf(files[0]!), cache) || isRemembered(realPathOf(files.at(-1)!), cache)) return;
+  const sources = new Map(files.map(realPathOf).map((file) => [file, readText(file)]));
+  void checkInThread({ sources, root: cache.root });
 }
 
 /** For `policy()` values that the caller has imported itself. A kind that was declared by hand can hold anything. */
 export async function compilePolicies(policies: readonly Policy[], { kubernetes }: Options): Promise<CompiledPolicy[]> {
-  return compileAll(policies, { kubernetes, captures: new Captures() }, []);
+  return compileAll(policies, { kubernetes, captures: new Captures() }, () => Promise.resolve([]));
 }
 
 interface Setting extends Options {
@@ -41,9 +60,9 @@ interface Setting extends Options {
 async function compileAll(
   policies: readonly Policy[],
   setting: Setting,
-  typeErrors: readonly Problem[],
+  typeErrors: () => Promise<readonly Problem[]>,
 ): Promise<CompiledPolicy[]> {
-  const problems = [...typeErrors];
+  const problems: Problem[] = [];
   const compiled: CompiledPolicy[] = [];
   for (const policy of policies) {
     try {
@@ -53,7 +72,7 @@ async function compileAll(
       problems.push(...thrown.diagnostics);
     }
   }
-  const all = distinct([...problems, ...nameClashes(compiled)]);
+  const all = distinct([...(await typeErrors()), ...problems, ...nameClashes(compiled)]);
   if (all.length > 0) throw new PolicyError(all);
   return compiled;
 }

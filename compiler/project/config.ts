@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
 import type { EmitFormat, Environment, ProjectConfig } from '../api/config.js';
+import { Cache } from '../cache/cache.js';
 import { InputError, type Problem, type Span } from '../diagnostics/diagnostic.js';
 import { describePath, type Path } from '../input/document.js';
 import { readText } from '../input/text.js';
@@ -31,7 +32,7 @@ export async function loadConfig(directory = process.cwd()): Promise<Config> {
   if (!existsSync(file)) return resolveConfig({}, root);
 
   const { importModule } = await import('../language/index.js');
-  const { default: exported } = await importModule(file);
+  const { default: exported } = await importModule(file, new Cache(root));
   if (exported === undefined) {
     const help = 'write `export default defineConfig({ … })`';
     throw new InputError({ id: 'config', message: 'the config has no default export', span: { file }, help });

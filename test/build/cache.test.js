@@ -5,7 +5,7 @@ import { loadProject } from '#compiler/build/project.js';
 import { testProject } from '#compiler/build/test.js';
 import { allDiagnostics } from '#compiler/reports/report.js';
 import { BOTH_SIDES, policyModule, suite } from '../prove/support.js';
-import { makeProject, writeFiles } from '../support/project.js';
+import { makeProject, vapc, writeFiles } from '../support/project.js';
 
 const before = `\nimport { readFileSync } from 'node:fs';\nconst MODE = readFileSync(new URL('../mode.txt', import.meta.url), 'utf8');`;
 const FILES = {
@@ -69,4 +69,18 @@ test('a damaged entry is not used', async (t) => {
 
 test('a cache that cannot be written is done without', async (t) => {
   t.deepEqual(await run(makeProject(t, { ...FILES, 'node_modules/.cache': 'a file' })), []);
+});
+
+test('a project large enough to be checked on a second core has the same type errors', async (t) => {
+  const helpers = Array.from({ length: 9 }, (_, i) => [`policies/helper-${i}.ts`, `export const n: number = ${i};`]);
+  const root = makeProject(t, { ...FILES, ...Object.fromEntries(helpers) });
+  const build = async (files) => {
+    writeFiles(root, files);
+    const { code, stderr } = await vapc(['test', '--no-solver'], { cwd: root });
+    return [code, stderr.split('\n')[0]];
+  };
+  const wrong = "policies/helper-4.ts:1:14 error[type]: Type 'string' is not assignable to type 'number'. (TS2322)";
+  t.deepEqual(await build({ 'policies/helper-4.ts': "export const n: number = '4';" }), [1, wrong]);
+  t.deepEqual(await build({}), [1, wrong]);
+  t.deepEqual(await build({ 'policies/helper-4.ts': 'export const n: number = 4;' }), [0, '']);
 });

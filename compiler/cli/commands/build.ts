@@ -3,6 +3,7 @@ import { EMIT_FORMATS } from '../../api/config.js';
 import type { BuildOptions, BuildResult } from '../../build/build.js';
 import { displayPath } from '../../diagnostics/paths.js';
 import { isSuccess, type ReportFormat } from '../../reports/index.js';
+import { optimiseOnlyHotCode } from '../engine.js';
 import type { CommonOptions } from '../options.js';
 import { counted, noSolverOption, printProof, proofDetails } from '../proof-output.js';
 import { reportOption, runReported } from '../report.js';
@@ -21,6 +22,7 @@ export function define(command: Command): void {
     )
     .addOption(reportOption())
     .action(async (options: Options) => {
+      optimiseOnlyHotCode();
       const [{ loadProject }, { buildProject }] = await Promise.all([
         import('../../build/project.js'),
         import('../../build/build.js'),

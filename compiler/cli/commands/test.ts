@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { optimiseOnlyHotCode } from '../engine.js';
 import type { CommonOptions } from '../options.js';
 import { noSolverOption } from '../proof-output.js';
 import { reportOption } from '../report.js';
@@ -19,6 +20,7 @@ export function define(command: Command): void {
     .addOption(noSolverOption())
     .addOption(reportOption())
     .action(async (policies: string[], { watch, ...options }: Options) => {
+      optimiseOnlyHotCode();
       const run = { ...options, policies };
       if (watch) await (await import('../watch.js')).watchTests(run);
       else await (await import('../test-run.js')).runTests(run);

@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { InputError } from '../../diagnostics/diagnostic.js';
+import { installedPath } from '../../values/installation.js';
 import { fileFailure, planChanges, type Change, type Files } from './changes.js';
 import { commit, prepare } from './transaction.js';
 import { exclusively, workspaceOf } from './workspace.js';
@@ -49,7 +49,7 @@ async function update(directory: string, files: Files): Promise<readonly Change[
 
 /** Why the commit failed and was undone, if it did. Should the process not start or be killed, the journal remains. */
 function commitApart(workspace: string, directory: string): Promise<string> {
-  const program = fileURLToPath(new URL('committer.js', import.meta.url));
+  const program = installedPath('dist/compiler/emit/directory/committer.js');
   const child = spawn(process.execPath, [program, workspace, directory], {
     detached: true,
     windowsHide: true,

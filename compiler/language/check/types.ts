@@ -29,7 +29,8 @@ export class Types {
     this.roots = [...sources.keys()].filter((file) => /\.[cm]?ts$/.test(file));
     // A global declaration reaches files that do not import it, and a new file can change what an import names.
     const globals = [...sources.values()].filter((text) => /\bdeclare\s+(global|module)\b/.test(text));
-    this.key = cache && keyOf(JSON.stringify([settingsOf(this.roots, sources), [...sources.keys()], globals]));
+    this.key =
+      cache && keyOf(JSON.stringify([settingsOf(this.roots, sources), [...sources.keys()].sort(), globals.sort()]));
   }
 
   /** Checks the files that have changed, or that import one which has. */

@@ -33,8 +33,9 @@ export function inPlaceOf(replaced: Expr, replacement: Expr): Expr {
 export function perNode<T>(compute: (expr: Expr) => T): (expr: Expr) => T {
   const results = new WeakMap<Expr, T>();
   return (expr) => {
-    if (!results.has(expr)) results.set(expr, compute(expr));
-    return results.get(expr) as T;
+    let result = results.get(expr);
+    if (result === undefined) results.set(expr, (result = compute(expr)));
+    return result;
   };
 }
 

@@ -3,7 +3,7 @@ import { createRequire, isBuiltin } from 'node:module';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { runInThisContext } from 'node:vm';
-import { keyOf, type Cache } from '../../cache/cache.js';
+import { keyOf, type Cache, type Key } from '../../cache/cache.js';
 import { causeOf, PolicyError, VapcError, type Span } from '../../diagnostics/diagnostic.js';
 import { parseJson } from '../../input/json.js';
 import { readText } from '../../input/text.js';
@@ -15,6 +15,13 @@ import { DYNAMIC_IMPORT, IMPORT_META, transpile, type Transpiled } from './trans
 export type Exports = Record<string, unknown>;
 
 type Wrapper = (...args: unknown[]) => unknown;
+
+const cacheEntryOf = (file: string, source: string): [name: string, key: Key] => [`module ${file}`, keyOf(source)];
+
+/** Whether an earlier run has seen the file as it is now. */
+export function isRemembered(file: string, cache: Cache): boolean {
+  return cache.get(...cacheEntryOf(file, readText(file))) !== undefined;
+}
 
 export class Modules {
   /** The text of every file that has run. */
@@ -69,7 +76,7 @@ export class Modules {
   }
 
   private transpiled(file: string, source: string): Transpiled {
-    const entry = [`module ${file}`, this.cache && keyOf(source)] as const;
+    const entry = cacheEntryOf(file, source);
     const remembered = this.cache?.get<Transpiled>(...entry);
     const result = remembered ?? transpile(file, source);
     if (!remembered) this.cache?.set(...entry, result);

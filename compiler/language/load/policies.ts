@@ -60,7 +60,7 @@ function exportedBy(exports: Exports, file: string): Policy[] {
   });
 }
 
-function realPathOf(file: string): string {
+export function realPathOf(file: string): string {
   try {
     return realpathSync(file);
   } catch (thrown) {

@@ -1,0 +1,38 @@
+/** With nothing remembered, TypeScript's check takes as long as all the lowering, so a second core does it meanwhile. */
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import type { Problem } from '../../diagnostics/diagnostic.js';
+import { installedPath } from '../../values/installation.js';
+
+export interface CheckRequest {
+  readonly sources: ReadonlyMap<string, string>;
+  /** The project whose cache keeps the answers. */
+  readonly root: string;
+}
+
+/** The thread outlives a run, so that a watching process keeps its parsed files. It never keeps the process alive. */
+let worker: Worker | undefined;
+let lastAnswer: Promise<unknown> = Promise.resolve();
+
+export const isThreadRunning = (): boolean => worker !== undefined;
+
+/** Gives nothing if the thread fails, and the caller then checks for itself. */
+export function checkInThread(request: CheckRequest): Promise<Problem[] | undefined> {
+  const thread = (worker ??= new Worker(installedPath('dist/compiler/language/check/worker.js')));
+  const ask = async (): Promise<Problem[] | undefined> => {
+    if (thread !== worker) return undefined;
+    try {
+      thread.postMessage(request);
+      thread.ref();
+      return ((await once(thread, 'message')) as [Problem[]])[0];
+    } catch {
+      worker = undefined;
+      return undefined;
+    } finally {
+      thread.unref();
+    }
+  };
+  const answer = lastAnswer.then(ask);
+  lastAnswer = answer;
+  return answer;
+}

@@ -1,0 +1,8 @@
+/** The other end of thread.ts. */
+import { parentPort } from 'node:worker_threads';
+import { Cache } from '../../cache/cache.js';
+import type { CheckRequest } from './thread.js';
+import { Types } from './types.js';
+
+const port = parentPort!;
+port.on('message', ({ sources, root }: CheckRequest) => port.postMessage(new Types(sources, new Cache(root)).errors()));

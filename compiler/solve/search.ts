@@ -11,7 +11,7 @@ import { FALSE, Unsupported, withFreshTerms, type Term } from './logic/term.js';
 import { DEFAULT_RESOURCE_LIMIT } from './logic/z3.js';
 import { routesOf, type Route } from './model/routes.js';
 import { Setting, type SolveOptions, type Subject } from './model/setting.js';
-import { World, type Behaviour } from './model/world.js';
+import { identityOf, World, type Behaviour } from './model/world.js';
 import { confirm, type Witness } from './witness.js';
 
 export type Answer =
@@ -32,42 +32,68 @@ export function search(question: Question, options: SolveOptions): Promise<Answe
   return withFreshTerms(async () => {
     const { bound = DEFAULT_BOUND, resourceLimit = DEFAULT_RESOURCE_LIMIT } = options;
     const setting = new Setting(question.subjects, options);
-    const asked = new Set<Term>();
+    const shared = sharedExpressions(question.subjects);
+    const refuted = new Set<Term>();
     let [reason, pieces]: [string | undefined, number | undefined] = [undefined, undefined];
-    for (const route of routesOf(setting)) {
-      try {
-        const { world, goal, errs } = encode(question, route, setting, bound);
-        const { footprint } = world;
-        if (footprint.boundsPieces) pieces = footprint.pieces.slots;
-        const formula = every([goal, ...footprint.assumptions]);
-        const model = asked.has(formula)
-          ? undefined
-          : await satisfy(formula, [not(errs), ...footprint.preferences], resourceLimit);
-        if (model === undefined) {
-          asked.add(formula);
-          reason ??= goal === FALSE && isSamePolicy(question) ? undefined : hiddenByBound(footprint);
-          continue;
-        }
-        const witness = confirm(model, world, setting, question.holds);
+
+    const attempt = async (route: Route, opaque: ReadonlySet<string>): Promise<Answer> => {
+      const footprint = new Footprint(bound, opaque);
+      const { world, goal, errs } = encode(question, route, setting, footprint);
+      const formula = every([goal, ...footprint.assumptions]);
+      const preferences = opaque.size > 0 ? [] : [not(errs), ...footprint.preferences];
+      const model = refuted.has(formula) ? undefined : await satisfy(formula, preferences, resourceLimit);
+      if (model !== undefined) {
+        const witness = opaque.size > 0 ? undefined : confirm(model, world, setting, question.holds);
         if (witness) return { status: 'found', witness };
-        reason ??= [...footprint.gaps][0] ?? 'the evaluator does not confirm the request that the solver found';
-      } catch (error) {
-        if (!(error instanceof Unsupported)) throw error;
-        reason ??= error.message;
+        throw new Unsupported(
+          [...footprint.gaps][0] ?? 'the evaluator does not confirm the request that the solver found',
+        );
       }
+      refuted.add(formula);
+      if (footprint.boundsPieces) pieces = footprint.pieces.slots;
+      const holdsWithOpenCounts = async (): Promise<boolean> => {
+        footprint.leavesCountsOpen = true;
+        const open = every([encode(question, route, setting, footprint).goal, ...footprint.assumptions]);
+        return (await satisfy(open, [], resourceLimit).catch(asUnknown)) !== undefined;
+      };
+      const hidden =
+        goal === FALSE && isSamePolicy(question) ? undefined : await hiddenByBound(footprint, holdsWithOpenCounts);
+      return hidden === undefined ? { status: 'never', summary: '' } : { status: 'unknown', summary: hidden };
+    };
+
+    for (const route of routesOf(setting)) {
+      // What did not change is costly to encode, and mostly makes no difference.
+      if (shared.size > 0 && (await attempt(route, shared).catch(asUnknown)).status === 'never') continue;
+      const answer = await attempt(route, new Set()).catch(asUnknown);
+      if (answer.status === 'found') return answer;
+      if (answer.status === 'unknown') reason ??= answer.summary;
     }
     return reason ? { status: 'unknown', summary: reason } : { status: 'never', summary: describeBound(bound, pieces) };
   });
+}
+
+function asUnknown(error: unknown): Answer {
+  if (error instanceof Unsupported) return { status: 'unknown', summary: error.message };
+  throw error;
+}
+
+/** The conditions and validations that two subjects both have. */
+function sharedExpressions(subjects: readonly Subject[]): Set<string> {
+  const [first = [], second = []] = subjects.map(({ manifest }) =>
+    [...(manifest.spec.matchConditions ?? []), ...(manifest.spec.validations ?? [])].map(({ expression }) =>
+      identityOf(expression, manifest),
+    ),
+  );
+  return new Set(first.filter((identity) => second.includes(identity)));
 }
 
 function encode(
   question: Question,
   route: Route,
   setting: Setting,
-  bound: number,
+  footprint: Footprint,
 ): { world: World; goal: Term; errs: Term } {
-  const footprint = new Footprint(bound);
-  while (footprint.pass < MOST_PASSES) {
+  for (let pass = 0; pass < MOST_PASSES; pass++) {
     footprint.beginPass();
     const world = new World(route, setting, footprint);
     const behaviours = question.subjects.map((subject) => world.behaviourOf(subject));
@@ -82,9 +108,17 @@ function isSamePolicy({ subjects: [a, b] }: Question): boolean {
   return isDeepStrictEqual([a?.manifest.spec, a?.bindings, a?.params], [b?.manifest.spec, b?.bindings, b?.params]);
 }
 
-/** Copies of its last item make a list of any length, which is not enough where the items themselves are told apart. */
-function hiddenByBound({ usages }: Footprint): string | undefined {
-  const count = usages.find(({ beyond, isTallied }) => beyond !== undefined && isTallied)?.beyond;
+/**
+ * Copies of its last item make a list of any length, which is not enough where the items themselves are told apart.
+ * A size alone is harmless if the goal fails whatever that size is.
+ */
+async function hiddenByBound(
+  { usages }: Footprint,
+  dependsOnSizes: () => Promise<boolean>,
+): Promise<string | undefined> {
+  const tallied = usages.filter(({ isTallied }) => isTallied);
+  const [items, size] = (['items', 'size'] as const).map((by) => tallied.flatMap(({ beyond }) => beyond[by] ?? [])[0]);
+  const count = items ?? (size !== undefined && (await dependsOnSizes()) ? size : undefined);
   return count === undefined
     ? undefined
     : `the answer may depend on a list of more than ${count} different items; \`--bound ${count + 1}\` would cover it`;

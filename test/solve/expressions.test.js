@@ -44,6 +44,7 @@ const CASES = {
     ["object.s.startsWith(object.t + '/')", 'object.s.startsWith(object.t)', 'looser'],
     ["object.s.substring(0, 2) == 'ab'", "object.s.startsWith('ab')", 'equivalent'],
     ["object.metadata.name.indexOf('x') >= 0", "object.metadata.name.contains('x')", 'equivalent'],
+    ["object.metadata.name.indexOf('-') <= 20", "object.metadata.name.indexOf('-') <= 21", 'looser'],
     ["object.s.indexOf('x') >= 0", "object.s.contains('x')", 'stricter'],
     [
       'size(object.metadata.name) + size(request.namespace) <= 63',
@@ -121,6 +122,11 @@ for (const [topic, cases] of Object.entries(CASES)) {
 test('what rests on a function that is not encoded is unknown, with the function', async (t) => {
   const relation = await relationOf(subject("object.s.trim() != 'a'"), subject("object.s.trim().trim() != 'a'"));
   t.regex(relation, /^unknown: the answer depends on `.*trim\(\)`.*, which the encoding does not cover exactly$/);
+});
+
+test('the size of a long list of different items does not leave a change beside it unknown', async (t) => {
+  const limit = `size(object.metadata.finalizers) <= 11 && ${distinct.replaceAll('object.l', 'object.metadata.finalizers')}`;
+  t.is(await relationOf(subject(`${limit} && object.metadata.name != 'a'`), subject(limit)), 'looser');
 });
 
 test('a difference that only a long list of different items shows is unknown, until the bound is raised', async (t) => {

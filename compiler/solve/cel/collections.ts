@@ -2,7 +2,7 @@
 import { INT } from '../../cel/types.js';
 import { atMost, equal, integer, ite, less, sum, toReal } from '../logic/arithmetic.js';
 import { and, every, iff, implies, not, or, some } from '../logic/boolean.js';
-import { constant, FALSE, isConstant, TRUE, Unsupported, type Term } from '../logic/term.js';
+import { constant, FALSE, isConstant, TRUE, Unsupported, variable, type Term } from '../logic/term.js';
 import { same, textOf } from '../text/terms.js';
 import { compareOpaque, scalarOf } from './formulas.js';
 import { always, choose, eachCase, ERROR, isDefined, isFalse, isTrue, only, optional, scalar, text } from './value.js';
@@ -64,7 +64,7 @@ export function itemAt(list: List, index: Term): Value {
   if (known !== undefined && list.at) return list.at(known);
   for (const source of list.sources) {
     source.isTallied = true;
-    source.reach(known ?? 0);
+    source.reach(known ?? 0, 'items');
   }
   const items = list.items('read');
   if (list.isDense && known !== undefined && items[known]) return only(items[known].when, items[known].value);
@@ -126,8 +126,14 @@ export function comparable(a: Form, b: Form): [Term, Term] | undefined {
   if (!isNumber(a) || !isNumber(b)) return undefined;
   const sides = [a, b].flatMap((side) => ('sizeOf' in side ? (side.sizeOf ?? []) : []));
   const known = a.term.value ?? b.term.value;
-  if (known !== undefined) for (const source of sides) source.reach(Math.ceil(Number(known)));
-  return a.kind === b.kind ? [a.term, b.term] : [toReal(a.term), toReal(b.term)];
+  if (known !== undefined) for (const source of sides) source.reach(Math.ceil(Number(known)), 'size');
+  const isOutOfReach = known !== undefined && sides.some((source) => source.hides(Number(known)));
+  const termOf = ({ term }: Scalar): Term =>
+    isOutOfReach && !isConstant(term)
+      ? variable(`any count ${term.id}`, { example: term.sort === 'Int' ? 0n : 0 })
+      : term;
+  const [x, y] = [termOf(a), termOf(b)];
+  return a.kind === b.kind ? [x, y] : [toReal(x), toReal(y)];
 }
 
 const rulesOut = (key: Scalar, { term }: Scalar): boolean => key.isNoneOf?.some((name) => name === term.value) ?? false;
@@ -164,7 +170,8 @@ function listsEqual(a: List, b: List, depth: number): Term {
   const purpose = purposeFor(a, b);
   const [left, right] = [a.items(purpose), b.items(purpose)];
   for (const [list, items] of [[a, right] as const, [b, left] as const]) {
-    for (const source of list.sources) if (items.every(({ when }) => when === TRUE)) source.reach(items.length);
+    for (const source of list.sources)
+      if (items.every(({ when }) => when === TRUE)) source.reach(items.length, 'items');
     for (const source of list.sources) source.isTallied = true;
   }
   if (a.isDense && b.isDense && [...left, ...right].every(({ repeats }) => repeats === undefined)) {

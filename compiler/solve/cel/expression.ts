@@ -1,5 +1,5 @@
 /** From a checked CEL expression to its value, for every request at once. */
-import type { Call, Expr, Has, Index, Literal, Select } from '../../cel/ast.js';
+import type { Call, Comprehension, Expr, Has, Index, Literal, Select } from '../../cel/ast.js';
 import type { Checked } from '../../cel/check.js';
 import { print } from '../../cel/print.js';
 import { and, every, some } from '../logic/boolean.js';
@@ -74,12 +74,22 @@ class Encoder {
         return only(every(members.map(({ isValid, key }) => and(isValid, isDefined(key)))), mapValue(members));
       }
       case 'comprehension':
-        return eachCase([encode(node.range)], (range) =>
-          comprehend(node, range, (expr, values) =>
-            this.encode(expr, new Map([...locals, ...values.map((value, i) => [node.variables[i]!, value] as const)])),
-          ),
-        );
+        return this.comprehension(node, encode(node.range), locals);
     }
+  }
+
+  /** The forms of a range often share items, as those of `a + b` do, and each item is encoded once. */
+  private comprehension(node: Comprehension, range: Value, locals: Locals): Value {
+    const encodeWith = (expr: Expr, values: readonly Value[]): Value =>
+      this.encode(expr, new Map([...locals, ...values.map((value, i) => [node.variables[i]!, value] as const)]));
+    const bodies = new Map<Value, Value>();
+    const encodeOnce = (expr: Expr, values: readonly Value[]): Value => {
+      const [item] = values;
+      if (expr !== node.body || values.length > 1) return encodeWith(expr, values);
+      if (!bodies.has(item!)) bodies.set(item!, encodeWith(expr, values));
+      return bodies.get(item!)!;
+    };
+    return eachCase([range], (form) => comprehend(node, form, encodeOnce));
   }
 
   private literal(node: Literal): Value {

@@ -19,8 +19,8 @@ export class Usage {
   isCompared = false;
   /** Whether it matters how many of its items differ, and not just which occur and how many there are. */
   isTallied = false;
-  /** A size or index that is tested although no list of the encoding has that many different items. */
-  beyond?: number;
+  /** A size that is tested, or a number of items that are read, although no list of the encoding has that many. */
+  readonly beyond: { size?: number; items?: number } = {};
   private readonly hidden = new Map<string, Usage>();
   private sought = { pass: 0, byList: new Map<Term, { members: Set<Term>; loops: Set<Term> }>() };
 
@@ -54,10 +54,15 @@ export class Usage {
   }
 
   /** Its size is compared with `count`, or the item at that index is read. */
-  reach(count: number): void {
+  reach(count: number, by: 'size' | 'items'): void {
     if (count < Math.max(MOST_SLOTS, this.slots)) this.widen(count + 1);
-    else this.beyond = Math.max(this.beyond ?? 0, count);
+    else this.beyond[by] = Math.max(this.beyond[by] ?? 0, count);
     if (count >= MOST_REPEATS) this.isTallied = true;
+  }
+
+  /** Whether a test of its size against `count` is to be left open. */
+  hides(count: number): boolean {
+    return this.footprint.leavesCountsOpen && this.isTallied && Math.ceil(count) >= this.slots;
   }
 
   /** Each different thing that is looked for in one list may need an item of its own. `first` tells lists apart. */
@@ -90,12 +95,18 @@ export class Footprint {
   readonly gaps = new Set<string>();
   /** Whether a string is taken to have a limited number of pieces. */
   boundsPieces = false;
+  /** Set to find out whether a size that no list of the encoding reaches matters at all. */
+  leavesCountsOpen = false;
   private readonly roots = new Map<string, Usage>();
 
   /** Stands for the pieces of every string. Their number is fixed, so a test on more of them is out of reach. */
   readonly pieces: Usage;
 
-  constructor(readonly bound: number) {
+  /** @param opaque The expressions that are left unknown, by their identity. */
+  constructor(
+    readonly bound: number,
+    readonly opaque: ReadonlySet<string> = new Set(),
+  ) {
     this.pieces = new Usage(this, Math.max(MOST_SLOTS, bound));
     this.pieces.isTallied = true;
   }

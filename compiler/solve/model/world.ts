@@ -96,14 +96,11 @@ export class World {
     const programs = programsOf(manifest, this.setting.kubernetes);
     const encode = (program: Compiled, site: Site, isWhole = true): Value => {
       if (program instanceof CompileError) return ERROR;
-      const key = JSON.stringify([
-        site,
-        view.name,
-        view.group.id,
-        view.version.id,
-        param.name,
-        withVariables(program.text, manifest),
-      ]);
+      const identity = identityOf(program.text, manifest);
+      const key = JSON.stringify([site, view.name, view.group.id, view.version.id, param.name, identity]);
+      // What is not encoded still gives the same result wherever it is written the same.
+      const unknown = (): Value => only(not(variable(`${key} fails`)), scalar(variable(`${key} holds`)));
+      if (isWhole && site !== 'annotation' && this.footprint.opaque.has(identity)) return unknown();
       const get = (name: string): Value => {
         const index = programs.variableIndexes.get(name);
         return index === undefined ? ERROR : encode(programs.variables[index]!, site, false);
@@ -120,9 +117,8 @@ export class World {
         return value;
       } catch (error) {
         if (!(error instanceof Unsupported) || !isWhole) throw error;
-        // What cannot be encoded still gives the same result wherever it is written the same.
         this.footprint.gaps.add(error.message);
-        return only(not(variable(`${key} fails`)), scalar(variable(`${key} holds`)));
+        return unknown();
       }
     };
     const conditions = programs.matchConditions.map((program) => encode(program, 'condition'));
@@ -163,6 +159,9 @@ function lazyMap(get: (name: string) => Value): Value {
   };
   return always({ kind: 'map', map: { sources: [], get, names: refuse, others: refuse } });
 }
+
+export const identityOf = (expression: string, manifest: PolicyManifest): string =>
+  JSON.stringify(withVariables(expression, manifest));
 
 /** An expression with the text of every variable that it may depend on. */
 export function withVariables(expression: string, { spec }: PolicyManifest): string[] {

@@ -95,9 +95,7 @@ spec:
     - expression: |-
         variables.securityContext.?runAsNonRoot.orValue(true) &&
         variables.containers.all(container,
-          container.?securityContext.?runAsNonRoot.orValue(
-            variables.securityContext.?runAsNonRoot.orValue(false)
-          )
+          container.?securityContext.?runAsNonRoot.orValue(has(variables.securityContext.runAsNonRoot))
         )
       message: securityContext.runAsNonRoot must be true for the Pod or for every container, and nowhere false
       reason: Forbidden

@@ -1,4 +1,4 @@
-import { isJsonObject, WholeDouble, type Json } from '../values/json.js';
+import { isJsonObject, ownValue, WholeDouble, type Json } from '../values/json.js';
 import type { Shape } from './shape.js';
 
 type Path = readonly (string | number)[];
@@ -24,10 +24,17 @@ const EXPECTED: Readonly<Record<Shape['kind'], string>> = {
 /** Unknown fields and values of the wrong type. Null and absence fit everything, since defaults may fill them. */
 export function mismatches(value: Json, shape: Shape): Mismatch[] {
   const found: Mismatch[] = [];
-  const visit = (part: Json, expected: Shape, path: Path): void => {
+  const visit = (part: Json, given: Shape, path: Path): void => {
     if (part === null) return;
-    if (!fits(part, expected)) {
-      found.push({ path, problem: 'type', expected: EXPECTED[expected.kind] });
+    const expected = fittingShape(part, given);
+    if (!expected) {
+      found.push({
+        path,
+        problem: 'type',
+        expected: choicesOf(given)
+          .map(({ kind }) => EXPECTED[kind])
+          .join(' or '),
+      });
     } else if (expected.kind === 'list' && Array.isArray(part)) {
       part.forEach((item, index) => visit(item, expected.items, [...path, index]));
     } else if (expected.kind === 'map' && isJsonObject(part)) {
@@ -43,6 +50,21 @@ export function mismatches(value: Json, shape: Shape): Mismatch[] {
   };
   visit(value, shape, []);
   return found;
+}
+
+const choicesOf = (shape: Shape): readonly Shape[] => (shape.kind === 'any' && shape.among) || [shape];
+
+/** `shape` if the value has its JSON type. Of a union it is the member that has, and whose discriminant is the value's. */
+export function fittingShape(value: Json, shape: Shape): Shape | undefined {
+  const fitting = choicesOf(shape).find((choice) => fits(value, choice));
+  if (fitting?.kind !== 'object' || !fitting.members) return fitting;
+  const [member, ...others] = fitting.members.filter(({ fields }) =>
+    [...fields].every(([key, { shape: inner, required }]) => {
+      const given = ownValue(value, key);
+      return !required || inner.kind !== 'string' || inner.enum?.some((text) => text === given) !== false;
+    }),
+  );
+  return member && others.length === 0 ? member : fitting;
 }
 
 function fits(value: Json, shape: Shape): boolean {

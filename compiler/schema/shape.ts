@@ -2,7 +2,8 @@ import type { Json } from '../values/json.js';
 
 /** What a value can be when admission sees it: after defaulting and validation. Shapes may refer to themselves. */
 export type Shape =
-  | { readonly kind: 'any' }
+  /** With `among` it is a declared union, and has one of these shapes, each of another JSON type. */
+  | { readonly kind: 'any'; readonly among?: readonly Shape[] }
   | { readonly kind: 'bool' }
   | { readonly kind: 'int'; readonly enum?: readonly number[]; readonly format?: string }
   /** An int or a double, as the JSON happens to spell it. */
@@ -28,13 +29,19 @@ export interface ObjectShape {
   readonly fields: ReadonlyMap<string, Field>;
   /** Whether it can hold fields that are not listed. */
   readonly open: boolean;
+  /** For a declared union of objects, its members. `fields` fits them all. */
+  readonly members?: readonly ObjectShape[];
 }
 
 export interface Field {
   readonly shape: Shape;
   /** Whether the key is always there. */
   readonly required: boolean;
-  /** Whether its value can be `null`. `any` includes `null` whatever this says. */
+  /** Whether its value can be `null`. What is free-form can be, whatever this says. */
   readonly nullable: boolean;
   readonly default?: Json;
+}
+
+export function isFreeForm(shape: Shape): boolean {
+  return shape.kind === 'any' && shape.among === undefined;
 }

@@ -145,6 +145,9 @@ const GRAMMAR = {
       ],
       ...[
         'Math.floor(<number>)',
+        'Math.floor(<int> / 3)',
+        'Math.ceil(<int> / 4)',
+        'Math.trunc(<int> / 2)',
         'Math.ceil(<number>)',
         'Math.round(<number>)',
         'Math.trunc(<number>)',

@@ -136,3 +136,34 @@ test('requests repeat from run to run, fit the types, and cover a kind that no f
     'UPDATE Secret',
   ]);
 });
+
+test('generated requests keep to the unions of a kind that is declared by hand', async (t) => {
+  const before = `
+type Source = { kind: 'git'; url: string } | { kind: 'oci'; image: string };
+interface Spec { source: Source; hosts: string | string[]; port: string | number; tier: 'gold' | 'silver'; range: [number, number] }
+const App = resource<{ spec: Spec }>({ group: 'a.dev', version: 'v1', kind: 'App', plural: 'apps', scope: 'Cluster' });
+const TIERS = { gold: { most: 9 }, silver: { most: 3 } };`;
+  const rules = `  operations: ['CREATE'],
+  rules: {
+    all: {
+      check: ({ object: { spec: { source, hosts, port, tier, range } } }) =>
+        (source.kind === 'git' ? source.url.startsWith('https:') : source.image.includes('@')) &&
+        (Array.isArray(hosts) ? hosts : [hosts]).every((host) => host.endsWith('.com')) &&
+        (typeof port === 'string' ? port.startsWith('h') : port > 1024) &&
+        range[1] <= TIERS[tier].most,
+      message: ({ object }) => \`port \${object.spec.port} will not do\`,
+    },
+  },`;
+  const fixtures = `defaults:
+  object:
+    apiVersion: a.dev/v1
+    kind: App
+    metadata: { name: a }
+    spec: { source: { kind: git, url: 'https://a' }, hosts: a.com, port: http, tier: gold, range: [1, 2] }
+fixtures:
+  - { name: a, expect: allow }
+  - { name: b, set: { spec.hosts: [a.com, b.com], spec.port: 80.5 }, deny: all, message: port 80.5 will not do }`;
+  const { text, generated } = await prove(t, policyModule(rules, { resources: '[App]', before }), fixtures);
+  t.is(text, '');
+  t.true(generated > 50);
+});

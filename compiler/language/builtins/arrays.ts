@@ -32,7 +32,7 @@ import {
   type Part,
   type Value,
 } from '../lower/value.js';
-import { callbackOf, overElements, resultsOf } from './callbacks.js';
+import { callbackOf, overElements, resultsOf, type Callback } from './callbacks.js';
 import { fromEitherEnd } from './positions.js';
 import { reduced } from './reduce.js';
 import { methodTable, refused, type Method } from './table.js';
@@ -62,8 +62,10 @@ function transformer(use: (cx: Lowering, result: Value, element: Value) => reado
 
 function finder(end: 'first' | 'last', gives: 'element' | 'index'): Method<Leaf> {
   return (cx, array, fn = UNDEFINED) => {
-    const callback = callbackOf(cx, fn, array, gives === 'index');
     const parts = loopPartsOf(cx, array);
+    const position = gives === 'index' && positionOfHit(cx, callbackOf(cx, fn, array), parts, end);
+    if (position) return position;
+    const callback = callbackOf(cx, fn, array, gives === 'index');
     const keep = (result: Value, element: Value, index: Value): readonly Part[] =>
       partsWhen(cx, truthy(cx, result), () => [item(gives === 'index' ? index : element)]);
     // The search stops at what it finds, so only the elements up to that can throw.
@@ -72,6 +74,21 @@ function finder(end: 'first' | 'last', gives: 'element' | 'index'): Method<Leaf>
     const found = stopsEarly ? cx.catching(() => callback.over(parts, keep)).result : callback.over(parts, keep);
     return endItem(cx, found, end, gives === 'index' ? known(-1) : UNDEFINED);
   };
+}
+
+/** The form that every version has. It tries all the elements, and so is not for a callback that can throw. */
+function positionOfHit(
+  cx: Lowering,
+  callback: Callback,
+  parts: readonly Part[],
+  end: 'first' | 'last',
+): Value | undefined {
+  if (callback.isIndexed || itemsIn(parts)) return undefined;
+  const { result: hits, throws } = cx.catching(() =>
+    termOf(cx, arrayOfParts(callback.over(parts, (result) => [item(boolean(truthy(cx, result)))]))),
+  );
+  if (!hits || throws.length > 0) return undefined;
+  return term(ir.method(hits.expr, end === 'first' ? 'indexOf' : 'lastIndexOf', ir.TRUE), [{ kind: 'int', least: -1 }]);
 }
 
 /** The elements of `value` if it is an array, and else itself. */

@@ -1,8 +1,9 @@
 /** `Math` and `Number`, as far as CEL, which has no library for them, can be made to follow. */
 import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
+import { notesOf, type Notes } from '../ir/node.js';
 import { template } from '../ir/template.js';
-import { DOUBLE, INT, isOnly, itemsOf } from '../ir/type.js';
+import { COUNT, DOUBLE, INT, isOnly, itemsOf } from '../ir/type.js';
 import { isNotEmpty, withoutNesting } from '../lower/consumers.js';
 import { whenOf } from '../lower/kinds.js';
 import type { Lowering } from '../lower/lowering.js';
@@ -41,16 +42,21 @@ const isSmall = (x: Term): Expr =>
   ir.and(orderedTerms(x, '>', term(ir.double(-(2 ** 53)), DOUBLE)), ir.binary(x.expr, '<', ir.double(2 ** 53)));
 const isFinite = (x: Term): Expr => (mayBeNotFinite(x) ? template`${asDouble(x)} - ${asDouble(x)} == 0.0` : ir.TRUE);
 
-function rounding(native: (x: number) => number, adjust: (x: Expr, truncated: Expr) => Expr): [unknown, Builtin] {
+type Fraction = NonNullable<Notes['fraction']>;
+
+/** @param dividendOf What to divide in place of a fraction's own dividend, given that CEL truncates. */
+function rounding(
+  native: (x: number) => number,
+  adjust: (x: Expr, truncated: Expr) => Expr,
+  dividendOf?: (fraction: Fraction) => Expr,
+): [unknown, Builtin] {
   const lower = (cx: Lowering, x: Term): Value => {
     if (isInt(x)) return x;
+    const { fraction } = notesOf(x.expr);
+    if (fraction && dividendOf)
+      return term(ir.binary(dividendOf(fraction), '/', ir.int(fraction.divisor)), fraction.least >= 0 ? COUNT : INT);
     const whole = term(adjust(x.expr, ir.call('int', x.expr)), INT);
-    const quotient = x.expr.kind === 'binary' && x.expr.operator === '/' && !mayBeNotFinite(x) ? x.expr : undefined;
-    const isOfCount =
-      quotient &&
-      ir.argumentOf(ir.argumentOf(quotient.left, 'double') ?? quotient, 'size') &&
-      quotient.right.kind === 'literal';
-    return isOfCount
+    return fraction
       ? whole
       : cx.branch(
           isSmall(x),
@@ -60,6 +66,11 @@ function rounding(native: (x: number) => number, adjust: (x: Expr, truncated: Ex
   };
   return [native, (cx, value = UNDEFINED) => withNumbers(cx, [value], native, (x) => lower(cx, x))];
 }
+
+const roundedDown = ({ dividend: n, least, divisor }: Fraction): Expr =>
+  least >= 0 ? n : template`${n} < 0 ? ${n} - ${ir.int(divisor - 1)} : ${n}`;
+const roundedUp = ({ dividend: n, least, divisor }: Fraction): Expr =>
+  least >= 0 ? template`${n} + ${ir.int(divisor - 1)}` : template`${n} > 0 ? ${n} + ${ir.int(divisor - 1)} : ${n}`;
 
 function extreme(name: 'min' | 'max'): [unknown, Builtin] {
   const ofTwo = (cx: Lowering, a: Term, b: Term): Value => {
@@ -114,9 +125,13 @@ function numberTest(native: (x: unknown) => boolean, holds: (x: Term) => Expr): 
 }
 
 export const MATH_FUNCTIONS: readonly [unknown, Builtin][] = [
-  rounding(Math.trunc, (_, truncated) => truncated),
-  rounding(Math.floor, (x, n) => template`${n} - (${x} < ${n} ? 1 : 0)`),
-  rounding(Math.ceil, (x, n) => template`${n} + (${x} > ${n} ? 1 : 0)`),
+  rounding(
+    Math.trunc,
+    (_, truncated) => truncated,
+    ({ dividend }) => dividend,
+  ),
+  rounding(Math.floor, (x, n) => template`${n} - (${x} < ${n} ? 1 : 0)`, roundedDown),
+  rounding(Math.ceil, (x, n) => template`${n} + (${x} > ${n} ? 1 : 0)`, roundedUp),
   rounding(
     Math.round,
     (x, n) => template`${n} + (double(${x}) - double(${n}) >= 0.5 ? 1 : double(${x}) - double(${n}) < -0.5 ? -1 : 0)`,

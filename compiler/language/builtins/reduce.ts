@@ -28,7 +28,7 @@ export function reduced(cx: Lowering, array: Leaf, fn: Value = UNDEFINED, initia
     cx.refuse(
       refusals.unsupported(
         'a `reduce` that is no sum of numbers',
-        'write it as `(sum, x) => sum + …`, or use `every`, `some`, `join` or `Math.max`',
+        'write it as `(sum, x) => sum + …`, of `asApproximateFloat()` for quantities; or use `every`, `flatMap`, `join` or `Math.max`',
       ),
     );
   const start = termOf(cx, initial ?? known(0));

@@ -27,15 +27,14 @@ export function matches(cx: Lowering, text: Expr, regex: RegExp): Expr {
   return ir.method(text, 'matches', patternOf(cx, regex, 'test'));
 }
 
+const match = (values: readonly Value[]): Value => ({ ...sequence(values.map(item)), isMatch: true });
+
 /** `text.match(regex)`. Of a single match only its text can be used. */
 export function matched(cx: Lowering, text: Expr, regex: RegExp): Value {
   const found = (): Value => {
-    const unknown: Value = {
-      kind: 'unavailable',
-      refusal: refusals.regex('groups that CEL can read', 'take the text apart with `split` or `slice`'),
-    };
+    const unknown: Value = { kind: 'unavailable', refusal: refusals.partOfMatch() };
     const pattern = cx.attempt(() => patternOf(cx, regex, 'find'));
-    if (!pattern) return sequence([item(unknown)]);
+    if (!pattern) return match([unknown]);
     if (regex.global && !new RegExp(regex.source, regex.flags).test(''))
       return term(
         ir.method(text, 'findAll', pattern),
@@ -44,7 +43,7 @@ export function matched(cx: Lowering, text: Expr, regex: RegExp): Value {
     const groups = new RegExp(`${regex.source}|`, regex.flags.replace('g', '')).exec('')!.length - 1;
     return regex.global
       ? unknown
-      : sequence([term(ir.method(text, 'find', pattern), STRING), ...Array<Value>(groups).fill(unknown)].map(item));
+      : match([term(ir.method(text, 'find', pattern), STRING), ...Array<Value>(groups).fill(unknown)]);
   };
   return cx.branch(matches(cx, text, regex), found, () => known(null));
 }

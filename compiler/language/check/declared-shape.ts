@@ -5,6 +5,7 @@ import type { Field, ObjectShape, Shape } from '../../schema/shape.js';
 import { placeOfCall } from '../load/scripts.js';
 import { tsMorph } from '../load/typescript.js';
 import { anyObjectShape } from '../shapes.js';
+import { unionOf } from './unions.js';
 
 const flag = (): typeof ts.TypeFlags => tsMorph().ts.TypeFlags;
 
@@ -60,16 +61,13 @@ class Reader {
     this.around.push(type);
     const shapes = members.map((member) => this.shapeOfMember(member));
     this.around.pop();
-    const kinds = [...new Set(shapes.map(({ kind }) => kind))].sort().join();
-    if (kinds === 'int,string') return { kind: 'intOrString' };
-    if (kinds === 'int,number') return { kind: 'number' };
-    if (kinds === 'object' && shapes.length > 1) return merged(shapes as ObjectShape[]);
-    return kinds.includes(',') || (shapes.length > 1 && (kinds === 'list' || kinds === 'map')) ? ANY : shapes[0]!;
+    return unionOf(shapes);
   }
 
   private shapeOfMember(type: ts.Type): Shape {
     const has = (flags: ts.TypeFlags): boolean =>
       (type.isIntersection() ? type.types : [type]).some((part) => part.flags & flags);
+    if (type.isStringLiteral()) return { kind: 'string', enum: [type.value] };
     if (has(flag().StringLike)) return { kind: 'string' };
     if (has(flag().BooleanLike)) return { kind: 'bool' };
     if (has(flag().NumberLike)) {
@@ -78,8 +76,8 @@ class Reader {
         : type.getProperties().some(({ name }) => name.startsWith('__@INT'));
       return { kind: isInt ? 'int' : 'number' };
     }
-    if (!has(flag().Object) || this.checker.isTupleType(type)) return ANY;
-    const items = this.checker.isArrayType(type) && type.getNumberIndexType();
+    if (!has(flag().Object)) return ANY;
+    const items = (this.checker.isArrayType(type) || this.checker.isTupleType(type)) && type.getNumberIndexType();
     if (items) return { kind: 'list', items: this.shapeOf(items), nullableItems: isNullable(items) };
     const values = type.getProperties().length === 0 && type.getStringIndexType();
     return values
@@ -106,20 +104,3 @@ class Reader {
 
 const membersOf = (type: ts.Type): readonly ts.Type[] => (type.isUnion() ? type.types : [type]);
 const isNullable = (type: ts.Type): boolean => membersOf(type).some(({ flags }) => flags & flag().Null);
-
-/** One shape that each of several objects fits. */
-function merged(objects: readonly ObjectShape[]): Shape {
-  const names = new Set(objects.flatMap(({ fields }) => [...fields.keys()]));
-  const fieldOf = (name: string): Field => {
-    const fields = objects.flatMap((object) => object.fields.get(name) ?? []);
-    const [{ shape }] = fields as [Field];
-    const areAlike = fields.every(
-      (each) =>
-        each.shape === shape ||
-        (each.shape.kind === shape.kind && ['string', 'bool', 'int', 'number'].includes(shape.kind)),
-    );
-    const required = fields.length === objects.length && fields.every((each) => each.required);
-    return { shape: areAlike ? shape : ANY, required, nullable: fields.some((each) => each.nullable) };
-  };
-  return { kind: 'object', open: true, fields: new Map([...names].map((name) => [name, fieldOf(name)])) };
-}

@@ -7,6 +7,8 @@ interface Fact {
   readonly atom: Atom;
   readonly membership?: Membership;
   readonly bounds?: SizeBounds;
+  /** Set where all that is known of some tests is that one of them comes out as `holds`. */
+  readonly choice?: { readonly tests: readonly Expr[]; readonly holds: boolean };
   readonly earlier?: Fact;
 }
 
@@ -32,16 +34,18 @@ export class Facts {
     if (test.kind === 'unary') return this.assume(test.operand, !holds);
     const [membership, bounds] = [membershipOf(test), boundsOf(test)];
     const { key, holds: sense } = atomOf(test);
+    const isOfAll = test.kind === 'logical' && (test.operator === '&&') === holds;
+    const open = test.kind === 'logical' && !isOfAll ? this.possible(test.operands, holds) : [];
     const facts = new Facts({
       atom: { key, holds: sense === holds },
       membership: membership && { ...membership, inside: membership.inside === holds },
       bounds: bounds && { ...bounds, inside: bounds.inside === holds },
+      choice: open.length > 1 ? { tests: open, holds } : undefined,
       earlier: this.latest,
-    });
+    }).withChoicesMade(key);
     if (test.kind === 'logical') {
-      const isOfAll = (test.operator === '&&') === holds;
-      const open = isOfAll ? test.operands : test.operands.filter((operand) => this.decide(operand) !== !holds);
-      return isOfAll || open.length === 1 ? open.reduce((known, each) => known.assume(each, holds), facts) : facts;
+      const certain = isOfAll ? test.operands : open.length === 1 ? open : [];
+      return certain.reduce((known, each) => known.assume(each, holds), facts);
     }
     const affix = holds && test.kind === 'call' && /^(startsWith|endsWith|contains)$/.test(test.name) && test;
     const part = affix && textOf(affix.args[0]!);
@@ -63,6 +67,24 @@ export class Facts {
     const decisive = test.operator === '||';
     const operands = test.operands.map((operand) => this.decide(operand));
     return operands.includes(decisive) ? decisive : operands.includes(undefined) ? undefined : !decisive;
+  }
+
+  private possible(tests: readonly Expr[], holds: boolean): Expr[] {
+    return tests.filter((test) => this.decide(test) !== !holds);
+  }
+
+  /** After `!(has(x) && type(x) == string)`, learning `has(x)` tells that `x` is no string. */
+  private withChoicesMade(learnt: number): Facts {
+    const made: [Expr, boolean][] = [];
+    for (let fact = this.latest?.earlier; fact; fact = fact.earlier) {
+      if (!fact.choice?.tests.some((test) => atomOf(test.kind === 'unary' ? test.operand : test).key === learnt))
+        continue;
+      const [last, ...others] = this.possible(fact.choice.tests, fact.choice.holds);
+      if (last && others.length === 0) made.push([last, fact.choice.holds]);
+    }
+    const withTest = (facts: Facts, [test, holds]: [Expr, boolean]): Facts =>
+      facts.decide(test) === undefined ? facts.assume(test, holds) : facts;
+    return made.reduce(withTest, this);
   }
 
   private about<T extends { subject: Expr }>(subject: Expr, pick: (fact: Fact) => T | undefined): T[] {

@@ -10,6 +10,8 @@ export interface Notes {
   readonly label?: string;
   /** Marks `key in map`, which looks just like `element in list`. */
   readonly isKeyTest?: boolean;
+  /** Marks an int, as a double, over a positive whole constant. */
+  readonly fraction?: { readonly dividend: Expr; readonly least: number; readonly divisor: number };
   /** The author's names for a comprehension's variables, which are numbered until they are printed. */
   readonly hints?: readonly (string | undefined)[];
 }

@@ -123,7 +123,7 @@ export function typeOfShape(shape: Shape, nullable = false): Type {
 function convert(shape: Shape): Type {
   switch (shape.kind) {
     case 'any':
-      return ANY;
+      return shape.among ? union(...shape.among.map((member) => typeOfShape(member))) : ANY;
     case 'bool':
       return BOOL;
     case 'int':

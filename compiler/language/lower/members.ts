@@ -11,10 +11,13 @@ import { refusals } from './refusal.js';
 import { itemsIn, partsOf } from './sequences.js';
 import { gathered, requireTerm, termOf } from './terms.js';
 import { textOf } from './text.js';
-import { is, isKnown, known, term, UNDEFINED, type Leaf, type Value } from './value.js';
+import { is, isKnown, known, leavesOf, term, UNDEFINED, type Leaf, type Value } from './value.js';
 import { wrapperProperty } from './wrapper-values.js';
 
 export function readMember(cx: Lowering, target: Value, key: Value): Value {
+  const isOfMatch = (leaf: Leaf): boolean => leaf.kind === 'sequence' && leaf.isMatch === true;
+  if (['groups', 'index', 'indices', 'input'].some((name) => is(key, name)) && leavesOf(target).some(isOfMatch))
+    return { kind: 'unavailable', refusal: refusals.partOfMatch() };
   return cx.use(gathered(cx, target), (leaf) =>
     whenOf(
       cx,

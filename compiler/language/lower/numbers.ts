@@ -1,6 +1,7 @@
 /** JavaScript has one kind of number. CEL has ints and doubles, which do not mix and divide differently. */
 import type { BinaryOperator, Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
+import { noted } from '../ir/node.js';
 import { ANY_DOUBLE, DOUBLE, INT, isOnly, variantsOf } from '../ir/type.js';
 import { numberTerm } from './constants.js';
 import { familiesOf, familyOf, whenOf } from './kinds.js';
@@ -99,7 +100,12 @@ export function arithmetic(cx: Lowering, left: Value, operator: Arithmetic, righ
     if (operator !== '/' && isInt(a) && isInt(b)) return intArithmetic(a, operator, b);
     const mayDivideByZero = operator === '/' && !isNotZero(cx, b);
     const type = mayDivideByZero || mayBeNotFinite(a) || mayBeNotFinite(b) ? ANY_DOUBLE : DOUBLE;
-    return term(ir.binary(asDouble(a), operator, asDouble(b)), type);
+    const result = ir.binary(asDouble(a), operator, asDouble(b));
+    const divisor = (operator === '/' && isInt(a) && ir.intOf(b.expr)) || 0;
+    return term(
+      divisor > 0 ? noted(result, { fraction: { dividend: a.expr, least: leastOf(a), divisor } }) : result,
+      type,
+    );
   });
 }
 

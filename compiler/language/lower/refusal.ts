@@ -77,6 +77,11 @@ export const refusals = {
     message: `${what} needs Kubernetes ${since}, and the target is ${target}`,
     help: `if every cluster has ${since} or later, pass \`--kubernetes ${since}\`${instead ? `; otherwise ${instead}` : ''}`,
   }),
+  partOfMatch: (): Refusal => ({
+    id: 'regex',
+    message: 'CEL gives only the text of a whole match, and neither its groups nor its position',
+    help: 'test with the pattern, then take the text apart with `split` or `slice`',
+  }),
   conversion: (what: string, to: string, help: string): Refusal => ({
     id: 'conversion',
     message: `this turns ${what} into ${to}, which CEL cannot do as JavaScript does`,

@@ -79,7 +79,9 @@ export function partsOf(cx: Lowering, iterable: Value): readonly Part[] {
 
 function distinctParts(cx: Lowering, members: Value): readonly Part[] {
   const what = 'listing the members of a `Set`';
-  return indexedParts(cx, partsOf(cx, members), what, (value, index, list) => {
+  const parts = partsOf(cx, members);
+  if (!itemsIn(parts)) cx.require('1.33', what, "use the `Set`'s own `size` or `has`");
+  return indexedParts(cx, parts, what, (value, index, list) => {
     const position = termOf(cx, index)!.expr;
     const isFirst = list && ir.binary(ir.method(list.expr, 'indexOf', (value as Term).expr), '==', position);
     return partsWhen(cx, isFirst ?? cx.refuse(refusals.unsupported(what, 'use its `has` or `size`')), () => [

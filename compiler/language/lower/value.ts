@@ -40,6 +40,8 @@ export interface Sequence {
   readonly kind: 'sequence';
   readonly parts: readonly Part[];
   readonly label?: string;
+  /** What a regular expression found, which has members that an array lacks. */
+  readonly isMatch?: boolean;
 }
 
 export type Part =

@@ -52,7 +52,7 @@ export class ServerChecker {
         continue;
       }
       const repaired = !outcome
-        ? withoutGuess(passed)
+        ? withoutGuess(passed, role.variable !== undefined)
         : 'type' in outcome
           ? withResultType(expr, role.result!)
           : withDyn(expr, outcome);
@@ -76,9 +76,9 @@ function checked(expr: Expr, environment: Environment): Checked | readonly Issue
   }
 }
 
-function withoutGuess([atCreation, ...bySchema]: readonly Checked[]): Expr {
+function withoutGuess([atCreation, ...bySchema]: readonly Checked[], isVariable: boolean): Expr {
   const { expr } = atCreation!;
-  const doubtful = doubtfulDefault(atCreation!, bySchema);
+  const doubtful = doubtfulDefault(atCreation!, bySchema, isVariable);
   return doubtful ? rewrite(expr, (node) => (same(node, doubtful) ? loosened(node) : node)) : expr;
 }
 

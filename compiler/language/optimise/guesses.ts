@@ -10,7 +10,11 @@ import { isOptionalType, type Type } from '../../cel/types.js';
 const CHOOSES_BY_TYPE = /^(double|int|string|indexOf|lastIndexOf|orValue)$/;
 
 /** An `orValue` whose guessed type could choose an overload, and which no schema confirms. */
-export function doubtfulDefault(atCreation: Checked, bySchema: readonly Checked[]): Expr | undefined {
+export function doubtfulDefault(
+  atCreation: Checked,
+  bySchema: readonly Checked[],
+  isVariable: boolean,
+): Expr | undefined {
   const isDoubtful = (node: Expr): boolean => {
     if (node.kind !== 'call' || node.name !== 'orValue') return false;
     const { kind } = atCreation.typeOf(node);
@@ -21,7 +25,7 @@ export function doubtfulDefault(atCreation: Checked, bySchema: readonly Checked[
     return kind === 'double' || bySchema.length === 0 || bySchema.some(isGuess);
   };
   const { expr } = atCreation;
-  return [expr, ...nodesOf(expr).flatMap(typedOperandsOf)].find(isDoubtful);
+  return [...(isVariable ? [expr] : []), ...nodesOf(expr).flatMap(typedOperandsOf)].find(isDoubtful);
 }
 
 function holdsAnything(type: Type): boolean {

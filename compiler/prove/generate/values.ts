@@ -30,7 +30,8 @@ const FORMATS: Readonly<Record<string, readonly string[]>> = {
 /** The member of a list, map or object that a step leads to. */
 export function memberOf(shape: Shape, step: Step): Field | undefined {
   const optional = (inner: Shape, nullable = false): Field => ({ shape: inner, required: false, nullable });
-  if (shape.kind === 'any') return optional(ANY);
+  if (shape.kind === 'any')
+    return shape.among ? shape.among.map((member) => memberOf(member, step)).find(Boolean) : optional(ANY);
   if (shape.kind === 'map') return optional(shape.values, shape.nullableValues);
   if (shape.kind === 'list') return step === EACH ? optional(shape.items, shape.nullableItems) : undefined;
   if (shape.kind !== 'object' || step === EACH) return undefined;
@@ -46,6 +47,7 @@ export function isDemanded({ name = '' }: ObjectShape, key: string): boolean {
 
 /** A value with all that is required, and with all of `read` if that is given. */
 export function sampleOf(shape: Shape, read?: Read, depth = 0): Json {
+  if (shape.kind === 'any' && shape.among) return sampleOf(shape.among[0]!, read, depth);
   switch (shape.kind) {
     case 'bool':
       return true;
@@ -76,6 +78,10 @@ export function sampleOf(shape: Shape, read?: Read, depth = 0): Json {
 
 /** `gentle` keeps to absence, emptiness and the policy's own constants. */
 export function variantsOf({ shape, required, nullable }: Field, read: Read, gentle: boolean): Variant[] {
+  if (shape.kind === 'any' && shape.among)
+    return shape.among.flatMap((member, i) =>
+      variantsOf({ shape: member, required: required || i > 0, nullable: nullable && i === 0 }, read, gentle),
+    );
   const constants = [...read.constants].slice(0, MOST_CONSTANTS);
   const texts = constants.filter((constant) => typeof constant === 'string');
   const numbers = constants.filter((constant) => typeof constant === 'number');

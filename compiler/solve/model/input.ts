@@ -3,7 +3,7 @@
  * is a free boolean, so that any values of its variables give a value of the shape.
  */
 import { isDemanded } from '../../prove/generate/values.js';
-import type { Field, ObjectShape, Shape } from '../../schema/shape.js';
+import { isFreeForm, type Field, type ObjectShape, type Shape } from '../../schema/shape.js';
 import { INT_RANGE } from '../cel/operators.js';
 import { MOST_REPEATS, type Usage } from '../cel/usage.js';
 import { always, ERROR, NULL_VALUE, only, scalar, text, union } from '../cel/value.js';
@@ -66,8 +66,8 @@ export function input(shape: Shape, place: Place, isNullable = false): Value {
   const { path, usage } = place;
   const choice = (values: readonly Value[]): Value => oneOfValues(path, shape.kind, values);
   if (isNullable || shape.kind === 'any') {
-    const forms = shape.kind === 'any' ? FREE_FORMS : [shape];
-    return oneOfValues(path, 'form', [...forms.map((form) => input(form, place)), NULL_VALUE]);
+    const forms = (shape.kind === 'any' ? (shape.among ?? FREE_FORMS) : [shape]).map((form) => input(form, place));
+    return oneOfValues(path, 'form', isNullable || isFreeForm(shape) ? [...forms, NULL_VALUE] : forms);
   }
   switch (shape.kind) {
     case 'bool':
@@ -127,7 +127,7 @@ abstract class InputCollection {
     const state = [usage.slots, usage.isRead, usage.isCounted, usage.fields.size].join();
     if (this.made?.state === state) return this.made.items;
     // What is only ever compared needs no more than an identity.
-    const member = this.isSealed && shape.kind === 'any' ? STRING : shape;
+    const member = this.isSealed && isFreeForm(shape) ? STRING : shape;
     const count = Math.min(usage.slots, most);
     let when = TRUE;
     const items = Array.from({ length: count }, (_, slot): Entry => {

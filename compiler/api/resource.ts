@@ -99,6 +99,10 @@ export function isResource(target: Target): target is Resource {
 }
 
 /** The `apiVersion` of a resource's objects. */
-export function apiVersionOf({ group, version, objectApiVersion }: ResourceSpec): string {
+export function apiVersionOf({
+  group,
+  version,
+  objectApiVersion,
+}: Pick<ResourceSpec, 'group' | 'version' | 'objectApiVersion'>): string {
   return objectApiVersion ?? (group === '' ? version : `${group}/${version}`);
 }

@@ -14,6 +14,7 @@ import type { CompiledPolicy } from '../language/compiled.js';
 import type { ServedResource } from '../schema/catalogue.js';
 import { ownValue, type Json } from '../values/json.js';
 import { NEWEST_KUBERNETES, OLDEST_KUBERNETES, type KubernetesVersion } from '../values/kubernetes-version.js';
+import { GENERATED_LABEL } from './layout.js';
 import { paramObjectsOf } from './params.js';
 
 /** Policies and bindings from any mix of manifests and TypeScript, each with the place that it came from. */
@@ -209,4 +210,9 @@ function distinct<M>(all: readonly Loaded<M>[], { warn }: LoadOptions): Loaded<M
     byName.set(name ?? loaded, loaded);
   }
   return [...byName.values()];
+}
+
+/** vapc writes no guard for a field that the server always sets, so its policies need reviews that have them. */
+export function reliesOnDefaults({ policies }: PolicySet): boolean {
+  return policies.some(({ compiled, manifest }) => compiled ?? manifest.metadata.labels?.[GENERATED_LABEL]);
 }

@@ -3,7 +3,8 @@ import type { AdmissionResponse } from '../admission/review.js';
 import type { Trace } from '../admission/trace.js';
 import type { ValidationAction } from '../api/manifests.js';
 import { InputError } from '../diagnostics/diagnostic.js';
-import { admissionOf, clusterDocumentsOf, type PolicySet } from '../project/policy-set.js';
+import { completedIfWritten } from '../fixtures/complete.js';
+import { admissionOf, clusterDocumentsOf, reliesOnDefaults, type PolicySet } from '../project/policy-set.js';
 import { OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion } from '../values/kubernetes-version.js';
 import { expand } from './request.js';
 import { clusterFrom, policySetFrom, type Source } from './sources.js';
@@ -48,7 +49,9 @@ export async function admit(
   const set = await policySetFrom([policies].flat(2), versionOf(options.kubernetes));
   const cluster = clusterFrom([options.cluster ?? []].flat());
   const expanded = expand(request, set, clusterDocumentsOf(set, cluster));
-  return verdictOf(admissionOf(set, [...cluster, ...expanded.cluster]).trace(expanded.request), set);
+  const admission = admissionOf(set, [...cluster, ...expanded.cluster]);
+  const sent = reliesOnDefaults(set) ? completedIfWritten(expanded.request, admission.cluster) : expanded.request;
+  return verdictOf(admission.trace(sent), set);
 }
 
 function versionOf(text: string | undefined): KubernetesVersion | undefined {

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import test from 'ava';
 import { stringifyYamlDocuments } from '#compiler/input/write-yaml.js';
-import { makeProject, VAPC, vapc } from '../support/project.js';
+import { makeProject, VAPC, vapc, writeFiles } from '../support/project.js';
 import { binding, cart, crd, GROUP, namespace, object, policy, requestFor, reviewOf } from './support.js';
 
 const POLICIES = stringifyYamlDocuments([policy({ validations: ['type(object.spec.n) == int'] }), binding()]);
@@ -107,4 +107,29 @@ export default policy({ name: 'small', resources: [Cart], rules: { small: { chec
   t.like(responsesIn(good.stdout), [{ allowed: true }, { allowed: false }]);
   t.deepEqual([bad.code, bad.stdout], [1, '']);
   t.regex(bad.stderr, /^bad.ts:3:\d+ error/);
+});
+
+test("for vapc's own policies, a review written by hand gets the fields that the server always sets", async (t) => {
+  const source = `import { policy } from 'vapc';
+import { Pod } from 'vapc/k8s';
+export default policy({ name: 'p', resources: [Pod], rules: {
+  limits: { check: ({ object }) => object.spec.containers.every((c) => c.resources?.limits === undefined) } } });`;
+  const review = (metadata) => {
+    const pod = { metadata: { name: 'web', ...metadata }, spec: { containers: [{ name: 'app', image: 'web' }] } };
+    const [kind, resource] = [{ kind: 'Pod' }, { resource: 'pods' }].map((part) => ({
+      group: '',
+      version: 'v1',
+      ...part,
+    }));
+    return `${JSON.stringify(reviewOf({ uid: 'a', operation: 'CREATE', kind, resource, namespace: 'eu', object: pod }))}\n`;
+  };
+  const cwd = makeProject(t, { 'p.ts': source });
+  const emitted = (await vapc(['compile', 'p.ts'], { cwd })).stdout;
+  writeFiles(cwd, { 'emitted.yaml': emitted, 'foreign.yaml': emitted.replaceAll('vapc/generated', 'other') });
+  const input = review() + review({ uid: '1', creationTimestamp: '2026-01-01T00:00:00Z' });
+  const verdicts = async (file) =>
+    responsesIn((await vapc(['replay', '-p', file, '-o', 'json', '-'], { cwd, input })).stdout).map((r) => r.allowed);
+  t.deepEqual(await verdicts('p.ts'), [true, false]);
+  t.deepEqual(await verdicts('emitted.yaml'), [true, false]);
+  t.deepEqual(await verdicts('foreign.yaml'), [false, false]);
 });

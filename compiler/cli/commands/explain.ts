@@ -22,14 +22,23 @@ export function define(command: Command): void {
     .option('-c, --cluster <path>', 'more Namespaces, params, RBAC and CRDs (repeatable)', collect)
     .addOption(outputOption(['text', 'json']))
     .action(async (input: string, options: Options) => {
-      const [{ findSubject }, { admissionOf }, { explain }, { explanationText }] = await Promise.all([
+      const [
+        { findSubject },
+        { completedIfWritten },
+        { admissionOf, reliesOnDefaults },
+        { explain },
+        { explanationText },
+      ] = await Promise.all([
         import('../../build/subject.js'),
+        import('../../fixtures/complete.js'),
         import('../../project/policy-set.js'),
         import('../../prove/explain/explain.js'),
         import('../../prove/explain/text.js'),
       ]);
       const { set, request, cluster } = await findSubject(input, options);
-      const explanation = explain(set, admissionOf(set, cluster), request);
+      const admission = admissionOf(set, cluster);
+      const sent = reliesOnDefaults(set) ? completedIfWritten(request, admission.cluster) : request;
+      const explanation = explain(set, admission, sent);
       const withShortPaths = (key: string, value: unknown): unknown =>
         key === 'file' && typeof value === 'string' ? displayPath(value) : value;
       printResult(

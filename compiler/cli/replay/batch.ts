@@ -3,6 +3,7 @@ import { requestOf, type AdmissionRequest, type AdmissionResponse } from '../../
 import { describeSpan, VapcError, type Diagnostic } from '../../diagnostics/diagnostic.js';
 import { displayPath } from '../../diagnostics/paths.js';
 import { printable } from '../../diagnostics/render.js';
+import { completedIfWritten } from '../../fixtures/complete.js';
 import type { Document } from '../../input/document.js';
 import { documentsOf, type Batch } from '../../input/stream.js';
 
@@ -17,12 +18,18 @@ export interface BatchResult {
   diagnostics?: readonly Diagnostic[];
 }
 
-export function replayBatch(admission: Admission, batch: Batch, format: Format): BatchResult {
+export interface Manner {
+  readonly format: Format;
+  /** Whether a review that a person wrote gets the fields that the server always sets. */
+  readonly completes: boolean;
+}
+
+export function replayBatch(admission: Admission, batch: Batch, { format, completes }: Manner): BatchResult {
   const result: BatchResult = { output: '', allowed: 0, denied: 0 };
   try {
     for (const review of documentsOf(batch)) {
       const request = requestOf(review);
-      const response = admission.admit(request);
+      const response = admission.admit(completes ? completedIfWritten(request, admission.cluster) : request);
       result.output += format === 'json' ? asJson(response) : asText(review, request, response);
       if (response.allowed) result.allowed++;
       else result.denied++;

@@ -10,6 +10,7 @@ import {
   clusterDocumentsOf,
   declaredResourcesOf,
   loadPolicySet,
+  reliesOnDefaults,
   type PolicySet,
 } from '../../project/policy-set.js';
 import type { CommonOptions } from '../options.js';
@@ -34,6 +35,7 @@ export async function replay(paths: readonly string[], options: ReplayOptions, t
   const clusterObjects = readDocuments(options.cluster ?? [], { warn });
   const admission = admissionOf(set, clusterObjects);
   unboundWarnings(set).forEach(warn);
+  const manner = { format: options.output, completes: reliesOnDefaults(set) };
   threads.setUp(() =>
     stringifyJson({
       policies: set.policies.map(({ manifest }) => manifest),
@@ -41,14 +43,14 @@ export async function replay(paths: readonly string[], options: ReplayOptions, t
       objects: clusterDocumentsOf(set, clusterObjects).map(({ value }) => value),
       declared: declaredResourcesOf(set),
       kubernetes: set.kubernetes,
-      format: options.output,
+      manner,
     } satisfies Setup),
   );
 
   const printer = new Printer();
   try {
     for await (const batch of streamBatches(paths, { warn })) {
-      await printer.add(threads.offer(batch) ?? replayBatch(admission, batch, options.output));
+      await printer.add(threads.offer(batch) ?? replayBatch(admission, batch, manner));
       // Reading a file never waits, so the threads' messages would not be heard otherwise.
       await nextTurn();
     }

@@ -8,7 +8,7 @@ import type { Batch } from '../../input/stream.js';
 import type { ServedResource } from '../../schema/catalogue.js';
 import type { Json } from '../../values/json.js';
 import type { KubernetesVersion } from '../../values/kubernetes-version.js';
-import { replayBatch, type Format } from './batch.js';
+import { replayBatch, type Manner } from './batch.js';
 
 /** All of it has been checked by the main thread. */
 export interface Setup {
@@ -17,14 +17,14 @@ export interface Setup {
   readonly objects: readonly Json[];
   readonly declared: readonly ServedResource[];
   readonly kubernetes: KubernetesVersion;
-  readonly format: Format;
+  readonly manner: Manner;
 }
 
 const port = parentPort!;
 port.once('message', (text: string) => {
-  const { policies, bindings, objects, declared, kubernetes, format } = parseJson(text) as unknown as Setup;
+  const { policies, bindings, objects, declared, kubernetes, manner } = parseJson(text) as unknown as Setup;
   const documents = objects.map((value) => ({ value, file: '', span: () => ({ file: '' }) }));
   const admission = new Admission({ policies, bindings, cluster: new Cluster(documents, kubernetes, declared) });
-  port.on('message', (batch: Batch) => port.postMessage(replayBatch(admission, batch, format)));
+  port.on('message', (batch: Batch) => port.postMessage(replayBatch(admission, batch, manner)));
   port.postMessage('ready');
 });

@@ -54,6 +54,24 @@ const CASES = {
     ],
     ["object.metadata.name < 'm'", "object.metadata.name <= 'm'", 'looser'],
   ],
+  'functions with a constant operand': [
+    ['double(size(object.l)) * 1.5 <= 6.0', 'size(object.l) <= 4', 'equivalent'],
+    ['double(size(object.l)) / 10.0 + 0.2 <= 0.3', 'size(object.l) <= 1', 'looser'],
+    ["object.s.charAt(0) == 'a'", "object.s.startsWith('a')", 'equivalent'],
+    ["cidr('10.0.0.0/16').containsIP(object.s)", "cidr('10.0.0.0/8').containsIP(object.s)", 'looser'],
+    ["cidr('10.0.0.0/8').containsIP(ip(object.s))", "cidr('fd00::/8').containsIP(ip(object.s))", 'both'],
+    [
+      "cidr('10.0.0.0/9').containsIP(object.s) || cidr('10.128.0.0/9').containsIP(object.s)",
+      "cidr('10.1.2.3/8').containsIP(object.s)",
+      'equivalent',
+    ],
+    [
+      'object.spec.containers.map(c, size(c.name)).max() < 9',
+      'object.spec.containers.map(c, size(c.name)).min() < 9',
+      'looser',
+      { on: PODS },
+    ],
+  ],
   'lists and maps': [
     ['size(object.l) <= 5', 'size(object.l) <= 6', 'looser'],
     ['size(object.spec.containers) <= 100', 'size(object.spec.containers) <= 200', 'looser', { on: PODS }],

@@ -84,7 +84,7 @@ interface Reading {
   readonly write?: (result: Constant) => string;
 }
 
-function termOf(parts: Parts, sort: Sort, { name, read, write }: Reading): Term {
+export function termOf(parts: Parts, sort: Sort, { name, read, write }: Reading): Term {
   const holes: Term[] = [];
   const text = parts.map((part) => (typeof part === 'string' ? part : `x${holes.push(part) - 1}`)).join('');
   const operator: Operator = {

@@ -1,18 +1,19 @@
 /** The functions that are encoded exactly. Each gets one form of each argument; undefined leaves it to a formula. */
 import { INT } from '../../cel/types.js';
 import { atMost, equal, integer, ite, less, sum, toReal } from '../logic/arithmetic.js';
-import { and, every, implies, not, some } from '../logic/boolean.js';
+import { and, every, implies, not, or, some } from '../logic/boolean.js';
 import { constant, FALSE, isConstant, type Term } from '../logic/term.js';
 import { wildcard } from '../text/language.js';
 import { concat, contains, endsWith, is, isIn, isPattern, lengthOf, matches } from '../text/terms.js';
 import { startsWith, textOf } from '../text/terms.js';
 import { lowerAscii, pieceOf, sliceOf, upperAscii } from '../text/transducers.js';
+import { containsIP } from './addresses.js';
 import { areEqual, countOf, entriesOf, isMember, itemAt, positionsOf } from './collections.js';
 import { measureOf, scalarOf, succeeds } from './formulas.js';
 import { operate } from './operators.js';
 import type { Footprint } from './usage.js';
 import { always, choose, eachCase, ERROR, isDefined, isTrue, listValue, only, optional, scalar } from './value.js';
-import { typeOfForm, type Form, type Item, type List, type Value } from './value.js';
+import { typeOfForm, type Form, type Item, type List, type Scalar, type Value } from './value.js';
 
 type Encoding = (args: readonly Form[], footprint: Footprint) => Value | undefined;
 
@@ -123,6 +124,24 @@ const indexOf: Encoding = ([whole, part, offset]) => {
   return scalar(ite(startsWith(text, sought), integer(0), later));
 };
 
+function extreme(beats: (a: Term, b: Term) => Term): Encoding {
+  return ([form]) => {
+    const items = form!.kind === 'list' ? form!.list.items('read') : undefined;
+    if (!items?.every(({ value }) => value.every(({ kind }) => kind === 'int'))) return undefined;
+    let [best, isFound] = [integer(0), FALSE];
+    for (const { when, value } of items) {
+      for (const each of value as readonly (Scalar & { when: Term })[]) {
+        const isThere = and(when, each.when);
+        [best, isFound] = [
+          ite(and(isThere, implies(isFound, beats(each.term, best))), each.term, best),
+          or(isFound, isThere),
+        ];
+      }
+    }
+    return only(isFound, scalar(best));
+  };
+}
+
 export const FUNCTIONS: Readonly<Record<string, Encoding>> = {
   size: ([form]) => size(form!),
   dyn: ([form]) => always(form!),
@@ -143,6 +162,11 @@ export const FUNCTIONS: Readonly<Record<string, Encoding>> = {
   upperAscii: onTexts((text) => scalar(upperAscii(text))),
   split,
   substring,
+  charAt([text, index]) {
+    if (text!.kind !== 'string' || index!.kind !== 'int' || !isConstant(index!.term)) return undefined;
+    const at = Number(index!.term.value);
+    return at < 0 ? ERROR : only(atMost(integer(at), lengthOf(text!.term)), scalar(sliceOf(text!.term, at, at + 1)));
+  },
   indexOf,
   join([list, separator = { kind: 'string', term: constant('') }]) {
     const items = list!.kind === 'list' ? list!.list.items('read') : undefined;
@@ -184,9 +208,12 @@ export const FUNCTIONS: Readonly<Record<string, Encoding>> = {
       );
     return items.reduce(add, scalar(integer(0)));
   },
+  min: extreme(less),
+  max: extreme((a, b) => less(b, a)),
 
   isQuantity: parses('quantity'),
   isIP: parses('ip'),
+  containsIP,
   isCIDR: parses('cidr'),
   isSemver: parses('semver'),
   isLessThan: onMeasures(less),

@@ -6,6 +6,7 @@ import { and, not, or } from '../logic/boolean.js';
 import { constant, isConstant, TRUE, type Term } from '../logic/term.js';
 import { concat, sortsBefore } from '../text/terms.js';
 import { comparable, isMember } from './collections.js';
+import { withConstant } from './doubles.js';
 import { compareOpaque } from './formulas.js';
 import { always, ERROR, isFalse, isTrue, only, scalar, verdict, type Form, type Scalar, type Value } from './value.js';
 
@@ -32,6 +33,9 @@ export function operate(operator: Exclude<BinaryOperator, '==' | '!='>, a: Form,
       return order(operator === '>' ? '<' : '<=', b, a);
   }
   if (a.kind === 'int' && b.kind === 'int') return arithmetic(operator, a, b);
+  const double =
+    a.kind === 'double' && b.kind === 'double' && operator !== '%' && withConstant(operator, a.term, b.term);
+  if (double) return scalar(double);
   if (operator !== '+') return undefined;
   if (a.kind === 'string' && b.kind === 'string') return scalar(concat([a.term, b.term]));
   if (a.kind !== 'list' || b.kind !== 'list') return undefined;

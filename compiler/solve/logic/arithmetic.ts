@@ -34,6 +34,8 @@ export function atMost(a: Term, b: Term): Term {
   // With the constant always on the right, `x >= 1` and `!(x < 1)` and `x > 0` are one term.
   if (typeof a.value === 'bigint') return not(atMost(b, constant(a.value - 1n)));
   if (typeof b.value === 'bigint' && a.operator?.atMost) return a.operator.atMost(a.args, b.value);
+  if (typeof b.value === 'number' && a.operator?.against) return a.operator.against(a.args, 'most', b.value);
+  if (typeof a.value === 'number' && b.operator?.against) return b.operator.against(b.args, 'least', a.value);
   if (isConstant(b) && a.operator === ITE) return ite(a.args[0]!, atMost(a.args[1]!, b), atMost(a.args[2]!, b));
   return application(AT_MOST, 'Bool', [a, b]);
 }

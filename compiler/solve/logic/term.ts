@@ -39,6 +39,8 @@ export interface Operator {
   readonly axiom?: (application: Term) => Term;
   /** The test that an application is at most `bound`, where there is an exact form of it. */
   readonly atMost?: (args: readonly Term[], bound: bigint) => Term;
+  /** The same for a Real, which is to be at most or at least `bound`. */
+  readonly against?: (args: readonly Term[], side: 'most' | 'least', bound: number) => Term;
   /** The texts whose image under the operator is in `language`. */
   readonly preimage?: (language: Language) => Language;
   /** Arguments that may give this result. */

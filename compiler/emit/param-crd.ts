@@ -1,4 +1,5 @@
 import type { CompiledPolicy } from '../language/compiled.js';
+import { crdOf } from '../schema/crd.js';
 import type { ObjectShape, Shape } from '../schema/shape.js';
 import type { JsonObject } from '../values/json.js';
 
@@ -11,20 +12,7 @@ const ROOT_FIELDS = ['apiVersion', 'kind', 'metadata'];
 /** The CRD of a policy's param kind, from its schema or else its declared type. Undefined for a built-in kind. */
 export function paramCrdOf({ definition, shapes }: CompiledPolicy): JsonObject | undefined {
   if (definition.params === undefined || RESERVED_GROUP.test(definition.params.group)) return undefined;
-  const { group, version, kind, plural, scope, schema } = definition.params;
-  const openAPIV3Schema = (schema as JsonObject | undefined) ?? rootSchema(shapes.params);
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}` },
-    spec: {
-      group,
-      names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase() },
-      scope,
-      conversion: { strategy: 'None' },
-      versions: [{ name: version, served: true, storage: true, schema: { openAPIV3Schema } }],
-    },
-  };
+  return crdOf(definition.params, (definition.params.schema as JsonObject | undefined) ?? rootSchema(shapes.params));
 }
 
 function rootSchema(shape: Shape | undefined): JsonObject {

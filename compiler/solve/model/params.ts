@@ -3,6 +3,7 @@ import { splitApiVersion } from '../../admission/group-version.js';
 import type { ParamRef, PolicyManifest } from '../../api/manifests.js';
 import { isDouble, isInt, numberOf } from '../../cel/runtime/value.js';
 import { stringifyJson } from '../../input/json.js';
+import { crdOf } from '../../schema/crd.js';
 import { isJsonObject, type Json, type JsonObject } from '../../values/json.js';
 import { areEqual } from '../cel/collections.js';
 import type { Footprint } from '../cel/usage.js';
@@ -132,18 +133,7 @@ function constantValue(json: Json): Value {
 
 /** With no object of a kind, only its definition shows that the cluster serves it. */
 function definitionOf({ apiVersion, kind }: ParamKind, isNamespaced: boolean): JsonObject {
-  const { group, version } = splitApiVersion(apiVersion);
-  const plural = `${kind.toLowerCase()}s`;
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}` },
-    spec: {
-      group,
-      names: { kind, plural },
-      scope: isNamespaced ? 'Namespaced' : 'Cluster',
-      versions: [{ name: version, served: true, storage: true, schema }],
-    },
-  };
+  const names = { ...splitApiVersion(apiVersion), kind, plural: `${kind.toLowerCase()}s` };
+  const freeForm = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  return crdOf({ ...names, scope: isNamespaced ? 'Namespaced' : 'Cluster' }, freeForm);
 }

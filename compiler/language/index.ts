@@ -5,6 +5,7 @@ import { keyOf, type Cache } from '../cache/cache.js';
 import { PolicyError, type Problem } from '../diagnostics/diagnostic.js';
 import { readText } from '../input/text.js';
 import type { KubernetesVersion } from '../values/kubernetes-version.js';
+import { foreignShapeOf } from './check/foreign.js';
 import { checkInThread, isThreadRunning } from './check/thread.js';
 import { Types } from './check/types.js';
 import type { CompiledPolicy } from './compiled.js';
@@ -13,7 +14,7 @@ import { Captures } from './load/captures.js';
 import { fingerprintOf } from './load/fingerprint.js';
 import { isRemembered } from './load/modules.js';
 import { loadPolicies, realPathOf } from './load/policies.js';
-import { anyObjectShape, shapesOf } from './shapes.js';
+import { shapesOf } from './shapes.js';
 
 export { importModule } from './load/policies.js';
 
@@ -47,7 +48,7 @@ function startColdCheck(files: readonly string[], cache: Cache): void {
   void checkInThread({ sources, root: cache.root });
 }
 
-/** For `policy()` values that the caller has imported itself. A kind that was declared by hand can hold anything. */
+/** For `policy()` values that the caller has imported itself. */
 export async function compilePolicies(policies: readonly Policy[], { kubernetes }: Options): Promise<CompiledPolicy[]> {
   return compileAll(policies, { kubernetes, captures: new Captures() }, () => Promise.resolve([]));
 }
@@ -90,7 +91,7 @@ async function compileOne(
   const shapes = shapesOf(definition, (resource) => {
     const declared = types?.declaredShape(resource);
     hashes.push(declared?.hash);
-    return declared?.shape ?? anyObjectShape();
+    return declared?.shape ?? foreignShapeOf(resource);
   });
   const fingerprint = cache && keyOf(kubernetes, fingerprintOf(definition, captures), ...hashes);
   const entry = [`policy ${definition.name}`, fingerprint] as const;

@@ -1,8 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { compileFunction } from 'node:vm';
 import test from 'ava';
-import { policy as definePolicy } from 'vapc';
+import { transformSync } from 'esbuild';
+import * as api from 'vapc';
 import { ConfigMap, Pod } from 'vapc/k8s';
 import { admit } from 'vapc/testing';
 import { stringifyYamlDocuments } from '#compiler/input/write-yaml.js';
@@ -64,7 +66,7 @@ test('what would make a test pass by accident is refused', async (t) => {
 });
 
 test('a policy that the test itself defines is compiled, with its params and the names of its rules', async (t) => {
-  const limited = definePolicy({
+  const limited = api.policy({
     name: 'limited',
     resources: [Pod],
     params: ConfigMap,
@@ -73,4 +75,21 @@ test('a policy that the test itself defines is compiled, with its params and the
     bindings: [{ actions: ['Warn'], paramRef: { name: 'limits', namespace: 'ops' } }],
   });
   t.like(await admit([limited], POD), { allowed: true, failures: [{ rule: 'notBanned', actions: ['Warn'] }] });
+});
+
+test('a policy that the runner has transformed itself keeps the types of its hand-written kinds', async (t) => {
+  const source = `import { policy, resource, type Int } from 'vapc';
+const place = { group: 'shop.dev', version: 'v1', scope: 'Cluster' } as const;
+export const Other = resource<{ spec: { n: string } }>({ ...place, kind: 'Other', plural: 'others' });
+const Shelf = resource<{ spec: { n: Int } }>({ ...place, kind: 'Shelf', plural: 'shelves' });
+export default policy({ name: 'p', resources: [Shelf], rules: { few: { check: ({ object }) => object.spec.n + 1 < 5 } } });`;
+  const file = join(makeProject(t, { 'p.ts': source }), 'p.ts');
+  const module = {};
+  const run = compileFunction(transformSync(source, { loader: 'ts', format: 'cjs' }).code, ['module', 'require'], {
+    filename: file,
+  });
+  run(module, () => api);
+  const shelf = (n) => object('shop.dev/v1', 'Shelf', { name: 'a' }, { spec: { n } });
+  t.like(await admit(module.exports.default, shelf(3)), { allowed: true, matched: true });
+  t.like(await admit(module.exports.default, shelf(4)), { failures: [{ rule: 'few' }] });
 });

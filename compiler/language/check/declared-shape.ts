@@ -1,5 +1,6 @@
 /** The shape of a kind that was declared by hand, read from the `T` of its `resource<T>()` call. */
 import type { ts } from 'ts-morph';
+import type { CallSite } from '../../api/call-site.js';
 import type { Resource } from '../../api/resource.js';
 import type { Field, ObjectShape, Shape } from '../../schema/shape.js';
 import { placeOfCall } from '../load/scripts.js';
@@ -13,37 +14,61 @@ const ANY: Shape = { kind: 'any' };
 const DEEPEST = 24;
 
 export function declaredShapeOf(resource: Resource, program: ts.Program): ObjectShape {
-  const base = anyObjectShape();
-  const checker = program.getTypeChecker();
   // A generic function around `resource<T>()` does not know `T`, but the call of that function does.
-  const declared = (resource.declaredAt ?? [])
-    .map((site) => declaredAt(site, program))
-    .find((type) => type !== undefined);
-  const shape = declared && new Reader(checker).shapeOf(declared);
-  return shape?.kind === 'object' ? { ...shape, fields: new Map([...shape.fields, ...base.fields]) } : base;
+  const types = (resource.declaredAt ?? []).map((site) => declaredAt(site, program));
+  return shapeOfType(types.find(Boolean), program);
 }
 
-function declaredAt(site: NonNullable<Resource['declaredAt']>[number], program: ts.Program): ts.Type | undefined {
+/**
+ * For a module that another tool has transformed and run, in which positions mean nothing. The call is the only one in
+ * `file` that names the kind.
+ */
+export function declaredShapeIn(file: string, { kind }: Resource, program: ts.Program): ObjectShape {
+  const { ts } = tsMorph();
+  const namesKind = (node: ts.Node): boolean =>
+    ts.isStringLiteralLike(node) ? node.text === kind : (ts.forEachChild(node, namesKind) ?? false);
+  const types = new Set<ts.Type>();
+  const visit = (node: ts.Node): void => {
+    const type = ts.isCallExpression(node) && node.arguments.some(namesKind) && typeDeclaredBy(node, program);
+    if (type && isConcrete(type)) types.add(type);
+    ts.forEachChild(node, visit);
+  };
+  visit(program.getSourceFile(file)!);
+  return shapeOfType(types.size === 1 ? [...types][0] : undefined, program);
+}
+
+function shapeOfType(type: ts.Type | undefined, program: ts.Program): ObjectShape {
+  const base = anyObjectShape();
+  const shape = type && new Reader(program.getTypeChecker()).shapeOf(type);
+  if (shape?.kind !== 'object') return base;
+  return { kind: 'object', open: true, fields: new Map([...shape.fields, ...base.fields]) };
+}
+
+function declaredAt(site: CallSite, program: ts.Program): ts.Type | undefined {
   const place = placeOfCall(site);
   const span = place?.script.spanOf(place.offset);
   const file = span && program.getSourceFile(span.file);
   if (!file) return undefined;
   const position = file.getLineStarts()[span.line! - 1]! + span.column! - 1;
-  const checker = program.getTypeChecker();
   const search = (node: ts.Node): ts.Type | undefined => {
     if (position < node.pos || position >= node.end) return undefined;
     const inner = tsMorph().ts.forEachChild(node, search);
-    const marker =
-      tsMorph().ts.isCallExpression(node) &&
-      checker
-        .getTypeAtLocation(node)
-        .getProperties()
-        .find(({ name }) => name.startsWith('__@OBJECT'));
-    return inner ?? (marker ? checker.getNonNullableType(checker.getTypeOfSymbol(marker)) : undefined);
+    return inner ?? (tsMorph().ts.isCallExpression(node) ? typeDeclaredBy(node, program) : undefined);
   };
   const type = search(file);
-  const parts = type?.isIntersection() ? type.types : [type];
-  return parts.some((part) => part?.isTypeParameter()) ? undefined : type;
+  return type && isConcrete(type) ? type : undefined;
+}
+
+/** The `T` of a call that gives a `Resource<T>`. */
+function typeDeclaredBy(call: ts.CallExpression, program: ts.Program): ts.Type | undefined {
+  const checker = program.getTypeChecker();
+  const members = checker.getTypeAtLocation(call).getProperties();
+  const marker = members.find(({ name }) => name.startsWith('__@OBJECT'));
+  return marker && checker.getNonNullableType(checker.getTypeOfSymbol(marker));
+}
+
+function isConcrete(type: ts.Type): boolean {
+  return !(type.isIntersection() ? type.types : [type]).some((part) => part.isTypeParameter());
 }
 
 class Reader {

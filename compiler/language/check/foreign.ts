@@ -1,0 +1,20 @@
+/** The declared types of policies that the caller has imported itself, as a test runner does. */
+import { existsSync } from 'node:fs';
+import type { Resource } from '../../api/resource.js';
+import { readText } from '../../input/text.js';
+import type { ObjectShape } from '../../schema/shape.js';
+import { placeOfCall } from '../load/scripts.js';
+import { anyObjectShape } from '../shapes.js';
+import { declaredShapeIn } from './declared-shape.js';
+import { createProgram } from './program.js';
+
+/** A kind whose TypeScript cannot be found can hold anything. */
+export function foreignShapeOf(resource: Resource): ObjectShape {
+  const files = new Set((resource.declaredAt ?? []).flatMap((site) => placeOfCall(site)?.script.file ?? []));
+  for (const file of files) {
+    const source = /\.[cm]?ts$/.test(file) && existsSync(file) ? readText(file) : '';
+    if (!source.includes(resource.kind)) continue;
+    return declaredShapeIn(file, resource, createProgram([file], [file], new Map([[file, source]])));
+  }
+  return anyObjectShape();
+}

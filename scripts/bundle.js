@@ -1,5 +1,6 @@
 // Run after tsc: puts a one-file twin, X.bundle.js, beside each module whose start-up time counts.
 // Node takes over a millisecond to load a module, and these need hundreds. See compiler/cli/bundles.ts.
+import { readdirSync, rmSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -15,13 +16,13 @@ const SHARED = /^(diagnostics\/(diagnostic|paths|render)|values\/(json|installat
 const AUTHORING = /^(api|values)\//;
 const LANGUAGE = /^language\//;
 
-/** Each with what else it leaves outside. */
+/** `outside` is what else stays out. A bundle that is `split` keeps what it seldom needs in files of their own. */
 const ENTRIES = {
-  'cli/commands/eval': LANGUAGE,
-  'cli/replay/run': LANGUAGE,
-  'cli/replay/worker': LANGUAGE,
-  'cli/commands/build': AUTHORING,
-  'cli/commands/test': AUTHORING,
+  'cli/commands/eval': { outside: LANGUAGE, split: true },
+  'cli/replay/run': { outside: LANGUAGE },
+  'cli/replay/worker': { outside: LANGUAGE },
+  'cli/commands/build': { outside: AUTHORING },
+  'cli/commands/test': { outside: AUTHORING },
 };
 
 const posixPath = (from, to) => relative(from, to).replaceAll(sep, '/');
@@ -35,17 +36,22 @@ function requireTsMorphLate(bundler) {
   }));
 }
 
-for (const [entry, outside] of Object.entries(ENTRIES)) {
-  const outfile = resolve(COMPILER, `${entry}.bundle.js`);
+const written = new Set();
+for (const [entry, { outside, split }] of Object.entries(ENTRIES)) {
+  const outdir = dirname(resolve(COMPILER, entry));
   const keepOutside = ({ resolveDir, path }) => {
     const file = resolve(resolveDir, path);
     return [SHARED, outside].some((pattern) => pattern.test(posixPath(COMPILER, file)))
-      ? { external: true, path: `./${posixPath(dirname(outfile), file)}` }
+      ? { external: true, path: `./${posixPath(outdir, file)}` }
       : null;
   };
-  await build({
+  const { metafile } = await build({
     entryPoints: [resolve(COMPILER, `${entry}.js`)],
-    outfile,
+    outdir,
+    entryNames: '[name].bundle',
+    chunkNames: '[name]-[hash].bundle',
+    splitting: split,
+    metafile: true,
     bundle: true,
     packages: 'external',
     platform: 'node',
@@ -55,4 +61,9 @@ for (const [entry, outside] of Object.entries(ENTRIES)) {
       { name: 'late', setup: requireTsMorphLate },
     ],
   });
+  for (const file of Object.keys(metafile.outputs)) written.add(resolve(file));
+}
+
+for (const file of readdirSync(COMPILER, { recursive: true }).map((name) => resolve(COMPILER, name))) {
+  if (file.endsWith('.bundle.js') && !written.has(file)) rmSync(file);
 }

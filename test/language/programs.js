@@ -78,6 +78,7 @@ const GRAMMAR = {
       ],
       '(() => { for (const <x:text> of s.tags) { if (<any>) return <bool>; } return s.on; })()',
       '(() => { for (const <x:port> of s.ports) { if (<bool>) continue; if (<bool>) break; if (<bool>) return true; } return false; })()',
+      '(() => { for (const <x:text> in s.owner?.labels) { if (<x> === s.name) return true; } return s.on; })()',
       '(() => { if (<bool>) { if (<bool>) return <bool>; } else if (<bool>) return false; return <bool>; })()',
       "(() => { switch (<text?>) { case 'a': case 'b': return <bool>; case '': if (<bool>) break; default: return <bool>; } return <bool>; })()",
       ...['bool', 'text', 'text?', 'int', 'texts', 'json'].map(
@@ -87,7 +88,13 @@ const GRAMMAR = {
   },
   'bool?': {
     leaves: ['s.paused', "s.owner?.['on-call']"],
-    forms: ['<bool>', '<port>.open', '<text?>?.startsWith(<text>)', 's.extras?.some((<x:text>) => <bool>)'],
+    forms: [
+      '<bool>',
+      '<port>.open',
+      '<text?>?.startsWith(<text>)',
+      '<json>?.includes?.(<text>)',
+      's.extras?.some((<x:text>) => <bool>)',
+    ],
   },
   int: {
     leaves: ['0', '1', '2', '-1', '3', 's.count'],
@@ -108,6 +115,7 @@ const GRAMMAR = {
         '<port>.number',
         'Object.keys(<map>).length',
         'new Set(<texts>).size',
+        'new Set(<bool> ? <texts> : s.note && null).size',
       ],
       ...[
         '<text>.indexOf(<text>)',
@@ -116,6 +124,7 @@ const GRAMMAR = {
         '<texts>.indexOf(<text>)',
       ],
       ...[
+        '<texts>.indexOf?.(<text>)',
         '<texts>.findIndex((<x:text>) => <bool>)',
         '<ints>.reduce((sum, <x:int>) => sum + <int>, 1)',
         'Math.abs(<int>)',
@@ -183,6 +192,7 @@ const GRAMMAR = {
         '(<any> ? <text> : <text>)',
         '<texts>.join(<text>)',
         '<ints>.join()',
+        '<texts>.join(<text?>)',
       ],
       ...[
         '<text>.slice(<int>)',
@@ -254,7 +264,7 @@ const GRAMMAR = {
       ...[
         '<ports>.flatMap((<x:port>) => <texts>)',
         '<ports>.map((x) => x.name).filter((x) => x !== undefined)',
-        '<text>.split(<text>)',
+        '<text>.split(<text?>)',
         '<text>.split(/[/ ]/)',
       ],
       ...['<texts>.slice(<int>)', '<texts>.slice(<int>, <int>)', '[...new Set(<texts>)]', '(([, ...x]) => x)(<texts>)'],
@@ -271,7 +281,12 @@ const GRAMMAR = {
   },
   map: {
     leaves: ['s.labels', '(s.owner?.labels ?? {})', "({ a: 'b' })"],
-    forms: ['({ ...<map>, ...<map> })', '({ ...<map>, a: <text> })', '(({ a, ...rest }) => rest)(<map>)'],
+    forms: [
+      '({ ...<map>, ...<map> })',
+      '({ ...<map>, a: <text> })',
+      '({ ...s.owner?.labels, ...(s.note && null) })',
+      '(({ a, ...rest }) => rest)(<map>)',
+    ],
   },
   json: {
     leaves: ['s.values', 's.target'],

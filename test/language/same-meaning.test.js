@@ -254,3 +254,35 @@ test(
     [{ name: 'b' }, false],
   ],
 );
+
+test(
+  'a method that is called with `?.` runs where the value has it',
+  agrees,
+  (s) => s.target?.endsWith?.('%') ?? true,
+  [
+    [{ target: '5%' }, true],
+    [{ target: 'http' }, false],
+    [{ target: 5 }, true],
+    [{}, true],
+  ],
+);
+
+test(
+  'what is absent or null is empty to `for…in`, a spread and a `Set`',
+  agrees,
+  (s) => {
+    for (const key in s.owner?.labels) if (key === 'a') return false;
+    return { ...s.values }.a === undefined && new Set(s.note).size === 0;
+  },
+  [
+    [{ values: null, note: null }, true],
+    [{}, true],
+    [{ owner: { labels: { a: '' } } }, false],
+    [{ values: { a: 1 } }, false],
+  ],
+);
+
+test('a separator that is absent is a comma', agrees, (s) => s.tags.join(s.alias) === 'a,b', [
+  [{ tags: ['a', 'b'] }, true],
+  [{ tags: ['a', 'b'], alias: '-' }, false],
+]);

@@ -157,7 +157,14 @@ export const arrayMethods = methodTable<Leaf>({
   indexOf: searcher('indexOf'),
   lastIndexOf: searcher('lastIndexOf'),
   join: (cx, array, separator = UNDEFINED) =>
-    joined(cx, loopPartsOf(cx, array), is(separator, undefined) ? known(',') : textOf(cx, separator)),
+    joined(
+      cx,
+      loopPartsOf(cx, array),
+      textOf(
+        cx,
+        cx.map(separator, (leaf) => (is(leaf, undefined) ? known(',') : leaf)),
+      ),
+    ),
   at: (cx, array, position = UNDEFINED) => fromEitherEnd(cx, array, position),
   slice: (cx, array, start = UNDEFINED, end = UNDEFINED) => sliced(cx, array, start, end),
   concat: (cx, array, ...others) => arrayOfParts([array, ...others].flatMap((each) => flattened(cx, each))),

@@ -1,7 +1,7 @@
 /** Calls of what is not inlined: JavaScript's own functions and methods, and vapc's. */
 import { cel } from '../../api/raw.js';
 import { captured } from '../lower/constants.js';
-import { byFamily, familyOf, isNullish } from '../lower/kinds.js';
+import { byFamily, familyOf, isNullish, orElse } from '../lower/kinds.js';
 import type { Lowering } from '../lower/lowering.js';
 import { readMember } from '../lower/members.js';
 import { refusals } from '../lower/refusal.js';
@@ -86,19 +86,12 @@ export function constructed(cx: Lowering, type: Value, args: readonly Value[]): 
   if (constants && isKnown(type) && [Set, Map, RegExp].includes(type.value as never)) {
     return known(runNatively(cx, () => Reflect.construct(type.value as AnyFunction, constants)));
   }
-  if (is(type, Set))
-    return {
-      kind: 'set',
-      members: cx.use(args[0]!, (leaf) =>
-        isNullish(leaf)
-          ? known([])
-          : leaf.kind === 'set'
-            ? leaf.members
-            : familyOf(leaf) === 'list'
-              ? leaf
-              : arrayOfParts(partsOf(cx, leaf)),
-      ),
-    };
+  if (is(type, Set)) {
+    const membersOf = (leaf: Leaf): Value =>
+      leaf.kind === 'set' ? leaf.members : familyOf(leaf) === 'list' ? leaf : arrayOfParts(partsOf(cx, leaf));
+    const iterable = orElse(cx, args[0]!, () => known([]));
+    return { kind: 'set', members: byFamily(cx, iterable, membersOf) };
+  }
   if (is(type, RegExp)) return cx.refuse(refusals.dynamicRegex());
   if (is(type, Map))
     return cx.refuse(
@@ -142,6 +135,10 @@ function callOnLeaf(cx: Lowering, receiver: Leaf, name: string, args: readonly V
   if (typeof native !== 'function' && receiver.kind !== 'set') return cx.raise();
   if (constants && isKnown(receiver) && !IMPURE_METHOD.test(name))
     return folded(cx, () => Reflect.apply(native as AnyFunction, receiver.value, constants));
+  if (family === 'list' && TAKES_THIS.test(name) && args.length > 1)
+    cx.refuse(
+      refusals.unsupported(`a second argument of \`${name}\``, 'use an arrow function, which captures what it needs'),
+    );
   if (name === 'toString' && args.length === 0) return textOf(cx, receiver);
   const method =
     methods.get(name) ??
@@ -149,6 +146,7 @@ function callOnLeaf(cx: Lowering, receiver: Leaf, name: string, args: readonly V
   return method(cx, (family === 'string' ? requireTerm(cx, receiver) : receiver) as never, ...args);
 }
 
+const TAKES_THIS = /^(every|some|filter|map|flatMap|find(Last)?(Index)?)$/;
 const SAMPLES: Readonly<Record<string, unknown>> = { string: '', list: [], number: 0, boolean: false };
 const NO_METHODS = new Map<string, Method<never>>();
 

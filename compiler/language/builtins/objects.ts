@@ -53,7 +53,9 @@ export const OBJECT_FUNCTIONS: readonly [unknown, Builtin][] = [
     Array.from,
     (cx, iterable = UNDEFINED, fn = UNDEFINED) => {
       const array = arrayOfParts(partsOf(cx, iterable));
-      return is(fn, undefined) ? array : cx.use(array, (leaf) => arrayMethods.get('map')!(cx, leaf, fn));
+      return cx.use(fn, (mapper) =>
+        is(mapper, undefined) ? array : cx.use(array, (leaf) => arrayMethods.get('map')!(cx, leaf, mapper)),
+      );
     },
   ],
   [String, (cx, value = known('')) => textOf(cx, value)],

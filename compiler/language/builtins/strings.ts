@@ -8,7 +8,7 @@ import { elementAt } from '../lower/members.js';
 import { positionOf } from '../lower/numbers.js';
 import { refusals } from '../lower/refusal.js';
 import { clamped, sliced, substring } from '../lower/slices.js';
-import { requireTerm } from '../lower/terms.js';
+import { gathered, requireTerm } from '../lower/terms.js';
 import { concatenated, textOf } from '../lower/text.js';
 import { arrayOf, boolean, is, isKnown, known, term, UNDEFINED, type Term, type Value } from '../lower/value.js';
 import { fromEitherEnd } from './positions.js';
@@ -112,7 +112,7 @@ export const stringMethods = methodTable<Term>({
   charAt: (cx, text, position = UNDEFINED) =>
     orElse(cx, elementAt(cx, text, positionOf(cx, position)), () => known('')),
   split: (cx, text, separator = UNDEFINED, limit = UNDEFINED) => {
-    const pieces = split(cx, text, separator);
+    const pieces = cx.use(gathered(cx, separator), (leaf) => split(cx, text, leaf));
     if (is(limit, undefined)) return pieces;
     if (!isKnown(limit) || !(Number(limit.value) >= 0))
       cx.refuse(refusals.notConstant('the limit of `split`', 'use `slice`'));

@@ -2,7 +2,7 @@
 import { ts } from 'ts-morph';
 import { callMethod } from '../builtins/index.js';
 import { evaluate, keyOfProperty } from './expressions.js';
-import { whenOf } from './kinds.js';
+import { byFamily, isNullish, whenOf } from './kinds.js';
 import { evaluateArray } from './literals.js';
 import type { Lowering } from './lowering.js';
 import { readMember } from './members.js';
@@ -39,24 +39,29 @@ function isAccess(node: ts.Node): node is Access {
 function evaluateLink(cx: Lowering, scope: Scope, node: Link): Value {
   if (isAccess(node)) return onTarget(cx, scope, node, (target) => readMember(cx, target, keyOf(cx, scope, node)));
   const callee = node.expression;
-  if (!isAccess(callee) || node.questionDotToken) {
-    return onTarget(cx, scope, node, (fn) => cx.call(fn, argumentsOf(cx, scope, node, fn)));
-  }
+  if (!isAccess(callee)) return onTarget(cx, scope, node, (fn) => cx.call(fn, argumentsOf(cx, scope, node, fn)));
   return onTarget(cx, scope, callee, (receiver) => {
     const key = keyOf(cx, scope, callee);
-    const args = argumentsOf(cx, scope, node, receiver);
-    const name = ts.isPropertyAccessExpression(callee) ? callee.name : undefined;
-    const stand =
-      name &&
-      isFreshArray(callee.expression) &&
-      Object.hasOwn(ON_A_FRESH_ARRAY, name.text) &&
-      ON_A_FRESH_ARRAY[name.text];
-    return cx.at(name ?? callee, () =>
-      stand
-        ? callMethod(cx, receiver, known(stand[0]), [...stand.slice(1).map(known), ...args])
-        : callMethod(cx, receiver, key, args),
+    const call = (self: Value): Value => callOn(cx, self, key, argumentsOf(cx, scope, node, self), callee);
+    if (!node.questionDotToken || is(key, 'hasOwnProperty')) return call(receiver);
+    return byFamily(cx, receiver, (self) =>
+      cx.use(readMember(cx, self, key), (method) => (isNullish(method) ? SKIPPED : call(self))),
     );
   });
+}
+
+function callOn(cx: Lowering, receiver: Value, key: Value, args: readonly Value[], callee: Access): Value {
+  const name = ts.isPropertyAccessExpression(callee) ? callee.name : undefined;
+  const stand =
+    name &&
+    isFreshArray(callee.expression) &&
+    Object.hasOwn(ON_A_FRESH_ARRAY, name.text) &&
+    ON_A_FRESH_ARRAY[name.text];
+  return cx.at(name ?? callee, () =>
+    stand
+      ? callMethod(cx, receiver, known(stand[0]), [...stand.slice(1).map(known), ...args])
+      : callMethod(cx, receiver, key, args),
+  );
 }
 
 /** Applies `next` to what stands left of a link, unless the chain is skipped. */

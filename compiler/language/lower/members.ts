@@ -34,17 +34,38 @@ function readPresent(cx: Lowering, target: Leaf, key: Leaf): Value {
     if (typeof key.value === 'symbol') cx.refuse(refusals.unsupported('a symbol'));
     return readProperty(cx, target, String(key.value));
   }
+  if (target.kind === 'closure' && (is(key, 'name') || is(key, 'length')))
+    cx.refuse(refusals.unsupported("a function's name or length"));
   if (target.kind === 'set' && is(key, 'size')) return distinctCount(cx, target.members);
   if (target.kind === 'term' && familyOf(target) === 'other') return wrapperProperty(cx, target, key);
 
   const position = isKnown(key) && /^(0|[1-9]\d*)$/.test(String(key.value)) ? known(Number(key.value)) : key;
   const isPosition = familiesOf(position).join() === 'number';
-  if (!isPosition && !is(key, 'length')) return readKey(cx, target, textOf(cx, key));
+  if (!isPosition && !is(key, 'length')) {
+    // In what may be an object, a name such as `keys` or `search` is meant as a field.
+    if (familiesOf(target).includes('map')) return readKey(cx, target, textOf(cx, key));
+    if (isKnown(key)) return byFamily(cx, target, (leaf) => inheritedBy(leaf, String(key.value)));
+    const help = 'give a position as a number, or look the text up in an object';
+    return cx.refuse(refusals.unsupported('a member of an array or a string whose name is computed', help));
+  }
   return byFamily(cx, target, (leaf) => {
     if (familyOf(leaf) === 'map') return readKey(cx, leaf, textOf(cx, key));
     if (familyOf(leaf) !== 'list' && familyOf(leaf) !== 'string') return UNDEFINED;
     return isPosition ? elementAt(cx, leaf, position) : sizeOfLeaf(cx, leaf);
   });
+}
+
+const PROTOTYPES: Readonly<Record<string, object>> = {
+  string: String.prototype,
+  list: Array.prototype,
+  number: Number.prototype,
+  boolean: Boolean.prototype,
+};
+
+function inheritedBy(leaf: Leaf, name: string): Value {
+  const prototype = leaf.kind === 'set' ? Set.prototype : PROTOTYPES[familyOf(leaf)];
+  const member: unknown = prototype && name !== 'size' && Reflect.get(prototype, name);
+  return typeof member === 'function' ? known(member) : UNDEFINED;
 }
 
 export function sizeOfLeaf(cx: Lowering, leaf: Leaf): Value {

@@ -151,7 +151,9 @@ function layerHas(cx: Lowering, layer: Layer, key: Leaf): Expr {
   return cx.either(
     isAmong(cx, key, layer.without),
     () => ir.FALSE,
-    () => cx.test(layer.spread, (leaf) => (isNullish(leaf) ? ir.FALSE : hasKey(cx, leaf, key))),
+    () =>
+      testOf(byFamily(cx, layer.spread, (leaf) => boolean(isNullish(leaf) ? ir.FALSE : hasKey(cx, leaf, key)))) ??
+      ir.FALSE,
   );
 }
 

@@ -1,6 +1,6 @@
 import { ts } from 'ts-morph';
 import { evaluate, keyOfProperty } from './expressions.js';
-import { orElse } from './kinds.js';
+import { byFamily, familyOf, orElse } from './kinds.js';
 import type { Lowering } from './lowering.js';
 import { readMember } from './members.js';
 import { refusals } from './refusal.js';
@@ -46,8 +46,9 @@ function bindObject(cx: Lowering, scope: Scope, elements: readonly ts.ArrayBindi
 }
 
 function bindArray(cx: Lowering, scope: Scope, elements: readonly ts.ArrayBindingElement[], iterable: Value): void {
-  const isArray = iterable.kind === 'term' || iterable.kind === 'choice' || iterable.kind === 'sequence';
-  const array = isArray ? iterable : arrayOfParts(partsOf(cx, iterable));
+  const array = byFamily(cx, iterable, (leaf) =>
+    leaf.kind !== 'known' && familyOf(leaf) === 'list' ? leaf : arrayOfParts(partsOf(cx, leaf)),
+  );
   for (const [i, element] of elements.entries()) {
     if (!ts.isBindingElement(element)) continue;
     cx.at(element, () => {

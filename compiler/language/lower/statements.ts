@@ -7,6 +7,7 @@ import * as ir from '../ir/build.js';
 import { endItem, someItem } from './consumers.js';
 import { strictlyEqual } from './equality.js';
 import { evaluate, evaluateTest } from './expressions.js';
+import { orElse } from './kinds.js';
 import type { Lowering } from './lowering.js';
 import { entriesOf } from './objects.js';
 import { bind } from './patterns.js';
@@ -118,7 +119,13 @@ function runLoop(cx: Lowering, scope: Scope, node: ts.ForOfStatement | ts.ForInS
   if (ts.isForOfStatement(node) && node.awaitModifier) cx.refuse(refusals.asynchronous());
   const range = evaluate(cx, scope, node.expression);
   const parts = cx.at(node.expression, () =>
-    ts.isForOfStatement(node) ? loopPartsOf(cx, range) : entriesOf(cx, range, (key) => key),
+    ts.isForOfStatement(node)
+      ? loopPartsOf(cx, range)
+      : entriesOf(
+          cx,
+          orElse(cx, range, () => known({})),
+          (key) => key,
+        ),
   );
   const hints = [ts.isIdentifier(declaration.name) ? declaration.name.text : undefined];
   const goesOn = (leaf: Leaf): boolean => endsIn(NEXT)(leaf) || endsIn(CONTINUE)(leaf);

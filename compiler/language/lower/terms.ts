@@ -2,7 +2,7 @@
 import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { same } from '../ir/node.js';
-import { itemsOf, listOf, mayBe, union } from '../ir/type.js';
+import { isOnly, itemsOf, listOf, mayBe, union } from '../ir/type.js';
 import { listTerm, literalOf, mapTerm } from './constants.js';
 import { familiesOf, isNullish } from './kinds.js';
 import type { Lowering } from './lowering.js';
@@ -47,7 +47,10 @@ function unlabelledTermOf(cx: Lowering, value: Value): Term | undefined {
     case 'record': {
       const [layer, ...others] = value.layers;
       if (!layer || others.length > 0) return undefined;
-      if ('spread' in layer) return layer.without.length === 0 ? termOf(cx, layer.spread) : undefined;
+      if ('spread' in layer) {
+        const copied = layer.without.length === 0 ? termOf(cx, layer.spread) : undefined;
+        return copied && isOnly(copied.type, 'map') ? copied : undefined;
+      }
       return mapTerm([...layer.fields].map(([key, field]) => [key, termOf(cx, field)]));
     }
     case 'unavailable':

@@ -3,6 +3,7 @@ import { causeOf, VapcError } from '../diagnostics/diagnostic.js';
 import { installedVersion } from '../values/installation.js';
 import { quickest } from './bundles.js';
 import { kubernetesOption } from './options.js';
+import { watchForStrays } from './stray.js';
 import { printDiagnostics } from './terminal.js';
 
 /** Each has a file in commands/, which is loaded only when the command is named. */
@@ -30,12 +31,18 @@ interface CommandModule {
 }
 
 export async function main(args: readonly string[]): Promise<void> {
-  process.stdout.on('error', endOnClosedPipe);
+  const markAsDone = watchForStrays();
+  // A reader such as `head` may stop early, which is no failure.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    markAsDone();
+    process.exit(error.code === 'EPIPE' ? process.exitCode : report(error));
+  });
   try {
     await (await program(args)).parseAsync(args, { from: 'user' });
   } catch (error) {
     process.exitCode = report(error);
   }
+  markAsDone();
 }
 
 async function program(args: readonly string[]): Promise<Command> {
@@ -65,9 +72,4 @@ function report(error: unknown): number {
   const help = 'this is a fault in vapc; set VAPC_DEBUG=1 to see where it arose';
   printDiagnostics([{ id: 'internal', severity: 'error', message: causeOf(error), help }]);
   return 2;
-}
-
-/** A reader such as `head` may stop early, which is no failure. */
-function endOnClosedPipe(error: NodeJS.ErrnoException): void {
-  process.exit(error.code === 'EPIPE' ? process.exitCode : report(error));
 }

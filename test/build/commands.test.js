@@ -63,3 +63,21 @@ test('--watch runs again after each edit, and outlives a broken file', async (t)
   await after({ 'policies/maps.ts': FILES['policies/maps.ts'], 'fixtures/maps/b.yaml': '' }, /2 fixtures passed;/);
   t.is(child.exitCode, null);
 });
+
+const withLine = (line) => ({ 'p.ts': policyModule(SAFE_MODE, { before: `\n${line}` }) });
+
+test('what a module logs stays out of the result', async (t) => {
+  const { stdout, stderr } = await vapc(['compile', 'p.ts'], { cwd: makeProject(t, withLine("console.log('hi');")) });
+  t.deepEqual([stdout.split(':')[0], stderr], ['apiVersion', 'hi\n']);
+});
+
+for (const [line, message] of [
+  ['process.exit(0);', 'the command ended before it was done'],
+  ['await new Promise(() => {});', 'the command ended before it was done'],
+  ["void Promise.reject(new Error('lost'));", 'an error was thrown that nothing awaits: lost'],
+]) {
+  test(`a module with \`${line}\` is no success`, async (t) => {
+    const { code, stderr } = await vapc(['compile', 'p.ts'], { cwd: makeProject(t, withLine(line)) });
+    t.deepEqual([code, stderr.split('\n')[0]], [2, `error[stray]: ${message}`]);
+  });
+}

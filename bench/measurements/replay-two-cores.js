@@ -8,7 +8,7 @@ export const needs = ['workload', 'taskset'];
 /** Every thread loads and warms up for itself, so the gain grows with the input. Both sizes are shown. */
 export function measure({ workload, race }) {
   if (availableParallelism() < 2) return [{ work: '`replay` on two cores', skipped: 'a second core' }];
-  return [REVIEWS, 10 * REVIEWS].map((count) => {
+  const rows = [REVIEWS, 10 * REVIEWS].map((count) => {
     const [one, two] = [1, 2].map((cores) => onCores(cores, workload.replay({ count })));
     assert.ok(outputOf(one) === outputOf(two), 'two cores print something else than one');
     const times = race({ one, two }, { clock: 'wall' });
@@ -20,4 +20,19 @@ export function measure({ workload, race }) {
       atLeast: 1.6,
     };
   });
+  return [...rows, ceiling(workload, race)];
+}
+
+/** Two cores of a shared machine are often less than twice one. */
+function ceiling(workload, race) {
+  const [first, second] = [0, 1].map((core) => onCores(1, workload.floor(), core));
+  const length = first.length;
+  const both = ['bash', '-c', `"\${@:1:${length}}" & "\${@:${length + 1}}"; wait`, 'bash', ...first, ...second];
+  const times = race({ first, both }, { clock: 'wall' });
+  return {
+    work: 'plain JavaScript, one process on each core',
+    measured: `${seconds(times.both)}; one alone ${seconds(times.first)}`,
+    figure: (2 * times.first) / times.both,
+    unit: '× the rate',
+  };
 }

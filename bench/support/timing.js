@@ -13,8 +13,8 @@ export function isOnPath(program) {
   return (process.env.PATH ?? '').split(delimiter).some((directory) => existsSync(join(directory, program)));
 }
 
-/** The command, held to the first so many of the cores that this process may use. It needs `taskset`. */
-export function onCores(count, command) {
+/** The command, held to so many of the cores that this process may use, after the `skipped` first. It needs `taskset`. */
+export function onCores(count, command, skipped = 0) {
   const mask = BigInt(
     `0x${outputOf(['taskset', '-p', `${process.pid}`])
       .trim()
@@ -22,7 +22,7 @@ export function onCores(count, command) {
       .at(-1)}`,
   );
   const cores = [...mask.toString(2)].reverse().flatMap((bit, core) => (bit === '1' ? [core] : []));
-  return ['taskset', '-c', cores.slice(0, count).join(), ...command];
+  return ['taskset', '-c', cores.slice(skipped, skipped + count).join(), ...command];
 }
 
 function run([program, ...args], options) {

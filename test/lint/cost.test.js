@@ -12,6 +12,10 @@ const names = (maxItems) => ({
   check: unique('object.spec.names', ''),
 });
 const may = (verb) => `authorizer.group('').resource('pods').check('${verb}').allowed()`;
+const searchOf = (pattern, guard = '') => ({
+  on: rule(':configmaps'),
+  check: `!has(object.data) || object.data.all(k, ${guard}!object.data[k].matches('${pattern}'))`,
+});
 const FAILS = "cost-limit: validation 0 can pass the server's cost limit, and then fails";
 
 table(test, /^cost/, [
@@ -19,6 +23,16 @@ table(test, /^cost/, [
   [
     'a loop over a part of each item',
     { check: "object.spec.containers.all(c, c.?env.orValue([]).all(e, e.name != 'A'))" },
+  ],
+  [
+    'a long pattern on a whole file',
+    searchOf('password|secret|token|credential|private-key|passphrase'),
+    `${FAILS} from 698 KiB`,
+  ],
+  ['a short pattern on a whole file', searchOf('password')],
+  [
+    'a long pattern on a short file',
+    searchOf('password|secret|token|credential|private-key|passphrase', 'size(object.data[k]) < 50000 && '),
   ],
   ['a list that the schema bounds', names(100)],
   ['a bound that is too high', names(2000), `${FAILS} from`],

@@ -5,6 +5,7 @@ import { childrenOf } from '../../cel/tree.js';
 import { isAccepted } from '../accept.js';
 import type { Place } from '../analysis/place.js';
 import type { Event } from '../analysis/world.js';
+import { failingText } from '../cost/long-text.js';
 import { measure, type Sample } from '../cost/sample.js';
 import { dearestSample, failingSize } from '../cost/threshold.js';
 import type { Finding } from '../finding.js';
@@ -37,6 +38,8 @@ export function checkCost(subject: Subject): Finding[] {
         const finding = overrun(subject, survey, site, lists, weight);
         if (finding) return finding;
       }
+      const finding = overrunByText(subject, survey, site);
+      if (finding) return finding;
     }
     return [];
   });
@@ -90,15 +93,8 @@ function overrun(
   lists: readonly Place[],
   weight: number,
 ): Finding | undefined {
-  const { scenario, events } = survey;
-  const start: Sample = {
-    scenario,
-    growing: lists.map(({ path }) => path),
-    fillers: new Map(),
-    isAuthorized: true,
-    params: subject.params.objects[0],
-  };
-  const sample = dearestSample(site, events.get(site)!, start);
+  const start = { ...plainSample(subject, survey), growing: lists.map(({ path }) => path) };
+  const sample = dearestSample(site, survey.events.get(site)!, start);
   const size = failingSize(site, sample, lists.length === 0 ? 1 : Math.min(...lists.map(boundOf)));
   if (size === undefined || (size > 1 && isRefusedAnyway(site, sample, size))) return undefined;
 
@@ -116,6 +112,24 @@ function overrun(
         : `take work out of the inner loop${bound ?? ''}`,
     rule: ruleOf(site),
   };
+}
+
+function overrunByText(subject: Subject, survey: Survey, site: Site): Finding | undefined {
+  const long = failingText(site, survey.events.get(site)!, plainSample(subject, survey));
+  return (
+    long && {
+      id: 'cost-limit',
+      severity: 'warning',
+      message: `${site.label} can pass the server's cost limit, and then fails from ${long.kibibytes} KiB in \`${long.place.text}\``,
+      span: site.span(),
+      help: "a search costs the text's length times the pattern's: shorten the pattern, or test the text's size first",
+      rule: ruleOf(site),
+    }
+  );
+}
+
+function plainSample({ params }: Subject, { scenario }: Survey): Sample {
+  return { scenario, growing: [], fillers: new Map(), isAuthorized: true, params: params.objects[0] };
 }
 
 function boundOf({ parent }: Place): number {

@@ -18,7 +18,8 @@ export function nameFor(expr: Expr, taken: readonly string[]): string {
     reads.has('oldObject') &&
     !reads.has('object') &&
     !words.some((word) => /^(old|was|had|stored|before)$/i.test(word));
-  const base = camelCase(isOld ? ['old', ...words] : words);
+  const plain = camelCase(isOld ? ['old', ...words] : words);
+  const base = isIdentifier(plain) ? plain : `${plain}Value`;
   const isTaken = (name: string): boolean => !isIdentifier(name) || taken.includes(name);
   const qualified = camelCase([base, ...wordsOf(nameIn(noted(expr, { label: undefined })) ?? 'value')]);
   return given && isTaken(base) && qualified.toLowerCase() !== (base + base).toLowerCase()

@@ -131,3 +131,14 @@ for (const [title, [source, expected]] of Object.entries(FAULTS)) {
     t.regex(await compile(t, { 'p.ts': HEAD + source }), expected);
   });
 }
+
+test("imports follow tsconfig.json's `paths`, from a config that it extends too", async (t) => {
+  const files = {
+    'p.ts': `import { isShort } from '@lib/names';\n${HEAD}export default ${named('p', '({ object }) => isShort(object.metadata.name)')};`,
+    'lib/names.ts': 'export const isShort = (name: string) => name.length < 9;',
+    'tsconfig.json': '{ "extends": "./config/base.json" }',
+    'config/base.json':
+      '{ /* shared */ "compilerOptions": { "paths": { "@*": ["./none/*"], "@lib/*": ["../lib/*"] } } }',
+  };
+  t.deepEqual(await celOf(t, files, true), ['size(object.metadata.name) < 9']);
+});

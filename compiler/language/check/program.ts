@@ -1,12 +1,13 @@
 /** TypeScript's own check of the policy files. It only reports the author's type errors, and tells declared types. */
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import type { Project, ts } from 'ts-morph';
 import type { Problem } from '../../diagnostics/diagnostic.js';
 import { readText } from '../../input/text.js';
 import { installedPath } from '../../values/installation.js';
 import { spanIn } from '../load/transpile.js';
+import { aliasesFor, nearestTsconfig, type Aliases } from '../load/tsconfig.js';
 import { tsMorph } from '../load/typescript.js';
 
 export type Program = ts.Program;
@@ -24,13 +25,11 @@ const NODE_TYPES = dirname(createRequire(import.meta.url).resolve('@types/node/p
 export function settingsOf(
   roots: readonly string[],
   sources: ReadonlyMap<string, string>,
-): { config?: string; usesNode: boolean } {
+): { config?: string; inherited?: Aliases; usesNode: boolean } {
   const usesNode = roots.some((file) => USES_NODE.test(sources.get(file)!));
-  for (let directory = roots[0] ?? '/'; directory !== dirname(directory); directory = dirname(directory)) {
-    const file = join(dirname(directory), 'tsconfig.json');
-    if (existsSync(file)) return { config: readText(file), usesNode };
-  }
-  return { usesNode };
+  const file = nearestTsconfig(roots[0] ?? '/');
+  const config = file && readText(file);
+  return { config, inherited: config?.includes('"extends"') ? aliasesFor(roots[0]!) : undefined, usesNode };
 }
 
 /** A program of `files` and what they import, with the settings of the project that `roots` make up. */
@@ -62,6 +61,7 @@ export function createProgram(
     types: usesNode ? ['node'] : [],
     typeRoots: [dirname(NODE_TYPES)],
     paths: {
+      ...Object.fromEntries(Object.entries(aliasesFor(roots[0] ?? '/')).filter(([name]) => !/^vapc($|\/)/.test(name))),
       vapc: declarations('compiler/api'),
       'vapc/k8s': declarations('compiler/api/k8s'),
       'vapc/*': declarations('compiler/*'),

@@ -3,6 +3,7 @@ import { isBuiltin } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { moduleResolve } from 'import-meta-resolve';
+import { aliasedPaths, aliasesFor } from './tsconfig.js';
 
 /** vapc runs the project's own files, and Node all others. */
 export type Resolved = { readonly by: 'vapc'; readonly file: string } | { readonly by: 'node'; readonly url: string };
@@ -16,14 +17,20 @@ export function resolveImport(specifier: string, importer: string): Resolved {
     return { by: 'node', url: moduleResolve(specifier, new URL(import.meta.url), CONDITIONS).href };
   }
   const isPath = /^(\.\.?($|\/)|\/)/.test(specifier);
-  const named = isPath
-    ? resolve(dirname(importer), specifier)
-    : fileURLToPath(moduleResolve(specifier, pathToFileURL(importer), CONDITIONS));
-  const file = candidatesFor(named).find((candidate) => statSync(candidate, { throwIfNoEntry: false })?.isFile());
+  const aliased = isPath ? undefined : fileAmong(aliasedPaths(specifier, aliasesFor(importer)));
+  const named = (): string =>
+    isPath
+      ? resolve(dirname(importer), specifier)
+      : fileURLToPath(moduleResolve(specifier, pathToFileURL(importer), CONDITIONS));
+  const file = aliased ?? fileAmong([named()]);
   if (file === undefined) throw new Error('there is no such file');
-  return runsInVapc(file, isPath)
+  return runsInVapc(file, isPath || aliased !== undefined)
     ? { by: 'vapc', file: realpathSync(file) }
     : { by: 'node', url: pathToFileURL(file).href };
+}
+
+function fileAmong(paths: readonly string[]): string | undefined {
+  return paths.flatMap(candidatesFor).find((candidate) => statSync(candidate, { throwIfNoEntry: false })?.isFile());
 }
 
 function candidatesFor(path: string): string[] {

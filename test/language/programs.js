@@ -334,20 +334,50 @@ const CAPTURED = {
 };
 
 /** Builds source text from a stream of choices, so that shrinking the stream shrinks the program. */
+/** Tests from which the compiler draws conclusions. `@` is a comparison. */
+const GUARDS = [
+  ...['0', '1', '2'].flatMap((n) => [`(<texts>.length @ ${n})`, `(<text>.length @ ${n})`, `(<int> @ ${n})`]),
+  ...['(<texts>.length - 1 @ <int>)', '(<text>.length * 2 @ <int>)', '(<number> @ <number>)', '(<int?> @ 1)'],
+  ...["(<text?> === 'a')", "(<text?> !== '')", "['a', 'b'].includes(<text?>)", "<text>.startsWith('a')", '!<text?>'],
+  ...["(typeof <json> === 'string')", '(<json> == null)', 'Array.isArray(<json>)', '(<text> in <map>)', '<bool>'],
+];
+
 function programFrom(choices) {
   let [next, variables] = [0, 0];
   const pick = (options) => options[(choices[next++] ?? 0) % options.length];
+  // What the compiler has learnt from one test matters only where a later one is about the same thing.
+  const [made, repeats] = [new Map(), pick([true, false])];
   const expression = (type, depth, scope) => {
+    const earlier = made.get(type) ?? [];
+    if (repeats && type !== 'bool' && earlier.length > 0 && pick([true, true, false])) return pick(earlier);
+    const source = freshExpression(type, depth, scope);
+    if (scope.length === 0 && source.includes('s.')) made.set(type, [...earlier, source]);
+    return source;
+  };
+  const freshExpression = (type, depth, scope) => {
     const { leaves, forms } = GRAMMAR[type];
     const names = scope.filter((each) => each.type === type).map(({ name }) => name);
     if (depth === 0 || forms.length === 0 || pick([true, false, false, false]))
       return pick([...names, ...names, ...names, ...leaves]);
+    return filled(pick(forms), depth, scope);
+  };
+  const filled = (form, depth, scope) => {
     const inner = [...scope];
-    return pick(forms).replace(/<(?:(\w):)?([a-z]+\??)>/g, (_, letter, part) => {
+    return form.replace(/<(?:(\w):)?([a-z]+\??)>/g, (_, letter, part) => {
       if (letter) return inner[inner.push({ letter, name: `${letter}${variables++}`, type: part }) - 1].name;
       return part in GRAMMAR ? expression(part, depth - 1, inner) : inner.findLast((each) => each.letter === part).name;
     });
   };
+  const guarded = (count) => {
+    if (count === 0) return expression('bool', 2, []);
+    const guard = filled(pick(GUARDS), 2, []).replace('@', pick(['===', '!==', '<', '<=', '>', '>=']));
+    return pick([
+      () => `(${guard} && ${guarded(count - 1)})`,
+      () => `(${guard} || ${guarded(count - 1)})`,
+      () => `(${guard} ? ${guarded(count - 1)} : ${guarded(0)})`,
+    ])();
+  };
+  if (repeats) return guarded(pick([1, 2, 3]));
   const compared = pick(['bool', 'bool', 'text', 'number', 'text?', 'texts']);
   const source = expression(compared, 3, []);
   // A value is seen whole through a comparison with its own text, which each input gives as `s.expected`.

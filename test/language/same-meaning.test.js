@@ -286,3 +286,14 @@ test('a separator that is absent is a comma', agrees, (s) => s.tags.join(s.alias
   [{ tags: ['a', 'b'] }, true],
   [{ tags: ['a', 'b'], alias: '-' }, false],
 ]);
+
+test(
+  'what is known of a length does not change arithmetic on it',
+  agrees,
+  (s) => s.tags.length >= 2 && s.tags[s.tags.length - 1] === 'z',
+  [
+    [{ tags: ['a', 'z'] }, true],
+    [{ tags: ['z', 'a'] }, false],
+    [{ tags: ['z'] }, false],
+  ],
+);

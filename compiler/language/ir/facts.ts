@@ -127,8 +127,10 @@ const atomOf: (test: Expr) => Atom = perNode((test) => {
   return { key: keyOf(test), holds: true };
 });
 
+const COMPARISONS = new Set(['==', '!=', '<', '<=', '>', '>=']);
+
 function boundsOf(test: Expr): SizeBounds | undefined {
-  if (test.kind !== 'binary') return undefined;
+  if (test.kind !== 'binary' || !COMPARISONS.has(test.operator)) return undefined;
   const [subject, limit] = [argumentOf(test.left, 'size'), intOf(test.right)];
   if (!subject || limit === undefined) return undefined;
   const inside = ['==', '<', '<='].includes(test.operator);

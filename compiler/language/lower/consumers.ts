@@ -2,7 +2,7 @@
 import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { freeNames, same } from '../ir/node.js';
-import { COUNT, itemsOf, mayBe, STRING, type Type } from '../ir/type.js';
+import { COUNT, isOnly, itemsOf, mayBe, STRING, type Type } from '../ir/type.js';
 import type { Lowering } from './lowering.js';
 import { partsWhen, type Hints } from './sequences.js';
 import { atMostOne, requireTerm, termOf } from './terms.js';
@@ -137,5 +137,11 @@ export function withoutNesting(cx: Lowering, parts: readonly Part[], merge: (inn
 
 export function sumOf(cx: Lowering, parts: readonly Part[], type: Type): Term {
   const list = requireTerm(cx, sequence(withoutNesting(cx, parts, (inner) => sumOf(cx, inner, type))));
-  return term(ir.method(list.expr, 'sum'), type);
+  // The sum of `[]` is an int, whatever the list might have held.
+  const summed = (expr: Expr): Expr => {
+    if (expr.kind === 'conditional') return ir.conditional(expr.condition, summed(expr.then), summed(expr.otherwise));
+    if (expr.kind !== 'list' || expr.elements.length > 0) return ir.method(expr, 'sum');
+    return isOnly(type, 'int') ? ir.int(0) : ir.double(0);
+  };
+  return term(summed(list.expr), type);
 }

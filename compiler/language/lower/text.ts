@@ -59,6 +59,7 @@ export function concatenated(cx: Lowering, values: readonly Value[]): Value {
     if (before !== undefined && next !== undefined) pieces[pieces.length - 1] = ir.text(before + next);
     else if (next !== '') pieces.push(piece);
   }
+  if (pieces.length === 0) return known('');
   return term(
     pieces.reduce((all, next) => ir.binary(all, '+', next)),
     STRING,

@@ -297,3 +297,13 @@ test(
     [{ tags: ['z'] }, false],
   ],
 );
+
+test(
+  'what is sought in a list keeps the guards that it shares with the list',
+  agrees,
+  (s) => s.ports[0]?.hosts?.includes(`${s.ports[0]?.number}`),
+  [
+    [{ ports: [] }, false],
+    [{ ports: [{ number: 1, hosts: ['1'] }] }, true],
+  ],
+);

@@ -12,6 +12,7 @@ interface Setting {
   /** The paths whose optional may become a variable. */
   readonly named: ReadonlySet<number>;
   readonly chainFor: typeof optionalFor;
+  readonly keepsErrors: boolean;
 }
 
 /** @param keepsErrors Set where an unguarded step may find nothing, which within a chain would be no error. */
@@ -21,7 +22,9 @@ export function withOptionalChains(root: Expr, keepsErrors: boolean): Expr {
     keepsErrors && !guardsEveryStep(path, guards) ? undefined : optionalFor(path, guards);
   // A conditional goes first, since it can only be rewritten while its condition is still a run of guards.
   const defaults = rewrite(root, (expr) => (expr.kind === 'conditional' ? withDefault(expr, chainFor) : expr));
-  return rewrite(defaults, (expr) => (expr.kind === 'logical' ? withShorterRuns(expr, { named, chainFor }) : expr));
+  return rewrite(defaults, (expr) =>
+    expr.kind === 'logical' ? withShorterRuns(expr, { named, chainFor, keepsErrors }) : expr,
+  );
 }
 
 /** Whether the guards are the tests for the last steps of `path`, one each. */
@@ -73,13 +76,20 @@ function longestMerge(guards: readonly Expr[], test: Expr, setting: Setting): [n
   return undefined;
 }
 
-function mergedWith(guards: readonly Expr[], test: Expr, { named, chainFor }: Setting): Expr | undefined {
+function mergedWith(guards: readonly Expr[], test: Expr, { named, chainFor, keepsErrors }: Setting): Expr | undefined {
   const tested = pathTestedBy(test);
   // One guard before a test is as short as a chain, and costs less.
   if (tested) {
     const optional = guards.length > 1 || named.has(keyOf(tested)) ? chainFor(tested, [...guards, test]) : undefined;
     return optional && ir.method(optional, 'hasValue');
   }
+  if (
+    test.kind === 'binary' &&
+    test.operator === 'in' &&
+    test.right.kind !== 'list' &&
+    needsGuards(test.left, guards, keepsErrors)
+  )
+    return undefined;
   const use = falsifiable(test);
   const optional =
     use &&
@@ -90,6 +100,16 @@ function mergedWith(guards: readonly Expr[], test: Expr, { named, chainFor }: Se
         node === use.path ? inPlaceOf(noted(node, { label: undefined }), orValue(optional, use.fallback)) : undefined,
       )
     : undefined;
+}
+
+/** Whether `sought` could fail once the guards that stood before it are part of a chain after it. */
+function needsGuards(sought: Expr, guards: readonly Expr[], mayFail: boolean): boolean {
+  if (sought.kind === 'literal' || sought.kind === 'identifier') return false;
+  const subjects = guards.map(
+    (guard) =>
+      pathTestedBy(guard) ?? (guard.kind === 'binary' ? (ir.argumentOf(guard.left, 'size') ?? guard.left) : guard),
+  );
+  return mayFail || nodesOf(sought).some((node) => subjects.some((subject) => same(node, subject)));
 }
 
 function pathTestedBy(test: Expr): Expr | undefined {

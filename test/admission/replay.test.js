@@ -133,3 +133,23 @@ export default policy({ name: 'p', resources: [Pod], rules: {
   t.deepEqual(await verdicts('emitted.yaml'), [true, false]);
   t.deepEqual(await verdicts('foreign.yaml'), [false, false]);
 });
+
+test('a review that leaves out the core group is completed with the right `apiVersion`', async (t) => {
+  const source = `import { policy } from 'vapc';
+import { ConfigMap } from 'vapc/k8s';
+export default policy({ name: 'p', resources: [ConfigMap], rules: {
+  shows: { check: ({ object }) => object.metadata.name === 'other', message: ({ object }) => object.apiVersion } } });`;
+  const input = JSON.stringify(
+    reviewOf({
+      uid: 'a',
+      operation: 'CREATE',
+      kind: { version: 'v1', kind: 'ConfigMap' },
+      resource: { group: '', version: 'v1', resource: 'configmaps' },
+      namespace: 'eu',
+      object: { metadata: { name: 'web' } },
+    }),
+  );
+  const cwd = makeProject(t, { 'p.ts': source });
+  const { stdout } = await vapc(['replay', '-p', 'p.ts', '-o', 'json', '-'], { cwd, input });
+  t.regex(responsesIn(stdout)[0].status.message, /denied request: v1$/);
+});

@@ -1,4 +1,4 @@
-import type { Expr } from './ast.js';
+import type { Comprehension, Expr } from './ast.js';
 
 /** A copy of `expr` with each child replaced, in the order in which they are written. */
 export function mapChildren(expr: Expr, replace: (child: Expr) => Expr): Expr {
@@ -76,4 +76,8 @@ export function nodesOf(expr: Expr): Expr[] {
   };
   visit(expr);
   return nodes;
+}
+
+export function isQuantifier(expr: Expr): expr is Comprehension & { macro: 'all' | 'exists' } {
+  return expr.kind === 'comprehension' && (expr.macro === 'all' || expr.macro === 'exists');
 }

@@ -1,7 +1,8 @@
 import type { BindingOverride, Environment, PolicyOverride } from '../api/config.js';
-import type { BindingManifest, LabelSelector, MatchResources, PolicyManifest } from '../api/manifests.js';
+import type { BindingManifest, MatchResources, PolicyManifest } from '../api/manifests.js';
 import type { Binding } from '../api/policy.js';
 import type { CompiledPolicy } from '../language/compiled.js';
+import { selectorOf } from '../language/manifests.js';
 
 export interface Manifests {
   readonly manifest: PolicyManifest;
@@ -54,7 +55,7 @@ function overridden(
     const whenDenying = (override.paramRef ?? written?.paramRef)?.parameterNotFoundAction ?? 'Deny';
     const { name, namespace, selector } = paramRef;
     const parameterNotFoundAction = validationActions.includes('Deny') ? whenDenying : 'Allow';
-    paramRef = { name, namespace, selector: selector && withoutEmpty(selector), parameterNotFoundAction };
+    paramRef = { name, namespace, selector: selector && selectorOf(selector), parameterNotFoundAction };
   }
   return { ...binding, spec: { ...spec, validationActions, paramRef, matchResources: matching(spec, override) } };
 }
@@ -66,21 +67,8 @@ function matching({ matchResources }: BindingManifest['spec'], override: Binding
   return {
     matchPolicy: 'Equivalent',
     ...matchResources,
-    namespaceSelector: withoutEmpty(namespaceSelector ?? matchResources?.namespaceSelector ?? {}),
-    objectSelector: withoutEmpty(objectSelector ?? matchResources?.objectSelector ?? {}),
-  };
-}
-
-/** The server does not store an empty list or map. */
-function withoutEmpty({ matchLabels = {}, matchExpressions = [] }: LabelSelector): LabelSelector {
-  const expressions = matchExpressions.map(({ key, operator, values }) => ({
-    key,
-    operator,
-    ...(values?.length ? { values } : {}),
-  }));
-  return {
-    ...(Object.keys(matchLabels).length > 0 && { matchLabels }),
-    ...(expressions.length > 0 && { matchExpressions: expressions }),
+    namespaceSelector: selectorOf(namespaceSelector ?? matchResources?.namespaceSelector),
+    objectSelector: selectorOf(objectSelector ?? matchResources?.objectSelector),
   };
 }
 

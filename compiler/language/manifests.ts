@@ -100,7 +100,8 @@ function matchResourcesOf(
   });
 }
 
-function selectorOf({ matchLabels, matchExpressions }: LabelSelector = {}): LabelSelector {
+/** The server does not store an empty list or map. */
+export function selectorOf({ matchLabels, matchExpressions }: LabelSelector = {}): LabelSelector {
   return withoutEmpty({
     matchLabels: nonEmpty(matchLabels),
     matchExpressions: matchExpressions?.map(({ key, operator, values }) => withoutEmpty({ key, operator, values })),

@@ -21,7 +21,7 @@ let typeNames: ReadonlyMap<string, string> | undefined;
 
 /** The shape of a built-in kind. The group and version are the object's: an Eviction's are `policy` and `v1`. */
 export function builtinShape(gvk: GroupVersionKind): ObjectShape | undefined {
-  const name = builtinTypeName(gvk.group === '' ? gvk.version : `${gvk.group}/${gvk.version}`, gvk.kind);
+  const name = builtinTypeName(apiVersionOf(gvk), gvk.kind);
   return name === undefined ? undefined : builtinShapeNamed(name);
 }
 

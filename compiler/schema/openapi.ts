@@ -3,9 +3,8 @@ import type { Scope } from '../api/manifests.js';
 import type { JsonMap } from '../api/resource.js';
 import { isJsonObject, ownValue, WholeDouble, type Json, type JsonObject } from '../values/json.js';
 import { builtinShapeNamed } from './builtin.js';
-import type { Field, ObjectShape, Shape } from './shape.js';
+import { ANY, type Field, type ObjectShape, type Shape } from './shape.js';
 
-const ANY: Shape = { kind: 'any' };
 const TEXT: Field = { shape: { kind: 'string' }, required: true, nullable: false };
 
 /** Deeper parts of a schema count as `any`. */

@@ -42,6 +42,8 @@ export interface Field {
   readonly default?: Json;
 }
 
+export const ANY: Shape = { kind: 'any' };
+
 export function isFreeForm(shape: Shape): boolean {
   return shape.kind === 'any' && shape.among === undefined;
 }

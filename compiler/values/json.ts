@@ -40,3 +40,8 @@ export function cloneJson<T extends Json>(value: T): T {
   if (!isJsonObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, cloneJson(member)])) as T;
 }
+
+export function isDeeperThan(value: Json | undefined, levels: number): boolean {
+  if (!Array.isArray(value) && !isJsonObject(value)) return false;
+  return levels === 0 || Object.values(value).some((member) => isDeeperThan(member, levels - 1));
+}

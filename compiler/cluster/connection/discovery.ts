@@ -1,3 +1,4 @@
+import { joinApiVersion } from '../../admission/group-version.js';
 import type { Json } from '../../values/json.js';
 import type { Connection } from './connection.js';
 import { listOf, textOf } from './fields.js';
@@ -64,7 +65,7 @@ export function resourcePath(
 ): string {
   const segments = [...(namespace ? ['namespaces', namespace] : []), plural, name, subresource];
   const encoded = segments.flatMap((segment) => (segment ? encodeURIComponent(segment) : []));
-  return [apiPath(group === '' ? version : `${group}/${version}`), ...encoded].join('/');
+  return [apiPath(joinApiVersion({ group, version })), ...encoded].join('/');
 }
 
 function apiPath(apiVersion: string): string {

@@ -4,6 +4,7 @@
  * leaves it becomes guards. The result never throws.
  */
 import type { Binary, Expr, Has, Logical } from '../../cel/ast.js';
+import { isQuantifier } from '../../cel/tree.js';
 import { print } from '../../cel/print.js';
 import { binary, suffixed, word } from './code.js';
 import { comparison, isAmongKinds } from './comparisons.js';
@@ -41,10 +42,6 @@ export function isTest(node: Expr): boolean {
   );
 }
 
-function isQuantifier(node: Expr): boolean {
-  return node.kind === 'comprehension' && (node.macro === 'all' || node.macro === 'exists');
-}
-
 /** Given `onError`, a test may skip a guard where it comes to that value anyway. */
 function leafTest(node: Expr, scope: Scope, onError?: boolean): Test {
   if (node.kind === 'literal' && node.type === 'bool') return node.value;
@@ -52,7 +49,7 @@ function leafTest(node: Expr, scope: Scope, onError?: boolean): Test {
   if (byKind !== undefined) return byKind;
   if (node.kind === 'has') return hasTest(node, scope, onError);
   if (node.kind === 'binary' && isTest(node)) return comparison(node, scope, onError);
-  if (node.kind === 'comprehension' && isQuantifier(node)) return quantifier(node, scope, onError!);
+  if (isQuantifier(node)) return quantifier(node, scope, onError!);
   if (node.kind === 'conditional') {
     const condition = exactTest(node.condition, scope);
     const arm = (one: Expr, holds: Test): Test =>

@@ -2,7 +2,7 @@
 import type { ts } from 'ts-morph';
 import type { CallSite } from '../../api/call-site.js';
 import type { Resource } from '../../api/resource.js';
-import type { Field, ObjectShape, Shape } from '../../schema/shape.js';
+import { ANY, type Field, type ObjectShape, type Shape } from '../../schema/shape.js';
 import { placeOfCall } from '../load/scripts.js';
 import { tsMorph } from '../load/typescript.js';
 import { anyObjectShape } from '../shapes.js';
@@ -10,7 +10,6 @@ import { unionOf } from './unions.js';
 
 const flag = (): typeof ts.TypeFlags => tsMorph().ts.TypeFlags;
 
-const ANY: Shape = { kind: 'any' };
 const DEEPEST = 24;
 
 export function declaredShapeOf(resource: Resource, program: ts.Program): ObjectShape {

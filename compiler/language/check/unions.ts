@@ -1,7 +1,6 @@
 /** One shape that fits every member of a declared union. */
-import { isFreeForm, type Field, type ObjectShape, type Shape } from '../../schema/shape.js';
+import { ANY, isFreeForm, type Field, type ObjectShape, type Shape } from '../../schema/shape.js';
 
-const ANY: Shape = { kind: 'any' };
 const JSON_TYPES: Partial<Record<Shape['kind'], string>> = { int: 'number', map: 'object' };
 
 export function unionOf(shapes: readonly Shape[], depth = 0): Shape {

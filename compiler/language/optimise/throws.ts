@@ -3,7 +3,7 @@
  * value that is not used. Where that could turn a throw into a verdict, a guard is added; mostly none is needed.
  */
 import type { Comprehension, Expr } from '../../cel/ast.js';
-import { childrenOf } from '../../cel/tree.js';
+import { childrenOf, isQuantifier } from '../../cel/tree.js';
 import * as ir from '../ir/build.js';
 import type { Facts } from '../ir/facts.js';
 import { failureOf } from '../ir/failure.js';
@@ -46,10 +46,6 @@ function canBe(test: Expr, result: boolean, facts: Facts): boolean {
     );
   }
   return facts.decide(test) !== !result && !fails(test, facts);
-}
-
-function isQuantifier(expr: Expr): expr is Comprehension & { macro: 'all' | 'exists' } {
-  return expr.kind === 'comprehension' && (expr.macro === 'all' || expr.macro === 'exists');
 }
 
 /** Whether the element of which the facts speak is one of this loop's. */

@@ -1,12 +1,11 @@
 /** Values that a shape allows: one plain sample, and the variants that tend to find mistakes. */
-import type { Field, ObjectShape, Shape, StringShape } from '../../schema/shape.js';
+import { ANY, type Field, type ObjectShape, type Shape, type StringShape } from '../../schema/shape.js';
 import { setOwn, type Json, type JsonObject } from '../../values/json.js';
 import { EACH, type Read, type Step } from './reads.js';
 
 /** Turns what is at a place into what is to be tried there. Undefined is absence. */
 export type Variant = (current: Json | undefined) => Json | undefined;
 
-const ANY: Shape = { kind: 'any' };
 const LONG_LIST = 12;
 const MOST_CONSTANTS = 40;
 const DEEPEST_SAMPLE = 24;

@@ -1,7 +1,7 @@
 import { InputError } from '../../diagnostics/diagnostic.js';
 import { describePath, describeType, valueAt, type Document, type Path } from '../../input/document.js';
 import { stringifyJson } from '../../input/json.js';
-import { isJsonObject, ownValue, type Json } from '../../values/json.js';
+import { isDeeperThan, isJsonObject, ownValue, type Json } from '../../values/json.js';
 import { resourcesOfCrd, type ServedResource } from '../catalogue.js';
 import { MAX_SCHEMA_DEPTH } from '../openapi.js';
 
@@ -83,9 +83,4 @@ function readDefinition(document: Document): Definition | undefined {
       mainVersion: main.version,
     }
   );
-}
-
-function isDeeperThan(value: Json | undefined, levels: number): boolean {
-  if (!Array.isArray(value) && !isJsonObject(value)) return false;
-  return levels === 0 || Object.values(value).some((member) => isDeeperThan(member, levels - 1));
 }

@@ -3,7 +3,7 @@
  * is a free boolean, so that any values of its variables give a value of the shape.
  */
 import { isDemanded } from '../../prove/generate/values.js';
-import { isFreeForm, type Field, type ObjectShape, type Shape } from '../../schema/shape.js';
+import { ANY, isFreeForm, type Field, type ObjectShape, type Shape } from '../../schema/shape.js';
 import { INT_RANGE } from '../cel/operators.js';
 import { MOST_REPEATS, type Usage } from '../cel/usage.js';
 import { always, ERROR, NULL_VALUE, only, scalar, text, union } from '../cel/value.js';
@@ -27,7 +27,6 @@ export interface Place {
   readonly given?: Given;
 }
 
-const ANY: Shape = { kind: 'any' };
 const STRING: Shape = { kind: 'string' };
 const INT32_RANGE = [-(2n ** 31n), 2n ** 31n - 1n] as const;
 const FREE_FORMS: readonly Shape[] = [

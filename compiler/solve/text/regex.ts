@@ -1,6 +1,6 @@
 /** A regular expression's language, read from the program that re2js compiles it to, so that the two cannot disagree. */
-import { createRequire } from 'node:module';
-import type * as Re2js from 're2js';
+import { compileLinear } from '../../values/regex/index.js';
+import { ValueError } from '../../values/value-error.js';
 import { cutsOf, languageOf, type Language } from './language.js';
 
 interface Instruction {
@@ -20,12 +20,11 @@ type Neighbour = 'edge' | 'newline' | 'word' | 'other';
 
 /** The texts of which some part matches. Undefined if the pattern is not RE2. */
 export function matching(pattern: string): Language | undefined {
-  const { RE2JS, RE2JSSyntaxException } = createRequire(import.meta.url)('re2js') as typeof Re2js;
   try {
-    const { inst, start } = RE2JS.compile(pattern).re2().prog as { inst: readonly Instruction[]; start: number };
+    const { inst, start } = compileLinear(pattern).re2().prog as { inst: readonly Instruction[]; start: number };
     return languageOfProgram(pattern, inst, start);
   } catch (error) {
-    if (error instanceof RE2JSSyntaxException) return undefined;
+    if (error instanceof ValueError) return undefined;
     throw error;
   }
 }

@@ -62,7 +62,7 @@ export class Regex {
   }
 }
 
-function compileLinear(pattern: string): Re2js.RE2JS {
+export function compileLinear(pattern: string): Re2js.RE2JS {
   const { RE2JS, RE2JSSyntaxException } = createRequire(import.meta.url)('re2js') as typeof Re2js;
   try {
     return RE2JS.compile(pattern);

@@ -3,29 +3,16 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-/** The folders of compiler/, lowest first. A folder imports only from the rows above its own. */
-const LAYERS = [
-  ['values', 'diagnostics'],
-  ['api', 'input', 'cache'],
-  ['cel', 'schema', 'rules', 'reports'],
-  ['admission'],
-  ['language'],
-  ['project', 'fixtures'],
-  ['prove', 'lint', 'emit', 'cluster', 'import'],
-  ['solve'],
-  ['build'],
-  ['cli', 'testing'],
-];
+/** The groups of compiler/, lowest first. A group imports only from those before it. */
+const GROUPS = ['base', 'k8s', 'cel', 'authoring', 'language', 'targets', 'analysis', 'tools', 'commands', 'cli'];
 
-const oneWayImports = LAYERS.flatMap((layer, depth) =>
-  layer.map((folder) => {
-    const forbidden = LAYERS.slice(depth)
-      .flat()
-      .filter((other) => other !== folder);
-    const pattern = { regex: `^(\\.\\./)+(${forbidden.join('|')})/`, message: `${folder}/ lies below that folder.` };
-    return { files: [`compiler/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns: [pattern] }] } };
-  }),
-);
+const oneWayImports = GROUPS.slice(0, -1).map((group, depth) => {
+  const pattern = {
+    regex: `^(\\.\\./)+(${GROUPS.slice(depth + 1).join('|')})/`,
+    message: `${group}/ lies below that group.`,
+  };
+  return { files: [`compiler/${group}/**`], rules: { 'no-restricted-imports': ['error', { patterns: [pattern] }] } };
+});
 
 export default defineConfig(
   { ignores: ['dist/', 'coverage/', '.ci/tools/'] },

@@ -8,9 +8,9 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { loadPolicySet } from '#compiler/project/policy-set.js';
-import { mutantsOf } from '#compiler/prove/mutation/mutants.js';
-import { compare } from '#compiler/solve/diff/compare.js';
+import { loadPolicySet } from '#compiler/analysis/project/policy-set.js';
+import { mutantsOf } from '#compiler/analysis/prove/mutants/mutants.js';
+import { compare } from '#compiler/analysis/solve/diff/compare.js';
 
 const MOST_MEDIAN_SECONDS = 2;
 

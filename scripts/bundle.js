@@ -11,9 +11,9 @@ const COMPILER = fileURLToPath(new URL('../dist/compiler', import.meta.url));
  * These stay outside, so that there is one copy: what defines a class that crosses the bundle's edge (errors,
  * WholeDouble), what finds files from its own place, and what main.js has loaded already.
  */
-const SHARED = /^(diagnostics\/(diagnostic|paths|render)|values\/(json|installation)|cli\/(options|terminal))\.js$/;
+const SHARED = /^(base\/(diagnostics\/(diagnostic|paths|render)|json|installation)|cli\/(options|terminal))\.js$/;
 /** Policies import the authoring API from its own files, and lowering knows its functions and classes by identity. */
-const AUTHORING = /^(api|values)\//;
+const AUTHORING = /^(authoring|k8s\/(api|values))\//;
 const LANGUAGE = /^language\//;
 
 /** `outside` is what else stays out. A bundle that is `split` keeps what it seldom needs in files of their own. */

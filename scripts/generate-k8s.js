@@ -5,9 +5,9 @@
  *     node scripts/generate-k8s.js k8s/1.30/bin k8s/1.31/bin k8s/1.32/bin k8s/1.33/bin k8s/1.34/bin
  */
 import { writeFileSync } from 'node:fs';
-import { requireBinaries, startServer } from '#compiler/cluster/server/index.js';
-import { installedPath } from '#compiler/values/installation.js';
-import { KUBERNETES_VERSIONS } from '#compiler/values/kubernetes-version.js';
+import { requireBinaries, startServer } from '#compiler/tools/cluster/server/index.js';
+import { installedPath } from '#compiler/base/installation.js';
+import { KUBERNETES_VERSIONS } from '#compiler/k8s/kubernetes-version.js';
 import { defaultedByServer, RECORDED_RELEASES } from '../test/schema/defaults/cases.js';
 import { readGoStructs } from './k8s/go-structs.js';
 import { buildModel } from './k8s/model.js';
@@ -24,8 +24,8 @@ for (const [index, directory] of directories.entries())
   releases.push(await readRelease(directory, KUBERNETES_VERSIONS[index]));
 
 const model = buildModel(releases);
-writeFileSync(installedPath('compiler/schema/builtin.gen.json'), printData(model));
-writeFileSync(installedPath('compiler/api/k8s/kinds.gen.ts'), printTypeScript(model));
+writeFileSync(installedPath('compiler/k8s/schema/builtin.gen.json'), printData(model));
+writeFileSync(installedPath('compiler/k8s/api/kinds.gen.ts'), printTypeScript(model));
 for (const { version, admitted } of releases.filter(({ admitted }) => admitted)) {
   const lines = Object.entries(admitted).map((entry) => entry.map((part) => JSON.stringify(part)).join(':'));
   writeFileSync(installedPath(`test/schema/defaults/admitted-${version}.json`), `{\n${lines.join(',\n')}\n}\n`);

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
-import { requestOf } from '#compiler/admission/review.js';
-import { readDocuments } from '#compiler/input/read.js';
-import { admissionOf, loadPolicySet } from '#compiler/project/policy-set.js';
+import { requestOf } from '#compiler/k8s/admission/review.js';
+import { readDocuments } from '#compiler/base/input/read.js';
+import { admissionOf, loadPolicySet } from '#compiler/analysis/project/policy-set.js';
 
 export const needs = ['workload'];
 

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readDocuments } from '#compiler/input/read.js';
-import { stringifyYamlDocuments } from '#compiler/input/write-yaml.js';
+import { readDocuments } from '#compiler/base/input/read.js';
+import { stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
 import { onCores, outputOf, seconds } from '../support/timing.js';
 
 export const needs = ['workload', 'taskset'];

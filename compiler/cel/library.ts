@@ -1,5 +1,5 @@
 /** What a file of `libraries/` or `standard/` declares. */
-import type { KubernetesVersion } from '../values/kubernetes-version.js';
+import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
 import type { Expr } from './ast.js';
 import type { CelError, Outcome, Value } from './runtime/value.js';
 import type { Type } from './types.js';

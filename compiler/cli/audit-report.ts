@@ -1,7 +1,7 @@
-import type { Auditor, Finding } from '../cluster/audit/auditor.js';
-import { describeSpan, type Diagnostic } from '../diagnostics/diagnostic.js';
-import { printable } from '../diagnostics/render.js';
-import { displaySpan } from '../reports/report.js';
+import type { Auditor, Finding } from '../tools/cluster/audit/auditor.js';
+import { describeSpan, type Diagnostic } from '../base/diagnostics/diagnostic.js';
+import { printable } from '../base/diagnostics/render.js';
+import { displaySpan } from '../base/reports/report.js';
 import { counted } from './proof-output.js';
 import { painterFor, printDiagnostics, printResult } from './terminal.js';
 

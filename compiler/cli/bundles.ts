@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { installedPath } from '../values/installation.js';
+import { installedPath } from '../base/installation.js';
 
 /**
  * Where to load a module of cli/ from: its one-file twin, which scripts/bundle.js makes and which starts sooner, or

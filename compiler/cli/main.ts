@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
-import { causeOf, VapcError } from '../diagnostics/diagnostic.js';
-import { installedVersion } from '../values/installation.js';
+import { causeOf, VapcError } from '../base/diagnostics/diagnostic.js';
+import { installedVersion } from '../base/installation.js';
 import { quickest } from './bundles.js';
 import { kubernetesOption } from './options.js';
 import { watchForStrays } from './stray.js';

@@ -4,7 +4,7 @@ import {
   OLDEST_KUBERNETES,
   parseKubernetesVersion,
   type KubernetesVersion,
-} from '../values/kubernetes-version.js';
+} from '../k8s/kubernetes-version.js';
 
 /** The options that every command has. */
 export interface CommonOptions {

@@ -1,5 +1,5 @@
-import { InputError } from '../diagnostics/diagnostic.js';
-import { suggestName } from '../diagnostics/suggest.js';
+import { InputError } from '../base/diagnostics/diagnostic.js';
+import { suggestName } from '../base/diagnostics/suggest.js';
 import type { CompiledPolicy } from '../language/compiled.js';
 
 /** The policies of exactly these names, or all of them if there are no names. */

@@ -1,4 +1,4 @@
-import { printable } from '../diagnostics/render.js';
+import { printable } from '../base/diagnostics/render.js';
 
 export interface Progress {
   update(text: string): void;

@@ -1,6 +1,6 @@
 import type { Option } from 'commander';
-import { VapcError } from '../diagnostics/diagnostic.js';
-import { isSuccess, renderReport, REPORT_FORMATS, type Report, type ReportFormat } from '../reports/index.js';
+import { VapcError } from '../base/diagnostics/diagnostic.js';
+import { isSuccess, renderReport, REPORT_FORMATS, type Report, type ReportFormat } from '../base/reports/index.js';
 import { outputOption } from './options.js';
 
 export function reportOption(): Option {

@@ -1,15 +1,15 @@
 /** What `audit` and `record` share: where requests come from, and the cluster that they are judged in. */
 import { InvalidArgumentError, type Command } from 'commander';
-import { Cluster } from '../admission/cluster.js';
-import type { AdmissionRequest } from '../admission/review.js';
-import { connect } from '../cluster/connection/index.js';
-import { isApiObject } from '../cluster/objects.js';
-import { LiveCluster } from '../cluster/sources/live.js';
-import { InputError, type Diagnostic } from '../diagnostics/diagnostic.js';
-import { identityOf } from '../fixtures/identity.js';
-import { documentOf, type Document } from '../input/document.js';
-import { readDocuments } from '../input/read.js';
-import { clusterDocumentsOf, declaredResourcesOf, type PolicySet } from '../project/policy-set.js';
+import { Cluster } from '../k8s/admission/cluster.js';
+import type { AdmissionRequest } from '../k8s/admission/review.js';
+import { connect } from '../tools/cluster/connection/index.js';
+import { isApiObject } from '../tools/cluster/objects.js';
+import { LiveCluster } from '../tools/cluster/sources/live.js';
+import { InputError, type Diagnostic } from '../base/diagnostics/diagnostic.js';
+import { identityOf } from '../analysis/fixtures/identity.js';
+import { documentOf, type Document } from '../base/input/document.js';
+import { readDocuments } from '../base/input/read.js';
+import { clusterDocumentsOf, declaredResourcesOf, type PolicySet } from '../analysis/project/policy-set.js';
 import { addClusterOptions, type ClusterOptions } from './cluster-options.js';
 import type { CommonOptions } from './options.js';
 import { printDiagnostics } from './terminal.js';

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { styleText } from 'node:util';
-import type { Diagnostic } from '../diagnostics/diagnostic.js';
-import { renderDiagnostic, type Paint } from '../diagnostics/render.js';
+import type { Diagnostic } from '../base/diagnostics/diagnostic.js';
+import { renderDiagnostic, type Paint } from '../base/diagnostics/render.js';
 
 const LARGEST_FRAMED_FILE = 16 * 2 ** 20;
 

@@ -1,15 +1,15 @@
 /** One run of `vapc test`. */
-import { writeCoverage } from '../build/coverage.js';
-import { mutate, mutationDiagnostics, type MutationResult } from '../build/mutation.js';
-import { loadProject, type Project } from '../build/project.js';
-import { selectFixtures, testProject, type TestOptions, type TestResult } from '../build/test.js';
-import { InputError } from '../diagnostics/diagnostic.js';
-import { displayPath } from '../diagnostics/paths.js';
-import { coverageOf, talliesOf, type PolicyCoverage } from '../prove/coverage/coverage.js';
-import { coverageTable } from '../prove/coverage/table.js';
-import { SourceText } from '../prove/source-text.js';
-import type { ReportFormat } from '../reports/index.js';
-import { displaySpan } from '../reports/report.js';
+import { writeCoverage } from '../commands/build/coverage.js';
+import { mutate, mutationDiagnostics, type MutationResult } from '../commands/build/mutants.js';
+import { loadProject, type Project } from '../commands/build/project.js';
+import { selectFixtures, testProject, type TestOptions, type TestResult } from '../commands/build/test.js';
+import { InputError } from '../base/diagnostics/diagnostic.js';
+import { displayPath } from '../base/diagnostics/paths.js';
+import { coverageOf, talliesOf, type PolicyCoverage } from '../analysis/prove/coverage/coverage.js';
+import { coverageTable } from '../analysis/prove/coverage/table.js';
+import { SourceText } from '../analysis/prove/source-text.js';
+import type { ReportFormat } from '../base/reports/index.js';
+import { displaySpan } from '../base/reports/report.js';
 import type { CommonOptions } from './options.js';
 import { startProgress } from './progress.js';
 import { counted, printProof, proofDetails } from './proof-output.js';

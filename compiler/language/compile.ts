@@ -1,12 +1,12 @@
 /** From a policy's definition to its manifests. */
-import { validateBinding, validatePolicy } from '../admission/validation/index.js';
-import type { Validation } from '../api/manifests.js';
-import type { Policy } from '../api/policy.js';
-import { isResource } from '../api/resource.js';
+import { validateBinding, validatePolicy } from '../targets/validating/validation/index.js';
+import type { Validation } from '../k8s/api/manifests.js';
+import type { Policy } from '../authoring/policy.js';
+import { isResource } from '../k8s/api/resource.js';
 import type { Expr } from '../cel/ast.js';
-import { PolicyError, type Problem, type Span } from '../diagnostics/diagnostic.js';
-import { describePath } from '../input/document.js';
-import type { KubernetesVersion } from '../values/kubernetes-version.js';
+import { PolicyError, type Problem, type Span } from '../base/diagnostics/diagnostic.js';
+import { describePath } from '../base/input/document.js';
+import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
 import type { CompiledExpression, CompiledPolicy } from './compiled.js';
 import { lowerFunctions, type LoweredFunction } from './functions.js';
 import * as ir from './ir/build.js';

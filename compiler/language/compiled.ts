@@ -1,8 +1,8 @@
-import type { BindingManifest, PolicyManifest } from '../api/manifests.js';
-import type { Policy } from '../api/policy.js';
-import type { Span } from '../diagnostics/diagnostic.js';
-import type { Shape } from '../schema/shape.js';
-import type { KubernetesVersion } from '../values/kubernetes-version.js';
+import type { BindingManifest, PolicyManifest } from '../k8s/api/manifests.js';
+import type { Policy } from '../authoring/policy.js';
+import type { Span } from '../base/diagnostics/diagnostic.js';
+import type { Shape } from '../k8s/schema/shape.js';
+import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
 
 /** A policy's manifests, with the way back from each part of their CEL to the TypeScript. */
 export interface CompiledPolicy {

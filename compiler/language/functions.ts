@@ -1,8 +1,8 @@
 /** Lowers and simplifies each function of a policy. */
-import type { Policy } from '../api/policy.js';
-import { isResource } from '../api/resource.js';
+import type { Policy } from '../authoring/policy.js';
+import { isResource } from '../k8s/api/resource.js';
 import type { Expr } from '../cel/ast.js';
-import { PolicyError, type Diagnostic, type Span } from '../diagnostics/diagnostic.js';
+import { PolicyError, type Diagnostic, type Span } from '../base/diagnostics/diagnostic.js';
 import type { CompileOptions } from './compile.js';
 import { effectiveCheck } from './effective-check.js';
 import * as ir from './ir/build.js';

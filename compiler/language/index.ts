@@ -1,10 +1,10 @@
 /** From TypeScript files to compiled policies. */
 import { availableParallelism } from 'node:os';
-import type { Policy } from '../api/policy.js';
-import { keyOf, type Cache } from '../cache/cache.js';
-import { PolicyError, type Problem } from '../diagnostics/diagnostic.js';
-import { readText } from '../input/text.js';
-import type { KubernetesVersion } from '../values/kubernetes-version.js';
+import type { Policy } from '../authoring/policy.js';
+import { keyOf, type Cache } from '../base/cache.js';
+import { PolicyError, type Problem } from '../base/diagnostics/diagnostic.js';
+import { readText } from '../base/input/text.js';
+import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
 import { foreignShapeOf } from './check/foreign.js';
 import { checkInThread, isThreadRunning } from './check/thread.js';
 import { Types } from './check/types.js';

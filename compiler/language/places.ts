@@ -1,6 +1,6 @@
 /** Where in the author's files a policy and its parts stand. */
-import type { Policy } from '../api/policy.js';
-import type { Span } from '../diagnostics/diagnostic.js';
+import type { Policy } from '../authoring/policy.js';
+import type { Span } from '../base/diagnostics/diagnostic.js';
 import type { Captures } from './load/captures.js';
 import type { AnyFunction } from './load/inspect.js';
 import { placeOfCall, placeOfFunction, type Place } from './load/scripts.js';

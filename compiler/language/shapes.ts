@@ -1,9 +1,9 @@
 /** What a policy's objects and params look like. */
-import type { Policy } from '../api/policy.js';
-import { isResource, type Resource, type Target } from '../api/resource.js';
-import { shapeOfSchema } from '../schema/openapi.js';
-import { shapeOfResource } from '../schema/resource-shape.js';
-import type { ObjectShape } from '../schema/shape.js';
+import type { Policy } from '../authoring/policy.js';
+import { isResource, type Resource, type Target } from '../k8s/api/resource.js';
+import { shapeOfSchema } from '../k8s/schema/openapi.js';
+import { shapeOfResource } from '../k8s/schema/resource-shape.js';
+import type { ObjectShape } from '../k8s/schema/shape.js';
 import type { CompiledPolicy } from './compiled.js';
 
 /** Of such an object only `apiVersion`, `kind` and `metadata` are known. */

@@ -3,7 +3,7 @@ import { CompileError } from '../cel/compile-error.js';
 import { parse } from '../cel/parse.js';
 import { print } from '../cel/print.js';
 import { childrenOf } from '../cel/tree.js';
-import { PolicyError, type Span } from '../diagnostics/diagnostic.js';
+import { PolicyError, type Span } from '../base/diagnostics/diagnostic.js';
 import type { CompiledExpression, Origin } from './compiled.js';
 import { notesOf } from './ir/node.js';
 import { refusals } from './lower/refusal.js';

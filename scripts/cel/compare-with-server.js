@@ -14,8 +14,8 @@ import { describeValue } from '#compiler/cel/runtime/describe.js';
 import { CelError, typeOf } from '#compiler/cel/runtime/value.js';
 import { nodesOf } from '#compiler/cel/tree.js';
 import { BOOL } from '#compiler/cel/types.js';
-import { startServer } from '#compiler/cluster/server/index.js';
-import { NEWEST_KUBERNETES } from '#compiler/values/kubernetes-version.js';
+import { startServer } from '#compiler/tools/cluster/server/index.js';
+import { NEWEST_KUBERNETES } from '#compiler/k8s/kubernetes-version.js';
 import { randomExpressions, SAMPLE } from '../../test/cel/support/random-expressions.js';
 import { EXPRESSIONS_PER_POLICY, ServerOracle } from './server-oracle.js';
 

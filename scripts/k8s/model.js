@@ -1,6 +1,6 @@
 /**
  * Merges what several releases serve into one table of resources and types: `BuiltinData` of
- * compiler/schema/builtin-data.ts. A release is `{ version, groups: [{ discovery, openapi }], goStruct }`.
+ * compiler/k8s/schema/builtin-data.ts. A release is `{ version, groups: [{ discovery, openapi }], goStruct }`.
  */
 import { ALWAYS_THERE } from './overlay.js';
 

@@ -11,8 +11,8 @@ import fc from 'fast-check';
 import { compile } from '#compiler/cel/compile.js';
 import { admissionEnvironment } from '#compiler/cel/environment.js';
 import { EXPRESSION_COST_LIMIT } from '#compiler/cel/runtime/cost.js';
-import { startServer } from '#compiler/cluster/server/index.js';
-import { parseKubernetesVersion } from '#compiler/values/kubernetes-version.js';
+import { startServer } from '#compiler/tools/cluster/server/index.js';
+import { parseKubernetesVersion } from '#compiler/k8s/kubernetes-version.js';
 import { CASES } from './cases.js';
 
 const { values: flags } = parseArgs({

@@ -13,10 +13,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { Admission } from '#compiler/admission/admission.js';
-import { Cluster } from '#compiler/admission/cluster.js';
-import { startServer } from '#compiler/cluster/server/index.js';
-import { documentOf } from '#compiler/input/document.js';
+import { Admission } from '#compiler/targets/validating/admission.js';
+import { Cluster } from '#compiler/k8s/admission/cluster.js';
+import { startServer } from '#compiler/tools/cluster/server/index.js';
+import { documentOf } from '#compiler/base/input/document.js';
 import { compileFiles } from '#compiler/language/index.js';
 import { ephemeralContainers, hardenedPod, pods } from './pods.js';
 

@@ -1,7 +1,7 @@
 import test from 'ava';
-import { parseDocuments } from '#compiler/input/read.js';
-import { stringifyYamlDocuments } from '#compiler/input/write-yaml.js';
-import { admissionOf, loadPolicySet } from '#compiler/project/policy-set.js';
+import { parseDocuments } from '#compiler/base/input/read.js';
+import { stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
+import { admissionOf, loadPolicySet } from '#compiler/analysis/project/policy-set.js';
 import { makeProject } from '../support/project.js';
 import { binding, cart, namespace, policy, requestFor } from './support.js';
 

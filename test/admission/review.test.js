@@ -1,6 +1,6 @@
 import test from 'ava';
-import { requestOf } from '#compiler/admission/review.js';
-import { documentOf } from '#compiler/input/document.js';
+import { requestOf } from '#compiler/k8s/admission/review.js';
+import { documentOf } from '#compiler/base/input/document.js';
 import { cart, requestFor, reviewOf } from './support.js';
 
 const withRequest = (fields) => reviewOf(requestFor(cart(), fields));

@@ -1,6 +1,6 @@
-import { Admission } from '#compiler/admission/admission.js';
-import { Cluster } from '#compiler/admission/cluster.js';
-import { documentOf } from '#compiler/input/document.js';
+import { Admission } from '#compiler/targets/validating/admission.js';
+import { Cluster } from '#compiler/k8s/admission/cluster.js';
+import { documentOf } from '#compiler/base/input/document.js';
 
 export const GROUP = 'shop.test';
 

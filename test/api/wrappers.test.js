@@ -1,7 +1,7 @@
 import test from 'ava';
-import { nativeAuthorizer } from '#compiler/api/wrappers/authorizer.js';
-import * as wrappers from '#compiler/api/wrappers/index.js';
-import { wrapperSource } from '#compiler/api/wrappers/source.js';
+import { nativeAuthorizer } from '#compiler/authoring/wrappers/authorizer.js';
+import * as wrappers from '#compiler/authoring/wrappers/index.js';
+import { wrapperSource } from '#compiler/authoring/wrappers/source.js';
 
 const { cidr, duration, equal, format, ip, isCanonicalIP, quantity, semver, timestamp, url } = wrappers;
 

@@ -1,8 +1,8 @@
 import test from 'ava';
 import { join } from 'node:path';
-import { compareWithCluster } from '#compiler/cluster/status.js';
-import { parseDocuments } from '#compiler/input/read.js';
-import { stringifyYamlDocuments } from '#compiler/input/write-yaml.js';
+import { compareWithCluster } from '#compiler/tools/cluster/status.js';
+import { parseDocuments } from '#compiler/base/input/read.js';
+import { stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
 import { makeProject, vapc } from '../support/project.js';
 import { mockCluster } from './connection/mock-server.js';
 

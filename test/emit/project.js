@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { renderFiles, writeFiles } from '#compiler/emit/index.js';
-import { listFiles } from '#compiler/input/files.js';
+import { renderFiles, writeFiles } from '#compiler/tools/emit/index.js';
+import { listFiles } from '#compiler/base/input/files.js';
 import { compileFiles } from '#compiler/language/index.js';
-import { loadConfig } from '#compiler/project/config.js';
+import { loadConfig } from '#compiler/analysis/project/config.js';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject } from '../support/project.js';
 

@@ -1,9 +1,9 @@
 import test from 'ava';
-import { Admission } from '#compiler/admission/admission.js';
-import { Cluster } from '#compiler/admission/cluster.js';
-import { checkRollout, releaseOf } from '#compiler/emit/index.js';
-import { documentOf } from '#compiler/input/document.js';
-import { resolveConfig } from '#compiler/project/config.js';
+import { Admission } from '#compiler/targets/validating/admission.js';
+import { Cluster } from '#compiler/k8s/admission/cluster.js';
+import { checkRollout, releaseOf } from '#compiler/tools/emit/index.js';
+import { documentOf } from '#compiler/base/input/document.js';
+import { resolveConfig } from '#compiler/analysis/project/config.js';
 import { compiled, filesOf, WIDE_PROJECT } from './project.js';
 
 let project;

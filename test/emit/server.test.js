@@ -2,9 +2,9 @@
 import test from 'ava';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startServer } from '#compiler/cluster/server/index.js';
-import { compareWithCluster } from '#compiler/cluster/status.js';
-import { readDocuments } from '#compiler/input/read.js';
+import { startServer } from '#compiler/tools/cluster/server/index.js';
+import { compareWithCluster } from '#compiler/tools/cluster/status.js';
+import { readDocuments } from '#compiler/base/input/read.js';
 import { codeBlocks } from '../support/docs.js';
 import { run } from '../support/project.js';
 import { compiled, emitted, findProgram, needing, WIDE_PROJECT } from './project.js';

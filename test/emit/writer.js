@@ -1,8 +1,8 @@
 /** A program that writes NEW or OLD to a directory, and kills itself before the nth change to the file system. */
-import { planChanges } from '#compiler/emit/directory/changes.js';
-import { commit, prepare } from '#compiler/emit/directory/transaction.js';
-import { exclusively, workspaceOf } from '#compiler/emit/directory/workspace.js';
-import { writeFiles } from '#compiler/emit/directory/write.js';
+import { planChanges } from '#compiler/tools/emit/directory/changes.js';
+import { commit, prepare } from '#compiler/tools/emit/directory/transaction.js';
+import { exclusively, workspaceOf } from '#compiler/tools/emit/directory/workspace.js';
+import { writeFiles } from '#compiler/tools/emit/directory/write.js';
 import { onNthCall } from './faults.js';
 import { NEW, OLD } from './tree.js';
 

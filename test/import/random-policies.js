@@ -2,7 +2,7 @@
 import { compile } from '#compiler/cel/compile.js';
 import { admissionEnvironment } from '#compiler/cel/environment.js';
 import { BOOL, DYN, STRING } from '#compiler/cel/types.js';
-import { admissionOf, policySetOf } from '#compiler/project/policy-set.js';
+import { admissionOf, policySetOf } from '#compiler/analysis/project/policy-set.js';
 import { forms, picker } from '../cel/support/random-expressions.js';
 import { bindingOf, documentsOf, importAndRecompile, policyOf, rule } from './support.js';
 

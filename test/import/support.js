@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { importPolicies } from '#compiler/import/index.js';
-import { documentOf } from '#compiler/input/document.js';
+import { importPolicies } from '#compiler/tools/import/index.js';
+import { documentOf } from '#compiler/base/input/document.js';
 import { compileFiles } from '#compiler/language/index.js';
-import { policySetOf } from '#compiler/project/policy-set.js';
+import { policySetOf } from '#compiler/analysis/project/policy-set.js';
 import { writeFiles } from '../support/project.js';
 
 const API = 'admissionregistration.k8s.io/v1';

@@ -1,8 +1,8 @@
 import { symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { readDocuments } from '#compiler/input/read.js';
-import { streamBatches, streamDocuments } from '#compiler/input/stream.js';
+import { readDocuments } from '#compiler/base/input/read.js';
+import { streamBatches, streamDocuments } from '#compiler/base/input/stream.js';
 import { makeProject } from '../support/project.js';
 import { refusal } from './support.js';
 

@@ -1,5 +1,5 @@
-import { describeSpan } from '#compiler/diagnostics/diagnostic.js';
-import { parseDocuments } from '#compiler/input/read.js';
+import { describeSpan } from '#compiler/base/diagnostics/diagnostic.js';
+import { parseDocuments } from '#compiler/base/input/read.js';
 
 export const valuesOf = (text, file = 'in.yaml') => parseDocuments(text, file).map(({ value }) => value);
 

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { stringifyJson } from '#compiler/input/json.js';
-import { parseDocuments } from '#compiler/input/read.js';
-import { WholeDouble } from '#compiler/values/json.js';
+import { stringifyJson } from '#compiler/base/input/json.js';
+import { parseDocuments } from '#compiler/base/input/read.js';
+import { WholeDouble } from '#compiler/base/json.js';
 import { ROOT } from '../support/project.js';
 import { refusal, valuesOf } from './support.js';
 

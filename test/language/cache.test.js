@@ -1,6 +1,6 @@
 import test from 'ava';
 import { join } from 'node:path';
-import { Cache } from '#compiler/cache/cache.js';
+import { Cache } from '#compiler/base/cache.js';
 import { compileFiles } from '#compiler/language/index.js';
 import { makeProject, writeFiles } from '../support/project.js';
 

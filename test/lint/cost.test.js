@@ -1,6 +1,6 @@
 import test from 'ava';
-import { documentOf } from '#compiler/input/document.js';
-import { admissionOf, policySetOf } from '#compiler/project/policy-set.js';
+import { documentOf } from '#compiler/base/input/document.js';
+import { admissionOf, policySetOf } from '#compiler/analysis/project/policy-set.js';
 import { crd, findings, manifests, rule, table } from './support.js';
 
 const unique = (list, key = '.name') => `${list}.all(a, ${list}.exists_one(b, a${key} == b${key}))`;

@@ -4,9 +4,9 @@ import fc from 'fast-check';
 import { compile } from '#compiler/cel/compile.js';
 import { admissionEnvironment } from '#compiler/cel/environment.js';
 import { CelError } from '#compiler/cel/runtime/value.js';
-import { documentOf } from '#compiler/input/document.js';
-import { lint } from '#compiler/lint/index.js';
-import { policySetOf } from '#compiler/project/policy-set.js';
+import { documentOf } from '#compiler/base/input/document.js';
+import { lint } from '#compiler/analysis/lint/index.js';
+import { policySetOf } from '#compiler/analysis/project/policy-set.js';
 import { crd, manifests, rule } from './support.js';
 
 const flag = { type: 'boolean' };

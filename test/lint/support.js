@@ -1,7 +1,7 @@
-import { parseDocuments } from '#compiler/input/read.js';
-import { stringifyYamlDocuments } from '#compiler/input/write-yaml.js';
-import { lint } from '#compiler/lint/index.js';
-import { policySetOf } from '#compiler/project/policy-set.js';
+import { parseDocuments } from '#compiler/base/input/read.js';
+import { stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
+import { lint } from '#compiler/analysis/lint/index.js';
+import { policySetOf } from '#compiler/analysis/project/policy-set.js';
 
 const apiVersion = 'admissionregistration.k8s.io/v1';
 

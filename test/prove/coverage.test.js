@@ -1,9 +1,9 @@
 import test from 'ava';
-import { coverageOf, talliesOf } from '#compiler/prove/coverage/coverage.js';
-import { coveragePage } from '#compiler/prove/coverage/html.js';
-import { lcovOf } from '#compiler/prove/coverage/lcov.js';
-import { coverageTable } from '#compiler/prove/coverage/table.js';
-import { SourceText } from '#compiler/prove/source-text.js';
+import { coverageOf, talliesOf } from '#compiler/analysis/prove/coverage/coverage.js';
+import { coveragePage } from '#compiler/analysis/prove/coverage/html.js';
+import { lcovOf } from '#compiler/analysis/prove/coverage/lcov.js';
+import { coverageTable } from '#compiler/analysis/prove/coverage/table.js';
+import { SourceText } from '#compiler/analysis/prove/source-text.js';
 import { load, policyModule, suite } from './support.js';
 
 const MODULE = policyModule(`  rules: {

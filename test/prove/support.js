@@ -1,6 +1,6 @@
-import { loadProject } from '#compiler/build/project.js';
-import { testProject } from '#compiler/build/test.js';
-import { allDiagnostics } from '#compiler/reports/report.js';
+import { loadProject } from '#compiler/commands/build/project.js';
+import { testProject } from '#compiler/commands/build/test.js';
+import { allDiagnostics } from '#compiler/base/reports/report.js';
 import { rendered } from '../fixtures/support.js';
 import { makeProject } from '../support/project.js';
 

@@ -2,10 +2,10 @@
 import ava from 'ava';
 import { setTimeout } from 'node:timers/promises';
 import * as k8s from 'vapc/k8s';
-import { findBinaries, startServer } from '#compiler/cluster/server/index.js';
-import { builtinShapeNamed, builtinTypeName } from '#compiler/schema/builtin.js';
-import { shapeOfResource } from '#compiler/schema/resource-shape.js';
-import { parseKubernetesVersion } from '#compiler/values/kubernetes-version.js';
+import { findBinaries, startServer } from '#compiler/tools/cluster/server/index.js';
+import { builtinShapeNamed, builtinTypeName } from '#compiler/k8s/schema/builtin.js';
+import { shapeOfResource } from '#compiler/k8s/schema/resource-shape.js';
+import { parseKubernetesVersion } from '#compiler/k8s/kubernetes-version.js';
 import { ALWAYS_THERE } from '../../scripts/k8s/overlay.js';
 import { vapc } from '../support/project.js';
 import { cases, defaultedByServer, defaultedLocally, pathOf, widget } from './defaults/cases.js';

@@ -1,10 +1,10 @@
 import test from 'ava';
 import * as k8s from 'vapc/k8s';
-import { builtinShape, builtinShapeNamed } from '#compiler/schema/builtin.js';
-import { Catalogue } from '#compiler/schema/catalogue.js';
-import { mismatches } from '#compiler/schema/mismatches.js';
-import { shapeOfSchema } from '#compiler/schema/openapi.js';
-import { shapeOfResource } from '#compiler/schema/resource-shape.js';
+import { builtinShape, builtinShapeNamed } from '#compiler/k8s/schema/builtin.js';
+import { Catalogue } from '#compiler/k8s/schema/catalogue.js';
+import { mismatches } from '#compiler/k8s/schema/mismatches.js';
+import { shapeOfSchema } from '#compiler/k8s/schema/openapi.js';
+import { shapeOfResource } from '#compiler/k8s/schema/resource-shape.js';
 import { widget } from './defaults/cases.js';
 
 /** `!` if it is always there, and `?` if not; then `|null` if it can be. */

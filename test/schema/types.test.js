@@ -3,9 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import ts from 'typescript';
-import { parseDocuments } from '#compiler/input/read.js';
-import { definitionsOf } from '#compiler/schema/typescript/definitions.js';
-import { printModule } from '#compiler/schema/typescript/module.js';
+import { parseDocuments } from '#compiler/base/input/read.js';
+import { definitionsOf } from '#compiler/k8s/schema/typescript/definitions.js';
+import { printModule } from '#compiler/k8s/schema/typescript/module.js';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject, ROOT, vapc } from '../support/project.js';
 
@@ -36,8 +36,8 @@ async function run(t, text) {
 function typeErrors(t, files) {
   const directory = makeProject(t, { 'package.json': '{"type":"module"}', ...files });
   const paths = {
-    vapc: [join(ROOT, 'dist/compiler/api/index.d.ts')],
-    'vapc/k8s': [join(ROOT, 'dist/compiler/api/k8s/index.d.ts')],
+    vapc: [join(ROOT, 'dist/compiler/authoring/vapc.d.ts')],
+    'vapc/k8s': [join(ROOT, 'dist/compiler/authoring/k8s.d.ts')],
   };
   const { options } = ts.convertCompilerOptionsFromJson(
     { strict: true, module: 'nodenext', lib: ['es2023'], types: [], skipLibCheck: true, paths },

@@ -1,10 +1,10 @@
 // Random expressions and objects, and the property that holds their encoding against the evaluator.
 import fc from 'fast-check';
-import { Admission } from '#compiler/admission/admission.js';
-import { validatePolicy } from '#compiler/admission/validation/index.js';
-import { isFalse, isTrue } from '#compiler/solve/cel/value.js';
-import { and, not, or, some } from '#compiler/solve/logic/boolean.js';
-import { search } from '#compiler/solve/search.js';
+import { Admission } from '#compiler/targets/validating/admission.js';
+import { validatePolicy } from '#compiler/targets/validating/validation/index.js';
+import { isFalse, isTrue } from '#compiler/analysis/solve/cel/value.js';
+import { and, not, or, some } from '#compiler/analysis/solve/logic/boolean.js';
+import { search } from '#compiler/analysis/solve/search.js';
 import { subject } from './support.js';
 
 const word = fc.constantFrom('', 'a', 'b', 'ab', 'A/b', 'a/b/c', '7', 'é😀');

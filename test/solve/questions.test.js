@@ -1,10 +1,10 @@
 import test from 'ava';
-import { Admission } from '#compiler/admission/admission.js';
-import { loadProject } from '#compiler/build/project.js';
-import { mutantsOf } from '#compiler/prove/mutation/mutants.js';
-import { outcomeOf, sameOutcome } from '#compiler/prove/outcome.js';
-import { Trial } from '#compiler/prove/trial.js';
-import { canRule, checkInvariants, distinguish } from '#compiler/solve/index.js';
+import { Admission } from '#compiler/targets/validating/admission.js';
+import { loadProject } from '#compiler/commands/build/project.js';
+import { mutantsOf } from '#compiler/analysis/prove/mutants/mutants.js';
+import { outcomeOf, sameOutcome } from '#compiler/analysis/prove/outcome.js';
+import { Trial } from '#compiler/analysis/prove/trial.js';
+import { canRule, checkInvariants, distinguish } from '#compiler/analysis/solve/index.js';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject, writeFiles } from '../support/project.js';
 import { PODS, rule, subject } from './support.js';

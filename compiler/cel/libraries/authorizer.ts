@@ -1,6 +1,6 @@
 /** `authorizer`: a chain of calls builds a question, and `check` puts it to the caller's `Authorize`. */
-import { requireAccessPart, serviceAccountSubject } from '../../values/access.js';
-import type { AccessDecision, AccessSubject, Authorize, ResourceAccess } from '../../values/access.js';
+import { requireAccessPart, serviceAccountSubject } from '../../k8s/values/access.js';
+import type { AccessDecision, AccessSubject, Authorize, ResourceAccess } from '../../k8s/values/access.js';
 import type { CelFunction, CostRule, Library } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { Boxed, NO_SUCH_OVERLOAD, type CelError, type Value } from '../runtime/value.js';
@@ -8,7 +8,7 @@ import { quoteString } from '../syntax/literals.js';
 import { BOOL, objectType, STRING, type Type } from '../types.js';
 import { method, named } from './declare.js';
 
-export type { AccessDecision, AccessQuery, AccessSubject, Authorize } from '../../values/access.js';
+export type { AccessDecision, AccessQuery, AccessSubject, Authorize } from '../../k8s/values/access.js';
 
 const AUTHORIZER_TYPE = objectType('kubernetes.authorization.Authorizer');
 const RESOURCE_CHECK_TYPE = objectType('kubernetes.authorization.ResourceCheck');

@@ -1,5 +1,5 @@
-import { CIDR } from '../../values/cidr.js';
-import { succeeds } from '../../values/value-error.js';
+import { CIDR } from '../../k8s/values/cidr.js';
+import { succeeds } from '../../k8s/values/value-error.js';
 import type { CelFunction, CostRule, Library, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { NO_SUCH_OVERLOAD, type Outcome } from '../runtime/value.js';

@@ -1,5 +1,5 @@
 /** What the libraries share: short forms for declarations, and the bridge to the classes of `values/`. */
-import { ValueError } from '../../values/value-error.js';
+import { ValueError } from '../../k8s/values/value-error.js';
 import type { CelFunction, CostRule, Implementation, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { Boxed, CelError, NO_SUCH_OVERLOAD, type Value } from '../runtime/value.js';

@@ -1,5 +1,5 @@
-import { IP } from '../../values/ip.js';
-import { succeeds } from '../../values/value-error.js';
+import { IP } from '../../k8s/values/ip.js';
+import { succeeds } from '../../k8s/values/value-error.js';
 import type { Library } from '../library.js';
 import { BOOL, INT, opaqueType, STRING } from '../types.js';
 import { call, method, named, overloadId, scanning, Wrapped } from './declare.js';

@@ -1,5 +1,5 @@
 /** Kubernetes' functions on lists. A list from the request may mix types, and only its first item picks the overload. */
-import { Duration } from '../../values/duration.js';
+import { Duration } from '../../k8s/values/duration.js';
 import type { CelFunction, CostRule, Library, Overload } from '../library.js';
 import { compare, equals, isOrdered } from '../runtime/equality.js';
 import { isMap, mapEntries } from '../runtime/maps.js';

@@ -1,5 +1,5 @@
-import { Quantity } from '../../values/quantity.js';
-import { succeeds } from '../../values/value-error.js';
+import { Quantity } from '../../k8s/values/quantity.js';
+import { succeeds } from '../../k8s/values/value-error.js';
 import type { CelFunction, Library } from '../library.js';
 import { Boxed, double, int, NO_SUCH_OVERLOAD } from '../runtime/value.js';
 import type { CelError, Int, Value } from '../runtime/value.js';

@@ -1,6 +1,6 @@
 /** `matches`, `find` and `findAll`. */
-import { Regex } from '../../values/regex/index.js';
-import { failureOf } from '../../values/value-error.js';
+import { Regex } from '../../k8s/values/regex/index.js';
+import { failureOf } from '../../k8s/values/value-error.js';
 import type { CelFunction, CostRule, Implementation, Library } from '../library.js';
 import { regexCost, sizeOf } from '../runtime/cost.js';
 import { CelError, isInt, NO_SUCH_OVERLOAD, type Int, type Outcome, type Value } from '../runtime/value.js';

@@ -1,5 +1,5 @@
-import { Semver } from '../../values/semver.js';
-import { succeeds } from '../../values/value-error.js';
+import { Semver } from '../../k8s/values/semver.js';
+import { succeeds } from '../../k8s/values/value-error.js';
 import type { Library } from '../library.js';
 import { int, type Int } from '../runtime/value.js';
 import { BOOL, INT, objectType, STRING } from '../types.js';

@@ -1,5 +1,5 @@
 /** cel-go's string extensions, at the version that Kubernetes loads. Positions count code points. */
-import { namedEscape, splitAtMost, trimSpace } from '../../values/go-text.js';
+import { namedEscape, splitAtMost, trimSpace } from '../../k8s/values/go-text.js';
 import type { CelFunction, Implementation, Library, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { goText } from '../runtime/describe.js';

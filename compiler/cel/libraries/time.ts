@@ -1,8 +1,8 @@
 /** Timestamps and durations: conversions, arithmetic and getters. */
-import { Duration } from '../../values/duration.js';
-import { isInt64 } from '../../values/integers.js';
-import { Timestamp } from '../../values/timestamp.js';
-import { succeeds, ValueError } from '../../values/value-error.js';
+import { Duration } from '../../k8s/values/duration.js';
+import { isInt64 } from '../../k8s/values/integers.js';
+import { Timestamp } from '../../k8s/values/timestamp.js';
+import { succeeds, ValueError } from '../../k8s/values/value-error.js';
 import type { CelFunction, Library } from '../library.js';
 import { Boxed, int, INTEGER_OVERFLOW, type Int, type Outcome, type Value } from '../runtime/value.js';
 import { DURATION, INT, STRING, TIMESTAMP } from '../types.js';

@@ -1,5 +1,5 @@
-import { checkRequestUri, Url } from '../../values/url.js';
-import { succeeds } from '../../values/value-error.js';
+import { checkRequestUri, Url } from '../../k8s/values/url.js';
+import { succeeds } from '../../k8s/values/value-error.js';
 import type { Library } from '../library.js';
 import { quoteString } from '../syntax/literals.js';
 import { BOOL, listOf, mapOf, objectType, STRING } from '../types.js';

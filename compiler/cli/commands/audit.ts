@@ -1,16 +1,16 @@
 import type { Command } from 'commander';
-import { Admission } from '../../admission/admission.js';
-import { splitApiVersion } from '../../admission/group-version.js';
-import { Auditor } from '../../cluster/audit/auditor.js';
-import { concernsGroup, resourcesToAudit } from '../../cluster/audit/scope.js';
-import { readAuditLog } from '../../cluster/sources/audit-log.js';
-import { fullName, servedOf, type LiveCluster } from '../../cluster/sources/live.js';
-import { manifestsAmong, sightingsOf } from '../../cluster/sources/manifests.js';
-import { creationOf } from '../../cluster/sources/sighting.js';
-import { InputError, type Diagnostic } from '../../diagnostics/diagnostic.js';
-import { readDocuments } from '../../input/read.js';
-import { loadPolicySet, policySetOf, type PolicySet } from '../../project/policy-set.js';
-import type { ReportFormat } from '../../reports/index.js';
+import { Admission } from '../../targets/validating/admission.js';
+import { splitApiVersion } from '../../k8s/admission/group-version.js';
+import { Auditor } from '../../tools/cluster/audit/auditor.js';
+import { concernsGroup, resourcesToAudit } from '../../tools/cluster/audit/scope.js';
+import { readAuditLog } from '../../tools/cluster/sources/audit-log.js';
+import { fullName, servedOf, type LiveCluster } from '../../tools/cluster/sources/live.js';
+import { manifestsAmong, sightingsOf } from '../../tools/cluster/sources/manifests.js';
+import { creationOf } from '../../tools/cluster/sources/sighting.js';
+import { InputError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import { readDocuments } from '../../base/input/read.js';
+import { loadPolicySet, policySetOf, type PolicySet } from '../../analysis/project/policy-set.js';
+import type { ReportFormat } from '../../base/reports/index.js';
 import { auditReport, printAudit, type AuditReport } from '../audit-report.js';
 import { startProgress, type Progress } from '../progress.js';
 import { reportOption, runReported } from '../report.js';
@@ -78,7 +78,7 @@ async function audit(paths: readonly string[], options: Options): Promise<AuditR
 
 async function policiesOf({ policies, kubernetes }: Options): Promise<PolicySet> {
   if (policies) return loadPolicySet(policies, { kubernetes, warn });
-  const { loadProject } = await import('../../build/project.js');
+  const { loadProject } = await import('../../commands/build/project.js');
   return policySetOf((await loadProject({ kubernetes })).policies);
 }
 

@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
-import { EMIT_FORMATS } from '../../api/config.js';
-import type { BuildOptions, BuildResult } from '../../build/build.js';
-import { displayPath } from '../../diagnostics/paths.js';
-import { isSuccess, type ReportFormat } from '../../reports/index.js';
+import { EMIT_FORMATS } from '../../authoring/config.js';
+import type { BuildOptions, BuildResult } from '../../commands/build/build.js';
+import { displayPath } from '../../base/diagnostics/paths.js';
+import { isSuccess, type ReportFormat } from '../../base/reports/index.js';
 import { optimiseOnlyHotCode } from '../engine.js';
 import type { CommonOptions } from '../options.js';
 import { counted, noSolverOption, printProof, proofDetails } from '../proof-output.js';
@@ -24,8 +24,8 @@ export function define(command: Command): void {
     .action(async (options: Options) => {
       optimiseOnlyHotCode();
       const [{ loadProject }, { buildProject }] = await Promise.all([
-        import('../../build/project.js'),
-        import('../../build/build.js'),
+        import('../../commands/build/project.js'),
+        import('../../commands/build/build.js'),
       ]);
       const work = async (): Promise<BuildResult & { emitted: string; details: object }> => {
         const project = await loadProject({ kubernetes: options.kubernetes });

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { hasErrors, InputError, PolicyError } from '../../diagnostics/diagnostic.js';
-import { suggestName } from '../../diagnostics/suggest.js';
-import { checkRollout, releaseOf, releaseYaml } from '../../emit/index.js';
-import { listFiles } from '../../input/files.js';
+import { hasErrors, InputError, PolicyError } from '../../base/diagnostics/diagnostic.js';
+import { suggestName } from '../../base/diagnostics/suggest.js';
+import { checkRollout, releaseOf, releaseYaml } from '../../tools/emit/index.js';
+import { listFiles } from '../../base/input/files.js';
 import { compileFiles } from '../../language/index.js';
-import { loadConfig, narrowedTo } from '../../project/config.js';
-import { OLDEST_KUBERNETES } from '../../values/kubernetes-version.js';
+import { loadConfig, narrowedTo } from '../../analysis/project/config.js';
+import { OLDEST_KUBERNETES } from '../../k8s/kubernetes-version.js';
 import type { CommonOptions } from '../options.js';
 import { printDiagnostics, printResult } from '../terminal.js';
 

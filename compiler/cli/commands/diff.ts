@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { Diagnostic } from '../../diagnostics/diagnostic.js';
-import type { Relation } from '../../solve/diff/compare.js';
-import { isJsonObject } from '../../values/json.js';
+import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import type { Relation } from '../../analysis/solve/diff/compare.js';
+import { isJsonObject } from '../../base/json.js';
 import { outputOption, type CommonOptions } from '../options.js';
 import { printDiagnostics, printResult, printStatus } from '../terminal.js';
 
@@ -48,10 +48,10 @@ async function run(
   { output, failOn, cluster = [], bound, kubernetes }: DiffOptions,
 ): Promise<void> {
   const [{ readDocuments }, { loadSides }, { diffSets }, { DIFF_FORMATS }] = await Promise.all([
-    import('../../input/read.js'),
-    import('../../solve/diff/sides.js'),
-    import('../../solve/diff/compare.js'),
-    import('../../solve/diff/render.js'),
+    import('../../base/input/read.js'),
+    import('../../analysis/solve/diff/sides.js'),
+    import('../../analysis/solve/diff/compare.js'),
+    import('../../analysis/solve/diff/render.js'),
   ]);
   const warn = (diagnostic: Diagnostic): void => printDiagnostics([diagnostic]);
   const objects = readDocuments(cluster, { warn }).flatMap(({ value }) => (isJsonObject(value) ? [value] : []));

@@ -8,9 +8,9 @@ import { toJson } from '../../cel/runtime/to-json.js';
 import { CelError } from '../../cel/runtime/value.js';
 import { BOOL, type Type } from '../../cel/types.js';
 import { admissionVariables } from '../../cel/variables.js';
-import { InputError, PolicyError } from '../../diagnostics/diagnostic.js';
-import { isJsonObject, type Json } from '../../values/json.js';
-import { NEWEST_KUBERNETES } from '../../values/kubernetes-version.js';
+import { InputError, PolicyError } from '../../base/diagnostics/diagnostic.js';
+import { isJsonObject, type Json } from '../../base/json.js';
+import { NEWEST_KUBERNETES } from '../../k8s/kubernetes-version.js';
 import { outputOption, type CommonOptions } from '../options.js';
 import { printResult, printStatus } from '../terminal.js';
 
@@ -53,7 +53,8 @@ async function evaluateOne(expression: string, options: EvalOptions): Promise<vo
     if (file !== undefined) inputs[name] = await readOne(file);
   }
   const result = await attempt(expression, inputs, options);
-  if (options.output === 'json') printResult((await import('../../input/json.js')).stringifyJson(answerOf(result)));
+  if (options.output === 'json')
+    printResult((await import('../../base/input/json.js')).stringifyJson(answerOf(result)));
   if (result instanceof CompileError) throw new InputError({ id: 'cel-compile', message: result.message });
   if (result.value instanceof CelError) throw new PolicyError({ id: 'cel-runtime', message: result.value.message });
   if (options.output === 'json') return;
@@ -62,15 +63,15 @@ async function evaluateOne(expression: string, options: EvalOptions): Promise<vo
 }
 
 async function readOne(file: string): Promise<Json> {
-  const documents = (await import('../../input/read.js')).readDocuments(file);
+  const documents = (await import('../../base/input/read.js')).readDocuments(file);
   if (documents.length === 1) return documents[0]!.value;
   const message = `expected one document, but found ${documents.length}`;
   throw new InputError({ id: 'not-one-document', message, span: documents[1]?.span() ?? { file } });
 }
 
 async function evaluateBatch(file: string, options: EvalOptions): Promise<void> {
-  const { streamDocuments } = await import('../../input/stream.js');
-  const { stringifyJson } = await import('../../input/json.js');
+  const { streamDocuments } = await import('../../base/input/stream.js');
+  const { stringifyJson } = await import('../../base/input/json.js');
   for await (const line of streamDocuments(file)) {
     const { value } = line;
     if (!isJsonObject(value) || typeof value['expression'] !== 'string') {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { SubjectOptions } from '../../build/subject.js';
-import { displayPath } from '../../diagnostics/paths.js';
+import type { SubjectOptions } from '../../commands/build/subject.js';
+import { displayPath } from '../../base/diagnostics/paths.js';
 import { outputOption } from '../options.js';
 import { painterFor, printResult } from '../terminal.js';
 
@@ -29,11 +29,11 @@ export function define(command: Command): void {
         { explain },
         { explanationText },
       ] = await Promise.all([
-        import('../../build/subject.js'),
-        import('../../fixtures/complete.js'),
-        import('../../project/policy-set.js'),
-        import('../../prove/explain/explain.js'),
-        import('../../prove/explain/text.js'),
+        import('../../commands/build/subject.js'),
+        import('../../analysis/fixtures/complete.js'),
+        import('../../analysis/project/policy-set.js'),
+        import('../../analysis/prove/explain/explain.js'),
+        import('../../analysis/prove/explain/text.js'),
       ]);
       const { set, request, cluster } = await findSubject(input, options);
       const admission = admissionOf(set, cluster);

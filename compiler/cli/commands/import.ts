@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
-import { causeOf, hasErrors, InputError, type Diagnostic } from '../../diagnostics/diagnostic.js';
-import { displayPath } from '../../diagnostics/paths.js';
-import { readDocuments } from '../../input/read.js';
-import { readText } from '../../input/text.js';
-import { policySetOf } from '../../project/policy-set.js';
-import { OLDEST_KUBERNETES } from '../../values/kubernetes-version.js';
+import { causeOf, hasErrors, InputError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import { displayPath } from '../../base/diagnostics/paths.js';
+import { readDocuments } from '../../base/input/read.js';
+import { readText } from '../../base/input/text.js';
+import { policySetOf } from '../../analysis/project/policy-set.js';
+import { OLDEST_KUBERNETES } from '../../k8s/kubernetes-version.js';
 import type { CommonOptions } from '../options.js';
 import { printDiagnostics, printResult, printStatus } from '../terminal.js';
 
@@ -27,8 +27,8 @@ export function define(command: Command): void {
           message: `there is no ValidatingAdmissionPolicy in ${paths.join(', ')}`,
         });
       }
-      const { importPolicies } = await import('../../import/index.js');
-      const directory = out ?? (await (await import('../../project/config.js')).loadConfig()).policies;
+      const { importPolicies } = await import('../../tools/import/index.js');
+      const directory = out ?? (await (await import('../../analysis/project/config.js')).loadConfig()).policies;
       const imported = await importPolicies(set, kubernetes);
 
       const files = [...imported.files].map(([file, text]) => ({ file: join(directory, file), text }));

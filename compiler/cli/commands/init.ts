@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { displayPath } from '../../diagnostics/paths.js';
-import { startProject } from '../../emit/starter.js';
-import { loadConfig } from '../../project/config.js';
+import { displayPath } from '../../base/diagnostics/paths.js';
+import { startProject } from '../../tools/emit/starter.js';
+import { loadConfig } from '../../analysis/project/config.js';
 import type { CommonOptions } from '../options.js';
 import { printResult, printStatus } from '../terminal.js';
 

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { InvalidArgumentError, type Command } from 'commander';
-import { InputError } from '../../diagnostics/diagnostic.js';
+import { InputError } from '../../base/diagnostics/diagnostic.js';
 import { quickest } from '../bundles.js';
 import { outputOption } from '../options.js';
 import type * as Run from '../replay/run.js';

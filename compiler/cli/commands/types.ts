@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { causeOf, InputError, PolicyError } from '../../diagnostics/diagnostic.js';
-import { suggestName } from '../../diagnostics/suggest.js';
-import { documentOf, type Document } from '../../input/document.js';
-import { readDocuments } from '../../input/read.js';
-import { readText } from '../../input/text.js';
-import { definitionsOf, type Definition } from '../../schema/typescript/definitions.js';
-import { GENERATED_HEADER, printModule } from '../../schema/typescript/module.js';
+import { causeOf, InputError, PolicyError } from '../../base/diagnostics/diagnostic.js';
+import { suggestName } from '../../base/diagnostics/suggest.js';
+import { documentOf, type Document } from '../../base/input/document.js';
+import { readDocuments } from '../../base/input/read.js';
+import { readText } from '../../base/input/text.js';
+import { definitionsOf, type Definition } from '../../k8s/schema/typescript/definitions.js';
+import { GENERATED_HEADER, printModule } from '../../k8s/schema/typescript/module.js';
 import { addClusterOptions, type ClusterOptions } from '../cluster-options.js';
 import { printDiagnostics, printResult, printStatus } from '../terminal.js';
 
@@ -45,7 +45,7 @@ export function define(command: Command): void {
 }
 
 async function readCluster(options: ClusterOptions): Promise<Document[]> {
-  const { connect, listObjects } = await import('../../cluster/connection/index.js');
+  const { connect, listObjects } = await import('../../tools/cluster/connection/index.js');
   const connection = await connect(options);
   const documents: Document[] = [];
   for await (const value of listObjects(connection, '/apis/apiextensions.k8s.io/v1/customresourcedefinitions')) {

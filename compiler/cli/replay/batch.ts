@@ -1,11 +1,11 @@
-import type { Admission } from '../../admission/admission.js';
-import { requestOf, type AdmissionRequest, type AdmissionResponse } from '../../admission/review.js';
-import { describeSpan, VapcError, type Diagnostic } from '../../diagnostics/diagnostic.js';
-import { displayPath } from '../../diagnostics/paths.js';
-import { printable } from '../../diagnostics/render.js';
-import { completedIfWritten } from '../../fixtures/complete.js';
-import type { Document } from '../../input/document.js';
-import { documentsOf, type Batch } from '../../input/stream.js';
+import type { Admission } from '../../targets/validating/admission.js';
+import { requestOf, type AdmissionRequest, type AdmissionResponse } from '../../k8s/admission/review.js';
+import { describeSpan, VapcError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import { displayPath } from '../../base/diagnostics/paths.js';
+import { printable } from '../../base/diagnostics/render.js';
+import { completedIfWritten } from '../../analysis/fixtures/complete.js';
+import type { Document } from '../../base/input/document.js';
+import { documentsOf, type Batch } from '../../base/input/stream.js';
 
 export type Format = 'text' | 'json';
 

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { InputError, type Diagnostic } from '../../diagnostics/diagnostic.js';
-import { stringifyJson } from '../../input/json.js';
-import { readDocuments } from '../../input/read.js';
-import { streamBatches } from '../../input/stream.js';
-import { nameOf } from '../../input/text.js';
+import { InputError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import { stringifyJson } from '../../base/input/json.js';
+import { readDocuments } from '../../base/input/read.js';
+import { streamBatches } from '../../base/input/stream.js';
+import { nameOf } from '../../base/input/text.js';
 import {
   admissionOf,
   clusterDocumentsOf,
@@ -12,7 +12,7 @@ import {
   loadPolicySet,
   reliesOnDefaults,
   type PolicySet,
-} from '../../project/policy-set.js';
+} from '../../analysis/project/policy-set.js';
 import type { CommonOptions } from '../options.js';
 import { printDiagnostics, printStatus } from '../terminal.js';
 import { replayBatch, type BatchResult, type Format } from './batch.js';

@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import type { Batch } from '../../input/stream.js';
+import type { Batch } from '../../base/input/stream.js';
 import { quickest } from '../bundles.js';
 import type { BatchResult } from './batch.js';
 

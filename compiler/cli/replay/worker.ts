@@ -1,13 +1,13 @@
 /** A thread of `vapc replay`. Its first message is the setup, and each later one a batch. */
 import { parentPort } from 'node:worker_threads';
-import { Admission } from '../../admission/admission.js';
-import { Cluster } from '../../admission/cluster.js';
-import type { BindingManifest, PolicyManifest } from '../../api/manifests.js';
-import { parseJson } from '../../input/json.js';
-import type { Batch } from '../../input/stream.js';
-import type { ServedResource } from '../../schema/catalogue.js';
-import type { Json } from '../../values/json.js';
-import type { KubernetesVersion } from '../../values/kubernetes-version.js';
+import { Admission } from '../../targets/validating/admission.js';
+import { Cluster } from '../../k8s/admission/cluster.js';
+import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
+import { parseJson } from '../../base/input/json.js';
+import type { Batch } from '../../base/input/stream.js';
+import type { ServedResource } from '../../k8s/schema/catalogue.js';
+import type { Json } from '../../base/json.js';
+import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
 import { replayBatch, type Manner } from './batch.js';
 
 /** All of it has been checked by the main thread. */

@@ -1,5 +1,5 @@
 /** Calls of what is not inlined: JavaScript's own functions and methods, and vapc's. */
-import { cel } from '../../api/raw.js';
+import { cel } from '../../authoring/raw.js';
 import { captured } from '../lower/constants.js';
 import { byFamily, familyOf, isNullish, orElse } from '../lower/kinds.js';
 import type { Lowering } from '../lower/lowering.js';

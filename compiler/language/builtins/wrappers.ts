@@ -1,7 +1,7 @@
 /** The functions that authors import from vapc. Each runs natively too, and is known here by its identity. */
-import * as api from '../../api/wrappers/index.js';
+import * as api from '../../authoring/wrappers/index.js';
 import type { BinaryOperator, Call } from '../../cel/ast.js';
-import { causeOf } from '../../diagnostics/diagnostic.js';
+import { causeOf } from '../../base/diagnostics/diagnostic.js';
 import * as ir from '../ir/build.js';
 import { failureOf } from '../ir/failure.js';
 import { BOOL, DOUBLE, INT, isOnly, listOf, mapOf, opaque, STRING, variantsOf, type Type } from '../ir/type.js';

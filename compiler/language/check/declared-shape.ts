@@ -1,8 +1,8 @@
 /** The shape of a kind that was declared by hand, read from the `T` of its `resource<T>()` call. */
 import type { ts } from 'ts-morph';
-import type { CallSite } from '../../api/call-site.js';
-import type { Resource } from '../../api/resource.js';
-import { ANY, type Field, type ObjectShape, type Shape } from '../../schema/shape.js';
+import type { CallSite } from '../../k8s/api/call-site.js';
+import type { Resource } from '../../k8s/api/resource.js';
+import { ANY, type Field, type ObjectShape, type Shape } from '../../k8s/schema/shape.js';
 import { placeOfCall } from '../load/scripts.js';
 import { tsMorph } from '../load/typescript.js';
 import { anyObjectShape } from '../shapes.js';

@@ -1,8 +1,8 @@
 /** The declared types of policies that the caller has imported itself, as a test runner does. */
 import { existsSync } from 'node:fs';
-import type { Resource } from '../../api/resource.js';
-import { readText } from '../../input/text.js';
-import type { ObjectShape } from '../../schema/shape.js';
+import type { Resource } from '../../k8s/api/resource.js';
+import { readText } from '../../base/input/text.js';
+import type { ObjectShape } from '../../k8s/schema/shape.js';
 import { placeOfCall } from '../load/scripts.js';
 import { anyObjectShape } from '../shapes.js';
 import { declaredShapeIn } from './declared-shape.js';

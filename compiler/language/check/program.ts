@@ -3,9 +3,9 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import type { Project, ts } from 'ts-morph';
-import type { Problem } from '../../diagnostics/diagnostic.js';
-import { readText } from '../../input/text.js';
-import { installedPath } from '../../values/installation.js';
+import type { Problem } from '../../base/diagnostics/diagnostic.js';
+import { readText } from '../../base/input/text.js';
+import { installedPath } from '../../base/installation.js';
 import { spanIn } from '../load/transpile.js';
 import { aliasesFor, nearestTsconfig, type Aliases } from '../load/tsconfig.js';
 import { tsMorph } from '../load/typescript.js';
@@ -44,7 +44,7 @@ export function createProgram(
     ts.parseConfigFileTextToJson('tsconfig.json', config).config as
       { compilerOptions?: Record<string, unknown> } | undefined
   )?.compilerOptions;
-  const declarations = (path: string): string[] => [installedPath(`dist/${path}/index.d.ts`)];
+  const declarations = (path: string): string[] => [installedPath(`dist/${path}.d.ts`)];
   const options: ts.CompilerOptions = {
     ...Object.fromEntries(FOLLOWED.map((name) => [name, given?.[name] === true])),
     strict: true,
@@ -62,10 +62,11 @@ export function createProgram(
     typeRoots: [dirname(NODE_TYPES)],
     paths: {
       ...Object.fromEntries(Object.entries(aliasesFor(roots[0] ?? '/')).filter(([name]) => !/^vapc($|\/)/.test(name))),
-      vapc: declarations('compiler/api'),
-      'vapc/k8s': declarations('compiler/api/k8s'),
-      'vapc/*': declarations('compiler/*'),
-      'vapc/packs/*': declarations('policies/*'),
+      vapc: declarations('compiler/authoring/vapc'),
+      'vapc/k8s': declarations('compiler/authoring/k8s'),
+      'vapc/rules': declarations('compiler/authoring/rules/index'),
+      'vapc/testing': declarations('compiler/commands/testing/index'),
+      'vapc/packs/*': declarations('policies/*/index'),
     },
   };
   return ts.createProgram(files, options, hostFor(sources));

@@ -1,8 +1,8 @@
 /** With nothing remembered, TypeScript's check takes as long as all the lowering, so a second core does it meanwhile. */
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import type { Problem } from '../../diagnostics/diagnostic.js';
-import { installedPath } from '../../values/installation.js';
+import type { Problem } from '../../base/diagnostics/diagnostic.js';
+import { installedPath } from '../../base/installation.js';
 
 export interface CheckRequest {
   readonly sources: ReadonlyMap<string, string>;

@@ -1,10 +1,10 @@
 /** What TypeScript says of the policy files. Its answers are remembered for as long as the files they rest on stay as they are. */
 import { deserialize, serialize } from 'node:v8';
-import type { Resource } from '../../api/resource.js';
-import { keyOf, type Cache, type Key } from '../../cache/cache.js';
-import type { Problem } from '../../diagnostics/diagnostic.js';
-import { readText } from '../../input/text.js';
-import type { ObjectShape } from '../../schema/shape.js';
+import type { Resource } from '../../k8s/api/resource.js';
+import { keyOf, type Cache, type Key } from '../../base/cache.js';
+import type { Problem } from '../../base/diagnostics/diagnostic.js';
+import { readText } from '../../base/input/text.js';
+import type { ObjectShape } from '../../k8s/schema/shape.js';
 import { declaredShapeOf } from './declared-shape.js';
 import { createProgram, dependenciesOf, settingsOf, typeErrorsOf, type Program } from './program.js';
 

@@ -1,7 +1,7 @@
 /** The IR is the CEL tree, with notes that travel on its nodes through every rewrite. */
 import type { Expr } from '../../cel/ast.js';
 import { childrenOf, mapChildren } from '../../cel/tree.js';
-import type { Span } from '../../diagnostics/diagnostic.js';
+import type { Span } from '../../base/diagnostics/diagnostic.js';
 
 export interface Notes {
   /** The TypeScript that the node came from. */

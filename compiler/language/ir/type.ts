@@ -1,5 +1,5 @@
 /** The IR's own types: the forms that a value which is present can take when the CEL runs. */
-import type { Field, Shape } from '../../schema/shape.js';
+import type { Field, Shape } from '../../k8s/schema/shape.js';
 
 export type Type = readonly Variant[];
 

@@ -1,7 +1,7 @@
 /** A hash of all that lowering, or running, a policy's functions can read. */
-import { wrapperSource } from '../../api/wrappers/source.js';
-import type { Policy } from '../../api/policy.js';
-import { keyOf } from '../../cache/cache.js';
+import { wrapperSource } from '../../authoring/wrappers/source.js';
+import type { Policy } from '../../authoring/policy.js';
+import { keyOf } from '../../base/cache.js';
 import { contentsOf, isModule, type Captures } from './captures.js';
 import { hostName } from './host.js';
 import type { AnyFunction } from './inspect.js';

@@ -1,7 +1,7 @@
 /** What the compiler knows by its identity, and never looks into. */
-import { cel } from '../../api/raw.js';
-import * as wrappers from '../../api/wrappers/index.js';
-import { wrapperSource } from '../../api/wrappers/source.js';
+import { cel } from '../../authoring/raw.js';
+import * as wrappers from '../../authoring/wrappers/index.js';
+import { wrapperSource } from '../../authoring/wrappers/source.js';
 
 const NAMES = new Map<unknown, string>(
   Object.entries({ ...wrappers, ...wrappers.format, cel }).map(([name, fn]) => [fn, name]),

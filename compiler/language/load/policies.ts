@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
-import { isPolicy, POLICY_OBSERVER, type Policy } from '../../api/policy.js';
-import type { Cache } from '../../cache/cache.js';
-import { causeOf, InputError, PolicyError, type Diagnostic } from '../../diagnostics/diagnostic.js';
+import { isPolicy, POLICY_OBSERVER, type Policy } from '../../authoring/policy.js';
+import type { Cache } from '../../base/cache.js';
+import { causeOf, InputError, PolicyError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import { Captures } from './captures.js';
 import { Modules, type Exports } from './modules.js';
 

@@ -1,6 +1,6 @@
 /** What a policy's functions are called with, and what is known of it before they start. */
-import { builtinShapeNamed } from '../../schema/builtin.js';
-import type { Shape } from '../../schema/shape.js';
+import { builtinShapeNamed } from '../../k8s/schema/builtin.js';
+import type { Shape } from '../../k8s/schema/shape.js';
 import * as ir from '../ir/build.js';
 import {
   ANY,

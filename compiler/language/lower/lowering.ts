@@ -1,7 +1,7 @@
 import type { ts } from 'ts-morph';
 import type { Expr } from '../../cel/ast.js';
-import { PolicyError, type Note, type Span } from '../../diagnostics/diagnostic.js';
-import { isAtLeast, type KubernetesVersion } from '../../values/kubernetes-version.js';
+import { PolicyError, type Note, type Span } from '../../base/diagnostics/diagnostic.js';
+import { isAtLeast, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
 import * as ir from '../ir/build.js';
 import type { Facts } from '../ir/facts.js';
 import { typeTest } from '../ir/membership.js';

@@ -1,6 +1,6 @@
 /** The syntax tree of a function value, and the place in the author's file of each of its nodes. */
 import { ts } from 'ts-morph';
-import type { Span } from '../../diagnostics/diagnostic.js';
+import type { Span } from '../../base/diagnostics/diagnostic.js';
 import type { Closure } from '../load/captures.js';
 import { placeOfFunction, type Place } from '../load/scripts.js';
 

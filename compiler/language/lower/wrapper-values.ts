@@ -1,6 +1,6 @@
 /** Quantities, URLs and the like, as values. Their functions and methods are in `builtins/wrappers.ts`. */
-import { wrapperSource } from '../../api/wrappers/source.js';
-import type { KubernetesVersion } from '../../values/kubernetes-version.js';
+import { wrapperSource } from '../../authoring/wrappers/source.js';
+import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
 import * as ir from '../ir/build.js';
 import { nameOf, opaque, STRING } from '../ir/type.js';
 import type { Lowering } from './lowering.js';

@@ -9,7 +9,7 @@ import { CompileError, type Issue } from '../../cel/compile-error.js';
 import { admissionEnvironment, variableType, type Environment } from '../../cel/environment.js';
 import { childrenOf, mapChildren, nodesOf } from '../../cel/tree.js';
 import type { Type } from '../../cel/types.js';
-import type { KubernetesVersion } from '../../values/kubernetes-version.js';
+import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
 import * as ir from '../ir/build.js';
 import { inPlaceOf, noted, notesOf, rewrite, same } from '../ir/node.js';
 import { isOptional } from '../ir/optional.js';

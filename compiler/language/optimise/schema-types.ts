@@ -14,8 +14,8 @@ import {
   TIMESTAMP,
   type Type,
 } from '../../cel/types.js';
-import type { ObjectShape, Shape } from '../../schema/shape.js';
-import { isAtLeast, type KubernetesVersion } from '../../values/kubernetes-version.js';
+import type { ObjectShape, Shape } from '../../k8s/schema/shape.js';
+import { isAtLeast, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
 
 const SCALARS: Partial<Record<Shape['kind'], Type>> = { bool: BOOL, int: INT, number: DOUBLE, intOrString: DYN };
 const FORMATS: Readonly<Record<string, Type | undefined>> = {

@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { startProgress } from '#compiler/cli/progress.js';
-import { connect, discover, listObjects, resourcePath } from '#compiler/cluster/connection/index.js';
-import { proxyFor } from '#compiler/cluster/connection/proxy.js';
+import { connect, discover, listObjects, resourcePath } from '#compiler/tools/cluster/connection/index.js';
+import { proxyFor } from '#compiler/tools/cluster/connection/proxy.js';
 import { makeProject } from '../../support/project.js';
 import { kubeconfig, mockCluster, mockServer, TOKEN } from './mock-server.js';
 

@@ -1,10 +1,10 @@
 import test from 'ava';
-import { Admission } from '#compiler/admission/admission.js';
-import { differences, serverAnswerOf } from '#compiler/cluster/verify/answers.js';
-import { httpRequestFor, markedUser, refuseRealConnection } from '#compiler/cluster/verify/exchange.js';
-import { instrument } from '#compiler/cluster/verify/instruments.js';
-import { asSeenBy } from '#compiler/cluster/verify/older-servers.js';
-import { grantsFor } from '#compiler/cluster/verify/rights.js';
+import { Admission } from '#compiler/targets/validating/admission.js';
+import { differences, serverAnswerOf } from '#compiler/tools/cluster/verify/answers.js';
+import { httpRequestFor, markedUser, refuseRealConnection } from '#compiler/tools/cluster/verify/exchange.js';
+import { instrument } from '#compiler/tools/cluster/verify/instruments.js';
+import { asSeenBy } from '#compiler/tools/cluster/verify/older-servers.js';
+import { grantsFor } from '#compiler/tools/cluster/verify/rights.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
 const ALICE = { username: 'alice', groups: [] };

@@ -5,9 +5,9 @@ import { createServer } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { readDocuments } from '#compiler/input/read.js';
-import { Catalogue } from '#compiler/schema/catalogue.js';
-import { withDefaults } from '#compiler/schema/defaults/index.js';
+import { readDocuments } from '#compiler/base/input/read.js';
+import { Catalogue } from '#compiler/k8s/schema/catalogue.js';
+import { withDefaults } from '#compiler/k8s/schema/defaults/index.js';
 
 const read = (name) => readDocuments(fileURLToPath(new URL(name, import.meta.url)))[0].value;
 export const widget = read('widget.yaml');

@@ -1,5 +1,5 @@
 /** `'%s has %d'.format([name, count])`, with the check that the server makes where both sides are literals. */
-import { failureOf, ValueError, withContext } from '../../../values/value-error.js';
+import { failureOf, ValueError, withContext } from '../../../k8s/values/value-error.js';
 import type { Expr } from '../../ast.js';
 import type { CelFunction, CheckedCall, Library, Overload } from '../../library.js';
 import { typeOf, type List } from '../../runtime/value.js';

@@ -1,0 +1,78 @@
+/** Findings that an author has accepted: by `accept` in TypeScript, by annotations in a manifest. */
+import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
+import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
+import { suggestName } from '../../base/diagnostics/suggest.js';
+import type { Loaded } from '../project/policy-set.js';
+import { ACCEPTABLE, type Finding } from './finding.js';
+
+const ANNOTATION = 'vapc/accept.';
+
+interface Acceptance {
+  readonly id: string;
+  /** The index of the one validation that it is for; -1 if there is no such rule. */
+  readonly rule?: number;
+  readonly written: string;
+  readonly reason: unknown;
+  span(): Span;
+}
+
+/** The findings that `owner` does not accept, and what is wrong with its acceptances. */
+export function unaccepted(
+  findings: readonly Finding[],
+  owner: Loaded<PolicyManifest | BindingManifest>,
+): Diagnostic[] {
+  return [
+    ...findings
+      .filter((finding) => !isAccepted(finding, owner))
+      .map(({ id, severity, message, span, notes, help }) => ({
+        id,
+        severity,
+        message,
+        span,
+        ...(notes && { notes }),
+        help,
+      })),
+    ...acceptancesOf(owner).flatMap((acceptance): Diagnostic[] => {
+      const problem = problemWith(acceptance);
+      return problem ? [{ id: 'bad-acceptance', severity: 'error', span: acceptance.span(), ...problem }] : [];
+    }),
+  ];
+}
+
+export function isAccepted(
+  { id, rule }: Pick<Finding, 'id' | 'rule'>,
+  owner: Loaded<PolicyManifest | BindingManifest>,
+): boolean {
+  return acceptancesOf(owner).some(
+    (one) => one.id === id && (one.rule === undefined || one.rule === rule) && problemWith(one) === undefined,
+  );
+}
+
+function problemWith({ id, rule, written, reason }: Acceptance): { message: string; help: string } | undefined {
+  if (!(ACCEPTABLE as readonly string[]).includes(id)) {
+    return { message: `\`${written}\` names no finding that can be accepted`, help: suggestName(id, ACCEPTABLE) };
+  }
+  if (rule === -1)
+    return { message: `\`${written}\` names no rule of this policy`, help: 'correct the rule, or leave it out' };
+  if (typeof reason === 'string' && reason.trim() !== '') return undefined;
+  return { message: `\`${written}\` gives no reason`, help: 'say why the finding does not matter here' };
+}
+
+function acceptancesOf(owner: Loaded<PolicyManifest | BindingManifest>): Acceptance[] {
+  const { manifest, compiled } = owner;
+  if (compiled) {
+    return Object.entries(compiled.definition.accept ?? {}).map(([written, reason]) => {
+      const [id = '', name] = written.split(/:(.*)/s);
+      const rule = name === undefined ? undefined : compiled.rules.findIndex((one) => one.name === name);
+      return { id, rule, written, reason, span: () => compiled.source };
+    });
+  }
+  const rules = ('validations' in manifest.spec && manifest.spec.validations) || [];
+  return Object.entries(manifest.metadata.annotations ?? {})
+    .filter(([key]) => key.startsWith(ANNOTATION))
+    .map(([written, reason]) => {
+      const [id = '', index] = written.slice(ANNOTATION.length).split(/\.(.*)/s);
+      const rule = index === undefined ? undefined : rules.findIndex((_, at) => String(at) === index);
+      return { id, rule, written, reason, span: () => owner.span(['metadata', 'annotations', written], 'key') };
+    });
+}

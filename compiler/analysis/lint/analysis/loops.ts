@@ -1,0 +1,91 @@
+/** CEL's macros. All the items of one of the request's collections are followed as one. */
+import type { Comprehension, Expr } from '../../../cel/ast.js';
+import { isKeyed, MOST_ITEMS, select } from './operators.js';
+import { faultsOf, junction, lift, mayBe, mustBe, some, truthOf, union } from './values.js';
+import type { Item, Outcome, Value } from './values.js';
+import type { World } from './world.js';
+
+export type Locals = ReadonlyMap<string, Outcome>;
+type Evaluate = (node: Expr, locals: Locals) => Outcome;
+
+export function comprehend(
+  world: World,
+  node: Comprehension,
+  range: Value,
+  locals: Locals,
+  evaluate: Evaluate,
+): Outcome {
+  const { macro, variables, filter, body } = node;
+  if (macro === 'optMap' || macro === 'optFlatMap') {
+    if (range.kind === 'none') return [range];
+    const value = range.kind === 'some' ? range.value : world.unknown('value', [range]);
+    const result = evaluate(body, new Map(locals).set(variables[0], [value]));
+    return lift(result, (one) => [
+      range.kind !== 'some' ? world.unknown(macro, [range, one]) : macro === 'optMap' ? some(one) : one,
+    ]);
+  }
+
+  const all = world.itemsOf(range);
+  world.traverse(all);
+  const items: readonly Item[] =
+    all.length > MOST_ITEMS ? [{ value: [world.unknown('item', [range])], sure: true }] : all;
+  const isTest = !macro.startsWith('transform') && macro !== 'map';
+  const outside = world.loops;
+  const rounds = items.map((item) => {
+    const inner = bind(world, node, range, item, locals);
+    world.loops = item.source ? [...outside, item.source] : outside;
+    const test = isTest ? body : filter;
+    const passes = test ? world.truth(evaluate(test, inner), test) : truthOf(true);
+    const result = isTest ? item.value : mayBe(passes, true) ? evaluate(body, inner) : [];
+    return { item, passes, result };
+  });
+  world.loops = outside;
+
+  if (macro === 'all' || macro === 'exists') {
+    const deciding = macro === 'exists';
+    return junction(
+      rounds.map(({ item, passes }) => (item.sure ? passes : union([passes, truthOf(!deciding)]))),
+      deciding,
+    );
+  }
+  const kept = rounds
+    .filter(({ passes }) => mayBe(passes, true))
+    .map(({ item, passes, result }) => ({
+      ...item,
+      value: result.filter((one) => one.kind !== 'fault'),
+      sure: item.sure && mustBe(passes, true),
+    }))
+    .filter(({ value }) => value.length > 0);
+  const list = world.list(kept);
+  const faults = union(rounds.flatMap(({ passes, result }) => [faultsOf(passes), faultsOf(result)]));
+  if (macro === 'filter' || macro === 'map' || macro === 'transformList') return [list, ...faults];
+  if (!isTest) return [world.unknown(macro, [list]), ...faults];
+  return [...(kept.length === 0 ? truthOf(false) : world.ask(`one of ${list.term} `)), ...faults];
+}
+
+function bind(
+  world: World,
+  { variables: [first, second] }: Comprehension,
+  range: Value,
+  item: Item,
+  locals: Locals,
+): Locals {
+  const inner = new Map(locals).set(first, item.value);
+  if (second === undefined) return inner;
+  if (!isKeyed(range)) return inner.set(first, [world.unknown(`index ${first}`, [range])]).set(second, item.value);
+  const { expr } = world.site.program;
+  return inner.set(
+    second,
+    lift(item.value, (key) => select(world, range, key, expr, expr)),
+  );
+}
+
+/** One list with the items of each alternative, so that a loop over `a + b + c` is not followed eight times. */
+export function mergeLists(world: World, outcome: Outcome): Outcome {
+  const lists = outcome.filter((one) => one.kind === 'list');
+  if (lists.length < 2) return outcome;
+  const isInAll = (item: Item): boolean =>
+    lists.every(({ items }) => items.some(({ sure, value }) => sure && value[0]?.term === item.value[0]?.term));
+  const merged = world.list(lists.flatMap(({ items }) => items.map((item) => ({ ...item, sure: isInAll(item) }))));
+  return [merged, ...outcome.filter(({ kind }) => kind !== 'list')];
+}

@@ -1,0 +1,61 @@
+/** What the types must leave optional, but every working object has. To warn of these would be a false alarm. */
+import type { Shape } from '../../../k8s/schema/shape.js';
+import type { Place } from './place.js';
+
+const STORED = ['uid', 'creationTimestamp', 'generation'];
+const TEMPLATE_LABELS = '.spec.template.metadata.labels';
+
+/** Fields, by the name of the type that has them. */
+const IN_TYPE: Readonly<Record<string, readonly string[]>> = {
+  Container: ['image'],
+  EphemeralContainer: ['image'],
+  NamespacedMeta: STORED,
+  NodeSelector: ['nodeSelectorTerms'],
+  ObjectMeta: STORED,
+};
+
+/** Paths, by the kind that has them. */
+const IN_KIND: Readonly<Record<string, readonly string[]>> = {
+  DaemonSet: [TEMPLATE_LABELS],
+  Deployment: [TEMPLATE_LABELS],
+  Job: [
+    TEMPLATE_LABELS,
+    '.spec.backoffLimit',
+    '.spec.completionMode',
+    '.spec.parallelism',
+    '.spec.selector',
+    '.spec.suspend',
+  ],
+  Namespace: ['.metadata.labels', ".metadata.labels['kubernetes.io/metadata.name']", '.status.phase'],
+  PersistentVolumeClaim: ['.spec.accessModes', '.spec.resources.requests', '.spec.resources.requests.storage'],
+  Pod: ['.spec.enableServiceLinks', '.spec.priority', '.spec.serviceAccountName', '.spec.tolerations', '.status.phase'],
+  ReplicaSet: [TEMPLATE_LABELS],
+  StatefulSet: [TEMPLATE_LABELS],
+  StorageClass: ['.reclaimPolicy', '.volumeBindingMode'],
+};
+
+/** Fields that are there for some values of the `type` beside them. */
+const BY_TYPE = new Set([
+  ...['allocateLoadBalancerNodePorts', 'clusterIP', 'clusterIPs', 'externalName', 'externalTrafficPolicy', 'ports'],
+  ...['containerResource', 'external', 'object', 'pods', 'resource'],
+  ...['averageUtilization', 'averageValue', 'internalTrafficPolicy', 'localhostProfile', 'rollingUpdate'],
+]);
+
+export function typeNameOf(shape: Shape | undefined): string {
+  return (shape?.kind === 'object' && shape.name) || '';
+}
+
+export function isThereInPractice(place: Place): boolean {
+  const { parent, key = '', root } = place;
+  if (parent === undefined) return false;
+  if (root.text === 'oldObject' && place.path === '.metadata.resourceVersion') return true;
+  return Boolean(
+    IN_TYPE[typeNameOf(parent.shape)]?.includes(key) || IN_KIND[typeNameOf(root.shape)]?.includes(place.path),
+  );
+}
+
+/** The `type` field that says whether `place` is there, if there is one. */
+export function discriminatorOf({ parent, key = '' }: Place): Place | undefined {
+  const isBuiltin = typeNameOf(parent?.shape) !== '';
+  return isBuiltin && BY_TYPE.has(key) ? parent?.children.get('.type') : undefined;
+}

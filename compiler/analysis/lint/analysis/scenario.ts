@@ -1,0 +1,141 @@
+import { kindOf } from '../../../k8s/admission/group-version.js';
+import { selectorOf } from '../../../k8s/matching/selector.js';
+import type { LabelSelector } from '../../../k8s/api/manifests.js';
+import { apiVersionOf } from '../../../k8s/api/resource.js';
+import { builtinShapeNamed } from '../../../k8s/schema/builtin.js';
+import type { Field, ObjectShape, Shape } from '../../../k8s/schema/shape.js';
+import type { RequestKind } from '../request-kinds.js';
+import type { Site } from '../site.js';
+import type { Subject } from '../subject.js';
+import { Place } from './place.js';
+import type { Scalar } from './values.js';
+
+/** What is known of a request before any question is asked. */
+export interface Scenario {
+  readonly request: RequestKind;
+  readonly sites: readonly Site[];
+  readonly roots: ReadonlyMap<string, Place>;
+  /** By a place's text. */
+  readonly values: ReadonlyMap<string, Scalar | readonly Scalar[]>;
+  /** Whether `object` is `oldObject`, less its last finalizer. */
+  readonly isUnchanged: boolean;
+  readonly abbreviations: Map<string, string>;
+  presenceOf(place: Place): boolean | undefined;
+}
+
+export interface Circumstances {
+  readonly values?: Readonly<Record<string, Scalar | readonly Scalar[]>>;
+  readonly isUnchanged?: boolean;
+  readonly presenceOf?: (place: Place) => boolean | undefined;
+}
+
+const TEXT: Shape = { kind: 'string' };
+const TEXTS: Shape = { kind: 'list', items: TEXT };
+const KIND = struct({ group: TEXT, version: TEXT, kind: TEXT });
+const RESOURCE = struct({ group: TEXT, version: TEXT, resource: TEXT });
+const REQUEST = struct(
+  {
+    operation: TEXT,
+    kind: KIND,
+    resource: RESOURCE,
+    requestKind: KIND,
+    requestResource: RESOURCE,
+    userInfo: struct({ username: TEXT, groups: TEXTS }, { uid: TEXT, extra: { kind: 'map', values: TEXTS } }),
+    dryRun: { kind: 'bool' },
+    options: { kind: 'any' },
+  },
+  { name: TEXT, namespace: TEXT, subResource: TEXT, requestSubResource: TEXT },
+);
+
+export function scenarioOf(subject: Subject, request: RequestKind, circumstances: Circumstances = {}): Scenario {
+  const { operation, served, shape, bindings } = request;
+  const { isUnchanged = false } = circumstances;
+  const oldObject = Place.root(isUnchanged ? 'object' : 'oldObject', shape);
+  if (isUnchanged) oldObject.field('metadata').separate('finalizers', 'oldObject.metadata.finalizers');
+  const mayLackParams = bindings.some(({ manifest }) => !manifest.spec.paramRef);
+  const roots = new Map([
+    ['object', Place.root('object', shape)],
+    ['oldObject', oldObject],
+    ['params', Place.root('params', subject.params.shape, mayLackParams)],
+    ['request', Place.root('request', REQUEST)],
+    ['namespaceObject', Place.root('namespaceObject', builtinShapeNamed('Namespace'))],
+  ]);
+
+  const values = knownValues(request);
+  for (const [text, value] of Object.entries(circumstances.values ?? {})) values.set(text, value);
+  const isNamespaced = served.scope === 'Namespaced';
+  const presence = new Map<string, boolean | undefined>([
+    ['request.name', operation !== 'DELETE' || request.names !== undefined || served.kind === 'Namespace' || undefined],
+    ['request.namespace', isNamespaced || served.kind === 'Namespace'],
+    ['request.subResource', served.subresource !== undefined],
+    ['request.requestSubResource', served.subresource !== undefined],
+    ...['object', 'oldObject'].map((root) => [`${root}.metadata.namespace`, isNamespaced] as const),
+  ]);
+  const selectors = (name: 'objectSelector' | 'namespaceSelector'): string[] =>
+    guaranteedLabels(
+      subject.manifest.spec.matchConstraints[name],
+      bindings.map(({ manifest }) => manifest.spec.matchResources?.[name]),
+    );
+  const [ofObject, ofNamespace] = [selectors('objectSelector'), selectors('namespaceSelector')];
+  for (const [name, root] of roots) {
+    if (name === 'params' || name === 'request') continue;
+    const isNamespace = name === 'namespaceObject' || served.kind === 'Namespace';
+    const keys = [...(isNamespace ? ofNamespace : []), ...(name === 'namespaceObject' ? [] : ofObject)];
+    for (const label of keys.map((key) => root.field('metadata').field('labels').field(key))) {
+      presence.set(label.text, true).set(label.parent!.text, true);
+    }
+  }
+  return {
+    request,
+    sites: subject.sites,
+    roots,
+    values,
+    isUnchanged,
+    abbreviations: new Map(),
+    presenceOf: (place) =>
+      presence.get(place.text) ?? (values.has(place.text) || undefined) ?? circumstances.presenceOf?.(place),
+  };
+}
+
+function knownValues({ operation, served, names }: RequestKind): Map<string, Scalar | readonly Scalar[]> {
+  const values = new Map<string, Scalar | readonly Scalar[]>();
+  const know = (text: string, value: string | undefined): void => {
+    if (value?.includes('*') === false) values.set(text, value);
+  };
+  const { group, version, kind } = kindOf(served);
+  know('request.operation', operation);
+  know('request.subResource', served.subresource);
+  know('request.kind.group', group);
+  know('request.kind.version', version);
+  know('request.kind.kind', kind);
+  know('request.resource.group', served.group);
+  know('request.resource.version', served.version);
+  know('request.resource.resource', served.plural);
+  for (const root of ['object', 'oldObject']) {
+    know(`${root}.apiVersion`, apiVersionOf(served));
+    know(`${root}.kind`, kind);
+    know(`${root}.metadata.name`, names?.length === 1 ? names[0] : undefined);
+  }
+  if (operation !== 'UPDATE') values.set(operation === 'DELETE' ? 'object' : 'oldObject', null);
+  if (served.scope === 'Cluster') values.set('namespaceObject', null);
+  return values;
+}
+
+/** The labels that the policy's selector, or that of each binding, lets nothing lack. */
+function guaranteedLabels(
+  policy: LabelSelector | undefined,
+  bindings: readonly (LabelSelector | undefined)[],
+): string[] {
+  const [own = [], first = [], ...others] = [policy, ...bindings].map((selector) =>
+    selectorOf(selector).flatMap(({ key, operator }) => (operator === 'In' || operator === 'Exists' ? key : [])),
+  );
+  return [...own, ...first.filter((key) => others.every((keys) => keys.includes(key)))];
+}
+
+function struct(required: Record<string, Shape>, optional: Record<string, Shape> = {}): ObjectShape {
+  const fields = Object.entries({ ...required, ...optional }).map(([name, shape]): [string, Field] => [
+    name,
+    { shape, required: name in required, nullable: false },
+  ]);
+  return { kind: 'object', fields: new Map(fields), open: false };
+}

@@ -1,0 +1,167 @@
+/** Reads that can fail: of a field that the schema lacks or leaves optional, and of an object that is null. */
+import type { Expr } from '../../../cel/ast.js';
+import { nearestName } from '../../../base/diagnostics/suggest.js';
+import { valueAt } from '../../../base/input/document.js';
+import type { Interpreter } from '../analysis/interpreter.js';
+import type { Place } from '../analysis/place.js';
+import { discriminatorOf, typeNameOf } from '../analysis/practice.js';
+import { findRequest, reaching } from '../analysis/search.js';
+import { faultsOf, mayBe, mustBe, type Fault } from '../analysis/values.js';
+import { isNull, isPresent } from '../analysis/world.js';
+import type { Finding } from '../finding.js';
+import { describeRequest, type RequestKind } from '../request-kinds.js';
+import { ruleOf, type Site } from '../site.js';
+import type { Subject, Survey } from '../subject.js';
+
+type Wording = Pick<Finding, 'id' | 'severity' | 'message' | 'help'>;
+
+export function checkFields(subject: Subject): Finding[] {
+  const findings: Finding[] = [];
+  // Only the first fault of `a.b.c` is reported, and for only one kind of request.
+  const reported = new Set<string>();
+  const report = (site: Site, at: Pick<Fault, 'site' | 'node'>, wording: Wording): void => {
+    if (isReported(site, at)) return;
+    reported.add(keyOf(site, at));
+    findings.push({ ...wording, span: at.site.span(at.node), rule: ruleOf(site) });
+  };
+  const keyOf = (site: Site, at: Pick<Fault, 'site' | 'node'>): string =>
+    `${site.label} ${at.site.label} ${at.node.start}`;
+  const isReported = (site: Site, at: Pick<Fault, 'site' | 'node'>): boolean => reported.has(keyOf(site, at));
+
+  // A read that its own expression guards is not examined again for each kind that has the same field.
+  const guarded = new Set<string>();
+  for (const survey of subject.surveys) {
+    for (const [site, events] of survey.events) {
+      const tried = new Set<string>();
+      for (const risk of events) {
+        if (risk.kind !== 'fault' || tried.has(risk.term)) continue;
+        tried.add(risk.term);
+        const { cause, place, node } = risk;
+        const read = `${keyOf(site, risk)} ${node.end} ${cause} ${place.root.text} ${place.key} ${place.presence}`;
+        if (guarded.has(read) || isReported(site, risk) || isExcused(place, subject)) continue;
+        const fault = confirm(risk, site, survey, () => guarded.add(read));
+        if (fault) report(site, fault, describeFault(fault, site, survey.scenario.request, subject));
+      }
+    }
+  }
+  for (const { site, touch } of fieldsOfNoKind(subject)) report(site, touch, describeUnknown(touch.place, false));
+  return findings;
+}
+
+/** Params are the policy's own, so a field of theirs counts as missing only if a given param object lacks it. */
+function isExcused(place: Place, subject: Subject): boolean {
+  if (place.presence === 'unlisted' || place.parent === undefined) return false;
+  if (place.root.text !== 'params') return discriminatorOf(place) !== undefined;
+  const keys = [place, ...place.ancestors()]
+    .reverse()
+    .slice(1)
+    .map(({ key }) => key);
+  if (!keys.every((key) => key !== undefined) || place.presence === 'always') return true;
+  return subject.params.objects.every((object) => (valueAt(object, keys) ?? null) !== null);
+}
+
+/** Finds a request that gets as far as the site and makes it fail in this way. */
+function confirm(risk: Fault, site: Site, { scenario, events }: Survey, onGuarded: () => void): Fault | undefined {
+  const { place, cause } = risk;
+  const given = reaching(place)
+    .set(isPresent(place), cause === 'null')
+    .set(isNull(place), true);
+  const failure = (world: Interpreter): Fault | undefined =>
+    faultsOf(world.run(site).outcome).find(({ term }) => term === risk.term);
+  if (findRequest(scenario, given, failure) === undefined) {
+    onGuarded();
+    return undefined;
+  }
+
+  const validations = scenario.sites.filter(({ list }) => list === 'validations');
+  const own = validations.find(({ index }) => site.list === 'messages' && index === site.index);
+  // The first validation that fails gives the answer, so one that asks for a field guards those after it.
+  const earlier = validations.filter(
+    (other) => other.index < (ruleOf(site) ?? 0) && events.get(other)?.some((event) => event.place === place),
+  );
+  const isReached = (world: Interpreter): boolean =>
+    site.list === 'matchConditions'
+      ? faultsOf(world.conditions()).length > 0
+      : mayBe(world.conditions(), true) &&
+        (own === undefined || mayBe(world.run(own).outcome, false)) &&
+        earlier.every((other) => !mustBe(world.run(other).outcome, false));
+  return findRequest(scenario, given, (world) => {
+    const fault = failure(world);
+    return fault && isReached(world) && fault;
+  });
+}
+
+/** Fields that are tested for, but that none of the matched kinds has. */
+function fieldsOfNoKind({ surveys }: Subject): { site: Site; touch: Pick<Fault, 'place' | 'node' | 'site'> }[] {
+  const unlisted = new Map<Expr, ReturnType<typeof fieldsOfNoKind>[number]>();
+  const listed = new Set<Expr>();
+  for (const [site, events] of surveys.flatMap((survey) => [...survey.events])) {
+    for (const touch of events) {
+      if (touch.kind !== 'touch') continue;
+      if (touch.place.presence === 'unlisted') unlisted.set(touch.node, unlisted.get(touch.node) ?? { site, touch });
+      else listed.add(touch.node);
+    }
+  }
+  return [...unlisted].flatMap(([node, found]) => (listed.has(node) ? [] : found));
+}
+
+function describeUnknown(place: Place, fails: boolean): Wording {
+  const { parent, key = '', root } = place;
+  const shape = parent?.shape;
+  const near = shape?.kind === 'object' ? nearestName(key, shape.fields.keys()) : undefined;
+  const kind = typeNameOf(root.shape);
+  const help =
+    shape?.kind === 'list'
+      ? `\`${parent?.text}\` is a list: test its items with \`all\` or \`exists\``
+      : fails && root.text.endsWith('bject')
+        ? 'correct the path; if only some of the matched kinds have it, test `kind` first'
+        : 'correct the path, or remove the test';
+  return {
+    id: 'unknown-field',
+    severity: fails || near ? 'error' : 'warning',
+    message: `\`${parent?.text}\` has no field \`${key}\`${kind && ` in ${kind}`}, so ${fails ? 'reading it is an error' : 'it is never there'}`,
+    help: near ? `did you mean \`${near}\`?` : help,
+  };
+}
+
+function describeFault(fault: Fault, site: Site, request: RequestKind, subject: Subject): Wording {
+  const { place, cause } = fault;
+  if (place.presence === 'unlisted') return describeUnknown(place, true);
+  const effect =
+    site.list === 'messages'
+      ? 'the user gets the fallback message'
+      : `${site.label} fails with an error${subject.failsClosed ? '' : ' and is ignored'}`;
+  const isTypeScript = subject.policy.compiled !== undefined;
+  if (place.parent === undefined) {
+    const [when, help] = describeNullRoot(place.text, fault.site, request);
+    const severity = site.list === 'messages' ? 'warning' : 'error';
+    return { id: 'null-object', severity, message: `\`${place.text}\` is null ${when}, so ${effect}`, help };
+  }
+  const message = `\`${place.text}\` can be ${cause} on ${describeRequest(request)}, and then ${effect}`;
+  const help = isTypeScript ? 'read it with `?.` or `??`, and not with `!` or a cast' : guardFor(fault);
+  return { id: 'unguarded-field', severity: 'warning', message, help };
+}
+
+function describeNullRoot(root: string, site: Site, request: RequestKind): [when: string, help: string] {
+  const test = `test \`${root} != null\` first`;
+  if (root === 'params')
+    return ['with a binding that has no `paramRef`', `give each binding a \`paramRef\`, or ${test}`];
+  if (root !== 'namespaceObject') {
+    const other = root === 'object' ? 'read `oldObject` there' : 'match only UPDATE';
+    return [`on ${request.operation}`, `${test}, or ${other}`];
+  }
+  return site.list === 'matchConditions'
+    ? ['in a match condition', 'use a `namespaceSelector`, or move the test into a validation']
+    : [`on ${describeRequest(request)}`, `${test}, or match only \`scope: Namespaced\``];
+}
+
+function guardFor({ cause, node, site }: Fault): string {
+  const source = (part: Expr): string => site.program.text.slice(part.start, part.end).replace(/\s+/g, ' ');
+  if (cause === 'null') return `test \`${source(node)} != null\` first: \`has\` is true for a field that is null`;
+  if (node.kind === 'select') {
+    return `test \`has(${source(node)})\` first, or write \`${source(node.operand)}.?${node.field}\` and end with \`.orValue(…)\``;
+  }
+  if (node.kind !== 'index') return 'test `hasValue()` first, or use `orValue(…)`';
+  const [map, key] = [source(node.operand), source(node.index)];
+  return `test \`${key} in ${map}\` first, or write \`${map}[?${key}].orValue(…)\``;
+}

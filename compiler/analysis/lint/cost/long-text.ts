@@ -1,0 +1,32 @@
+/** A regular expression costs by the length of its text, which counts where an object holds whole files. */
+import { EXPRESSION_COST_LIMIT } from '../../../cel/runtime/cost.js';
+import type { Place } from '../analysis/place.js';
+import type { Event } from '../analysis/world.js';
+import type { Site } from '../site.js';
+import { measure, type Sample } from './sample.js';
+
+const KIB = 1024;
+/** The maps whose values can be long, and how many KiB the server lets each hold. */
+const LONG_VALUES: readonly (readonly [RegExp, number])[] = [
+  [/^(object|oldObject)\.(data|binaryData)$/, 1024],
+  [/^(object|oldObject)\.metadata\.annotations$/, 256],
+];
+
+/** A value, and its least length in KiB, with which the expression passes the cost limit. */
+export function failingText(
+  site: Site,
+  events: readonly Event[],
+  sample: Sample,
+): { place: Place; kibibytes: number } | undefined {
+  if (!/\.(matches|find|findAll)\(/.test(site.program.text)) return undefined;
+  for (const place of new Set(events.map((event) => event.place))) {
+    const most = LONG_VALUES.find(([map]) => map.test(place.parent?.text ?? ''))?.[1];
+    if (most === undefined || place.shape?.kind !== 'string') continue;
+    const costAt = (kibibytes: number): number =>
+      measure(site, { ...sample, fillers: new Map([[place, () => '-'.repeat(kibibytes * KIB)]]) }, 1).cost;
+    const [first, second] = [costAt(5), costAt(10)];
+    const kibibytes = 5 + Math.ceil((5 * (EXPRESSION_COST_LIMIT + 1 - first)) / (second - first));
+    if (kibibytes > 0 && kibibytes <= most && costAt(kibibytes) > EXPRESSION_COST_LIMIT) return { place, kibibytes };
+  }
+  return undefined;
+}

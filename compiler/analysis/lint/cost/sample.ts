@@ -1,0 +1,98 @@
+/** Makes requests of any size out of the places that a policy reads, and measures an expression on them. */
+import { authorizerValue, requestResourceValue } from '../../../cel/libraries/authorizer.js';
+import { LazyVariables } from '../../../cel/runtime/lazy-variables.js';
+import type { Outcome, Value } from '../../../cel/runtime/value.js';
+import { setOwn, type Json, type JsonObject } from '../../../base/json.js';
+import type { Place } from '../analysis/place.js';
+import type { Scenario } from '../analysis/scenario.js';
+import type { Site } from '../site.js';
+
+/** Gives the value of a place's `index`th occurrence; undefined leaves it out. */
+export type Filler = (index: number) => Json | undefined;
+
+export interface Sample {
+  readonly scenario: Scenario;
+  /** The lists and maps that grow, by their items' `path`. All others have one item. */
+  readonly growing: readonly string[];
+  readonly fillers: ReadonlyMap<Place, Filler>;
+  readonly isAuthorized: boolean;
+  readonly params?: Json;
+}
+
+const USER = { username: 'user', groups: [] };
+const ACCESS = { group: '', resource: 'pods', subresource: '', namespace: '', name: '' };
+
+/** `cost` is that of the dearest expression on the way, since each variable has the limit to itself. */
+export function measure(site: Site, sample: Sample, size: number): { value: Outcome; cost: number } {
+  const { scenario, isAuthorized } = sample;
+  const authorize = (): { allowed: boolean; reason: string } => ({ allowed: isAuthorized, reason: '' });
+  const activation: Record<string, Value | undefined> = {
+    authorizer: authorizerValue(USER, authorize),
+    'authorizer.requestResource': requestResourceValue(USER, authorize, ACCESS),
+  };
+  for (const [name, root] of scenario.roots) activation[name] = build(root, sample, size, new Map());
+  if (sample.params !== undefined) activation['params'] = sample.params;
+
+  let cost = 0;
+  const outcomes = new Map<Site, Outcome>();
+  const evaluate = (one: Site): Outcome => {
+    if (!outcomes.has(one)) {
+      const evaluation = one.program.evaluate(activation);
+      cost = Math.max(cost, evaluation.cost);
+      outcomes.set(one, evaluation.value);
+    }
+    return outcomes.get(one)!;
+  };
+  activation['variables'] = new LazyVariables((name) => {
+    const variable = scenario.sites.find((one) => one.name === name);
+    return variable && evaluate(variable);
+  });
+  return { value: evaluate(site), cost };
+}
+
+function build(place: Place, sample: Sample, size: number, counts: Map<Place, number>): Json | undefined {
+  const { scenario, growing, fillers } = sample;
+  const given = scenario.values.get(place.text);
+  if (given !== undefined) return given as Json;
+  if (place.presence === 'unlisted' || scenario.presenceOf(place) === false) return undefined;
+  const index = counts.get(place) ?? 0;
+  counts.set(place, index + 1);
+  const filler = fillers.get(place);
+  if (filler) return filler(index);
+
+  const { shape, children } = place;
+  const hasItems = shape?.kind === 'list' || children.has('[*]');
+  const count = !hasItems ? 0 : place.root.text !== 'params' && growing.includes(place.item().path) ? size : 1;
+  const items = Array.from({ length: count }, () => build(place.item(), sample, size, counts) ?? null);
+  if (shape?.kind === 'list' || (shape === undefined && hasItems)) return items;
+  if (children.size === 0) return distinctValue(place, index);
+  const object: JsonObject = Object.fromEntries(
+    shape?.kind === 'map' ? items.map((item, at) => [nameAt(at), item]) : [],
+  );
+  for (const child of children.values()) {
+    const value = child.key === undefined ? undefined : build(child, sample, size, counts);
+    if (value !== undefined) setOwn(object, child.key!, value);
+  }
+  return object;
+}
+
+/** Short and of one length, so that the size of a collection is all that counts. */
+export function nameAt(index: number): string {
+  return `a${index.toString(36).padStart(4, '0')}`;
+}
+
+export function distinctValue({ shape }: Place, index: number): Json {
+  switch (shape?.kind) {
+    case 'bool':
+      return true;
+    case 'int':
+    case 'intOrString':
+    case 'number':
+      return index + 1;
+    case 'map':
+    case 'object':
+      return { name: nameAt(index) };
+    default:
+      return shape?.kind === 'string' && shape.format === 'quantity' ? String(index + 1) : nameAt(index);
+  }
+}

@@ -1,0 +1,121 @@
+/** The kinds of request that a policy can meet. The analysis takes them one at a time. */
+import { resourceOf } from '../../k8s/admission/group-version.js';
+import { isExempt, ruleCovers } from '../../k8s/matching/route.js';
+import type { BindingManifest, MatchResources, Operation, ResourceRule } from '../../k8s/api/manifests.js';
+import type { Loaded } from '../project/policy-set.js';
+import type { ServedResource } from '../../k8s/schema/catalogue.js';
+import type { Shape } from '../../k8s/schema/shape.js';
+import type { Subject } from './subject.js';
+
+export interface RequestKind {
+  /** Where no schema is known its kind is `*`, and so is each part that the policy leaves to a wildcard. */
+  readonly served: ServedResource;
+  readonly operation: Operation;
+  readonly shape: Shape;
+  /** The only names that are matched, if there is such a list. */
+  readonly names?: readonly string[];
+  /** Those that cover it. */
+  readonly bindings: readonly Loaded<BindingManifest>[];
+  /** The index of the policy's resource rule that covers it. */
+  readonly rule: number;
+}
+
+const WRITES: readonly Operation[] = ['CREATE', 'UPDATE', 'DELETE'];
+
+export function requestKindsOf(subject: Subject): RequestKind[] {
+  const matches = [
+    subject.manifest.spec.matchConstraints,
+    ...subject.bindings.map(({ manifest }) => manifest.spec.matchResources),
+  ];
+  const resources = new Map<string, ServedResource>();
+  for (const served of matches
+    .flatMap((match) => match?.resourceRules ?? [])
+    .flatMap((rule) => resourcesOf(rule, subject))) {
+    resources.set([served.group, served.version, served.plural, served.subresource, served.scope].join(), served);
+  }
+  return [...resources.values()].flatMap((served) =>
+    served.operations.flatMap((operation) => requestKindOf(subject, served, operation) ?? []),
+  );
+}
+
+/** Undefined if the policy's rules, or those of each of its bindings, leave such requests out. */
+export function requestKindOf(subject: Subject, served: ServedResource, operation: Operation): RequestKind | undefined {
+  const { matchConstraints } = subject.manifest.spec;
+  const equivalents = subject.catalogue.equivalentsOf(served);
+  const rules = coveringRules(matchConstraints, served, operation, []);
+  const bindings = subject.bindings.filter(
+    ({ manifest }) => coveringRules(manifest.spec.matchResources, served, operation, equivalents) !== undefined,
+  );
+  if (!rules?.[0] || isExempt(resourceOf(served)) || (bindings.length === 0 && subject.bindings.length > 0))
+    return undefined;
+  const isNamed = rules.every(({ resourceNames }) => resourceNames?.length);
+  return {
+    served,
+    operation,
+    shape: subject.shapeOf(served),
+    names: isNamed ? rules.flatMap(({ resourceNames }) => resourceNames ?? []) : undefined,
+    bindings,
+    rule: matchConstraints.resourceRules!.indexOf(rules[0]),
+  };
+}
+
+/** Undefined for a request that is left out, and empty where there are no rules, which leaves out nothing. */
+function coveringRules(
+  match: MatchResources | undefined,
+  served: ServedResource,
+  operation: Operation,
+  equivalents: readonly ServedResource[],
+): ResourceRule[] | undefined {
+  const targets = match?.matchPolicy === 'Exact' ? [served] : [served, ...equivalents];
+  const coversAny = (rule: ResourceRule): boolean => targets.some((target) => covers(rule, target, operation));
+  if (match?.excludeResourceRules?.some((rule) => !rule.resourceNames?.length && coversAny(rule))) return undefined;
+  const rules = match?.resourceRules?.filter(coversAny) ?? [];
+  return rules.length > 0 || !match?.resourceRules?.length ? rules : undefined;
+}
+
+export function covers(rule: ResourceRule, served: ServedResource, operation: Operation): boolean {
+  const requested = { resource: resourceOf(served), kind: served };
+  const [subresource, isNamespaced] = [served.subresource ?? '', served.scope === 'Namespaced'];
+  return ruleCovers(rule, { requested, equivalents: [], subresource, operation, isNamespaced }, requested);
+}
+
+/** What a rule names. A wildcard over every group, or a resource that nobody describes, gets a stand-in. */
+function resourcesOf(rule: ResourceRule, subject: Subject): ServedResource[] {
+  return rule.resources.flatMap((pattern) => {
+    const [plural = '', subresource] = pattern.split('/');
+    return rule.apiGroups.flatMap((group): ServedResource[] => {
+      const known = subject.resources.filter(
+        (served) => (plural === '*' || served.plural === plural) && (group === '*' || served.group === group),
+      );
+      const isEverything = plural === '*' && group === '*' && ['status', '*', undefined].includes(subresource);
+      if (known.length > 0 && !isEverything) return known;
+
+      const scopes =
+        plural === '*'
+          ? (['Namespaced', 'Cluster'] as const)
+          : ([rule.scope === 'Cluster' ? rule.scope : 'Namespaced'] as const);
+      const version = rule.apiVersions[0] ?? '*';
+      const standIns = scopes.flatMap((scope): ServedResource[] => {
+        const whole = { group, version, plural, scope, kind: '*' };
+        const part = {
+          ...whole,
+          subresource: subresource === '*' ? 'status' : subresource,
+          operations: ['UPDATE'] as const,
+        };
+        return [{ ...whole, operations: WRITES }, ...(subresource === undefined ? [] : [part])];
+      });
+      return [...standIns, ...known.filter((served) => served.subresource === 'exec')];
+    });
+  });
+}
+
+/** `pods/exec`, as a rule names it. */
+export function resourceName({ plural, subresource }: ServedResource): string {
+  return subresource === undefined ? plural : `${plural}/${subresource}`;
+}
+
+/** "UPDATE of deployments" */
+export function describeRequest({ operation, served }: RequestKind): string {
+  const anything = served.scope === 'Cluster' ? 'a cluster-scoped object' : 'any object';
+  return `${operation} of ${served.plural === '*' ? anything : resourceName(served)}`;
+}

@@ -1,0 +1,93 @@
+import { programsOf, type Compiled } from '../../targets/validating/programs.js';
+import type { PolicyManifest } from '../../k8s/api/manifests.js';
+import type { Positioned } from '../../cel/ast.js';
+import { CompileError } from '../../cel/compile-error.js';
+import type { Program } from '../../cel/compile.js';
+import type { Span } from '../../base/diagnostics/diagnostic.js';
+import type { CompiledExpression } from '../../language/compiled.js';
+import type { Loaded } from '../project/policy-set.js';
+import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+
+/** One expression of a policy. */
+export interface Site {
+  readonly list: keyof typeof FIELDS;
+  readonly index: number;
+  /** A variable's name in CEL. */
+  readonly name?: string;
+  /** How a message names it: "rule `trustedImages`", "validation 0". */
+  readonly label: string;
+  readonly program: Program;
+  /** Where it, or a part of it, was written: in the TypeScript if it was compiled. */
+  span(part?: Positioned): Span;
+}
+
+const FIELDS = {
+  matchConditions: ['matchConditions', 'expression'],
+  variables: ['variables', 'expression'],
+  validations: ['validations', 'expression'],
+  messages: ['validations', 'messageExpression'],
+  auditAnnotations: ['auditAnnotations', 'valueExpression'],
+} as const;
+
+/** The expressions that compile. The others are reported as what the server would refuse. */
+export function sitesOf(policy: Loaded<PolicyManifest>, kubernetes: KubernetesVersion): Site[] {
+  const { manifest, compiled } = policy;
+  const { matchConditions, variables, auditAnnotations } = manifest.spec;
+  const programs = programsOf(manifest, kubernetes);
+  const rule = (index: number): string =>
+    compiled ? `rule \`${compiled.rules[index]?.name}\`` : `validation ${index}`;
+
+  const sites = (
+    list: Site['list'],
+    label: (index: number) => string,
+    sources?: readonly (CompiledExpression | undefined)[],
+  ): Site[] =>
+    programs[list].flatMap((program: Compiled | undefined, index) => {
+      if (program === undefined || program instanceof CompileError) return [];
+      const span = (part?: Positioned): Span => {
+        const source = sources?.[index];
+        if (source) return originOf(source, part);
+        const path = ['spec', FIELDS[list][0], index, FIELDS[list][1]];
+        return policy.span(path, part?.start === undefined ? undefined : { start: part.start, end: part.end });
+      };
+      return {
+        list,
+        index,
+        name: list === 'variables' ? variables?.[index]?.name : undefined,
+        label: label(index),
+        program,
+        span,
+      };
+    });
+  return [
+    ...sites(
+      'matchConditions',
+      (index) => `match condition \`${matchConditions?.[index]?.name}\``,
+      compiled?.conditions,
+    ),
+    ...sites('variables', (index) => `variable \`${variables?.[index]?.name}\``, compiled?.variables),
+    ...sites('validations', rule, compiled?.rules),
+    ...sites(
+      'messages',
+      (index) => `the message of ${rule(index)}`,
+      compiled?.rules.map(({ message }) => message),
+    ),
+    ...sites(
+      'auditAnnotations',
+      (index) => `audit annotation \`${auditAnnotations?.[index]?.key}\``,
+      compiled?.auditAnnotations,
+    ),
+  ];
+}
+
+/** The source of the smallest recorded expression that holds `part`. */
+function originOf({ origins, source }: CompiledExpression, { start, end }: Positioned = {}): Span {
+  if (start === undefined || end === undefined) return source;
+  const around = origins.filter((origin) => origin.start <= start && origin.end >= end);
+  return around.sort((a, b) => a.end - a.start - (b.end - b.start))[0]?.source ?? source;
+}
+
+/** The index of the validation that a site belongs to, if it belongs to one. */
+export function ruleOf({ list, index }: Site): number | undefined {
+  return list === 'validations' || list === 'messages' ? index : undefined;
+}

@@ -1,0 +1,108 @@
+import { labelsOf } from '../../k8s/matching/selector.js';
+import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
+import { isResource } from '../../k8s/api/resource.js';
+import { valueAt } from '../../base/input/document.js';
+import { declaredResourcesOf, type Loaded, type PolicySet } from '../project/policy-set.js';
+import type { Catalogue, ServedResource } from '../../k8s/schema/catalogue.js';
+import { shapeOfSchema } from '../../k8s/schema/openapi.js';
+import { shapeOfResource } from '../../k8s/schema/resource-shape.js';
+import type { Shape } from '../../k8s/schema/shape.js';
+import { isJsonObject, ownValue, type Json } from '../../base/json.js';
+import { scenarioOf, type Scenario } from './analysis/scenario.js';
+import { survey } from './analysis/search.js';
+import type { Event } from './analysis/world.js';
+import { requestKindsOf, type RequestKind } from './request-kinds.js';
+import { sitesOf, type Site } from './site.js';
+
+/** What a policy's expressions do with one kind of request. */
+export interface Survey {
+  readonly scenario: Scenario;
+  readonly events: ReadonlyMap<Site, readonly Event[]>;
+}
+
+const UNDESCRIBED = {};
+
+/** A well-formed policy that is being linted, with all that the checks share. */
+export class Subject {
+  readonly manifest: PolicyManifest;
+  readonly sites: readonly Site[];
+  /** The catalogue's, and those that the policy's TypeScript declares. */
+  readonly resources: readonly ServedResource[];
+  readonly params: { readonly served?: ServedResource; readonly shape?: Shape; readonly objects: readonly Json[] };
+  readonly surveys: readonly Survey[];
+
+  constructor(
+    readonly policy: Loaded<PolicyManifest>,
+    readonly bindings: readonly Loaded<BindingManifest>[],
+    private readonly set: PolicySet,
+    readonly catalogue: Catalogue,
+  ) {
+    this.manifest = policy.manifest;
+    this.sites = sitesOf(policy, set.kubernetes);
+    const declared = declaredResourcesOf({ ...set, policies: [policy] }).filter(
+      ({ group, version, plural, subresource }) =>
+        !catalogue.byResource({ group, version, resource: plural }, subresource),
+    );
+    this.resources = [...catalogue.resources, ...declared];
+
+    const { apiVersion = '', kind = '' } = this.manifest.spec.paramKind ?? {};
+    const served = catalogue.byKind(apiVersion, kind) ?? declared.find((one) => one.kind === kind);
+    const shape = (served && shapeOfResource(served)) ?? policy.compiled?.shapes.params;
+    this.params = {
+      served,
+      shape,
+      objects: this.#objects(apiVersion, kind).filter((object) => this.#isReferred(object)),
+    };
+
+    const dependsOnOperation = this.sites.some(({ program }) => /oldObject|operation/.test(program.text));
+    const surveys: Survey[] = [];
+    for (const request of requestKindsOf(this)) {
+      const last = surveys.at(-1);
+      if (last && !dependsOnOperation && isSameWrite(last.scenario.request, request)) {
+        surveys.push({ scenario: { ...last.scenario, request }, events: last.events });
+      } else {
+        const scenario = scenarioOf(this, request);
+        surveys.push({ scenario, events: survey(scenario) });
+      }
+    }
+    this.surveys = surveys;
+  }
+
+  /** Whether an error denies the request. */
+  get failsClosed(): boolean {
+    return this.manifest.spec.failurePolicy !== 'Ignore';
+  }
+
+  shapeOf(served: ServedResource): Shape {
+    const { definition, shapes } = this.policy.compiled ?? {};
+    const isIt = (target: NonNullable<typeof definition>['resources'][number]): boolean =>
+      isResource(target) && target.kind === served.kind && target.group === served.group;
+    const declared = shapes?.resources[definition?.resources.findIndex(isIt) ?? -1];
+    return (
+      shapeOfResource(served) ?? (declared?.kind === 'object' ? declared : shapeOfSchema(UNDESCRIBED, served.scope))
+    );
+  }
+
+  /** The labels of a Namespace, as far as the given objects tell them. */
+  namespaceLabels(name: string): Json {
+    const labels = labelsOf(
+      this.#objects('v1', 'Namespace').find((one) => valueAt(one, ['metadata', 'name']) === name),
+    );
+    return { ...(isJsonObject(labels) && labels), 'kubernetes.io/metadata.name': name };
+  }
+
+  #objects(apiVersion: string, kind: string): Json[] {
+    const values = this.set.objects.map(({ value }) => value);
+    return values.filter((value) => ownValue(value, 'kind') === kind && ownValue(value, 'apiVersion') === apiVersion);
+  }
+
+  #isReferred(object: Json): boolean {
+    return this.bindings.some(({ manifest }) => manifest.spec.paramRef?.name === valueAt(object, ['metadata', 'name']));
+  }
+}
+
+/** Whether `update` differs from `create` in nothing but the operation. */
+function isSameWrite(create: RequestKind, update: RequestKind): boolean {
+  const isPair = create.served === update.served && create.operation === 'CREATE' && update.operation === 'UPDATE';
+  return isPair && create.rule === update.rule && create.bindings.length === update.bindings.length;
+}

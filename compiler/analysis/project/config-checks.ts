@@ -1,0 +1,123 @@
+/** The config's type, checked when it runs: not every editor is looking, and a misspelt setting would do nothing. */
+import { EMIT_FORMATS } from '../../authoring/config.js';
+import { suggestName } from '../../base/diagnostics/suggest.js';
+import type { Path } from '../../base/input/document.js';
+import { OLDEST_KUBERNETES, parseKubernetesVersion } from '../../k8s/kubernetes-version.js';
+
+export interface Fault {
+  readonly path: Path;
+  /** Follows the setting's name in a sentence. */
+  readonly message: string;
+  readonly help?: string;
+}
+
+type Check = (value: unknown, path: Path) => Fault[];
+
+const isObject = (value: unknown): value is Record<string, unknown> =>
+  Object.prototype.toString.call(value) === '[object Object]';
+
+function mismatch(wanted: string, value: unknown, path: Path): Fault[] {
+  const kind = Array.isArray(value)
+    ? 'a list'
+    : isObject(value)
+      ? 'an object'
+      : typeof value === 'function' && 'a function';
+  const given = kind || (typeof value === 'string' ? `'${value}'` : String(value));
+  return [{ path, message: `must be ${wanted}, not ${given}` }];
+}
+
+const satisfying =
+  (wanted: string, test: (value: unknown) => boolean): Check =>
+  (value, path) =>
+    test(value) ? [] : mismatch(wanted, value, path);
+
+const matching = (wanted: string, pattern: RegExp): Check =>
+  satisfying(wanted, (value) => typeof value === 'string' && pattern.test(value));
+
+const oneOf = (...choices: readonly string[]): Check =>
+  satisfying(`one of ${choices.map((choice) => `'${choice}'`).join(', ')}`, (value) =>
+    choices.includes(value as string),
+  );
+
+const listOf =
+  (item: Check): Check =>
+  (value, path) =>
+    Array.isArray(value) ? value.flatMap((member, i) => item(member, [...path, i])) : mismatch('a list', value, path);
+
+/** An object with any keys. */
+const mapOf =
+  (member: Check, key: Check = () => []): Check =>
+  (value, path) =>
+    isObject(value)
+      ? Object.entries(value).flatMap(([name, held]) => [
+          ...key(name, [...path, name]),
+          ...member(held, [...path, name]),
+        ])
+      : mismatch('an object', value, path);
+
+/** An object with these keys and no others. */
+const fields =
+  (known: Readonly<Record<string, Check>>): Check =>
+  (value, path) => {
+    if (!isObject(value)) return mismatch('an object', value, path);
+    return Object.entries(value).flatMap(([name, held]) => {
+      const check = Object.hasOwn(known, name) ? known[name] : undefined;
+      if (check) return held === undefined ? [] : check(held, [...path, name]);
+      return { path: [...path, name], message: 'is no setting', help: suggestName(name, Object.keys(known)) };
+    });
+  };
+
+const LABEL_NAME = '[A-Za-z0-9](?:[\\w.-]{0,61}[A-Za-z0-9])?';
+const DNS_LABEL = '[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?';
+
+const text = matching('text', /^/);
+const directory = matching('a path', /^[^\0]+$/);
+const shortName = matching('a name of at most 63 lower-case letters, digits and dashes', new RegExp(`^${DNS_LABEL}$`));
+const labels = mapOf(
+  matching('a label value of at most 63 letters, digits, `-`, `_` and `.`', new RegExp(`^(?:${LABEL_NAME})?$`)),
+  matching(
+    'a label key such as `example.com/team`',
+    new RegExp(`^(?:(?=[^/]{1,253}/)${DNS_LABEL}(?:\\.${DNS_LABEL})*/)?${LABEL_NAME}$`),
+  ),
+);
+const selector = fields({
+  matchLabels: labels,
+  matchExpressions: listOf(
+    fields({ key: text, operator: oneOf('In', 'NotIn', 'Exists', 'DoesNotExist'), values: listOf(text) }),
+  ),
+});
+const actions = listOf(oneOf('Audit', 'Warn', 'Deny'));
+const bindingOverride = {
+  actions,
+  namespaceSelector: selector,
+  objectSelector: selector,
+  paramRef: fields({ name: text, namespace: text, selector, parameterNotFoundAction: oneOf('Allow', 'Deny') }),
+};
+const policyOverride = fields({
+  ...bindingOverride,
+  enabled: satisfying('true or false', (value) => typeof value === 'boolean'),
+  paramObjects: listOf(
+    satisfying('an object with `metadata`', (value) => isObject(value) && isObject(value['metadata'])),
+  ),
+  bindings: mapOf(fields(bindingOverride)),
+});
+
+const config = fields({
+  directories: fields({ policies: directory, fixtures: directory, emitted: directory }),
+  kubernetes: satisfying(
+    `a version in quotes, from '${OLDEST_KUBERNETES}' up`,
+    (value) => typeof value === 'string' && parseKubernetesVersion(value) !== undefined,
+  ),
+  labels,
+  environments: mapOf(fields({ actions, policies: mapOf(policyOverride) }), shortName),
+  format: oneOf(...EMIT_FORMATS),
+  chart: fields({
+    name: shortName,
+    version: matching("a version such as '1.2.3'", /^\d+\.\d+\.\d+(?:-[\w.-]+)?(?:\+[\w.-]+)?$/),
+  }),
+  externalCrds: listOf(text),
+});
+
+export function configFaults(exported: unknown): Fault[] {
+  return config(exported, []);
+}

@@ -1,0 +1,107 @@
+import { existsSync } from 'node:fs';
+import { join, resolve, sep } from 'node:path';
+import type { EmitFormat, Environment, ProjectConfig } from '../../authoring/config.js';
+import { Cache } from '../../base/cache.js';
+import { InputError, type Problem, type Span } from '../../base/diagnostics/diagnostic.js';
+import { describePath, type Path } from '../../base/input/document.js';
+import { readText } from '../../base/input/text.js';
+import { parseKubernetesVersion, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { configFaults, type Fault } from './config-checks.js';
+
+export const CONFIG_FILE = 'vapc.config.ts';
+
+/** A project's settings, with every default filled in and every path absolute. */
+export interface Config {
+  readonly root: string;
+  /** Absent where the project has no config file. */
+  readonly file?: string;
+  readonly policies: string;
+  readonly fixtures: string;
+  readonly emitted: string;
+  readonly kubernetes?: KubernetesVersion;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly environments: Readonly<Record<string, Environment>>;
+  readonly format: EmitFormat;
+  readonly chart: { readonly name: string; readonly version: string };
+  readonly externalCrds: readonly string[];
+}
+
+export async function loadConfig(directory = process.cwd()): Promise<Config> {
+  const root = resolve(directory);
+  const file = join(root, CONFIG_FILE);
+  if (!existsSync(file)) return resolveConfig({}, root);
+
+  const { importModule } = await import('../../language/index.js');
+  const { default: exported } = await importModule(file, new Cache(root));
+  if (exported === undefined) {
+    const help = 'write `export default defineConfig({ … })`';
+    throw new InputError({ id: 'config', message: 'the config has no default export', span: { file }, help });
+  }
+  return resolveConfig(exported, root, file);
+}
+
+/** Checks what a config file exports, and fills in the rest. */
+export function resolveConfig(exported: unknown, root: string, file?: string): Config {
+  refuse(configFaults(exported), file);
+  const given = exported as ProjectConfig;
+  const config: Config = {
+    root,
+    file,
+    policies: resolve(root, given.directories?.policies ?? 'policies'),
+    fixtures: resolve(root, given.directories?.fixtures ?? 'fixtures'),
+    emitted: resolve(root, given.directories?.emitted ?? 'emitted'),
+    kubernetes: given.kubernetes && parseKubernetesVersion(given.kubernetes),
+    labels: given.labels ?? {},
+    environments: given.environments ?? {},
+    format: given.format ?? 'kustomize',
+    chart: { name: given.chart?.name ?? 'policies', version: given.chart?.version ?? '0.1.0' },
+    externalCrds: given.externalCrds ?? [],
+  };
+  refuse(overlaps(config), file);
+  return config;
+}
+
+/** The config without what its environments say of other policies, for work on a part of the project. */
+export function narrowedTo(config: Config, policyNames: readonly string[]): Config {
+  const environments = Object.entries(config.environments).map(([name, environment]): [string, Environment] => {
+    const kept = Object.entries(environment.policies ?? {}).filter(([policy]) => policyNames.includes(policy));
+    return [name, { ...environment, policies: Object.fromEntries(kept) }];
+  });
+  return { ...config, environments: Object.fromEntries(environments) };
+}
+
+/** The config is code, so a setting has no certain place. This finds as many of the path's keys as it can, in order. */
+export function spanInConfig(file: string | undefined, path: Path): Span | undefined {
+  if (file === undefined) return undefined;
+  const text = readText(file);
+  const keys = text.matchAll(/(?<![\w$./-])([\w$./-]+)(?=['"]?\s*:)/g);
+  const wanted = path.filter((step) => typeof step === 'string');
+  let span: Span = { file };
+  for (const { 0: key, index } of keys) {
+    if (key !== wanted[0]) continue;
+    wanted.shift();
+    const lines = text.slice(0, index).split('\n');
+    const column = (lines.at(-1)?.length ?? 0) + 1;
+    span = { file, line: lines.length, column, endColumn: column + key.length };
+  }
+  return span;
+}
+
+/** Output that lay among the inputs would be read as fixtures by the next build. */
+function overlaps(config: Config): Fault[] {
+  const holds = (outer: string, inner: string): boolean => join(inner, sep).startsWith(join(outer, sep));
+  const clash = (['policies', 'fixtures'] as const).find((input) => holds(config.emitted, config[input]));
+  const message = clash
+    ? `must not hold the ${clash} directory`
+    : holds(config.fixtures, config.emitted) && 'must not lie in the fixtures directory';
+  return message ? [{ path: ['directories', 'emitted'], message, help: 'give the output a directory of its own' }] : [];
+}
+
+function refuse(faults: readonly Fault[], file: string | undefined): void {
+  if (faults.length === 0) return;
+  const problems = faults.map(({ path, message, help }): Problem => {
+    const subject = path.length === 0 ? 'the config' : `\`${describePath(path)}\``;
+    return { id: 'config', message: `${subject} ${message}`, span: spanInConfig(file, path), help };
+  });
+  throw new InputError(problems);
+}

@@ -1,0 +1,17 @@
+import type { Policy } from '../../authoring/policy.js';
+import { apiVersionOf } from '../../k8s/api/resource.js';
+import { documentOf } from '../../base/input/document.js';
+import type { JsonObject } from '../../base/json.js';
+
+/** A policy's param objects, or others of the same kind, as whole Kubernetes objects. */
+export function paramObjectsOf(
+  { params, paramObjects = [] }: Policy,
+  objects: readonly { readonly metadata: object }[] = paramObjects,
+): JsonObject[] {
+  if (params === undefined) return [];
+  const type = { apiVersion: apiVersionOf(params), kind: params.kind };
+  return objects.map(
+    ({ metadata, ...fields }) =>
+      documentOf({ ...type, metadata, ...fields, ...type }, { file: params.kind }).value as JsonObject,
+  );
+}

@@ -1,0 +1,218 @@
+import { Admission } from '../../targets/validating/admission.js';
+import { Cluster } from '../../k8s/admission/cluster.js';
+import { locateProblem } from '../../k8s/admission/field-diagnostics.js';
+import { isReview } from '../../k8s/admission/review.js';
+import { validateBinding, validatePolicy, type FieldProblem } from '../../targets/validating/validation/index.js';
+import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
+import { isResource } from '../../k8s/api/resource.js';
+import { InputError, type Problem, type Span } from '../../base/diagnostics/diagnostic.js';
+import { suggestName } from '../../base/diagnostics/suggest.js';
+import { documentOf, valueAt, type Document, type Part, type Path } from '../../base/input/document.js';
+import { DOCUMENT_EXTENSIONS, resolvePaths, type Listing, type ReadOptions } from '../../base/input/files.js';
+import { readListing } from '../../base/input/read.js';
+import type { CompiledPolicy } from '../../language/compiled.js';
+import type { ServedResource } from '../../k8s/schema/catalogue.js';
+import { ownValue, type Json } from '../../base/json.js';
+import { NEWEST_KUBERNETES, OLDEST_KUBERNETES, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { GENERATED_LABEL } from './layout.js';
+import { paramObjectsOf } from './params.js';
+
+/** Policies and bindings from any mix of manifests and TypeScript, each with the place that it came from. */
+export interface PolicySet {
+  readonly policies: readonly Loaded<PolicyManifest>[];
+  readonly bindings: readonly Loaded<BindingManifest>[];
+  /** The other Kubernetes objects of those files, and the policies' `paramObjects`. They are part of the cluster. */
+  readonly objects: readonly Document[];
+  readonly kubernetes: KubernetesVersion;
+}
+
+export interface Loaded<M> {
+  readonly manifest: M;
+  span(path?: Path, part?: Part): Span;
+  /** Set for what came from TypeScript. */
+  readonly compiled?: CompiledPolicy;
+}
+
+export interface LoadOptions extends ReadOptions {
+  readonly kubernetes?: KubernetesVersion;
+  /** Unless this is false, a manifest that the server would refuse is an InputError. */
+  readonly validate?: boolean;
+}
+
+const POLICY = 'ValidatingAdmissionPolicy';
+const BINDING = 'ValidatingAdmissionPolicyBinding';
+const KINDS_OF_GROUP = [
+  POLICY,
+  BINDING,
+  'MutatingAdmissionPolicy',
+  'MutatingAdmissionPolicyBinding',
+  'MutatingWebhookConfiguration',
+  'ValidatingWebhookConfiguration',
+];
+
+const FIXTURE_KEYS = ['fixtures', 'bases', 'object', 'oldObject'];
+
+const MOST_PROBLEMS = 50;
+
+/** What paths hold, before it is checked and sorted into a set. */
+export interface PolicySources {
+  readonly compiled: readonly CompiledPolicy[];
+  readonly documents: readonly Document[];
+}
+
+export async function loadPolicySet(paths: string | readonly string[], options: LoadOptions = {}): Promise<PolicySet> {
+  const { compiled, documents } = await readPolicySources(listPolicyFiles(paths, options), options);
+  const set = policySetOf(compiled, documents, options);
+  if (set.policies.length + set.bindings.length > 0) return set;
+  throw new InputError({
+    id: 'no-policies',
+    message: `there is no ${POLICY} in ${[paths].flat().join(', ')}`,
+    help: 'give manifests, or TypeScript modules whose default export is a policy',
+  });
+}
+
+export function listPolicyFiles(paths: string | readonly string[], options: ReadOptions = {}): Listing {
+  return resolvePaths(paths, { ...options, extensions: [...DOCUMENT_EXTENSIONS, '.ts', '.mts'] });
+}
+
+export async function readPolicySources({ files, patches }: Listing, options: LoadOptions): Promise<PolicySources> {
+  const isModule = (file: string): boolean => /\.m?[jt]s$/.test(file);
+  const documents = readListing({ files: files.filter((file) => !isModule(file)), patches });
+  const modules = files.filter((file) => isModule(file) && !/\.d\.m?ts$/.test(file));
+  const compiled = modules.length === 0 ? [] : await compileModules(modules, options.kubernetes ?? OLDEST_KUBERNETES);
+  return { compiled, documents };
+}
+
+async function compileModules(files: string[], kubernetes: KubernetesVersion): Promise<CompiledPolicy[]> {
+  const { compileFiles } = await import('../../language/index.js');
+  return compileFiles(files, { kubernetes });
+}
+
+/** Of two policies or bindings with one name the later counts, as with `kubectl apply`. */
+export function policySetOf(
+  compiled: readonly CompiledPolicy[],
+  documents: readonly Document[] = [],
+  options: LoadOptions = {},
+): PolicySet {
+  const ofKind = <M>(kind: string): Loaded<M>[] =>
+    documents
+      .filter(({ value }) => ownValue(value, 'kind') === kind)
+      .map((document) => ({ manifest: document.value as M, span: (path, part) => document.span(path, part) }));
+  const [policies, bindings] = [ofKind<PolicyManifest>(POLICY), ofKind<BindingManifest>(BINDING)];
+  const kubernetes =
+    options.kubernetes ?? (policies.length === 0 ? compiled[0]?.kubernetes : undefined) ?? NEWEST_KUBERNETES;
+
+  const isValidated = options.validate !== false;
+  const problems = [
+    ...documents.flatMap(kindProblems),
+    ...(isValidated ? policies : []).flatMap((policy) =>
+      located('policy', policy, validatePolicy(policy.manifest, kubernetes)),
+    ),
+    ...(isValidated ? bindings : []).flatMap((binding) =>
+      located('binding', binding, validateBinding(binding.manifest)),
+    ),
+  ];
+  if (problems.length > 0) throw new InputError(problems.slice(0, MOST_PROBLEMS));
+
+  const compiledBindings = compiled.flatMap((policy) =>
+    policy.bindings.map((manifest) => ({ manifest, span: () => policy.source, compiled: policy })),
+  );
+  const paramObjects = compiled.flatMap(({ definition, source }) =>
+    paramObjectsOf(definition).map((object) => documentOf(object, source)),
+  );
+  return {
+    policies: distinct([...compiled.map(loadedPolicy), ...policies], options),
+    bindings: distinct([...compiledBindings, ...bindings], options),
+    objects: [...paramObjects, ...documents.filter(isClusterObject)],
+    kubernetes,
+  };
+}
+
+/** Fixtures among `clusterObjects` are passed over, since a folder of fixtures holds both. */
+export function clusterDocumentsOf(set: PolicySet, clusterObjects: readonly Document[]): Document[] {
+  const isShortFixture = (value: Json): boolean =>
+    ownValue(value, 'kind') === undefined && FIXTURE_KEYS.some((key) => ownValue(value, key) !== undefined);
+  return [...set.objects, ...clusterObjects.filter(({ value }) => !isReview(value) && !isShortFixture(value))];
+}
+
+export function admissionOf(set: PolicySet, clusterObjects: readonly Document[] = []): Admission {
+  return new Admission({
+    policies: set.policies.map(({ manifest }) => manifest),
+    bindings: set.bindings.map(({ manifest }) => manifest),
+    cluster: new Cluster(clusterDocumentsOf(set, clusterObjects), set.kubernetes, declaredResourcesOf(set)),
+  });
+}
+
+/** The kinds that TypeScript policies name, which are taken to be served even where no CRD is given. */
+export function declaredResourcesOf({ policies }: PolicySet): ServedResource[] {
+  return policies
+    .flatMap(({ compiled }) => (compiled ? [...compiled.definition.resources, compiled.definition.params] : []))
+    .filter((target) => target !== undefined && isResource(target))
+    .map(({ group, version, kind, plural, scope, subresource, objectApiVersion, schema }) => {
+      const spec = { group, version, kind, plural, scope, subresource, objectApiVersion, schema };
+      return { ...spec, operations: ['CREATE', 'UPDATE', 'DELETE'] };
+    });
+}
+
+function loadedPolicy(compiled: CompiledPolicy): Loaded<PolicyManifest> {
+  const { rules, conditions, variables, auditAnnotations } = compiled;
+  const lists = new Map(
+    Object.entries({ validations: rules, matchConditions: conditions, variables, auditAnnotations }),
+  );
+  const span = ([, list, index]: Path = []): Span =>
+    lists.get(String(list))?.[Number(index)]?.source ?? compiled.source;
+  return { manifest: compiled.manifest, span, compiled };
+}
+
+function nameOf(manifest: unknown): string | undefined {
+  const name = valueAt(manifest as Json, ['metadata', 'name']);
+  return typeof name === 'string' ? name : undefined;
+}
+
+function located(what: string, loaded: Loaded<unknown>, problems: readonly FieldProblem[]): Problem[] {
+  const name = nameOf(loaded.manifest);
+  const context = { id: `bad-${what}`, subject: name ? `${what} ${name}` : what, span: loaded.span.bind(loaded) };
+  return problems.slice(0, MOST_PROBLEMS).map((problem) => locateProblem(problem, context));
+}
+
+/** A misspelt kind would otherwise drop a policy without a word. */
+function kindProblems(document: Document): Problem[] {
+  const [apiVersion, kind] = [ownValue(document.value, 'apiVersion'), ownValue(document.value, 'kind')];
+  if (typeof apiVersion !== 'string' || !apiVersion.startsWith('admissionregistration.k8s.io/')) return [];
+  const text = typeof kind === 'string' ? kind : '';
+  if (KINDS_OF_GROUP.includes(text)) return [];
+  const message = text === '' ? 'this object has no `kind`' : `${apiVersion} has no kind ${text}`;
+  return [{ id: 'bad-policy', message, span: document.span(['kind']), help: suggestName(text, [POLICY, BINDING]) }];
+}
+
+/** A folder of policies may hold any other data too. */
+function isClusterObject({ value }: Document): boolean {
+  const kind = ownValue(value, 'kind');
+  const isObject =
+    typeof kind === 'string' && typeof ownValue(value, 'apiVersion') === 'string' && Boolean(nameOf(value));
+  return isObject && !KINDS_OF_GROUP.includes(kind);
+}
+
+function distinct<M>(all: readonly Loaded<M>[], { warn }: LoadOptions): Loaded<M>[] {
+  const byName = new Map<unknown, Loaded<M>>();
+  for (const loaded of all) {
+    const name = nameOf(loaded.manifest);
+    const earlier = byName.get(name);
+    if (earlier) {
+      warn?.({
+        id: 'duplicate-name',
+        severity: 'warning',
+        message: `this replaces an earlier object named ${name}`,
+        span: loaded.span(['metadata', 'name']),
+        notes: [{ message: 'the earlier one', span: earlier.span(['metadata', 'name']) }],
+      });
+    }
+    byName.set(name ?? loaded, loaded);
+  }
+  return [...byName.values()];
+}
+
+/** vapc writes no guard for a field that the server always sets, so its policies need reviews that have them. */
+export function reliesOnDefaults({ policies }: PolicySet): boolean {
+  return policies.some(({ compiled, manifest }) => compiled ?? manifest.metadata.labels?.[GENERATED_LABEL]);
+}

@@ -1,0 +1,133 @@
+/** How often the fixtures make each rule, and each condition in it, true and false. */
+import type { Observe } from '../../../targets/validating/trace.js';
+import type { Expr } from '../../../cel/ast.js';
+import type { Span } from '../../../base/diagnostics/diagnostic.js';
+import type { Fixture } from '../../fixtures/fixture.js';
+import type { CompiledExpression, CompiledPolicy } from '../../../language/compiled.js';
+import { simpleConditionsOf } from '../conditions.js';
+import { expressionsOf, sourceOf } from '../expressions.js';
+import { decidingExpressions } from '../mutants/mutants.js';
+import { evaluationsOf } from '../outcome.js';
+import { oneLine } from '../source-text.js';
+import { Trial } from '../trial.js';
+
+/** Numbers of fixtures. One that loops over a condition can count on both sides. */
+export interface Sides {
+  whenTrue: number;
+  whenFalse: number;
+}
+
+export interface ConditionCoverage extends Sides {
+  readonly cel: string;
+  readonly source: Span;
+}
+
+export interface Visit {
+  readonly fixture: string;
+  readonly span: Span;
+  readonly result: 'true' | 'false' | 'error' | 'value';
+}
+
+export interface ExpressionCoverage extends Pick<CompiledExpression, 'name' | 'cel' | 'source'>, Sides {
+  readonly role: 'when' | 'variable' | 'rule';
+  readonly conditions: readonly ConditionCoverage[];
+  readonly visits: Visit[];
+  /** The most that it cost on a fixture, with the variables that it was the first to use. */
+  highestCost: number;
+}
+
+export interface PolicyCoverage {
+  readonly policy: string;
+  readonly source: Span;
+  readonly expressions: readonly ExpressionCoverage[];
+}
+
+export interface Tally {
+  readonly covered: number;
+  readonly total: number;
+}
+
+const ROLES = { matchConditions: 'when', variables: 'variable', validations: 'rule' } as const;
+
+export function coverageOf(policy: CompiledPolicy, fixtures: readonly Fixture[]): PolicyCoverage {
+  const place = ({ start, end }: Expr): string => `${start}:${end}`;
+  const entries = decidingExpressions(policy.manifest).flatMap(({ list, index, expr }) => {
+    const compiled = expressionsOf(policy, list)[index];
+    if (!compiled) return [];
+    const { name, cel, source } = compiled;
+    const conditions = new Map(
+      simpleConditionsOf(expr, list !== 'variables').map((node): [string, ConditionCoverage] => [
+        place(node),
+        { cel: oneLine(cel.slice(node.start, node.end)), source: sourceOf(compiled, node), whenTrue: 0, whenFalse: 0 },
+      ]),
+    );
+    const counts = { whenTrue: 0, whenFalse: 0, highestCost: 0, visits: [] };
+    const coverage: ExpressionCoverage = {
+      role: ROLES[list],
+      name,
+      cel,
+      source,
+      conditions: [...conditions.values()],
+      ...counts,
+    };
+    return [{ list, index, conditions, coverage }];
+  });
+  const bySite = new Map(entries.map((entry) => [`${entry.list} ${entry.index}`, entry]));
+
+  const trial = new Trial(policy);
+  for (const fixture of fixtures) {
+    const [held, failed, reached] = [new Set<Sides>(), new Set<Sides>(), new Set<ExpressionCoverage>()];
+    const count = (sides: Sides | undefined, value: unknown): void => {
+      if (sides && typeof value === 'boolean') (value ? held : failed).add(sides);
+    };
+    const observe: Observe = ({ list, index }) => {
+      const entry = bySite.get(`${list} ${index}`);
+      if (entry) reached.add(entry.coverage);
+      return entry && ((node, value) => count(entry.conditions.get(place(node)), value));
+    };
+    const { trace } = trial.run(fixture, { observe });
+    for (const evaluation of evaluationsOf(trace)) {
+      for (const { list, index, coverage } of entries) {
+        const result =
+          list === 'variables' ? undefined : evaluation[list === 'validations' ? list : 'conditions'][index];
+        count(coverage, result?.value);
+        if (result) coverage.highestCost = Math.max(coverage.highestCost, result.cost + result.variablesCost);
+      }
+    }
+    for (const sides of held) sides.whenTrue++;
+    for (const sides of failed) sides.whenFalse++;
+    const span = fixture.span();
+    for (const coverage of reached) {
+      const result =
+        coverage.role === 'variable' ? 'value' : failed.has(coverage) ? 'false' : held.has(coverage) ? 'true' : 'error';
+      coverage.visits.push({ fixture: fixture.name, span, result });
+    }
+  }
+  return {
+    policy: policy.definition.name,
+    source: policy.source,
+    expressions: entries.map(({ coverage }) => coverage),
+  };
+}
+
+export function isCovered({ whenTrue, whenFalse }: Sides): boolean {
+  return whenTrue > 0 && whenFalse > 0;
+}
+
+/** A rule or a condition is covered once it has been both true and false. */
+export function talliesOf(policies: readonly PolicyCoverage[]): Record<'rules' | 'conditions', Tally> {
+  const expressions = policies.flatMap((policy) => policy.expressions);
+  const tally = (all: readonly Sides[]): Tally => ({ covered: all.filter(isCovered).length, total: all.length });
+  return {
+    rules: tally(expressions.filter(({ role }) => role === 'rule')),
+    conditions: tally(expressions.flatMap(({ conditions }) => conditions)),
+  };
+}
+
+export function describeTally({ covered, total }: Tally): string {
+  return `${covered}/${total} (${total === 0 ? 100 : Math.floor((100 * covered) / total)}%)`;
+}
+
+export function describeLack({ whenTrue, whenFalse }: Sides): string {
+  return whenTrue > 0 ? 'never false' : whenFalse > 0 ? 'never true' : 'never reached';
+}

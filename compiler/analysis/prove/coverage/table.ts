@@ -1,0 +1,38 @@
+import { describeSpan } from '../../../base/diagnostics/diagnostic.js';
+import { displayPath } from '../../../base/diagnostics/paths.js';
+import { printable, type Paint } from '../../../base/diagnostics/render.js';
+import { shortened, type SourceText } from '../source-text.js';
+import { describeLack, describeTally, isCovered, talliesOf, type PolicyCoverage } from './coverage.js';
+
+const LONGEST_TEXT = 80;
+
+/** A row for each policy, and below the table each condition that lacks a side. */
+export function coverageTable(policies: readonly PolicyCoverage[], sources: SourceText, paint: Paint): string {
+  const row = (name: string, part: readonly PolicyCoverage[]): string[] => [
+    name,
+    ...Object.values(talliesOf(part)).map(describeTally),
+  ];
+  const rows = [
+    ['policy', 'rules', 'conditions'],
+    ...policies.map((each) => row(each.policy, [each])),
+    row('all', policies),
+  ];
+  const widths = [0, 1].map((column) => Math.max(...rows.map((cells) => cells[column]?.length ?? 0)));
+  const table = rows.map((cells) => cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '));
+
+  const lacking = policies.flatMap(({ policy, expressions }) =>
+    expressions.flatMap(({ name, conditions }) =>
+      conditions
+        .filter((condition) => !isCovered(condition))
+        .map((condition) => {
+          const place = describeSpan({ ...condition.source, file: displayPath(condition.source.file) });
+          const [written, cel] = [sources.at(condition.source), condition.cel].map((text) =>
+            printable(shortened(text, LONGEST_TEXT)),
+          );
+          const asCel = written === cel ? '' : paint('dim', `\n    as CEL: ${cel}`);
+          return `${printable(place)} ${paint('yellow', describeLack(condition))} in ${policy}, ${printable(name)}: ${written}${asCel}`;
+        }),
+    ),
+  );
+  return [...table, ...(lacking.length > 0 ? ['', ...lacking] : [])].join('\n');
+}

@@ -1,0 +1,66 @@
+/** Pairs what the evaluator found for each expression of a policy with the TypeScript that it came from. */
+import type { Evaluation, Outcome as Result, Site } from '../../targets/validating/trace.js';
+import type { Span } from '../../base/diagnostics/diagnostic.js';
+import type { CompiledExpression, CompiledPolicy } from '../../language/compiled.js';
+
+export type Role = 'condition' | 'rule' | 'message' | 'annotation';
+
+export interface Evaluated {
+  readonly role: Role;
+  readonly expression: CompiledExpression;
+  /** The author's name for the condition, rule or annotation. A message has its rule's. */
+  readonly name: string;
+  readonly result: Result;
+}
+
+const ROLE_NAMES = {
+  condition: 'the condition',
+  rule: 'the rule',
+  message: 'the message of',
+  annotation: 'the audit annotation',
+};
+
+/** The expressions whose results count. A message counts only where its rule failed. */
+export function evaluatedIn(evaluation: Evaluation, policy: CompiledPolicy): Evaluated[] {
+  const evaluated: Evaluated[] = [];
+  const add = (role: Role, result?: Result, expression?: CompiledExpression, name = expression?.name ?? ''): void => {
+    if (result && expression) evaluated.push({ role, expression, name, result });
+  };
+  policy.conditions.forEach((condition, index) => add('condition', evaluation.conditions[index], condition));
+  policy.rules.forEach((rule, index) => {
+    add('rule', evaluation.validations[index], rule);
+    if (evaluation.validations[index]?.value === false)
+      add('message', evaluation.messages[index], rule.message, rule.name);
+  });
+  policy.auditAnnotations.forEach((annotation, index) =>
+    add('annotation', evaluation.auditAnnotations[index], annotation),
+  );
+  return evaluated;
+}
+
+export function describeRole({ role, name }: Pick<Evaluated, 'role' | 'name'>): string {
+  return `${ROLE_NAMES[role]} \`${name}\``;
+}
+
+export function isCostOverrun(error: string): boolean {
+  return /cost limit exceeded|cost budget/.test(error);
+}
+
+/** The TypeScript of the smallest known part of an expression that holds this stretch of its CEL. */
+export function sourceOf(
+  expression: CompiledExpression,
+  { start = 0, end = Infinity }: { start?: number; end?: number },
+): Span {
+  let nearest = { start: -1, end: Infinity, source: expression.source };
+  for (const origin of expression.origins) {
+    if (origin.start <= start && end <= origin.end && origin.end - origin.start < nearest.end - nearest.start)
+      nearest = origin;
+  }
+  return nearest.source;
+}
+
+/** The compiled expressions that run parallel to one of the manifest's lists. */
+export function expressionsOf(policy: CompiledPolicy, list: Site['list']): readonly (CompiledExpression | undefined)[] {
+  if (list === 'messages') return policy.rules.map(({ message }) => message);
+  return list === 'validations' ? policy.rules : list === 'matchConditions' ? policy.conditions : policy[list];
+}

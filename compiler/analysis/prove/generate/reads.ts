@@ -1,0 +1,144 @@
+/** Finds what a policy's CEL reads, and which constants it holds each part against. That is all that is worth varying. */
+import type { PolicyManifest } from '../../../k8s/api/manifests.js';
+import type { Comprehension, Expr } from '../../../cel/ast.js';
+import { parse } from '../../../cel/parse.js';
+import { childrenOf } from '../../../cel/tree.js';
+
+export type Constant = string | number;
+
+/** Every item of a list, or every member of a map. */
+export const EACH = Symbol('each');
+
+export type Step = string | typeof EACH;
+
+/** A part of the input that is read. */
+export class Read {
+  readonly children = new Map<Step, Read>();
+  readonly constants = new Set<Constant>();
+
+  child(step: Step): Read {
+    const child = this.children.get(step) ?? new Read();
+    this.children.set(step, child);
+    return child;
+  }
+}
+
+/** `object` stands for `oldObject` too. */
+export type Reads = Readonly<Record<'object' | 'request' | 'params' | 'namespaceObject', Read>>;
+
+/** What an expression's value may be: a part of the input, a constant, or a collection of such. */
+type Source = Read | Constant | { readonly items: readonly Source[] };
+
+type Scope = ReadonlyMap<string, readonly Source[]>;
+
+const MOST_SOURCES = 200;
+const DEEPEST_ITEMS = 8;
+
+export function readsOf({ spec }: PolicyManifest): Reads {
+  const reads = { object: new Read(), request: new Read(), params: new Read(), namespaceObject: new Read() };
+  for (const key of ['name', 'namespace']) reads.request.children.set(key, reads.object.child('metadata').child(key));
+  const scope = new Map<string, readonly Source[]>(
+    Object.entries({ ...reads, oldObject: reads.object }).map(([name, read]) => [name, [read]]),
+  );
+  for (const { name, expression } of spec.variables ?? [])
+    scope.set(`variables.${name}`, sourcesOf(parse(expression), scope));
+  const texts = [
+    ...[...(spec.matchConditions ?? []), ...(spec.validations ?? [])].map(({ expression }) => expression),
+    ...(spec.validations ?? []).flatMap(({ messageExpression }) => messageExpression ?? []),
+    ...(spec.auditAnnotations ?? []).map(({ valueExpression }) => valueExpression),
+  ];
+  for (const text of texts) sourcesOf(parse(text), scope);
+  return reads;
+}
+
+function sourcesOf(expr: Expr, scope: Scope): readonly Source[] {
+  return [...new Set(follow(expr, scope))].slice(0, MOST_SOURCES);
+}
+
+function follow(expr: Expr, scope: Scope): readonly Source[] {
+  const of = (inner: Expr): readonly Source[] => sourcesOf(inner, scope);
+  switch (expr.kind) {
+    case 'literal':
+      if (expr.type === 'string' || expr.type === 'double') return [expr.value];
+      return expr.type === 'int' && Number.isSafeInteger(Number(expr.value)) ? [Number(expr.value)] : [];
+    case 'identifier':
+      return scope.get(expr.name) ?? [];
+    case 'select':
+    case 'has': {
+      const isVariable = expr.operand.kind === 'identifier' && expr.operand.name === 'variables';
+      const found = isVariable ? (scope.get(`variables.${expr.field}`) ?? []) : members(of(expr.operand), expr.field);
+      return expr.kind === 'has' ? [] : found;
+    }
+    case 'index':
+      return indexed(of(expr.operand), of(expr.index));
+    case 'binary': {
+      const [left, right] = [of(expr.left), of(expr.right)];
+      if (expr.operator === 'in') relate(left, indexed(right, left).concat(members(right, EACH)));
+      else if (expr.operator !== '+') relate(left, right);
+      return expr.operator === '+' || expr.operator === '-' ? [...left, ...right] : [];
+    }
+    case 'conditional':
+      of(expr.condition);
+      return [...of(expr.then), ...of(expr.otherwise)];
+    case 'list':
+      return [{ items: expr.elements.flatMap(({ value }) => of(value)) }];
+    case 'map':
+      return [{ items: expr.entries.flatMap(({ key, value }) => [...of(key), ...of(value)]) }];
+    case 'comprehension':
+      return followLoop(expr, scope);
+    case 'call': {
+      const [first = [], ...rest] = childrenOf(expr)
+        .map(of)
+        .filter((sources) => sources.length > 0);
+      if (expr.name === 'size') return [];
+      if (expr.name === 'orValue' || expr.name === 'or')
+        return [...first, ...rest.flat().filter((source) => source !== '')];
+      if (expr.name !== 'matches') relate(first, rest.flat());
+      return first;
+    }
+    default:
+      childrenOf(expr).forEach(of);
+      return [];
+  }
+}
+
+function followLoop({ macro, range, variables, filter, body }: Comprehension, scope: Scope): readonly Source[] {
+  const whole = sourcesOf(range, scope);
+  const isOptional = macro === 'optMap' || macro === 'optFlatMap';
+  const each = isOptional ? whole : members(whole, EACH);
+  const inner = new Map([...scope, ...variables.map((name) => [name, each] as const)]);
+  if (filter) sourcesOf(filter, inner);
+  const results = sourcesOf(body, inner);
+  if (isOptional) return results;
+  return macro === 'filter' ? whole : /^(map|transform)/.test(macro) ? [{ items: results }] : [];
+}
+
+function members(sources: readonly Source[], step: Step): Source[] {
+  return sources.flatMap((source) =>
+    source instanceof Read ? [source.child(step)] : typeof source === 'object' ? source.items : [],
+  );
+}
+
+function indexed(sources: readonly Source[], indexes: readonly Source[]): Source[] {
+  const keys = indexes.filter((index) => typeof index === 'string');
+  const steps: Step[] = keys.length > 0 && keys.length === indexes.length ? keys : [EACH];
+  return steps.flatMap((step) => members(sources, step));
+}
+
+function relate(left: readonly Source[], right: readonly Source[]): void {
+  for (const [reads, constants] of [
+    [flat(left), flat(right)],
+    [flat(right), flat(left)],
+  ] as const) {
+    for (const read of reads) {
+      if (read instanceof Read)
+        for (const constant of constants) if (typeof constant !== 'object') read.constants.add(constant);
+    }
+  }
+}
+
+function flat(sources: readonly Source[], depth = 0): Source[] {
+  const items = sources.flatMap((source) => (typeof source === 'object' && 'items' in source ? source.items : []));
+  const rest = items.length > 0 && depth < DEEPEST_ITEMS ? flat(items.slice(0, MOST_SOURCES), depth + 1) : [];
+  return [...sources, ...rest];
+}

@@ -1,0 +1,195 @@
+/** Makes requests by editing those of the fixtures, and samples of the policy's kinds, wherever the policy looks. */
+import type { AdmissionRequest } from '../../../k8s/admission/review.js';
+import type { Operation } from '../../../k8s/api/manifests.js';
+import { apiVersionOf, isResource, type Resource } from '../../../k8s/api/resource.js';
+import { withValueAt } from '../../fixtures/changes.js';
+import { optionsOf, requestFor, textAt } from '../../fixtures/short-form.js';
+import { documentOf, type Document } from '../../../base/input/document.js';
+import type { CompiledPolicy } from '../../../language/compiled.js';
+import { builtinShape } from '../../../k8s/schema/builtin.js';
+import { shapeOfSchema } from '../../../k8s/schema/openapi.js';
+import type { Shape } from '../../../k8s/schema/shape.js';
+import type { Json, JsonObject } from '../../../base/json.js';
+import { clusterOf, type Probe } from '../trial.js';
+import { targetIndexOf } from '../typing.js';
+import { editsOf, type Edit } from './edits.js';
+import { Random } from './random.js';
+import { readsOf, type Reads } from './reads.js';
+import { sampleOf } from './values.js';
+
+/** Requests for one of the policy's resources, and the edits that suit them. */
+interface Family {
+  readonly seeds: readonly Probe[];
+  readonly operations: readonly Operation[];
+  readonly edits: readonly Edit[];
+  undrawn: Edit[];
+}
+
+const TEXTS = { type: 'array', items: { type: 'string' } };
+const USER = {
+  username: { type: 'string' },
+  uid: { type: 'string' },
+  groups: TEXTS,
+  extra: { type: 'object', additionalProperties: TEXTS },
+};
+const REQUEST_SHAPE = shapeOfSchema({
+  type: 'object',
+  required: ['userInfo', 'dryRun'],
+  properties: { userInfo: { type: 'object', required: ['username'], properties: USER }, dryRun: { type: 'boolean' } },
+});
+const NAMESPACE = { group: '', version: 'v1', kind: 'Namespace' };
+
+const MOST_EDITS = 3;
+/** A policy that reads little has few requests worth trying. */
+const REQUESTS_PER_EDIT = 4;
+
+/** At most `count` requests, the same on every run. `cluster` is that of the samples. */
+export function* generateRequests(
+  policy: CompiledPolicy,
+  seeds: readonly Probe[],
+  cluster: readonly Document[],
+  count: number,
+): Generator<Probe> {
+  const random = new Random();
+  const families = familiesOf(policy, seeds, cluster);
+  const editCount = families.reduce((sum, { edits }) => sum + edits.length, 0);
+  const total = families.length === 0 ? 0 : Math.min(count, (editCount + families.length) * REQUESTS_PER_EDIT);
+  for (let made = 0; made < total; made++) {
+    const family = families[made % families.length] as Family;
+    let probe = random.pick(family.seeds);
+    if (random.below(3) === 0) probe = withOperation(probe, random.pick(family.operations));
+    if (random.below(8) === 0 && seeds.length > 0) probe = withUserOf(probe, random.pick(seeds));
+    // Where there is room, each edit is first tried alone, since one can hide another.
+    const isAlone = editCount <= total && made < editCount;
+    for (let left = isAlone ? 1 : 1 + random.below(MOST_EDITS); left > 0; left--) {
+      if (family.undrawn.length === 0) family.undrawn = random.shuffled(family.edits);
+      const edit = family.undrawn.pop();
+      if (edit) probe = withEdit(probe, edit, policy, random);
+    }
+    yield probe;
+  }
+}
+
+function familiesOf(policy: CompiledPolicy, seeds: readonly Probe[], cluster: readonly Document[]): Family[] {
+  const { definition, shapes } = policy;
+  const reads = readsOf(policy.manifest);
+  const shared = [
+    ...editsOf('request', REQUEST_SHAPE, reads),
+    ...editsOf('namespaceObject', builtinShape(NAMESPACE) ?? { kind: 'any' }, reads),
+    ...(shapes.params ? editsOf('params', shapes.params, reads) : []),
+  ];
+  const targets = seeds.map(({ request }) => targetIndexOf(policy, request));
+  return definition.resources.flatMap((target, index) => {
+    const shape = shapes.resources[index] ?? { kind: 'any' };
+    const operations = target.operations ?? definition.operations;
+    const own = seeds.filter((_, at) => targets[at] === index);
+    if (own.length === 0 && isResource(target)) {
+      own.push({ request: sampleRequest(target, shape, reads, operations, seeds[0]), cluster, ownCluster: [] });
+    }
+    return own.length === 0
+      ? []
+      : [{ seeds: own, operations, edits: [...editsOf('object', shape, reads), ...shared], undrawn: [] }];
+  });
+}
+
+function sampleRequest(
+  target: Resource,
+  shape: Shape,
+  reads: Reads,
+  operations: readonly Operation[],
+  like?: Probe,
+): AdmissionRequest {
+  const isConnect = /^(Pod|Node|Service)\w+Options$/.test(target.kind) && target.group === '';
+  const operation = isConnect
+    ? 'CONNECT'
+    : target.subresource && !target.objectApiVersion && operations.includes('UPDATE')
+      ? 'UPDATE'
+      : (operations[0] ?? 'CREATE');
+  const namespace = target.scope === 'Namespaced' ? like?.request.namespace || 'default' : undefined;
+  const metadata = { name: target.names?.[0] ?? 'example', ...(namespace && { namespace }) };
+  const fields = sampleOf(shape, reads.object) as JsonObject;
+  const sample = { apiVersion: '', kind: '', ...fields, ...(!isConnect && { metadata }) };
+  const object = { ...sample, apiVersion: apiVersionOf(target), kind: target.kind };
+  return requestFor(target, { operation, ...objectsFor(operation, object, object) });
+}
+
+function objectsFor(
+  operation: Operation,
+  object: JsonObject,
+  oldObject: JsonObject,
+): Record<'object' | 'oldObject', JsonObject | null> {
+  return {
+    object: operation === 'DELETE' ? null : object,
+    oldObject: operation === 'UPDATE' || operation === 'DELETE' ? oldObject : null,
+  };
+}
+
+/** A subresource has but one operation. */
+function withOperation(probe: Probe, operation: Operation): Probe {
+  const { request } = probe;
+  const [object, oldObject] = [request.object ?? request.oldObject, request.oldObject ?? request.object];
+  if (request.subResource || operation === 'CONNECT' || !object || !oldObject) return probe;
+  const name = textAt(object, 'name');
+  return {
+    ...probe,
+    request: {
+      ...request,
+      name,
+      operation,
+      options: optionsOf(operation),
+      ...objectsFor(operation, object, oldObject),
+    },
+  };
+}
+
+function withUserOf(probe: Probe, other: Probe): Probe {
+  return { ...probe, request: { ...probe.request, userInfo: other.request.userInfo } };
+}
+
+function withEdit(probe: Probe, { input, apply }: Edit, policy: CompiledPolicy, random: Random): Probe {
+  const { request } = probe;
+  if (input === 'request')
+    return { ...probe, request: apply(request as unknown as Json, random) as unknown as AdmissionRequest };
+  if (input === 'object') return { ...probe, request: withEditedObjects(request, apply, random) };
+
+  const cluster = clusterOf(probe, policy);
+  const { paramKind } = policy.manifest.spec;
+  const namespaces = request.namespace ? [cluster.namespace(request.namespace)] : [];
+  const candidates =
+    input === 'params' && paramKind ? cluster.objectsOf(paramKind.apiVersion, paramKind.kind) : namespaces;
+  if (candidates.length === 0) return probe;
+  const original = random.pick(candidates);
+  const replacement = documentOf(withIdentityOf(apply(original, random) as JsonObject, original), policy.source);
+  return { ...probe, ownCluster: [...probe.ownCluster, replacement] };
+}
+
+/** An update is edited in its new object, its old one or both. The request and the other object follow a new name. */
+function withEditedObjects(request: AdmissionRequest, apply: Edit['apply'], random: Random): AdmissionRequest {
+  const { object, oldObject } = request;
+  const sides = !oldObject ? 'new' : !object ? 'old' : random.pick(['new', 'new', 'old', 'both'] as const);
+  const original = (sides === 'old' ? oldObject : object) ?? {};
+  const edited = apply(original, random) as JsonObject;
+  const [name, namespace] = ['name', 'namespace'].map(
+    (key) => textAt(original, key) && (textAt(edited, key) ?? textAt(original, key)),
+  );
+  const identity = { metadata: { ...(name && { name }), ...(namespace && { namespace }) } };
+  const isOwnNamespace = request.resource.resource === 'namespaces' && request.namespace;
+  const newOld =
+    sides === 'old' ? edited : sides === 'both' ? (apply(oldObject ?? {}, random) as JsonObject) : oldObject;
+  return {
+    ...request,
+    name: request.name && (name ?? request.name),
+    namespace: isOwnNamespace ? name : (namespace ?? request.namespace),
+    object: object && withIdentityOf(sides === 'old' ? object : edited, identity),
+    oldObject: newOld && withIdentityOf(newOld, identity),
+  };
+}
+
+function withIdentityOf(object: JsonObject, model: JsonObject): JsonObject {
+  let result = object;
+  for (const key of ['name', 'namespace']) {
+    if (textAt(result, key) !== textAt(model, key))
+      result = withValueAt(result, ['metadata', key], textAt(model, key)) as JsonObject;
+  }
+  return result;
+}

@@ -1,0 +1,30 @@
+import type { Right } from '../../fixtures/fixture.js';
+import { grantObjects } from '../../fixtures/grants.js';
+import { documentOf } from '../../../base/input/document.js';
+import { clusterOf, type Probe, type Trial } from '../trial.js';
+
+/** The same requests, each with one more right: one that the policy asked the authorizer for in vain. */
+export function withRefusedRights(probes: readonly Probe[], trial: Trial): Probe[] {
+  return probes
+    .filter(({ ownCluster }) => ownCluster.length === 0)
+    .flatMap((probe) => {
+      const { authorize } = clusterOf(probe, trial.policy);
+      const refused = new Map<string, Probe>();
+      trial.run(probe, {
+        authorize: (query) => {
+          const decision = authorize(query);
+          if (decision.allowed) return decision;
+          const right: Right =
+            'path' in query
+              ? query
+              : { ...query, resource: [query.resource, query.subresource].filter(Boolean).join('/') };
+          const ownCluster = grantObjects([right], query.user.username).map((object) =>
+            documentOf(object, trial.policy.source),
+          );
+          refused.set(JSON.stringify(query), { ...probe, ownCluster });
+          return decision;
+        },
+      });
+      return [...refused.values()];
+    });
+}

@@ -1,0 +1,110 @@
+/** Turns a generated request into a fixture to show: one that a server could send, and as small as it can be. */
+import type { AdmissionRequest } from '../../../k8s/admission/review.js';
+import { VapcError } from '../../../base/diagnostics/diagnostic.js';
+import { Bases } from '../../fixtures/bases.js';
+import { splitGrants } from '../../fixtures/grants.js';
+import { declaredKindsOf, Kinds } from '../../fixtures/kinds.js';
+import { expandRequest, fixtureParts } from '../../fixtures/short-form.js';
+import { fixtureDocument, fixtureText } from '../../fixtures/write.js';
+import { documentOf } from '../../../base/input/document.js';
+import { builtinShape } from '../../../k8s/schema/builtin.js';
+import { shapeOfResource } from '../../../k8s/schema/resource-shape.js';
+import type { Json, JsonObject } from '../../../base/json.js';
+import { isOnlyUpdated } from '../mutants/match-changes.js';
+import { evaluationsOf } from '../outcome.js';
+import type { Probe, Run, Trial } from '../trial.js';
+import { shapeFaultOf, targetIndexOf, typeFaultOf } from '../typing.js';
+import { isPossible } from './possible.js';
+import { shrink, SIDES } from './shrink.js';
+
+/** A fixture's text, with the request that it expands to and what the policy does with that. */
+export interface Witness {
+  readonly name: string;
+  readonly text: string;
+  readonly probe: Probe;
+  readonly run: Run;
+}
+
+/** A finding that only unrealistic requests show is given up after so many. */
+export const MOST_TRIES_FOR_A_WITNESS = 20;
+
+/**
+ * The smallest fixture near `probe` of which `holds` is true, expecting what the policy now does.
+ * Every candidate is read back as a short fixture first, so its text gives the same result once it is pasted.
+ */
+export function witnessOf(
+  name: string,
+  probe: Probe,
+  trial: Trial,
+  holds: (run: Run, probe: Probe) => boolean,
+): Witness | undefined {
+  const kinds = new Kinds(declaredKindsOf(trial.policy), [...probe.cluster, ...probe.ownCluster]);
+  let shown: Pick<Witness, 'probe' | 'run'> | undefined;
+  const shows = (candidate: Probe): boolean => {
+    const request = readBack(candidate.request, trial, kinds);
+    if (!request) return false;
+    const settled = { ...candidate, request };
+    const run = trial.run(settled);
+    if (!holds(run, settled) || !isRealistic(request, run, trial, kinds)) return false;
+    shown = { probe: settled, run };
+    return true;
+  };
+  const { request, ownCluster } = shows(probe) ? shrink(probe, shows) : probe;
+  if (!shown) return undefined;
+
+  const objects = ownCluster.map(({ value }) => value as JsonObject);
+  const { can, rest: cluster } = splitGrants(objects, request.userInfo?.username ?? '');
+  return { ...shown, name, text: fixtureText({ name, request, outcome: shown.run.outcome, can, cluster }) };
+}
+
+/** The witness of the first request that has one. A request that was run before comes with its run. */
+export function firstWitness(
+  name: string,
+  candidates: Iterable<Probe | { probe: Probe; run: Run }>,
+  trial: Trial,
+  holds: (run: Run, probe: Probe) => boolean,
+): Witness | undefined {
+  let tries = 0;
+  for (const candidate of candidates) {
+    const { probe, run } = 'run' in candidate ? candidate : { probe: candidate, run: trial.run(candidate) };
+    if (!holds(run, probe)) continue;
+    const witness = witnessOf(name, probe, trial, holds);
+    if (witness !== undefined || ++tries === MOST_TRIES_FOR_A_WITNESS) return witness;
+  }
+  return undefined;
+}
+
+function readBack(request: AdmissionRequest, { policy }: Trial, kinds: Kinds): AdmissionRequest | undefined {
+  const document = documentOf(fixtureDocument({ name: '', request, outcome: { verdict: 'allow' } }), policy.source);
+  try {
+    return expandRequest(document, fixtureParts(document, undefined), {
+      bases: new Bases(),
+      kinds,
+      kubernetes: policy.kubernetes,
+    });
+  } catch (error) {
+    if (error instanceof VapcError) return undefined;
+    throw error;
+  }
+}
+
+function isRealistic(request: AdmissionRequest, run: Run, { policy }: Trial, { catalogue }: Kinds): boolean {
+  if (typeFaultOf(policy, request) || request.userInfo?.username === '') return false;
+  const inputs = evaluationsOf(run.trace).map((evaluation) => evaluation.inputs);
+  if (inputs.some(({ params }) => shapeFaultOf('params', params, policy.shapes.params))) return false;
+  if (inputs.some(({ namespaceObject }) => !isPossible(namespaceObject, { kind: 'any' }, undefined, true)))
+    return false;
+  const served = catalogue.byResource(request.resource, request.subResource);
+  if (
+    served
+      ? !served.operations.includes(request.operation)
+      : isOnlyUpdated(`/${request.subResource}`) && request.operation !== 'UPDATE'
+  )
+    return false;
+  const shape = (served && shapeOfResource(served)) ?? policy.shapes.resources[targetIndexOf(policy, request)];
+  const isBuiltin = builtinShape(request.kind) !== undefined;
+  const fits = (object: Json): boolean =>
+    !shapeFaultOf('object', object, shape) &&
+    isPossible(object, shape ?? { kind: 'any' }, served?.schema as Json | undefined, isBuiltin);
+  return SIDES.every((side) => !request[side] || fits(request[side]));
+}

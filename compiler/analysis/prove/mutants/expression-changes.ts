@@ -1,0 +1,117 @@
+/** The small changes that are made to an expression, one at a time. Each keeps its type. */
+import type { BinaryOperator, Expr, Literal } from '../../../cel/ast.js';
+import { print } from '../../../cel/print.js';
+import { placedNodesOf, type Placed } from '../conditions.js';
+
+export interface ExpressionChange {
+  /** The node that the change is about. */
+  readonly at: Expr;
+  readonly target: Expr;
+  readonly replacement: Expr;
+  readonly description: string;
+}
+
+const BOUNDARIES: Partial<Record<BinaryOperator, BinaryOperator>> = { '<': '<=', '<=': '<', '>': '>=', '>=': '>' };
+const OPPOSITES = new Map([
+  ['isGreaterThan', 'isLessThan'],
+  ['isLessThan', 'isGreaterThan'],
+]);
+
+/** Their argument has a syntax of its own, which a changed number keeps to. */
+const PARSERS = new Set(['quantity', 'duration', 'timestamp', 'ip', 'cidr', 'semver', 'containsIP', 'containsCIDR']);
+
+export function changesOf(expr: Expr, isCondition: boolean): ExpressionChange[] {
+  return placedNodesOf(expr, isCondition).flatMap((placed) => [...fixedAnswers(placed), ...variations(placed)]);
+}
+
+/** An operand is fixed only so that it drops out: its other value would fix the whole, which is tried anyway. */
+function fixedAnswers({ node, parent, isCondition }: Placed): ExpressionChange[] {
+  if (!isCondition || node.kind === 'literal' || parent?.kind === 'unary') return [];
+  const answers = parent?.kind === 'logical' ? [parent.operator === '&&'] : [true, false];
+  return answers.map((value) =>
+    change(node, { kind: 'literal', type: 'bool', value }, `this condition is always ${value}`),
+  );
+}
+
+function variations({ node, parent }: Placed): ExpressionChange[] {
+  switch (node.kind) {
+    case 'literal':
+      return parent?.kind === 'list' || isStandIn(node, parent)
+        ? []
+        : otherConstants(node, parent).map((other) => change(node, other, `${print(node)} is ${print(other)}`));
+    case 'list':
+      return node.elements.map(({ value }, index) => ({
+        ...change(node, { ...node, elements: node.elements.toSpliced(index, 1) }, `the list lacks ${brief(value)}`),
+        at: value,
+      }));
+    case 'map':
+      return node.entries.map(({ key }, index) => ({
+        ...change(node, { ...node, entries: node.entries.toSpliced(index, 1) }, `the map lacks ${brief(key)}`),
+        at: key,
+      }));
+    case 'binary': {
+      const operator = BOUNDARIES[node.operator];
+      return operator ? [change(node, { ...node, operator }, `\`${node.operator}\` is \`${operator}\``)] : [];
+    }
+    case 'call': {
+      const name = OPPOSITES.get(node.name);
+      return name
+        ? [
+            change(
+              node,
+              { kind: 'unary', operator: '!', operand: { ...node, name } },
+              `\`${node.name}\` also holds for equal values`,
+            ),
+          ]
+        : [];
+    }
+    case 'comprehension':
+      if (node.macro === 'all')
+        return [change(node, { ...node, macro: 'exists' }, 'one item is enough, in place of all')];
+      return node.macro === 'exists'
+        ? [change(node, { ...node, macro: 'all' }, 'all items are needed, in place of one')]
+        : [];
+    default:
+      return [];
+  }
+}
+
+/** The empty value that stands in for an absent one, or RBAC's wildcard, whose grant covers any other text as well. */
+function isStandIn({ value }: Literal, parent?: Expr): boolean {
+  if (parent?.kind !== 'call') return false;
+  return value === '*'
+    ? ['group', 'resource', 'subresource', 'check'].includes(parent.name)
+    : parent.name === 'orValue' && !value;
+}
+
+function otherConstants(literal: Literal, parent?: Expr): Literal[] {
+  switch (literal.type) {
+    case 'bool':
+      return [{ ...literal, value: !literal.value }];
+    case 'int':
+    case 'uint':
+      return [literal.value + 1n, literal.value - 1n]
+        .filter((value) => value >= 0n || literal.value < 0n)
+        .map((value) => ({ ...literal, value }));
+    case 'double':
+      return [literal.value + 1, literal.value - 1].map((value) => ({ ...literal, value }));
+    case 'string': {
+      const isParsed = parent?.kind === 'call' && PARSERS.has(parent.name);
+      const value = isParsed
+        ? literal.value.replace(/\d+/, (digits) => String(BigInt(digits) + 1n))
+        : `${literal.value}x`;
+      return value === literal.value ? [] : [{ ...literal, value }];
+    }
+    default:
+      return [];
+  }
+}
+
+function change(target: Expr, replacement: Expr, description: string): ExpressionChange {
+  return { at: target, target, replacement, description };
+}
+
+function brief(expr: Expr): string {
+  const text = print(expr, { width: Infinity });
+  return text.length > 60 ? `${text.slice(0, 59)}…` : text;
+}

@@ -1,0 +1,69 @@
+/** Runs a policy's fixtures against each of its mutants, and looks for a fixture that would catch those that get by. */
+import type { Span } from '../../../base/diagnostics/diagnostic.js';
+import type { PolicyFixtures } from '../../fixtures/read.js';
+import type { CompiledPolicy } from '../../../language/compiled.js';
+import { expressionsOf, sourceOf } from '../expressions.js';
+import { generateRequests } from '../generate/requests.js';
+import { withRefusedRights } from '../generate/rights.js';
+import { firstWitness, type Witness } from '../generate/witness.js';
+import { sameOutcome } from '../outcome.js';
+import { Trial, type Probe, type Run } from '../trial.js';
+import { disagreementOf } from '../verdict.js';
+import { mutantsOf, type Mutant } from './mutants.js';
+
+export interface Survivor {
+  readonly mutant: Mutant;
+  readonly span: Span;
+  /** The stretch of CEL that was changed. */
+  readonly cel?: string;
+  /** The name for a fixture that catches it. */
+  readonly fixtureName: string;
+  /** Whether the mutant treats a request otherwise than the policy did in `run`. */
+  readonly differs: (run: Run, probe: Probe) => boolean;
+  /** Looks among generated requests for a fixture that would catch it. */
+  readonly search: () => Witness | undefined;
+}
+
+const GENERATED_REQUESTS = 1500;
+
+/** Every fixture is taken to hold on the policy itself. */
+export function survivorsOf(
+  policy: CompiledPolicy,
+  { fixtures, cluster }: PolicyFixtures,
+): { mutants: number; survivors: Survivor[] } {
+  const original = new Trial(policy);
+  const mutants = mutantsOf(policy.manifest, policy.bindings);
+  let generated: { probe: Probe; run: Run }[] | undefined;
+
+  const survivors = mutants.flatMap((mutant, index): Survivor[] => {
+    const trial = new Trial(policy, mutant);
+    if (fixtures.some((fixture) => disagreementOf(fixture.expected, trial.run(fixture), policy))) return [];
+
+    const { site, description } = mutant;
+    const expression = site && expressionsOf(policy, site.list)[site.index];
+    const cel = site && expression?.cel.slice(site.start, site.end).replace(/\s*\n\s*/g, ' ');
+    const fixtureName = `mutant ${index + 1}${expression ? ` of ${expression.name}` : ''}, where ${description.replaceAll('`', '')}`;
+    const differs = (run: Run, probe: Probe): boolean => !sameOutcome(run.outcome, trial.run(probe).outcome);
+    const search = (): Witness | undefined => {
+      generated ??= [
+        ...withRefusedRights(fixtures, original),
+        ...generateRequests(policy, fixtures, cluster, GENERATED_REQUESTS),
+      ].map((probe) => ({
+        probe,
+        run: original.run(probe),
+      }));
+      return firstWitness(fixtureName, generated, original, differs);
+    };
+    return [
+      {
+        mutant,
+        span: site && expression ? sourceOf(expression, site) : policy.source,
+        cel,
+        fixtureName,
+        differs,
+        search,
+      },
+    ];
+  });
+  return { mutants: mutants.length, survivors };
+}

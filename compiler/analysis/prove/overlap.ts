@@ -1,0 +1,61 @@
+import { Admission } from '../../targets/validating/admission.js';
+import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import type { Fixture } from '../fixtures/fixture.js';
+import type { CompiledPolicy } from '../../language/compiled.js';
+import { evaluationsOf } from './outcome.js';
+import { clusterOf } from './trial.js';
+
+/** Finds requests that a fixture's own policy allows, and that a cluster with all the policies would still refuse. */
+export class OverlapCheck {
+  private readonly admission: Admission;
+  private readonly byName: ReadonlyMap<string, CompiledPolicy>;
+
+  constructor(policies: readonly CompiledPolicy[]) {
+    this.byName = new Map(policies.map((policy) => [policy.definition.name, policy]));
+    this.admission = new Admission({
+      policies: policies.map(({ manifest }) => manifest),
+      bindings: policies.flatMap(({ bindings }) => bindings),
+      kubernetes: policies[0]?.kubernetes,
+    });
+  }
+
+  check(fixtures: readonly Fixture[]): Diagnostic[] {
+    return fixtures.flatMap((fixture) => this.denialsOf(fixture));
+  }
+
+  private denialsOf(fixture: Fixture): Diagnostic[] {
+    const own = this.byName.get(fixture.policy);
+    if (!own || fixture.expected.verdict !== 'allow') return [];
+    const admission = this.admission.with({ cluster: clusterOf(fixture, own) });
+    if (admission.admit(fixture.request).allowed) return [];
+
+    return admission.trace(fixture.request).policies.flatMap((trace): Diagnostic[] => {
+      const name = trace.policy.metadata.name;
+      const other = this.byName.get(name);
+      if (!other || other === own || fixture.expected.alsoDeniedBy.includes(name)) return [];
+      // The other policy's params lie in its own folder, so their absence here says nothing.
+      const denying = {
+        ...trace,
+        bindings: trace.bindings.filter(({ binding }) => binding.spec.validationActions.includes('Deny')),
+      };
+      const [failure] = evaluationsOf(denying).flatMap(({ failures }) => failures);
+      if (!failure) return [];
+      const rule = failure.isError ? undefined : other.rules[failure.index];
+      return [
+        {
+          id: 'denied-elsewhere',
+          severity: 'warning',
+          message: `${fixture.policy}: "${fixture.name}" is allowed here, but the policy ${name} denies it`,
+          span: fixture.span(),
+          notes: [
+            {
+              message: rule ? `\`${rule.name}\` fails: ${failure.message}` : failure.message,
+              span: (rule ?? other).source,
+            },
+          ],
+          help: `if that is intended, add \`alsoDeniedBy: ${name}\` to the fixture`,
+        },
+      ];
+    });
+  }
+}

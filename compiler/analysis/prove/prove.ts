@@ -1,0 +1,177 @@
+/** The proof of one policy. It is a function of its arguments alone, and its result is plain JSON. */
+import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
+import type { Fixture } from '../fixtures/fixture.js';
+import type { PolicyFixtures } from '../fixtures/read.js';
+import type { CompiledPolicy } from '../../language/compiled.js';
+import { faultsOf, type Fault } from './faults.js';
+import { generateRequests } from './generate/requests.js';
+import { withRefusedRights } from './generate/rights.js';
+import { firstWitness, MOST_TRIES_FOR_A_WITNESS, witnessOf } from './generate/witness.js';
+import { evaluationsOf } from './outcome.js';
+import { Trial, type Probe, type Run } from './trial.js';
+import { shapeFaultOf, typeFaultOf } from './typing.js';
+import { checkExpectation } from './verdict.js';
+
+export interface FixtureResult {
+  readonly name: string;
+  readonly span: Span;
+  /** Why it failed. It passed if there is none. */
+  readonly failures: readonly Diagnostic[];
+}
+
+/** A rule that no fixture makes pass, or none makes fail. */
+export interface Gap {
+  readonly rule: number;
+  readonly side: 'pass' | 'fail';
+  /** A fixture that would. */
+  readonly suggestion?: string;
+}
+
+export interface PolicyProof {
+  readonly policy: string;
+  readonly fixtures: readonly FixtureResult[];
+  readonly gaps: readonly Gap[];
+  /** What belongs to no single fixture. */
+  readonly diagnostics: readonly Diagnostic[];
+  readonly generated: number;
+}
+
+const GENERATED_REQUESTS = 120;
+/** A gap stops the build anyway, so there is time to look harder for a fixture to suggest. */
+const GENERATED_FOR_GAPS = 2000;
+
+/** With `fixturesOnly`, as under a name filter, nothing is asked of the policy as a whole. */
+export function provePolicy(
+  policy: CompiledPolicy,
+  { fixtures, cluster }: PolicyFixtures,
+  fixturesOnly = false,
+): PolicyProof {
+  const trial = new Trial(policy);
+  const replayed = fixtures.map((fixture) => replay(fixture, trial));
+  const proof = { policy: policy.definition.name, fixtures: replayed.map(({ result }) => result) };
+  const diagnostics = replayed.flatMap(({ warnings }) => warnings);
+  if (fixturesOnly) return { ...proof, gaps: [], diagnostics, generated: 0 };
+
+  const gaps = policy.rules
+    .flatMap((_, rule): Gap[] => [
+      { rule, side: 'pass' },
+      { rule, side: 'fail' },
+    ])
+    .filter((gap) => !replayed.some(({ fixture, run }) => fills(run, gap) || intendsToFill(fixture, gap, policy)));
+  const matched = replayed.filter(({ run }) => run.outcome.verdict !== 'not-matched').map(({ fixture }) => fixture);
+  const seeds = matched.length > 0 ? matched : fixtures;
+  // A mistake that a fixture shows, or expects, is not reported again.
+  const known = new Set(replayed.flatMap(({ faults }) => faults.map(({ key }) => key)));
+  const found = tryRequests(generateRequests(policy, seeds, cluster, GENERATED_REQUESTS), trial, known);
+  return {
+    ...proof,
+    gaps: gaps.map((gap) => ({
+      ...gap,
+      suggestion: firstWitness(
+        gapFixtureName(gap, policy),
+        [...withRefusedRights(seeds, trial), ...generateRequests(policy, seeds, cluster, GENERATED_FOR_GAPS)],
+        trial,
+        (run) => fills(run, gap),
+      )?.text,
+    })),
+    diagnostics: [...diagnostics, ...found.diagnostics],
+    generated: found.count,
+  };
+}
+
+export function gapFixtureName({ rule, side }: Gap, { rules }: CompiledPolicy): string {
+  return `${rules[rule]?.name} ${side === 'pass' ? 'passes' : 'fails'}`;
+}
+
+interface Replayed {
+  readonly fixture: Fixture;
+  readonly run: Run;
+  readonly faults: readonly Fault[];
+  readonly result: FixtureResult;
+  readonly warnings: readonly Diagnostic[];
+}
+
+function replay(fixture: Fixture, trial: Trial): Replayed {
+  const { policy } = trial;
+  const run = trial.run(fixture);
+  const faults = [...new Map(faultsOf(run, policy).map((fault) => [fault.key, fault])).values()];
+  const [failures, warnings] = [checkExpectation(fixture, run, policy), [] as Diagnostic[]];
+  const about = (message: string): Pick<Diagnostic, 'message' | 'span'> => ({
+    message: `${fixture.policy}: in "${fixture.name}", ${message}`,
+    span: fixture.span(),
+  });
+
+  const wrongParams = evaluationsOf(run.trace)
+    .map(({ inputs }) => shapeFaultOf('params', inputs.params, policy.shapes.params))
+    .find(Boolean);
+  if (wrongParams && fixture.expected.verdict !== 'error') {
+    const help = 'mend the param object, or the type that the policy gives its `params`';
+    failures.push({ id: 'invalid-params', severity: 'error', ...about(wrongParams), help });
+  }
+  for (const { id, message, span, help, evaluation } of faults) {
+    if (id === 'runtime-error') continue; // The expectation has a say in this.
+    const untyped = id === 'compiler-fault' && typeFaultOf(policy, fixture.request, evaluation.inputs.params);
+    if (untyped) {
+      const mend = "make the fixture fit the policy's types; if the server can send such an object, widen the types";
+      warnings.push({
+        id: 'untyped-fixture',
+        severity: 'warning',
+        ...about(untyped),
+        notes: [{ message, span }],
+        help: mend,
+      });
+    } else {
+      failures.push({
+        id,
+        severity: 'error',
+        ...about(message),
+        notes: [{ message: 'it is written here', span }],
+        help,
+      });
+    }
+  }
+  const span = failures.length > 0 ? fixture.span() : { file: fixture.file };
+  return { fixture, run, faults, warnings, result: { name: fixture.name, span, failures } };
+}
+
+export function fills({ trace, outcome }: Run, { rule, side }: Gap): boolean {
+  return (
+    outcome.verdict !== 'error' &&
+    evaluationsOf(trace).some(({ validations }) => validations[rule]?.value === (side === 'pass'))
+  );
+}
+
+/** A fixture that was meant to fill a gap, and does not hold, has been reported already. */
+function intendsToFill({ expected }: Fixture, { rule, side }: Gap, { rules }: CompiledPolicy): boolean {
+  if (side === 'pass') return expected.verdict === 'allow';
+  return [...expected.deny, ...expected.warn, ...expected.audit].includes(rules[rule]?.name ?? '');
+}
+
+function tryRequests(
+  probes: Iterable<Probe>,
+  trial: Trial,
+  known: ReadonlySet<string>,
+): { diagnostics: Diagnostic[]; count: number } {
+  const { policy } = trial;
+  const tries = new Map([...known].map((key) => [key, Infinity]));
+  const diagnostics: Diagnostic[] = [];
+  let count = 0;
+  for (const probe of probes) {
+    count++;
+    for (const { id, key, span, help } of faultsOf(trial.run(probe), policy)) {
+      // A message can be made of whatever a request holds, so only a fixture's is held to the server's form.
+      if (id === 'message-discarded' || (tries.get(key) ?? 0) >= MOST_TRIES_FOR_A_WITNESS) continue;
+      let message = '';
+      const witness = witnessOf('a generated request', probe, trial, (run) => {
+        const again = faultsOf(run, policy).find((fault) => fault.key === key);
+        message = again?.message ?? message;
+        return again !== undefined;
+      });
+      tries.set(key, witness === undefined ? (tries.get(key) ?? 0) + 1 : Infinity);
+      if (witness === undefined) continue;
+      const notes = [{ message: `on this request, which vapc generated:\n${witness.text.trimEnd()}` }];
+      diagnostics.push({ id, severity: 'error', message: `${policy.definition.name}: ${message}`, span, notes, help });
+    }
+  }
+  return { diagnostics, count };
+}

@@ -1,0 +1,54 @@
+import { Admission, type TraceOptions } from '../../targets/validating/admission.js';
+import { Cluster } from '../../k8s/admission/cluster.js';
+import type { AdmissionResponse } from '../../k8s/admission/review.js';
+import type { PolicyTrace } from '../../targets/validating/trace.js';
+import type { Fixture, Outcome } from '../fixtures/fixture.js';
+import { declaredKindsOf } from '../fixtures/kinds.js';
+import type { Document } from '../../base/input/document.js';
+import type { CompiledPolicy } from '../../language/compiled.js';
+import { outcomeOf } from './outcome.js';
+
+/** A request and the cluster that it is made in. A fixture is one. */
+export type Probe = Pick<Fixture, 'request' | 'cluster' | 'ownCluster'>;
+
+/** The manifests that are tried: a policy's own, or those of a mutant or an environment. */
+export type Manifests = Pick<CompiledPolicy, 'manifest' | 'bindings'>;
+
+export interface Run {
+  readonly trace: PolicyTrace;
+  readonly response: AdmissionResponse;
+  readonly outcome: Outcome;
+}
+
+/** One policy alone in an API server. It runs the CEL text of the manifests, and nothing of the TypeScript. */
+export class Trial {
+  private readonly admission: Admission;
+  private readonly rules: readonly string[];
+
+  constructor(
+    readonly policy: CompiledPolicy,
+    { manifest, bindings }: Manifests = policy,
+  ) {
+    this.admission = new Admission({ policies: [manifest], bindings, kubernetes: policy.kubernetes });
+    this.rules = policy.rules.map(({ name }) => name);
+  }
+
+  run(probe: Probe, options?: Pick<TraceOptions, 'observe' | 'authorize'>): Run {
+    const cluster = clusterOf(probe, this.policy);
+    const { policies, response } = this.admission.trace(probe.request, { ...options, cluster });
+    const trace = policies[0] ?? { policy: this.policy.manifest, bindings: [] };
+    return { trace, response, outcome: outcomeOf(trace, this.rules) };
+  }
+}
+
+const clusters = new WeakMap<CompiledPolicy, WeakMap<readonly Document[], Cluster>>();
+
+/** A cluster is indexed once, however many probes share its objects. It serves the kinds that the policy names. */
+export function clusterOf({ cluster, ownCluster }: Omit<Probe, 'request'>, policy: CompiledPolicy): Cluster {
+  const known = clusters.get(policy) ?? new WeakMap<readonly Document[], Cluster>();
+  const key = ownCluster.length > 0 ? ownCluster : cluster;
+  const indexed =
+    known.get(key) ?? new Cluster([...cluster, ...ownCluster], policy.kubernetes, declaredKindsOf(policy));
+  clusters.set(policy, known.set(key, indexed));
+  return indexed;
+}

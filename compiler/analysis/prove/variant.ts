@@ -1,0 +1,38 @@
+import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import type { Fixture } from '../fixtures/fixture.js';
+import type { Document } from '../../base/input/document.js';
+import type { CompiledPolicy } from '../../language/compiled.js';
+import { faultsOf } from './faults.js';
+import { Trial, type Manifests } from './trial.js';
+
+/** A policy as an environment with params of its own has it. */
+export interface Variant {
+  readonly environment: string;
+  readonly manifests: Manifests;
+  readonly params: readonly Document[];
+}
+
+/** Other params may well give other verdicts, but no request that evaluated cleanly may become an error. */
+export function checkVariant(
+  policy: CompiledPolicy,
+  fixtures: readonly Fixture[],
+  { environment, manifests, params }: Variant,
+): Diagnostic[] {
+  const [usual, trial] = [new Trial(policy), new Trial(policy, manifests)];
+  const found = new Map<string, Diagnostic>();
+  for (const fixture of fixtures) {
+    const run = trial.run({ ...fixture, ownCluster: [...fixture.ownCluster, ...params] });
+    for (const { id, key, message, span } of faultsOf(run, policy)) {
+      if (found.has(key) || faultsOf(usual.run(fixture), policy).some((fault) => fault.key === key)) continue;
+      const notes = [{ message: `on the request of "${fixture.name}"`, span: fixture.span() }];
+      found.set(key, {
+        id,
+        severity: 'error',
+        message: `${fixture.policy}: with the params of the environment ${environment}, ${message}`,
+        span,
+        notes,
+      });
+    }
+  }
+  return [...found.values()];
+}

@@ -1,0 +1,230 @@
+/** Lists and maps: size, lookup, membership and deep equality. */
+import { INT } from '../../../cel/types.js';
+import { atMost, equal, integer, ite, less, sum, toReal } from '../logic/arithmetic.js';
+import { and, every, iff, implies, not, or, some } from '../logic/boolean.js';
+import { constant, FALSE, isConstant, TRUE, Unsupported, variable, type Term } from '../logic/term.js';
+import { same, textOf } from '../text/terms.js';
+import { compareOpaque, scalarOf } from './formulas.js';
+import { always, choose, eachCase, ERROR, isDefined, isFalse, isTrue, only, optional, scalar, text } from './value.js';
+import { union } from './value.js';
+import type { Dictionary, Entry, Form, Item, List, Purpose, Scalar, Value } from './value.js';
+
+const DEEPEST = 32;
+
+export function weightOf({ when, repeats = integer(0) }: Pick<Item, 'when' | 'repeats'>): Term {
+  return ite(when, sum([integer(1), repeats]), integer(0));
+}
+
+export const countOf = (items: readonly Item[]): Term => sum(items.map(weightOf));
+
+/** The index of each item, where it is there. */
+export function positionsOf(list: List, items: readonly Item[]): Term[] {
+  return items.map((_, i) => (list.isDense ? integer(i) : countOf(items.slice(0, i))));
+}
+
+export function entriesOf(map: Dictionary, purpose: Purpose): Entry[] {
+  const others = map.others(purpose);
+  const named = map.names(purpose).map((name): Entry => {
+    const value = map.get(name);
+    return { when: isDefined(value), key: text(name), value };
+  });
+  return [...named, ...others].filter(({ when }) => when !== FALSE);
+}
+
+/** A map whose later entries replace earlier ones of the same key. */
+export function mapValue(entries: readonly Entry[], sources: Dictionary['sources'] = []): Value {
+  const distinct = entries.map((entry, i): Entry => {
+    const isReplaced = some(entries.slice(i + 1).map((later) => and(later.when, areEqual(later.key, entry.key))));
+    return { ...entry, when: and(entry.when, not(isReplaced)) };
+  });
+  const nameOf = ({ key }: Entry): string | undefined =>
+    key.length === 1 && key[0]!.kind === 'string' ? textOf(key[0]!.term) : undefined;
+  const map: Dictionary = {
+    sources,
+    get: (name) => lookUp(distinct, text(name)),
+    names: () => [...new Set(distinct.flatMap((entry) => nameOf(entry) ?? []))],
+    others: () =>
+      distinct
+        .filter((entry) => nameOf(entry) === undefined)
+        .map((entry) => {
+          const isNamed = some(map.names('read').map((name) => areEqual(entry.key, text(name))));
+          return { ...entry, when: and(entry.when, not(isNamed)) };
+        }),
+  };
+  return always({ kind: 'map', map });
+}
+
+function lookUp(entries: readonly Entry[], key: Value): Value {
+  return union(entries.map((entry) => only(and(entry.when, areEqual(entry.key, key)), entry.value)));
+}
+
+export function itemAt(list: List, index: Term): Value {
+  const known = isConstant(index) ? Number(index.value) : undefined;
+  if (known !== undefined && known < 0) return ERROR;
+  if (known !== undefined && list.at) return list.at(known);
+  for (const source of list.sources) {
+    source.isTallied = true;
+    source.reach(known ?? 0, 'items');
+  }
+  const items = list.items('read');
+  if (list.isDense && known !== undefined && items[known]) return only(items[known].when, items[known].value);
+  const positions = positionsOf(list, items);
+  const covers = (item: Item, start: Term): Term =>
+    and(item.when, atMost(start, index), atMost(index, sum([start, item.repeats ?? integer(0)])));
+  return union(items.map((item, i) => only(covers(item, positions[i]!), item.value)));
+}
+
+/** An optional of what `container` holds under `key`. What is no container holds nothing. */
+export function qualify(container: Form, key: Form): Value {
+  if (key.kind === 'formula') throw new Unsupported(`an index of the type ${key.type.name}`);
+  if (!('term' in key)) return ERROR;
+  if (container.kind === 'list') {
+    if (!isNumber(key)) return ERROR;
+    if (key.kind === 'int') return optional(itemAt(container.list, key.term));
+    const index = scalarOf(['int(', key.term, ')'], INT);
+    return only(equal(toReal(index), key.term), optional(itemAt(container.list, index)));
+  }
+  return optional(container.kind === 'map' ? valueIn(container.map, key) : ERROR);
+}
+
+function valueIn(map: Dictionary, key: Form): Value {
+  const name = key.kind === 'string' ? textOf(key.term) : undefined;
+  if (name !== undefined) return map.get(name);
+  const entries = entriesOf(map, 'read');
+  if (key.kind === 'string' && !key.isNoneOf) seek(map, entries, key.term);
+  return lookUp(entries, always(key));
+}
+
+function seek({ sources }: List | Dictionary, [first]: readonly Item[], target: Term): void {
+  for (const source of sources) if (first) source.seek(isConstant(target) ? 'members' : 'loops', target, first.when);
+}
+
+export function isMember(item: Form, container: Form): Value {
+  if (container.kind === 'map') return scalar(isDefined(valueIn(container.map, item)));
+  if (container.kind !== 'list') return ERROR;
+  const items = container.list.items('read');
+  if ('term' in item) seek(container.list, items, item.term);
+  return scalar(some(items.map(({ when, value }) => and(when, areEqual(always(item), value)))));
+}
+
+export function equals(a: Value, b: Value, depth = 0): Value {
+  if (depth > DEEPEST) throw new Unsupported('a value is compared with a part of itself');
+  return eachCase([a, b], (left, right) => formsEqual(left, right, depth + 1));
+}
+
+export const areEqual = (a: Value, b: Value): Term => isTrue(equals(a, b));
+
+/** Inside a list or map, only a comparison that is false counts against equality. */
+const doNotDiffer = (a: Value, b: Value, depth: number): Term => not(isFalse(equals(a, b, depth)));
+
+function isNumber(form: Form): form is Form & { kind: 'int' | 'double'; term: Term } {
+  return form.kind === 'int' || form.kind === 'double';
+}
+
+/** Two numbers in one sort. A size that meets a constant tells its list how long it has to be able to be. */
+export function comparable(a: Form, b: Form): [Term, Term] | undefined {
+  if (!isNumber(a) || !isNumber(b)) return undefined;
+  const sides = [a, b].flatMap((side) => ('sizeOf' in side ? (side.sizeOf ?? []) : []));
+  const known = a.term.value ?? b.term.value;
+  if (known !== undefined) for (const source of sides) source.reach(Math.ceil(Number(known)), 'size');
+  const isOutOfReach = known !== undefined && sides.some((source) => source.hides(Number(known)));
+  const termOf = ({ term }: Scalar): Term =>
+    isOutOfReach && !isConstant(term)
+      ? variable(`any count ${term.id}`, { example: term.sort === 'Int' ? 0n : 0 })
+      : term;
+  const [x, y] = [termOf(a), termOf(b)];
+  return a.kind === b.kind ? [x, y] : [toReal(x), toReal(y)];
+}
+
+const rulesOut = (key: Scalar, { term }: Scalar): boolean => key.isNoneOf?.some((name) => name === term.value) ?? false;
+
+function formsEqual(a: Form, b: Form, depth: number): Value {
+  const numbers = comparable(a, b);
+  if (numbers) return scalar(equal(...numbers));
+  if (a.kind === 'formula' || b.kind === 'formula') return compareOpaque('==', a, b);
+  if (a.kind === 'access') throw new Unsupported('a comparison of authorizer checks');
+  if (a.kind === 'string' && b.kind === 'string')
+    return scalar(rulesOut(a, b) || rulesOut(b, a) ? FALSE : same(a.term, b.term));
+  if (a.kind === 'bool' && b.kind === 'bool') return scalar(iff(a.term, b.term));
+  if (a.kind === 'type' && b.kind === 'type') return scalar(constant(a.name === b.name));
+  if (a.kind === 'list' && b.kind === 'list') return scalar(listsEqual(a.list, b.list, depth));
+  if (a.kind === 'map' && b.kind === 'map') return scalar(mapsEqual(a.map, b.map, depth));
+  if (a.kind === 'optional' && b.kind === 'optional') {
+    const [hasLeft, hasRight] = [isDefined(a.content), isDefined(b.content)];
+    return choose(and(hasLeft, hasRight), equals(a.content, b.content, depth), scalar(not(or(hasLeft, hasRight))));
+  }
+  return scalar(constant(a.kind === 'null' && b.kind === 'null'));
+}
+
+/** What one side of a comparison can hold, the other has to be able to hold too. */
+function purposeFor(a: List | Dictionary, b: List | Dictionary): Purpose {
+  const sources = [...a.sources, ...b.sources];
+  const slots = Math.max(0, ...sources.map((source) => source.slots));
+  for (const source of sources) source.widen(slots);
+  if (sources.some(({ isCounted }) => isCounted)) return 'count';
+  return a.isSealed && b.isSealed ? 'compare' : 'read';
+}
+
+function listsEqual(a: List, b: List, depth: number): Term {
+  if (a === b) return TRUE;
+  const purpose = purposeFor(a, b);
+  const [left, right] = [a.items(purpose), b.items(purpose)];
+  for (const [list, items] of [[a, right] as const, [b, left] as const]) {
+    for (const source of list.sources)
+      if (items.every(({ when }) => when === TRUE)) source.reach(items.length, 'items');
+    for (const source of list.sources) source.isTallied = true;
+  }
+  if (a.isDense && b.isDense && [...left, ...right].every(({ repeats }) => repeats === undefined)) {
+    const pairs = Array.from({ length: Math.max(left.length, right.length) }, (_, i) => [left[i], right[i]]);
+    return every(
+      pairs.map(([x, y]) =>
+        x && y ? and(iff(x.when, y.when), implies(x.when, doNotDiffer(x.value, y.value, depth))) : not((x ?? y)!.when),
+      ),
+    );
+  }
+  const spansOf = (list: List, items: readonly Item[]): (Item & { start: Term; end: Term })[] =>
+    positionsOf(list, items).map((start, i) => {
+      const item = items[i]!;
+      return { ...item, start, end: sum([start, integer(1), item.repeats ?? integer(0)]) };
+    });
+  const overlaps = spansOf(a, left).flatMap((x) =>
+    spansOf(b, right).map((y) => {
+      const meet = and(x.when, y.when, less(x.start, y.end), less(y.start, x.end));
+      return meet === FALSE ? TRUE : implies(meet, doNotDiffer(x.value, y.value, depth));
+    }),
+  );
+  return every([equal(countOf(left), countOf(right)), ...overlaps]);
+}
+
+function mapsEqual(a: Dictionary, b: Dictionary, depth: number): Term {
+  if (a === b) return TRUE;
+  const purpose = purposeFor(a, b);
+  const agreeOn = (name: string, how?: Purpose): Term => {
+    const [x, y] = [a.get(name, how), b.get(name, how)];
+    return and(iff(isDefined(x), isDefined(y)), doNotDiffer(x, y, depth));
+  };
+  const names = new Set([...a.names(purpose), ...b.names(purpose)]);
+  const named = [...names].map((name) => agreeOn(name));
+  const spares = [...new Set([...(a.spares?.() ?? []), ...(b.spares?.() ?? [])])];
+
+  const [left, right] = [a.others(purpose), b.others(purpose)];
+  const pairs = left.map((x) =>
+    right.map((y) => {
+      const isAsLong = equal(x.repeats ?? integer(0), y.repeats ?? integer(0));
+      return and(x.when, y.when, areEqual(x.key, y.key), isAsLong, doNotDiffer(x.value, y.value, depth));
+    }),
+  );
+  const isCovered = ({ when, key }: Entry, partners: readonly Term[]): Term =>
+    implies(when, some([...partners, ...[...names].map((name) => areEqual(key, text(name)))]));
+  return every([
+    ...named,
+    ...spares.map((name) => agreeOn(name, 'compare')),
+    ...left.map((entry, i) => isCovered(entry, pairs[i]!)),
+    ...right.map((entry, j) =>
+      isCovered(
+        entry,
+        pairs.map((row) => row[j]!),
+      ),
+    ),
+  ]);
+}

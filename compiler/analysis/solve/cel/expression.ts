@@ -1,0 +1,158 @@
+/** From a checked CEL expression to its value, for every request at once. */
+import type { Call, Comprehension, Expr, Has, Index, Literal, Select } from '../../../cel/ast.js';
+import type { Checked } from '../../../cel/check.js';
+import { print } from '../../../cel/print.js';
+import { and, every, some } from '../logic/boolean.js';
+import { constant, FALSE, TRUE, Unsupported, type Term } from '../logic/term.js';
+import { formulaCall } from './calls.js';
+import { equals, mapValue, qualify } from './collections.js';
+import { FUNCTIONS } from './functions.js';
+import { comprehend } from './macros.js';
+import { minus, negation, operate } from './operators.js';
+import type { Footprint } from './usage.js';
+import { always, choose, eachCase, ERROR, isDefined, isFalse, isTrue, listValue, NULL_VALUE } from './value.js';
+import { only, optional, scalar, text, union, verdict, type Form, type Item, type Value } from './value.js';
+
+export interface Surroundings {
+  readonly footprint: Footprint;
+  /** `object`, `variables`, `authorizer.requestResource`… Undefined for a name that is no variable. */
+  variable(name: string): Value | undefined;
+  /** A method of the authorizer or of what it returns. */
+  ask(check: Extract<Form, { kind: 'access' }>, method: string, args: readonly Term[]): Value;
+}
+
+type Locals = ReadonlyMap<string, Value>;
+
+export function encodeExpression(checked: Checked, surroundings: Surroundings): Value {
+  return new Encoder(checked, surroundings).encode(checked.expr, new Map());
+}
+
+class Encoder {
+  constructor(
+    private readonly checked: Checked,
+    private readonly surroundings: Surroundings,
+  ) {}
+
+  encode(node: Expr, locals: Locals): Value {
+    const encode = (child: Expr): Value => this.encode(child, locals);
+    if (node.kind === 'identifier' && locals.has(node.name)) return locals.get(node.name)!;
+    const name = this.checked.referenceOf(node);
+    if (name !== undefined) return this.surroundings.variable(name) ?? always({ kind: 'type', name });
+    switch (node.kind) {
+      case 'identifier':
+        return ERROR;
+      case 'literal':
+        return this.literal(node);
+      case 'select':
+      case 'has':
+      case 'index':
+        return access(node, encode(node.operand), node.kind === 'index' ? encode(node.index) : text(node.field));
+      case 'unary':
+        if (node.operator === '!') return negation(encode(node.operand));
+        return eachCase([encode(node.operand)], (form) => minus(form) ?? this.formula(node, [form]));
+      case 'binary': {
+        const [{ operator }, left, right] = [node, encode(node.left), encode(node.right)];
+        if (operator === '==') return equals(left, right);
+        if (operator === '!=') return negation(equals(left, right));
+        return eachCase([left, right], (a, b) => operate(operator, a, b) ?? this.formula(node, [a, b]));
+      }
+      case 'logical':
+        return logical(node.operator, node.operands, encode);
+      case 'conditional': {
+        const condition = encode(node.condition);
+        const branch = (when: Term, expr: Expr): Value => (when === FALSE ? ERROR : only(when, encode(expr)));
+        return union([branch(isTrue(condition), node.then), branch(isFalse(condition), node.otherwise)]);
+      }
+      case 'call':
+        return this.call(node, encode);
+      case 'list': {
+        const members = node.elements.map((element) => memberOf(encode(element.value), element.optional));
+        return only(every(members.map(({ isValid }) => isValid)), listValue(members));
+      }
+      case 'map': {
+        const members = node.entries.map((e) => ({ ...memberOf(encode(e.value), e.optional), key: encode(e.key) }));
+        return only(every(members.map(({ isValid, key }) => and(isValid, isDefined(key)))), mapValue(members));
+      }
+      case 'comprehension':
+        return this.comprehension(node, encode(node.range), locals);
+    }
+  }
+
+  /** The forms of a range often share items, as those of `a + b` do, and each item is encoded once. */
+  private comprehension(node: Comprehension, range: Value, locals: Locals): Value {
+    const encodeWith = (expr: Expr, values: readonly Value[]): Value =>
+      this.encode(expr, new Map([...locals, ...values.map((value, i) => [node.variables[i]!, value] as const)]));
+    const bodies = new Map<Value, Value>();
+    const encodeOnce = (expr: Expr, values: readonly Value[]): Value => {
+      const [item] = values;
+      if (expr !== node.body || values.length > 1) return encodeWith(expr, values);
+      if (!bodies.has(item!)) bodies.set(item!, encodeWith(expr, values));
+      return bodies.get(item!)!;
+    };
+    return eachCase([range], (form) => comprehend(node, form, encodeOnce));
+  }
+
+  private literal(node: Literal): Value {
+    if (node.type === 'null') return NULL_VALUE;
+    if (node.type !== 'uint' && node.type !== 'bytes') return scalar(constant(node.value));
+    return always({ kind: 'formula', type: this.checked.typeOf(node), parts: [`(${print(node)})`] });
+  }
+
+  private call(node: Call, encode: (child: Expr) => Value): Value {
+    const { name, args } = this.checked.callOf(node)!;
+    const values = args.map(encode);
+    if (name === 'or' || name === 'orValue') {
+      return eachCase([values[0]!], (form) => {
+        if (form.kind !== 'optional') return always(form);
+        return choose(isDefined(form.content), name === 'or' ? always(form) : form.content, values[1]!);
+      });
+    }
+    return eachCase(values, (...forms) => {
+      const [first, ...rest] = forms;
+      if (first?.kind === 'access' && name !== 'dyn') {
+        const texts = rest.flatMap((form) => (form.kind === 'string' ? [form.term] : []));
+        return texts.length === rest.length ? this.surroundings.ask(first, name, texts) : ERROR;
+      }
+      const encoding = Object.hasOwn(FUNCTIONS, name) ? FUNCTIONS[name] : undefined;
+      return encoding?.(forms, this.surroundings.footprint) ?? this.formula(node, forms);
+    });
+  }
+
+  private formula(node: Expr, args: readonly Form[]): Value {
+    const call = this.checked.callOf(node);
+    if (call === undefined) throw new Unsupported(`the encoding does not cover \`${print(node)}\``);
+    return formulaCall(call, args, this.surroundings.footprint);
+  }
+}
+
+/** An operand that decides absorbs the errors of the others. What follows one that always decides is not read. */
+function logical(operator: '&&' | '||', operands: readonly Expr[], encode: (child: Expr) => Value): Value {
+  const values: Value[] = [];
+  for (const operand of operands) {
+    values.push(encode(operand));
+    if ((operator === '&&' ? isFalse : isTrue)(values.at(-1)!) === TRUE) break;
+  }
+  const [truths, falsehoods] = [values.map(isTrue), values.map(isFalse)];
+  return operator === '&&' ? verdict(every(truths), some(falsehoods)) : verdict(some(truths), every(falsehoods));
+}
+
+/** Once a path has become optional, an absent key gives `optional.none()` and no error. */
+function access(node: Select | Has | Index, operand: Value, key: Value): Value {
+  return eachCase([operand], (form) => {
+    const containers = form.kind === 'optional' ? form.content : always(form);
+    const found = choose(isDefined(containers), eachCase([containers, key], qualify), optional(ERROR));
+    if (node.kind !== 'has' && (node.optional || form.kind === 'optional')) return found;
+    return eachCase([found], (result) => {
+      const content = result.kind === 'optional' ? result.content : ERROR;
+      return node.kind === 'has' ? scalar(isDefined(content)) : content;
+    });
+  });
+}
+
+/** A member of a literal. One written with `?` is there only if its optional holds a value. */
+function memberOf(value: Value, isOptional: boolean): Item & { isValid: Term } {
+  if (!isOptional) return { when: TRUE, value, isValid: isDefined(value) };
+  const content = eachCase([value], (form) => (form.kind === 'optional' ? form.content : ERROR));
+  const isValid = isDefined(value.filter(({ kind }) => kind === 'optional'));
+  return { when: isDefined(content), value: content, isValid };
+}

@@ -1,0 +1,222 @@
+/** The functions that are encoded exactly. Each gets one form of each argument; undefined leaves it to a formula. */
+import { INT } from '../../../cel/types.js';
+import { atMost, equal, integer, ite, less, sum, toReal } from '../logic/arithmetic.js';
+import { and, every, implies, not, or, some } from '../logic/boolean.js';
+import { constant, FALSE, isConstant, type Term } from '../logic/term.js';
+import { wildcard } from '../text/language.js';
+import { concat, contains, endsWith, is, isIn, isPattern, lengthOf, matches } from '../text/terms.js';
+import { startsWith, textOf } from '../text/terms.js';
+import { lowerAscii, pieceOf, sliceOf, upperAscii } from '../text/transducers.js';
+import { containsIP } from './addresses.js';
+import { areEqual, countOf, entriesOf, isMember, itemAt, positionsOf } from './collections.js';
+import { measureOf, scalarOf, succeeds } from './formulas.js';
+import { operate } from './operators.js';
+import type { Footprint } from './usage.js';
+import { always, choose, eachCase, ERROR, isDefined, isTrue, listValue, only, optional, scalar } from './value.js';
+import { typeOfForm, type Form, type Item, type List, type Scalar, type Value } from './value.js';
+
+type Encoding = (args: readonly Form[], footprint: Footprint) => Value | undefined;
+
+function onTexts(encode: (...texts: Term[]) => Value | undefined): Encoding {
+  return (args) => {
+    const texts = args.flatMap((arg) => (arg.kind === 'string' ? [arg.term] : []));
+    return texts.length === args.length ? encode(...texts) : undefined;
+  };
+}
+
+function onLists(encode: (...lists: List[]) => Value): Encoding {
+  return (args) => {
+    const lists = args.flatMap((arg) => (arg.kind === 'list' ? [arg.list] : []));
+    return lists.length === args.length ? encode(...lists) : ERROR;
+  };
+}
+
+function onMeasures(encode: (a: Term, b: Term) => Term): Encoding {
+  return (args) => {
+    const [a, b] = args.map((arg) => (typeOfForm(arg).name === 'kubernetes.Quantity' ? measureOf(arg) : undefined));
+    return a && b && scalar(encode(a, b));
+  };
+}
+
+const parses = (parser: string): Encoding =>
+  onTexts((text, more) => (more ? undefined : scalar(succeeds([`${parser}(`, text, ')']))));
+
+function size(form: Form): Value | undefined {
+  if (form.kind === 'string') return scalar(lengthOf(form.term));
+  if (form.kind !== 'list' && form.kind !== 'map') return undefined;
+  const { sources } = form.kind === 'list' ? form.list : form.map;
+  const items = form.kind === 'list' ? form.list.items('count') : entriesOf(form.map, 'count');
+  for (const source of sources) source.mark('isCounted');
+  return scalar(countOf(items), sources);
+}
+
+function isZero(form: Form): Term | undefined {
+  if (form.kind === 'null') return constant(true);
+  if (form.kind === 'string') return is(form.term, '');
+  if (form.kind === 'bool') return not(form.term);
+  if ('term' in form) return equal(toReal(form.term), constant(0));
+  if (form.kind !== 'list' && form.kind !== 'map') return undefined;
+  const items = form.kind === 'list' ? form.list.items('read') : entriesOf(form.map, 'read');
+  return not(some(items.map(({ when }) => when)));
+}
+
+/** Whether each item of `items` is there and in `list`. */
+function memberships(list: List, items: List): { when: Term; isIn: Term }[] {
+  return items.items('read').map(({ when, value }) => {
+    return { when, isIn: isTrue(eachCase([value], (item) => isMember(item, { kind: 'list', list }))) };
+  });
+}
+
+const includesAll = (list: List, items: List): Term =>
+  every(memberships(list, items).map((m) => implies(m.when, m.isIn)));
+
+/** A list whose items can be had one by one, and which is taken to be short only where all are read. */
+export function piecesList(has: (index: number) => Term, at: (index: number) => Value, footprint: Footprint): Value {
+  const items = (): Item[] => {
+    footprint.boundsPieces = true;
+    const count = footprint.pieces.slots;
+    footprint.assumptions.push(not(has(count)));
+    return Array.from({ length: count }, (_, i) => ({ when: has(i), value: at(i) })).filter(
+      ({ when }) => when !== FALSE,
+    );
+  };
+  const list = { sources: [footprint.pieces], isDense: true, items, at: (i: number) => only(has(i), at(i)) };
+  return always({ kind: 'list', list });
+}
+
+const split: Encoding = (args, footprint) =>
+  onTexts((text, separatorTerm) => {
+    const separator = textOf(separatorTerm);
+    if (!separator) return undefined;
+    const pieces = textOf(text)?.split(separator);
+    if (pieces) return listValue(pieces.map((piece) => ({ when: constant(true), value: scalar(constant(piece)) })));
+    const has = (index: number): Term => isIn(text, wildcard(['', ...Array<string>(index).fill(separator), '']));
+    return piecesList(has, (index) => scalar(pieceOf(text, separator, index)), footprint);
+  })(args, footprint);
+
+const substring: Encoding = ([text, ...limits]) => {
+  const known = limits.flatMap((limit) =>
+    limit.kind === 'int' && isConstant(limit.term) ? Number(limit.term.value) : [],
+  );
+  const [start, end] = known;
+  if (text!.kind !== 'string' || start === undefined || known.length < limits.length) return undefined;
+  if (start < 0 || start > (end ?? start)) return ERROR;
+  return only(atMost(integer(end ?? start), lengthOf(text!.term)), scalar(sliceOf(text!.term, start, end)));
+};
+
+/** Of a part that is not constant, it is exact only whether it is in the string and whether it comes first. */
+const indexOf: Encoding = ([whole, part, offset]) => {
+  if (whole!.kind === 'list' && !offset) {
+    for (const source of whole!.list.sources) source.isTallied = true;
+    const items = whole!.list.items('read');
+    const positions = positionsOf(whole!.list, items);
+    const orLater = (later: Term, { when, value }: Item, i: number): Term =>
+      ite(and(when, areEqual(value, always(part!))), positions[i]!, later);
+    return scalar(items.reduceRight(orLater, integer(-1)), whole!.list.sources);
+  }
+  if (whole!.kind !== 'string' || part!.kind !== 'string' || offset) return undefined;
+  const [text, sought] = [whole!.term, part!.term];
+  const separator = textOf(sought);
+  if (separator && !isConstant(text))
+    return scalar(ite(contains(text, sought), lengthOf(pieceOf(text, separator, 0)), integer(-1)));
+  const index = scalarOf([text, '.indexOf(', sought, ')'], INT);
+  const later = ite(contains(text, sought), ite(less(index, integer(1)), integer(1), index), integer(-1));
+  return scalar(ite(startsWith(text, sought), integer(0), later));
+};
+
+function extreme(beats: (a: Term, b: Term) => Term): Encoding {
+  return ([form]) => {
+    const items = form!.kind === 'list' ? form!.list.items('read') : undefined;
+    if (!items?.every(({ value }) => value.every(({ kind }) => kind === 'int'))) return undefined;
+    let [best, isFound] = [integer(0), FALSE];
+    for (const { when, value } of items) {
+      for (const each of value as readonly (Scalar & { when: Term })[]) {
+        const isThere = and(when, each.when);
+        [best, isFound] = [
+          ite(and(isThere, implies(isFound, beats(each.term, best))), each.term, best),
+          or(isFound, isThere),
+        ];
+      }
+    }
+    return only(isFound, scalar(best));
+  };
+}
+
+export const FUNCTIONS: Readonly<Record<string, Encoding>> = {
+  size: ([form]) => size(form!),
+  dyn: ([form]) => always(form!),
+  type: ([form]) => (form!.kind === 'access' ? undefined : always({ kind: 'type', name: typeOfForm(form!).name })),
+  bool: ([form]) => (form!.kind === 'bool' ? always(form!) : undefined),
+  int: ([form]) => (form!.kind === 'int' ? always(form!) : undefined),
+  double: ([form]) => (form!.kind === 'int' || form!.kind === 'double' ? scalar(toReal(form!.term)) : undefined),
+  string([form]) {
+    if (form!.kind === 'bool') return choose(form!.term, scalar(constant('true')), scalar(constant('false')));
+    return form!.kind === 'string' ? always(form!) : undefined;
+  },
+
+  startsWith: onTexts((text, part) => scalar(startsWith(text, part))),
+  endsWith: onTexts((text, part) => scalar(endsWith(text, part))),
+  contains: onTexts((text, part) => scalar(contains(text, part))),
+  matches: onTexts((text, pattern) => only(isPattern(pattern), scalar(matches(text, pattern)))),
+  lowerAscii: onTexts((text) => scalar(lowerAscii(text))),
+  upperAscii: onTexts((text) => scalar(upperAscii(text))),
+  split,
+  substring,
+  charAt([text, index]) {
+    if (text!.kind !== 'string' || index!.kind !== 'int' || !isConstant(index!.term)) return undefined;
+    const at = Number(index!.term.value);
+    return at < 0 ? ERROR : only(atMost(integer(at), lengthOf(text!.term)), scalar(sliceOf(text!.term, at, at + 1)));
+  },
+  indexOf,
+  join([list, separator = { kind: 'string', term: constant('') }]) {
+    const items = list!.kind === 'list' ? list!.list.items('read') : undefined;
+    if (separator.kind !== 'string' || !items?.every(({ when }) => isConstant(when))) return undefined;
+    const joined = (...forms: Form[]): Value | undefined =>
+      forms.every((form) => form.kind === 'string')
+        ? scalar(concat(forms.flatMap((form) => ('term' in form ? [separator.term, form.term] : [])).slice(1)))
+        : undefined;
+    return eachCase(
+      items.map(({ value }) => value),
+      (...forms) => joined(...forms) ?? ERROR,
+    );
+  },
+
+  'optional.none': () => optional(ERROR),
+  'optional.of': ([form]) => optional(always(form!)),
+  'optional.ofNonZeroValue'([form]) {
+    const zero = isZero(form!);
+    return zero && optional(only(not(zero), always(form!)));
+  },
+  hasValue: ([form]) => (form!.kind === 'optional' ? scalar(isDefined(form!.content)) : ERROR),
+  value: ([form]) => (form!.kind === 'optional' ? form!.content : ERROR),
+  first: onLists((list) => optional(itemAt(list, integer(0)))),
+  last: onLists((list) => optional(itemAt(list, sum([countOf(list.items('read')), integer(-1)])))),
+
+  'sets.contains': onLists((list, items) => scalar(includesAll(list, items))),
+  'sets.equivalent': onLists((a, b) => scalar(and(includesAll(a, b), includesAll(b, a)))),
+  'sets.intersects': onLists((a, b) => scalar(some(memberships(a, b).map(({ when, isIn }) => and(when, isIn))))),
+  sum([form]) {
+    if (form!.kind !== 'list') return undefined;
+    const items = form!.list.items('read');
+    if (items.some(({ value, repeats }) => repeats || value.some(({ kind }) => kind !== 'int'))) return undefined;
+    for (const source of form!.list.sources) source.isTallied = true;
+    const add = (total: Value, { when, value }: Item): Value =>
+      choose(
+        when,
+        eachCase([total, value], (a, b) => operate('+', a, b)!),
+        total,
+      );
+    return items.reduce(add, scalar(integer(0)));
+  },
+  min: extreme(less),
+  max: extreme((a, b) => less(b, a)),
+
+  isQuantity: parses('quantity'),
+  isIP: parses('ip'),
+  containsIP,
+  isCIDR: parses('cidr'),
+  isSemver: parses('semver'),
+  isLessThan: onMeasures(less),
+  isGreaterThan: onMeasures((a, b) => less(b, a)),
+  compareTo: onMeasures((a, b) => ite(less(a, b), integer(-1), ite(atMost(a, b), integer(0), integer(1)))),
+};

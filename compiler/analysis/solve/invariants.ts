@@ -1,0 +1,98 @@
+import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import { fixtureText } from '../fixtures/write.js';
+import type { CompiledInvariant, CompiledPolicy } from '../../language/compiled.js';
+import { describeOutcome, outcomeOf } from '../prove/outcome.js';
+import { and, not } from './logic/boolean.js';
+import type { SolveOptions, Subject } from './model/setting.js';
+import { ruleGave, ruleGives } from './questions.js';
+import { search } from './search.js';
+import type { Witness } from './witness.js';
+
+export interface InvariantResult {
+  readonly name: string;
+  readonly status: 'proved' | 'refuted' | 'unknown';
+  readonly summary: string;
+  readonly diagnostics: Diagnostic[];
+}
+
+export async function checkInvariants(policy: CompiledPolicy, options: SolveOptions = {}): Promise<InvariantResult[]> {
+  const results: InvariantResult[] = [];
+  for (const invariant of policy.invariants) results.push(await check(invariant, policy, options));
+  return results;
+}
+
+async function check(
+  invariant: CompiledInvariant,
+  policy: CompiledPolicy,
+  options: SolveOptions,
+): Promise<InvariantResult> {
+  const { name, source: span, acceptUnknown } = invariant;
+  const mustDeny = invariant.verdict === 'denied';
+  const premise = premiseOf(invariant, policy);
+  const answer = await search(
+    {
+      subjects: [policy, premise],
+      goal: ([own, other]) => and(ruleGives(other!.runs, 0, true), mustDeny ? not(own!.isDenied) : own!.isDenied),
+      holds: ([own, other]) => ruleGave(other!, 0, true) && own!.response.allowed === mustDeny,
+    },
+    options,
+  );
+  const subject = `the invariant \`${name}\` of \`${policy.manifest.metadata.name}\``;
+  if (answer.status === 'found') {
+    const diagnostic = refutation(subject, invariant, policy, answer.witness);
+    return { name, status: 'refuted', summary: 'refuted', diagnostics: [diagnostic] };
+  }
+  if (answer.status === 'never')
+    return { name, status: 'proved', summary: `proved ${answer.summary}`, diagnostics: [] };
+  const diagnostic: Diagnostic = {
+    id: 'invariant-unknown',
+    span,
+    message: `${subject} is neither proved nor refuted: ${answer.summary}`,
+    ...(acceptUnknown
+      ? { severity: 'warning', notes: [{ message: `accepted: ${acceptUnknown}` }] }
+      : { severity: 'error', help: "state it more simply, or accept it with `acceptUnknown: 'the reason'`" }),
+  };
+  return { name, status: 'unknown', summary: `unknown: ${answer.summary}`, diagnostics: [diagnostic] };
+}
+
+/** A policy whose one rule is the invariant's condition. It has the resources and params, but no selector or `when`. */
+function premiseOf({ cel }: CompiledInvariant, { manifest, bindings }: CompiledPolicy): Subject {
+  const { paramKind, matchConstraints } = manifest.spec;
+  const { resourceRules, excludeResourceRules } = matchConstraints;
+  const spec = {
+    paramKind,
+    matchConstraints: { resourceRules, excludeResourceRules, matchPolicy: 'Exact' as const },
+    validations: [{ expression: cel }],
+  };
+  return {
+    manifest: { ...manifest, spec },
+    bindings: bindings.map((binding) => ({ ...binding, spec: { ...binding.spec, matchResources: undefined } })),
+  };
+}
+
+function refutation(
+  subject: string,
+  invariant: CompiledInvariant,
+  policy: CompiledPolicy,
+  witness: Witness,
+): Diagnostic {
+  const rules = policy.rules.map(({ name }) => name);
+  const outcome = outcomeOf(witness.traces[0]!.policies[0]!, rules);
+  const mustDeny = invariant.verdict === 'denied';
+  const fixture = fixtureText({
+    name: `counterexample to ${invariant.name}`,
+    request: witness.request,
+    outcome: mustDeny ? { verdict: 'fail', deny: rules.slice(0, 1) } : { verdict: 'allow' },
+    can: witness.rights,
+    cluster: witness.objects,
+    verbatim: true,
+  });
+  const advice = mustDeny && rules.length > 1 ? ', naming the rule that is to deny it' : '';
+  return {
+    id: 'invariant-refuted',
+    severity: 'error',
+    span: invariant.source,
+    message: `${subject} does not hold: a request that must be ${invariant.verdict} is ${describeOutcome(outcome)}`,
+    help: `mend the policy, and keep the request as a fixture${advice}:\n${fixture.trimEnd()}`,
+  };
+}

@@ -1,0 +1,90 @@
+/** What a question takes as known: the policies, and the kinds that the cluster serves. All else is unknown. */
+import { isDeepStrictEqual } from 'node:util';
+import { Cluster } from '../../../k8s/admission/cluster.js';
+import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests.js';
+import { isResource, type ResourceSpec } from '../../../k8s/api/resource.js';
+import { documentOf, type Document } from '../../../base/input/document.js';
+import type { CompiledPolicy } from '../../../language/compiled.js';
+import { declaredResourcesOf, policySetOf } from '../../project/policy-set.js';
+import { builtinShapeNamed } from '../../../k8s/schema/builtin.js';
+import type { Catalogue, ServedResource } from '../../../k8s/schema/catalogue.js';
+import { shapeOfResource } from '../../../k8s/schema/resource-shape.js';
+import type { Shape } from '../../../k8s/schema/shape.js';
+import type { JsonObject } from '../../../base/json.js';
+import { NEWEST_KUBERNETES, type KubernetesVersion } from '../../../k8s/kubernetes-version.js';
+
+/** A policy with its bindings. A `CompiledPolicy` is one, and then the types that it declares are taken to hold. */
+export interface Subject extends Partial<Pick<CompiledPolicy, 'definition' | 'shapes' | 'kubernetes'>> {
+  readonly manifest: PolicyManifest;
+  readonly bindings: readonly BindingManifest[];
+  /** Its param objects, where they are not to be unknown. */
+  readonly params?: readonly JsonObject[];
+}
+
+export interface SolveOptions {
+  readonly kubernetes?: KubernetesVersion;
+  /** Only the CustomResourceDefinitions count. */
+  readonly cluster?: readonly JsonObject[];
+  /** The least number of different items that a list can have, and of keys that no expression names in a map. */
+  readonly bound?: number;
+  readonly resourceLimit?: number;
+}
+
+export class Setting {
+  readonly kubernetes: KubernetesVersion;
+  readonly cluster: Cluster;
+  /** The kinds of which every version and subresource is known: the built-in ones, and those with a CRD. */
+  readonly defined: Catalogue;
+  private readonly crds: readonly JsonObject[];
+  private readonly compiled: readonly CompiledPolicy[];
+  private readonly declared: readonly ServedResource[];
+
+  constructor(
+    readonly subjects: readonly Subject[],
+    options: SolveOptions,
+  ) {
+    this.kubernetes = options.kubernetes ?? subjects[0]?.kubernetes ?? NEWEST_KUBERNETES;
+    this.crds = (options.cluster ?? []).filter(({ kind }) => kind === 'CustomResourceDefinition');
+    this.compiled = subjects.filter((subject): subject is CompiledPolicy => subject.definition !== undefined);
+    this.declared = declaredResourcesOf({
+      ...policySetOf([]),
+      policies: this.compiled.flatMap((policy) => policySetOf([policy]).policies),
+    });
+    this.cluster = this.clusterWith([]);
+    this.defined = new Cluster(documentsOf(this.crds), this.kubernetes).catalogue;
+  }
+
+  clusterWith(objects: readonly JsonObject[]): Cluster {
+    return new Cluster(documentsOf([...this.crds, ...objects]), this.kubernetes, this.declared);
+  }
+
+  isDefined({ group, version, plural, subresource }: ResourceSpec): boolean {
+    return this.defined.byResource({ group, version, resource: plural }, subresource) !== undefined;
+  }
+
+  /** A declared type counts only where all the policies that declare the kind agree on it. */
+  shapeOf(served: ResourceSpec | undefined): Shape {
+    if (served === undefined) return anyObject();
+    if (this.isDefined(served)) return shapeOfResource(served) ?? anyObject();
+    const [first, ...others] = this.compiled.flatMap(({ definition, shapes }) =>
+      [...definition.resources, definition.params].flatMap((target, i) => {
+        const isSame = target && isResource(target) && isSameKind(target, served);
+        return (isSame && (shapes.resources[i] ?? shapes.params)) || [];
+      }),
+    );
+    return first?.kind === 'object' && others.every((other) => isDeepStrictEqual(first, other)) ? first : anyObject();
+  }
+}
+
+function isSameKind(a: ResourceSpec, b: ResourceSpec): boolean {
+  return a.group === b.group && a.version === b.version && a.kind === b.kind;
+}
+
+function documentsOf(objects: readonly JsonObject[]): Document[] {
+  return objects.map((object) => documentOf(object, { file: 'the cluster' }));
+}
+
+function anyObject(): Shape {
+  const metadata = { shape: builtinShapeNamed('ObjectMeta')!, required: true, nullable: false };
+  return { kind: 'object', open: true, fields: new Map([['metadata', metadata]]) };
+}

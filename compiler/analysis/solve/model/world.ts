@@ -1,0 +1,173 @@
+/** One unknown request in an unknown cluster, and what a policy does with it. It follows `admission/policy-evaluator.ts`. */
+import { programsOf, type Compiled } from '../../../targets/validating/programs.js';
+import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests.js';
+import { CompileError } from '../../../cel/compile-error.js';
+import { encodeExpression } from '../cel/expression.js';
+import type { Footprint } from '../cel/usage.js';
+import { always, ERROR, isDefined, isFalse, isTrue, NULL_VALUE, only, scalar, type Value } from '../cel/value.js';
+import { and, every, not, or, some } from '../logic/boolean.js';
+import { FALSE, Unsupported, variable, type Term } from '../logic/term.js';
+import { UnknownAuthorizer } from './authorizer.js';
+import { matchesOf } from './matching.js';
+import { UnknownParams, type Param } from './params.js';
+import { UnknownRequest, type View } from './request.js';
+import type { Route } from './routes.js';
+import type { Setting, Subject } from './setting.js';
+
+export interface Behaviour {
+  readonly isDenied: Term;
+  /** Whether anything is an error, whatever `failurePolicy` makes of it. */
+  readonly errs: Term;
+  readonly runs: readonly Run[];
+}
+
+/** The validations under one binding, with one param object. */
+export interface Run {
+  readonly binding: BindingManifest;
+  /** Everything matched, the conditions too. */
+  readonly when: Term;
+  readonly validations: readonly Value[];
+}
+
+interface Evaluation {
+  readonly isSkipped: Term;
+  readonly conditionsHold: Term;
+  readonly validations: readonly Value[];
+  readonly annotationsErr: Term;
+}
+
+type Site = 'condition' | 'validation' | 'annotation';
+
+export class World {
+  readonly request: UnknownRequest;
+  readonly authorizer: UnknownAuthorizer;
+  readonly params: UnknownParams;
+  private readonly values = new Map<string, Value>();
+
+  constructor(
+    route: Route,
+    private readonly setting: Setting,
+    readonly footprint: Footprint,
+  ) {
+    this.request = new UnknownRequest(route, setting, footprint);
+    this.authorizer = new UnknownAuthorizer(this.request, footprint);
+    this.params = new UnknownParams(this.request, setting, footprint);
+  }
+
+  behaviourOf(subject: Subject): Behaviour {
+    const { manifest, bindings } = subject;
+    const failsClosed = manifest.spec.failurePolicy !== 'Ignore';
+    const [denials, errors, runs]: [Term[], Term[], Run[]] = [[], [], []];
+    for (const { view, when: isMatched } of matchesOf(manifest.spec.matchConstraints, this.request)) {
+      for (const binding of bindings) {
+        const isBound = and(isMatched, some(matchesOf(binding.spec.matchResources, this.request).map((m) => m.when)));
+        if (isBound === FALSE) continue;
+        const { params, fails } = this.params.find(subject, binding.spec.paramRef);
+        // A binding that cannot be used, and an audit annotation that fails, deny whatever the binding's actions are.
+        const faults = [and(isBound, fails)];
+        for (const param of params) {
+          const { isSkipped, conditionsHold, validations, annotationsErr } = this.evaluate(manifest, view, param);
+          const isEvaluated = and(isBound, param.when);
+          const when = and(isEvaluated, conditionsHold);
+          const isError = or(
+            and(isEvaluated, not(isSkipped), not(conditionsHold)),
+            and(when, some(validations.map((value) => not(or(isTrue(value), isFalse(value)))))),
+          );
+          const isRefused = or(and(when, some(validations.map(isFalse))), failsClosed ? isError : FALSE);
+          if (binding.spec.validationActions.includes('Deny')) denials.push(isRefused);
+          errors.push(isError);
+          faults.push(and(when, annotationsErr));
+          runs.push({ binding, when, validations });
+        }
+        errors.push(...faults);
+        if (failsClosed) denials.push(...faults);
+      }
+    }
+    return { isDenied: some(denials), errs: some(errors), runs };
+  }
+
+  /** Call it once all is encoded. */
+  finish(): void {
+    this.authorizer.finish();
+    this.request.finish();
+  }
+
+  private evaluate(manifest: PolicyManifest, view: View, param: Param): Evaluation {
+    const programs = programsOf(manifest, this.setting.kubernetes);
+    const encode = (program: Compiled, site: Site, isWhole = true): Value => {
+      if (program instanceof CompileError) return ERROR;
+      const identity = identityOf(program.text, manifest);
+      const key = JSON.stringify([site, view.name, view.group.id, view.version.id, param.name, identity]);
+      // What is not encoded still gives the same result wherever it is written the same.
+      const unknown = (): Value => only(not(variable(`${key} fails`)), scalar(variable(`${key} holds`)));
+      if (isWhole && site !== 'annotation' && this.footprint.opaque.has(identity)) return unknown();
+      const get = (name: string): Value => {
+        const index = programs.variableIndexes.get(name);
+        return index === undefined ? ERROR : encode(programs.variables[index]!, site, false);
+      };
+      try {
+        const value =
+          this.values.get(key) ??
+          encodeExpression(program.checked, {
+            footprint: this.footprint,
+            variable: (name) => (name === 'variables' ? lazyMap(get) : this.variable(name, site, view, param)),
+            ask: (check, method, args) => this.authorizer.ask(check, method, args),
+          });
+        this.values.set(key, value);
+        return value;
+      } catch (error) {
+        if (!(error instanceof Unsupported) || !isWhole) throw error;
+        this.footprint.gaps.add(error.message);
+        return unknown();
+      }
+    };
+    const conditions = programs.matchConditions.map((program) => encode(program, 'condition'));
+    const conditionsHold = every(conditions.map(isTrue));
+    return {
+      isSkipped: some(conditions.map(isFalse)),
+      conditionsHold,
+      validations: programs.validations.map((program) => encode(program, 'validation')),
+      annotationsErr: some(programs.auditAnnotations.map((program) => not(isDefined(encode(program, 'annotation'))))),
+    };
+  }
+
+  private variable(name: string, site: Site, view: View, param: Param): Value | undefined {
+    switch (name) {
+      case 'object':
+      case 'oldObject':
+        return view[name];
+      case 'request':
+        return this.request.variable(view, site === 'condition');
+      case 'params':
+        return param.value;
+      case 'namespaceObject':
+        return site === 'condition' ? NULL_VALUE : this.request.namespaceObject;
+      case 'authorizer':
+        return site === 'annotation' ? ERROR : this.authorizer.value;
+      case 'authorizer.requestResource':
+        return site === 'annotation' ? ERROR : this.authorizer.requestResource();
+      default:
+        return undefined;
+    }
+  }
+}
+
+/** `variables`, of which only one at a time can be read. */
+function lazyMap(get: (name: string) => Value): Value {
+  const refuse = (): never => {
+    throw new Unsupported('`variables` is used as a whole');
+  };
+  return always({ kind: 'map', map: { sources: [], get, names: refuse, others: refuse } });
+}
+
+export const identityOf = (expression: string, manifest: PolicyManifest): string =>
+  JSON.stringify(withVariables(expression, manifest));
+
+/** An expression with the text of every variable that it may depend on. */
+export function withVariables(expression: string, { spec }: PolicyManifest): string[] {
+  const texts = [expression];
+  for (const { name, expression: text } of spec.variables?.toReversed() ?? []) {
+    if (texts.some((user) => user.includes('variables') && user.includes(name))) texts.push(`${name}: ${text}`);
+  }
+  return texts;
+}

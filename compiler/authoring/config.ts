@@ -1,0 +1,56 @@
+import type { LabelSelector, ParamRef, ValidationAction } from '../k8s/api/manifests.js';
+import type { Labelled } from './policy.js';
+
+export const EMIT_FORMATS = ['kustomize', 'helm'] as const;
+export type EmitFormat = (typeof EMIT_FORMATS)[number];
+
+/** What an environment changes in a binding. Each field that is given replaces the binding's own. */
+export interface BindingOverride {
+  readonly actions?: readonly ValidationAction[];
+  readonly namespaceSelector?: LabelSelector;
+  readonly objectSelector?: LabelSelector;
+  readonly paramRef?: ParamRef;
+}
+
+/** What an environment changes in a policy, and in all of its bindings. */
+export interface PolicyOverride extends BindingOverride {
+  /** `false` leaves the policy's bindings out, so that it does nothing here. */
+  readonly enabled?: boolean;
+  /** Each replaces the param object of the same name and namespace, or is added. */
+  readonly paramObjects?: readonly {
+    readonly metadata: Labelled & { readonly name: string; readonly namespace?: string };
+    readonly [field: string]: unknown;
+  }[];
+  /** Changes to single bindings, by name. */
+  readonly bindings?: Readonly<Record<string, BindingOverride>>;
+}
+
+/** A cluster, or a stage of a rollout. */
+export interface Environment {
+  /** For every binding, unless `policies` says otherwise. */
+  readonly actions?: readonly ValidationAction[];
+  /** By policy name. */
+  readonly policies?: Readonly<Record<string, PolicyOverride>>;
+}
+
+export interface ProjectConfig {
+  /** From the directory of `vapc.config.ts`. Each is called as its key unless given. */
+  readonly directories?: { readonly policies?: string; readonly fixtures?: string; readonly emitted?: string };
+  /** The oldest release that the policies have to run on: `'1.30'` unless given. */
+  readonly kubernetes?: `1.${number}`;
+  /** For every emitted object. An object's own labels win. */
+  readonly labels?: Readonly<Record<string, string>>;
+  /** Each is emitted as an overlay. */
+  readonly environments?: Readonly<Record<string, Environment>>;
+  /** `kustomize` unless given. */
+  readonly format?: EmitFormat;
+  /** The Helm chart's name and version: `policies` and `0.1.0` unless given. */
+  readonly chart?: { readonly name?: string; readonly version?: string };
+  /** Param kinds whose CRD something else installs, as `plural.group`. */
+  readonly externalCrds?: readonly string[];
+}
+
+/** Types the default export of `vapc.config.ts`. */
+export function defineConfig(config: ProjectConfig): ProjectConfig {
+  return config;
+}

@@ -1,0 +1,139 @@
+import { callersOf, type CallSite } from '../k8s/api/call-site.js';
+import type { ConditionContext, Context, MessageContext } from '../k8s/api/context.js';
+import type {
+  FailurePolicy,
+  LabelSelector,
+  MatchPolicy,
+  Operation,
+  ParamRef,
+  Reason,
+  ValidationAction,
+} from '../k8s/api/manifests.js';
+import type { JsonMap, KubernetesObject, ObjectOf, Resource, Target } from '../k8s/api/resource.js';
+
+/** A function's result counts as JavaScript's `if` would count it. */
+export type Predicate<C> = (context: C) => boolean | null | undefined;
+
+export interface Rule<T = KubernetesObject, O extends Operation = 'CREATE' | 'UPDATE', P = unknown> {
+  /** True admits the request. */
+  readonly check: Predicate<Context<T, O, P>>;
+  /** One line that tells the user what to change. */
+  readonly message?: string | ((context: MessageContext<T, O, P>) => string);
+  /** `Invalid` (422) unless given. */
+  readonly reason?: Reason;
+  /** Lets an object that already broke this rule be updated. */
+  readonly onlyNewViolations?: boolean;
+}
+
+/** Which requests a policy, or one of its bindings, concerns. */
+export interface Matching {
+  readonly exclude?: readonly Target[];
+  readonly namespaceSelector?: LabelSelector;
+  readonly objectSelector?: LabelSelector;
+  /** `Equivalent` unless given. */
+  readonly matchPolicy?: MatchPolicy;
+}
+
+export interface Labelled {
+  readonly labels?: Readonly<Record<string, string>>;
+  readonly annotations?: Readonly<Record<string, string>>;
+}
+
+export interface Binding extends Matching, Labelled {
+  /** The policy's name unless given, with `-2`, `-3`… after the first binding. */
+  readonly name?: string;
+  /** `['Deny']` unless given. */
+  readonly actions?: readonly ValidationAction[];
+  /** A part of the policy's resources. */
+  readonly resources?: readonly Target[];
+  /** Where `params` come from. `parameterNotFoundAction` is `Deny` unless given or the binding denies nothing. */
+  readonly paramRef?: ParamRef;
+}
+
+/** What must hold for every request that the policy's resources and operations cover. */
+export type Invariant<C> = ({ readonly denies: Predicate<C> } | { readonly admits: Predicate<C> }) & {
+  /** Why the build may go on although the solver cannot decide this. */
+  readonly acceptUnknown?: string;
+};
+
+/** Whom an exception is for. Every field that is given has to match. */
+export interface ExceptionSubject {
+  readonly user?: string;
+  readonly group?: string;
+  /** `namespace/name` */
+  readonly serviceAccount?: string;
+  /** The object's namespace. */
+  readonly namespace?: string;
+  /** The object's name. */
+  readonly name?: string;
+}
+
+/** Frees one subject from one rule, for a while. */
+export interface Exception {
+  readonly rule: string;
+  readonly subject: ExceptionSubject;
+  readonly reason: string;
+  /** The last day, as `YYYY-MM-DD`. */
+  readonly until: string;
+}
+
+export interface PolicySpec<R extends Target, O extends Operation, P> extends Matching, Labelled {
+  readonly name: string;
+  readonly resources: readonly R[];
+  /** `['CREATE', 'UPDATE']` unless given. */
+  readonly operations?: readonly O[];
+  readonly params?: Resource<P>;
+  /** Param objects that are proved and emitted with the policy. */
+  readonly paramObjects?: readonly ParamObject<NoInfer<P>>[];
+  /** `Fail` unless given. */
+  readonly failurePolicy?: FailurePolicy;
+  /** Match conditions: the policy applies only where all of them hold. */
+  readonly when?: Readonly<Record<string, Predicate<ConditionContext<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>>>>>;
+  /** The first rule that fails gives the message. */
+  readonly rules: Readonly<Record<string, Rule<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>>>>;
+  /** Values for the audit log, by key. `null` and `''` leave the key out. */
+  readonly auditAnnotations?: Readonly<
+    Record<string, (context: MessageContext<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>>) => string | null>
+  >;
+  /** One that denies everywhere unless given. */
+  readonly bindings?: readonly Binding[];
+  readonly invariants?: Readonly<Record<string, Invariant<Context<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>>>>>;
+  readonly exceptions?: readonly Exception[];
+  /** Lint findings that are accepted, each with the reason. A key is `id`, or `id:rule` for one rule alone. */
+  readonly accept?: Readonly<Record<string, string>>;
+  /** Documents as a fixture file holds them: fixtures, and the cluster's objects. They count as proof. */
+  readonly fixtures?: readonly JsonMap[];
+}
+
+export type ParamObject<P> = Omit<P, 'apiVersion' | 'kind' | 'metadata'> & {
+  readonly metadata: Labelled & { readonly name: string; readonly namespace?: string };
+};
+
+/** A policy, whatever its kinds. */
+export interface Policy extends Omit<PolicySpec<Target, Operation, unknown>, 'operations'> {
+  readonly operations: readonly Operation[];
+  /** The calls that led to `policy()`, innermost first. */
+  readonly definedAt: readonly CallSite[];
+}
+
+// These are registered symbols, so that policies made with another installed copy of vapc are known too.
+const POLICY = Symbol.for('vapc.policy');
+export const POLICY_OBSERVER = Symbol.for('vapc.policyObserver');
+
+/** Defines a policy. A module of `policies/` exports one, or an array of them, as its default. */
+export function policy<R extends Target, O extends Operation = 'CREATE' | 'UPDATE', P = null>(
+  spec: PolicySpec<R, O, P>,
+): Policy {
+  const defined = {
+    ...spec,
+    operations: spec.operations ?? ['CREATE', 'UPDATE'],
+    definedAt: callersOf(policy),
+    [POLICY]: true,
+  } as unknown as Policy;
+  (globalThis as { [POLICY_OBSERVER]?: (defined: Policy) => void })[POLICY_OBSERVER]?.(defined);
+  return defined;
+}
+
+export function isPolicy(value: unknown): value is Policy {
+  return typeof value === 'object' && value !== null && POLICY in value;
+}

@@ -1,0 +1,44 @@
+/** What authors import from `vapc`. */
+export { can, isAdmin } from '../k8s/api/authorizer.js';
+export type { Access, Authorizer, Decision, GroupCheck, PathCheck, ResourceCheck } from '../k8s/api/authorizer.js';
+export type * from '../k8s/api/context.js';
+export type {
+  FailurePolicy,
+  LabelSelector,
+  MatchPolicy,
+  Operation,
+  ParamRef,
+  Reason,
+  Scope,
+  ValidationAction,
+} from '../k8s/api/manifests.js';
+export type * from '../k8s/api/metadata.js';
+export { policy } from './policy.js';
+export type {
+  Binding,
+  Exception,
+  ExceptionSubject,
+  Invariant,
+  ParamObject,
+  Policy,
+  PolicySpec,
+  Predicate,
+  Rule,
+} from './policy.js';
+export { cel } from './raw.js';
+export { anyResource, only, resource, subresource } from '../k8s/api/resource.js';
+export type {
+  Int,
+  JsonMap,
+  JsonValue,
+  KubernetesObject,
+  ObjectOf,
+  Resource,
+  ResourcePattern,
+  ResourceSpec,
+  Target,
+} from '../k8s/api/resource.js';
+export * from './identities.js';
+export { defineConfig } from './config.js';
+export type { Environment, ProjectConfig } from './config.js';
+export * from './wrappers/index.js';

@@ -1,0 +1,97 @@
+import { InputError, type Span } from '../diagnostics/diagnostic.js';
+import { valueAt, type Document, type Part, type Path } from './document.js';
+import type { Json } from '../json.js';
+
+/** Where a value stands in a text, and where its members do. */
+export interface Outline {
+  start: number;
+  end: number;
+  key?: Outline;
+  members?: Map<string, Outline>;
+}
+
+/** A text with `\n` line ends, which turns offsets into places in its file. */
+export class Source {
+  private lineStarts?: number[];
+
+  constructor(
+    readonly text: string,
+    readonly file: string,
+    private readonly firstLine = 1,
+  ) {}
+
+  upTo(end: number): Source {
+    return new Source(this.text.slice(0, end), this.file, this.firstLine);
+  }
+
+  span(start: number, end = start): Span {
+    const [line, column] = this.position(start);
+    if (end <= start) return { file: this.file, line, column };
+    const [endLine, endColumn] = this.position(end);
+    return { file: this.file, line, column, endLine, endColumn };
+  }
+
+  error(id: string, message: string, offset: number, help?: string): InputError {
+    return new InputError({ id, message, span: this.span(offset), ...(help !== undefined && { help }) });
+  }
+
+  private position(offset: number): [line: number, column: number] {
+    const starts = (this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)]);
+    let low = 0;
+    for (let high = starts.length - 1; low < high;) {
+      const middle = Math.ceil((low + high) / 2);
+      if (starts[middle]! <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return [this.firstLine + low, offset - starts[low]! + 1];
+  }
+}
+
+/** A document whose places are worked out only when one is asked for, which most runs never do. */
+export class SourceDocument implements Document {
+  readonly file: string;
+  private outline?: Outline;
+
+  constructor(
+    readonly value: Json,
+    private readonly source: Source,
+    private readonly readOutline: () => Outline,
+  ) {
+    this.file = source.file;
+  }
+
+  span(path: Path = [], part: Part = 'value'): Span {
+    let place = (this.outline ??= this.readOutline());
+    for (const step of path) {
+      const member = place.members?.get(String(step));
+      if (member === undefined) return this.source.span(...bounds(place.key ?? place));
+      place = member;
+    }
+    if (part === 'key' || place.end <= place.start) return this.source.span(...bounds(place.key ?? place));
+    const value = valueAt(this.value, path);
+    if (part === 'value' || typeof value !== 'string') return this.source.span(...bounds(place));
+    const spelling = this.source.text.slice(...bounds(place));
+    const last = Math.max(part.start, (part.end ?? 0) - 1);
+    return this.source.span(
+      place.start + offsetInSpelling(spelling, value, part.start),
+      place.start + offsetInSpelling(spelling, value, last) + 1,
+    );
+  }
+}
+
+function bounds({ start, end }: Outline): [number, number] {
+  return [start, end];
+}
+
+/** Quoting and folding add characters and change white space, but keep the others in their order. */
+function offsetInSpelling(spelling: string, value: string, index: number): number {
+  let next = /^(?:[|>].*\n|["'])/.exec(spelling)?.[0].length ?? 0;
+  let found = next;
+  for (let i = 0; i < value.length; i++) {
+    const at = /\s/.test(value[i]!) ? -1 : spelling.indexOf(value[i]!, next);
+    if (at < 0) continue;
+    [found, next] = [at, at + 1];
+    if (i >= index) break;
+  }
+  return found;
+}

@@ -1,0 +1,73 @@
+import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
+import type { PolicyFixtures } from '../../analysis/fixtures/read.js';
+import type { CompiledPolicy } from '../../language/compiled.js';
+import type { Witness } from '../../analysis/prove/generate/witness.js';
+import { survivorsOf } from '../../analysis/prove/mutants/survivors.js';
+import { shortened } from '../../analysis/prove/source-text.js';
+import { Solver, type Answer } from './solver.js';
+
+/** A mutant that no fixture notices. */
+export interface Survival {
+  /** `survived`: a request tells it from the policy. `equivalent`: none does, up to the solver's bound. */
+  readonly status: 'survived' | 'equivalent' | 'undecided';
+  readonly description: string;
+  readonly span: Span;
+  readonly cel?: string;
+  /** The name of the fixture that would notice it, whose text is with the first of the mutants that it notices. */
+  readonly noticedBy?: string;
+  readonly fixture?: string;
+  /** The solver's bound, or why it could not decide. */
+  readonly summary?: string;
+}
+
+export interface MutationResult {
+  readonly policy: string;
+  readonly mutants: number;
+  readonly survivors: readonly Survival[];
+}
+
+const STATUSES = { found: 'survived', never: 'equivalent', unknown: 'undecided' } as const;
+const NO_SOLVER: Answer = { status: 'unknown', summary: 'the solver is switched off' };
+
+export async function mutate(
+  policy: CompiledPolicy,
+  fixtures: PolicyFixtures,
+  useSolver: boolean,
+): Promise<MutationResult> {
+  const { mutants, survivors } = survivorsOf(policy, fixtures);
+  const solver = useSolver ? new Solver(policy, fixtures.cluster) : undefined;
+  const survivals: Survival[] = [];
+  const suggested: Witness[] = [];
+  for (const survivor of survivors) {
+    const { mutant, span, cel, differs } = survivor;
+    const earlier = suggested.find(({ run, probe }) => differs(run, probe));
+    const fixture = earlier ?? survivor.search();
+    const answer: Answer = fixture ? { status: 'found', fixture } : ((await solver?.catch(survivor)) ?? NO_SOLVER);
+    if (answer.status === 'found' && !earlier) suggested.push(answer.fixture);
+    const detail =
+      answer.status === 'found'
+        ? { noticedBy: answer.fixture.name, ...(!earlier && { fixture: answer.fixture.text }) }
+        : { summary: answer.summary };
+    survivals.push({ status: STATUSES[answer.status], description: mutant.description, span, cel, ...detail });
+  }
+  return { policy: policy.definition.name, mutants, survivors: survivals };
+}
+
+export function mutationDiagnostics({ policy, survivors }: MutationResult): Diagnostic[] {
+  return survivors.flatMap(({ status, description, span, cel, noticedBy, fixture, summary }): Diagnostic[] => {
+    if (status === 'equivalent') return [];
+    const noticer = fixture === undefined ? `"${noticedBy}", above, would` : `this one would:\n${fixture.trimEnd()}`;
+    const outlook =
+      noticedBy === undefined
+        ? `no request was found that would, nor is it proved that there is none: ${summary}`
+        : noticer;
+    const notes = [...(cel === undefined ? [] : [`in the CEL: ${shortened(cel, 140)}`]), outlook].map((message) => ({
+      message,
+    }));
+    const kind =
+      status === 'survived'
+        ? ({ id: 'surviving-mutant', severity: 'error' } as const)
+        : ({ id: 'undecided-mutant', severity: 'warning' } as const);
+    return [{ ...kind, message: `${policy}: no fixture notices if ${description}`, span, notes }];
+  });
+}

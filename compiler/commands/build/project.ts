@@ -1,0 +1,56 @@
+import { existsSync } from 'node:fs';
+import { InputError } from '../../base/diagnostics/diagnostic.js';
+import { displayPath } from '../../base/diagnostics/paths.js';
+import { FixtureFiles } from '../../analysis/fixtures/read.js';
+import { listFiles } from '../../base/input/files.js';
+import type { CompiledPolicy } from '../../language/compiled.js';
+import { compileFiles } from '../../language/index.js';
+import { loadConfig, type Config } from '../../analysis/project/config.js';
+import { policySetOf } from '../../analysis/project/policy-set.js';
+import { OLDEST_KUBERNETES, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { Cache } from '../../base/cache.js';
+
+/** A project whose policies compile to manifests that the API server would accept. */
+export interface Project {
+  readonly config: Config;
+  readonly kubernetes: KubernetesVersion;
+  readonly policies: readonly CompiledPolicy[];
+  readonly fixtureFiles: FixtureFiles;
+  readonly cache: Cache;
+}
+
+export interface ProjectOptions {
+  /** The working directory unless given. */
+  readonly root?: string;
+  readonly kubernetes?: KubernetesVersion;
+  /** True unless given. */
+  readonly typeCheck?: boolean;
+}
+
+export async function loadProject({
+  root,
+  kubernetes: wanted,
+  typeCheck = true,
+}: ProjectOptions = {}): Promise<Project> {
+  const config = await loadConfig(root);
+  if (!existsSync(config.policies)) {
+    const help = "run vapc in a project's root, or start a project with `vapc init`";
+    throw new InputError({
+      id: 'no-project',
+      message: `there is no directory \`${displayPath(config.policies)}\``,
+      help,
+    });
+  }
+  const kubernetes = wanted ?? config.kubernetes ?? OLDEST_KUBERNETES;
+  const files = listFiles(config.policies, { extensions: ['.ts', '.mts'] }).filter((file) => !/\.d\.m?ts$/.test(file));
+  const cache = new Cache(config.root);
+  const policies = await compileFiles(files, { kubernetes, typeCheck, cache });
+  const set = policySetOf(policies);
+  return {
+    config,
+    kubernetes,
+    policies,
+    cache,
+    fixtureFiles: new FixtureFiles(config.fixtures, policies, set.objects),
+  };
+}

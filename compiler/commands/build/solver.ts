@@ -1,0 +1,62 @@
+/** What the build asks the solver. It is loaded only once there is a question. */
+import { documentOf, type Document } from '../../base/input/document.js';
+import type { CompiledPolicy } from '../../language/compiled.js';
+import { witnessOf, type Witness as ShownFixture } from '../../analysis/prove/generate/witness.js';
+import type { Survivor } from '../../analysis/prove/mutants/survivors.js';
+import { fills, gapFixtureName, type Gap } from '../../analysis/prove/prove.js';
+import { Trial, type Probe, type Run } from '../../analysis/prove/trial.js';
+import type { checkInvariants, SolveOptions, Witness } from '../../analysis/solve/index.js';
+import type { JsonObject } from '../../base/json.js';
+
+/** A fixture that shows what was asked for, or else why there is none. */
+export type Answer =
+  | { readonly status: 'found'; readonly fixture: ShownFixture }
+  | { readonly status: 'never' | 'unknown'; readonly summary: string };
+
+type InvariantResult = Awaited<ReturnType<typeof checkInvariants>>[number];
+
+export class Solver {
+  private readonly options: SolveOptions;
+
+  constructor(
+    private readonly policy: CompiledPolicy,
+    private readonly cluster: readonly Document[],
+  ) {
+    this.options = { kubernetes: policy.kubernetes, cluster: cluster.map(({ value }) => value as JsonObject) };
+  }
+
+  async invariants(): Promise<readonly InvariantResult[]> {
+    if (this.policy.invariants.length === 0) return [];
+    const { checkInvariants } = await import('../../analysis/solve/index.js');
+    return checkInvariants(this.policy, this.options);
+  }
+
+  async fill(gap: Gap): Promise<Answer> {
+    const { canRule } = await import('../../analysis/solve/index.js');
+    const answer = await canRule(this.policy, gap.rule, gap.side, this.options);
+    return answer.status === 'found'
+      ? this.shown(gapFixtureName(gap, this.policy), answer.witness, (run) => fills(run, gap))
+      : answer;
+  }
+
+  async catch({ mutant, fixtureName, differs }: Survivor): Promise<Answer> {
+    const { distinguish } = await import('../../analysis/solve/index.js');
+    const answer = await distinguish(this.policy, mutant, this.options);
+    return answer.status === 'found' ? this.shown(fixtureName, answer.witness, differs) : answer;
+  }
+
+  private shown(
+    name: string,
+    { request, cluster: objects }: Witness,
+    holds: (run: Run, probe: Probe) => boolean,
+  ): Answer {
+    const { source } = this.policy;
+    const probe = { request, cluster: this.cluster, ownCluster: objects.map((object) => documentOf(object, source)) };
+    const fixture = witnessOf(name, probe, new Trial(this.policy), holds);
+    if (fixture !== undefined) return { status: 'found', fixture };
+    return {
+      status: 'unknown',
+      summary: "the solver's request is one that the server's defaults or validation rule out",
+    };
+  }
+}

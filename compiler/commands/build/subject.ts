@@ -1,0 +1,157 @@
+/** Finds the one request that `vapc explain` is asked about, with the policies and the cluster that it meets. */
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { requestOf, type AdmissionRequest } from '../../k8s/admission/review.js';
+import { InputError } from '../../base/diagnostics/diagnostic.js';
+import { displayPath } from '../../base/diagnostics/paths.js';
+import { Bases } from '../../analysis/fixtures/bases.js';
+import { Faults, isFullReview, sortDocuments, type WrittenFixture } from '../../analysis/fixtures/contents.js';
+import { reviewName } from '../../analysis/fixtures/expectation.js';
+import { nameIncludes } from '../../analysis/fixtures/fixture.js';
+import { identityOf } from '../../analysis/fixtures/identity.js';
+import { Kinds } from '../../analysis/fixtures/kinds.js';
+import { expandRequest, fixtureParts, ownClusterOf, textAt } from '../../analysis/fixtures/short-form.js';
+import { documentOf, type Document } from '../../base/input/document.js';
+import { readDocuments } from '../../base/input/read.js';
+import { STDIN } from '../../base/input/text.js';
+import { declaredResourcesOf, loadPolicySet, policySetOf, type PolicySet } from '../../analysis/project/policy-set.js';
+import { ownValue } from '../../base/json.js';
+import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import type { Project } from './project.js';
+
+export interface SubjectOptions {
+  /** The project's unless given. */
+  readonly policies?: readonly string[];
+  readonly cluster?: readonly string[];
+  /** Part of the name of a fixture, a review or an object. */
+  readonly name?: string;
+  /** Who asks, as in a fixture, in place of the one that the input names. */
+  readonly as?: string;
+  readonly kubernetes?: KubernetesVersion;
+}
+
+export interface Subject {
+  readonly set: PolicySet;
+  readonly request: AdmissionRequest;
+  readonly cluster: readonly Document[];
+}
+
+interface Candidate {
+  readonly name: string;
+  readonly file: string;
+  readonly span: () => { readonly line?: number };
+  readonly expand: () => Omit<Subject, 'set'>;
+}
+
+const MOST_LISTED = 20;
+
+/** `input` is a file, `file:line`, or part of the name of one of the project's fixtures. */
+export async function findSubject(input: string, options: SubjectOptions): Promise<Subject> {
+  const { policies, kubernetes } = options;
+  const project = policies
+    ? undefined
+    : await (await import('./project.js')).loadProject({ kubernetes, typeCheck: false });
+  const set = project ? policySetOf(project.policies) : await loadPolicySet(policies ?? [], { kubernetes });
+  const extra = readDocuments(options.cluster ?? []).filter(({ value }) => ownValue(value, 'kind') !== undefined);
+  const [, file = input, line] = existsSync(input) ? [] : (/^(.+?):(\d+)(?::\d+)?$/.exec(input) ?? []);
+  const isFile = file === STDIN || existsSync(file) || !project || /\.(ya?ml|jsonl?)$/.test(file);
+
+  const isProjects = project && (!isFile || resolve(file).startsWith(project.config.fixtures));
+  const fixtures = isProjects
+    ? projectCandidates(project).filter((each) => !isFile || each.file === resolve(file))
+    : [];
+  const candidates =
+    isFile && fixtures.length === 0
+      ? fileCandidates(file, set, [...(project?.fixtureFiles.sharedCluster() ?? []), ...extra])
+      : fixtures;
+  const atLine =
+    line === undefined ? candidates : candidates.filter((each) => (each.span().line ?? 0) <= Number(line)).slice(-1);
+  const { request, cluster } = choose(atLine, isFile ? options.name : input, input).expand();
+  const userInfo = options.as === undefined ? request.userInfo : identityOf(documentOf(options.as, { file: '--as' }));
+  return { set, request: { ...request, userInfo }, cluster: [...cluster, ...extra] };
+}
+
+function projectCandidates({ fixtureFiles, policies }: Project): Candidate[] {
+  return [...fixtureFiles.read(policies).values()].flatMap(({ fixtures }) =>
+    fixtures.map((fixture) => ({
+      ...fixture,
+      name: `${fixture.policy}: ${fixture.name}`,
+      expand: () => ({ request: fixture.request, cluster: [...fixture.cluster, ...fixture.ownCluster] }),
+    })),
+  );
+}
+
+/** Reviews and short fixtures, with the objects beside them as their cluster; or else each object, as a CREATE. */
+function fileCandidates(file: string, set: PolicySet, given: readonly Document[]): Candidate[] {
+  const documents = readDocuments(file);
+  const faults = new Faults();
+  const hasName = ({ value }: Document): boolean =>
+    ownValue(value, 'kind') === undefined || textAt(value, 'name') !== undefined;
+  const { fixtures, objects } = sortDocuments(
+    [documents.filter((each) => !isFullReview(each) && hasName(each))],
+    undefined,
+    faults,
+  );
+  faults.throwIfAny();
+
+  const reviews = documents.filter(isFullReview);
+  const isManifests = reviews.length + fixtures.length === 0;
+  const cluster = [...given, ...objects];
+  const expand = ({ document, defaults, bases }: WrittenFixture): Omit<Subject, 'set'> => {
+    const part = fixtureParts(document, defaults);
+    const request = expandRequest(document, part, {
+      bases,
+      kinds: new Kinds(declaredResourcesOf(set), cluster),
+      kubernetes: set.kubernetes,
+    });
+    return { request, cluster: [...cluster, ...ownClusterOf(part, request.userInfo?.username ?? '')] };
+  };
+  const creations = (isManifests ? documents : []).map((object): WrittenFixture => {
+    const name = [ownValue(object.value, 'kind'), textAt(object.value, 'name')]
+      .filter((part) => typeof part === 'string')
+      .join(' ');
+    return {
+      document: { ...object, value: { name, object: object.value }, span: () => object.span() },
+      bases: new Bases(),
+    };
+  });
+  return [
+    ...reviews.map((review) => ({
+      name: reviewName(review),
+      file,
+      span: () => review.span(),
+      expand: () => ({ request: requestOf(review), cluster }),
+    })),
+    ...[...fixtures, ...creations].map((written) => ({
+      name: ownValue(written.document.value, 'name') as string,
+      file,
+      span: () => written.document.span(),
+      expand: () => expand(written),
+    })),
+  ];
+}
+
+function choose(candidates: readonly Candidate[], name: string | undefined, input: string): Candidate {
+  const exact = candidates.filter((candidate) => candidate.name === name || candidate.name.endsWith(`: ${name}`));
+  const [chosen, ...others] =
+    exact.length > 0 ? exact : candidates.filter((candidate) => nameIncludes(candidate.name, name ?? ''));
+  if (!chosen) {
+    const message = name === undefined ? `there is no request in ${input}` : `no request has "${name}" in its name`;
+    throw new InputError({
+      id: 'no-match',
+      message,
+      help: name === input ? 'give a file, or part of the name of a fixture' : undefined,
+    });
+  }
+  if (others.length === 0) return chosen;
+  const listed = [chosen, ...others]
+    .slice(0, MOST_LISTED)
+    .map((each) => ({ message: `${displayPath(each.file)}:${each.span().line ?? 1} ${each.name}` }));
+  const help = name === input ? 'give more of its name, or FILE:LINE' : 'choose one as FILE:LINE, or with --name';
+  throw new InputError({
+    id: 'ambiguous',
+    message: `${others.length + 1} requests fit, and one is explained at a time`,
+    notes: listed,
+    help,
+  });
+}

@@ -1,0 +1,123 @@
+/** Proves a project: each policy by itself, and then each against the others. */
+import { InputError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import { suggestName } from '../../base/diagnostics/suggest.js';
+import { checkRollout } from '../../tools/emit/index.js';
+import { nameIncludes } from '../../analysis/fixtures/fixture.js';
+import type { PolicyFixtures } from '../../analysis/fixtures/read.js';
+import type { CompiledPolicy } from '../../language/compiled.js';
+import type { OverlapCheck } from '../../analysis/prove/overlap.js';
+import type { TestCase } from '../../base/reports/index.js';
+import { keyOf } from '../../base/cache.js';
+import { variantsOf } from './environments.js';
+import { dataText, policiesKey, policyKey } from './keys.js';
+import type { Project } from './project.js';
+import type { InvariantCase, Proof } from './proof.js';
+
+export interface Selection {
+  /** Parts of the names of the policies to prove; all unless given. */
+  readonly policies?: readonly string[];
+  /** Part of the names of the fixtures to run; all unless given. */
+  readonly name?: string;
+}
+
+export interface TestOptions extends Selection {
+  readonly solver: boolean;
+}
+
+export interface TestResult {
+  readonly policies: readonly CompiledPolicy[];
+  /** The fixtures, and then the invariants. */
+  readonly cases: readonly TestCase[];
+  readonly invariants: readonly InvariantCase[];
+  readonly diagnostics: readonly Diagnostic[];
+  readonly generated: number;
+}
+
+export async function testProject(project: Project, options: TestOptions): Promise<TestResult> {
+  const { cache, fixtureFiles } = project;
+  const fixturesOnly = options.name !== undefined;
+  const [allVariants, everyPolicy] = [variantsOf(project), policiesKey(project.policies)];
+  const tasks = selectPolicies(project.policies, options.policies ?? []).map((policy) => {
+    const { name } = policy.definition;
+    const variants = allVariants.get(name) ?? [];
+    const inputs = fixturesOnly ? undefined : keyOf(policyKey(policy), ...fixtureFiles.sourcesOf(policy));
+    const proofEntry = [`proof ${name} ${options.solver}`, keyOf(inputs, dataText(variants))] as const;
+    const overlapEntry = [`overlap ${name}`, keyOf(inputs, everyPolicy)] as const;
+    const known = { proof: cache.get<Proof>(...proofEntry), overlaps: cache.get<Diagnostic[]>(...overlapEntry) };
+    return { policy, variants, proofEntry, overlapEntry, known };
+  });
+  const unknown = tasks.filter(({ known }) => !known.proof || !known.overlaps).map(({ policy }) => policy);
+  const read = namedFixtures(project, unknown, options.name);
+
+  // The evaluator is loaded only for what is not remembered.
+  let overlap: OverlapCheck | undefined;
+  const done: { policy: CompiledPolicy; proof: Proof; overlaps: Diagnostic[] }[] = [];
+  for (const { policy, variants, proofEntry, overlapEntry, known } of tasks) {
+    if (fixturesOnly && !read.has(policy)) continue;
+    const fixtures = read.get(policy) ?? { fixtures: [], cluster: [] };
+    let { proof, overlaps } = known;
+    if (!proof) {
+      const { proofOf } = await import('./proof.js');
+      proof = cache.set(
+        ...proofEntry,
+        await proofOf(policy, fixtures, { solver: options.solver, fixturesOnly, variants }),
+      );
+    }
+    if (!overlaps) {
+      overlap ??= new (await import('../../analysis/prove/overlap.js')).OverlapCheck(project.policies);
+      overlaps = cache.set(...overlapEntry, overlap.check(fixtures.fixtures));
+    }
+    done.push({ policy, proof, overlaps });
+  }
+  const proofs = done.map(({ proof }) => proof);
+  const invariants = proofs.flatMap((proof) => proof.invariants);
+  return {
+    policies: done.map(({ policy }) => policy),
+    cases: [...proofs.flatMap(({ cases }) => cases), ...invariants],
+    invariants,
+    diagnostics: [
+      ...checkRollout(project.policies, project.config),
+      ...proofs.flatMap(({ diagnostics }) => diagnostics),
+      ...done.flatMap(({ overlaps }) => overlaps),
+    ],
+    generated: proofs.reduce((sum, { generated }) => sum + generated, 0),
+  };
+}
+
+export function selectFixtures(
+  project: Project,
+  { policies = [], name }: Selection,
+): Map<CompiledPolicy, PolicyFixtures> {
+  return namedFixtures(project, selectPolicies(project.policies, policies), name);
+}
+
+/** A filter that matches nothing is an error, so that a misspelt one cannot pass. */
+function namedFixtures(
+  project: Project,
+  policies: readonly CompiledPolicy[],
+  name?: string,
+): Map<CompiledPolicy, PolicyFixtures> {
+  const read = project.fixtureFiles.read(policies);
+  const selected = policies.flatMap((policy): [CompiledPolicy, PolicyFixtures][] => {
+    const { fixtures = [], cluster = [] } = read.get(policy.definition.name) ?? {};
+    const named = name === undefined ? fixtures : fixtures.filter((fixture) => nameIncludes(fixture.name, name));
+    return name !== undefined && named.length === 0 ? [] : [[policy, { fixtures: named, cluster }]];
+  });
+  if (name !== undefined && selected.length === 0)
+    throw new InputError({ id: 'no-match', message: `no fixture has "${name}" in its name` });
+  return new Map(selected);
+}
+
+function selectPolicies(all: readonly CompiledPolicy[], patterns: readonly string[]): CompiledPolicy[] {
+  const names = all.map(({ definition }) => definition.name);
+  const idle = patterns.find((pattern) => !names.some((name) => nameIncludes(name, pattern)));
+  if (idle !== undefined)
+    throw new InputError({
+      id: 'no-match',
+      message: `no policy has \`${idle}\` in its name`,
+      help: suggestName(idle, names),
+    });
+  return all.filter(
+    ({ definition }) => patterns.length === 0 || patterns.some((pattern) => nameIncludes(definition.name, pattern)),
+  );
+}

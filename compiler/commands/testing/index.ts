@@ -1,0 +1,86 @@
+/** `vapc/testing`: the API server's verdict, inside any test runner. */
+import type { AdmissionResponse } from '../../k8s/admission/review.js';
+import type { Trace } from '../../targets/validating/trace.js';
+import type { ValidationAction } from '../../k8s/api/manifests.js';
+import { InputError } from '../../base/diagnostics/diagnostic.js';
+import { completedIfWritten } from '../../analysis/fixtures/complete.js';
+import {
+  admissionOf,
+  clusterDocumentsOf,
+  reliesOnDefaults,
+  type PolicySet,
+} from '../../analysis/project/policy-set.js';
+import { OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { expand } from './request.js';
+import { clusterFrom, policySetFrom, type Source } from './sources.js';
+
+export type { Source };
+
+export interface AdmitOptions {
+  /** Namespaces, params, RBAC and CRDs. */
+  readonly cluster?: Source | readonly Source[];
+  /** The target release, such as `'1.32'`. */
+  readonly kubernetes?: string;
+}
+
+/** The `response` of an AdmissionReview, with what a test needs to tell why. */
+export interface Verdict extends AdmissionResponse {
+  /** Whether any policy concerned the request. If none did, `allowed` proves nothing about their rules. */
+  matched: boolean;
+  /** Every rule that did not hold, where `status` has only the first. */
+  failures: RuleFailure[];
+}
+
+export interface RuleFailure {
+  policy: string;
+  binding: string;
+  /** The rule's name, or `validations[0]` in a manifest. Absent for an error that is no one rule's. */
+  rule?: string;
+  message: string;
+  actions: readonly ValidationAction[];
+}
+
+/**
+ * Admits one request as the API server would.
+ *
+ * @param policies paths, manifests, or what `policy()` returns
+ * @param request an object to create, a request in the short form of fixtures, or an AdmissionReview
+ */
+export async function admit(
+  policies: Source | readonly Source[],
+  request: object,
+  options: AdmitOptions = {},
+): Promise<Verdict> {
+  const set = await policySetFrom([policies].flat(2), versionOf(options.kubernetes));
+  const cluster = clusterFrom([options.cluster ?? []].flat());
+  const expanded = expand(request, set, clusterDocumentsOf(set, cluster));
+  const admission = admissionOf(set, [...cluster, ...expanded.cluster]);
+  const sent = reliesOnDefaults(set) ? completedIfWritten(expanded.request, admission.cluster) : expanded.request;
+  return verdictOf(admission.trace(sent), set);
+}
+
+function versionOf(text: string | undefined): KubernetesVersion | undefined {
+  const version = text === undefined ? undefined : parseKubernetesVersion(text);
+  if (text === undefined || version !== undefined) return version;
+  throw new InputError({ id: 'usage', message: `\`kubernetes\` must be a version from '${OLDEST_KUBERNETES}' up` });
+}
+
+function verdictOf({ response, policies }: Trace, set: PolicySet): Verdict {
+  const failures: RuleFailure[] = [];
+  let matched = false;
+  policies.forEach(({ policy, error, bindings }, position) => {
+    const rules = set.policies[position]?.compiled?.rules;
+    matched ||= error !== undefined;
+    for (const { binding, error, evaluations } of bindings) {
+      matched ||= error !== undefined || evaluations.some(({ outcome }) => outcome !== 'skipped');
+      const source = { policy: policy.metadata.name, binding: binding.metadata.name };
+      for (const evaluation of evaluations) {
+        for (const { index, message } of evaluation.failures) {
+          const rule = evaluation.error === undefined && { rule: rules?.[index]?.name ?? `validations[${index}]` };
+          failures.push({ ...source, ...rule, message, actions: binding.spec.validationActions });
+        }
+      }
+    }
+  });
+  return { ...response, matched, failures };
+}

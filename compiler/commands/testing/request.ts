@@ -1,0 +1,36 @@
+import { requestOf, type AdmissionRequest } from '../../k8s/admission/review.js';
+import { Bases } from '../../analysis/fixtures/bases.js';
+import { checkFormat } from '../../analysis/fixtures/check-format.js';
+import { EXPECTATION, SHORT_FIXTURE, type Schema } from '../../analysis/fixtures/format.js';
+import { Kinds } from '../../analysis/fixtures/kinds.js';
+import { expandRequest, fixtureParts, ownClusterOf } from '../../analysis/fixtures/short-form.js';
+import { documentOf, type Document } from '../../base/input/document.js';
+import { declaredResourcesOf, type PolicySet } from '../../analysis/project/policy-set.js';
+import { isJsonObject, ownValue } from '../../base/json.js';
+
+/** A short fixture that expects nothing: that is for the test's own assertions. */
+const SHORT_REQUEST: Schema = {
+  ...SHORT_FIXTURE,
+  required: [],
+  properties: Object.fromEntries(Object.entries(SHORT_FIXTURE.properties!).filter(([key]) => !(key in EXPECTATION))),
+};
+
+/** The request that a value stands for, and the objects that it adds to the cluster. */
+export function expand(
+  given: object,
+  set: PolicySet,
+  cluster: readonly Document[],
+): { request: AdmissionRequest; cluster: Document[] } {
+  const asDocument = (value: unknown): Document => documentOf(value, { file: '<request>' });
+  const document = asDocument(given);
+  const kind = ownValue(document.value, 'kind');
+  if (kind === 'AdmissionReview') return { request: requestOf(document), cluster: [] };
+  if (isJsonObject(kind)) return { request: requestOf(asDocument({ request: given })), cluster: [] };
+
+  const short = kind === undefined ? document : asDocument({ object: given });
+  checkFormat(short, SHORT_REQUEST);
+  const part = fixtureParts(short, undefined);
+  const kinds = new Kinds(declaredResourcesOf(set), [...cluster, ...ownClusterOf(part, '')]);
+  const request = expandRequest(short, part, { bases: new Bases(), kinds, kubernetes: set.kubernetes });
+  return { request, cluster: ownClusterOf(part, request.userInfo?.username ?? '') };
+}

@@ -1,0 +1,79 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { isPolicy, type Policy } from '../../authoring/policy.js';
+import { InputError } from '../../base/diagnostics/diagnostic.js';
+import { documentOf, type Document } from '../../base/input/document.js';
+import { unwrapLists } from '../../base/input/parse.js';
+import { readDocuments } from '../../base/input/read.js';
+import type { CompiledPolicy } from '../../language/compiled.js';
+import {
+  listPolicyFiles,
+  policySetOf,
+  readPolicySources,
+  type PolicySet,
+  type PolicySources,
+} from '../../analysis/project/policy-set.js';
+import { OLDEST_KUBERNETES, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
+
+/** The path or URL of a file or directory, or else an object itself. */
+export type Source = string | URL | object;
+
+/** A test file asks about the same policies many times, and compiling them takes far longer than admitting. */
+const read = new Map<string, Promise<PolicySources>>();
+const compiledValues = new WeakMap<Policy, readonly CompiledPolicy[]>();
+
+export async function policySetFrom(sources: readonly Source[], kubernetes?: KubernetesVersion): Promise<PolicySet> {
+  const parts: PolicySources[] = [];
+  for (const source of sources) parts.push(await policySourcesOf(source, kubernetes));
+  const [compiled, documents] = [parts.flatMap((part) => part.compiled), parts.flatMap((part) => part.documents)];
+  const set = policySetOf(compiled, documents, { kubernetes });
+  const bound = new Set(set.bindings.map(({ manifest }) => manifest.spec.policyName));
+  if (set.policies.some(({ manifest }) => bound.has(manifest.metadata.name))) return set;
+  const missing = set.policies.length === 0 ? 'no policy is given' : 'no policy has a binding';
+  throw new InputError({ id: 'no-policies', message: `${missing}, so every request would be admitted` });
+}
+
+async function policySourcesOf(source: Source, kubernetes: KubernetesVersion | undefined): Promise<PolicySources> {
+  const path = pathOf(source);
+  if (path !== undefined) return readOnce(path, kubernetes);
+  if (isPolicy(source)) return { compiled: await compileOnce(source, kubernetes ?? OLDEST_KUBERNETES), documents: [] };
+  return { compiled: [], documents: documentsOf(source, '<policies>') };
+}
+
+export function clusterFrom(sources: readonly Source[]): Document[] {
+  return sources.flatMap((source) => {
+    const path = pathOf(source);
+    return path === undefined ? documentsOf(source, '<cluster>') : readDocuments(path);
+  });
+}
+
+function pathOf(source: Source): string | undefined {
+  if (source instanceof URL) return fileURLToPath(source);
+  return typeof source === 'string' ? resolve(source) : undefined;
+}
+
+function documentsOf(value: unknown, name: string): Document[] {
+  return unwrapLists(documentOf(value, { file: name }));
+}
+
+/** A file that changes is read again. What a module imports is taken to stay as it is, as with `import`. */
+function readOnce(path: string, kubernetes: KubernetesVersion | undefined): Promise<PolicySources> {
+  const listing = listPolicyFiles(path);
+  const stamps = [...listing.files, ...listing.patches.map(({ file }) => file)].map((file) => {
+    const { mtimeMs, size } = statSync(file);
+    return [file, mtimeMs, size];
+  });
+  const key = JSON.stringify([kubernetes, stamps]);
+  if (!read.has(key)) read.set(key, readPolicySources(listing, { kubernetes }));
+  return read.get(key)!;
+}
+
+async function compileOnce(policy: Policy, kubernetes: KubernetesVersion): Promise<readonly CompiledPolicy[]> {
+  let compiled = compiledValues.get(policy);
+  if (compiled?.[0]?.kubernetes !== kubernetes) {
+    const { compilePolicies } = await import('../../language/index.js');
+    compiledValues.set(policy, (compiled = await compilePolicies([policy], { kubernetes })));
+  }
+  return compiled;
+}

@@ -1,0 +1,59 @@
+import type { BindingManifest, ParamRef, PolicyManifest } from '../api/manifests.js';
+import { valueAt } from '../../base/input/document.js';
+import type { JsonObject } from '../../base/json.js';
+import { BoundedCache } from '../../base/bounded-cache.js';
+import type { Cluster } from './cluster.js';
+import { splitApiVersion } from './group-version.js';
+import { labelsOf, selectorOf, selects } from '../matching/selector.js';
+
+/** The objects that a policy runs with, one run for each, or none and why the binding cannot be used. */
+export interface Params {
+  readonly objects: readonly (JsonObject | null)[];
+  readonly error?: string;
+}
+
+type ParamKind = NonNullable<PolicyManifest['spec']['paramKind']>;
+
+const NO_PARAMS: Params = { objects: [null] };
+
+/** Why the policy cannot run at all, if its `paramKind` is not served. */
+export function paramKindError({ spec: { paramKind } }: PolicyManifest, cluster: Cluster): string | undefined {
+  if (!paramKind || cluster.scopeOf(paramKind.apiVersion, paramKind.kind)) return undefined;
+  const { group, version } = splitApiVersion(paramKind.apiVersion);
+  return `failed to find resource referenced by paramKind: '${group}/${version}, Kind=${paramKind.kind}'`;
+}
+
+/** Finds a binding's params by the request's namespace, which is empty for a cluster-scoped object. */
+export function paramsFinder(
+  { spec: { paramKind } }: PolicyManifest,
+  { spec: { paramRef } }: BindingManifest,
+  cluster: Cluster,
+): (requestNamespace: string) => Params {
+  if (!paramKind || !paramRef) return () => NO_PARAMS;
+  const found = new BoundedCache<Params>();
+  return (namespace) => found.get(namespace, () => findParams(paramKind, paramRef, namespace, cluster));
+}
+
+function findParams(paramKind: ParamKind, paramRef: ParamRef, requestNamespace: string, cluster: Cluster): Params {
+  const isNamespaced = cluster.scopeOf(paramKind.apiVersion, paramKind.kind) === 'Namespaced';
+  const namespace = isNamespaced ? paramRef.namespace || requestNamespace : undefined;
+  if (namespace === '') {
+    return {
+      objects: [],
+      error: 'cannot use namespaced paramRef in policy binding that matches cluster-scoped resources',
+    };
+  }
+  if (!isNamespaced && paramRef.namespace) {
+    return { objects: [], error: 'paramRef.namespace must not be provided for a cluster-scoped `paramKind`' };
+  }
+
+  const selector = selectorOf(paramRef.selector);
+  const objects = cluster
+    .objectsOf(paramKind.apiVersion, paramKind.kind)
+    .filter((object) => valueAt(object, ['metadata', 'namespace']) === namespace)
+    .filter((object) =>
+      paramRef.name ? valueAt(object, ['metadata', 'name']) === paramRef.name : selects(selector, labelsOf(object)),
+    );
+  if (objects.length > 0 || paramRef.parameterNotFoundAction !== 'Deny') return { objects };
+  return { objects: [], error: 'no params found for policy binding with `Deny` parameterNotFoundAction' };
+}

@@ -1,0 +1,74 @@
+import { suggestName } from '../../base/diagnostics/suggest.js';
+import { describeType, type Path } from '../../base/input/document.js';
+import { isJsonObject, type Json } from '../../base/json.js';
+
+/** The JSON that a Go type can be decoded from. As in Go, null fits everywhere and no field is required. */
+export type Structure =
+  | 'any'
+  | 'string'
+  | 'boolean'
+  | 'object'
+  | { readonly list: Structure }
+  | { readonly map: Structure }
+  | { readonly fields: Readonly<Record<string, Structure>>; readonly open?: true };
+
+/** What is wrong with one field of an object. */
+export interface FieldProblem {
+  readonly path: Path;
+  /** In the server's words where it has any, without the path. */
+  readonly message: string;
+  readonly help?: string;
+  /** Set where the field is CEL that does not compile: the characters at fault, if known. */
+  readonly cel?: { readonly start?: number; readonly end?: number };
+}
+
+export const STRINGS: Structure = { list: 'string' };
+
+export function stringFields(...names: string[]): Record<string, Structure> {
+  return Object.fromEntries(names.map((name) => [name, 'string']));
+}
+
+/** The values of the wrong type and the unknown fields. This runs for every review, so it copies nothing. */
+export function structureProblems(root: Json | undefined, rootStructure: Structure): FieldProblem[] {
+  const problems: FieldProblem[] = [];
+  const path: (string | number)[] = [];
+
+  const expected = (what: string, value: Json): void => {
+    const isScalar = what === 'a string' && !Array.isArray(value) && !isJsonObject(value);
+    const message = `must be ${what}, but is ${describeType(value)}`;
+    problems.push({ path: [...path], message, ...(isScalar && { help: 'put the value in quotes' }) });
+  };
+  const visitAt = (step: string | number, value: Json | undefined, structure: Structure): void => {
+    if (structure === 'string' && typeof value === 'string') return;
+    path.push(step);
+    visit(value, structure);
+    path.pop();
+  };
+  const visit = (value: Json | undefined, structure: Structure): void => {
+    if (value === null || value === undefined || structure === 'any') return;
+    if (structure === 'object') return isJsonObject(value) ? undefined : expected('an object', value);
+    if (typeof structure === 'string')
+      return typeof value === structure ? undefined : expected(`a ${structure}`, value);
+    if ('list' in structure) {
+      if (!Array.isArray(value)) return expected('a list', value);
+      return value.forEach((item, index) => visitAt(index, item, structure.list));
+    }
+    if (!isJsonObject(value)) return expected('an object', value);
+    for (const key in value) {
+      if ('map' in structure) visitAt(key, value[key], structure.map);
+      else if (Object.hasOwn(structure.fields, key)) visitAt(key, value[key], structure.fields[key]!);
+      else if (!structure.open || isMiscased(key, structure.fields)) {
+        const help = suggestName(key, Object.keys(structure.fields));
+        problems.push({ path: [...path, key], message: 'unknown field', help });
+      }
+    }
+  };
+
+  visit(root, rootStructure);
+  return problems;
+}
+
+/** Even where unknown fields may stand, `subresource` for `subResource` is a slip that would change the verdict. */
+function isMiscased(key: string, fields: Readonly<Record<string, Structure>>): boolean {
+  return Object.keys(fields).some((name) => name.toLowerCase() === key.toLowerCase());
+}

@@ -1,0 +1,69 @@
+/** The table of built-in kinds that scripts/generate-k8s.js writes. It is read on first use. */
+import { readFileSync } from 'node:fs';
+import type { Operation } from '../api/manifests.js';
+import type { ResourceSpec } from '../api/resource.js';
+import { installedPath } from '../../base/installation.js';
+import type { KubernetesVersion } from '../kubernetes-version.js';
+
+/** The first and the last release that has something, where not all do. */
+export interface Lifetime {
+  readonly since?: KubernetesVersion;
+  readonly until?: KubernetesVersion;
+}
+
+/** A resource or a subresource, in one version. */
+export interface ServedResource extends ResourceSpec, Lifetime {
+  /** Those that admission can see there. */
+  readonly operations: readonly Operation[];
+}
+
+/** A name that begins in upper case is a struct's; the others are scalars. */
+export type BuiltinType =
+  | string
+  | { readonly enum: readonly string[] }
+  | { readonly list: BuiltinType }
+  | { readonly map: BuiltinType; readonly nullable?: true };
+
+export interface BuiltinField extends Lifetime {
+  readonly type: BuiltinType;
+  /** Go holds it by pointer, so `0`, `false` and `''` are not empty. */
+  readonly pointer?: true;
+  /** The key is sent even when the value is empty: by every release, or by those listed. */
+  readonly kept?: true | readonly KubernetesVersion[];
+  /** Defaulting or validation has filled it. */
+  readonly always?: true;
+  readonly default?: string | number | boolean;
+}
+
+export type BuiltinStruct = Readonly<Record<string, BuiltinField>>;
+
+interface BuiltinData {
+  readonly resources: readonly (ServedResource & { readonly type: string })[];
+  readonly types: Readonly<Record<string, BuiltinStruct>>;
+}
+
+let data: BuiltinData | undefined;
+
+export function builtinData(): BuiltinData {
+  return (data ??= JSON.parse(
+    readFileSync(installedPath('compiler/k8s/schema/builtin.gen.json'), 'utf8'),
+  ) as BuiltinData);
+}
+
+export function builtinStruct(name: string): BuiltinStruct | undefined {
+  const { types } = builtinData();
+  return Object.hasOwn(types, name) ? types[name] : undefined;
+}
+
+export function isRequired(field: BuiltinField): boolean {
+  return field.always === true || field.kept === true;
+}
+
+export function isNullable(field: BuiltinField): boolean {
+  return field.always !== true && field.kept !== undefined && isNullWhenEmpty(field);
+}
+
+/** Go writes a nil pointer, slice or map as null, and so it does the zero time. */
+export function isNullWhenEmpty({ type, pointer }: BuiltinField): boolean {
+  return pointer === true || (typeof type === 'string' ? ['time', 'bytes', 'any'].includes(type) : !('enum' in type));
+}

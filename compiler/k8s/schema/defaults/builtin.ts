@@ -1,0 +1,33 @@
+import { isJsonObject, type Json, type JsonObject } from '../../../base/json.js';
+import { builtinStruct, type BuiltinType } from '../builtin-data.js';
+import { configurationDefaults, configurationRegistries } from './configuration.js';
+import type { Steps, Write } from './draft.js';
+import { networkDefaults, networkRegistries } from './network.js';
+import { admitPod } from './pod-admission.js';
+import { podDefaults } from './pods.js';
+import { workloadDefaults, workloadRegistries } from './workloads.js';
+
+/** Applied as an object is decoded, wherever in it the type occurs. */
+const DEFAULTS: Steps = { ...podDefaults, ...workloadDefaults, ...networkDefaults, ...configurationDefaults };
+
+/** Applied afterwards, to a whole object that is about to be stored. */
+const REGISTRIES: Steps = { Pod: admitPod, ...workloadRegistries, ...networkRegistries, ...configurationRegistries };
+
+/** Fills in the defaults of a well-typed value in wire form, each parent's before its children's. */
+export function applyDefaults(value: Json | undefined, type: BuiltinType, write: Write<JsonObject>): void {
+  if (typeof type !== 'string') {
+    if ('list' in type && Array.isArray(value)) for (const item of value) applyDefaults(item, type.list, write);
+    return;
+  }
+  const struct = builtinStruct(type);
+  if (struct === undefined || !isJsonObject(value)) return;
+  DEFAULTS[type]?.(value as never, write as Write<never>);
+  for (const [name, field] of Object.entries(struct)) {
+    if (field.default !== undefined) value[name] ??= field.default;
+    applyDefaults(value[name], field.type, write);
+  }
+}
+
+export function prepareForStorage(object: JsonObject, type: string, write: Write<JsonObject>): void {
+  REGISTRIES[type]?.(object as never, write as Write<never>);
+}

@@ -1,0 +1,65 @@
+/** What the admission plugins that are on by default, and then the Pod registry, add to a Pod. */
+import type { Container, Pod, PodSpec, PodStatus, Volume } from '../../api/kinds.gen.js';
+import { fill, type Draft, type Write } from './draft.js';
+
+const TOKEN_VOLUME = 'kube-api-access-';
+const TOKEN_PATH = '/var/run/secrets/kubernetes.io/serviceaccount';
+const TOLERATED_TAINTS = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
+const PRIORITIES = new Map([
+  [undefined, 0],
+  ['system-cluster-critical', 2_000_000_000],
+  ['system-node-critical', 2_000_001_000],
+]);
+
+/** An update gets the same, since it would have been made from the stored Pod. */
+export function admitPod(pod: Draft<Pod>, { old }: Write<Pod>): void {
+  const { spec } = pod;
+  const containers = [...(spec.initContainers ?? []), ...(spec.containers ?? [])];
+  if (pod.metadata.annotations?.['kubernetes.io/config.mirror'] === undefined) {
+    spec.serviceAccount = spec.serviceAccountName ??= 'default';
+    if (spec.automountServiceAccountToken !== false) mountToken(spec, containers);
+  }
+  // What another class stands for is the cluster's to say.
+  fill(spec, { priority: PRIORITIES.get(spec.priorityClassName) ?? 0, preemptionPolicy: 'PreemptLowerPriority' });
+  tolerateBriefOutages(spec);
+  if (old === undefined) fill(pod.status, { phase: 'Pending', qosClass: qosClassOf(containers) });
+}
+
+function mountToken(spec: Draft<PodSpec>, containers: Draft<Container>[]): void {
+  const existing = spec.volumes?.find(({ name }) => name.startsWith(TOKEN_VOLUME));
+  const volume = existing ?? tokenVolume();
+  const unmounted = containers.filter(({ volumeMounts = [] }) => volumeMounts.every((m) => m.mountPath !== TOKEN_PATH));
+  for (const container of unmounted) {
+    (container.volumeMounts ??= []).push({ name: volume.name, readOnly: true, mountPath: TOKEN_PATH });
+  }
+  if (existing === undefined && unmounted.length > 0) (spec.volumes ??= []).push(volume);
+}
+
+function tokenVolume(): Draft<Volume> {
+  const namespace = { path: 'namespace', fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.namespace' } };
+  const sources = [
+    { serviceAccountToken: { path: 'token', expirationSeconds: 3607 } },
+    { configMap: { name: 'kube-root-ca.crt', items: [{ key: 'ca.crt', path: 'ca.crt' }] } },
+    { downwardAPI: { items: [namespace] } },
+  ];
+  return { name: `${TOKEN_VOLUME}x7k2p`, projected: { defaultMode: 0o644, sources } };
+}
+
+function tolerateBriefOutages(spec: Draft<PodSpec>): void {
+  const tolerations = (spec.tolerations ??= []);
+  for (const taint of TOLERATED_TAINTS) {
+    if (tolerations.some(({ key = taint, effect = 'NoExecute' }) => key === taint && effect === 'NoExecute')) continue;
+    tolerations.push({ key: taint, operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 300 });
+  }
+}
+
+function qosClassOf(containers: readonly Container[]): PodStatus['qosClass'] {
+  const amounts = containers.flatMap(({ resources }) =>
+    ['cpu', 'memory'].map((name) => ({
+      request: resources.requests?.[name] ?? '0',
+      limit: resources.limits?.[name] ?? '0',
+    })),
+  );
+  if (amounts.every(({ request, limit }) => request === '0' && limit === '0')) return 'BestEffort';
+  return amounts.every(({ request, limit }) => limit !== '0' && request === limit) ? 'Guaranteed' : 'Burstable';
+}

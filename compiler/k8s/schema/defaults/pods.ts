@@ -1,0 +1,76 @@
+/** Defaults of a Pod and of everything in a Pod template. */
+import type * as k8s from '../../api/kinds.gen.js';
+import { fill, type Draft, type Steps } from './draft.js';
+
+const FILE_MODE = 0o644;
+
+function container(value: Draft<k8s.Container>): void {
+  fill(value, {
+    imagePullPolicy: isLatest(value.image) ? 'Always' : 'IfNotPresent',
+    terminationMessagePath: '/dev/termination-log',
+    terminationMessagePolicy: 'File',
+  });
+}
+
+/** An image with neither tag nor digest is the latest. One that cannot be parsed, as with upper case in its path, is not. */
+function isLatest(image = ''): boolean {
+  const [name = '', digest] = image.split('@');
+  const [repository = '', tag = digest === undefined ? 'latest' : ''] = name
+    .slice(name.lastIndexOf('/') + 1)
+    .split(':');
+  return tag === 'latest' && /^[a-z0-9][a-z0-9._-]*$/.test(repository);
+}
+
+function withFileMode(source: { defaultMode?: number }): void {
+  source.defaultMode ??= FILE_MODE;
+}
+
+export const podDefaults: Steps = {
+  Pod({ spec }: Draft<k8s.Pod>) {
+    spec.enableServiceLinks ??= true;
+    for (const { resources, ports = [] } of [...(spec.containers ?? []), ...(spec.initContainers ?? [])]) {
+      if (resources.limits) resources.requests = { ...resources.limits, ...resources.requests };
+      if (spec.hostNetwork) for (const port of ports) port.hostPort ??= port.containerPort;
+    }
+  },
+  PodSpec(spec: Draft<k8s.PodSpec>) {
+    fill(spec, {
+      dnsPolicy: 'ClusterFirst',
+      restartPolicy: 'Always',
+      schedulerName: 'default-scheduler',
+      securityContext: {},
+      terminationGracePeriodSeconds: 30,
+    });
+    spec.serviceAccount = spec.serviceAccountName ??= spec.serviceAccount;
+  },
+  Container: container,
+  EphemeralContainer: container,
+  Probe(probe: Draft<k8s.Probe>) {
+    fill(probe, { timeoutSeconds: 1, periodSeconds: 10, successThreshold: 1, failureThreshold: 3 });
+  },
+  HTTPGetAction(action: Draft<k8s.HTTPGetAction>) {
+    fill(action, { path: '/', scheme: 'HTTP' });
+  },
+  GRPCAction(action: Draft<k8s.GRPCAction>) {
+    action.service ??= '';
+  },
+  ObjectFieldSelector(selector: Draft<k8s.ObjectFieldSelector>) {
+    selector.apiVersion ??= 'v1';
+  },
+  Volume(volume: Draft<k8s.Volume>) {
+    if (Object.keys(volume).every((key) => key === 'name')) volume.emptyDir = {};
+  },
+  HostPathVolumeSource(source: Draft<k8s.HostPathVolumeSource>) {
+    source.type ??= '';
+  },
+  AzureDiskVolumeSource(source: Draft<k8s.AzureDiskVolumeSource>) {
+    source.readOnly ??= false;
+  },
+  ConfigMapVolumeSource: withFileMode,
+  DownwardAPIVolumeSource: withFileMode,
+  ProjectedVolumeSource: withFileMode,
+  SecretVolumeSource: withFileMode,
+  ServiceAccountTokenProjection(projection: Draft<k8s.ServiceAccountTokenProjection>) {
+    projection.expirationSeconds ??= 3600;
+  },
+};

@@ -1,0 +1,73 @@
+/** What a trip through the server's Go structs does to a built-in kind's JSON. */
+import { isJsonObject, ownValue, WholeDouble, type Json, type JsonObject } from '../../../base/json.js';
+import { isAtLeast, type KubernetesVersion } from '../../kubernetes-version.js';
+import { Quantity } from '../../values/quantity.js';
+import { ValueError } from '../../values/value-error.js';
+import { builtinStruct, isNullWhenEmpty, type BuiltinField, type BuiltinType } from '../builtin-data.js';
+
+const ZEROS: Readonly<Record<string, Json>> = {
+  boolean: false,
+  int32: 0,
+  int64: 0,
+  intOrString: 0,
+  number: 0,
+  quantity: '0',
+};
+
+/**
+ * A copy of `value` without unknown fields, and with each empty field omitted, null or zero as Go would write it.
+ * A part of the wrong type is left as it is.
+ */
+export function toWire(value: Json, type: BuiltinType, kubernetes: KubernetesVersion): Json {
+  const member = (item: Json, of: BuiltinType): Json => toWire(item ?? zeroOf(of), of, kubernetes);
+  if (typeof type !== 'string') {
+    if ('list' in type) return Array.isArray(value) ? value.map((item) => member(item, type.list)) : value;
+    if ('enum' in type || !isJsonObject(value)) return value;
+    const convert = (item: Json): Json => (item === null && type.nullable ? null : member(item, type.map));
+    const values = type.map === 'quantity' ? (item: Json) => canonicalQuantity(item ?? 0, true) : convert;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, values(item)]));
+  }
+  if (type === 'quantity') return canonicalQuantity(value, false);
+  const struct = builtinStruct(type);
+  if (struct === undefined || !isJsonObject(value)) return value;
+
+  const result: JsonObject = {};
+  for (const [name, field] of Object.entries(struct)) {
+    const written = fieldToWire(ownValue(value, name) ?? null, field, kubernetes);
+    if (written !== undefined) result[name] = written;
+  }
+  return result;
+}
+
+function fieldToWire(given: Json, field: BuiltinField, kubernetes: KubernetesVersion): Json | undefined {
+  const exists = isAtLeast(kubernetes, field.since ?? kubernetes) && isAtLeast(field.until ?? kubernetes, kubernetes);
+  const isKept = exists && (field.kept === true || field.kept?.includes(kubernetes) === true);
+  if (given === null && !isKept) return undefined;
+  if (given === null && isNullWhenEmpty(field)) return null;
+  const value = toWire(given ?? zeroOf(field.type), field.type, kubernetes);
+  return isKept || field.pointer || !isEmpty(value) ? value : undefined;
+}
+
+function zeroOf(type: BuiltinType): Json {
+  if (typeof type !== 'string') return 'enum' in type ? '' : null;
+  return ZEROS[type] ?? (builtinStruct(type) ? {} : type === 'any' ? null : '');
+}
+
+function isEmpty(value: Json): boolean {
+  return !value || ((Array.isArray(value) || isJsonObject(value)) && Object.keys(value).length === 0);
+}
+
+/** In a list of resources the server also rounds up to whole thousandths. */
+function canonicalQuantity(value: Json, toMilli: boolean): Json {
+  const written = value instanceof WholeDouble ? value.value : value;
+  if (typeof written === 'object' || typeof written === 'boolean') return value;
+  try {
+    const quantity = Quantity.parse(String(written).trim());
+    const excess = 10n ** BigInt(toMilli ? Math.min(6, Math.max(0, -3 - quantity.scale)) : 0);
+    if (quantity.units % excess === 0n) return quantity.canonical();
+    return Quantity.parse(`${quantity.units / excess + BigInt(quantity.sign())}m`).canonical();
+  } catch (error) {
+    if (error instanceof ValueError) return value;
+    throw error;
+  }
+}

@@ -1,0 +1,97 @@
+/**
+ * Finds the context to use as kubectl does. client-node's own loader differs: it refuses a name that two files share
+ * and a listed file that is missing, lets the last file's context win, and falls back to localhost:8080.
+ */
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { InputError } from '../../../base/diagnostics/diagnostic.js';
+import { displayPath } from '../../../base/diagnostics/paths.js';
+import { suggestName } from '../../../base/diagnostics/suggest.js';
+import { parseDocuments } from '../../../base/input/parse.js';
+import { readText } from '../../../base/input/text.js';
+import { isJsonObject, ownValue, type Json, type JsonObject } from '../../../base/json.js';
+import { listOf, textOf } from './fields.js';
+
+export interface KubeconfigChoice {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+}
+
+/** A context's cluster and user, in the kubeconfig's own fields, with absolute paths. */
+export interface ChosenContext {
+  readonly name: string;
+  readonly namespace: string;
+  readonly cluster: JsonObject;
+  readonly user: JsonObject;
+}
+
+interface Source {
+  readonly file: string;
+  readonly content: Json;
+}
+
+const PATH_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile', 'token-file'];
+
+export function chooseContext(choice: KubeconfigChoice, env: NodeJS.ProcessEnv): ChosenContext | 'in-cluster' {
+  const listed = env['KUBECONFIG']?.split(delimiter).filter(Boolean) ?? [];
+  const candidates = listed.length > 0 ? listed : [join(env['HOME'] ?? homedir(), '.kube', 'config')];
+  const sources = (choice.kubeconfig ? [choice.kubeconfig] : candidates.filter(existsSync)).map(readSource);
+  if (sources.length === 0) {
+    if (env['KUBERNETES_SERVICE_HOST'] && !choice.context) return 'in-cluster';
+    const looked = candidates.map(displayPath).join(', ');
+    throw refusal(`there is no kubeconfig at ${looked}`, 'name one with --kubeconfig or KUBECONFIG');
+  }
+
+  const name = choice.context ?? sources.map(({ content }) => textOf(content, 'current-context')).find(Boolean);
+  if (!name) throw refusal('the kubeconfig has no current context', 'name one with --context');
+  const context = entry(sources, 'context', name);
+  const user = textOf(context, 'user');
+  return {
+    name,
+    namespace: textOf(context, 'namespace') || 'default',
+    cluster: entry(sources, 'cluster', textOf(context, 'cluster') ?? ''),
+    user: user ? entry(sources, 'user', user) : {},
+  };
+}
+
+function readSource(file: string): Source {
+  const text = readText(file);
+  try {
+    return { file, content: parseDocuments(text, file)[0]?.value ?? null };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    // Neither the parser's words nor a code frame may be shown: the broken line can be a token.
+    const line = error.diagnostics[0]?.span?.line;
+    throw refusal(`the kubeconfig ${displayPath(file)} is not valid YAML${line ? ` at line ${line}` : ''}`);
+  }
+}
+
+/** The first file that has the name wins. */
+function entry(sources: readonly Source[], kind: 'context' | 'cluster' | 'user', name: string): JsonObject {
+  const entries = sources.flatMap(({ file, content }) =>
+    listOf(content, `${kind}s`).map((item) => ({ file, name: textOf(item, 'name'), fields: ownValue(item, kind) })),
+  );
+  const found = entries.find((candidate) => candidate.name === name);
+  if (found) return isJsonObject(found.fields) ? withAbsolutePaths(found.fields, dirname(found.file)) : {};
+  const known = entries.flatMap((candidate) => candidate.name ?? []);
+  throw refusal(`the kubeconfig has no ${kind} \`${name}\``, known.length > 0 ? suggestName(name, known) : undefined);
+}
+
+function withAbsolutePaths(fields: JsonObject, directory: string): JsonObject {
+  const absolute = { ...fields };
+  for (const field of PATH_FIELDS) {
+    const path = textOf(fields, field);
+    if (path) absolute[field] = resolve(directory, path);
+  }
+  const { exec } = fields;
+  const command = textOf(exec, 'command');
+  if (isJsonObject(exec) && command && /[\\/]/.test(command)) {
+    absolute['exec'] = { ...exec, command: resolve(directory, command) };
+  }
+  return absolute;
+}
+
+function refusal(message: string, help?: string): InputError {
+  return new InputError({ id: 'kubeconfig', message, help });
+}

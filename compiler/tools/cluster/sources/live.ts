@@ -1,0 +1,106 @@
+import { RBAC_GROUP } from '../../../k8s/rbac/objects.js';
+import type { PolicyManifest } from '../../../k8s/api/manifests.js';
+import { apiVersionOf } from '../../../k8s/api/resource.js';
+import { InputError, type Diagnostic } from '../../../base/diagnostics/diagnostic.js';
+import { nearestName } from '../../../base/diagnostics/suggest.js';
+import { documentOf, type Document } from '../../../base/input/document.js';
+import type { ServedResource } from '../../../k8s/schema/catalogue.js';
+import { ClusterError, discover, listObjects, resourcePath } from '../connection/index.js';
+import type { ApiResource, Connection } from '../connection/index.js';
+import { isApiObject, withMetadata, type ApiObject } from '../objects.js';
+import { inputsOf } from './inputs.js';
+
+/** Someone's cluster. Only GET requests are sent to it. */
+export class LiveCluster {
+  /** What could not be listed. Whatever was made of the rest is incomplete. */
+  readonly gaps: Diagnostic[] = [];
+
+  private constructor(
+    private readonly connection: Connection,
+    readonly resources: readonly ApiResource[],
+    /** The group versions that did not answer. */
+    readonly unavailable: readonly string[],
+  ) {}
+
+  static async open(connection: Connection): Promise<LiveCluster> {
+    const { resources, unavailable } = await discover(connection);
+    return new LiveCluster(connection, resources, unavailable);
+  }
+
+  get served(): ServedResource[] {
+    return this.resources.map(servedOf);
+  }
+
+  /** A resource that is forbidden, or whose own server is down, is noted among the gaps and gives nothing. */
+  async *list(resource: ApiResource, namespace?: string): AsyncGenerator<ApiObject> {
+    const path = resourcePath(resource, { namespace: resource.namespaced ? namespace : undefined });
+    try {
+      for await (const object of listObjects(this.connection, path)) if (isApiObject(object)) yield object;
+    } catch (error) {
+      if (!(error instanceof ClusterError) || ![403, 404, 405, 500, 503].includes(error.status ?? 0)) throw error;
+      const [cause] = error.diagnostics;
+      const message = `${fullName(resource)} could not be listed: ${error.message}`;
+      if (this.gaps.every((gap) => gap.message !== message))
+        this.gaps.push({ ...cause, id: 'unlisted', severity: 'error', message });
+    }
+  }
+
+  /** What the policies read beside a request: Namespaces, their params, and RBAC if they ask the authorizer. */
+  async surroundings(policies: readonly PolicyManifest[], namespace?: string): Promise<Document[]> {
+    const inputs = new Set(policies.flatMap((policy) => [...inputsOf(policy)]));
+    const isParam = (resource: ApiResource): boolean =>
+      policies.some(
+        ({ spec: { paramKind } }) =>
+          paramKind?.kind === resource.kind && paramKind.apiVersion === apiVersionOf(servedOf(resource)),
+      );
+    const isRbac = ({ group, preferred }: ApiResource): boolean =>
+      inputs.has('authorizer') && group === RBAC_GROUP && preferred;
+    const isNamespaces = ({ group, plural }: ApiResource): boolean => group === '' && plural === 'namespaces';
+
+    const objects: ApiObject[] = [];
+    for (const resource of this.resources.filter((each) => isParam(each) || isRbac(each) || isNamespaces(each))) {
+      // Someone who may read one namespace often may not list them all.
+      const one =
+        isNamespaces(resource) &&
+        namespace &&
+        (await this.connection.request({ path: resourcePath(resource, { name: namespace }) }));
+      if (one && isApiObject(one.body)) objects.push(one.body);
+      else for await (const object of this.list(resource)) objects.push(object);
+    }
+    const span = { file: `context ${this.connection.context}` };
+    return objects.map((object) => documentOf(withMetadata(object, { managedFields: undefined }), span));
+  }
+
+  /** `reference` is as for kubectl: `deployment/web`, `deploy/web` or `deployments.apps/web`. */
+  async get(
+    reference: string,
+    namespace = this.connection.namespace,
+  ): Promise<{ object: ApiObject; resource: ServedResource }> {
+    const [type = '', name] = reference.split('/');
+    const namesOf = ({ plural, singular, shortNames, kind, group }: ApiResource): string[] =>
+      [plural, singular, kind.toLowerCase(), ...shortNames].flatMap((each) => [each, `${each}.${group}`]);
+    const resource = this.resources.find((each) => each.preferred && namesOf(each).includes(type.toLowerCase()));
+    if (resource === undefined) {
+      const nearest = nearestName(type, this.resources.flatMap(namesOf));
+      const message = `there is no file \`${reference}\`, and the cluster has no resource \`${type}\``;
+      throw new InputError({ id: 'unknown-resource', message, help: nearest && `did you mean \`${nearest}\`?` });
+    }
+    const path = resourcePath(resource, { namespace: resource.namespaced ? namespace : undefined, name });
+    return { object: (await this.connection.expect({ path })) as ApiObject, resource: servedOf(resource) };
+  }
+}
+
+export function servedOf({ group, version, kind, plural, namespaced }: ApiResource): ServedResource {
+  return {
+    group,
+    version,
+    kind,
+    plural,
+    scope: namespaced ? 'Namespaced' : 'Cluster',
+    operations: ['CREATE', 'UPDATE', 'DELETE'],
+  };
+}
+
+export function fullName({ plural, group }: ApiResource): string {
+  return group ? `${plural}.${group}` : plural;
+}

@@ -1,0 +1,25 @@
+import type { AdmissionRequest } from '../../../k8s/admission/review.js';
+import type { ResourceSpec } from '../../../k8s/api/resource.js';
+import type { Span } from '../../../base/diagnostics/diagnostic.js';
+import { requestFor } from '../../../analysis/fixtures/short-form.js';
+import type { ApiObject } from '../objects.js';
+
+/** An object or a past request, as a request to put to the policies. */
+export interface Sighting {
+  readonly request: AdmissionRequest;
+  /** Where it was read, if from a file. */
+  readonly span?: () => Span;
+  /** What an audit log did not hold. Something with the same name stands in for it. */
+  readonly lacks?: 'object' | 'oldObject';
+}
+
+/** The request that would create `object` as it is. */
+export function creationOf(object: ApiObject, resource: ResourceSpec): AdmissionRequest {
+  return requestFor(resource, { operation: 'CREATE', object, oldObject: null });
+}
+
+/** The update that writes the same object back. */
+export function rewriting(creation: AdmissionRequest): AdmissionRequest {
+  const options = { ...creation.options, kind: 'UpdateOptions' };
+  return { ...creation, operation: 'UPDATE', oldObject: creation.object, options };
+}

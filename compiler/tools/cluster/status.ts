@@ -1,0 +1,168 @@
+/** Compares what a cluster holds with what was emitted. It only reads. */
+import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import { describePath, valueAt, type Document } from '../../base/input/document.js';
+import {
+  daysLeft,
+  describeException,
+  EXCEPTIONS_ANNOTATION,
+  readExceptions,
+} from '../../analysis/project/exceptions.js';
+import { GENERATED_LABEL } from '../../analysis/project/layout.js';
+import { Catalogue } from '../../k8s/schema/catalogue.js';
+import { withDefaults } from '../../k8s/schema/defaults/index.js';
+import { isJsonObject, type Json, type JsonObject } from '../../base/json.js';
+import { listOf, textOf } from './connection/fields.js';
+import { discover, listObjects, resourcePath, type Connection } from './connection/index.js';
+import { describeDifference, differencesOf, type Difference } from './differences.js';
+
+export interface ObjectStatus {
+  readonly kind: string;
+  /** With its namespace, if it has one. */
+  readonly name: string;
+  /** `extra` is in the cluster, from vapc, and no longer emitted. */
+  readonly state: 'in-sync' | 'differs' | 'missing' | 'extra';
+  readonly emitted?: Document;
+  /** Why it is not in sync, the server's type-check warnings, and exceptions that have ended. */
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export interface StatusOptions {
+  /** The project's common labels, which tell its objects from another project's. */
+  readonly labels: Readonly<Record<string, string>>;
+  readonly now?: Date;
+  readonly onProgress?: (text: string) => void;
+}
+
+const POLICY = 'ValidatingAdmissionPolicy';
+const BINDING = 'ValidatingAdmissionPolicyBinding';
+const SHOWN_DIFFERENCES = 10;
+
+export async function compareWithCluster(
+  connection: Connection,
+  emitted: readonly Document[],
+  { labels, now = new Date(), onProgress }: StatusOptions,
+): Promise<ObjectStatus[]> {
+  const catalogue = new Catalogue(emitted.map(({ value }) => value));
+  const listed = new Map<string, JsonObject>();
+  for (const plural of ['validatingadmissionpolicies', 'validatingadmissionpolicybindings']) {
+    onProgress?.(`listing ${plural}`);
+    const path = resourcePath({ group: 'admissionregistration.k8s.io', version: 'v1', plural });
+    for await (const object of listObjects(connection, path)) listed.set(titleOf(object), object);
+  }
+  const bound = new Set([...listed.values()].map((object) => valueAt(object, ['spec', 'policyName'])));
+  const expired = (live: JsonObject | undefined, source?: Document): Diagnostic[] =>
+    live?.['kind'] === POLICY && bound.has(nameOf(live)) ? expiredExceptions(live, now, source) : [];
+
+  const fetch = fetcher(connection, catalogue);
+  const statuses: ObjectStatus[] = [];
+  for (const document of emitted) {
+    const { value } = document;
+    const kind = textOf(value, 'kind') ?? '';
+    onProgress?.(`reading ${titleOf(value)}`);
+    const live = kind === POLICY || kind === BINDING ? listed.get(titleOf(value)) : await fetch(value);
+    const { state, diagnostics } = compare(document, live, catalogue);
+    const more = [...typeCheckWarnings(live, document), ...expired(live, document)];
+    statuses.push({ kind, name: nameOf(value), state, emitted: document, diagnostics: [...diagnostics, ...more] });
+    listed.delete(titleOf(value));
+  }
+
+  const ownLabels = Object.entries({ ...labels, [GENERATED_LABEL]: 'true' });
+  for (const [title, live] of listed) {
+    if (!ownLabels.every(([key, value]) => valueAt(live, ['metadata', 'labels', key]) === value)) continue;
+    const message = `${title} is in the cluster, but is not emitted any more`;
+    const help = "delete it; if it is another project's, tell the two apart by `labels` in vapc.config.ts";
+    const diagnostics: Diagnostic[] = [{ id: 'cluster-extra', severity: 'error', message, help }, ...expired(live)];
+    statuses.push({ kind: textOf(live, 'kind') ?? '', name: nameOf(live), state: 'extra', diagnostics });
+  }
+  return statuses;
+}
+
+function nameOf(object: Json): string {
+  const metadata = valueAt(object, ['metadata']);
+  return [textOf(metadata, 'namespace'), textOf(metadata, 'name')].filter(Boolean).join('/');
+}
+
+function titleOf(object: Json): string {
+  return `${textOf(object, 'kind')} ${nameOf(object)}`;
+}
+
+/** Reads single objects. The server is asked what it serves only for a kind whose CRD is not emitted. */
+function fetcher(connection: Connection, catalogue: Catalogue): (object: Json) => Promise<JsonObject | undefined> {
+  let discovery: ReturnType<typeof discover> | undefined;
+  return async (object) => {
+    const [apiVersion = '', kind = ''] = [textOf(object, 'apiVersion'), textOf(object, 'kind')];
+    const served =
+      catalogue.byKind(apiVersion, kind) ??
+      (await (discovery ??= discover(connection))).resources.find(
+        (resource) => resource.kind === kind && `${resource.group}/${resource.version}` === apiVersion,
+      );
+    const metadata = valueAt(object, ['metadata']);
+    const place = { namespace: textOf(metadata, 'namespace'), name: textOf(metadata, 'name') };
+    return served && connection.get(resourcePath(served, place));
+  };
+}
+
+function compare(
+  emitted: Document,
+  live: JsonObject | undefined,
+  catalogue: Catalogue,
+): Pick<ObjectStatus, 'state' | 'diagnostics'> {
+  const title = titleOf(emitted.value);
+  if (live === undefined || !isJsonObject(emitted.value)) {
+    const message = `${title} is not in the cluster`;
+    const span = emitted.span(['metadata', 'name']);
+    return { state: 'missing', diagnostics: [{ id: 'cluster-missing', severity: 'error', message, span }] };
+  }
+  const differences = meaningfulDifferences(emitted.value, live, catalogue);
+  if (differences[0] === undefined) return { state: 'in-sync', diagnostics: [] };
+
+  const isSecret = live['kind'] === 'Secret';
+  const lines = differences
+    .slice(0, SHOWN_DIFFERENCES)
+    .map((difference) => (isSecret ? describePath(difference.path) : describeDifference(difference)));
+  if (differences.length > lines.length) lines.push(`… and ${differences.length - lines.length} more`);
+  const message = [`${title} is not as it was emitted`, ...lines].join('\n');
+  const span = isSecret ? { file: emitted.file } : emitted.span(differences[0].path); // A line would be quoted.
+  return { state: 'differs', diagnostics: [{ id: 'cluster-differs', severity: 'error', message, span }] };
+}
+
+/** Other tools add labels and annotations, and a CRD that is not at hand may add defaults. Neither is a difference. */
+function meaningfulDifferences(emitted: JsonObject, live: JsonObject, catalogue: Catalogue): Difference[] {
+  const isKnown = catalogue.byKind(textOf(live, 'apiVersion') ?? '', textOf(live, 'kind') ?? '') !== undefined;
+  const expected = { ...withDefaults(emitted, { catalogue }), metadata: emitted['metadata'] ?? {} };
+  return differencesOf(expected, live).filter(
+    ({ path: [field], expected: wanted }) =>
+      field !== 'status' && (wanted !== undefined || (isKnown && field !== 'metadata')),
+  );
+}
+
+/** kube-controller-manager writes these, a moment after a policy is applied. */
+function typeCheckWarnings(live: JsonObject | undefined, emitted: Document): Diagnostic[] {
+  return listOf(valueAt(live, ['status', 'typeChecking']), 'expressionWarnings').map((warning) => {
+    const field = textOf(warning, 'fieldRef') ?? '';
+    const path = field.match(/\w+/g)?.map((step) => (/^\d+$/.test(step) ? Number(step) : step));
+    const message = `the server's type check of ${nameOf(emitted.value)} warns of ${field}\n${textOf(warning, 'warning')?.trim()}`;
+    return { id: 'cluster-type-check', severity: 'warning', message, span: emitted.span(path) };
+  });
+}
+
+function expiredExceptions(live: JsonObject, now: Date, emitted: Document | undefined): Diagnostic[] {
+  const path = ['metadata', 'annotations', EXCEPTIONS_ANNOTATION];
+  const annotation = valueAt(live, path);
+  if (typeof annotation !== 'string') return [];
+  const span = emitted?.span(path, 'key');
+  const exceptions = readExceptions(annotation);
+  if (exceptions === undefined) {
+    const message = `${nameOf(live)}: the cluster's record of its exceptions has been changed, and cannot be read`;
+    return [{ id: 'exception-date', severity: 'error', message, span }];
+  }
+  return exceptions
+    .filter((exception) => (daysLeft(exception, now) ?? 0) < 0)
+    .map((exception) => ({
+      id: 'exception-expired',
+      severity: 'error',
+      message: `${nameOf(live)}: ${describeException(exception)} ended on ${exception.until}, and is still in force`,
+      span,
+      help: 'remove it from the policy, build, and apply',
+    }));
+}

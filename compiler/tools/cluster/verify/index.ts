@@ -1,0 +1,141 @@
+/** Sends fixtures to a real API server as dry runs, and compares its answers with the local evaluator's. */
+import { randomBytes } from 'node:crypto';
+import { causeOf, InputError, type Diagnostic } from '../../../base/diagnostics/diagnostic.js';
+import type { Fixture } from '../../../analysis/fixtures/fixture.js';
+import type { CompiledPolicy } from '../../../language/compiled.js';
+import { ownValue } from '../../../base/json.js';
+import { OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion } from '../../../k8s/kubernetes-version.js';
+import type { Connection } from '../connection/index.js';
+import { keyOf } from '../objects.js';
+import { definitionsFor, type Definitions } from './definitions.js';
+import { Installation } from './installation.js';
+import { instrument, MARK, type Instrumented } from './instruments.js';
+import { Stage } from './stage.js';
+import { tryFixture, type Bench, type TrialResult } from './trial.js';
+import { Unsendable } from './unsendable.js';
+import { Writer } from './writer.js';
+
+/** Webhooks would call out to what fixtures name. The others only refuse, and would keep requests from the policies. */
+export const OBSTRUCTING_PLUGINS = [
+  'MutatingAdmissionWebhook',
+  'ValidatingAdmissionWebhook',
+  'PodSecurity',
+  'CertificateApproval',
+  'CertificateSigning',
+];
+
+export interface VerifyOptions {
+  readonly connection: Connection;
+  /** Whether the server is this run's own. If not, nothing that it already holds is changed, and all else is removed. */
+  readonly isThrowaway: boolean;
+  readonly policies: readonly CompiledPolicy[];
+  readonly fixtures: readonly Fixture[];
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (text: string) => void;
+  readonly warn: (diagnostic: Diagnostic) => void;
+}
+
+export type Verification = { readonly fixture: Fixture } & (
+  | TrialResult
+  | { readonly skipped: string }
+  /** The server's reason for not accepting the fixture's policy. */
+  | { readonly policyRefused: string }
+);
+
+export async function verify(options: VerifyOptions): Promise<{ version: string; results: Verification[] }> {
+  const { connection, isThrowaway, fixtures, signal, onProgress } = options;
+  const { version, kubernetes } = await versionOf(connection);
+  const policies = options.policies.filter(({ definition }) =>
+    fixtures.some(({ policy }) => policy === definition.name),
+  );
+  const definitions = definitionsFor(policies, fixtures);
+  const run = `${MARK}-${randomBytes(4).toString('hex')}`;
+  const writer = new Writer(connection, definitions.catalogue, isThrowaway);
+  const [stage, installation] = [new Stage(writer), new Installation(connection, run, signal)];
+  const bench: Bench = { run, kubernetes, standIns: definitions.standIns, writer, stage, installation, signal };
+  try {
+    onProgress?.('installing CRDs and policies');
+    await installDefinitions(definitions, stage, options);
+    const installed = await installPolicies(policies, bench);
+    const results: Verification[] = [];
+    for (const fixture of fixtures) {
+      signal?.throwIfAborted();
+      onProgress?.(`${results.length + 1}/${fixtures.length} ${fixture.policy}: ${fixture.name}`);
+      results.push(await verifyFixture(fixture, installed.get(fixture.policy)!, bench));
+    }
+    return { version, results };
+  } finally {
+    if (!isThrowaway) await cleanUp(bench, options);
+  }
+}
+
+async function versionOf(connection: Connection): Promise<{ version: string; kubernetes: KubernetesVersion }> {
+  const version = ownValue(await connection.expect({ path: '/version' }), 'gitVersion') as string;
+  const kubernetes = parseKubernetesVersion(/^v\d+\.\d+/.exec(version)?.[0] ?? '');
+  if (kubernetes) return { version, kubernetes };
+  throw new InputError({
+    id: 'server-version',
+    message: `the server is ${version}, and policies need ${OLDEST_KUBERNETES} or later`,
+  });
+}
+
+/** A CRD that the server refuses costs only the fixtures that need it. */
+async function installDefinitions(
+  { given, standIns }: Definitions,
+  stage: Stage,
+  { warn, signal }: VerifyOptions,
+): Promise<void> {
+  for (const crd of [...given, ...standIns]) {
+    signal?.throwIfAborted();
+    await stage.set({ objects: new Map([[keyOf(crd), crd]]) }).catch((error: unknown) => {
+      if (!(error instanceof Unsendable)) throw error;
+      warn({ id: 'crd-refused', severity: 'warning', message: error.message });
+    });
+  }
+}
+
+/** For each policy's name, its installed form or the server's reason for refusing it. */
+async function installPolicies(
+  policies: readonly CompiledPolicy[],
+  { run, installation, writer }: Bench,
+): Promise<Map<string, Instrumented | string>> {
+  const paramKinds = policies.flatMap(({ manifest }) => manifest.spec.paramKind ?? []);
+  await installation.prepare([
+    ...new Map(paramKinds.map((type) => [`${type.apiVersion} ${type.kind}`, type])).values(),
+  ]);
+  const installed = new Map<string, Instrumented | string>();
+  for (const policy of policies) {
+    const instrumented = instrument(policy, run, !writer.isThrowaway);
+    installed.set(policy.definition.name, (await installation.add(instrumented)) ?? instrumented);
+  }
+  await installation.settle();
+  return installed;
+}
+
+async function verifyFixture(fixture: Fixture, policy: Instrumented | string, bench: Bench): Promise<Verification> {
+  if (typeof policy === 'string') return { fixture, policyRefused: policy };
+  try {
+    return { fixture, ...(await tryFixture(fixture, policy, bench)) };
+  } catch (error) {
+    if (error instanceof Unsendable) return { fixture, skipped: error.message };
+    throw error;
+  }
+}
+
+async function cleanUp({ run, installation, stage }: Bench, { warn, onProgress }: VerifyOptions): Promise<void> {
+  onProgress?.('cleaning up');
+  const left: string[] = [];
+  await installation
+    .remove()
+    .catch((error) => left.push(`policies and bindings labelled ${MARK}=${run}: ${causeOf(error)}`));
+  left.push(...(await stage.clear()));
+  if (left.length === 0) return;
+  const notes = left.map((message) => ({ message }));
+  warn({
+    id: 'left-behind',
+    severity: 'warning',
+    message: 'these may still be in the cluster',
+    notes,
+    help: 'delete them with kubectl',
+  });
+}

@@ -1,0 +1,114 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isCrd } from '../../../analysis/fixtures/kinds.js';
+import { causeOf } from '../../../base/diagnostics/diagnostic.js';
+import { describeObject, isNamespace, keyOf, type ApiObject } from '../objects.js';
+import { affectsAggregation, aggregateRoles } from './aggregation.js';
+import { Unsendable } from './unsendable.js';
+import type { Writer } from './writer.js';
+
+/** The objects that a server has to hold for one fixture. */
+export interface Scene {
+  /** By `keyOf`. */
+  readonly objects: ReadonlyMap<string, ApiObject>;
+  /** What the request is about. If that is not among `objects`, it must not exist. */
+  readonly subject?: ApiObject;
+}
+
+/** An object that this run has written, or has made room for. */
+interface Prop {
+  readonly object: ApiObject;
+  /** `unfinished` until all the steps of storing it have succeeded. */
+  state: 'unfinished' | 'stored' | 'absent';
+  /** What a throwaway server had there of its own. */
+  readonly original?: ApiObject;
+}
+
+/** Takes a server from one scene to the next with the fewest writes. In someone's cluster it changes nothing of theirs. */
+export class Stage {
+  private readonly props = new Map<string, Prop>();
+  private needsAggregation = true;
+
+  constructor(private readonly writer: Writer) {}
+
+  /** Returns those of the scene's objects that the cluster has of its own, as it has them. */
+  async set({ objects, subject }: Scene): Promise<Map<string, ApiObject>> {
+    const absent = subject && !objects.has(keyOf(subject)) ? subject : undefined;
+    for (const [key, prop] of [...this.props].reverse()) {
+      const isSpare = !objects.has(key) && !(absent && keyOf(absent) === key);
+      if (isSpare && (prop.state === 'absent' || !holdsOthers(prop.object))) await this.strike(key, prop);
+    }
+    const theirs = new Map<string, ApiObject>();
+    const written: Prop[] = [];
+    for (const object of [...objects.values()].sort((a, b) => Number(holdsOthers(b)) - Number(holdsOthers(a)))) {
+      const prop = this.props.get(keyOf(object));
+      const drifts = isTerminating(object) || Boolean(object['aggregationRule']);
+      if (prop?.state === 'stored' && !drifts && isDeepStrictEqual(prop.object, object)) continue;
+      const existing = await this.writer.read(object);
+      if (existing && !prop && !this.writer.isThrowaway) theirs.set(keyOf(object), existing);
+      else written.push(await this.put(object, existing, prop));
+    }
+    // Last, since nothing can be created in a namespace that is being deleted.
+    for (const { object } of written.filter(({ object }) => isTerminating(object))) await this.writer.delete(object);
+    if (absent) await this.makeRoomFor(absent);
+
+    if (this.needsAggregation && this.writer.isThrowaway) await aggregateRoles(this.writer, subject);
+    this.needsAggregation = false;
+    return theirs;
+  }
+
+  /** Removes all that this run has stored, and says what it could not. */
+  async clear(): Promise<string[]> {
+    const failures: string[] = [];
+    const props = [...this.props].sort(([, a], [, b]) => Number(holdsOthers(a.object)) - Number(holdsOthers(b.object)));
+    for (const [key, prop] of props) {
+      const { kind, metadata } = prop.object;
+      await this.strike(key, prop).catch((error) =>
+        failures.push(`${describeObject(kind, metadata)}: ${causeOf(error)}`),
+      );
+    }
+    return failures;
+  }
+
+  private async put(object: ApiObject, existing: ApiObject | undefined, earlier: Prop | undefined): Promise<Prop> {
+    const isKept = existing !== undefined && holdsOthers(object) && !isTerminating(existing);
+    const prop: Prop = { object, state: 'unfinished', original: earlier ? earlier.original : existing };
+    // A creation that the server refuses leaves nothing, and what is there then is not this run's to remove.
+    if (existing) this.props.set(keyOf(object), prop);
+    if (existing && !isKept) await this.remove(existing);
+    const stored = isKept ? await this.writer.update(object, existing) : await this.writer.create(object);
+    this.props.set(keyOf(object), prop);
+    this.needsAggregation ||= affectsAggregation(object);
+    await this.writer.complete(object, stored);
+    prop.state = 'stored';
+    return prop;
+  }
+
+  private async makeRoomFor(object: ApiObject): Promise<void> {
+    const prop = this.props.get(keyOf(object));
+    const existing = prop?.state === 'absent' ? undefined : await this.writer.read(object);
+    if (existing === undefined) return;
+    if (!prop && !this.writer.isThrowaway) {
+      throw new Unsendable(`the cluster already has the ${describeObject(object.kind, object.metadata)}`);
+    }
+    await this.remove(existing);
+    const original = prop && !isCrd(object) ? prop.original : this.writer.isThrowaway ? existing : undefined;
+    this.props.set(keyOf(object), { object, state: 'absent', original });
+  }
+
+  private async strike(key: string, { object, state, original }: Prop): Promise<void> {
+    if (state !== 'absent') await this.remove(object);
+    this.props.delete(key);
+    if (original === undefined) return;
+    await this.writer.complete(original, await this.writer.create(original));
+    this.needsAggregation ||= affectsAggregation(original);
+  }
+
+  private async remove(object: ApiObject): Promise<void> {
+    await this.writer.remove(object);
+    this.needsAggregation ||= affectsAggregation(object);
+  }
+}
+
+/** Namespaces and CRDs are stored first, changed in place, and left there for later scenes. */
+const holdsOthers = (object: ApiObject): boolean => isNamespace(object) || isCrd(object);
+const isTerminating = ({ metadata }: ApiObject): boolean => Boolean(metadata['deletionTimestamp']);

@@ -1,0 +1,71 @@
+import { validateBinding } from '../../../targets/validating/validation/index.js';
+import type { Environment } from '../../../authoring/config.js';
+import type { Diagnostic } from '../../../base/diagnostics/diagnostic.js';
+import { suggestName } from '../../../base/diagnostics/suggest.js';
+import { describePath, type Path } from '../../../base/input/document.js';
+import type { CompiledPolicy } from '../../../language/compiled.js';
+import type { Fault } from '../../../analysis/project/config-checks.js';
+import { spanInConfig, type Config } from '../../../analysis/project/config.js';
+import { denies, inEnvironment, overrideFor } from '../environment.js';
+
+type Finding = Fault & { readonly severity?: 'warning' };
+
+export function checkEnvironments(policies: readonly CompiledPolicy[], config: Config): Diagnostic[] {
+  const names = policies.map(({ definition }) => definition.name);
+  return Object.entries(config.environments).flatMap(([name, environment]) => {
+    const findings: Finding[] = [
+      ...unknownNames(environment.policies, names, 'policy', ['policies']),
+      ...policies.flatMap((policy) => checkPolicy(policy, environment)),
+    ];
+    return findings.map(({ path, message, help, severity }) => ({
+      id: severity === 'warning' ? 'mixed-stage' : 'environment',
+      severity: severity ?? 'error',
+      message: `environment \`${name}\`: ${message}`,
+      span: spanInConfig(config.file, ['environments', name, ...path]),
+      help,
+    }));
+  });
+}
+
+function unknownNames(given: object | undefined, known: readonly string[], kind: string, path: Path): Fault[] {
+  return Object.keys(given ?? {})
+    .filter((name) => !known.includes(name))
+    .map((name) => ({
+      path: [...path, name],
+      message: `there is no ${kind} \`${name}\``,
+      help: suggestName(name, known),
+    }));
+}
+
+function checkPolicy(policy: CompiledPolicy, environment: Environment): Finding[] {
+  const { name, params, auditAnnotations = {} } = policy.definition;
+  const path = ['policies', name];
+  const override = overrideFor(environment, policy);
+  const bindingNames = policy.bindings.map(({ metadata }) => metadata.name);
+  const findings: Finding[] = unknownNames(override.bindings, bindingNames, 'binding', [...path, 'bindings']);
+
+  const parts = [override, ...Object.values(override.bindings ?? {})];
+  if (params === undefined && (override.paramObjects || parts.some(({ paramRef }) => paramRef))) {
+    findings.push({ path, message: `${name} is given params, but its definition has no \`params\`` });
+  }
+
+  const { manifest, bindings } = inEnvironment(policy, environment);
+  for (const binding of bindings) {
+    for (const problem of validateBinding(binding)) {
+      const refusal = `${describePath(problem.path)}: ${problem.message}`;
+      findings.push({ path, message: `the server would refuse the binding ${binding.metadata.name}: ${refusal}` });
+    }
+  }
+
+  // `failurePolicy` belongs to the policy, so it cannot be `Ignore` for some of the bindings alone.
+  const isMixed = parts.some(({ actions }) => actions) && bindings.some(denies) && !bindings.every(denies);
+  if (isMixed && manifest.spec.failurePolicy !== 'Ignore' && (params || Object.keys(auditAnnotations).length > 0)) {
+    findings.push({
+      path,
+      severity: 'warning',
+      message: `a binding of ${name} denies, so its other bindings deny too if the param kind is not served or an audit annotation fails`,
+      help: 'give all its bindings the same stage, or make a policy for each stage',
+    });
+  }
+  return findings;
+}

@@ -1,0 +1,15 @@
+import type { Diagnostic } from '../../../base/diagnostics/diagnostic.js';
+import type { CompiledPolicy } from '../../../language/compiled.js';
+import type { Config } from '../../../analysis/project/config.js';
+import { checkEnvironments } from './environments.js';
+import { checkExceptions } from './exceptions.js';
+import { checkParams } from './params.js';
+
+/** What stands between proven policies and a cluster. It reads the clock, so its result must not be cached. */
+export function checkRollout(policies: readonly CompiledPolicy[], config: Config, now = new Date()): Diagnostic[] {
+  return [
+    ...policies.flatMap((policy) => checkExceptions(policy, now)),
+    ...checkParams(policies, config),
+    ...checkEnvironments(policies, config),
+  ];
+}

@@ -1,0 +1,45 @@
+import { diffLines } from 'diff';
+import { join } from 'node:path';
+import type { Diagnostic } from '../../../base/diagnostics/diagnostic.js';
+import { fileFailure, planChanges, type Change, type Files } from './changes.js';
+import { asWritten } from './signature.js';
+
+const LONGEST_DIFF = 40;
+const HELP = 'run `vapc build`, and commit the result';
+
+/** An error for each file that a build would write or remove. Nothing is written. */
+export function findDrift(directory: string, files: Files): Diagnostic[] {
+  try {
+    const { changes, conflicts } = planChanges(directory, files);
+    return [...conflicts, ...changes.flatMap((change) => driftOf(change, directory) ?? [])];
+  } catch (error) {
+    throw fileFailure(error, 'read', directory);
+  }
+}
+
+function driftOf({ path, before, after }: Change, directory: string): Diagnostic | undefined {
+  const file = join(directory, path);
+  const drift = (message: string, line?: number): Diagnostic => {
+    return { id: 'drift', severity: 'error', message, span: { file, line }, help: HELP };
+  };
+  if (before === undefined) return drift('this file is missing');
+  if (after === undefined) return drift('no policy gives this file any more');
+  if (asWritten(before) === after) return undefined;
+
+  const { firstLine, lines } = differences(asWritten(before), after);
+  const more = lines.length > LONGEST_DIFF ? [`… and ${lines.length - LONGEST_DIFF} more lines`] : [];
+  const heading = 'this file is out of date (- is the file, + is what the policies give)';
+  return drift([heading, ...lines.slice(0, LONGEST_DIFF), ...more].join('\n'), firstLine);
+}
+
+/** The changed lines, each group under the line before it, which is often the comment that names the rule. */
+function differences(before: string, after: string): { firstLine?: number; lines: string[] } {
+  const parts = diffLines(before, after, { maxEditLength: 2000 }) ?? [];
+  const lines = parts.flatMap(({ value, added, removed }, index) => {
+    const own = value.replace(/\n$/, '').split('\n');
+    if (added || removed) return own.map((line) => `${added ? '+' : '-'} ${line}`);
+    return index === parts.length - 1 ? [] : own.slice(-2).map((line) => `  ${line}`);
+  });
+  const [first] = parts;
+  return { firstLine: first && (first.added || first.removed ? 1 : first.count + 1), lines };
+}

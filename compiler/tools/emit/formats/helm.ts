@@ -1,0 +1,41 @@
+/** A chart whose manifests are plain files. Its one template only includes them, so a user's `{{` is never run. */
+import { stringifyYaml } from '../../../base/input/write-yaml.js';
+import type { Config } from '../../../analysis/project/config.js';
+import { OVERLAYS } from '../../../analysis/project/layout.js';
+import type { Release } from '../release.js';
+import { BASE, crdFiles, CRDS, kustomization, pathsOf, policyFiles, within, type File } from './tree.js';
+
+// Helm removes `<no value>` from what a template gives, once, so the text is nested to survive that.
+const TEMPLATE = `{{- $directory := "${BASE}" }}
+{{- with .Values.environment }}
+  {{- $directory = printf "${OVERLAYS}/%v" . }}
+{{- end }}
+{{- $listing := .Files.Get (printf "%s/kustomization.yaml" $directory) }}
+{{- if not $listing }}
+  {{- fail (printf "there is no environment %q; values.yaml names them" (toString .Values.environment)) }}
+{{- end }}
+{{- range (fromYaml $listing).resources }}
+---
+{{ $.Files.Get (printf "%s/%s" $directory .) | replace "<no value>" "<no <no value>value>" }}
+{{- end }}
+`;
+
+export function helmFiles(base: Release, environments: ReadonlyMap<string, Release>, { chart }: Config): File[] {
+  const whole = (release: Release): File[] => {
+    const files = policyFiles(release);
+    return [...files, kustomization(pathsOf(files))];
+  };
+  const crds = within(CRDS, crdFiles(base));
+  const description = 'ValidatingAdmissionPolicies and their bindings';
+  const choices = environments.size > 0 ? `, or one of: ${[...environments.keys()].join(', ')}` : '';
+  return [
+    ['Chart.yaml', stringifyYaml({ apiVersion: 'v2', ...chart, description, type: 'application' })],
+    ['values.yaml', `# Empty for the policies as they are written${choices}.\nenvironment: ""\n`],
+    ['templates/policies.yaml', TEMPLATE],
+    ...crds,
+    ...within(BASE, whole(base)),
+    ...[...environments].flatMap(([name, release]) => within(`${OVERLAYS}/${name}`, whole(release))),
+    // By this, vapc's own commands can read the chart's directory.
+    kustomization([...pathsOf(crds), BASE]),
+  ];
+}

@@ -1,0 +1,32 @@
+import { stringifyYaml } from '../../base/input/write-yaml.js';
+import type { CompiledPolicy } from '../../language/compiled.js';
+import { objectsOf, type Manifest, type Release, type Unit } from './release.js';
+
+export function joinDocuments(documents: readonly string[]): string {
+  return documents.join('---\n');
+}
+
+export function releaseYaml({ crds, units }: Release): string {
+  return joinDocuments([...crds.map(stringifyYaml), ...units.map(unitYaml)]);
+}
+
+export function unitYaml(unit: Unit): string {
+  return joinDocuments(objectsOf(unit).map((object) => objectYaml(object, unit)));
+}
+
+export function objectYaml(object: Manifest, unit: Unit): string {
+  const yaml = stringifyYaml(object);
+  return object === unit.manifest ? withRuleNames(yaml, unit.policy) : yaml;
+}
+
+/** A validation has no name of its own, so a comment gives it its rule's. Text inside a value is indented further. */
+function withRuleNames(yaml: string, { rules }: CompiledPolicy): string {
+  const names = rules.map(({ name }) => name.replace(/[^\p{L}\p{N}\p{P}\p{S} ]/gu, '\ufffd'));
+  let section = '';
+  const lines = yaml.split('\n').map((line) => {
+    section = /^ {0,2}(\w+):/.exec(line)?.[1] ?? section;
+    const indent = section === 'validations' ? /^( {2,4})- /.exec(line)?.[1] : undefined;
+    return indent === undefined ? line : `${indent}# rule: ${names.shift()}\n${line}`;
+  });
+  return lines.join('\n');
+}

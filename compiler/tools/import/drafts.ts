@@ -1,0 +1,104 @@
+/** The compiler has the last word on a translation: what it refuses goes back to being CEL. */
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
+import { PolicyError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import { compileFiles } from '../../language/index.js';
+import type { Loaded } from '../../analysis/project/policy-set.js';
+import { printModule } from '../../k8s/schema/typescript/module.js';
+import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { writeModule, type Module } from './module.js';
+import { crdFile, type KnownKinds } from './targets.js';
+
+/** One policy on its way. */
+export interface Draft {
+  readonly file: string;
+  readonly policy: Loaded<PolicyManifest>;
+  readonly bindings: readonly BindingManifest[];
+  /** The compiler's reasons for refusing translations, by the path of the expression. */
+  readonly refusals: Map<string, string>;
+  module?: Module;
+  /** Set where the compiler refuses something that has no fallback. */
+  failure?: Diagnostic;
+}
+
+/** An error of the compiler's, with the lines of one draft that it points at. */
+interface Fault {
+  readonly draft: Draft;
+  readonly message: string;
+  readonly lines: readonly number[];
+}
+
+/** Gives each draft a module that compiles, or a failure. One refusal can hide others, so this may take some rounds. */
+export async function refine(
+  drafts: readonly Draft[],
+  known: KnownKinds,
+  kubernetes: KubernetesVersion,
+): Promise<void> {
+  for (let open = drafts; open.length > 0; open = open.filter(({ failure }) => failure === undefined)) {
+    for (const draft of open) {
+      const source = { policy: draft.policy.manifest, bindings: draft.bindings };
+      draft.module = writeModule(source, known, (path) => draft.refusals.get(path.join()));
+    }
+    const faults = await faultsOf(open, kubernetes);
+    if (faults.length === 0) return;
+    const mended = new Set(faults.filter(fallBack).map(({ draft }) => draft));
+    for (const { draft, message } of faults.filter((fault) => !mended.has(fault.draft))) {
+      const span = draft.policy.span(['metadata', 'name']);
+      draft.failure ??= {
+        id: 'not-importable',
+        severity: 'error',
+        message: `this policy is left out: ${message}`,
+        span,
+      };
+    }
+  }
+}
+
+export function filesOf(drafts: readonly Draft[]): Map<string, string> {
+  const definitions = new Set(drafts.flatMap(({ module }) => module!.definitions));
+  return new Map([
+    ...drafts.map(({ file, module }) => [file, module!.text] as const),
+    ...[...definitions].map((definition) => [crdFile(definition), printModule([definition])] as const),
+  ]);
+}
+
+async function faultsOf(drafts: readonly Draft[], kubernetes: KubernetesVersion): Promise<Fault[]> {
+  const directory = realpathSync(mkdtempSync(join(tmpdir(), 'vapc-import-')));
+  const byFile = new Map(drafts.map((draft) => [join(directory, draft.file), draft]));
+  try {
+    for (const [file, text] of filesOf(drafts)) {
+      mkdirSync(dirname(join(directory, file)), { recursive: true });
+      writeFileSync(join(directory, file), text);
+    }
+    await compileFiles([...byFile.keys()], { kubernetes });
+    return [];
+  } catch (error) {
+    if (!(error instanceof PolicyError)) throw error;
+    const faults = error.diagnostics.flatMap(({ severity, message, span, notes = [] }) => {
+      const spans = [span, ...notes.map((note) => note.span)].filter((one) => one && byFile.has(resolve(one.file)));
+      if (severity !== 'error' || !spans[0]) return [];
+      return {
+        draft: byFile.get(resolve(spans[0].file))!,
+        message: message.split('\n')[0]!,
+        lines: spans.map((one) => one!.line ?? 0),
+      };
+    });
+    if (faults.length === 0) throw error;
+    return faults;
+  } finally {
+    rmSync(directory, { recursive: true, force: true });
+  }
+}
+
+/** Marks the translated expression that a fault lies in as refused, if there is one. */
+function fallBack({ draft: { module, refusals }, message, lines }: Fault): boolean {
+  const translated = module!.expressions.filter(({ fallback }) => !fallback);
+  const [culprit] = lines.flatMap((line) =>
+    translated.filter(({ firstLine, lastLine }) => firstLine <= line && line <= lastLine),
+  );
+  const key = culprit?.path.join();
+  if (key !== undefined && !refusals.has(key)) refusals.set(key, `the compiler refuses its translation: ${message}`);
+  return key !== undefined;
+}

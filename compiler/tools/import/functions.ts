@@ -1,0 +1,228 @@
+/** Each expression of a policy as a function: translated where that keeps its meaning, and raw CEL where not. */
+import type { PolicyManifest } from '../../k8s/api/manifests.js';
+import type { Expr } from '../../cel/ast.js';
+import { compile, type Program } from '../../cel/compile.js';
+import { admissionEnvironment, variableType } from '../../cel/environment.js';
+import { group, indent, LINE, render } from '../../cel/syntax/layout.js';
+import { sameType, type Type } from '../../cel/types.js';
+import type { Path } from '../../base/input/document.js';
+import { NEWEST_KUBERNETES } from '../../k8s/kubernetes-version.js';
+import type { Input } from './inputs.js';
+import { camelCase, namesIn, type Names } from './names.js';
+import { rawTemplate } from './raw.js';
+import { arrowBody, logical, oneLine, returned, text, word, type Code } from './translate/code.js';
+import { exactTest, testOf } from './translate/conditions.js';
+import { isOnly, mayBe, type Kinds } from './translate/kinds.js';
+import { brief, Scope, Untranslatable } from './translate/scope.js';
+import { computed, named, type Term } from './translate/terms.js';
+import { codeOfTest, Facts } from './translate/tests.js';
+import { isolated, valueOf } from './translate/values.js';
+
+const WIDTH = 120;
+
+/** The code for one expression of the manifest. */
+export interface Written {
+  readonly path: Path;
+  readonly code: string;
+  /** Why it is raw CEL, if it is. */
+  readonly fallback?: { readonly reason: string; readonly node?: Expr };
+}
+
+export interface FunctionOptions {
+  readonly spec: PolicyManifest['spec'];
+  readonly inputs: ReadonlyMap<string, Input>;
+  readonly isNamespaced: boolean;
+  readonly names: Names;
+  /** The compiler's reason for refusing an earlier translation of an expression. */
+  readonly refusalOf: (path: Path) => string | undefined;
+}
+
+interface Variable {
+  readonly path: Path;
+  readonly program: Program;
+  /** The constant that holds it. */
+  readonly name: string;
+  /** The call that computes it in a function, unless it is the same for every request. */
+  call?: string;
+  kinds?: Kinds;
+  /** The helper that gives it as raw CEL, once something needs that. */
+  rawName?: string;
+  written?: Written;
+  fallback?: Written['fallback'];
+}
+
+export class Functions {
+  private readonly variables = new Map<string, Variable>();
+  private readonly types = new Map<string, Type>();
+
+  constructor(private readonly options: FunctionOptions) {
+    for (const [i, { name, expression }] of (options.spec.variables ?? []).entries()) {
+      const program = this.compile(expression);
+      const wanted = camelCase(name).replace(/^(?![a-z])/, 'value');
+      const variable = { path: ['spec', 'variables', i, 'expression'], program, name: options.names.claim(wanted) };
+      this.translateVariable(variable);
+      this.variables.set(name, variable);
+      this.types.set(name, variableType(program.type));
+    }
+  }
+
+  /** With `onError` the function gives that where the CEL fails. Without it, CEL that can fail stays CEL. */
+  predicate(key: string, path: Path, expression: string, onError?: boolean): Written {
+    return this.write(key, path, expression, 'boolean', (expr, scope) => {
+      return onError === undefined
+        ? this.infallible(codeOfTest(exactTest(expr, scope)), scope)
+        : codeOfTest(testOf(expr, scope, onError));
+    });
+  }
+
+  /** The server shows `otherwise` where the expression fails. */
+  message(key: string, path: Path, expression: string, otherwise: string): Written {
+    return this.write(key, path, expression, 'string', (expr, scope) => {
+      const term = isolated(expr, scope, text(otherwise));
+      return mayBe(scope.kindsOf(term), 'undefined')
+        ? logical('??', [scope.codeOf(term), text(otherwise)])
+        : scope.codeOf(term);
+    });
+  }
+
+  annotation(key: string, path: Path, expression: string): Written {
+    return this.write(key, path, expression, 'string', (expr, scope) =>
+      this.infallible(scope.codeOf(scope.present(valueOf(expr, scope), expr)), scope),
+    );
+  }
+
+  /** The declarations of the variables that `code` needs, each after those that it needs itself. */
+  helpersFor(code: string): Written[] {
+    const helpers: Written[] = [];
+    const needed = namesIn(code);
+    const add = (helper: Written): void => {
+      helpers.unshift(helper);
+      for (const name of namesIn(helper.code)) needed.add(name);
+    };
+    for (const variable of [...this.variables.values()].reverse()) {
+      const { path, rawName, written, fallback } = variable;
+      if (rawName && needed.has(rawName))
+        add({ path, fallback, code: `const ${rawName} = () => ${this.rawVariable(variable)};` });
+      if (written && needed.has(variable.name)) add(written);
+    }
+    return helpers;
+  }
+
+  private compile(expression: string): Program {
+    const variables = new Map(this.types);
+    return compile(
+      expression,
+      admissionEnvironment({ kubernetes: NEWEST_KUBERNETES, params: true, authorizer: true, variables }),
+    );
+  }
+
+  private infallible(code: Code, scope: Scope): Code {
+    if (scope.succeeds === true) return code;
+    throw new Untranslatable(
+      `it fails unless \`${oneLine(codeOfTest(scope.succeeds))}\`, and here a failure is neither true nor false`,
+    );
+  }
+
+  private write(
+    key: string,
+    path: Path,
+    expression: string,
+    type: string,
+    translate: (expr: Expr, scope: Scope) => Code,
+  ): Written {
+    const program = this.compile(expression);
+    const result = this.attempt(path, program, translate);
+    if ('reason' in result) return { path, fallback: result, code: `${key}: () => ${this.raw(program, type)}` };
+    const parameters = (used: readonly string[]): string => (used.length === 0 ? '' : `{ ${used.join(', ')} }`);
+    return { path, code: this.arrow(`${key}: `, parameters, result, WIDTH - 7).code };
+  }
+
+  private attempt<T extends object>(
+    path: Path,
+    { expr, checked }: Program,
+    translate: (expr: Expr, scope: Scope) => T,
+  ): T | NonNullable<Written['fallback']> {
+    const { names, isNamespaced, refusalOf } = this.options;
+    const input = (name: string, node: Expr): Term => this.input(name, node, path[1] === 'matchConditions');
+    const around = { checked, names, isNamespaced, input, variable: this.variable.bind(this) };
+    const reason = refusalOf(path);
+    try {
+      return reason === undefined ? translate(expr, new Scope(around, new Facts())) : { reason };
+    } catch (error) {
+      if (error instanceof Untranslatable) return { reason: error.message, node: error.node };
+      throw error;
+    }
+  }
+
+  private input(name: string, node: Expr, isCondition: boolean): Term {
+    if (name === 'authorizer.requestResource')
+      return computed(word(name), this.options.inputs.get('authorizer')!.kinds);
+    const input = isCondition && name === 'namespaceObject' ? undefined : this.options.inputs.get(name);
+    if (input) return named(name, input.kinds);
+    throw new Untranslatable(`${brief(node)} has no counterpart here`, node);
+  }
+
+  private variable(name: string, node: Expr): Term {
+    const variable = this.variables.get(name)!;
+    if (variable.kinds) return named(variable.name, variable.kinds);
+    throw new Untranslatable(`it uses ${brief(node)}, which stays CEL`, node);
+  }
+
+  /** A helper gives `undefined` where the variable would fail, so it can be called before it is known to be needed. */
+  private translateVariable(variable: Variable): void {
+    const { path, program, name } = variable;
+    const result = this.attempt(path, program, (expr, scope) => {
+      const term = isolated(expr, scope);
+      return { body: scope.codeOf(term), kinds: scope.kindsOf(term) };
+    });
+    if ('reason' in result) {
+      variable.fallback = result;
+      return;
+    }
+    const { body, kinds } = result;
+    const { inputs, names } = this.options;
+    const helper = names.claim(`${name}Of`);
+    const parameters = (used: readonly string[]): string =>
+      used.map((one) => `${one}: ${inputs.get(one)!.type}`).join(', ');
+    const { code, used } = this.arrow(`const ${helper} = `, parameters, body, WIDTH - 1);
+    // Without its type a constant is a literal type, which TypeScript will not compare with another.
+    const type = isOnly(kinds, 'string') ? ': string' : isOnly(kinds, 'int', 'double') ? ': number' : '';
+    const constant = render([`const ${name}${type} = `, body.layout, ';'], WIDTH);
+    variable.kinds = kinds;
+    variable.call = used.length > 0 ? `${helper}(${used.join(', ')})` : undefined;
+    variable.written = { path, code: used.length > 0 ? `${code};` : constant };
+  }
+
+  private arrow(
+    lead: string,
+    parameters: (used: readonly string[]) => string,
+    body: Code,
+    width: number,
+  ): { code: string; used: string[] } {
+    const inBody = namesIn(`(${oneLine(body)})`);
+    const constants = [...this.variables.values()].flatMap(({ name, call }) =>
+      call && inBody.has(name) ? `const ${name} = ${call};` : [],
+    );
+    const inConstants = namesIn(constants.join(''));
+    const used = [...this.options.inputs.keys()].filter((name) => inBody.has(name) || inConstants.has(name));
+    const head = `${lead}(${parameters(used)}) =>`;
+    if (constants.length === 0) return { used, code: render(group(head, indent(LINE, arrowBody(body))), width) };
+    const statements = [...constants, returned(body)].map((statement) => ['\n', statement]);
+    return { used, code: render([head, ' {', indent(statements), '\n', '}'], width) };
+  }
+
+  private raw(program: Program, type: string): string {
+    const template = rawTemplate(program, (name) => {
+      const variable = this.variables.get(name)!;
+      return `${(variable.rawName ??= this.options.names.claim(`${variable.name}Cel`))}()`;
+    });
+    return `${this.options.names.imported('vapc', 'cel')}${type === 'boolean' ? '' : `<${type}>`}${template}`;
+  }
+
+  /** The server forgets most types of a variable, and what uses it may rely on that. */
+  private rawVariable({ program }: Variable): string {
+    const { names } = this.options;
+    const code = this.raw(program, names.imported('vapc', 'JsonValue'));
+    return sameType(variableType(program.type), program.type) ? code : code.replace('`', '`dyn(').replace(/`$/, '\n)`');
+  }
+}

@@ -1,0 +1,251 @@
+/** One policy and its bindings as the text of a TypeScript module. */
+import type { BindingManifest, MatchResources, PolicyManifest, ResourceRule } from '../../k8s/api/manifests.js';
+import { render } from '../../cel/syntax/layout.js';
+import type { Path } from '../../base/input/document.js';
+import type { Definition } from '../../k8s/schema/typescript/definitions.js';
+import { pascalCase, propertyName, stringLiteral } from '../../k8s/schema/typescript/text.js';
+import { Functions, type Written } from './functions.js';
+import { inputsOf, MATCHED, type Input } from './inputs.js';
+import { camelCase, Names, namesIn, unique } from './names.js';
+import { OPERATIONS, operationsOf, Targets, type KnownKinds, type Target } from './targets.js';
+import { array, data, record, type Code } from './translate/code.js';
+import { Inferred } from './translate/inferred.js';
+
+export interface Source {
+  readonly policy: PolicyManifest;
+  readonly bindings: readonly BindingManifest[];
+}
+
+export interface Module {
+  readonly text: string;
+  readonly expressions: readonly (Written & { readonly firstLine: number; readonly lastLine: number })[];
+  readonly definitions: readonly Definition[];
+  readonly hasInferredParams: boolean;
+}
+
+/** A line, or the lines of an expression at some depth. */
+type Piece = string | { readonly written: Written; readonly indent?: string };
+
+const WIDTH = 120;
+const FILLER = /^(a|an|the|is|are|be|of|to|in|on|with|has|have|having|must|should|and|or|that)$/i;
+
+/** What the server and its clients write into metadata, and nobody would put in a source file. */
+const BOOKKEEPING = 'kubectl.kubernetes.io/last-applied-configuration';
+
+export function writeModule(source: Source, known: KnownKinds, refusalOf: (path: Path) => string | undefined): Module {
+  const inferred = new Inferred();
+  inferred.settle('object');
+  const write = (): Module => new ModuleWriter(source, known, inferred).write(refusalOf);
+  const first = write();
+  // A later expression may settle a type that an earlier one needed.
+  return first.hasInferredParams ? write() : first;
+}
+
+class ModuleWriter {
+  private readonly names = new Names();
+  private readonly targets: Targets;
+
+  constructor(
+    private readonly source: Source,
+    known: KnownKinds,
+    private readonly inferred: Inferred,
+  ) {
+    this.targets = new Targets(known, this.names);
+  }
+
+  write(refusalOf: (path: Path) => string | undefined): Module {
+    const { names, source } = this;
+    const { metadata, spec } = source.policy;
+    const rules = spec.matchConstraints.resourceRules ?? [];
+    const operations = OPERATIONS.filter((operation) => rules.some((rule) => operationsOf(rule).includes(operation)));
+    const matched = rules.flatMap((rule) => this.targets.of(rule, operations));
+    const listed = (some: readonly ResourceRule[] | undefined): Code | undefined =>
+      some?.length
+        ? array(some.flatMap((rule) => this.targets.of(rule, operations)).map(({ code }) => code))
+        : undefined;
+
+    const params = spec.paramKind && this.params(spec.paramKind);
+    const inputs = inputsOf(matched, operations, params, names);
+    const isNamespaced = matched.every(({ served }) => served?.scope === 'Namespaced');
+    const functions = new Functions({ spec, inputs, isNamespaced, names, refusalOf });
+    const bindings = source.bindings.map((binding) => record(given(bindingFields(binding, metadata.name, listed))));
+
+    // For such a policy the default in TypeScript is `Ignore`.
+    const onlyReports =
+      (spec.paramKind ?? spec.auditAnnotations) &&
+      !source.bindings.some((one) => one.spec.validationActions.includes('Deny'));
+    const body: Piece[] = [
+      `export default ${names.imported('vapc', 'policy')}({`,
+      ...fields({
+        name: data(metadata.name),
+        ...labelFields(metadata),
+        resources: array(matched.map(({ code }) => code)),
+        operations: operations.join() === 'CREATE,UPDATE' ? undefined : data(operations),
+        ...matchFields(spec.matchConstraints, listed),
+        params: params && { layout: params.type, precedence: Infinity },
+        failurePolicy: spec.failurePolicy === 'Ignore' || onlyReports ? data(spec.failurePolicy ?? 'Fail') : undefined,
+      }),
+      ...functionFields(spec, functions),
+      ...fields({ bindings: array(bindings) }),
+      '});',
+    ];
+    const helpers = functions.helpersFor(linesOf(body).text).flatMap((written) => [{ written }, '']);
+    const declarations = [...this.declarations(matched, params, linesOf(helpers).text)].flatMap((one) => [one, '']);
+    const pieces = [...declarations, ...helpers, ...body];
+    const preamble = names.preamble(linesOf(pieces).text).flatMap((paragraph) => [paragraph, '']);
+    return {
+      ...linesOf([...preamble, ...pieces]),
+      definitions: [...this.targets.used],
+      hasInferredParams: params?.isInferred ?? false,
+    };
+  }
+
+  private params(paramKind: NonNullable<PolicyManifest['spec']['paramKind']>): Input & { isInferred: boolean } {
+    const target = this.targets.ofParams(paramKind);
+    if (target) return { ...target, isInferred: false };
+    return {
+      kinds: [this.inferred],
+      type: this.names.claim(pascalCase(paramKind.kind).replace(/^(?![A-Z])/, 'Kind')),
+      isInferred: true,
+    };
+  }
+
+  private *declarations(
+    matched: readonly Target[],
+    params: (Input & { isInferred: boolean }) | undefined,
+    helpers: string,
+  ): Generator<string> {
+    const { names, source } = this;
+    if (params?.isInferred) {
+      const { apiVersion, kind } = source.policy.spec.paramKind!;
+      const [version, group = ''] = apiVersion.split('/').reverse();
+      const scope = source.bindings.some(({ spec }) => spec.paramRef?.namespace) ? 'Namespaced' : 'Cluster';
+      const spec = data({ group, version, kind, plural: `${kind.toLowerCase()}s`, scope });
+      yield [
+        '// The CRD was not among the imported files. This type is inferred from use, and `plural` and `scope` are guesses.',
+        `type ${params.type} = ${this.inferred.print()};`,
+        render(
+          [`const ${params.type} = ${names.imported('vapc', 'resource')}<${params.type}>(`, spec.layout, ');'],
+          WIDTH,
+        ),
+      ].join('\n');
+    }
+    if (namesIn(helpers).has(MATCHED))
+      yield `type ${MATCHED} = ${[...new Set(matched.map(({ type }) => type))].join(' | ')};`;
+  }
+}
+
+type Fields = Readonly<Record<string, Code | undefined>>;
+type Listed = (rules: readonly ResourceRule[] | undefined) => Code | undefined;
+
+const given = (all: Fields): [string, Code][] =>
+  Object.entries(all).filter((entry): entry is [string, Code] => entry[1] !== undefined);
+
+function fields(all: Fields, indent = '  '): string[] {
+  return given(all).map(([key, { layout }]) =>
+    render([key, ': ', layout, ','], WIDTH - indent.length).replace(/^/gm, indent),
+  );
+}
+
+function filled(value: object | undefined | null): Code | undefined {
+  return value && Object.keys(value).length > 0 ? data(value) : undefined;
+}
+
+function labelFields({ labels, annotations }: PolicyManifest['metadata']): Fields {
+  const kept = Object.entries(annotations ?? {}).filter(([key]) => key !== BOOKKEEPING);
+  return { labels: filled(labels), annotations: filled(Object.fromEntries(kept)) };
+}
+
+function matchFields(match: MatchResources | undefined, listed: Listed): Fields {
+  return {
+    exclude: listed(match?.excludeResourceRules),
+    namespaceSelector: filled(match?.namespaceSelector),
+    objectSelector: filled(match?.objectSelector),
+    matchPolicy: match?.matchPolicy === 'Exact' ? data('Exact') : undefined,
+  };
+}
+
+function bindingFields({ metadata, spec }: BindingManifest, policyName: string, listed: Listed): Fields {
+  return {
+    name: metadata.name === policyName ? undefined : data(metadata.name),
+    ...labelFields(metadata),
+    actions: data(spec.validationActions),
+    resources: listed(spec.matchResources?.resourceRules),
+    ...matchFields(spec.matchResources, listed),
+    paramRef: filled(spec.paramRef),
+  };
+}
+
+function functionFields(spec: PolicyManifest['spec'], functions: Functions): Piece[] {
+  const ignoresErrors = spec.failurePolicy === 'Ignore';
+  const section = (key: string, pieces: readonly Piece[]): Piece[] =>
+    pieces.length === 0 ? [] : [`  ${key}: {`, ...pieces, '  },'];
+  const conditions = (spec.matchConditions ?? []).map(({ name, expression }, i) => {
+    const path = ['spec', 'matchConditions', i, 'expression'];
+    return {
+      written: functions.predicate(propertyName(name), path, expression, ignoresErrors ? false : undefined),
+      indent: '    ',
+    };
+  });
+  const annotations = (spec.auditAnnotations ?? []).map(({ key, valueExpression }, i) => {
+    const path = ['spec', 'auditAnnotations', i, 'valueExpression'];
+    return { written: functions.annotation(propertyName(key), path, valueExpression), indent: '    ' };
+  });
+
+  const taken = new Set<string>();
+  const indent = '      ';
+  const rules = (spec.validations ?? []).flatMap(({ expression, message, messageExpression, reason }, i): Piece[] => {
+    const name = unique(ruleName(message ?? messageExpression?.replace(/[^'"]*(?:['"]([^'"]*)['"])?/g, ' $1')), (one) =>
+      taken.has(one),
+    );
+    taken.add(name);
+    const at = (field: string): Path => ['spec', 'validations', i, field];
+    const dynamic =
+      messageExpression && functions.message('message', at('messageExpression'), messageExpression, message ?? '');
+    return [
+      `    ${name}: {`,
+      { written: functions.predicate('check', at('expression'), expression, ignoresErrors), indent },
+      ...(dynamic
+        ? [{ written: dynamic, indent }]
+        : message
+          ? [`${indent}message: ${stringLiteral(message.trim())},`]
+          : []),
+      ...fields({ reason: reason && reason !== 'Invalid' ? data(reason) : undefined }, indent),
+      '    },',
+    ];
+  });
+  return [
+    ...section('when', conditions),
+    ...(rules.length === 0 ? ['  rules: {},'] : section('rules', rules)),
+    ...section('auditAnnotations', annotations),
+  ];
+}
+
+/** A VAP's validations have no names, so the first words of the message stand in. */
+function ruleName(message = ''): string {
+  const words = (message.match(/[A-Za-z][A-Za-z0-9]+/g) ?? []).filter((one) => !FILLER.test(one));
+  return camelCase(words.slice(0, 4).join(' ')).slice(0, 50) || 'rule';
+}
+
+function linesOf(pieces: readonly Piece[]): Pick<Module, 'text' | 'expressions'> {
+  const lines: string[] = [];
+  const expressions: Module['expressions'][number][] = [];
+  for (const piece of pieces) {
+    const firstLine = lines.length + 1;
+    lines.push(...textOf(piece).split('\n'));
+    if (typeof piece !== 'string') expressions.push({ ...piece.written, firstLine, lastLine: lines.length });
+  }
+  return { text: `${lines.join('\n')}\n`, expressions };
+}
+
+function textOf(piece: Piece): string {
+  if (typeof piece === 'string') return piece;
+  const { written, indent } = piece;
+  const note = written.fallback
+    ? `${indent ?? ''}// Left as CEL: ${written.fallback.reason.replace(/[\s\p{C}]+/gu, ' ')}\n`
+    : '';
+  if (indent === undefined) return note + written.code;
+  // Indenting would change a CEL string that spans lines.
+  const isFragile = written.fallback && /'''|"""/.test(written.code);
+  return `${note}${indent}${isFragile ? written.code : written.code.replace(/\n(?=.)/g, `\n${indent}`)},`;
+}

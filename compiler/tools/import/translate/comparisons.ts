@@ -1,0 +1,127 @@
+/** `==`, `<`, `in` and their like, and the tests of `object.kind` that narrow a union. */
+import type { Binary, Expr } from '../../../cel/ast.js';
+import { array, binary, call, method, text, word, type Code } from './code.js';
+import { isOnly, itemsOf, mayBe, STRING, type Family, type Kind, type Kinds } from './kinds.js';
+import { keyed } from './members.js';
+import { brief, Untranslatable, type Scope } from './scope.js';
+import { isNot, kindTest, narrowings, type Term } from './terms.js';
+import { atom, not, type Test } from './tests.js';
+import { valueOf } from './values.js';
+
+const SCALARS: Family[] = ['undefined', 'null', 'bool', 'int', 'double', 'number', 'string', 'amount'];
+const NUMBERS = ['number', 'int', 'double'] as const;
+
+export function comparison(node: Binary, scope: Scope, onError?: boolean): Test {
+  if (node.operator === '==') return equality(node, scope, onError === false);
+  if (node.operator === '!=') return not(equality(node, scope, onError === true));
+  return node.operator === 'in' ? membership(node, scope) : ordering(node, scope);
+}
+
+/** With `absenceIsFalse`, a side that is absent needs no guard if the other is there: they differ. */
+function equality({ left, right }: Binary, scope: Scope, absenceIsFalse: boolean): Test {
+  if (left.kind === 'literal' && right.kind !== 'literal') [left, right] = [right, left];
+  const [a, b] = [valueOf(left, scope), valueOf(right, scope)];
+  if (!a.isOptional || !b.isOptional) {
+    if (a.isOptional || !absenceIsFalse) scope.present(a, left);
+    scope.present(b, right);
+  }
+  const [aKinds, bKinds] = [scope.kindsOf(a), scope.kindsOf(b)];
+  if (isOnly(bKinds, 'null') && !mayBe(aKinds, 'unknown')) {
+    if (a.id === 'params') throw new Untranslatable('in TypeScript `params` is never null', left);
+    return not(isNot(a, scope.facts, 'null'));
+  }
+  const [x, y] = [scope.codeOf(a), scope.codeOf(b)];
+  if (!isOnly(aKinds, ...SCALARS) && !isOnly(bKinds, ...SCALARS))
+    return atom(call(scope.around.names.api('equal'), x, y));
+  const isThere = !mayBe(bKinds, 'undefined');
+  const whenTrue = isThere ? narrowings(a, scope.facts, ({ family }) => family !== 'undefined') : [];
+  return atom(binary(x, '===', y), { opposite: binary(x, '!==', y), whenTrue });
+}
+
+function ordering({ left, operator, right }: Binary, scope: Scope): Test {
+  const [a, b] = [valueOf(left, scope), valueOf(right, scope)];
+  const kinds = [...scope.kindsOf(a), ...scope.kindsOf(b)];
+  if (kinds.some(({ name }) => name?.startsWith('google.protobuf.'))) {
+    const [x, y] = [scope.as(a, left, 'wrapper'), scope.as(b, right, 'wrapper')].map((term) => scope.codeOf(term));
+    const strict = atom(method(x!, operator === '<' || operator === '>=' ? 'isLessThan' : 'isGreaterThan', y!));
+    return operator.length === 1 ? strict : not(strict);
+  }
+  const isText = [a, b].some((term) => isOnly(scope.kindsOf(term), 'string', 'undefined', 'null'));
+  if (!isText && [a, b].every((term) => mayBe(scope.kindsOf(term), 'string'))) {
+    throw new Untranslatable('two values are ordered that may be numbers or strings', left);
+  }
+  const families = isText ? (['string'] as const) : NUMBERS;
+  scope.as(a, left, ...(families as [Family]));
+  scope.as(b, right, ...(families as [Family]));
+  const opposite = ({ '<': '>=', '<=': '>', '>': '<=', '>=': '<' } as const)[operator as '<'];
+  const [x, y] = [scope.codeOf(a), scope.codeOf(b)];
+  return atom(binary(x, operator as '<', y), { opposite: binary(x, opposite, y) });
+}
+
+function membership({ left, right }: Binary, scope: Scope): Test {
+  const item = scope.present(valueOf(left, scope), left);
+  const container = scope.as(valueOf(right, scope), right, 'list', 'map');
+  const kinds = scope.kindsOf(container);
+  if (isOnly(kinds, 'map')) {
+    settleAlike(scope.kindsOf(item), STRING);
+    if (!isOnly(scope.kindsOf(item), 'string')) throw new Untranslatable(`${brief(left)} may be no string`, left);
+    return isNot(keyed(container, left, item, scope), scope.facts, 'undefined');
+  }
+  if (!isOnly(kinds, 'list')) throw new Untranslatable(`${brief(right)} may be a list or a map`, right);
+  settleAlike(itemsOf(kinds), scope.kindsOf(item));
+  settleAlike(scope.kindsOf(item), itemsOf(kinds));
+  if (!isOnly(scope.kindsOf(item), ...SCALARS))
+    throw new Untranslatable(`${brief(left)} is looked for by its content`, left);
+  return atom(method(scope.codeOf(container), 'includes', scope.codeOf(item)));
+}
+
+function settleAlike(open: Kinds, [model]: Kinds): void {
+  if (model && model.family !== 'unknown') for (const kind of open) kind.settle?.(model.family);
+}
+
+/** For `object.kind == 'A'`, `object.kind in ['A', 'B']` and `['A', 'B'].all(k, object.kind != k)`, and their opposites. */
+export function isAmongKinds(node: Expr, scope: Scope): Test | undefined {
+  const found = kindQuestion(node);
+  if (found?.subject.kind !== 'select' || found.subject.field !== 'kind' || found.subject.optional) return undefined;
+  const { operand } = found.subject;
+  const names = found.among.flatMap((one) => (one.kind === 'literal' && one.type === 'string' ? one.value : []));
+  if (operand.kind !== 'identifier' || names.length < found.among.length || found.binds === operand.name)
+    return undefined;
+  const owner = valueOf(operand, scope);
+  if (!scope.kindsOf(owner).every(({ family, name }) => family === 'null' || (family === 'object' && name)))
+    return undefined;
+  const test = kindIn(scope.as(owner, operand, 'object'), names, scope);
+  return found.holds ? test : not(test);
+}
+
+function kindQuestion(
+  node: Expr,
+): { subject: Expr; among: readonly Expr[]; holds: boolean; binds?: string } | undefined {
+  const elements = (list: Expr): Expr[] | undefined =>
+    list.kind === 'list' && list.elements.every(({ optional }) => !optional)
+      ? list.elements.map(({ value }) => value)
+      : undefined;
+  if (node.kind === 'binary') {
+    const among =
+      node.operator === 'in' ? elements(node.right) : /^[=!]=$/.test(node.operator) ? [node.right] : undefined;
+    return among && { subject: node.left, among, holds: node.operator !== '!=' };
+  }
+  if (node.kind !== 'comprehension' || node.variables.length > 1 || node.body.kind !== 'binary') return undefined;
+  const { left, operator, right } = node.body;
+  const [binds] = node.variables;
+  const isBound = (side: Expr): boolean => side.kind === 'identifier' && side.name === binds;
+  const among = elements(node.range);
+  const fits = (node.macro === 'all' && operator === '!=') || (node.macro === 'exists' && operator === '==');
+  if (!fits || !among?.length || isBound(left) === isBound(right)) return undefined;
+  return { subject: isBound(left) ? right : left, among, holds: operator === '==', binds };
+}
+
+function kindIn(owner: Term, wanted: readonly string[], scope: Scope): Test {
+  const possible = wanted.filter((name) => scope.kindsOf(owner).some((kind) => kind.name === name));
+  const write = (code: Code, holds: boolean): Code => {
+    if (possible.length === 1) return binary(word(code.layout, '.kind'), holds ? '===' : '!==', text(possible[0]!));
+    const test = atom(call(scope.around.names.kindGuard(), code, array([...new Set(possible)].map(text))));
+    return holds ? test.code : test.opposite;
+  };
+  return kindTest(owner, scope.facts, ({ name }: Kind) => possible.includes(name!), write);
+}

@@ -1,0 +1,120 @@
+/**
+ * Boolean CEL has three outcomes and TypeScript two, so the caller says what an error counts as. That choice passes
+ * unchanged through `&&`, `||`, `all` and `exists`, which absorb errors in just that way, and flips under `!`. At the
+ * leaves it becomes guards. The result never throws.
+ */
+import type { Binary, Expr, Has, Logical } from '../../../cel/ast.js';
+import { isQuantifier } from '../../../cel/tree.js';
+import { print } from '../../../cel/print.js';
+import { binary, suffixed, word } from './code.js';
+import { comparison, isAmongKinds } from './comparisons.js';
+import { quantifier } from './macros.js';
+import { hasField } from './members.js';
+import type { Scope } from './scope.js';
+import { and, atom, chain, either, not, or, textOfTest, type Test } from './tests.js';
+import { valueOf } from './values.js';
+
+export function testOf(node: Expr, outer: Scope, onError: boolean): Test {
+  if (node.kind === 'unary' && node.operator === '!') return not(testOf(node.operand, outer, !onError));
+  if (node.kind === 'logical') return logicalTest(node, outer, onError);
+  const scope = outer.inner();
+  const test = leafTest(node, scope, onError);
+  return onError ? or(not(scope.succeeds), test) : and(scope.succeeds, test);
+}
+
+/** For where an error is not to be taken for either value, but is `scope`'s own. */
+export function exactTest(node: Expr, scope: Scope): Test {
+  if (node.kind === 'unary' && node.operator === '!') return not(exactTest(node.operand, scope));
+  const absorbs = node.kind === 'logical' || node.kind === 'conditional' || isQuantifier(node);
+  if (!absorbs) return leafTest(node, scope);
+  const [isTrue, isNotFalse] = [testOf(node, scope, false), testOf(node, scope, true)];
+  if (textOfTest(isTrue) !== textOfTest(isNotFalse)) scope.require(or(isTrue, not(isNotFalse)));
+  return isTrue;
+}
+
+export function isTest(node: Expr): boolean {
+  if (node.kind === 'binary') return !'+-*/%'.includes(node.operator);
+  return (
+    node.kind === 'logical' ||
+    node.kind === 'has' ||
+    isQuantifier(node) ||
+    (node.kind === 'unary' && node.operator === '!')
+  );
+}
+
+/** Given `onError`, a test may skip a guard where it comes to that value anyway. */
+function leafTest(node: Expr, scope: Scope, onError?: boolean): Test {
+  if (node.kind === 'literal' && node.type === 'bool') return node.value;
+  const byKind = isAmongKinds(node, scope);
+  if (byKind !== undefined) return byKind;
+  if (node.kind === 'has') return hasTest(node, scope, onError);
+  if (node.kind === 'binary' && isTest(node)) return comparison(node, scope, onError);
+  if (isQuantifier(node)) return quantifier(node, scope, onError!);
+  if (node.kind === 'conditional') {
+    const condition = exactTest(node.condition, scope);
+    const arm = (one: Expr, holds: Test): Test =>
+      holds !== false && testOf(one, scope.inner(scope.facts.assume(holds)), onError!);
+    return either(condition, arm(node.then, condition), arm(node.otherwise, not(condition)));
+  }
+  return atom(scope.codeOf(scope.as(valueOf(node, scope), node, 'bool')));
+}
+
+function hasTest(node: Has, scope: Scope, onError?: boolean): Test {
+  if (scope.isVariables(node.operand)) {
+    // Every variable is there, but asking evaluates it.
+    scope.present(scope.around.variable(node.field, node), node);
+    return true;
+  }
+  const owner = valueOf(node.operand, scope);
+  if (onError !== false && !owner.isOptional) scope.present(owner, node.operand);
+  if (owner.id === "request['userInfo']" && node.field === 'groups') {
+    return atom(binary(suffixed(scope.codeOf(owner), '.groups.length'), '>', word('0')));
+  }
+  return hasField(owner, node, scope);
+}
+
+function logicalTest({ operator, operands }: Logical, outer: Scope, onError: boolean): Test {
+  const isAnd = operator === '&&';
+  const tests: Test[] = [];
+  const scope = outer.inner();
+  let isAbsenceHandled = false;
+  for (const [i, operand] of operands.entries()) {
+    // `has(a.b) && a.b == 1` is `a.b === 1`, and `!has(a.b) || !has(a.b.c)` is `a.b?.c === undefined`.
+    const absenceCounts: boolean = isAbsenceHandled ? !isAnd : onError;
+    const guard = guardIn(operand, isAnd);
+    isAbsenceHandled =
+      guard !== undefined &&
+      isCoveredBy(guard, operands[i + 1], isAnd) &&
+      (absenceCounts === !isAnd || isSure(guard, scope));
+    if (isAbsenceHandled) continue;
+    const test = testOf(operand, scope, absenceCounts);
+    tests.push(test);
+    if (test === !isAnd) break;
+    scope.facts = scope.facts.assume(isAnd ? test : not(test));
+  }
+  return chain(operator, tests);
+}
+
+/** The `has` of an operand that ends the chain where a field is absent. */
+function guardIn(operand: Expr | undefined, isAnd: boolean): Has | undefined {
+  const inner = isAnd ? operand : operand?.kind === 'unary' ? operand.operand : undefined;
+  return inner?.kind === 'has' ? inner : undefined;
+}
+
+/** Whether `next` fails just where `guard` finds nothing. */
+function isCoveredBy({ operand, field }: Has, next: Expr | undefined, isAnd: boolean): boolean {
+  const compared = next?.kind === 'binary' && isLiteralComparison(next, isAnd) ? next.left : undefined;
+  const read = guardIn(next, isAnd)?.operand ?? compared;
+  return read !== undefined && print(read) === print({ kind: 'select', operand, field, optional: false });
+}
+
+function isLiteralComparison({ operator, right }: Binary, isAnd: boolean): boolean {
+  return operator === (isAnd ? '==' : '!=') && right.kind === 'literal';
+}
+
+/** Whether `has` itself cannot fail. */
+function isSure(guard: Has, scope: Scope): boolean {
+  const trial = scope.inner();
+  hasTest(guard, trial);
+  return trial.succeeds === true;
+}

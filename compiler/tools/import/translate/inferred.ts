@@ -1,0 +1,43 @@
+import { propertyName } from '../../../k8s/schema/typescript/text.js';
+import { UNDEFINED, type Family, type Kind, type Kinds } from './kinds.js';
+
+const TYPESCRIPT: Partial<Record<Family, string>> = {
+  bool: 'boolean',
+  int: 'number',
+  double: 'number',
+  number: 'number',
+  string: 'string',
+  amount: 'string | number',
+};
+
+/** A part of params whose CRD is not at hand. The first use that needs a type settles it; any field may be absent. */
+export class Inferred implements Kind {
+  family: Family = 'unknown';
+  private readonly fields = new Map<string, Inferred>();
+  private element?: Inferred;
+
+  settle(family: Family): void {
+    if (this.family === 'unknown') this.family = family;
+  }
+
+  field(key: string): Kinds | undefined {
+    if (this.family !== 'object') return undefined;
+    if (!this.fields.has(key)) this.fields.set(key, new Inferred());
+    return [this.fields.get(key)!, ...UNDEFINED];
+  }
+
+  items(): Kinds {
+    return [(this.element ??= new Inferred())];
+  }
+
+  /** As a TypeScript type. */
+  print(indent = ''): string {
+    const element = (): string => this.element?.print(indent) ?? 'unknown';
+    if (this.family === 'list') return this.element?.family === 'amount' ? `(${element()})[]` : `${element()}[]`;
+    if (this.family === 'map') return `Record<string, ${element()}>`;
+    if (this.family !== 'object') return TYPESCRIPT[this.family] ?? 'unknown';
+    const inner = `${indent}  `;
+    const lines = [...this.fields].map(([key, field]) => `${inner}${propertyName(key)}?: ${field.print(inner)};\n`);
+    return `{\n${lines.join('')}${indent}}`;
+  }
+}

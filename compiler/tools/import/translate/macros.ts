@@ -1,0 +1,91 @@
+/** Macros, as array methods. */
+import type { Comprehension, Expr } from '../../../cel/ast.js';
+import { binary, method, suffixed, withCallback, word, type Code } from './code.js';
+import { exactTest, testOf } from './conditions.js';
+import { BOOL, INT, isOnly, itemsOf, listOf, STRING, type Kinds } from './kinds.js';
+import { brief, Untranslatable, type Scope } from './scope.js';
+import { computed, member, named, narrowings, type Term } from './terms.js';
+import { and, atom, codeOfTest, type Test } from './tests.js';
+import { valueOf } from './values.js';
+
+interface Loop {
+  /** The array that is run over. */
+  readonly range: Code;
+  readonly parameters: string;
+  /** What the first variable can be. */
+  readonly first: Kinds;
+  /** A scope for the callback. */
+  readonly enter: () => Scope;
+}
+
+function loopOf(node: Comprehension, scope: Scope): Loop {
+  const term = scope.as(valueOf(node.range, scope), node.range, 'list', 'map');
+  const kinds = scope.kindsOf(term);
+  const isList = isOnly(kinds, 'list');
+  if (!isList && !isOnly(kinds, 'map'))
+    throw new Untranslatable(`${brief(node.range)} may be a list or a map`, node.range);
+
+  const taken = [...scope.locals.values()].map(({ id }) => id);
+  const first = scope.around.names.local(node.variables[0], taken);
+  const second = node.variables[1] && scope.around.names.local(node.variables[1], [...taken, first]);
+  const firstKinds = !isList ? STRING : second ? INT : itemsOf(kinds);
+  const locals = new Map(scope.locals).set(node.variables[0], named(first, firstKinds));
+  if (second) locals.set(node.variables[1], named(second, itemsOf(kinds)));
+
+  // A map has a value for each of its own keys, which TypeScript cannot tell.
+  const whenTrue = narrowings(member(term, word(first)), scope.facts, ({ family }) => family !== 'undefined');
+  const hasEntry = isList || atom(word('true'), { whenTrue });
+  const code = scope.codeOf(term);
+  return {
+    range: isList ? code : method(word('Object'), second ? 'entries' : 'keys', code),
+    parameters: !second ? first : isList ? `${second}, ${first}` : `[${first}, ${second}]`,
+    first: firstKinds,
+    enter: () => scope.inner(scope.facts.inCallback().assume(hasEntry, false), locals),
+  };
+}
+
+/** `all` and `exists`. */
+export function quantifier(node: Comprehension, scope: Scope, onError: boolean): Test {
+  const { range, parameters, enter } = loopOf(node, scope);
+  const body = testOf(node.body, enter(), onError);
+  const isAll = node.macro === 'all';
+  return body === isAll ? isAll : atom(withCallback(range, isAll ? 'every' : 'some', parameters, codeOfTest(body)));
+}
+
+/** The macros that absorb no error: they succeed only if they do on every item. */
+export function macroValue(node: Comprehension, scope: Scope): Term {
+  const { macro, filter, body } = node;
+  const hasTwo = node.variables.length === 2;
+  const isCount = macro === 'exists_one' || macro === 'existsOne';
+  if (!isCount && !['filter', 'map', 'transformList'].includes(macro)) {
+    throw new Untranslatable(`\`${macro}\` has no translation`, node);
+  }
+  if (filter && hasTwo) throw new Untranslatable('`transformList` with a filter has no translation', node);
+  const { range, parameters, first, enter } = loopOf(node, scope);
+
+  /** Requires that `translate` succeeds on every one of `items`, and then translates knowing that it does. */
+  const onEach = <T>(items: Code, known: Test, translate: (inner: Scope) => T): T => {
+    const start = (more: Test): Scope => {
+      const inner = enter();
+      inner.facts = inner.facts.assume(and(known, more), false);
+      return inner;
+    };
+    const trial = start(true);
+    const result = translate(trial);
+    if (trial.succeeds === true) return result;
+    scope.require(atom(withCallback(items, 'every', parameters, codeOfTest(trial.succeeds))));
+    return translate(start(trial.succeeds));
+  };
+  const filtered = (condition: Expr): { code: Code; test: Test } => {
+    const test = onEach(range, true, (inner) => exactTest(condition, inner));
+    return { code: withCallback(range, 'filter', parameters, codeOfTest(test)), test };
+  };
+
+  if (isCount) return computed(binary(suffixed(filtered(body).code, '.length'), '===', word('1')), BOOL);
+  if (macro === 'filter') return computed(filtered(body).code, listOf(first));
+  const source = filter ? filtered(filter) : { code: range, test: true };
+  return onEach(source.code, source.test, (inner) => {
+    const item = inner.present(valueOf(body, inner), body);
+    return computed(withCallback(source.code, 'map', parameters, inner.codeOf(item)), listOf(inner.kindsOf(item)));
+  });
+}

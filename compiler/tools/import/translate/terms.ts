@@ -1,0 +1,127 @@
+/** Translated values. A path is kept as a path, since how it is best written depends on what is known where it is used. */
+import { propertyName, stringLiteral } from '../../../k8s/schema/typescript/text.js';
+import { binary, oneLine, prefixed, suffixed, text, word, type Code } from './code.js';
+import { fieldOf, isNullish, itemsOf, mayBe, UNDEFINED, union, type Kind, type Kinds } from './kinds.js';
+import { atom, type Facts, type Narrowing, type Test } from './tests.js';
+
+interface Common {
+  /** Tells one value from another in `Facts`. */
+  readonly id: string;
+  readonly reach: Narrowing['reach'];
+  /** Set for a CEL optional, of which `undefined` is `optional.none()` and no error. */
+  readonly isOptional?: boolean;
+}
+
+interface Root extends Common {
+  readonly code: Code;
+  readonly kinds: Kinds;
+  readonly parent?: undefined;
+}
+
+interface Member extends Common {
+  readonly parent: Term;
+  readonly key: string | Code;
+  /** Sure to be there, although its TypeScript type does not say so. */
+  readonly isCertain?: boolean;
+}
+
+export type Term = Root | Member;
+
+export const computed = (code: Code, kinds: Kinds): Term => ({ code, kinds, id: oneLine(code), reach: 'none' });
+export const named = (name: string, kinds: Kinds): Term => ({ code: word(name), kinds, id: name, reach: 'name' });
+
+/** `key` is a field's name, or code. TypeScript narrows by the latter only if it is a literal or a name. */
+export function member(parent: Term, key: string | Code, isCertain = false): Term {
+  const keyText = typeof key === 'string' ? stringLiteral(key) : oneLine(key);
+  const isPath = parent.reach !== 'none' && (typeof key === 'string' || /^\w+$/.test(keyText));
+  return {
+    parent,
+    key,
+    isCertain,
+    id: `${parent.id}[${keyText}]`,
+    reach: isPath ? 'path' : 'none',
+    isOptional: parent.isOptional,
+  };
+}
+
+/** A term as it stands under some facts. */
+interface View {
+  readonly code: Code;
+  readonly kinds: Kinds;
+  /** What TypeScript takes it for. */
+  readonly declared: Kinds;
+  /** Whether the last link itself can be nullish, and not only through a `?.` before it. */
+  readonly needsQuestion: boolean;
+}
+
+export function view(term: Term, facts: Facts): View {
+  const raw = term.parent ? viewMember(term, facts) : { ...term, declared: term.kinds, isSkipped: false };
+  const kinds = facts.narrow(term.id, raw.kinds, false);
+  const declared = facts.narrow(term.id, raw.declared, true);
+  const needsQuestion = kinds.some(isNullish);
+  const code = !needsQuestion && declared.some(isNullish) ? suffixed(raw.code, '!') : raw.code;
+  const skipped = raw.isSkipped ? UNDEFINED : [];
+  const visible = needsQuestion ? declared : declared.filter((kind) => !isNullish(kind));
+  return { code, kinds: union(kinds, skipped), declared: visible, needsQuestion };
+}
+
+function viewMember(
+  { parent, key, isCertain }: Member,
+  facts: Facts,
+): Omit<View, 'needsQuestion'> & { isSkipped: boolean } {
+  const owner = view(parent, facts);
+  const read = (kinds: Kinds): Kinds => {
+    const present = kinds.filter((kind) => !isNullish(kind));
+    if (typeof key !== 'string') return union(itemsOf(present), UNDEFINED);
+    return union(...present.map((kind) => fieldOf(kind, key) ?? UNDEFINED));
+  };
+  const isField = typeof key === 'string' && propertyName(key) === key && !mayBe(owner.kinds, 'map');
+  const link = isField
+    ? ['.', key]
+    : [owner.needsQuestion ? '.[' : '[', (typeof key === 'string' ? text(key) : key).layout, ']'];
+  return {
+    code: suffixed(owner.code, owner.needsQuestion ? '?' : '', link),
+    kinds: read(owner.kinds).filter(({ family }) => !isCertain || family !== 'undefined'),
+    declared: read(owner.declared),
+    isSkipped: owner.kinds.some(isNullish),
+  };
+}
+
+/** That `term` is one of the kinds that `keeps` takes. If those are not `undefined`, all that leads to it is there. */
+export function narrowings(term: Term, facts: Facts, keeps: (kind: Kind) => boolean): Narrowing[] {
+  const all: Narrowing[] = [{ id: term.id, keeps, reach: term.reach }];
+  if (keeps(UNDEFINED[0]!)) return all;
+  for (let owner = term.parent; owner; owner = owner.parent) {
+    // TypeScript learns this from a `?.`, and not from a `!`.
+    if (!view(owner, facts).needsQuestion) continue;
+    all.push({ id: owner.id, keeps: (kind) => !isNullish(kind), reach: term.reach === 'none' ? 'none' : owner.reach });
+  }
+  return all;
+}
+
+/** Tests which kind a term is, unless that is already known. `write` gives the comparison for `===` or `!==`. */
+export function kindTest(
+  term: Term,
+  facts: Facts,
+  keeps: (kind: Kind) => boolean,
+  write: (code: Code, holds: boolean) => Code,
+): Test {
+  const { code, kinds } = view(term, facts);
+  if (kinds.every(keeps) || !kinds.some(keeps)) return kinds.every(keeps);
+  return atom(write(code, true), {
+    opposite: write(code, false),
+    whenTrue: narrowings(term, facts, keeps),
+    whenFalse: narrowings(term, facts, (kind) => !keeps(kind)),
+  });
+}
+
+export function isNot(term: Term, facts: Facts, family: 'undefined' | 'null'): Test {
+  const write = (code: Code, holds: boolean): Code => binary(code, holds ? '!==' : '===', word(family));
+  return kindTest(term, facts, (kind) => kind.family !== family, write);
+}
+
+export function hasTypeof(term: Term, facts: Facts, name: string, keeps: (kind: Kind) => boolean): Test {
+  return kindTest(term, facts, keeps, (code, holds) =>
+    binary(prefixed('typeof ', code), holds ? '===' : '!==', text(name)),
+  );
+}

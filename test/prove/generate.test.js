@@ -167,3 +167,21 @@ fixtures:
   t.is(text, '');
   t.true(generated > 50);
 });
+
+const TEAMS = `{ apiVersion: v1, kind: Namespace, metadata: { name: shop, labels: { team: web } } }
+---
+${suite('name: a, expect: allow', 'name: b, set: { metadata.namespace: other }, deny: team')}`;
+
+test('a rule that reads the Namespace is proved', async (t) => {
+  const rules = `  rules: { team: { check: ({ namespaceObject }) => namespaceObject.metadata.labels?.['team'] === 'web' } },`;
+  t.like(await prove(t, policyModule(rules), TEAMS), { text: '' });
+});
+
+test('a finding in the Namespace is printed with it, and pasting that accepts it', async (t) => {
+  const check = `({ namespaceObject: { metadata } }) => metadata.name === 'shop' && quantity(metadata.annotations?.['size'] ?? '1').sign() > 0`;
+  const module = policyModule(`  rules: { team: { check: ${check} } },`);
+  const { found, ids } = await prove(t, module, TEAMS);
+  t.deepEqual(ids, ['runtime-error']);
+  t.regex(suggestionOf(found[0]), /kind: Namespace/);
+  t.like(await prove(t, module, TEAMS, { 'fixtures/maps/b.yaml': suggestionOf(found[0]) }), { text: '' });
+});

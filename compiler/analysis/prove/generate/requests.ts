@@ -154,7 +154,10 @@ function withEdit(probe: Probe, { input, apply }: Edit, policy: CompiledPolicy, 
 
   const cluster = clusterOf(probe, policy);
   const { paramKind } = policy.manifest.spec;
-  const namespaces = request.namespace ? [cluster.namespace(request.namespace)] : [];
+  // CEL sees a Namespace without `apiVersion` and `kind`, but an object of the cluster needs both.
+  const namespaces = request.namespace
+    ? [{ apiVersion: apiVersionOf(NAMESPACE), kind: NAMESPACE.kind, ...cluster.namespace(request.namespace) }]
+    : [];
   const candidates =
     input === 'params' && paramKind ? cluster.objectsOf(paramKind.apiVersion, paramKind.kind) : namespaces;
   if (candidates.length === 0) return probe;

@@ -1,6 +1,6 @@
 import { InputError } from '../base/diagnostics/diagnostic.js';
 import { suggestName } from '../base/diagnostics/suggest.js';
-import type { CompiledPolicy } from '../language/compiled.js';
+import type { CompiledPolicy } from '../targets/compiled.js';
 
 /** The policies of exactly these names, or all of them if there are no names. */
 export function policiesNamed(

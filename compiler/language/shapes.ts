@@ -4,7 +4,7 @@ import { isResource, type Resource, type Target } from '../k8s/api/resource.js';
 import { shapeOfSchema } from '../k8s/schema/openapi.js';
 import { shapeOfResource } from '../k8s/schema/resource-shape.js';
 import type { ObjectShape } from '../k8s/schema/shape.js';
-import type { CompiledPolicy } from './compiled.js';
+import type { CompiledPolicy } from '../targets/compiled.js';
 
 /** Of such an object only `apiVersion`, `kind` and `metadata` are known. */
 const ANY_OBJECT = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };

@@ -4,7 +4,7 @@ import { parse } from '../cel/parse.js';
 import { print } from '../cel/print.js';
 import { childrenOf } from '../cel/tree.js';
 import { PolicyError, type Span } from '../base/diagnostics/diagnostic.js';
-import type { CompiledExpression, Origin } from './compiled.js';
+import type { CompiledExpression, Origin } from '../targets/compiled.js';
 import { notesOf } from './ir/node.js';
 import { refusals } from './lower/refusal.js';
 

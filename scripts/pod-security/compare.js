@@ -13,11 +13,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { Admission } from '#compiler/targets/validating/admission.js';
+import { Admission } from '#compiler/targets/admission.js';
 import { Cluster } from '#compiler/k8s/admission/cluster.js';
 import { startServer } from '#compiler/tools/cluster/server/index.js';
 import { documentOf } from '#compiler/base/input/document.js';
-import { compileFiles } from '#compiler/language/index.js';
+import { compileFiles } from '#compiler/targets/compile.js';
 import { ephemeralContainers, hardenedPod, pods } from './pods.js';
 
 const [count = 2000, seed = 1] = process.argv.slice(2).map(Number);

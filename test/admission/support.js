@@ -1,4 +1,4 @@
-import { Admission } from '#compiler/targets/validating/admission.js';
+import { Admission } from '#compiler/targets/admission.js';
 import { Cluster } from '#compiler/k8s/admission/cluster.js';
 import { documentOf } from '#compiler/base/input/document.js';
 

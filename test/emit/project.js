@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { renderFiles, writeFiles } from '#compiler/tools/emit/index.js';
 import { listFiles } from '#compiler/base/input/files.js';
-import { compileFiles } from '#compiler/language/index.js';
+import { compileFiles } from '#compiler/targets/compile.js';
 import { loadConfig } from '#compiler/analysis/project/config.js';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject } from '../support/project.js';

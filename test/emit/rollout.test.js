@@ -1,5 +1,5 @@
 import test from 'ava';
-import { Admission } from '#compiler/targets/validating/admission.js';
+import { Admission } from '#compiler/targets/admission.js';
 import { Cluster } from '#compiler/k8s/admission/cluster.js';
 import { checkRollout, releaseOf } from '#compiler/tools/emit/index.js';
 import { documentOf } from '#compiler/base/input/document.js';

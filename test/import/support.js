@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { importPolicies } from '#compiler/tools/import/index.js';
 import { documentOf } from '#compiler/base/input/document.js';
-import { compileFiles } from '#compiler/language/index.js';
+import { compileFiles } from '#compiler/targets/compile.js';
 import { policySetOf } from '#compiler/analysis/project/policy-set.js';
 import { writeFiles } from '../support/project.js';
 

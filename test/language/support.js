@@ -5,7 +5,7 @@ import { LazyVariables } from '#compiler/cel/runtime/lazy-variables.js';
 import { CelError } from '#compiler/cel/runtime/value.js';
 import { renderDiagnostic } from '#compiler/base/diagnostics/render.js';
 import { parseJson } from '#compiler/base/input/json.js';
-import { compilePolicy } from '#compiler/language/compile.js';
+import { compilePolicy } from '#compiler/targets/validating/compile.js';
 import { Captures } from '#compiler/language/load/captures.js';
 import { shapesOf } from '#compiler/language/shapes.js';
 import { readFileSync } from 'node:fs';

@@ -2,8 +2,8 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { user } from 'vapc';
-import { Admission } from '#compiler/targets/validating/admission.js';
-import { compileFiles } from '#compiler/language/index.js';
+import { Admission } from '#compiler/targets/admission.js';
+import { compileFiles } from '#compiler/targets/compile.js';
 import { Catalogue } from '#compiler/k8s/schema/catalogue.js';
 import { writeFiles } from '../support/project.js';
 

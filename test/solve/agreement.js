@@ -1,6 +1,6 @@
 // Random expressions and objects, and the property that holds their encoding against the evaluator.
 import fc from 'fast-check';
-import { Admission } from '#compiler/targets/validating/admission.js';
+import { Admission } from '#compiler/targets/admission.js';
 import { validatePolicy } from '#compiler/targets/validating/validation/index.js';
 import { isFalse, isTrue } from '#compiler/analysis/solve/cel/value.js';
 import { and, not, or, some } from '#compiler/analysis/solve/logic/boolean.js';

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { Admission } from '#compiler/targets/validating/admission.js';
+import { Admission } from '#compiler/targets/admission.js';
 import { loadProject } from '#compiler/commands/build/project.js';
 import { mutantsOf } from '#compiler/analysis/prove/mutants/mutants.js';
 import { outcomeOf, sameOutcome } from '#compiler/analysis/prove/outcome.js';

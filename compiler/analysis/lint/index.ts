@@ -3,7 +3,7 @@ import { locateProblem } from '../../k8s/admission/field-diagnostics.js';
 import { validateBinding, validatePolicy, type FieldProblem } from '../../targets/validating/validation/index.js';
 import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import { valueAt } from '../../base/input/document.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import { policySetOf, type Loaded, type PolicySet } from '../project/policy-set.js';
 import { Catalogue } from '../../k8s/schema/catalogue.js';
 import type { Json } from '../../base/json.js';

@@ -4,7 +4,7 @@ import type { Positioned } from '../../cel/ast.js';
 import { CompileError } from '../../cel/compile-error.js';
 import type { Program } from '../../cel/compile.js';
 import type { Span } from '../../base/diagnostics/diagnostic.js';
-import type { CompiledExpression } from '../../language/compiled.js';
+import type { CompiledExpression } from '../../targets/compiled.js';
 import type { Loaded } from '../project/policy-set.js';
 import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
 

@@ -31,7 +31,7 @@ export async function loadConfig(directory = process.cwd()): Promise<Config> {
   const file = join(root, CONFIG_FILE);
   if (!existsSync(file)) return resolveConfig({}, root);
 
-  const { importModule } = await import('../../language/index.js');
+  const { importModule } = await import('../../targets/compile.js');
   const { default: exported } = await importModule(file, new Cache(root));
   if (exported === undefined) {
     const help = 'write `export default defineConfig({ … })`';

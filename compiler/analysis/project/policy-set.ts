@@ -1,4 +1,4 @@
-import { Admission } from '../../targets/validating/admission.js';
+import { Admission } from '../../targets/admission.js';
 import { Cluster } from '../../k8s/admission/cluster.js';
 import { locateProblem } from '../../k8s/admission/field-diagnostics.js';
 import { isReview } from '../../k8s/admission/review.js';
@@ -10,7 +10,7 @@ import { suggestName } from '../../base/diagnostics/suggest.js';
 import { documentOf, valueAt, type Document, type Part, type Path } from '../../base/input/document.js';
 import { DOCUMENT_EXTENSIONS, resolvePaths, type Listing, type ReadOptions } from '../../base/input/files.js';
 import { readListing } from '../../base/input/read.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import type { ServedResource } from '../../k8s/schema/catalogue.js';
 import { ownValue, type Json } from '../../base/json.js';
 import { NEWEST_KUBERNETES, OLDEST_KUBERNETES, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
@@ -84,7 +84,7 @@ export async function readPolicySources({ files, patches }: Listing, options: Lo
 }
 
 async function compileModules(files: string[], kubernetes: KubernetesVersion): Promise<CompiledPolicy[]> {
-  const { compileFiles } = await import('../../language/index.js');
+  const { compileFiles } = await import('../../targets/compile.js');
   return compileFiles(files, { kubernetes });
 }
 

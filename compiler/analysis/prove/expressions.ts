@@ -1,7 +1,7 @@
 /** Pairs what the evaluator found for each expression of a policy with the TypeScript that it came from. */
 import type { Evaluation, Outcome as Result, Site } from '../../targets/validating/trace.js';
 import type { Span } from '../../base/diagnostics/diagnostic.js';
-import type { CompiledExpression, CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledExpression, CompiledPolicy } from '../../targets/compiled.js';
 
 export type Role = 'condition' | 'rule' | 'message' | 'annotation';
 

@@ -2,7 +2,7 @@
 import type { Evaluation } from '../../targets/validating/trace.js';
 import { describeValue } from '../../cel/runtime/describe.js';
 import type { Span } from '../../base/diagnostics/diagnostic.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import { describeRole, evaluatedIn, isCostOverrun, type Evaluated } from './expressions.js';
 import { NativeRun } from './native.js';
 import { evaluationsOf } from './outcome.js';

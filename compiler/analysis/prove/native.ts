@@ -5,7 +5,7 @@ import type { Policy } from '../../authoring/policy.js';
 import { RawCelError } from '../../authoring/raw.js';
 import { nativeAuthorizer } from '../../authoring/wrappers/authorizer.js';
 import { causeOf } from '../../base/diagnostics/diagnostic.js';
-import { effectiveCheck } from '../../language/effective-check.js';
+import { effectiveCheck } from '../../targets/validating/effective-check.js';
 import { isJsonObject, setOwn, WholeDouble, type Json } from '../../base/json.js';
 import { isCostOverrun, type Evaluated } from './expressions.js';
 

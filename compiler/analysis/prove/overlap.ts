@@ -1,7 +1,7 @@
-import { Admission } from '../../targets/validating/admission.js';
+import { Admission } from '../../targets/admission.js';
 import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import type { Fixture } from '../fixtures/fixture.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import { evaluationsOf } from './outcome.js';
 import { clusterOf } from './trial.js';
 

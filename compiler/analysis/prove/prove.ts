@@ -2,7 +2,7 @@
 import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
 import type { Fixture } from '../fixtures/fixture.js';
 import type { PolicyFixtures } from '../fixtures/read.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import { faultsOf, type Fault } from './faults.js';
 import { generateRequests } from './generate/requests.js';
 import { withRefusedRights } from './generate/rights.js';

@@ -1,11 +1,11 @@
-import { Admission, type TraceOptions } from '../../targets/validating/admission.js';
+import { Admission, type TraceOptions } from '../../targets/admission.js';
 import { Cluster } from '../../k8s/admission/cluster.js';
 import type { AdmissionResponse } from '../../k8s/admission/review.js';
 import type { PolicyTrace } from '../../targets/validating/trace.js';
 import type { Fixture, Outcome } from '../fixtures/fixture.js';
 import { declaredKindsOf } from '../fixtures/kinds.js';
 import type { Document } from '../../base/input/document.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import { outcomeOf } from './outcome.js';
 
 /** A request and the cluster that it is made in. A fixture is one. */

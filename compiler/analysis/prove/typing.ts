@@ -3,7 +3,7 @@ import type { AdmissionRequest } from '../../k8s/admission/review.js';
 import { isResource, type Target } from '../../k8s/api/resource.js';
 import { missingParts } from '../fixtures/complete.js';
 import { describePath } from '../../base/input/document.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import { mismatches } from '../../k8s/schema/mismatches.js';
 import type { Shape } from '../../k8s/schema/shape.js';
 import type { Json } from '../../base/json.js';

@@ -1,7 +1,7 @@
 import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import type { Fixture } from '../fixtures/fixture.js';
 import type { Document } from '../../base/input/document.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import { faultsOf } from './faults.js';
 import { Trial, type Manifests } from './trial.js';
 

@@ -2,7 +2,7 @@
 import type { Mismatch } from '../../targets/validating/trace.js';
 import type { Diagnostic, Note } from '../../base/diagnostics/diagnostic.js';
 import { ACTIONS, type Expectation, type Fixture, type Outcome } from '../fixtures/fixture.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import { describeRole, evaluatedIn } from './expressions.js';
 import { describeOutcome, evaluationsOf, failedRules, sameOutcome } from './outcome.js';
 import type { Run } from './trial.js';

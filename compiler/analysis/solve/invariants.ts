@@ -1,6 +1,6 @@
 import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import { fixtureText } from '../fixtures/write.js';
-import type { CompiledInvariant, CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledInvariant, CompiledPolicy } from '../../targets/compiled.js';
 import { describeOutcome, outcomeOf } from '../prove/outcome.js';
 import { and, not } from './logic/boolean.js';
 import type { SolveOptions, Subject } from './model/setting.js';

@@ -1,5 +1,5 @@
 /** A model becomes a counterexample only once the evaluator has confirmed it. */
-import { Admission } from '../../targets/validating/admission.js';
+import { Admission } from '../../targets/admission.js';
 import type { AdmissionRequest } from '../../k8s/admission/review.js';
 import type { Trace } from '../../targets/validating/trace.js';
 import type { Right } from '../fixtures/fixture.js';

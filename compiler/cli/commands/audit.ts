@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { Admission } from '../../targets/validating/admission.js';
+import { Admission } from '../../targets/admission.js';
 import { splitApiVersion } from '../../k8s/admission/group-version.js';
 import { Auditor } from '../../tools/cluster/audit/auditor.js';
 import { concernsGroup, resourcesToAudit } from '../../tools/cluster/audit/scope.js';

@@ -3,7 +3,7 @@ import { hasErrors, InputError, PolicyError } from '../../base/diagnostics/diagn
 import { suggestName } from '../../base/diagnostics/suggest.js';
 import { checkRollout, releaseOf, releaseYaml } from '../../tools/emit/index.js';
 import { listFiles } from '../../base/input/files.js';
-import { compileFiles } from '../../language/index.js';
+import { compileFiles } from '../../targets/compile.js';
 import { loadConfig, narrowedTo } from '../../analysis/project/config.js';
 import { OLDEST_KUBERNETES } from '../../k8s/kubernetes-version.js';
 import type { CommonOptions } from '../options.js';

@@ -5,7 +5,7 @@ import { requireBinaries, startServer } from '../../tools/cluster/server/index.j
 import { OBSTRUCTING_PLUGINS, verify, type Verification } from '../../tools/cluster/verify/index.js';
 import { InputError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import { printable } from '../../base/diagnostics/render.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import { describeOutcome, outcomeOf, sameOutcome } from '../../analysis/prove/outcome.js';
 import type { ReportFormat, TestCase } from '../../base/reports/index.js';
 import { countOf } from '../../base/reports/report.js';

@@ -1,4 +1,4 @@
-import type { Admission } from '../../targets/validating/admission.js';
+import type { Admission } from '../../targets/admission.js';
 import { requestOf, type AdmissionRequest, type AdmissionResponse } from '../../k8s/admission/review.js';
 import { describeSpan, VapcError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import { displayPath } from '../../base/diagnostics/paths.js';

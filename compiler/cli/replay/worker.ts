@@ -1,6 +1,6 @@
 /** A thread of `vapc replay`. Its first message is the setup, and each later one a batch. */
 import { parentPort } from 'node:worker_threads';
-import { Admission } from '../../targets/validating/admission.js';
+import { Admission } from '../../targets/admission.js';
 import { Cluster } from '../../k8s/admission/cluster.js';
 import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
 import { parseJson } from '../../base/input/json.js';

@@ -1,5 +1,5 @@
 /** What each remembered result is made from. */
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import { keyOf, type Key } from '../../base/cache.js';
 
 const policyKeys = new WeakMap<CompiledPolicy, Key>();

@@ -1,6 +1,6 @@
 import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
 import type { PolicyFixtures } from '../../analysis/fixtures/read.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import type { Witness } from '../../analysis/prove/generate/witness.js';
 import { survivorsOf } from '../../analysis/prove/mutants/survivors.js';
 import { shortened } from '../../analysis/prove/source-text.js';

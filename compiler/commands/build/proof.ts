@@ -1,7 +1,7 @@
 /** All that is checked of one policy by itself. The result is plain JSON, and depends on nothing but the arguments. */
 import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import type { PolicyFixtures } from '../../analysis/fixtures/read.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import { provePolicy, type Gap } from '../../analysis/prove/prove.js';
 import { checkVariant, type Variant } from '../../analysis/prove/variant.js';
 import type { TestCase } from '../../base/reports/index.js';

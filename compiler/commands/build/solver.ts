@@ -1,6 +1,6 @@
 /** What the build asks the solver. It is loaded only once there is a question. */
 import { documentOf, type Document } from '../../base/input/document.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import { witnessOf, type Witness as ShownFixture } from '../../analysis/prove/generate/witness.js';
 import type { Survivor } from '../../analysis/prove/mutants/survivors.js';
 import { fills, gapFixtureName, type Gap } from '../../analysis/prove/prove.js';

@@ -4,7 +4,7 @@ import { suggestName } from '../../base/diagnostics/suggest.js';
 import { checkRollout } from '../../tools/emit/index.js';
 import { nameIncludes } from '../../analysis/fixtures/fixture.js';
 import type { PolicyFixtures } from '../../analysis/fixtures/read.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import type { OverlapCheck } from '../../analysis/prove/overlap.js';
 import type { TestCase } from '../../base/reports/index.js';
 import { keyOf } from '../../base/cache.js';

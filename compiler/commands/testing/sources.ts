@@ -6,7 +6,7 @@ import { InputError } from '../../base/diagnostics/diagnostic.js';
 import { documentOf, type Document } from '../../base/input/document.js';
 import { unwrapLists } from '../../base/input/parse.js';
 import { readDocuments } from '../../base/input/read.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import {
   listPolicyFiles,
   policySetOf,
@@ -72,7 +72,7 @@ function readOnce(path: string, kubernetes: KubernetesVersion | undefined): Prom
 async function compileOnce(policy: Policy, kubernetes: KubernetesVersion): Promise<readonly CompiledPolicy[]> {
   let compiled = compiledValues.get(policy);
   if (compiled?.[0]?.kubernetes !== kubernetes) {
-    const { compilePolicies } = await import('../../language/index.js');
+    const { compilePolicies } = await import('../../targets/compile.js');
     compiledValues.set(policy, (compiled = await compilePolicies([policy], { kubernetes })));
   }
   return compiled;

@@ -3,7 +3,7 @@ import { BINDING_COST_BUDGET, MATCH_CONDITIONS_COST_BUDGET } from '../../cel/run
 import { typeOf, type Value } from '../../cel/runtime/value.js';
 import { trimSpace } from '../../k8s/values/go-text.js';
 import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
-import { evaluateList, type Run } from './expression-list.js';
+import { evaluateList, type Run } from '../shared/expression-list.js';
 import { programsOf, type PolicyPrograms } from './programs.js';
 import type { Evaluation, Failure, Outcome } from './trace.js';
 import { describeErrors } from '../../k8s/admission/wording.js';

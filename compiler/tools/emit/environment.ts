@@ -1,8 +1,8 @@
 import type { BindingOverride, Environment, PolicyOverride } from '../../authoring/config.js';
 import type { BindingManifest, MatchResources, PolicyManifest } from '../../k8s/api/manifests.js';
 import type { Binding } from '../../authoring/policy.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
-import { selectorOf } from '../../language/manifests.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
+import { selectorOf } from '../../targets/validating/manifests.js';
 
 export interface Manifests {
   readonly manifest: PolicyManifest;

@@ -1,4 +1,4 @@
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import { crdOf } from '../../k8s/schema/crd.js';
 import type { ObjectShape, Shape } from '../../k8s/schema/shape.js';
 import type { JsonObject } from '../../base/json.js';

@@ -1,6 +1,6 @@
 import type { Environment } from '../../authoring/config.js';
 import type { BindingManifest, ManifestMetadata, PolicyManifest } from '../../k8s/api/manifests.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import type { Config } from '../../analysis/project/config.js';
 import { EXCEPTIONS_ANNOTATION, writeExceptions } from '../../analysis/project/exceptions.js';
 import { GENERATED_LABEL } from '../../analysis/project/layout.js';

@@ -1,4 +1,4 @@
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import type { Config } from '../../analysis/project/config.js';
 import { signed } from './directory/signature.js';
 import { helmFiles } from './formats/helm.js';

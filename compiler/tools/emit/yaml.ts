@@ -1,5 +1,5 @@
 import { stringifyYaml } from '../../base/input/write-yaml.js';
-import type { CompiledPolicy } from '../../language/compiled.js';
+import type { CompiledPolicy } from '../../targets/compiled.js';
 import { objectsOf, type Manifest, type Release, type Unit } from './release.js';
 
 export function joinDocuments(documents: readonly string[]): string {

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
 import { PolicyError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import { compileFiles } from '../../language/index.js';
+import { compileFiles } from '../../targets/compile.js';
 import type { Loaded } from '../../analysis/project/policy-set.js';
 import { printModule } from '../../k8s/schema/typescript/module.js';
 import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';

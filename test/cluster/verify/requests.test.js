@@ -1,5 +1,5 @@
 import test from 'ava';
-import { Admission } from '#compiler/targets/validating/admission.js';
+import { Admission } from '#compiler/targets/admission.js';
 import { differences, serverAnswerOf } from '#compiler/tools/cluster/verify/answers.js';
 import { httpRequestFor, markedUser, refuseRealConnection } from '#compiler/tools/cluster/verify/exchange.js';
 import { instrument } from '#compiler/tools/cluster/verify/instruments.js';

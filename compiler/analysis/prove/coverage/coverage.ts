@@ -3,7 +3,7 @@ import type { Observe } from '../../../targets/validating/trace.js';
 import type { Expr } from '../../../cel/ast.js';
 import type { Span } from '../../../base/diagnostics/diagnostic.js';
 import type { Fixture } from '../../fixtures/fixture.js';
-import type { CompiledExpression, CompiledPolicy } from '../../../language/compiled.js';
+import type { CompiledExpression, CompiledPolicy } from '../../../targets/compiled.js';
 import { simpleConditionsOf } from '../conditions.js';
 import { expressionsOf, sourceOf } from '../expressions.js';
 import { decidingExpressions } from '../mutants/mutants.js';

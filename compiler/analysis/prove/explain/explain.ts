@@ -1,5 +1,5 @@
 /** For one request: why each policy matched or not, and what each part of its expressions gave. */
-import type { Admission } from '../../../targets/validating/admission.js';
+import type { Admission } from '../../../targets/admission.js';
 import type { AdmissionRequest, AdmissionResponse } from '../../../k8s/admission/review.js';
 import type {
   BindingTrace,

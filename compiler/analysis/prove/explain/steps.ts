@@ -4,7 +4,7 @@ import { describeValue } from '../../../cel/runtime/describe.js';
 import type { Outcome as CelOutcome } from '../../../cel/runtime/value.js';
 import { childrenOf } from '../../../cel/tree.js';
 import type { Span } from '../../../base/diagnostics/diagnostic.js';
-import type { CompiledExpression } from '../../../language/compiled.js';
+import type { CompiledExpression } from '../../../targets/compiled.js';
 import { oneLine, shortened, type SourceText } from '../source-text.js';
 
 export interface Step {

@@ -5,7 +5,7 @@ import { apiVersionOf, isResource, type Resource } from '../../../k8s/api/resour
 import { withValueAt } from '../../fixtures/changes.js';
 import { optionsOf, requestFor, textAt } from '../../fixtures/short-form.js';
 import { documentOf, type Document } from '../../../base/input/document.js';
-import type { CompiledPolicy } from '../../../language/compiled.js';
+import type { CompiledPolicy } from '../../../targets/compiled.js';
 import { builtinShape } from '../../../k8s/schema/builtin.js';
 import { shapeOfSchema } from '../../../k8s/schema/openapi.js';
 import type { Shape } from '../../../k8s/schema/shape.js';

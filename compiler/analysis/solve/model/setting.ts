@@ -4,7 +4,7 @@ import { Cluster } from '../../../k8s/admission/cluster.js';
 import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests.js';
 import { isResource, type ResourceSpec } from '../../../k8s/api/resource.js';
 import { documentOf, type Document } from '../../../base/input/document.js';
-import type { CompiledPolicy } from '../../../language/compiled.js';
+import type { CompiledPolicy } from '../../../targets/compiled.js';
 import { declaredResourcesOf, policySetOf } from '../../project/policy-set.js';
 import { builtinShapeNamed } from '../../../k8s/schema/builtin.js';
 import type { Catalogue, ServedResource } from '../../../k8s/schema/catalogue.js';

@@ -1,7 +1,7 @@
 import { formats } from '../../../k8s/values/formats.js';
-import { refuseDuplicates, type Field } from './field.js';
-import { checkMatchResources } from './match-resources.js';
-import { checkSelector, pathSegmentProblems } from './metadata.js';
+import { refuseDuplicates, type Field } from '../../shared/validation/field.js';
+import { checkMatchResources } from '../../shared/validation/match-resources.js';
+import { checkSelector, pathSegmentProblems } from '../../shared/validation/metadata.js';
 
 export function checkBindingSpec(spec: Field): void {
   const policyName = spec.child('policyName');

@@ -3,8 +3,8 @@ import type { Json } from '../../../base/json.js';
 import type { KubernetesVersion } from '../../../k8s/kubernetes-version.js';
 import { structureProblems, type FieldProblem, type Structure } from '../../../k8s/admission/structure.js';
 import { checkBindingSpec } from './binding.js';
-import { Field } from './field.js';
-import { checkMetadata } from './metadata.js';
+import { Field } from '../../shared/validation/field.js';
+import { checkMetadata } from '../../shared/validation/metadata.js';
 import { checkPolicySpec } from './policy.js';
 import { BINDING, POLICY } from './structures.js';
 

@@ -6,8 +6,8 @@ import { trimSpace } from '../../../k8s/values/go-text.js';
 import type { KubernetesVersion } from '../../../k8s/kubernetes-version.js';
 import { splitApiVersion } from '../../../k8s/admission/group-version.js';
 import { programsOf, type Compiled } from '../programs.js';
-import { refuseDuplicates, type Field } from './field.js';
-import { checkMatchResources } from './match-resources.js';
+import { refuseDuplicates, type Field } from '../../shared/validation/field.js';
+import { checkMatchResources } from '../../shared/validation/match-resources.js';
 
 const MAX_MATCH_CONDITIONS = 64;
 const MAX_AUDIT_ANNOTATIONS = 20;

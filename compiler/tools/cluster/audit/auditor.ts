@@ -1,4 +1,4 @@
-import type { Admission } from '../../../targets/validating/admission.js';
+import type { Admission } from '../../../targets/admission.js';
 import { failsClosed } from '../../../targets/validating/policy-evaluator.js';
 import type { AdmissionRequest } from '../../../k8s/admission/review.js';
 import type { PolicyTrace } from '../../../targets/validating/trace.js';

@@ -1,11 +1,11 @@
-import { Admission } from '../../../targets/validating/admission.js';
+import { Admission } from '../../../targets/admission.js';
 import { Cluster } from '../../../k8s/admission/cluster.js';
 import type { AdmissionRequest } from '../../../k8s/admission/review.js';
 import type { PolicyTrace } from '../../../targets/validating/trace.js';
 import type { Outcome, Right } from '../../../analysis/fixtures/fixture.js';
 import type { FixtureDraft } from '../../../analysis/fixtures/write.js';
 import { documentOf, type Document } from '../../../base/input/document.js';
-import type { CompiledPolicy } from '../../../language/compiled.js';
+import type { CompiledPolicy } from '../../../targets/compiled.js';
 import { declaredResourcesOf, policySetOf } from '../../../analysis/project/policy-set.js';
 import type { AccessQuery, Authorize } from '../../../k8s/values/access.js';
 import type { JsonObject } from '../../../base/json.js';

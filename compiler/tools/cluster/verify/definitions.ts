@@ -3,7 +3,7 @@ import { splitApiVersion } from '../../../k8s/admission/group-version.js';
 import { isResource, type ResourceSpec } from '../../../k8s/api/resource.js';
 import type { Fixture } from '../../../analysis/fixtures/fixture.js';
 import { isCrd } from '../../../analysis/fixtures/kinds.js';
-import type { CompiledPolicy } from '../../../language/compiled.js';
+import type { CompiledPolicy } from '../../../targets/compiled.js';
 import { Catalogue } from '../../../k8s/schema/catalogue.js';
 import type { JsonObject } from '../../../base/json.js';
 import { CRD_TYPE, guessPlural, isApiObject, isNamespace, type ApiObject } from '../objects.js';

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { causeOf, InputError, type Diagnostic } from '../../../base/diagnostics/diagnostic.js';
 import type { Fixture } from '../../../analysis/fixtures/fixture.js';
-import type { CompiledPolicy } from '../../../language/compiled.js';
+import type { CompiledPolicy } from '../../../targets/compiled.js';
 import { ownValue } from '../../../base/json.js';
 import { OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion } from '../../../k8s/kubernetes-version.js';
 import type { Connection } from '../connection/index.js';

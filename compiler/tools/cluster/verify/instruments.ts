@@ -9,7 +9,7 @@
  */
 import type { BindingManifest, PolicyManifest, Validation } from '../../../k8s/api/manifests.js';
 import { quoteString } from '../../../cel/syntax/literals.js';
-import type { CompiledPolicy } from '../../../language/compiled.js';
+import type { CompiledPolicy } from '../../../targets/compiled.js';
 
 /** The key of the mark in `userInfo.extra`. */
 export const MARK = 'vapc-verify';

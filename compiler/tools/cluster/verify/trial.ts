@@ -1,6 +1,6 @@
 /** One fixture, put to the server and to the local evaluator in the same surroundings. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Admission } from '../../../targets/validating/admission.js';
+import { Admission } from '../../../targets/admission.js';
 import { Cluster } from '../../../k8s/admission/cluster.js';
 import type { AdmissionRequest } from '../../../k8s/admission/review.js';
 import type { Trace } from '../../../targets/validating/trace.js';

@@ -3,7 +3,7 @@ import type { Environment } from '../../../authoring/config.js';
 import type { Diagnostic } from '../../../base/diagnostics/diagnostic.js';
 import { suggestName } from '../../../base/diagnostics/suggest.js';
 import { describePath, type Path } from '../../../base/input/document.js';
-import type { CompiledPolicy } from '../../../language/compiled.js';
+import type { CompiledPolicy } from '../../../targets/compiled.js';
 import type { Fault } from '../../../analysis/project/config-checks.js';
 import { spanInConfig, type Config } from '../../../analysis/project/config.js';
 import { denies, inEnvironment, overrideFor } from '../environment.js';

@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../../../base/diagnostics/diagnostic.js';
-import type { CompiledPolicy } from '../../../language/compiled.js';
+import type { CompiledPolicy } from '../../../targets/compiled.js';
 import { daysLeft, describeException } from '../../../analysis/project/exceptions.js';
 
 const DAYS_OF_NOTICE = 14;

@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../../../base/diagnostics/diagnostic.js';
-import type { CompiledPolicy } from '../../../language/compiled.js';
+import type { CompiledPolicy } from '../../../targets/compiled.js';
 import type { Config } from '../../../analysis/project/config.js';
 import { checkEnvironments } from './environments.js';
 import { checkExceptions } from './exceptions.js';

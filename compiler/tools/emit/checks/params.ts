@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Diagnostic, Span } from '../../../base/diagnostics/diagnostic.js';
 import { suggestName } from '../../../base/diagnostics/suggest.js';
 import { describePath, valueAt } from '../../../base/input/document.js';
-import type { CompiledPolicy } from '../../../language/compiled.js';
+import type { CompiledPolicy } from '../../../targets/compiled.js';
 import type { Fault } from '../../../analysis/project/config-checks.js';
 import { spanInConfig, type Config } from '../../../analysis/project/config.js';
 import { mismatches } from '../../../k8s/schema/mismatches.js';

@@ -5,18 +5,18 @@ import { keyOf, type Cache } from '../base/cache.js';
 import { PolicyError, type Problem } from '../base/diagnostics/diagnostic.js';
 import { readText } from '../base/input/text.js';
 import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
-import { foreignShapeOf } from './check/foreign.js';
-import { checkInThread, isThreadRunning } from './check/thread.js';
-import { Types } from './check/types.js';
+import { foreignShapeOf } from '../language/check/foreign.js';
+import { checkInThread, isThreadRunning } from '../language/check/thread.js';
+import { Types } from '../language/check/types.js';
 import type { CompiledPolicy } from './compiled.js';
-import { problemsOf } from './definition.js';
-import { Captures } from './load/captures.js';
-import { fingerprintOf } from './load/fingerprint.js';
-import { isRemembered } from './load/modules.js';
-import { loadPolicies, realPathOf } from './load/policies.js';
-import { shapesOf } from './shapes.js';
+import { problemsOf } from './validating/definition.js';
+import { Captures } from '../language/load/captures.js';
+import { fingerprintOf } from '../language/load/fingerprint.js';
+import { isRemembered } from '../language/load/modules.js';
+import { loadPolicies, realPathOf } from '../language/load/policies.js';
+import { shapesOf } from '../language/shapes.js';
 
-export { importModule } from './load/policies.js';
+export { importModule } from '../language/load/policies.js';
 
 export interface Options {
   readonly kubernetes: KubernetesVersion;
@@ -98,7 +98,7 @@ async function compileOne(
   let result = cache?.get<Result>(...entry);
   if (!result) {
     // Lowering needs ts-morph, which is slow to load.
-    const { compilePolicy } = await import('./compile.js');
+    const { compilePolicy } = await import('./validating/compile.js');
     const compiled = compilePolicy(definition, { kubernetes, captures, shapes });
     result = { ...compiled, definition: undefined, shapes: undefined } as Result;
     if (cache) result = JSON.parse(JSON.stringify(cache.set(...entry, result))) as Result;

@@ -4,9 +4,9 @@ import type { Activation } from '../../cel/compile.js';
 import { LazyVariables } from '../../cel/runtime/lazy-variables.js';
 import { CelError, type Outcome as CelOutcome } from '../../cel/runtime/value.js';
 import type { JsonObject } from '../../base/json.js';
-import type { PolicyPrograms } from './programs.js';
+import type { PolicyPrograms } from '../validating/programs.js';
 import type { RequestContext } from './request-context.js';
-import type { Observe, Outcome, Site } from './trace.js';
+import type { Observe, Outcome, Site } from '../validating/trace.js';
 
 /** One run of a policy: for one request, binding and param object. */
 export interface Run {

@@ -1,10 +1,10 @@
 /** Mistakes in a `policy()` call that its types cannot rule out, or that plain JavaScript lets through. */
-import type { Policy } from '../authoring/policy.js';
-import { isResource, type Target } from '../k8s/api/resource.js';
-import type { Problem } from '../base/diagnostics/diagnostic.js';
-import { suggestName } from '../base/diagnostics/suggest.js';
+import type { Policy } from '../../authoring/policy.js';
+import { isResource, type Target } from '../../k8s/api/resource.js';
+import type { Problem } from '../../base/diagnostics/diagnostic.js';
+import { suggestName } from '../../base/diagnostics/suggest.js';
 import { bindingManifestsOf } from './manifests.js';
-import { spanOfProperty } from './places.js';
+import { spanOfProperty } from '../../language/places.js';
 
 const MATCHING = [
   'exclude',

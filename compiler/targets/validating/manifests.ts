@@ -9,9 +9,9 @@ import type {
   ParamRef,
   PolicyManifest,
   ResourceRule,
-} from '../k8s/api/manifests.js';
-import type { Binding, Labelled, Matching, Policy } from '../authoring/policy.js';
-import { apiVersionOf, isResource, type Target } from '../k8s/api/resource.js';
+} from '../../k8s/api/manifests.js';
+import type { Binding, Labelled, Matching, Policy } from '../../authoring/policy.js';
+import { apiVersionOf, isResource, type Target } from '../../k8s/api/resource.js';
 
 const API_VERSION = 'admissionregistration.k8s.io/v1';
 

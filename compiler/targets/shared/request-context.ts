@@ -12,7 +12,7 @@ import { convertObject } from '../../k8s/admission/conversion.js';
 import { joinApiVersion } from '../../k8s/admission/group-version.js';
 import type { Route, Target } from '../../k8s/matching/route.js';
 import type { AdmissionRequest } from '../../k8s/admission/review.js';
-import type { Inputs } from './trace.js';
+import type { Inputs } from '../validating/trace.js';
 
 /** A request as the policies that match it in one version see it. They all share one. */
 export class RequestContext {

@@ -1,17 +1,17 @@
 /** The API server's ValidatingAdmissionPolicy plugin: the same verdict, in the same words, for any valid policy. */
-import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
-import type { Authorize } from '../../k8s/values/access.js';
-import { NEWEST_KUBERNETES, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
-import { BoundedCache } from '../../base/bounded-cache.js';
-import { Cluster } from '../../k8s/admission/cluster.js';
-import { Matcher } from '../../k8s/matching/matcher.js';
-import { isExempt, isOnRoute, routeKeyOf, routeOf, type Route, type Target } from '../../k8s/matching/route.js';
-import { paramKindError, paramsFinder, type Params } from '../../k8s/admission/params.js';
-import { PolicyEvaluator } from './policy-evaluator.js';
-import { RequestContext } from './request-context.js';
-import { hasEffect, ResponseBuilder } from './response.js';
-import type { AdmissionRequest, AdmissionResponse } from '../../k8s/admission/review.js';
-import type { BindingTrace, Mismatch, Observe, PolicyTrace, Trace } from './trace.js';
+import type { BindingManifest, PolicyManifest } from '../k8s/api/manifests.js';
+import type { Authorize } from '../k8s/values/access.js';
+import { NEWEST_KUBERNETES, type KubernetesVersion } from '../k8s/kubernetes-version.js';
+import { BoundedCache } from '../base/bounded-cache.js';
+import { Cluster } from '../k8s/admission/cluster.js';
+import { Matcher } from '../k8s/matching/matcher.js';
+import { isExempt, isOnRoute, routeKeyOf, routeOf, type Route, type Target } from '../k8s/matching/route.js';
+import { paramKindError, paramsFinder, type Params } from '../k8s/admission/params.js';
+import { PolicyEvaluator } from './validating/policy-evaluator.js';
+import { RequestContext } from './shared/request-context.js';
+import { hasEffect, ResponseBuilder } from './validating/response.js';
+import type { AdmissionRequest, AdmissionResponse } from '../k8s/admission/review.js';
+import type { BindingTrace, Mismatch, Observe, PolicyTrace, Trace } from './validating/trace.js';
 
 export interface Surroundings {
   readonly cluster?: Cluster;

@@ -5,6 +5,7 @@ import { junitReport } from './junit.js';
 import type { Report } from './report.js';
 import { sarifReport } from './sarif.js';
 
+export { reportData, type ReportData } from './json.js';
 export { isSuccess, type Report, type TestCase } from './report.js';
 
 export const REPORT_FORMATS = ['json', 'junit', 'sarif', 'github'] as const;

@@ -1,10 +1,39 @@
-import type { Diagnostic } from '../diagnostics/diagnostic.js';
+import type { Diagnostic, Span } from '../diagnostics/diagnostic.js';
 import { stringifyJson } from '../input/json.js';
-import { countOf, diagnosticsOf, displaySpan, isSuccess, type Report } from './report.js';
+import { countOf, diagnosticsOf, displaySpan, isSuccess, type Report, type TestCase } from './report.js';
+
+/** A diagnostic as JSON has it: its place is not nested, and the path starts at the working directory. */
+export interface DiagnosticData extends Omit<Diagnostic, 'span' | 'notes'>, Partial<Span> {
+  readonly notes?: readonly ({ readonly message: string } & Partial<Span>)[];
+}
+
+export interface CaseData extends Omit<TestCase, 'span' | 'diagnostics'>, Partial<Span> {
+  readonly diagnostics: readonly DiagnosticData[];
+}
+
+/** What `--output json` prints. Each command adds keys of its own. */
+export interface ReportData {
+  readonly command: string;
+  readonly ok: boolean;
+  readonly summary?: Readonly<Record<TestCase['status'], number>>;
+  readonly diagnostics: readonly DiagnosticData[];
+  readonly cases?: readonly CaseData[];
+}
 
 export function jsonReport(report: Report): string {
+  return `${stringifyJson(documentOf(report), 2)}\n`;
+}
+
+/** The JSON report as a value, for a program that calls a command as a function. */
+export function reportData<Details extends object>(
+  report: Report & { readonly details?: Details },
+): ReportData & Details {
+  return JSON.parse(jsonReport(report)) as ReportData & Details;
+}
+
+function documentOf(report: Report): ReportData {
   const { command, diagnostics, cases, details } = report;
-  const document = {
+  return {
     command,
     ok: isSuccess(report),
     summary: cases && {
@@ -23,10 +52,9 @@ export function jsonReport(report: Report): string {
     })),
     ...details,
   };
-  return `${stringifyJson(document, 2)}\n`;
 }
 
-function flatten({ id, severity, span, message, notes, help }: Diagnostic): object {
+function flatten({ id, severity, span, message, notes, help }: Diagnostic): DiagnosticData {
   return {
     id,
     severity,

@@ -1,0 +1,11 @@
+import type { Diagnostic } from '../base/diagnostics/diagnostic.js';
+import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
+
+/** The options that every command has. */
+export interface CommandOptions {
+  readonly kubernetes?: KubernetesVersion;
+  /** Hears each warning about the input when it arises. The command line prints these to stderr. */
+  readonly onWarning?: (warning: Diagnostic) => void;
+  /** Hears what a long command is working on. */
+  readonly onProgress?: (text: string) => void;
+}

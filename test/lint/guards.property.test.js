@@ -5,7 +5,7 @@ import { compile } from '#compiler/cel/compile.js';
 import { admissionEnvironment } from '#compiler/cel/environment.js';
 import { CelError } from '#compiler/cel/runtime/value.js';
 import { documentOf } from '#compiler/base/input/document.js';
-import { lint } from '#compiler/analysis/lint/index.js';
+import { lintPolicySet } from '#compiler/analysis/lint/index.js';
 import { policySetOf } from '#compiler/analysis/project/policy-set.js';
 import { crd, manifests, rule } from './support.js';
 
@@ -70,7 +70,7 @@ test('a finding is made exactly where an object can fail', (t) => {
       [],
       documents.map((one) => documentOf(one, { file: 'p.yaml' })),
     );
-    const ids = lint(set).map(({ id }) => id);
+    const ids = lintPolicySet(set).map(({ id }) => id);
     fc.pre(!ids.includes('has-in-branch'));
     seen[fails]++;
     return ids.includes('unguarded-field') === fails;

@@ -1,6 +1,6 @@
 import { parseDocuments } from '#compiler/base/input/read.js';
 import { stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
-import { lint } from '#compiler/analysis/lint/index.js';
+import { lintPolicySet } from '#compiler/analysis/lint/index.js';
 import { policySetOf } from '#compiler/analysis/project/policy-set.js';
 
 const apiVersion = 'admissionregistration.k8s.io/v1';
@@ -39,7 +39,7 @@ export function manifests({ name = 'p', on = rule('pods'), check = 'true', when 
 }
 
 export function lintText(text, options) {
-  return lint(policySetOf([], parseDocuments(text, 'p.yaml'), { validate: false, ...options }));
+  return lintPolicySet(policySetOf([], parseDocuments(text, 'p.yaml'), { validate: false, ...options }));
 }
 
 export function findings(...policies) {

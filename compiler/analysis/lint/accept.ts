@@ -3,7 +3,7 @@ import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js
 import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
 import { suggestName } from '../../base/diagnostics/suggest.js';
 import type { Loaded } from '../project/policy-set.js';
-import { ACCEPTABLE, type Finding } from './finding.js';
+import { ACCEPTABLE, type LintFinding } from './finding.js';
 
 const ANNOTATION = 'vapc/accept.';
 
@@ -18,7 +18,7 @@ interface Acceptance {
 
 /** The findings that `owner` does not accept, and what is wrong with its acceptances. */
 export function unaccepted(
-  findings: readonly Finding[],
+  findings: readonly LintFinding[],
   owner: Loaded<PolicyManifest | BindingManifest>,
 ): Diagnostic[] {
   return [
@@ -40,7 +40,7 @@ export function unaccepted(
 }
 
 export function isAccepted(
-  { id, rule }: Pick<Finding, 'id' | 'rule'>,
+  { id, rule }: Pick<LintFinding, 'id' | 'rule'>,
   owner: Loaded<PolicyManifest | BindingManifest>,
 ): boolean {
   return acceptancesOf(owner).some(

@@ -25,7 +25,7 @@ export const ACCEPTABLE = [
   'never-matches',
 ] as const;
 
-export interface Finding extends Diagnostic {
+export interface LintFinding extends Diagnostic {
   readonly id: (typeof ACCEPTABLE)[number];
   readonly span: Span;
   readonly help: string;

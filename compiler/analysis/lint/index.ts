@@ -14,12 +14,15 @@ import { checkFields } from './checks/fields.js';
 import { checkLockout } from './checks/lockout.js';
 import { checkManifest, orphanBinding } from './checks/manifest.js';
 import { checkResources } from './checks/resources.js';
-import { Subject } from './subject.js';
+import { LintedPolicy } from './linted-policy.js';
 
 const CHECKS = [checkManifest, checkResources, checkFields, checkCost, checkLockout, checkBypass];
 
 /** The findings that nobody has accepted, by file and line. The set's manifests need not be valid. */
-export function lint(set: PolicySet, catalogue = new Catalogue(set.objects.map(({ value }) => value))): Diagnostic[] {
+export function lintPolicySet(
+  set: PolicySet,
+  catalogue = new Catalogue(set.objects.map(({ value }) => value)),
+): Diagnostic[] {
   const refusals: Diagnostic[] = [];
   /** What is wrong only in its CEL can still be analysed, without those expressions. */
   const analysable = <M>(
@@ -35,21 +38,21 @@ export function lint(set: PolicySet, catalogue = new Catalogue(set.objects.map((
   const policies = analysable('policy', set.policies, (manifest) => validatePolicy(manifest, set.kubernetes));
   const bindings = analysable('binding', set.bindings, validateBinding);
 
-  const subjects = policies.map((policy) => {
+  const lintedPolicies = policies.map((policy) => {
     const own = bindings.filter(({ manifest }) => manifest.spec.policyName === policy.manifest.metadata.name);
-    return new Subject(policy, own, set, catalogue);
+    return new LintedPolicy(policy, own, set, catalogue);
   });
   const policyNames = set.policies.map((policy) => textAt(policy, 'metadata', 'name'));
   const boundNames = new Set(set.bindings.map((binding) => textAt(binding, 'spec', 'policyName')));
   return ordered([
     ...refusals,
-    ...subjects.flatMap((subject) => {
-      const findings = CHECKS.flatMap((check) => check(subject, subjects));
+    ...lintedPolicies.flatMap((linted) => {
+      const findings = CHECKS.flatMap((check) => check(linted, lintedPolicies));
       // A binding that the server would refuse has been reported as that.
-      const isBound = boundNames.has(subject.manifest.metadata.name);
+      const isBound = boundNames.has(linted.manifest.metadata.name);
       return unaccepted(
         findings.filter(({ id }) => id !== 'no-binding' || !isBound),
-        subject.policy,
+        linted.policy,
       );
     }),
     ...bindings
@@ -60,7 +63,7 @@ export function lint(set: PolicySet, catalogue = new Catalogue(set.objects.map((
 
 /** `catalogue` adds the CRDs that the project has. */
 export function lintCompiled(compiled: readonly CompiledPolicy[], catalogue?: Catalogue): Diagnostic[] {
-  return lint(policySetOf(compiled), catalogue);
+  return lintPolicySet(policySetOf(compiled), catalogue);
 }
 
 function textAt({ manifest }: Loaded<unknown>, ...path: string[]): string {

@@ -5,7 +5,7 @@ import type { BindingManifest, MatchResources, Operation, ResourceRule } from '.
 import type { Loaded } from '../project/policy-set.js';
 import type { ServedResource } from '../../k8s/schema/catalogue.js';
 import type { Shape } from '../../k8s/schema/shape.js';
-import type { Subject } from './subject.js';
+import type { LintedPolicy } from './linted-policy.js';
 
 export interface RequestKind {
   /** Where no schema is known its kind is `*`, and so is each part that the policy leaves to a wildcard. */
@@ -22,37 +22,41 @@ export interface RequestKind {
 
 const WRITES: readonly Operation[] = ['CREATE', 'UPDATE', 'DELETE'];
 
-export function requestKindsOf(subject: Subject): RequestKind[] {
+export function requestKindsOf(linted: LintedPolicy): RequestKind[] {
   const matches = [
-    subject.manifest.spec.matchConstraints,
-    ...subject.bindings.map(({ manifest }) => manifest.spec.matchResources),
+    linted.manifest.spec.matchConstraints,
+    ...linted.bindings.map(({ manifest }) => manifest.spec.matchResources),
   ];
   const resources = new Map<string, ServedResource>();
   for (const served of matches
     .flatMap((match) => match?.resourceRules ?? [])
-    .flatMap((rule) => resourcesOf(rule, subject))) {
+    .flatMap((rule) => resourcesOf(rule, linted))) {
     resources.set([served.group, served.version, served.plural, served.subresource, served.scope].join(), served);
   }
   return [...resources.values()].flatMap((served) =>
-    served.operations.flatMap((operation) => requestKindOf(subject, served, operation) ?? []),
+    served.operations.flatMap((operation) => requestKindOf(linted, served, operation) ?? []),
   );
 }
 
 /** Undefined if the policy's rules, or those of each of its bindings, leave such requests out. */
-export function requestKindOf(subject: Subject, served: ServedResource, operation: Operation): RequestKind | undefined {
-  const { matchConstraints } = subject.manifest.spec;
-  const equivalents = subject.catalogue.equivalentsOf(served);
+export function requestKindOf(
+  linted: LintedPolicy,
+  served: ServedResource,
+  operation: Operation,
+): RequestKind | undefined {
+  const { matchConstraints } = linted.manifest.spec;
+  const equivalents = linted.catalogue.equivalentsOf(served);
   const rules = coveringRules(matchConstraints, served, operation, []);
-  const bindings = subject.bindings.filter(
+  const bindings = linted.bindings.filter(
     ({ manifest }) => coveringRules(manifest.spec.matchResources, served, operation, equivalents) !== undefined,
   );
-  if (!rules?.[0] || isExempt(resourceOf(served)) || (bindings.length === 0 && subject.bindings.length > 0))
+  if (!rules?.[0] || isExempt(resourceOf(served)) || (bindings.length === 0 && linted.bindings.length > 0))
     return undefined;
   const isNamed = rules.every(({ resourceNames }) => resourceNames?.length);
   return {
     served,
     operation,
-    shape: subject.shapeOf(served),
+    shape: linted.shapeOf(served),
     names: isNamed ? rules.flatMap(({ resourceNames }) => resourceNames ?? []) : undefined,
     bindings,
     rule: matchConstraints.resourceRules!.indexOf(rules[0]),
@@ -80,11 +84,11 @@ export function covers(rule: ResourceRule, served: ServedResource, operation: Op
 }
 
 /** What a rule names. A wildcard over every group, or a resource that nobody describes, gets a stand-in. */
-function resourcesOf(rule: ResourceRule, subject: Subject): ServedResource[] {
+function resourcesOf(rule: ResourceRule, linted: LintedPolicy): ServedResource[] {
   return rule.resources.flatMap((pattern) => {
     const [plural = '', subresource] = pattern.split('/');
     return rule.apiGroups.flatMap((group): ServedResource[] => {
-      const known = subject.resources.filter(
+      const known = linted.resources.filter(
         (served) => (plural === '*' || served.plural === plural) && (group === '*' || served.group === group),
       );
       const isEverything = plural === '*' && group === '*' && ['status', '*', undefined].includes(subresource);

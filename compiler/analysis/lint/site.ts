@@ -9,7 +9,7 @@ import type { Loaded } from '../project/policy-set.js';
 import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
 
 /** One expression of a policy. */
-export interface Site {
+export interface ExpressionSite {
   readonly list: keyof typeof FIELDS;
   readonly index: number;
   /** A variable's name in CEL. */
@@ -30,7 +30,7 @@ const FIELDS = {
 } as const;
 
 /** The expressions that compile. The others are reported as what the server would refuse. */
-export function sitesOf(policy: Loaded<PolicyManifest>, kubernetes: KubernetesVersion): Site[] {
+export function sitesOf(policy: Loaded<PolicyManifest>, kubernetes: KubernetesVersion): ExpressionSite[] {
   const { manifest, compiled } = policy;
   const { matchConditions, variables, auditAnnotations } = manifest.spec;
   const programs = programsOf(manifest, kubernetes);
@@ -38,10 +38,10 @@ export function sitesOf(policy: Loaded<PolicyManifest>, kubernetes: KubernetesVe
     compiled ? `rule \`${compiled.rules[index]?.name}\`` : `validation ${index}`;
 
   const sites = (
-    list: Site['list'],
+    list: ExpressionSite['list'],
     label: (index: number) => string,
     sources?: readonly (CompiledExpression | undefined)[],
-  ): Site[] =>
+  ): ExpressionSite[] =>
     programs[list].flatMap((program: Compiled | undefined, index) => {
       if (program === undefined || program instanceof CompileError) return [];
       const span = (part?: Positioned): Span => {
@@ -88,6 +88,6 @@ function originOf({ origins, source }: CompiledExpression, { start, end }: Posit
 }
 
 /** The index of the validation that a site belongs to, if it belongs to one. */
-export function ruleOf({ list, index }: Site): number | undefined {
+export function ruleOf({ list, index }: ExpressionSite): number | undefined {
   return list === 'validations' || list === 'messages' ? index : undefined;
 }

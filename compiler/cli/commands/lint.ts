@@ -1,11 +1,6 @@
 import type { Command } from 'commander';
-import { existsSync } from 'node:fs';
-import { PolicyError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import { displayPath } from '../../base/diagnostics/paths.js';
-import { readDocuments } from '../../base/input/read.js';
-import { lint } from '../../analysis/lint/index.js';
-import { loadConfig } from '../../analysis/project/config.js';
-import { loadPolicySet } from '../../analysis/project/policy-set.js';
+import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import { lintDiagnostics, lintResultOf } from '../../commands/lint.js';
 import type { ReportFormat } from '../../base/reports/index.js';
 import type { CommonOptions } from '../options.js';
 import { reportOption, runReported } from '../report.js';
@@ -29,7 +24,7 @@ export function define(command: Command): void {
     .addOption(reportOption())
     .action(async (paths: string[], options: Options) => {
       const work = async (): Promise<{ diagnostics: readonly Diagnostic[] }> => ({
-        diagnostics: await findingsOf(paths, options),
+        diagnostics: await lintDiagnostics({ ...options, paths }),
       });
       // This JSON is a plain array, and not the report that other commands print.
       if (options.output === 'json') await runReported('lint', 'text', work, printJson);
@@ -37,33 +32,8 @@ export function define(command: Command): void {
     });
 }
 
-async function findingsOf(paths: readonly string[], options: Options): Promise<readonly Diagnostic[]> {
-  const config = paths.length === 0 ? await loadConfig() : undefined;
-  const kubernetes = options.kubernetes ?? config?.kubernetes;
-  const found: Diagnostic[] = [];
-  const warn = (warning: Diagnostic): void => void found.push(warning);
-  try {
-    const set = await loadPolicySet(config?.policies ?? paths, { kubernetes, warn, validate: false });
-    const cluster = options.cluster ?? (config && existsSync(config.fixtures) ? [config.fixtures] : []);
-    found.push(...lint({ ...set, objects: [...set.objects, ...readDocuments(cluster, { warn })] }));
-  } catch (error) {
-    if (!(error instanceof PolicyError)) throw error;
-    found.push(...error.diagnostics); // What does not compile is a finding like any other.
-  }
-  return options.strict ? found.map((finding) => ({ ...finding, severity: 'error' })) : found;
-}
-
 function printJson({ diagnostics }: { diagnostics: readonly Diagnostic[] }): void {
-  const findings = diagnostics.map(({ id, severity, span, message, help }) => ({
-    id,
-    severity,
-    file: displayPath(span?.file ?? ''),
-    line: span?.line ?? 1,
-    column: span?.column,
-    message,
-    help,
-  }));
-  printResult(JSON.stringify(findings, null, 2));
+  printResult(JSON.stringify(diagnostics.map(lintResultOf), null, 2));
 }
 
 function printText({ diagnostics }: { diagnostics: readonly Diagnostic[] }): void {

@@ -1,7 +1,7 @@
 /** CEL's functions, as far as guards are made of them. Any other gives an unknown value. */
 import type { Call } from '../../../cel/ast.js';
 import { isKeyed, isList, sizeOf } from './operators.js';
-import { constant, none, some, truthOf, type Outcome, type Value } from './values.js';
+import { constant, none, some, truthOf, type PossibleValues, type AbstractValue } from './values.js';
 import type { World } from './world.js';
 
 const TEXT_TESTS = { contains: 'includes', endsWith: 'endsWith', startsWith: 'startsWith' } as const;
@@ -9,12 +9,12 @@ const SHAPE_TYPES: Readonly<Record<string, string>> = { bool: 'bool', int: 'int'
 const CONSTANT_TYPES: Readonly<Record<string, string>> = { boolean: 'bool', object: 'null_type', string: 'string' };
 
 /** A type as a value, which no string equals. */
-export function typeValue(name: string): Value {
+export function typeValue(name: string): AbstractValue {
   return constant(`\0${name}`);
 }
 
 /** `operands` are the target, if there is one, and the arguments. */
-export function call(world: World, node: Call, name: string, operands: readonly Value[]): Outcome {
+export function call(world: World, node: Call, name: string, operands: readonly AbstractValue[]): PossibleValues {
   const [first, second] = operands;
   if (first === undefined) return [name === 'optional.none' ? none() : world.unknown(name, [])];
   switch (name) {
@@ -54,7 +54,7 @@ export function call(world: World, node: Call, name: string, operands: readonly 
 }
 
 /** A function of two lists, such as `sets.contains`, goes through the second for each item of the first. */
-function noteTraversals(world: World, operands: readonly Value[]): void {
+function noteTraversals(world: World, operands: readonly AbstractValue[]): void {
   const outside = world.loops;
   for (const items of operands.filter(isList).map((list) => world.itemsOf(list))) {
     world.traverse(items);
@@ -63,7 +63,7 @@ function noteTraversals(world: World, operands: readonly Value[]): void {
   world.loops = outside;
 }
 
-function typeOf(value: Value): Value | undefined {
+function typeOf(value: AbstractValue): AbstractValue | undefined {
   if (isList(value) || isKeyed(value)) return typeValue(isList(value) ? 'list' : 'map');
   const name =
     value.kind === 'constant'

@@ -3,13 +3,13 @@
  * Guards need no rules of their own: in a world where a field is absent, a correct guard simply decides the result.
  */
 import type { Call, Expr, Logical } from '../../../cel/ast.js';
-import type { Site } from '../site.js';
+import type { ExpressionSite } from '../site.js';
 import { call, typeValue } from './calls.js';
 import { comprehend, mergeLists, type Locals } from './loops.js';
 import { hasMember, operate, select, selectOptional } from './operators.js';
 import { constant, faultsOf, junction, lift, mayBe, mustBe, negate, some, truthOf, union } from './values.js';
-import type { Constant, Item, Outcome, Value } from './values.js';
-import { World, type Event } from './world.js';
+import type { KnownConstant, AbstractItem, PossibleValues, AbstractValue } from './values.js';
+import { World, type EvaluationEvent } from './world.js';
 
 const NAMESPACES = ['optional', 'sets', 'strings', 'format', 'ip'];
 const MOST_STEPS = 50_000;
@@ -19,13 +19,13 @@ const DEEPEST = 600;
 /** Thrown where the analysis would take too long. Nothing is reported of such an expression. */
 export class TooComplex extends Error {}
 
-export class Interpreter extends World {
+export class AbstractInterpreter extends World {
   steps = 0;
   #depth = 0;
-  readonly #results = new Map<Site, { outcome: Outcome; events: readonly Event[] }>();
+  readonly #results = new Map<ExpressionSite, { outcome: PossibleValues; events: readonly EvaluationEvent[] }>();
 
   /** What a site's expression comes to, with all that it did, in the variables that it used too. */
-  run(site: Site): { outcome: Outcome; events: readonly Event[] } {
+  run(site: ExpressionSite): { outcome: PossibleValues; events: readonly EvaluationEvent[] } {
     let result = this.#results.get(site);
     if (result === undefined) {
       const outer = { site: this.site, events: this.events, loops: this.loops };
@@ -41,14 +41,14 @@ export class Interpreter extends World {
   }
 
   /** Whether the match conditions let the policy run. */
-  conditions(): Outcome {
+  conditions(): PossibleValues {
     return junction(
       this.scenario.sites.filter(({ list }) => list === 'matchConditions').map((site) => this.run(site).outcome),
       false,
     );
   }
 
-  #evaluate(node: Expr, locals: Locals): Outcome {
+  #evaluate(node: Expr, locals: Locals): PossibleValues {
     if (++this.steps > MOST_STEPS || ++this.#depth > DEEPEST) throw new TooComplex();
     const outcome = this.#outcomeOf(node, locals);
     this.#depth--;
@@ -62,8 +62,8 @@ export class Interpreter extends World {
     ];
   }
 
-  #outcomeOf(node: Expr, locals: Locals): Outcome {
-    const evaluate = (child: Expr): Outcome => this.#evaluate(child, locals);
+  #outcomeOf(node: Expr, locals: Locals): PossibleValues {
+    const evaluate = (child: Expr): PossibleValues => this.#evaluate(child, locals);
     switch (node.kind) {
       case 'literal':
         if (node.type === 'bytes') return [this.unknown(`bytes ${node.value.join()}`, [])];
@@ -112,7 +112,7 @@ export class Interpreter extends World {
         return this.#call(node, locals);
       case 'list': {
         const outcomes = node.elements.map(({ value }) => evaluate(value));
-        const items = outcomes.map((outcome, index): Item => {
+        const items = outcomes.map((outcome, index): AbstractItem => {
           const values = outcome.filter((one) => one.kind !== 'fault');
           if (!node.elements[index]!.optional) return { value: values, sure: true };
           const present = lift(values, (one) => (one.kind === 'none' ? [] : [one.kind === 'some' ? one.value : one]));
@@ -134,7 +134,7 @@ export class Interpreter extends World {
         return strictly(parts, {
           kind: 'map',
           term,
-          entries: entries.map(([[key], value]) => [key as Constant, value]),
+          entries: entries.map(([[key], value]) => [key as KnownConstant, value]),
         });
       }
       case 'comprehension':
@@ -144,7 +144,7 @@ export class Interpreter extends World {
     }
   }
 
-  #global(name: string, node: Expr): Outcome {
+  #global(name: string, node: Expr): PossibleValues {
     const place = this.scenario.roots.get(name);
     if (place === undefined)
       return [name === 'authorizer' || name === 'variables' ? this.unknown(name, []) : typeValue(name)];
@@ -154,7 +154,7 @@ export class Interpreter extends World {
     return isWithheld ? [{ ...constant(null), origin: place }] : this.valueOf(place);
   }
 
-  #variable(name: string): Outcome {
+  #variable(name: string): PossibleValues {
     const site = this.scenario.sites.find((one) => one.list === 'variables' && one.name === name);
     if (site === undefined) return [this.unknown(`variables.${name}`, [])];
     const { outcome, events } = this.run(site);
@@ -162,10 +162,10 @@ export class Interpreter extends World {
     return outcome;
   }
 
-  #logical({ operator, operands }: Logical, locals: Locals): Outcome {
+  #logical({ operator, operands }: Logical, locals: Locals): PossibleValues {
     const deciding = operator === '||';
     const start = this.events.length;
-    const truths: Outcome[] = [];
+    const truths: PossibleValues[] = [];
     for (const operand of operands) {
       const before = this.events.length;
       const truth = this.truth(this.#evaluate(operand, locals), operand);
@@ -178,7 +178,7 @@ export class Interpreter extends World {
     return junction(truths, deciding);
   }
 
-  #call(node: Call, locals: Locals): Outcome {
+  #call(node: Call, locals: Locals): PossibleValues {
     const { target, args } = node;
     if (target && args[0] && (node.name === 'orValue' || node.name === 'or')) {
       const fallback = this.#evaluate.bind(this, args[0], locals);
@@ -200,22 +200,22 @@ export class Interpreter extends World {
 
 /** Applies `step` to each choice of one value from every operand. */
 function combine(
-  operands: readonly Outcome[],
-  step: (values: readonly Value[]) => Outcome,
-  chosen: readonly Value[] = [],
-): Outcome {
+  operands: readonly PossibleValues[],
+  step: (values: readonly AbstractValue[]) => PossibleValues,
+  chosen: readonly AbstractValue[] = [],
+): PossibleValues {
   const next = operands[chosen.length];
   return next ? lift(next, (value) => combine(operands, step, [...chosen, value])) : step(chosen);
 }
 
 /** `value`, unless one of the parts that it is made of fails. */
-function strictly(parts: readonly Outcome[], value: Value): Outcome {
+function strictly(parts: readonly PossibleValues[], value: AbstractValue): PossibleValues {
   const isMade = parts.every((part) => part.some(({ kind }) => kind !== 'fault'));
   return union([isMade ? [value] : [], ...parts.map(faultsOf)]);
 }
 
 /** Whether these read the same part of the old and the new object, so that there is no need to ask what it holds. */
-function areMirrored(a: Outcome, b: Outcome): boolean {
+function areMirrored(a: PossibleValues, b: PossibleValues): boolean {
   const isSame = a.length === b.length && a.every(({ kind, term }, at) => kind !== 'fault' && term === b[at]!.term);
   return isSame && a.some(({ kind }) => kind !== 'constant');
 }

@@ -2,19 +2,19 @@
 import type { Comprehension, Expr } from '../../../cel/ast.js';
 import { isKeyed, MOST_ITEMS, select } from './operators.js';
 import { faultsOf, junction, lift, mayBe, mustBe, some, truthOf, union } from './values.js';
-import type { Item, Outcome, Value } from './values.js';
+import type { AbstractItem, PossibleValues, AbstractValue } from './values.js';
 import type { World } from './world.js';
 
-export type Locals = ReadonlyMap<string, Outcome>;
-type Evaluate = (node: Expr, locals: Locals) => Outcome;
+export type Locals = ReadonlyMap<string, PossibleValues>;
+type Evaluate = (node: Expr, locals: Locals) => PossibleValues;
 
 export function comprehend(
   world: World,
   node: Comprehension,
-  range: Value,
+  range: AbstractValue,
   locals: Locals,
   evaluate: Evaluate,
-): Outcome {
+): PossibleValues {
   const { macro, variables, filter, body } = node;
   if (macro === 'optMap' || macro === 'optFlatMap') {
     if (range.kind === 'none') return [range];
@@ -27,7 +27,7 @@ export function comprehend(
 
   const all = world.itemsOf(range);
   world.traverse(all);
-  const items: readonly Item[] =
+  const items: readonly AbstractItem[] =
     all.length > MOST_ITEMS ? [{ value: [world.unknown('item', [range])], sure: true }] : all;
   const isTest = !macro.startsWith('transform') && macro !== 'map';
   const outside = world.loops;
@@ -66,8 +66,8 @@ export function comprehend(
 function bind(
   world: World,
   { variables: [first, second] }: Comprehension,
-  range: Value,
-  item: Item,
+  range: AbstractValue,
+  item: AbstractItem,
   locals: Locals,
 ): Locals {
   const inner = new Map(locals).set(first, item.value);
@@ -81,10 +81,10 @@ function bind(
 }
 
 /** One list with the items of each alternative, so that a loop over `a + b + c` is not followed eight times. */
-export function mergeLists(world: World, outcome: Outcome): Outcome {
+export function mergeLists(world: World, outcome: PossibleValues): PossibleValues {
   const lists = outcome.filter((one) => one.kind === 'list');
   if (lists.length < 2) return outcome;
-  const isInAll = (item: Item): boolean =>
+  const isInAll = (item: AbstractItem): boolean =>
     lists.every(({ items }) => items.some(({ sure, value }) => sure && value[0]?.term === item.value[0]?.term));
   const merged = world.list(lists.flatMap(({ items }) => items.map((item) => ({ ...item, sure: isInAll(item) }))));
   return [merged, ...outcome.filter(({ kind }) => kind !== 'list')];

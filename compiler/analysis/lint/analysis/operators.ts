@@ -1,14 +1,14 @@
 /** CEL's selection and operators, on what is known of their operands. */
 import type { BinaryOperator, Expr } from '../../../cel/ast.js';
-import type { Place } from './place.js';
+import type { RequestPlace } from './place.js';
 import { constant, FALSE, junction, lift, mayBe, negate, none, some, TRUE, truthOf, union } from './values.js';
-import type { Outcome, Scalar, Value } from './values.js';
+import type { PossibleValues, KnownScalar, AbstractValue } from './values.js';
 import type { World } from './world.js';
 
 /** Longer lists of constants are not followed item by item. */
 export const MOST_ITEMS = 16;
 
-const ORDERS: Readonly<Record<string, (a: Scalar & {}, b: Scalar & {}) => boolean>> = {
+const ORDERS: Readonly<Record<string, (a: KnownScalar & {}, b: KnownScalar & {}) => boolean>> = {
   '<': (a, b) => a < b,
   '<=': (a, b) => a <= b,
   '>': (a, b) => a > b,
@@ -16,7 +16,13 @@ const ORDERS: Readonly<Record<string, (a: Scalar & {}, b: Scalar & {}) => boolea
 };
 
 /** `from[key]` or `from.key`. `node` is the whole selection, and `operand` the part that gave `from`. */
-export function select(world: World, from: Value, key: Value, node: Expr, operand: Expr): Outcome {
+export function select(
+  world: World,
+  from: AbstractValue,
+  key: AbstractValue,
+  node: Expr,
+  operand: Expr,
+): PossibleValues {
   if (from.kind === 'some' || from.kind === 'none') return selectOptional(world, from, key, node);
   return world.use([from], operand, () => {
     if (from.kind === 'input') {
@@ -34,7 +40,7 @@ export function select(world: World, from: Value, key: Value, node: Expr, operan
 }
 
 /** `from[?key]` or `from.?key`. Null has no members, and that is no fault. */
-export function selectOptional(world: World, from: Value, key: Value, node: Expr): Outcome {
+export function selectOptional(world: World, from: AbstractValue, key: AbstractValue, node: Expr): PossibleValues {
   if (from.kind === 'none') return [from];
   if (from.kind === 'some') return selectOptional(world, from.value, key, node);
   if (from.kind === 'constant') return [none(from.origin)];
@@ -52,11 +58,11 @@ export function selectOptional(world: World, from: Value, key: Value, node: Expr
   return [...lift(values, (value) => [some(value)]), ...(mayBe(isThere, false) ? [none(place)] : [])];
 }
 
-export function hasMember(world: World, from: Value, key: Value, node: Expr): Outcome {
+export function hasMember(world: World, from: AbstractValue, key: AbstractValue, node: Expr): PossibleValues {
   return lift(selectOptional(world, from, key, node), ({ kind }) => truthOf(kind === 'some'));
 }
 
-function memberOf(world: World, collection: Place, key: Value, node: Expr): Place {
+function memberOf(world: World, collection: RequestPlace, key: AbstractValue, node: Expr): RequestPlace {
   const name = key.kind === 'constant' && typeof key.value === 'string' ? key.value : undefined;
   const isItem = collection.shape?.kind === 'list' || (key.kind === 'unknown' && key.keyOf?.text === collection.text);
   const place =
@@ -68,10 +74,10 @@ function memberOf(world: World, collection: Place, key: Value, node: Expr): Plac
 export function operate(
   world: World,
   operator: BinaryOperator,
-  left: Value,
-  right: Value,
+  left: AbstractValue,
+  right: AbstractValue,
   node: Expr & { kind: 'binary' },
-): Outcome {
+): PossibleValues {
   if (operator === '==') return equals(world, left, right);
   if (operator === '!=') return negate(equals(world, left, right));
   return world.use([right], node.right, () => {
@@ -82,7 +88,7 @@ export function operate(
       if (operator === '+' && (isList(left) || isList(right))) {
         return [world.list([...world.itemsOf(left), ...world.itemsOf(right)])];
       }
-      const isText = (value: Value): value is Value & { value: string } =>
+      const isText = (value: AbstractValue): value is AbstractValue & { value: string } =>
         value.kind === 'constant' && typeof value.value === 'string';
       const isShortText =
         operator === '+' && isText(left) && isText(right) && left.value.length + right.value.length < 1000;
@@ -91,15 +97,15 @@ export function operate(
   });
 }
 
-export function isList(value: Value): boolean {
+export function isList(value: AbstractValue): boolean {
   return value.kind === 'list' || (value.kind === 'input' && value.place.shape?.kind === 'list');
 }
 
-export function isKeyed(value: Value): boolean {
+export function isKeyed(value: AbstractValue): boolean {
   return value.kind === 'map' || (value.kind === 'input' && ['map', 'object'].includes(value.place.shape?.kind ?? ''));
 }
 
-function contains(world: World, collection: Value, member: Value, node: Expr): Outcome {
+function contains(world: World, collection: AbstractValue, member: AbstractValue, node: Expr): PossibleValues {
   if (isKeyed(collection) || (collection.kind === 'input' && !collection.place.shape && member.kind === 'constant')) {
     return hasMember(world, collection, member, node);
   }
@@ -112,7 +118,7 @@ function contains(world: World, collection: Value, member: Value, node: Expr): O
   return junction(tests, true);
 }
 
-export function equals(world: World, a: Value, b: Value): Outcome {
+export function equals(world: World, a: AbstractValue, b: AbstractValue): PossibleValues {
   if (a.kind === 'constant' && b.kind === 'constant') return truthOf(a.value === b.value);
   if (a.kind === 'some' && b.kind === 'some') return equals(world, a.value, b.value);
   if (a.kind === 'none' || b.kind === 'none') return truthOf(a.kind === b.kind);
@@ -136,12 +142,12 @@ export function equals(world: World, a: Value, b: Value): Outcome {
   return world.askEquals(a.term, b);
 }
 
-function isEmpty(value: Value): boolean {
+function isEmpty(value: AbstractValue): boolean {
   return (value.kind === 'list' && value.items.length === 0) || (value.kind === 'map' && value.entries.length === 0);
 }
 
 /** Zero, or some positive number. */
-export function sizeOf(world: World, value: Value): Outcome {
+export function sizeOf(world: World, value: AbstractValue): PossibleValues {
   if (value.kind === 'constant') return [constant([...String(value.value)].length)];
   const isText = value.kind === 'input' && value.place.shape?.kind === 'string';
   if (isText || value.kind === 'unknown') return [world.unknown('size', [value])];
@@ -152,8 +158,14 @@ export function sizeOf(world: World, value: Value): Outcome {
   ];
 }
 
-function compare(world: World, operator: string, holds: (typeof ORDERS)[string], left: Value, right: Value): Outcome {
-  const bounds = (value: Value): (Scalar & {})[] =>
+function compare(
+  world: World,
+  operator: string,
+  holds: (typeof ORDERS)[string],
+  left: AbstractValue,
+  right: AbstractValue,
+): PossibleValues {
+  const bounds = (value: AbstractValue): (KnownScalar & {})[] =>
     value.kind === 'constant' && value.value !== null
       ? [value.value]
       : value.kind === 'unknown' && value.isPositive

@@ -12,18 +12,18 @@ interface Description {
 }
 
 /** A part of a request, such as `object.spec.containers[*].image`. All the items of a list or a map are one place. */
-export class Place {
-  readonly root: Place;
+export class RequestPlace {
+  readonly root: RequestPlace;
   readonly shape: Shape | undefined;
   readonly presence: Presence;
   readonly nullable: boolean;
-  readonly children = new Map<string, Place>();
+  readonly children = new Map<string, RequestPlace>();
 
   private constructor(
     /** Two places with one text hold the same value. */
     readonly text: string,
     description: Description,
-    readonly parent?: Place,
+    readonly parent?: RequestPlace,
     /** Absent for the items of a collection, and for a key that is computed. */
     readonly key?: string,
   ) {
@@ -33,8 +33,8 @@ export class Place {
     this.nullable = description.nullable === true && !isThereInPractice(this);
   }
 
-  static root(name: string, shape: Shape | undefined, nullable = false): Place {
-    return new Place(name, { shape, presence: 'always', nullable });
+  static root(name: string, shape: Shape | undefined, nullable = false): RequestPlace {
+    return new RequestPlace(name, { shape, presence: 'always', nullable });
   }
 
   /** The text without its root: what `object` and `oldObject` have in common. */
@@ -42,11 +42,11 @@ export class Place {
     return this.text.slice(this.root.text.length);
   }
 
-  field(key: string): Place {
+  field(key: string): RequestPlace {
     let child = this.children.get(`.${key}`);
     if (child === undefined) {
       const step = /^[A-Za-z_]\w*$/.test(key) ? `.${key}` : `['${key}']`;
-      child = new Place(this.text + step, describeField(this.shape, key), this, key);
+      child = new RequestPlace(this.text + step, describeField(this.shape, key), this, key);
       this.children.set(`.${key}`, child);
     }
     return child;
@@ -54,27 +54,27 @@ export class Place {
 
   /** Makes a field stand for a value of its own, although this place shares its text with another. */
   separate(key: string, text: string): void {
-    this.children.set(`.${key}`, new Place(text, describeField(this.shape, key), this, key));
+    this.children.set(`.${key}`, new RequestPlace(text, describeField(this.shape, key), this, key));
   }
 
   /** The member under a key that is only known by its term. */
-  computed(term: string): Place {
+  computed(term: string): RequestPlace {
     const step = `[${term}]`;
     const presence = this.shape?.kind === 'map' ? 'optional' : 'unknown';
     return this.children.get(step) ?? this.#add(step, { ...describeItem(this.shape), presence });
   }
 
   /** It is present when the collection is not empty. */
-  item(): Place {
+  item(): RequestPlace {
     return this.children.get('[*]') ?? this.#add('[*]', describeItem(this.shape));
   }
 
-  ancestors(): Place[] {
+  ancestors(): RequestPlace[] {
     return this.parent ? [this.parent, ...this.parent.ancestors()] : [];
   }
 
-  #add(step: string, description: Description): Place {
-    const child = new Place(this.text + step, description, this);
+  #add(step: string, description: Description): RequestPlace {
+    const child = new RequestPlace(this.text + step, description, this);
     this.children.set(step, child);
     return child;
   }

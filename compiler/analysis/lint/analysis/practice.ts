@@ -1,6 +1,6 @@
 /** What the types must leave optional, but every working object has. To warn of these would be a false alarm. */
 import type { Shape } from '../../../k8s/schema/shape.js';
-import type { Place } from './place.js';
+import type { RequestPlace } from './place.js';
 
 const STORED = ['uid', 'creationTimestamp', 'generation'];
 const TEMPLATE_LABELS = '.spec.template.metadata.labels';
@@ -45,7 +45,7 @@ export function typeNameOf(shape: Shape | undefined): string {
   return (shape?.kind === 'object' && shape.name) || '';
 }
 
-export function isThereInPractice(place: Place): boolean {
+export function isThereInPractice(place: RequestPlace): boolean {
   const { parent, key = '', root } = place;
   if (parent === undefined) return false;
   if (root.text === 'oldObject' && place.path === '.metadata.resourceVersion') return true;
@@ -55,7 +55,7 @@ export function isThereInPractice(place: Place): boolean {
 }
 
 /** The `type` field that says whether `place` is there, if there is one. */
-export function discriminatorOf({ parent, key = '' }: Place): Place | undefined {
+export function discriminatorOf({ parent, key = '' }: RequestPlace): RequestPlace | undefined {
   const isBuiltin = typeNameOf(parent?.shape) !== '';
   return isBuiltin && BY_TYPE.has(key) ? parent?.children.get('.type') : undefined;
 }

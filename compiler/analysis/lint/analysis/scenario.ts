@@ -5,28 +5,28 @@ import { apiVersionOf } from '../../../k8s/api/resource.js';
 import { builtinShapeNamed } from '../../../k8s/schema/builtin.js';
 import type { Field, ObjectShape, Shape } from '../../../k8s/schema/shape.js';
 import type { RequestKind } from '../request-kinds.js';
-import type { Site } from '../site.js';
-import type { Subject } from '../subject.js';
-import { Place } from './place.js';
-import type { Scalar } from './values.js';
+import type { ExpressionSite } from '../site.js';
+import type { LintedPolicy } from '../linted-policy.js';
+import { RequestPlace } from './place.js';
+import type { KnownScalar } from './values.js';
 
 /** What is known of a request before any question is asked. */
-export interface Scenario {
+export interface RequestScenario {
   readonly request: RequestKind;
-  readonly sites: readonly Site[];
-  readonly roots: ReadonlyMap<string, Place>;
+  readonly sites: readonly ExpressionSite[];
+  readonly roots: ReadonlyMap<string, RequestPlace>;
   /** By a place's text. */
-  readonly values: ReadonlyMap<string, Scalar | readonly Scalar[]>;
+  readonly values: ReadonlyMap<string, KnownScalar | readonly KnownScalar[]>;
   /** Whether `object` is `oldObject`, less its last finalizer. */
   readonly isUnchanged: boolean;
   readonly abbreviations: Map<string, string>;
-  presenceOf(place: Place): boolean | undefined;
+  presenceOf(place: RequestPlace): boolean | undefined;
 }
 
 export interface Circumstances {
-  readonly values?: Readonly<Record<string, Scalar | readonly Scalar[]>>;
+  readonly values?: Readonly<Record<string, KnownScalar | readonly KnownScalar[]>>;
   readonly isUnchanged?: boolean;
-  readonly presenceOf?: (place: Place) => boolean | undefined;
+  readonly presenceOf?: (place: RequestPlace) => boolean | undefined;
 }
 
 const TEXT: Shape = { kind: 'string' };
@@ -47,18 +47,22 @@ const REQUEST = struct(
   { name: TEXT, namespace: TEXT, subResource: TEXT, requestSubResource: TEXT },
 );
 
-export function scenarioOf(subject: Subject, request: RequestKind, circumstances: Circumstances = {}): Scenario {
+export function scenarioOf(
+  linted: LintedPolicy,
+  request: RequestKind,
+  circumstances: Circumstances = {},
+): RequestScenario {
   const { operation, served, shape, bindings } = request;
   const { isUnchanged = false } = circumstances;
-  const oldObject = Place.root(isUnchanged ? 'object' : 'oldObject', shape);
+  const oldObject = RequestPlace.root(isUnchanged ? 'object' : 'oldObject', shape);
   if (isUnchanged) oldObject.field('metadata').separate('finalizers', 'oldObject.metadata.finalizers');
   const mayLackParams = bindings.some(({ manifest }) => !manifest.spec.paramRef);
   const roots = new Map([
-    ['object', Place.root('object', shape)],
+    ['object', RequestPlace.root('object', shape)],
     ['oldObject', oldObject],
-    ['params', Place.root('params', subject.params.shape, mayLackParams)],
-    ['request', Place.root('request', REQUEST)],
-    ['namespaceObject', Place.root('namespaceObject', builtinShapeNamed('Namespace'))],
+    ['params', RequestPlace.root('params', linted.params.shape, mayLackParams)],
+    ['request', RequestPlace.root('request', REQUEST)],
+    ['namespaceObject', RequestPlace.root('namespaceObject', builtinShapeNamed('Namespace'))],
   ]);
 
   const values = knownValues(request);
@@ -73,7 +77,7 @@ export function scenarioOf(subject: Subject, request: RequestKind, circumstances
   ]);
   const selectors = (name: 'objectSelector' | 'namespaceSelector'): string[] =>
     guaranteedLabels(
-      subject.manifest.spec.matchConstraints[name],
+      linted.manifest.spec.matchConstraints[name],
       bindings.map(({ manifest }) => manifest.spec.matchResources?.[name]),
     );
   const [ofObject, ofNamespace] = [selectors('objectSelector'), selectors('namespaceSelector')];
@@ -87,7 +91,7 @@ export function scenarioOf(subject: Subject, request: RequestKind, circumstances
   }
   return {
     request,
-    sites: subject.sites,
+    sites: linted.sites,
     roots,
     values,
     isUnchanged,
@@ -97,8 +101,8 @@ export function scenarioOf(subject: Subject, request: RequestKind, circumstances
   };
 }
 
-function knownValues({ operation, served, names }: RequestKind): Map<string, Scalar | readonly Scalar[]> {
-  const values = new Map<string, Scalar | readonly Scalar[]>();
+function knownValues({ operation, served, names }: RequestKind): Map<string, KnownScalar | readonly KnownScalar[]> {
+  const values = new Map<string, KnownScalar | readonly KnownScalar[]>();
   const know = (text: string, value: string | undefined): void => {
     if (value?.includes('*') === false) values.set(text, value);
   };

@@ -1,9 +1,9 @@
-import type { Site } from '../site.js';
-import { Interpreter, TooComplex } from './interpreter.js';
-import type { Place } from './place.js';
-import type { Scenario } from './scenario.js';
+import type { ExpressionSite } from '../site.js';
+import { AbstractInterpreter, TooComplex } from './interpreter.js';
+import type { RequestPlace } from './place.js';
+import type { RequestScenario } from './scenario.js';
 import { mayBe } from './values.js';
-import { isNull, isPresent, type Answers, type Event } from './world.js';
+import { isNull, isPresent, type Answers, type EvaluationEvent } from './world.js';
 
 const MOST_STEPS = 100_000;
 
@@ -20,14 +20,14 @@ const GUESSES: readonly ((question: string) => boolean)[] = [
  * `goal` gives none where it cannot be met, whatever the open answers are. A search that takes too long finds nothing.
  */
 export function findRequest<T>(
-  scenario: Scenario,
+  scenario: RequestScenario,
   given: Answers,
-  goal: (world: Interpreter) => T | undefined | false,
+  goal: (world: AbstractInterpreter) => T | undefined | false,
 ): T | undefined {
   const pending = [given];
   for (let steps = 0; steps < MOST_STEPS && pending.length > 0;) {
     const answers = pending.pop()!;
-    const world = new Interpreter(scenario, answers);
+    const world = new AbstractInterpreter(scenario, answers);
     const result = unlessTooComplex(() => goal(world));
     steps += world.steps + answers.size;
     if (!result) continue;
@@ -37,7 +37,7 @@ export function findRequest<T>(
     for (const answerTo of GUESSES) {
       const guessed = new Map(given);
       const guess = (question: string): boolean => guessed.set(question, answerTo(question)).get(question)!;
-      if (!unlessTooComplex(() => goal(new Interpreter(scenario, guessed, guess)))) continue;
+      if (!unlessTooComplex(() => goal(new AbstractInterpreter(scenario, guessed, guess)))) continue;
       pending.push(guessed);
       break;
     }
@@ -46,22 +46,22 @@ export function findRequest<T>(
 }
 
 /** What each expression of a policy does with a request of which nothing more is known. It has none that cannot run. */
-export function survey(scenario: Scenario): Map<Site, readonly Event[]> {
-  let world = new Interpreter(scenario, new Map());
+export function survey(scenario: RequestScenario): Map<ExpressionSite, readonly EvaluationEvent[]> {
+  let world = new AbstractInterpreter(scenario, new Map());
   const applies = unlessTooComplex(() => mayBe(world.conditions(), true)) !== false;
-  const events = new Map<Site, readonly Event[]>();
+  const events = new Map<ExpressionSite, readonly EvaluationEvent[]>();
   for (const site of scenario.sites) {
     if (site.list === 'variables' || (!applies && site.list !== 'matchConditions')) continue;
     world.steps = 0;
     const result = unlessTooComplex(() => world.run(site));
     if (result) events.set(site, result.events);
-    else world = new Interpreter(scenario, new Map());
+    else world = new AbstractInterpreter(scenario, new Map());
   }
   return events;
 }
 
 /** The answers which say that everything around `place` is there. */
-export function reaching(place: Place): Map<string, boolean> {
+export function reaching(place: RequestPlace): Map<string, boolean> {
   return new Map(
     place.ancestors().flatMap(
       (ancestor) =>

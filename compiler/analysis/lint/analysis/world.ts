@@ -1,22 +1,22 @@
 import type { Expr } from '../../../cel/ast.js';
-import type { Site } from '../site.js';
-import type { Place } from './place.js';
-import type { Scenario } from './scenario.js';
+import type { ExpressionSite } from '../site.js';
+import type { RequestPlace } from './place.js';
+import type { RequestScenario } from './scenario.js';
 import { constant, EITHER, lift, mayBe, mustBe, truthOf } from './values.js';
-import type { Fault, Item, Outcome, Scalar, Value } from './values.js';
+import type { ReadFault, AbstractItem, PossibleValues, KnownScalar, AbstractValue } from './values.js';
 
 /** Answers to yes-or-no questions about a request, by the question's term. */
 export type Answers = ReadonlyMap<string, boolean>;
 
 /** Something that an expression did with the request. */
-export type Event =
-  | Fault
-  | { readonly kind: 'touch'; readonly place: Place; readonly node: Expr; readonly site: Site }
-  | { readonly kind: 'loop'; readonly place: Place; readonly inside: readonly Place[] }
-  | { readonly kind: 'comparison'; readonly place: Place; readonly value: Scalar };
+export type EvaluationEvent =
+  | ReadFault
+  | { readonly kind: 'touch'; readonly place: RequestPlace; readonly node: Expr; readonly site: ExpressionSite }
+  | { readonly kind: 'loop'; readonly place: RequestPlace; readonly inside: readonly RequestPlace[] }
+  | { readonly kind: 'comparison'; readonly place: RequestPlace; readonly value: KnownScalar };
 
-export const isPresent = (place: Place): string => `has ${place.text}`;
-export const isNull = (place: Place): string => `null ${place.text}`;
+export const isPresent = (place: RequestPlace): string => `has ${place.text}`;
+export const isNull = (place: RequestPlace): string => `null ${place.text}`;
 
 const LONGEST_TERM = 200;
 
@@ -24,20 +24,20 @@ const LONGEST_TERM = 200;
 export class World {
   /** The first question that was asked and is still open. */
   openQuestion: string | undefined;
-  events: Event[] = [];
+  events: EvaluationEvent[] = [];
   /** The request's collections that are being iterated, outermost first. */
-  loops: readonly Place[] = [];
+  loops: readonly RequestPlace[] = [];
   /** Whose expression is being evaluated. */
-  site!: Site;
+  site!: ExpressionSite;
 
   constructor(
-    readonly scenario: Scenario,
+    readonly scenario: RequestScenario,
     private readonly answers: Answers,
     /** Answers what `answers` does not, so that no question stays open. */
     private readonly guess?: (question: string) => boolean,
   ) {}
 
-  ask(question: string): Outcome {
+  ask(question: string): PossibleValues {
     const answer = this.answers.get(question) ?? this.guess?.(question);
     if (answer !== undefined) return truthOf(answer);
     this.openQuestion ??= question;
@@ -45,7 +45,7 @@ export class World {
   }
 
   /** A value cannot equal two constants at once. */
-  askEquals(term: string, other: Value): Outcome {
+  askEquals(term: string, other: AbstractValue): PossibleValues {
     if (other.kind !== 'constant') return this.ask([term, other.term].sort().join(' == '));
     const prefix = `${term} is `;
     for (const [question, answer] of this.answers) {
@@ -54,7 +54,7 @@ export class World {
     return this.ask(prefix + other.term);
   }
 
-  has(place: Place): Outcome {
+  has(place: RequestPlace): PossibleValues {
     const given = this.scenario.presenceOf(place);
     if (given !== undefined) return truthOf(given);
     if (place.presence === 'always' || place.presence === 'unlisted') return truthOf(place.presence === 'always');
@@ -62,11 +62,11 @@ export class World {
   }
 
   /** What a place holds, given that it is there. */
-  valueOf(place: Place): Outcome {
+  valueOf(place: RequestPlace): PossibleValues {
     const given = this.scenario.values.get(place.text);
     if (Array.isArray(given))
-      return [this.list(given.map((item: Scalar) => ({ value: [constant(item)], sure: true })))];
-    if (given !== undefined && given !== null) return [constant(given as Scalar)];
+      return [this.list(given.map((item: KnownScalar) => ({ value: [constant(item)], sure: true })))];
+    if (given !== undefined && given !== null) return [constant(given as KnownScalar)];
     if (given === undefined && !place.nullable) return [{ kind: 'input', term: place.text, place }];
     const holdsNull = given === null ? truthOf(true) : this.ask(isNull(place));
     return lift(holdsNull, (answer) => [
@@ -77,7 +77,7 @@ export class World {
   }
 
   /** Where it is open whether the place is there, the fault is noted and the reading goes on as if it were. */
-  read(place: Place, node: Expr): Outcome {
+  read(place: RequestPlace, node: Expr): PossibleValues {
     const known = this.scenario.presenceOf(place) ?? this.answers.get(isPresent(place));
     if (place.presence === 'unlisted' || (known === false && place.presence !== 'always')) {
       return [this.fault('absent', place, node)];
@@ -86,27 +86,27 @@ export class World {
     return this.valueOf(place);
   }
 
-  fault(cause: Fault['cause'], place: Place, node: Expr): Fault {
-    const fault: Fault = { kind: 'fault', term: `${cause}! ${place.text}`, cause, place, node, site: this.site };
+  fault(cause: ReadFault['cause'], place: RequestPlace, node: Expr): ReadFault {
+    const fault: ReadFault = { kind: 'fault', term: `${cause}! ${place.text}`, cause, place, node, site: this.site };
     this.events.push(fault);
     return fault;
   }
 
   /** Applies `step` to each value that an operator can take: null is a fault. */
-  use(outcome: Outcome, node: Expr, step: (value: Value) => Outcome): Outcome {
+  use(outcome: PossibleValues, node: Expr, step: (value: AbstractValue) => PossibleValues): PossibleValues {
     return lift(outcome, (value) =>
       value.kind === 'constant' && value.origin ? [this.fault('null', value.origin, node)] : step(value),
     );
   }
 
-  truth(outcome: Outcome, node: Expr): Outcome {
+  truth(outcome: PossibleValues, node: Expr): PossibleValues {
     return this.use(outcome, node, (value) =>
       value.kind === 'constant' ? [value] : this.askEquals(value.term, constant(true)),
     );
   }
 
   /** What iterating over a value gives: a list's items, or a map's keys. */
-  itemsOf(value: Value): readonly Item[] {
+  itemsOf(value: AbstractValue): readonly AbstractItem[] {
     if (value.kind === 'list') return value.items;
     if (value.kind === 'map') return value.entries.map(([key]) => ({ value: [key], sure: true }));
     const source = value.kind === 'input' ? value.place.item() : undefined;
@@ -116,17 +116,17 @@ export class World {
     if (source === undefined) return [{ value: [this.unknown('item', [value])], sure }];
     const { shape, text } = source.parent!;
     const isKeyed = shape?.kind === 'map' || shape?.kind === 'object';
-    const key: Value = { kind: 'unknown', term: `key(${text})`, keyOf: source.parent };
+    const key: AbstractValue = { kind: 'unknown', term: `key(${text})`, keyOf: source.parent };
     return [{ value: isKeyed ? [key] : this.valueOf(source), sure, source }];
   }
 
   /** Notes that the work of an operation grows with these items. */
-  traverse(items: readonly Item[]): void {
+  traverse(items: readonly AbstractItem[]): void {
     for (const { source } of items) if (source) this.events.push({ kind: 'loop', place: source, inside: this.loops });
   }
 
-  list(items: readonly Item[]): Value {
-    const byTerm = new Map<string, Item>();
+  list(items: readonly AbstractItem[]): AbstractValue {
+    const byTerm = new Map<string, AbstractItem>();
     for (const item of items) {
       const term = item.value.map((one) => one.term).join('|');
       if (!byTerm.get(term)?.sure) byTerm.set(term, item);
@@ -136,7 +136,7 @@ export class World {
   }
 
   /** The result of an operation that the analysis does not follow. */
-  unknown(operation: string, operands: readonly Value[]): Value & { kind: 'unknown' } {
+  unknown(operation: string, operands: readonly AbstractValue[]): AbstractValue & { kind: 'unknown' } {
     return { kind: 'unknown', term: this.#shorten(`${operation}(${operands.map(({ term }) => term).join()})`) };
   }
 

@@ -1,22 +1,22 @@
 /** Ways round a policy: another list of containers, another subresource, a later update. */
 import type { Expr } from '../../../cel/ast.js';
-import type { Place } from '../analysis/place.js';
+import type { RequestPlace } from '../analysis/place.js';
 import { typeNameOf } from '../analysis/practice.js';
 import { findRequest } from '../analysis/search.js';
 import { mayBe } from '../analysis/values.js';
 import { isPresent } from '../analysis/world.js';
-import type { Finding } from '../finding.js';
+import type { LintFinding } from '../finding.js';
 import { requestKindOf, resourceName } from '../request-kinds.js';
-import type { Site } from '../site.js';
-import type { Subject, Survey } from '../subject.js';
+import type { ExpressionSite } from '../site.js';
+import type { LintedPolicy, RequestSurvey } from '../linted-policy.js';
 
 /** A part of `object` that a validation reads. */
 interface Read {
-  readonly place: Place;
+  readonly place: RequestPlace;
   readonly node: Expr;
   /** Where `node` is, which may be in a variable. */
-  readonly site: Site;
-  readonly rule: Site;
+  readonly site: ExpressionSite;
+  readonly rule: ExpressionSite;
 }
 
 /** A rule on one of these says nothing of a list whose containers cannot have it, or only seldom do. */
@@ -37,9 +37,9 @@ const IMMUTABLE: Readonly<Record<string, RegExp>> = {
 };
 
 /** `all` are the policies of the whole set, since one may close what another leaves open. */
-export function checkBypass(subject: Subject, all: readonly Subject[]): Finding[] {
+export function checkBypass(linted: LintedPolicy, all: readonly LintedPolicy[]): LintFinding[] {
   const seen = new Set<unknown>();
-  const findings = subject.surveys
+  const findings = linted.surveys
     .filter(({ scenario }) => scenario.request.served.subresource === undefined)
     .flatMap((survey) => {
       const reads = readsOf(survey);
@@ -48,16 +48,16 @@ export function checkBypass(subject: Subject, all: readonly Subject[]): Finding[
       if (reads.length === 0 || seen.has(served)) return [];
       seen.add(served);
       return [
-        ...otherContainers(subject, survey, reads),
-        ...scaling(subject, survey, reads, all),
-        ...updating(subject, survey, reads, all),
+        ...otherContainers(linted, survey, reads),
+        ...scaling(linted, survey, reads, all),
+        ...updating(linted, survey, reads, all),
       ];
     });
   // Each is told once for a rule, with the first kind that has it.
   return findings.filter((one, at) => findings.findIndex(({ id, rule }) => id === one.id && rule === one.rule) === at);
 }
 
-function readsOf({ events }: Survey): Read[] {
+function readsOf({ events }: RequestSurvey): Read[] {
   const reads: Read[] = [];
   for (const [rule, all] of events) {
     for (const event of rule.list === 'validations' ? all : []) {
@@ -68,7 +68,7 @@ function readsOf({ events }: Survey): Read[] {
   return reads;
 }
 
-function found({ site, node, rule }: Read, id: Finding['id'], message: string, help: string): Finding {
+function found({ site, node, rule }: Read, id: LintFinding['id'], message: string, help: string): LintFinding {
   return {
     id,
     severity: 'warning',
@@ -79,9 +79,10 @@ function found({ site, node, rule }: Read, id: Finding['id'], message: string, h
   };
 }
 
-function otherContainers(subject: Subject, survey: Survey, reads: readonly Read[]): Finding[] {
+function otherContainers(linted: LintedPolicy, survey: RequestSurvey, reads: readonly Read[]): LintFinding[] {
   const { served } = survey.scenario.request;
-  const listOf = ({ parent }: Place): Place | undefined => (parent?.key === undefined ? parent?.parent : undefined);
+  const listOf = ({ parent }: RequestPlace): RequestPlace | undefined =>
+    parent?.key === undefined ? parent?.parent : undefined;
   const onContainers = reads.filter(
     ({ place }) => listOf(place)?.key === 'containers' && typeNameOf(listOf(place)?.parent?.shape) === 'PodSpec',
   );
@@ -97,7 +98,7 @@ function otherContainers(subject: Subject, survey: Survey, reads: readonly Read[
       .filter(({ rule, place }) => restricts(rule, place.parent!, survey));
   };
 
-  const isTypeScript = subject.policy.compiled !== undefined;
+  const isTypeScript = linted.policy.compiled !== undefined;
   const useHelper = 'use `containers` of vapc/rules, which gives all three lists';
   const findings = unchecked('initContainers', NOT_FOR_INIT, reads).map((read) =>
     found(
@@ -109,7 +110,7 @@ function otherContainers(subject: Subject, survey: Survey, reads: readonly Read[
   );
   if (served.kind !== 'Pod' || served.group !== '') return findings;
 
-  const subresource = subject.surveys.find(
+  const subresource = linted.surveys.find(
     ({ scenario }) => scenario.request.served.subresource === 'ephemeralcontainers',
   );
   const unread = unchecked('ephemeralContainers', NOT_FOR_EPHEMERAL, subresource ? readsOf(subresource) : []);
@@ -131,17 +132,22 @@ function otherContainers(subject: Subject, survey: Survey, reads: readonly Read[
 }
 
 /** A rule that no Pod without containers could pass asks that some container is there, which others cannot undo. */
-function restricts(rule: Site, container: Place, { scenario }: Survey): boolean {
+function restricts(rule: ExpressionSite, container: RequestPlace, { scenario }: RequestSurvey): boolean {
   const withoutContainers = new Map([[isPresent(container), false]]);
   return findRequest(scenario, withoutContainers, (world) => mayBe(world.run(rule).outcome, true)) === true;
 }
 
-function scaling(subject: Subject, { scenario }: Survey, reads: readonly Read[], all: readonly Subject[]): Finding[] {
+function scaling(
+  linted: LintedPolicy,
+  { scenario }: RequestSurvey,
+  reads: readonly Read[],
+  all: readonly LintedPolicy[],
+): LintFinding[] {
   const { served } = scenario.request;
   const read = reads.find(({ place }) => place.path === '.spec.replicas');
-  const scale = read && subject.catalogue.subresourcesOf(served).find(({ subresource }) => subresource === 'scale');
+  const scale = read && linted.catalogue.subresourcesOf(served).find(({ subresource }) => subresource === 'scale');
   if (!read || !scale) return [];
-  const judges = (other: Subject): boolean =>
+  const judges = (other: LintedPolicy): boolean =>
     other.surveys.some(
       (survey) =>
         survey.scenario.request.served === scale &&
@@ -160,9 +166,14 @@ function scaling(subject: Subject, { scenario }: Survey, reads: readonly Read[],
   ];
 }
 
-function updating(subject: Subject, { scenario }: Survey, reads: readonly Read[], all: readonly Subject[]): Finding[] {
+function updating(
+  linted: LintedPolicy,
+  { scenario }: RequestSurvey,
+  reads: readonly Read[],
+  all: readonly LintedPolicy[],
+): LintFinding[] {
   const { served, operation, rule } = scenario.request;
-  if (operation !== 'CREATE' || !served.operations.includes('UPDATE') || requestKindOf(subject, served, 'UPDATE'))
+  if (operation !== 'CREATE' || !served.operations.includes('UPDATE') || requestKindOf(linted, served, 'UPDATE'))
     return [];
   const checkedOnUpdate = all
     .flatMap(({ surveys }) => surveys)
@@ -180,7 +191,7 @@ function updating(subject: Subject, { scenario }: Survey, reads: readonly Read[]
       id: 'bypass-update',
       severity: 'warning',
       message: `\`${place.text}\` is checked on CREATE of ${resourceName(served)}, but an UPDATE can change it unchecked`,
-      span: subject.policy.span(['spec', 'matchConstraints', 'resourceRules', rule, 'operations']),
+      span: linted.policy.span(['spec', 'matchConstraints', 'resourceRules', rule, 'operations']),
       help: 'add UPDATE to `operations`',
     },
   ];

@@ -3,28 +3,28 @@ import type { Expr } from '../../../cel/ast.js';
 import { EXPRESSION_COST_LIMIT } from '../../../cel/runtime/cost.js';
 import { childrenOf } from '../../../cel/tree.js';
 import { isAccepted } from '../accept.js';
-import type { Place } from '../analysis/place.js';
-import type { Event } from '../analysis/world.js';
+import type { RequestPlace } from '../analysis/place.js';
+import type { EvaluationEvent } from '../analysis/world.js';
 import { failingText } from '../cost/long-text.js';
-import { measure, type Sample } from '../cost/sample.js';
+import { measure, type CostSample } from '../cost/sample.js';
 import { dearestSample, failingSize } from '../cost/threshold.js';
-import type { Finding } from '../finding.js';
-import { ruleOf, type Site } from '../site.js';
-import type { Subject, Survey } from '../subject.js';
+import type { LintFinding } from '../finding.js';
+import { ruleOf, type ExpressionSite } from '../site.js';
+import type { LintedPolicy, RequestSurvey } from '../linted-policy.js';
 
 /** An object holds about 1.5 MiB, so no list that a schema leaves unbounded is taken to be longer than this. */
 const MOST_ITEMS = 5000;
 const MOST_ATTEMPTS = 6;
 const AUTHORIZER_CHECK = 350_000;
 
-export function checkCost(subject: Subject): Finding[] {
-  const weights = new Map(subject.sites.map((site) => [site, siteWeight(site, subject.sites)]));
+export function checkCost(linted: LintedPolicy): LintFinding[] {
+  const weights = new Map(linted.sites.map((site) => [site, siteWeight(site, linted.sites)]));
 
-  return subject.sites.flatMap((site) => {
+  return linted.sites.flatMap((site) => {
     // A run at the limit is slow, and every build would pay for it.
-    if (isAccepted({ id: 'cost-limit', rule: ruleOf(site) }, subject.policy)) return [];
+    if (isAccepted({ id: 'cost-limit', rule: ruleOf(site) }, linted.policy)) return [];
     const tried = new Set<string>();
-    for (const survey of subject.surveys) {
+    for (const survey of linted.surveys) {
       const events = survey.events.get(site);
       if (events === undefined) continue;
       const involved = new Set([site]);
@@ -35,10 +35,10 @@ export function checkCost(subject: Subject): Finding[] {
         const key = lists.map(({ parent }) => parent?.key).join();
         if (tried.has(key) || tried.size === MOST_ATTEMPTS) continue;
         tried.add(key);
-        const finding = overrun(subject, survey, site, lists, weight);
+        const finding = overrun(linted, survey, site, lists, weight);
         if (finding) return finding;
       }
-      const finding = overrunByText(subject, survey, site);
+      const finding = overrunByText(linted, survey, site);
       if (finding) return finding;
     }
     return [];
@@ -46,8 +46,8 @@ export function checkCost(subject: Subject): Finding[] {
 }
 
 /** Sets of collections, each given by its items, whose growth together may be too dear. Smaller sets come first. */
-function suspects(events: readonly Event[], weight: number): Place[][] {
-  const grows = ({ root }: Place): boolean => root.text === 'object' || root.text === 'oldObject';
+function suspects(events: readonly EvaluationEvent[], weight: number): RequestPlace[][] {
+  const grows = ({ root }: RequestPlace): boolean => root.text === 'object' || root.text === 'oldObject';
   const sets = events.flatMap((event) => {
     if (event.kind !== 'loop' || !grows(event.place)) return [];
     // A loop over a part of the outer item adds nothing: the object grows as fast as the cost.
@@ -61,7 +61,7 @@ function suspects(events: readonly Event[], weight: number): Place[][] {
 }
 
 /** That of its dearest loop; or of the whole, if the authorizer is asked. */
-function siteWeight({ program: { expr } }: Site, sites: readonly Site[]): number {
+function siteWeight({ program: { expr } }: ExpressionSite, sites: readonly ExpressionSite[]): number {
   const whole = weightOf(expr, sites);
   if (whole >= AUTHORIZER_CHECK) return whole;
   const outermost = (node: Expr): number =>
@@ -72,7 +72,7 @@ function siteWeight({ program: { expr } }: Site, sites: readonly Site[]): number
 }
 
 /** Roughly what an expression costs when each collection of the request has one item. It only picks what to measure. */
-function weightOf(node: Expr, sites: readonly Site[]): number {
+function weightOf(node: Expr, sites: readonly ExpressionSite[]): number {
   const children = childrenOf(node).reduce((sum, child) => sum + weightOf(child, sites), 0);
   if (node.kind === 'comprehension') {
     const { range } = node;
@@ -87,13 +87,13 @@ function weightOf(node: Expr, sites: readonly Site[]): number {
 }
 
 function overrun(
-  subject: Subject,
-  survey: Survey,
-  site: Site,
-  lists: readonly Place[],
+  linted: LintedPolicy,
+  survey: RequestSurvey,
+  site: ExpressionSite,
+  lists: readonly RequestPlace[],
   weight: number,
-): Finding | undefined {
-  const start = { ...plainSample(subject, survey), growing: lists.map(({ path }) => path) };
+): LintFinding | undefined {
+  const start = { ...plainSample(linted, survey), growing: lists.map(({ path }) => path) };
   const sample = dearestSample(site, survey.events.get(site)!, start);
   const size = failingSize(site, sample, lists.length === 0 ? 1 : Math.min(...lists.map(boundOf)));
   if (size === undefined || (size > 1 && isRefusedAnyway(site, sample, size))) return undefined;
@@ -114,8 +114,8 @@ function overrun(
   };
 }
 
-function overrunByText(subject: Subject, survey: Survey, site: Site): Finding | undefined {
-  const long = failingText(site, survey.events.get(site)!, plainSample(subject, survey));
+function overrunByText(linted: LintedPolicy, survey: RequestSurvey, site: ExpressionSite): LintFinding | undefined {
+  const long = failingText(site, survey.events.get(site)!, plainSample(linted, survey));
   return (
     long && {
       id: 'cost-limit',
@@ -128,18 +128,18 @@ function overrunByText(subject: Subject, survey: Survey, site: Site): Finding | 
   );
 }
 
-function plainSample({ params }: Subject, { scenario }: Survey): Sample {
+function plainSample({ params }: LintedPolicy, { scenario }: RequestSurvey): CostSample {
   return { scenario, growing: [], fillers: new Map(), isAuthorized: true, params: params.objects[0] };
 }
 
-function boundOf({ parent }: Place): number {
+function boundOf({ parent }: RequestPlace): number {
   const shape = parent?.shape;
   const bound = shape?.kind === 'list' ? shape.maxItems : shape?.kind === 'map' ? shape.maxProperties : undefined;
   return Math.min(bound ?? MOST_ITEMS, MOST_ITEMS);
 }
 
 /** Whether another rule, or a match condition, puts a limit on the size that keeps such an object from mattering. */
-function isRefusedAnyway(site: Site, sample: Sample, size: number): boolean {
+function isRefusedAnyway(site: ExpressionSite, sample: CostSample, size: number): boolean {
   return sample.scenario.sites
     .filter(
       (other) =>

@@ -2,35 +2,36 @@
 import type { Expr } from '../../../cel/ast.js';
 import { nearestName } from '../../../base/diagnostics/suggest.js';
 import { valueAt } from '../../../base/input/document.js';
-import type { Interpreter } from '../analysis/interpreter.js';
-import type { Place } from '../analysis/place.js';
+import type { AbstractInterpreter } from '../analysis/interpreter.js';
+import type { RequestPlace } from '../analysis/place.js';
 import { discriminatorOf, typeNameOf } from '../analysis/practice.js';
 import { findRequest, reaching } from '../analysis/search.js';
-import { faultsOf, mayBe, mustBe, type Fault } from '../analysis/values.js';
+import { faultsOf, mayBe, mustBe, type ReadFault } from '../analysis/values.js';
 import { isNull, isPresent } from '../analysis/world.js';
-import type { Finding } from '../finding.js';
+import type { LintFinding } from '../finding.js';
 import { describeRequest, type RequestKind } from '../request-kinds.js';
-import { ruleOf, type Site } from '../site.js';
-import type { Subject, Survey } from '../subject.js';
+import { ruleOf, type ExpressionSite } from '../site.js';
+import type { LintedPolicy, RequestSurvey } from '../linted-policy.js';
 
-type Wording = Pick<Finding, 'id' | 'severity' | 'message' | 'help'>;
+type Wording = Pick<LintFinding, 'id' | 'severity' | 'message' | 'help'>;
 
-export function checkFields(subject: Subject): Finding[] {
-  const findings: Finding[] = [];
+export function checkFields(linted: LintedPolicy): LintFinding[] {
+  const findings: LintFinding[] = [];
   // Only the first fault of `a.b.c` is reported, and for only one kind of request.
   const reported = new Set<string>();
-  const report = (site: Site, at: Pick<Fault, 'site' | 'node'>, wording: Wording): void => {
+  const report = (site: ExpressionSite, at: Pick<ReadFault, 'site' | 'node'>, wording: Wording): void => {
     if (isReported(site, at)) return;
     reported.add(keyOf(site, at));
     findings.push({ ...wording, span: at.site.span(at.node), rule: ruleOf(site) });
   };
-  const keyOf = (site: Site, at: Pick<Fault, 'site' | 'node'>): string =>
+  const keyOf = (site: ExpressionSite, at: Pick<ReadFault, 'site' | 'node'>): string =>
     `${site.label} ${at.site.label} ${at.node.start}`;
-  const isReported = (site: Site, at: Pick<Fault, 'site' | 'node'>): boolean => reported.has(keyOf(site, at));
+  const isReported = (site: ExpressionSite, at: Pick<ReadFault, 'site' | 'node'>): boolean =>
+    reported.has(keyOf(site, at));
 
   // A read that its own expression guards is not examined again for each kind that has the same field.
   const guarded = new Set<string>();
-  for (const survey of subject.surveys) {
+  for (const survey of linted.surveys) {
     for (const [site, events] of survey.events) {
       const tried = new Set<string>();
       for (const risk of events) {
@@ -38,18 +39,18 @@ export function checkFields(subject: Subject): Finding[] {
         tried.add(risk.term);
         const { cause, place, node } = risk;
         const read = `${keyOf(site, risk)} ${node.end} ${cause} ${place.root.text} ${place.key} ${place.presence}`;
-        if (guarded.has(read) || isReported(site, risk) || isExcused(place, subject)) continue;
+        if (guarded.has(read) || isReported(site, risk) || isExcused(place, linted)) continue;
         const fault = confirm(risk, site, survey, () => guarded.add(read));
-        if (fault) report(site, fault, describeFault(fault, site, survey.scenario.request, subject));
+        if (fault) report(site, fault, describeFault(fault, site, survey.scenario.request, linted));
       }
     }
   }
-  for (const { site, touch } of fieldsOfNoKind(subject)) report(site, touch, describeUnknown(touch.place, false));
+  for (const { site, touch } of fieldsOfNoKind(linted)) report(site, touch, describeUnknown(touch.place, false));
   return findings;
 }
 
 /** Params are the policy's own, so a field of theirs counts as missing only if a given param object lacks it. */
-function isExcused(place: Place, subject: Subject): boolean {
+function isExcused(place: RequestPlace, linted: LintedPolicy): boolean {
   if (place.presence === 'unlisted' || place.parent === undefined) return false;
   if (place.root.text !== 'params') return discriminatorOf(place) !== undefined;
   const keys = [place, ...place.ancestors()]
@@ -57,16 +58,21 @@ function isExcused(place: Place, subject: Subject): boolean {
     .slice(1)
     .map(({ key }) => key);
   if (!keys.every((key) => key !== undefined) || place.presence === 'always') return true;
-  return subject.params.objects.every((object) => (valueAt(object, keys) ?? null) !== null);
+  return linted.params.objects.every((object) => (valueAt(object, keys) ?? null) !== null);
 }
 
 /** Finds a request that gets as far as the site and makes it fail in this way. */
-function confirm(risk: Fault, site: Site, { scenario, events }: Survey, onGuarded: () => void): Fault | undefined {
+function confirm(
+  risk: ReadFault,
+  site: ExpressionSite,
+  { scenario, events }: RequestSurvey,
+  onGuarded: () => void,
+): ReadFault | undefined {
   const { place, cause } = risk;
   const given = reaching(place)
     .set(isPresent(place), cause === 'null')
     .set(isNull(place), true);
-  const failure = (world: Interpreter): Fault | undefined =>
+  const failure = (world: AbstractInterpreter): ReadFault | undefined =>
     faultsOf(world.run(site).outcome).find(({ term }) => term === risk.term);
   if (findRequest(scenario, given, failure) === undefined) {
     onGuarded();
@@ -79,7 +85,7 @@ function confirm(risk: Fault, site: Site, { scenario, events }: Survey, onGuarde
   const earlier = validations.filter(
     (other) => other.index < (ruleOf(site) ?? 0) && events.get(other)?.some((event) => event.place === place),
   );
-  const isReached = (world: Interpreter): boolean =>
+  const isReached = (world: AbstractInterpreter): boolean =>
     site.list === 'matchConditions'
       ? faultsOf(world.conditions()).length > 0
       : mayBe(world.conditions(), true) &&
@@ -92,7 +98,9 @@ function confirm(risk: Fault, site: Site, { scenario, events }: Survey, onGuarde
 }
 
 /** Fields that are tested for, but that none of the matched kinds has. */
-function fieldsOfNoKind({ surveys }: Subject): { site: Site; touch: Pick<Fault, 'place' | 'node' | 'site'> }[] {
+function fieldsOfNoKind({
+  surveys,
+}: LintedPolicy): { site: ExpressionSite; touch: Pick<ReadFault, 'place' | 'node' | 'site'> }[] {
   const unlisted = new Map<Expr, ReturnType<typeof fieldsOfNoKind>[number]>();
   const listed = new Set<Expr>();
   for (const [site, events] of surveys.flatMap((survey) => [...survey.events])) {
@@ -105,7 +113,7 @@ function fieldsOfNoKind({ surveys }: Subject): { site: Site; touch: Pick<Fault, 
   return [...unlisted].flatMap(([node, found]) => (listed.has(node) ? [] : found));
 }
 
-function describeUnknown(place: Place, fails: boolean): Wording {
+function describeUnknown(place: RequestPlace, fails: boolean): Wording {
   const { parent, key = '', root } = place;
   const shape = parent?.shape;
   const near = shape?.kind === 'object' ? nearestName(key, shape.fields.keys()) : undefined;
@@ -124,14 +132,14 @@ function describeUnknown(place: Place, fails: boolean): Wording {
   };
 }
 
-function describeFault(fault: Fault, site: Site, request: RequestKind, subject: Subject): Wording {
+function describeFault(fault: ReadFault, site: ExpressionSite, request: RequestKind, linted: LintedPolicy): Wording {
   const { place, cause } = fault;
   if (place.presence === 'unlisted') return describeUnknown(place, true);
   const effect =
     site.list === 'messages'
       ? 'the user gets the fallback message'
-      : `${site.label} fails with an error${subject.failsClosed ? '' : ' and is ignored'}`;
-  const isTypeScript = subject.policy.compiled !== undefined;
+      : `${site.label} fails with an error${linted.failsClosed ? '' : ' and is ignored'}`;
+  const isTypeScript = linted.policy.compiled !== undefined;
   if (place.parent === undefined) {
     const [when, help] = describeNullRoot(place.text, fault.site, request);
     const severity = site.list === 'messages' ? 'warning' : 'error';
@@ -142,7 +150,7 @@ function describeFault(fault: Fault, site: Site, request: RequestKind, subject: 
   return { id: 'unguarded-field', severity: 'warning', message, help };
 }
 
-function describeNullRoot(root: string, site: Site, request: RequestKind): [when: string, help: string] {
+function describeNullRoot(root: string, site: ExpressionSite, request: RequestKind): [when: string, help: string] {
   const test = `test \`${root} != null\` first`;
   if (root === 'params')
     return ['with a binding that has no `paramRef`', `give each binding a \`paramRef\`, or ${test}`];
@@ -155,7 +163,7 @@ function describeNullRoot(root: string, site: Site, request: RequestKind): [when
     : [`on ${describeRequest(request)}`, `${test}, or match only \`scope: Namespaced\``];
 }
 
-function guardFor({ cause, node, site }: Fault): string {
+function guardFor({ cause, node, site }: ReadFault): string {
   const source = (part: Expr): string => site.program.text.slice(part.start, part.end).replace(/\s+/g, ' ');
   if (cause === 'null') return `test \`${source(node)} != null\` first: \`has\` is true for a field that is null`;
   if (node.kind === 'select') {

@@ -6,9 +6,9 @@ import { nearestName } from '../../../base/diagnostics/suggest.js';
 import type { Loaded } from '../../project/policy-set.js';
 import { propertiesOf } from '../../../k8s/schema/openapi.js';
 import { isJsonObject, type Json } from '../../../base/json.js';
-import type { Finding } from '../finding.js';
+import type { LintFinding } from '../finding.js';
 import { ruleOf } from '../site.js';
-import type { Subject } from '../subject.js';
+import type { LintedPolicy } from '../linted-policy.js';
 
 const READ = String.raw`\b(?:object|oldObject|params|request|namespaceObject|variables)\.[\w.?]+`;
 
@@ -21,11 +21,11 @@ const CEL_IN_TEXT = [
   String.raw`^\s*(?:string\()?${READ}\)?\s*$`,
 ].map((pattern) => new RegExp(pattern));
 
-export function checkManifest(subject: Subject): Finding[] {
-  return [...unbound(subject), ...celInMessages(subject), ...hasInBranches(subject), ...crashingSchemas(subject)];
+export function checkManifest(linted: LintedPolicy): LintFinding[] {
+  return [...unbound(linted), ...celInMessages(linted), ...hasInBranches(linted), ...crashingSchemas(linted)];
 }
 
-export function orphanBinding(binding: Loaded<BindingManifest>, policyNames: readonly string[]): Finding {
+export function orphanBinding(binding: Loaded<BindingManifest>, policyNames: readonly string[]): LintFinding {
   const { metadata, spec } = binding.manifest;
   const near = nearestName(spec.policyName, policyNames);
   return {
@@ -37,7 +37,7 @@ export function orphanBinding(binding: Loaded<BindingManifest>, policyNames: rea
   };
 }
 
-function unbound({ bindings, manifest, policy }: Subject): Finding[] {
+function unbound({ bindings, manifest, policy }: LintedPolicy): LintFinding[] {
   if (bindings.length > 0) return [];
   const { name } = manifest.metadata;
   const help = policy.compiled
@@ -47,8 +47,8 @@ function unbound({ bindings, manifest, policy }: Subject): Finding[] {
   return [{ id: 'no-binding', severity: 'warning', message, span: policy.span(['metadata', 'name']), help }];
 }
 
-function celInMessages({ manifest, policy }: Subject): Finding[] {
-  return (manifest.spec.validations ?? []).flatMap(({ message }, rule): Finding[] => {
+function celInMessages({ manifest, policy }: LintedPolicy): LintFinding[] {
+  return (manifest.spec.validations ?? []).flatMap(({ message }, rule): LintFinding[] => {
     if (!message || !CEL_IN_TEXT.some((pattern) => pattern.test(message.slice(0, 2000)))) return [];
     return [
       {
@@ -66,7 +66,7 @@ function celInMessages({ manifest, policy }: Subject): Finding[] {
 }
 
 /** The server evaluates a branch that is a path as that path, and so loses the `has` around one that is optional. */
-function hasInBranches({ sites }: Subject): Finding[] {
+function hasInBranches({ sites }: LintedPolicy): LintFinding[] {
   const isOptionalPath = (node: Expr): boolean =>
     (node.kind === 'select' || node.kind === 'index') && (node.optional || isOptionalPath(node.operand));
   return sites
@@ -75,7 +75,7 @@ function hasInBranches({ sites }: Subject): Finding[] {
       nodesOf(site.program.expr)
         .flatMap((node) => (node.kind === 'conditional' ? [node.then, node.otherwise] : []))
         .filter((branch) => branch.kind === 'has' && isOptionalPath(branch.operand))
-        .map((branch): Finding => ({
+        .map((branch): LintFinding => ({
           id: 'has-in-branch',
           severity: 'error',
           message: 'as a branch of `?:`, `has` of an optional path gives the server an optional and not a boolean',
@@ -87,7 +87,7 @@ function hasInBranches({ sites }: Subject): Finding[] {
 }
 
 /** The controller manager type-checks a policy against its params, and each kind that it names without a wildcard. */
-function crashingSchemas({ manifest, params, policy, surveys }: Subject): Finding[] {
+function crashingSchemas({ manifest, params, policy, surveys }: LintedPolicy): LintFinding[] {
   const rules = manifest.spec.matchConstraints.resourceRules ?? [];
   const checked = new Map(params.served ? [[params.served, ['spec', 'paramKind'] as (string | number)[]]] : []);
   for (const { served, rule } of surveys.map(({ scenario }) => scenario.request)) {
@@ -97,7 +97,7 @@ function crashingSchemas({ manifest, params, policy, surveys }: Subject): Findin
     if (isNamed && served.subresource === undefined)
       checked.set(served, ['spec', 'matchConstraints', 'resourceRules', rule]);
   }
-  return [...checked].flatMap(([{ kind, schema }, path]): Finding[] => {
+  return [...checked].flatMap(([{ kind, schema }, path]): LintFinding[] => {
     const field = openField(schema as Json | undefined);
     if (field === undefined) return [];
     return [

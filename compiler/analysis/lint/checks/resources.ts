@@ -9,27 +9,27 @@ import type { Path } from '../../../base/input/document.js';
 import type { Loaded } from '../../project/policy-set.js';
 import { builtinData } from '../../../k8s/schema/builtin-data.js';
 import type { ServedResource } from '../../../k8s/schema/catalogue.js';
-import type { Finding } from '../finding.js';
+import type { LintFinding } from '../finding.js';
 import { covers, resourceName } from '../request-kinds.js';
-import type { Subject } from '../subject.js';
+import type { LintedPolicy } from '../linted-policy.js';
 
-type Wording = Omit<Finding, 'span'>;
+type Wording = Omit<LintFinding, 'span'>;
 
-export function checkResources(subject: Subject): Finding[] {
-  const check = (owner: Loaded<unknown>, field: string, match: MatchResources | undefined): Finding[] =>
+export function checkResources(linted: LintedPolicy): LintFinding[] {
+  const check = (owner: Loaded<unknown>, field: string, match: MatchResources | undefined): LintFinding[] =>
     (['resourceRules', 'excludeResourceRules'] as const).flatMap((list) =>
       (match?.[list] ?? []).flatMap((rule, index) =>
         rule.resources.flatMap((pattern, at) => {
-          const wording = problemWith(pattern, rule, subject.resources, list === 'resourceRules');
+          const wording = problemWith(pattern, rule, linted.resources, list === 'resourceRules');
           const path: Path = ['spec', field, list, index, 'resources', at];
           return wording ? { ...wording, span: owner.span(path) } : [];
         }),
       ),
     );
   return [
-    ...check(subject.policy, 'matchConstraints', subject.manifest.spec.matchConstraints),
-    ...subject.bindings.flatMap((binding) => check(binding, 'matchResources', binding.manifest.spec.matchResources)),
-    ...checkParamKind(subject),
+    ...check(linted.policy, 'matchConstraints', linted.manifest.spec.matchConstraints),
+    ...linted.bindings.flatMap((binding) => check(binding, 'matchResources', binding.manifest.spec.matchResources)),
+    ...checkParamKind(linted),
   ];
 }
 
@@ -150,7 +150,7 @@ function neverMatched(pattern: string, rule: ResourceRule, meant: readonly Serve
     : never(`admission sees it only on ${operations.join(', ')}`, `add ${operations.join(' or ')} to \`operations\``);
 }
 
-function checkParamKind({ manifest, params, policy, resources }: Subject): Finding[] {
+function checkParamKind({ manifest, params, policy, resources }: LintedPolicy): LintFinding[] {
   const { paramKind } = manifest.spec;
   if (!paramKind || params.served) return [];
   const { group, version } = splitApiVersion(paramKind.apiVersion);

@@ -1,10 +1,10 @@
 import type { UserInfo } from '../../../k8s/api/context.js';
 import { node, serviceAccount, user } from '../../../authoring/identities.js';
-import type { Finding } from '../finding.js';
+import type { LintFinding } from '../finding.js';
 
 /** Requests that a working cluster makes all the time. */
 export interface Routine {
-  readonly id: Finding['id'];
+  readonly id: LintFinding['id'];
   readonly who: UserInfo;
   readonly namespace?: string;
   /** Each is `group/resource`, perhaps with a subresource. */

@@ -1,9 +1,9 @@
 /** A regular expression costs by the length of its text, which counts where an object holds whole files. */
 import { EXPRESSION_COST_LIMIT } from '../../../cel/runtime/cost.js';
-import type { Place } from '../analysis/place.js';
-import type { Event } from '../analysis/world.js';
-import type { Site } from '../site.js';
-import { measure, type Sample } from './sample.js';
+import type { RequestPlace } from '../analysis/place.js';
+import type { EvaluationEvent } from '../analysis/world.js';
+import type { ExpressionSite } from '../site.js';
+import { measure, type CostSample } from './sample.js';
 
 const KIB = 1024;
 /** The maps whose values can be long, and how many KiB the server lets each hold. */
@@ -14,10 +14,10 @@ const LONG_VALUES: readonly (readonly [RegExp, number])[] = [
 
 /** A value, and its least length in KiB, with which the expression passes the cost limit. */
 export function failingText(
-  site: Site,
-  events: readonly Event[],
-  sample: Sample,
-): { place: Place; kibibytes: number } | undefined {
+  site: ExpressionSite,
+  events: readonly EvaluationEvent[],
+  sample: CostSample,
+): { place: RequestPlace; kibibytes: number } | undefined {
   if (!/\.(matches|find|findAll)\(/.test(site.program.text)) return undefined;
   for (const place of new Set(events.map((event) => event.place))) {
     const most = LONG_VALUES.find(([map]) => map.test(place.parent?.text ?? ''))?.[1];

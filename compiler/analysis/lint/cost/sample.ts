@@ -3,18 +3,18 @@ import { authorizerValue, requestResourceValue } from '../../../cel/libraries/au
 import { LazyVariables } from '../../../cel/runtime/lazy-variables.js';
 import type { Outcome, Value } from '../../../cel/runtime/value.js';
 import { setOwn, type Json, type JsonObject } from '../../../base/json.js';
-import type { Place } from '../analysis/place.js';
-import type { Scenario } from '../analysis/scenario.js';
-import type { Site } from '../site.js';
+import type { RequestPlace } from '../analysis/place.js';
+import type { RequestScenario } from '../analysis/scenario.js';
+import type { ExpressionSite } from '../site.js';
 
 /** Gives the value of a place's `index`th occurrence; undefined leaves it out. */
 export type Filler = (index: number) => Json | undefined;
 
-export interface Sample {
-  readonly scenario: Scenario;
+export interface CostSample {
+  readonly scenario: RequestScenario;
   /** The lists and maps that grow, by their items' `path`. All others have one item. */
   readonly growing: readonly string[];
-  readonly fillers: ReadonlyMap<Place, Filler>;
+  readonly fillers: ReadonlyMap<RequestPlace, Filler>;
   readonly isAuthorized: boolean;
   readonly params?: Json;
 }
@@ -23,7 +23,7 @@ const USER = { username: 'user', groups: [] };
 const ACCESS = { group: '', resource: 'pods', subresource: '', namespace: '', name: '' };
 
 /** `cost` is that of the dearest expression on the way, since each variable has the limit to itself. */
-export function measure(site: Site, sample: Sample, size: number): { value: Outcome; cost: number } {
+export function measure(site: ExpressionSite, sample: CostSample, size: number): { value: Outcome; cost: number } {
   const { scenario, isAuthorized } = sample;
   const authorize = (): { allowed: boolean; reason: string } => ({ allowed: isAuthorized, reason: '' });
   const activation: Record<string, Value | undefined> = {
@@ -34,8 +34,8 @@ export function measure(site: Site, sample: Sample, size: number): { value: Outc
   if (sample.params !== undefined) activation['params'] = sample.params;
 
   let cost = 0;
-  const outcomes = new Map<Site, Outcome>();
-  const evaluate = (one: Site): Outcome => {
+  const outcomes = new Map<ExpressionSite, Outcome>();
+  const evaluate = (one: ExpressionSite): Outcome => {
     if (!outcomes.has(one)) {
       const evaluation = one.program.evaluate(activation);
       cost = Math.max(cost, evaluation.cost);
@@ -50,7 +50,12 @@ export function measure(site: Site, sample: Sample, size: number): { value: Outc
   return { value: evaluate(site), cost };
 }
 
-function build(place: Place, sample: Sample, size: number, counts: Map<Place, number>): Json | undefined {
+function build(
+  place: RequestPlace,
+  sample: CostSample,
+  size: number,
+  counts: Map<RequestPlace, number>,
+): Json | undefined {
   const { scenario, growing, fillers } = sample;
   const given = scenario.values.get(place.text);
   if (given !== undefined) return given as Json;
@@ -81,7 +86,7 @@ export function nameAt(index: number): string {
   return `a${index.toString(36).padStart(4, '0')}`;
 }
 
-export function distinctValue({ shape }: Place, index: number): Json {
+export function distinctValue({ shape }: RequestPlace, index: number): Json {
   switch (shape?.kind) {
     case 'bool':
       return true;

@@ -1,18 +1,18 @@
 /** Finds the size at which an expression passes the cost limit, by running it. */
 import { EXPRESSION_COST_LIMIT } from '../../../cel/runtime/cost.js';
-import type { Place } from '../analysis/place.js';
-import type { Event } from '../analysis/world.js';
-import type { Site } from '../site.js';
-import { distinctValue, measure, nameAt, type Filler, type Sample } from './sample.js';
+import type { RequestPlace } from '../analysis/place.js';
+import type { EvaluationEvent } from '../analysis/world.js';
+import type { ExpressionSite } from '../site.js';
+import { distinctValue, measure, nameAt, type Filler, type CostSample } from './sample.js';
 
 const SMALL = 4;
 const MOST_PLACES = 60;
 const MOST_HINTS = 3;
 
 /** Changes one value after another, and keeps each change that makes a small request dearer. */
-export function dearestSample(site: Site, events: readonly Event[], start: Sample): Sample {
+export function dearestSample(site: ExpressionSite, events: readonly EvaluationEvent[], start: CostSample): CostSample {
   let [best, dearest] = [start, measure(site, start, SMALL).cost];
-  const consider = (sample: Sample): void => {
+  const consider = (sample: CostSample): void => {
     const { cost } = measure(site, sample, SMALL);
     if (cost > dearest) [best, dearest] = [sample, cost];
   };
@@ -28,7 +28,7 @@ export function dearestSample(site: Site, events: readonly Event[], start: Sampl
   return best;
 }
 
-function fillersOf(place: Place, events: readonly Event[]): Filler[] {
+function fillersOf(place: RequestPlace, events: readonly EvaluationEvent[]): Filler[] {
   const absent: Filler[] = place.key !== undefined && place.presence !== 'always' ? [() => undefined] : [];
   if (place.children.size > 0 || place.shape?.kind === 'list') return absent;
   if (place.shape?.kind === 'bool') return [...absent, () => false];
@@ -47,7 +47,7 @@ function fillersOf(place: Place, events: readonly Event[]): Filler[] {
 }
 
 /** The least size up to `largest` at which the limit is passed. */
-export function failingSize(site: Site, sample: Sample, largest: number): number | undefined {
+export function failingSize(site: ExpressionSite, sample: CostSample, largest: number): number | undefined {
   const costAt = (size: number): number => measure(site, sample, size).cost;
   const fails = (size: number): boolean => costAt(size) > EXPRESSION_COST_LIMIT;
   const known = [1, 2, 3, 4, 5].map((step) => costAt(step * SMALL));

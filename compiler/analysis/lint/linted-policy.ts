@@ -8,28 +8,28 @@ import { shapeOfSchema } from '../../k8s/schema/openapi.js';
 import { shapeOfResource } from '../../k8s/schema/resource-shape.js';
 import type { Shape } from '../../k8s/schema/shape.js';
 import { isJsonObject, ownValue, type Json } from '../../base/json.js';
-import { scenarioOf, type Scenario } from './analysis/scenario.js';
+import { scenarioOf, type RequestScenario } from './analysis/scenario.js';
 import { survey } from './analysis/search.js';
-import type { Event } from './analysis/world.js';
+import type { EvaluationEvent } from './analysis/world.js';
 import { requestKindsOf, type RequestKind } from './request-kinds.js';
-import { sitesOf, type Site } from './site.js';
+import { sitesOf, type ExpressionSite } from './site.js';
 
 /** What a policy's expressions do with one kind of request. */
-export interface Survey {
-  readonly scenario: Scenario;
-  readonly events: ReadonlyMap<Site, readonly Event[]>;
+export interface RequestSurvey {
+  readonly scenario: RequestScenario;
+  readonly events: ReadonlyMap<ExpressionSite, readonly EvaluationEvent[]>;
 }
 
 const UNDESCRIBED = {};
 
 /** A well-formed policy that is being linted, with all that the checks share. */
-export class Subject {
+export class LintedPolicy {
   readonly manifest: PolicyManifest;
-  readonly sites: readonly Site[];
+  readonly sites: readonly ExpressionSite[];
   /** The catalogue's, and those that the policy's TypeScript declares. */
   readonly resources: readonly ServedResource[];
   readonly params: { readonly served?: ServedResource; readonly shape?: Shape; readonly objects: readonly Json[] };
-  readonly surveys: readonly Survey[];
+  readonly surveys: readonly RequestSurvey[];
 
   constructor(
     readonly policy: Loaded<PolicyManifest>,
@@ -55,7 +55,7 @@ export class Subject {
     };
 
     const dependsOnOperation = this.sites.some(({ program }) => /oldObject|operation/.test(program.text));
-    const surveys: Survey[] = [];
+    const surveys: RequestSurvey[] = [];
     for (const request of requestKindsOf(this)) {
       const last = surveys.at(-1);
       if (last && !dependsOnOperation && isSameWrite(last.scenario.request, request)) {

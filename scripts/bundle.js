@@ -19,8 +19,7 @@ const LANGUAGE = /^(language\/|targets\/compile\.js)/;
 /** `outside` is what else stays out. A bundle that is `split` keeps what it seldom needs in files of their own. */
 const ENTRIES = {
   'cli/commands/eval': { outside: LANGUAGE, split: true },
-  'cli/replay/run': { outside: LANGUAGE },
-  'cli/replay/worker': { outside: LANGUAGE },
+  'cli/commands/replay': { outside: LANGUAGE },
   'cli/commands/build': { outside: AUTHORING },
   'cli/commands/test': { outside: AUTHORING },
 };

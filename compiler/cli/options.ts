@@ -24,3 +24,6 @@ export function kubernetesOption(): Option {
 export function outputOption(formats: readonly [string, ...string[]]): Option {
   return new Option('-o, --output <format>', 'the form of the result').choices(formats).default(formats[0]);
 }
+
+/** The parser of a flag that can be repeated. */
+export const collect = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];

@@ -36,3 +36,13 @@ export function startProgress(stream: NodeJS.WriteStream = process.stderr): Prog
     },
   };
 }
+
+/** Shows a progress line while `work` runs. */
+export async function withProgress<Result>(work: (update: (text: string) => void) => Promise<Result>): Promise<Result> {
+  const progress = startProgress();
+  try {
+    return await work((text) => progress.update(text));
+  } finally {
+    progress.stop();
+  }
+}

@@ -41,12 +41,3 @@ export function printProof(result: TestResult): void {
   ];
   printResult([counted(policies.length, 'policy', 'policies'), figures.join('; ')].filter(Boolean).join(': '));
 }
-
-/** The keys that `--output json` has beside the cases and the diagnostics. */
-export function proofDetails({ policies, generated, invariants }: TestResult): object {
-  return {
-    policies: policies.map(({ definition }) => definition.name),
-    generatedRequests: generated,
-    invariants: invariants.map(({ suite, name, status, summary }) => ({ policy: suite, name, status, summary })),
-  };
-}

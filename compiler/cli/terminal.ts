@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { styleText } from 'node:util';
 import type { Diagnostic } from '../base/diagnostics/diagnostic.js';
@@ -16,9 +17,18 @@ export function printResult(text: string): void {
   process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
 }
 
+/** Prints a part of a long result, and waits while the reader is behind. */
+export async function printStreamed(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+}
+
 /** Prints what is not a result, which goes to stderr. */
 export function printStatus(text: string): void {
   process.stderr.write(`${text}\n`);
+}
+
+export function printWarning(warning: Diagnostic): void {
+  printDiagnostics([warning]);
 }
 
 export function printDiagnostics(

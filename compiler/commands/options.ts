@@ -9,3 +9,9 @@ export interface CommandOptions {
   /** Hears what a long command is working on. */
   readonly onProgress?: (text: string) => void;
 }
+
+/** The options of the commands that work on a project. */
+export interface ProjectCommandOptions extends CommandOptions {
+  /** The directory with `vapc.config.ts` and `policies/`. The working directory unless given. */
+  readonly root?: string;
+}

@@ -1,45 +1,14 @@
 import type { Command } from 'commander';
-import { hasErrors, InputError, PolicyError } from '../../base/diagnostics/diagnostic.js';
-import { suggestName } from '../../base/diagnostics/suggest.js';
-import { checkRollout, releaseOf, releaseYaml } from '../../tools/emit/index.js';
-import { listFiles } from '../../base/input/files.js';
-import { compileFiles } from '../../targets/compile.js';
-import { loadConfig, narrowedTo } from '../../analysis/project/config.js';
-import { OLDEST_KUBERNETES } from '../../k8s/kubernetes-version.js';
-import type { CommonOptions } from '../options.js';
+import { compile, type CompileOptions } from '../../commands/compile.js';
 import { printDiagnostics, printResult } from '../terminal.js';
-
-interface Options extends CommonOptions {
-  readonly environment?: string;
-}
 
 export function define(command: Command): void {
   command
     .argument('<files...>', 'policy modules, or directories of them')
     .option('-e, --environment <name>', 'print the manifests as this environment of vapc.config.ts has them')
-    .action(compile);
-}
-
-async function compile(paths: string[], { kubernetes, environment }: Options): Promise<void> {
-  const whole = await loadConfig();
-  const known = Object.keys(whole.environments);
-  if (environment !== undefined && !known.includes(environment)) {
-    const help = known.length > 0 ? suggestName(environment, known) : 'name it in vapc.config.ts';
-    throw new InputError({ id: 'environment', message: `there is no environment \`${environment}\``, help });
-  }
-  const files = listFiles(paths, { extensions: ['.ts'] }).filter((file) => !file.endsWith('.d.ts'));
-  const policies = await compileFiles(files, { kubernetes: kubernetes ?? whole.kubernetes ?? OLDEST_KUBERNETES });
-  if (policies.length === 0) {
-    const help = 'write `export default policy({ … })`';
-    throw new PolicyError({ id: 'no-policy', message: `there is no policy in ${paths.join(', ')}`, help });
-  }
-
-  const config = narrowedTo(
-    whole,
-    policies.map(({ definition }) => definition.name),
-  );
-  const diagnostics = checkRollout(policies, config);
-  if (hasErrors(diagnostics)) throw new PolicyError(diagnostics);
-  printDiagnostics(diagnostics);
-  printResult(releaseYaml(releaseOf(policies, config, environment)));
+    .action(async (paths: string[], options: Omit<CompileOptions, 'paths'>) => {
+      const { yaml, warnings } = await compile({ ...options, paths });
+      printDiagnostics(warnings);
+      printResult(yaml);
+    });
 }

@@ -1,14 +1,12 @@
 import type { Command } from 'commander';
-import type { SubjectOptions } from '../../commands/build/subject.js';
-import { displayPath } from '../../base/diagnostics/paths.js';
-import { outputOption } from '../options.js';
+import { explanationText } from '../../analysis/prove/explain/text.js';
+import { explain, explainReport, type ExplainOptions } from '../../commands/explain.js';
+import { collect, outputOption } from '../options.js';
 import { painterFor, printResult } from '../terminal.js';
 
-interface Options extends SubjectOptions {
+interface Flags extends Omit<ExplainOptions, 'request'> {
   readonly output: 'text' | 'json';
 }
-
-const collect = (path: string, earlier: readonly string[] = []): string[] => [...earlier, path];
 
 export function define(command: Command): void {
   command
@@ -21,30 +19,10 @@ export function define(command: Command): void {
     .option('-p, --policies <path>', "policies as YAML or TypeScript, in place of the project's (repeatable)", collect)
     .option('-c, --cluster <path>', 'more Namespaces, params, RBAC and CRDs (repeatable)', collect)
     .addOption(outputOption(['text', 'json']))
-    .action(async (input: string, options: Options) => {
-      const [
-        { findSubject },
-        { completedIfWritten },
-        { admissionOf, reliesOnDefaults },
-        { explain },
-        { explanationText },
-      ] = await Promise.all([
-        import('../../commands/build/subject.js'),
-        import('../../analysis/fixtures/complete.js'),
-        import('../../analysis/project/policy-set.js'),
-        import('../../analysis/prove/explain/explain.js'),
-        import('../../analysis/prove/explain/text.js'),
-      ]);
-      const { set, request, cluster } = await findSubject(input, options);
-      const admission = admissionOf(set, cluster);
-      const sent = reliesOnDefaults(set) ? completedIfWritten(request, admission.cluster) : request;
-      const explanation = explain(set, admission, sent);
-      const withShortPaths = (key: string, value: unknown): unknown =>
-        key === 'file' && typeof value === 'string' ? displayPath(value) : value;
-      printResult(
-        options.output === 'json'
-          ? JSON.stringify(explanation, withShortPaths, 2)
-          : explanationText(request, explanation, painterFor(process.stdout)),
-      );
+    .action(async (input: string, flags: Flags) => {
+      const options = { ...flags, request: input };
+      if (flags.output === 'json') return printResult(JSON.stringify(await explain(options), null, 2));
+      const { request, explanation } = await explainReport(options);
+      printResult(explanationText(request, explanation, painterFor(process.stdout)));
     });
 }

@@ -13,7 +13,7 @@ import { readDocuments } from '../../base/input/read.js';
 import { stringifyYamlDocuments } from '../../base/input/write-yaml.js';
 import { policySetOf } from '../../analysis/project/policy-set.js';
 import { outcomeOf } from '../../analysis/prove/outcome.js';
-import { policiesNamed } from '../policy-names.js';
+import { policiesNamed } from '../../commands/policy-names.js';
 import { startProgress } from '../progress.js';
 import { addSourceOptions, checkSources, collect, liveClusterFor, surroundingsOf, userOf, warn } from '../sources.js';
 import type { SourceOptions } from '../sources.js';

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { optimiseOnlyHotCode } from '../engine.js';
-import type { CommonOptions } from '../options.js';
 import { noSolverOption } from '../proof-output.js';
 import { reportOption } from '../report.js';
-import type { TestRun } from '../test-run.js';
+import { runTests, type TestRun } from '../test-run.js';
+import { watchTests } from '../watch.js';
 
-interface Options extends CommonOptions, TestRun {
+interface Options extends TestRun {
   readonly watch?: boolean;
 }
 
@@ -22,7 +22,6 @@ export function define(command: Command): void {
     .action(async (policies: string[], { watch, ...options }: Options) => {
       optimiseOnlyHotCode();
       const run = { ...options, policies };
-      if (watch) await (await import('../watch.js')).watchTests(run);
-      else await (await import('../test-run.js')).runTests(run);
+      await (watch ? watchTests(run) : runTests(run));
     });
 }

@@ -11,7 +11,7 @@ import type { ReportFormat, TestCase } from '../../base/reports/index.js';
 import { countOf } from '../../base/reports/report.js';
 import { interruptibly } from '../interrupt.js';
 import type { CommonOptions } from '../options.js';
-import { policiesNamed } from '../policy-names.js';
+import { policiesNamed } from '../../commands/policy-names.js';
 import { startProgress } from '../progress.js';
 import { reportOption, runReported } from '../report.js';
 import { painterFor, printDiagnostics, printResult } from '../terminal.js';

@@ -17,9 +17,9 @@ import { STDIN } from '../../base/input/text.js';
 import { declaredResourcesOf, loadPolicySet, policySetOf, type PolicySet } from '../../analysis/project/policy-set.js';
 import { ownValue } from '../../base/json.js';
 import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
-import type { Project } from './project.js';
+import type { Project } from '../build/project.js';
 
-export interface SubjectOptions {
+export interface RequestChoice {
   /** The project's unless given. */
   readonly policies?: readonly string[];
   readonly cluster?: readonly string[];
@@ -30,7 +30,7 @@ export interface SubjectOptions {
   readonly kubernetes?: KubernetesVersion;
 }
 
-export interface Subject {
+export interface FoundRequest {
   readonly set: PolicySet;
   readonly request: AdmissionRequest;
   readonly cluster: readonly Document[];
@@ -40,17 +40,17 @@ interface Candidate {
   readonly name: string;
   readonly file: string;
   readonly span: () => { readonly line?: number };
-  readonly expand: () => Omit<Subject, 'set'>;
+  readonly expand: () => Omit<FoundRequest, 'set'>;
 }
 
 const MOST_LISTED = 20;
 
 /** `input` is a file, `file:line`, or part of the name of one of the project's fixtures. */
-export async function findSubject(input: string, options: SubjectOptions): Promise<Subject> {
+export async function findRequest(input: string, options: RequestChoice): Promise<FoundRequest> {
   const { policies, kubernetes } = options;
   const project = policies
     ? undefined
-    : await (await import('./project.js')).loadProject({ kubernetes, typeCheck: false });
+    : await (await import('../build/project.js')).loadProject({ kubernetes, typeCheck: false });
   const set = project ? policySetOf(project.policies) : await loadPolicySet(policies ?? [], { kubernetes });
   const extra = readDocuments(options.cluster ?? []).filter(({ value }) => ownValue(value, 'kind') !== undefined);
   const [, file = input, line] = existsSync(input) ? [] : (/^(.+?):(\d+)(?::\d+)?$/.exec(input) ?? []);
@@ -97,7 +97,7 @@ function fileCandidates(file: string, set: PolicySet, given: readonly Document[]
   const reviews = documents.filter(isFullReview);
   const isManifests = reviews.length + fixtures.length === 0;
   const cluster = [...given, ...objects];
-  const expand = ({ document, defaults, bases }: WrittenFixture): Omit<Subject, 'set'> => {
+  const expand = ({ document, defaults, bases }: WrittenFixture): Omit<FoundRequest, 'set'> => {
     const part = fixtureParts(document, defaults);
     const request = expandRequest(document, part, {
       bases,

@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import type { Batch } from '../../base/input/stream.js';
-import { quickest } from '../bundles.js';
+import { installedPath } from '../../base/installation.js';
 import type { BatchResult } from './batch.js';
 
 /** Less input than this is done before a thread has started and warmed up. */
@@ -58,7 +58,11 @@ export class Threads {
 }
 
 function startThread(): Thread {
-  const thread: Thread = { worker: new Worker(quickest('replay/worker.js')), waiting: [], isReady: false };
+  const thread: Thread = {
+    worker: new Worker(installedPath('dist/compiler/commands/replay/worker.js')),
+    waiting: [],
+    isReady: false,
+  };
   thread.worker.on('message', (result: BatchResult | 'ready') => {
     if (result === 'ready') thread.isReady = true;
     else thread.waiting.shift()!.resolve(result);

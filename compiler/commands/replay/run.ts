@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { InputError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import { stringifyJson } from '../../base/input/json.js';
@@ -13,29 +12,26 @@ import {
   reliesOnDefaults,
   type PolicySet,
 } from '../../analysis/project/policy-set.js';
-import type { CommonOptions } from '../options.js';
-import { printDiagnostics, printStatus } from '../terminal.js';
-import { replayBatch, type BatchResult, type Format } from './batch.js';
+import type { ReplayOptions, ReplayOutput } from '../replay.js';
+import { replayBatch, type BatchResult } from './batch.js';
 import type { Threads } from './threads.js';
 import type { Setup } from './worker.js';
 
-export interface ReplayOptions extends CommonOptions {
-  readonly policies: readonly string[];
-  readonly cluster?: readonly string[];
-  readonly output: Format;
-  readonly jobs?: number;
+export interface ReplayCounts {
+  readonly allowed: number;
+  readonly denied: number;
 }
 
-/** Reading waits when this many batches are not yet printed, which keeps the memory flat. */
-const MOST_UNPRINTED = 32;
+/** Reading waits when this many batches are not yet written, which keeps the memory flat. */
+const MOST_UNWRITTEN = 32;
 
-export async function replay(paths: readonly string[], options: ReplayOptions, threads: Threads): Promise<void> {
-  const warn = (diagnostic: Diagnostic): void => printDiagnostics([diagnostic]);
+export async function replayAll(options: ReplayOptions, output: ReplayOutput, threads: Threads): Promise<ReplayCounts> {
+  const { paths, onWarning: warn = () => {} } = options;
   const set = await loadPolicySet(options.policies, { kubernetes: options.kubernetes, warn });
   const clusterObjects = readDocuments(options.cluster ?? [], { warn });
   const admission = admissionOf(set, clusterObjects);
-  unboundWarnings(set).forEach(warn);
-  const manner = { format: options.output, completes: reliesOnDefaults(set) };
+  unboundWarnings(set).forEach((warning) => warn(warning));
+  const manner = { format: output.format, completes: reliesOnDefaults(set) };
   threads.setUp(() =>
     stringifyJson({
       policies: set.policies.map(({ manifest }) => manifest),
@@ -47,49 +43,51 @@ export async function replay(paths: readonly string[], options: ReplayOptions, t
     } satisfies Setup),
   );
 
-  const printer = new Printer();
+  const writer = new OrderedWriter(output.write);
   try {
     for await (const batch of streamBatches(paths, { warn })) {
-      await printer.add(threads.offer(batch) ?? replayBatch(admission, batch, manner));
+      await writer.add(threads.offer(batch) ?? replayBatch(admission, batch, manner));
       // Reading a file never waits, so the threads' messages would not be heard otherwise.
       await nextTurn();
     }
   } finally {
-    await printer.finish();
+    await writer.finish();
   }
-  const { allowed, denied } = printer;
+  const { allowed, denied } = writer;
   if (allowed + denied === 0) {
     warn({ id: 'no-reviews', severity: 'warning', message: `there is no review in ${paths.map(nameOf).join(', ')}` });
   }
-  if (options.output === 'text') printStatus(`${allowed} allowed, ${denied} denied`);
+  return { allowed, denied };
 }
 
-/** Prints the results of batches in the order of the input, whenever each is ready. */
-class Printer {
+/** Writes the results of batches in the order of the input, whenever each is ready. */
+class OrderedWriter {
   allowed = 0;
   denied = 0;
-  private readonly unprinted: Promise<void>[] = [];
+  private readonly unwritten: Promise<void>[] = [];
+
+  constructor(private readonly write: ReplayOutput['write']) {}
 
   async add(result: BatchResult | Promise<BatchResult>): Promise<void> {
-    const isInTurn = this.unprinted.length === 0 && !(result instanceof Promise);
-    if (isInTurn) return this.print(result);
-    const printed = Promise.all([result, this.unprinted.at(-1)]).then(async ([ready]) => {
-      await this.print(ready);
-      void this.unprinted.shift();
+    const isInTurn = this.unwritten.length === 0 && !(result instanceof Promise);
+    if (isInTurn) return this.deliver(result);
+    const written = Promise.all([result, this.unwritten.at(-1)]).then(async ([ready]) => {
+      await this.deliver(ready);
+      void this.unwritten.shift();
     });
     // A failure stays in the queue, and is thrown by whoever next waits for it.
-    printed.catch(() => {});
-    if (this.unprinted.push(printed) >= MOST_UNPRINTED) await this.unprinted[0];
+    written.catch(() => {});
+    if (this.unwritten.push(written) >= MOST_UNWRITTEN) await this.unwritten[0];
   }
 
   async finish(): Promise<void> {
-    await this.unprinted.at(-1);
+    await this.unwritten.at(-1);
   }
 
-  private async print({ output, allowed, denied, diagnostics }: BatchResult): Promise<void> {
+  private async deliver({ output, allowed, denied, diagnostics }: BatchResult): Promise<void> {
     this.allowed += allowed;
     this.denied += denied;
-    if (!process.stdout.write(output)) await once(process.stdout, 'drain');
+    await this.write(output);
     if (diagnostics) throw new InputError(diagnostics);
   }
 }

@@ -1,0 +1,63 @@
+import type { EmitFormat } from '../authoring/config.js';
+import type { Diagnostic } from '../base/diagnostics/diagnostic.js';
+import { findDrift, renderFiles, writeFiles, type Written } from '../tools/emit/index.js';
+import { isSuccess, reportData, type ReportData } from '../base/reports/index.js';
+import { Catalogue } from '../k8s/schema/catalogue.js';
+import { keyOf } from '../base/cache.js';
+import { policiesKey } from './build/keys.js';
+import { proofDetails, type ProofDetails } from './build/details.js';
+import { loadProject, type Project } from './build/project.js';
+import { testProject, type TestResult } from './build/test.js';
+import type { ProjectCommandOptions } from './options.js';
+
+export interface BuildOptions extends ProjectCommandOptions {
+  /** False skips the invariants, and all else that needs the solver. */
+  readonly solver?: boolean;
+  /** Compare with what is emitted, and write nothing. */
+  readonly check?: boolean;
+  readonly format?: EmitFormat;
+}
+
+/** The lists of files are absent unless the build got as far as writing. */
+export type BuildDetails = ProofDetails & Partial<Written>;
+
+export interface BuildReport extends TestResult {
+  readonly command: 'build';
+  /** The directory of the manifests. */
+  readonly emitted: string;
+  readonly files?: Written;
+  readonly details: BuildDetails;
+}
+
+export async function build(options: BuildOptions = {}): Promise<ReportData & BuildDetails> {
+  return reportData(await buildReport(options));
+}
+
+/** Nothing is written unless everything holds. */
+export async function buildReport(options: BuildOptions): Promise<BuildReport> {
+  const project = await loadProject(options);
+  const { policies, config } = project;
+  const tested = await testProject(project, { solver: options.solver ?? true });
+  const report: BuildReport = {
+    ...tested,
+    command: 'build',
+    emitted: config.emitted,
+    diagnostics: [...(await findingsOf(project)), ...tested.diagnostics],
+    details: proofDetails(tested),
+  };
+  if (!isSuccess(report)) return report;
+
+  const wanted = renderFiles(policies, { ...config, format: options.format ?? config.format });
+  if (options.check) return { ...report, diagnostics: [...report.diagnostics, ...findDrift(config.emitted, wanted)] };
+  const files = await writeFiles(config.emitted, wanted);
+  return { ...report, files, details: { ...report.details, ...files } };
+}
+
+async function findingsOf({ policies, fixtureFiles, cache }: Project): Promise<Diagnostic[]> {
+  const crds = fixtureFiles.crds();
+  const key = keyOf(policiesKey(policies), ...crds.sources);
+  const known = cache.get<Diagnostic[]>('lint', key);
+  if (known) return known;
+  const { lintCompiled } = await import('../analysis/lint/index.js');
+  return cache.set('lint', key, lintCompiled(policies, new Catalogue(crds.read())));
+}

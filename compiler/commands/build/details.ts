@@ -1,0 +1,21 @@
+import type { TestResult } from './test.js';
+
+/** The keys that the JSON of `build` and `test` has beside the cases and the diagnostics. */
+export interface ProofDetails {
+  readonly policies: readonly string[];
+  readonly generatedRequests: number;
+  readonly invariants: readonly {
+    readonly policy: string;
+    readonly name: string;
+    readonly status: string;
+    readonly summary: string;
+  }[];
+}
+
+export function proofDetails({ policies, generated, invariants }: TestResult): ProofDetails {
+  return {
+    policies: policies.map(({ definition }) => definition.name),
+    generatedRequests: generated,
+    invariants: invariants.map(({ suite, name, status, summary }) => ({ policy: suite, name, status, summary })),
+  };
+}

@@ -1,0 +1,43 @@
+import { hasErrors, InputError, PolicyError, type Diagnostic } from '../base/diagnostics/diagnostic.js';
+import { suggestName } from '../base/diagnostics/suggest.js';
+import { checkRollout, releaseOf, releaseYaml } from '../tools/emit/index.js';
+import { listFiles } from '../base/input/files.js';
+import { compileFiles } from '../targets/compile.js';
+import { loadConfig, narrowedTo } from '../analysis/project/config.js';
+import { OLDEST_KUBERNETES } from '../k8s/kubernetes-version.js';
+import type { ProjectCommandOptions } from './options.js';
+
+export interface CompileOptions extends ProjectCommandOptions {
+  /** Policy modules, or directories of them. */
+  readonly paths: readonly string[];
+  readonly environment?: string;
+}
+
+export interface CompileResult {
+  /** The manifests, in the order in which to apply them. */
+  readonly yaml: string;
+  readonly warnings: readonly Diagnostic[];
+}
+
+export async function compile({ paths, root, kubernetes, environment }: CompileOptions): Promise<CompileResult> {
+  const whole = await loadConfig(root);
+  const known = Object.keys(whole.environments);
+  if (environment !== undefined && !known.includes(environment)) {
+    const help = known.length > 0 ? suggestName(environment, known) : 'name it in vapc.config.ts';
+    throw new InputError({ id: 'environment', message: `there is no environment \`${environment}\``, help });
+  }
+  const files = listFiles(paths, { extensions: ['.ts'] }).filter((file) => !file.endsWith('.d.ts'));
+  const policies = await compileFiles(files, { kubernetes: kubernetes ?? whole.kubernetes ?? OLDEST_KUBERNETES });
+  if (policies.length === 0) {
+    const help = 'write `export default policy({ … })`';
+    throw new PolicyError({ id: 'no-policy', message: `there is no policy in ${paths.join(', ')}`, help });
+  }
+
+  const config = narrowedTo(
+    whole,
+    policies.map(({ definition }) => definition.name),
+  );
+  const diagnostics = checkRollout(policies, config);
+  if (hasErrors(diagnostics)) throw new PolicyError(diagnostics);
+  return { yaml: releaseYaml(releaseOf(policies, config, environment)), warnings: diagnostics };
+}

@@ -1,0 +1,82 @@
+import { CompileError } from '../cel/compile-error.js';
+import { compile, type Evaluation, type Program } from '../cel/compile.js';
+import { toJson } from '../cel/runtime/to-json.js';
+import { CelError } from '../cel/runtime/value.js';
+import { BOOL, type Type } from '../cel/types.js';
+import { admissionVariables } from '../cel/variables.js';
+import { InputError } from '../base/diagnostics/diagnostic.js';
+import { isJsonObject, type Json } from '../base/json.js';
+import { NEWEST_KUBERNETES } from '../k8s/kubernetes-version.js';
+import { readDocuments } from '../base/input/read.js';
+import { streamDocuments } from '../base/input/stream.js';
+import { LIBRARIES } from '../cel/libraries/index.js';
+import type { CommandOptions } from './options.js';
+
+export interface EvalOptions extends CommandOptions {
+  readonly expression: string;
+  /** Files that hold the values of `object`, `oldObject` and `params`, as YAML or JSON. */
+  readonly object?: string;
+  readonly oldObject?: string;
+  readonly params?: string;
+}
+
+export type EvalAnswer =
+  { readonly value: Json; readonly cost: number } | { readonly error: string; readonly phase: 'compile' | 'runtime' };
+
+type Inputs = Partial<Record<'object' | 'oldObject' | 'params' | 'request' | 'namespaceObject', Json>>;
+
+export const INPUT_OPTIONS = ['object', 'oldObject', 'params'] as const;
+
+export function evaluate(options: EvalOptions): EvalAnswer {
+  return answerOf(evaluation(options));
+}
+
+/** The result with its CEL value, which can say more than JSON does. */
+export function evaluation(options: EvalOptions): Evaluation | CompileError {
+  const inputs: Inputs = {};
+  for (const name of INPUT_OPTIONS) {
+    const file = options[name];
+    if (file !== undefined) inputs[name] = readOne(file);
+  }
+  return attempt(options.expression, inputs, options);
+}
+
+/** Evaluates each line `{expression, object?}` of a file as a validation. */
+export async function* evaluateBatch(file: string, options: CommandOptions): AsyncGenerator<EvalAnswer> {
+  for await (const line of streamDocuments(file)) {
+    const { value } = line;
+    if (!isJsonObject(value) || typeof value['expression'] !== 'string') {
+      const message = 'each line must be an object with a string `expression`';
+      throw new InputError({ id: 'bad-batch-line', message, span: line.span(['expression']) });
+    }
+    yield answerOf(attempt(value['expression'], value, options, [BOOL]));
+  }
+}
+
+function readOne(file: string): Json {
+  const documents = readDocuments(file);
+  if (documents.length === 1) return documents[0]!.value;
+  const message = `expected one document, but found ${documents.length}`;
+  throw new InputError({ id: 'not-one-document', message, span: documents[1]?.span() ?? { file } });
+}
+
+function attempt(text: string, inputs: Inputs, options: CommandOptions, types?: Type[]): Evaluation | CompileError {
+  const { object = null, oldObject = null, namespaceObject = null, params, request } = inputs;
+  const kubernetes = options.kubernetes ?? NEWEST_KUBERNETES;
+  const variables = admissionVariables({ params: params !== undefined, authorizer: true });
+  let program: Program;
+  try {
+    program = compile(text, { kubernetes, variables, libraries: LIBRARIES }, types);
+  } catch (error) {
+    if (error instanceof CompileError) return error;
+    throw error;
+  }
+  const operation = oldObject === null ? 'CREATE' : object === null ? 'DELETE' : 'UPDATE';
+  return program.evaluate({ object, oldObject, namespaceObject, params, request: request ?? { operation } });
+}
+
+export function answerOf(result: Evaluation | CompileError): EvalAnswer {
+  if (result instanceof CompileError) return { error: result.message, phase: 'compile' };
+  const { value, cost } = result;
+  return value instanceof CelError ? { error: value.message, phase: 'runtime' } : { value: toJson(value), cost };
+}

@@ -1,0 +1,72 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { loadConfig } from '../analysis/project/config.js';
+import { policySetOf } from '../analysis/project/policy-set.js';
+import { causeOf, hasErrors, InputError, type Diagnostic } from '../base/diagnostics/diagnostic.js';
+import { readDocuments } from '../base/input/read.js';
+import { readText } from '../base/input/text.js';
+import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
+import { importPolicies as translatePolicies } from '../tools/import/index.js';
+import type { ProjectCommandOptions } from './options.js';
+
+export interface ImportOptions extends ProjectCommandOptions {
+  /** Files or directories with policies, their bindings and any CRDs. */
+  readonly paths: readonly string[];
+  /** Where the modules go. The project's policies directory unless given. */
+  readonly out?: string;
+}
+
+export interface ImportResult {
+  readonly ok: boolean;
+  /** The paths of the files that were written. */
+  readonly files: readonly string[];
+  readonly diagnostics: readonly Diagnostic[];
+  readonly policies: number;
+  readonly expressions: number;
+  /** How many of the expressions became TypeScript. The others stay CEL. */
+  readonly translated: number;
+  /** The oldest release that runs them all. */
+  readonly kubernetes: KubernetesVersion;
+}
+
+export async function importPolicies({
+  paths,
+  out,
+  root,
+  kubernetes,
+  onWarning,
+}: ImportOptions): Promise<ImportResult> {
+  const options = { kubernetes, warn: onWarning };
+  const set = policySetOf([], readDocuments(paths, options), options);
+  if (set.policies.length === 0) {
+    throw new InputError({
+      id: 'no-policies',
+      message: `there is no ValidatingAdmissionPolicy in ${paths.join(', ')}`,
+    });
+  }
+  const directory = out ?? (await loadConfig(root)).policies;
+  const imported = await translatePolicies(set, kubernetes);
+  const files = [...imported.files].map(([file, text]) => ({ file: join(directory, file), text }));
+  writeNewFiles(files);
+  return { ...imported, ok: !hasErrors(imported.diagnostics), files: files.map(({ file }) => file) };
+}
+
+/** Writes nothing if any of the files is there with other content. */
+function writeNewFiles(files: readonly { file: string; text: string }[]): void {
+  const existing = files.filter(({ file, text }) => existsSync(file) && readText(file) !== text);
+  if (existing.length > 0) {
+    const [message, help] = [
+      'this file exists, and would be replaced',
+      'delete it, or choose another directory with --out',
+    ];
+    throw new InputError(existing.map(({ file }) => ({ id: 'file-exists', message, help, span: { file } })));
+  }
+  for (const { file, text } of files) {
+    try {
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, text);
+    } catch (error) {
+      throw new InputError({ id: 'unwritable', message: `cannot write this file: ${causeOf(error)}`, span: { file } });
+    }
+  }
+}

@@ -1,7 +1,7 @@
 import { symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { readDocuments } from '#compiler/base/input/read.js';
+import { parseDocuments, readDocuments } from '#compiler/base/input/read.js';
 import { streamBatches, streamDocuments } from '#compiler/base/input/stream.js';
 import { makeProject } from '../support/project.js';
 import { refusal } from './support.js';
@@ -68,7 +68,7 @@ const BASE = {
 };
 
 test('a kustomization gives what it lists, and says what it would have changed', (t) => {
-  const kustomization = 'resources: [../base]\nnamePrefix: x-\npatches: [{patch: "[]"}]';
+  const kustomization = 'resources: [../base]\nnamePrefix: x-\nreplacements: [{path: r.yaml}]';
   const directory = makeProject(t, { ...BASE, 'prod/kustomization.yaml': kustomization });
   const warnings = [];
   const values = read(join(directory, 'prod'), { warn: (warning) => warnings.push(warning) });
@@ -76,9 +76,7 @@ test('a kustomization gives what it lists, and says what it would have changed',
     values.map(({ metadata }) => metadata.name),
     ['b', 'a'],
   );
-  t.like(warnings, [
-    { message: 'the resources are read as they are written, without `namePrefix`, `patches`', span: { line: 2 } },
-  ]);
+  t.like(warnings, [{ message: 'the resources are read without `namePrefix`, `replacements`', span: { line: 2 } }]);
 });
 
 test('patches that replace or delete a whole object are applied', (t) => {
@@ -112,3 +110,14 @@ test('JSON Lines come in pieces, and keep their line numbers across them', async
   t.like(documents[2500].span(['n']), { line: 2501, column: 6 });
   t.like(error.diagnostics[0], { id: 'bad-json', span: { line: 3001, column: 6 } });
 });
+
+for (const [file, write] of Object.entries({
+  'list.json': (items) =>
+    `{"kind":"List","items":[\n${items.map((n) => `{"a":{"b":[${n}]},"c":"${'x'.repeat(999)}"}`).join(',\n')}]}`,
+  'list.yaml': (items) => `kind: List\nitems:${items.map((n) => `\n- a: {b: [${n}], c: ${'x'.repeat(999)}}`).join('')}`,
+})) {
+  test(`the places in a long ${file} are those in a short one`, (t) => {
+    const [short, long] = [3, 1200].map((length) => parseDocuments(write([...Array(length).keys()]), file)[1]);
+    for (const path of [[], ['a'], ['a', 'b', 0]]) t.deepEqual(long.span(path), short.span(path));
+  });
+}

@@ -75,9 +75,10 @@ export function listPolicyFiles(paths: string | readonly string[], options: Read
   return resolvePaths(paths, { ...options, extensions: [...DOCUMENT_EXTENSIONS, '.ts', '.mts'] });
 }
 
-export async function readPolicySources({ files, patches }: Listing, options: LoadOptions): Promise<PolicySources> {
+export async function readPolicySources(listing: Listing, options: LoadOptions): Promise<PolicySources> {
   const isModule = (file: string): boolean => /\.m?[jt]s$/.test(file);
-  const documents = readListing({ files: files.filter((file) => !isModule(file)), patches });
+  const { files } = listing;
+  const documents = readListing({ ...listing, files: files.filter((file) => !isModule(file)) }, options);
   const modules = files.filter((file) => isModule(file) && !/\.d\.m?ts$/.test(file));
   const compiled = modules.length === 0 ? [] : await compileModules(modules, options.kubernetes ?? OLDEST_KUBERNETES);
   return { compiled, documents };

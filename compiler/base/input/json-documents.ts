@@ -67,8 +67,8 @@ export function isJsonSyntaxError(error: unknown): boolean {
 }
 
 function jsonDocument(value: Json, source: Source, start: number): Document {
-  return new SourceDocument(value, source, () => {
-    const reader = new JsonReader(source, start, true);
+  return new SourceDocument(value, source, (depth) => {
+    const reader = new JsonReader(source, start, depth);
     reader.read();
     return reader.outline!;
   });

@@ -28,7 +28,8 @@ export class JsonReader {
   constructor(
     private readonly source: Source,
     public offset = 0,
-    private readonly outlines = false,
+    /** Asks for an outline this many levels deep. Values below that are read, but not kept. */
+    private readonly outlineDepth?: number,
   ) {
     this.text = source.text;
   }
@@ -38,7 +39,7 @@ export class JsonReader {
     const open: OpenCollection[] = [];
     for (;;) {
       const first = this.peek();
-      let outline = this.outlines ? { start: this.offset, end: this.offset } : undefined;
+      let outline = open.length <= (this.outlineDepth ?? -1) ? { start: this.offset, end: this.offset } : undefined;
       let value: Json;
       if (first === '{' || first === '[') {
         if (open.length >= MAX_JSON_DEPTH) throw this.tooDeep();
@@ -59,7 +60,7 @@ export class JsonReader {
           this.outline = outline;
           return value;
         }
-        addMember(parent, value, outline);
+        if (outline || this.outlineDepth === undefined) addMember(parent, value, outline);
         if (this.take(',')) {
           this.beginMember(parent);
           break;
@@ -81,7 +82,7 @@ export class JsonReader {
     if (this.peek() !== '"') throw this.expected('a key in double quotes');
     const start = this.offset;
     parent.key = this.string();
-    if (this.outlines) parent.keyOutline = { start, end: this.offset };
+    if (parent.outline) parent.keyOutline = { start, end: this.offset };
     if (!this.take(':')) throw this.expected('`:`');
     return parent;
   }

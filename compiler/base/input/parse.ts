@@ -1,29 +1,31 @@
 import { ownValue, isJsonObject, type Json } from '../json.js';
 import { subdocument, type Document } from './document.js';
 import { isJsonSyntaxError, parseJsonDocuments, skipFiller } from './json-documents.js';
+import type { ReadOptions } from './options.js';
 import { Source } from './source.js';
 import { parseYamlDocuments } from './yaml.js';
 
 const MAX_LIST_NESTING = 16;
 
 /** The documents of a text of YAML, JSON or JSON Lines. Empty ones are dropped, and lists give their items. */
-export function parseDocuments(text: string, file: string): Document[] {
-  return parseAnyFormat(new Source(text, file)).flatMap((document) => unwrapLists(document));
+export function parseDocuments(text: string, file: string, options: ReadOptions = {}): Document[] {
+  return parseAnyFormat(new Source(text, file), options).flatMap((document) => unwrapLists(document));
 }
 
 /** YAML would read much broken JSON as something else, so a file that is named as JSON has to be JSON. */
-function parseAnyFormat(source: Source): Document[] {
+function parseAnyFormat(source: Source, options: ReadOptions): Document[] {
   const { text, file } = source;
   if (/\.(?:json|jsonl|ndjson)$/i.test(file)) return parseJsonDocuments(source);
-  if (!/[{[]/.test(text.charAt(skipFiller(text, 0)))) return parseYamlDocuments(source);
+  if (!/[{[]/.test(text.charAt(skipFiller(text, 0)))) return parseYamlDocuments(source, options);
   try {
     return parseJsonDocuments(source);
   } catch (jsonError) {
     if (!isJsonSyntaxError(jsonError)) throw jsonError;
+    if (/\.ya?ml$/i.test(file) || /^---/m.test(text)) return parseYamlDocuments(source, options);
     try {
-      return parseYamlDocuments(source);
-    } catch (yamlError) {
-      throw /\.ya?ml$/i.test(file) || /^---/m.test(text) ? yamlError : jsonError;
+      return parseYamlDocuments(source, { ...options, onUnreadable: undefined });
+    } catch {
+      throw jsonError;
     }
   }
 }

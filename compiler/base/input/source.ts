@@ -2,6 +2,9 @@ import { InputError, type Span } from '../diagnostics/diagnostic.js';
 import { valueAt, type Document, type Part, type Path } from './document.js';
 import type { Json } from '../json.js';
 
+/** A whole outline takes many times the memory of its text, so a longer text is outlined only as deep as is asked. */
+const LARGEST_OUTLINED_WHOLE = 2 ** 20;
+
 /** Where a value stands in a text, and where its members do. */
 export interface Outline {
   start: number;
@@ -36,7 +39,7 @@ export class Source {
   }
 
   private position(offset: number): [line: number, column: number] {
-    const starts = (this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)]);
+    const starts = (this.lineStarts ??= lineStartsOf(this.text));
     let low = 0;
     for (let high = starts.length - 1; low < high;) {
       const middle = Math.ceil((low + high) / 2);
@@ -50,18 +53,22 @@ export class Source {
 /** A document whose places are worked out only when one is asked for, which most runs never do. */
 export class SourceDocument implements Document {
   readonly file: string;
-  private outline?: Outline;
+  private outline?: { readonly root: Outline; readonly depth: number };
 
   constructor(
     readonly value: Json,
     private readonly source: Source,
-    private readonly readOutline: () => Outline,
+    private readonly readOutline: (depth: number) => Outline,
   ) {
     this.file = source.file;
   }
 
   span(path: Path = [], part: Part = 'value'): Span {
-    let place = (this.outline ??= this.readOutline());
+    if (this.outline === undefined || this.outline.depth < path.length) {
+      const depth = this.source.text.length > LARGEST_OUTLINED_WHOLE ? path.length : Infinity;
+      this.outline = { root: this.readOutline(depth), depth };
+    }
+    let place = this.outline.root;
     for (const step of path) {
       const member = place.members?.get(String(step));
       if (member === undefined) return this.source.span(...bounds(place.key ?? place));
@@ -77,6 +84,12 @@ export class SourceDocument implements Document {
       place.start + offsetInSpelling(spelling, value, last) + 1,
     );
   }
+}
+
+function lineStartsOf(text: string): number[] {
+  const starts = [0];
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) starts.push(at + 1);
+  return starts;
 }
 
 function bounds({ start, end }: Outline): [number, number] {

@@ -8,20 +8,27 @@ interface Node extends Outline {
   value?: unknown;
 }
 
-/** Outlines a YAML document that parses. `base` is its offset in the file. */
-export function outlineYaml(text: string, base: number): Outline {
+/** Outlines a YAML document that parses, at least `depth` levels down. `base` is its offset in the file. */
+export function outlineYaml(text: string, base: number, depth: number): Outline {
   const open: Node[] = [{ start: base, end: base, children: [] }];
-  parseYamlTree(text, (event, { position, result }) => {
+  const listener = (event: string, state: { position: number; result: unknown }): void => {
     if (event === 'open') {
-      FILLER.lastIndex = position;
-      open.push({ start: base + position + (FILLER.exec(text)?.[0].length ?? 0), end: 0, children: [] });
+      FILLER.lastIndex = state.position;
+      open.push({ start: base + state.position + (FILLER.exec(text)?.[0].length ?? 0), end: 0, children: [] });
       return;
     }
     const node = open.pop()!;
-    node.value = result as unknown;
-    node.end = node.start + text.slice(node.start - base, position).trimEnd().length;
-    open.at(-1)!.children.push(completed(node, text[node.start - base]));
-  });
+    node.value = state.result;
+    node.end = node.start + text.slice(node.start - base, state.position).trimEnd().length;
+    const first = text[node.start - base];
+    const whole = completed(node, first);
+    // The parser opens a bracketed value twice, so that one seems a level deeper than it is.
+    const isDeepEnough = open.length > depth + Number(first === '[' || first === '{');
+    if (isDeepEnough && whole.members) state.result = {}; // The parser can forget what lies below, too.
+    const kept = isDeepEnough ? { start: whole.start, end: whole.end, value: state.result, children: [] } : whole;
+    open.at(-1)!.children.push(kept);
+  };
+  parseYamlTree(text, { listener, lastKeyWins: true });
   return open[0]!.children[0] ?? open[0]!;
 }
 

@@ -7,6 +7,12 @@ import { resolvePlainScalar } from './yaml-scalars.js';
 /** An unquoted `<<` comes out as a string that starts so, which no file can foresee. */
 export const MERGE_KEY = `<<${Math.random()}#`;
 
+interface TreeOptions {
+  readonly listener?: JsYaml.LoadOptions['listener'];
+  /** Otherwise a repeated key is an error. */
+  readonly lastKeyWins?: boolean;
+}
+
 let parser: { readonly library: typeof JsYaml; readonly schema: JsYaml.Schema } | undefined;
 let mergeKeys = 0;
 
@@ -15,12 +21,12 @@ let mergeKeys = 0;
  * The parser is js-yaml, which is several times as fast as `yaml` and, like kubectl, does not mind how the later lines
  * of a bracketed or quoted value are indented.
  */
-export function parseYamlTree(text: string, listener?: JsYaml.LoadOptions['listener']): unknown {
+export function parseYamlTree(text: string, { listener, lastKeyWins }: TreeOptions = {}): unknown {
   if (parser === undefined) {
     const library = createRequire(import.meta.url)('js-yaml') as typeof JsYaml;
     parser = { library, schema: kubectlSchema(library) };
   }
-  const options = { schema: parser.schema, listener, maxDepth: MAX_YAML_DEPTH + 2 };
+  const options = { schema: parser.schema, listener, json: lastKeyWins, maxDepth: MAX_YAML_DEPTH + 2 };
   return parser.library.load(text, options);
 }
 

@@ -4,6 +4,7 @@ import { isJsonObject, setOwn, type Json, type JsonObject } from '../json.js';
 import type { Document } from './document.js';
 import { jsonDocumentIn } from './json-documents.js';
 import { MAX_ALIASED_VALUES, MAX_YAML_DEPTH } from './limits.js';
+import { orSkipped, type ReadOptions } from './options.js';
 import { SourceDocument, type Source } from './source.js';
 import { outlineYaml } from './yaml-outline.js';
 import { MERGE_KEY, parseYamlTree } from './yaml-parser.js';
@@ -11,7 +12,7 @@ import { MERGE_KEY, parseYamlTree } from './yaml-parser.js';
 const TOO_DEEP = `this is nested more than ${MAX_YAML_DEPTH} levels deep`;
 
 /** The documents of a YAML stream, as kubectl reads them. One that is written as JSON is read as JSON. */
-export function parseYamlDocuments(source: Source): Document[] {
+export function parseYamlDocuments(source: Source, options: ReadOptions = {}): Document[] {
   const { text } = source;
   const markers = Array.from(text.matchAll(/(?<![^\n])(?:---|\.\.\.|%(?:YAML|TAG))(?=\s|$)/g), ({ index }) => index);
   const budget = { values: text.length + MAX_ALIASED_VALUES };
@@ -20,19 +21,34 @@ export function parseYamlDocuments(source: Source): Document[] {
     // Directives and end markers are skipped with their line.
     const start = marker + (/^(?:%.*|\.\.\.(?=\s|$))/.exec(text.slice(marker, end))?.[0].length ?? 0);
     if (start === end) return [];
-    return jsonDocumentIn(source, start, end) ?? parseYamlDocument(source, start, end, budget);
+    return orSkipped(options, () => [
+      jsonDocumentIn(source, start, end) ?? parseYamlDocument(source, start, end, budget, options),
+    ]);
   });
 }
 
-function parseYamlDocument(source: Source, start: number, end: number, budget: { values: number }): Document {
+function parseYamlDocument(
+  source: Source,
+  start: number,
+  end: number,
+  budget: { values: number },
+  options: ReadOptions,
+): Document {
   const text = source.text.slice(start, end);
-  const withValue = (value: Json): Document => new SourceDocument(value, source, () => outlineYaml(text, start));
-  let tree: unknown;
-  try {
-    tree = parseYamlTree(text);
-  } catch (error) {
-    throw syntaxError(error, source, start, text);
-  }
+  const withValue = (value: Json): Document =>
+    new SourceDocument(value, source, (depth) => outlineYaml(text, start, depth));
+  const parse = (lastKeyWins: boolean): unknown => {
+    try {
+      return parseYamlTree(text, { lastKeyWins });
+    } catch (error) {
+      const refusal = syntaxError(error, source, start, text);
+      const [cause] = refusal.diagnostics;
+      if (lastKeyWins || !options.allowsRepeatedKeys || cause?.id !== 'duplicate-key') throw refusal;
+      options.warn?.({ ...cause, severity: 'warning', help: 'remove one of them; the last counts, as for kubectl' });
+      return parse(true);
+    }
+  };
+  const tree = parse(false);
 
   const path: (string | number)[] = [];
   const refuse = (id: string, message: string, help?: string): InputError =>

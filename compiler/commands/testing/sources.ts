@@ -60,7 +60,7 @@ function documentsOf(value: unknown, name: string): Document[] {
 /** A file that changes is read again. What a module imports is taken to stay as it is, as with `import`. */
 function readOnce(path: string, kubernetes: KubernetesVersion | undefined): Promise<PolicySources> {
   const listing = listPolicyFiles(path);
-  const stamps = [...listing.files, ...listing.patches.map(({ file }) => file)].map((file) => {
+  const stamps = [...listing.files, ...listing.kustomizeFiles].map((file) => {
     const { mtimeMs, size } = statSync(file);
     return [file, mtimeMs, size];
   });

@@ -1,3 +1,5 @@
+import type { Macro } from './macro-table.js';
+
 /**
  * A CEL expression as it is written: macros are not expanded, and parentheses are left to the printer.
  * Nodes are immutable, and tables about them (types, origins, observed values) are keyed by the node itself.
@@ -107,18 +109,7 @@ export interface MapLiteral extends Positioned {
   readonly entries: readonly { readonly key: Expr; readonly value: Expr; readonly optional: boolean }[];
 }
 
-export type Macro =
-  | 'all'
-  | 'exists'
-  | 'exists_one'
-  | 'existsOne'
-  | 'map'
-  | 'filter'
-  | 'transformList'
-  | 'transformMap'
-  | 'transformMapEntry'
-  | 'optMap'
-  | 'optFlatMap';
+export type { Macro };
 
 /** `range.macro(variables, body)`, or `range.macro(variables, filter, body)` where the macro takes a filter. */
 export interface Comprehension extends Positioned {

@@ -1,7 +1,7 @@
 /** The functions and type names that each release accepts. */
 import { isAtLeast, type KubernetesVersion } from '../k8s/kubernetes-version.js';
 import type { Environment } from './environment.js';
-import type { CelFunction, Overload } from './library.js';
+import type { CelFunction, Library, Overload } from './library.js';
 import { STANDARD_LIBRARIES } from './standard/index.js';
 import type { Type } from './types.js';
 
@@ -22,7 +22,8 @@ function gather(kubernetes: KubernetesVersion, libraries: Environment['libraries
     isAtLeast(kubernetes, since) && isAtLeast(until, kubernetes);
   const functions = new Map<string, CelFunction>();
   const types = new Map<string, Type>();
-  for (const library of [...STANDARD_LIBRARIES, ...libraries].filter(isAccepted)) {
+  const all: readonly Library[] = [...STANDARD_LIBRARIES, ...libraries];
+  for (const library of all.filter(isAccepted)) {
     for (const type of library.types ?? []) types.set(type.name, type);
     for (const declared of library.functions) {
       const earlier = functions.get(declared.name);

@@ -1,4 +1,4 @@
-/** What a file of `libraries/` or `standard/` declares. */
+/** The form in which `libraries/` and `standard/` declare functions. `function-table.ts` gathers the declarations. */
 import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
 import type { Expr } from './ast.js';
 import type { CelError, Outcome, Value } from './runtime/value.js';
@@ -41,11 +41,29 @@ export interface CheckedCall {
   readonly typeOf: (node: Expr) => Type;
 }
 
+/** When a call fails, although its arguments have the right types. The compiler, `import` and the solver rely on this. */
+export type FailureRule =
+  | 'never'
+  /** CEL has no test for it. */
+  | 'sometimes'
+  /** Where this function, called in the same way, is false: `quantity(s)` fails unless `isQuantity(s)`. */
+  | { readonly unless: string }
+  /** Where the argument is a string for which this function is false: `range.containsIP(s)` fails unless `isIP(s)`. */
+  | { readonly unlessArgument: string }
+  /** At least where the argument does not match this pattern. */
+  | { readonly unlessMatches: string };
+
+/** What a rule writes for the function: a function that `vapc` exports, or a method of the first argument. */
+export type JavaScriptName = { readonly export: string } | { readonly method: string };
+
 /** Functions of one name in several libraries are merged, and overloads are tried in the order declared. */
 export interface CelFunction {
   /** `find`, `sets.contains`, or an operator such as `_+_`. */
   readonly name: string;
   readonly overloads: readonly Overload[];
+  readonly fails: FailureRule;
+  /** Null where no single name stands for the function, so that the compiler and `import` need code of their own. */
+  readonly javascript: JavaScriptName | null;
   /** One implementation for all overloads, which gets values of any type. */
   readonly run?: Implementation;
   /** Applies where no overload's rule does, so also on `dyn` values. With neither, a call costs 1. */

@@ -7,6 +7,7 @@ import type { Checked } from './check.js';
 import type { ResolvedCall } from './checker/inference.js';
 import { CompileError } from './compile-error.js';
 import type { Declarations } from './declarations.js';
+import type { CelFunctionName } from './function-table.js';
 import type { Implementation } from './library.js';
 import { addElement, MapBuilder } from './runtime/construct.js';
 import { isNumeric, listContains, type Numeric } from './runtime/equality.js';
@@ -25,7 +26,18 @@ export interface Plan extends Checked {
   readonly memberships: ReadonlyMap<Expr, (item: Value) => Outcome>;
 }
 
-const CONVERSIONS = new Set('bool bytes double duration dyn int string timestamp type uint'.split(' '));
+const CONVERSIONS = new Set<string>([
+  'bool',
+  'bytes',
+  'double',
+  'duration',
+  'dyn',
+  'int',
+  'string',
+  'timestamp',
+  'type',
+  'uint',
+] satisfies CelFunctionName[]);
 
 export function plan(checked: Checked, declarations: Declarations): Plan {
   const planner = new Planner(checked, declarations);

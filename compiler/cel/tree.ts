@@ -1,4 +1,5 @@
 import type { Comprehension, Expr } from './ast.js';
+import { MACRO_TABLE } from './macro-table.js';
 
 /** A copy of `expr` with each child replaced, in the order in which they are written. */
 export function mapChildren(expr: Expr, replace: (child: Expr) => Expr): Expr {
@@ -79,5 +80,5 @@ export function nodesOf(expr: Expr): Expr[] {
 }
 
 export function isQuantifier(expr: Expr): expr is Comprehension & { macro: 'all' | 'exists' } {
-  return expr.kind === 'comprehension' && (expr.macro === 'all' || expr.macro === 'exists');
+  return expr.kind === 'comprehension' && MACRO_TABLE[expr.macro].absorbsErrors;
 }

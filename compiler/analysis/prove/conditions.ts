@@ -1,7 +1,6 @@
 import type { Expr } from '../../cel/ast.js';
+import { MACRO_TABLE } from '../../cel/macro-table.js';
 import { childrenOf } from '../../cel/tree.js';
-
-const TESTING_MACROS = new Set(['all', 'exists', 'exists_one', 'existsOne', 'filter']);
 
 /** A node with the one above it, and whether its place calls for true or false. */
 export interface Placed {
@@ -40,7 +39,7 @@ function decides(child: Expr, { node, isCondition }: Placed): boolean {
     case 'conditional':
       return child === node.condition || isCondition;
     case 'comprehension':
-      return child === node.filter || (child === node.body && TESTING_MACROS.has(node.macro));
+      return child === node.filter || (child === node.body && MACRO_TABLE[node.macro].body === 'condition');
     default:
       return false;
   }

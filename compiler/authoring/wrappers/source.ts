@@ -1,3 +1,4 @@
+import type { ParserName } from '../../cel/function-table.js';
 import { CIDR } from '../../k8s/values/cidr.js';
 import { Duration } from '../../k8s/values/duration.js';
 import { IP } from '../../k8s/values/ip.js';
@@ -8,18 +9,28 @@ import { Url } from '../../k8s/values/url.js';
 
 /** A call, the same in TypeScript and in CEL: `name(text)`. */
 export interface WrapperSource {
-  readonly name: 'quantity' | 'url' | 'ip' | 'cidr' | 'semver' | 'duration' | 'timestamp';
+  readonly name: ParserName;
   readonly text: string;
 }
 
-/** The call that gives `value` again, if a wrapper made it. A rule that captures such a value is lowered to this call. */
+/** For each parser, the string from which it makes `value`, if it makes such values. */
+const UNPARSERS: Readonly<Record<ParserName, (value: unknown) => string | undefined>> = {
+  quantity: (value) => (value instanceof Quantity ? (value.text ?? value.exactText()) : undefined),
+  url: (value) => (value instanceof Url ? value.text : undefined),
+  ip: (value) => (value instanceof IP ? value.toString() : undefined),
+  cidr: (value) => (value instanceof CIDR ? value.toString() : undefined),
+  semver: (value) => (value instanceof Semver ? value.text : undefined),
+  duration: (value) => (value instanceof Duration ? value.exactText() : undefined),
+  timestamp: (value) => (value instanceof Timestamp ? value.toString() : undefined),
+};
+
+const PARSER_NAMES = Object.keys(UNPARSERS) as ParserName[];
+
+/** The call that gives `value` again, if a wrapper made it. A rule that captures such a value compiles to this call. */
 export function wrapperSource(value: unknown): WrapperSource | undefined {
-  if (value instanceof Quantity) return { name: 'quantity', text: value.text ?? value.exactText() };
-  if (value instanceof Url) return { name: 'url', text: value.text };
-  if (value instanceof IP) return { name: 'ip', text: value.toString() };
-  if (value instanceof CIDR) return { name: 'cidr', text: value.toString() };
-  if (value instanceof Semver) return { name: 'semver', text: value.text };
-  if (value instanceof Duration) return { name: 'duration', text: value.exactText() };
-  if (value instanceof Timestamp) return { name: 'timestamp', text: value.toString() };
+  for (const name of PARSER_NAMES) {
+    const text = UNPARSERS[name](value);
+    if (text !== undefined) return { name, text };
+  }
   return undefined;
 }

@@ -1,6 +1,7 @@
 /** The server checks a macro's expansion into a loop. This asks the same questions, so it gets the same messages. */
 import { isAtLeast } from '../../k8s/kubernetes-version.js';
 import type { Comprehension, Expr } from '../ast.js';
+import { isOptionalMacro, macroFormOf } from '../macro-table.js';
 import { BOOL, describeType, DYN, INT, listOf, mapOf, type Type } from '../types.js';
 import type { Inference } from './inference.js';
 import { isUnknown } from './unifier.js';
@@ -11,10 +12,10 @@ export function inferMacro(inference: Inference, node: Comprehension, range: Typ
   const { macro, variables, filter, body } = node;
   const { unifier } = inference;
   const apply = (name: string, ...types: Type[]): Type => inference.apply(node, name, types).type;
-  const isTooNew = variables.length === 2 && !isAtLeast(inference.environment.kubernetes, '1.33');
-  if (isTooNew) return inference.undeclared(node, macro);
+  const { since } = macroFormOf(macro, variables.length + (filter ? 2 : 1))!;
+  if (since && !isAtLeast(inference.environment.kubernetes, since)) return inference.undeclared(node, macro);
 
-  if (macro === 'optMap' || macro === 'optFlatMap') {
+  if (isOptionalMacro(macro)) {
     const condition = inference.apply(node, 'hasValue', [range], true).type;
     const value = inference.apply(node, 'value', [range], true).type;
     const result = unifier.resolve(visitWith(body, [[variables[0], value]]));
@@ -57,7 +58,8 @@ export function inferMacro(inference: Inference, node: Comprehension, range: Typ
       if (macro === 'filter') return build(list, body, () => apply('_+_', list, listOf(types[0]!)));
       return build(list, filter, () => apply('_+_', list, listOf(visit(body))));
     }
-    default: {
+    case 'transformMap':
+    case 'transformMapEntry': {
       const map = mapOf(unifier.freshVariable(), unifier.freshVariable());
       const key = macro === 'transformMap' ? [types[0]!] : [];
       return build(map, filter, () => apply('cel.@mapInsert', map, ...key, visit(body)));

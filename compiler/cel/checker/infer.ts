@@ -1,6 +1,7 @@
 /** Gives each node its type. Parts are visited in the server's order, since types and messages depend on it. */
 import { isAtLeast } from '../../k8s/kubernetes-version.js';
 import type { Call, Expr, Has, Identifier, Literal, Select } from '../ast.js';
+import { isOptionalMacro, MACRO_TABLE } from '../macro-table.js';
 import { nodesOf } from '../tree.js';
 import * as types from '../types.js';
 import {
@@ -49,7 +50,7 @@ export function infer(inference: Inference, node: Expr, scope: Scope): Type {
 function recheckTarget(inference: Inference, target: Expr, scope: Scope): void {
   const parts = nodesOf(target);
   const before = parts.map((part) => inference.types.get(part));
-  let unstable = parts.find((part) => part.kind === 'comprehension' && !/^(all|exists)/.test(part.macro));
+  let unstable = parts.find((part) => part.kind === 'comprehension' && MACRO_TABLE[part.macro].result !== 'bool');
   if (unstable === undefined) infer(inference, target, scope);
   unstable ??= parts.find((part, i) => before[i] && !sameType(before[i], inference.types.get(part)!));
   if (unstable) inference.report(unstable, 'incompatible type already exists for expression');
@@ -100,7 +101,7 @@ function typeOfNode(inference: Inference, node: Expr, scope: Scope): Type {
     }
     case 'comprehension': {
       const range = visit(node.range);
-      const isRechecked = node.macro.startsWith('opt') && !isAtLeast(inference.environment.kubernetes, '1.32');
+      const isRechecked = isOptionalMacro(node.macro) && !isAtLeast(inference.environment.kubernetes, '1.32');
       if (isRechecked) recheckTarget(inference, node.range, scope);
       return inferMacro(inference, node, range, (child, variables) =>
         infer(inference, child, new Map([...scope, ...variables])),

@@ -9,6 +9,7 @@
  *   `optional.none()` for nothing, and the result is wrapped once, at the end.
  */
 import type { Conditional, Expr, Has, Index, Select } from '../ast.js';
+import { isOptionalMacro } from '../macro-table.js';
 import { NONE, Optional } from '../runtime/optional.js';
 import { absence, qualify } from '../runtime/qualify.js';
 import { rewrapped } from '../runtime/rewrap.js';
@@ -25,7 +26,7 @@ export function writeAttribute(writer: Writer, node: Expr, scope: Scope, generat
     writer.write(js`if (${result} instanceof ${writer.constant(Optional)}) ${result} = ${result}.value !== undefined;`);
   }
   const base = attribute.baseOf(node);
-  const isChoice = base.kind === 'conditional' || (base.kind === 'comprehension' && base.macro.startsWith('opt'));
+  const isChoice = base.kind === 'conditional' || (base.kind === 'comprehension' && isOptionalMacro(base.macro));
   // The server takes 1 off for `has` even where it charged none, though only after it has looked at the limit.
   if (isChoice && isTest) writer.enforceLimit();
   writer.charge(Number(!isChoice) - Number(isTest));

@@ -3,6 +3,7 @@
  * accumulator, and charges for those too; the costs here are the sums of what they come to.
  */
 import type { Comprehension, Expr } from '../ast.js';
+import { isOptionalMacro, type Macro } from '../macro-table.js';
 import { itemsOf, MapBuilder, pairsOf } from '../runtime/construct.js';
 import { NONE, Optional } from '../runtime/optional.js';
 import { rewrapped, taken } from '../runtime/rewrap.js';
@@ -27,8 +28,8 @@ interface Fold {
 }
 
 export function writeMacro(writer: Writer, node: Comprehension, scope: Scope, generate: Generate): Name {
-  if (node.macro === 'optMap' || node.macro === 'optFlatMap') return writeOptionalMap(writer, node, scope, generate);
-  const fold = foldOf(writer, node);
+  if (isOptionalMacro(node.macro)) return writeOptionalMap(writer, node, scope, generate);
+  const fold = foldOf(writer, node.macro, node);
   const hasTwo = node.variables.length === 2;
   const items = writer.variable(js`${writer.constant(hasTwo ? pairsOf : itemsOf)}(${generate(node.range, scope)})`);
   const total = writer.variable(items);
@@ -64,7 +65,7 @@ function fault(writer: Writer, value: Name): Code {
   return js`${writer.isError(value)} ? ${value} : ${writer.constant(NO_SUCH_OVERLOAD)}`;
 }
 
-function foldOf(writer: Writer, { macro, filter, body }: Comprehension): Fold {
+function foldOf(writer: Writer, macro: Exclude<Macro, 'optMap' | 'optFlatMap'>, { filter, body }: Comprehension): Fold {
   /** A step that is taken only where `condition` holds. An error in the condition replaces any earlier one. */
   const guarded = (condition: Expr | undefined, step: Fold['step']): Fold['step'] =>
     condition === undefined
@@ -121,7 +122,8 @@ function foldOf(writer: Writer, { macro, filter, body }: Comprehension): Fold {
       });
       return { ...newMap, step };
     }
-    default: {
+    case 'map':
+    case 'transformList': {
       const step = guarded(filter, (total, visit) => {
         const item = visit(body);
         writer.charge(READ + (writer.plan.constants.has(body) ? 0 : LIST_COST) + CALL);

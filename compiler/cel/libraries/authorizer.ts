@@ -1,12 +1,13 @@
 /** `authorizer`: a chain of calls builds a question, and `check` puts it to the caller's `Authorize`. */
 import { requireAccessPart, serviceAccountSubject } from '../../k8s/values/access.js';
 import type { AccessDecision, AccessSubject, Authorize, ResourceAccess } from '../../k8s/values/access.js';
-import type { CelFunction, CostRule, Library } from '../library.js';
+import { jsMethod, type Declared } from '../declare.js';
+import type { CostRule, Library } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { Boxed, NO_SUCH_OVERLOAD, type CelError, type Value } from '../runtime/value.js';
 import { quoteString } from '../syntax/literals.js';
 import { BOOL, objectType, STRING, type Type } from '../types.js';
-import { method, named } from './declare.js';
+import { method } from './shared.js';
 
 export type { AccessDecision, AccessQuery, AccessSubject, Authorize } from '../../k8s/values/access.js';
 
@@ -92,37 +93,48 @@ function resource({ user, authorize, access }: Question<{ group: string }>, plur
 const check = ({ user, authorize, access }: Question<ResourceAccess | { path: string }>, verb: string): Value =>
   new Answer(authorize({ ...access, user, verb }));
 
-function refinement(part: keyof ResourceAccess, id = `resourcecheck_${part}`): CelFunction {
+function refinement<Part extends keyof ResourceAccess>(part: Part, id = `resourcecheck_${part}`): Declared<Part> {
   const refine = (from: Question<ResourceAccess>, text: string): Value =>
     from.narrowed(RESOURCE_CHECK_TYPE, { ...from.access, [part]: text });
-  return named(part, method(id, [RESOURCE_CHECK_TYPE, STRING], RESOURCE_CHECK_TYPE, refine));
+  return jsMethod(part, 'never', method(id, [RESOURCE_CHECK_TYPE, STRING], RESOURCE_CHECK_TYPE, refine));
 }
 
-function reading(name: string, result: Type, read: (decision: AccessDecision) => Value): CelFunction {
-  return named(
+function reading<const Name extends string>(
+  name: Name,
+  result: Type,
+  read: (decision: AccessDecision) => Value,
+): Declared<Name> {
+  return jsMethod(
     name,
+    'never',
     method(`decision_${name}`, [DECISION_TYPE], result, ({ decision }: Answer) => read(decision)),
   );
 }
 
-export const authorizerLibrary: Library = {
+export const authorizerLibrary = {
   functions: [
-    named('path', method('authorizer_path', [AUTHORIZER_TYPE, STRING], PATH_CHECK_TYPE, path)),
-    named('group', method('authorizer_group', [AUTHORIZER_TYPE, STRING], GROUP_CHECK_TYPE, group)),
-    named(
+    jsMethod('path', 'sometimes', method('authorizer_path', [AUTHORIZER_TYPE, STRING], PATH_CHECK_TYPE, path)),
+    jsMethod('group', 'never', method('authorizer_group', [AUTHORIZER_TYPE, STRING], GROUP_CHECK_TYPE, group)),
+    jsMethod(
       'serviceAccount',
+      'sometimes',
       method('authorizer_serviceaccount', [AUTHORIZER_TYPE, STRING, STRING], AUTHORIZER_TYPE, serviceAccount),
     ),
-    named('resource', method('groupcheck_resource', [GROUP_CHECK_TYPE, STRING], RESOURCE_CHECK_TYPE, resource)),
+    jsMethod(
+      'resource',
+      'sometimes',
+      method('groupcheck_resource', [GROUP_CHECK_TYPE, STRING], RESOURCE_CHECK_TYPE, resource),
+    ),
     refinement('subresource'),
     refinement('namespace'),
     refinement('name'),
     {
-      name: 'check',
-      overloads: [
+      ...jsMethod(
+        'check',
+        'never',
         method('pathcheck_check', [PATH_CHECK_TYPE, STRING], DECISION_TYPE, check),
         method('resourcecheck_check', [RESOURCE_CHECK_TYPE, STRING], DECISION_TYPE, check),
-      ],
+      ),
       cost: () => CHECK_COST,
     },
     reading('allowed', BOOL, ({ allowed }) => allowed),
@@ -130,16 +142,16 @@ export const authorizerLibrary: Library = {
     reading('errored', BOOL, ({ error }) => error !== undefined),
     reading('error', STRING, ({ error }) => error ?? ''),
   ],
-};
+} satisfies Library;
 
 /** A list, reading the text, and a list and a struct for each requirement, of which every two characters may be one. */
 const selectorCost: CostRule = ([, selector]) =>
   10 + traversalCost(sizeOf(selector)) + Math.ceil(sizeOf(selector) / 2) * 50;
 
-export const selectorLibrary: Library = {
+export const selectorLibrary = {
   since: '1.32',
   functions: (['fieldSelector', 'labelSelector'] as const).map((part) => ({
     ...refinement(part, `authorizer_${part.toLowerCase()}`),
     cost: selectorCost,
   })),
-};
+} satisfies Library;

@@ -1,16 +1,18 @@
 import { CIDR } from '../../k8s/values/cidr.js';
 import { succeeds } from '../../k8s/values/value-error.js';
-import type { CelFunction, CostRule, Library, Overload } from '../library.js';
+import { exported, jsMethod } from '../declare.js';
+import type { CostRule, Library, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { NO_SUCH_OVERLOAD, type Outcome } from '../runtime/value.js';
 import { BOOL, INT, opaqueType, STRING } from '../types.js';
-import { call, method, named, scanning, Wrapped } from './declare.js';
+import { call, method, scanning, Wrapped, stringConversion } from './shared.js';
 import { IP_TYPE, IpValue } from './ip.js';
 
 const CIDR_TYPE = opaqueType('net.CIDR');
 
 class CidrValue extends Wrapped<CIDR> {
   readonly type = CIDR_TYPE;
+  readonly goType = 'netip.Prefix';
 
   describe(): string {
     return `cidr('${this.value.toString()}')`;
@@ -40,33 +42,41 @@ function containsIpText({ value }: CidrValue, text: string): Outcome {
 const compareCost: CostRule = ([range]) => traversalCost(2 * sizeOf(range));
 const maskAndCompareCost: CostRule = (args, result) => compareCost(args, result) + traversalCost(sizeOf(args[0])) + 1;
 
-/** Parsing a text is charged only where the checker knows that it is one. */
-function containment(name: string, cost: CostRule, ofText: Overload, ofValue: Overload): CelFunction {
-  const withParsing: CostRule = (args, result) => cost(args, result) + traversalCost(sizeOf(args[1]));
-  return { name, cost, overloads: [{ ...ofText, cost: withParsing }, ofValue] };
+/** Parsing a string is charged only where the checker knows that the argument is one. */
+function withParsing(overload: Overload, cost: CostRule): Overload {
+  return { ...overload, cost: (args, result) => cost(args, result) + traversalCost(sizeOf(args[1])) };
 }
 
-export const cidrLibrary: Library = {
+export const cidrLibrary = {
   since: '1.31',
   types: [CIDR_TYPE],
   functions: [
-    scanning('cidr', 1, call('string_to_cidr', [STRING], CIDR_TYPE, parse)),
-    scanning('isCIDR', 1, call('is_cidr', [STRING], BOOL, isCidr)),
-    named('ip', { ...method('cidr_ip', [CIDR_TYPE], IP_TYPE, address), cost: () => 1 }),
-    named('masked', method('cidr_masked', [CIDR_TYPE], CIDR_TYPE, masked)),
-    named('prefixLength', method('cidr_prefix_length', [CIDR_TYPE], INT, prefixLength)),
-    named('string', call('cidr_to_string', [CIDR_TYPE], STRING, toText)),
-    containment(
-      'containsIP',
-      compareCost,
-      method('cidr_contains_ip_string', [CIDR_TYPE, STRING], BOOL, containsIpText),
-      method('cidr_contains_ip_ip', [CIDR_TYPE, IP_TYPE], BOOL, containsIp),
-    ),
-    containment(
-      'containsCIDR',
-      maskAndCompareCost,
-      method('cidr_contains_cidr_string', [CIDR_TYPE, STRING], BOOL, containsCidrText),
-      method('cidr_contains_cidr', [CIDR_TYPE, CIDR_TYPE], BOOL, containsCidr),
-    ),
+    scanning(1, exported('cidr', { unless: 'isCIDR' }, call('string_to_cidr', [STRING], CIDR_TYPE, parse))),
+    scanning(1, exported('isCIDR', 'never', call('is_cidr', [STRING], BOOL, isCidr))),
+    jsMethod('ip', 'never', { ...method('cidr_ip', [CIDR_TYPE], IP_TYPE, address), cost: () => 1 }),
+    jsMethod('masked', 'never', method('cidr_masked', [CIDR_TYPE], CIDR_TYPE, masked)),
+    jsMethod('prefixLength', 'never', method('cidr_prefix_length', [CIDR_TYPE], INT, prefixLength)),
+    stringConversion(call('cidr_to_string', [CIDR_TYPE], STRING, toText)),
+    {
+      ...jsMethod(
+        'containsIP',
+        { unlessArgument: 'isIP' },
+        withParsing(method('cidr_contains_ip_string', [CIDR_TYPE, STRING], BOOL, containsIpText), compareCost),
+        method('cidr_contains_ip_ip', [CIDR_TYPE, IP_TYPE], BOOL, containsIp),
+      ),
+      cost: compareCost,
+    },
+    {
+      ...jsMethod(
+        'containsCIDR',
+        { unlessArgument: 'isCIDR' },
+        withParsing(
+          method('cidr_contains_cidr_string', [CIDR_TYPE, STRING], BOOL, containsCidrText),
+          maskAndCompareCost,
+        ),
+        method('cidr_contains_cidr', [CIDR_TYPE, CIDR_TYPE], BOOL, containsCidr),
+      ),
+      cost: maskAndCompareCost,
+    },
   ],
-};
+} satisfies Library;

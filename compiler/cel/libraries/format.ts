@@ -1,10 +1,11 @@
 import { formats, type FormatName } from '../../k8s/values/formats.js';
+import { celOnly } from '../declare.js';
 import type { CostRule, Library } from '../library.js';
 import { regexCost, sizeOf } from '../runtime/cost.js';
 import { NONE, Optional } from '../runtime/optional.js';
 import { Boxed, NO_SUCH_OVERLOAD, type CelError, type Value } from '../runtime/value.js';
 import { listOf, objectType, optionalOf, STRING } from '../types.js';
-import { call, method, named } from './declare.js';
+import { call, method } from './shared.js';
 
 const FORMAT = objectType('kubernetes.NamedFormat');
 
@@ -53,20 +54,24 @@ function validate({ name }: FormatValue, text: string): Optional {
 const validationCost: CostRule = ([format, text]) =>
   format instanceof FormatValue ? regexCost(sizeOf(text), PATTERN_SIZES[format.name]) : 1;
 
-export const formatLibrary: Library = {
+export const formatLibrary = {
   since: '1.32',
   functions: [
-    named('format.named', call('format-named', [STRING], optionalOf(FORMAT), lookUp)),
+    celOnly('format.named', 'never', call('format-named', [STRING], optionalOf(FORMAT), lookUp)),
     {
-      name: 'validate',
-      overloads: [method('format-validate', [FORMAT, STRING], optionalOf(listOf(STRING)), validate)],
+      ...celOnly(
+        'validate',
+        'never',
+        method('format-validate', [FORMAT, STRING], optionalOf(listOf(STRING)), validate),
+      ),
       cost: validationCost,
     },
     ...Array.from(BY_NAME, ([name, format]) =>
-      named(
-        `format.${name}`,
+      celOnly(
+        `format.${format.name}`,
+        'never',
         call(`format.${name}`, [], FORMAT, () => format),
       ),
     ),
   ],
-};
+} satisfies Library;

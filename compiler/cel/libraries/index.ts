@@ -14,7 +14,7 @@ import { timeLibrary } from './time.js';
 import { urlLibrary } from './url.js';
 
 /** What the API server loads beside CEL's core, in its order. */
-export const LIBRARIES: readonly Library[] = [
+export const LIBRARIES = [
   timeLibrary,
   urlLibrary,
   regexLibrary,
@@ -29,4 +29,4 @@ export const LIBRARIES: readonly Library[] = [
   formatLibrary,
   selectorLibrary,
   semverLibrary,
-];
+] as const satisfies readonly Library[];

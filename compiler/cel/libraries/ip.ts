@@ -1,13 +1,15 @@
 import { IP } from '../../k8s/values/ip.js';
 import { succeeds } from '../../k8s/values/value-error.js';
+import { exported, jsMethod } from '../declare.js';
 import type { Library } from '../library.js';
 import { BOOL, INT, opaqueType, STRING } from '../types.js';
-import { call, method, named, overloadId, scanning, Wrapped } from './declare.js';
+import { call, method, overloadId, scanning, Wrapped, stringConversion } from './shared.js';
 
 export const IP_TYPE = opaqueType('net.IP');
 
 export class IpValue extends Wrapped<IP> {
   readonly type = IP_TYPE;
+  readonly goType = 'netip.Addr';
 
   describe(): string {
     return `ip('${this.value.toString()}')`;
@@ -26,18 +28,21 @@ const isCanonical = (text: string): boolean => IP.parse(text).toString() === tex
 const family = ({ value }: IpValue): number => value.family();
 const toText = ({ value }: IpValue): string => value.toString();
 
-export const ipLibrary: Library = {
+export const ipLibrary = {
   since: '1.31',
   types: [IP_TYPE],
   functions: [
-    scanning('ip', 1, call('string_to_ip', [STRING], IP_TYPE, parse)),
-    scanning('isIP', 1, call('is_ip', [STRING], BOOL, isIp)),
-    scanning('ip.isCanonical', 2, call('ip_is_canonical', [STRING], BOOL, isCanonical)),
-    named('family', method('ip_family', [IP_TYPE], INT, family)),
-    named('string', call('ip_to_string', [IP_TYPE], STRING, toText)),
+    scanning(1, exported('ip', { unless: 'isIP' }, call('string_to_ip', [STRING], IP_TYPE, parse))),
+    scanning(1, exported('isIP', 'never', call('is_ip', [STRING], BOOL, isIp))),
+    scanning(2, {
+      ...exported('ip.isCanonical', { unless: 'isIP' }, call('ip_is_canonical', [STRING], BOOL, isCanonical)),
+      javascript: { export: 'isCanonicalIP' } as const,
+    }),
+    jsMethod('family', 'never', method('ip_family', [IP_TYPE], INT, family)),
+    stringConversion(call('ip_to_string', [IP_TYPE], STRING, toText)),
     ...TESTS.map((name) => {
       const test = ({ value }: IpValue): boolean => value[name]();
-      return named(name, method(overloadId('ip', name), [IP_TYPE], BOOL, test));
+      return jsMethod(name, 'never', method(overloadId('ip', name), [IP_TYPE], BOOL, test));
     }),
   ],
-};
+} satisfies Library;

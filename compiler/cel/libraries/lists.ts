@@ -1,13 +1,14 @@
 /** Kubernetes' functions on lists. A list from the request may mix types, and only its first item picks the overload. */
 import { Duration } from '../../k8s/values/duration.js';
-import type { CelFunction, CostRule, Library, Overload } from '../library.js';
+import { celOnly, jsMethod, type Declared } from '../declare.js';
+import type { CostRule, Library, Overload } from '../library.js';
 import { compare, equals, isOrdered } from '../runtime/equality.js';
 import { isMap, mapEntries } from '../runtime/maps.js';
 import { CelError, checkedInt, double, isDouble, isInt, isList, MAX_UINT } from '../runtime/value.js';
 import { NO_SUCH_OVERLOAD, numberOf, Uint, type List, type Outcome, type Value } from '../runtime/value.js';
 import { BOOL, BYTES, DOUBLE, DURATION, INT, listOf, STRING, TIMESTAMP, typeParameter, UINT } from '../types.js';
 import type { Type } from '../types.js';
-import { method } from './declare.js';
+import { method } from './shared.js';
 import { DurationValue } from './time.js';
 
 const ITEM = typeParameter('A');
@@ -40,7 +41,7 @@ function isSorted(list: List): Outcome {
   return true;
 }
 
-function extreme(name: 'min' | 'max'): CelFunction {
+function extreme(name: 'min' | 'max'): Declared<typeof name> {
   const beaten = name === 'min' ? 1 : -1;
   const run = (list: List): Outcome => {
     if (list.length === 0) return new CelError(`${name} called on empty list`);
@@ -50,7 +51,7 @@ function extreme(name: 'min' | 'max'): CelFunction {
   const overloads = ORDERED_TYPES.map((type) =>
     method(`list_${type.kind}_${name}_${type.kind}`, [listOf(type)], type, run),
   );
-  return { name, overloads, cost };
+  return { ...celOnly(name, 'sometimes', ...overloads), cost };
 }
 
 function add(total: Value, item: Value): Outcome {
@@ -69,24 +70,29 @@ function sumOverload([type, zero]: readonly [Type, Value]): Overload {
   );
 }
 
-function search(name: string, id: string, find: 'findIndex' | 'findLastIndex'): CelFunction {
+function search(
+  name: 'indexOf' | 'lastIndexOf',
+  id: string,
+  find: 'findIndex' | 'findLastIndex',
+): Declared<typeof name> {
   const run = (list: List, wanted: Value): number => list[find]((item) => equals(item, wanted) === true);
-  return { name, overloads: [method(id, [listOf(ITEM), ITEM], INT, run)], cost };
+  return { ...jsMethod(name, 'never', method(id, [listOf(ITEM), ITEM], INT, run)), cost };
 }
 
-export const listLibrary: Library = {
+export const listLibrary = {
   functions: [
     {
-      name: 'isSorted',
-      overloads: ORDERED_TYPES.map((type) =>
-        method(`list_${type.kind}_is_sorted_bool`, [listOf(type)], BOOL, isSorted),
+      ...celOnly(
+        'isSorted',
+        'sometimes',
+        ...ORDERED_TYPES.map((type) => method(`list_${type.kind}_is_sorted_bool`, [listOf(type)], BOOL, isSorted)),
       ),
       cost,
     },
-    { name: 'sum', overloads: ZEROS.map(sumOverload), cost },
+    { ...celOnly('sum', 'sometimes', ...ZEROS.map(sumOverload)), cost },
     extreme('min'),
     extreme('max'),
     search('indexOf', 'list_a_index_of_int', 'findIndex'),
     search('lastIndexOf', 'list_a_last_index_of_int', 'findLastIndex'),
   ],
-};
+} satisfies Library;

@@ -1,11 +1,12 @@
 import { Quantity } from '../../k8s/values/quantity.js';
 import { succeeds } from '../../k8s/values/value-error.js';
-import type { CelFunction, Library } from '../library.js';
+import { exported, jsMethod, type Declared } from '../declare.js';
+import type { Library } from '../library.js';
 import { Boxed, double, int, NO_SUCH_OVERLOAD } from '../runtime/value.js';
 import type { CelError, Int, Value } from '../runtime/value.js';
 import { quoteString } from '../syntax/literals.js';
 import { BOOL, DOUBLE, INT, objectType, STRING } from '../types.js';
-import { call, comparisons, method, named, scanning } from './declare.js';
+import { call, comparisons, method, scanning } from './shared.js';
 
 const QUANTITY = objectType('kubernetes.Quantity');
 
@@ -17,6 +18,7 @@ const QUANTITY = objectType('kubernetes.Quantity');
  */
 class QuantityValue extends Boxed {
   readonly type = QUANTITY;
+  override readonly goType = '*resource.Quantity';
 
   constructor(
     private readonly cell: { amount: Quantity },
@@ -55,26 +57,27 @@ const isInteger = ({ amount }: QuantityValue): Value => amount.isInteger();
 const asInteger = ({ amount }: QuantityValue): Value => int(amount.asInt64());
 const asFloat = ({ amount }: QuantityValue): Value => double(amount.asApproximateFloat());
 
-function arithmetic(name: 'add' | 'sub'): CelFunction {
+function arithmetic(name: 'add' | 'sub'): Declared<typeof name> {
   const run = (left: QuantityValue, right: QuantityValue | Int): Value => left.combine(name, right);
-  return named(
+  return jsMethod(
     name,
+    'sometimes',
     method(`quantity_${name}`, [QUANTITY, QUANTITY], QUANTITY, run),
     method(`quantity_${name}_int`, [QUANTITY, INT], QUANTITY, run),
   );
 }
 
-export const quantityLibrary: Library = {
+export const quantityLibrary = {
   functions: [
-    scanning('quantity', 1, call('string_to_quantity', [STRING], QUANTITY, parse)),
-    scanning('isQuantity', 1, call('is_quantity_string', [STRING], BOOL, isQuantity)),
+    scanning(1, exported('quantity', { unless: 'isQuantity' }, call('string_to_quantity', [STRING], QUANTITY, parse))),
+    scanning(1, exported('isQuantity', 'never', call('is_quantity_string', [STRING], BOOL, isQuantity))),
     // Kubernetes documents `sign` as a method, and declares it as a function.
-    named('sign', call('quantity_sign', [QUANTITY], INT, sign)),
-    named('isInteger', method('quantity_is_integer', [QUANTITY], BOOL, isInteger)),
-    named('asInteger', method('quantity_get_int', [QUANTITY], INT, asInteger)),
-    named('asApproximateFloat', method('quantity_get_float', [QUANTITY], DOUBLE, asFloat)),
+    jsMethod('sign', 'never', call('quantity_sign', [QUANTITY], INT, sign)),
+    jsMethod('isInteger', 'never', method('quantity_is_integer', [QUANTITY], BOOL, isInteger)),
+    jsMethod('asInteger', { unless: 'isInteger' }, method('quantity_get_int', [QUANTITY], INT, asInteger)),
+    jsMethod('asApproximateFloat', 'never', method('quantity_get_float', [QUANTITY], DOUBLE, asFloat)),
     ...comparisons('quantity', QUANTITY, (left: QuantityValue, right: QuantityValue) => left.compareTo(right)),
     arithmetic('add'),
     arithmetic('sub'),
   ],
-};
+} satisfies Library;

@@ -1,11 +1,12 @@
 /** `matches`, `find` and `findAll`. */
 import { Regex } from '../../k8s/values/regex/index.js';
 import { failureOf } from '../../k8s/values/value-error.js';
+import { celOnly, type Declared } from '../declare.js';
 import type { CelFunction, CostRule, Implementation, Library } from '../library.js';
 import { regexCost, sizeOf } from '../runtime/cost.js';
 import { CelError, isInt, NO_SUCH_OVERLOAD, type Int, type Outcome, type Value } from '../runtime/value.js';
 import { BOOL, INT, listOf, STRING } from '../types.js';
-import { method } from './declare.js';
+import { method } from './shared.js';
 
 type Search = (regex: Regex, text: string, limit?: Int) => Value;
 
@@ -38,8 +39,10 @@ const test: Search = (regex, text) => regex.test(text);
 const find: Search = (regex, text) => regex.find(text);
 const findAll: Search = (regex, text, limit = -1) => regex.findAll(text, Number(limit));
 
-const matches: CelFunction = {
+const matches: Declared<'matches'> = {
   name: 'matches',
+  fails: 'sometimes',
+  javascript: null,
   overloads: [
     { id: 'matches', parameters: [STRING, STRING], result: BOOL },
     // The server charges by size only for the method.
@@ -59,23 +62,23 @@ const matches: CelFunction = {
   specialise: precompiling(test),
 };
 
-export const regexLibrary: Library = {
+export const regexLibrary = {
   functions: [
     matches,
     {
-      name: 'find',
-      overloads: [method('string_find_string', [STRING, STRING], STRING, compilingEachTime(find))],
+      ...celOnly('find', 'sometimes', method('string_find_string', [STRING, STRING], STRING, compilingEachTime(find))),
       cost,
       specialise: precompiling(find),
     },
     {
-      name: 'findAll',
-      overloads: [
+      ...celOnly(
+        'findAll',
+        'sometimes',
         method('string_find_all_string', [STRING, STRING], listOf(STRING), compilingEachTime(findAll)),
         method('string_find_all_string_int', [STRING, STRING, INT], listOf(STRING), compilingEachTime(findAll)),
-      ],
+      ),
       cost,
       specialise: precompiling(findAll),
     },
   ],
-};
+} satisfies Library;

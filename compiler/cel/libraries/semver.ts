@@ -1,14 +1,16 @@
 import { Semver } from '../../k8s/values/semver.js';
 import { succeeds } from '../../k8s/values/value-error.js';
+import { exported, jsMethod } from '../declare.js';
 import type { Library } from '../library.js';
 import { int, type Int } from '../runtime/value.js';
 import { BOOL, INT, objectType, STRING } from '../types.js';
-import { call, comparisons, method, named, scanning, Wrapped } from './declare.js';
+import { call, comparisons, method, scanning, Wrapped } from './shared.js';
 
 const SEMVER = objectType('kubernetes.Semver');
 
 class SemverValue extends Wrapped<Semver> {
   readonly type = SEMVER;
+  readonly goType = 'semver.Version';
 
   describe(): string {
     return `semver('${this.value.text}')`;
@@ -18,25 +20,31 @@ class SemverValue extends Wrapped<Semver> {
 const parse = (text: string, normalize?: boolean): SemverValue => new SemverValue(Semver.parse(text, normalize));
 const isSemver = (text: string, normalize?: boolean): boolean => succeeds(() => Semver.parse(text, normalize));
 
-export const semverLibrary: Library = {
+export const semverLibrary = {
   since: '1.34',
   functions: [
     scanning(
-      'semver',
       1,
-      call('string_to_semver', [STRING], SEMVER, parse),
-      call('string_bool_to_semver', [STRING, BOOL], SEMVER, parse),
+      exported(
+        'semver',
+        { unless: 'isSemver' },
+        call('string_to_semver', [STRING], SEMVER, parse),
+        call('string_bool_to_semver', [STRING, BOOL], SEMVER, parse),
+      ),
     ),
     scanning(
-      'isSemver',
       1,
-      call('is_semver_string', [STRING], BOOL, isSemver),
-      call('is_semver_string_bool', [STRING, BOOL], BOOL, isSemver),
+      exported(
+        'isSemver',
+        'never',
+        call('is_semver_string', [STRING], BOOL, isSemver),
+        call('is_semver_string_bool', [STRING, BOOL], BOOL, isSemver),
+      ),
     ),
     ...comparisons('semver', SEMVER, (left: SemverValue, right: SemverValue) => left.value.compareTo(right.value)),
     ...(['major', 'minor', 'patch'] as const).map((name, at) => {
       const get = ({ value }: SemverValue): Int => int(BigInt.asIntN(64, value.numbers[at] ?? 0n));
-      return named(name, method(`semver_${name}`, [SEMVER], INT, get));
+      return jsMethod(name, 'never', method(`semver_${name}`, [SEMVER], INT, get));
     }),
   ],
-};
+} satisfies Library;

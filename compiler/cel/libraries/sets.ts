@@ -1,9 +1,10 @@
-import type { CelFunction, CostRule, Library } from '../library.js';
+import { celOnly, type Declared } from '../declare.js';
+import type { CostRule, Library } from '../library.js';
 import { EXPRESSION_COST_LIMIT, sizeOf } from '../runtime/cost.js';
 import { listContains } from '../runtime/equality.js';
 import type { List } from '../runtime/value.js';
 import { BOOL, listOf, typeParameter } from '../types.js';
-import { call, named } from './declare.js';
+import { call } from './shared.js';
 
 const ITEMS = listOf(typeParameter('T'));
 
@@ -11,18 +12,22 @@ const contains = (whole: List, part: List): boolean => part.every((item) => list
 const equivalent = (left: List, right: List): boolean => contains(left, right) && contains(right, left);
 const intersects = (left: List, right: List): boolean => left.some((item) => listContains(right, item));
 
-function relation(name: string, passes: number, holds: (left: List, right: List) => boolean): CelFunction {
+function relation(
+  name: 'contains' | 'equivalent' | 'intersects',
+  passes: number,
+  holds: (left: List, right: List) => boolean,
+): Declared<`sets.${typeof name}`> {
   const cost: CostRule = ([left, right]) => 1 + sizeOf(left) * sizeOf(right) * passes;
   // Cost is charged after the call. Past the limit nobody sees the answer, so the quadratic search is spared.
   const run = (left: List, right: List): boolean =>
     cost([left, right], null) <= EXPRESSION_COST_LIMIT && holds(left, right);
-  return named(`sets.${name}`, { ...call(`list_sets_${name}_list`, [ITEMS, ITEMS], BOOL, run), cost });
+  return celOnly(`sets.${name}`, 'never', { ...call(`list_sets_${name}_list`, [ITEMS, ITEMS], BOOL, run), cost });
 }
 
-export const setLibrary: Library = {
+export const setLibrary = {
   functions: [
     relation('contains', 1, contains),
     relation('equivalent', 2, equivalent),
     relation('intersects', 1, intersects),
   ],
-};
+} satisfies Library;

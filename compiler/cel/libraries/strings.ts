@@ -1,12 +1,13 @@
 /** cel-go's string extensions, at the version that Kubernetes loads. Positions count code points. */
 import { namedEscape, splitAtMost, trimSpace } from '../../k8s/values/go-text.js';
-import type { CelFunction, Implementation, Library, Overload } from '../library.js';
+import { celOnly, jsMethod, type Declared } from '../declare.js';
+import type { Implementation, Library, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { goText } from '../runtime/describe.js';
 import { codePointCount } from '../runtime/text.js';
 import { CelError, type Int, type List, type Outcome } from '../runtime/value.js';
 import { INT, listOf, STRING } from '../types.js';
-import { call, method, named, overloadId, scanCost, scanning } from './declare.js';
+import { call, method, overloadId, scanCost, scanning } from './shared.js';
 
 const STRINGS = listOf(STRING);
 
@@ -42,14 +43,15 @@ function search(name: 'indexOf' | 'lastIndexOf', failsAt: (start: Int, isGiven: 
   };
 }
 
-function searching(name: 'indexOf' | 'lastIndexOf'): CelFunction {
+function searching(name: 'indexOf' | 'lastIndexOf'): Declared<typeof name> {
   const id = `${overloadId('string', name)}_string`;
   const overloads = (releases: Pick<Overload, 'since' | 'until'>, run: Implementation): Overload[] => [
     { ...method(id, [STRING, STRING], INT, run), ...releases },
     { ...method(`${id}_int`, [STRING, STRING, INT], INT, run), ...releases },
   ];
-  return named(
+  return jsMethod(
     name,
+    'sometimes',
     ...overloads(
       { until: '1.31' },
       search(name, () => true),
@@ -97,40 +99,56 @@ const lowerAscii = (text: string): string => text.replace(/[A-Z]+/g, (run) => ru
 const upperAscii = (text: string): string => text.replace(/[a-z]+/g, (run) => run.toUpperCase());
 const quote = (text: string): string => `"${text.replace(/[\p{Cc}"\\]/gu, (each) => namedEscape(each) ?? each)}"`;
 
-export const stringLibrary: Library = {
+export const stringLibrary = {
   functions: [
-    named('charAt', method('string_char_at_int', [STRING, INT], STRING, charAt)),
+    celOnly('charAt', 'sometimes', method('string_char_at_int', [STRING, INT], STRING, charAt)),
     searching('indexOf'),
     searching('lastIndexOf'),
-    scanning('lowerAscii', 1, method('string_lower_ascii', [STRING], STRING, lowerAscii)),
-    scanning('upperAscii', 1, method('string_upper_ascii', [STRING], STRING, upperAscii)),
-    scanning('trim', 1, method('string_trim', [STRING], STRING, trimSpace)),
+    scanning(1, {
+      ...jsMethod('lowerAscii', 'never', method('string_lower_ascii', [STRING], STRING, lowerAscii)),
+      javascript: { method: 'toLowerCase' },
+    }),
+    scanning(1, {
+      ...jsMethod('upperAscii', 'never', method('string_upper_ascii', [STRING], STRING, upperAscii)),
+      javascript: { method: 'toUpperCase' },
+    }),
+    scanning(1, jsMethod('trim', 'never', method('string_trim', [STRING], STRING, trimSpace))),
     scanning(
-      'substring',
       1,
-      method('string_substring_int', [STRING, INT], STRING, substring),
-      method('string_substring_int_int', [STRING, INT, INT], STRING, substring),
+      celOnly(
+        'substring',
+        'sometimes',
+        method('string_substring_int', [STRING, INT], STRING, substring),
+        method('string_substring_int_int', [STRING, INT, INT], STRING, substring),
+      ),
     ),
+    scanning(2, {
+      ...jsMethod(
+        'replace',
+        'never',
+        method('string_replace_string_string', [STRING, STRING, STRING], STRING, replace),
+        method('string_replace_string_string_int', [STRING, STRING, STRING, INT], STRING, replace),
+      ),
+      javascript: { method: 'replaceAll' },
+    }),
     scanning(
-      'replace',
       2,
-      method('string_replace_string_string', [STRING, STRING, STRING], STRING, replace),
-      method('string_replace_string_string_int', [STRING, STRING, STRING, INT], STRING, replace),
-    ),
-    scanning(
-      'split',
-      2,
-      method('string_split_string', [STRING, STRING], STRINGS, split),
-      method('string_split_string_int', [STRING, STRING, INT], STRINGS, split),
+      jsMethod(
+        'split',
+        'never',
+        method('string_split_string', [STRING, STRING], STRINGS, split),
+        method('string_split_string_int', [STRING, STRING, INT], STRINGS, split),
+      ),
     ),
     {
-      name: 'join',
-      overloads: [
+      ...jsMethod(
+        'join',
+        'sometimes',
         method('list_join', [STRINGS], STRING, join),
         method('list_join_string', [STRINGS, STRING], STRING, join),
-      ],
+      ),
       cost: (_, result) => traversalCost(sizeOf(result) * 2),
     },
-    named('strings.quote', { ...call('strings_quote', [STRING], STRING, quote), cost: scanCost(1) }),
+    celOnly('strings.quote', 'never', { ...call('strings_quote', [STRING], STRING, quote), cost: scanCost(1) }),
   ],
-};
+} satisfies Library;

@@ -3,10 +3,15 @@ import { Duration } from '../../k8s/values/duration.js';
 import { isInt64 } from '../../k8s/values/integers.js';
 import { Timestamp } from '../../k8s/values/timestamp.js';
 import { succeeds, ValueError } from '../../k8s/values/value-error.js';
+import { celOnly, exported, jsMethod, type Declared } from '../declare.js';
 import type { CelFunction, Library } from '../library.js';
 import { Boxed, int, INTEGER_OVERFLOW, type Int, type Outcome, type Value } from '../runtime/value.js';
 import { DURATION, INT, STRING, TIMESTAMP } from '../types.js';
-import { call, method, named } from './declare.js';
+import { call, method, stringConversion } from './shared.js';
+
+/** CEL has no `isDuration` or `isTimestamp`. Every valid string matches these, and so do a few invalid ones. */
+const DURATION_PATTERN = '^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$';
+const TIMESTAMP_PATTERN = '^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{1,2}:[0-9]{2}:[0-9]{2}';
 
 const YEAR_ONE = Timestamp.parse('0001-01-01T00:00:00Z');
 
@@ -84,18 +89,22 @@ const CLOCK_GETTERS = [
   ['getMilliseconds', 'milliseconds'],
 ] as const;
 
-function timestampGetter([name, part]: (typeof DATE_GETTERS | typeof CLOCK_GETTERS)[number]): CelFunction {
+type Getter = (typeof DATE_GETTERS | typeof CLOCK_GETTERS)[number];
+
+/** It fails on a time zone that does not exist. */
+function timestampGetter([name, part]: Getter): Declared<Getter[0]> {
   const get = ({ value }: TimestampValue, zone?: string): number => value[name](zone);
-  return named(
+  return jsMethod(
     name,
+    'sometimes',
     method(`timestamp_to_${part}`, [TIMESTAMP], INT, get),
     method(`timestamp_to_${part}_with_tz`, [TIMESTAMP, STRING], INT, get),
   );
 }
 
-function durationGetter([name, part]: (typeof CLOCK_GETTERS)[number]): CelFunction {
+function durationGetter([name, part]: (typeof CLOCK_GETTERS)[number]): Declared<Getter[0]> {
   const get = ({ value }: DurationValue): number => value[name]();
-  return named(name, method(`duration_to_${part}`, [DURATION], INT, get));
+  return jsMethod(name, 'never', method(`duration_to_${part}`, [DURATION], INT, get));
 }
 
 const same = (value: Value): Value => value;
@@ -118,44 +127,48 @@ const earlier = (time: TimestampValue, span: DurationValue): Value => new Timest
 const between = (end: TimestampValue, start: TimestampValue): Value => new DurationValue(end.value.sub(start.value));
 const after = (span: DurationValue, time: TimestampValue): Value => later(time, span);
 
-export const timeLibrary: Library = {
+export const timeLibrary = {
   functions: [
     {
-      name: 'duration',
-      overloads: [
+      ...exported(
+        'duration',
+        { unlessMatches: DURATION_PATTERN },
         call('duration_to_duration', [DURATION], DURATION, same),
         call('int64_to_duration', [INT], DURATION, refuseInt),
         call('string_to_duration', [STRING], DURATION, parseDuration),
-      ],
+      ),
       validate: literalCheck('duration', parseDuration, refuseInt),
     },
     {
-      name: 'timestamp',
-      overloads: [
+      ...exported(
+        'timestamp',
+        { unlessMatches: TIMESTAMP_PATTERN },
         call('timestamp_to_timestamp', [TIMESTAMP], TIMESTAMP, same),
         call('int64_to_timestamp', [INT], TIMESTAMP, fromSeconds),
         call('string_to_timestamp', [STRING], TIMESTAMP, parseTimestamp),
-      ],
+      ),
       validate: literalCheck('timestamp', parseTimestamp, fromSeconds),
     },
-    named(
+    celOnly(
       'int',
+      'never',
       call('duration_to_int64', [DURATION], INT, toNanoseconds),
       call('timestamp_to_int64', [TIMESTAMP], INT, toSeconds),
     ),
-    named(
-      'string',
+    stringConversion(
       call('duration_to_string', [DURATION], STRING, toText),
       call('timestamp_to_string', [TIMESTAMP], STRING, toText),
     ),
-    named(
+    celOnly(
       '_+_',
+      'sometimes',
       call('add_duration_duration', [DURATION, DURATION], DURATION, sum),
       call('add_duration_timestamp', [DURATION, TIMESTAMP], TIMESTAMP, after),
       call('add_timestamp_duration', [TIMESTAMP, DURATION], TIMESTAMP, later),
     ),
-    named(
+    celOnly(
       '_-_',
+      'sometimes',
       call('subtract_duration_duration', [DURATION, DURATION], DURATION, difference),
       call('subtract_timestamp_duration', [TIMESTAMP, DURATION], TIMESTAMP, earlier),
       call('subtract_timestamp_timestamp', [TIMESTAMP, TIMESTAMP], DURATION, between),
@@ -163,7 +176,7 @@ export const timeLibrary: Library = {
     ...[...DATE_GETTERS, ...CLOCK_GETTERS].map(timestampGetter),
     ...CLOCK_GETTERS.map(durationGetter),
   ],
-};
+} satisfies Library;
 
 /** The server refuses a policy in which `duration` or `timestamp` is given a literal that it cannot convert. */
 function literalCheck(

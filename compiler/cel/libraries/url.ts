@@ -1,15 +1,17 @@
 import { checkRequestUri, Url } from '../../k8s/values/url.js';
 import { succeeds } from '../../k8s/values/value-error.js';
+import { exported, jsMethod } from '../declare.js';
 import type { Library } from '../library.js';
 import { quoteString } from '../syntax/literals.js';
 import { BOOL, listOf, mapOf, objectType, STRING } from '../types.js';
-import { call, method, named, overloadId, scanning, Wrapped } from './declare.js';
+import { call, method, overloadId, scanning, Wrapped } from './shared.js';
 
 const URL_TYPE = objectType('kubernetes.URL');
 const QUERY = mapOf(STRING, listOf(STRING));
 
 class UrlValue extends Wrapped<Url> {
   readonly type = URL_TYPE;
+  readonly goType = '*url.URL';
 
   describe(): string {
     return `url(${quoteString(this.value.text)})`;
@@ -21,13 +23,17 @@ const GETTERS = ['getScheme', 'getHost', 'getHostname', 'getPort', 'getEscapedPa
 const parse = (text: string): UrlValue => new UrlValue(Url.parse(text));
 const isUrl = (text: string): boolean => succeeds(() => checkRequestUri(text));
 
-export const urlLibrary: Library = {
+export const urlLibrary = {
   functions: [
-    scanning('url', 1, call('string_to_url', [STRING], URL_TYPE, parse)),
-    named('isURL', call('is_url_string', [STRING], BOOL, isUrl)),
+    scanning(1, exported('url', { unless: 'isURL' }, call('string_to_url', [STRING], URL_TYPE, parse))),
+    exported('isURL', 'never', call('is_url_string', [STRING], BOOL, isUrl)),
     ...GETTERS.map((name) => {
       const get = ({ value }: UrlValue): ReturnType<Url[typeof name]> => value[name]();
-      return named(name, method(overloadId('url', name), [URL_TYPE], name === 'getQuery' ? QUERY : STRING, get));
+      return jsMethod(
+        name,
+        'never',
+        method(overloadId('url', name), [URL_TYPE], name === 'getQuery' ? QUERY : STRING, get),
+      );
     }),
   ],
-};
+} satisfies Library;

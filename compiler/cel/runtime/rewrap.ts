@@ -6,14 +6,6 @@ import { ERROR } from '../types.js';
 import { Optional } from './optional.js';
 import { Boxed, CelError, TypeValue, type Outcome, type Value } from './value.js';
 
-const GO_TYPES: ReadonlyMap<string, string> = new Map([
-  ['kubernetes.Quantity', '*resource.Quantity'],
-  ['kubernetes.URL', '*url.URL'],
-  ['kubernetes.Semver', 'semver.Version'],
-  ['net.IP', 'netip.Addr'],
-  ['net.CIDR', 'netip.Prefix'],
-]);
-
 /** What is left of a value that could not be converted back. The optional still has a value, but taking it fails. */
 class Lost extends Boxed {
   readonly type = ERROR;
@@ -36,7 +28,7 @@ export function rewrapped(content: Value): Value {
   if (!(content instanceof Boxed)) return content;
   if (content instanceof Optional) return content.value === undefined ? null : rewrapped(content.value);
   if (content instanceof TypeValue) return content.name;
-  const goType = GO_TYPES.get(content.type.name);
+  const { goType } = content;
   if (goType === undefined) return content;
   const text = content.describe().replace(/^\w+\(r?'|'\)$/g, '');
   return new Lost(new CelError(`unsupported conversion to ref.Val: (${goType})${text}`));

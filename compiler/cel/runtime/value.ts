@@ -38,6 +38,9 @@ export const INTEGER_OVERFLOW = new CelError('integer overflow');
 export abstract class Boxed {
   abstract readonly type: Type;
 
+  /** The Go type that the server unwraps the value to, where it cannot wrap it again. See `rewrap.ts`. */
+  declare readonly goType?: string;
+
   /** `==`, with this value on the left. */
   abstract equals(other: Value): boolean | CelError;
 

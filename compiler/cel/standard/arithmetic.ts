@@ -1,5 +1,6 @@
 /** `+ - * / %` and negation. Operands never change type, and whole numbers fail where they would overflow 64 bits. */
-import type { CelFunction, Library, Overload } from '../library.js';
+import { celOnly, type Declared } from '../declare.js';
+import type { Library, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { Boxed, CelError, checkedInt, double, INTEGER_OVERFLOW, isDouble, isInt, isList } from '../runtime/value.js';
 import { MAX_UINT, MIN_INT, numberOf, Uint, type List, type Outcome, type Value } from '../runtime/value.js';
@@ -32,11 +33,11 @@ function alike(verb: string, types: Type[], more?: Partial<Overload>): Overload[
   return types.map((type) => overload(`${verb}_${idOf(type)}`, [type, type], type, more));
 }
 
-function operator(name: string, verb: string, operation: Operation): CelFunction {
+function operator<const Name extends string>(name: Name, verb: string, operation: Operation): Declared<Name> {
   const types = operation.fractional ? [DOUBLE, INT, UINT] : [INT, UINT];
   const kinds = types.map(({ kind }) => kind);
   const run = (a: Value, b: Value): Outcome => calculate(operation, a, b) ?? unsupported(name, a, kinds);
-  return { name, overloads: alike(verb, types), run };
+  return { ...celOnly(name, 'sometimes', ...alike(verb, types)), run };
 }
 
 const ADDITION: Operation = { whole: (a, b) => a + b, fractional: (a, b) => a + b };
@@ -68,16 +69,17 @@ function remainder(a: bigint, b: bigint): bigint | CelError {
   return a === MIN_INT && b === -1n ? INTEGER_OVERFLOW : a % b;
 }
 
-export const ARITHMETIC: Library = {
+export const ARITHMETIC = {
   functions: [
     {
-      name: '_+_',
-      overloads: [
+      ...celOnly(
+        '_+_',
+        'sometimes',
         ...alike('add', [BYTES], { cost: ([a, b]) => traversalCost(sizeOf(a) + sizeOf(b)) }),
         ...alike('add', [DOUBLE, INT, listOf(A)]),
         ...alike('add', [STRING], { cost: ([a, b]) => traversalCost(sizeOf(a) + sizeOf(b)) }),
         ...alike('add', [UINT]),
-      ],
+      ),
       run: add,
     },
     operator('_-_', 'subtract', { whole: (a, b) => a - b, fractional: (a, b) => a - b }),
@@ -87,6 +89,9 @@ export const ARITHMETIC: Library = {
       fractional: (a, b) => a / b,
     }),
     operator('_%_', 'modulo', { whole: remainder }),
-    { name: '-_', overloads: [DOUBLE, INT].map((type) => overload(`negate_${idOf(type)}`, [type], type)), run: negate },
+    {
+      ...celOnly('-_', 'sometimes', ...[DOUBLE, INT].map((type) => overload(`negate_${idOf(type)}`, [type], type))),
+      run: negate,
+    },
   ],
-};
+} satisfies Library;

@@ -1,5 +1,6 @@
 /** Equality, order, `!`, and the signature of the conditional. */
-import type { CelFunction, CostRule, Library } from '../library.js';
+import { celOnly, type Declared } from '../declare.js';
+import type { CostRule, Library } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { compare, equals, isOrdered } from '../runtime/equality.js';
 import { Optional } from '../runtime/optional.js';
@@ -27,7 +28,11 @@ const equalityCost: CostRule = (args, result) => {
   return isKubernetes ? 1 : comparisonCost(args, result);
 };
 
-function ordering(name: string, id: string, holds: (order: number) => boolean): CelFunction {
+function ordering<const Name extends string>(
+  name: Name,
+  id: string,
+  holds: (order: number) => boolean,
+): Declared<Name> {
   const overloads = [
     overload(`${id}_bool`, [BOOL, BOOL], BOOL),
     ...NUMBERS.flatMap((left) => [
@@ -44,15 +49,14 @@ function ordering(name: string, id: string, holds: (order: number) => boolean): 
     const order = compare(a, b);
     return typeof order === 'number' ? holds(order) : order;
   };
-  return { name, overloads, run };
+  return { ...celOnly(name, 'sometimes', ...overloads), run };
 }
 
-export const COMPARISON: Library = {
+export const COMPARISON = {
   functions: [
-    { name: '_==_', overloads: [overload('equals', [A, A], BOOL)], run: equals, cost: equalityCost },
+    { ...celOnly('_==_', 'sometimes', overload('equals', [A, A], BOOL)), run: equals, cost: equalityCost },
     {
-      name: '_!=_',
-      overloads: [overload('not_equals', [A, A], BOOL)],
+      ...celOnly('_!=_', 'never', overload('not_equals', [A, A], BOOL)),
       run: (a: Value, b: Value) => equals(a, b) !== true,
       cost: comparisonCost,
     },
@@ -61,10 +65,9 @@ export const COMPARISON: Library = {
     ordering('_>_', 'greater', (order) => order > 0),
     ordering('_>=_', 'greater_equals', (order) => order >= 0),
     {
-      name: '!_',
-      overloads: [overload('logical_not', [BOOL], BOOL)],
+      ...celOnly('!_', 'never', overload('logical_not', [BOOL], BOOL)),
       run: (value: Value) => (typeof value === 'boolean' ? !value : NO_SUCH_OVERLOAD),
     },
-    { name: '_?_:_', overloads: [overload('conditional', [BOOL, A, A], A)] },
+    celOnly('_?_:_', 'never', overload('conditional', [BOOL, A, A], A)),
   ],
-};
+} satisfies Library;

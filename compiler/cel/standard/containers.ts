@@ -1,4 +1,5 @@
 /** `in`, `size`, and the signatures of indexing and of the step of `transformMap`. */
+import { celOnly } from '../declare.js';
 import type { Library } from '../library.js';
 import { sizeOf } from '../runtime/cost.js';
 import { listContains } from '../runtime/equality.js';
@@ -20,31 +21,34 @@ function size(value: Value): Outcome {
   return hasSize ? sizeOf(value) : unsupported('size', value);
 }
 
-export const CONTAINERS: Library = {
+export const CONTAINERS = {
   functions: [
-    { name: '_[_]', overloads: [overload('index_list', [LIST, INT], A), overload('index_map', [MAP, A], B)] },
+    celOnly('_[_]', 'sometimes', overload('index_list', [LIST, INT], A), overload('index_map', [MAP, A], B)),
     {
-      name: '@in',
-      overloads: [
+      ...celOnly(
+        '@in',
+        'never',
         overload('in_list', [A, LIST], BOOL, { cost: ([, list]) => sizeOf(list) }),
         overload('in_map', [A, MAP], BOOL),
-      ],
+      ),
       run: contains,
     },
     {
-      name: 'size',
-      overloads: [BYTES, LIST, MAP, STRING].flatMap((type) => [
-        overload(`size_${type.kind}`, [type], INT),
-        overload(`${type.kind}_size`, [type], INT, { member: true }),
-      ]),
+      ...celOnly(
+        'size',
+        'never',
+        ...[BYTES, LIST, MAP, STRING].flatMap((type) => [
+          overload(`size_${type.kind}`, [type], INT),
+          overload(`${type.kind}_size`, [type], INT, { member: true }),
+        ]),
+      ),
       run: size,
     },
-    {
-      name: 'cel.@mapInsert',
-      overloads: [
-        overload('@mapInsert_map_key_value', [MAP, A, B], MAP),
-        overload('@mapInsert_map_map', [MAP, MAP], MAP),
-      ],
-    },
+    celOnly(
+      'cel.@mapInsert',
+      'sometimes',
+      overload('@mapInsert_map_key_value', [MAP, A, B], MAP),
+      overload('@mapInsert_map_map', [MAP, MAP], MAP),
+    ),
   ],
-};
+} satisfies Library;

@@ -1,5 +1,6 @@
 /** The conversions between scalars, `dyn` and `type`, and the names of the standard types. */
 import { isUtf8 } from 'node:buffer';
+import { celOnly, type Declared } from '../declare.js';
 import type { Implementation, Library, Overload } from '../library.js';
 import { formatDouble } from '../runtime/text.js';
 import { ANY_LIST, ANY_MAP, CelError, checkedInt, double, int, INTEGER_OVERFLOW } from '../runtime/value.js';
@@ -15,12 +16,20 @@ import { readingCost } from './strings.js';
 const same = (value: Value): Value => value;
 const unreadableAs = ({ name }: Type): CelError => new CelError(`type conversion error from 'string' to '${name}'`);
 
-function conversion(to: Type, ...from: [Type, Implementation, Overload['cost']?][]): Library['functions'][number] {
-  const sources: typeof from = [[to, same], ...from];
-  return {
-    name: to.name,
-    overloads: sources.map(([type, run, cost]) => overload(`${idOf(type)}_to_${idOf(to)}`, [type], to, { run, cost })),
-  };
+const RESULTS = { bool: BOOL, bytes: BYTES, double: DOUBLE, int: INT, string: STRING, uint: UINT };
+
+type Source = readonly [from: Type, run: Implementation, cost?: Overload['cost']];
+
+function conversion(
+  name: keyof typeof RESULTS,
+  fails: 'never' | 'sometimes',
+  ...sources: Source[]
+): Declared<typeof name> {
+  const to = RESULTS[name];
+  const overloads = sources.map(([from, run, cost]) =>
+    overload(`${idOf(from)}_to_${idOf(to)}`, [from], to, { run, cost }),
+  );
+  return celOnly(name, fails, ...overloads);
 }
 
 function parseBool(text: string): Outcome {
@@ -67,32 +76,47 @@ function bytesToString(bytes: Uint8Array): Outcome {
 
 const toDouble = (value: Int | Uint): Double => double(numberOf(value));
 
-export const CONVERSIONS: Library = {
+export const CONVERSIONS = {
   types: [BOOL, BYTES, DOUBLE, DURATION, INT, ANY_LIST, ANY_MAP, NULL, STRING, TIMESTAMP, typeType(), UINT],
   functions: [
-    conversion(BOOL, [STRING, parseBool]),
-    conversion(BYTES, [STRING, (text: string) => new TextEncoder().encode(text), readingCost]),
-    conversion(DOUBLE, [INT, toDouble], [STRING, stringToDouble], [UINT, toDouble]),
-    conversion(INT, [DOUBLE, doubleToInt], [STRING, parseInt64], [UINT, ({ value }: Uint) => checkedInt(value)]),
+    conversion('bool', 'sometimes', [BOOL, same], [STRING, parseBool]),
     conversion(
-      STRING,
+      'bytes',
+      'never',
+      [BYTES, same],
+      [STRING, (text: string) => new TextEncoder().encode(text), readingCost],
+    ),
+    conversion('double', 'sometimes', [DOUBLE, same], [INT, toDouble], [STRING, stringToDouble], [UINT, toDouble]),
+    conversion(
+      'int',
+      'sometimes',
+      [INT, same],
+      [DOUBLE, doubleToInt],
+      [STRING, parseInt64],
+      [UINT, ({ value }: Uint) => checkedInt(value)],
+    ),
+    conversion('string', 'sometimes', [BYTES, bytesToString, readingCost]),
+    conversion(
+      'string',
+      'never',
+      [STRING, same],
       [BOOL, String],
-      [BYTES, bytesToString, readingCost],
       [DOUBLE, (value: Double) => formatDouble(numberOf(value))],
       [INT, String],
       [UINT, ({ value }: Uint) => String(value)],
     ),
     conversion(
-      UINT,
+      'uint',
+      'sometimes',
+      [UINT, same],
       [DOUBLE, doubleToUint],
       [INT, (value: Int) => (value < 0 ? UINT_OVERFLOW : new Uint(BigInt(value)))],
       [STRING, parseUint64],
     ),
-    { name: 'dyn', overloads: [overload('to_dyn', [A], DYN)], run: same },
+    { ...celOnly('dyn', 'never', overload('to_dyn', [A], DYN)), run: same },
     {
-      name: 'type',
-      overloads: [overload('type', [A], typeType(A))],
+      ...celOnly('type', 'never', overload('type', [A], typeType(A))),
       run: (value: Value) => new TypeValue(typeOf(value).name),
     },
   ],
-};
+} satisfies Library;

@@ -7,7 +7,7 @@ import { OPTIONAL_TYPE_NAME, OPTIONALS } from './optionals.js';
 import { STRINGS } from './strings.js';
 
 /** CEL's own operators and functions. Those on time and regular expressions are among the libraries. */
-export const STANDARD_LIBRARIES: readonly Library[] = [
+export const STANDARD_LIBRARIES = [
   ARITHMETIC,
   COMPARISON,
   CONTAINERS,
@@ -15,4 +15,4 @@ export const STANDARD_LIBRARIES: readonly Library[] = [
   OPTIONALS,
   OPTIONAL_TYPE_NAME,
   STRINGS,
-];
+] as const satisfies readonly Library[];

@@ -1,5 +1,6 @@
 /** The functions on optionals. `or`, `orValue` and indexing evaluate lazily, so they are signatures alone here. */
-import type { CelFunction, Library, Overload } from '../library.js';
+import { celOnly } from '../declare.js';
+import type { Library } from '../library.js';
 import { sizeOf } from '../runtime/cost.js';
 import { goText } from '../runtime/describe.js';
 import { isNumeric } from '../runtime/equality.js';
@@ -7,16 +8,12 @@ import { isMap } from '../runtime/maps.js';
 import { NONE, Optional } from '../runtime/optional.js';
 import { taken } from '../runtime/rewrap.js';
 import { ANY_OPTIONAL, Boxed, CelError, numberOf, type List, type Outcome, type Value } from '../runtime/value.js';
-import { BOOL, INT, listOf, mapOf, optionalOf, type Type } from '../types.js';
+import { BOOL, INT, listOf, mapOf, optionalOf } from '../types.js';
 import { A, B, overload } from './signatures.js';
 
 const OPTIONAL = optionalOf(A);
 const LIST = listOf(A);
 const MAP = mapOf(B, A);
-
-function single(name: string, id: string, parameters: Type[], result: Type, more: Partial<Overload>): CelFunction {
-  return { name, overloads: [overload(id, parameters, result, more)] };
-}
 
 function isZero(value: Value): boolean {
   if (isNumeric(value)) return numberOf(value) === 0;
@@ -40,41 +37,67 @@ function valueOf({ value }: Optional): Outcome {
 const member = true;
 const since = '1.33';
 
-export const OPTIONAL_TYPE_NAME: Library = { since: '1.31', types: [ANY_OPTIONAL], functions: [] };
+export const OPTIONAL_TYPE_NAME = { since: '1.31', types: [ANY_OPTIONAL], functions: [] } satisfies Library;
 
-export const OPTIONALS: Library = {
+export const OPTIONALS = {
   functions: [
-    single('optional.of', 'optional_of', [A], OPTIONAL, { run: (value: Value) => new Optional(value) }),
-    single('optional.ofNonZeroValue', 'optional_ofNonZeroValue', [A], OPTIONAL, {
-      run: (value: Value) => (isZero(value) ? NONE : new Optional(value)),
-    }),
-    single('optional.none', 'optional_none', [], OPTIONAL, { run: () => NONE }),
-    single('value', 'optional_value', [OPTIONAL], A, { member, run: valueOf }),
-    single('hasValue', 'optional_hasValue', [OPTIONAL], BOOL, {
-      member,
-      run: ({ value }: Optional) => value !== undefined,
-    }),
-    single('or', 'optional_or_optional', [OPTIONAL, OPTIONAL], OPTIONAL, { member }),
-    single('orValue', 'optional_orValue_value', [OPTIONAL, A], A, { member }),
-    single('first', 'list_first', [LIST], OPTIONAL, { member, since, run: (list: List) => new Optional(list[0]) }),
-    single('last', 'list_last', [LIST], OPTIONAL, { member, since, run: (list: List) => new Optional(list.at(-1)) }),
-    single('optional.unwrap', 'optional_unwrap', [listOf(OPTIONAL)], LIST, { since, run: unwrap }),
-    single('unwrapOpt', 'optional_unwrapOpt', [listOf(OPTIONAL)], LIST, { member, since, run: unwrap }),
-    {
-      name: '_[?_]',
-      overloads: [
-        overload('list_optindex_optional_int', [LIST, INT], OPTIONAL),
-        overload('optional_list_optindex_optional_int', [optionalOf(LIST), INT], OPTIONAL),
-        overload('map_optindex_optional_value', [MAP, B], OPTIONAL),
-        overload('optional_map_optindex_optional_value', [optionalOf(MAP), B], OPTIONAL),
-      ],
-    },
-    {
-      name: '_[_]',
-      overloads: [
-        overload('optional_list_index_int', [optionalOf(LIST), INT], OPTIONAL),
-        overload('optional_map_index_value', [optionalOf(MAP), B], OPTIONAL),
-      ],
-    },
+    celOnly(
+      'optional.of',
+      'never',
+      overload('optional_of', [A], OPTIONAL, { run: (value: Value) => new Optional(value) }),
+    ),
+    celOnly(
+      'optional.ofNonZeroValue',
+      'never',
+      overload('optional_ofNonZeroValue', [A], OPTIONAL, {
+        run: (value: Value) => (isZero(value) ? NONE : new Optional(value)),
+      }),
+    ),
+    celOnly('optional.none', 'never', overload('optional_none', [], OPTIONAL, { run: () => NONE })),
+    celOnly('value', 'sometimes', overload('optional_value', [OPTIONAL], A, { member, run: valueOf })),
+    celOnly(
+      'hasValue',
+      'never',
+      overload('optional_hasValue', [OPTIONAL], BOOL, {
+        member,
+        run: ({ value }: Optional) => value !== undefined,
+      }),
+    ),
+    celOnly('or', 'never', overload('optional_or_optional', [OPTIONAL, OPTIONAL], OPTIONAL, { member })),
+    celOnly('orValue', 'never', overload('optional_orValue_value', [OPTIONAL, A], A, { member })),
+    celOnly(
+      'first',
+      'never',
+      overload('list_first', [LIST], OPTIONAL, { member, since, run: (list: List) => new Optional(list[0]) }),
+    ),
+    celOnly(
+      'last',
+      'never',
+      overload('list_last', [LIST], OPTIONAL, { member, since, run: (list: List) => new Optional(list.at(-1)) }),
+    ),
+    celOnly(
+      'optional.unwrap',
+      'sometimes',
+      overload('optional_unwrap', [listOf(OPTIONAL)], LIST, { since, run: unwrap }),
+    ),
+    celOnly(
+      'unwrapOpt',
+      'sometimes',
+      overload('optional_unwrapOpt', [listOf(OPTIONAL)], LIST, { member, since, run: unwrap }),
+    ),
+    celOnly(
+      '_[?_]',
+      'sometimes',
+      overload('list_optindex_optional_int', [LIST, INT], OPTIONAL),
+      overload('optional_list_optindex_optional_int', [optionalOf(LIST), INT], OPTIONAL),
+      overload('map_optindex_optional_value', [MAP, B], OPTIONAL),
+      overload('optional_map_optindex_optional_value', [optionalOf(MAP), B], OPTIONAL),
+    ),
+    celOnly(
+      '_[_]',
+      'sometimes',
+      overload('optional_list_index_int', [optionalOf(LIST), INT], OPTIONAL),
+      overload('optional_map_index_value', [optionalOf(MAP), B], OPTIONAL),
+    ),
   ],
-};
+} satisfies Library;

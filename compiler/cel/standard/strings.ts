@@ -1,4 +1,5 @@
-import type { CelFunction, CostRule, Library } from '../library.js';
+import { jsMethod, type Declared } from '../declare.js';
+import type { CostRule, Library } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { NO_SUCH_OVERLOAD, type Outcome, type Value } from '../runtime/value.js';
 import { BOOL, STRING } from '../types.js';
@@ -6,23 +7,26 @@ import { overload } from './signatures.js';
 
 export const readingCost: CostRule = ([text]) => traversalCost(sizeOf(text));
 
-function search(name: string, id: string, cost: CostRule, run: (text: Value, part: Value) => Outcome): CelFunction {
-  return { name, overloads: [overload(id, [STRING, STRING], BOOL, { member: true, cost })], run };
+function search(
+  name: 'contains' | 'startsWith' | 'endsWith',
+  id: string,
+  method: 'includes' | 'startsWith' | 'endsWith',
+  cost: CostRule,
+): Declared<typeof name> {
+  return {
+    ...jsMethod(name, 'never', overload(id, [STRING, STRING], BOOL, { member: true, cost })),
+    javascript: { method },
+    run: (text: Value, part: Value): Outcome =>
+      typeof text === 'string' && typeof part === 'string' ? text[method](part) : NO_SUCH_OVERLOAD,
+  };
 }
 
-export const STRINGS: Library = {
+const searchCost: CostRule = ([text, part]) => traversalCost(sizeOf(text)) * traversalCost(sizeOf(part));
+
+export const STRINGS = {
   functions: [
-    search(
-      'contains',
-      'contains_string',
-      ([text, part]) => traversalCost(sizeOf(text)) * traversalCost(sizeOf(part)),
-      (text, part) => (typeof text === 'string' && typeof part === 'string' ? text.includes(part) : NO_SUCH_OVERLOAD),
-    ),
-    search('startsWith', 'starts_with_string', readingCost, (text, part) =>
-      typeof text === 'string' && typeof part === 'string' ? text.startsWith(part) : NO_SUCH_OVERLOAD,
-    ),
-    search('endsWith', 'ends_with_string', readingCost, (text, part) =>
-      typeof text === 'string' && typeof part === 'string' ? text.endsWith(part) : NO_SUCH_OVERLOAD,
-    ),
+    search('contains', 'contains_string', 'includes', searchCost),
+    search('startsWith', 'starts_with_string', 'startsWith', readingCost),
+    search('endsWith', 'ends_with_string', 'endsWith', readingCost),
   ],
-};
+} satisfies Library;

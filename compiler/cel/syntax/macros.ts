@@ -1,26 +1,7 @@
-/** Tells macros from calls. A macro's name with another number of arguments is an ordinary call. */
+/** Tells macros from calls. */
 import type { Call, Comprehension, Expr, Macro } from '../ast.js';
+import { isOptionalMacro, macroFormOf } from '../macro-table.js';
 import { ACCUMULATOR } from '../names.js';
-
-type Form = readonly [variables: 1 | 2, hasFilter: boolean];
-
-const QUANTIFIER: Readonly<Record<number, Form>> = { 2: [1, false], 3: [2, false] };
-const TRANSFORM: Readonly<Record<number, Form>> = { 3: [2, false], 4: [2, true] };
-
-/** The forms of each macro, by the number of arguments. */
-const FORMS: Readonly<Record<Macro, Readonly<Record<number, Form>>>> = {
-  all: QUANTIFIER,
-  exists: QUANTIFIER,
-  exists_one: QUANTIFIER,
-  existsOne: { 3: [2, false] },
-  map: { 2: [1, false], 3: [1, true] },
-  filter: { 2: [1, false] },
-  transformList: TRANSFORM,
-  transformMap: TRANSFORM,
-  transformMapEntry: TRANSFORM,
-  optMap: { 2: [1, false] },
-  optFlatMap: { 2: [1, false] },
-};
 
 type Refuse = (message: string, argument: Expr) => Error;
 
@@ -28,10 +9,10 @@ export function asMacro(call: Call, refuse: Refuse): Expr {
   const { target, name, args, start, end } = call;
   if (target === undefined) return name === 'has' && args.length === 1 ? asHas(call, refuse) : call;
   const macro = name as Macro;
-  const form = Object.hasOwn(FORMS, macro) ? FORMS[macro][args.length] : undefined;
+  const form = macroFormOf(name, args.length);
   if (form === undefined) return call;
 
-  const [count, hasFilter] = form;
+  const { variables: count, hasFilter } = form;
   const names = args.slice(0, count).map((argument) => variableName(macro, argument, refuse));
   if (names[0] === names[1]) throw refuse(`duplicate variable name: ${names[0]}`, args[1]!);
   const variables = names as unknown as Comprehension['variables'];
@@ -48,7 +29,7 @@ function asHas({ args, start, end }: Call, refuse: Refuse): Expr {
 }
 
 function variableName(macro: Macro, argument: Expr, refuse: Refuse): string {
-  const isOptional = macro === 'optMap' || macro === 'optFlatMap';
+  const isOptional = isOptionalMacro(macro);
   if (argument.kind !== 'identifier') {
     if (isOptional) throw refuse(`${macro}() variable name must be a simple identifier`, argument);
     const isMapping = macro === 'map' || macro === 'filter';

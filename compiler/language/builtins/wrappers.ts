@@ -1,6 +1,18 @@
 /** The functions that authors import from vapc. Each runs natively too, and is known here by its identity. */
 import * as api from '../../authoring/wrappers/index.js';
 import type { BinaryOperator, Call } from '../../cel/ast.js';
+import {
+  argumentTestOf,
+  callOfRow,
+  firstAccepted,
+  FUNCTION_TABLE,
+  isLibraryType,
+  jsExportOf,
+  rowsNamed,
+  successTestOf,
+  type FunctionRow,
+} from '../../cel/function-table.js';
+import type { Type as CelType } from '../../cel/types.js';
 import { causeOf } from '../../base/diagnostics/diagnostic.js';
 import * as ir from '../ir/build.js';
 import { failureOf } from '../ir/failure.js';
@@ -11,45 +23,17 @@ import type { Lowering } from '../lower/lowering.js';
 import { refusals } from '../lower/refusal.js';
 import { gathered, requireTerm, withOperands } from '../lower/terms.js';
 import { boolean, is, isKnown, known, term, UNDEFINED, type Leaf, type Term, type Value } from '../lower/value.js';
-import { FIRST_ACCEPTED, wrapperName, wrapperText } from '../lower/wrapper-values.js';
+import { wrapperMethods, wrapperName, wrapperNameOf } from '../lower/wrapper-values.js';
 import type { Builtin } from './table.js';
 
-const returning = (type: Type, names: string): Record<string, Type> =>
-  Object.fromEntries(names.split(' ').map((name) => [name, type]));
+const SCALARS: Partial<Record<CelType['kind'], Type>> = { bool: BOOL, int: INT, double: DOUBLE, string: STRING };
 
-const ORDERED = { ...returning(BOOL, 'isGreaterThan isLessThan'), compareTo: INT };
-const CLOCK = returning(INT, 'getHours getMinutes getSeconds getMilliseconds');
-
-/** The methods that have the same name in CEL, with their results. */
-const METHODS: Readonly<Record<string, Readonly<Record<string, Type>>>> = {
-  quantity: {
-    ...ORDERED,
-    ...returning(opaque('quantity'), 'add sub'),
-    isInteger: BOOL,
-    asInteger: INT,
-    asApproximateFloat: DOUBLE,
-  },
-  url: {
-    ...returning(STRING, 'getScheme getHost getHostname getPort getEscapedPath'),
-    getQuery: mapOf(() => listOf(() => STRING)),
-  },
-  ip: {
-    family: INT,
-    ...returning(BOOL, 'isUnspecified isLoopback isLinkLocalMulticast isLinkLocalUnicast isGlobalUnicast'),
-  },
-  cidr: { ...returning(BOOL, 'containsIP containsCIDR'), ip: opaque('ip'), masked: opaque('cidr'), prefixLength: INT },
-  semver: { ...ORDERED, ...returning(INT, 'major minor patch') },
-  duration: CLOCK,
-  timestamp: { ...CLOCK, ...returning(INT, 'getFullYear getMonth getDate getDayOfMonth getDayOfWeek getDayOfYear') },
-  authorizer: { group: opaque('groupCheck'), path: opaque('pathCheck'), serviceAccount: opaque('authorizer') },
-  groupCheck: { resource: opaque('resourceCheck') },
-  pathCheck: { check: opaque('decision') },
-  resourceCheck: {
-    ...returning(opaque('resourceCheck'), 'subresource namespace name fieldSelector labelSelector'),
-    check: opaque('decision'),
-  },
-  decision: { ...returning(BOOL, 'allowed errored'), ...returning(STRING, 'reason error') },
-};
+/** The IR's type for what a function of the table returns. */
+function resultType(type: CelType): Type {
+  if (type.kind === 'list') return listOf(() => resultType(type.parameters[0]!));
+  if (type.kind === 'map') return mapOf(() => resultType(type.parameters[1]!));
+  return SCALARS[type.kind] ?? opaque(wrapperNameOf(type));
+}
 
 const TIME_OPERATORS: Readonly<Record<string, BinaryOperator>> = {
   isGreaterThan: '>',
@@ -65,47 +49,41 @@ function mayFail(cx: Lowering, call: Call, type: Type): Term {
   return term(call, type);
 }
 
-/** A function of a text that makes a wrapper, or, given `result`, tells something about the text. */
-function parser(
-  name: string,
-  native: (text: never, flag?: never) => unknown,
-  wrapper = name,
-  result?: Type,
-): [unknown, Builtin] {
-  const takesNumbers = wrapper === 'quantity' || wrapper === 'timestamp';
+/** A function that `vapc` exports. It parses a string into a wrapper, or tells something about the string. */
+function parser(row: FunctionRow): [unknown, Builtin] {
+  const name = jsExportOf(row)!;
+  const native: (text: never, flag?: never) => unknown = api[name];
+  const result = resultType(row.overload.result);
+  const takesFlag = rowsNamed(row.name).some(({ overload }) => !overload.member && overload.parameters.length > 1);
+  const isOfQuantities = name === 'quantity' || name === 'isQuantity';
+  const takesNumbers = isOfQuantities || name === 'timestamp';
   const lower = (cx: Lowering, input: Leaf, flag: Value): Value => {
     if (isKnown(input) && isKnown(flag)) {
       const made = runNatively(cx, () => native(input.value as never, flag.value as never));
-      if (result) return known(made);
+      if (!isLibraryType(row.overload.result)) return known(made);
     }
     const { expr, type } = requireTerm(cx, input);
     const text =
-      wrapper === 'quantity' && !isOnly(type, 'string')
+      isOfQuantities && !isOnly(type, 'string')
         ? isKnown(input)
           ? ir.text(String(input.value))
           : ir.call('string', expr)
         : expr;
-    const args = [
-      text,
-      ...(wrapper === 'semver' && !is(flag, undefined) && !is(flag, false) ? [requireTerm(cx, flag).expr] : []),
-    ];
-    const call: Call =
-      name === 'isCanonicalIP'
-        ? { kind: 'call', target: ir.identifier('ip'), name: 'isCanonical', args }
-        : { kind: 'call', name, args };
+    const args = [text, ...(!is(flag, undefined) && !is(flag, false) ? [requireTerm(cx, flag).expr] : [])];
+    const call = callOfRow(row, args);
     const isValid =
       isKnown(input) || (takesNumbers && variantsOf(type, 'string').every(({ isQuantity }) => isQuantity));
     if (isValid && name === 'isQuantity') return known(true);
-    return isValid ? term(call, opaque(wrapper)) : mayFail(cx, call, result ?? opaque(wrapper));
+    return isValid ? term(call, result) : mayFail(cx, call, result);
   };
   const builtin: Builtin = (cx, input = UNDEFINED, flag = UNDEFINED) => {
-    cx.require(FIRST_ACCEPTED[wrapper] ?? '1.30', `\`${name}\``, 'use a regular expression');
+    cx.require(row.since, `\`${name}\``, 'use a regular expression');
     return cx.use(gathered(cx, input, true), (leaf) =>
       whenOf(
         cx,
         leaf,
         takesNumbers ? ['string', 'number'] : ['string'],
-        (text) => lower(cx, text, wrapper === 'semver' ? flag : UNDEFINED),
+        (text) => lower(cx, text, takesFlag ? flag : UNDEFINED),
         () => cx.raise(),
       ),
     );
@@ -124,7 +102,7 @@ export function runNatively(cx: Lowering, run: () => unknown): unknown {
 function formatTest([name, native]: [string, (text: string) => boolean]): [unknown, Builtin] {
   const test = (cx: Lowering, text: Leaf): Value => {
     if (isKnown(text)) return known(native(text.value as string));
-    cx.require('1.32', `\`format.${name}\``, 'use a regular expression');
+    cx.require(firstAccepted('validate'), `\`format.${name}\``, 'use a regular expression');
     const faults = ir.method(ir.method(ir.identifier('format'), name), 'validate', requireTerm(cx, text).expr);
     return boolean(ir.not(ir.method(faults, 'hasValue')));
   };
@@ -144,19 +122,7 @@ function formatTest([name, native]: [string, (text: string) => boolean]): [unkno
 }
 
 export const WRAPPER_FUNCTIONS: readonly [unknown, Builtin][] = [
-  parser('quantity', api.quantity),
-  parser('isQuantity', api.isQuantity, 'quantity', BOOL),
-  parser('url', api.url),
-  parser('isURL', api.isURL, 'url', BOOL),
-  parser('ip', api.ip),
-  parser('isIP', api.isIP, 'ip', BOOL),
-  parser('isCanonicalIP', api.isCanonicalIP, 'ip', BOOL),
-  parser('cidr', api.cidr),
-  parser('isCIDR', api.isCIDR, 'cidr', BOOL),
-  parser('semver', api.semver),
-  parser('isSemver', api.isSemver, 'semver', BOOL),
-  parser('duration', api.duration),
-  parser('timestamp', api.timestamp),
+  ...FUNCTION_TABLE.filter((row) => jsExportOf(row) && row === rowsNamed(row.name)[0]).map(parser),
   ...Object.entries(api.format).map(formatTest),
   [api.equal, (cx, a = UNDEFINED, b = UNDEFINED) => boolean(deeplyEqual(cx, a, b))],
 ];
@@ -168,22 +134,32 @@ export function callWrapperMethod(cx: Lowering, receiver: Term, name: string, gi
     .map((arg) => gathered(cx, arg, true));
   return withOperands(cx, args, (leaves) => {
     if (leaves.some((leaf) => ['undefined', 'null'].includes(familyOf(leaf)) && isKnown(leaf))) return cx.raise();
-    const terms = leaves.map((leaf) => parsedArgument(cx, name, leaf));
+    const methods = wrapperMethods(wrapper);
+    const row = methods.get(name);
+    const terms = leaves.map((leaf) => parsedArgument(cx, row, leaf));
     const special = specialMethod(cx, receiver, name, terms);
     if (special) return special;
-    const result = Object.hasOwn(METHODS[wrapper]!, name) ? METHODS[wrapper]![name] : undefined;
-    if (!result)
+    if (!row) {
       return cx.refuse(
-        refusals.unsupported(`\`${name}\` on a ${wrapper}`, `use one of: ${Object.keys(METHODS[wrapper]!).join(', ')}`),
+        refusals.unsupported(`\`${name}\` on a ${wrapper}`, `use one of: ${[...methods.keys()].join(', ')}`),
       );
-    const call: Call = { kind: 'call', target: receiver.expr, name, args: terms.map(({ expr }) => expr) };
-    return name === 'asInteger' ? mayFail(cx, call, result) : term(call, result);
+    }
+    cx.require(row.since, `\`${name}\``);
+    const call = callOfRow(row, [receiver.expr, ...terms.slice(0, mostArguments(row)).map(({ expr }) => expr)]);
+    return mayFail(cx, call, resultType(row.overload.result));
   });
 }
 
-/** `containsIP` and `containsCIDR` also take text, which may not parse. */
-function parsedArgument(cx: Lowering, method: string, argument: Leaf): Term {
-  const parse = { containsIP: api.ip, containsCIDR: api.cidr }[method];
+/** JavaScript ignores further arguments. */
+function mostArguments({ name }: FunctionRow): number {
+  return Math.max(...rowsNamed(name).map(({ overload }) => overload.parameters.length - 1));
+}
+
+/** A method such as `containsIP` also takes a string. It is parsed first, so that a failure is tracked. */
+function parsedArgument(cx: Lowering, method: FunctionRow | undefined, argument: Leaf): Term {
+  const test = method && argumentTestOf(method);
+  const parserRow = test && FUNCTION_TABLE.find((row) => successTestOf(row) === test);
+  const parse = parserRow && api[jsExportOf(parserRow)!];
   return requireTerm(
     cx,
     typeof parse === 'function' && familyOf(argument) !== 'other' ? cx.call(known(parse), [argument]) : argument,
@@ -192,16 +168,12 @@ function parsedArgument(cx: Lowering, method: string, argument: Leaf): Term {
 
 function specialMethod(cx: Lowering, receiver: Term, name: string, [other]: readonly Term[]): Value | undefined {
   const wrapper = wrapperName(receiver);
-  if (name === 'toString') return wrapperText(receiver);
-  if (name === 'sign' && wrapper === 'quantity') return term(ir.call('sign', receiver.expr), INT);
   if (other && (wrapper === 'duration' || wrapper === 'timestamp') && Object.hasOwn(TIME_OPERATORS, name)) {
     const result = name.startsWith('is') ? BOOL : opaque(wrapperName(other) === 'timestamp' ? 'duration' : wrapper);
     return term(ir.binary(receiver.expr, TIME_OPERATORS[name]!, other.expr), result);
   }
   if (wrapper !== 'resourceCheck' || !other || name === 'check') return undefined;
-  if (ir.textOf(other.expr) === '' && isUnset(receiver.expr, name)) return receiver;
-  if (name.endsWith('Selector')) cx.require('1.32', `\`${name}\``);
-  return undefined;
+  return ir.textOf(other.expr) === '' && isUnset(receiver.expr, name) ? receiver : undefined;
 }
 
 /** Whether a chain of authorizer calls is sure not to have set a part yet. */

@@ -1,4 +1,5 @@
 import type { Expr } from '../../cel/ast.js';
+import { SUBSTRING_TESTS } from '../../cel/function-table.js';
 import { argumentOf, binary, booleanOf, int, intOf, size, textOf } from './build.js';
 import { admits, JSON_TYPES, membershipOf, type Membership } from './membership.js';
 import { keyOf, perNode, same } from './node.js';
@@ -47,7 +48,7 @@ export class Facts {
       const certain = isOfAll ? test.operands : open.length === 1 ? open : [];
       return certain.reduce((known, each) => known.assume(each, holds), facts);
     }
-    const affix = holds && test.kind === 'call' && /^(startsWith|endsWith|contains)$/.test(test.name) && test;
+    const affix = holds && test.kind === 'call' && SUBSTRING_TESTS.has(test.name) && test;
     const part = affix && textOf(affix.args[0]!);
     return part && affix.target ? facts.assume(binary(size(affix.target), '>=', int([...part].length))) : facts;
   }

@@ -1,27 +1,16 @@
 import type { Call, Expr } from '../../cel/ast.js';
+import { callOfRow, rowsNamed, rowsOfCall, successTestOf } from '../../cel/function-table.js';
 import * as ir from './build.js';
 
-/** CEL has no test for these two, so a pattern stands in that every valid text matches. */
-const SHAPES: Readonly<Record<string, string>> = {
-  duration: '^[-+]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$',
-  timestamp: '^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{1,2}:[0-9]{2}:[0-9]{2}',
-};
-
-const TESTS: Readonly<Record<string, string>> = {
-  quantity: 'isQuantity',
-  url: 'isURL',
-  ip: 'isIP',
-  isCanonical: 'isIP',
-  cidr: 'isCIDR',
-  semver: 'isSemver',
-};
-
-/** For a call that fails on text which does not parse, the test under which it does. */
-export function failureOf({ name, target, args }: Call): { test: Expr; isApproximate: boolean } | undefined {
-  const [text] = args;
-  if (name === 'asInteger' && target) return { test: ir.not(ir.method(target, 'isInteger')), isApproximate: false };
-  if (!text) return undefined;
-  if (Object.hasOwn(TESTS, name)) return { test: ir.not(ir.call(TESTS[name]!, ...args)), isApproximate: false };
-  if (!Object.hasOwn(SHAPES, name)) return undefined;
-  return { test: ir.not(ir.method(text, 'matches', ir.text(SHAPES[name]!))), isApproximate: true };
+/** For a call that fails on some values, such as a string that does not parse, the condition under which it does. */
+export function failureOf(call: Call): { test: Expr; isApproximate: boolean } | undefined {
+  const [row] = rowsOfCall(call);
+  if (row === undefined || typeof row.fails !== 'object') return undefined;
+  const args = row.overload.member ? [call.target!, ...call.args] : call.args;
+  if (args.length === 0) return undefined;
+  if ('unlessMatches' in row.fails) {
+    return { test: ir.not(ir.method(args[0]!, 'matches', ir.text(row.fails.unlessMatches))), isApproximate: true };
+  }
+  const test = successTestOf(row);
+  return test && { test: ir.not(callOfRow(rowsNamed(test)[0]!, args)), isApproximate: false };
 }

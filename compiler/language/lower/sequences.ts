@@ -3,6 +3,7 @@
  * which is how a flattened array, for which CEL has no value, still lowers.
  */
 import type { Expr } from '../../cel/ast.js';
+import { TWO_VARIABLES_SINCE } from '../../cel/macro-table.js';
 import * as ir from '../ir/build.js';
 import { isOutsideLoops, sizeOf } from '../ir/node.js';
 import { listOf, STRING } from '../ir/type.js';
@@ -80,7 +81,7 @@ export function partsOf(cx: Lowering, iterable: Value): readonly Part[] {
 function distinctParts(cx: Lowering, members: Value): readonly Part[] {
   const what = 'listing the members of a `Set`';
   const parts = partsOf(cx, members);
-  if (!itemsIn(parts)) cx.require('1.33', what, "use the `Set`'s own `size` or `has`");
+  if (!itemsIn(parts)) cx.require(TWO_VARIABLES_SINCE, what, "use the `Set`'s own `size` or `has`");
   return indexedParts(cx, parts, what, (value, index, list) => {
     const position = termOf(cx, index)!.expr;
     const isFirst = list && ir.binary(ir.method(list.expr, 'indexOf', (value as Term).expr), '==', position);
@@ -170,7 +171,7 @@ export function indexedParts(
 ): readonly Part[] {
   const items = itemsIn(parts);
   if (items) return items.flatMap((value, i) => replace(value, known(i)));
-  cx.require('1.33', what, 'do without the position');
+  cx.require(TWO_VARIABLES_SINCE, what, 'do without the position');
   const range =
     termOf(cx, sequence(parts)) ??
     cx.refuse(refusals.noValue('a flattened array, so its elements have no position', 'use the position in each part'));

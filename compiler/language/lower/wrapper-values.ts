@@ -1,19 +1,31 @@
 /** Quantities, URLs and the like, as values. Their functions and methods are in `builtins/wrappers.ts`. */
 import { wrapperSource } from '../../authoring/wrappers/source.js';
-import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { firstAccepted, FUNCTION_TABLE, jsMethodOf, type FunctionRow } from '../../cel/function-table.js';
+import type { Type as CelType } from '../../cel/types.js';
 import * as ir from '../ir/build.js';
 import { nameOf, opaque, STRING } from '../ir/type.js';
 import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
 import { is, term, type Leaf, type Term } from './value.js';
 
-export const FIRST_ACCEPTED: Readonly<Record<string, KubernetesVersion>> = { ip: '1.31', cidr: '1.31', semver: '1.34' };
+/** The IR's name for one of CEL's types: `url` for `kubernetes.URL`, `groupCheck` for `….GroupCheck`. */
+export function wrapperNameOf({ name }: CelType): string {
+  return name.replace(/^.*\./, '').replace(/^[A-Z]+/, (capitals) => capitals.toLowerCase());
+}
+
+/** The CEL functions that a rule calls as methods of a wrapper, by the methods' names. */
+export function wrapperMethods(wrapper: string): ReadonlyMap<string, FunctionRow> {
+  const rows = FUNCTION_TABLE.filter(
+    (row) => jsMethodOf(row) && wrapperNameOf(row.overload.parameters[0]!) === wrapper,
+  );
+  return new Map(rows.map((row) => [jsMethodOf(row)!, row]));
+}
 
 /** The call that makes a captured wrapper again. */
 export function wrapperTerm(cx: Lowering, value: unknown): Term | undefined {
   const source = typeof value === 'object' ? wrapperSource(value) : undefined;
   if (!source) return undefined;
-  cx.require(FIRST_ACCEPTED[source.name] ?? '1.30', `\`${source.name}\``);
+  cx.require(firstAccepted(source.name), `\`${source.name}\``);
   return term(ir.call(source.name, ir.text(source.text)), opaque(source.name));
 }
 
@@ -22,7 +34,7 @@ export function wrapperName({ type }: Term): string {
 }
 
 export function wrapperText(wrapper: Term): Term | undefined {
-  const hasText = ['ip', 'cidr', 'duration', 'timestamp'].includes(wrapperName(wrapper));
+  const hasText = wrapperMethods(wrapperName(wrapper)).has('toString');
   return hasText ? term(ir.call('string', wrapper.expr), STRING) : undefined;
 }
 

@@ -4,6 +4,7 @@
  * and adds `dyn()` just where one of them would object.
  */
 import type { Expr } from '../../cel/ast.js';
+import { FUNCTION_NAMESPACES } from '../../cel/function-table.js';
 import { check, type Checked } from '../../cel/check.js';
 import { CompileError, type Issue } from '../../cel/compile-error.js';
 import { admissionEnvironment, variableType, type Environment } from '../../cel/environment.js';
@@ -112,8 +113,7 @@ function loosened(expr: Expr): Expr {
   if (expr.kind === 'map')
     return { ...expr, entries: expr.entries.map((entry) => ({ ...entry, value: dyn(entry.value) })) };
   const children = childrenOf(expr);
-  const isNamespace = (child: Expr): boolean =>
-    child.kind === 'identifier' && /^(sets|strings|format|ip|optional)$/.test(child.name);
+  const isNamespace = (child: Expr): boolean => child.kind === 'identifier' && FUNCTION_NAMESPACES.has(child.name);
   const skipsFirst = expr.kind === 'conditional' || (expr.kind === 'call' && expr.name === 'orValue');
   const open = children.slice(skipsFirst ? 1 : 0).filter((child) => !isDyn(child) && !isNamespace(child));
   if (expr.kind === 'binary' && (expr.operator === 'in' || expr.operator === '+')) open.reverse();

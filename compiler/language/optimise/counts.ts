@@ -1,5 +1,6 @@
 /** Tests of counts that need no counting. */
 import type { Binary, Expr } from '../../cel/ast.js';
+import { MACRO_TABLE } from '../../cel/macro-table.js';
 import * as ir from '../ir/build.js';
 import { distinctCountIn } from '../ir/distinct.js';
 import { notesOf, same } from '../ir/node.js';
@@ -37,7 +38,7 @@ function isZero(count: Expr): Expr | undefined {
   const counted = ir.argumentOf(count, 'size');
   const kept =
     counted?.kind === 'comprehension' &&
-    (counted.macro === 'filter' ? counted.body : /^(map|transformList)$/.test(counted.macro) && counted.filter);
+    (counted.macro === 'filter' ? counted.body : MACRO_TABLE[counted.macro].result === 'list' && counted.filter);
   if (kept) return ir.comprehension({ ...counted, hints: notesOf(counted).hints }, 'all', ir.not(kept));
   const summed = count.kind === 'call' && count.name === 'sum' ? count.target : undefined;
   const each = summed?.kind === 'comprehension' && summed.macro !== 'filter' && !summed.filter && isZero(summed.body);

@@ -3,11 +3,12 @@
  * the default. An overload chosen by that guess fails when the value is of another type: `double(…)` of an int does.
  */
 import type { Expr } from '../../cel/ast.js';
+import { functionSet } from '../../cel/function-table.js';
 import type { Checked } from '../../cel/check.js';
 import { childrenOf, nodesOf } from '../../cel/tree.js';
 import { isOptionalType, type Type } from '../../cel/types.js';
 
-const CHOOSES_BY_TYPE = /^(double|int|string|indexOf|lastIndexOf|orValue)$/;
+const CHOOSES_BY_TYPE = functionSet('double', 'int', 'string', 'indexOf', 'lastIndexOf', 'orValue');
 
 /** An `orValue` whose guessed type could choose an overload, and which no schema confirms. */
 export function doubtfulDefault(
@@ -34,7 +35,7 @@ function holdsAnything(type: Type): boolean {
 
 /** The operands whose type chooses an overload here, or is handed on to what might. */
 function typedOperandsOf(node: Expr): readonly Expr[] {
-  if (node.kind === 'call') return CHOOSES_BY_TYPE.test(node.name) ? childrenOf(node) : [];
+  if (node.kind === 'call') return CHOOSES_BY_TYPE.has(node.name) ? childrenOf(node) : [];
   if (node.kind === 'comprehension') return [node.body];
   return node.kind === 'binary' ? [] : childrenOf(node);
 }

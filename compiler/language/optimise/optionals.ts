@@ -1,5 +1,6 @@
 /** Lowering guards each step of a path on its own. This writes a run of such guards as one chain of `.?`. */
 import type { Conditional, Expr, Logical } from '../../cel/ast.js';
+import { SUBSTRING_TESTS } from '../../cel/function-table.js';
 import { childrenOf, nodesOf } from '../../cel/tree.js';
 import * as ir from '../ir/build.js';
 import { inPlaceOf, isOutsideLoops, keyOf, noted, notesOf, rewrite, same, substitute } from '../ir/node.js';
@@ -130,7 +131,7 @@ function falsifiable(test: Expr): { path: Expr; fallback: Expr } | undefined {
     case 'comprehension':
       return test.macro === 'exists' ? { path: test.range, fallback: ir.list([]) } : undefined;
     case 'call':
-      return test.target && /^(startsWith|endsWith|contains)$/.test(test.name) && ir.textOf(test.args[0]!)
+      return test.target && SUBSTRING_TESTS.has(test.name) && ir.textOf(test.args[0]!)
         ? { path: test.target, fallback: ir.text('') }
         : undefined;
     case 'binary': {

@@ -1,5 +1,6 @@
 /** The names of `variables`: the author's own where there is one. */
 import type { Expr } from '../../cel/ast.js';
+import { MACRO_TABLE } from '../../cel/macro-table.js';
 import { isIdentifier } from '../../cel/names.js';
 import * as ir from '../ir/build.js';
 import { freeNames, noted, notesOf } from '../ir/node.js';
@@ -37,7 +38,9 @@ function describe(expr: Expr): string {
     return `${name} is ${expr.operator === '==' ? '' : 'no'} ${expr.right.name}`;
   }
   const isTest =
-    expr.kind === 'logical' || isShortTest(expr) || (expr.kind === 'comprehension' && /^(all|exists)/.test(expr.macro));
+    expr.kind === 'logical' ||
+    isShortTest(expr) ||
+    (expr.kind === 'comprehension' && MACRO_TABLE[expr.macro].result === 'bool');
   if (isTest) return `${name} test`;
   if (expr.kind === 'call' && expr.name === 'split') return `${name} parts`;
   if (expr.kind === 'comprehension')

@@ -1,5 +1,7 @@
 /** Moves what is used more than once, or again for each element of a loop, into the policy's `variables`. */
 import type { Expr } from '../../cel/ast.js';
+import { functionSet, isLibraryType, rowsOfCall } from '../../cel/function-table.js';
+import { MACRO_TABLE } from '../../cel/macro-table.js';
 import { childrenOf, mapChildren } from '../../cel/tree.js';
 import * as ir from '../ir/build.js';
 import {
@@ -30,9 +32,7 @@ const WORTH_SPLITTING = { part: 16, whole: 70 };
 /** An authorizer check costs 350,000 of the 1,000,000 that an expression may. */
 const MOST_CHECKS = 2;
 
-/** These give no plain data. The server changes a quantity in place, and checks nothing about the others. */
-const GIVES_WRAPPER =
-  /^(quantity|add|sub|url|ip|cidr|masked|semver|duration|timestamp|validate|type|group|resource|path|serviceAccount|subresource|namespace|name|\w+Selector|check)$/;
+const COSTLY = functionSet('check', 'matches', 'find', 'findAll', 'split', 'join');
 
 const count = (matches: (expr: Expr) => boolean): ((expr: Expr) => number) => {
   const total: (expr: Expr) => number = perNode((expr) =>
@@ -41,11 +41,7 @@ const count = (matches: (expr: Expr) => boolean): ((expr: Expr) => number) => {
   return total;
 };
 const checksIn = count((expr) => expr.kind === 'call' && expr.name === 'check');
-const costlyPartsIn = count(
-  (expr) =>
-    expr.kind === 'comprehension' ||
-    (expr.kind === 'call' && /^(check|matches|find|findAll|split|join)$/.test(expr.name)),
-);
+const costlyPartsIn = count((expr) => expr.kind === 'comprehension' || (expr.kind === 'call' && COSTLY.has(expr.name)));
 
 export function extractVariables(roots: readonly Expr[]): { roots: Expr[]; variables: Variable[] } {
   const shared = sharedParts(roots);
@@ -138,13 +134,17 @@ function canBeVariable(expr: Expr): boolean {
   );
 }
 
+/** Whether the value is no plain data. The server changes a quantity in place, and does not type-check the others. */
 function givesWrapper(expr: Expr): boolean {
   if (isSealed(expr)) return true; // It may give anything.
   if (expr.kind === 'call')
-    return GIVES_WRAPPER.test(expr.name) || (expr.target?.kind === 'identifier' && expr.target.name === 'format');
+    return rowsOfCall(expr).some(
+      ({ name, overload }) =>
+        isLibraryType(overload.result) || name === 'type' || name === 'validate' || name === 'format.named',
+    );
   if (expr.kind === 'select') return expr.operand.kind === 'identifier' && expr.operand.name === 'authorizer';
   if (expr.kind === 'conditional') return givesWrapper(expr.then);
-  if (expr.kind === 'comprehension') return expr.macro !== 'filter' && givesWrapper(expr.body);
+  if (expr.kind === 'comprehension') return MACRO_TABLE[expr.macro].body === 'value' && givesWrapper(expr.body);
   return (
     (expr.kind === 'list' || expr.kind === 'map' || (expr.kind === 'binary' && '+-'.includes(expr.operator))) &&
     childrenOf(expr).some(givesWrapper)

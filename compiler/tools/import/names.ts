@@ -1,4 +1,5 @@
 import { ts } from 'ts-morph';
+import * as wrappers from '../../authoring/wrappers/index.js';
 import { pascalCase } from '../../k8s/schema/typescript/text.js';
 import { word, type Code } from './translate/code.js';
 
@@ -8,8 +9,8 @@ const RESERVED = `
   static super switch this throw true try typeof undefined var void while with yield
   Math Number Object String Extract Record Partial Matched isKind
   object oldObject params request namespaceObject authorizer
-  Authorizer JsonValue KubernetesObject NamespaceObject Request cel cidr duration equal format ip isCIDR isIP isQuantity
-  isSemver isURL only policy quantity resource semver timestamp url`;
+  Authorizer JsonValue KubernetesObject NamespaceObject Request cel only policy resource
+  ${Object.keys(wrappers).join(' ')}`;
 
 const KIND_GUARD = `const isKind = <T extends { kind: string }, K extends T['kind']>(
   object: T,

@@ -1,5 +1,6 @@
 /** CEL's functions, as far as guards are made of them. Any other gives an unknown value. */
 import type { Call } from '../../../cel/ast.js';
+import type { CelFunctionName } from '../../../cel/function-table.js';
 import { isKeyed, isList, sizeOf } from './operators.js';
 import { constant, none, some, truthOf, type PossibleValues, type AbstractValue } from './values.js';
 import type { World } from './world.js';
@@ -17,7 +18,7 @@ export function typeValue(name: string): AbstractValue {
 export function call(world: World, node: Call, name: string, operands: readonly AbstractValue[]): PossibleValues {
   const [first, second] = operands;
   if (first === undefined) return [name === 'optional.none' ? none() : world.unknown(name, [])];
-  switch (name) {
+  switch (name as CelFunctionName) {
     case 'dyn':
       return [first];
     case 'type':

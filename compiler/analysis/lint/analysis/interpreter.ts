@@ -3,6 +3,7 @@
  * Guards need no rules of their own: in a world where a field is absent, a correct guard simply decides the result.
  */
 import type { Call, Expr, Logical } from '../../../cel/ast.js';
+import { FUNCTION_NAMESPACES } from '../../../cel/function-table.js';
 import type { ExpressionSite } from '../site.js';
 import { call, typeValue } from './calls.js';
 import { comprehend, mergeLists, type Locals } from './loops.js';
@@ -11,7 +12,6 @@ import { constant, faultsOf, junction, lift, mayBe, mustBe, negate, some, truthO
 import type { KnownConstant, AbstractItem, PossibleValues, AbstractValue } from './values.js';
 import { World, type EvaluationEvent } from './world.js';
 
-const NAMESPACES = ['optional', 'sets', 'strings', 'format', 'ip'];
 const MOST_STEPS = 50_000;
 const MOST_OUTCOMES = 32;
 const DEEPEST = 600;
@@ -188,7 +188,8 @@ export class AbstractInterpreter extends World {
         return lift(fallback(), (other) => [this.unknown(node.name, [optional, other])]);
       });
     }
-    const isQualified = target?.kind === 'identifier' && NAMESPACES.includes(target.name) && !locals.has(target.name);
+    const isQualified =
+      target?.kind === 'identifier' && FUNCTION_NAMESPACES.has(target.name) && !locals.has(target.name);
     const operands = (target && !isQualified ? [target, ...args] : args).map((operand) =>
       this.#evaluate(operand, locals),
     );

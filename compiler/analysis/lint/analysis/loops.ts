@@ -1,5 +1,6 @@
 /** CEL's macros. All the items of one of the request's collections are followed as one. */
 import type { Comprehension, Expr } from '../../../cel/ast.js';
+import { isOptionalMacro, MACRO_TABLE } from '../../../cel/macro-table.js';
 import { isKeyed, MOST_ITEMS, select } from './operators.js';
 import { faultsOf, junction, lift, mayBe, mustBe, some, truthOf, union } from './values.js';
 import type { AbstractItem, PossibleValues, AbstractValue } from './values.js';
@@ -16,7 +17,7 @@ export function comprehend(
   evaluate: Evaluate,
 ): PossibleValues {
   const { macro, variables, filter, body } = node;
-  if (macro === 'optMap' || macro === 'optFlatMap') {
+  if (isOptionalMacro(macro)) {
     if (range.kind === 'none') return [range];
     const value = range.kind === 'some' ? range.value : world.unknown('value', [range]);
     const result = evaluate(body, new Map(locals).set(variables[0], [value]));
@@ -29,7 +30,7 @@ export function comprehend(
   world.traverse(all);
   const items: readonly AbstractItem[] =
     all.length > MOST_ITEMS ? [{ value: [world.unknown('item', [range])], sure: true }] : all;
-  const isTest = !macro.startsWith('transform') && macro !== 'map';
+  const isTest = MACRO_TABLE[macro].body === 'condition';
   const outside = world.loops;
   const rounds = items.map((item) => {
     const inner = bind(world, node, range, item, locals);
@@ -58,9 +59,16 @@ export function comprehend(
     .filter(({ value }) => value.length > 0);
   const list = world.list(kept);
   const faults = union(rounds.flatMap(({ passes, result }) => [faultsOf(passes), faultsOf(result)]));
-  if (macro === 'filter' || macro === 'map' || macro === 'transformList') return [list, ...faults];
-  if (!isTest) return [world.unknown(macro, [list]), ...faults];
-  return [...(kept.length === 0 ? truthOf(false) : world.ask(`one of ${list.term} `)), ...faults];
+  switch (MACRO_TABLE[macro].result) {
+    case 'items':
+    case 'list':
+      return [list, ...faults];
+    case 'map':
+    case 'optional':
+      return [world.unknown(macro, [list]), ...faults];
+    case 'bool':
+      return [...(kept.length === 0 ? truthOf(false) : world.ask(`one of ${list.term} `)), ...faults];
+  }
 }
 
 function bind(

@@ -1,5 +1,6 @@
 /** Expressions that pass the server's cost limit on an object of a size that is really met. */
 import type { Expr } from '../../../cel/ast.js';
+import { functionSet } from '../../../cel/function-table.js';
 import { EXPRESSION_COST_LIMIT } from '../../../cel/runtime/cost.js';
 import { childrenOf } from '../../../cel/tree.js';
 import { isAccepted } from '../accept.js';
@@ -15,6 +16,7 @@ import type { LintedPolicy, RequestSurvey } from '../linted-policy.js';
 /** An object holds about 1.5 MiB, so no list that a schema leaves unbounded is taken to be longer than this. */
 const MOST_ITEMS = 5000;
 const MOST_ATTEMPTS = 6;
+const REGEX_FUNCTIONS = functionSet('matches', 'find', 'findAll');
 const AUTHORIZER_CHECK = 350_000;
 
 export function checkCost(linted: LintedPolicy): LintFinding[] {
@@ -82,7 +84,7 @@ function weightOf(node: Expr, sites: readonly ExpressionSite[]): number {
   }
   if (node.kind !== 'call') return children + (node.kind === 'literal' ? 0 : 1);
   const [first] = node.args;
-  const isSearch = ['matches', 'find', 'findAll'].includes(node.name) && first?.kind === 'literal';
+  const isSearch = REGEX_FUNCTIONS.has(node.name) && first?.kind === 'literal';
   return children + (node.name === 'check' ? AUTHORIZER_CHECK : isSearch ? String(first.value).length / 2 : 1);
 }
 

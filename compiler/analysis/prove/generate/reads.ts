@@ -1,6 +1,7 @@
 /** Finds what a policy's CEL reads, and which constants it holds each part against. That is all that is worth varying. */
 import type { PolicyManifest } from '../../../k8s/api/manifests.js';
 import type { Comprehension, Expr } from '../../../cel/ast.js';
+import { isOptionalMacro, MACRO_TABLE } from '../../../cel/macro-table.js';
 import { parse } from '../../../cel/parse.js';
 import { childrenOf } from '../../../cel/tree.js';
 
@@ -104,13 +105,14 @@ function follow(expr: Expr, scope: Scope): readonly Source[] {
 
 function followLoop({ macro, range, variables, filter, body }: Comprehension, scope: Scope): readonly Source[] {
   const whole = sourcesOf(range, scope);
-  const isOptional = macro === 'optMap' || macro === 'optFlatMap';
+  const isOptional = isOptionalMacro(macro);
   const each = isOptional ? whole : members(whole, EACH);
   const inner = new Map([...scope, ...variables.map((name) => [name, each] as const)]);
   if (filter) sourcesOf(filter, inner);
   const results = sourcesOf(body, inner);
   if (isOptional) return results;
-  return macro === 'filter' ? whole : /^(map|transform)/.test(macro) ? [{ items: results }] : [];
+  const { result } = MACRO_TABLE[macro];
+  return result === 'items' ? whole : result === 'bool' ? [] : [{ items: results }];
 }
 
 function members(sources: readonly Source[], step: Step): Source[] {

@@ -1,5 +1,6 @@
 /** The small changes that are made to an expression, one at a time. Each keeps its type. */
 import type { BinaryOperator, Expr, Literal } from '../../../cel/ast.js';
+import { byFunction, FUNCTION_TABLE, functionSet, type CelFunctionName } from '../../../cel/function-table.js';
 import { print } from '../../../cel/print.js';
 import { placedNodesOf, type Placed } from '../conditions.js';
 
@@ -12,13 +13,14 @@ export interface ExpressionChange {
 }
 
 const BOUNDARIES: Partial<Record<BinaryOperator, BinaryOperator>> = { '<': '<=', '<=': '<', '>': '>=', '>=': '>' };
-const OPPOSITES = new Map([
-  ['isGreaterThan', 'isLessThan'],
-  ['isLessThan', 'isGreaterThan'],
-]);
+const OPPOSITES = byFunction<CelFunctionName>({ isGreaterThan: 'isLessThan', isLessThan: 'isGreaterThan' });
 
-/** Their argument has a syntax of its own, which a changed number keeps to. */
-const PARSERS = new Set(['quantity', 'duration', 'timestamp', 'ip', 'cidr', 'semver', 'containsIP', 'containsCIDR']);
+const ACCESS_PARTS = functionSet('group', 'resource', 'subresource', 'check');
+
+/** These parse their argument, so a mutant changes a number in it. A URL is left out: with a letter added it is still one. */
+const PARSERS = functionSet(
+  ...FUNCTION_TABLE.filter(({ name, fails }) => typeof fails === 'object' && name !== 'url').map(({ name }) => name),
+);
 
 export function changesOf(expr: Expr, isCondition: boolean): ExpressionChange[] {
   return placedNodesOf(expr, isCondition).flatMap((placed) => [...fixedAnswers(placed), ...variations(placed)]);
@@ -79,9 +81,7 @@ function variations({ node, parent }: Placed): ExpressionChange[] {
 /** The empty value that stands in for an absent one, or RBAC's wildcard, whose grant covers any other text as well. */
 function isStandIn({ value }: Literal, parent?: Expr): boolean {
   if (parent?.kind !== 'call') return false;
-  return value === '*'
-    ? ['group', 'resource', 'subresource', 'check'].includes(parent.name)
-    : parent.name === 'orValue' && !value;
+  return value === '*' ? ACCESS_PARTS.has(parent.name) : parent.name === 'orValue' && !value;
 }
 
 function otherConstants(literal: Literal, parent?: Expr): Literal[] {

@@ -1,5 +1,6 @@
 /** A call that has no encoding of its own becomes a formula, for each overload that its arguments can select. */
 import type { ResolvedCall } from '../../../cel/checker/inference.js';
+import { functionSet, rowsNamed } from '../../../cel/function-table.js';
 import { BOOL, type Type } from '../../../cel/types.js';
 import { integer, less } from '../logic/arithmetic.js';
 import { and, not } from '../logic/boolean.js';
@@ -9,10 +10,8 @@ import { piecesList } from './functions.js';
 import type { Footprint } from './usage.js';
 import { ERROR, listValue, only, typeOfForm, union, type Form, type Value } from './value.js';
 
-/** These fail on no arguments of the right types. */
-const TOTAL = /^(trim|replace|split|string|isURL|strings\.quote|get(Scheme|Host|Hostname|Port|EscapedPath)|validate)$/;
 /** To these, one list or map among the items is as good as another. */
-const FLAT = /^(sum|isSorted|join)$/;
+const FLAT = functionSet('sum', 'isSorted', 'join');
 const MOST_SPELLINGS = 600;
 
 interface Spelling {
@@ -27,7 +26,7 @@ export function formulaCall(call: ResolvedCall, args: readonly Form[], footprint
   if (overloads.length === 0) return ERROR;
 
   const { result } = overloads[0]!;
-  const isTotal = TOTAL.test(call.name) && args.every((arg) => typeOfForm(arg).kind !== 'bytes');
+  const isTotal = rowsNamed(call.name).every((row) => row.fails === 'never' || !overloads.includes(row.overload));
   const listOf = (parts: Parts, element: Type): Value => formulaList(parts, element, footprint);
   const spellings = combinations(
     args.map((arg) => spellingsOf(arg, call.name)),
@@ -74,7 +73,7 @@ function spellingsOf(form: Form, name: string): Spelling[] {
   const items = form.list.items('read').map(({ when, value }): Spelling[] => [
     { when: not(when), parts: [] },
     ...value.flatMap((each) =>
-      (FLAT.test(name) && (each.kind === 'list' || each.kind === 'map')
+      (FLAT.has(name) && (each.kind === 'list' || each.kind === 'map')
         ? [{ when: TRUE, parts: ['[]'] }]
         : spellingsOf(each, name)
       ).map((s) => ({

@@ -113,7 +113,7 @@ class Encoder {
         const texts = rest.flatMap((form) => (form.kind === 'string' ? [form.term] : []));
         return texts.length === rest.length ? this.surroundings.ask(first, name, texts) : ERROR;
       }
-      const encoding = Object.hasOwn(FUNCTIONS, name) ? FUNCTIONS[name] : undefined;
+      const encoding = FUNCTIONS.get(name);
       return encoding?.(forms, this.surroundings.footprint) ?? this.formula(node, forms);
     });
   }

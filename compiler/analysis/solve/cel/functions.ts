@@ -1,5 +1,6 @@
 /** The functions that are encoded exactly. Each gets one form of each argument; undefined leaves it to a formula. */
 import { INT } from '../../../cel/types.js';
+import { byFunction, FUNCTION_TABLE, isLibraryType, successTestOf } from '../../../cel/function-table.js';
 import { atMost, equal, integer, ite, less, sum, toReal } from '../logic/arithmetic.js';
 import { and, every, implies, not, or, some } from '../logic/boolean.js';
 import { constant, FALSE, isConstant, type Term } from '../logic/term.js';
@@ -40,6 +41,12 @@ function onMeasures(encode: (a: Term, b: Term) => Term): Encoding {
 
 const parses = (parser: string): Encoding =>
   onTexts((text, more) => (more ? undefined : scalar(succeeds([`${parser}(`, text, ')']))));
+
+/** `isQuantity(s)` is encoded as the success of `quantity(s)`, and so on. `isURL` is left out: `url` checks a little more. */
+const PARSER_TESTS = FUNCTION_TABLE.flatMap((row): [string, Encoding][] => {
+  const test = successTestOf(row);
+  return test && test !== 'isURL' && isLibraryType(row.overload.result) ? [[test, parses(row.name)]] : [];
+});
 
 function size(form: Form): Value | undefined {
   if (form.kind === 'string') return scalar(lengthOf(form.term));
@@ -142,7 +149,7 @@ function extreme(beats: (a: Term, b: Term) => Term): Encoding {
   };
 }
 
-export const FUNCTIONS: Readonly<Record<string, Encoding>> = {
+export const FUNCTIONS = byFunction<Encoding>({
   size: ([form]) => size(form!),
   dyn: ([form]) => always(form!),
   type: ([form]) => (form!.kind === 'access' ? undefined : always({ kind: 'type', name: typeOfForm(form!).name })),
@@ -211,12 +218,9 @@ export const FUNCTIONS: Readonly<Record<string, Encoding>> = {
   min: extreme(less),
   max: extreme((a, b) => less(b, a)),
 
-  isQuantity: parses('quantity'),
-  isIP: parses('ip'),
+  ...Object.fromEntries(PARSER_TESTS),
   containsIP,
-  isCIDR: parses('cidr'),
-  isSemver: parses('semver'),
   isLessThan: onMeasures(less),
   isGreaterThan: onMeasures((a, b) => less(b, a)),
   compareTo: onMeasures((a, b) => ite(less(a, b), integer(-1), ite(atMost(a, b), integer(0), integer(1)))),
-};
+});

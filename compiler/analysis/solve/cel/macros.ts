@@ -1,5 +1,6 @@
 /** Comprehensions, unrolled over the items that the encoding holds. */
 import type { Comprehension, Expr } from '../../../cel/ast.js';
+import { isOptionalMacro, MACRO_TABLE } from '../../../cel/macro-table.js';
 import { equal, integer, sum } from '../logic/arithmetic.js';
 import { and, every, implies, not, or, some } from '../logic/boolean.js';
 import { FALSE, isConstant, TRUE, type Term } from '../logic/term.js';
@@ -14,7 +15,7 @@ const isBoolean = (value: Value): Term => or(isTrue(value), isFalse(value));
 
 export function comprehend(node: Comprehension, range: Form, encode: Encode): Value {
   const { macro, variables, filter, body } = node;
-  if (macro === 'optMap' || macro === 'optFlatMap') {
+  if (isOptionalMacro(macro)) {
     if (range.kind !== 'optional') return ERROR;
     const result = encode(body, [range.content]);
     const wrapped = macro === 'optMap' ? only(isDefined(result), optional(result)) : result;
@@ -23,7 +24,7 @@ export function comprehend(node: Comprehension, range: Form, encode: Encode): Va
   if (range.kind !== 'list' && range.kind !== 'map') return ERROR;
 
   const { sources } = range.kind === 'list' ? range.list : range.map;
-  const isSearch = macro === 'all' || macro === 'exists';
+  const isSearch = MACRO_TABLE[macro].absorbsErrors;
   const rounds = roundsOf(range).map((entry) => {
     const values = variables.length === 2 ? [entry.key, entry.value] : [range.kind === 'map' ? entry.key : entry.value];
     const isKept = filter ? encode(filter, values) : scalar(TRUE);
@@ -59,9 +60,15 @@ export function comprehend(node: Comprehension, range: Form, encode: Encode): Va
     ...rounds.map(({ when, isKept }) => implies(when, isBoolean(isKept))),
     ...made.map(({ when, value }) => implies(when, isDefined(value))),
   ]);
-  if (macro === 'transformMap') return only(succeeds, mapValue(made, sources));
-  if (macro === 'transformMapEntry') return only(succeeds, mergedMaps(made, sources));
-  return only(succeeds, listValue(made, sources, hasSameItems && range.kind === 'list' && range.list.isDense));
+  switch (macro) {
+    case 'transformMap':
+      return only(succeeds, mapValue(made, sources));
+    case 'transformMapEntry':
+      return only(succeeds, mergedMaps(made, sources));
+    case 'map':
+    case 'transformList':
+      return only(succeeds, listValue(made, sources, hasSameItems && range.kind === 'list' && range.list.isDense));
+  }
 }
 
 type Range = Extract<Form, { kind: 'list' | 'map' }>;

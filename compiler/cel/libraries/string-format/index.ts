@@ -1,10 +1,11 @@
 /** `'%s has %d'.format([name, count])`, with the check that the server makes where both sides are literals. */
 import { failureOf, ValueError, withContext } from '../../../k8s/values/value-error.js';
 import type { Expr } from '../../ast.js';
+import { celOnly } from '../../declare.js';
 import type { CelFunction, CheckedCall, Library, Overload } from '../../library.js';
 import { typeOf, type List } from '../../runtime/value.js';
 import { DYN, listOf, STRING, type Type } from '../../types.js';
-import { method, scanCost } from '../declare.js';
+import { method, scanCost } from '../shared.js';
 import { CLAUSES, EARLIER_CLAUSES, type Clause } from './clauses.js';
 
 const DEFAULT_PRECISION = 6;
@@ -91,15 +92,16 @@ const validate: CelFunction['validate'] = (call) => {
   return message === undefined ? undefined : { node: culprit ?? call.node, message };
 };
 
-export const stringFormatLibrary: Library = {
+export const stringFormatLibrary = {
   functions: [
     {
-      name: 'format',
-      overloads: [
+      ...celOnly(
+        'format',
+        'sometimes',
         { ...formatWith(EARLIER_CLAUSES), until: '1.32' },
         { ...formatWith(CLAUSES), since: '1.33' },
-      ],
+      ),
       validate,
     },
   ],
-};
+} satisfies Library;

@@ -1,5 +1,6 @@
 /** Functions. Each either means in TypeScript what it means in CEL, under the guards that it requires, or is refused. */
 import type { Call, Expr } from '../../../cel/ast.js';
+import { byFunction, jsMethodOf, rowsNamed, type CelFunctionName } from '../../../cel/function-table.js';
 import { binary, call, conditional, logical, method, suffixed, word, type Code } from './code.js';
 import { BOOL, DOUBLE, INT, isOnly, itemsOf, listOf, mayBe, STRING, type Family, type Kinds } from './kinds.js';
 import { regexLiteral } from './regex.js';
@@ -20,13 +21,13 @@ export function textOf(node: Expr | undefined): string | undefined {
   return node?.kind === 'literal' && node.type === 'string' ? node.value : undefined;
 }
 
-/** A method of strings that takes `count` strings, and has the same meaning under another name. */
+/** A method of strings that takes `count` strings, and has the same meaning under its JavaScript name. */
 const stringMethod =
-  (name: string, count: number, result: Kinds): Translation =>
+  (name: CelFunctionName, count: number, result: Kinds): Translation =>
   (args, scope) => {
     if (args.length !== count + 1) return undefined;
     const [target, ...rest] = args.map((argument) => codeAs(argument, scope, 'string'));
-    return computed(method(target!, name, ...rest), result);
+    return computed(method(target!, jsMethodOf(rowsNamed(name)[0]!)!, ...rest), result);
   };
 
 function regexOf(node: Expr, flags?: string): Code {
@@ -64,17 +65,17 @@ function optionalOf(node: Expr, scope: Scope): Term {
   return term;
 }
 
-const TRANSLATIONS: Readonly<Record<string, Translation>> = {
-  contains: stringMethod('includes', 1, BOOL),
+const TRANSLATIONS = byFunction<Translation>({
+  contains: stringMethod('contains', 1, BOOL),
   startsWith: stringMethod('startsWith', 1, BOOL),
   endsWith: stringMethod('endsWith', 1, BOOL),
-  lowerAscii: stringMethod('toLowerCase', 0, STRING),
-  upperAscii: stringMethod('toUpperCase', 0, STRING),
+  lowerAscii: stringMethod('lowerAscii', 0, STRING),
+  upperAscii: stringMethod('upperAscii', 0, STRING),
   trim: stringMethod('trim', 0, STRING),
   split: stringMethod('split', 1, listOf(STRING)),
   // JavaScript reads `$` in a replacement as a pattern.
   replace: (args, scope) =>
-    textOf(args[2])?.includes('$') === false ? stringMethod('replaceAll', 2, STRING)(args, scope) : undefined,
+    textOf(args[2])?.includes('$') === false ? stringMethod('replace', 2, STRING)(args, scope) : undefined,
   indexOf: position('indexOf'),
   lastIndexOf: position('lastIndexOf'),
   matches: ([text, pattern], scope) =>
@@ -148,13 +149,11 @@ const TRANSLATIONS: Readonly<Record<string, Translation>> = {
       : logical('??', [scope.codeOf(term), scope.codeOf(other)]);
     return computed(code, kinds);
   },
-};
+});
 
 export function callOf(node: Expr, scope: Scope): Term {
   const { name, args } = scope.around.checked.callOf(node)!;
-  const term =
-    wrapperCall(node as Call, scope) ??
-    (Object.hasOwn(TRANSLATIONS, name) ? TRANSLATIONS[name]!(args, scope) : undefined);
+  const term = wrapperCall(node as Call, scope) ?? TRANSLATIONS.get(name)?.(args, scope);
   if (term) return term;
   throw new Untranslatable(`this use of \`${name}\` has no translation`, node);
 }

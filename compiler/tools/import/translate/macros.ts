@@ -1,5 +1,6 @@
 /** Macros, as array methods. */
 import type { Comprehension, Expr } from '../../../cel/ast.js';
+import { MACRO_TABLE } from '../../../cel/macro-table.js';
 import { binary, method, suffixed, withCallback, word, type Code } from './code.js';
 import { exactTest, testOf } from './conditions.js';
 import { BOOL, INT, isOnly, itemsOf, listOf, STRING, type Kinds } from './kinds.js';
@@ -49,15 +50,17 @@ export function quantifier(node: Comprehension, scope: Scope, onError: boolean):
   const { range, parameters, enter } = loopOf(node, scope);
   const body = testOf(node.body, enter(), onError);
   const isAll = node.macro === 'all';
-  return body === isAll ? isAll : atom(withCallback(range, isAll ? 'every' : 'some', parameters, codeOfTest(body)));
+  return body === isAll
+    ? isAll
+    : atom(withCallback(range, MACRO_TABLE[node.macro].javascript!, parameters, codeOfTest(body)));
 }
 
 /** The macros that absorb no error: they succeed only if they do on every item. */
 export function macroValue(node: Comprehension, scope: Scope): Term {
   const { macro, filter, body } = node;
   const hasTwo = node.variables.length === 2;
-  const isCount = macro === 'exists_one' || macro === 'existsOne';
-  if (!isCount && !['filter', 'map', 'transformList'].includes(macro)) {
+  const isCount = MACRO_TABLE[macro].result === 'bool';
+  if (!isCount && MACRO_TABLE[macro].javascript === null) {
     throw new Untranslatable(`\`${macro}\` has no translation`, node);
   }
   if (filter && hasTwo) throw new Untranslatable('`transformList` with a filter has no translation', node);

@@ -1,5 +1,6 @@
-/** What the libraries share: short forms for declarations, and the bridge to the classes of `values/`. */
+/** What the libraries share: short forms for overloads and costs, and the bridge to the classes of `k8s/values/`. */
 import { ValueError } from '../../k8s/values/value-error.js';
+import { jsMethod, type Declared } from '../declare.js';
 import type { CelFunction, CostRule, Implementation, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { Boxed, CelError, NO_SUCH_OVERLOAD, type Value } from '../runtime/value.js';
@@ -15,13 +16,14 @@ export function method(id: string, parameters: readonly Type[], result: Type, ru
   return { ...call(id, parameters, result, run), member: true };
 }
 
-export function named(name: string, ...overloads: Overload[]): CelFunction {
-  return { name, overloads };
+/** The function, at the cost of reading its first argument `passes` times. */
+export function scanning<Declaration extends CelFunction>(passes: number, declaration: Declaration): Declaration {
+  return { ...declaration, cost: scanCost(passes) };
 }
 
-/** A function that costs as much as reading its first argument `passes` times. */
-export function scanning(name: string, passes: number, ...overloads: Overload[]): CelFunction {
-  return { name, overloads, cost: scanCost(passes) };
+/** `string(x)`, which a rule writes as `x.toString()`. */
+export function stringConversion(...overloads: Overload[]): Declared<'string'> {
+  return { ...jsMethod('string', 'never', ...overloads), javascript: { method: 'toString' } };
 }
 
 export function scanCost(passes: number): CostRule {
@@ -41,6 +43,8 @@ export function catching(run: Implementation): Implementation {
 
 /** A value of `values/`. As with all of Kubernetes' own types, `==` with another type is an error. */
 export abstract class Wrapped<T extends { equals(other: T): boolean }> extends Boxed {
+  abstract override readonly goType: string;
+
   constructor(readonly value: T) {
     super();
   }
@@ -56,10 +60,12 @@ export function overloadId(prefix: string, name: string): string {
   return `${prefix}_${name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`)}`;
 }
 
+type Comparison = Declared<'isGreaterThan' | 'isLessThan' | 'compareTo'>;
+
 /** `isGreaterThan`, `isLessThan` and `compareTo`, for a type that has no `<`. */
-export function comparisons<T>(prefix: string, type: Type, compare: (left: T, right: T) => number): CelFunction[] {
-  const comparison = (name: string, result: Type, run: (left: T, right: T) => Value): CelFunction =>
-    named(name, method(overloadId(prefix, name), [type, type], result, run));
+export function comparisons<T>(prefix: string, type: Type, compare: (left: T, right: T) => number): Comparison[] {
+  const comparison = (name: Comparison['name'], result: Type, run: (left: T, right: T) => Value): Comparison =>
+    jsMethod(name, 'never', method(overloadId(prefix, name), [type, type], result, run));
   return [
     comparison('isGreaterThan', BOOL, (left, right) => compare(left, right) > 0),
     comparison('isLessThan', BOOL, (left, right) => compare(left, right) < 0),

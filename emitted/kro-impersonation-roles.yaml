@@ -26,25 +26,84 @@ spec:
   matchConditions:
     - name: notTheAggregator
       expression: request.userInfo.username != 'system:serviceaccount:kube-system:clusterrole-aggregation-controller'
-    - name: notOnlyRemovingFinalizers
+    - name: notOnlyCleaningUp
       expression: |-
         oldObject == null ||
-        !has(oldObject.metadata.deletionTimestamp) ||
-        size(object.metadata.?finalizers.orValue([])) >= size(oldObject.metadata.?finalizers.orValue([])) ||
+        (
+          (
+            !has(oldObject.metadata.deletionTimestamp) ||
+            size(object.metadata.?finalizers.orValue([])) >=
+              size(oldObject.metadata.?finalizers.orValue([])) ||
+            object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+          ) &&
+          (
+            !(request.userInfo.username in [
+              'system:serviceaccount:kube-system:namespace-controller',
+              'system:serviceaccount:kube-system:generic-garbage-collector'
+            ]) ||
+            size(object.metadata.?ownerReferences.orValue([])) >=
+              size(oldObject.metadata.?ownerReferences.orValue([])) ||
+            (
+              has(object.metadata.ownerReferences) &&
+              object.metadata.ownerReferences.exists(owner,
+                !has(oldObject.metadata.ownerReferences) || !(owner in oldObject.metadata.ownerReferences)
+              )
+            ) ||
+            object.metadata.?finalizers != oldObject.metadata.?finalizers
+          )
+        ) ||
         object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?annotations != oldObject.metadata.?annotations ||
-        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
         size(object) < size(oldObject) ||
         object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
   variables:
     - name: impersonationRules
       expression: |-
         object.rules.filter(rule,
-          rule.verbs.exists(entry, entry in ['impersonate', '*']) &&
-          has(rule.apiGroups) &&
-          rule.apiGroups.exists(entry, entry in ['', '*']) &&
-          has(rule.resources) &&
-          rule.resources.exists(entry, entry in ['users', 'groups', 'serviceaccounts', '*'])
+          (
+            rule.verbs.exists(entry, entry in ['impersonate', '*']) &&
+            has(rule.apiGroups) &&
+            rule.apiGroups.exists(entry, entry in ['', '*']) &&
+            has(rule.resources) &&
+            rule.resources.exists(entry, entry in ['users', 'groups', 'serviceaccounts', '*'])
+          ) ||
+          (
+            has(rule.apiGroups) &&
+            rule.apiGroups.exists(entry, entry in ['authentication.k8s.io', '*']) &&
+            has(rule.resources) &&
+            rule.resources.exists(entry, entry in ['users', 'groups', 'serviceaccounts', 'nodes', '*']) &&
+            rule.verbs.exists(verb,
+              verb == '*' || (verb.startsWith('impersonate:') && verb != 'impersonate:associated-node')
+            )
+          )
+        )
+    - name: rulesTest
+      expression: |-
+        dyn(object.rules) == null ||
+        variables.impersonationRules.all(rule,
+          has(rule.resourceNames) &&
+          size(rule.resourceNames) > 0 &&
+          (
+            !('*' in rule.resourceNames) ||
+            !has(rule.resources) ||
+            !rule.resources.exists(entry, entry in ['groups', '*']) ||
+            !has(rule.apiGroups) ||
+            !rule.apiGroups.exists(entry, entry in ['authentication.k8s.io', '*']) ||
+            !rule.resources.exists(entry, entry in ['users', 'groups', 'serviceaccounts', 'nodes', '*']) ||
+            rule.verbs.all(verb,
+              verb != '*' && (!verb.startsWith('impersonate:') || verb == 'impersonate:associated-node')
+            )
+          )
+        )
+    - name: setsAggregation
+      expression: |-
+        object.kind == 'ClusterRole' &&
+        has(dyn(object).aggregationRule) &&
+        (
+          oldObject == null ||
+          oldObject.kind != 'ClusterRole' ||
+          !has(dyn(oldObject).aggregationRule) ||
+          dyn(object).aggregationRule != dyn(oldObject).aggregationRule
         )
     - name: isAdmin
       expression: authorizer.group('*').resource('*').check('*').allowed()
@@ -57,11 +116,12 @@ spec:
         ]
   validations:
     # rule: namesWhomItImpersonates
-    - expression: |-
-        dyn(object.rules) == null ||
-        variables.impersonationRules.all(rule, has(rule.resourceNames) && size(rule.resourceNames) > 0) ||
-        variables.isAdmin
-      message: a rule that grants impersonation must list whom in resourceNames
+    - expression: (variables.rulesTest && !variables.setsAggregation) || variables.isAdmin
+      message: 'failed rule: namesWhomItImpersonates'
+      messageExpression: |-
+        variables.rulesTest
+          ? 'only admins may set an aggregationRule, since it can collect rules that grant impersonation'
+          : 'a rule that grants impersonation must list whom in resourceNames'
       reason: Forbidden
     # rule: sparesProtectedIdentities
     - expression: |-

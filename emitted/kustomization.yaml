@@ -32,6 +32,8 @@ resources:
   - template-operator-v2-finalizers.yaml
   - template-operator-v2-instances.yaml
   - template-operator-v2-owner-label.yaml
+  - template-operator-v2-strict-label.yaml
   - template-operator-v2-target-namespaces.yaml
   - template-operator-v2-templates.yaml
+  - template-operator-v2-workload-templates.yaml
   - template-operator-v2-write-scope.yaml

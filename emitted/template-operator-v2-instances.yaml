@@ -23,14 +23,34 @@ spec:
           - templateinstances
         scope: '*'
   matchConditions:
-    - name: notOnlyRemovingFinalizers
+    - name: notOnlyCleaningUp
       expression: |-
         oldObject == null ||
-        !has(oldObject.metadata.deletionTimestamp) ||
-        size(object.metadata.?finalizers.orValue([])) >= size(oldObject.metadata.?finalizers.orValue([])) ||
+        (
+          (
+            !has(oldObject.metadata.deletionTimestamp) ||
+            size(object.metadata.?finalizers.orValue([])) >=
+              size(oldObject.metadata.?finalizers.orValue([])) ||
+            object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+          ) &&
+          (
+            !(request.userInfo.username in [
+              'system:serviceaccount:kube-system:namespace-controller',
+              'system:serviceaccount:kube-system:generic-garbage-collector'
+            ]) ||
+            size(object.metadata.?ownerReferences.orValue([])) >=
+              size(oldObject.metadata.?ownerReferences.orValue([])) ||
+            (
+              has(object.metadata.ownerReferences) &&
+              object.metadata.ownerReferences.exists(owner,
+                !has(oldObject.metadata.ownerReferences) || !(owner in oldObject.metadata.ownerReferences)
+              )
+            ) ||
+            object.metadata.?finalizers != oldObject.metadata.?finalizers
+          )
+        ) ||
         object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?annotations != oldObject.metadata.?annotations ||
-        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
         size(object) < size(oldObject) ||
         object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
   variables:

@@ -1,6 +1,6 @@
 /**
- * Who asks. The constructors give a user as the API server authenticates it, with the groups that it adds, for rules
- * and fixtures alike. The tests read `request.userInfo` and compile to CEL.
+ * Users, for rules and fixtures. A constructor such as `serviceAccount('ci/builder')` gives the user as the API server
+ * sees it, with the groups that the server adds. A predicate such as `isUser` takes `request.userInfo`, and compiles to CEL.
  */
 import type { UserInfo } from '../k8s/api/context.js';
 

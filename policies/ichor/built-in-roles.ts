@@ -1,6 +1,6 @@
 import { only, policy, type Policy } from 'vapc';
 import { ClusterRole, type PolicyRule } from 'vapc/k8s';
-import { notOnlyRemovingFinalizers } from 'vapc/rules';
+import { notOnlyCleaningUp } from 'vapc/rules';
 import { builtInRolesFixtures } from './fixtures/roles.js';
 import { GATES, type Settings } from './settings.js';
 
@@ -17,7 +17,7 @@ export function builtInRoles(settings: Settings): Policy {
   return policy({
     name: `${prefix}-built-in-roles`,
     resources: [only(ClusterRole, { names: [roles.viewer, roles.operator, roles.admin] })],
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       noWildcard: {
         check: ({ object }) => !(object.rules ?? []).some(hasWildcard),

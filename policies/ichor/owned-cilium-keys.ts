@@ -1,5 +1,5 @@
 import { policy, type Policy } from 'vapc';
-import { notOnlyRemovingFinalizers, ownedKeys, valueAt } from 'vapc/rules';
+import { isCleaner, notOnlyCleaningUp, ownedKeys, valueAt } from 'vapc/rules';
 import { ownedKeysFixtures } from './fixtures/clusters.js';
 import { talosCluster } from './kinds.js';
 import type { Settings } from './settings.js';
@@ -20,14 +20,15 @@ export function ownedCiliumKeys(settings: Settings): Policy {
   return policy({
     name: `${settings.prefix}-owned-cilium-keys`,
     resources: [TalosCluster],
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       noOwnedKey: ownedKeys(TalosCluster, { under: 'spec.cni.cilium.values', keys: OWNED_KEYS, owner: 'Ichor' }),
     },
     invariants: {
       noLiveClusterMovesTheTlsSecrets: {
-        denies: ({ object, oldObject }) =>
+        denies: ({ object, oldObject, request }) =>
           oldObject?.metadata.deletionTimestamp === undefined &&
+          !isCleaner(request.userInfo) &&
           valueAt(object, 'spec.cni.cilium.values.tls.secretsNamespace.name') !== undefined,
       },
       aClusterWithoutValuesIsAdmitted: { admits: ({ object }) => object.spec?.cni?.cilium?.values == null },

@@ -1,7 +1,7 @@
 /** These guard what Cilium's chart renders, so that no account of Cilium reads Secrets outside one namespace. */
 import { only, policy, type Policy } from 'vapc';
 import { ClusterRole, ConfigMap, Role, RoleBinding } from 'vapc/k8s';
-import { grants, inNamespace, notOnlyRemovingFinalizers, pinnedValue } from 'vapc/rules';
+import { grants, inNamespace, isCleaner, notOnlyCleaningUp, pinnedValue } from 'vapc/rules';
 import { agentRoleFixtures, configFixtures, secretsRolesFixtures, tlsFixtures } from './fixtures/cilium.js';
 import {
   CiliumClusterwideNetworkPolicy,
@@ -24,7 +24,7 @@ export function secretsRoles(settings: Settings): Policy {
   return policy({
     name: `${prefix}-cilium-secrets-roles`,
     resources: [only(Role, { names: SECRETS_ROLES }), only(RoleBinding, { names: SECRETS_ROLES })],
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       onlyInSecretsNamespace: {
         check: ({ object }) => object.metadata.namespace === secretsNamespace,
@@ -44,7 +44,7 @@ export function agentRole({ prefix }: Settings): Policy {
   return policy({
     name: `${prefix}-cilium-agent-role`,
     resources: [only(ClusterRole, { names: ['cilium'] })],
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       reachesNoSecrets: {
         check: ({ object }) => !(object.rules ?? []).some((rule) => grants(rule, { resource: 'secrets' })),
@@ -57,8 +57,9 @@ export function agentRole({ prefix }: Settings): Policy {
     },
     invariants: {
       theAgentNeverListsSecrets: {
-        denies: ({ object, oldObject }) =>
+        denies: ({ object, oldObject, request }) =>
           oldObject?.metadata.deletionTimestamp === undefined &&
+          !isCleaner(request.userInfo) &&
           (object.rules ?? []).some((rule) => grants(rule, { verb: 'list', resource: 'secrets' })),
       },
     },
@@ -71,7 +72,7 @@ export function ciliumConfig(settings: Settings): Policy {
     name: `${settings.prefix}-cilium-config`,
     resources: [only(ConfigMap, { names: ['cilium-config'] })],
     namespaceSelector: inNamespace(settings.ciliumNamespace),
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       policySecretsConfined: pinnedValue(ConfigMap, `data['${ONLY_FROM_SECRETS_NAMESPACE}']`, 'true'),
     },
@@ -93,7 +94,7 @@ export function tlsSecrets(settings: Settings): Policy {
   return policy({
     name: `${prefix}-cilium-tls-secrets`,
     resources: [CiliumNetworkPolicy, CiliumClusterwideNetworkPolicy],
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       secretsFromSecretsNamespace: {
         check: ({ object }) => portRules(object).every((to) => pinned(to.terminatingTLS) && pinned(to.originatingTLS)),

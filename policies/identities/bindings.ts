@@ -1,6 +1,6 @@
 import { anonymous, isAdmin, policy, systemGroups, type Policy } from 'vapc';
 import { ClusterRoleBinding, RoleBinding } from 'vapc/k8s';
-import { notOnlyRemovingFinalizers } from 'vapc/rules';
+import { notOnlyCleaningUp } from 'vapc/rules';
 import { broadGroupsFixtures, unauthenticatedFixtures } from './fixtures.js';
 import type { PublicBinding, Settings } from './settings.js';
 
@@ -21,7 +21,7 @@ export function unauthenticatedSubjects(settings: Settings): Policy {
   return policy({
     name: `${settings.prefix}-no-anonymous-bindings`,
     resources: [RoleBinding, ClusterRoleBinding],
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       noUnauthenticatedSubject: {
         check: ({ object }) =>
@@ -40,7 +40,7 @@ export function broadGroups(settings: Settings): Policy {
   return policy({
     name: `${settings.prefix}-broad-groups`,
     resources: [RoleBinding, ClusterRoleBinding],
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       onlyAdminsBindBroadGroups: {
         check: ({ object, authorizer }) =>

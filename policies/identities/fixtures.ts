@@ -1,5 +1,5 @@
 import { anonymous, systemGroups, type JsonMap } from 'vapc';
-import { ADMIN, allow, binding, finalizerFixtures, SUBJECTS, HOME } from '../support/fixtures.js';
+import { ADMIN, allow, binding, cleanupFixtures, SUBJECTS, HOME } from '../support/fixtures.js';
 import type { Settings } from './settings.js';
 
 const view = { name: 'view' };
@@ -26,7 +26,7 @@ export function unauthenticatedFixtures({ publicBindings }: Settings): JsonMap[]
     { name: 'a named user', object: binding({}, view), ...allow },
     { name: 'an admin binds the anonymous user', as: ADMIN, object, ...outcome },
     ...exceptions,
-    ...finalizerFixtures({ object, outcome, ...SUBJECTS }),
+    ...cleanupFixtures({ object, outcome, ...SUBJECTS }),
   ];
 }
 
@@ -41,6 +41,6 @@ export function broadGroupsFixtures({ broadGroups }: Settings): JsonMap[] {
       object: binding({}, view, group(name)),
       ...outcome,
     })),
-    ...finalizerFixtures({ object, outcome, ...SUBJECTS }),
+    ...cleanupFixtures({ object, outcome, ...SUBJECTS }),
   ];
 }

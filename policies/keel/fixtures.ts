@@ -6,6 +6,7 @@ import {
   asAccount,
   CLEANERS,
   ELSEWHERE,
+  cleanupFixtures,
   finalizerFixtures,
   SPEC,
   DATA,
@@ -49,7 +50,7 @@ export function nodeConfigFixtures(settings: Settings): JsonMap[] {
     refused('validNodeSelector', 'a selector with a space in a key', { nodeSelector: { matchLabels: { 'a b': 'c' } } }),
     refused('configMapNames', 'a ConfigMap in capitals', { [watchConfigMaps]: ['motd', 'MOTD'] }),
     refused('configMapsUnique', 'a ConfigMap twice', { [watchConfigMaps]: ['motd', 'hosts', 'motd'] }),
-    ...finalizerFixtures({ ...unknown, ...SPEC, withoutField: unknown.outcome }),
+    ...cleanupFixtures({ ...unknown, ...SPEC, withoutField: unknown.outcome }),
   ];
 }
 
@@ -59,13 +60,14 @@ function protectedFixtures(
   content: { field: string; otherValue: JsonValue },
 ): JsonMap[] {
   const outcome = { deny: 'onlyItsWriters', reason: 'Forbidden' };
+  const deletionFixtures = object.metadata['namespace'] === undefined ? cleanupFixtures : finalizerFixtures;
   return [
     { name: 'its writer creates it', as: asAccount(writer), object, ...allow },
     { name: 'an admin deletes it', as: ADMIN, oldObject: object, ...allow },
     { name: 'someone else creates it', object, ...outcome },
     { name: 'someone else deletes it', oldObject: object, ...outcome },
     { name: 'one of another name', object: withMetadata(object, { name: 'unprotected' }), ...notMatched },
-    ...finalizerFixtures({ object, outcome, ...content, withoutField: outcome, onDelete: outcome }),
+    ...deletionFixtures({ object, outcome, ...content, withoutField: outcome, onDelete: outcome }),
   ];
 }
 

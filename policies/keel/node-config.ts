@@ -1,5 +1,5 @@
 import { policy, type Policy, type Rule } from 'vapc';
-import { isDnsSubdomain, isLabelSelector, isPositiveDuration, notOnlyRemovingFinalizers } from 'vapc/rules';
+import { isDnsSubdomain, isLabelSelector, isPositiveDuration, notOnlyCleaningUp } from 'vapc/rules';
 import { asDefaults } from '../support/options.js';
 import { nodeConfigFixtures } from './fixtures.js';
 import { nodeConfigKind, type NodeConfig } from './kinds.js';
@@ -40,7 +40,7 @@ export function nodeConfig(settings: Settings): Policy {
   return policy({
     name: `${settings.prefix}-node-config`,
     resources: [nodeConfigKind(settings)],
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       registeredHandler: {
         check: ({ object }) => types.includes(object.spec?.type ?? ''),

@@ -1,7 +1,7 @@
 /** ClusterRoles whose labels add their rules to another role: kro's own, or one that every tenant holds. */
 import { isAdmin, policy, type Policy } from 'vapc';
 import { ClusterRole, type PolicyRule } from 'vapc/k8s';
-import { grants, notOnlyRemovingFinalizers } from 'vapc/rules';
+import { grants, notOnlyCleaningUp } from 'vapc/rules';
 import { controllerRolesFixtures, statusFixtures, userFacingFixtures } from './fixtures/aggregation.js';
 import type { Settings } from './settings.js';
 
@@ -19,7 +19,7 @@ export function controllerRoles(settings: Settings): Policy {
     name: `${settings.prefix}-controller-roles`,
     resources: [ClusterRole],
     objectSelector: labelledForKro(settings),
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       onlyAdmins: {
         check: ({ authorizer }) => isAdmin(authorizer),
@@ -52,7 +52,7 @@ export function controllerRoleStatus(settings: Settings): Policy {
     name: `${prefix}-controller-role-status`,
     resources: [ClusterRole],
     objectSelector: labelledForKro(settings),
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       grantsStatusToo: {
         check: ({ object }) => lackingStatus(object).length === 0,
@@ -74,7 +74,7 @@ export function userFacingRoles(settings: Settings): Policy {
     when: {
       aggregatedToUsers: ({ object }) =>
         USER_FACING_LABELS.some((label) => object.metadata.labels?.[label] !== undefined),
-      notOnlyRemovingFinalizers,
+      notOnlyCleaningUp,
     },
     rules: {
       noGraphs: {

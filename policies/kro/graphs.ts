@@ -1,5 +1,5 @@
 import { can, isAdmin, isUser, policy, serviceAccount, type Authorizer, type Policy } from 'vapc';
-import { isCleaner, notOnlyRemovingFinalizers } from 'vapc/rules';
+import { isCleaner, notOnlyCleaningUp, notOnlyRemovingFinalizers } from 'vapc/rules';
 import { authorsFixtures, definitionsFixtures, identityFixtures } from './fixtures/graphs.js';
 import { definitionKind, graphKind, type Graph } from './kinds.js';
 import type { Settings } from './settings.js';
@@ -25,7 +25,7 @@ export function graphIdentity(settings: Settings): Policy {
   return policy({
     name: `${settings.prefix}-graph-identity`,
     resources: [graphKind(settings)],
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       notKroItself: {
         check: ({ object }) => object.metadata.namespace !== namespace || account(object) !== name,
@@ -71,7 +71,7 @@ export function definitions(settings: Settings): Policy {
   return policy({
     name: `${settings.prefix}-definitions`,
     resources: [definitionKind(settings)],
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       onlyAdminsAndKro: {
         check: ({ request, authorizer }) => isUser(request.userInfo, controller) || isAdmin(authorizer),

@@ -1,5 +1,5 @@
 import { isAdmin, isUser, policy, serviceAccount, type Policy } from 'vapc';
-import { grants, impersonationLimits } from 'vapc/rules';
+import { grants, impersonationLimits, isCleaner } from 'vapc/rules';
 import { bindingsFixtures, rolesFixtures } from './fixtures/impersonation.js';
 import { protectedAccounts, type Settings } from './settings.js';
 
@@ -21,6 +21,7 @@ export function impersonation(settings: Settings): Policy[] {
         onlyAdminsLetOthersBecomeKro: {
           denies: ({ object, oldObject, request, authorizer }) =>
             oldObject?.metadata.deletionTimestamp === undefined &&
+            !isCleaner(request.userInfo) &&
             !isUser(request.userInfo, AGGREGATOR) &&
             !isAdmin(authorizer) &&
             (object.rules ?? []).some(

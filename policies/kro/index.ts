@@ -7,7 +7,7 @@ import { defaults, type Settings } from './settings.js';
 
 export type KroOptions = Options<Settings>;
 
-/** Keeps kro, and impersonation at large, from being a way to rights that a user does not have. */
+/** Keeps users from gaining rights through kro, or through impersonation. */
 export function kro(options: KroOptions = {}): Policy[] {
   const settings = settle(defaults, options);
   if (!['unrestricted', 'aggregation'].includes(settings.mode)) {

@@ -1,4 +1,4 @@
-/** The values that the Pod Security Standards allow. They are those of kubernetes/pod-security-admission v0.34. */
+/** The values that the Pod Security Standards allow. They are those of kubernetes/pod-security-admission. */
 import type { Settings } from './settings.js';
 
 export const DEFAULT_CAPABILITIES = [
@@ -51,9 +51,15 @@ export function safeSysctls({ version }: Settings): string[] {
     'net.ipv4.tcp_keepalive_time',
     'net.ipv4.tcp_syncookies',
     ...(version >= '1.32' ? ['net.ipv4.tcp_rmem', 'net.ipv4.tcp_wmem'] : []),
+    ...(version >= '1.37' ? ['net.ipv4.tcp_notsent_lowat', 'net.ipv4.tcp_slow_start_after_idle'] : []),
   ];
 }
 
 export function forbidsProbeHosts({ version }: Settings): boolean {
   return version >= '1.34';
+}
+
+/** Whether some rules skip a Pod with `hostUsers: false`, whose root user has no rights on the node. */
+export function relaxesUserNamespaces({ version }: Settings): boolean {
+  return version >= '1.35';
 }

@@ -9,7 +9,14 @@ import {
   safeSysctls,
   seLinuxTypes,
 } from './allowed.js';
-import { everyContainer, everyContext, everyVolume, type PodRule } from './parts.js';
+import {
+  defaultProcMount,
+  everyContainer,
+  everyContext,
+  everyVolume,
+  unlessInUserNamespace,
+  type PodRule,
+} from './parts.js';
 import type { Settings } from './settings.js';
 
 const isConfined = (profile: { readonly type: string } | undefined): boolean =>
@@ -84,10 +91,7 @@ export function baselineRules(settings: Settings): Record<string, PodRule> {
         );
       },
     ),
-    procMount: everyContainer(
-      'must leave securityContext.procMount at Default',
-      ({ securityContext }) => (securityContext?.procMount ?? 'Default') === 'Default',
-    ),
+    procMount: unlessInUserNamespace(settings, defaultProcMount),
     seccomp: everyContext('securityContext.seccompProfile.type must be RuntimeDefault or Localhost', (context) =>
       isConfined(context?.seccompProfile),
     ),

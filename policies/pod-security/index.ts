@@ -27,7 +27,7 @@ export function podSecurity(options: PodSecurityOptions = {}): Policy[] {
     });
   return [
     standard('baseline', baselineRules(settings), baselineFixtures(settings)),
-    standard('restricted', restrictedRules, restrictedFixtures(settings)),
+    standard('restricted', restrictedRules(settings), restrictedFixtures(settings)),
   ];
 }
 

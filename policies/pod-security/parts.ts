@@ -1,7 +1,9 @@
-/** The forms that the standards' rules take. */
+/** What the rules of both levels are built from. */
 import type { Rule } from 'vapc';
 import type { Container, PodSecurityContext, SecurityContext, Volume } from 'vapc/k8s';
 import { containers, podSpec, type Workload } from 'vapc/rules';
+import { relaxesUserNamespaces } from './allowed.js';
+import type { Settings } from './settings.js';
 
 export type PodRule = Rule<Workload>;
 
@@ -41,3 +43,14 @@ export function everyVolume(demand: string, holds: (volume: Volume) => boolean):
     message: ({ object }) => `volume ${offenders(object).join(', ')} ${demand}`,
   };
 }
+
+/** Skips `rule` for a Pod in a user namespace, in the versions of the standards that do so. */
+export function unlessInUserNamespace(settings: Settings, rule: PodRule): PodRule {
+  if (!relaxesUserNamespaces(settings)) return rule;
+  return { ...rule, check: (context) => podSpec(context.object)?.hostUsers === false || rule.check(context) };
+}
+
+export const defaultProcMount = everyContainer(
+  'must leave securityContext.procMount at Default',
+  ({ securityContext }) => (securityContext?.procMount ?? 'Default') === 'Default',
+);

@@ -1,7 +1,15 @@
 /** What restricted asks beyond baseline: no root, no capabilities, and only the core kinds of volume. */
 import { containers, podSpec, type Workload } from 'vapc/rules';
-import { VOLUME_TYPES } from './allowed.js';
-import { everyContainer, everyContext, everyVolume, type PodRule } from './parts.js';
+import { relaxesUserNamespaces, VOLUME_TYPES } from './allowed.js';
+import {
+  defaultProcMount,
+  everyContainer,
+  everyContext,
+  everyVolume,
+  unlessInUserNamespace,
+  type PodRule,
+} from './parts.js';
+import type { Settings } from './settings.js';
 
 const VOLUME_FIELDS = ['name', ...VOLUME_TYPES];
 
@@ -12,7 +20,7 @@ function onLinux({ check, message }: PodRule): PodRule {
 
 const podRunsAsNonRoot = (pod: Workload): boolean | undefined => podSpec(pod)?.securityContext?.runAsNonRoot;
 
-export const restrictedRules: Record<string, PodRule> = {
+export const restrictedRules = (settings: Settings): Record<string, PodRule> => ({
   volumeTypes: everyVolume(`must be one of ${VOLUME_TYPES.join(', ')}`, (volume) =>
     Object.keys(volume).every((field) => VOLUME_FIELDS.includes(field)),
   ),
@@ -22,13 +30,18 @@ export const restrictedRules: Record<string, PodRule> = {
       ({ securityContext }) => securityContext?.allowPrivilegeEscalation === false,
     ),
   ),
-  runAsNonRoot: {
+  runAsNonRoot: unlessInUserNamespace(settings, {
     check: ({ object }) =>
       podRunsAsNonRoot(object) !== false &&
       containers(object).every(({ securityContext }) => securityContext?.runAsNonRoot ?? podRunsAsNonRoot(object)),
     message: 'securityContext.runAsNonRoot must be true for the Pod or for every container, and nowhere false',
-  },
-  runAsUser: everyContext('securityContext.runAsUser must not be 0', (context) => context?.runAsUser !== 0),
+  }),
+  runAsUser: unlessInUserNamespace(
+    settings,
+    everyContext('securityContext.runAsUser must not be 0', (context) => context?.runAsUser !== 0),
+  ),
+  // Baseline lets a Pod in a user namespace unmask /proc. Restricted does not.
+  ...(relaxesUserNamespaces(settings) && { procMount: defaultProcMount }),
   // Which profiles will do is baseline's rule.
   seccompRequired: onLinux({
     check: ({ object }) =>
@@ -44,4 +57,4 @@ export const restrictedRules: Record<string, PodRule> = {
   addCapabilities: everyContainer('must add no capability but NET_BIND_SERVICE', ({ securityContext }) =>
     (securityContext?.capabilities?.add ?? []).every((added) => added === 'NET_BIND_SERVICE'),
   ),
-};
+});

@@ -1,7 +1,7 @@
 import type { LabelSelector } from 'vapc';
 import { settle } from '../support/options.js';
 
-const VERSIONS = ['1.30', '1.31', '1.32', '1.33', '1.34'] as const;
+const VERSIONS = ['1.30', '1.31', '1.32', '1.33', '1.34', '1.35', '1.36', '1.37'] as const;
 
 export type Level = 'privileged' | 'baseline' | 'restricted';
 

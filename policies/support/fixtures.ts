@@ -3,7 +3,8 @@ import type { JsonMap, JsonValue, Resource, ServiceAccountName } from 'vapc';
 import { ClusterRole, ClusterRoleBinding, Role, RoleBinding } from 'vapc/k8s';
 
 export const ADMIN = 'user root in system:masters';
-export const CLEANERS = ['kube-system/namespace-controller', 'kube-system/generic-garbage-collector'] as const;
+const GARBAGE_COLLECTOR = 'kube-system/generic-garbage-collector';
+export const CLEANERS = ['kube-system/namespace-controller', GARBAGE_COLLECTOR] as const;
 
 /** Two ordinary namespaces, named so that no option of a pack is likely to be one of them. */
 export const HOME = 'fixture-home';
@@ -68,13 +69,19 @@ interface Refused {
   readonly onDelete?: JsonMap;
 }
 
+const ownerNumber = (digit: number): JsonMap => ({
+  apiVersion: 'v1',
+  kind: 'Namespace',
+  name: `owner-${digit}`,
+  uid: `0b7f3a52-6c1d-4e89-9a40-5d2e8c7f1b6${digit}`,
+});
+
 /** Shows that an object which breaks a policy can finish being deleted, and that nothing else gets in that way. */
 export function finalizerFixtures(refused: Refused): JsonMap[] {
   const { object, as, outcome, field, otherValue, withoutField = allow, onDelete } = refused;
   const held = withMetadata(object, { finalizers: ['example.com/hold'] });
   const dying = withMetadata(held, { deletionTimestamp: '2025-01-01T00:00:00Z' });
   const release = { as, oldObject: dying, remove: 'metadata.finalizers' };
-  const owner = { apiVersion: 'v1', kind: 'Namespace', name: HOME, uid: '0b7f3a52-6c1d-4e89-9a40-5d2e8c7f1b63' };
   const releaseWith = (what: string, metadata: JsonMap): JsonMap => ({
     name: `a finalizer goes while ${what} comes`,
     ...release,
@@ -94,13 +101,43 @@ export function finalizerFixtures(refused: Refused): JsonMap[] {
     { name: 'an object that is being deleted keeps its finalizer', as, oldObject: dying, object: dying, ...outcome },
     releaseWith('a label', { labels: { smuggled: 'true' } }),
     releaseWith('an annotation', { annotations: { smuggled: 'true' } }),
-    releaseWith('an owner', { ownerReferences: [owner] }),
+    releaseWith('an owner', { ownerReferences: [ownerNumber(1)] }),
     releaseFrom('comes', undefined),
     releaseFrom('changes', otherValue),
     { name: `a finalizer goes, and ${field} with it`, ...release, remove: [release.remove, field], ...withoutField },
     ...(onDelete ? [{ name: 'a second deletion', as, oldObject: dying, ...onDelete }] : []),
   ];
 }
+
+/** Shows that the garbage collector can orphan an object which breaks a policy, and that nothing else gets in that way. */
+function orphanFixtures({ object, as, outcome }: Refused): JsonMap[] {
+  const [first, second, third] = [ownerNumber(1), ownerNumber(2), ownerNumber(3)];
+  const oldObject = withMetadata(object, { ownerReferences: [first, second] });
+  const collector = asAccount(GARBAGE_COLLECTOR);
+  const update = (name: string, metadata: JsonMap, result: JsonMap, by = collector): JsonMap => ({
+    name,
+    as: by,
+    oldObject,
+    object: withMetadata(object, metadata),
+    ...result,
+  });
+  const labels = { ...(object.metadata['labels'] as JsonMap | undefined), smuggled: 'true' };
+  return [
+    ...CLEANERS.map((cleaner) => update(`${cleaner} removes every owner`, {}, notMatched, asAccount(cleaner))),
+    update('a cleaner removes one owner of two', { ownerReferences: [second] }, notMatched),
+    { name: 'someone else removes the owners', as, oldObject, object, ...outcome },
+    update('a cleaner keeps the owners', { ownerReferences: [first, second] }, outcome),
+    update('a cleaner replaces the owners', { ownerReferences: [third] }, outcome),
+    update('the owners go while a label comes', { labels }, outcome),
+    update('the owners go while a finalizer comes', { finalizers: ['example.com/hold'] }, outcome),
+  ];
+}
+
+/** The fixtures for `notOnlyCleaningUp`. Those for `notOnlyRemovingFinalizers` are `finalizerFixtures`. */
+export const cleanupFixtures = (refused: Refused): JsonMap[] => [
+  ...finalizerFixtures(refused),
+  ...orphanFixtures(refused),
+];
 
 const aggregating = (label: string): JsonMap => ({ clusterRoleSelectors: [{ matchLabels: { [label]: 'true' } }] });
 

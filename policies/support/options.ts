@@ -1,7 +1,10 @@
 /** A pack's settings, of which a user gives any part. */
 export type Options<S> = { readonly [K in keyof S]?: K extends 'fields' ? Partial<S[K]> : S[K] };
 
-/** Field names that a user can change. To TypeScript each is its default, so that rules are checked against the kind. */
+/**
+ * Field names that a user can change. Each is typed as its default name, so that TypeScript can check
+ * `spec[field.parameters]` against the kind even if the user calls that field `inputs`.
+ */
 export type FieldNames<F> = { readonly [K in keyof F]: K };
 
 export const asDefaults = <F>(fields: F): FieldNames<F> => fields as FieldNames<F>;

@@ -16,12 +16,16 @@ import {
   driftFixtures,
   finalizersFixtures,
   ownerLabelFixtures,
+  strictLabelFixtures,
 } from './fixtures/rendered-objects.js';
 import type { Settings } from './settings.js';
 
 type Condition = (context: { readonly request: Request }) => boolean;
 
-function exemptions({ operator, controlPlane }: Settings): Record<'notTheOperator' | 'notTheControlPlane', Condition> {
+export function exemptions({
+  operator,
+  controlPlane,
+}: Settings): Record<'notTheOperator' | 'notTheControlPlane', Condition> {
   const operatorUser = serviceAccount(operator);
   return {
     notTheOperator: ({ request }) => !isUser(request.userInfo, operatorUser),
@@ -59,6 +63,26 @@ export function drift(settings: Settings): Policy {
       },
     },
     fixtures: driftFixtures(settings),
+  });
+}
+
+/** Only the operator makes an object strict. Otherwise a tenant could make its RoleBinding impossible to revoke. */
+export function strictLabel(settings: Settings): Policy {
+  const { key, value } = settings.strictLabel;
+  return policy({
+    name: `${settings.prefix}-strict-label`,
+    ...everythingButStatus,
+    // This matches where the new object or the old one is strict. So if the old one is not, the new one is.
+    objectSelector: { matchLabels: { [key]: value } },
+    when: exemptions(settings),
+    rules: {
+      notMadeStrict: {
+        check: ({ oldObject }) => oldObject?.metadata.labels?.[key] === value,
+        message: `only the Template Operator may set the label ${key}: ${value}`,
+        reason: 'Forbidden',
+      },
+    },
+    fixtures: strictLabelFixtures(settings),
   });
 }
 
@@ -105,6 +129,12 @@ export function ownerLabel(settings: Settings): Policy {
   });
 }
 
+/** Whether `reference`, such as `shop/app`, names an instance in the namespace of `object`. */
+export function namesLocalInstance(reference: string, object: KubernetesObject, separator: string): boolean {
+  const parts = reference.split(separator);
+  return parts.length === 2 && parts[0] === object.metadata.namespace && parts[1] !== '';
+}
+
 /** An object is offered for adoption only to an instance in its own namespace. */
 export function adoption(settings: Settings): Policy {
   const { annotation, separator } = settings.instanceRef;
@@ -120,12 +150,8 @@ export function adoption(settings: Settings): Policy {
     },
     rules: {
       instanceInOwnNamespace: {
-        check: ({ object, authorizer }) => {
-          const parts = (instanceRef(object) ?? '').split(separator);
-          return (
-            (parts.length === 2 && parts[0] === object.metadata.namespace && parts[1] !== '') || isAdmin(authorizer)
-          );
-        },
+        check: ({ object, authorizer }) =>
+          namesLocalInstance(instanceRef(object) ?? '', object, separator) || isAdmin(authorizer),
         message: `${annotation} must name a TemplateInstance in the object's own namespace, as NAMESPACE${separator}NAME`,
         reason: 'Forbidden',
       },

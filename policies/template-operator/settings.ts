@@ -10,13 +10,13 @@ export interface Settings {
   readonly trustedNamespaces: readonly string[];
   /** The namespace whose Templates are held to their target namespaces. */
   readonly providerNamespace: string;
-  /** Who copies labels and annotations, and edits objects, as part of running them. */
+  /** The exempt controllers, which have to copy labels and edit objects in order to run them. */
   readonly controlPlane: { readonly users: readonly string[]; readonly serviceAccountsOf: readonly string[] };
   readonly ownerLabel: string;
   /** The label of objects that only the operator changes. */
   readonly strictLabel: { readonly key: string; readonly value: string };
   readonly finalizerPrefix: string;
-  /** The annotation by which an instance adopts an object, and what parts its namespace from its name. */
+  /** The annotation by which an instance adopts an object, and the separator between its namespace and its name. */
   readonly instanceRef: { readonly annotation: string; readonly separator: string };
   /** Fields of `spec`; `serviceAccountName` is the one inside `serviceAccountRef`. */
   readonly fields: Readonly<

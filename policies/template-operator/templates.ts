@@ -1,5 +1,5 @@
 import { can, policy, type Policy } from 'vapc';
-import { notOnlyRemovingFinalizers } from 'vapc/rules';
+import { notOnlyCleaningUp } from 'vapc/rules';
 import { asDefaults } from '../support/options.js';
 import { instancesFixtures, targetNamespacesFixtures, templatesFixtures } from './fixtures/templates.js';
 import { instanceKind, templateKind, type Reference, type Template, type TemplateInstance } from './kinds.js';
@@ -18,7 +18,7 @@ export function instances(settings: Settings): Policy {
   return policy({
     name: `${settings.prefix}-instances`,
     resources: [instanceKind(settings)],
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       crossNamespaceReadsNeedAnAccount: {
         check: ({ object }) =>
@@ -53,7 +53,7 @@ export function templates(settings: Settings): Policy {
   return policy({
     name: `${settings.prefix}-templates`,
     resources: [templateKind(settings)],
-    when: { notOnlyRemovingFinalizers },
+    when: { notOnlyCleaningUp },
     rules: {
       noSecretInStatus: {
         check: ({ object }) =>
@@ -87,7 +87,7 @@ export function targetNamespaces(settings: Settings): Policy {
           (reference.namespace || object.metadata.namespace) === providerNamespace
         );
       },
-      notOnlyRemovingFinalizers,
+      notOnlyCleaningUp,
     },
     rules: {
       inATargetNamespace: {

@@ -21,6 +21,9 @@ const test = available
 const CONTROLLERS = [
   'namespace',
   'garbage-collector',
+  'deployment',
+  'replicaset',
+  'serviceaccount',
   'endpoints',
   'endpointslice',
   'persistentvolume-binder',
@@ -33,6 +36,8 @@ const TENANT = user('tenant');
 const RBAC = 'rbac.authorization.k8s.io';
 const POLICIES = '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies';
 const OWNER = 'templates.v2.stakater.com/instance-namespace';
+const STRICT = { 'templates.v2.stakater.com/sync': 'strict' };
+const INSTANCE_REF = 'templates.v2.stakater.com/instance-ref';
 
 const valuesIn = (paths) => readDocuments(paths).map(({ value }) => value);
 const crds = valuesIn(
@@ -66,11 +71,64 @@ async function eventually(what, probe) {
   throw new Error(`gave up waiting until ${what}\n${controllers?.lastLines() ?? ''}`);
 }
 
-const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'shop' } };
+/** The name of the policy that refuses the tenant's object. A new policy takes a moment to come into force. */
+async function refusedBy(body) {
+  const request = { method: 'POST', path: pathOf(body), body, as: TENANT, dryRun: true };
+  const { message } = await eventually(`the ${body.kind} is refused`, async () => {
+    const response = await server.connection.request(request);
+    return !response.ok && response.body;
+  });
+  return /ValidatingAdmissionPolicy '(.*?)'/.exec(message)?.[1] ?? message;
+}
+
+const namespaceNamed = (name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+const namespace = namespaceNamed('shop');
+const inBlog = (apiVersion, kind, content, metadata) => ({
+  apiVersion,
+  kind,
+  metadata: { name: 'web', namespace: 'blog', ...metadata },
+  ...content,
+});
+const roleBinding = (role, subject, metadata) =>
+  inBlog(
+    `${RBAC}/v1`,
+    'RoleBinding',
+    {
+      roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: role },
+      subjects: [{ apiGroup: RBAC, kind: 'User', name: subject }],
+    },
+    metadata,
+  );
+const clusterRole = (content) => ({
+  apiVersion: `${RBAC}/v1`,
+  kind: 'ClusterRole',
+  metadata: { name: 'mine' },
+  ...content,
+});
+const selector = { matchLabels: { app: 'web' } };
+const podTemplate = ({ labels, annotations } = {}, spec = {}) => ({
+  metadata: { labels: { ...selector.matchLabels, ...labels }, annotations },
+  spec: { containers: [{ name: 'app', image: 'web:1' }], ...spec },
+});
+
+// Each breaks a policy, and is created before the policies are, as a dependent of `owner`.
+const owner = namespaceNamed('owner');
+const dependents = [
+  roleBinding('view', 'system:anonymous', { name: 'public' }),
+  roleBinding('edit', 'bob', { name: 'editors', namespace: 'kro-system' }),
+  roleBinding('view', 'bob', { name: 'cilium-gateway-secrets' }),
+  { ...clusterRole({ rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }] }), metadata: { name: 'cilium' } },
+  inBlog('keel.tlspu.io/v1', 'NodeConfig', { spec: { type: 'unknown-handler' } }),
+  inBlog('templates.v2.stakater.com/v1alpha1', 'Template', { spec: { targetNamespaces: ['*'] } }),
+  inBlog('ichor.dev/v1alpha1', 'TalosCluster', {
+    spec: { cni: { cilium: { values: { tls: { secretsBackend: 'k8s' } } } } },
+  }),
+  { apiVersion: 'kro.run/v1alpha1', kind: 'ResourceGraphDefinition', metadata: { name: 'web' }, spec: {} },
+];
 const rendered = (kind, spec) => ({
   apiVersion: 'v1',
   kind,
-  metadata: { name: 'web', namespace: 'shop', labels: { [OWNER]: 'shop', 'templates.v2.stakater.com/sync': 'strict' } },
+  metadata: { name: 'web', namespace: 'shop', labels: { [OWNER]: 'shop', ...STRICT } },
   spec,
 });
 const registration = {
@@ -83,9 +141,11 @@ const storage = { accessModes: ['ReadWriteOnce'], storageClassName: 'manual' };
 if (available) {
   ava.before(async () => {
     server = await startServer({ binaries });
-    for (const object of [...crds, namespace, registration]) await create(object);
+    for (const object of [...crds, namespace, ...['blog', 'kro-system'].map(namespaceNamed), owner])
+      await create(object);
     // Broad rights that stop short of an admin's.
-    const rules = [{ apiGroups: ['', 'admissionregistration.k8s.io'], resources: ['*'], verbs: ['*'] }];
+    const apiGroups = ['', 'apps', 'batch', 'resource.k8s.io', RBAC, 'admissionregistration.k8s.io'];
+    const rules = [{ apiGroups, resources: ['*'], verbs: ['*'] }];
     await create({ apiVersion: `${RBAC}/v1`, kind: 'ClusterRole', metadata: { name: 'broad' }, rules });
     await create({
       apiVersion: `${RBAC}/v1`,
@@ -101,6 +161,11 @@ if (available) {
         JSON.stringify((await server.connection.get(path)) ?? '').includes(spec.names.plural);
       await eventually(`${spec.names.kind} is published`, published);
     }
+    const ownerReferences = [
+      { apiVersion: 'v1', kind: 'Namespace', name: 'owner', uid: (await read(owner)).metadata.uid },
+    ];
+    for (const object of [...dependents, registration])
+      await create({ ...object, metadata: { ...object.metadata, ownerReferences } });
     for (const object of valuesIn(join(ROOT, 'emitted'))) await create(object);
     const flags = [
       `--kubeconfig=${server.kubeconfig}`,
@@ -139,6 +204,60 @@ test('a policy guards a ValidatingWebhookConfiguration', async (t) => {
     return !response.ok && response;
   });
   t.regex(refused.body.message, /'keel-webhook-configuration'.* denied request: only admins and/);
+});
+
+test('a tenant cannot put its RoleBinding beyond the reach of admins', async (t) => {
+  t.is(await refusedBy(roleBinding('view', 'tenant', { labels: STRICT })), 'template-operator-v2-strict-label');
+});
+
+test("a tenant cannot have the control plane copy the operator's marks from a template", async (t) => {
+  const claim = { ...storage, resources: { requests: { storage: '1Gi' } } };
+  const hasClaimTemplates = Boolean(await server.connection.get('/apis/resource.k8s.io/v1'));
+  const marks = [{ labels: STRICT }, { labels: { [OWNER]: 'shop' } }, { annotations: { [INSTANCE_REF]: 'shop/app' } }];
+  for (const metadata of marks) {
+    const template = podTemplate(metadata);
+    const job = { template: podTemplate({}, { restartPolicy: 'Never' }) };
+    const volumes = [{ name: 'data', ephemeral: { volumeClaimTemplate: { metadata, spec: claim } } }];
+    const volumeClaimTemplates = [{ metadata: { name: 'data', ...metadata }, spec: claim }];
+    const holders = [
+      ...['Deployment', 'ReplicaSet', 'DaemonSet'].map((kind) =>
+        inBlog('apps/v1', kind, { spec: { selector, template } }),
+      ),
+      inBlog('apps/v1', 'StatefulSet', { spec: { selector, template: podTemplate(), volumeClaimTemplates } }),
+      inBlog('batch/v1', 'CronJob', { spec: { schedule: '0 0 * * *', jobTemplate: { metadata, spec: job } } }),
+      inBlog('v1', 'Pod', { spec: podTemplate({}, { volumes }).spec }),
+      ...(hasClaimTemplates
+        ? [inBlog('resource.k8s.io/v1', 'ResourceClaimTemplate', { spec: { metadata, spec: {} } })]
+        : []),
+    ];
+    for (const holder of holders) t.is(await refusedBy(holder), 'template-operator-v2-workload-templates', holder.kind);
+  }
+});
+
+test("the operator's own Deployment gets its labelled Pods", async (t) => {
+  const labels = { [OWNER]: 'blog', ...STRICT };
+  await create(
+    inBlog('apps/v1', 'Deployment', { spec: { selector, template: podTemplate({ labels }) } }, { labels }),
+    OPERATOR,
+  );
+  const pod = await eventually('there is a Pod', async () => (await list('/api/v1/namespaces/blog/pods'))[0]);
+  t.like(pod.metadata.labels, labels);
+});
+
+test('a tenant who may bind and escalate cannot hand out impersonation', async (t) => {
+  const binding = roleBinding('system:aggregate-to-edit', 'tenant', { namespace: 'kro-system' });
+  t.is(await refusedBy(binding), 'kro-impersonation-bindings');
+  const clusterRoleSelectors = [{ matchLabels: { 'kubernetes.io/bootstrapping': 'rbac-defaults' } }];
+  t.is(await refusedBy(clusterRole({ aggregationRule: { clusterRoleSelectors } })), 'kro-impersonation-roles');
+  const rules = [{ apiGroups: ['authentication.k8s.io'], resources: ['users'], verbs: ['impersonate:user-info'] }];
+  t.is(await refusedBy(clusterRole({ rules })), 'kro-impersonation-roles');
+});
+
+test('an owner is deleted with --cascade=orphan, although its dependents break the policies', async (t) => {
+  t.true((await remove(owner, { body: { kind: 'DeleteOptions', apiVersion: 'v1', propagationPolicy: 'Orphan' } })).ok);
+  await eventually('the owner is gone', async () => !(await read(owner)));
+  for (const object of [...dependents, registration])
+    t.is((await read(object)).metadata.ownerReferences, undefined, object.kind);
 });
 
 test('a namespace with a rendered Service and claim works, and can be deleted', async (t) => {

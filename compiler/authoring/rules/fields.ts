@@ -1,9 +1,9 @@
-/** Rules about single fields. Each takes the kind first, from which the editor completes its paths. */
+/** Rules about single fields. Each takes the kind as its first argument, so that the editor can complete the path. */
 import { can, type JsonMap, type KubernetesObject, type Resource, type Rule } from '../vapc.js';
 import { equal } from '../wrappers/equal.js';
 import { keysOf, valueUnder, type Path, type ValueAt } from './paths.js';
 
-/** None of `keys` is present below `under`, whatever it holds: `null` counts. A parent that is no map holds no key. */
+/** None of `keys` is present below `under`, whatever it holds: `null` counts. A parent that is not a map passes. */
 export function ownedKeys<T, P extends Path<T>>(
   _kind: Resource<T>,
   { under, keys, owner }: { under: P; keys: readonly Path<ValueAt<NoInfer<T>, NoInfer<P>>>[]; owner: string },
@@ -65,7 +65,7 @@ export function gatedField<T extends KubernetesObject>(
   };
 }
 
-/** Whether two maps are deeply equal but for `keys`. Fields that no schema names are compared too. */
+/** Whether two maps are deeply equal, ignoring `keys`. Fields that no schema names are compared too. */
 export function equalExcept(first: object, second: object, keys: readonly string[]): boolean {
   const [a, b] = [first as JsonMap, second as JsonMap];
   return (

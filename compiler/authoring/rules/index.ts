@@ -2,8 +2,9 @@
 export { equalExcept, gatedField, immutableField, ownedKeys, pinnedValue } from './fields.js';
 export { isDnsSubdomain, isLabelKey, isLabelSelector, isLabelValue, isPositiveDuration } from './formats.js';
 export { impersonationLimits, type ImpersonationOptions } from './impersonation.js';
+export { grantsImpersonation } from './impersonation-grants.js';
 export { requiredLabels, type LabelRequirement } from './labels.js';
-export { isCleaner, notOnlyRemovingFinalizers } from './lifecycle.js';
+export { isCleaner, notOnlyCleaningUp, notOnlyOrphaning, notOnlyRemovingFinalizers } from './lifecycle.js';
 export { valueAt, type Path, type ValueAt } from './paths.js';
 export { grants, type Grant } from './rbac.js';
 export { allowedRegistries } from './registries.js';

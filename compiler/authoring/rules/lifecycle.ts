@@ -1,7 +1,19 @@
-/** What a policy has to let through so that objects, and with them namespaces, can be deleted. */
+/**
+ * Conditions that let deletion finish. Kubernetes updates an object while it deletes it, or its owner. If the object
+ * already broke a rule before the policy came, those updates would be refused, and the deletion would hang for ever.
+ */
 import { isUser, serviceAccount } from '../identities.js';
 import type { JsonMap, KubernetesObject, UserInfo } from '../vapc.js';
 import { equal } from '../wrappers/equal.js';
+
+interface Change {
+  readonly object: KubernetesObject | null;
+  readonly oldObject: KubernetesObject | null;
+}
+
+interface ChangeByUser extends Change {
+  readonly request: { readonly userInfo: UserInfo };
+}
 
 const CLEANERS = [
   serviceAccount('kube-system/namespace-controller'),
@@ -13,35 +25,58 @@ export function isCleaner(who: UserInfo): boolean {
   return isUser(who, ...CLEANERS);
 }
 
-const finalizerCount = (object: KubernetesObject): number => (object.metadata.finalizers ?? []).length;
-
-/** Whether all but `metadata` is the same, whatever the kind. */
-function sameContent(object: object, oldObject: object): boolean {
-  const [now, before] = [object as JsonMap, oldObject as JsonMap];
-  return (
-    Object.keys(now).length >= Object.keys(before).length &&
-    Object.keys(now).every((key) => key === 'metadata' || equal(now[key], before[key]))
-  );
+/**
+ * A condition for `when`. It is false only for an update that removes finalizers from an object which is being
+ * deleted, and changes nothing else.
+ */
+export function notOnlyRemovingFinalizers({ object, oldObject }: Change): boolean {
+  if (object === null || oldObject === null) return true;
+  return !(removesFinalizers(object, oldObject) && keepsTheRest(object, oldObject));
 }
 
 /**
- * A condition for `when`. It is false only for an update that removes finalizers from an object which is being
- * deleted, and changes nothing else. Without it, an object that broke a rule before the policy came never goes away.
+ * A condition for `when`. It is false only for a cleaner's update that removes owner references, and changes nothing
+ * else. That is how `kubectl delete --cascade=orphan` keeps an owner's dependents.
  */
-export function notOnlyRemovingFinalizers({
-  object,
-  oldObject,
-}: {
-  readonly object: KubernetesObject | null;
-  readonly oldObject: KubernetesObject | null;
-}): boolean {
-  if (object === null || oldObject?.metadata.deletionTimestamp === undefined) return true;
-  // Counting is enough, because the server lets no finalizer be added to such an object.
+export function notOnlyOrphaning({ object, oldObject, request }: ChangeByUser): boolean {
+  if (object === null || oldObject === null) return true;
+  return !(isCleaner(request.userInfo) && removesOwners(object, oldObject) && keepsTheRest(object, oldObject));
+}
+
+/** `notOnlyRemovingFinalizers` and `notOnlyOrphaning` as one condition. Most policies want this one. */
+export function notOnlyCleaningUp({ object, oldObject, request }: ChangeByUser): boolean {
+  if (object === null || oldObject === null) return true;
   return !(
-    finalizerCount(object) < finalizerCount(oldObject) &&
+    (removesFinalizers(object, oldObject) || (isCleaner(request.userInfo) && removesOwners(object, oldObject))) &&
+    keepsTheRest(object, oldObject)
+  );
+}
+
+/** Counting is enough, because the server lets no finalizer be added to an object that is being deleted. */
+function removesFinalizers({ metadata: now }: KubernetesObject, { metadata: before }: KubernetesObject): boolean {
+  return (
+    before.deletionTimestamp !== undefined &&
+    (now.finalizers ?? []).length < (before.finalizers ?? []).length &&
+    equal(now.ownerReferences, before.ownerReferences)
+  );
+}
+
+function removesOwners({ metadata: now }: KubernetesObject, { metadata: before }: KubernetesObject): boolean {
+  const [owners, oldOwners] = [now.ownerReferences ?? [], before.ownerReferences ?? []];
+  return (
+    owners.length < oldOwners.length &&
+    owners.every((owner) => oldOwners.some((oldOwner) => equal(owner, oldOwner))) &&
+    equal(now.finalizers, before.finalizers)
+  );
+}
+
+/** Whether labels, annotations and everything outside `metadata` are unchanged, whatever the kind. */
+function keepsTheRest(object: KubernetesObject, oldObject: KubernetesObject): boolean {
+  const [now, before] = [object as object as JsonMap, oldObject as object as JsonMap];
+  return (
     equal(object.metadata.labels, oldObject.metadata.labels) &&
     equal(object.metadata.annotations, oldObject.metadata.annotations) &&
-    equal(object.metadata.ownerReferences, oldObject.metadata.ownerReferences) &&
-    sameContent(object, oldObject)
+    Object.keys(now).length >= Object.keys(before).length &&
+    Object.keys(now).every((key) => key === 'metadata' || equal(now[key], before[key]))
   );
 }

@@ -5,7 +5,7 @@ type MaxDepth = 7;
 
 /**
  * A field of `T`, written as in TypeScript: `spec.replicas`, `metadata.labels['app.kubernetes.io/name']`.
- * Any key goes under a map or a free-form field. A path ends at a list.
+ * Below a map or a free-form field, any key is accepted. A path cannot go into a list.
  */
 export type Path<T, Depth extends unknown[] = []> = unknown extends T
   ? string

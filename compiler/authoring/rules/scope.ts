@@ -1,6 +1,6 @@
 import type { KubernetesObject, LabelSelector, Operation, PolicySpec, ResourcePattern, Target } from '../vapc.js';
 
-/** A policy but for its name: `policy({ name, ...guard })`. */
+/** A whole policy without its name: `policy({ name, ...guard })`. */
 export type Guard<T = KubernetesObject, O extends Operation = 'CREATE' | 'UPDATE'> = Pick<
   PolicySpec<Target<T>, O, null>,
   'resources' | 'exclude' | 'operations' | 'namespaceSelector' | 'objectSelector' | 'when' | 'rules'

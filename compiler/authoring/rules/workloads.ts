@@ -1,4 +1,4 @@
-/** One way to the Pod in every kind that holds one. */
+/** Reads the Pod spec in the same way for a Pod and for every kind that has a Pod template. */
 import type { ObjectOf } from '../vapc.js';
 import {
   CronJob,

@@ -1,7 +1,7 @@
 /** Guards on who may write what. */
 import { isUser } from '../identities.js';
 import { isAdmin, type KubernetesObject, type Resource, type UserInfo } from '../vapc.js';
-import { isCleaner, notOnlyRemovingFinalizers } from './lifecycle.js';
+import { isCleaner, notOnlyCleaningUp, notOnlyRemovingFinalizers } from './lifecycle.js';
 import { everythingButStatus, inNamespace, type Guard } from './scope.js';
 
 type Write = 'CREATE' | 'UPDATE' | 'DELETE';
@@ -72,7 +72,8 @@ export function protectedObject<T extends KubernetesObject>(
     when: {
       // `resourceNames` would miss the deletion of a whole collection, whose request has no name.
       theProtectedObject: ({ object, oldObject }) => (object ?? oldObject)?.metadata.name === name,
-      notOnlyRemovingFinalizers,
+      // In a namespace the rule itself lets the cleaners through.
+      ...(namespaced ? { notOnlyRemovingFinalizers } : { notOnlyCleaningUp }),
     },
     rules: {
       onlyItsWriters: {

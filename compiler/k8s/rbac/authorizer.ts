@@ -43,7 +43,7 @@ export class RbacAuthorizer {
     return { allowed: false, reason: missing.length === 0 ? '' : `RBAC: ${describeErrors(missing)}` };
   }
 
-  private rulesOf(role: RbacObject): readonly PolicyRule[] {
+  rulesOf(role: RbacObject): readonly PolicyRule[] {
     if (!role.aggregationRule) return role.rules ?? [];
     let rules = this.aggregated.get(role);
     if (rules === undefined) this.aggregated.set(role, (rules = this.aggregate(role)));

@@ -110,7 +110,9 @@ async function reportRequiredFields(resource) {
 }
 
 function* writes() {
-  for (const { object } of cases.filter(({ object }) => object.kind !== 'Widget')) {
+  const isRepeatable = ({ object, since }) =>
+    since === '1.30' && !['Widget', 'CustomResourceDefinition'].includes(object.kind);
+  for (const { object } of cases.filter(isRepeatable)) {
     const renamed = { ...object, metadata: { ...object.metadata, name: 'again' } };
     yield { method: 'POST', path: pathOf(object), object: renamed };
   }

@@ -6,6 +6,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { readDocuments } from '#compiler/base/input/read.js';
+import { isAtLeast } from '#compiler/k8s/kubernetes-version.js';
 import { Catalogue } from '#compiler/k8s/schema/catalogue.js';
 import { withDefaults } from '#compiler/k8s/schema/defaults/index.js';
 
@@ -15,11 +16,13 @@ const catalogue = new Catalogue([widget]);
 
 export const RECORDED_RELEASES = ['1.30', '1.34'];
 
-export const cases = Object.entries(read('objects.yaml')).map(([name, { object, update }]) => {
+export const cases = Object.entries(read('objects.yaml')).map(([name, { object, update, since = '1.30' }]) => {
   const { scope } = catalogue.byKind(object.apiVersion, object.kind);
   const placed = scope === 'Cluster' ? object : merged({ metadata: { namespace: 'default' } }, object);
-  return { name, object: placed, update };
+  return { name, object: placed, update, since };
 });
+
+const casesOn = (kubernetes) => cases.filter(({ since }) => isAtLeast(kubernetes, since));
 
 function merged(base, patch) {
   const isMap = (value) => value?.constructor === Object;
@@ -29,7 +32,7 @@ function merged(base, patch) {
 
 export function defaultedLocally(kubernetes) {
   const seen = {};
-  for (const { name, object, update } of cases) {
+  for (const { name, object, update } of casesOn(kubernetes)) {
     const created = withDefaults(object, { catalogue, kubernetes });
     seen[name] = comparable(created);
     if (update === undefined) continue;
@@ -41,6 +44,8 @@ export function defaultedLocally(kubernetes) {
 
 /** Needs an empty server whose default admission plugins are all on. */
 export async function defaultedByServer(connection) {
+  const { major, minor } = await connection.expect({ path: '/version' });
+  const kubernetes = `${major}.${minor}`;
   const post = (body, dryRun) => connection.expect({ method: 'POST', path: pathOf(body), body, dryRun });
   await post(widget);
   await post({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'default', namespace: 'default' } });
@@ -53,7 +58,7 @@ export async function defaultedByServer(connection) {
       await connection.request({ method: 'POST', path: pathOf(probe), body: probe, dryRun: true });
     }
     const seen = {};
-    for (const { name, object, update } of cases) {
+    for (const { name, object, update } of casesOn(kubernetes)) {
       const stored = await post(object);
       // No webhook sees a webhook configuration, so there the stored object stands in.
       seen[name] = comparable(object.webhooks ? withoutVersion(stored) : webhook.latest(object.kind));

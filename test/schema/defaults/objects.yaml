@@ -1,4 +1,5 @@
 # Objects as people write them. Each is created, and then updated if it has an `update`: a merge patch on what is here.
+# `since` leaves an object out on earlier releases, which drop or lack what it is about.
 pod:
   object:
     apiVersion: v1
@@ -188,6 +189,55 @@ validating webhook:
         rules: [{ apiGroups: [idle.example.com], apiVersions: [v1], resources: [things], operations: [CREATE] }]
 mutating webhook:
   object: { apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: { name: idle }, webhooks: *webhooks }
+PersistentVolumeClaim ref:
+  object: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: ref}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, dataSourceRef: {kind: PersistentVolumeClaim, name: o}}}
+PersistentVolumeClaim source:
+  object: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: source}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: o}}}
+PersistentVolumeClaim foreign-source:
+  object: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: foreign-source}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, dataSource: {apiGroup: example.com, kind: Seed, name: o}}}
+Pod label-keys:
+  since: '1.34'
+  object: {apiVersion: v1, kind: Pod, metadata: {name: label-keys, labels: {app: a, rev: '1', t: x}}, spec: {containers: [{name: a, image: a}], topologySpreadConstraints: [{maxSkew: 1, topologyKey: z, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: a}}, matchLabelKeys: [rev, none]}], affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: z, labelSelector: {}, matchLabelKeys: [rev, none], mismatchLabelKeys: [t]}]}, podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, podAffinityTerm: {topologyKey: z, labelSelector: {matchLabels: {app: a}}, matchLabelKeys: [rev]}}]}}}}
+Pod apparmor-annotations:
+  object: {apiVersion: v1, kind: Pod, metadata: {name: apparmor-annotations, annotations: {container.apparmor.security.beta.kubernetes.io/a: unconfined, container.apparmor.security.beta.kubernetes.io/b: localhost/p, container.apparmor.security.beta.kubernetes.io/c: runtime/default}}, spec: {containers: [{name: a, image: a}, {name: b, image: a}], initContainers: [{name: c, image: a}]}}
+Pod gated:
+  object: {apiVersion: v1, kind: Pod, metadata: {name: gated}, spec: {schedulingGates: [{name: g}], containers: [{name: a, image: 'Reg.example.com:5000/a', resources: {limits: {cpu: 1}}}]}}
+Pod pod-limits:
+  since: '1.34'
+  object: {apiVersion: v1, kind: Pod, metadata: {name: pod-limits}, spec: {resources: {limits: {cpu: 2, memory: 1Gi}}, containers: [{name: a, image: a, resources: {requests: {cpu: 100m}}}, {name: b, image: a, resources: {limits: {cpu: 200m}}}], initContainers: [{name: i, image: a, resources: {requests: {cpu: 250m}}}, {name: s, image: a, restartPolicy: Always, resources: {requests: {cpu: 50m}}}]}}
+Pod pod-guaranteed:
+  since: '1.34'
+  object: {apiVersion: v1, kind: Pod, metadata: {name: pod-guaranteed}, spec: {resources: {limits: {cpu: 2, memory: 1Gi}}, containers: [{name: a, image: a}]}}
+Node new:
+  object: {apiVersion: v1, kind: Node, metadata: {name: new}, spec: {taints: [{key: a, effect: NoSchedule}], podCIDR: 10.1.0.0/24}, status: {capacity: {cpu: 2}}}
+Node ranges:
+  object: {apiVersion: v1, kind: Node, metadata: {name: ranges}, spec: {podCIDRs: [10.1.0.0/24]}}
+ServiceAccount refs:
+  object: {apiVersion: v1, kind: ServiceAccount, metadata: {name: refs}, secrets: [{name: a, namespace: b, kind: Secret}]}
+EndpointSlice topology:
+  object: {apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: topology}, addressType: IPv4, endpoints: [{addresses: [10.1.0.1], deprecatedTopology: {a: b}}]}
+CSIDriver:
+  object: {apiVersion: storage.k8s.io/v1, kind: CSIDriver, metadata: {name: d.example.com}, spec: {}}
+CustomResourceDefinition:
+  object: {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gizmos.example.com}, spec: {group: example.com, scope: Cluster, names: {kind: Gizmo, plural: gizmos}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}
+FlowSchema:
+  object: {apiVersion: flowcontrol.apiserver.k8s.io/v1, kind: FlowSchema, metadata: {name: f}, spec: {priorityLevelConfiguration: {name: x}}}
+PriorityLevelConfiguration:
+  object: {apiVersion: flowcontrol.apiserver.k8s.io/v1, kind: PriorityLevelConfiguration, metadata: {name: f}, spec: {type: Limited, limited: {limitResponse: {type: Queue, queuing: {}}}}}
+ResourceClaim:
+  since: '1.34'
+  object: {apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: c}, spec: {devices: {requests: [{name: a, exactly: {deviceClassName: g}}, {name: b, firstAvailable: [{name: c, deviceClassName: g}]}]}}}
+DeviceClass:
+  since: '1.34'
+  object: {apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: c}, spec: {}}
+HorizontalPodAutoscaler first-version:
+  object: {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: first-version}, spec: {maxReplicas: 3, scaleTargetRef: {kind: Deployment, name: a, apiVersion: apps/v1}}}
+Deployment owners:
+  object: {apiVersion: apps/v1, kind: Deployment, metadata: {name: owners, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: a, uid: u}, {apiVersion: v1, kind: ConfigMap, name: a, uid: u}]}, spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {hostNetwork: true, serviceAccount: old, serviceAccountName: new, containers: [{name: a, image: a, ports: [{containerPort: 80}]}]}}}}
+Lease:
+  object: {apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: r}, spec: {renewTime: '2025-01-01T02:00:00.000000+02:00'}}
+Secret wrapped:
+  object: {apiVersion: v1, kind: Secret, metadata: {name: wrapped}, data: {a: "YWJj\nZGVm\n"}}
 custom resource:
   object:
     apiVersion: example.com/v1

@@ -2,16 +2,36 @@ import { isJsonObject, type Json, type JsonObject } from '../../../base/json.js'
 import { builtinStruct, type BuiltinType } from '../builtin-data.js';
 import { configurationDefaults, configurationRegistries } from './configuration.js';
 import type { Steps, Write } from './draft.js';
+import { infrastructureDefaults, infrastructureRegistries } from './infrastructure.js';
 import { networkDefaults, networkRegistries } from './network.js';
 import { admitPod } from './pod-admission.js';
+import { preparePod } from './pod-registry.js';
 import { podDefaults } from './pods.js';
+import { storageDefaults, storageRegistries } from './storage.js';
 import { workloadDefaults, workloadRegistries } from './workloads.js';
 
 /** Applied as an object is decoded, wherever in it the type occurs. */
-const DEFAULTS: Steps = { ...podDefaults, ...workloadDefaults, ...networkDefaults, ...configurationDefaults };
+const DEFAULTS: Steps = {
+  ...podDefaults,
+  ...workloadDefaults,
+  ...networkDefaults,
+  ...configurationDefaults,
+  ...storageDefaults,
+  ...infrastructureDefaults,
+};
 
 /** Applied afterwards, to a whole object that is about to be stored. */
-const REGISTRIES: Steps = { Pod: admitPod, ...workloadRegistries, ...networkRegistries, ...configurationRegistries };
+const REGISTRIES: Steps = {
+  Pod(pod, write) {
+    admitPod(pod);
+    preparePod(pod, write);
+  },
+  ...workloadRegistries,
+  ...networkRegistries,
+  ...configurationRegistries,
+  ...storageRegistries,
+  ...infrastructureRegistries,
+};
 
 /** Fills in the defaults of a well-typed value in wire form, each parent's before its children's. */
 export function applyDefaults(value: Json | undefined, type: BuiltinType, write: Write<JsonObject>): void {

@@ -1,4 +1,4 @@
-/** Defaults of Namespaces, Secrets, RBAC, storage and webhook configurations. */
+/** Defaults of Namespaces, Secrets, RBAC and webhook configurations. */
 import type * as k8s from '../../api/kinds.gen.js';
 import { fill, type Draft, type Steps, type Write } from './draft.js';
 
@@ -33,25 +33,12 @@ export const configurationDefaults: Steps = {
     role.apiGroup ||= RBAC_GROUP;
   },
   Subject(subject: Draft<k8s.Subject>) {
-    if (subject.kind === 'User' || subject.kind === 'Group') subject.apiGroup ??= RBAC_GROUP;
+    if (subject.kind === 'User' || subject.kind === 'Group') subject.apiGroup ||= RBAC_GROUP;
   },
   LimitRangeItem(item: Draft<k8s.LimitRangeItem>) {
     if (item.type !== 'Container') return;
     item.default = { ...item.max, ...item.default };
     item.defaultRequest = { ...item.min, ...item.default, ...item.defaultRequest };
-  },
-  PersistentVolumeClaim({ status }: Draft<k8s.PersistentVolumeClaim>) {
-    status.phase ??= 'Pending';
-  },
-  PersistentVolumeClaimSpec(spec: Draft<k8s.PersistentVolumeClaimSpec>) {
-    spec.volumeMode ??= 'Filesystem';
-  },
-  PersistentVolume({ metadata, spec, status }: Draft<k8s.PersistentVolume>) {
-    fill(spec, { persistentVolumeReclaimPolicy: 'Retain', volumeMode: 'Filesystem' });
-    fill(status, { phase: 'Pending', lastPhaseTransitionTime: metadata.creationTimestamp ?? undefined });
-  },
-  StorageClass(storageClass: Draft<k8s.StorageClass>) {
-    fill(storageClass, { reclaimPolicy: 'Delete', volumeBindingMode: 'Immediate' });
   },
   PriorityClass(priorityClass: Draft<k8s.PriorityClass>) {
     priorityClass.preemptionPolicy ??= 'PreemptLowerPriority';
@@ -66,20 +53,13 @@ export const configurationDefaults: Steps = {
   },
 };
 
-/** An update that lists no finalizers is taken to leave this one alone, unless the object is being deleted. */
-function protectedBy(finalizer: string) {
-  return ({ metadata }: Draft<k8s.PersistentVolume>, { old }: Write<k8s.PersistentVolume>): void => {
-    const isAdded = metadata.deletionTimestamp === undefined && (old?.metadata.finalizers?.includes(finalizer) ?? !old);
-    if (isAdded && !metadata.finalizers?.includes(finalizer)) (metadata.finalizers ??= []).push(finalizer);
-  };
-}
-
 export const configurationRegistries: Steps = {
   Namespace({ metadata, spec }: Draft<k8s.Namespace>, { old }: Write<k8s.Namespace>) {
     if (old) spec.finalizers = old.spec.finalizers;
     else if (metadata.deletionTimestamp === undefined)
       spec.finalizers = [...new Set([...(spec.finalizers ?? []), 'kubernetes'])];
   },
-  PersistentVolume: protectedBy('kubernetes.io/pv-protection'),
-  PersistentVolumeClaim: protectedBy('kubernetes.io/pvc-protection'),
+  ServiceAccount(account: Draft<k8s.ServiceAccount>) {
+    account.secrets = account.secrets?.map(({ name }) => ({ name }));
+  },
 };

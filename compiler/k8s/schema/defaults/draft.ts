@@ -7,6 +7,8 @@ export interface Write<T> {
   readonly kubernetes: KubernetesVersion;
   /** The stored object, on UPDATE. */
   readonly old?: T;
+  /** True for a CREATE; false for an UPDATE, and for an object that is stored already. */
+  readonly isNew: boolean;
 }
 
 /** Steps that change an object in place, by the name in `vapc/k8s` of the type that each is for. */

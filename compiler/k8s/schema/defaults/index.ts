@@ -7,8 +7,17 @@ import { mismatches, type Mismatch } from '../mismatches.js';
 import { shapeOfResource } from '../resource-shape.js';
 import { applyDefaults, prepareForStorage } from './builtin.js';
 import { withSchemaDefaults } from './custom.js';
-import { hasGeneration, identify, inheritIdentity, metadataOf, nextGeneration } from './metadata.js';
+import {
+  dropRepeatedOwners,
+  hasGeneration,
+  identify,
+  inheritIdentity,
+  metadataOf,
+  nextGeneration,
+} from './metadata.js';
 import { toWire } from './wire.js';
+
+const WITH_FIRST_STATUS = ['CustomResourceDefinition', 'Namespace', 'PersistentVolume', 'Pod'];
 
 export interface DefaultingOptions {
   readonly catalogue: Catalogue;
@@ -30,7 +39,7 @@ export function withDefaults(object: JsonObject, options: DefaultingOptions): Js
     type === undefined ? decodeCustom(value, served, kubernetes) : (toWire(value, type, kubernetes) as JsonObject);
   // The server would refuse a value of the wrong type, and the steps for built-in kinds rely on that.
   const isTyped = type !== undefined && [object, old ?? null].every((value) => isWellTyped(value, type));
-  const write = { kubernetes, old: old && decode(old) };
+  const write = { kubernetes, old: old && decode(old), isNew: !old && !stored };
 
   // Evictions, Bindings, token requests and connect options are acted on, and never stored.
   if (served !== undefined && !served.operations.includes('UPDATE')) {
@@ -48,14 +57,15 @@ export function withDefaults(object: JsonObject, options: DefaultingOptions): Js
       : object;
   const draft = decode(writable);
   if (served?.scope === 'Cluster') delete metadataOf(draft)['namespace'];
+  dropRepeatedOwners(draft);
   if (old) inheritIdentity(draft, old);
   else identify(draft, stored);
 
   if (isTyped) applyDefaults(draft, type, write);
   if (isTyped && subresource === undefined) prepareForStorage(draft, type, write);
   if (isTyped && (stored || old)) applyDefaults(draft, type, write); // As it is read back from storage.
-  // The status is emptied after defaulting. Only these kinds are then given a first one.
-  const losesStatus = dropsStatus && !old && !['Namespace', 'PersistentVolume', 'Pod'].includes(type ?? '');
+  // The status is emptied after defaulting. Only a few kinds are then given a first one.
+  const losesStatus = dropsStatus && !old && !WITH_FIRST_STATUS.includes(type ?? '');
   const result = decode(losesStatus ? withoutStatus(draft) : draft);
   if (losesStatus && type === undefined) delete result['status'];
 

@@ -22,6 +22,7 @@ const WITH_GENERATION = new Set([
   ...['EndpointSlice', 'Ingress', 'IngressClass', 'NetworkPolicy', 'PodDisruptionBudget', 'PriorityClass'],
   ...['CustomResourceDefinition', 'MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'],
   ...['FlowSchema', 'PriorityLevelConfiguration', 'ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicyBinding'],
+  ...['DeviceClass', 'ResourceSlice'],
 ]);
 
 export function metadataOf(object: JsonObject): JsonObject {
@@ -40,6 +41,13 @@ export function identify(object: JsonObject, isStored: boolean): void {
   } else {
     for (const key of ['deletionTimestamp', 'deletionGracePeriodSeconds', 'resourceVersion']) delete metadata[key];
   }
+}
+
+export function dropRepeatedOwners(object: JsonObject): void {
+  const metadata = metadataOf(object);
+  const owners = metadata['ownerReferences'];
+  if (Array.isArray(owners))
+    metadata['ownerReferences'] = [...new Map(owners.map((owner) => [stringifyJson(owner), owner])).values()];
 }
 
 export function inheritIdentity(object: JsonObject, old: JsonObject): void {

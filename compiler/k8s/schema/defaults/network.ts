@@ -35,6 +35,9 @@ export const networkDefaults: Steps = {
 };
 
 export const networkRegistries: Steps = {
+  EndpointSlice({ endpoints }: Draft<k8s.EndpointSlice>, { isNew }: Write<k8s.EndpointSlice>) {
+    if (isNew) for (const endpoint of endpoints ?? []) delete endpoint.deprecatedTopology;
+  },
   /** As in a cluster that has only IPv4. */
   Service({ spec }: Draft<k8s.Service>, { old }: Write<k8s.Service>) {
     if (spec.type === 'ExternalName') return;

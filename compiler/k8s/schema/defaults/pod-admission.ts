@@ -1,8 +1,8 @@
-/** What the admission plugins that are on by default, and then the Pod registry, add to a Pod. */
-import type { Container, Pod, PodSpec, PodStatus, Volume } from '../../api/kinds.gen.js';
-import { fill, type Draft, type Write } from './draft.js';
+/** What the admission plugins that are on by default add to a Pod. */
+import type { Container, Pod, PodSpec, Volume } from '../../api/kinds.gen.js';
+import { fill, type Draft } from './draft.js';
 
-const TOKEN_VOLUME = 'kube-api-access-';
+export const TOKEN_VOLUME = 'kube-api-access-';
 const TOKEN_PATH = '/var/run/secrets/kubernetes.io/serviceaccount';
 const TOLERATED_TAINTS = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
 const PRIORITIES = new Map([
@@ -12,7 +12,7 @@ const PRIORITIES = new Map([
 ]);
 
 /** An update gets the same, since it would have been made from the stored Pod. */
-export function admitPod(pod: Draft<Pod>, { old }: Write<Pod>): void {
+export function admitPod(pod: Draft<Pod>): void {
   const { spec } = pod;
   const containers = [...(spec.initContainers ?? []), ...(spec.containers ?? [])];
   if (pod.metadata.annotations?.['kubernetes.io/config.mirror'] === undefined) {
@@ -22,7 +22,6 @@ export function admitPod(pod: Draft<Pod>, { old }: Write<Pod>): void {
   // What another class stands for is the cluster's to say.
   fill(spec, { priority: PRIORITIES.get(spec.priorityClassName) ?? 0, preemptionPolicy: 'PreemptLowerPriority' });
   tolerateBriefOutages(spec);
-  if (old === undefined) fill(pod.status, { phase: 'Pending', qosClass: qosClassOf(containers) });
 }
 
 function mountToken(spec: Draft<PodSpec>, containers: Draft<Container>[]): void {
@@ -51,15 +50,4 @@ function tolerateBriefOutages(spec: Draft<PodSpec>): void {
     if (tolerations.some(({ key = taint, effect = 'NoExecute' }) => key === taint && effect === 'NoExecute')) continue;
     tolerations.push({ key: taint, operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 300 });
   }
-}
-
-function qosClassOf(containers: readonly Container[]): PodStatus['qosClass'] {
-  const amounts = containers.flatMap(({ resources }) =>
-    ['cpu', 'memory'].map((name) => ({
-      request: resources.requests?.[name] ?? '0',
-      limit: resources.limits?.[name] ?? '0',
-    })),
-  );
-  if (amounts.every(({ request, limit }) => request === '0' && limit === '0')) return 'BestEffort';
-  return amounts.every(({ request, limit }) => limit !== '0' && request === limit) ? 'Guaranteed' : 'Burstable';
 }

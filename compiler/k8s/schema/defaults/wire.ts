@@ -28,6 +28,8 @@ export function toWire(value: Json, type: BuiltinType, kubernetes: KubernetesVer
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, values(item)]));
   }
   if (type === 'quantity') return canonicalQuantity(value, false);
+  if (type === 'bytes' && typeof value === 'string') return value.replace(/[\r\n]/g, ''); // Base64 may come in lines.
+  if (type === 'time' && typeof value === 'string') return inUtc(value);
   const struct = builtinStruct(type);
   if (struct === undefined || !isJsonObject(value)) return value;
 
@@ -55,6 +57,13 @@ function zeroOf(type: BuiltinType): Json {
 
 function isEmpty(value: Json): boolean {
   return !value || ((Array.isArray(value) || isJsonObject(value)) && Object.keys(value).length === 0);
+}
+
+/** `2025-01-01T02:00:00+02:00` comes back as `2025-01-01T00:00:00Z`. */
+function inUtc(time: string): string {
+  const [, seconds, fraction = '', offset] = /^(.{19})(\.\d+)?([+-]\d\d:\d\d)$/.exec(time) ?? [];
+  const instant = new Date(`${seconds}${offset}`);
+  return Number.isNaN(instant.getTime()) ? time : `${instant.toISOString().slice(0, 19)}${fraction}Z`;
 }
 
 /** In a list of resources the server also rounds up to whole thousandths. */

@@ -63,6 +63,9 @@ export const workloadDefaults: Steps = {
       failedJobsHistoryLimit: 1,
     });
   },
+  HorizontalPodAutoscalerSpecV1(spec: Draft<k8s.HorizontalPodAutoscalerSpecV1>) {
+    fill(spec, { minReplicas: 1, targetCPUUtilizationPercentage: 80 });
+  },
   HorizontalPodAutoscalerSpec(spec: Draft<k8s.HorizontalPodAutoscalerSpec>) {
     const cpu = { name: 'cpu', target: { type: 'Utilization', averageUtilization: 80 } };
     fill(spec, { minReplicas: 1, metrics: [{ type: 'Resource', resource: cpu }] });

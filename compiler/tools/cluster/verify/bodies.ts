@@ -2,6 +2,7 @@
 import { valueAt } from '../../../base/input/document.js';
 import { parseJson, stringifyJson } from '../../../base/input/json.js';
 import { cloneJson, isJsonObject, ownValue, type JsonObject } from '../../../base/json.js';
+import { unmergeLabelKeys } from '../../../k8s/schema/defaults/pod-registry.js';
 import { withMetadata } from '../objects.js';
 
 const SERVER_OWNED = ['uid', 'resourceVersion', 'creationTimestamp', 'deletionTimestamp', 'deletionGracePeriodSeconds'];
@@ -34,5 +35,6 @@ export function creationBody<T extends JsonObject>(object: T): T {
   }
   // The server works this out from the class, and refuses a Pod that says otherwise.
   if (apiVersion === 'v1' && kind === 'Pod' && isJsonObject(spec) && spec['priorityClassName']) delete spec['priority'];
+  if (apiVersion === 'v1' && kind === 'Pod' && isJsonObject(spec)) unmergeLabelKeys(spec as never);
   return isJsonObject(body['metadata']) ? withIdentityOf(body, undefined) : body;
 }

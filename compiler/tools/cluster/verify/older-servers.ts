@@ -3,8 +3,7 @@ import type { AdmissionRequest } from '../../../k8s/admission/review.js';
 import { valueAt } from '../../../base/input/document.js';
 import { cloneJson, isJsonObject, ownValue, type Json, type JsonObject } from '../../../base/json.js';
 import { isAtLeast, type KubernetesVersion } from '../../../k8s/kubernetes-version.js';
-
-const APPARMOR_ANNOTATION = 'container.apparmor.security.beta.kubernetes.io/';
+import { APPARMOR_ANNOTATION } from '../../../k8s/schema/defaults/pod-registry.js';
 
 const POD_SPECS = [
   ['spec'],

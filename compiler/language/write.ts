@@ -16,8 +16,11 @@ export function written(name: string, expr: Expr, source: Span): CompiledExpress
   const cel = print(expr, { width: WIDTH });
   const origins: Origin[] = [];
   const walk = (built: Expr, parsed: Expr): void => {
-    const origin = notesOf(built).origin?.();
-    if (origin) origins.push({ start: parsed.start!, end: parsed.end!, source: origin });
+    const { origin } = notesOf(built);
+    if (origin) {
+      const { isNegated, isPart } = origin;
+      origins.push({ start: parsed.start!, end: parsed.end!, source: origin(), isNegated, isPart });
+    }
     const [mine, theirs] = [childrenOf(built), childrenOf(parsed)];
     if (mine.length === theirs.length) mine.forEach((child, i) => walk(child, theirs[i]!));
   };

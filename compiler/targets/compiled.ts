@@ -38,6 +38,10 @@ export interface Origin {
   readonly start: number;
   readonly end: number;
   readonly source: Span;
+  /** The CEL has the opposite value to the TypeScript. */
+  readonly isNegated?: boolean;
+  /** The CEL is only a piece of the TypeScript, such as a guard, and its value is not that of the TypeScript. */
+  readonly isPart?: boolean;
 }
 
 export interface CompiledRule extends CompiledExpression {

@@ -185,3 +185,66 @@ test('a finding in the Namespace is printed with it, and pasting that accepts it
   t.regex(suggestionOf(found[0]), /kind: Namespace/);
   t.like(await prove(t, module, TEAMS, { 'fixtures/maps/b.yaml': suggestionOf(found[0]) }), { text: '' });
 });
+
+for (const guard of ['', '!isQuantity(asked) ||']) {
+  test(`a quantity is always one that a server decodes, ${guard ? 'with' : 'without'} a guard`, async (t) => {
+    const check = `({ object }) => ['cpu', 'memory'].every((key) => {
+      const asked = object.spec.hard?.[\`requests.\${key}\`];
+      return !(!asked || ${guard} quantity(asked).isGreaterThan(quantity('8')));
+    })`;
+    const before = `\nimport { isQuantity } from 'vapc';\nimport { ResourceQuota } from 'vapc/k8s';`;
+    const module = policyModule(`  rules: { it: { check: ${check} } },`, { resources: '[ResourceQuota]', before });
+    const quota = (cpu) =>
+      `object: { apiVersion: v1, kind: ResourceQuota, metadata: { name: q }, spec: { hard: { requests.cpu: ${cpu}, requests.memory: 1 } } }`;
+    const fixtures = suite(`name: a, ${quota(8)}, expect: allow`, `name: b, ${quota(9)}, deny: it`);
+    t.like(await prove(t, module, fixtures), { text: '' });
+  });
+}
+
+for (const [what, ...setting] of [
+  [
+    'format',
+    { type: 'string', format: 'date-time' },
+    `object.spec.it != 'never' && timestamp(object.spec.it).getFullYear() < 2030`,
+    "'2026-01-01T00:00:00Z'",
+    "'2031-01-01T00:00:00Z'",
+  ],
+  [
+    'int32',
+    { type: 'integer', format: 'int32' },
+    'object.spec.it <= 2147483647 ? object.spec.it < 5 : 1 / 0 == 1',
+    1,
+    9,
+  ],
+  [
+    'multipleOf',
+    { type: 'integer', multipleOf: 2 },
+    '1 / (object.spec.it - 1) == 1 || object.spec.it == 1 && 1 / 0 == 1',
+    2,
+    8,
+  ],
+  [
+    'list type',
+    { ...LIST, 'x-kubernetes-list-type': 'set' },
+    'object.spec.it.all(a, object.spec.it.exists_one(b, a == b) ? a < 5 : 1 / 0 == 1)',
+    '[1]',
+    '[9]',
+  ],
+]) {
+  test(`no request is generated that a schema's ${what} rules out`, async (t) =>
+    t.deepEqual(await findings(t, ...setting), []));
+}
+
+test('no generated Pod has a name that a server refuses, or two containers with one name', async (t) => {
+  const check = `({ object }) => object.metadata.name !== 'A_' && object.spec.containers.every((c) => c.name !== 'B_')`;
+  const pod = '{ apiVersion: v1, kind: Pod, metadata: { name: a }, spec: { containers: [{ name: a, image: a }] } }';
+  const module = policyModule(`  rules: { it: { check: ${check} } },`, { resources: '[Pod]' });
+  const { policy, read } = await load(t, module, suite(`name: a, object: ${pod}, expect: allow`));
+  const pods = [...generateRequests(policy, read().fixtures, [], 200)].map(({ request }) => request.object);
+  t.true(pods.some(({ spec }) => spec.containers.length > 1));
+  for (const { metadata, spec } of pods) {
+    const names = spec.containers.map(({ name }) => name);
+    t.is(new Set(names).size, names.length);
+    for (const name of [metadata.name, ...names]) t.regex(name, /^[a-z0-9]+$/);
+  }
+});

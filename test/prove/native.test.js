@@ -6,7 +6,10 @@ import { BOTH_SIDES, load, policyModule, prove, SAFE_MODE, suite } from './suppo
 /** Proves a policy whose CEL has been tampered with, as a faulty compiler would have made it. */
 async function miscompiled(t, body, fixtures, changes) {
   const { root, policy, read } = await load(t, policyModule(body), fixtures);
-  const manifest = { ...policy.manifest, spec: { ...policy.manifest.spec, ...changes } };
+  const manifest = {
+    ...policy.manifest,
+    spec: { ...policy.manifest.spec, ...(typeof changes === 'function' ? changes(policy.manifest.spec) : changes) },
+  };
   const proof = provePolicy({ ...policy, manifest }, read());
   const found = [...proof.fixtures.flatMap(({ failures }) => failures), ...proof.diagnostics];
   return { found, text: rendered(found, root) };
@@ -100,5 +103,59 @@ fixtures: [{ name: a, set: { size: 1 }, expect: allow }, { name: b, set: { size:
   t.deepEqual(
     found.map(({ id, severity, message }) => [id, severity, message]),
     [['untyped-fixture', 'warning', 'maps: in "c", `object.size` is not a number']],
+  );
+});
+
+const MODE = `(object.data?.['mode'] ?? '')`;
+const onMode = (test) => `  rules: { it: { check: ({ object }) => { const mode = ${MODE}; return ${test}; } } },`;
+
+test('text that is not ASCII is compared, and generated', async (t) => {
+  const fixtures = ['name: a, expect: allow', 'name: b, set: { data.mode: é }, deny: it'];
+  const body = onMode(String.raw`!/[^\0-\x7f]/.test(mode)`);
+  const expression = String.raw`!object.?data.?mode.orValue('').matches(r'[\x80-\x{ffff}]')`;
+  const changes = { validations: [{ expression }] };
+  const generated = await miscompiled(t, body, suite(...fixtures), changes);
+  t.like(generated.found, [{ id: 'compiler-fault', severity: 'error' }]);
+  t.regex(generated.text, /mode: .*(😀|\\U0001F600)/i);
+  const given = await miscompiled(
+    t,
+    body,
+    suite(...fixtures, 'name: c, set: { data.mode: 😀 }, expect: allow'),
+    changes,
+  );
+  t.regex(given.text, /compiler-fault\]: maps: in "c"/);
+});
+
+for (const [check, mode] of [
+  ['mode.length < 2', '😀'],
+  ['mode.slice(1) === "a"', '😀a'],
+  ['mode.indexOf("b") === 1', '😀b'],
+  ['mode.split("").length === 1', '😀'],
+  ['mode.toLowerCase() === "É"', 'É'],
+  ['mode.toUpperCase() === "é"', 'é'],
+  ['mode > "\\uffee"', '😀'],
+]) {
+  test(`\`${check}\` differs on purpose for ${mode}`, async (t) => {
+    const fixtures = suite(`name: a, set: { data.mode: ${mode} }, expect: allow`, 'name: b, deny: it');
+    t.like(await prove(t, policyModule(onMode(check)), fixtures), { text: '' });
+  });
+}
+
+test('a deliberate difference in one rule does not excuse another', async (t) => {
+  const body = `  rules: { short: { check: ({ object }) => ${MODE}.length < 2 }, other: { check: ({ object }) => ${MODE} === '😀' } },`;
+  const changes = ({ validations: [short] }) => ({ validations: [short, { expression: 'false' }] });
+  const { found } = await miscompiled(t, body, suite('name: a, set: { data.mode: 😀 }, deny: other'), changes);
+  t.deepEqual(
+    found.filter(({ message }) => message.includes('in "a"')).map(({ message }) => /`(\w+)`/.exec(message)[1]),
+    ['other'],
+  );
+});
+
+test('a pattern that backtracks for ever in JavaScript is a warning', async (t) => {
+  const fixtures = suite('name: a, expect: allow', `name: b, set: { data.mode: ${'a'.repeat(60)}. }, deny: it`);
+  const { found } = await prove(t, policyModule(onMode('/^([a-z0-9]+-?)+$/i.test(mode)')), fixtures);
+  t.deepEqual(
+    found.map(({ id, severity }) => [id, severity]),
+    [['slow-javascript', 'warning']],
   );
 });

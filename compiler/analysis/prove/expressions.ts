@@ -59,6 +59,14 @@ export function sourceOf(
   return nearest.source;
 }
 
+/** Whether this stretch of CEL is the negation of its TypeScript, as `a <= 1` is of `if (a > 1) return false`. */
+export function isNegatedAt(
+  { origins }: CompiledExpression,
+  { start, end }: { start?: number; end?: number },
+): boolean {
+  return origins.some((origin) => origin.start === start && origin.end === end && origin.isNegated && !origin.isPart);
+}
+
 /** The compiled expressions that run parallel to one of the manifest's lists. */
 export function expressionsOf(policy: CompiledPolicy, list: Site['list']): readonly (CompiledExpression | undefined)[] {
   if (list === 'messages') return policy.rules.map(({ message }) => message);

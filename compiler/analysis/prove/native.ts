@@ -6,8 +6,9 @@ import { RawCelError } from '../../authoring/raw.js';
 import { nativeAuthorizer } from '../../authoring/wrappers/authorizer.js';
 import { causeOf } from '../../base/diagnostics/diagnostic.js';
 import { effectiveCheck } from '../../targets/validating/effective-check.js';
-import { isJsonObject, setOwn, WholeDouble, type Json } from '../../base/json.js';
-import { isCostOverrun, type Evaluated } from './expressions.js';
+import { setOwn, WholeDouble, type Json } from '../../base/json.js';
+import { describeRole, isCostOverrun, type Evaluated } from './expressions.js';
+import { TOO_SLOW, withinTimeLimit } from './time-limit.js';
 
 /** What a function gave, in the form of its CEL's result. */
 type NativeResult = { readonly value: unknown } | { readonly thrown: unknown };
@@ -18,46 +19,66 @@ type NativeContext = Parameters<ReturnType<typeof effectiveCheck>>[0];
 const BARE = Object.create(null, {
   hasOwnProperty: Object.getOwnPropertyDescriptor(Object.prototype, 'hasOwnProperty') ?? {},
 }) as object;
-const NOT_ASCII = /[^\0-\x7f]/;
 
-export class NativeRun {
-  private context?: NativeContext;
+/** After so many slow calls a function is not called again, so that a policy's proof ends in seconds. */
+const MOST_SLOW_CALLS = 2;
+const slowCalls = new WeakMap<Policy, Map<string, number>>();
 
-  constructor(
-    private readonly definition: Policy,
-    private readonly inputs: Evaluation['inputs'],
-  ) {}
+/** An expression as the CEL evaluated it, with the inputs that it saw. */
+export interface NativeCall {
+  readonly evaluated: Evaluated;
+  readonly evaluation: Evaluation;
+}
 
-  /**
-   * `difference` is what JavaScript does where it disagrees with the CEL, other than in the ways that the language
-   * reference lists. `thrown` is its error, where the CEL may stand for that by failing or by being false.
-   */
-  compare(evaluated: Evaluated): { difference?: string; thrown?: string } {
-    const { value, error } = evaluated.result;
-    if (error !== undefined && isCostOverrun(error)) return {};
-    const native = this.call(evaluated);
-    if ('thrown' in native ? native.thrown instanceof RawCelError : error === undefined && isSame(native.value, value))
-      return {};
-    const { object, oldObject, request, params, namespaceObject } = this.inputs;
-    if ([object, oldObject, request, params, namespaceObject].some(hasDeliberateDifference)) return {};
-    if ('value' in native) return { difference: `gives ${JSON.stringify(native.value)}` };
-    const thrown = causeOf(native.thrown);
-    return evaluated.role === 'rule' && value === true && this.definition.failurePolicy !== 'Ignore'
-      ? { difference: `throws (${thrown})` }
-      : { thrown };
+/** How a function's result compares with that of its CEL. It is empty where they agree. */
+export interface NativeComparison {
+  /** What JavaScript does, where it disagrees with the CEL. */
+  readonly difference?: string;
+  /** JavaScript's error, where the CEL stands for it by failing or by being false. */
+  readonly thrown?: string;
+  /** JavaScript took too long, so nothing was compared. */
+  readonly isTooSlow?: boolean;
+}
+
+/** One comparison for each call. */
+export function compareWithJavaScript(definition: Policy, calls: readonly NativeCall[]): NativeComparison[] {
+  const slow = slowCalls.get(definition) ?? new Map<string, number>();
+  slowCalls.set(definition, slow);
+  const names = calls.map(({ evaluated }) => describeRole(evaluated));
+  const contexts = new Map<Evaluation, NativeContext>();
+  const tasks = calls.map(({ evaluated, evaluation }, index) => {
+    const context = contexts.get(evaluation) ?? contextOf(evaluation.inputs);
+    contexts.set(evaluation, context);
+    return (): NativeComparison => {
+      const { error } = evaluated.result;
+      if (error !== undefined && isCostOverrun(error)) return {};
+      if ((slow.get(names[index]!) ?? 0) >= MOST_SLOW_CALLS) return { isTooSlow: true };
+      return compare(definition, evaluated, call(definition, evaluated, context));
+    };
+  });
+  const countSlow = (index: number): void => void slow.set(names[index]!, (slow.get(names[index]!) ?? 0) + 1);
+  return withinTimeLimit(tasks, countSlow).map((result) => (result === TOO_SLOW ? { isTooSlow: true } : result));
+}
+
+function compare(definition: Policy, { role, result }: Evaluated, native: NativeResult): NativeComparison {
+  if ('value' in native) {
+    const agrees = result.error === undefined && isSame(native.value, result.value);
+    return agrees ? {} : { difference: `gives ${JSON.stringify(native.value)}` };
   }
+  if (native.thrown instanceof RawCelError) return {};
+  const thrown = causeOf(native.thrown);
+  const admits = role === 'rule' && result.value === true && definition.failurePolicy !== 'Ignore';
+  return admits ? { difference: `throws (${thrown})` } : { thrown };
+}
 
-  private call({ role, name }: Evaluated): NativeResult {
-    const { definition } = this;
-    const context = (this.context ??= contextOf(this.inputs));
-    try {
-      if (role === 'condition') return { value: Boolean(definition.when?.[name]?.(context)) };
-      if (role === 'rule') return { value: Boolean(checkOf(definition, name)(context)) };
-      const text = role === 'message' ? definition.rules[name]?.message : definition.auditAnnotations?.[name];
-      return { value: typeof text === 'function' ? text(context) : text };
-    } catch (thrown) {
-      return { thrown };
-    }
+function call(definition: Policy, { role, name }: Evaluated, context: NativeContext): NativeResult {
+  try {
+    if (role === 'condition') return { value: Boolean(definition.when?.[name]?.(context)) };
+    if (role === 'rule') return { value: Boolean(checkOf(definition, name)(context)) };
+    const text = role === 'message' ? definition.rules[name]?.message : definition.auditAnnotations?.[name];
+    return { value: typeof text === 'function' ? text(context) : text };
+  } catch (thrown) {
+    return { thrown };
   }
 }
 
@@ -120,11 +141,4 @@ function plain(value: Json): unknown {
 /** An annotation of `null` and one of `''` are both left out. */
 function isSame(native: unknown, cel: unknown): boolean {
   return (native ?? '') === (cel ?? '');
-}
-
-/** CEL counts code points, changes the case of ASCII alone, and keeps integers exact beyond 2^53. */
-function hasDeliberateDifference(value: Json): boolean {
-  if (typeof value === 'string') return NOT_ASCII.test(value);
-  if (Array.isArray(value)) return value.some(hasDeliberateDifference);
-  return isJsonObject(value) ? Object.entries(value).flat().some(hasDeliberateDifference) : typeof value === 'bigint';
 }

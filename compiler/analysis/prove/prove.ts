@@ -3,8 +3,8 @@ import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
 import type { Fixture } from '../fixtures/fixture.js';
 import type { PolicyFixtures } from '../fixtures/read.js';
 import type { CompiledPolicy } from '../../targets/compiled.js';
-import { faultsOf, type Fault } from './faults.js';
-import { generateRequests } from './generate/requests.js';
+import { faultsOf, faultsOfEach, type Fault } from './faults.js';
+import { generateNonAsciiRequests, generateRequests } from './generate/requests.js';
 import { withRefusedRights } from './generate/rights.js';
 import { firstWitness, MOST_TRIES_FOR_A_WITNESS, witnessOf } from './generate/witness.js';
 import { evaluationsOf } from './outcome.js';
@@ -37,6 +37,7 @@ export interface PolicyProof {
 }
 
 const GENERATED_REQUESTS = 120;
+const NON_ASCII_REQUESTS = 24;
 /** A gap stops the build anyway, so there is time to look harder for a fixture to suggest. */
 const GENERATED_FOR_GAPS = 2000;
 
@@ -47,9 +48,11 @@ export function provePolicy(
   fixturesOnly = false,
 ): PolicyProof {
   const trial = new Trial(policy);
-  const replayed = fixtures.map((fixture) => replay(fixture, trial));
+  const runs = fixtures.map((fixture) => trial.run(fixture));
+  const faultsByRun = faultsOfEach(runs, policy);
+  const replayed = fixtures.map((fixture, index) => judge(fixture, runs[index]!, faultsByRun[index]!, policy));
   const proof = { policy: policy.definition.name, fixtures: replayed.map(({ result }) => result) };
-  const diagnostics = replayed.flatMap(({ warnings }) => warnings);
+  const diagnostics = [...replayed.flatMap(({ warnings }) => warnings), ...slowWarnings(faultsByRun.flat(), policy)];
   if (fixturesOnly) return { ...proof, gaps: [], diagnostics, generated: 0 };
 
   const gaps = policy.rules
@@ -62,7 +65,9 @@ export function provePolicy(
   const seeds = matched.length > 0 ? matched : fixtures;
   // A mistake that a fixture shows, or expects, is not reported again.
   const known = new Set(replayed.flatMap(({ faults }) => faults.map(({ key }) => key)));
-  const found = tryRequests(generateRequests(policy, seeds, cluster, GENERATED_REQUESTS), trial, known);
+  const usual = [...generateRequests(policy, seeds, cluster, GENERATED_REQUESTS)];
+  const nonAscii = generateNonAsciiRequests(policy, seeds, cluster, NON_ASCII_REQUESTS);
+  const found = tryRequests(usual, nonAscii, trial, known);
   return {
     ...proof,
     gaps: gaps.map((gap) => ({
@@ -74,8 +79,8 @@ export function provePolicy(
         (run) => fills(run, gap),
       )?.text,
     })),
-    diagnostics: [...diagnostics, ...found.diagnostics],
-    generated: found.count,
+    diagnostics: [...diagnostics, ...found],
+    generated: usual.length + nonAscii.length,
   };
 }
 
@@ -91,10 +96,8 @@ interface Replayed {
   readonly warnings: readonly Diagnostic[];
 }
 
-function replay(fixture: Fixture, trial: Trial): Replayed {
-  const { policy } = trial;
-  const run = trial.run(fixture);
-  const faults = [...new Map(faultsOf(run, policy).map((fault) => [fault.key, fault])).values()];
+function judge(fixture: Fixture, run: Run, allFaults: readonly Fault[], policy: CompiledPolicy): Replayed {
+  const faults = distinct(allFaults);
   const [failures, warnings] = [checkExpectation(fixture, run, policy), [] as Diagnostic[]];
   const about = (message: string): Pick<Diagnostic, 'message' | 'span'> => ({
     message: `${fixture.policy}: in "${fixture.name}", ${message}`,
@@ -109,7 +112,8 @@ function replay(fixture: Fixture, trial: Trial): Replayed {
     failures.push({ id: 'invalid-params', severity: 'error', ...about(wrongParams), help });
   }
   for (const { id, message, span, help, evaluation } of faults) {
-    if (id === 'runtime-error') continue; // The expectation has a say in this.
+    // A fixture may expect an error, and a slow function is reported once for the whole policy.
+    if (id === 'runtime-error' || id === 'slow-javascript') continue;
     const untyped = id === 'compiler-fault' && typeFaultOf(policy, fixture.request, evaluation.inputs.params);
     if (untyped) {
       const mend = "make the fixture fit the policy's types; if the server can send such an object, widen the types";
@@ -134,6 +138,16 @@ function replay(fixture: Fixture, trial: Trial): Replayed {
   return { fixture, run, faults, warnings, result: { name: fixture.name, span, failures } };
 }
 
+function distinct(faults: readonly Fault[]): Fault[] {
+  return [...new Map(faults.map((fault) => [fault.key, fault])).values()];
+}
+
+function slowWarnings(faults: readonly Fault[], { definition }: CompiledPolicy): Diagnostic[] {
+  return distinct(faults.filter(({ id }) => id === 'slow-javascript')).map(({ id, message, span, help }) => {
+    return { id, severity: 'warning', message: `${definition.name}: ${message}`, span, help };
+  });
+}
+
 export function fills({ trace, outcome }: Run, { rule, side }: Gap): boolean {
   return (
     outcome.verdict !== 'error' &&
@@ -147,20 +161,29 @@ function intendsToFill({ expected }: Fixture, { rule, side }: Gap, { rules }: Co
   return [...expected.deny, ...expected.warn, ...expected.audit].includes(rules[rule]?.name ?? '');
 }
 
+/** Reports each mistake once, with the smallest request that shows it. `known` holds the keys of those to leave out. */
 function tryRequests(
-  probes: Iterable<Probe>,
+  usual: readonly Probe[],
+  nonAscii: readonly Probe[],
   trial: Trial,
   known: ReadonlySet<string>,
-): { diagnostics: Diagnostic[]; count: number } {
+): Diagnostic[] {
   const { policy } = trial;
+  const probes = [...usual, ...nonAscii];
+  const faultsByProbe = faultsOfEach(
+    probes.map((probe) => trial.run(probe)),
+    policy,
+  );
   const tries = new Map([...known].map((key) => [key, Infinity]));
-  const diagnostics: Diagnostic[] = [];
-  let count = 0;
-  for (const probe of probes) {
-    count++;
-    for (const { id, key, span, help } of faultsOf(trial.run(probe), policy)) {
-      // A message can be made of whatever a request holds, so only a fixture's is held to the server's form.
-      if (id === 'message-discarded' || (tries.get(key) ?? 0) >= MOST_TRIES_FOR_A_WITNESS) continue;
+  const diagnostics = slowWarnings(
+    faultsByProbe.flat().filter(({ key }) => !known.has(key)),
+    policy,
+  );
+  for (const [index, probe] of probes.entries()) {
+    for (const { id, key, span, help } of faultsByProbe[index] ?? []) {
+      // A message can quote anything that a request holds, so its form is checked only on fixtures.
+      if (id === 'message-discarded' || id === 'slow-javascript') continue;
+      if ((tries.get(key) ?? 0) >= MOST_TRIES_FOR_A_WITNESS) continue;
       let message = '';
       const witness = witnessOf('a generated request', probe, trial, (run) => {
         const again = faultsOf(run, policy).find((fault) => fault.key === key);
@@ -170,8 +193,10 @@ function tryRequests(
       tries.set(key, witness === undefined ? (tries.get(key) ?? 0) + 1 : Infinity);
       if (witness === undefined) continue;
       const notes = [{ message: `on this request, which vapc generated:\n${witness.text.trimEnd()}` }];
-      diagnostics.push({ id, severity: 'error', message: `${policy.definition.name}: ${message}`, span, notes, help });
+      // Many fields hold only ASCII, by rules that vapc does not know. So there only a wrong translation stops a build.
+      const severity = index < usual.length || id === 'compiler-fault' ? 'error' : 'warning';
+      diagnostics.push({ id, severity, message: `${policy.definition.name}: ${message}`, span, notes, help });
     }
   }
-  return { diagnostics, count };
+  return diagnostics;
 }

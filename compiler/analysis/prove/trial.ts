@@ -1,7 +1,7 @@
 import { Admission, type TraceOptions } from '../../targets/admission.js';
 import { Cluster } from '../../k8s/admission/cluster.js';
 import type { AdmissionResponse } from '../../k8s/admission/review.js';
-import type { PolicyTrace } from '../../targets/validating/trace.js';
+import type { Observe, PolicyTrace } from '../../targets/validating/trace.js';
 import type { Fixture, Outcome } from '../fixtures/fixture.js';
 import { declaredKindsOf } from '../fixtures/kinds.js';
 import type { Document } from '../../base/input/document.js';
@@ -18,6 +18,8 @@ export interface Run {
   readonly trace: PolicyTrace;
   readonly response: AdmissionResponse;
   readonly outcome: Outcome;
+  /** Evaluates the same request once more, and tells `observe` the value of each node. */
+  readonly observeAgain: (observe: Observe) => void;
 }
 
 /** One policy alone in an API server. It runs the CEL text of the manifests, and nothing of the TypeScript. */
@@ -37,7 +39,8 @@ export class Trial {
     const cluster = clusterOf(probe, this.policy);
     const { policies, response } = this.admission.trace(probe.request, { ...options, cluster });
     const trace = policies[0] ?? { policy: this.policy.manifest, bindings: [] };
-    return { trace, response, outcome: outcomeOf(trace, this.rules) };
+    const observeAgain = (observe: Observe): void => void this.run(probe, { ...options, observe });
+    return { trace, response, outcome: outcomeOf(trace, this.rules), observeAgain };
   }
 }
 

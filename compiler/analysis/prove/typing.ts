@@ -2,11 +2,35 @@
 import type { AdmissionRequest } from '../../k8s/admission/review.js';
 import { isResource, type Target } from '../../k8s/api/resource.js';
 import { missingParts } from '../fixtures/complete.js';
-import { describePath } from '../../base/input/document.js';
+import { describePath, type Path } from '../../base/input/document.js';
 import type { CompiledPolicy } from '../../targets/compiled.js';
 import { mismatches } from '../../k8s/schema/mismatches.js';
 import type { Shape } from '../../k8s/schema/shape.js';
-import type { Json } from '../../base/json.js';
+import { isJsonObject, type Json } from '../../base/json.js';
+import { CIDR } from '../../k8s/values/cidr.js';
+import { formats } from '../../k8s/values/formats.js';
+import { IP } from '../../k8s/values/ip.js';
+import { Quantity } from '../../k8s/values/quantity.js';
+import { succeeds } from '../../k8s/values/value-error.js';
+import { EACH } from './generate/reads.js';
+import { memberOf } from './generate/values.js';
+
+/** The formats of text that a server refuses to decode or validate, by their names in a shape. */
+const TEXT_FORMATS = new Map<string, (text: string) => boolean>([
+  ['quantity', (text) => succeeds(() => Quantity.parse(text))],
+  ['byte', (text) => text === '' || formats.byte(text).length === 0],
+  ['date-time', (text) => formats.datetime(text).length === 0],
+  ['date', (text) => formats.date(text).length === 0],
+  ['uri', (text) => formats.uri(text).length === 0],
+  ['uuid', (text) => formats.uuid(text).length === 0],
+  ['ipv4', (text) => text.includes('.') && succeeds(() => IP.parse(text))],
+  ['ipv6', (text) => text.includes(':') && succeeds(() => IP.parse(text))],
+  ['cidr', (text) => succeeds(() => CIDR.parse(text))],
+  ['duration', (text) => /\d\s*[a-zµ]|^0$/i.test(text)],
+  ['email', (text) => /^[^@]+@[^@]+$/.test(text)],
+  ['hostname', (text) => formats.dns1123Subdomain(text.toLowerCase()).length === 0],
+  ['mac', (text) => /^[\da-f]{2,4}([-:.][\da-f]{2,4}){2,}$/i.test(text)],
+]);
 
 /** The index of the policy's resource that a request is for; a resource comes before a pattern. */
 export function targetIndexOf(
@@ -40,7 +64,9 @@ export function typeFaultOf(
   return (
     shapeFaultOf('object', request.object, shape) ??
     shapeFaultOf('oldObject', request.oldObject, shape) ??
-    shapeFaultOf('params', params, policy.shapes.params)
+    shapeFaultOf('params', params, policy.shapes.params) ??
+    formatFaultOf(request.object, shape, ['object']) ??
+    formatFaultOf(request.oldObject, shape, ['oldObject'])
   );
 }
 
@@ -50,4 +76,23 @@ export function shapeFaultOf(name: string, value: Json | undefined, shape: Shape
   if (wrong) return `\`${describePath([name, ...wrong.path])}\` is not ${wrong.expected}`;
   const [missing] = missingParts(value, shape, [name]);
   return missing && `\`${describePath(missing)}\` is missing`;
+}
+
+/** Whether a text or an integer has the format that its shape names, such as `quantity` or `int32`. */
+export function fitsFormat(value: Json, shape: Shape): boolean {
+  if (typeof value === 'string')
+    return shape.kind !== 'string' || TEXT_FORMATS.get(shape.format ?? '')?.(value) !== false;
+  const isInt32 = shape.kind === 'int' && shape.format === 'int32';
+  return !isInt32 || (typeof value === 'number' ? value >= -(2 ** 31) && value < 2 ** 31 : typeof value !== 'bigint');
+}
+
+function formatFaultOf(value: Json | undefined, shape: Shape | undefined, path: Path): string | undefined {
+  if (value == null || !shape || shape.kind === 'any') return undefined;
+  if ('format' in shape && !fitsFormat(value, shape)) return `\`${describePath(path)}\` is not a valid ${shape.format}`;
+  const members = Array.isArray(value) ? [...value.entries()] : isJsonObject(value) ? Object.entries(value) : [];
+  for (const [key, member] of members) {
+    const fault = formatFaultOf(member, memberOf(shape, typeof key === 'number' ? EACH : key)?.shape, [...path, key]);
+    if (fault) return fault;
+  }
+  return undefined;
 }

@@ -23,7 +23,12 @@ export function checkVariant(
   for (const fixture of fixtures) {
     const run = trial.run({ ...fixture, ownCluster: [...fixture.ownCluster, ...params] });
     for (const { id, key, message, span } of faultsOf(run, policy)) {
-      if (found.has(key) || faultsOf(usual.run(fixture), policy).some((fault) => fault.key === key)) continue;
+      if (
+        id === 'slow-javascript' ||
+        found.has(key) ||
+        faultsOf(usual.run(fixture), policy).some((fault) => fault.key === key)
+      )
+        continue;
       const notes = [{ message: `on the request of "${fixture.name}"`, span: fixture.span() }];
       found.set(key, {
         id,

@@ -1,7 +1,7 @@
 /** Constructors of IR nodes. Those for booleans fold what is plain at a glance. */
 import type { BinaryOperator, Comprehension, Expr, Literal, Macro } from '../../cel/ast.js';
 import { isFieldName } from '../../cel/names.js';
-import { inPlaceOf, keyOf, noted, notesOf, same } from './node.js';
+import { inPlaceOf, keyOf, negatedOrigin, noted, notesOf, partOfOrigin, same } from './node.js';
 
 export const TRUE: Literal = { kind: 'literal', type: 'bool', value: true };
 export const FALSE: Literal = { kind: 'literal', type: 'bool', value: false };
@@ -83,7 +83,7 @@ const OPPOSITES: Partial<Record<BinaryOperator, BinaryOperator>> = {
 
 /** The negation, pushed inwards as far as it goes. */
 export function not(expr: Expr): Expr {
-  return noted(negation(expr), { origin: notesOf(expr).origin });
+  return noted(negation(expr), { origin: negatedOrigin(notesOf(expr).origin) });
 }
 
 function negation(expr: Expr): Expr {
@@ -120,7 +120,11 @@ export function logical(operator: '&&' | '||', given: readonly Expr[]): Expr {
 export function operandsOf(expr: Expr, operator: '&&' | '||'): readonly Expr[] {
   if (expr.kind !== 'logical' || expr.operator !== operator) return [expr];
   const { origin } = notesOf(expr);
-  return expr.operands.flatMap((each) => operandsOf(notesOf(each).origin ? each : noted(each, { origin }), operator));
+  return expr.operands.flatMap((each, index) => {
+    // Whenever the last link is reached, the whole chain has its value.
+    const inherited = index === expr.operands.length - 1 ? origin : partOfOrigin(origin);
+    return operandsOf(notesOf(each).origin ? each : noted(each, { origin: inherited }), operator);
+  });
 }
 
 export const and = (...operands: Expr[]): Expr => logical('&&', operands);
@@ -130,7 +134,10 @@ export function conditional(condition: Expr, then: Expr, otherwise: Expr): Expr 
   const decided = booleanOf(condition);
   if (decided !== undefined) return decided ? then : otherwise;
   if (same(then, otherwise)) return then;
-  if (condition.kind === 'unary') return conditional(inPlaceOf(condition, condition.operand), otherwise, then);
+  if (condition.kind === 'unary') {
+    const origin = notesOf(condition.operand).origin ?? negatedOrigin(notesOf(condition).origin);
+    return conditional(noted(inPlaceOf(condition, condition.operand), { origin }), otherwise, then);
+  }
   if (then.kind === 'conditional' && same(then.otherwise, otherwise)) {
     return conditional(and(condition, then.condition), then.then, otherwise);
   }

@@ -3,9 +3,17 @@ import type { Expr } from '../../cel/ast.js';
 import { childrenOf, mapChildren } from '../../cel/tree.js';
 import type { Span } from '../../base/diagnostics/diagnostic.js';
 
+/** Gives the TypeScript that a node came from. The node has that code's value, unless a flag says otherwise. */
+export interface OriginNote {
+  (): Span;
+  /** The node has the opposite value: `a <= 1` came from `if (a > 1) return false`. */
+  readonly isNegated?: boolean;
+  /** The node is only a piece of that code, such as the guard `has(c.image)` of `c.image?.endsWith(':1')`. */
+  readonly isPart?: boolean;
+}
+
 export interface Notes {
-  /** The TypeScript that the node came from. */
-  readonly origin?: () => Span;
+  readonly origin?: OriginNote;
   /** The author's name for its value. */
   readonly label?: string;
   /** Marks `key in map`, which looks just like `element in list`. */
@@ -22,6 +30,14 @@ export function notesOf(expr: Expr): Notes {
 
 export function noted<E extends Expr>(expr: E, notes: Notes): E {
   return { ...expr, ...notes };
+}
+
+export function negatedOrigin(origin: OriginNote | undefined): OriginNote | undefined {
+  return origin && Object.assign(() => origin(), origin, { isNegated: !origin.isNegated });
+}
+
+export function partOfOrigin(origin: OriginNote | undefined): OriginNote | undefined {
+  return origin && Object.assign(() => origin(), origin, { isPart: true });
 }
 
 /** `replacement`, with the origin and label of the node that it stands in for. */

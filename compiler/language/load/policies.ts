@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import { isPolicy, POLICY_OBSERVER, type Policy } from '../../authoring/policy.js';
 import type { Cache } from '../../base/cache.js';
 import { causeOf, InputError, PolicyError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import { readText } from '../../base/input/text.js';
 import { Captures } from './captures.js';
 import { Modules, type Exports } from './modules.js';
 
@@ -12,6 +13,12 @@ export interface LoadedPolicies {
   /** The text of every project file that has run. */
   readonly sources: ReadonlyMap<string, string>;
 }
+
+const DECLARATIONS = /\.d\.[cm]?ts$/;
+/** The names by which node:test, vitest, jest and ava find tests. */
+const TEST_FILE =
+  /[-._](test|spec|test-d|bench)\.[cm]?[jt]s$|[\\/]test(-[^\\/]*)?\.[cm]?[jt]s$|[\\/](__tests__|tests?)[\\/][^\\/]+$/;
+const DEFAULT_EXPORT = /\bexport\s*(default\b|=|\{[^}]*\bdefault\b|\*\s*as\s+default\b)|\bexports\b/;
 
 /** One for each load that is under way. */
 const recording = new Set<Captures>();
@@ -33,7 +40,7 @@ export async function loadPolicies(files: readonly string[], cache?: Cache): Pro
   Reflect.set(globalThis, POLICY_OBSERVER, recordCaptures);
   recording.add(captures);
   try {
-    for (const file of files.filter((each) => !/\.d\.[cm]?ts$/.test(each)).map(realPathOf)) {
+    for (const file of files.map(realPathOf).filter(mayHoldPolicies)) {
       try {
         for (const policy of exportedBy(await modules.import(file), file)) policies.add(policy);
       } catch (thrown) {
@@ -46,6 +53,14 @@ export async function loadPolicies(files: readonly string[], cache?: Cache): Pro
   }
   if (failures.size > 0) throw new PolicyError([...failures]);
   return { policies: [...policies], captures, sources: modules.sources };
+}
+
+/**
+ * Declarations and tests are not run: a test would print, and needs its runner. A file that is only named like a test,
+ * such as `pod.spec.ts`, is known by its default export, so no policy is lost.
+ */
+function mayHoldPolicies(file: string): boolean {
+  return !DECLARATIONS.test(file) && (!TEST_FILE.test(file) || DEFAULT_EXPORT.test(readText(file)));
 }
 
 function exportedBy(exports: Exports, file: string): Policy[] {

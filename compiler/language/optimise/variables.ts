@@ -10,6 +10,7 @@ import {
   keyOf,
   noted,
   notesOf,
+  partOfOrigin,
   perNode,
   sizeOf,
   substitute,
@@ -173,6 +174,6 @@ function lengthOf(expr: Expr, ofChild: (child: Expr) => number): number {
 function originWithin(expr: Expr): Notes['origin'] {
   return (
     notesOf(expr).origin ??
-    childrenOf(expr).reduce<Notes['origin']>((found, child) => found ?? originWithin(child), undefined)
+    partOfOrigin(childrenOf(expr).reduce<Notes['origin']>((found, child) => found ?? originWithin(child), undefined))
   );
 }

@@ -5,7 +5,7 @@ import type { Span } from '../../../base/diagnostics/diagnostic.js';
 import type { Fixture } from '../../fixtures/fixture.js';
 import type { CompiledExpression, CompiledPolicy } from '../../../targets/compiled.js';
 import { simpleConditionsOf } from '../conditions.js';
-import { expressionsOf, sourceOf } from '../expressions.js';
+import { expressionsOf, isNegatedAt, sourceOf } from '../expressions.js';
 import { decidingExpressions } from '../mutants/mutants.js';
 import { evaluationsOf } from '../outcome.js';
 import { oneLine } from '../source-text.js';
@@ -20,6 +20,8 @@ export interface Sides {
 export interface ConditionCoverage extends Sides {
   readonly cel: string;
   readonly source: Span;
+  /** The counts are those of the CEL, which is here the negation of its TypeScript. */
+  readonly isNegated?: boolean;
 }
 
 export interface Visit {
@@ -58,7 +60,13 @@ export function coverageOf(policy: CompiledPolicy, fixtures: readonly Fixture[])
     const conditions = new Map(
       simpleConditionsOf(expr, list !== 'variables').map((node): [string, ConditionCoverage] => [
         place(node),
-        { cel: oneLine(cel.slice(node.start, node.end)), source: sourceOf(compiled, node), whenTrue: 0, whenFalse: 0 },
+        {
+          cel: oneLine(cel.slice(node.start, node.end)),
+          source: sourceOf(compiled, node),
+          isNegated: isNegatedAt(compiled, node) || undefined,
+          whenTrue: 0,
+          whenFalse: 0,
+        },
       ]),
     );
     const counts = { whenTrue: 0, whenFalse: 0, highestCost: 0, visits: [] };

@@ -29,8 +29,10 @@ export function coverageTable(policies: readonly PolicyCoverage[], sources: Sour
           const [written, cel] = [sources.at(condition.source), condition.cel].map((text) =>
             printable(shortened(text, LONGEST_TEXT)),
           );
-          const asCel = written === cel ? '' : paint('dim', `\n    as CEL: ${cel}`);
-          return `${printable(place)} ${paint('yellow', describeLack(condition))} in ${policy}, ${printable(name)}: ${written}${asCel}`;
+          const { isNegated, whenTrue, whenFalse } = condition;
+          const asCel = written === cel ? '' : paint('dim', `\n    ${isNegated ? 'negated ' : ''}as CEL: ${cel}`);
+          const lack = describeLack(isNegated ? { whenTrue: whenFalse, whenFalse: whenTrue } : condition);
+          return `${printable(place)} ${paint('yellow', lack)} in ${policy}, ${printable(name)}: ${written}${asCel}`;
         }),
     ),
   );

@@ -11,6 +11,8 @@ export interface Step {
   /** TypeScript where the policy has any, and else CEL. */
   readonly text: string;
   readonly span?: Span;
+  /** A test that the compiler added, such as the `has(c.image)` that `c.image ?? ''` needs. */
+  readonly isGuard?: boolean;
   /** One for each time that it was evaluated, up to a few. None if something before it decided. */
   readonly values: readonly string[];
   readonly times: number;
@@ -36,32 +38,46 @@ export class Observation {
   };
 
   /**
-   * With `compiled`, a node that stands for no TypeScript of its own gives its place to those below it. But an operand
-   * of `&&` or `||` is then shown as CEL, since nothing else would say what decided inside a library's helper.
+   * With `compiled`, a node is shown as its TypeScript. One that has none is left out, and its children take its place.
+   * Operands of `&&` and `||` are never left out, since they decide the result: they are shown as CEL instead.
    */
   steps(compiled: CompiledExpression | undefined, sources: SourceText): Step[] {
-    const origins = new Map(compiled?.origins.map(({ start, end, source }) => [`${start}:${end}`, source]));
+    const origins = new Map(compiled?.origins.map((origin) => [`${origin.start}:${origin.end}`, origin]));
     const visit = (node: Expr, parent?: Expr, above: readonly string[] = []): Step[] => {
       const seen = this.seen.get(node);
-      const origin = origins.get(`${node.start}:${node.end}`);
-      const written = origin && sources.at(origin);
-      const span = written && !above.includes(written) ? origin : undefined;
-      const asCel = !compiled || !parent || parent.kind === 'logical';
-      const text = span ? written : asCel && oneLine(this.cel.slice(node.start, node.end));
-      const isShown = text && isTelling(node, parent) && (seen !== undefined || parent?.kind === 'logical');
+      const found = origins.get(`${node.start}:${node.end}`);
+      const written = found && !found.isPart && sources.at(found.source);
+      const origin = written && !above.includes(written) ? found : undefined;
+      const isOperand = parent?.kind === 'logical';
+      const text = origin
+        ? written
+        : (!compiled || !parent || isOperand) && oneLine(this.cel.slice(node.start, node.end));
+      const isShown = text && isTelling(node, parent) && (seen !== undefined || isOperand);
       const steps =
         seen || !isShown
           ? childrenOf(node).flatMap((child) => visit(child, node, isShown ? [...above, text] : above))
           : [];
       if (!isShown) return steps;
-      const values = (seen?.values ?? []).map((value) => shortened(describeValue(value), LONGEST_VALUE));
-      return [{ text, span, values, times: seen?.times ?? 0, steps }];
+      const values = (seen?.values ?? [])
+        .map((value) => (origin?.isNegated && typeof value === 'boolean' ? !value : value))
+        .map((value) => shortened(describeValue(value), LONGEST_VALUE));
+      const isGuard = compiled && !origin && isOperand && isPresenceTest(node);
+      return [{ text, span: origin?.source, ...(isGuard && { isGuard }), values, times: seen?.times ?? 0, steps }];
     };
     return visit(this.expr);
   }
 }
 
-/** A constant says what it is, `!x` tells `x`, and of `a.b.c` only the whole is of interest. */
+/** `has(a.b)`, `'key' in a.b`, `a.b != null`, `type(a.b) == string`, and their negations. */
+function isPresenceTest(node: Expr): boolean {
+  if (node.kind === 'unary') return isPresenceTest(node.operand);
+  if (node.kind !== 'binary') return node.kind === 'has' || (node.kind === 'call' && node.name === 'hasValue');
+  const { left, operator, right } = node;
+  if (operator === 'in') return left.kind === 'literal' && right.kind !== 'list';
+  return (right.kind === 'literal' && right.type === 'null') || (left.kind === 'call' && left.name === 'type');
+}
+
+/** Leaves out what adds nothing: a constant, the `x` of `!x`, and the `a.b` of `a.b.c`. */
 function isTelling(node: Expr, parent?: Expr): boolean {
   const isConstant = (expr: Expr): boolean =>
     expr.kind === 'literal' || ((expr.kind === 'list' || expr.kind === 'map') && childrenOf(expr).every(isConstant));

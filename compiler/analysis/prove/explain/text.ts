@@ -25,13 +25,13 @@ export function explanationText(request: AdmissionRequest, { response, policies 
         : paint('cyan', plain(text));
   const unmatched = ({ part, why }: Mismatch): string => plain(`not matched by its ${part}: ${why}`);
 
-  function ofStep({ text, values, times, steps }: Step): string[] {
+  function ofStep({ text, isGuard, values, times, steps }: Step): string[] {
     const room = Math.max(24, Math.floor(LONGEST_VALUES / values.length));
     const shown =
       values.map((each) => value(shortened(each, room))).join(', ') +
       (times > values.length ? `, … (${times} times)` : '');
     return [
-      `${plain(shortened(text, LONGEST_TEXT))}  →  ${shown || paint('dim', 'not evaluated')}`,
+      `${isGuard ? paint('dim', 'guard: ') : ''}${plain(shortened(text, LONGEST_TEXT))}  →  ${shown || paint('dim', 'not evaluated')}`,
       ...indented(steps.flatMap(ofStep)),
     ];
   }

@@ -1,9 +1,9 @@
 import { withValueAt } from '../../fixtures/changes.js';
-import type { Shape } from '../../../k8s/schema/shape.js';
+import type { Field, Shape } from '../../../k8s/schema/shape.js';
 import { isJsonObject, ownValue, type Json } from '../../../base/json.js';
 import type { Random } from './random.js';
 import { EACH, type Read, type Reads, type Step } from './reads.js';
-import { memberOf, sampleOf, variantsOf, type Variant } from './values.js';
+import { memberOf, sampleOf, type Variant } from './values.js';
 
 /** One change to one of a request's inputs. */
 export interface Edit {
@@ -21,8 +21,11 @@ interface Stop {
 const FIXED_FIELDS: readonly Step[] = ['apiVersion', 'kind'];
 const DEEPEST_EDIT = 32;
 
-/** Every variant at every place that is read. */
-export function editsOf(input: keyof Reads, root: Shape, reads: Reads): Edit[] {
+/** The values to try in a field. `gentle` leaves out nonsense. */
+export type VariantMaker = (field: Field, read: Read, gentle: boolean) => Variant[];
+
+/** One edit for each variant at each place that the policy reads. */
+export function editsOf(input: keyof Reads, root: Shape, reads: Reads, variantsOf: VariantMaker): Edit[] {
   const edits: Edit[] = [];
   const visit = (shape: Shape, read: Read, way: readonly Stop[]): void => {
     for (const [step, child] of read.children) {
@@ -40,7 +43,7 @@ export function editsOf(input: keyof Reads, root: Shape, reads: Reads): Edit[] {
   return edits;
 }
 
-/** Applies a variant at the end of a way, and makes what is missing on the way. */
+/** Applies a variant at the end of a path, and creates the lists and maps that are missing on the way there. */
 function edited(value: Json | undefined, way: readonly Stop[], variant: Variant, random: Random): Json | undefined {
   const [stop, ...rest] = way;
   if (!stop) return variant(value);

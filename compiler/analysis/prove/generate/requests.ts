@@ -12,10 +12,11 @@ import type { Shape } from '../../../k8s/schema/shape.js';
 import type { Json, JsonObject } from '../../../base/json.js';
 import { clusterOf, type Probe } from '../trial.js';
 import { targetIndexOf } from '../typing.js';
-import { editsOf, type Edit } from './edits.js';
+import { editsOf, type Edit, type VariantMaker } from './edits.js';
+import { isPossibleProbe } from './possible.js';
 import { Random } from './random.js';
 import { readsOf, type Reads } from './reads.js';
-import { sampleOf } from './values.js';
+import { nonAsciiVariantsOf, sampleOf, variantsOf } from './values.js';
 
 /** Requests for one of the policy's resources, and the edits that suit them. */
 interface Family {
@@ -43,7 +44,10 @@ const MOST_EDITS = 3;
 /** A policy that reads little has few requests worth trying. */
 const REQUESTS_PER_EDIT = 4;
 
-/** At most `count` requests, the same on every run. `cluster` is that of the samples. */
+/**
+ * At most `count` requests that a server could send, the same on every run. They are edits of `seeds`. A kind that has
+ * no seed gets a sample from its schema, which is made in `cluster`.
+ */
 export function* generateRequests(
   policy: CompiledPolicy,
   seeds: readonly Probe[],
@@ -51,7 +55,7 @@ export function* generateRequests(
   count: number,
 ): Generator<Probe> {
   const random = new Random();
-  const families = familiesOf(policy, seeds, cluster);
+  const families = familiesOf(policy, seeds, cluster, variantsOf);
   const editCount = families.reduce((sum, { edits }) => sum + edits.length, 0);
   const total = families.length === 0 ? 0 : Math.min(count, (editCount + families.length) * REQUESTS_PER_EDIT);
   for (let made = 0; made < total; made++) {
@@ -66,29 +70,52 @@ export function* generateRequests(
       const edit = family.undrawn.pop();
       if (edit) probe = withEdit(probe, edit, policy, random);
     }
-    yield probe;
+    if (isPossibleProbe(probe, policy)) yield probe;
   }
 }
 
-function familiesOf(policy: CompiledPolicy, seeds: readonly Probe[], cluster: readonly Document[]): Family[] {
+/** At most `count` requests, each with text that is not ASCII in one place that the policy reads. */
+export function generateNonAsciiRequests(
+  policy: CompiledPolicy,
+  seeds: readonly Probe[],
+  cluster: readonly Document[],
+  count: number,
+): Probe[] {
+  const random = new Random();
+  const families = familiesOf(policy, seeds, cluster, nonAsciiVariantsOf);
+  const choices = families.flatMap((family) => family.edits.map((edit) => ({ family, edit })));
+  const probes: Probe[] = [];
+  for (const { family, edit } of random.shuffled(choices)) {
+    const probe = withEdit(random.pick(family.seeds), edit, policy, random);
+    if (isPossibleProbe(probe, policy) && probes.push(probe) === count) break;
+  }
+  return probes;
+}
+
+function familiesOf(
+  policy: CompiledPolicy,
+  seeds: readonly Probe[],
+  cluster: readonly Document[],
+  variants: VariantMaker,
+): Family[] {
   const { definition, shapes } = policy;
   const reads = readsOf(policy.manifest);
   const shared = [
-    ...editsOf('request', REQUEST_SHAPE, reads),
-    ...editsOf('namespaceObject', builtinShape(NAMESPACE) ?? { kind: 'any' }, reads),
-    ...(shapes.params ? editsOf('params', shapes.params, reads) : []),
+    ...editsOf('request', REQUEST_SHAPE, reads, variants),
+    ...editsOf('namespaceObject', builtinShape(NAMESPACE) ?? { kind: 'any' }, reads, variants),
+    ...(shapes.params ? editsOf('params', shapes.params, reads, variants) : []),
   ];
   const targets = seeds.map(({ request }) => targetIndexOf(policy, request));
   return definition.resources.flatMap((target, index) => {
     const shape = shapes.resources[index] ?? { kind: 'any' };
     const operations = target.operations ?? definition.operations;
     const own = seeds.filter((_, at) => targets[at] === index);
-    if (own.length === 0 && isResource(target)) {
+    if (isResource(target) && !own.some((seed) => isPossibleProbe(seed, policy))) {
       own.push({ request: sampleRequest(target, shape, reads, operations, seeds[0]), cluster, ownCluster: [] });
     }
     return own.length === 0
       ? []
-      : [{ seeds: own, operations, edits: [...editsOf('object', shape, reads), ...shared], undrawn: [] }];
+      : [{ seeds: own, operations, edits: [...editsOf('object', shape, reads, variants), ...shared], undrawn: [] }];
   });
 }
 

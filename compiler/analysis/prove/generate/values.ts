@@ -133,6 +133,25 @@ export function variantsOf({ shape, required, nullable }: Field, read: Read, gen
   ];
 }
 
+/**
+ * Text on which CEL and JavaScript part most easily: letters with another case (the Kelvin sign's is `k`), spaces and
+ * line ends that only one of them may know, and a character beyond U+FFFF.
+ */
+export function nonAsciiVariantsOf({ shape }: Field, read: Read, gentle: boolean): Variant[] {
+  const isFreeText = (choice: Shape): boolean =>
+    choice.kind === 'any' ? (choice.among?.some(isFreeText) ?? true) : choice.kind === 'string' && !closedTexts(choice);
+  if (gentle || !isFreeText(shape)) return [];
+  const [constant = ''] = [...read.constants].filter((each) => typeof each === 'string');
+  const textOf = (current: Json | undefined): string => (typeof current === 'string' ? current : constant);
+  return [
+    () => '😀',
+    () => 'Éß\u212a',
+    (current) => `${textOf(current)}😀`,
+    (current) => `é${textOf(current)}`,
+    (current) => `\u00a0${textOf(current)}\u2028`,
+  ];
+}
+
 /** The texts to choose from, where not every text will do. */
 function closedTexts({ enum: allowed, format = '' }: StringShape): readonly string[] | undefined {
   return allowed ?? (Object.hasOwn(FORMATS, format) ? FORMATS[format] : undefined);

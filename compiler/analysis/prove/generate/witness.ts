@@ -7,14 +7,14 @@ import { declaredKindsOf, Kinds } from '../../fixtures/kinds.js';
 import { expandRequest, fixtureParts } from '../../fixtures/short-form.js';
 import { fixtureDocument, fixtureText } from '../../fixtures/write.js';
 import { documentOf } from '../../../base/input/document.js';
-import { builtinShape } from '../../../k8s/schema/builtin.js';
 import { shapeOfResource } from '../../../k8s/schema/resource-shape.js';
-import type { Json, JsonObject } from '../../../base/json.js';
+import type { JsonObject } from '../../../base/json.js';
+import type { Evaluation } from '../../../targets/validating/trace.js';
 import { isOnlyUpdated } from '../mutants/match-changes.js';
 import { evaluationsOf } from '../outcome.js';
 import type { Probe, Run, Trial } from '../trial.js';
-import { shapeFaultOf, targetIndexOf, typeFaultOf } from '../typing.js';
-import { isPossible } from './possible.js';
+import { shapeFaultOf, typeFaultOf } from '../typing.js';
+import { isPossibleProbe } from './possible.js';
 import { shrink, SIDES } from './shrink.js';
 
 /** A fixture's text, with the request that it expands to and what the policy does with that. */
@@ -45,7 +45,7 @@ export function witnessOf(
     if (!request) return false;
     const settled = { ...candidate, request };
     const run = trial.run(settled);
-    if (!holds(run, settled) || !isRealistic(request, run, trial, kinds)) return false;
+    if (!holds(run, settled) || !isRealistic(settled, run, trial, kinds)) return false;
     shown = { probe: settled, run };
     return true;
   };
@@ -88,23 +88,17 @@ function readBack(request: AdmissionRequest, { policy }: Trial, kinds: Kinds): A
   }
 }
 
-function isRealistic(request: AdmissionRequest, run: Run, { policy }: Trial, { catalogue }: Kinds): boolean {
-  if (typeFaultOf(policy, request) || request.userInfo?.username === '') return false;
-  const inputs = evaluationsOf(run.trace).map((evaluation) => evaluation.inputs);
-  if (inputs.some(({ params }) => shapeFaultOf('params', params, policy.shapes.params))) return false;
-  if (inputs.some(({ namespaceObject }) => !isPossible(namespaceObject, { kind: 'any' }, undefined, true)))
-    return false;
+/** Whether a server could send the request, and it fits the policy's types. */
+function isRealistic(probe: Probe, run: Run, { policy }: Trial, { catalogue }: Kinds): boolean {
+  const { request } = probe;
+  if (typeFaultOf(policy, request) || !isPossibleProbe(probe, policy)) return false;
+  const hasWrongParams = ({ inputs }: Evaluation): boolean =>
+    !!shapeFaultOf('params', inputs.params, policy.shapes.params);
+  if (evaluationsOf(run.trace).some(hasWrongParams)) return false;
   const served = catalogue.byResource(request.resource, request.subResource);
-  if (
-    served
-      ? !served.operations.includes(request.operation)
-      : isOnlyUpdated(`/${request.subResource}`) && request.operation !== 'UPDATE'
-  )
-    return false;
-  const shape = (served && shapeOfResource(served)) ?? policy.shapes.resources[targetIndexOf(policy, request)];
-  const isBuiltin = builtinShape(request.kind) !== undefined;
-  const fits = (object: Json): boolean =>
-    !shapeFaultOf('object', object, shape) &&
-    isPossible(object, shape ?? { kind: 'any' }, served?.schema as Json | undefined, isBuiltin);
-  return SIDES.every((side) => !request[side] || fits(request[side]));
+  if (!served) return request.operation === 'UPDATE' || !isOnlyUpdated(`/${request.subResource}`);
+  const shape = shapeOfResource(served);
+  return (
+    served.operations.includes(request.operation) && SIDES.every((side) => !shapeFaultOf(side, request[side], shape))
+  );
 }

@@ -1,0 +1,78 @@
+/**
+ * Tells whether an expression met one of the deliberate differences between CEL and JavaScript (docs/language.md).
+ * Text that is not ASCII is no excuse by itself: `'é'.startsWith(…)` has to agree, and only `size('😀')` need not.
+ */
+import { isJsonObject, type Json } from '../../base/json.js';
+import type { Expr } from '../../cel/ast.js';
+import { childrenOf } from '../../cel/tree.js';
+import { Regex } from '../../k8s/values/regex/index.js';
+import { succeeds } from '../../k8s/values/value-error.js';
+import type { Evaluation } from '../../targets/validating/trace.js';
+import type { Evaluated } from './expressions.js';
+import type { Run } from './trial.js';
+
+/** A character beyond U+FFFF: one code point in CEL, and two UTF-16 units in JavaScript. */
+const ASTRAL = /[\u{10000}-\u{10ffff}]/gu;
+const COUNTING_FUNCTIONS = new Set(['size', 'substring', 'charAt', 'indexOf', 'lastIndexOf']);
+
+export function meetsDeliberateDifference(run: Run, { inputs }: Evaluation, { expression }: Evaluated): boolean {
+  const { object, oldObject, request, params, namespaceObject } = inputs;
+  if ([object, oldObject, request, params, namespaceObject].some(hasHugeInteger)) return true;
+
+  // What was met, by the text of the expression or by `variables.NAME`. A variable runs only for its first user.
+  const [differing, used] = [new Set<string>(), new Map<string, Set<string>>()];
+  run.observeAgain(({ policy, list, index, program }) => {
+    const site = list === 'variables' ? `variables.${policy.spec.variables?.[index]?.name}` : program.text;
+    const variables = used.get(site) ?? new Set<string>();
+    used.set(site, variables);
+    const values = new Map<Expr, unknown>();
+    const valueOf = (node: Expr): unknown => (node.kind === 'literal' ? node.value : values.get(node));
+    return (node, value) => {
+      values.set(node, value);
+      if (node.kind === 'select' && node.operand.kind === 'identifier' && node.operand.name === 'variables')
+        variables.add(`variables.${node.field}`);
+      if (differsOnPurpose(node, childrenOf(node).map(valueOf), value)) differing.add(site);
+    };
+  });
+  const reached = new Set([expression.cel]);
+  for (const site of reached) for (const variable of used.get(site) ?? []) reached.add(variable);
+  return [...reached].some((site) => differing.has(site));
+}
+
+function differsOnPurpose(node: Expr, [text, other]: readonly unknown[], result: unknown): boolean {
+  if (typeof text !== 'string') return false;
+  if (node.kind === 'binary') {
+    const isOrdering = /^[<>]/.test(node.operator) && typeof other === 'string';
+    return isOrdering && text < other !== Buffer.compare(Buffer.from(text), Buffer.from(other)) < 0;
+  }
+  if (node.kind !== 'call') return false;
+  if (node.name === 'lowerAscii') return result !== text.toLowerCase();
+  if (node.name === 'upperAscii') return result !== text.toUpperCase();
+  if (withUnitsCounted(text) === text) return false;
+  if (node.name === 'split' || node.name === 'replace') return other === '';
+  if (['matches', 'find', 'findAll'].includes(node.name))
+    return typeof other === 'string' && patternCounts(node.name, other, text);
+  return COUNTING_FUNCTIONS.has(node.name);
+}
+
+/** The text with each astral character twice, so that it has as many code points as it had UTF-16 units. */
+function withUnitsCounted(text: string): string {
+  return text.replace(ASTRAL, '$&$&');
+}
+
+/** Whether it matters to a pattern that an astral character is one and not two, as it does to `^.{1,3}$`. */
+function patternCounts(use: string, pattern: string, text: string): boolean {
+  if (!succeeds(() => Regex.compile(pattern))) return false;
+  const regex = Regex.compile(pattern);
+  if (use === 'matches') return regex.test(text) !== regex.test(withUnitsCounted(text));
+  const limit = use === 'find' ? 1 : -1;
+  const asOne = regex.findAll(text, limit).map(withUnitsCounted);
+  const asTwo = regex.findAll(withUnitsCounted(text), limit);
+  return JSON.stringify(asOne) !== JSON.stringify(asTwo);
+}
+
+/** An integer beyond 2^53, which only CEL keeps exact. */
+function hasHugeInteger(value: Json): boolean {
+  if (Array.isArray(value)) return value.some(hasHugeInteger);
+  return isJsonObject(value) ? Object.values(value).some(hasHugeInteger) : typeof value === 'bigint';
+}

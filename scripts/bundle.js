@@ -14,7 +14,7 @@ const COMPILER = fileURLToPath(new URL('../dist/compiler', import.meta.url));
 const SHARED = /^(base\/(diagnostics\/(diagnostic|paths|render)|json|installation)|cli\/(options|terminal))\.js$/;
 /** Policies import the authoring API from its own files, and lowering knows its functions and classes by identity. */
 const AUTHORING = /^(authoring|k8s\/(api|values))\//;
-const LANGUAGE = /^(language\/|targets\/compile\.js)/;
+const LANGUAGE = /^(language\/|targets\/(compile|\w+\/authoring)\.js)/;
 
 /** `outside` is what else stays out. A bundle that is `split` keeps what it seldom needs in files of their own. */
 const ENTRIES = {

@@ -116,6 +116,9 @@ export interface Policy extends Omit<PolicySpec<Target, Operation, unknown>, 'op
   readonly definedAt: readonly CallSite[];
 }
 
+/** What a definition has whatever its target: its name, what it matches, its params and its conditions. */
+export type PolicyBase = Omit<Policy, 'rules' | 'auditAnnotations' | 'invariants' | 'exceptions'>;
+
 // These are registered symbols, so that policies made with another installed copy of vapc are known too.
 const POLICY = Symbol.for('vapc.policy');
 export const POLICY_OBSERVER = Symbol.for('vapc.policyObserver');

@@ -1,10 +1,14 @@
-/** What a policy's objects and params look like. */
-import type { Policy } from '../authoring/policy.js';
+/** The shapes of the objects and the params that a function is called with. */
 import { isResource, type Resource, type Target } from '../k8s/api/resource.js';
 import { shapeOfSchema } from '../k8s/schema/openapi.js';
 import { shapeOfResource } from '../k8s/schema/resource-shape.js';
-import type { ObjectShape } from '../k8s/schema/shape.js';
-import type { CompiledPolicy } from '../targets/compiled.js';
+import type { ObjectShape, Shape } from '../k8s/schema/shape.js';
+
+export interface KindShapes {
+  /** One for each resource, in their order. */
+  readonly resources: readonly Shape[];
+  readonly params?: Shape;
+}
 
 /** Of such an object only `apiVersion`, `kind` and `metadata` are known. */
 const ANY_OBJECT = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
@@ -14,8 +18,11 @@ export function anyObjectShape(): ObjectShape {
 }
 
 /** @param declared Gives the shape of a kind that has no schema. */
-export function shapesOf(policy: Policy, declared: (resource: Resource) => ObjectShape): CompiledPolicy['shapes'] {
+export function shapesOf(
+  { resources, params }: { readonly resources: readonly Target[]; readonly params?: Resource },
+  declared: (resource: Resource) => ObjectShape,
+): KindShapes {
   const shapeOf = (target: Target): ObjectShape =>
     isResource(target) ? (shapeOfResource(target) ?? declared(target)) : anyObjectShape();
-  return { resources: policy.resources.map(shapeOf), params: policy.params && shapeOf(policy.params) };
+  return { resources: resources.map(shapeOf), params: params && shapeOf(params) };
 }

@@ -4,17 +4,17 @@ import { parse } from '../cel/parse.js';
 import { print } from '../cel/print.js';
 import { childrenOf } from '../cel/tree.js';
 import { PolicyError, type Span } from '../base/diagnostics/diagnostic.js';
-import type { CompiledExpression, Origin } from '../targets/compiled.js';
 import { notesOf } from './ir/node.js';
 import { refusals } from './lower/refusal.js';
+import type { CelOrigin, WrittenExpression } from './written.js';
 
 /** With the YAML's indentation, lines stay within about 110 columns. */
 const WIDTH = 100;
 
 /** Prints IR, and records which TypeScript each part of the text came from. */
-export function written(name: string, expr: Expr, source: Span): CompiledExpression {
+export function written(name: string, expr: Expr, source: Span): WrittenExpression {
   const cel = print(expr, { width: WIDTH });
-  const origins: Origin[] = [];
+  const origins: CelOrigin[] = [];
   const walk = (built: Expr, parsed: Expr): void => {
     const { origin } = notesOf(built);
     if (origin) {

@@ -9,16 +9,16 @@ import { foreignShapeOf } from '../language/check/foreign.js';
 import { checkInThread, isThreadRunning } from '../language/check/thread.js';
 import { Types } from '../language/check/types.js';
 import type { CompiledPolicy } from './compiled.js';
-import { problemsOf } from './validating/definition.js';
 import { Captures } from '../language/load/captures.js';
 import { fingerprintOf } from '../language/load/fingerprint.js';
 import { isRemembered } from '../language/load/modules.js';
 import { loadPolicies, realPathOf } from '../language/load/policies.js';
 import { shapesOf } from '../language/shapes.js';
+import { targetOfDefinition } from './registry.js';
 
 export { importModule } from '../language/load/policies.js';
 
-export interface Options {
+export interface CompileOptions {
   readonly kubernetes: KubernetesVersion;
   /** Whether TypeScript's own errors fail the compilation. They do unless this is false. */
   readonly typeCheck?: boolean;
@@ -29,7 +29,7 @@ export interface Options {
 const FILES_WORTH_A_THREAD = 8;
 
 /** Throws one error with every diagnostic. */
-export async function compileFiles(files: readonly string[], options: Options): Promise<CompiledPolicy[]> {
+export async function compileFiles(files: readonly string[], options: CompileOptions): Promise<CompiledPolicy[]> {
   const { cache, typeCheck = true } = options;
   if (cache && typeCheck) startColdCheck(files, cache);
   const { policies, captures, sources } = await loadPolicies(files, cache);
@@ -40,7 +40,10 @@ export async function compileFiles(files: readonly string[], options: Options): 
   );
 }
 
-/** Begins before the modules have run. They mostly turn out to be just these files, and the answers are then remembered. */
+/**
+ * With an empty cache, starts the type check before the modules have run. The files that they load are usually just
+ * these, and then the real check finds its answers in the cache.
+ */
 function startColdCheck(files: readonly string[], cache: Cache): void {
   if (files.length < FILES_WORTH_A_THREAD || availableParallelism() < 2 || isThreadRunning()) return;
   if (isRemembered(realPathOf(files[0]!), cache) || isRemembered(realPathOf(files.at(-1)!), cache)) return;
@@ -49,11 +52,14 @@ function startColdCheck(files: readonly string[], cache: Cache): void {
 }
 
 /** For `policy()` values that the caller has imported itself. */
-export async function compilePolicies(policies: readonly Policy[], { kubernetes }: Options): Promise<CompiledPolicy[]> {
+export async function compilePolicies(
+  policies: readonly Policy[],
+  { kubernetes }: CompileOptions,
+): Promise<CompiledPolicy[]> {
   return compileAll(policies, { kubernetes, captures: new Captures() }, () => Promise.resolve([]));
 }
 
-interface Setting extends Options {
+interface Setting extends CompileOptions {
   readonly captures: Captures;
   readonly types?: Types;
 }
@@ -85,7 +91,8 @@ async function compileOne(
   definition: Policy,
   { kubernetes, captures, types, cache }: Setting,
 ): Promise<CompiledPolicy> {
-  const mistakes = problemsOf(definition);
+  const authoring = await targetOfDefinition(definition).loadAuthoring();
+  const mistakes = authoring.problemsOf(definition);
   if (mistakes.length > 0) throw new PolicyError(mistakes);
   const hashes: (string | undefined)[] = [];
   const shapes = shapesOf(definition, (resource) => {
@@ -97,9 +104,7 @@ async function compileOne(
   const entry = [`policy ${definition.name}`, fingerprint] as const;
   let result = cache?.get<Result>(...entry);
   if (!result) {
-    // Lowering needs ts-morph, which is slow to load.
-    const { compilePolicy } = await import('./validating/compile.js');
-    const compiled = compilePolicy(definition, { kubernetes, captures, shapes });
+    const compiled = await authoring.compile(definition, { kubernetes, captures, shapes });
     result = { ...compiled, definition: undefined, shapes: undefined } as Result;
     if (cache) result = JSON.parse(JSON.stringify(cache.set(...entry, result))) as Result;
   }

@@ -1,8 +1,10 @@
 import type { BindingManifest, PolicyManifest } from '../k8s/api/manifests.js';
 import type { Policy } from '../authoring/policy.js';
 import type { Span } from '../base/diagnostics/diagnostic.js';
-import type { Shape } from '../k8s/schema/shape.js';
 import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
+import type { KindShapes } from '../language/shapes.js';
+import type { WrittenExpression } from '../language/written.js';
+import type { ExpressionRole } from './shared/roles.js';
 
 /** A policy's manifests, with the way back from each part of their CEL to the TypeScript. */
 export interface CompiledPolicy {
@@ -12,45 +14,52 @@ export interface CompiledPolicy {
   readonly fingerprint?: string;
   /** The `policy()` call. */
   readonly source: Span;
-  /** These spell out every default that the server would add. */
+  /** The manifests spell out every default that the server would add. */
   readonly manifest: PolicyManifest;
   readonly bindings: readonly BindingManifest[];
-  /** Each list runs parallel to the manifest's: `validations`, `matchConditions`, `variables`, `auditAnnotations`. */
-  readonly rules: readonly CompiledRule[];
-  readonly conditions: readonly CompiledExpression[];
-  readonly variables: readonly CompiledExpression[];
-  readonly auditAnnotations: readonly CompiledExpression[];
-  readonly invariants: readonly CompiledInvariant[];
+  /** All its CEL, in the order that the server runs it, and then the invariants. */
+  readonly expressions: readonly CompiledExpression[];
   /** The shape that lowering assumed for each of `definition.resources`, and for `params`. */
-  readonly shapes: { readonly resources: readonly Shape[]; readonly params?: Shape };
+  readonly shapes: KindShapes;
 }
 
-export interface CompiledExpression {
-  /** The author's name for it. */
-  readonly name: string;
-  readonly cel: string;
-  readonly source: Span;
-  /** Where sub-expressions came from. `start` and `end` are those of the nodes that parsing `cel` gives. */
-  readonly origins: readonly Origin[];
-}
+/** An invariant is compiled for the solver, and is in no manifest. */
+export type CompiledRole = ExpressionRole | 'invariant';
 
-export interface Origin {
-  readonly start: number;
-  readonly end: number;
-  readonly source: Span;
-  /** The CEL has the opposite value to the TypeScript. */
-  readonly isNegated?: boolean;
-  /** The CEL is only a piece of the TypeScript, such as a guard, and its value is not that of the TypeScript. */
-  readonly isPart?: boolean;
-}
-
-export interface CompiledRule extends CompiledExpression {
-  /** Absent where the message is fixed text. */
-  readonly message?: CompiledExpression;
+export interface CompiledExpression extends WrittenExpression {
+  readonly role: CompiledRole;
+  /** Its position in the manifest's list. A message has the name and index of its rule; a fixed text has no entry. */
+  readonly index: number;
 }
 
 /** `cel` is boolean and uses no `variables`. Each request for which it is true must get `verdict`. */
 export interface CompiledInvariant extends CompiledExpression {
   readonly verdict: 'denied' | 'admitted';
   readonly acceptUnknown?: string;
+}
+
+export function expressionsOf({ expressions }: CompiledPolicy, role: CompiledRole): CompiledExpression[] {
+  return expressions.filter((expression) => expression.role === role);
+}
+
+export function expressionAt(
+  policy: CompiledPolicy | undefined,
+  { role, index }: Pick<CompiledExpression, 'role' | 'index'>,
+): CompiledExpression | undefined {
+  return policy?.expressions.find((expression) => expression.role === role && expression.index === index);
+}
+
+export function rulesOf(policy: CompiledPolicy): CompiledExpression[] {
+  return expressionsOf(policy, 'rule');
+}
+
+export function invariantsOf(policy: CompiledPolicy): CompiledInvariant[] {
+  return expressionsOf(policy, 'invariant').map((expression) => {
+    const written = policy.definition.invariants![expression.name]!;
+    return {
+      ...expression,
+      verdict: 'denies' in written ? 'denied' : 'admitted',
+      acceptUnknown: written.acceptUnknown,
+    };
+  });
 }

@@ -19,6 +19,7 @@ import { startServer } from '#compiler/tools/cluster/server/index.js';
 import { documentOf } from '#compiler/base/input/document.js';
 import { compileFiles } from '#compiler/targets/compile.js';
 import { ephemeralContainers, hardenedPod, pods } from './pods.js';
+import { rulesOf } from '#compiler/targets/compiled.js';
 
 const [count = 2000, seed = 1] = process.argv.slice(2).map(Number);
 const LEVELS = ['baseline', 'restricted'];
@@ -114,7 +115,7 @@ function evaluator(policies, kubernetes) {
     return trace.policies.flatMap(({ bindings }, position) =>
       bindings
         .flatMap(({ evaluations }) => evaluations.flatMap(({ failures }) => failures))
-        .map(({ index, isError, message }) => (isError ? message : checks[policies[position].rules[index].name])),
+        .map(({ index, isError, message }) => (isError ? message : checks[rulesOf(policies[position])[index].name])),
     );
   };
 }

@@ -52,13 +52,13 @@ test('the outcome tells skipped from passed and failed', (t) => {
 test('an observer hears of the nodes of each expression, variables included', (t) => {
   const heard = [];
   const observe =
-    ({ list, index, program }) =>
+    ({ role, index, program }) =>
     (node, value) =>
-      node === program.expr && heard.push([list, index, value]);
+      node === program.expr && heard.push([role, index, value]);
   traceOf({ variables: named({ unused: '0', n: 'object.spec.n' }), validations: ['variables.n > 1'] }, { observe });
   t.deepEqual(heard, [
-    ['variables', 1, 1],
-    ['validations', 0, false],
+    ['variable', 1, 1],
+    ['rule', 0, false],
   ]);
 });
 

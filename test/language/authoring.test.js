@@ -20,7 +20,10 @@ test('the examples of the authoring page compile', async (t) => {
     { kubernetes: '1.30' },
   );
   t.like(pods.manifest.spec, { variables: [{ name: 'containers' }], matchConditions: [{ name: 'notANode' }] });
-  t.regex(oneLine(replicas.rules[0].cel), /^object\.spec\.replicas <= params\.spec\.replicas \|\| /);
+  t.regex(
+    oneLine(replicas.manifest.spec.validations[0].expression),
+    /^object\.spec\.replicas <= params\.spec\.replicas \|\| /,
+  );
   t.is(replicas.rules[0].message.cel, `'at most ' + string(params.spec.replicas) + ' replicas'`);
 });
 

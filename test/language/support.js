@@ -9,6 +9,7 @@ import { compilePolicy } from '#compiler/targets/validating/compile.js';
 import { Captures } from '#compiler/language/load/captures.js';
 import { shapesOf } from '#compiler/language/shapes.js';
 import { readFileSync } from 'node:fs';
+import { expressionAt, expressionsOf } from '#compiler/targets/compiled.js';
 
 const [string, integer, number, boolean] = ['string', 'integer', 'number', 'boolean'].map((type) => ({ type }));
 const arrayOf = (items) => ({ type: 'array', items });
@@ -57,7 +58,14 @@ export const SPEC = { name: 'a', count: 1, ratio: 0.5, on: true, tags: [], sizes
 
 export function compiled(spec, kubernetes = '1.30') {
   const definition = policy({ name: 'test', resources: [Widget], ...spec });
-  return compilePolicy(definition, { kubernetes, captures: new Captures(), shapes: shapesOf(definition) });
+  return byRole(compilePolicy(definition, { kubernetes, captures: new Captures(), shapes: shapesOf(definition) }));
+}
+
+/** A compiled policy with its expressions sorted into lists, so that a test can say `rules[0].message.cel`. */
+export function byRole(policy) {
+  const [conditions, variables, rules] = ['condition', 'variable', 'rule'].map((role) => expressionsOf(policy, role));
+  const withMessage = (rule) => ({ ...rule, message: expressionAt(policy, { ...rule, role: 'message' }) });
+  return { ...policy, conditions, variables, rules: rules.map(withMessage) };
 }
 
 /** CEL on one line. */

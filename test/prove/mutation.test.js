@@ -6,6 +6,7 @@ import { load, policyModule, prove, suite } from './support.js';
 
 const RULE = { apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] };
 const manifestOf = (spec) => ({
+  kind: 'ValidatingAdmissionPolicy',
   metadata: { name: 'p' },
   spec: { matchConstraints: { resourceRules: [RULE] }, ...spec },
 });
@@ -69,8 +70,8 @@ test('a variable that only a message uses has no mutants', (t) => {
     { name: 'c', expression: `'x'` },
   ];
   const validations = [{ expression: 'variables.b == y', messageExpression: 'variables.c' }];
-  const sites = mutantsOf(manifestOf({ variables, validations })).map(({ site }) => `${site.list}[${site.index}]`);
-  t.deepEqual([...new Set(sites)], ['variables[0]', 'validations[0]']);
+  const sites = mutantsOf(manifestOf({ variables, validations })).map(({ site }) => `${site.role}[${site.index}]`);
+  t.deepEqual([...new Set(sites)], ['variable[0]', 'rule[0]']);
 });
 
 const MODULE = policyModule(`  operations: ['CREATE'],

@@ -4,6 +4,7 @@ import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
 import { suggestName } from '../../base/diagnostics/suggest.js';
 import type { Loaded } from '../project/policy-set.js';
 import { ACCEPTABLE, type LintFinding } from './finding.js';
+import { rulesOf } from '../../targets/compiled.js';
 
 const ANNOTATION = 'vapc/accept.';
 
@@ -63,7 +64,7 @@ function acceptancesOf(owner: Loaded<PolicyManifest | BindingManifest>): Accepta
   if (compiled) {
     return Object.entries(compiled.definition.accept ?? {}).map(([written, reason]) => {
       const [id = '', name] = written.split(/:(.*)/s);
-      const rule = name === undefined ? undefined : compiled.rules.findIndex((one) => one.name === name);
+      const rule = name === undefined ? undefined : rulesOf(compiled).findIndex((one) => one.name === name);
       return { id, rule, written, reason, span: () => compiled.source };
     });
   }

@@ -1,16 +1,19 @@
-import { programsOf, type Compiled } from '../../targets/validating/programs.js';
+import { programsOf } from '../../targets/validating/programs.js';
 import type { PolicyManifest } from '../../k8s/api/manifests.js';
 import type { Positioned } from '../../cel/ast.js';
 import { CompileError } from '../../cel/compile-error.js';
 import type { Program } from '../../cel/compile.js';
 import type { Span } from '../../base/diagnostics/diagnostic.js';
-import type { CompiledExpression } from '../../targets/compiled.js';
+import { expressionAt, type CompiledExpression } from '../../targets/compiled.js';
 import type { Loaded } from '../project/policy-set.js';
 import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import type { ProgramOrError } from '../../targets/shared/programs.js';
+import { CONDITION, VARIABLE } from '../../targets/shared/roles.js';
+import { ANNOTATION, MESSAGE, RULE } from '../../targets/validating/roles.js';
 
 /** One expression of a policy. */
 export interface ExpressionSite {
-  readonly list: keyof typeof FIELDS;
+  readonly list: keyof typeof ROLES;
   readonly index: number;
   /** A variable's name in CEL. */
   readonly name?: string;
@@ -21,13 +24,13 @@ export interface ExpressionSite {
   span(part?: Positioned): Span;
 }
 
-const FIELDS = {
-  matchConditions: ['matchConditions', 'expression'],
-  variables: ['variables', 'expression'],
-  validations: ['validations', 'expression'],
-  messages: ['validations', 'messageExpression'],
-  auditAnnotations: ['auditAnnotations', 'valueExpression'],
-} as const;
+const ROLES = {
+  matchConditions: CONDITION,
+  variables: VARIABLE,
+  validations: RULE,
+  messages: MESSAGE,
+  auditAnnotations: ANNOTATION,
+};
 
 /** The expressions that compile. The others are reported as what the server would refuse. */
 export function sitesOf(policy: Loaded<PolicyManifest>, kubernetes: KubernetesVersion): ExpressionSite[] {
@@ -35,19 +38,16 @@ export function sitesOf(policy: Loaded<PolicyManifest>, kubernetes: KubernetesVe
   const { matchConditions, variables, auditAnnotations } = manifest.spec;
   const programs = programsOf(manifest, kubernetes);
   const rule = (index: number): string =>
-    compiled ? `rule \`${compiled.rules[index]?.name}\`` : `validation ${index}`;
+    compiled ? `rule \`${expressionAt(compiled, { role: 'rule', index })?.name}\`` : `validation ${index}`;
 
-  const sites = (
-    list: ExpressionSite['list'],
-    label: (index: number) => string,
-    sources?: readonly (CompiledExpression | undefined)[],
-  ): ExpressionSite[] =>
-    programs[list].flatMap((program: Compiled | undefined, index) => {
+  const sites = (list: ExpressionSite['list'], label: (index: number) => string): ExpressionSite[] =>
+    programs[list].flatMap((program: ProgramOrError | undefined, index) => {
       if (program === undefined || program instanceof CompileError) return [];
+      const role = ROLES[list];
       const span = (part?: Positioned): Span => {
-        const source = sources?.[index];
+        const source = expressionAt(compiled, { role: role.role, index });
         if (source) return originOf(source, part);
-        const path = ['spec', FIELDS[list][0], index, FIELDS[list][1]];
+        const path = ['spec', role.list, index, ...role.field];
         return policy.span(path, part?.start === undefined ? undefined : { start: part.start, end: part.end });
       };
       return {
@@ -60,23 +60,11 @@ export function sitesOf(policy: Loaded<PolicyManifest>, kubernetes: KubernetesVe
       };
     });
   return [
-    ...sites(
-      'matchConditions',
-      (index) => `match condition \`${matchConditions?.[index]?.name}\``,
-      compiled?.conditions,
-    ),
-    ...sites('variables', (index) => `variable \`${variables?.[index]?.name}\``, compiled?.variables),
-    ...sites('validations', rule, compiled?.rules),
-    ...sites(
-      'messages',
-      (index) => `the message of ${rule(index)}`,
-      compiled?.rules.map(({ message }) => message),
-    ),
-    ...sites(
-      'auditAnnotations',
-      (index) => `audit annotation \`${auditAnnotations?.[index]?.key}\``,
-      compiled?.auditAnnotations,
-    ),
+    ...sites('matchConditions', (index) => `match condition \`${matchConditions?.[index]?.name}\``),
+    ...sites('variables', (index) => `variable \`${variables?.[index]?.name}\``),
+    ...sites('validations', rule),
+    ...sites('messages', (index) => `the message of ${rule(index)}`),
+    ...sites('auditAnnotations', (index) => `audit annotation \`${auditAnnotations?.[index]?.key}\``),
   ];
 }
 

@@ -10,12 +10,13 @@ import { suggestName } from '../../base/diagnostics/suggest.js';
 import { documentOf, valueAt, type Document, type Part, type Path } from '../../base/input/document.js';
 import { DOCUMENT_EXTENSIONS, resolvePaths, type Listing, type ReadOptions } from '../../base/input/files.js';
 import { readListing } from '../../base/input/read.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
+import { expressionAt, type CompiledPolicy } from '../../targets/compiled.js';
 import type { ServedResource } from '../../k8s/schema/catalogue.js';
 import { ownValue, type Json } from '../../base/json.js';
 import { NEWEST_KUBERNETES, OLDEST_KUBERNETES, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
 import { GENERATED_LABEL } from './layout.js';
 import { paramObjectsOf } from './params.js';
+import { placeOfPath } from '../../targets/manifest-expressions.js';
 
 /** Policies and bindings from any mix of manifests and TypeScript, each with the place that it came from. */
 export interface PolicySet {
@@ -156,12 +157,10 @@ export function declaredResourcesOf({ policies }: PolicySet): ServedResource[] {
 }
 
 function loadedPolicy(compiled: CompiledPolicy): Loaded<PolicyManifest> {
-  const { rules, conditions, variables, auditAnnotations } = compiled;
-  const lists = new Map(
-    Object.entries({ validations: rules, matchConditions: conditions, variables, auditAnnotations }),
-  );
-  const span = ([, list, index]: Path = []): Span =>
-    lists.get(String(list))?.[Number(index)]?.source ?? compiled.source;
+  const span = (path: Path = []): Span => {
+    const place = placeOfPath(compiled.manifest, path);
+    return (place && expressionAt(compiled, place)?.source) ?? compiled.source;
+  };
   return { manifest: compiled.manifest, span, compiled };
 }
 

@@ -21,8 +21,8 @@ export function meetsDeliberateDifference(run: Run, { inputs }: Evaluation, { ex
 
   // What was met, by the text of the expression or by `variables.NAME`. A variable runs only for its first user.
   const [differing, used] = [new Set<string>(), new Map<string, Set<string>>()];
-  run.observeAgain(({ policy, list, index, program }) => {
-    const site = list === 'variables' ? `variables.${policy.spec.variables?.[index]?.name}` : program.text;
+  run.observeAgain(({ policy, role, index, program }) => {
+    const site = role === 'variable' ? `variables.${policy.spec.variables?.[index]?.name}` : program.text;
     const variables = used.get(site) ?? new Set<string>();
     used.set(site, variables);
     const values = new Map<Expr, unknown>();

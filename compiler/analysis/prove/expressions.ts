@@ -1,16 +1,17 @@
 /** Pairs what the evaluator found for each expression of a policy with the TypeScript that it came from. */
-import type { Evaluation, Outcome as Result, Site } from '../../targets/validating/trace.js';
+import type { Evaluation } from '../../targets/validating/trace.js';
 import type { Span } from '../../base/diagnostics/diagnostic.js';
 import type { CompiledExpression, CompiledPolicy } from '../../targets/compiled.js';
-
-export type Role = 'condition' | 'rule' | 'message' | 'annotation';
+import type { ExpressionResult } from '../../targets/shared/trace.js';
+import { targetOf } from '../../targets/registry.js';
+import type { ExpressionRole } from '../../targets/shared/roles.js';
 
 export interface Evaluated {
-  readonly role: Role;
+  readonly role: Exclude<ExpressionRole, 'variable'>;
   readonly expression: CompiledExpression;
   /** The author's name for the condition, rule or annotation. A message has its rule's. */
   readonly name: string;
-  readonly result: Result;
+  readonly result: ExpressionResult;
 }
 
 const ROLE_NAMES = {
@@ -22,19 +23,15 @@ const ROLE_NAMES = {
 
 /** The expressions whose results count. A message counts only where its rule failed. */
 export function evaluatedIn(evaluation: Evaluation, policy: CompiledPolicy): Evaluated[] {
+  const target = targetOf(policy.manifest);
   const evaluated: Evaluated[] = [];
-  const add = (role: Role, result?: Result, expression?: CompiledExpression, name = expression?.name ?? ''): void => {
-    if (result && expression) evaluated.push({ role, expression, name, result });
-  };
-  policy.conditions.forEach((condition, index) => add('condition', evaluation.conditions[index], condition));
-  policy.rules.forEach((rule, index) => {
-    add('rule', evaluation.validations[index], rule);
-    if (evaluation.validations[index]?.value === false)
-      add('message', evaluation.messages[index], rule.message, rule.name);
-  });
-  policy.auditAnnotations.forEach((annotation, index) =>
-    add('annotation', evaluation.auditAnnotations[index], annotation),
-  );
+  for (const expression of policy.expressions) {
+    const { role, index, name } = expression;
+    if (role === 'variable' || role === 'invariant') continue;
+    if (role === 'message' && target.resultOf(evaluation, { role: 'rule', index })?.value !== false) continue;
+    const result = target.resultOf(evaluation, { role, index });
+    if (result) evaluated.push({ role, expression, name, result });
+  }
   return evaluated;
 }
 
@@ -65,10 +62,4 @@ export function isNegatedAt(
   { start, end }: { start?: number; end?: number },
 ): boolean {
   return origins.some((origin) => origin.start === start && origin.end === end && origin.isNegated && !origin.isPart);
-}
-
-/** The compiled expressions that run parallel to one of the manifest's lists. */
-export function expressionsOf(policy: CompiledPolicy, list: Site['list']): readonly (CompiledExpression | undefined)[] {
-  if (list === 'messages') return policy.rules.map(({ message }) => message);
-  return list === 'validations' ? policy.rules : list === 'matchConditions' ? policy.conditions : policy[list];
 }

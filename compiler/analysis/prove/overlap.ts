@@ -1,7 +1,7 @@
 import { Admission } from '../../targets/admission.js';
 import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import type { Fixture } from '../fixtures/fixture.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
+import { rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
 import { evaluationsOf } from './outcome.js';
 import { clusterOf } from './trial.js';
 
@@ -40,7 +40,7 @@ export class OverlapCheck {
       };
       const [failure] = evaluationsOf(denying).flatMap(({ failures }) => failures);
       if (!failure) return [];
-      const rule = failure.isError ? undefined : other.rules[failure.index];
+      const rule = failure.isError ? undefined : rulesOf(other)[failure.index];
       return [
         {
           id: 'denied-elsewhere',

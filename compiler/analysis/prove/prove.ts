@@ -2,7 +2,7 @@
 import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
 import type { Fixture } from '../fixtures/fixture.js';
 import type { PolicyFixtures } from '../fixtures/read.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
+import { rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
 import { faultsOf, faultsOfEach, type Fault } from './faults.js';
 import { generateNonAsciiRequests, generateRequests } from './generate/requests.js';
 import { withRefusedRights } from './generate/rights.js';
@@ -55,7 +55,7 @@ export function provePolicy(
   const diagnostics = [...replayed.flatMap(({ warnings }) => warnings), ...slowWarnings(faultsByRun.flat(), policy)];
   if (fixturesOnly) return { ...proof, gaps: [], diagnostics, generated: 0 };
 
-  const gaps = policy.rules
+  const gaps = rulesOf(policy)
     .flatMap((_, rule): Gap[] => [
       { rule, side: 'pass' },
       { rule, side: 'fail' },
@@ -84,8 +84,8 @@ export function provePolicy(
   };
 }
 
-export function gapFixtureName({ rule, side }: Gap, { rules }: CompiledPolicy): string {
-  return `${rules[rule]?.name} ${side === 'pass' ? 'passes' : 'fails'}`;
+export function gapFixtureName({ rule, side }: Gap, policy: CompiledPolicy): string {
+  return `${rulesOf(policy)[rule]?.name} ${side === 'pass' ? 'passes' : 'fails'}`;
 }
 
 interface Replayed {
@@ -156,9 +156,9 @@ export function fills({ trace, outcome }: Run, { rule, side }: Gap): boolean {
 }
 
 /** A fixture that was meant to fill a gap, and does not hold, has been reported already. */
-function intendsToFill({ expected }: Fixture, { rule, side }: Gap, { rules }: CompiledPolicy): boolean {
+function intendsToFill({ expected }: Fixture, { rule, side }: Gap, policy: CompiledPolicy): boolean {
   if (side === 'pass') return expected.verdict === 'allow';
-  return [...expected.deny, ...expected.warn, ...expected.audit].includes(rules[rule]?.name ?? '');
+  return [...expected.deny, ...expected.warn, ...expected.audit].includes(rulesOf(policy)[rule]?.name ?? '');
 }
 
 /** Reports each mistake once, with the smallest request that shows it. `known` holds the keys of those to leave out. */

@@ -1,12 +1,13 @@
 import { Admission, type TraceOptions } from '../../targets/admission.js';
 import { Cluster } from '../../k8s/admission/cluster.js';
 import type { AdmissionResponse } from '../../k8s/admission/review.js';
-import type { Observe, PolicyTrace } from '../../targets/validating/trace.js';
+import type { PolicyTrace } from '../../targets/validating/trace.js';
 import type { Fixture, Outcome } from '../fixtures/fixture.js';
 import { declaredKindsOf } from '../fixtures/kinds.js';
 import type { Document } from '../../base/input/document.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
+import { rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
 import { outcomeOf } from './outcome.js';
+import type { Observe } from '../../targets/shared/trace.js';
 
 /** A request and the cluster that it is made in. A fixture is one. */
 export type Probe = Pick<Fixture, 'request' | 'cluster' | 'ownCluster'>;
@@ -32,7 +33,7 @@ export class Trial {
     { manifest, bindings }: Manifests = policy,
   ) {
     this.admission = new Admission({ policies: [manifest], bindings, kubernetes: policy.kubernetes });
-    this.rules = policy.rules.map(({ name }) => name);
+    this.rules = rulesOf(policy).map(({ name }) => name);
   }
 
   run(probe: Probe, options?: Pick<TraceOptions, 'observe' | 'authorize'>): Run {

@@ -1,11 +1,11 @@
 /** Holds a run against a fixture's expectation, and explains a disagreement. */
-import type { Mismatch } from '../../targets/validating/trace.js';
 import type { Diagnostic, Note } from '../../base/diagnostics/diagnostic.js';
 import { ACTIONS, type Expectation, type Fixture, type Outcome } from '../fixtures/fixture.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
+import { rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
 import { describeRole, evaluatedIn } from './expressions.js';
 import { describeOutcome, evaluationsOf, failedRules, sameOutcome } from './outcome.js';
 import type { Run } from './trial.js';
+import type { Mismatch } from '../../k8s/matching/matcher.js';
 
 interface Disagreement {
   readonly expected: string;
@@ -104,12 +104,12 @@ function errorNotes({ trace }: Run, policy: CompiledPolicy): Note[] {
 
 function ruleNotes(names: readonly string[], { trace, outcome }: Run, policy: CompiledPolicy): Note[] {
   const failures = evaluationsOf(trace).flatMap((evaluation) => evaluation.failures);
-  const notes = policy.rules.flatMap(({ name, source }, index): Note[] => {
+  const notes = rulesOf(policy).flatMap(({ name, source }, index): Note[] => {
     if (!names.includes(name)) return [];
     const failure = failedRules(outcome).includes(name) ? failures.find((each) => each.index === index) : undefined;
     return [{ message: failure ? `\`${name}\` fails: ${failure.message}` : `\`${name}\` passes`, span: source }];
   });
-  const [only, another] = policy.rules;
+  const [only, another] = rulesOf(policy);
   const fallback =
     only && !another
       ? { message: `\`${only.name}\` passes`, span: only.source }

@@ -1,6 +1,6 @@
 import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import { fixtureText } from '../fixtures/write.js';
-import type { CompiledInvariant, CompiledPolicy } from '../../targets/compiled.js';
+import { invariantsOf, rulesOf, type CompiledInvariant, type CompiledPolicy } from '../../targets/compiled.js';
 import { describeOutcome, outcomeOf } from '../prove/outcome.js';
 import { and, not } from './logic/boolean.js';
 import type { SolveOptions, Subject } from './model/setting.js';
@@ -17,7 +17,7 @@ export interface InvariantResult {
 
 export async function checkInvariants(policy: CompiledPolicy, options: SolveOptions = {}): Promise<InvariantResult[]> {
   const results: InvariantResult[] = [];
-  for (const invariant of policy.invariants) results.push(await check(invariant, policy, options));
+  for (const invariant of invariantsOf(policy)) results.push(await check(invariant, policy, options));
   return results;
 }
 
@@ -76,7 +76,7 @@ function refutation(
   policy: CompiledPolicy,
   witness: Witness,
 ): Diagnostic {
-  const rules = policy.rules.map(({ name }) => name);
+  const rules = rulesOf(policy).map(({ name }) => name);
   const outcome = outcomeOf(witness.traces[0]!.policies[0]!, rules);
   const mustDeny = invariant.verdict === 'denied';
   const fixture = fixtureText({

@@ -71,3 +71,23 @@ export function describeType(value: Json | undefined): string {
   if (isJsonObject(value)) return 'an object';
   return typeof value === 'string' || typeof value === 'boolean' ? `a ${typeof value}` : 'a number';
 }
+
+/** As an index in `withValueAt`'s path: after the last item. */
+export const APPEND = -1;
+
+/** A copy of `root` with `value` at `path`, or with nothing there if it is undefined. */
+export function withValueAt(root: Json | undefined, path: Path, value: Json | undefined): Json | undefined {
+  const [step, ...rest] = path;
+  if (step === undefined) return value;
+  if (typeof step === 'number') {
+    const list = Array.isArray(root) ? root : [];
+    const index = step === APPEND ? list.length : step;
+    const item = withValueAt(list[index], rest, value);
+    return item === undefined ? list.toSpliced(index, 1) : list.toSpliced(index, 1, item);
+  }
+  const copy = isJsonObject(root) ? { ...root } : {};
+  const member = withValueAt(ownValue(root, step), rest, value);
+  if (member === undefined) delete copy[step];
+  else setOwn(copy, step, member);
+  return copy;
+}

@@ -5,7 +5,7 @@ import { requireBinaries, startServer } from '../../tools/cluster/server/index.j
 import { OBSTRUCTING_PLUGINS, verify, type Verification } from '../../tools/cluster/verify/index.js';
 import { InputError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import { printable } from '../../base/diagnostics/render.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
+import { rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
 import { describeOutcome, outcomeOf, sameOutcome } from '../../analysis/prove/outcome.js';
 import type { ReportFormat, TestCase } from '../../base/reports/index.js';
 import { countOf } from '../../base/reports/report.js';
@@ -105,7 +105,7 @@ function serverFor({ serverBin, writeToContext, kubeconfig, context }: Options):
 
 function caseOf(result: Verification, policies: readonly CompiledPolicy[]): TestCase {
   const { fixture } = result;
-  const { rules, source } = policies.find(({ definition }) => definition.name === fixture.policy)!;
+  const policy = policies.find(({ definition }) => definition.name === fixture.policy)!;
   const about = { suite: fixture.policy, name: fixture.name };
   if ('skipped' in result) return { ...about, status: 'skipped', span: fixture.span(), reason: result.skipped };
   if ('policyRefused' in result) {
@@ -113,7 +113,7 @@ function caseOf(result: Verification, policies: readonly CompiledPolicy[]): Test
     return {
       ...about,
       status: 'failed',
-      diagnostics: [{ id: 'policy-refused', severity: 'error', message, span: source }],
+      diagnostics: [{ id: 'policy-refused', severity: 'error', message, span: policy.source }],
     };
   }
   if (result.differences.length > 0) {
@@ -129,7 +129,7 @@ function caseOf(result: Verification, policies: readonly CompiledPolicy[]): Test
   const { expected } = fixture;
   const outcome = outcomeOf(
     result.trace.policies[0]!,
-    rules.map(({ name }) => name),
+    rulesOf(policy).map(({ name }) => name),
   );
   if (expected.unnamed ? outcome.verdict === 'fail' : sameOutcome(outcome, expected))
     return { ...about, status: 'passed' };

@@ -1,7 +1,7 @@
 /** All that is checked of one policy by itself. The result is plain JSON, and depends on nothing but the arguments. */
 import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import type { PolicyFixtures } from '../../analysis/fixtures/read.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
+import { invariantsOf, rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
 import { provePolicy, type Gap } from '../../analysis/prove/prove.js';
 import { checkVariant, type Variant } from '../../analysis/prove/variant.js';
 import type { TestCase } from '../../base/reports/index.js';
@@ -58,7 +58,7 @@ export async function proofOf(policy: CompiledPolicy, fixtures: PolicyFixtures, 
 
 async function invariantCases(policy: CompiledPolicy, solver?: Solver): Promise<InvariantCase[]> {
   const results = await solver?.invariants();
-  return policy.invariants.map(({ name, source }) => {
+  return invariantsOf(policy).map(({ name, source }) => {
     const {
       status,
       summary = 'the solver is switched off',
@@ -84,7 +84,7 @@ function noFixtures({ definition, source }: CompiledPolicy, gaps: readonly Gap[]
 }
 
 function unprovenRule(policy: CompiledPolicy, { rule, side, suggestion }: Gap, answer?: Answer): Diagnostic {
-  const { name = '', source: span } = policy.rules[rule] ?? {};
+  const { name = '', source: span } = rulesOf(policy)[rule] ?? {};
   const subject = `${policy.definition.name}:`;
   if (answer?.status === 'never') {
     const help =

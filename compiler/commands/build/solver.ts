@@ -1,6 +1,6 @@
 /** What the build asks the solver. It is loaded only once there is a question. */
 import { documentOf, type Document } from '../../base/input/document.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
+import { invariantsOf, type CompiledPolicy } from '../../targets/compiled.js';
 import { witnessOf, type Witness as ShownFixture } from '../../analysis/prove/generate/witness.js';
 import type { Survivor } from '../../analysis/prove/mutants/survivors.js';
 import { fills, gapFixtureName, type Gap } from '../../analysis/prove/prove.js';
@@ -26,7 +26,7 @@ export class Solver {
   }
 
   async invariants(): Promise<readonly InvariantResult[]> {
-    if (this.policy.invariants.length === 0) return [];
+    if (invariantsOf(this.policy).length === 0) return [];
     const { checkInvariants } = await import('../../analysis/solve/index.js');
     return checkInvariants(this.policy, this.options);
   }

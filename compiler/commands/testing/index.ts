@@ -13,6 +13,7 @@ import {
 import { OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
 import { expand } from './request.js';
 import { clusterFrom, policySetFrom, type Source } from './sources.js';
+import { expressionAt } from '../../targets/compiled.js';
 
 export type { Source };
 
@@ -69,14 +70,16 @@ function verdictOf({ response, policies }: Trace, set: PolicySet): Verdict {
   const failures: RuleFailure[] = [];
   let matched = false;
   policies.forEach(({ policy, error, bindings }, position) => {
-    const rules = set.policies[position]?.compiled?.rules;
+    const compiled = set.policies[position]?.compiled;
     matched ||= error !== undefined;
     for (const { binding, error, evaluations } of bindings) {
       matched ||= error !== undefined || evaluations.some(({ outcome }) => outcome !== 'skipped');
       const source = { policy: policy.metadata.name, binding: binding.metadata.name };
       for (const evaluation of evaluations) {
         for (const { index, message } of evaluation.failures) {
-          const rule = evaluation.error === undefined && { rule: rules?.[index]?.name ?? `validations[${index}]` };
+          const rule = evaluation.error === undefined && {
+            rule: expressionAt(compiled, { role: 'rule', index })?.name ?? `validations[${index}]`,
+          };
           failures.push({ ...source, ...rule, message, actions: binding.spec.validationActions });
         }
       }

@@ -8,7 +8,7 @@ import { NEWEST_KUBERNETES, type KubernetesVersion } from '../kubernetes-version
 import { BoundedCache } from '../../base/bounded-cache.js';
 import { convertObject } from './conversion.js';
 import { locateProblem } from './field-diagnostics.js';
-import { splitApiVersion } from './group-version.js';
+import { resourceOf, splitApiVersion } from './group-version.js';
 import { RbacAuthorizer } from '../rbac/authorizer.js';
 import { builtinRbac, RBAC_FIELDS, RBAC_GROUP, type RbacObject } from '../rbac/objects.js';
 import { stringFields, structureProblems, type Structure } from './structure.js';
@@ -20,7 +20,7 @@ type StoredObject = JsonObject & {
   metadata: JsonObject & { name: string; namespace?: string };
 };
 
-/** A Namespace whole, as audit annotations see it, and with the metadata that all other expressions see. */
+/** Audit annotations see a whole Namespace. All other expressions see it without `HIDDEN_METADATA`. */
 interface NamespaceViews {
   readonly whole: JsonObject;
   readonly reduced: JsonObject;
@@ -42,12 +42,14 @@ const builtinOnly: { catalogue?: Catalogue } = {};
 
 /** What admission reads besides the request: Namespaces, params, RBAC and CRDs. Each is indexed on first use. */
 export class Cluster {
-  private readonly byKind = new Map<string, StoredObject[]>();
+  private byKind = new Map<string, StoredObject[]>();
   private readonly stored = new Map<string, readonly JsonObject[]>();
   private readonly namespaces = new BoundedCache<NamespaceViews>();
   private givenNamespaces?: ReadonlyMap<string, StoredObject>;
   private served?: Catalogue;
   private rbac?: RbacAuthorizer;
+  private readonly viewsByList = new WeakMap<readonly ServedResource[], Cluster>();
+  private readonly viewsByContent = new Map<string, Cluster>();
 
   /**
    * An object replaces an earlier one of the same name.
@@ -62,6 +64,22 @@ export class Cluster {
       const key = groupKind(object.apiVersion, object.kind);
       if (this.byKind.get(key)?.push(object) === undefined) this.byKind.set(key, [object]);
     }
+  }
+
+  /** The same objects, in a cluster that also serves `declared`. Equal lists give the same cluster. */
+  serving(declared: readonly ServedResource[]): Cluster {
+    let view = this.viewsByList.get(declared);
+    if (view) return view;
+    const added = declared.filter((served) => !this.catalogue.byResource(resourceOf(served), served.subresource));
+    const key = JSON.stringify(added);
+    view = added.length === 0 ? this : this.viewsByContent.get(key);
+    if (view === undefined) {
+      view = new Cluster([], this.kubernetes, [...this.declared, ...added]);
+      view.byKind = this.byKind;
+      this.viewsByContent.set(key, view);
+    }
+    this.viewsByList.set(declared, view);
+    return view;
   }
 
   get catalogue(): Catalogue {

@@ -1,4 +1,4 @@
-import type { BindingManifest, ParamRef, PolicyManifest } from '../api/manifests.js';
+import type { AnyBindingManifest, ParamRef, AnyPolicyManifest } from '../api/manifests.js';
 import { valueAt } from '../../base/input/document.js';
 import type { JsonObject } from '../../base/json.js';
 import { BoundedCache } from '../../base/bounded-cache.js';
@@ -6,18 +6,18 @@ import type { Cluster } from './cluster.js';
 import { splitApiVersion } from './group-version.js';
 import { labelsOf, selectorOf, selects } from '../matching/selector.js';
 
-/** The objects that a policy runs with, one run for each, or none and why the binding cannot be used. */
-export interface Params {
+/** A policy runs once for each of `objects`. With `error` there are none, and the binding is misconfigured. */
+export interface FoundParams {
   readonly objects: readonly (JsonObject | null)[];
   readonly error?: string;
 }
 
-type ParamKind = NonNullable<PolicyManifest['spec']['paramKind']>;
+type ParamKind = NonNullable<AnyPolicyManifest['spec']['paramKind']>;
 
-const NO_PARAMS: Params = { objects: [null] };
+const NO_PARAMS: FoundParams = { objects: [null] };
 
 /** Why the policy cannot run at all, if its `paramKind` is not served. */
-export function paramKindError({ spec: { paramKind } }: PolicyManifest, cluster: Cluster): string | undefined {
+export function paramKindError({ spec: { paramKind } }: AnyPolicyManifest, cluster: Cluster): string | undefined {
   if (!paramKind || cluster.scopeOf(paramKind.apiVersion, paramKind.kind)) return undefined;
   const { group, version } = splitApiVersion(paramKind.apiVersion);
   return `failed to find resource referenced by paramKind: '${group}/${version}, Kind=${paramKind.kind}'`;
@@ -25,16 +25,16 @@ export function paramKindError({ spec: { paramKind } }: PolicyManifest, cluster:
 
 /** Finds a binding's params by the request's namespace, which is empty for a cluster-scoped object. */
 export function paramsFinder(
-  { spec: { paramKind } }: PolicyManifest,
-  { spec: { paramRef } }: BindingManifest,
+  { spec: { paramKind } }: AnyPolicyManifest,
+  { spec: { paramRef } }: AnyBindingManifest,
   cluster: Cluster,
-): (requestNamespace: string) => Params {
+): (requestNamespace: string) => FoundParams {
   if (!paramKind || !paramRef) return () => NO_PARAMS;
-  const found = new BoundedCache<Params>();
+  const found = new BoundedCache<FoundParams>();
   return (namespace) => found.get(namespace, () => findParams(paramKind, paramRef, namespace, cluster));
 }
 
-function findParams(paramKind: ParamKind, paramRef: ParamRef, requestNamespace: string, cluster: Cluster): Params {
+function findParams(paramKind: ParamKind, paramRef: ParamRef, requestNamespace: string, cluster: Cluster): FoundParams {
   const isNamespaced = cluster.scopeOf(paramKind.apiVersion, paramKind.kind) === 'Namespaced';
   const namespace = isNamespaced ? paramRef.namespace || requestNamespace : undefined;
   if (namespace === '') {

@@ -72,3 +72,11 @@ export function structureProblems(root: Json | undefined, rootStructure: Structu
 function isMiscased(key: string, fields: Readonly<Record<string, Structure>>): boolean {
   return Object.keys(fields).some((name) => name.toLowerCase() === key.toLowerCase());
 }
+
+/** A label selector. */
+export const SELECTOR: Structure = {
+  fields: {
+    matchLabels: { map: 'string' },
+    matchExpressions: { list: { fields: { ...stringFields('key', 'operator'), values: STRINGS } } },
+  },
+};

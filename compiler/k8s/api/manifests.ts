@@ -1,4 +1,4 @@
-/** ValidatingAdmissionPolicy and its Binding, in the shape of their YAML. */
+/** Admission policies and their bindings, in the shape of their YAML. */
 
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
 export type ValidationAction = 'Deny' | 'Warn' | 'Audit';
@@ -58,29 +58,41 @@ export interface Validation {
   readonly reason?: Reason;
 }
 
-export interface PolicyManifest {
+/** What every kind of admission policy has. Code that needs no more than this works for them all. */
+export interface AnyPolicyManifest<Kind extends string = string, Spec = unknown> {
   readonly apiVersion: string;
-  readonly kind: 'ValidatingAdmissionPolicy';
+  readonly kind: Kind;
   readonly metadata: ManifestMetadata;
-  readonly spec: {
+  readonly spec: Spec & {
     readonly failurePolicy?: FailurePolicy;
     readonly paramKind?: { readonly apiVersion: string; readonly kind: string };
     readonly matchConstraints: MatchResources;
     readonly matchConditions?: readonly NamedExpression[];
     readonly variables?: readonly NamedExpression[];
-    readonly validations?: readonly Validation[];
-    readonly auditAnnotations?: readonly { readonly key: string; readonly valueExpression: string }[];
   };
 }
 
-export interface BindingManifest {
+/** What the binding of every kind of admission policy has. */
+export interface AnyBindingManifest<Kind extends string = string, Spec = unknown> {
   readonly apiVersion: string;
-  readonly kind: 'ValidatingAdmissionPolicyBinding';
+  readonly kind: Kind;
   readonly metadata: ManifestMetadata;
-  readonly spec: {
+  readonly spec: Spec & {
     readonly policyName: string;
-    readonly validationActions: readonly ValidationAction[];
     readonly paramRef?: ParamRef;
     readonly matchResources?: MatchResources;
   };
 }
+
+export type PolicyManifest = AnyPolicyManifest<
+  'ValidatingAdmissionPolicy',
+  {
+    readonly validations?: readonly Validation[];
+    readonly auditAnnotations?: readonly { readonly key: string; readonly valueExpression: string }[];
+  }
+>;
+
+export type BindingManifest = AnyBindingManifest<
+  'ValidatingAdmissionPolicyBinding',
+  { readonly validationActions: readonly ValidationAction[] }
+>;

@@ -4,24 +4,29 @@ import type { Json } from '../../base/json.js';
 import type { Cluster } from '../admission/cluster.js';
 import { joinApiVersion } from '../admission/group-version.js';
 import type { AdmissionRequest } from '../admission/review.js';
-import type { Mismatch } from '../../targets/validating/trace.js';
-import { ruleCovers, type Route, type Target } from './route.js';
+import { ruleCovers, type Route, type VersionedResource } from './route.js';
 import { describeSelector, labelsOf, selectorOf, selects, type Selector } from './selector.js';
 
-/** A rule that covers the route, for these names or, with none, for all. */
+/** Why a policy or a binding does not match a request. */
+export interface Mismatch {
+  readonly part: 'resourceRules' | 'excludeResourceRules' | 'namespaceSelector' | 'objectSelector';
+  readonly why: string;
+}
+
+/** A resource rule that covers the route. With no names, it covers every name. */
 interface Cover {
-  readonly target: Target;
+  readonly target: VersionedResource;
   readonly names: readonly string[];
 }
 
-/** A policy's `matchConstraints` or a binding's `matchResources`, as far as one route decides them. */
+/** A policy's `matchConstraints` or a binding's `matchResources`, prepared for the requests of one route. */
 export class Matcher {
   private readonly included: readonly Cover[];
   private readonly excluded: readonly Cover[];
   private readonly namespaceSelector: Selector;
   private readonly objectSelector: Selector;
   /** Set in the common case that the route alone decides, with no name or label to look at. */
-  private readonly always: Target | undefined;
+  private readonly always: VersionedResource | undefined;
 
   constructor(
     match: MatchResources | null | undefined,
@@ -29,7 +34,7 @@ export class Matcher {
     private readonly cluster: Cluster,
   ) {
     const equivalents = match?.matchPolicy === 'Exact' ? [] : route.equivalents;
-    const coversOf = (rules: readonly ResourceRule[], targets: readonly Target[]): Cover[] =>
+    const coversOf = (rules: readonly ResourceRule[], targets: readonly VersionedResource[]): Cover[] =>
       rules.flatMap((rule) =>
         targets
           .filter((target) => ruleCovers(rule, route, target))
@@ -61,7 +66,7 @@ export class Matcher {
   }
 
   /** The version in which the request matches, or else the part that leaves it out. */
-  match(request: AdmissionRequest): Target | Mismatch['part'] {
+  match(request: AdmissionRequest): VersionedResource | Mismatch['part'] {
     if (this.always) return this.always;
     const target = findCover(this.included, request.name)?.target;
     if (target === undefined) return 'resourceRules';

@@ -6,16 +6,19 @@ import { kindOf, resourceOf } from '../admission/group-version.js';
 import type { AdmissionRequest } from '../admission/review.js';
 
 /** A resource in one version, with the kind of its objects. */
-export interface Target {
+export interface VersionedResource {
   readonly resource: GroupVersionResource;
   readonly kind: GroupVersionKind;
 }
 
-/** All that resource rules look at but the name. Many requests share one, so matching is done once for each. */
+/**
+ * What resource rules look at, apart from the object's name: for example "CREATE of namespaced `apps/v1` deployments".
+ * Many requests share a route, so the rules are matched once for each route.
+ */
 export interface Route {
-  readonly requested: Target;
+  readonly requested: VersionedResource;
   /** The other versions and groups that serve the same objects. */
-  readonly equivalents: readonly Target[];
+  readonly equivalents: readonly VersionedResource[];
   readonly subresource: string;
   readonly operation: Operation;
   readonly isNamespaced: boolean;
@@ -91,7 +94,7 @@ export function routeOf(request: AdmissionRequest, cluster: Cluster): Route {
 }
 
 /** Whether a rule covers the route's requests when they are made to `target`, whatever their name. */
-export function ruleCovers(rule: ResourceRule, route: Route, { resource }: Target): boolean {
+export function ruleCovers(rule: ResourceRule, route: Route, { resource }: VersionedResource): boolean {
   const lists = (items: readonly string[], item: string): boolean => items.includes(item) || items.includes('*');
   const coversResource = (pattern: string): boolean => {
     const slash = pattern.indexOf('/');

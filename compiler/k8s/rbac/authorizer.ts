@@ -1,7 +1,7 @@
 import type { AccessDecision, AccessQuery, AccessSubject } from '../values/access.js';
 import { selectorOf, selects } from '../matching/selector.js';
 import { describeErrors } from '../admission/wording.js';
-import { RBAC_GROUP, type PolicyRule, type RbacObject, type Subject } from './objects.js';
+import { RBAC_GROUP, type PolicyRule, type RbacObject, type RbacSubject } from './objects.js';
 
 /** The server lets this group do everything before it asks RBAC. */
 const PRIVILEGED_GROUP = 'system:masters';
@@ -78,7 +78,7 @@ function identitiesOf({ username, groups }: AccessSubject): string[] {
   return [keyOf('User', username), ...groups.map((group) => keyOf('Group', group))];
 }
 
-function identityOf(subject: Subject | null, binding: RbacObject): string {
+function identityOf(subject: RbacSubject | null, binding: RbacObject): string {
   if (subject?.kind !== 'ServiceAccount') return keyOf(subject?.kind ?? '', subject?.name ?? '');
   const namespace = subject.namespace || namespaceOf(binding);
   return namespace === '' ? '' : keyOf('User', `system:serviceaccount:${namespace}:${subject.name}`);

@@ -2,8 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { LabelSelector } from '../api/manifests.js';
 import { installedPath } from '../../base/installation.js';
 import type { KubernetesVersion } from '../kubernetes-version.js';
-import { stringFields, STRINGS, type Structure } from '../admission/structure.js';
-import { SELECTOR } from '../../targets/validating/validation/structures.js';
+import { SELECTOR, stringFields, STRINGS, type Structure } from '../admission/structure.js';
 
 export const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
@@ -15,7 +14,7 @@ export interface PolicyRule {
   readonly nonResourceURLs?: readonly string[];
 }
 
-export interface Subject {
+export interface RbacSubject {
   readonly kind?: string;
   readonly name?: string;
   readonly namespace?: string;
@@ -33,7 +32,7 @@ export interface RbacObject {
   readonly rules?: readonly PolicyRule[];
   readonly aggregationRule?: { readonly clusterRoleSelectors?: readonly LabelSelector[] };
   readonly roleRef?: { readonly kind?: string; readonly name?: string };
-  readonly subjects?: readonly Subject[];
+  readonly subjects?: readonly RbacSubject[];
 }
 
 export const RBAC_FIELDS: Readonly<Record<string, Structure>> = {

@@ -40,6 +40,8 @@ export interface Field {
   /** Whether its value can be `null`. What is free-form can be, whatever this says. */
   readonly nullable: boolean;
   readonly default?: Json;
+  /** A list that a policy's function reads as `[]` where the server leaves it out. */
+  readonly emptyIfAbsent?: boolean;
 }
 
 export const ANY: Shape = { kind: 'any' };

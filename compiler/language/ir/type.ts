@@ -142,7 +142,7 @@ function convert(shape: Shape): Type {
       const typeOf = (field: Field): Type => typeOfShape(field.shape, field.nullable);
       const field = (key: string): FieldType | undefined => {
         const listed = shape.fields.get(key);
-        if (listed) return { type: typeOf(listed), required: listed.required };
+        if (listed) return { type: typeOf(listed), required: listed.required, emptyIfAbsent: listed.emptyIfAbsent };
         return shape.open ? { type: ANY, required: false } : undefined;
       };
       const values = (): Type => union(...[...shape.fields.values()].map(typeOf), shape.open ? ANY : []);

@@ -1,25 +1,20 @@
-/** What a policy's functions are called with, and what is known of it before they start. */
-import { builtinShapeNamed } from '../../k8s/schema/builtin.js';
+/** The argument that a function is called with. The caller describes it, and each member becomes a CEL variable. */
 import type { Shape } from '../../k8s/schema/shape.js';
 import * as ir from '../ir/build.js';
-import {
-  ANY,
-  BOOL,
-  listOf,
-  mapOf,
-  NULL,
-  opaque,
-  recordOf,
-  STRING,
-  typeOfShape,
-  union,
-  variantsOf,
-} from '../ir/type.js';
-import type { FieldType, Type } from '../ir/type.js';
+import { NULL, opaque, typeOfShape, union, variantsOf, type FieldType, type Type } from '../ir/type.js';
 import { refusals } from './refusal.js';
 import { known, record, term, type Value } from './value.js';
 
-export type Role = 'check' | 'condition' | 'message' | 'annotation';
+/** The members of the argument, by name. */
+export type ContextShape = Readonly<Record<string, ContextMember>>;
+
+export type ContextMember =
+  | { readonly is: 'value'; readonly shape: Shape; readonly nullable?: boolean }
+  /** A Kubernetes object of one of several kinds, or null. */
+  | { readonly is: 'object'; readonly kinds: readonly ObjectType[] }
+  | { readonly is: 'null' | 'authorizer' }
+  /** Reading it is refused. `from` ends the sentence "the API server gives no `authorizer` to …". */
+  | { readonly is: 'withheld'; readonly from: string };
 
 export interface ObjectType {
   readonly shape: Shape;
@@ -27,45 +22,28 @@ export interface ObjectType {
   readonly kind?: string;
 }
 
-const required = (type: Type): FieldType => ({ type, required: true });
-const optional = (type: Type): FieldType => ({ type, required: false });
-const strings = (...names: string[]): Type =>
-  recordOf(Object.fromEntries(names.map((name) => [name, required(STRING)])));
-const STRINGS = listOf(() => STRING);
-
-const REQUEST = recordOf({
-  operation: required(STRING),
-  userInfo: required(
-    recordOf({
-      username: required(STRING),
-      uid: optional(STRING),
-      groups: { ...optional(STRINGS), emptyIfAbsent: true },
-      extra: optional(mapOf(() => STRINGS)),
-    }),
-  ),
-  kind: required(strings('group', 'version', 'kind')),
-  resource: required(strings('group', 'version', 'resource')),
-  subResource: optional(STRING),
-  requestKind: required(strings('group', 'version', 'kind')),
-  requestResource: required(strings('group', 'version', 'resource')),
-  requestSubResource: optional(STRING),
-  name: optional(STRING),
-  namespace: optional(STRING),
-  dryRun: required(BOOL),
-  options: optional(
-    union(
-      mapOf(() => ANY),
-      NULL,
-    ),
-  ),
-});
-
-function namespaceType(): Type {
-  return recordOf({
-    metadata: required(typeOfShape(builtinShapeNamed('ObjectMeta')!)),
-    spec: required(recordOf({ finalizers: optional(STRINGS) })),
-    status: required(recordOf({ phase: optional(STRING) })),
-  });
+export function contextValueOf(context: ContextShape): Value {
+  // `object` and `oldObject` are described by one member, and so get one type.
+  const types = new Map<ContextMember, Type>();
+  const valueOf = (name: string, member: ContextMember): Value => {
+    const variable = (type: () => Type): Value => {
+      if (!types.has(member)) types.set(member, type());
+      return term(ir.identifier(name), types.get(member)!);
+    };
+    switch (member.is) {
+      case 'value':
+        return variable(() => typeOfShape(member.shape, member.nullable));
+      case 'object':
+        return variable(() => union(...member.kinds.map(typeOfObject), NULL));
+      case 'authorizer':
+        return variable(() => opaque('authorizer'));
+      case 'null':
+        return known(null);
+      case 'withheld':
+        return { kind: 'unavailable', refusal: refusals.notInContext(name, member.from) };
+    }
+  };
+  return record(Object.entries(context).map(([name, member]) => [name, valueOf(name, member)]));
 }
 
 /** An object whose `kind` is known, so that a test of it picks one type out of several. */
@@ -73,27 +51,6 @@ function typeOfObject({ shape, kind }: ObjectType): Type {
   const [map] = variantsOf(typeOfShape(shape), 'map');
   if (!map || kind === undefined) return typeOfShape(shape);
   const field = (key: string): FieldType | undefined =>
-    key === 'kind' ? required([{ kind: 'string', values: [kind] }]) : map.field(key);
+    key === 'kind' ? { type: [{ kind: 'string', values: [kind] }], required: true } : map.field(key);
   return [{ ...map, field, objectKind: kind }];
-}
-
-export function contextFor(role: Role, objects: readonly ObjectType[], params: Shape | undefined): Value {
-  const variable = (name: string, type: Type): [string, Value] => [name, term(ir.identifier(name), type)];
-  const withheld = (name: string, where: string): [string, Value] => [
-    name,
-    { kind: 'unavailable', refusal: refusals.notInContext(name, where) },
-  ];
-  const object = union(...objects.map(typeOfObject), NULL);
-  return record([
-    variable('object', object),
-    variable('oldObject', object),
-    variable('request', REQUEST),
-    params ? variable('params', typeOfShape(params)) : ['params', known(null)],
-    role === 'condition'
-      ? withheld('namespaceObject', '`when`')
-      : variable('namespaceObject', union(namespaceType(), NULL)),
-    role === 'message' || role === 'annotation'
-      ? withheld('authorizer', role === 'message' ? 'a message' : 'an audit annotation')
-      : variable('authorizer', opaque('authorizer')),
-  ]);
 }

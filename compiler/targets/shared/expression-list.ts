@@ -1,46 +1,55 @@
-import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
+/** Runs the expressions of one role, with the variables and the cost budget that they share. */
 import { CompileError } from '../../cel/compile-error.js';
 import type { Activation } from '../../cel/compile.js';
 import { LazyVariables } from '../../cel/runtime/lazy-variables.js';
 import { CelError, type Outcome as CelOutcome } from '../../cel/runtime/value.js';
-import type { JsonObject } from '../../base/json.js';
-import type { PolicyPrograms } from '../validating/programs.js';
-import type { RequestContext } from './request-context.js';
-import type { Observe, Outcome, Site } from '../validating/trace.js';
+import type { ProgramOrError, SharedPrograms } from './programs.js';
+import type { RoleSpec } from './roles.js';
+import type { ExpressionResult, PolicyRun } from './trace.js';
 
-/** One run of a policy: for one request, binding and param object. */
-export interface Run {
-  readonly context: RequestContext;
-  readonly policy: PolicyManifest;
-  readonly binding: BindingManifest;
-  readonly params: JsonObject | null;
-  readonly observe: Observe | undefined;
-}
+export const OUT_OF_BUDGET =
+  'validation failed due to running out of cost budget, no further validation rules will be run';
 
-type List = Exclude<Site['list'], 'variables'>;
-
-/** Evaluates one of a policy's lists of expressions, and stops after the one that passes the budget. */
-export function evaluateList(programs: PolicyPrograms, list: List, run: Run, budget: number): (Outcome | undefined)[] {
-  const { policy, binding, observe } = run;
-  const variables = programs.variables.length > 0 ? new Variables(programs, list, run) : undefined;
-  const activation = variables?.activation ?? activationFor(list, run, NO_VARIABLES);
-  const listed = programs[list];
+/** Stops after the expression that passes the budget. A gap in `listed` gives a gap in the results. */
+export function evaluateList<Listed extends ProgramOrError | undefined>(
+  spec: RoleSpec,
+  listed: readonly Listed[],
+  programs: SharedPrograms,
+  run: PolicyRun,
+  budget: number,
+): (ExpressionResult | Extract<Listed, undefined>)[] {
+  const { policy, binding, params, observe } = run;
+  const { role } = spec;
+  const variables = spec.hasVariables && programs.variables.length > 0 ? new Variables(programs, spec, run) : undefined;
+  const activation = variables?.activation ?? activationFor(spec, run, NO_VARIABLES);
   // Sized at once: an array that grows by `push` takes room for 17, and this runs for every policy of every request.
-  const outcomes = new Array<Outcome | undefined>(listed.length);
+  const results = new Array<ExpressionResult | Extract<Listed, undefined>>(listed.length);
   for (let index = 0, left = budget; index < listed.length; index++) {
-    if (left < 0) return outcomes.slice(0, index);
+    if (left < 0) return results.slice(0, index);
     const program = listed[index];
-    if (program === undefined || program instanceof CompileError) {
-      outcomes[index] = program && { error: `compilation error: ${program.message}`, cost: 0, variablesCost: 0 };
+    if (program === undefined) continue;
+    if (program instanceof CompileError) {
+      results[index] = { error: `compilation error: ${program.message}`, cost: 0, variablesCost: 0 };
       continue;
     }
-    const { value, cost } = program.evaluate(activation, observe?.({ policy, binding, list, index, program }));
+    const { value, cost } = program.evaluate(activation, observe?.({ policy, binding, params, role, index, program }));
     const variablesCost = variables?.takeCost() ?? 0;
     left -= cost + variablesCost;
     const isError = value instanceof CelError;
-    outcomes[index] = isError ? { error: value.message, cost, variablesCost } : { value, cost, variablesCost };
+    results[index] = isError ? { error: value.message, cost, variablesCost } : { value, cost, variablesCost };
   }
-  return outcomes;
+  return results;
+}
+
+export function costOf(results: readonly (ExpressionResult | undefined)[]): number {
+  let total = 0;
+  for (const result of results) if (result) total += result.cost + result.variablesCost;
+  return total;
+}
+
+/** An expression's error as the server reports it. */
+export function describeExpressionError(expression: string, error: string): string {
+  return error.startsWith('compilation error: ') ? error : `expression '${expression}' resulted in error: ${error}`;
 }
 
 const NO_VARIABLES = new LazyVariables(() => undefined);
@@ -52,12 +61,12 @@ class Variables {
   private cost = 0;
 
   constructor(
-    private readonly programs: PolicyPrograms,
-    list: List,
-    private readonly run: Run,
+    private readonly programs: SharedPrograms,
+    spec: RoleSpec,
+    private readonly run: PolicyRun,
   ) {
     this.values = new Array<CelOutcome | undefined>(programs.variables.length);
-    this.activation = activationFor(list, run, new LazyVariables((name) => this.valueOf(name)));
+    this.activation = activationFor(spec, run, new LazyVariables((name) => this.valueOf(name)));
   }
 
   /** The cost of the variables that were evaluated since the last call. */
@@ -83,8 +92,8 @@ class Variables {
     if (program instanceof CompileError) {
       return new CelError(`composited variable "${name}" fails to compile: ${program.message}`);
     }
-    const { policy, binding, observe } = this.run;
-    const observer = observe?.({ policy, binding, list: 'variables', index, program });
+    const { policy, binding, params, observe } = this.run;
+    const observer = observe?.({ policy, binding, params, role: 'variable', index, program });
     const { value, cost } = program.evaluate(this.activation, observer);
     this.cost += cost;
     if (!(value instanceof CelError)) return value;
@@ -92,16 +101,20 @@ class Variables {
   }
 }
 
-function activationFor(list: List, { context, params }: Run, variables: LazyVariables): Activation {
+function activationFor(spec: RoleSpec, { context, params }: PolicyRun, variables: LazyVariables): Activation {
   const { object, oldObject, request, namespaceObject } = context.inputs;
-  const isCondition = list === 'matchConditions';
-  const hasAuthorizer = isCondition || list === 'validations';
+  const hasAuthorizer = spec.authorizer === 'given';
   return {
     object,
     oldObject,
     params,
-    request: isCondition ? context.conditionRequest : request,
-    namespaceObject: isCondition ? null : list === 'auditAnnotations' ? context.wholeNamespace : namespaceObject,
+    request: spec.role === 'condition' ? context.conditionRequest : request,
+    namespaceObject:
+      spec.namespaceObject === 'none'
+        ? null
+        : spec.namespaceObject === 'whole'
+          ? context.wholeNamespace
+          : namespaceObject,
     authorizer: hasAuthorizer ? context.authorizer : undefined,
     'authorizer.requestResource': hasAuthorizer ? context.requestResource : undefined,
     variables,

@@ -10,14 +10,23 @@ import type { Json, JsonObject } from '../../base/json.js';
 import type { Cluster } from '../../k8s/admission/cluster.js';
 import { convertObject } from '../../k8s/admission/conversion.js';
 import { joinApiVersion } from '../../k8s/admission/group-version.js';
-import type { Route, Target } from '../../k8s/matching/route.js';
+import type { Route, VersionedResource } from '../../k8s/matching/route.js';
 import type { AdmissionRequest } from '../../k8s/admission/review.js';
-import type { Inputs } from '../validating/trace.js';
 
-/** A request as the policies that match it in one version see it. They all share one. */
+/** What a run's expressions can read. `RoleSpec` says which of these each role is given. */
+export interface ExpressionInputs {
+  readonly object: JsonObject | null;
+  readonly oldObject: JsonObject | null;
+  readonly request: JsonObject;
+  readonly params: JsonObject | null;
+  readonly namespaceObject: JsonObject | null;
+  readonly authorize: Authorize;
+}
+
+/** A request as CEL sees it, converted to the API version that a policy matched. Policies that match alike share one. */
 export class RequestContext {
   /** With null for `params`. */
-  readonly inputs: Inputs;
+  readonly inputs: ExpressionInputs;
   /** The server gives match conditions the resource that was asked for, even where it has converted the object. */
   readonly conditionRequest: JsonObject;
   /** Audit annotations see more of the Namespace's metadata than the other expressions do. */
@@ -28,23 +37,23 @@ export class RequestContext {
   constructor(
     request: AdmissionRequest,
     route: Route,
-    readonly target: Target,
+    readonly version: VersionedResource,
     cluster: Cluster,
     authorize: Authorize,
   ) {
     const { requested, subresource } = route;
     const isOfNamespace = requested.kind.kind === 'Namespace' && requested.kind.group === '';
     const namespace = request.namespace && !isOfNamespace ? cluster.namespaceViews(request.namespace) : undefined;
-    const variable = requestVariable(request, route, target);
+    const variable = requestVariable(request, route, version);
     this.inputs = {
-      object: inVersion(request.object, request, target),
-      oldObject: inVersion(request.oldObject, request, target),
+      object: inVersion(request.object, request, version),
+      oldObject: inVersion(request.oldObject, request, version),
       request: variable,
       params: null,
       namespaceObject: namespace?.reduced ?? null,
       authorize,
     };
-    this.conditionRequest = target === requested ? variable : { ...variable, resource: { ...requested.resource } };
+    this.conditionRequest = version === requested ? variable : { ...variable, resource: { ...requested.resource } };
     this.wholeNamespace = namespace?.whole ?? null;
 
     const { username, uid, groups, extra } = request.userInfo ?? {};
@@ -59,7 +68,7 @@ export class RequestContext {
 function inVersion(
   object: JsonObject | null | undefined,
   request: AdmissionRequest,
-  { kind }: Target,
+  { kind }: VersionedResource,
 ): JsonObject | null {
   if (!object) return null;
   if (request.kind.version === kind.version && (request.kind.group || '') === kind.group) return object;
@@ -67,7 +76,11 @@ function inVersion(
 }
 
 /** The server leaves out what is empty, and never fills in `uid` or the objects. */
-function requestVariable(request: AdmissionRequest, { requested, subresource }: Route, target: Target): JsonObject {
+function requestVariable(
+  request: AdmissionRequest,
+  { requested, subresource }: Route,
+  version: VersionedResource,
+): JsonObject {
   const { username, uid, groups, extra } = request.userInfo ?? {};
   const userInfo: JsonObject = {};
   if (username) userInfo['username'] = username;
@@ -77,8 +90,8 @@ function requestVariable(request: AdmissionRequest, { requested, subresource }: 
 
   const variable = {
     uid: '',
-    kind: target.kind,
-    resource: target.resource,
+    kind: version.kind,
+    resource: version.resource,
     requestKind: requested.kind,
     requestResource: requested.resource,
     operation: request.operation,

@@ -1,141 +1,79 @@
-/** From a policy's definition to its manifests. */
-import { validateBinding, validatePolicy } from './validation/index.js';
-import type { Validation } from '../../k8s/api/manifests.js';
+/** From a `policy()` call to its CEL and its manifests. */
 import type { Policy } from '../../authoring/policy.js';
-import { isResource } from '../../k8s/api/resource.js';
-import type { Expr } from '../../cel/ast.js';
-import { PolicyError, type Problem, type Span } from '../../base/diagnostics/diagnostic.js';
-import { describePath } from '../../base/input/document.js';
-import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
-import type { CompiledExpression, CompiledPolicy } from '../compiled.js';
-import { lowerFunctions, type LoweredFunction } from '../../language/functions.js';
-import * as ir from '../../language/ir/build.js';
-import { notesOf } from '../../language/ir/node.js';
-import { unsealed } from '../../language/ir/template.js';
-import type { Captures } from '../../language/load/captures.js';
-import { bindingManifestsOf, policyManifestOf } from './manifests.js';
-import { ServerChecker, type SchemaTypes } from '../../language/optimise/checker.js';
-import { withReadableVariables } from '../../language/optimise/names.js';
-import { serverTypeOf } from '../../language/optimise/schema-types.js';
-import { sharingOptionals } from '../../language/optimise/shared-paths.js';
-import { polished } from '../../language/optimise/polish.js';
-import { extractVariables } from '../../language/optimise/variables.js';
-import { spanOfPolicy, spanOfProperty } from '../../language/places.js';
-import { written } from '../../language/write.js';
+import type { NamedExpression, Validation } from '../../k8s/api/manifests.js';
+import { constantTextOf } from '../../language/functions.js';
+import { spanOfDefinition } from '../../language/places.js';
+import type { WrittenExpression } from '../../language/written.js';
+import type { CompiledExpression, CompiledPolicy, CompiledRole } from '../compiled.js';
+import { PolicyLowering } from '../shared/lowering.js';
+import { throwServerRefusals } from '../shared/server-refusals.js';
+import type { TargetCompileOptions } from '../target.js';
+import { effectiveCheck } from './effective-check.js';
+import { bindingManifestsOf, failurePolicyOf, policyManifestOf } from './manifests.js';
+import { ANNOTATION, MESSAGE, RULE } from './roles.js';
 
-export interface CompileOptions {
-  readonly kubernetes: KubernetesVersion;
-  readonly captures: Captures;
-  readonly shapes: CompiledPolicy['shapes'];
-}
+export function compilePolicy(definition: Policy, options: TargetCompileOptions): CompiledPolicy {
+  const source = spanOfDefinition(definition);
+  const lowering = new PolicyLowering(definition, options);
+  const given = lowering.conditions;
+  const asRule = { result: 'boolean', errorIsFalse: failurePolicyOf(definition) === 'Fail' } as const;
 
-export function compilePolicy(definition: Policy, options: CompileOptions): CompiledPolicy {
-  const { kubernetes, shapes } = options;
-  const source = spanOfPolicy(definition);
-  const lowered = lowerFunctions(definition, options);
-  const checker = new ServerChecker(kubernetes, definition.params !== undefined, schemaTypesOf(definition, options));
-  const write = (
-    { name, source }: Omit<LoweredFunction, 'expr'>,
-    expr: Expr,
-    role: Parameters<ServerChecker['accepted']>[1],
-  ): CompiledExpression =>
-    written(name, checker.accepted(withReadableVariables(unsealed(polished(expr))), role), source);
-
-  // The server gives match conditions no variables, and an invariant has to stand alone.
-  const standalone = (each: LoweredFunction): CompiledExpression =>
-    write(each, each.expr, { result: 'bool', atCreationOnly: true });
-  const messages = lowered.rules.flatMap(({ message }) =>
-    message && ir.textOf(message.expr) === undefined ? [message] : [],
-  );
-  const sharing = [...lowered.rules, ...messages, ...lowered.auditAnnotations];
-  const withSharedOptionals = sharingOptionals(sharing.map(({ expr }) => expr));
-  const extracted = extractVariables(
-    sharing.map(({ expr, mayThrow }) => (mayThrow ? expr : withSharedOptionals(expr))),
-  );
-  const shared = (each: LoweredFunction, result: 'bool' | 'string'): CompiledExpression =>
-    write(each, extracted.roots[sharing.indexOf(each)]!, { result });
-
-  const variables = extracted.variables.map(({ name, expr }) =>
-    write({ name, source: notesOf(expr).origin?.() ?? lowered.rules[0]?.source ?? source }, expr, { variable: name }),
-  );
-  const conditions = lowered.conditions.map(standalone);
-  const auditAnnotations = lowered.auditAnnotations.map((each) => shared(each, 'string'));
-  const rules = lowered.rules.map((rule) => ({
-    ...shared(rule, 'bool'),
-    ...(rule.message && messages.includes(rule.message) && { message: shared(rule.message, 'string') }),
-  }));
-  const validations = rules.map(({ name, cel, message }, i): Validation => {
-    const { message: given, reason } = definition.rules[name]!;
-    const computed = lowered.rules[i]!.message;
-    const fixed = typeof given === 'string' ? given : computed && ir.textOf(computed.expr);
-    return {
-      expression: cel,
-      message: fixed ?? `failed rule: ${name}`,
-      ...(message && { messageExpression: message.cel }),
-      ...(reason && { reason }),
-    };
+  const rules = Object.entries(definition.rules).map(([name, { check, message, reason }]) => {
+    const lowered = lowering.lower(RULE, name, check, { ...asRule, given, fn: effectiveCheck(definition, name) });
+    const computed =
+      typeof message === 'function' ? lowering.lower(MESSAGE, name, message, { result: 'text', given }) : undefined;
+    const fixedText = typeof message === 'string' ? message : computed && constantTextOf(computed);
+    return { check: lowered, message: fixedText === undefined ? computed : undefined, fixedText, reason };
   });
-  const named = ({ name, cel }: CompiledExpression): { name: string; expression: string } => ({
-    name,
-    expression: cel,
-  });
+  const annotations = Object.entries(definition.auditAnnotations ?? {}).map(([key, fn]) =>
+    lowering.lower(ANNOTATION, key, fn, { result: 'textOrEmpty', given }),
+  );
+  const invariants = Object.entries(definition.invariants ?? {}).map(([name, invariant]) =>
+    lowering.lower(RULE, name, 'denies' in invariant ? invariant.denies : invariant.admits, asRule),
+  );
+
+  // The server gives match conditions no variables, and the solver takes an invariant apart from its policy.
+  const writer = lowering.finish();
+  const { variables, expressions: shared } = writer.sharing(
+    [...rules.map(({ check }) => check), ...rules.flatMap(({ message }) => message ?? []), ...annotations],
+    rules[0]?.check.source ?? source,
+  );
+  const conditions = given.map((each) => writer.alone(each));
+  const checks = rules.map(({ check }) => shared.get(check)!);
+  const messages = rules.map(({ message }) => message && shared.get(message));
+  const values = annotations.map((each) => shared.get(each)!);
+  const premises = invariants.map((each) => writer.alone(each));
+
   const manifest = policyManifestOf(definition, {
     matchConditions: conditions.map(named),
     variables: variables.map(named),
-    validations,
-    auditAnnotations: auditAnnotations.map(({ name, cel }) => ({ key: name, valueExpression: cel })),
+    validations: rules.map(({ check, fixedText, reason }, i): Validation => ({
+      expression: checks[i]!.cel,
+      message: fixedText ?? `failed rule: ${check.name}`,
+      ...(messages[i] && { messageExpression: messages[i].cel }),
+      ...(reason && { reason }),
+    })),
+    auditAnnotations: values.map(({ name, cel }) => ({ key: name, valueExpression: cel })),
   });
-  const invariants = lowered.invariants.map((each) => ({
-    ...standalone(each),
-    verdict: each.verdict,
-    acceptUnknown: definition.invariants![each.name]!.acceptUnknown,
-  }));
-  const compiled = {
-    definition,
-    kubernetes,
-    source,
-    manifest,
-    bindings: bindingManifestsOf(definition),
-    rules,
-    conditions,
-    variables,
-    auditAnnotations,
-    invariants,
-    shapes,
-  };
-  const problems = refusalsByServer(compiled);
-  if (problems.length > 0) throw new PolicyError(problems);
+  const expressions = [
+    ...inRole('condition', conditions),
+    ...inRole('variable', variables),
+    ...inRole('rule', checks),
+    ...inRole('message', messages),
+    ...inRole('annotation', values),
+    ...inRole('invariant', premises),
+  ];
+  const { kubernetes, shapes } = options;
+  const bindings = bindingManifestsOf(definition);
+  const compiled = { definition, kubernetes, source, manifest, bindings, expressions, shapes };
+  throwServerRefusals(compiled);
   return compiled;
 }
 
-/** The server checks against no wildcard and no subresource. */
-function schemaTypesOf({ resources }: Policy, { shapes, kubernetes }: CompileOptions): SchemaTypes {
-  const checked = shapes.resources.filter((_, i) => isResource(resources[i]!) && !resources[i].subresource);
-  return {
-    objects: [...new Set(checked)].flatMap((shape) => serverTypeOf(shape, 'object', kubernetes) ?? []),
-    params: shapes.params && serverTypeOf(shapes.params, 'params', kubernetes),
-  };
+function named({ name, cel }: WrittenExpression): NamedExpression {
+  return { name, expression: cel };
 }
 
-function refusalsByServer(compiled: CompiledPolicy): Problem[] {
-  const { definition, manifest, bindings, kubernetes } = compiled;
-  const lists: Record<string, readonly CompiledExpression[] | undefined> = {
-    validations: compiled.rules,
-    matchConditions: compiled.conditions,
-    variables: compiled.variables,
-    auditAnnotations: compiled.auditAnnotations,
-  };
-  const spanOf = ([, part, index]: readonly (string | number)[]): Span =>
-    lists[part!]?.[index as number]?.source ?? spanOfProperty(definition, String(part));
-  const problems = [
-    ...validatePolicy(manifest, kubernetes).map((problem) => ({ ...problem, span: spanOf(problem.path) })),
-    ...bindings
-      .flatMap((binding) => validateBinding(binding))
-      .map((problem) => ({ ...problem, span: spanOfProperty(definition, 'bindings') })),
-  ];
-  return problems.map(({ path, message, span }) => ({
-    id: 'invalid',
-    message: `the API server would refuse ${describePath(path)}: ${message}`,
-    span,
-  }));
+function inRole(role: CompiledRole, list: readonly (WrittenExpression | undefined)[]): CompiledExpression[] {
+  return list.flatMap((written, index) => (written ? { role, index, ...written } : []));
 }

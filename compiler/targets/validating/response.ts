@@ -1,8 +1,9 @@
 import type { BindingManifest, PolicyManifest, Reason } from '../../k8s/api/manifests.js';
 import { trimSpace } from '../../k8s/values/go-text.js';
-import { annotationError, failsClosed } from './policy-evaluator.js';
+import { failsClosed } from '../shared/failure-policy.js';
+import { annotationError } from './policy-evaluator.js';
 import type { AdmissionResponse } from '../../k8s/admission/review.js';
-import type { BindingTrace, Evaluation, Failure, PolicyTrace } from './trace.js';
+import type { Evaluation, ValidationFailure, PolicyTrace } from './trace.js';
 import { goJson, truncateBytes } from '../../k8s/admission/wording.js';
 
 const STATUS_CODES: Readonly<Record<Reason, number>> = { Forbidden: 403, RequestEntityTooLarge: 413, Invalid: 422 };
@@ -14,15 +15,14 @@ const MAX_ANNOTATION_BYTES = 10 * 1024;
 const MAX_WARNINGS_LENGTH = 4 * 1024;
 const CUT_WARNING_LENGTH = 256;
 
-export function hasEffect({ error, evaluations }: BindingTrace): boolean {
-  return (
-    error !== undefined ||
-    evaluations.some(({ failures, auditAnnotations }) => failures.length + auditAnnotations.length > 0)
-  );
+export function responseOf(traces: readonly PolicyTrace[], uid: string): AdmissionResponse {
+  const response = new ResponseBuilder();
+  for (const trace of traces) response.add(trace);
+  return response.build(uid);
 }
 
 /** Applies the bindings' actions to what the policies found. The first denial gives the status. */
-export class ResponseBuilder {
+class ResponseBuilder {
   private status: AdmissionResponse['status'];
   private warnings?: Set<string>;
   private annotations?: Map<string, Set<string>>;
@@ -52,7 +52,7 @@ export class ResponseBuilder {
     return response;
   }
 
-  private act(policy: PolicyManifest, binding: BindingManifest, { index, message, reason }: Failure): void {
+  private act(policy: PolicyManifest, binding: BindingManifest, { index, message, reason }: ValidationFailure): void {
     const { policyName, validationActions } = binding.spec;
     const bindingName = binding.metadata.name;
     for (const action of validationActions) {

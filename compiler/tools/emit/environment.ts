@@ -2,7 +2,7 @@ import type { BindingOverride, Environment, PolicyOverride } from '../../authori
 import type { BindingManifest, MatchResources, PolicyManifest } from '../../k8s/api/manifests.js';
 import type { Binding } from '../../authoring/policy.js';
 import type { CompiledPolicy } from '../../targets/compiled.js';
-import { selectorOf } from '../../targets/validating/manifests.js';
+import { selectorOf } from '../../targets/shared/manifests.js';
 
 export interface Manifests {
   readonly manifest: PolicyManifest;

@@ -1,5 +1,5 @@
 import { stringifyYaml } from '../../base/input/write-yaml.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
+import { rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
 import { objectsOf, type Manifest, type Release, type Unit } from './release.js';
 
 export function joinDocuments(documents: readonly string[]): string {
@@ -20,8 +20,8 @@ export function objectYaml(object: Manifest, unit: Unit): string {
 }
 
 /** A validation has no name of its own, so a comment gives it its rule's. Text inside a value is indented further. */
-function withRuleNames(yaml: string, { rules }: CompiledPolicy): string {
-  const names = rules.map(({ name }) => name.replace(/[^\p{L}\p{N}\p{P}\p{S} ]/gu, '\ufffd'));
+function withRuleNames(yaml: string, policy: CompiledPolicy): string {
+  const names = rulesOf(policy).map(({ name }) => name.replace(/[^\p{L}\p{N}\p{P}\p{S} ]/gu, '\ufffd'));
   let section = '';
   const lines = yaml.split('\n').map((line) => {
     section = /^ {0,2}(\w+):/.exec(line)?.[1] ?? section;

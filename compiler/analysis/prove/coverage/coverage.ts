@@ -1,15 +1,16 @@
 /** How often the fixtures make each rule, and each condition in it, true and false. */
-import type { Observe } from '../../../targets/validating/trace.js';
 import type { Expr } from '../../../cel/ast.js';
 import type { Span } from '../../../base/diagnostics/diagnostic.js';
 import type { Fixture } from '../../fixtures/fixture.js';
-import type { CompiledExpression, CompiledPolicy } from '../../../targets/compiled.js';
+import { expressionAt, type CompiledExpression, type CompiledPolicy } from '../../../targets/compiled.js';
 import { simpleConditionsOf } from '../conditions.js';
-import { expressionsOf, isNegatedAt, sourceOf } from '../expressions.js';
+import { isNegatedAt, sourceOf } from '../expressions.js';
 import { decidingExpressions } from '../mutants/mutants.js';
 import { evaluationsOf } from '../outcome.js';
 import { oneLine } from '../source-text.js';
 import { Trial } from '../trial.js';
+import type { Observe } from '../../../targets/shared/trace.js';
+import { targetOf } from '../../../targets/registry.js';
 
 /** Numbers of fixtures. One that loops over a condition can count on both sides. */
 export interface Sides {
@@ -49,16 +50,14 @@ export interface Tally {
   readonly total: number;
 }
 
-const ROLES = { matchConditions: 'when', variables: 'variable', validations: 'rule' } as const;
-
 export function coverageOf(policy: CompiledPolicy, fixtures: readonly Fixture[]): PolicyCoverage {
   const place = ({ start, end }: Expr): string => `${start}:${end}`;
-  const entries = decidingExpressions(policy.manifest).flatMap(({ list, index, expr }) => {
-    const compiled = expressionsOf(policy, list)[index];
+  const entries = decidingExpressions(policy.manifest).flatMap(({ role, index, expr }) => {
+    const compiled = expressionAt(policy, { role, index });
     if (!compiled) return [];
     const { name, cel, source } = compiled;
     const conditions = new Map(
-      simpleConditionsOf(expr, list !== 'variables').map((node): [string, ConditionCoverage] => [
+      simpleConditionsOf(expr, role !== 'variable').map((node): [string, ConditionCoverage] => [
         place(node),
         {
           cel: oneLine(cel.slice(node.start, node.end)),
@@ -71,16 +70,16 @@ export function coverageOf(policy: CompiledPolicy, fixtures: readonly Fixture[])
     );
     const counts = { whenTrue: 0, whenFalse: 0, highestCost: 0, visits: [] };
     const coverage: ExpressionCoverage = {
-      role: ROLES[list],
+      role: role === 'condition' ? 'when' : role === 'variable' ? role : 'rule',
       name,
       cel,
       source,
       conditions: [...conditions.values()],
       ...counts,
     };
-    return [{ list, index, conditions, coverage }];
+    return [{ role, index, conditions, coverage }];
   });
-  const bySite = new Map(entries.map((entry) => [`${entry.list} ${entry.index}`, entry]));
+  const bySite = new Map(entries.map((entry) => [`${entry.role} ${entry.index}`, entry]));
 
   const trial = new Trial(policy);
   for (const fixture of fixtures) {
@@ -88,16 +87,15 @@ export function coverageOf(policy: CompiledPolicy, fixtures: readonly Fixture[])
     const count = (sides: Sides | undefined, value: unknown): void => {
       if (sides && typeof value === 'boolean') (value ? held : failed).add(sides);
     };
-    const observe: Observe = ({ list, index }) => {
-      const entry = bySite.get(`${list} ${index}`);
+    const observe: Observe = ({ role, index }) => {
+      const entry = bySite.get(`${role} ${index}`);
       if (entry) reached.add(entry.coverage);
       return entry && ((node, value) => count(entry.conditions.get(place(node)), value));
     };
     const { trace } = trial.run(fixture, { observe });
     for (const evaluation of evaluationsOf(trace)) {
-      for (const { list, index, coverage } of entries) {
-        const result =
-          list === 'variables' ? undefined : evaluation[list === 'validations' ? list : 'conditions'][index];
+      for (const { role, index, coverage } of entries) {
+        const result = targetOf(policy.manifest).resultOf(evaluation, { role, index });
         count(coverage, result?.value);
         if (result) coverage.highestCost = Math.max(coverage.highestCost, result.cost + result.variablesCost);
       }

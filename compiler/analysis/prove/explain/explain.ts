@@ -1,24 +1,22 @@
 /** For one request: why each policy matched or not, and what each part of its expressions gave. */
 import type { Admission } from '../../../targets/admission.js';
 import type { AdmissionRequest, AdmissionResponse } from '../../../k8s/admission/review.js';
-import type {
-  BindingTrace,
-  Evaluation,
-  Mismatch,
-  Outcome as Result,
-  PolicyTrace,
-  Site,
-} from '../../../targets/validating/trace.js';
+import type { BindingTrace, Evaluation, PolicyTrace } from '../../../targets/validating/trace.js';
 import type { PolicyManifest } from '../../../k8s/api/manifests.js';
 import { describeValue } from '../../../cel/runtime/describe.js';
 import type { Span } from '../../../base/diagnostics/diagnostic.js';
 import type { Outcome } from '../../fixtures/fixture.js';
 import { textAt } from '../../fixtures/short-form.js';
 import type { Loaded, PolicySet } from '../../project/policy-set.js';
-import { expressionsOf } from '../expressions.js';
 import { outcomeOf } from '../outcome.js';
 import { SourceText } from '../source-text.js';
 import { Observation, type Step } from './steps.js';
+import type { Mismatch } from '../../../k8s/matching/matcher.js';
+import { expressionAt } from '../../../targets/compiled.js';
+import { targetOf } from '../../../targets/registry.js';
+import { expressionsIn, type ManifestExpression } from '../../../targets/manifest-expressions.js';
+import type { ExpressionPlace, ExpressionRole } from '../../../targets/shared/roles.js';
+import type { ObservedExpression } from '../../../targets/shared/trace.js';
 
 export interface Explanation {
   readonly response: AdmissionResponse;
@@ -50,7 +48,7 @@ export interface BindingExplanation extends Stopped {
 }
 
 export interface ExpressionExplanation {
-  readonly role: (typeof ROLES)[Site['list']];
+  readonly role: Exclude<ExpressionRole, 'condition'> | 'when';
   readonly name: string;
   readonly span: Span;
   /** A variable's is that of its first step. */
@@ -61,28 +59,17 @@ export interface ExpressionExplanation {
   readonly steps: readonly Step[];
 }
 
-const ROLES = {
-  matchConditions: 'when',
-  variables: 'variable',
-  validations: 'rule',
-  messages: 'message',
-  auditAnnotations: 'annotation',
-} as const;
+/** An expression that ran, with the values of its parts. */
+interface Heard extends Pick<ObservedExpression, 'role' | 'index' | 'params'> {
+  readonly observation: Observation;
+}
 
 export function explain(set: PolicySet, admission: Admission, request: AdmissionRequest): Explanation {
-  // A binding runs each expression once for each of its params, in their order; a variable only where it is needed.
-  const observed = new Map<unknown, { list: Site['list']; index: number; observation: Observation }[][]>();
+  const observed = new Map<unknown, Heard[]>();
   const { response, policies } = admission.trace(request, {
-    observe: ({ policy, binding, list, index, program }) => {
-      const runs = observed.get(binding) ?? [];
-      const first = policy.spec.matchConditions?.length
-        ? 'matchConditions'
-        : policy.spec.validations?.length
-          ? 'validations'
-          : 'auditAnnotations';
-      if (runs.length === 0 || (list === first && index === 0)) observed.set(binding, [...runs, []]);
+    observe: ({ binding, params, role, index, program }) => {
       const observation = new Observation(program.expr, program.text);
-      observed.get(binding)?.at(-1)?.push({ list, index, observation });
+      observed.set(binding, [...(observed.get(binding) ?? []), { role, index, params, observation }]);
       return observation.hear;
     },
   });
@@ -90,39 +77,32 @@ export function explain(set: PolicySet, admission: Admission, request: Admission
 
   function ofPolicy(trace: PolicyTrace, loaded: Loaded<PolicyManifest>): PolicyExplanation {
     const { compiled, manifest } = loaded;
-    const nameOf = (list: Site['list'], index: number): string => {
-      if (list === 'validations' || list === 'messages') return compiled?.rules[index]?.name ?? `validations[${index}]`;
-      const known = compiled && expressionsOf(compiled, list)[index]?.name;
-      return (
-        known ??
-        (list === 'auditAnnotations' ? manifest.spec[list]?.[index]?.key : manifest.spec[list]?.[index]?.name) ??
-        ''
-      );
-    };
-    const ofRun = (binding: BindingTrace, evaluation: Evaluation, run: number): ExpressionExplanation[] => {
-      const results: Partial<Record<Site['list'], readonly (Result | undefined)[]>> = {
-        ...evaluation,
-        matchConditions: evaluation.conditions,
-      };
-      const heard = observed.get(binding.binding)?.[run] ?? [];
-      const counting = heard.filter(
-        ({ list, index }) => list !== 'messages' || evaluation.validations[index]?.value === false,
+    const target = targetOf(manifest);
+    const written = expressionsIn(manifest);
+    const isAt = (a: ExpressionPlace, b: ExpressionPlace): boolean => a.role === b.role && a.index === b.index;
+    const nameOf = (expression: ManifestExpression): string =>
+      expressionAt(compiled, expression)?.name ?? expression.name;
+    const ofRun = (binding: BindingTrace, evaluation: Evaluation): ExpressionExplanation[] => {
+      const hasFailed = (index: number): boolean =>
+        target.resultOf(evaluation, { role: 'rule', index })?.value === false;
+      const counting = (observed.get(binding.binding) ?? []).filter(
+        ({ params, role, index }) => params === evaluation.inputs.params && (role !== 'message' || hasFailed(index)),
       );
       // The server works variables out anew for the messages.
-      const distinct = counting.filter(
-        (one, at) => counting.findIndex(({ list, index }) => list === one.list && index === one.index) === at,
-      );
-      return distinct.map(({ list, index, observation }) => {
-        const result = results[list]?.[index];
-        const origin = compiled && expressionsOf(compiled, list)[index];
+      const distinct = counting.filter((one, at) => counting.findIndex((other) => isAt(one, other)) === at);
+      return distinct.map((heard) => {
+        const { role, index, observation } = heard;
+        const expression = written.find((each) => isAt(each, heard))!;
+        const result = target.resultOf(evaluation, heard);
+        const origin = expressionAt(compiled, heard);
         const failed =
-          list === 'validations' && result?.value === false
+          role === 'rule' && hasFailed(index)
             ? evaluation.failures.find((failure) => failure.index === index)
             : undefined;
         return {
-          role: ROLES[list],
-          name: nameOf(list, index),
-          span: origin?.source ?? loaded.span(['spec', list === 'messages' ? 'validations' : list, index]),
+          role: role === 'condition' ? 'when' : role,
+          name: nameOf(expression),
+          span: origin?.source ?? loaded.span(expression.path.slice(0, 3)),
           value:
             result && (result.error === undefined ? describeValue(result.value ?? null) : `error: ${result.error}`),
           cost: result && result.cost + result.variablesCost,
@@ -134,10 +114,7 @@ export function explain(set: PolicySet, admission: Admission, request: Admission
     return {
       policy: manifest.metadata.name,
       span: loaded.span(),
-      outcome: outcomeOf(
-        trace,
-        (manifest.spec.validations ?? []).map((_, index) => nameOf('validations', index)),
-      ),
+      outcome: outcomeOf(trace, written.filter(({ role }) => role === 'rule').map(nameOf)),
       mismatch: trace.mismatch,
       error: trace.error,
       bindings: trace.bindings.map((binding) => ({
@@ -145,11 +122,11 @@ export function explain(set: PolicySet, admission: Admission, request: Admission
         actions: binding.binding.spec.validationActions,
         mismatch: binding.mismatch,
         error: binding.error,
-        runs: binding.evaluations.map((evaluation, run) => ({
+        runs: binding.evaluations.map((evaluation) => ({
           params:
             ['namespace', 'name'].flatMap((key) => textAt(evaluation.inputs.params, key) ?? []).join('/') || undefined,
           error: evaluation.error,
-          expressions: ofRun(binding, evaluation, run),
+          expressions: ofRun(binding, evaluation),
         })),
       })),
     };

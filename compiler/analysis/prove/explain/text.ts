@@ -1,5 +1,4 @@
 import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import type { Mismatch } from '../../../targets/validating/trace.js';
 import type { Span } from '../../../base/diagnostics/diagnostic.js';
 import { displayPath } from '../../../base/diagnostics/paths.js';
 import { printable, type Paint } from '../../../base/diagnostics/render.js';
@@ -7,6 +6,7 @@ import { describeOutcome } from '../outcome.js';
 import { shortened } from '../source-text.js';
 import type { BindingExplanation, Explanation, ExpressionExplanation, PolicyExplanation } from './explain.js';
 import type { Step } from './steps.js';
+import type { Mismatch } from '../../../k8s/matching/matcher.js';
 
 const LONGEST_TEXT = 100;
 const LONGEST_VALUES = 120;

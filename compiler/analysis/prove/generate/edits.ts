@@ -1,9 +1,9 @@
-import { withValueAt } from '../../fixtures/changes.js';
 import type { Field, Shape } from '../../../k8s/schema/shape.js';
 import { isJsonObject, ownValue, type Json } from '../../../base/json.js';
 import type { Random } from './random.js';
 import { EACH, type Read, type Reads, type Step } from './reads.js';
 import { memberOf, sampleOf, type Variant } from './values.js';
+import { withValueAt } from '../../../base/input/document.js';
 
 /** One change to one of a request's inputs. */
 export interface Edit {

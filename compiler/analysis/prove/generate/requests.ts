@@ -2,9 +2,8 @@
 import type { AdmissionRequest } from '../../../k8s/admission/review.js';
 import type { Operation } from '../../../k8s/api/manifests.js';
 import { apiVersionOf, isResource, type Resource } from '../../../k8s/api/resource.js';
-import { withValueAt } from '../../fixtures/changes.js';
 import { optionsOf, requestFor, textAt } from '../../fixtures/short-form.js';
-import { documentOf, type Document } from '../../../base/input/document.js';
+import { withValueAt, documentOf, type Document } from '../../../base/input/document.js';
 import type { CompiledPolicy } from '../../../targets/compiled.js';
 import { builtinShape } from '../../../k8s/schema/builtin.js';
 import { shapeOfSchema } from '../../../k8s/schema/openapi.js';

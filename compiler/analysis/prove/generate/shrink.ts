@@ -1,9 +1,8 @@
 import type { AdmissionRequest } from '../../../k8s/admission/review.js';
 import type { UserInfo } from '../../../k8s/api/context.js';
 import { systemGroups, user } from '../../../authoring/identities.js';
-import { withValueAt } from '../../fixtures/changes.js';
 import { DEFAULT_IDENTITY } from '../../fixtures/identity.js';
-import { valueAt, type Document, type Path } from '../../../base/input/document.js';
+import { withValueAt, valueAt, type Document, type Path } from '../../../base/input/document.js';
 import { isJsonObject } from '../../../base/json.js';
 import type { Probe } from '../trial.js';
 

@@ -1,47 +1,51 @@
-/** Makes the mutants of any ValidatingAdmissionPolicy: each differs from it in one small way. */
-import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests.js';
+/** Makes the mutants of any policy: each differs from it in one small way. */
+import type {
+  AnyBindingManifest,
+  AnyPolicyManifest,
+  BindingManifest,
+  PolicyManifest,
+} from '../../../k8s/api/manifests.js';
 import type { Expr } from '../../../cel/ast.js';
 import { parse } from '../../../cel/parse.js';
 import { print } from '../../../cel/print.js';
 import { mapChildren, nodesOf } from '../../../cel/tree.js';
 import { changesOf } from './expression-changes.js';
 import { matchChangesOf } from './match-changes.js';
+import { expressionsIn, withExpression, type ManifestExpression } from '../../../targets/manifest-expressions.js';
+import type { ExpressionPlace, ExpressionRole } from '../../../targets/shared/roles.js';
 
-export interface Mutant {
+export interface Mutant<P = PolicyManifest, B = BindingManifest> {
   /** How it differs, as the end of a sentence that begins "no fixture notices if". */
   readonly description: string;
-  readonly manifest: PolicyManifest;
-  readonly bindings: readonly BindingManifest[];
+  readonly manifest: P;
+  readonly bindings: readonly B[];
   /** The changed stretch of CEL. A mutant of what is matched has none. */
-  readonly site?: {
-    readonly list: ExpressionList;
-    readonly index: number;
-    readonly start?: number;
-    readonly end?: number;
-  };
+  readonly site?: ExpressionPlace & { readonly start?: number; readonly end?: number };
 }
 
-type ExpressionList = 'matchConditions' | 'validations' | 'variables';
+export type DecidingExpression = ManifestExpression & { readonly expr: Expr };
 
-export function mutantsOf(manifest: PolicyManifest, bindings: readonly BindingManifest[] = []): Mutant[] {
-  const withSpec = (changes: object): PolicyManifest => ({ ...manifest, spec: { ...manifest.spec, ...changes } });
-  const ofExpressions = decidingExpressions(manifest).flatMap(({ list, index, expr }) =>
-    changesOf(expr, list !== 'variables').map(({ at, target, replacement, description }): Mutant => {
+/** These only put a verdict into words, so no change to them changes a verdict. */
+const WORDING_ROLES: readonly ExpressionRole[] = ['message', 'annotation'];
+
+export function mutantsOf<P extends AnyPolicyManifest, B extends AnyBindingManifest>(
+  manifest: P,
+  bindings: readonly B[] = [],
+): Mutant<P, B>[] {
+  const ofExpressions = decidingExpressions(manifest).flatMap(({ role, index, expr }) =>
+    changesOf(expr, role !== 'variable').map(({ at, target, replacement, description }): Mutant<P, B> => {
       const replace = (node: Expr): Expr => (node === target ? replacement : mapChildren(node, replace));
-      const entries = (manifest.spec[list] ?? []).map((entry, other) =>
-        other === index ? { ...entry, expression: print(replace(expr)) } : entry,
-      );
       return {
         description,
-        manifest: withSpec({ [list]: entries }),
+        manifest: withExpression(manifest, { role, index }, print(replace(expr))),
         bindings,
-        site: { list, index, start: at.start, end: at.end },
+        site: { role, index, start: at.start, end: at.end },
       };
     }),
   );
   const ofPolicy = matchChangesOf(manifest.spec.matchConstraints).map(({ match, description }) => ({
     description: `the policy ${description}`,
-    manifest: withSpec({ matchConstraints: match }),
+    manifest: { ...manifest, spec: { ...manifest.spec, matchConstraints: match } },
     bindings,
   }));
   const ofBindings = bindings.flatMap((binding, index) =>
@@ -54,21 +58,19 @@ export function mutantsOf(manifest: PolicyManifest, bindings: readonly BindingMa
   return [...ofExpressions, ...ofPolicy, ...ofBindings];
 }
 
-/** The conditions, the validations and the variables that these use. What only words a message decides nothing. */
-export function decidingExpressions({ spec }: PolicyManifest): { list: ExpressionList; index: number; expr: Expr }[] {
-  const parsed = (list: ExpressionList): { list: ExpressionList; index: number; expr: Expr }[] =>
-    (spec[list] ?? []).map(({ expression }, index) => ({ list, index, expr: parse(expression) }));
-  const validations = parsed('validations');
-  const used = new Set(validations.flatMap(({ expr }) => variablesIn(expr)));
-  // A variable can use only those before it.
-  const variables = parsed('variables')
-    .reverse()
-    .filter(({ index, expr }) => {
-      const isUsed = used.has(spec.variables?.[index]?.name ?? '');
-      if (isUsed) for (const name of variablesIn(expr)) used.add(name);
-      return isUsed;
-    });
-  return [...parsed('matchConditions'), ...variables.reverse(), ...validations];
+/** The expressions that a verdict depends on: the conditions, the rules, and the variables that these use. */
+export function decidingExpressions(manifest: AnyPolicyManifest): DecidingExpression[] {
+  const parsed = expressionsIn(manifest)
+    .filter(({ role }) => !WORDING_ROLES.includes(role))
+    .map((expression) => ({ ...expression, expr: parse(expression.cel) }));
+  const used = new Set<string>();
+  // From the last to the first, since an expression can use only the variables before it.
+  const deciding = parsed.reverse().filter(({ role, name, expr }) => {
+    if (role === 'variable' && !used.has(name)) return false;
+    for (const variable of variablesIn(expr)) used.add(variable);
+    return true;
+  });
+  return deciding.reverse();
 }
 
 function variablesIn(expr: Expr): string[] {

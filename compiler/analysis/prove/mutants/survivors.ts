@@ -1,8 +1,8 @@
 /** Runs a policy's fixtures against each of its mutants, and looks for a fixture that would catch those that get by. */
 import type { Span } from '../../../base/diagnostics/diagnostic.js';
 import type { PolicyFixtures } from '../../fixtures/read.js';
-import type { CompiledPolicy } from '../../../targets/compiled.js';
-import { expressionsOf, sourceOf } from '../expressions.js';
+import { expressionAt, type CompiledPolicy } from '../../../targets/compiled.js';
+import { sourceOf } from '../expressions.js';
 import { generateRequests } from '../generate/requests.js';
 import { withRefusedRights } from '../generate/rights.js';
 import { firstWitness, type Witness } from '../generate/witness.js';
@@ -40,7 +40,7 @@ export function survivorsOf(
     if (fixtures.some((fixture) => disagreementOf(fixture.expected, trial.run(fixture), policy))) return [];
 
     const { site, description } = mutant;
-    const expression = site && expressionsOf(policy, site.list)[site.index];
+    const expression = site && expressionAt(policy, site);
     const cel = site && expression?.cel.slice(site.start, site.end).replace(/\s*\n\s*/g, ' ');
     const fixtureName = `mutant ${index + 1}${expression ? ` of ${expression.name}` : ''}, where ${description.replaceAll('`', '')}`;
     const differs = (run: Run, probe: Probe): boolean => !sameOutcome(run.outcome, trial.run(probe).outcome);

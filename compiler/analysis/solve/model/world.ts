@@ -1,5 +1,5 @@
 /** One unknown request in an unknown cluster, and what a policy does with it. It follows `admission/policy-evaluator.ts`. */
-import { programsOf, type Compiled } from '../../../targets/validating/programs.js';
+import { programsOf } from '../../../targets/validating/programs.js';
 import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests.js';
 import { CompileError } from '../../../cel/compile-error.js';
 import { encodeExpression } from '../cel/expression.js';
@@ -13,6 +13,7 @@ import { UnknownParams, type Param } from './params.js';
 import { UnknownRequest, type View } from './request.js';
 import type { Route } from './routes.js';
 import type { Setting, Subject } from './setting.js';
+import type { ProgramOrError } from '../../../targets/shared/programs.js';
 
 export interface Behaviour {
   readonly isDenied: Term;
@@ -94,7 +95,7 @@ export class World {
 
   private evaluate(manifest: PolicyManifest, view: View, param: Param): Evaluation {
     const programs = programsOf(manifest, this.setting.kubernetes);
-    const encode = (program: Compiled, site: Site, isWhole = true): Value => {
+    const encode = (program: ProgramOrError, site: Site, isWhole = true): Value => {
       if (program instanceof CompileError) return ERROR;
       const identity = identityOf(program.text, manifest);
       const key = JSON.stringify([site, view.name, view.group.id, view.version.id, param.name, identity]);

@@ -1,35 +1,85 @@
-/** What the API server refuses when a policy or a binding is created. These take any JSON, and give every problem. */
-import type { Json } from '../../../base/json.js';
+/** What the API server refuses when a validating policy or its binding is created. */
+import { STRINGS, type FieldProblem } from '../../../k8s/admission/structure.js';
 import type { KubernetesVersion } from '../../../k8s/kubernetes-version.js';
-import { structureProblems, type FieldProblem, type Structure } from '../../../k8s/admission/structure.js';
-import { checkBindingSpec } from './binding.js';
-import { Field } from '../../shared/validation/field.js';
-import { checkMetadata } from '../../shared/validation/metadata.js';
-import { checkPolicySpec } from './policy.js';
-import { BINDING, POLICY } from './structures.js';
+import { formats } from '../../../k8s/values/formats.js';
+import { trimSpace } from '../../../k8s/values/go-text.js';
+import { checkSharedBindingSpec } from '../../shared/validation/binding.js';
+import { refuseDuplicates, type Field } from '../../shared/validation/field.js';
+import { manifestProblems } from '../../shared/validation/manifest.js';
+import { checkSharedPolicySpec, type CheckCel } from '../../shared/validation/policy.js';
+import { bindingStructure, listOfRecords, policyStructure } from '../../shared/validation/structures.js';
+import { ANNOTATION, MESSAGE, RULE } from '../roles.js';
 
 export type { FieldProblem };
 
 const API_VERSIONS = ['admissionregistration.k8s.io/v1', 'admissionregistration.k8s.io/v1beta1'];
+const MAX_AUDIT_ANNOTATIONS = 20;
+const MAX_VALUE_EXPRESSION_BYTES = 5 * 1024;
+
+const POLICY = policyStructure({
+  validations: listOfRecords('expression', 'message', 'messageExpression', 'reason'),
+  auditAnnotations: listOfRecords('key', 'valueExpression'),
+});
+const BINDING = bindingStructure({ validationActions: STRINGS });
 
 export function validatePolicy(manifest: unknown, kubernetes: KubernetesVersion): FieldProblem[] {
-  return validate(manifest, POLICY, (spec, name) => checkPolicySpec(spec, name, kubernetes));
+  return manifestProblems(manifest, API_VERSIONS, POLICY, (spec, name) => {
+    const checkCel = checkSharedPolicySpec(spec, kubernetes);
+    const [validations, annotations] = [spec.child('validations'), spec.child('auditAnnotations')];
+    if (validations.items.length + annotations.items.length === 0) {
+      validations.required('validations or auditAnnotations must contain at least one item');
+    }
+    for (const validation of validations.items) {
+      checkCel(RULE, validation.child('expression'), 'expression is not specified');
+      checkMessages(validation, checkCel);
+      validation.child('reason').allowOneOf(['Forbidden', 'Invalid', 'RequestEntityTooLarge']);
+    }
+    checkAnnotations(annotations, name, checkCel);
+  });
 }
 
 export function validateBinding(manifest: unknown): FieldProblem[] {
-  return validate(manifest, BINDING, checkBindingSpec);
+  return manifestProblems(manifest, API_VERSIONS, BINDING, (spec) => {
+    checkSharedBindingSpec(spec);
+    checkActions(spec.child('validationActions'));
+  });
 }
 
-function validate(
-  manifest: unknown,
-  structure: Structure,
-  checkSpec: (spec: Field, name: string) => void,
-): FieldProblem[] {
-  const problems = structureProblems(manifest as Json, structure);
-  if (problems.length > 0) return problems;
-  const root = new Field(manifest as Json, problems);
-  root.child('apiVersion').requireOneOf(API_VERSIONS);
-  checkMetadata(root.child('metadata'));
-  checkSpec(root.child('spec'), root.child('metadata').child('name').text);
-  return problems;
+function checkMessages(validation: Field, checkCel: CheckCel): void {
+  const [message, expression] = [validation.child('message'), validation.child('messageExpression')];
+  for (const field of [expression, message]) {
+    if (field.text !== '' && trimSpace(field.text) === '') field.invalid('must be non-empty if specified');
+  }
+  if (trimSpace(expression.text) !== '') checkCel(MESSAGE, expression);
+  if (/[\n\r]/.test(trimSpace(message.text))) message.invalid('must not contain line breaks');
+}
+
+function checkAnnotations(annotations: Field, policyName: string, checkCel: CheckCel): void {
+  const { items } = annotations;
+  if (items.length > MAX_AUDIT_ANNOTATIONS) {
+    annotations.report(`Invalid value: must not have more than ${MAX_AUDIT_ANNOTATIONS} auditAnnotations`);
+  }
+  items.forEach((annotation) => {
+    const [key, expression] = [annotation.child('key'), annotation.child('valueExpression')];
+    const qualified = `${policyName}/${key.text}`;
+    if (policyName !== '') key.invalid(formats.qualifiedName(qualified), qualified);
+    if (Buffer.byteLength(trimSpace(expression.text)) > MAX_VALUE_EXPRESSION_BYTES) {
+      expression.required(`must not exceed ${MAX_VALUE_EXPRESSION_BYTES} bytes in length`);
+    } else {
+      checkCel(ANNOTATION, expression, 'valueExpression is not specified');
+    }
+  });
+  refuseDuplicates(items.map((annotation) => annotation.child('key')));
+}
+
+function checkActions(actions: Field): void {
+  const { items } = actions;
+  if (items.length === 0) actions.required('at least one validation action is required');
+  for (const action of items) action.requireOneOf(['Audit', 'Deny', 'Warn']);
+  refuseDuplicates(items);
+  if (['Deny', 'Warn'].every((action) => items.some(({ text }) => text === action))) {
+    actions.invalid(
+      'must not contain both Deny and Warn (repeating the same validation failure information in the API response and headers serves no purpose)',
+    );
+  }
 }

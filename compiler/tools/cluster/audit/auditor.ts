@@ -1,5 +1,4 @@
 import type { Admission } from '../../../targets/admission.js';
-import { failsClosed } from '../../../targets/validating/policy-evaluator.js';
 import type { AdmissionRequest } from '../../../k8s/admission/review.js';
 import type { PolicyTrace } from '../../../targets/validating/trace.js';
 import type { LabelSelector, ValidationAction } from '../../../k8s/api/manifests.js';
@@ -9,6 +8,8 @@ import { ownValue } from '../../../base/json.js';
 import { describeObject } from '../objects.js';
 import { inputsOf } from '../sources/inputs.js';
 import { rewriting, type Sighting } from '../sources/sighting.js';
+import { failsClosed } from '../../../targets/shared/failure-policy.js';
+import { expressionAt } from '../../../targets/compiled.js';
 
 /** One rule that one object breaks; or in an audit log, that one user's requests for one object broke. */
 export interface Finding {
@@ -118,7 +119,10 @@ export class Auditor {
   ): void {
     const loaded = this.set.policies[at]!;
     const policy = loaded.manifest.metadata.name;
-    const rule = index === undefined ? '(policy)' : (loaded.compiled?.rules[index]?.name ?? `validations[${index}]`);
+    const rule =
+      index === undefined
+        ? '(policy)'
+        : (expressionAt(loaded.compiled, { role: 'rule', index })?.name ?? `validations[${index}]`);
     const object = objectOf(request);
     const key = JSON.stringify([policy, rule, object, request.kind.group, more.user, more.operation]);
     const earlier = this.found.get(key);

@@ -5,7 +5,7 @@ import type { PolicyTrace } from '../../../targets/validating/trace.js';
 import type { Outcome, Right } from '../../../analysis/fixtures/fixture.js';
 import type { FixtureDraft } from '../../../analysis/fixtures/write.js';
 import { documentOf, type Document } from '../../../base/input/document.js';
-import type { CompiledPolicy } from '../../../targets/compiled.js';
+import { rulesOf, type CompiledPolicy } from '../../../targets/compiled.js';
 import { declaredResourcesOf, policySetOf } from '../../../analysis/project/policy-set.js';
 import type { AccessQuery, Authorize } from '../../../k8s/values/access.js';
 import type { JsonObject } from '../../../base/json.js';
@@ -65,7 +65,7 @@ export class Recorder {
     const redactor = new Redactor();
     const [oldObject, object] = [original.oldObject, original.object].map((each) => each && redactor.clean(each));
     const request = { ...original, oldObject, object };
-    const rules = policy.rules.map((rule) => rule.name);
+    const rules = rulesOf(policy).map((rule) => rule.name);
 
     const granted = new Map<string, Right>();
     const authorize: Authorize = (query) => {

@@ -1,5 +1,5 @@
 /** What the server said of one policy, what vapc says, and how the two differ. */
-import { ResponseBuilder } from '../../../targets/validating/response.js';
+import { responseOf } from '../../../targets/validating/response.js';
 import type { AdmissionResponse } from '../../../k8s/admission/review.js';
 import type { PolicyTrace, Trace } from '../../../targets/validating/trace.js';
 import { ownValue } from '../../../base/json.js';
@@ -40,7 +40,7 @@ export function serverAnswerOf(
 /** One line for each side of each difference, and so none where they agree. */
 export function differences(server: ServerAnswer, local: Trace): string[] {
   // The server runs bindings and params in no fixed order, so any of their denials can be the one that it gives.
-  const responses = local.policies.flatMap(separateRuns).map(responseOf);
+  const responses = local.policies.flatMap(separateRuns).map((run) => responseOf([run], ''));
   const denials = responses.flatMap(({ status }) => (status ? [describeVerdict(status)] : []));
   const verdict = describeVerdict(server.denial);
   const verdicts = denials.length > 0 ? denials : [describeVerdict(undefined)];
@@ -64,12 +64,6 @@ function separateRuns(trace: PolicyTrace): PolicyTrace[] {
     binding.evaluations.length > 0 ? binding.evaluations.map((one) => ({ ...binding, evaluations: [one] })) : [binding],
   );
   return runs.length > 0 ? runs.map((run) => ({ ...trace, bindings: [run] })) : [trace];
-}
-
-function responseOf(trace: PolicyTrace): AdmissionResponse {
-  const builder = new ResponseBuilder();
-  builder.add(trace);
-  return builder.build('');
 }
 
 function describeVerdict(denial: Denial | undefined): string {

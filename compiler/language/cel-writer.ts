@@ -1,0 +1,67 @@
+/** Turns lowered functions into CEL text that the API server's type checks accept. */
+import type { Expr } from '../cel/ast.js';
+import type { Span } from '../base/diagnostics/diagnostic.js';
+import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
+import type { Shape } from '../k8s/schema/shape.js';
+import type { LoweredFunction } from './functions.js';
+import { notesOf } from './ir/node.js';
+import { unsealed } from './ir/template.js';
+import { ServerChecker } from './optimise/checker.js';
+import { withReadableVariables } from './optimise/names.js';
+import { polished } from './optimise/polish.js';
+import { serverTypeOf } from './optimise/schema-types.js';
+import { sharingOptionals } from './optimise/shared-paths.js';
+import { extractVariables } from './optimise/variables.js';
+import { written } from './write.js';
+import type { WrittenExpression } from './written.js';
+
+export class CelWriter {
+  private readonly checker: ServerChecker;
+
+  /** @param objects The shapes that the server checks `object` against, for `status.typeChecking`. */
+  constructor(kubernetes: KubernetesVersion, objects: readonly Shape[], params: Shape | undefined) {
+    this.checker = new ServerChecker(kubernetes, params !== undefined, {
+      objects: [...new Set(objects)].flatMap((shape) => serverTypeOf(shape, 'object', kubernetes) ?? []),
+      params: params && serverTypeOf(params, 'params', kubernetes),
+    });
+  }
+
+  /** An expression that uses no `variables`. */
+  alone(lowered: LoweredFunction): WrittenExpression {
+    return this.write(lowered, lowered.expr, { result: celTypeOf(lowered), atCreationOnly: true });
+  }
+
+  /**
+   * Expressions whose common parts become `variables`.
+   * @param fallback The source of a variable that has no origin of its own.
+   */
+  sharing(
+    functions: readonly LoweredFunction[],
+    fallback: Span,
+  ): { variables: WrittenExpression[]; expressions: Map<LoweredFunction, WrittenExpression> } {
+    const withSharedOptionals = sharingOptionals(functions.map(({ expr }) => expr));
+    const extracted = extractVariables(
+      functions.map(({ expr, mayThrow }) => (mayThrow ? expr : withSharedOptionals(expr))),
+    );
+    // The variables come first, since the checker has to know their types for the expressions that use them.
+    const variables = extracted.variables.map(({ name, expr }) =>
+      this.write({ name, source: notesOf(expr).origin?.() ?? fallback }, expr, { variable: name }),
+    );
+    const expressions = new Map(
+      functions.map((each, i) => [each, this.write(each, extracted.roots[i]!, { result: celTypeOf(each) })]),
+    );
+    return { variables, expressions };
+  }
+
+  private write(
+    { name, source }: Pick<LoweredFunction, 'name' | 'source'>,
+    expr: Expr,
+    use: Parameters<ServerChecker['accepted']>[1],
+  ): WrittenExpression {
+    return written(name, this.checker.accepted(withReadableVariables(unsealed(polished(expr))), use), source);
+  }
+}
+
+function celTypeOf({ result }: LoweredFunction): 'bool' | 'string' {
+  return result === 'boolean' ? 'bool' : 'string';
+}

@@ -1,0 +1,21 @@
+import type { Span } from '../base/diagnostics/diagnostic.js';
+
+/** CEL text, with the way back from each of its parts to the TypeScript that it came from. */
+export interface WrittenExpression {
+  /** The author's name for it. */
+  readonly name: string;
+  readonly cel: string;
+  readonly source: Span;
+  readonly origins: readonly CelOrigin[];
+}
+
+/** Where one sub-expression came from. `start` and `end` are those of the node that parsing `cel` gives. */
+export interface CelOrigin {
+  readonly start: number;
+  readonly end: number;
+  readonly source: Span;
+  /** The CEL has the opposite value to the TypeScript. */
+  readonly isNegated?: boolean;
+  /** The CEL is only a piece of the TypeScript, such as a guard, and its value is not that of the TypeScript. */
+  readonly isPart?: boolean;
+}

@@ -1,0 +1,48 @@
+/** Reads and changes the CEL in any policy's manifest, without knowing its fields. */
+import { valueAt, withValueAt, type Path } from '../base/input/document.js';
+import type { Json } from '../base/json.js';
+import type { AnyPolicyManifest } from '../k8s/api/manifests.js';
+import { targetOf } from './registry.js';
+import type { ExpressionPlace, RoleSpec } from './shared/roles.js';
+
+export interface ManifestExpression extends ExpressionPlace {
+  /** As the manifest names it. An expression with no name is called by its place, such as `validations[0]`. */
+  readonly name: string;
+  readonly cel: string;
+  /** From the manifest's root to the CEL. */
+  readonly path: Path;
+}
+
+/** In the order that the server runs them. */
+export function expressionsIn(manifest: AnyPolicyManifest): ManifestExpression[] {
+  return targetOf(manifest).roles.flatMap((spec) => {
+    const items = valueAt(manifest as unknown as Json, ['spec', spec.list]);
+    return (Array.isArray(items) ? items : []).flatMap((item, index) => {
+      const [cel, given] = [valueAt(item, spec.field), spec.nameField && valueAt(item, [spec.nameField])];
+      const name = typeof given === 'string' ? given : `${spec.list}[${index}]`;
+      return typeof cel === 'string' && cel !== ''
+        ? { role: spec.role, index, name, cel, path: pathOf(spec, index) }
+        : [];
+    });
+  });
+}
+
+/** A copy of the manifest with other CEL in one place. */
+export function withExpression<P extends AnyPolicyManifest>(
+  manifest: P,
+  { role, index }: ExpressionPlace,
+  cel: string,
+): P {
+  const spec = targetOf(manifest).roles.find((each) => each.role === role)!;
+  return withValueAt(manifest as unknown as Json, pathOf(spec, index), cel) as unknown as P;
+}
+
+/** The expression that a path from the manifest's root leads into. For a validation that is its rule. */
+export function placeOfPath(manifest: AnyPolicyManifest, [, list, index]: Path): ExpressionPlace | undefined {
+  const spec = targetOf(manifest).roles.find((each) => each.list === list);
+  return spec && typeof index === 'number' ? { role: spec.role, index } : undefined;
+}
+
+function pathOf({ list, field }: RoleSpec, index: number): Path {
+  return ['spec', list, index, ...field];
+}

@@ -1,0 +1,14 @@
+import type { Policy } from '../authoring/policy.js';
+import type { AnyPolicyManifest } from '../k8s/api/manifests.js';
+import type { PolicyTarget } from './target.js';
+import { validating } from './validating/target.js';
+
+export const TARGETS: readonly PolicyTarget[] = [validating];
+
+export function targetOf({ kind }: Pick<AnyPolicyManifest, 'kind'>): PolicyTarget {
+  return TARGETS.find(({ policyKind }) => policyKind === kind)!;
+}
+
+export function targetOfDefinition(definition: Policy): PolicyTarget {
+  return TARGETS.find((target) => target.isDefinition(definition))!;
+}

@@ -1,0 +1,112 @@
+/** Mistakes that a definition of any target can have, and that its types cannot rule out or plain JavaScript lets through. */
+import type { PolicyBase } from '../../authoring/policy.js';
+import type { Problem } from '../../base/diagnostics/diagnostic.js';
+import { suggestName } from '../../base/diagnostics/suggest.js';
+import { isResource, type Target } from '../../k8s/api/resource.js';
+import { spanOfProperty } from '../../language/places.js';
+import { paramRefOf } from './manifests.js';
+
+const MATCHING = [
+  'exclude',
+  'namespaceSelector',
+  'objectSelector',
+  'matchPolicy',
+  'labels',
+  'annotations',
+  'name',
+  'resources',
+];
+const POLICY_KEYS = [
+  ...MATCHING,
+  'operations',
+  'params',
+  'paramObjects',
+  'failurePolicy',
+  'when',
+  'bindings',
+  'accept',
+  'fixtures',
+  'definedAt',
+];
+
+/** `property` is the key in the author's call that the message points at. */
+export type ReportMistake = (property: string, message: string, help?: string) => void;
+
+/** What a target adds to the shared checks. */
+export interface OwnDefinitionChecks {
+  readonly policyKeys: readonly string[];
+  readonly bindingKeys: readonly string[];
+  /** Those of `policyKeys` that hold an array of objects. */
+  readonly listKeys: readonly string[];
+  /** Checks that its own fields have the right types. */
+  checkForm(report: ReportMistake): void;
+  /** Runs only once all types are right. */
+  checkReferences(report: ReportMistake): void;
+}
+
+export function definitionProblems(policy: PolicyBase, own: OwnDefinitionChecks): Problem[] {
+  const problems: Problem[] = [];
+  const report: ReportMistake = (property, message, help) =>
+    problems.push({ id: 'definition', message, help, span: spanOfProperty(policy, property) });
+  checkForm(policy, own, report);
+  own.checkForm(report);
+  if (problems.length > 0) return problems;
+  for (const binding of policy.bindings ?? [])
+    checkKeys(binding, [...MATCHING, ...own.bindingKeys, 'paramRef'], report);
+  checkTargets(policy, report);
+  own.checkReferences(report);
+  if (policy.params && (policy.bindings ?? [{}]).some((binding) => !paramRefOf(policy, binding))) {
+    report(
+      'params',
+      'a binding has no `paramRef`, so `params` would be null',
+      "give each binding one: `bindings: [{ paramRef: { name: '…' } }]`",
+    );
+  }
+  return problems;
+}
+
+export const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
+
+export function checkKeys(object: object, known: readonly string[], report: ReportMistake): void {
+  for (const key of Object.keys(object))
+    if (!known.includes(key)) report(key, `unknown field \`${key}\``, suggestName(key, known));
+}
+
+function checkForm(policy: PolicyBase, own: OwnDefinitionChecks, report: ReportMistake): void {
+  checkKeys(policy, [...POLICY_KEYS, ...own.policyKeys], report);
+  if (typeof policy.name !== 'string') report('name', 'a policy needs a `name`');
+  for (const key of ['resources', 'exclude', 'bindings', ...own.listKeys, 'paramObjects']) {
+    const list: unknown = Reflect.get(policy, key) ?? (key === 'resources' ? undefined : []);
+    if (!Array.isArray(list) || !list.every(isObject)) report(key, `\`${key}\` has to be an array of objects`);
+  }
+  for (const [name, fn] of Object.entries(policy.when ?? {})) {
+    if (typeof fn !== 'function') report(name, `\`${name}\` needs a function`);
+  }
+}
+
+function checkTargets(policy: PolicyBase, report: ReportMistake): void {
+  const bindings = policy.bindings ?? [];
+  // To the server an empty list means no limit, which is the opposite of what it says.
+  if (bindings.some(({ resources }) => resources?.length === 0))
+    report('bindings', 'a binding has an empty `resources`, so it would match them all');
+  const targets: Target[] = [policy, ...bindings].flatMap(({ resources = [], exclude = [] }) => [
+    ...resources,
+    ...exclude,
+  ]);
+  if (targets.some((target) => (isResource(target) ? target.names : target.resourceNames)?.length === 0)) {
+    report(
+      'resources',
+      'a list of names is empty, so it would match every name',
+      'leave the resource out when there are no names',
+    );
+  }
+  const extra = policy.resources
+    .flatMap(({ operations = [] }) => operations)
+    .find((each) => !policy.operations.includes(each));
+  if (extra)
+    report(
+      'resources',
+      `a resource is matched on ${extra}, which is not among the policy's operations`,
+      'add it to `operations`',
+    );
+}

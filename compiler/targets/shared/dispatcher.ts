@@ -1,0 +1,196 @@
+/**
+ * Finds the policies, bindings and params that apply to a request, and runs the target's evaluator on each. What a
+ * route decides is worked out once, so policies for other resources cost a request nothing.
+ */
+import { BoundedCache } from '../../base/bounded-cache.js';
+import type { Cluster } from '../../k8s/admission/cluster.js';
+import { paramKindError, paramsFinder, type FoundParams } from '../../k8s/admission/params.js';
+import type { AdmissionRequest } from '../../k8s/admission/review.js';
+import type { AnyBindingManifest, AnyPolicyManifest } from '../../k8s/api/manifests.js';
+import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { Matcher, type Mismatch } from '../../k8s/matching/matcher.js';
+import {
+  isExempt,
+  isOnRoute,
+  routeKeyOf,
+  routeOf,
+  type VersionedResource,
+  type Route,
+} from '../../k8s/matching/route.js';
+import type { ServedResource } from '../../k8s/schema/catalogue.js';
+import type { PolicyTarget } from '../target.js';
+import type { Passage } from './passage.js';
+import type { BindingTraceOf, PolicyEvaluation, PolicyRun, PolicyTraceOf } from './trace.js';
+
+/** A policy with its bindings. It belongs to no cluster, so that its compiled CEL can serve many. */
+export interface BoundPolicy<P, B, E> {
+  readonly policy: P;
+  readonly bindings: readonly B[];
+  /** Kinds that this policy takes to be served, although the cluster has no CRD for them. */
+  readonly declared: readonly ServedResource[] | undefined;
+  /** Made when a request first gets as far as the policy's CEL. */
+  evaluator?: { evaluate(run: PolicyRun): E };
+}
+
+/** A policy and its bindings, with the part of their matching that one route decides. */
+interface RoutedPolicy<P, B, E> {
+  readonly bound: BoundPolicy<P, B, E>;
+  /** The cluster as this policy knows it. */
+  readonly cluster: Cluster;
+  readonly route: Route;
+  readonly matcher: Matcher;
+  readonly error: string | undefined;
+  readonly bindings: readonly RoutedBinding<B>[];
+}
+
+interface RoutedBinding<B> {
+  readonly binding: B;
+  readonly matcher: Matcher;
+  readonly paramsIn: (requestNamespace: string) => FoundParams;
+}
+
+/** The policies that can match a route at all, and those of them that can in each namespace. */
+interface Candidates<P, B, E> {
+  readonly route: Route;
+  readonly policies: readonly RoutedPolicy<P, B, E>[];
+  readonly byNamespace: BoundedCache<readonly RoutedPolicy<P, B, E>[]>;
+}
+
+const EXEMPT: Mismatch = { part: 'resourceRules', why: 'the API server lets no policy see this resource' };
+
+export function bindPolicies<P extends AnyPolicyManifest, B extends AnyBindingManifest, E>(
+  policies: readonly P[],
+  bindings: readonly B[],
+  declared: readonly (readonly ServedResource[])[] = [],
+): BoundPolicy<P, B, E>[] {
+  const byPolicy = new Map(policies.map(({ metadata }) => [metadata.name, [] as B[]]));
+  for (const binding of bindings) byPolicy.get(binding.spec.policyName)?.push(binding);
+  return policies.map((policy, i) => ({
+    policy,
+    bindings: byPolicy.get(policy.metadata.name)!,
+    declared: declared[i],
+  }));
+}
+
+export class Dispatcher<P extends AnyPolicyManifest, B extends AnyBindingManifest, E extends PolicyEvaluation> {
+  private readonly candidates = new BoundedCache<Candidates<P, B, E>>();
+  private latest?: Candidates<P, B, E>;
+
+  constructor(
+    private readonly target: PolicyTarget<P, B, E>,
+    private readonly policies: readonly BoundPolicy<P, B, E>[],
+    private readonly cluster: Cluster,
+    private readonly kubernetes: KubernetesVersion,
+  ) {}
+
+  /** Runs the policies in their order, and gives the traces of only those that have an effect on the response. */
+  run(passage: Passage): PolicyTraceOf<P, B, E>[] {
+    const { request } = passage;
+    const { policies, byNamespace } = this.candidatesOf(request);
+    const mayMatch = ({ matcher }: { matcher: Matcher }): boolean => matcher.mayMatchNamespaceOf(request);
+    const candidates = byNamespace.get(request.namespace ?? '', () =>
+      policies.filter((routed) => mayMatch(routed) && (routed.error !== undefined || routed.bindings.some(mayMatch))),
+    );
+    const traces: PolicyTraceOf<P, B, E>[] = [];
+    for (const routed of candidates) {
+      const trace = this.runPolicy(routed, passage, false);
+      if (trace) traces.push(trace);
+    }
+    return traces;
+  }
+
+  /** Like `run`, but with a trace for every policy, which says why if it did not match. */
+  trace(passage: Passage): PolicyTraceOf<P, B, E>[] {
+    return this.routedPolicies(passage.request).map((routed) =>
+      isExempt(routed.route.requested.resource)
+        ? { policy: routed.bound.policy, mismatch: EXEMPT, bindings: [] }
+        : this.runPolicy(routed, passage, true)!,
+    );
+  }
+
+  /** Requests often come in runs of one kind, and comparing with the last one is cheaper than making a key. */
+  private candidatesOf(request: AdmissionRequest): Candidates<P, B, E> {
+    if (this.latest && isOnRoute(request, this.latest.route)) return this.latest;
+    return (this.latest = this.candidates.get(routeKeyOf(request), () => this.findCandidates(request)));
+  }
+
+  private findCandidates(request: AdmissionRequest): Candidates<P, B, E> {
+    const route = routeOf(request, this.cluster);
+    const policies = (isExempt(route.requested.resource) ? [] : this.routedPolicies(request, true)).map((routed) => ({
+      ...routed,
+      bindings: routed.bindings.filter(({ matcher }) => matcher.mayMatch()),
+    }));
+    return { route, policies, byNamespace: new BoundedCache() };
+  }
+
+  private routedPolicies(request: AdmissionRequest, onlyCandidates = false): RoutedPolicy<P, B, E>[] {
+    const routes = new Map<Cluster, Route>();
+    return this.policies.flatMap((bound) => {
+      const { policy, declared } = bound;
+      const cluster = declared ? this.cluster.serving(declared) : this.cluster;
+      const route = routes.get(cluster) ?? routeOf(request, cluster);
+      routes.set(cluster, route);
+      const matcher = new Matcher(policy.spec.matchConstraints, route, cluster);
+      if (onlyCandidates && !matcher.mayMatch()) return [];
+      // The server does not look at a policy that has no binding.
+      const error = bound.bindings.length > 0 ? paramKindError(policy, cluster) : undefined;
+      const bindings = bound.bindings.map((binding) => ({
+        binding,
+        matcher: new Matcher(binding.spec.matchResources, route, cluster),
+        paramsIn: paramsFinder(policy, binding, cluster),
+      }));
+      return { bound, cluster, route, matcher, error, bindings };
+    });
+  }
+
+  private runPolicy(
+    routed: RoutedPolicy<P, B, E>,
+    passage: Passage,
+    isTraced: boolean,
+  ): PolicyTraceOf<P, B, E> | undefined {
+    const { bound, matcher, error } = routed;
+    const { policy } = bound;
+    const request = passage.requestIn(routed.cluster);
+    const version = matcher.match(request);
+    if (typeof version === 'string') {
+      return isTraced ? { policy, mismatch: matcher.explain(version, request), bindings: [] } : undefined;
+    }
+    if (error !== undefined) return { policy, error, bindings: [] };
+
+    const traces: BindingTraceOf<B, E>[] = [];
+    for (const each of routed.bindings) {
+      const { binding, matcher } = each;
+      const match = matcher.match(request);
+      if (typeof match !== 'string') {
+        const trace = this.runBinding(routed, each, version, passage);
+        if (isTraced || this.hasEffect(trace)) traces.push(trace);
+      } else if (isTraced) {
+        traces.push({ binding, mismatch: matcher.explain(match, request), evaluations: [] });
+      }
+    }
+    return isTraced || traces.length > 0 ? { policy, bindings: traces } : undefined;
+  }
+
+  private runBinding(
+    { bound, cluster, route }: RoutedPolicy<P, B, E>,
+    { binding, paramsIn }: RoutedBinding<B>,
+    version: VersionedResource,
+    passage: Passage,
+  ): BindingTraceOf<B, E> {
+    const found = paramsIn(passage.request.namespace ?? '');
+    if (found.error !== undefined) return { binding, error: found.error, evaluations: [] };
+    const { policy } = bound;
+    const evaluator = (bound.evaluator ??= this.target.evaluatorOf(policy, this.kubernetes));
+    const evaluations = found.objects.map((params) => {
+      const context = passage.contextFor(cluster, route, version);
+      return evaluator.evaluate({ context, policy, binding, params, observe: passage.observe });
+    });
+    return { binding, evaluations };
+  }
+
+  private hasEffect({ error, evaluations }: BindingTraceOf<B, E>): boolean {
+    if (error !== undefined) return true;
+    for (const evaluation of evaluations) if (this.target.hasEffect(evaluation)) return true;
+    return false;
+  }
+}

@@ -1,0 +1,72 @@
+/** Hands a definition's functions to `language/`, each with the context that the server gives to its role. */
+import type { PolicyBase } from '../../authoring/policy.js';
+import { namespaceObjectShape, REQUEST_SHAPE } from '../../k8s/admission/context-shapes.js';
+import { isResource } from '../../k8s/api/resource.js';
+import { builtinShapeNamed } from '../../k8s/schema/builtin.js';
+import { CelWriter } from '../../language/cel-writer.js';
+import {
+  FunctionLowerer,
+  type ContextMember,
+  type ContextShape,
+  type FunctionToLower,
+  type LoweredFunction,
+} from '../../language/functions.js';
+import type { AnyFunction } from '../../language/load/inspect.js';
+import { spanOfFunction } from '../../language/places.js';
+import type { TargetCompileOptions } from '../target.js';
+import { CONDITION, type RoleSpec } from './roles.js';
+
+/** `fn` is what is lowered, where that is not the author's own function but a wrapper around it. */
+type LoweringChoices = Pick<FunctionToLower, 'result' | 'errorIsFalse' | 'given'> & { readonly fn?: AnyFunction };
+
+export class PolicyLowering {
+  /** The functions of `when`. */
+  readonly conditions: readonly LoweredFunction[];
+  private readonly lowerer: FunctionLowerer;
+
+  constructor(
+    private readonly definition: PolicyBase,
+    private readonly options: TargetCompileOptions,
+  ) {
+    this.lowerer = new FunctionLowerer(options.kubernetes, options.captures, definition.operations);
+    this.conditions = Object.entries(definition.when ?? {}).map(([name, fn]) =>
+      this.lower(CONDITION, name, fn, { result: 'boolean' }),
+    );
+  }
+
+  lower(role: RoleSpec, name: string, own: AnyFunction, { fn = own, ...choices }: LoweringChoices): LoweredFunction {
+    const source = spanOfFunction(this.definition, name, own, this.options.captures);
+    return this.lowerer.lower({ name, source, fn, context: this.contextOf(role), ...choices });
+  }
+
+  /** Throws one error with the refusals of all functions. If there are none, gives what prints them as CEL. */
+  finish(): CelWriter {
+    this.lowerer.throwRefusals();
+    const { kubernetes, shapes } = this.options;
+    // The server checks types against no wildcard and no subresource.
+    const checked = shapes.resources.filter((_, i) => {
+      const target = this.definition.resources[i]!;
+      return isResource(target) && !target.subresource;
+    });
+    return new CelWriter(kubernetes, checked, shapes.params);
+  }
+
+  private contextOf(role: RoleSpec): ContextShape {
+    const { resources, params } = this.options.shapes;
+    const kinds = this.definition.resources.map((target, i) => ({
+      shape: resources[i]!,
+      kind: isResource(target) ? target.kind : undefined,
+    }));
+    const object: ContextMember = { is: 'object', kinds };
+    const withheld: ContextMember = { is: 'withheld', from: role.description };
+    const namespace = namespaceObjectShape(builtinShapeNamed('ObjectMeta')!);
+    return {
+      object,
+      oldObject: object,
+      request: { is: 'value', shape: REQUEST_SHAPE },
+      params: params ? { is: 'value', shape: params } : { is: 'null' },
+      namespaceObject: role.namespaceObject === 'none' ? withheld : { is: 'value', shape: namespace, nullable: true },
+      authorizer: role.authorizer === 'given' ? { is: 'authorizer' } : withheld,
+    };
+  }
+}

@@ -1,0 +1,59 @@
+/** Compiles a policy's CEL as the API server does: each expression with the variables that its role is given. */
+import { BoundedCache } from '../../base/bounded-cache.js';
+import { CompileError } from '../../cel/compile-error.js';
+import { compile, type Program } from '../../cel/compile.js';
+import { admissionEnvironment, variableType } from '../../cel/environment.js';
+import { fullTypeName, type Type } from '../../cel/types.js';
+import type { AnyPolicyManifest } from '../../k8s/api/manifests.js';
+import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { CONDITION, VARIABLE, type RoleSpec } from './roles.js';
+
+export type ProgramOrError = Program | CompileError;
+
+/** The expressions that every kind of policy has. The lists follow the manifest's. */
+export interface SharedPrograms {
+  readonly matchConditions: readonly ProgramOrError[];
+  readonly variables: readonly ProgramOrError[];
+  /** Of two variables with one name, the later counts. */
+  readonly variableIndexes: ReadonlyMap<string, number>;
+}
+
+/** By their text and all that is declared for it. A policy and its mutants share most of their expressions. */
+const programs = new BoundedCache<ProgramOrError>();
+
+/** A number for each list of variables, so that a key need not spell out the whole list. */
+const variableLists = new BoundedCache<number>();
+let listsNumbered = 0;
+
+/** Compiles the conditions and the variables. `compileAs` compiles the policy's other expressions, which may use them. */
+export function sharedProgramsOf(
+  { spec }: AnyPolicyManifest,
+  kubernetes: KubernetesVersion,
+): SharedPrograms & { compileAs: (role: RoleSpec, text: string) => ProgramOrError } {
+  const params = Boolean(spec.paramKind);
+  const types = new Map<string, Type>();
+  let variableList = 0;
+
+  const compileAs = ({ role, authorizer, hasVariables, resultTypes }: RoleSpec, text: string): ProgramOrError =>
+    programs.get(`${kubernetes} ${params} ${variableList} ${role} ${text}`, () => {
+      const declared = { params, authorizer: authorizer !== 'none', variables: hasVariables ? types : undefined };
+      try {
+        return compile(text, admissionEnvironment({ kubernetes, ...declared }), resultTypes);
+      } catch (error) {
+        if (error instanceof CompileError) return error;
+        throw error;
+      }
+    });
+
+  const matchConditions = (spec.matchConditions ?? []).map(({ expression }) => compileAs(CONDITION, expression));
+  // Each variable sees those before it.
+  const variables = (spec.variables ?? []).map(({ name, expression }) => {
+    const compiled = compileAs(VARIABLE, expression);
+    const type = variableType(compiled instanceof CompileError ? undefined : compiled.type);
+    types.set(name, type);
+    variableList = variableLists.get(`${variableList} ${fullTypeName(type)}\n${name}`, () => ++listsNumbered);
+    return compiled;
+  });
+  const variableIndexes = new Map(spec.variables?.map(({ name }, index) => [name, index]));
+  return { matchConditions, variables, variableIndexes, compileAs };
+}

@@ -1,0 +1,55 @@
+/** A target is a kind of admission policy. This is all that the rest of vapc needs to know of one. */
+import type { Policy } from '../authoring/policy.js';
+import type { Problem } from '../base/diagnostics/diagnostic.js';
+import type { AdmissionResponse } from '../k8s/admission/review.js';
+import type { FieldProblem } from '../k8s/admission/structure.js';
+import type { AnyBindingManifest, AnyPolicyManifest } from '../k8s/api/manifests.js';
+import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
+import type { Captures } from '../language/load/captures.js';
+import type { KindShapes } from '../language/shapes.js';
+import type { CompiledPolicy } from './compiled.js';
+import type { ExpressionPlace, RoleSpec } from './shared/roles.js';
+import type { ExpressionResult, PolicyEvaluation, PolicyRun, PolicyTraceOf } from './shared/trace.js';
+
+/** `P` and `B` are its manifests, and `E` is what one run of a policy comes to. */
+export interface PolicyTarget<
+  P extends AnyPolicyManifest = AnyPolicyManifest,
+  B extends AnyBindingManifest = AnyBindingManifest,
+  E extends PolicyEvaluation = PolicyEvaluation,
+> {
+  readonly policyKind: P['kind'];
+  readonly bindingKind: B['kind'];
+  /** Where its manifest holds CEL, and the context that each expression gets. */
+  readonly roles: readonly RoleSpec[];
+
+  /** What the API server refuses at creation. These take any JSON, and give every problem. */
+  validatePolicy(manifest: unknown, kubernetes: KubernetesVersion): FieldProblem[];
+  validateBinding(manifest: unknown): FieldProblem[];
+
+  /** Compiles a policy's CEL, to be run once for each request, binding and param object. */
+  evaluatorOf(policy: P, kubernetes: KubernetesVersion): { evaluate(run: PolicyRun): E };
+  /** What an expression gave in a run. Nothing for a variable, or where the run stopped before it. */
+  resultOf(evaluation: E, place: ExpressionPlace): ExpressionResult | undefined;
+  /** Whether a run changes the response. Those that do not are dropped early, unless the request is traced. */
+  hasEffect(evaluation: E): boolean;
+  /** The answer that the policies give together. */
+  responseOf(traces: readonly PolicyTraceOf<P, B, E>[], uid: string): AdmissionResponse;
+
+  /** Whether a module's export is one of its policies. */
+  isDefinition(value: unknown): boolean;
+  /** Loaded on demand, so that replaying manifests never loads the compiler. */
+  loadAuthoring(): Promise<TargetAuthoring>;
+}
+
+/** From what an author wrote to manifests. */
+export interface TargetAuthoring {
+  /** The mistakes in a definition. `compile` is called only if there are none. */
+  problemsOf(definition: Policy): Problem[];
+  compile(definition: Policy, options: TargetCompileOptions): Promise<CompiledPolicy>;
+}
+
+export interface TargetCompileOptions {
+  readonly kubernetes: KubernetesVersion;
+  readonly captures: Captures;
+  readonly shapes: KindShapes;
+}

@@ -1,0 +1,30 @@
+/** ValidatingAdmissionPolicy. */
+import { isPolicy } from '../../authoring/policy.js';
+import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
+import type { PolicyTarget } from '../target.js';
+import { PolicyEvaluator } from './policy-evaluator.js';
+import { responseOf } from './response.js';
+import { VALIDATING_ROLES } from './roles.js';
+import type { Evaluation } from './trace.js';
+import { validateBinding, validatePolicy } from './validation/index.js';
+
+const RESULT_LISTS = {
+  condition: 'conditions',
+  rule: 'validations',
+  message: 'messages',
+  annotation: 'auditAnnotations',
+} as const;
+
+export const validating: PolicyTarget<PolicyManifest, BindingManifest, Evaluation> = {
+  policyKind: 'ValidatingAdmissionPolicy',
+  bindingKind: 'ValidatingAdmissionPolicyBinding',
+  roles: VALIDATING_ROLES,
+  validatePolicy,
+  validateBinding,
+  evaluatorOf: (policy, kubernetes) => new PolicyEvaluator(policy, kubernetes),
+  resultOf: (evaluation, { role, index }) => (role === 'variable' ? undefined : evaluation[RESULT_LISTS[role]][index]),
+  hasEffect: ({ failures, auditAnnotations }) => failures.length + auditAnnotations.length > 0,
+  responseOf,
+  isDefinition: isPolicy,
+  loadAuthoring: async () => (await import('./authoring.js')).authoring,
+};

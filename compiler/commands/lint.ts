@@ -1,19 +1,18 @@
 /** `vapc lint` as a function. */
 import { existsSync } from 'node:fs';
-import { lintPolicySet } from '../analysis/lint/index.js';
+import { lintPolicySet, type LintDiagnostic } from '../analysis/lint/index.js';
 import { loadConfig } from '../analysis/project/config.js';
 import { loadPolicySet } from '../analysis/project/policy-set.js';
 import { PolicyError, type Diagnostic, type Span } from '../base/diagnostics/diagnostic.js';
 import { displayPath } from '../base/diagnostics/paths.js';
 import { readDocuments } from '../base/input/read.js';
-import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
+import type { ProjectCommandOptions } from './options.js';
 
-export interface LintOptions {
-  /** Policies, as TypeScript or manifests. The default is those of the project in the working directory. */
+export interface LintOptions extends ProjectCommandOptions {
+  /** Policies, as TypeScript or manifests. The default is those of the project. */
   readonly paths?: readonly string[];
   /** Files and folders with CRDs, Namespaces and params. For a project, the default is its fixtures. */
   readonly cluster?: readonly string[];
-  readonly kubernetes?: KubernetesVersion;
   /** Makes every warning an error. */
   readonly strict?: boolean;
 }
@@ -30,6 +29,8 @@ export interface LintResult extends LintLocation {
   readonly severity: Diagnostic['severity'];
   readonly message: string;
   readonly help?: string;
+  /** Set if the same fault is in several policies: all their names. */
+  readonly policies?: readonly string[];
   /** Other places that the finding concerns, such as the other policies that have the same fault. */
   readonly related?: readonly (Partial<LintLocation> & { readonly message: string })[];
 }
@@ -40,11 +41,11 @@ export async function lint(options: LintOptions = {}): Promise<LintResult[]> {
 }
 
 /** The same findings with their whole spans, which code frames and SARIF need. */
-export async function lintDiagnostics(options: LintOptions): Promise<Diagnostic[]> {
+export async function lintDiagnostics(options: LintOptions): Promise<LintDiagnostic[]> {
   const { paths = [] } = options;
-  const config = paths.length === 0 ? await loadConfig() : undefined;
+  const config = paths.length === 0 ? await loadConfig(options.root) : undefined;
   const kubernetes = options.kubernetes ?? config?.kubernetes;
-  const found: Diagnostic[] = [];
+  const found: LintDiagnostic[] = [];
   const warn = (warning: Diagnostic): void => void found.push(warning);
   try {
     const set = await loadPolicySet(config?.policies ?? paths, { kubernetes, warn, validate: false });
@@ -57,7 +58,7 @@ export async function lintDiagnostics(options: LintOptions): Promise<Diagnostic[
   return options.strict ? found.map((finding) => ({ ...finding, severity: 'error' })) : found;
 }
 
-export function lintResultOf({ id, severity, span, message, help, notes }: Diagnostic): LintResult {
+export function lintResultOf({ id, severity, span, message, help, notes, policies }: LintDiagnostic): LintResult {
   const related = notes?.map((note) => ({ ...(note.span && locationOf(note.span)), message: note.message }));
   return {
     id,
@@ -65,6 +66,7 @@ export function lintResultOf({ id, severity, span, message, help, notes }: Diagn
     ...locationOf(span),
     message,
     ...(help !== undefined && { help }),
+    ...(policies && { policies }),
     ...(related && { related }),
   };
 }

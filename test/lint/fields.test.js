@@ -280,9 +280,15 @@ test('a finding gives its severity and the way to write it', (t) => {
       .filter(({ id }) => FAMILY.test(id))
       .map(({ severity, help }) => [severity, help]),
     [
-      ['warning', 'test `has(object.spec.volumes)` first, or write `object.spec.?volumes` and end with `.orValue(…)`'],
+      [
+        'warning',
+        'write `(has(object.spec.volumes) && object.spec.volumes.size() < 3)`. Use `!has(object.spec.volumes) || …` only if such a request is meant to pass',
+      ],
       ['error', 'did you mean `hostNetwork`?'],
-      ['error', 'test `oldObject != null` first, or match only UPDATE'],
+      [
+        'error',
+        'put `oldObject == null ||` before only the test that needs the old object, so that the others still apply',
+      ],
     ],
   );
 });
@@ -334,6 +340,7 @@ test('values of every sort can meet in every operation', (t) => {
         .join()}].size() > 0`,
   );
   t.deepEqual([...new Set(findings({ on: rule('pods', ['CREATE']), check }).map(({ id }) => id))].sort(), [
+    'constant-comparison',
     'lockout-kube-system',
     'null-object',
     'unknown-field',

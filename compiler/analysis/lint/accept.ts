@@ -21,18 +21,9 @@ interface Acceptance {
 export function unaccepted(
   findings: readonly LintFinding[],
   owner: Loaded<PolicyManifest | BindingManifest>,
-): Diagnostic[] {
+): (Diagnostic & Pick<LintFinding, 'cause'>)[] {
   return [
-    ...findings
-      .filter((finding) => !isAccepted(finding, owner))
-      .map(({ id, severity, message, span, notes, help }) => ({
-        id,
-        severity,
-        message,
-        span,
-        ...(notes && { notes }),
-        help,
-      })),
+    ...findings.filter((finding) => !isAccepted(finding, owner)),
     ...acceptancesOf(owner).flatMap((acceptance): Diagnostic[] => {
       const problem = problemWith(acceptance);
       return problem ? [{ id: 'bad-acceptance', severity: 'error', span: acceptance.span(), ...problem }] : [];

@@ -5,17 +5,24 @@ export const ACCEPTABLE = [
   'unknown-field',
   'unguarded-field',
   'null-object',
+  'type-error',
+  'type-check',
+  'constant-comparison',
   'cost-limit',
   'lockout-kube-system',
   'lockout-nodes',
   'lockout-leases',
   'lockout-params',
   'lockout-finalizers',
+  'lockout-orphaning',
   'lockout-namespace-deletion',
+  'lockout-debug',
   'bypass-init-containers',
   'bypass-ephemeral-containers',
   'bypass-scale',
   'bypass-update',
+  'bypass-cleanup',
+  'bypass-delete-collection',
   'crd-crashes-type-check',
   'cel-in-message',
   'has-in-branch',
@@ -31,4 +38,13 @@ export interface LintFinding extends Diagnostic {
   readonly help: string;
   /** The index of the validation that it concerns, if it concerns one. */
   readonly rule?: number | undefined;
+  /** Findings with one id and one cause are the same fault, in whichever policy. The default is the message. */
+  readonly cause?: string;
+}
+
+/** A diagnostic of one policy or binding, before it is grouped with those of others. */
+export interface OwnedDiagnostic extends Diagnostic {
+  /** The policy's name. */
+  readonly policy: string;
+  readonly cause?: string;
 }

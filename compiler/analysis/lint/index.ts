@@ -1,100 +1,98 @@
-/** Static findings on any ValidatingAdmissionPolicy. They are made from its CEL, however that was written. */
-import { locateProblem } from '../../k8s/admission/field-diagnostics.js';
-import { validateBinding, validatePolicy, type FieldProblem } from '../../targets/validating/validation/index.js';
+/** Finds faults in any ValidatingAdmissionPolicy without fixtures. It reads the CEL, however that was written. */
 import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import { valueAt } from '../../base/input/document.js';
+import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
+import { Catalogue } from '../../k8s/schema/catalogue.js';
 import type { CompiledPolicy } from '../../targets/compiled.js';
 import { policySetOf, type Loaded, type PolicySet } from '../project/policy-set.js';
-import { Catalogue } from '../../k8s/schema/catalogue.js';
-import type { Json } from '../../base/json.js';
 import { unaccepted } from './accept.js';
 import { checkBypass } from './checks/bypass.js';
+import { checkCleanup } from './checks/cleanup.js';
+import { checkComparisons } from './checks/comparisons.js';
+import { checkDebugging } from './checks/containers.js';
 import { checkCost } from './checks/cost.js';
+import { checkDeadMatches } from './checks/dead-matches.js';
+import { checkDeleteCollection } from './checks/delete-collection.js';
 import { checkFields } from './checks/fields.js';
 import { checkLockout } from './checks/lockout.js';
-import { checkManifest, orphanBinding } from './checks/manifest.js';
+import { bindingWithoutPolicy, checkManifest } from './checks/manifest.js';
 import { checkResources } from './checks/resources.js';
+import { checkTypes } from './checks/types.js';
+import type { LintFinding, OwnedDiagnostic } from './finding.js';
+import { abridged, groupedFindings, type LintDiagnostic } from './grouping.js';
 import { LintedPolicy } from './linted-policy.js';
+import { policyNameOf, refusalsOf } from './refusals.js';
 
-const CHECKS = [checkManifest, checkResources, checkFields, checkCost, checkLockout, checkBypass];
+export { abridged, type LintDiagnostic };
+
+/** A check also gets all the policies in force, since one may close a gap that another leaves. */
+const CHECKS: readonly ((linted: LintedPolicy, all: readonly LintedPolicy[]) => LintFinding[])[] = [
+  checkManifest,
+  checkResources,
+  checkDeadMatches,
+  checkFields,
+  checkComparisons,
+  checkCost,
+  checkLockout,
+  checkCleanup,
+  checkDebugging,
+  checkBypass,
+  checkDeleteCollection,
+];
 
 /** The findings that nobody has accepted, by file and line. The set's manifests need not be valid. */
 export function lintPolicySet(
-  set: PolicySet,
+  set: PolicySet & { readonly replaced?: Pick<PolicySet, 'policies' | 'bindings'> },
   catalogue = new Catalogue(set.objects.map(({ value }) => value)),
-): Diagnostic[] {
-  const refusals: Diagnostic[] = [];
-  /** What is wrong only in its CEL can still be analysed, without those expressions. */
-  const analysable = <M>(
-    what: string,
-    all: readonly Loaded<M>[],
-    validate: (manifest: M) => FieldProblem[],
-  ): Loaded<M>[] =>
+): LintDiagnostic[] {
+  const found: OwnedDiagnostic[] = [];
+  const analysable = <M>(role: 'policy' | 'binding', all: readonly Loaded<M>[] = []): Loaded<M>[] =>
     all.filter((loaded) => {
-      const problems = validate(loaded.manifest);
-      for (const problem of problems) refusals.push(refusal(what, loaded, problem));
-      return problems.every(({ cel }) => cel !== undefined);
+      const { refusals, isAnalysable } = refusalsOf(role, loaded, set.kubernetes);
+      found.push(...refusals);
+      return isAnalysable;
     });
-  const policies = analysable('policy', set.policies, (manifest) => validatePolicy(manifest, set.kubernetes));
-  const bindings = analysable('binding', set.bindings, validateBinding);
+  const [policies, replacedPolicies] = [
+    analysable('policy', set.policies),
+    analysable('policy', set.replaced?.policies),
+  ];
+  const [bindings, replacedBindings] = [
+    analysable('binding', set.bindings),
+    analysable('binding', set.replaced?.bindings),
+  ];
+  const boundTo = (
+    policy: Loaded<PolicyManifest>,
+    all: readonly Loaded<BindingManifest>[],
+  ): Loaded<BindingManifest>[] =>
+    all.filter(({ manifest }) => manifest.spec.policyName === policy.manifest.metadata.name);
 
-  const lintedPolicies = policies.map((policy) => {
-    const own = bindings.filter(({ manifest }) => manifest.spec.policyName === policy.manifest.metadata.name);
-    return new LintedPolicy(policy, own, set, catalogue);
-  });
-  const policyNames = set.policies.map((policy) => textAt(policy, 'metadata', 'name'));
-  const boundNames = new Set(set.bindings.map((binding) => textAt(binding, 'spec', 'policyName')));
-  return ordered([
-    ...refusals,
-    ...lintedPolicies.flatMap((linted) => {
-      const findings = CHECKS.flatMap((check) => check(linted, lintedPolicies));
-      // A binding that the server would refuse has been reported as that.
-      const isBound = boundNames.has(linted.manifest.metadata.name);
-      return unaccepted(
-        findings.filter(({ id }) => id !== 'no-binding' || !isBound),
-        linted.policy,
-      );
-    }),
-    ...bindings
-      .filter(({ manifest }) => !policyNames.includes(manifest.spec.policyName))
-      .flatMap((binding) => unaccepted([orphanBinding(binding, policyNames)], binding)),
-  ]);
-}
+  const inForce = policies.map((policy) => new LintedPolicy(policy, boundTo(policy, bindings), set, catalogue));
+  // Which of two objects with one name a cluster gets depends on the order of applying, so both are linted.
+  const replaced = [
+    ...replacedPolicies,
+    ...policies.filter((policy) => boundTo(policy, replacedBindings).length > 0),
+  ].map((policy) => new LintedPolicy(policy, boundTo(policy, [...bindings, ...replacedBindings]), set, catalogue));
 
-/** `catalogue` adds the CRDs that the project has. */
-export function lintCompiled(compiled: readonly CompiledPolicy[], catalogue?: Catalogue): Diagnostic[] {
-  return lintPolicySet(policySetOf(compiled), catalogue);
-}
-
-function textAt({ manifest }: Loaded<unknown>, ...path: string[]): string {
-  const value = valueAt(manifest as Json, path);
-  return typeof value === 'string' ? value : '';
-}
-
-function refusal(what: string, loaded: Loaded<unknown>, problem: FieldProblem): Diagnostic {
-  const subject = `${what} ${textAt(loaded, 'metadata', 'name')}`.trim();
-  const located = locateProblem(problem, { id: `bad-${what}`, subject, span: loaded.span.bind(loaded) });
-  return { help: `correct this, or the API server will refuse the ${what}`, ...located, severity: 'error' };
-}
-
-/** A fault in a variable is found once for each rule that uses it, and told once. */
-function ordered(diagnostics: readonly Diagnostic[]): Diagnostic[] {
-  const distinct = new Map<string, Diagnostic>();
-  for (const diagnostic of diagnostics) {
-    const { id, span, message } = diagnostic;
-    const key = JSON.stringify([
-      id,
-      span,
-      /^(unknown-field|unguarded-field|null-object|bypass-.*-containers)$/.test(id) || message,
-    ]);
-    if (!distinct.has(key)) distinct.set(key, diagnostic);
+  // A binding that the server would refuse is reported as that, and does not also make its policy unbound.
+  const boundNames = new Set(set.bindings.map((binding) => policyNameOf('binding', binding)));
+  for (const linted of [...inForce, ...replaced]) {
+    const policy = linted.manifest.metadata.name;
+    const findings = CHECKS.flatMap((check) => check(linted, inForce)).filter(
+      ({ id }) => id !== 'no-binding' || !boundNames.has(policy),
+    );
+    findings.push(...checkTypes(linted, findings));
+    found.push(...unaccepted(findings, linted.policy).map((diagnostic) => ({ ...diagnostic, policy })));
   }
-  const files = [...new Set(diagnostics.map(({ span }) => span?.file))].sort();
-  const rank = ({ span }: Diagnostic): number[] => [files.indexOf(span?.file), span?.line ?? 0, span?.column ?? 0];
-  return [...distinct.values()].sort(
-    (a, b) =>
-      rank(a)
-        .map((part, at) => part - rank(b)[at]!)
-        .find(Boolean) ?? 0,
-  );
+
+  const policyNames = set.policies.map((policy) => policyNameOf('policy', policy));
+  for (const binding of [...bindings, ...replacedBindings]) {
+    const policy = binding.manifest.spec.policyName;
+    if (policyNames.includes(policy)) continue;
+    found.push(...unaccepted([bindingWithoutPolicy(binding, policyNames)], binding).map((one) => ({ ...one, policy })));
+  }
+  return groupedFindings(found);
+}
+
+/** For a build. `catalogue` adds the CRDs that the project has. */
+export function lintCompiled(compiled: readonly CompiledPolicy[], catalogue?: Catalogue): Diagnostic[] {
+  return lintPolicySet(policySetOf(compiled), catalogue).map(abridged);
 }

@@ -1,6 +1,7 @@
 import { labelsOf } from '../../k8s/matching/selector.js';
-import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
+import type { BindingManifest, MatchResources, PolicyManifest } from '../../k8s/api/manifests.js';
 import { isResource } from '../../k8s/api/resource.js';
+import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
 import { valueAt } from '../../base/input/document.js';
 import { declaredResourcesOf, type Loaded, type PolicySet } from '../project/policy-set.js';
 import type { Catalogue, ServedResource } from '../../k8s/schema/catalogue.js';
@@ -25,6 +26,7 @@ const UNDESCRIBED = {};
 /** A well-formed policy that is being linted, with all that the checks share. */
 export class LintedPolicy {
   readonly manifest: PolicyManifest;
+  readonly kubernetes: KubernetesVersion;
   readonly sites: readonly ExpressionSite[];
   /** The catalogue's, and those that the policy's TypeScript declares. */
   readonly resources: readonly ServedResource[];
@@ -38,6 +40,7 @@ export class LintedPolicy {
     readonly catalogue: Catalogue,
   ) {
     this.manifest = policy.manifest;
+    this.kubernetes = set.kubernetes;
     this.sites = sitesOf(policy, set.kubernetes);
     const declared = declaredResourcesOf({ ...set, policies: [policy] }).filter(
       ({ group, version, plural, subresource }) =>
@@ -66,6 +69,18 @@ export class LintedPolicy {
       }
     }
     this.surveys = surveys;
+  }
+
+  /** The policy's own match, and that of each binding, with the path at which it stands. */
+  get matches(): { owner: Loaded<unknown>; path: readonly string[]; match: MatchResources | undefined }[] {
+    return [
+      { owner: this.policy, path: ['spec', 'matchConstraints'], match: this.manifest.spec.matchConstraints },
+      ...this.bindings.map((owner) => ({
+        owner,
+        path: ['spec', 'matchResources'],
+        match: owner.manifest.spec.matchResources,
+      })),
+    ];
   }
 
   /** Whether an error denies the request. */

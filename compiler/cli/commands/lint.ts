@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
+import { abridged } from '../../analysis/lint/index.js';
 import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import { lintDiagnostics, lintResultOf } from '../../commands/lint.js';
 import type { ReportFormat } from '../../base/reports/index.js';
-import type { CommonOptions } from '../options.js';
+import { collect, type CommonOptions } from '../options.js';
 import { reportOption, runReported } from '../report.js';
 import { printDiagnostics, printResult, printStatus } from '../terminal.js';
 
@@ -15,11 +16,7 @@ interface Options extends CommonOptions {
 export function define(command: Command): void {
   command
     .argument('[paths...]', "policies, as TypeScript or manifests (default: the project's)")
-    .option(
-      '--cluster <path>',
-      'CRDs, Namespaces and params to take into account (repeatable)',
-      (path, paths: string[] = []) => [...paths, path],
-    )
+    .option('--cluster <path>', 'CRDs, Namespaces and params to take into account (repeatable)', collect)
     .option('--strict', 'fail on warnings too')
     .addOption(reportOption())
     .action(async (paths: string[], options: Options) => {
@@ -37,7 +34,7 @@ function printJson({ diagnostics }: { diagnostics: readonly Diagnostic[] }): voi
 }
 
 function printText({ diagnostics }: { diagnostics: readonly Diagnostic[] }): void {
-  printDiagnostics(diagnostics, process.stdout);
+  printDiagnostics(diagnostics.map(abridged), process.stdout);
   const count = (severity: string): string => {
     const { length } = diagnostics.filter((one) => one.severity === severity);
     return `${length} ${severity}${length === 1 ? '' : 's'}`;

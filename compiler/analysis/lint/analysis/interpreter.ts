@@ -3,15 +3,30 @@
  * Guards need no rules of their own: in a world where a field is absent, a correct guard simply decides the result.
  */
 import type { Call, Expr, Logical } from '../../../cel/ast.js';
-import { FUNCTION_NAMESPACES } from '../../../cel/function-table.js';
+import { FUNCTION_NAMESPACES, SUBSTRING_TESTS } from '../../../cel/function-table.js';
 import type { ExpressionSite } from '../site.js';
 import { call, typeValue } from './calls.js';
 import { comprehend, mergeLists, type Locals } from './loops.js';
 import { hasMember, operate, select, selectOptional } from './operators.js';
-import { constant, faultsOf, junction, lift, mayBe, mustBe, negate, some, truthOf, union } from './values.js';
-import type { KnownConstant, AbstractItem, PossibleValues, AbstractValue } from './values.js';
+import {
+  constant,
+  faultsOf,
+  junction,
+  lift,
+  mayBe,
+  mustBe,
+  negate,
+  some,
+  truthOf,
+  union,
+  type AbstractItem,
+  type AbstractValue,
+  type KnownConstant,
+  type PossibleValues,
+} from './values.js';
 import { World, type EvaluationEvent } from './world.js';
 
+const TESTS = new Set(['==', '!=', 'in', '<', '<=', '>', '>=', ...SUBSTRING_TESTS, 'matches']);
 const MOST_STEPS = 50_000;
 const MOST_OUTCOMES = 32;
 const DEEPEST = 600;
@@ -94,6 +109,7 @@ export class AbstractInterpreter extends World {
         ]);
       case 'binary': {
         const operands = [evaluate(node.left), evaluate(node.right)] as const;
+        this.#noteTest(node, node.operator, operands);
         const isComparison = node.operator === '==' || node.operator === '!=';
         if (isComparison && this.scenario.isUnchanged && areMirrored(...operands))
           return truthOf(node.operator === '==');
@@ -118,7 +134,9 @@ export class AbstractInterpreter extends World {
           const present = lift(values, (one) => (one.kind === 'none' ? [] : [one.kind === 'some' ? one.value : one]));
           return { value: present, sure: values.every(({ kind }) => kind === 'some') };
         });
-        return strictly(outcomes, this.list(items.filter(({ value }) => value.length > 0)));
+        const list = this.list(items.filter(({ value }) => value.length > 0));
+        const hasFixedPositions = node.elements.every(({ optional }) => !optional);
+        return strictly(outcomes, hasFixedPositions ? { ...list, elements: items.map(({ value }) => value) } : list);
       }
       case 'map': {
         const entries = node.entries.map(({ key, value }) => [evaluate(key), evaluate(value)] as const);
@@ -193,9 +211,15 @@ export class AbstractInterpreter extends World {
     const operands = (target && !isQualified ? [target, ...args] : args).map((operand) =>
       this.#evaluate(operand, locals),
     );
+    this.#noteTest(node, node.name, operands);
     return combine(operands, (values) =>
       call(this, node, isQualified ? `${target.name}.${node.name}` : node.name, values),
     );
+  }
+
+  #noteTest(node: Expr, operator: string, [left, right]: readonly PossibleValues[]): void {
+    if (!left || !right || !TESTS.has(operator)) return;
+    this.events.push({ kind: 'test', operator, operands: [left, right], node, site: this.site });
   }
 }
 

@@ -29,14 +29,28 @@ export function select(
       const place = memberOf(world, from.place, key, node);
       return place === from.place.children.get('[*]') ? world.valueOf(place) : world.read(place, node);
     }
-    const members =
-      from.kind === 'list'
-        ? from.items.map(({ value }) => value)
-        : from.kind === 'map'
-          ? from.entries.filter(([one]) => key.kind !== 'constant' || one.term === key.term).map(([, value]) => value)
-          : [];
-    return members.length > 0 && members.length <= MOST_ITEMS ? union(members) : [world.unknown('member', [from, key])];
+    const members = membersOf(from, key);
+    if (members.length === 0 || members.length > MOST_ITEMS) return [world.unknown('member', [from, key])];
+    return pick(world, `${from.term}[${key.term}]`, members);
   });
+}
+
+/** The members of a list or map literal that `key` may stand for. */
+function membersOf(from: AbstractValue, key: AbstractValue): readonly PossibleValues[] {
+  if (from.kind === 'map') {
+    return from.entries.filter(([one]) => key.kind !== 'constant' || one.term === key.term).map(([, value]) => value);
+  }
+  if (from.kind !== 'list') return [];
+  if (from.elements && key.kind === 'constant') return from.elements.filter((_, index) => index === key.value);
+  return from.items.map(({ value }) => value);
+}
+
+/** Asks which member is meant, so that the second `list[i]` of `list[i].hasValue() && list[i].value()` is the first. */
+function pick(world: World, term: string, [first, ...others]: readonly PossibleValues[]): PossibleValues {
+  if (others.length === 0) return first!;
+  return lift(world.ask(`${term} picks ${others.length}`), (isFirst) =>
+    mayBe([isFirst], true) ? first! : pick(world, term, others),
+  );
 }
 
 /** `from[?key]` or `from.?key`. Null has no members, and that is no fault. */

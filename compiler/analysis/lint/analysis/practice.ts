@@ -32,6 +32,7 @@ const IN_KIND: Readonly<Record<string, readonly string[]>> = {
   ReplicaSet: [TEMPLATE_LABELS],
   StatefulSet: [TEMPLATE_LABELS],
   StorageClass: ['.reclaimPolicy', '.volumeBindingMode'],
+  TokenRequest: ['.spec.audiences', '.spec.expirationSeconds'],
 };
 
 /** Fields that are there for some values of the `type` beside them. */
@@ -52,6 +53,11 @@ export function isThereInPractice(place: RequestPlace): boolean {
   return Boolean(
     IN_TYPE[typeNameOf(parent.shape)]?.includes(key) || IN_KIND[typeNameOf(root.shape)]?.includes(place.path),
   );
+}
+
+/** Whether the server refuses every object that has `place`, as it does ephemeral containers in a Pod template. */
+export function isForbidden(place: RequestPlace): boolean {
+  return place.path.includes('template.spec.ephemeralContainers[*]');
 }
 
 /** The `type` field that says whether `place` is there, if there is one. */

@@ -17,15 +17,17 @@ export interface RequestScenario {
   readonly roots: ReadonlyMap<string, RequestPlace>;
   /** By a place's text. */
   readonly values: ReadonlyMap<string, KnownScalar | readonly KnownScalar[]>;
-  /** Whether `object` is `oldObject`, less its last finalizer. */
+  /** Whether `object` equals `oldObject`, but for one field of `metadata`. */
   readonly isUnchanged: boolean;
   readonly abbreviations: Map<string, string>;
   presenceOf(place: RequestPlace): boolean | undefined;
 }
 
+/** Facts that a check adds to a scenario, such as who makes the request. */
 export interface Circumstances {
   readonly values?: Readonly<Record<string, KnownScalar | readonly KnownScalar[]>>;
-  readonly isUnchanged?: boolean;
+  /** Makes the request an update that changes this field of `metadata`, and nothing else. */
+  readonly changesOnly?: 'finalizers' | 'ownerReferences';
   readonly presenceOf?: (place: RequestPlace) => boolean | undefined;
 }
 
@@ -53,9 +55,10 @@ export function scenarioOf(
   circumstances: Circumstances = {},
 ): RequestScenario {
   const { operation, served, shape, bindings } = request;
-  const { isUnchanged = false } = circumstances;
+  const { changesOnly } = circumstances;
+  const isUnchanged = changesOnly !== undefined;
   const oldObject = RequestPlace.root(isUnchanged ? 'object' : 'oldObject', shape);
-  if (isUnchanged) oldObject.field('metadata').separate('finalizers', 'oldObject.metadata.finalizers');
+  if (isUnchanged) oldObject.field('metadata').separate(changesOnly, `oldObject.metadata.${changesOnly}`);
   const mayLackParams = bindings.some(({ manifest }) => !manifest.spec.paramRef);
   const roots = new Map([
     ['object', RequestPlace.root('object', shape)],

@@ -7,7 +7,7 @@ import { isNull, isPresent, type Answers, type EvaluationEvent } from './world.j
 
 const MOST_STEPS = 100_000;
 
-/** Ways to answer every question at once. One of these plain requests often is the one that is looked for. */
+/** Ways to answer every question at once, such as "every field is there". One of them often ends the search early. */
 const GUESSES: readonly ((question: string) => boolean)[] = [
   (question) => question.endsWith('[*]'),
   () => true,
@@ -15,23 +15,31 @@ const GUESSES: readonly ((question: string) => boolean)[] = [
   () => false,
 ];
 
-/**
- * Looks for a request for which `goal` gives a result, by answering one open question after another.
- * `goal` gives none where it cannot be met, whatever the open answers are. A search that takes too long finds nothing.
- */
-export function findRequest<T>(
-  scenario: RequestScenario,
-  given: Answers,
-  goal: (world: AbstractInterpreter) => T | undefined | false,
-): T | undefined {
+/** Gives no result only where it cannot be met, however the open questions are answered. */
+type Goal<T> = (world: AbstractInterpreter) => T | undefined | false;
+
+/** Looks for a request for which `goal` gives a result. A search that takes too long finds nothing. */
+export function findRequest<T>(scenario: RequestScenario, given: Answers, goal: Goal<T>): T | undefined {
+  return search(scenario, given, goal).found;
+}
+
+/** Whether no request meets `goal`. It is false if the search takes too long to be sure. */
+export function isImpossible(scenario: RequestScenario, given: Answers, goal: Goal<boolean>): boolean {
+  return search(scenario, given, goal).isExhausted === true;
+}
+
+/** Answers one open question after another, depth first. */
+function search<T>(scenario: RequestScenario, given: Answers, goal: Goal<T>): { found?: T; isExhausted?: boolean } {
   const pending = [given];
+  let hasGivenUp = false;
   for (let steps = 0; steps < MOST_STEPS && pending.length > 0;) {
     const answers = pending.pop()!;
     const world = new AbstractInterpreter(scenario, answers);
-    const result = unlessTooComplex(() => goal(world));
+    const result = unlessTooComplex(() => goal(world) ?? false);
     steps += world.steps + answers.size;
+    hasGivenUp ||= result === undefined;
     if (!result) continue;
-    if (world.openQuestion === undefined) return result;
+    if (world.openQuestion === undefined) return { found: result };
     for (const answer of [false, true]) pending.push(new Map(answers).set(world.openQuestion, answer));
     if (answers !== given) continue;
     for (const answerTo of GUESSES) {
@@ -42,10 +50,10 @@ export function findRequest<T>(
       break;
     }
   }
-  return undefined;
+  return { isExhausted: pending.length === 0 && !hasGivenUp };
 }
 
-/** What each expression of a policy does with a request of which nothing more is known. It has none that cannot run. */
+/** What each expression does with the scenario's request. Those that the match conditions rule out are left out. */
 export function survey(scenario: RequestScenario): Map<ExpressionSite, readonly EvaluationEvent[]> {
   let world = new AbstractInterpreter(scenario, new Map());
   const applies = unlessTooComplex(() => mayBe(world.conditions(), true)) !== false;

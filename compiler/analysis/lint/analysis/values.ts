@@ -11,6 +11,8 @@ export interface KnownConstant {
   readonly value: KnownScalar;
   /** For null: the place that held it. */
   readonly origin?: RequestPlace;
+  /** For a known fact of the request, such as its operation: the place that holds it. */
+  readonly heldBy?: RequestPlace;
 }
 
 export interface AbstractItem {
@@ -34,7 +36,14 @@ export interface ReadFault {
 export type AbstractValue =
   | KnownConstant
   | { readonly kind: 'input'; readonly term: string; readonly place: RequestPlace }
-  | { readonly kind: 'list'; readonly term: string; readonly items: readonly AbstractItem[] }
+  | {
+      readonly kind: 'list';
+      readonly term: string;
+      /** Its distinct items. */
+      readonly items: readonly AbstractItem[];
+      /** For a literal such as `[a, b]`: what stands at each index. */
+      readonly elements?: readonly PossibleValues[];
+    }
   | {
       readonly kind: 'map';
       readonly term: string;
@@ -55,6 +64,12 @@ export const TRUE = constant(true);
 export const FALSE = constant(false);
 const [YES, NO] = [[TRUE], [FALSE]];
 export const EITHER: PossibleValues = [TRUE, FALSE];
+
+/** The part of the request that a value was read from, if it was. */
+export function placeOf(value: AbstractValue | ReadFault): RequestPlace | undefined {
+  if (value.kind === 'some') return placeOf(value.value);
+  return value.kind === 'input' ? value.place : value.kind === 'constant' ? value.heldBy : undefined;
+}
 
 export function truthOf(value: boolean): PossibleValues {
   return value ? YES : NO;

@@ -8,12 +8,27 @@ import type { ReadFault, AbstractItem, PossibleValues, KnownScalar, AbstractValu
 /** Answers to yes-or-no questions about a request, by the question's term. */
 export type Answers = ReadonlyMap<string, boolean>;
 
+/** A test of two operands: a comparison such as `==` or `in`, or a method such as `startsWith`. */
+export interface OperandTest {
+  readonly kind: 'test';
+  readonly operator: string;
+  readonly operands: readonly [PossibleValues, PossibleValues];
+  readonly node: Expr;
+  readonly site: ExpressionSite;
+}
+
 /** Something that an expression did with the request. */
 export type EvaluationEvent =
   | ReadFault
+  | OperandTest
   | { readonly kind: 'touch'; readonly place: RequestPlace; readonly node: Expr; readonly site: ExpressionSite }
   | { readonly kind: 'loop'; readonly place: RequestPlace; readonly inside: readonly RequestPlace[] }
   | { readonly kind: 'comparison'; readonly place: RequestPlace; readonly value: KnownScalar };
+
+/** The distinct parts of the request that the events concern. */
+export function placesIn(events: readonly EvaluationEvent[]): RequestPlace[] {
+  return [...new Set(events.flatMap((event) => (event.kind === 'test' ? [] : event.place)))];
+}
 
 export const isPresent = (place: RequestPlace): string => `has ${place.text}`;
 export const isNull = (place: RequestPlace): string => `null ${place.text}`;
@@ -32,7 +47,7 @@ export class World {
 
   constructor(
     readonly scenario: RequestScenario,
-    private readonly answers: Answers,
+    readonly answers: Answers,
     /** Answers what `answers` does not, so that no question stays open. */
     private readonly guess?: (question: string) => boolean,
   ) {}
@@ -66,7 +81,7 @@ export class World {
     const given = this.scenario.values.get(place.text);
     if (Array.isArray(given))
       return [this.list(given.map((item: KnownScalar) => ({ value: [constant(item)], sure: true })))];
-    if (given !== undefined && given !== null) return [constant(given as KnownScalar)];
+    if (given !== undefined && given !== null) return [{ ...constant(given as KnownScalar), heldBy: place }];
     if (given === undefined && !place.nullable) return [{ kind: 'input', term: place.text, place }];
     const holdsNull = given === null ? truthOf(true) : this.ask(isNull(place));
     return lift(holdsNull, (answer) => [
@@ -125,7 +140,7 @@ export class World {
     for (const { source } of items) if (source) this.events.push({ kind: 'loop', place: source, inside: this.loops });
   }
 
-  list(items: readonly AbstractItem[]): AbstractValue {
+  list(items: readonly AbstractItem[]): AbstractValue & { kind: 'list' } {
     const byTerm = new Map<string, AbstractItem>();
     for (const item of items) {
       const term = item.value.map((one) => one.term).join('|');

@@ -124,7 +124,7 @@ function overrunByText(linted: LintedPolicy, survey: RequestSurvey, site: Expres
       severity: 'warning',
       message: `${site.label} can pass the server's cost limit, and then fails from ${long.kibibytes} KiB in \`${long.place.text}\``,
       span: site.span(),
-      help: "a search costs the text's length times the pattern's: shorten the pattern, or test the text's size first",
+      help: "a search costs the text's length times the pattern's: refuse longer text with an earlier rule, or write the same pattern more briefly",
       rule: ruleOf(site),
     }
   );

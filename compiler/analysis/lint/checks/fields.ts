@@ -1,10 +1,13 @@
 /** Reads that can fail: of a field that the schema lacks or leaves optional, and of an object that is null. */
 import type { Expr } from '../../../cel/ast.js';
+import { isFieldName } from '../../../cel/names.js';
+import { guardAdvice } from '../advice/guards.js';
+import { unescapedKey } from './dead-matches.js';
 import { nearestName } from '../../../base/diagnostics/suggest.js';
 import { valueAt } from '../../../base/input/document.js';
 import type { AbstractInterpreter } from '../analysis/interpreter.js';
 import type { RequestPlace } from '../analysis/place.js';
-import { discriminatorOf, typeNameOf } from '../analysis/practice.js';
+import { discriminatorOf, isForbidden, typeNameOf } from '../analysis/practice.js';
 import { findRequest, reaching } from '../analysis/search.js';
 import { faultsOf, mayBe, mustBe, type ReadFault } from '../analysis/values.js';
 import { isNull, isPresent } from '../analysis/world.js';
@@ -13,7 +16,7 @@ import { describeRequest, type RequestKind } from '../request-kinds.js';
 import { ruleOf, type ExpressionSite } from '../site.js';
 import type { LintedPolicy, RequestSurvey } from '../linted-policy.js';
 
-type Wording = Pick<LintFinding, 'id' | 'severity' | 'message' | 'help'>;
+type Wording = Pick<LintFinding, 'id' | 'severity' | 'message' | 'help' | 'cause'>;
 
 export function checkFields(linted: LintedPolicy): LintFinding[] {
   const findings: LintFinding[] = [];
@@ -52,7 +55,7 @@ export function checkFields(linted: LintedPolicy): LintFinding[] {
 /** Params are the policy's own, so a field of theirs counts as missing only if a given param object lacks it. */
 function isExcused(place: RequestPlace, linted: LintedPolicy): boolean {
   if (place.presence === 'unlisted' || place.parent === undefined) return false;
-  if (place.root.text !== 'params') return discriminatorOf(place) !== undefined;
+  if (place.root.text !== 'params') return discriminatorOf(place) !== undefined || isForbidden(place);
   const keys = [place, ...place.ancestors()]
     .reverse()
     .slice(1)
@@ -83,7 +86,9 @@ function confirm(
   const own = validations.find(({ index }) => site.list === 'messages' && index === site.index);
   // The first validation that fails gives the answer, so one that asks for a field guards those after it.
   const earlier = validations.filter(
-    (other) => other.index < (ruleOf(site) ?? 0) && events.get(other)?.some((event) => event.place === place),
+    (other) =>
+      other.index < (ruleOf(site) ?? 0) &&
+      events.get(other)?.some((event) => 'place' in event && event.place === place),
   );
   const isReached = (world: AbstractInterpreter): boolean =>
     site.list === 'matchConditions'
@@ -116,19 +121,19 @@ function fieldsOfNoKind({
 function describeUnknown(place: RequestPlace, fails: boolean): Wording {
   const { parent, key = '', root } = place;
   const shape = parent?.shape;
-  const near = shape?.kind === 'object' ? nearestName(key, shape.fields.keys()) : undefined;
+  const near = shape?.kind === 'object' ? nearestName(unescapedKey(key), shape.fields.keys()) : undefined;
   const kind = typeNameOf(root.shape);
   const help =
     shape?.kind === 'list'
       ? `\`${parent?.text}\` is a list: test its items with \`all\` or \`exists\``
       : fails && root.text.endsWith('bject')
         ? 'correct the path; if only some of the matched kinds have it, test `kind` first'
-        : 'correct the path, or remove the test';
+        : 'correct the path: as it stands, the test checks nothing';
   return {
     id: 'unknown-field',
     severity: fails || near ? 'error' : 'warning',
     message: `\`${parent?.text}\` has no field \`${key}\`${kind && ` in ${kind}`}, so ${fails ? 'reading it is an error' : 'it is never there'}`,
-    help: near ? `did you mean \`${near}\`?` : help,
+    help: near ? `did you mean \`${isFieldName(near) ? near : `['${near}']`}\`?` : help,
   };
 }
 
@@ -143,33 +148,30 @@ function describeFault(fault: ReadFault, site: ExpressionSite, request: RequestK
   if (place.parent === undefined) {
     const [when, help] = describeNullRoot(place.text, fault.site, request);
     const severity = site.list === 'messages' ? 'warning' : 'error';
-    return { id: 'null-object', severity, message: `\`${place.text}\` is null ${when}, so ${effect}`, help };
+    const message = `\`${place.text}\` is null ${when}, so ${effect}`;
+    return { id: 'null-object', severity, message, help, cause: `${place.text} ${when}` };
   }
   const message = `\`${place.text}\` can be ${cause} on ${describeRequest(request)}, and then ${effect}`;
-  const help = isTypeScript ? 'read it with `?.` or `??`, and not with `!` or a cast' : guardFor(fault);
-  return { id: 'unguarded-field', severity: 'warning', message, help };
+  const help = isTypeScript
+    ? 'test that it is there, and make the rule fail if it is not; do not use `!` or a cast'
+    : guardAdvice(fault);
+  return { id: 'unguarded-field', severity: 'warning', message, help, cause: place.text };
 }
 
 function describeNullRoot(root: string, site: ExpressionSite, request: RequestKind): [when: string, help: string] {
-  const test = `test \`${root} != null\` first`;
-  if (root === 'params')
-    return ['with a binding that has no `paramRef`', `give each binding a \`paramRef\`, or ${test}`];
-  if (root !== 'namespaceObject') {
-    const other = root === 'object' ? 'read `oldObject` there' : 'match only UPDATE';
-    return [`on ${request.operation}`, `${test}, or ${other}`];
+  if (root === 'params') return ['with a binding that has no `paramRef`', 'give each binding a `paramRef`'];
+  if (root === 'object') {
+    return [`on ${request.operation}`, 'read the stored object there: `(object != null ? object : oldObject)`'];
+  }
+  if (root === 'oldObject') {
+    const help =
+      'put `oldObject == null ||` before only the test that needs the old object, so that the others still apply';
+    return [`on ${request.operation}`, help];
   }
   return site.list === 'matchConditions'
     ? ['in a match condition', 'use a `namespaceSelector`, or move the test into a validation']
-    : [`on ${describeRequest(request)}`, `${test}, or match only \`scope: Namespaced\``];
-}
-
-function guardFor({ cause, node, site }: ReadFault): string {
-  const source = (part: Expr): string => site.program.text.slice(part.start, part.end).replace(/\s+/g, ' ');
-  if (cause === 'null') return `test \`${source(node)} != null\` first: \`has\` is true for a field that is null`;
-  if (node.kind === 'select') {
-    return `test \`has(${source(node)})\` first, or write \`${source(node.operand)}.?${node.field}\` and end with \`.orValue(…)\``;
-  }
-  if (node.kind !== 'index') return 'test `hasValue()` first, or use `orValue(…)`';
-  const [map, key] = [source(node.operand), source(node.index)];
-  return `test \`${key} in ${map}\` first, or write \`${map}[?${key}].orValue(…)\``;
+    : [
+        `on ${describeRequest(request)}`,
+        'write `namespaceObject != null ? … : …`, with what a cluster-scoped object must meet last',
+      ];
 }

@@ -1,4 +1,4 @@
-/** Slips that the server accepts without a word, and that need no analysis to find. */
+/** Mistakes that the server accepts silently, and that can be seen in the manifest without evaluating it. */
 import type { BindingManifest } from '../../../k8s/api/manifests.js';
 import type { Expr } from '../../../cel/ast.js';
 import { nodesOf } from '../../../cel/tree.js';
@@ -25,11 +25,12 @@ export function checkManifest(linted: LintedPolicy): LintFinding[] {
   return [...unbound(linted), ...celInMessages(linted), ...hasInBranches(linted), ...crashingSchemas(linted)];
 }
 
-export function orphanBinding(binding: Loaded<BindingManifest>, policyNames: readonly string[]): LintFinding {
+export function bindingWithoutPolicy(binding: Loaded<BindingManifest>, policyNames: readonly string[]): LintFinding {
   const { metadata, spec } = binding.manifest;
   const near = nearestName(spec.policyName, policyNames);
   return {
     id: 'no-policy',
+    cause: near ?? '',
     severity: 'warning',
     message: `binding ${metadata.name} names the policy ${spec.policyName}, which is not here, so it does nothing`,
     span: binding.span(['spec', 'policyName']),
@@ -44,7 +45,7 @@ function unbound({ bindings, manifest, policy }: LintedPolicy): LintFinding[] {
     ? 'give `bindings` an entry, or leave it out'
     : `add a ValidatingAdmissionPolicyBinding with \`policyName: ${name}\``;
   const message = `policy ${name} has no binding, so it does nothing`;
-  return [{ id: 'no-binding', severity: 'warning', message, span: policy.span(['metadata', 'name']), help }];
+  return [{ id: 'no-binding', cause: '', severity: 'warning', message, span: policy.span(['metadata', 'name']), help }];
 }
 
 function celInMessages({ manifest, policy }: LintedPolicy): LintFinding[] {
@@ -65,7 +66,7 @@ function celInMessages({ manifest, policy }: LintedPolicy): LintFinding[] {
   });
 }
 
-/** The server evaluates a branch that is a path as that path, and so loses the `has` around one that is optional. */
+/** A bug of the server: in `c ? has(a.?b.c) : x` it drops the `has`, and so gives the optional `a.?b.c`. */
 function hasInBranches({ sites }: LintedPolicy): LintFinding[] {
   const isOptionalPath = (node: Expr): boolean =>
     (node.kind === 'select' || node.kind === 'index') && (node.optional || isOptionalPath(node.operand));

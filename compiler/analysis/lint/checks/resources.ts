@@ -2,11 +2,10 @@
 import { distance } from 'fastest-levenshtein';
 import { resourceOf, splitApiVersion } from '../../../k8s/admission/group-version.js';
 import { isExempt } from '../../../k8s/matching/route.js';
-import type { MatchResources, ResourceRule } from '../../../k8s/api/manifests.js';
+import type { ResourceRule } from '../../../k8s/api/manifests.js';
 import { apiVersionOf } from '../../../k8s/api/resource.js';
 import { nearestName } from '../../../base/diagnostics/suggest.js';
-import type { Path } from '../../../base/input/document.js';
-import type { Loaded } from '../../project/policy-set.js';
+import { isAtLeast, type KubernetesVersion } from '../../../k8s/kubernetes-version.js';
 import { builtinData } from '../../../k8s/schema/builtin-data.js';
 import type { ServedResource } from '../../../k8s/schema/catalogue.js';
 import type { LintFinding } from '../finding.js';
@@ -16,21 +15,17 @@ import type { LintedPolicy } from '../linted-policy.js';
 type Wording = Omit<LintFinding, 'span'>;
 
 export function checkResources(linted: LintedPolicy): LintFinding[] {
-  const check = (owner: Loaded<unknown>, field: string, match: MatchResources | undefined): LintFinding[] =>
+  const inRules = linted.matches.flatMap(({ owner, path, match }) =>
     (['resourceRules', 'excludeResourceRules'] as const).flatMap((list) =>
       (match?.[list] ?? []).flatMap((rule, index) =>
         rule.resources.flatMap((pattern, at) => {
-          const wording = problemWith(pattern, rule, linted.resources, list === 'resourceRules');
-          const path: Path = ['spec', field, list, index, 'resources', at];
-          return wording ? { ...wording, span: owner.span(path) } : [];
+          const wording = problemWith(pattern, rule, linted, list === 'resourceRules');
+          return wording ? { ...wording, span: owner.span([...path, list, index, 'resources', at]) } : [];
         }),
       ),
-    );
-  return [
-    ...check(linted.policy, 'matchConstraints', linted.manifest.spec.matchConstraints),
-    ...linted.bindings.flatMap((binding) => check(binding, 'matchResources', binding.manifest.spec.matchResources)),
-    ...checkParamKind(linted),
-  ];
+    ),
+  );
+  return [...inRules, ...checkParamKind(linted)];
 }
 
 function isBuiltinGroup(group: string): boolean {
@@ -49,7 +44,7 @@ function unknown(message: string, help: string, isCertain: boolean): Wording {
 function problemWith(
   pattern: string,
   rule: ResourceRule,
-  all: readonly ServedResource[],
+  { resources: all, kubernetes }: LintedPolicy,
   isMatched: boolean,
 ): Wording | undefined {
   const [plural = '', subresource] = pattern.split('/');
@@ -75,6 +70,13 @@ function problemWith(
       isBuiltinGroup(named[0]!.group) && !mayBeGated(rule.apiVersions),
     );
   }
+  if (inVersions.every((served) => isRemoved(served, kubernetes))) {
+    const current = [
+      ...new Set(named.filter((served) => !isRemoved(served, kubernetes)).map(({ version }) => version)),
+    ];
+    const message = `Kubernetes ${kubernetes} no longer serves \`${plural}\` as ${rule.apiVersions.join(' or ')}`;
+    return unknown(message, `add ${current.join(' or ') || 'what replaces it'}`, false);
+  }
   const meant = inVersions.filter((served) => subresource === '*' || served.subresource === subresource);
   if (meant.length === 0) {
     if (!isBuiltinGroup(named[0]!.group) && named[0]!.schema === undefined) return undefined;
@@ -87,6 +89,10 @@ function problemWith(
     );
   }
   return isMatched ? neverMatched(pattern, rule, meant) : undefined;
+}
+
+function isRemoved({ until }: ServedResource, kubernetes: KubernetesVersion): boolean {
+  return until !== undefined && !isAtLeast(until, kubernetes);
 }
 
 function unknownPlural(
@@ -104,7 +110,7 @@ function unknownPlural(
       inGroups.map((served) => served.plural),
     );
   const elsewhere = all.find((served) => served.plural === plural);
-  if (rule.apiGroups.some(canBeCustom) && plural === plural.toLowerCase() && byKind === undefined) {
+  if (rule.apiGroups.some(canBeCustom) && /^(\*|[a-z0-9-]+)$/.test(plural) && byKind === undefined) {
     // It may be a CRD that was not given, so only a very near miss counts.
     const isMisspeltGroup = (group: string): boolean =>
       group.endsWith('.k8s.io') || distance(group, elsewhere!.group) <= 1;
@@ -115,7 +121,7 @@ function unknownPlural(
     ? `\`${plural}\` is in the group \`${elsewhere.group || '""'}\``
     : near
       ? `did you mean \`${near}\`?`
-      : 'write the plural in lower case, as `kubectl api-resources` lists it';
+      : 'write the whole plural in lower case, as `kubectl api-resources` lists it';
   const message =
     plural === '*' ? `there is no API group ${groups}` : `there is no resource \`${plural}\` in ${groups}`;
   const isCertain =

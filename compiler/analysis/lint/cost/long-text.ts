@@ -1,7 +1,7 @@
 /** A regular expression costs by the length of its text, which counts where an object holds whole files. */
 import { EXPRESSION_COST_LIMIT } from '../../../cel/runtime/cost.js';
 import type { RequestPlace } from '../analysis/place.js';
-import type { EvaluationEvent } from '../analysis/world.js';
+import { placesIn, type EvaluationEvent } from '../analysis/world.js';
 import type { ExpressionSite } from '../site.js';
 import { measure, type CostSample } from './sample.js';
 
@@ -19,7 +19,7 @@ export function failingText(
   sample: CostSample,
 ): { place: RequestPlace; kibibytes: number } | undefined {
   if (!/\.(matches|find|findAll)\(/.test(site.program.text)) return undefined;
-  for (const place of new Set(events.map((event) => event.place))) {
+  for (const place of placesIn(events)) {
     const most = LONG_VALUES.find(([map]) => map.test(place.parent?.text ?? ''))?.[1];
     if (most === undefined || place.shape?.kind !== 'string') continue;
     const costAt = (kibibytes: number): number =>

@@ -1,7 +1,7 @@
 /** Finds the size at which an expression passes the cost limit, by running it. */
 import { EXPRESSION_COST_LIMIT } from '../../../cel/runtime/cost.js';
 import type { RequestPlace } from '../analysis/place.js';
-import type { EvaluationEvent } from '../analysis/world.js';
+import { placesIn, type EvaluationEvent } from '../analysis/world.js';
 import type { ExpressionSite } from '../site.js';
 import { distinctValue, measure, nameAt, type Filler, type CostSample } from './sample.js';
 
@@ -16,7 +16,9 @@ export function dearestSample(site: ExpressionSite, events: readonly EvaluationE
     const { cost } = measure(site, sample, SMALL);
     if (cost > dearest) [best, dearest] = [sample, cost];
   };
-  const places = [...new Set(events.map(({ place }) => place))].filter(({ parent }) => parent).slice(0, MOST_PLACES);
+  const places = placesIn(events)
+    .filter(({ parent }) => parent)
+    .slice(0, MOST_PLACES);
   for (let pass = 0, before = -1; pass < 3 && dearest > before && dearest <= EXPRESSION_COST_LIMIT; pass++) {
     before = dearest;
     consider({ ...best, isAuthorized: !best.isAuthorized });

@@ -1,0 +1,56 @@
+/** What the API server would refuse to create. These findings cannot be accepted. */
+import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import { valueAt } from '../../base/input/document.js';
+import type { Json } from '../../base/json.js';
+import { locateProblem } from '../../k8s/admission/field-diagnostics.js';
+import { isAtLeast, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { validateBinding, validatePolicy } from '../../targets/validating/validation/index.js';
+import type { Loaded } from '../project/policy-set.js';
+import type { OwnedDiagnostic } from './finding.js';
+
+type ManifestRole = 'policy' | 'binding';
+
+const BETA = 'admissionregistration.k8s.io/v1beta1';
+const BETA_REMOVED_IN: KubernetesVersion = '1.34';
+
+/** `isAnalysable` is true if nothing but its CEL or its version is wrong, so that the rest can still be linted. */
+export function refusalsOf(
+  role: ManifestRole,
+  loaded: Loaded<unknown>,
+  kubernetes: KubernetesVersion,
+): { refusals: OwnedDiagnostic[]; isAnalysable: boolean } {
+  const problems = role === 'policy' ? validatePolicy(loaded.manifest, kubernetes) : validateBinding(loaded.manifest);
+  const subject = `${role} ${textAt(loaded, 'metadata', 'name')}`.trim();
+  const policy = policyNameOf(role, loaded);
+  const refusals = problems.map((problem): OwnedDiagnostic => ({
+    help: `correct this, or the API server will refuse the ${role}`,
+    ...locateProblem(problem, { id: `bad-${role}`, subject, span: loaded.span.bind(loaded) }),
+    severity: 'error',
+    policy,
+  }));
+  if (textAt(loaded, 'apiVersion') === BETA) refusals.push({ ...betaVersion(loaded, kubernetes), policy });
+  return { refusals, isAnalysable: problems.every(({ cel }) => cel !== undefined) };
+}
+
+/** The name of a policy, or of the policy that a binding names. The manifest need not be valid. */
+export function policyNameOf(role: ManifestRole, loaded: Loaded<unknown>): string {
+  return role === 'policy' ? textAt(loaded, 'metadata', 'name') : textAt(loaded, 'spec', 'policyName');
+}
+
+function betaVersion(loaded: Loaded<unknown>, kubernetes: KubernetesVersion): Diagnostic {
+  const isRemoved = isAtLeast(kubernetes, BETA_REMOVED_IN);
+  return {
+    id: 'unserved-version',
+    severity: isRemoved ? 'error' : 'warning',
+    message: isRemoved
+      ? `Kubernetes ${kubernetes} does not serve validating policies or their bindings as v1beta1`
+      : `Kubernetes ${kubernetes} serves v1beta1 only if that is switched on, and ${BETA_REMOVED_IN} not at all`,
+    span: loaded.span(['apiVersion']),
+    help: 'write `admissionregistration.k8s.io/v1`, which has the same fields',
+  };
+}
+
+function textAt({ manifest }: Loaded<unknown>, ...path: string[]): string {
+  const value = valueAt(manifest as Json, path);
+  return typeof value === 'string' ? value : '';
+}

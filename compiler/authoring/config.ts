@@ -48,6 +48,8 @@ export interface ProjectConfig {
   readonly chart?: { readonly name?: string; readonly version?: string };
   /** Param kinds whose CRD something else installs, as `plural.group`. */
   readonly externalCrds?: readonly string[];
+  /** Whether cel-js also evaluates the fixtures, as a check on vapc's own evaluator: `true` unless given. */
+  readonly secondOpinion?: boolean;
 }
 
 /** Types the default export of `vapc.config.ts`. */

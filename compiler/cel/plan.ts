@@ -99,7 +99,7 @@ class Planner {
   }
 }
 
-function literalValue(literal: Literal): Value {
+export function literalValue(literal: Literal): Value {
   if (literal.type === 'int') return int(literal.value);
   if (literal.type === 'uint') return new Uint(literal.value);
   return literal.type === 'double' ? double(literal.value) : literal.value;

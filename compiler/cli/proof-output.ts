@@ -34,10 +34,24 @@ export function printProof(result: TestResult): void {
   };
   const figures = [
     ...tally(cases.slice(0, cases.length - invariants.length), 'fixture', 'passed'),
+    ...secondOpinionFigures(result),
     ...(generated > 0 ? [`${counted(generated, 'generated request')} tried`] : []),
     ...tally(invariants, 'invariant', 'proved'),
     ...(warnings.length > 0 ? [paint('yellow', counted(warnings.length, 'warning'))] : []),
     ...(errors.length > 0 ? [paint('red', counted(errors.length, 'error'))] : []),
   ];
   printResult([counted(policies.length, 'policy', 'policies'), figures.join('; ')].filter(Boolean).join(': '));
+}
+
+function secondOpinionFigures({ secondOpinion }: TestResult): string[] {
+  if (!secondOpinion) return [];
+  const { agreed, leftOut, disagreed, ranNoCel } = secondOpinion;
+  if (agreed + leftOut + disagreed + ranNoCel === 0) return [];
+  const figures = [
+    `cel-js agreed on ${agreed.toLocaleString('en')}`,
+    disagreed > 0 && `disagreed on ${disagreed}`,
+    `${leftOut} left out as ${leftOut === 1 ? 'a known difference' : 'known differences'}`,
+    ranNoCel > 0 && `${ranNoCel} ran no CEL`,
+  ];
+  return [figures.filter(Boolean).join(', ')];
 }

@@ -5,7 +5,7 @@ import { CompileError } from '#compiler/cel/compile-error.js';
 import { isFieldName, isIdentifier } from '#compiler/cel/names.js';
 import { parse } from '#compiler/cel/parse.js';
 import { print } from '#compiler/cel/print.js';
-import { evaluate, rowsOf } from './support/evaluate.js';
+import { rowsOf } from './support/evaluate.js';
 import { roundTrip } from './support/properties.js';
 
 const faultOf = (t, text) => t.throws(() => parse(text), { instanceOf: CompileError }, text).issues[0].message;
@@ -123,25 +123,4 @@ test('cel-js, as a second reader, finds the same meaning in what is printed', (t
     '[1, 2].filter(x, x > 1).map(x, {"k": x}).all(m, has(m.k) && m.k in [2])',
   ];
   for (const text of texts) t.true(celJs.evaluate(print(parse(text), { width: 20 })), text);
-});
-
-// If one of these starts to fail, cel-js has come closer, and its parser is worth another look.
-test('cel-js reads some CEL otherwise than the server, which is why vapc has a parser of its own', (t) => {
-  const table = String.raw`
-    [?optional.none()] => []
-    .25 => 0.25
-    r'\' => '\\'
-    size(b'é') => 2
-    false == true < false => false`;
-  for (const [text, expected] of rowsOf(table)) {
-    t.is(evaluate(text).shown, expected);
-    t.throws(
-      () => {
-        const environment = new celJs.Environment({ enableOptionalTypes: true });
-        if (environment.evaluate(`(${text}) == ${expected}`) !== true) throw new Error('another value');
-      },
-      undefined,
-      text,
-    );
-  }
 });

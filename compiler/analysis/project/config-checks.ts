@@ -71,6 +71,7 @@ const LABEL_NAME = '[A-Za-z0-9](?:[\\w.-]{0,61}[A-Za-z0-9])?';
 const DNS_LABEL = '[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?';
 
 const text = matching('text', /^/);
+const trueOrFalse = satisfying('true or false', (value) => typeof value === 'boolean');
 const directory = matching('a path', /^[^\0]+$/);
 const shortName = matching('a name of at most 63 lower-case letters, digits and dashes', new RegExp(`^${DNS_LABEL}$`));
 const labels = mapOf(
@@ -95,7 +96,7 @@ const bindingOverride = {
 };
 const policyOverride = fields({
   ...bindingOverride,
-  enabled: satisfying('true or false', (value) => typeof value === 'boolean'),
+  enabled: trueOrFalse,
   paramObjects: listOf(
     satisfying('an object with `metadata`', (value) => isObject(value) && isObject(value['metadata'])),
   ),
@@ -116,6 +117,7 @@ const config = fields({
     version: matching("a version such as '1.2.3'", /^\d+\.\d+\.\d+(?:-[\w.-]+)?(?:\+[\w.-]+)?$/),
   }),
   externalCrds: listOf(text),
+  secondOpinion: trueOrFalse,
 });
 
 export function configFaults(exported: unknown): Fault[] {

@@ -24,6 +24,7 @@ export interface Config {
   readonly format: EmitFormat;
   readonly chart: { readonly name: string; readonly version: string };
   readonly externalCrds: readonly string[];
+  readonly secondOpinion: boolean;
 }
 
 export async function loadConfig(directory = process.cwd()): Promise<Config> {
@@ -56,6 +57,7 @@ export function resolveConfig(exported: unknown, root: string, file?: string): C
     format: given.format ?? 'kustomize',
     chart: { name: given.chart?.name ?? 'policies', version: given.chart?.version ?? '0.1.0' },
     externalCrds: given.externalCrds ?? [],
+    secondOpinion: given.secondOpinion ?? true,
   };
   refuse(overlaps(config), file);
   return config;

@@ -6,8 +6,8 @@ import { CelError, type Outcome, type Value } from '../runtime/value.js';
 /** The values of the declared variables. One that is undefined is an error where it is used. */
 export type Activation = Readonly<Record<string, Value | undefined>>;
 
-/** Told the value of each node that is evaluated, each time that it is. */
-export type Observer = (node: Expr, value: Outcome) => void;
+/** Told the value of each node, each time that it is evaluated, and the activation that it was evaluated in. */
+export type Observer = (node: Expr, value: Outcome, activation: Activation) => void;
 
 export interface Evaluation {
   readonly value: Outcome;
@@ -113,7 +113,7 @@ export class Writer {
   }
 
   observe(node: Expr, value: Code): void {
-    if (this.observed) this.write(js`observe(${this.constant(node)}, ${value});`);
+    if (this.observed) this.write(js`observe(${this.constant(node)}, ${value}, activation);`);
   }
 
   finish(result: Name): Evaluator {

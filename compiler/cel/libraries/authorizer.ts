@@ -11,8 +11,8 @@ import { method } from './shared.js';
 
 export type { AccessDecision, AccessQuery, AccessSubject, Authorize } from '../../k8s/values/access.js';
 
-const AUTHORIZER_TYPE = objectType('kubernetes.authorization.Authorizer');
-const RESOURCE_CHECK_TYPE = objectType('kubernetes.authorization.ResourceCheck');
+export const AUTHORIZER_TYPE = objectType('kubernetes.authorization.Authorizer');
+export const RESOURCE_CHECK_TYPE = objectType('kubernetes.authorization.ResourceCheck');
 const PATH_CHECK_TYPE = objectType('kubernetes.authorization.PathCheck');
 const GROUP_CHECK_TYPE = objectType('kubernetes.authorization.GroupCheck');
 const DECISION_TYPE = objectType('kubernetes.authorization.Decision');
@@ -69,6 +69,13 @@ export function authorizerValue(user: AccessSubject, authorize: Authorize): Valu
 export function requestResourceValue(user: AccessSubject, authorize: Authorize, request: ResourceAccess): Value {
   const { group, resource, subresource, namespace, name } = request;
   return new Question(RESOURCE_CHECK_TYPE, user, authorize, { group, resource, subresource, namespace, name });
+}
+
+/** What `requestResourceValue` was made from. */
+export function authorizerInputs(
+  requestResource: Value | undefined,
+): Pick<Question<ResourceAccess>, 'user' | 'authorize' | 'access'> | undefined {
+  return requestResource instanceof Question ? requestResource : undefined;
 }
 
 const path = (from: Question<undefined>, text: string): Value =>

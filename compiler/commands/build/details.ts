@@ -1,9 +1,11 @@
+import type { SecondOpinionTally } from '../../analysis/second-opinion/tally.js';
 import type { TestResult } from './test.js';
 
 /** The keys that the JSON of `build` and `test` has beside the cases and the diagnostics. */
 export interface ProofDetails {
   readonly policies: readonly string[];
   readonly generatedRequests: number;
+  readonly secondOpinion?: SecondOpinionTally;
   readonly invariants: readonly {
     readonly policy: string;
     readonly name: string;
@@ -12,10 +14,11 @@ export interface ProofDetails {
   }[];
 }
 
-export function proofDetails({ policies, generated, invariants }: TestResult): ProofDetails {
+export function proofDetails({ policies, generated, invariants, secondOpinion }: TestResult): ProofDetails {
   return {
     policies: policies.map(({ definition }) => definition.name),
     generatedRequests: generated,
+    ...(secondOpinion && { secondOpinion }),
     invariants: invariants.map(({ suite, name, status, summary }) => ({ policy: suite, name, status, summary })),
   };
 }

@@ -6,6 +6,8 @@ import { nameIncludes } from '../../analysis/fixtures/fixture.js';
 import type { PolicyFixtures } from '../../analysis/fixtures/read.js';
 import type { CompiledPolicy } from '../../targets/compiled.js';
 import type { OverlapCheck } from '../../analysis/prove/overlap.js';
+import type { SecondOpinion } from '../../analysis/second-opinion/index.js';
+import { sumOfTallies, type SecondOpinionTally } from '../../analysis/second-opinion/tally.js';
 import type { TestCase } from '../../base/reports/index.js';
 import { keyOf } from '../../base/cache.js';
 import { variantsOf } from './environments.js';
@@ -31,19 +33,27 @@ export interface TestResult {
   readonly invariants: readonly InvariantCase[];
   readonly diagnostics: readonly Diagnostic[];
   readonly generated: number;
+  /** Absent where the config turns it off. */
+  readonly secondOpinion?: SecondOpinionTally;
 }
+
+type CheckedProof = Proof & { readonly secondOpinion?: SecondOpinion };
 
 export async function testProject(project: Project, options: TestOptions): Promise<TestResult> {
   const { cache, fixtureFiles } = project;
+  const { secondOpinion } = project.config;
   const fixturesOnly = options.name !== undefined;
   const [allVariants, everyPolicy] = [variantsOf(project), policiesKey(project.policies)];
   const tasks = selectPolicies(project.policies, options.policies ?? []).map((policy) => {
     const { name } = policy.definition;
     const variants = allVariants.get(name) ?? [];
     const inputs = fixturesOnly ? undefined : keyOf(policyKey(policy), ...fixtureFiles.sourcesOf(policy));
-    const proofEntry = [`proof ${name} ${options.solver}`, keyOf(inputs, dataText(variants))] as const;
+    const proofEntry = [
+      `proof ${name} ${options.solver}`,
+      keyOf(inputs, dataText({ variants, secondOpinion })),
+    ] as const;
     const overlapEntry = [`overlap ${name}`, keyOf(inputs, everyPolicy)] as const;
-    const known = { proof: cache.get<Proof>(...proofEntry), overlaps: cache.get<Diagnostic[]>(...overlapEntry) };
+    const known = { proof: cache.get<CheckedProof>(...proofEntry), overlaps: cache.get<Diagnostic[]>(...overlapEntry) };
     return { policy, variants, proofEntry, overlapEntry, known };
   });
   const unknown = tasks.filter(({ known }) => !known.proof || !known.overlaps).map(({ policy }) => policy);
@@ -51,17 +61,18 @@ export async function testProject(project: Project, options: TestOptions): Promi
 
   // The evaluator is loaded only for what is not remembered.
   let overlap: OverlapCheck | undefined;
-  const done: { policy: CompiledPolicy; proof: Proof; overlaps: Diagnostic[] }[] = [];
+  const done: { policy: CompiledPolicy; proof: CheckedProof; overlaps: Diagnostic[] }[] = [];
   for (const { policy, variants, proofEntry, overlapEntry, known } of tasks) {
     if (fixturesOnly && !read.has(policy)) continue;
     const fixtures = read.get(policy) ?? { fixtures: [], cluster: [] };
     let { proof, overlaps } = known;
     if (!proof) {
       const { proofOf } = await import('./proof.js');
-      proof = cache.set(
-        ...proofEntry,
-        await proofOf(policy, fixtures, { solver: options.solver, fixturesOnly, variants }),
-      );
+      const proved = await proofOf(policy, fixtures, { solver: options.solver, fixturesOnly, variants });
+      const opinion = secondOpinion
+        ? await (await import('../../analysis/second-opinion/index.js')).secondOpinionOn(policy, fixtures.fixtures)
+        : undefined;
+      proof = cache.set(...proofEntry, { ...proved, secondOpinion: opinion });
     }
     if (!overlaps) {
       overlap ??= new (await import('../../analysis/prove/overlap.js')).OverlapCheck(project.policies);
@@ -78,9 +89,13 @@ export async function testProject(project: Project, options: TestOptions): Promi
     diagnostics: [
       ...checkRollout(project.policies, project.config),
       ...proofs.flatMap(({ diagnostics }) => diagnostics),
+      ...proofs.flatMap((proof) => proof.secondOpinion?.diagnostics ?? []),
       ...done.flatMap(({ overlaps }) => overlaps),
     ],
     generated: proofs.reduce((sum, { generated }) => sum + generated, 0),
+    secondOpinion: secondOpinion
+      ? sumOfTallies(proofs.flatMap((proof) => proof.secondOpinion?.tally ?? []))
+      : undefined,
   };
 }
 

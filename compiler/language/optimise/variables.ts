@@ -33,6 +33,7 @@ const WORTH_SPLITTING = { part: 16, whole: 70 };
 /** An authorizer check costs 350,000 of the 1,000,000 that an expression may. */
 const MOST_CHECKS = 2;
 
+const GIVES_NO_DATA = functionSet('type', 'validate', 'format.named');
 const COSTLY = functionSet('check', 'matches', 'find', 'findAll', 'split', 'join');
 
 const count = (matches: (expr: Expr) => boolean): ((expr: Expr) => number) => {
@@ -138,11 +139,12 @@ function canBeVariable(expr: Expr): boolean {
 /** Whether the value is no plain data. The server changes a quantity in place, and does not type-check the others. */
 function givesWrapper(expr: Expr): boolean {
   if (isSealed(expr)) return true; // It may give anything.
-  if (expr.kind === 'call')
-    return rowsOfCall(expr).some(
-      ({ name, overload }) =>
-        isLibraryType(overload.result) || name === 'type' || name === 'validate' || name === 'format.named',
+  if (expr.kind === 'call') {
+    const rows = rowsOfCall(expr);
+    return (
+      rows.length > 0 && rows.every(({ name, overload }) => isLibraryType(overload.result) || GIVES_NO_DATA.has(name))
     );
+  }
   if (expr.kind === 'select') return expr.operand.kind === 'identifier' && expr.operand.name === 'authorizer';
   if (expr.kind === 'conditional') return givesWrapper(expr.then);
   if (expr.kind === 'comprehension') return MACRO_TABLE[expr.macro].body === 'value' && givesWrapper(expr.body);

@@ -15,7 +15,7 @@ const oneWayImports = GROUPS.slice(0, -1).map((group, depth) => {
 });
 
 export default defineConfig(
-  { ignores: ['dist/', 'coverage/', '.ci/tools/'] },
+  { ignores: ['dist/', 'coverage/', '.ci/tools/', 'test/released/project/'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: ['error', 'smart'], 'prefer-const': 'error' } },
   { files: ['**/*.js'], rules: { 'no-unused-vars': ['error', { ignoreRestSiblings: true }] } },

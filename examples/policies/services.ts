@@ -1,0 +1,31 @@
+import { can, policy } from 'vapc';
+import { Service } from 'vapc/k8s';
+import { gatedField } from 'vapc/rules';
+import { teamNamespaces } from './platform.js';
+
+export default policy({
+  name: 'services',
+  resources: [Service],
+  namespaceSelector: teamNamespaces,
+  rules: {
+    noNodePort: {
+      check: ({ object }) => object.spec.type !== 'NodePort',
+      message: 'use an Ingress in place of a NodePort',
+      onlyNewViolations: true,
+    },
+    // Load balancers cost money. RBAC decides who may order one, through a subresource that no server serves.
+    loadBalancer: {
+      check: ({ object, oldObject, authorizer }) =>
+        object.spec.type !== 'LoadBalancer' ||
+        oldObject?.spec.type === 'LoadBalancer' ||
+        can(authorizer, 'create', {
+          resource: 'services',
+          subresource: 'load-balancer',
+          namespace: object.metadata.namespace,
+        }),
+      message: 'ask the platform team for the right to create services/load-balancer',
+      reason: 'Forbidden',
+    },
+    externalIPs: gatedField(Service, 'spec.externalIPs', { subresource: 'external-ips' }),
+  },
+});

@@ -1,0 +1,1 @@
+{ apiVersion: example.com/v1, kind: Backup, metadata: { name: nightly, namespace: shop }, spec: {} }

@@ -1,27 +1,29 @@
 /**
  * Generates `vapc/k8s`, the compiler's table of built-in kinds, and the objects that the tests of defaulting expect.
- * It starts a server of each release, given oldest first as directories with a Linux kube-apiserver and etcd:
+ * Give a directory for each release, oldest first. It holds either a Linux kube-apiserver and etcd, or upstream's
+ * source (see k8s/source-release.js):
  *
- *     node scripts/generate-k8s.js k8s/1.30/bin k8s/1.31/bin k8s/1.32/bin k8s/1.33/bin k8s/1.34/bin
+ *     node scripts/generate-k8s.js 1.30/bin 1.31/bin 1.32/bin 1.33/bin 1.34/bin 1.35/src 1.36/src 1.37/src
  */
 import { writeFileSync } from 'node:fs';
-import { requireBinaries, startServer } from '#compiler/tools/cluster/server/index.js';
 import { installedPath } from '#compiler/base/installation.js';
 import { KUBERNETES_VERSIONS } from '#compiler/k8s/kubernetes-version.js';
-import { defaultedByServer, RECORDED_RELEASES } from '../test/schema/defaults/cases.js';
-import { readGoStructs } from './k8s/go-structs.js';
 import { buildModel } from './k8s/model.js';
 import { printData, printTypeScript } from './k8s/print.js';
+import { readServerRelease } from './k8s/server-release.js';
+import { isSourceDirectory, readSourceRelease } from './k8s/source-release.js';
 
 const directories = process.argv.slice(2);
 if (directories.length !== KUBERNETES_VERSIONS.length) {
-  console.error(`give a directory of binaries for each of ${KUBERNETES_VERSIONS.join(', ')}`);
+  console.error(`give a directory of binaries or of source for each of ${KUBERNETES_VERSIONS.join(', ')}`);
   process.exit(2);
 }
 
 const releases = [];
-for (const [index, directory] of directories.entries())
-  releases.push(await readRelease(directory, KUBERNETES_VERSIONS[index]));
+for (const [index, directory] of directories.entries()) {
+  const read = isSourceDirectory(directory) ? readSourceRelease : readServerRelease;
+  releases.push(await read(directory, KUBERNETES_VERSIONS[index], releases.at(-1)));
+}
 
 const model = buildModel(releases);
 writeFileSync(installedPath('compiler/k8s/schema/builtin.gen.json'), printData(model));
@@ -29,25 +31,4 @@ writeFileSync(installedPath('compiler/k8s/api/kinds.gen.ts'), printTypeScript(mo
 for (const { version, admitted } of releases.filter(({ admitted }) => admitted)) {
   const lines = Object.entries(admitted).map((entry) => entry.map((part) => JSON.stringify(part)).join(':'));
   writeFileSync(installedPath(`test/schema/defaults/admitted-${version}.json`), `{\n${lines.join(',\n')}\n}\n`);
-}
-
-async function readRelease(directory, version) {
-  const binaries = requireBinaries(directory);
-  const { connection, stop } = await startServer({ binaries, serviceAccounts: true });
-  try {
-    const { gitVersion } = await connection.expect({ path: '/version' });
-    if (!gitVersion.startsWith(`v${version}.`)) throw new Error(`${directory} holds ${gitVersion}, and not ${version}`);
-    const groups = [];
-    for (const path of Object.keys((await connection.expect({ path: '/openapi/v3' })).paths)) {
-      if (!/^(api|apis\/[^/]+)\/[^/]+$/.test(path)) continue;
-      const [discovery, openapi] = await Promise.all(
-        ['', '/openapi/v3'].map((root) => connection.expect({ path: `${root}/${path}` })),
-      );
-      groups.push({ discovery, openapi });
-    }
-    const admitted = RECORDED_RELEASES.includes(version) && (await defaultedByServer(connection));
-    return { version, groups, admitted, goStruct: readGoStructs(binaries.apiServer) };
-  } finally {
-    await stop();
-  }
 }

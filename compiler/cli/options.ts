@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import {
-  NEWEST_KUBERNETES,
+  DEFAULT_KUBERNETES,
   OLDEST_KUBERNETES,
   parseKubernetesVersion,
   type KubernetesVersion,
@@ -12,7 +12,7 @@ export interface CommonOptions {
 }
 
 export function kubernetesOption(): Option {
-  const defaults = `${OLDEST_KUBERNETES} for what vapc compiles, ${NEWEST_KUBERNETES} for CEL that it reads`;
+  const defaults = `${OLDEST_KUBERNETES} for what vapc compiles, ${DEFAULT_KUBERNETES} for CEL that it reads`;
   return new Option('--kubernetes <version>', `the target version (default: ${defaults})`).argParser((text) => {
     const version = parseKubernetesVersion(text);
     if (version === undefined) throw new InvalidArgumentError(`Give a version from ${OLDEST_KUBERNETES} up.`);

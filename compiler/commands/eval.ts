@@ -6,7 +6,7 @@ import { BOOL, type Type } from '../cel/types.js';
 import { admissionVariables } from '../cel/variables.js';
 import { InputError } from '../base/diagnostics/diagnostic.js';
 import { isJsonObject, type Json } from '../base/json.js';
-import { NEWEST_KUBERNETES } from '../k8s/kubernetes-version.js';
+import { DEFAULT_KUBERNETES } from '../k8s/kubernetes-version.js';
 import { readDocuments } from '../base/input/read.js';
 import { streamDocuments } from '../base/input/stream.js';
 import { LIBRARIES } from '../cel/libraries/index.js';
@@ -62,7 +62,7 @@ function readOne(file: string): Json {
 
 function attempt(text: string, inputs: Inputs, options: CommandOptions, types?: Type[]): Evaluation | CompileError {
   const { object = null, oldObject = null, namespaceObject = null, params, request } = inputs;
-  const kubernetes = options.kubernetes ?? NEWEST_KUBERNETES;
+  const kubernetes = options.kubernetes ?? DEFAULT_KUBERNETES;
   const variables = admissionVariables({ params: params !== undefined, authorizer: true });
   let program: Program;
   try {

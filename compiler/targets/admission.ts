@@ -2,7 +2,7 @@
 import { Cluster } from '../k8s/admission/cluster.js';
 import type { AdmissionRequest, AdmissionResponse } from '../k8s/admission/review.js';
 import type { BindingManifest, PolicyManifest } from '../k8s/api/manifests.js';
-import { NEWEST_KUBERNETES, type KubernetesVersion } from '../k8s/kubernetes-version.js';
+import { DEFAULT_KUBERNETES, type KubernetesVersion } from '../k8s/kubernetes-version.js';
 import type { ServedResource } from '../k8s/schema/catalogue.js';
 import type { Authorize } from '../k8s/values/access.js';
 import { bindPolicies, Dispatcher, type BoundPolicy } from './shared/dispatcher.js';
@@ -47,7 +47,7 @@ export class Admission {
       options.declared,
     ),
   ) {
-    this.kubernetes = options.kubernetes ?? options.cluster?.kubernetes ?? NEWEST_KUBERNETES;
+    this.kubernetes = options.kubernetes ?? options.cluster?.kubernetes ?? DEFAULT_KUBERNETES;
     this.cluster = options.cluster ?? new Cluster([], this.kubernetes);
     this.authorize = options.authorize ?? this.cluster.authorize;
     this.validation = new Dispatcher(validating, bound, this.cluster, this.kubernetes);

@@ -15,7 +15,7 @@ import { CelError, typeOf } from '#compiler/cel/runtime/value.js';
 import { nodesOf } from '#compiler/cel/tree.js';
 import { BOOL } from '#compiler/cel/types.js';
 import { startServer } from '#compiler/tools/cluster/server/index.js';
-import { NEWEST_KUBERNETES } from '#compiler/k8s/kubernetes-version.js';
+import { DEFAULT_KUBERNETES } from '#compiler/k8s/kubernetes-version.js';
 import { randomExpressions, SAMPLE } from '../../test/cel/support/random-expressions.js';
 import { EXPRESSIONS_PER_POLICY, ServerOracle } from './server-oracle.js';
 
@@ -28,7 +28,7 @@ const { values: flags } = parseArgs({
 const throwaway = await startServer();
 const server = new ServerOracle(throwaway.connection);
 const kubernetes = await server.prepare();
-const isExact = kubernetes === NEWEST_KUBERNETES;
+const isExact = kubernetes === DEFAULT_KUBERNETES;
 const environment = admissionEnvironment({ kubernetes, authorizer: true });
 
 function answerOf(text, types) {

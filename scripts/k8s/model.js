@@ -1,7 +1,8 @@
 /**
  * Merges what several releases serve into one table of resources and types: `BuiltinData` of
- * compiler/k8s/schema/builtin-data.ts. A release is `{ version, groups: [{ discovery, openapi }], goStruct }`.
+ * compiler/k8s/schema/builtin-data.ts. A release is `{ version, discovery, schemas, goStruct }`.
  */
+import { goName } from './names.js';
 import { ALWAYS_THERE } from './overlay.js';
 
 const META = 'io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta';
@@ -24,9 +25,8 @@ export function buildModel(releases) {
   const resources = new Map();
   const types = new Map();
   for (const release of releases) {
-    const schemas = Object.assign({}, ...release.groups.map(({ openapi }) => openapi.components.schemas));
-    const reader = new TypeReader(release, schemas, types);
-    for (const resource of release.groups.flatMap(resourcesOf)) {
+    const reader = new TypeReader(release, types);
+    for (const resource of release.discovery.flatMap(resourcesOf)) {
       const key = [resource.group, resource.version, resource.plural, resource.subresource].join('/');
       const versions = [...(resources.get(key)?.versions ?? []), release.version];
       resources.set(key, { ...resource, type: reader.root(resource), versions });
@@ -51,7 +51,7 @@ function lifetime(versions, all) {
   };
 }
 
-function resourcesOf({ discovery }) {
+function resourcesOf(discovery) {
   const [version, group = ''] = discovery.groupVersion.split('/').reverse();
   return discovery.resources.map((resource) => {
     const [plural, subresource] = resource.name.split('/');
@@ -71,8 +71,8 @@ function resourcesOf({ discovery }) {
 
 /** Adds one release's account of each type that its resources reach. */
 class TypeReader {
-  constructor(release, schemas, types) {
-    Object.assign(this, { release, schemas, types });
+  constructor(release, types) {
+    Object.assign(this, { release, schemas: { ...release.schemas }, types });
   }
 
   root({ group, version, kind, scope, objectApiVersion, operations }) {
@@ -115,6 +115,8 @@ class TypeReader {
         type: isTypeMeta ? { enum: [root[name]] } : this.type(schema, go, root?.metadata),
         pointer: go.kind === 'pointer',
         kept: go.kind === 'struct' ? !go.omitZero : !go.omitEmpty,
+        merge: this.merge(schema),
+        atomicItems: this.hasAtomicItems(schema),
         always: isTypeMeta || always.includes(name),
         default: schema.default && typeof schema.default !== 'object' ? schema.default : undefined,
       });
@@ -122,8 +124,27 @@ class TypeReader {
     return id;
   }
 
+  /** How server-side apply merges a field, where that is not the usual: lists are replaced whole, and the rest merged. */
+  merge(schema) {
+    const own = (name) => schema[`x-kubernetes-${name}`];
+    if (schema.type === 'array') {
+      const byStrategy = own('patch-strategy')?.includes('merge') && (own('patch-merge-key') ? 'map' : 'set');
+      const listType = own('list-type') ?? byStrategy;
+      if (listType === 'map') return own('list-map-keys') ?? [own('patch-merge-key')];
+      return listType === 'set' ? 'set' : undefined;
+    }
+    return (own('map-type') ?? this.schemas[referenceOf(schema)]?.['x-kubernetes-map-type']) === 'atomic'
+      ? 'atomic'
+      : undefined;
+  }
+
+  /** Whether the items of a list are each replaced whole, though the list is merged. */
+  hasAtomicItems(schema) {
+    return schema.type === 'array' && this.merge(schema) !== undefined && this.merge(schema.items) === 'atomic';
+  }
+
   type(schema, go, metadata = 'Template') {
-    const reference = (schema.allOf?.[0] ?? schema).$ref?.split('/').at(-1);
+    const reference = referenceOf(schema);
     if (reference === META) return this.metadata(metadata);
     if (reference) return this.reference(reference);
     if (schema.enum) return { enum: schema.enum };
@@ -154,10 +175,7 @@ class TypeReader {
   }
 }
 
-function goName(id) {
-  const parts = id.split('.');
-  return `k8s.io/${parts.slice(2, -1).join('/')}.${parts.at(-1)}`;
-}
+const referenceOf = (schema) => (schema.allOf?.[0] ?? schema).$ref?.split('/').at(-1);
 
 /** Upstream's name, where it is free. Else its version is added, or its group if it is another group's that has it. */
 function shortNames(ids) {
@@ -187,14 +205,18 @@ function mergeType(typeName, { versions, fields }, names) {
   const merged = [...fields].sort(byKey).map(([name, accounts]) => {
     const newest = accounts.at(-1);
     const keptIn = accounts.filter(({ kept }) => kept).map(({ version }) => version);
-    const values = newest.type.enum && [...new Set(accounts.flatMap(({ type }) => type.enum ?? []))].sort();
+    // A field that some release gives as any string stays so: narrowing it would break policies that compile today.
+    const isEnum = accounts.every(({ type }) => type.enum);
+    const values = isEnum && [...new Set(accounts.flatMap(({ type }) => type.enum))].sort();
     const present = accounts.map(({ version }) => version);
     const field = {
-      type: values ? { enum: values } : rename(newest.type),
+      type: values ? { enum: values } : newest.type.enum ? 'string' : rename(newest.type),
       ...(newest.pointer && { pointer: true }),
       ...(keptIn.length > 0 && { kept: keptIn.length === versions.length || keptIn }),
       ...((newest.always || ALWAYS_THERE[typeName]?.includes(name)) && { always: true }),
       ...(newest.default !== undefined && { default: newest.default }),
+      ...(newest.merge && { merge: newest.merge }),
+      ...(newest.atomicItems && { atomicItems: true }),
       ...lifetime(present, versions),
     };
     return [name, field];

@@ -13,7 +13,7 @@ import { readListing } from '../../base/input/read.js';
 import { expressionAt, type CompiledPolicy } from '../../targets/compiled.js';
 import type { ServedResource } from '../../k8s/schema/catalogue.js';
 import { ownValue, type Json } from '../../base/json.js';
-import { NEWEST_KUBERNETES, OLDEST_KUBERNETES, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { DEFAULT_KUBERNETES, OLDEST_KUBERNETES, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
 import { GENERATED_LABEL } from './layout.js';
 import { paramObjectsOf } from './params.js';
 import { placeOfPath } from '../../targets/manifest-expressions.js';
@@ -102,7 +102,7 @@ export function policySetOf(
       .map((document) => ({ manifest: document.value as M, span: (path, part) => document.span(path, part) }));
   const [policies, bindings] = [ofKind<PolicyManifest>(POLICY), ofKind<BindingManifest>(BINDING)];
   const kubernetes =
-    options.kubernetes ?? (policies.length === 0 ? compiled[0]?.kubernetes : undefined) ?? NEWEST_KUBERNETES;
+    options.kubernetes ?? (policies.length === 0 ? compiled[0]?.kubernetes : undefined) ?? DEFAULT_KUBERNETES;
 
   const isValidated = options.validate !== false;
   const problems = [

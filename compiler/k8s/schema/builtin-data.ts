@@ -33,6 +33,13 @@ export interface BuiltinField extends Lifetime {
   /** Defaulting or validation has filled it. */
   readonly always?: true;
   readonly default?: string | number | boolean;
+  /**
+   * How server-side apply merges it, where that is not the usual: a list is replaced whole, and a map or a struct is
+   * merged. `set` merges a list by value, and names merge it by those keys. `atomic` replaces a map or a struct whole.
+   */
+  readonly merge?: 'atomic' | 'set' | readonly string[];
+  /** The list is merged, but each of its items is replaced whole. */
+  readonly atomicItems?: true;
 }
 
 export type BuiltinStruct = Readonly<Record<string, BuiltinField>>;

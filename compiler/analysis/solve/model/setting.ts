@@ -11,7 +11,7 @@ import type { Catalogue, ServedResource } from '../../../k8s/schema/catalogue.js
 import { shapeOfResource } from '../../../k8s/schema/resource-shape.js';
 import type { Shape } from '../../../k8s/schema/shape.js';
 import type { JsonObject } from '../../../base/json.js';
-import { NEWEST_KUBERNETES, type KubernetesVersion } from '../../../k8s/kubernetes-version.js';
+import { DEFAULT_KUBERNETES, type KubernetesVersion } from '../../../k8s/kubernetes-version.js';
 
 /** A policy with its bindings. A `CompiledPolicy` is one, and then the types that it declares are taken to hold. */
 export interface Subject extends Partial<Pick<CompiledPolicy, 'definition' | 'shapes' | 'kubernetes'>> {
@@ -43,7 +43,7 @@ export class Setting {
     readonly subjects: readonly Subject[],
     options: SolveOptions,
   ) {
-    this.kubernetes = options.kubernetes ?? subjects[0]?.kubernetes ?? NEWEST_KUBERNETES;
+    this.kubernetes = options.kubernetes ?? subjects[0]?.kubernetes ?? DEFAULT_KUBERNETES;
     this.crds = (options.cluster ?? []).filter(({ kind }) => kind === 'CustomResourceDefinition');
     this.compiled = subjects.filter((subject): subject is CompiledPolicy => subject.definition !== undefined);
     this.declared = declaredResourcesOf({

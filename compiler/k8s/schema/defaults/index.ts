@@ -1,6 +1,6 @@
 /** Turns an object as a person writes it into the object that validating admission sees. */
 import { cloneJson, isJsonObject, ownValue, type Json, type JsonObject } from '../../../base/json.js';
-import { NEWEST_KUBERNETES, type KubernetesVersion } from '../../kubernetes-version.js';
+import { DEFAULT_KUBERNETES, type KubernetesVersion } from '../../kubernetes-version.js';
 import { builtinShapeNamed, builtinTypeName } from '../builtin.js';
 import type { Catalogue, ServedResource } from '../catalogue.js';
 import { mismatches, type Mismatch } from '../mismatches.js';
@@ -31,7 +31,7 @@ export interface DefaultingOptions {
 
 /** A copy of `object` with the server's defaults. It is a CREATE unless `oldObject` or `stored` is given. */
 export function withDefaults(object: JsonObject, options: DefaultingOptions): JsonObject {
-  const { catalogue, kubernetes = NEWEST_KUBERNETES, oldObject: old, stored = false, subresource } = options;
+  const { catalogue, kubernetes = DEFAULT_KUBERNETES, oldObject: old, stored = false, subresource } = options;
   const served = servedKindOf(object, catalogue);
   const type = served && builtinTypeName(object['apiVersion'] as string, served.kind);
 

@@ -6,7 +6,7 @@ import { ts } from 'ts-morph';
 import { loadProject } from '#compiler/commands/build/project.js';
 import { testProject } from '#compiler/commands/build/test.js';
 import { allDiagnostics } from '#compiler/base/reports/report.js';
-import { importModule } from '#compiler/language/load/policies.js';
+import { importModule } from '#compiler/targets/load.js';
 import { makeProject, ROOT } from './support/project.js';
 
 /** The interfaces that authors write against, by name. They are read from the source, so that a new option is noticed. */

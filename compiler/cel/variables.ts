@@ -1,5 +1,7 @@
 /** The variables that the API server declares for the expressions of a policy. */
 import { BOOL, DYN, INT, listOf, mapOf, objectType, STRING, TIMESTAMP, type Type } from './types.js';
+import { REQUEST_SHAPE } from '../k8s/admission/context-shapes.js';
+import type { Shape } from '../k8s/schema/shape.js';
 
 export interface VariableOptions {
   readonly params?: boolean;
@@ -12,24 +14,29 @@ export interface VariableOptions {
 
 const strings = (...names: string[]): Record<string, Type> => Object.fromEntries(names.map((name) => [name, STRING]));
 
-const KIND = objectType('kubernetes.GroupVersionKind', strings('group', 'version', 'kind'));
-const RESOURCE = objectType('kubernetes.GroupVersionResource', strings('group', 'version', 'resource'));
+/** The declared type of a part of `request`. The server declares its free-form part, `options`, as `dyn`. */
+function typeOfShape(shape: Shape): Type {
+  switch (shape.kind) {
+    case 'string':
+      return STRING;
+    case 'bool':
+      return BOOL;
+    case 'list':
+      return listOf(typeOfShape(shape.items));
+    case 'map':
+      return shape.values.kind === 'any' ? DYN : mapOf(STRING, typeOfShape(shape.values));
+    case 'object': {
+      const fields = [...shape.fields].map(([name, field]) => [name, typeOfShape(field.shape)] as const);
+      return objectType(`kubernetes.${shape.name}`, new Map(fields));
+    }
+    default:
+      return DYN;
+  }
+}
 
-const REQUEST = objectType('kubernetes.AdmissionRequest', {
-  ...strings('subResource', 'requestSubResource', 'name', 'namespace', 'operation'),
-  kind: KIND,
-  resource: RESOURCE,
-  requestKind: KIND,
-  requestResource: RESOURCE,
-  userInfo: objectType('kubernetes.UserInfo', {
-    ...strings('username', 'uid'),
-    groups: listOf(STRING),
-    extra: mapOf(STRING, listOf(STRING)),
-  }),
-  dryRun: BOOL,
-  options: DYN,
-});
+const REQUEST = typeOfShape(REQUEST_SHAPE);
 
+/** The server declares more of a Namespace than authors are offered, and some of it under other names or types. */
 const NAMESPACE = objectType('kubernetes.Namespace', {
   metadata: objectType('kubernetes.NamespaceMetadata', {
     ...strings('name', 'generateName', 'namespace', 'UID', 'resourceVersion'),

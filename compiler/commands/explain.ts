@@ -1,5 +1,4 @@
-import { completedIfWritten } from '../analysis/fixtures/complete.js';
-import { admissionOf, reliesOnDefaults } from '../analysis/project/policy-set.js';
+import { admissionOf } from '../analysis/project/policy-set.js';
 import { explain as explainRequest, type Explanation } from '../analysis/prove/explain/explain.js';
 import { displayPath } from '../base/diagnostics/paths.js';
 import type { AdmissionRequest } from '../k8s/admission/review.js';
@@ -24,9 +23,8 @@ export async function explain(options: ExplainOptions): Promise<Explanation> {
 }
 
 export async function explainReport(options: ExplainOptions): Promise<ExplainReport> {
-  const { set, request, cluster } = await findRequest(options.request, options);
-  const admission = admissionOf(set, cluster);
-  const sent = reliesOnDefaults(set) ? completedIfWritten(request, admission.cluster) : request;
-  const explanation = explainRequest(set, admission, sent);
+  const { set, request, cluster, expandAgain } = await findRequest(options.request, options);
+  const admission = admissionOf(set, cluster).with({ expand: expandAgain });
+  const explanation = explainRequest(set, admission, request);
   return { request, explanation };
 }

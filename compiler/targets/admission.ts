@@ -3,10 +3,9 @@ import { Cluster } from '../k8s/admission/cluster.js';
 import type { AdmissionRequest, AdmissionResponse } from '../k8s/admission/review.js';
 import type { BindingManifest, PolicyManifest } from '../k8s/api/manifests.js';
 import { DEFAULT_KUBERNETES, type KubernetesVersion } from '../k8s/kubernetes-version.js';
-import type { ServedResource } from '../k8s/schema/catalogue.js';
 import type { Authorize } from '../k8s/values/access.js';
-import { bindPolicies, Dispatcher, type BoundPolicy } from './shared/dispatcher.js';
-import { Passage, type PrepareRequest } from './shared/passage.js';
+import { bindPolicies, Dispatcher, type BoundPolicy, type PolicyAssumptions } from './shared/dispatcher.js';
+import { Passage, type ExpandRequest } from './shared/passage.js';
 import type { Observe } from './shared/trace.js';
 import { validating } from './validating/target.js';
 import type { Evaluation, Trace } from './validating/trace.js';
@@ -15,16 +14,15 @@ export interface Surroundings {
   readonly cluster?: Cluster;
   /** Answers in place of the cluster's RBAC. */
   readonly authorize?: Authorize;
-  /** Without this, a request is judged exactly as it is given. */
-  readonly prepare?: PrepareRequest;
+  readonly expand?: ExpandRequest;
 }
 
 export interface AdmissionOptions extends Surroundings {
   /** They run in this order; the server's order is random. They must be valid, except that their CEL may not compile. */
   readonly policies: readonly PolicyManifest[];
   readonly bindings: readonly BindingManifest[];
-  /** For each policy, the kinds that its TypeScript declares. They count for that policy alone. */
-  readonly declared?: readonly (readonly ServedResource[])[];
+  /** One for each policy. Without them, a request is judged exactly as it is given. */
+  readonly assumptions?: readonly PolicyAssumptions[];
   readonly kubernetes?: KubernetesVersion;
 }
 
@@ -44,7 +42,7 @@ export class Admission {
     private readonly bound: readonly BoundPolicy<PolicyManifest, BindingManifest, Evaluation>[] = bindPolicies(
       options.policies,
       options.bindings,
-      options.declared,
+      options.assumptions,
     ),
   ) {
     this.kubernetes = options.kubernetes ?? options.cluster?.kubernetes ?? DEFAULT_KUBERNETES;
@@ -55,20 +53,20 @@ export class Admission {
 
   /** The same policies in other surroundings. Their CEL is compiled once for both. */
   with(surroundings: Surroundings): Admission {
-    const { cluster = this.cluster, authorize = this.options.authorize, prepare = this.options.prepare } = surroundings;
-    return new Admission({ ...this.options, kubernetes: this.kubernetes, cluster, authorize, prepare }, this.bound);
+    const { cluster = this.cluster, authorize = this.options.authorize, expand = this.options.expand } = surroundings;
+    return new Admission({ ...this.options, kubernetes: this.kubernetes, cluster, authorize, expand }, this.bound);
   }
 
   /** Takes time only for the policies that can match the request's resource and namespace. */
   admit(request: AdmissionRequest): AdmissionResponse {
-    const traces = this.validation.run(new Passage(request, this.authorize, this.options.prepare));
+    const traces = this.validation.run(new Passage(request, this.authorize, this.options.expand));
     return validating.responseOf(traces, request.uid ?? '');
   }
 
   /** The response that `admit` gives, with a record of what every policy did. */
   trace(request: AdmissionRequest, { observe, ...other }: TraceOptions = {}): Trace {
-    if (other.cluster || other.authorize || other.prepare) return this.with(other).trace(request, { observe });
-    const policies = this.validation.trace(new Passage(request, this.authorize, this.options.prepare, observe));
+    if (other.cluster || other.authorize || other.expand) return this.with(other).trace(request, { observe });
+    const policies = this.validation.trace(new Passage(request, this.authorize, this.options.expand, observe));
     return { response: validating.responseOf(policies, request.uid ?? ''), policies };
   }
 }

@@ -12,11 +12,10 @@ import type { CompiledPolicy } from './compiled.js';
 import { Captures } from '../language/load/captures.js';
 import { fingerprintOf } from '../language/load/fingerprint.js';
 import { isRemembered } from '../language/load/modules.js';
-import { loadPolicies, realPathOf } from '../language/load/policies.js';
+import { realPathOf } from '../language/load/import-module.js';
+import { loadPolicies } from './load.js';
 import { shapesOf } from '../language/shapes.js';
 import { targetOfDefinition } from './registry.js';
-
-export { importModule } from '../language/load/policies.js';
 
 export interface CompileOptions {
   readonly kubernetes: KubernetesVersion;

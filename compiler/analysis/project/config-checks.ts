@@ -4,19 +4,19 @@ import { suggestName } from '../../base/diagnostics/suggest.js';
 import type { Path } from '../../base/input/document.js';
 import { OLDEST_KUBERNETES, parseKubernetesVersion } from '../../k8s/kubernetes-version.js';
 
-export interface Fault {
+export interface ConfigFault {
   readonly path: Path;
   /** Follows the setting's name in a sentence. */
   readonly message: string;
   readonly help?: string;
 }
 
-type Check = (value: unknown, path: Path) => Fault[];
+type Check = (value: unknown, path: Path) => ConfigFault[];
 
 const isObject = (value: unknown): value is Record<string, unknown> =>
   Object.prototype.toString.call(value) === '[object Object]';
 
-function mismatch(wanted: string, value: unknown, path: Path): Fault[] {
+function mismatch(wanted: string, value: unknown, path: Path): ConfigFault[] {
   const kind = Array.isArray(value)
     ? 'a list'
     : isObject(value)
@@ -120,6 +120,6 @@ const config = fields({
   secondOpinion: trueOrFalse,
 });
 
-export function configFaults(exported: unknown): Fault[] {
+export function configFaults(exported: unknown): ConfigFault[] {
   return config(exported, []);
 }

@@ -6,7 +6,7 @@ import { InputError, type Problem, type Span } from '../../base/diagnostics/diag
 import { describePath, type Path } from '../../base/input/document.js';
 import { readText } from '../../base/input/text.js';
 import { parseKubernetesVersion, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
-import { configFaults, type Fault } from './config-checks.js';
+import { configFaults, type ConfigFault } from './config-checks.js';
 
 export const CONFIG_FILE = 'vapc.config.ts';
 
@@ -32,7 +32,7 @@ export async function loadConfig(directory = process.cwd()): Promise<Config> {
   const file = join(root, CONFIG_FILE);
   if (!existsSync(file)) return resolveConfig({}, root);
 
-  const { importModule } = await import('../../targets/compile.js');
+  const { importModule } = await import('../../language/load/import-module.js');
   const { default: exported } = await importModule(file, new Cache(root));
   if (exported === undefined) {
     const help = 'write `export default defineConfig({ … })`';
@@ -90,7 +90,7 @@ export function spanInConfig(file: string | undefined, path: Path): Span | undef
 }
 
 /** Output that lay among the inputs would be read as fixtures by the next build. */
-function overlaps(config: Config): Fault[] {
+function overlaps(config: Config): ConfigFault[] {
   const holds = (outer: string, inner: string): boolean => join(inner, sep).startsWith(join(outer, sep));
   const clash = (['policies', 'fixtures'] as const).find((input) => holds(config.emitted, config[input]));
   const message = clash
@@ -99,7 +99,7 @@ function overlaps(config: Config): Fault[] {
   return message ? [{ path: ['directories', 'emitted'], message, help: 'give the output a directory of its own' }] : [];
 }
 
-function refuse(faults: readonly Fault[], file: string | undefined): void {
+function refuse(faults: readonly ConfigFault[], file: string | undefined): void {
   if (faults.length === 0) return;
   const problems = faults.map(({ path, message, help }): Problem => {
     const subject = path.length === 0 ? 'the config' : `\`${describePath(path)}\``;

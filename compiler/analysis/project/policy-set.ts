@@ -2,8 +2,13 @@ import { Admission } from '../../targets/admission.js';
 import { Cluster } from '../../k8s/admission/cluster.js';
 import { locateProblem } from '../../k8s/admission/field-diagnostics.js';
 import { isReview } from '../../k8s/admission/review.js';
-import { validateBinding, validatePolicy, type FieldProblem } from '../../targets/validating/validation/index.js';
-import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
+import type { FieldProblem } from '../../k8s/admission/structure.js';
+import type {
+  AnyBindingManifest,
+  AnyPolicyManifest,
+  BindingManifest,
+  PolicyManifest,
+} from '../../k8s/api/manifests.js';
 import { isResource } from '../../k8s/api/resource.js';
 import { InputError, type Problem, type Span } from '../../base/diagnostics/diagnostic.js';
 import { suggestName } from '../../base/diagnostics/suggest.js';
@@ -17,6 +22,10 @@ import { DEFAULT_KUBERNETES, OLDEST_KUBERNETES, type KubernetesVersion } from '.
 import { GENERATED_LABEL } from './layout.js';
 import { paramObjectsOf } from './params.js';
 import { placeOfPath } from '../../targets/manifest-expressions.js';
+import type { PolicyAssumptions } from '../../targets/shared/dispatcher.js';
+import { TARGETS } from '../../targets/registry.js';
+import type { PolicyTarget } from '../../targets/target.js';
+import { validating } from '../../targets/validating/target.js';
 
 /** Policies and bindings from any mix of manifests and TypeScript, each with the place that it came from. */
 export interface PolicySet {
@@ -40,11 +49,9 @@ export interface LoadOptions extends ReadOptions {
   readonly validate?: boolean;
 }
 
-const POLICY = 'ValidatingAdmissionPolicy';
-const BINDING = 'ValidatingAdmissionPolicyBinding';
+const TARGET_KINDS = TARGETS.flatMap(({ policyKind, bindingKind }) => [policyKind, bindingKind]);
 const KINDS_OF_GROUP = [
-  POLICY,
-  BINDING,
+  ...TARGET_KINDS,
   'MutatingAdmissionPolicy',
   'MutatingAdmissionPolicyBinding',
   'MutatingWebhookConfiguration',
@@ -63,11 +70,30 @@ export interface PolicySources {
 
 export async function loadPolicySet(paths: string | readonly string[], options: LoadOptions = {}): Promise<PolicySet> {
   const { compiled, documents } = await readPolicySources(listPolicyFiles(paths, options), options);
-  const set = policySetOf(compiled, documents, options);
+  return unlessEmpty(policySetOf(compiled, documents, options), paths);
+}
+
+/** For judging requests. See `policySetToRun`. */
+export async function loadPolicySetToRun(
+  paths: string | readonly string[],
+  options: LoadOptions = {},
+): Promise<PolicySet> {
+  return unlessEmpty(policySetToRun(await readPolicySources(listPolicyFiles(paths, options), options), options), paths);
+}
+
+/**
+ * A set for judging requests. A release has its own roles, defaults and CEL, so the default release must not follow from
+ * which policies are in the set: adding a manifest would then change the verdict of a TypeScript policy.
+ */
+export function policySetToRun({ compiled, documents }: PolicySources, options: LoadOptions): PolicySet {
+  return policySetOf(compiled, documents, { ...options, kubernetes: options.kubernetes ?? DEFAULT_KUBERNETES });
+}
+
+function unlessEmpty(set: PolicySet, paths: string | readonly string[]): PolicySet {
   if (set.policies.length + set.bindings.length > 0) return set;
   throw new InputError({
     id: 'no-policies',
-    message: `there is no ${POLICY} in ${[paths].flat().join(', ')}`,
+    message: `there is no ${TARGETS.map(({ policyKind }) => policyKind).join(' or ')} in ${[paths].flat().join(', ')}`,
     help: 'give manifests, or TypeScript modules whose default export is a policy',
   });
 }
@@ -96,24 +122,13 @@ export function policySetOf(
   documents: readonly Document[] = [],
   options: LoadOptions = {},
 ): PolicySet {
-  const ofKind = <M>(kind: string): Loaded<M>[] =>
-    documents
-      .filter(({ value }) => ownValue(value, 'kind') === kind)
-      .map((document) => ({ manifest: document.value as M, span: (path, part) => document.span(path, part) }));
-  const [policies, bindings] = [ofKind<PolicyManifest>(POLICY), ofKind<BindingManifest>(BINDING)];
+  const { policies, bindings } = manifestsOf<PolicyManifest, BindingManifest>(validating, documents);
   const kubernetes =
     options.kubernetes ?? (policies.length === 0 ? compiled[0]?.kubernetes : undefined) ?? DEFAULT_KUBERNETES;
 
-  const isValidated = options.validate !== false;
-  const problems = [
-    ...documents.flatMap(kindProblems),
-    ...(isValidated ? policies : []).flatMap((policy) =>
-      located('policy', policy, validatePolicy(policy.manifest, kubernetes)),
-    ),
-    ...(isValidated ? bindings : []).flatMap((binding) =>
-      located('binding', binding, validateBinding(binding.manifest)),
-    ),
-  ];
+  const refusals =
+    options.validate === false ? [] : TARGETS.flatMap((target) => refusalsOf(target, documents, kubernetes));
+  const problems = [...documents.flatMap(kindProblems), ...refusals];
   if (problems.length > 0) throw new InputError(problems.slice(0, MOST_PROBLEMS));
 
   const compiledBindings = compiled.flatMap((policy) =>
@@ -138,15 +153,27 @@ export function clusterDocumentsOf(set: PolicySet, clusterObjects: readonly Docu
 }
 
 export function admissionOf(set: PolicySet, clusterObjects: readonly Document[] = []): Admission {
+  return admissionIn(new Cluster(clusterDocumentsOf(set, clusterObjects), set.kubernetes), set);
+}
+
+/** `cluster` should not hold `declaredResourcesOf(set)`: each policy is given only the kinds that it declares itself. */
+export function admissionIn(cluster: Cluster, { policies, bindings }: PolicySet): Admission {
   return new Admission({
-    policies: set.policies.map(({ manifest }) => manifest),
-    bindings: set.bindings.map(({ manifest }) => manifest),
-    cluster: new Cluster(clusterDocumentsOf(set, clusterObjects), set.kubernetes, declaredResourcesOf(set)),
+    policies: policies.map(({ manifest }) => manifest),
+    bindings: bindings.map(({ manifest }) => manifest),
+    assumptions: policies.map(assumptionsOf),
+    cluster,
   });
 }
 
+export function assumptionsOf(policy: Loaded<AnyPolicyManifest>): PolicyAssumptions {
+  const { compiled, manifest } = policy;
+  const reliesOnDefaults = Boolean(compiled ?? manifest.metadata.labels?.[GENERATED_LABEL]);
+  return { declared: declaredResourcesOf({ policies: [policy] }), reliesOnDefaults };
+}
+
 /** The kinds that TypeScript policies name, which are taken to be served even where no CRD is given. */
-export function declaredResourcesOf({ policies }: PolicySet): ServedResource[] {
+export function declaredResourcesOf({ policies }: { readonly policies: readonly Loaded<unknown>[] }): ServedResource[] {
   return policies
     .flatMap(({ compiled }) => (compiled ? [...compiled.definition.resources, compiled.definition.params] : []))
     .filter((target) => target !== undefined && isResource(target))
@@ -154,6 +181,27 @@ export function declaredResourcesOf({ policies }: PolicySet): ServedResource[] {
       const spec = { group, version, kind, plural, scope, subresource, objectApiVersion, schema };
       return { ...spec, operations: ['CREATE', 'UPDATE', 'DELETE'] };
     });
+}
+
+/** The documents that are a target's policies and bindings. Only their `kind` has been looked at. */
+function manifestsOf<P extends AnyPolicyManifest, B extends AnyBindingManifest>(
+  { policyKind, bindingKind }: Pick<PolicyTarget<P, B>, 'policyKind' | 'bindingKind'>,
+  documents: readonly Document[],
+): { policies: Loaded<P>[]; bindings: Loaded<B>[] } {
+  const ofKind = <M>(kind: string): Loaded<M>[] =>
+    documents
+      .filter(({ value }) => ownValue(value, 'kind') === kind)
+      .map((document) => ({ manifest: document.value as M, span: (path, part) => document.span(path, part) }));
+  return { policies: ofKind(policyKind), bindings: ofKind(bindingKind) };
+}
+
+/** What the API server would refuse to create. */
+function refusalsOf(target: PolicyTarget, documents: readonly Document[], kubernetes: KubernetesVersion): Problem[] {
+  const { policies, bindings } = manifestsOf(target, documents);
+  return [
+    ...policies.flatMap((policy) => located('policy', policy, target.validatePolicy(policy.manifest, kubernetes))),
+    ...bindings.flatMap((binding) => located('binding', binding, target.validateBinding(binding.manifest))),
+  ];
 }
 
 function loadedPolicy(compiled: CompiledPolicy): Loaded<PolicyManifest> {
@@ -182,7 +230,7 @@ function kindProblems(document: Document): Problem[] {
   const text = typeof kind === 'string' ? kind : '';
   if (KINDS_OF_GROUP.includes(text)) return [];
   const message = text === '' ? 'this object has no `kind`' : `${apiVersion} has no kind ${text}`;
-  return [{ id: 'bad-policy', message, span: document.span(['kind']), help: suggestName(text, [POLICY, BINDING]) }];
+  return [{ id: 'bad-policy', message, span: document.span(['kind']), help: suggestName(text, TARGET_KINDS) }];
 }
 
 /** A folder of policies may hold any other data too. */
@@ -210,9 +258,4 @@ function distinct<M>(all: readonly Loaded<M>[], { warn }: LoadOptions): Loaded<M
     byName.set(name ?? loaded, loaded);
   }
   return [...byName.values()];
-}
-
-/** vapc writes no guard for a field that the server always sets, so its policies need reviews that have them. */
-export function reliesOnDefaults({ policies }: PolicySet): boolean {
-  return policies.some(({ compiled, manifest }) => compiled ?? manifest.metadata.labels?.[GENERATED_LABEL]);
 }

@@ -1,7 +1,7 @@
 /** Whether a request is one that a policy's types allow. The compiler's promise holds for those alone. */
 import type { AdmissionRequest } from '../../k8s/admission/review.js';
 import { isResource, type Target } from '../../k8s/api/resource.js';
-import { missingParts } from '../fixtures/complete.js';
+import { missingParts } from '../../k8s/admission/prepare.js';
 import { describePath, type Path } from '../../base/input/document.js';
 import type { CompiledPolicy } from '../../targets/compiled.js';
 import { mismatches } from '../../k8s/schema/mismatches.js';

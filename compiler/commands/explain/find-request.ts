@@ -14,10 +14,12 @@ import { expandRequest, fixtureParts, ownClusterOf, textAt } from '../../analysi
 import { documentOf, type Document } from '../../base/input/document.js';
 import { readDocuments } from '../../base/input/read.js';
 import { STDIN } from '../../base/input/text.js';
-import { declaredResourcesOf, loadPolicySet, policySetOf, type PolicySet } from '../../analysis/project/policy-set.js';
+import { loadPolicySetToRun, policySetOf, type PolicySet } from '../../analysis/project/policy-set.js';
 import { ownValue } from '../../base/json.js';
 import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
 import type { Project } from '../build/project.js';
+import { expandForEachPolicy } from '../../analysis/project/expansion.js';
+import type { ExpandRequest } from '../../targets/shared/passage.js';
 
 export interface RequestChoice {
   /** The project's unless given. */
@@ -34,6 +36,8 @@ export interface FoundRequest {
   readonly set: PolicySet;
   readonly request: AdmissionRequest;
   readonly cluster: readonly Document[];
+  /** Set for a request in short form, which each policy sees with the defaults of the kinds that it declares. */
+  readonly expandAgain?: ExpandRequest;
 }
 
 interface Candidate {
@@ -51,7 +55,7 @@ export async function findRequest(input: string, options: RequestChoice): Promis
   const project = policies
     ? undefined
     : await (await import('../build/project.js')).loadProject({ kubernetes, typeCheck: false });
-  const set = project ? policySetOf(project.policies) : await loadPolicySet(policies ?? [], { kubernetes });
+  const set = project ? policySetOf(project.policies) : await loadPolicySetToRun(policies ?? [], { kubernetes });
   const extra = readDocuments(options.cluster ?? []).filter(({ value }) => ownValue(value, 'kind') !== undefined);
   const [, file = input, line] = existsSync(input) ? [] : (/^(.+?):(\d+)(?::\d+)?$/.exec(input) ?? []);
   const isFile = file === STDIN || existsSync(file) || !project || /\.(ya?ml|jsonl?)$/.test(file);
@@ -66,9 +70,14 @@ export async function findRequest(input: string, options: RequestChoice): Promis
       : fixtures;
   const atLine =
     line === undefined ? candidates : candidates.filter((each) => (each.span().line ?? 0) <= Number(line)).slice(-1);
-  const { request, cluster } = choose(atLine, isFile ? options.name : input, input).expand();
+  const { request, cluster, expandAgain } = choose(atLine, isFile ? options.name : input, input).expand();
   const userInfo = options.as === undefined ? request.userInfo : identityOf(documentOf(options.as, { file: '--as' }));
-  return { set, request: { ...request, userInfo }, cluster: [...cluster, ...extra] };
+  return {
+    set,
+    request: { ...request, userInfo },
+    cluster: [...cluster, ...extra],
+    expandAgain: expandAgain && ((given, view) => ({ ...expandAgain(given, view), userInfo })),
+  };
 }
 
 function projectCandidates({ fixtureFiles, policies }: Project): Candidate[] {
@@ -99,12 +108,10 @@ function fileCandidates(file: string, set: PolicySet, given: readonly Document[]
   const cluster = [...given, ...objects];
   const expand = ({ document, defaults, bases }: WrittenFixture): Omit<FoundRequest, 'set'> => {
     const part = fixtureParts(document, defaults);
-    const request = expandRequest(document, part, {
-      bases,
-      kinds: new Kinds(declaredResourcesOf(set), cluster),
-      kubernetes: set.kubernetes,
-    });
-    return { request, cluster: [...cluster, ...ownClusterOf(part, request.userInfo?.username ?? '')] };
+    const { request, expandAgain } = expandForEachPolicy(set, (declared) =>
+      expandRequest(document, part, { bases, kinds: new Kinds(declared, cluster), kubernetes: set.kubernetes }),
+    );
+    return { request, expandAgain, cluster: [...cluster, ...ownClusterOf(part, request.userInfo?.username ?? '')] };
   };
   const creations = (isManifests ? documents : []).map((object): WrittenFixture => {
     const name = [ownValue(object.value, 'kind'), textAt(object.value, 'name')]

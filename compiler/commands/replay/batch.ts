@@ -3,7 +3,6 @@ import { requestOf, type AdmissionRequest, type AdmissionResponse } from '../../
 import { describeSpan, VapcError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import { displayPath } from '../../base/diagnostics/paths.js';
 import { printable } from '../../base/diagnostics/render.js';
-import { completedIfWritten } from '../../analysis/fixtures/complete.js';
 import type { Document } from '../../base/input/document.js';
 import { documentsOf, type Batch } from '../../base/input/stream.js';
 
@@ -18,18 +17,12 @@ export interface BatchResult {
   diagnostics?: readonly Diagnostic[];
 }
 
-export interface Manner {
-  readonly format: Format;
-  /** Whether a review that a person wrote gets the fields that the server always sets. */
-  readonly completes: boolean;
-}
-
-export function replayBatch(admission: Admission, batch: Batch, { format, completes }: Manner): BatchResult {
+export function replayBatch(admission: Admission, batch: Batch, format: Format): BatchResult {
   const result: BatchResult = { output: '', allowed: 0, denied: 0 };
   try {
     for (const review of documentsOf(batch)) {
       const request = requestOf(review);
-      const response = admission.admit(completes ? completedIfWritten(request, admission.cluster) : request);
+      const response = admission.admit(request);
       result.output += format === 'json' ? asJson(response) : asText(review, request, response);
       if (response.allowed) result.allowed++;
       else result.denied++;

@@ -7,9 +7,8 @@ import { nameOf } from '../../base/input/text.js';
 import {
   admissionOf,
   clusterDocumentsOf,
-  declaredResourcesOf,
-  loadPolicySet,
-  reliesOnDefaults,
+  assumptionsOf,
+  loadPolicySetToRun,
   type PolicySet,
 } from '../../analysis/project/policy-set.js';
 import type { ReplayOptions, ReplayOutput } from '../replay.js';
@@ -27,26 +26,26 @@ const MOST_UNWRITTEN = 32;
 
 export async function replayAll(options: ReplayOptions, output: ReplayOutput, threads: Threads): Promise<ReplayCounts> {
   const { paths, onWarning: warn = () => {} } = options;
-  const set = await loadPolicySet(options.policies, { kubernetes: options.kubernetes, warn });
+  const set = await loadPolicySetToRun(options.policies, { kubernetes: options.kubernetes, warn });
   const clusterObjects = readDocuments(options.cluster ?? [], { warn });
   const admission = admissionOf(set, clusterObjects);
   unboundWarnings(set).forEach((warning) => warn(warning));
-  const manner = { format: output.format, completes: reliesOnDefaults(set) };
+  const { format } = output;
   threads.setUp(() =>
     stringifyJson({
       policies: set.policies.map(({ manifest }) => manifest),
       bindings: set.bindings.map(({ manifest }) => manifest),
       objects: clusterDocumentsOf(set, clusterObjects).map(({ value }) => value),
-      declared: declaredResourcesOf(set),
+      assumptions: set.policies.map(assumptionsOf),
       kubernetes: set.kubernetes,
-      manner,
+      format,
     } satisfies Setup),
   );
 
   const writer = new OrderedWriter(output.write);
   try {
     for await (const batch of streamBatches(paths, { warn })) {
-      await writer.add(threads.offer(batch) ?? replayBatch(admission, batch, manner));
+      await writer.add(threads.offer(batch) ?? replayBatch(admission, batch, format));
       // Reading a file never waits, so the threads' messages would not be heard otherwise.
       await nextTurn();
     }

@@ -3,13 +3,7 @@ import type { AdmissionResponse } from '../../k8s/admission/review.js';
 import type { Trace } from '../../targets/validating/trace.js';
 import type { ValidationAction } from '../../k8s/api/manifests.js';
 import { InputError } from '../../base/diagnostics/diagnostic.js';
-import { completedIfWritten } from '../../analysis/fixtures/complete.js';
-import {
-  admissionOf,
-  clusterDocumentsOf,
-  reliesOnDefaults,
-  type PolicySet,
-} from '../../analysis/project/policy-set.js';
+import { admissionOf, clusterDocumentsOf, type PolicySet } from '../../analysis/project/policy-set.js';
 import { OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
 import { expand } from './request.js';
 import { clusterFrom, policySetFrom, type Source } from './sources.js';
@@ -56,8 +50,7 @@ export async function admit(
   const cluster = clusterFrom([options.cluster ?? []].flat());
   const expanded = expand(request, set, clusterDocumentsOf(set, cluster));
   const admission = admissionOf(set, [...cluster, ...expanded.cluster]);
-  const sent = reliesOnDefaults(set) ? completedIfWritten(expanded.request, admission.cluster) : expanded.request;
-  return verdictOf(admission.trace(sent), set);
+  return verdictOf(admission.trace(expanded.request, { expand: expanded.expandAgain }), set);
 }
 
 function versionOf(text: string | undefined): KubernetesVersion | undefined {

@@ -5,8 +5,10 @@ import { EXPECTATION, SHORT_FIXTURE, type Schema } from '../../analysis/fixtures
 import { Kinds } from '../../analysis/fixtures/kinds.js';
 import { expandRequest, fixtureParts, ownClusterOf } from '../../analysis/fixtures/short-form.js';
 import { documentOf, type Document } from '../../base/input/document.js';
-import { declaredResourcesOf, type PolicySet } from '../../analysis/project/policy-set.js';
+import type { PolicySet } from '../../analysis/project/policy-set.js';
 import { isJsonObject, ownValue } from '../../base/json.js';
+import { expandForEachPolicy } from '../../analysis/project/expansion.js';
+import type { ExpandRequest } from '../../targets/shared/passage.js';
 
 /** A short fixture that expects nothing: that is for the test's own assertions. */
 const SHORT_REQUEST: Schema = {
@@ -20,7 +22,7 @@ export function expand(
   given: object,
   set: PolicySet,
   cluster: readonly Document[],
-): { request: AdmissionRequest; cluster: Document[] } {
+): { request: AdmissionRequest; cluster: Document[]; expandAgain?: ExpandRequest } {
   const asDocument = (value: unknown): Document => documentOf(value, { file: '<request>' });
   const document = asDocument(given);
   const kind = ownValue(document.value, 'kind');
@@ -30,7 +32,9 @@ export function expand(
   const short = kind === undefined ? document : asDocument({ object: given });
   checkFormat(short, SHORT_REQUEST);
   const part = fixtureParts(short, undefined);
-  const kinds = new Kinds(declaredResourcesOf(set), [...cluster, ...ownClusterOf(part, '')]);
-  const request = expandRequest(short, part, { bases: new Bases(), kinds, kubernetes: set.kubernetes });
-  return { request, cluster: ownClusterOf(part, request.userInfo?.username ?? '') };
+  const objects = [...cluster, ...ownClusterOf(part, '')];
+  const { request, expandAgain } = expandForEachPolicy(set, (declared) =>
+    expandRequest(short, part, { bases: new Bases(), kinds: new Kinds(declared, objects), kubernetes: set.kubernetes }),
+  );
+  return { request, expandAgain, cluster: ownClusterOf(part, request.userInfo?.username ?? '') };
 }

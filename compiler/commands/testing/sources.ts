@@ -9,7 +9,7 @@ import { readDocuments } from '../../base/input/read.js';
 import type { CompiledPolicy } from '../../targets/compiled.js';
 import {
   listPolicyFiles,
-  policySetOf,
+  policySetToRun,
   readPolicySources,
   type PolicySet,
   type PolicySources,
@@ -27,7 +27,7 @@ export async function policySetFrom(sources: readonly Source[], kubernetes?: Kub
   const parts: PolicySources[] = [];
   for (const source of sources) parts.push(await policySourcesOf(source, kubernetes));
   const [compiled, documents] = [parts.flatMap((part) => part.compiled), parts.flatMap((part) => part.documents)];
-  const set = policySetOf(compiled, documents, { kubernetes });
+  const set = policySetToRun({ compiled, documents }, { kubernetes });
   const bound = new Set(set.bindings.map(({ manifest }) => manifest.spec.policyName));
   if (set.policies.some(({ manifest }) => bound.has(manifest.metadata.name))) return set;
   const missing = set.policies.length === 0 ? 'no policy is given' : 'no policy has a binding';

@@ -4,7 +4,7 @@ import { describeType, valueAt, type Document } from '../../base/input/document.
 import { Catalogue, type ServedResource } from '../schema/catalogue.js';
 import { withDefaults } from '../schema/defaults/index.js';
 import { isJsonObject, type JsonObject } from '../../base/json.js';
-import { DEFAULT_KUBERNETES, type KubernetesVersion } from '../kubernetes-version.js';
+import { DEFAULT_KUBERNETES, NEWEST_KUBERNETES, type KubernetesVersion } from '../kubernetes-version.js';
 import { BoundedCache } from '../../base/bounded-cache.js';
 import { convertObject } from './conversion.js';
 import { locateProblem } from './field-diagnostics.js';
@@ -58,7 +58,7 @@ export class Cluster {
   constructor(
     objects: readonly Document[] = [],
     readonly kubernetes: KubernetesVersion = DEFAULT_KUBERNETES,
-    private readonly declared: readonly ServedResource[] = [],
+    readonly declared: readonly ServedResource[] = [],
   ) {
     for (const object of objects.map(checkedObject)) {
       const key = groupKind(object.apiVersion, object.kind);

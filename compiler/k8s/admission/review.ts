@@ -1,33 +1,22 @@
-import type { GroupVersionKind, GroupVersionResource } from '../api/context.js';
+import type { GroupVersionKind, GroupVersionResource, Request, UserInfo } from '../api/context.js';
 import type { Operation, Reason } from '../api/manifests.js';
 import { InputError } from '../../base/diagnostics/diagnostic.js';
 import { suggestName } from '../../base/diagnostics/suggest.js';
 import { describeType, type Document } from '../../base/input/document.js';
 import { isJsonObject, ownValue, type Json, type JsonObject } from '../../base/json.js';
 import { locateProblem } from './field-diagnostics.js';
-import { stringFields, STRINGS, structureProblems, type FieldProblem, type Structure } from './structure.js';
+import { fieldStructuresOf, structureProblems, type FieldProblem, type Structure } from './structure.js';
+import { REQUEST_SHAPE } from './context-shapes.js';
 
-/** The `request` of an AdmissionReview. Its objects are taken as they are: defaulted, and in the version of `kind`. */
-export interface AdmissionRequest {
+/** The `request` of an AdmissionReview. Its objects are in the version of `kind`, and already have their defaults. */
+export interface AdmissionRequest extends Partial<Omit<Request, 'userInfo' | 'options'>> {
   readonly uid?: string;
+  readonly operation: Operation;
   readonly kind: GroupVersionKind;
   readonly resource: GroupVersionResource;
-  readonly subResource?: string;
-  readonly requestKind?: GroupVersionKind;
-  readonly requestResource?: GroupVersionResource;
-  readonly requestSubResource?: string;
-  readonly name?: string;
-  readonly namespace?: string;
-  readonly operation: Operation;
-  readonly userInfo?: {
-    readonly username?: string;
-    readonly uid?: string;
-    readonly groups?: readonly string[];
-    readonly extra?: Readonly<Record<string, readonly string[]>>;
-  };
+  readonly userInfo?: Partial<UserInfo>;
   readonly object?: JsonObject | null;
   readonly oldObject?: JsonObject | null;
-  readonly dryRun?: boolean;
   readonly options?: JsonObject | null;
 }
 
@@ -42,22 +31,9 @@ export interface AdmissionResponse {
 
 const OPERATIONS = ['CREATE', 'UPDATE', 'DELETE', 'CONNECT'];
 
-const KIND: Structure = { fields: stringFields('group', 'version', 'kind') };
-const RESOURCE: Structure = { fields: stringFields('group', 'version', 'resource') };
-const OBJECT: Structure = 'object';
+/** A review has the fields that policies see as `request`, and the objects. A later release may add others. */
 const REQUEST: Structure = {
-  fields: {
-    ...stringFields('uid', 'subResource', 'requestSubResource', 'name', 'namespace', 'operation'),
-    kind: KIND,
-    requestKind: KIND,
-    resource: RESOURCE,
-    requestResource: RESOURCE,
-    userInfo: { fields: { ...stringFields('username', 'uid'), groups: STRINGS, extra: { map: STRINGS } } },
-    object: OBJECT,
-    oldObject: OBJECT,
-    options: OBJECT,
-    dryRun: 'boolean',
-  },
+  fields: { uid: 'string', ...fieldStructuresOf(REQUEST_SHAPE), object: 'object', oldObject: 'object' },
   open: true,
 };
 
@@ -66,7 +42,7 @@ export function isReview(value: Json): boolean {
   return kind === undefined ? ownValue(value, 'request') !== undefined : kind === 'AdmissionReview';
 }
 
-/** The request of an AdmissionReview, once it is seen to be one that a server could have made. */
+/** The request of an AdmissionReview, checked to be one that a server could have made. */
 export function requestOf(review: Document): AdmissionRequest {
   const request = ownValue(review.value, 'request');
   if (!isReview(review.value) || !isJsonObject(request)) throw notAReview(review);

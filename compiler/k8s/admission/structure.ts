@@ -1,6 +1,7 @@
 import { suggestName } from '../../base/diagnostics/suggest.js';
 import { describeType, type Path } from '../../base/input/document.js';
 import { isJsonObject, type Json } from '../../base/json.js';
+import type { ObjectShape, Shape } from '../schema/shape.js';
 
 /** The JSON that a Go type can be decoded from. As in Go, null fits everywhere and no field is required. */
 export type Structure =
@@ -26,6 +27,17 @@ export const STRINGS: Structure = { list: 'string' };
 
 export function stringFields(...names: string[]): Record<string, Structure> {
   return Object.fromEntries(names.map((name) => [name, 'string']));
+}
+
+export function fieldStructuresOf({ fields }: ObjectShape): Record<string, Structure> {
+  return Object.fromEntries([...fields].map(([name, { shape }]) => [name, structureOf(shape)]));
+}
+
+function structureOf(shape: Shape): Structure {
+  if (shape.kind === 'object') return { fields: fieldStructuresOf(shape) };
+  if (shape.kind === 'list') return { list: structureOf(shape.items) };
+  if (shape.kind === 'map') return shape.values.kind === 'any' ? 'object' : { map: structureOf(shape.values) };
+  return shape.kind === 'string' ? 'string' : shape.kind === 'bool' ? 'boolean' : 'any';
 }
 
 /** The values of the wrong type and the unknown fields. This runs for every review, so it copies nothing. */

@@ -19,25 +19,29 @@ import {
 } from '../../k8s/matching/route.js';
 import type { ServedResource } from '../../k8s/schema/catalogue.js';
 import type { PolicyTarget } from '../target.js';
-import type { Passage } from './passage.js';
+import type { Passage, PolicyView } from './passage.js';
 import type { BindingTraceOf, PolicyEvaluation, PolicyRun, PolicyTraceOf } from './trace.js';
+
+/** What a policy was compiled to take for granted. It counts for that policy alone. */
+export interface PolicyAssumptions {
+  /** Kinds that its TypeScript declares, which are taken to be served even where the cluster has no CRD for them. */
+  readonly declared: readonly ServedResource[];
+  /** vapc writes no guard for a field that the server always sets, so a hand-written review has to be given those. */
+  readonly reliesOnDefaults: boolean;
+}
 
 /** A policy with its bindings. It belongs to no cluster, so that its compiled CEL can serve many. */
 export interface BoundPolicy<P, B, E> {
   readonly policy: P;
   readonly bindings: readonly B[];
-  /** Kinds that this policy takes to be served, although the cluster has no CRD for them. */
-  readonly declared: readonly ServedResource[] | undefined;
+  readonly assumptions: PolicyAssumptions | undefined;
   /** Made when a request first gets as far as the policy's CEL. */
   evaluator?: { evaluate(run: PolicyRun): E };
 }
 
 /** A policy and its bindings, with the part of their matching that one route decides. */
-interface RoutedPolicy<P, B, E> {
+interface RoutedPolicy<P, B, E> extends PolicyView {
   readonly bound: BoundPolicy<P, B, E>;
-  /** The cluster as this policy knows it. */
-  readonly cluster: Cluster;
-  readonly route: Route;
   readonly matcher: Matcher;
   readonly error: string | undefined;
   readonly bindings: readonly RoutedBinding<B>[];
@@ -61,14 +65,14 @@ const EXEMPT: Mismatch = { part: 'resourceRules', why: 'the API server lets no p
 export function bindPolicies<P extends AnyPolicyManifest, B extends AnyBindingManifest, E>(
   policies: readonly P[],
   bindings: readonly B[],
-  declared: readonly (readonly ServedResource[])[] = [],
+  assumptions: readonly PolicyAssumptions[] = [],
 ): BoundPolicy<P, B, E>[] {
   const byPolicy = new Map(policies.map(({ metadata }) => [metadata.name, [] as B[]]));
   for (const binding of bindings) byPolicy.get(binding.spec.policyName)?.push(binding);
   return policies.map((policy, i) => ({
     policy,
     bindings: byPolicy.get(policy.metadata.name)!,
-    declared: declared[i],
+    assumptions: assumptions[i],
   }));
 }
 
@@ -126,8 +130,8 @@ export class Dispatcher<P extends AnyPolicyManifest, B extends AnyBindingManifes
   private routedPolicies(request: AdmissionRequest, onlyCandidates = false): RoutedPolicy<P, B, E>[] {
     const routes = new Map<Cluster, Route>();
     return this.policies.flatMap((bound) => {
-      const { policy, declared } = bound;
-      const cluster = declared ? this.cluster.serving(declared) : this.cluster;
+      const { policy, assumptions } = bound;
+      const cluster = assumptions ? this.cluster.serving(assumptions.declared) : this.cluster;
       const route = routes.get(cluster) ?? routeOf(request, cluster);
       routes.set(cluster, route);
       const matcher = new Matcher(policy.spec.matchConstraints, route, cluster);
@@ -139,7 +143,15 @@ export class Dispatcher<P extends AnyPolicyManifest, B extends AnyBindingManifes
         matcher: new Matcher(binding.spec.matchResources, route, cluster),
         paramsIn: paramsFinder(policy, binding, cluster),
       }));
-      return { bound, cluster, route, matcher, error, bindings };
+      return {
+        bound,
+        cluster,
+        route,
+        reliesOnDefaults: assumptions?.reliesOnDefaults ?? false,
+        matcher,
+        error,
+        bindings,
+      };
     });
   }
 
@@ -150,7 +162,7 @@ export class Dispatcher<P extends AnyPolicyManifest, B extends AnyBindingManifes
   ): PolicyTraceOf<P, B, E> | undefined {
     const { bound, matcher, error } = routed;
     const { policy } = bound;
-    const request = passage.requestIn(routed.cluster);
+    const request = passage.requestFor(routed);
     const version = matcher.match(request);
     if (typeof version === 'string') {
       return isTraced ? { policy, mismatch: matcher.explain(version, request), bindings: [] } : undefined;
@@ -172,17 +184,18 @@ export class Dispatcher<P extends AnyPolicyManifest, B extends AnyBindingManifes
   }
 
   private runBinding(
-    { bound, cluster, route }: RoutedPolicy<P, B, E>,
+    routed: RoutedPolicy<P, B, E>,
     { binding, paramsIn }: RoutedBinding<B>,
     version: VersionedResource,
     passage: Passage,
   ): BindingTraceOf<B, E> {
     const found = paramsIn(passage.request.namespace ?? '');
     if (found.error !== undefined) return { binding, error: found.error, evaluations: [] };
+    const { bound } = routed;
     const { policy } = bound;
     const evaluator = (bound.evaluator ??= this.target.evaluatorOf(policy, this.kubernetes));
     const evaluations = found.objects.map((params) => {
-      const context = passage.contextFor(cluster, route, version);
+      const context = passage.contextFor(routed, version);
       return evaluator.evaluate({ context, policy, binding, params, observe: passage.observe });
     });
     return { binding, evaluations };

@@ -1,40 +1,46 @@
 import type { Cluster } from '../../k8s/admission/cluster.js';
+import { prepareRequest } from '../../k8s/admission/prepare.js';
 import type { AdmissionRequest } from '../../k8s/admission/review.js';
-import type { VersionedResource, Route } from '../../k8s/matching/route.js';
+import type { Route, VersionedResource } from '../../k8s/matching/route.js';
 import type { Authorize } from '../../k8s/values/access.js';
 import { RequestContext } from './request-context.js';
 import type { Observe } from './trace.js';
 
-/** Gives the request as the server would show it to a policy that knows the kinds of `cluster`. */
-export type PrepareRequest = (request: AdmissionRequest, cluster: Cluster) => AdmissionRequest;
+/** For a request that was made from a plain object: makes it again, with the schemas that `cluster` declares. */
+export type ExpandRequest = (request: AdmissionRequest, cluster: Cluster) => AdmissionRequest;
+
+/** How one policy sees the world. It follows from that policy alone, never from the others that are loaded. */
+export interface PolicyView {
+  readonly cluster: Cluster;
+  readonly route: Route;
+  readonly reliesOnDefaults: boolean;
+}
 
 /** One request on its way through the policies. It keeps what policies in a row can share. */
 export class Passage {
-  private preparedFor: Cluster | undefined = undefined;
-  private prepared: AdmissionRequest;
+  private prepared: { cluster: Cluster; request: AdmissionRequest } | undefined = undefined;
   private context: RequestContext | undefined = undefined;
 
   constructor(
     readonly request: AdmissionRequest,
     private readonly authorize: Authorize,
-    private readonly prepare: PrepareRequest | undefined,
+    private readonly expand: ExpandRequest | undefined,
     readonly observe?: Observe,
-  ) {
-    this.prepared = request;
+  ) {}
+
+  requestFor({ cluster, reliesOnDefaults }: PolicyView): AdmissionRequest {
+    if (reliesOnDefaults && this.prepared?.cluster === cluster) return this.prepared.request;
+    const request = this.expand?.(this.request, cluster) ?? this.request;
+    if (!reliesOnDefaults) return request;
+    this.prepared = { cluster, request: prepareRequest(request, cluster) };
+    return this.prepared.request;
   }
 
-  requestIn(cluster: Cluster): AdmissionRequest {
-    if (this.prepare && this.preparedFor !== cluster) {
-      this.prepared = this.prepare(this.request, cluster);
-      this.preparedFor = cluster;
-    }
-    return this.prepared;
-  }
-
-  /** Each cluster has its own routes, so an equal `version` means an equal cluster too. */
-  contextFor(cluster: Cluster, route: Route, version: VersionedResource): RequestContext {
-    if (this.context?.version !== version) {
-      this.context = new RequestContext(this.requestIn(cluster), route, version, cluster, this.authorize);
+  contextFor(view: PolicyView, version: VersionedResource): RequestContext {
+    const request = this.requestFor(view);
+    // Each cluster has its own routes, so the same `version` means the same cluster too.
+    if (this.context?.version !== version || this.context.request !== request) {
+      this.context = new RequestContext(request, view.route, version, view.cluster, this.authorize);
     }
     return this.context;
   }

@@ -35,7 +35,7 @@ export class RequestContext {
   readonly requestResource: Value;
 
   constructor(
-    request: AdmissionRequest,
+    readonly request: AdmissionRequest,
     route: Route,
     readonly version: VersionedResource,
     cluster: Cluster,

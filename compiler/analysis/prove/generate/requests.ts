@@ -6,8 +6,7 @@ import { optionsOf, requestFor, textAt } from '../../fixtures/short-form.js';
 import { withValueAt, documentOf, type Document } from '../../../base/input/document.js';
 import type { CompiledPolicy } from '../../../targets/compiled.js';
 import { builtinShape } from '../../../k8s/schema/builtin.js';
-import { shapeOfSchema } from '../../../k8s/schema/openapi.js';
-import type { Shape } from '../../../k8s/schema/shape.js';
+import type { ObjectShape, Shape } from '../../../k8s/schema/shape.js';
 import type { Json, JsonObject } from '../../../base/json.js';
 import { clusterOf, type Probe } from '../trial.js';
 import { targetIndexOf } from '../typing.js';
@@ -16,6 +15,7 @@ import { isPossibleProbe } from './possible.js';
 import { Random } from './random.js';
 import { readsOf, type Reads } from './reads.js';
 import { nonAsciiVariantsOf, sampleOf, variantsOf } from './values.js';
+import { REQUEST_SHAPE } from '../../../k8s/admission/context-shapes.js';
 
 /** Requests for one of the policy's resources, and the edits that suit them. */
 interface Family {
@@ -25,18 +25,11 @@ interface Family {
   undrawn: Edit[];
 }
 
-const TEXTS = { type: 'array', items: { type: 'string' } };
-const USER = {
-  username: { type: 'string' },
-  uid: { type: 'string' },
-  groups: TEXTS,
-  extra: { type: 'object', additionalProperties: TEXTS },
+/** The other fields of `request` follow from the resource and the object, so they are not edited on their own. */
+const FREE_REQUEST_FIELDS: ObjectShape = {
+  ...REQUEST_SHAPE,
+  fields: new Map([...REQUEST_SHAPE.fields].filter(([name]) => name === 'userInfo' || name === 'dryRun')),
 };
-const REQUEST_SHAPE = shapeOfSchema({
-  type: 'object',
-  required: ['userInfo', 'dryRun'],
-  properties: { userInfo: { type: 'object', required: ['username'], properties: USER }, dryRun: { type: 'boolean' } },
-});
 const NAMESPACE = { group: '', version: 'v1', kind: 'Namespace' };
 
 const MOST_EDITS = 3;
@@ -100,7 +93,7 @@ function familiesOf(
   const { definition, shapes } = policy;
   const reads = readsOf(policy.manifest);
   const shared = [
-    ...editsOf('request', REQUEST_SHAPE, reads, variants),
+    ...editsOf('request', FREE_REQUEST_FIELDS, reads, variants),
     ...editsOf('namespaceObject', builtinShape(NAMESPACE) ?? { kind: 'any' }, reads, variants),
     ...(shapes.params ? editsOf('params', shapes.params, reads, variants) : []),
   ];

@@ -4,11 +4,11 @@ import type { Diagnostic } from '../../../base/diagnostics/diagnostic.js';
 import { suggestName } from '../../../base/diagnostics/suggest.js';
 import { describePath, type Path } from '../../../base/input/document.js';
 import type { CompiledPolicy } from '../../../targets/compiled.js';
-import type { Fault } from '../../../analysis/project/config-checks.js';
+import type { ConfigFault } from '../../../analysis/project/config-checks.js';
 import { spanInConfig, type Config } from '../../../analysis/project/config.js';
 import { denies, inEnvironment, overrideFor } from '../environment.js';
 
-type Finding = Fault & { readonly severity?: 'warning' };
+type Finding = ConfigFault & { readonly severity?: 'warning' };
 
 export function checkEnvironments(policies: readonly CompiledPolicy[], config: Config): Diagnostic[] {
   const names = policies.map(({ definition }) => definition.name);
@@ -27,7 +27,7 @@ export function checkEnvironments(policies: readonly CompiledPolicy[], config: C
   });
 }
 
-function unknownNames(given: object | undefined, known: readonly string[], kind: string, path: Path): Fault[] {
+function unknownNames(given: object | undefined, known: readonly string[], kind: string, path: Path): ConfigFault[] {
   return Object.keys(given ?? {})
     .filter((name) => !known.includes(name))
     .map((name) => ({

@@ -3,7 +3,7 @@ import type { Diagnostic, Span } from '../../../base/diagnostics/diagnostic.js';
 import { suggestName } from '../../../base/diagnostics/suggest.js';
 import { describePath, valueAt } from '../../../base/input/document.js';
 import type { CompiledPolicy } from '../../../targets/compiled.js';
-import type { Fault } from '../../../analysis/project/config-checks.js';
+import type { ConfigFault } from '../../../analysis/project/config-checks.js';
 import { spanInConfig, type Config } from '../../../analysis/project/config.js';
 import { mismatches } from '../../../k8s/schema/mismatches.js';
 import { shapeOfSchema } from '../../../k8s/schema/openapi.js';
@@ -40,7 +40,7 @@ export function checkParams(policies: readonly CompiledPolicy[], config: Config)
 function checkObject({ object, policy, span }: Written, config: Config): Diagnostic[] {
   const schema = valueAt(paramCrdOf(policy), ['spec', 'versions', 0, 'schema', 'openAPIV3Schema']);
   const shape = schema && emittedCrdOf(policy, config) ? shapeOfSchema(schema) : policy.shapes.params;
-  const misfits = (shape ? mismatches(object, shape) : []).map((mismatch): Fault =>
+  const misfits = (shape ? mismatches(object, shape) : []).map((mismatch): ConfigFault =>
     mismatch.problem === 'type'
       ? { path: mismatch.path, message: `must be ${mismatch.expected}` }
       : {
@@ -63,8 +63,8 @@ function checkObject({ object, policy, span }: Written, config: Config): Diagnos
   }));
 }
 
-function placeFaults({ metadata: { name, namespace } }: AnyManifest, { definition }: CompiledPolicy): Fault[] {
-  const faults: Fault[] = [];
+function placeFaults({ metadata: { name, namespace } }: AnyManifest, { definition }: CompiledPolicy): ConfigFault[] {
+  const faults: ConfigFault[] = [];
   // RBAC's kinds, for one, allow more in a name.
   if (typeof name !== 'string' || (!NAME.test(name) && !definition.params?.group.endsWith('.k8s.io'))) {
     faults.push({ path: ['metadata', 'name'], message: 'must be a name of lower-case letters, digits, `-` and `.`' });

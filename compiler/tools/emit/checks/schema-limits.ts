@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Path } from '../../../base/input/document.js';
 import { stringifyJson } from '../../../base/input/json.js';
-import type { Fault } from '../../../analysis/project/config-checks.js';
+import type { ConfigFault } from '../../../analysis/project/config-checks.js';
 import { propertiesOf } from '../../../k8s/schema/openapi.js';
 import { isJsonObject, ownValue, type Json } from '../../../base/json.js';
 
 /** Where a value of the right type breaks `required`, `enum` or a bound of its CRD's schema. */
-export function brokenLimits(value: Json, schema: Json | undefined, path: Path = []): Fault[] {
+export function brokenLimits(value: Json, schema: Json | undefined, path: Path = []): ConfigFault[] {
   if (value === null || !isJsonObject(schema)) return [];
   const faults = [notInEnum(value, schema), ...outOfBounds(value, schema)].flatMap((message) =>
     message ? { path, message } : [],

@@ -86,7 +86,8 @@ function convert(shape: Shape): Kinds {
     case 'map':
       return [{ family: 'map', items: () => kindsOf(shape.values, shape.nullableValues) }];
     case 'object': {
-      const of = (field: Field): Kinds => union(kindsOf(field.shape, field.nullable), field.required ? [] : UNDEFINED);
+      const of = (field: Field): Kinds =>
+        union(kindsOf(field.shape, field.nullable), field.required || field.emptyIfAbsent ? [] : UNDEFINED);
       const rest = shape.open ? union(UNKNOWN, UNDEFINED) : undefined;
       return [{ family: 'object', field: (key) => (shape.fields.has(key) ? of(shape.fields.get(key)!) : rest) }];
     }

@@ -1,10 +1,10 @@
-import { realpathSync } from 'node:fs';
-import { isPolicy, POLICY_OBSERVER, type Policy } from '../../authoring/policy.js';
-import type { Cache } from '../../base/cache.js';
-import { causeOf, InputError, PolicyError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import { readText } from '../../base/input/text.js';
-import { Captures } from './captures.js';
-import { Modules, type Exports } from './modules.js';
+import { isPolicy, POLICY_OBSERVER, type Policy } from '../authoring/policy.js';
+import type { Cache } from '../base/cache.js';
+import { PolicyError, type Diagnostic } from '../base/diagnostics/diagnostic.js';
+import { readText } from '../base/input/text.js';
+import { Captures } from '../language/load/captures.js';
+import { Modules, type Exports } from '../language/load/modules.js';
+import { realPathOf } from '../language/load/import-module.js';
 
 /** The policies that some files export, with all that lowering them needs. */
 export interface LoadedPolicies {
@@ -25,10 +25,6 @@ const recording = new Set<Captures>();
 
 function recordCaptures({ when, rules, auditAnnotations, invariants }: Policy): void {
   for (const captures of recording) captures.record([when, rules, auditAnnotations, invariants]);
-}
-
-export async function importModule(file: string, cache?: Cache): Promise<Exports> {
-  return new Modules(cache).import(realPathOf(file));
 }
 
 /** Runs each file. Its default export is a policy or an array of policies, and a file with none is a helper. */
@@ -73,17 +69,4 @@ function exportedBy(exports: Exports, file: string): Policy[] {
     span: { file },
     help: 'export the result of `policy({ … })` as the default, and give a helper a named export',
   });
-}
-
-export function realPathOf(file: string): string {
-  try {
-    return realpathSync(file);
-  } catch (thrown) {
-    const isMissing = (thrown as NodeJS.ErrnoException).code === 'ENOENT';
-    throw new InputError({
-      id: 'unreadable',
-      message: isMissing ? 'there is no such file' : causeOf(thrown),
-      span: { file },
-    });
-  }
 }

@@ -37,7 +37,8 @@ export async function importPolicies({
   onWarning,
 }: ImportOptions): Promise<ImportResult> {
   const options = { kubernetes, warn: onWarning };
-  const set = policySetOf([], readDocuments(paths, options), options);
+  const documents = readDocuments(paths, options);
+  const set = policySetOf([], documents, options);
   if (set.policies.length === 0) {
     throw new InputError({
       id: 'no-policies',
@@ -45,7 +46,7 @@ export async function importPolicies({
     });
   }
   const directory = out ?? (await loadConfig(root)).policies;
-  const imported = await translatePolicies(set, kubernetes);
+  const imported = await translatePolicies(set, kubernetes, documents);
   const files = [...imported.files].map(([file, text]) => ({ file: join(directory, file), text }));
   writeNewFiles(files);
   return { ...imported, ok: !hasErrors(imported.diagnostics), files: files.map(({ file }) => file) };

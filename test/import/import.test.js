@@ -122,3 +122,86 @@ test.serial('leaves out a policy that the authoring API cannot express, and impo
   t.like(imported.diagnostics, [{ id: 'not-importable', severity: 'error', span: { file: 'vap.yaml' } }]);
   t.regex(imported.diagnostics[0].message, /^this policy is left out: .*`paramRef`/);
 });
+
+const configMap = (name, metadata, data = { type: 'Opaque' }) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name, namespace: 'ops', ...metadata },
+  data,
+});
+const refTo = (ref) => ({ paramRef: { parameterNotFoundAction: 'Deny', ...ref } });
+const leftOut = ({ diagnostics }) => diagnostics.filter(({ id }) => id === 'not-imported').map(({ message }) => message);
+
+test.serial('the objects that a binding selects become paramObjects, and the others are named', async (t) => {
+  const spec = {
+    paramKind: { apiVersion: 'v1', kind: 'ConfigMap' },
+    validations: [{ expression: 'object.metadata.name == params.data.type' }],
+  };
+  const byLabel = { ...bindingOf('p', refTo({ selector: { matchLabels: { a: 'b' } } })), metadata: { name: 'q' } };
+  const selected = [configMap('named'), configMap('labelled', { namespace: 'shop', labels: { a: 'b' } })];
+  const { imported, compiled } = await roundTrip(t, [
+    policyOf('p', spec),
+    bindingOf('p', refTo({ name: 'named', namespace: 'ops' })),
+    byLabel,
+    { ...selected[0], metadata: { ...selected[0].metadata, uid: '1', finalizers: ['example.com/keep'] } },
+    selected[1],
+    configMap('named', { namespace: 'other' }),
+  ]);
+  t.deepEqual(
+    compiled[0].definition.paramObjects,
+    selected.map(({ metadata, data }) => ({ metadata, data })),
+  );
+  t.like(leftOut(imported), { length: 2, 0: 'metadata.finalizers is left out: a module has no place for it' });
+  t.regex(leftOut(imported)[1], /^the ConfigMap named is left out: no imported `paramRef` selects it/);
+});
+
+test.serial('params keep fields that nothing reads; a misfit or a Secret is named, and its policy imported', async (t) => {
+  const using = (name, apiVersion, kind, expression, content) => [
+    policyOf(name, { paramKind: { apiVersion, kind }, validations: [{ expression }] }),
+    bindingOf(name, refTo({ name })),
+    { apiVersion, kind, metadata: { name, namespace: 'ops' }, ...content },
+  ];
+  const spec = { most: 3, note: null, owners: [{ name: 'a' }] };
+  const { imported, compiled } = await roundTrip(t, [
+    ...using('a', 'example.com/v1', 'Limit', 'size(object.spec.containers) <= params.spec.most', { spec }),
+    ...using('b', 'v1', 'ConfigMap', `params.data.a == 'a'`, { data: { a: 1 } }),
+    ...using('c', 'v1', 'Secret', `params.type == 'a'`, { stringData: { password: 'hunter2' } }),
+  ]);
+  t.deepEqual(
+    compiled.map(({ definition }) => definition.paramObjects),
+    [[{ metadata: { name: 'a', namespace: 'ops' }, spec }], undefined, undefined],
+  );
+  t.regex(leftOut(imported)[0], /^the ConfigMap b is left out: the params of b do not compile/);
+  t.regex(leftOut(imported)[1], /^the Secret c is left out/);
+  t.notRegex([...imported.files.values()].join(), /hunter2/);
+});
+
+test.serial('all else that is not imported is named, and comments in CEL are kept', async (t) => {
+  const expression = `// people only\nrequest.userInfo.username != 'https://robot'`;
+  const validations = [{ expression, message: 'plain', messageExpression: 'request.userInfo.username' }];
+  const manifests = [
+    policyOf('p', { variables: [{ name: 'spare', expression: '1' }], validations }),
+    bindingOf('p'),
+    { apiVersion: 'admissionregistration.k8s.io/v1', kind: 'MutatingWebhookConfiguration', metadata: { name: 'hook' } },
+    { replicas: 3 },
+  ];
+  const cwd = makeProject(t, { 'vap.yaml': manifests.map((one) => JSON.stringify(one)).join('\n---\n') });
+  const { code, stderr } = await vapc(['import', 'vap.yaml'], { cwd });
+  t.is(code, 0);
+  t.deepEqual(
+    [...stderr.matchAll(/\[not-imported\]: (.*) is left out/g)].map(([, what]) => what),
+    ['the variable spare', 'this message', 'the MutatingWebhookConfiguration hook', 'this document'],
+  );
+  t.deepEqual(readFileSync(join(cwd, 'policies/p.ts'), 'utf8').match(/\/\/ .*/g), ['// people only']);
+});
+
+test.serial('a boolean variable that can fail is one comparison', async (t) => {
+  const variables = [
+    { name: 'skip', expression: `'skip' in object.metadata.labels && object.metadata.labels['skip'] == 'yes'` },
+  ];
+  const validations = [{ expression: `variables.skip || object.metadata.name == 'a'` }];
+  const { imported } = await roundTrip(t, [policyOf('p', { variables, validations }), bindingOf('p')]);
+  t.deepEqual(imported.files.get('p.ts').match(/^const .*/gm), [
+    "const skipOf = (object: Pod) => object.metadata.labels?.['skip'] === 'yes';",
+  ]);
+});

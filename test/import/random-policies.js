@@ -37,7 +37,7 @@ const CRD = {
 
 const GRAMMAR = {
   leaves: {
-    bool: 'has(o.main); has(o.main.name); has(o.tags); has(o.note); has(o.labels.a); o.on == true; o.note == null; o.port == 1',
+    bool: 'has(o.main); has(o.main.name); has(o.tags); has(o.note); has(o.labels.a); o.on == true; o.note == null; o.port == 1; variables.marked; variables.either',
     string: `'a'; 'a/b'; '1Gi'; o.name; o.main.name; o.note; o.labels.a; o.port; variables.label`,
     int: '0; 1; 2; o.count; o.main.count; o.port',
     list: `['a', '2']; o.tags; o.main.tags; variables.tags`,
@@ -47,6 +47,7 @@ const GRAMMAR = {
       $bool && $bool; $bool || $bool; $bool || $bool || $bool; !$bool; $bool ? $bool : $bool; $bool == $bool
       $string == $string; $string != $string; $int < $int; $int >= $int; $int == $int; $string in $list; $string in o.labels
       has(o.main) && has(o.main.on) && o.main.on == true; !has(o.main) || !has(o.main.name) || $bool; has(o.name) && $bool
+      'a' in o.labels && o.labels['a'] == 'a'; !('a' in o.labels) || o.labels.a != '2' || $bool; $bool && has(o.labels) && 'b' in o.labels && o.labels['b'] == 'a'
       $string.startsWith($string); $string.contains($string); $string.matches('^a.b$'); $list == $list
       $list.all(x, x != $string); $list.exists(x, $bool || x == 'a'); $list.exists_one(x, x == $string)
       o.parts.all(p, p.count > $int || $bool); o.parts.exists(p, !has(p.on) || p.on && $bool); o.labels.all(k, o.labels[k] != $string)
@@ -64,6 +65,8 @@ const GRAMMAR = {
 const VARIABLES = [
   { name: 'label', expression: `object.spec.labels['b'] + ''` },
   { name: 'tags', expression: 'has(object.spec.main) ? object.spec.main.tags : []' },
+  { name: 'marked', expression: `'a' in object.spec.labels && object.spec.labels['a'] == 'a'` },
+  { name: 'either', expression: '!variables.marked || object.spec.count > 0' },
 ];
 
 function randomCel(type, depth, pick) {
@@ -74,7 +77,7 @@ function randomCel(type, depth, pick) {
 /** One that the server accepts. */
 function randomValidation(pick) {
   const expression = randomCel('bool', pick([1, 2, 3]), pick).replace(/\bo\./g, 'object.spec.');
-  const variables = new Map(Object.entries({ label: STRING, tags: DYN }));
+  const variables = new Map(Object.entries({ label: STRING, tags: DYN, marked: BOOL, either: BOOL }));
   try {
     compile(expression, admissionEnvironment({ kubernetes: '1.30', variables }), [BOOL]);
     return { expression };

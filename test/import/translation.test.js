@@ -5,7 +5,7 @@ import { bindingOf, policyOf, rule } from './support.js';
 
 const KNOWN = { catalogue: new Catalogue(), definitions: [] };
 
-const moduleOf = (policy, bindings = []) => writeModule({ policy, bindings }, KNOWN, () => undefined);
+const moduleOf = (policy, bindings = []) => writeModule({ policy, bindings, paramObjects: [] }, KNOWN, () => undefined);
 
 /** The body of the rule for `expression`, on one line, or the reason why it stays CEL. `s` is short for `object.spec`. */
 function translate(expression, spec, rules) {

@@ -1,9 +1,10 @@
-/** The compiler has the last word on a translation: what it refuses goes back to being CEL. */
+/** Compiles each translated policy. An expression that the compiler refuses is written again, as raw CEL. */
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
 import { PolicyError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import type { Document } from '../../base/input/document.js';
 import { compileFiles } from '../../targets/compile.js';
 import type { Loaded } from '../../analysis/project/policy-set.js';
 import { printModule } from '../../k8s/schema/typescript/module.js';
@@ -11,11 +12,14 @@ import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
 import { writeModule, type Module } from './module.js';
 import { crdFile, type KnownKinds } from './targets.js';
 
-/** One policy on its way. */
-export interface Draft {
+/** One policy, and the latest attempt to write it as a module. */
+export interface PolicyDraft {
   readonly file: string;
   readonly policy: Loaded<PolicyManifest>;
-  readonly bindings: readonly BindingManifest[];
+  readonly bindings: readonly Loaded<BindingManifest>[];
+  paramObjects: readonly Document[];
+  /** Param objects that were taken out again, because the module did not compile with them. */
+  refusedParams?: { readonly objects: readonly Document[]; readonly reason: string };
   /** The compiler's reasons for refusing translations, by the path of the expression. */
   readonly refusals: Map<string, string>;
   module?: Module;
@@ -25,26 +29,33 @@ export interface Draft {
 
 /** An error of the compiler's, with the lines of one draft that it points at. */
 interface Fault {
-  readonly draft: Draft;
+  readonly draft: PolicyDraft;
   readonly message: string;
   readonly lines: readonly number[];
 }
 
 /** Gives each draft a module that compiles, or a failure. One refusal can hide others, so this may take some rounds. */
 export async function refine(
-  drafts: readonly Draft[],
+  drafts: readonly PolicyDraft[],
   known: KnownKinds,
   kubernetes: KubernetesVersion,
 ): Promise<void> {
   for (let open = drafts; open.length > 0; open = open.filter(({ failure }) => failure === undefined)) {
     for (const draft of open) {
-      const source = { policy: draft.policy.manifest, bindings: draft.bindings };
+      const source = { policy: draft.policy.manifest, bindings: draft.bindings.map(({ manifest }) => manifest), paramObjects: draft.paramObjects };
       draft.module = writeModule(source, known, (path) => draft.refusals.get(path.join()));
     }
     const faults = await faultsOf(open, kubernetes);
     if (faults.length === 0) return;
     const mended = new Set(faults.filter(fallBack).map(({ draft }) => draft));
-    for (const { draft, message } of faults.filter((fault) => !mended.has(fault.draft))) {
+    for (const { draft, message } of faults) {
+      if (mended.has(draft)) continue;
+      if (draft.paramObjects.length > 0) {
+        draft.refusedParams = { objects: draft.paramObjects, reason: message };
+        draft.paramObjects = [];
+        mended.add(draft);
+        continue;
+      }
       const span = draft.policy.span(['metadata', 'name']);
       draft.failure ??= {
         id: 'not-importable',
@@ -56,7 +67,7 @@ export async function refine(
   }
 }
 
-export function filesOf(drafts: readonly Draft[]): Map<string, string> {
+export function filesOf(drafts: readonly PolicyDraft[]): Map<string, string> {
   const definitions = new Set(drafts.flatMap(({ module }) => module!.definitions));
   return new Map([
     ...drafts.map(({ file, module }) => [file, module!.text] as const),
@@ -64,7 +75,7 @@ export function filesOf(drafts: readonly Draft[]): Map<string, string> {
   ]);
 }
 
-async function faultsOf(drafts: readonly Draft[], kubernetes: KubernetesVersion): Promise<Fault[]> {
+async function faultsOf(drafts: readonly PolicyDraft[], kubernetes: KubernetesVersion): Promise<Fault[]> {
   const directory = realpathSync(mkdtempSync(join(tmpdir(), 'vapc-import-')));
   const byFile = new Map(drafts.map((draft) => [join(directory, draft.file), draft]));
   try {

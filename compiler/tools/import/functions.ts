@@ -9,13 +9,13 @@ import type { Path } from '../../base/input/document.js';
 import { NEWEST_KUBERNETES } from '../../k8s/kubernetes-version.js';
 import type { Input } from './inputs.js';
 import { camelCase, namesIn, type Names } from './names.js';
-import { rawTemplate } from './raw.js';
+import { commentsIn, rawTemplate } from './raw.js';
 import { arrowBody, logical, oneLine, returned, text, word, type Code } from './translate/code.js';
-import { exactTest, testOf } from './translate/conditions.js';
-import { isOnly, mayBe, type Kinds } from './translate/kinds.js';
+import { exactTest, isTest, testOf } from './translate/conditions.js';
+import { BOOL, isOnly, mayBe, type Kinds } from './translate/kinds.js';
 import { brief, Scope, Untranslatable } from './translate/scope.js';
 import { computed, named, type Term } from './translate/terms.js';
-import { codeOfTest, Facts } from './translate/tests.js';
+import { atom, codeOfTest, Facts, type Test } from './translate/tests.js';
 import { isolated, valueOf } from './translate/values.js';
 
 const WIDTH = 120;
@@ -24,6 +24,10 @@ const WIDTH = 120;
 export interface Written {
   readonly path: Path;
   readonly code: string;
+  /** The comments of its CEL. */
+  readonly comments?: readonly string[];
+  /** For a `messageExpression`: whether the code gives the plain `message` where the expression fails. */
+  readonly keepsMessage?: boolean;
   /** Why it is raw CEL, if it is. */
   readonly fallback?: { readonly reason: string; readonly node?: Expr };
 }
@@ -40,6 +44,7 @@ export interface FunctionOptions {
 interface Variable {
   readonly path: Path;
   readonly program: Program;
+  readonly comments: readonly string[];
   /** The constant that holds it. */
   readonly name: string;
   /** The call that computes it in a function, unless it is the same for every request. */
@@ -51,6 +56,14 @@ interface Variable {
   fallback?: Written['fallback'];
 }
 
+/**
+ * A boolean variable that can fail has three helpers, of which only those in use are written. One gives `undefined` for
+ * a failure. The other two give `false` and `true`, which is all that most conditions need, and is much shorter.
+ */
+const variantKey = (name: string, onError: boolean): string => `${name} or ${onError}`;
+
+type Translation = { readonly body: Code; readonly kinds: Kinds } | NonNullable<Written['fallback']>;
+
 export class Functions {
   private readonly variables = new Map<string, Variable>();
   private readonly types = new Map<string, Type>();
@@ -59,9 +72,7 @@ export class Functions {
     for (const [i, { name, expression }] of (options.spec.variables ?? []).entries()) {
       const program = this.compile(expression);
       const wanted = camelCase(name).replace(/^(?![a-z])/, 'value');
-      const variable = { path: ['spec', 'variables', i, 'expression'], program, name: options.names.claim(wanted) };
-      this.translateVariable(variable);
-      this.variables.set(name, variable);
+      this.addVariable(name, wanted, { path: ['spec', 'variables', i, 'expression'], program, comments: commentsIn(expression) });
       this.types.set(name, variableType(program.type));
     }
   }
@@ -77,12 +88,13 @@ export class Functions {
 
   /** The server shows `otherwise` where the expression fails. */
   message(key: string, path: Path, expression: string, otherwise: string): Written {
-    return this.write(key, path, expression, 'string', (expr, scope) => {
+    const written = this.write(key, path, expression, 'string', (expr, scope) => {
       const term = isolated(expr, scope, text(otherwise));
       return mayBe(scope.kindsOf(term), 'undefined')
         ? logical('??', [scope.codeOf(term), text(otherwise)])
         : scope.codeOf(term);
     });
+    return { ...written, keepsMessage: written.code.includes(oneLine(text(otherwise))) };
   }
 
   annotation(key: string, path: Path, expression: string): Written {
@@ -134,7 +146,7 @@ export class Functions {
     const result = this.attempt(path, program, translate);
     if ('reason' in result) return { path, fallback: result, code: `${key}: () => ${this.raw(program, type)}` };
     const parameters = (used: readonly string[]): string => (used.length === 0 ? '' : `{ ${used.join(', ')} }`);
-    return { path, code: this.arrow(`${key}: `, parameters, result, WIDTH - 7).code };
+    return { path, comments: commentsIn(expression), code: this.arrow(`${key}: `, parameters, result, WIDTH - 7).code };
   }
 
   private attempt<T extends object>(
@@ -144,7 +156,7 @@ export class Functions {
   ): T | NonNullable<Written['fallback']> {
     const { names, isNamespaced, refusalOf } = this.options;
     const input = (name: string, node: Expr): Term => this.input(name, node, path[1] === 'matchConditions');
-    const around = { checked, names, isNamespaced, input, variable: this.variable.bind(this) };
+    const around = { checked, names, isNamespaced, input, variable: this.variable.bind(this), variableAsTest: this.variableAsTest.bind(this) };
     const reason = refusalOf(path);
     try {
       return reason === undefined ? translate(expr, new Scope(around, new Facts())) : { reason };
@@ -168,13 +180,35 @@ export class Functions {
     throw new Untranslatable(`it uses ${brief(node)}, which stays CEL`, node);
   }
 
-  /** A helper gives `undefined` where the variable would fail, so it can be called before it is known to be needed. */
-  private translateVariable(variable: Variable): void {
-    const { path, program, name } = variable;
-    const result = this.attempt(path, program, (expr, scope) => {
-      const term = isolated(expr, scope);
-      return { body: scope.codeOf(term), kinds: scope.kindsOf(term) };
-    });
+  private variableAsTest(name: string, onError: boolean): Test | undefined {
+    const variant = this.variables.get(variantKey(name, onError));
+    return variant?.kinds && atom(word(variant.name));
+  }
+
+  private addVariable(key: string, wanted: string, source: Pick<Variable, 'path' | 'program' | 'comments'>): void {
+    const translate = (how: (expr: Expr, scope: Scope) => Term): Translation =>
+      this.attempt(source.path, source.program, (expr, scope) => {
+        const term = how(expr, scope);
+        return { body: scope.codeOf(term), kinds: scope.kindsOf(term) };
+      });
+    const add = (as: string, name: string, translation: Translation): void => {
+      const variable = { ...source, name: this.options.names.claim(name) };
+      this.writeHelper(variable, translation);
+      this.variables.set(as, variable);
+    };
+    // This gives `undefined` where the variable would fail, so it can be called before it is known to be needed.
+    const exact = translate((expr, scope) => isolated(expr, scope));
+    const isFallibleTest = 'kinds' in exact && isTest(source.program.expr) && mayBe(exact.kinds, 'undefined');
+    add(key, isFallibleTest ? `${wanted}OrUndefined` : wanted, exact);
+    if (!isFallibleTest) return;
+    for (const onError of [false, true]) {
+      const translation = translate((expr, scope) => computed(codeOfTest(testOf(expr, scope, onError)), BOOL));
+      add(variantKey(key, onError), onError ? `${wanted}OrFails` : wanted, translation);
+    }
+  }
+
+  private writeHelper(variable: Variable, result: Translation): void {
+    const { path, name, comments } = variable;
     if ('reason' in result) {
       variable.fallback = result;
       return;
@@ -190,7 +224,7 @@ export class Functions {
     const constant = render([`const ${name}${type} = `, body.layout, ';'], WIDTH);
     variable.kinds = kinds;
     variable.call = used.length > 0 ? `${helper}(${used.join(', ')})` : undefined;
-    variable.written = { path, code: used.length > 0 ? `${code};` : constant };
+    variable.written = { path, comments, code: used.length > 0 ? `${code};` : constant };
   }
 
   private arrow(

@@ -6,8 +6,10 @@ import type { PolicySet } from '../../analysis/project/policy-set.js';
 import { Catalogue } from '../../k8s/schema/catalogue.js';
 import { definitionsOf, isCrd } from '../../k8s/schema/typescript/definitions.js';
 import { KUBERNETES_VERSIONS, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
-import { filesOf, refine, type Draft } from './drafts.js';
+import { filesOf, refine, type PolicyDraft } from './drafts.js';
+import { leftOutDocuments, leftOutParts } from './left-out.js';
 import type { Module } from './module.js';
+import { selectedParams } from './param-objects.js';
 import type { KnownKinds } from './targets.js';
 
 export interface Imported {
@@ -23,13 +25,17 @@ export interface Imported {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-/** `kubernetes` is by default the oldest version that accepts all the policies. */
-export async function importPolicies(set: PolicySet, kubernetes = oldestAccepting(set)): Promise<Imported> {
+/**
+ * `kubernetes` is by default the oldest version that accepts all the policies. `documents` are all that the input
+ * holds: each one that is not imported gets a warning.
+ */
+export async function importPolicies(set: PolicySet, kubernetes = oldestAccepting(set), documents: readonly Document[] = set.objects): Promise<Imported> {
   const known = knownKinds(set.objects);
-  const all = set.policies.map((policy): Draft => {
+  const all = set.policies.map((policy): PolicyDraft => {
     const { name } = policy.manifest.metadata;
-    const bindings = set.bindings.map(({ manifest }) => manifest).filter(({ spec }) => spec.policyName === name);
-    return { file: `${name.replace(/\.d$/, '-d')}.ts`, policy, bindings, refusals: new Map() };
+    const bindings = set.bindings.filter(({ manifest }) => manifest.spec.policyName === name);
+    const paramObjects = selectedParams(policy.manifest, bindings.map(({ manifest }) => manifest), set.objects);
+    return { file: `${name.replace(/\.d$/, '-d')}.ts`, policy, bindings, paramObjects, refusals: new Map() };
   });
 
   await refine(all, known, kubernetes);
@@ -39,7 +45,9 @@ export async function importPolicies(set: PolicySet, kubernetes = oldestAcceptin
   const translated = expressions.filter(({ fallback }) => !fallback).length;
   const diagnostics = [
     ...drafts.flatMap(warningsOf),
+    ...drafts.flatMap(leftOutParts),
     ...strayBindings(set),
+    ...leftOutDocuments(documents, drafts, set),
     ...all.flatMap(({ failure }) => failure ?? []),
   ];
   return {
@@ -70,7 +78,7 @@ function expressionsOf({ expressions }: Module): Module['expressions'] {
   return [...new Map(expressions.map((expression) => [expression.path.join(), expression])).values()];
 }
 
-function warningsOf({ file, policy, bindings, module }: Draft): Diagnostic[] {
+function warningsOf({ file, policy, bindings, module }: PolicyDraft): Diagnostic[] {
   const warning = (id: string, message: string, span: Span, help?: string): Diagnostic => ({
     id,
     severity: 'warning',

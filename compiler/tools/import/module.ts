@@ -1,12 +1,13 @@
 /** One policy and its bindings as the text of a TypeScript module. */
 import type { BindingManifest, MatchResources, PolicyManifest, ResourceRule } from '../../k8s/api/manifests.js';
 import { render } from '../../cel/syntax/layout.js';
-import type { Path } from '../../base/input/document.js';
+import type { Document, Path } from '../../base/input/document.js';
 import type { Definition } from '../../k8s/schema/typescript/definitions.js';
 import { pascalCase, propertyName, stringLiteral } from '../../k8s/schema/typescript/text.js';
 import { Functions, type Written } from './functions.js';
 import { inputsOf, MATCHED, type Input } from './inputs.js';
 import { camelCase, Names, namesIn, unique } from './names.js';
+import { authoredAnnotations, contentOf, metadataOf, paramObjectCode } from './param-objects.js';
 import { OPERATIONS, operationsOf, Targets, type KnownKinds, type Target } from './targets.js';
 import { array, data, record, type Code } from './translate/code.js';
 import { Inferred } from './translate/inferred.js';
@@ -14,6 +15,7 @@ import { Inferred } from './translate/inferred.js';
 export interface Source {
   readonly policy: PolicyManifest;
   readonly bindings: readonly BindingManifest[];
+  readonly paramObjects: readonly Document[];
 }
 
 export interface Module {
@@ -28,9 +30,6 @@ type Piece = string | { readonly written: Written; readonly indent?: string };
 
 const WIDTH = 120;
 const FILLER = /^(a|an|the|is|are|be|of|to|in|on|with|has|have|having|must|should|and|or|that)$/i;
-
-/** What the server and its clients write into metadata, and nobody would put in a source file. */
-const BOOKKEEPING = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export function writeModule(source: Source, known: KnownKinds, refusalOf: (path: Path) => string | undefined): Module {
   const inferred = new Inferred();
@@ -83,6 +82,7 @@ class ModuleWriter {
         operations: operations.join() === 'CREATE,UPDATE' ? undefined : data(operations),
         ...matchFields(spec.matchConstraints, listed),
         params: params && { layout: params.type, precedence: Infinity },
+        paramObjects: source.paramObjects.length > 0 ? array(source.paramObjects.map(paramObjectCode)) : undefined,
         failurePolicy: spec.failurePolicy === 'Ignore' || onlyReports ? data(spec.failurePolicy ?? 'Fail') : undefined,
       }),
       ...functionFields(spec, functions),
@@ -119,7 +119,11 @@ class ModuleWriter {
     if (params?.isInferred) {
       const { apiVersion, kind } = source.policy.spec.paramKind!;
       const [version, group = ''] = apiVersion.split('/').reverse();
-      const scope = source.bindings.some(({ spec }) => spec.paramRef?.namespace) ? 'Namespaced' : 'Cluster';
+      const isNamespaced =
+        source.bindings.some(({ spec }) => spec.paramRef?.namespace) ||
+        source.paramObjects.some((object) => metadataOf(object).namespace);
+      const scope = isNamespaced ? 'Namespaced' : 'Cluster';
+      for (const object of source.paramObjects) this.inferred.addFieldsOf(contentOf(object));
       const spec = data({ group, version, kind, plural: `${kind.toLowerCase()}s`, scope });
       yield [
         '// The CRD was not among the imported files. This type is inferred from use, and `plural` and `scope` are guesses.',
@@ -152,8 +156,7 @@ function filled(value: object | undefined | null): Code | undefined {
 }
 
 function labelFields({ labels, annotations }: PolicyManifest['metadata']): Fields {
-  const kept = Object.entries(annotations ?? {}).filter(([key]) => key !== BOOKKEEPING);
-  return { labels: filled(labels), annotations: filled(Object.fromEntries(kept)) };
+  return { labels: filled(labels), annotations: filled(authoredAnnotations(annotations)) };
 }
 
 function matchFields(match: MatchResources | undefined, listed: Listed): Fields {
@@ -241,9 +244,9 @@ function linesOf(pieces: readonly Piece[]): Pick<Module, 'text' | 'expressions'>
 function textOf(piece: Piece): string {
   if (typeof piece === 'string') return piece;
   const { written, indent } = piece;
-  const note = written.fallback
-    ? `${indent ?? ''}// Left as CEL: ${written.fallback.reason.replace(/[\s\p{C}]+/gu, ' ')}\n`
-    : '';
+  // Raw CEL keeps its own comments.
+  const comments = written.fallback ? [`Left as CEL: ${written.fallback.reason}`] : (written.comments ?? []);
+  const note = comments.map((comment) => `${indent ?? ''}// ${comment.replace(/[\s\p{C}]+/gu, ' ')}\n`).join('');
   if (indent === undefined) return note + written.code;
   // Indenting would change a CEL string that spans lines.
   const isFragile = written.fallback && /'''|"""/.test(written.code);

@@ -36,3 +36,10 @@ export function rawTemplate({ text, expr, checked }: Program, variable: (name: s
 function escape(piece: string): string {
   return piece.replace(/\r\n?/g, '\n').replaceAll('`', '\\x60').replaceAll('${', '$\\x7b');
 }
+
+/** A raw string, any other string, or a comment. Strings are matched so that `//` in a URL is not taken for a comment. */
+const STRING_OR_COMMENT = /\b[bB]?[rR][bB]?("""|'''|"|')[^]*?\1|("""|'''|"|')(?:\\[^]|[^\\])*?\2|\/\/([^\n]*)/g;
+
+export function commentsIn(expression: string): string[] {
+  return [...expression.matchAll(STRING_OR_COMMENT)].flatMap((match) => match[3]?.trim() || []);
+}

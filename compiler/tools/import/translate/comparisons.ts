@@ -14,7 +14,7 @@ const NUMBERS = ['number', 'int', 'double'] as const;
 export function comparison(node: Binary, scope: Scope, onError?: boolean): Test {
   if (node.operator === '==') return equality(node, scope, onError === false);
   if (node.operator === '!=') return not(equality(node, scope, onError === true));
-  return node.operator === 'in' ? membership(node, scope) : ordering(node, scope);
+  return node.operator === 'in' ? membership(node, scope, onError === false) : ordering(node, scope);
 }
 
 /** With `absenceIsFalse`, a side that is absent needs no guard if the other is there: they differ. */
@@ -58,11 +58,14 @@ function ordering({ left, operator, right }: Binary, scope: Scope): Test {
   return atom(binary(x, operator as '<', y), { opposite: binary(x, opposite, y) });
 }
 
-function membership({ left, right }: Binary, scope: Scope): Test {
+/** With `absenceIsFalse`, a map that is absent needs no guard: it holds no key. */
+function membership({ left, right }: Binary, scope: Scope, absenceIsFalse: boolean): Test {
   const item = scope.present(valueOf(left, scope), left);
-  const container = scope.as(valueOf(right, scope), right, 'list', 'map');
+  const container = valueOf(right, scope);
+  const isPlainMap = !container.isOptional && mayBe(scope.kindsOf(container), 'map') && isOnly(scope.kindsOf(container), 'map', 'undefined');
+  if (!(absenceIsFalse && isPlainMap)) scope.as(container, right, 'list', 'map');
   const kinds = scope.kindsOf(container);
-  if (isOnly(kinds, 'map')) {
+  if (isPlainMap || isOnly(kinds, 'map')) {
     settleAlike(scope.kindsOf(item), STRING);
     if (!isOnly(scope.kindsOf(item), 'string')) throw new Untranslatable(`${brief(left)} may be no string`, left);
     return isNot(keyed(container, left, item, scope), scope.facts, 'undefined');

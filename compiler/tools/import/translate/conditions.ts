@@ -8,6 +8,7 @@ import { isQuantifier } from '../../../cel/tree.js';
 import { print } from '../../../cel/print.js';
 import { binary, suffixed, word } from './code.js';
 import { comparison, isAmongKinds } from './comparisons.js';
+import { isOnly } from './kinds.js';
 import { quantifier } from './macros.js';
 import { hasField } from './members.js';
 import type { Scope } from './scope.js';
@@ -17,6 +18,9 @@ import { valueOf } from './values.js';
 export function testOf(node: Expr, outer: Scope, onError: boolean): Test {
   if (node.kind === 'unary' && node.operator === '!') return not(testOf(node.operand, outer, !onError));
   if (node.kind === 'logical') return logicalTest(node, outer, onError);
+  const isVariable = node.kind === 'select' && !node.optional && outer.isVariables(node.operand);
+  const variable = isVariable ? outer.around.variableAsTest(node.field, onError) : undefined;
+  if (variable !== undefined) return variable;
   const scope = outer.inner();
   const test = leafTest(node, scope, onError);
   return onError ? or(not(scope.succeeds), test) : and(scope.succeeds, test);
@@ -81,11 +85,11 @@ function logicalTest({ operator, operands }: Logical, outer: Scope, onError: boo
   for (const [i, operand] of operands.entries()) {
     // `has(a.b) && a.b == 1` is `a.b === 1`, and `!has(a.b) || !has(a.b.c)` is `a.b?.c === undefined`.
     const absenceCounts: boolean = isAbsenceHandled ? !isAnd : onError;
-    const guard = guardIn(operand, isAnd);
+    const guard = guardIn(operand, isAnd, scope);
     isAbsenceHandled =
       guard !== undefined &&
-      isCoveredBy(guard, operands[i + 1], isAnd) &&
-      (absenceCounts === !isAnd || isSure(guard, scope));
+      isCoveredBy(guard, operands[i + 1], isAnd, scope) &&
+      (absenceCounts === !isAnd || isSure(guard.node, scope));
     if (isAbsenceHandled) continue;
     const test = testOf(operand, scope, absenceCounts);
     tests.push(test);
@@ -95,26 +99,43 @@ function logicalTest({ operator, operands }: Logical, outer: Scope, onError: boo
   return chain(operator, tests);
 }
 
-/** The `has` of an operand that ends the chain where a field is absent. */
-function guardIn(operand: Expr | undefined, isAnd: boolean): Has | undefined {
-  const inner = isAnd ? operand : operand?.kind === 'unary' ? operand.operand : undefined;
-  return inner?.kind === 'has' ? inner : undefined;
+/** A test that `owner` has the field or key `key`: `has(owner.key)` or `'key' in owner`. */
+interface PresenceTest {
+  readonly node: Expr;
+  readonly owner: Expr;
+  readonly key: string;
 }
 
+/** The presence test of an operand that ends the chain where a field is absent. */
+function guardIn(operand: Expr | undefined, isAnd: boolean, scope: Scope): PresenceTest | undefined {
+  const node = isAnd ? operand : operand?.kind === 'unary' ? operand.operand : undefined;
+  if (node?.kind === 'has') return { node, owner: node.operand, key: node.field };
+  if (node?.kind !== 'binary' || node.operator !== 'in') return undefined;
+  const key = stringIn(node.left);
+  if (key === undefined) return undefined;
+  const trial = scope.inner();
+  const isMap = isOnly(trial.kindsOf(valueOf(node.right, trial)), 'map', 'undefined');
+  return isMap ? { node, owner: node.right, key } : undefined;
+}
+
+const stringIn = (node: Expr): string | undefined =>
+  node.kind === 'literal' && node.type === 'string' ? node.value : undefined;
+
 /** Whether `next` fails just where `guard` finds nothing. */
-function isCoveredBy({ operand, field }: Has, next: Expr | undefined, isAnd: boolean): boolean {
+function isCoveredBy({ owner, key }: PresenceTest, next: Expr | undefined, isAnd: boolean, scope: Scope): boolean {
   const compared = next?.kind === 'binary' && isLiteralComparison(next, isAnd) ? next.left : undefined;
-  const read = guardIn(next, isAnd)?.operand ?? compared;
-  return read !== undefined && print(read) === print({ kind: 'select', operand, field, optional: false });
+  const read = compared ?? guardIn(next, isAnd, scope)?.owner;
+  if ((read?.kind !== 'select' && read?.kind !== 'index') || read.optional) return false;
+  return (read.kind === 'select' ? read.field : stringIn(read.index)) === key && print(read.operand) === print(owner);
 }
 
 function isLiteralComparison({ operator, right }: Binary, isAnd: boolean): boolean {
   return operator === (isAnd ? '==' : '!=') && right.kind === 'literal';
 }
 
-/** Whether `has` itself cannot fail. */
-function isSure(guard: Has, scope: Scope): boolean {
+/** Whether a presence test itself cannot fail. */
+function isSure(guard: Expr, scope: Scope): boolean {
   const trial = scope.inner();
-  hasTest(guard, trial);
+  leafTest(guard, trial);
   return trial.succeeds === true;
 }

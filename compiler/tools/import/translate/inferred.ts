@@ -1,3 +1,4 @@
+import { isJsonObject, type Json } from '../../../base/json.js';
 import { propertyName } from '../../../k8s/schema/typescript/text.js';
 import { UNDEFINED, type Family, type Kind, type Kinds } from './kinds.js';
 
@@ -28,6 +29,16 @@ export class Inferred implements Kind {
 
   items(): Kinds {
     return [(this.element ??= new Inferred())];
+  }
+
+  /** Makes room in the type for the fields of a param object that no expression reads. */
+  addFieldsOf(value: Json): void {
+    if (this.family === 'list' && Array.isArray(value)) for (const item of value) this.element?.addFieldsOf(item);
+    if (!isJsonObject(value)) return;
+    for (const [key, member] of Object.entries(value)) {
+      if (this.family === 'map') this.element?.addFieldsOf(member);
+      else if (this.field(key)) this.fields.get(key)!.addFieldsOf(member);
+    }
   }
 
   /** As a TypeScript type. */

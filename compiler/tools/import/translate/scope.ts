@@ -30,6 +30,8 @@ export interface Surroundings {
   readonly input: (name: string, node: Expr) => Term;
   /** One of the policy's `variables`. */
   readonly variable: (name: string, node: Expr) => Term;
+  /** A boolean variable with `onError` in place of a failure, if it has a helper for that. */
+  readonly variableAsTest: (name: string, onError: boolean) => Test | undefined;
   /** Whether the request is sure to have a namespace. */
   readonly isNamespaced: boolean;
 }

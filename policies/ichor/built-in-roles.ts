@@ -2,7 +2,7 @@ import { only, policy, type Policy } from 'vapc';
 import { ClusterRole, type PolicyRule } from 'vapc/k8s';
 import { notOnlyCleaningUp } from 'vapc/rules';
 import { builtInRolesFixtures } from './fixtures/roles.js';
-import { GATES, type Settings } from './settings.js';
+import { GATES, type IchorSettings } from './settings.js';
 
 const GATED_SUBRESOURCES = Object.values(GATES).map((gate) => `talosclusters/${gate}`);
 
@@ -10,7 +10,7 @@ const hasWildcard = ({ verbs, apiGroups = [], resources = [], nonResourceURLs = 
   [...verbs, ...apiGroups, ...resources, ...nonResourceURLs].some((entry) => entry.includes('*'));
 
 /** Ichor's ClusterRoles stay narrow enough for the gates on fields to mean something. */
-export function builtInRoles(settings: Settings): Policy {
+export function builtInRoles(settings: IchorSettings): Policy {
   const { prefix, group, roles } = settings;
   const opensGate = ({ apiGroups = [], resources = [] }: PolicyRule): boolean =>
     apiGroups.includes(group) && resources.some((name) => GATED_SUBRESOURCES.includes(name));

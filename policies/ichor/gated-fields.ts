@@ -3,10 +3,10 @@ import { equalExcept, gatedField, isCleaner } from 'vapc/rules';
 import { asDefaults } from '../support/options.js';
 import { gatedFieldsFixtures, specWritersFixtures } from './fixtures/clusters.js';
 import { talosCluster } from './kinds.js';
-import { GATES, type Settings } from './settings.js';
+import { GATES, type IchorSettings } from './settings.js';
 
 /** The fields that amount to admin access to a cluster each need a permission of their own. */
-export function gatedFields(settings: Settings): Policy {
+export function gatedFields(settings: IchorSettings): Policy {
   const TalosCluster = talosCluster(settings);
   const controller = serviceAccount(settings.controller);
   const { secretRefs } = asDefaults(settings.fields);
@@ -43,7 +43,7 @@ export function gatedFields(settings: Settings): Policy {
 }
 
 /** What Ichor's own accounts may change in a cluster's `spec`. */
-export function specWriters(settings: Settings): Policy {
+export function specWriters(settings: IchorSettings): Policy {
   const controller = serviceAccount(settings.controller);
   const patcher = serviceAccount(settings.patcher);
   const versions = [settings.fields.talosVersion, settings.fields.kubernetesVersion];

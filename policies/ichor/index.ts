@@ -1,12 +1,12 @@
 import type { Policy } from 'vapc';
-import { settle, type Options } from '../support/options.js';
+import { settle, type PackOptions } from '../support/options.js';
 import { builtInRoles } from './built-in-roles.js';
 import { gatedFields, specWriters } from './gated-fields.js';
 import { ownedCiliumKeys } from './owned-cilium-keys.js';
 import { agentRole, ciliumConfig, secretsRoles, tlsSecrets } from './secrets-namespace-pins.js';
-import { defaults, type Settings } from './settings.js';
+import { defaults, type IchorSettings } from './settings.js';
 
-export type IchorOptions = Options<Settings>;
+export type IchorOptions = PackOptions<IchorSettings>;
 
 /** Guards Ichor's TalosClusters, and the Cilium that it installs. */
 export function ichor(options: IchorOptions = {}): Policy[] {

@@ -1,6 +1,6 @@
 import { resource, type JsonValue, type KubernetesObject, type Resource } from 'vapc';
 import { freeForm, listOf, objectOf, text } from '../support/schema.js';
-import type { Settings } from './settings.js';
+import type { IchorSettings } from './settings.js';
 
 export interface TalosCluster extends KubernetesObject {
   readonly spec?: {
@@ -10,7 +10,7 @@ export interface TalosCluster extends KubernetesObject {
   };
 }
 
-export const talosCluster = ({ group, version, fields }: Settings): Resource<TalosCluster> =>
+export const talosCluster = ({ group, version, fields }: IchorSettings): Resource<TalosCluster> =>
   resource<TalosCluster>({
     group,
     version,

@@ -2,7 +2,7 @@ import { policy, type Policy } from 'vapc';
 import { isCleaner, notOnlyCleaningUp, ownedKeys, valueAt } from 'vapc/rules';
 import { ownedKeysFixtures } from './fixtures/clusters.js';
 import { talosCluster } from './kinds.js';
-import type { Settings } from './settings.js';
+import type { IchorSettings } from './settings.js';
 
 const OWNED_KEYS = [
   'ingressController.secretsNamespace.name',
@@ -15,7 +15,7 @@ const OWNED_KEYS = [
 ];
 
 /** Nobody, not even an admin, overrides the Helm values that decide where Cilium reads Secrets. */
-export function ownedCiliumKeys(settings: Settings): Policy {
+export function ownedCiliumKeys(settings: IchorSettings): Policy {
   const TalosCluster = talosCluster(settings);
   return policy({
     name: `${settings.prefix}-owned-cilium-keys`,

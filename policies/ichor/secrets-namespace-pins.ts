@@ -10,7 +10,7 @@ import {
   type PortRule,
   type TlsContext,
 } from './kinds.js';
-import type { Settings } from './settings.js';
+import type { IchorSettings } from './settings.js';
 
 const FEATURES = ['ingress', 'gateway', 'envoy-config', 'bgp-control-plane', 'tlsinterception'];
 const SECRETS_ROLES = FEATURES.flatMap((feature) => [
@@ -19,7 +19,7 @@ const SECRETS_ROLES = FEATURES.flatMap((feature) => [
 ]);
 const ONLY_FROM_SECRETS_NAMESPACE = 'policy-secrets-only-from-secrets-namespace';
 
-export function secretsRoles(settings: Settings): Policy {
+export function secretsRoles(settings: IchorSettings): Policy {
   const { prefix, secretsNamespace } = settings;
   return policy({
     name: `${prefix}-cilium-secrets-roles`,
@@ -40,7 +40,7 @@ export function secretsRoles(settings: Settings): Policy {
   });
 }
 
-export function agentRole({ prefix }: Settings): Policy {
+export function agentRole({ prefix }: IchorSettings): Policy {
   return policy({
     name: `${prefix}-cilium-agent-role`,
     resources: [only(ClusterRole, { names: ['cilium'] })],
@@ -67,7 +67,7 @@ export function agentRole({ prefix }: Settings): Policy {
   });
 }
 
-export function ciliumConfig(settings: Settings): Policy {
+export function ciliumConfig(settings: IchorSettings): Policy {
   return policy({
     name: `${settings.prefix}-cilium-config`,
     resources: [only(ConfigMap, { names: ['cilium-config'] })],
@@ -88,7 +88,7 @@ const portRules = ({ spec, specs = [] }: NetworkPolicy): PortRule[] =>
     .flatMap((rule) => [...(rule.ingress ?? []), ...(rule.egress ?? [])])
     .flatMap((traffic) => traffic.toPorts ?? []);
 
-export function tlsSecrets(settings: Settings): Policy {
+export function tlsSecrets(settings: IchorSettings): Policy {
   const { prefix, secretsNamespace } = settings;
   const pinned = (tls?: TlsContext): boolean => tls === undefined || tls.secret?.namespace === secretsNamespace;
   return policy({

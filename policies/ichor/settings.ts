@@ -1,6 +1,6 @@
 import type { ServiceAccountName } from 'vapc';
 
-export interface Settings {
+export interface IchorSettings {
   /** What the policies' names start with. */
   readonly prefix: string;
   readonly group: string;
@@ -17,7 +17,7 @@ export interface Settings {
   readonly fields: Readonly<Record<'secretRefs' | 'talosVersion' | 'kubernetesVersion', string>>;
 }
 
-export const defaults: Settings = {
+export const defaults: IchorSettings = {
   prefix: 'ichor',
   group: 'ichor.dev',
   version: 'v1alpha1',

@@ -2,7 +2,7 @@ import { anonymous, isAdmin, policy, systemGroups, type Policy } from 'vapc';
 import { ClusterRoleBinding, RoleBinding } from 'vapc/k8s';
 import { notOnlyCleaningUp } from 'vapc/rules';
 import { broadGroupsFixtures, unauthenticatedFixtures } from './fixtures.js';
-import type { PublicBinding, Settings } from './settings.js';
+import type { PublicBinding, IdentitiesSettings } from './settings.js';
 
 const UNAUTHENTICATED = [anonymous.username, systemGroups.unauthenticated];
 
@@ -17,7 +17,7 @@ const is = (binding: Binding, { name, namespace = '' }: PublicBinding): boolean 
   (namespace === '' || binding.roleRef.kind === 'Role');
 
 /** Nobody, not even an admin, gives rights to those who have not logged in. */
-export function unauthenticatedSubjects(settings: Settings): Policy {
+export function unauthenticatedSubjects(settings: IdentitiesSettings): Policy {
   return policy({
     name: `${settings.prefix}-no-anonymous-bindings`,
     resources: [RoleBinding, ClusterRoleBinding],
@@ -35,7 +35,7 @@ export function unauthenticatedSubjects(settings: Settings): Policy {
 }
 
 /** Only admins give rights to a group that nearly everyone is in. */
-export function broadGroups(settings: Settings): Policy {
+export function broadGroups(settings: IdentitiesSettings): Policy {
   const groups = settings.broadGroups;
   return policy({
     name: `${settings.prefix}-broad-groups`,

@@ -1,11 +1,11 @@
 import { anonymous, systemGroups, type JsonMap } from 'vapc';
 import { ADMIN, allow, binding, cleanupFixtures, SUBJECTS, HOME } from '../support/fixtures.js';
-import type { Settings } from './settings.js';
+import type { IdentitiesSettings } from './settings.js';
 
 const view = { name: 'view' };
 const group = (name: string): JsonMap => ({ kind: 'Group', name });
 
-export function unauthenticatedFixtures({ publicBindings }: Settings): JsonMap[] {
+export function unauthenticatedFixtures({ publicBindings }: IdentitiesSettings): JsonMap[] {
   const everyone = group(systemGroups.unauthenticated);
   const object = binding({ namespace: HOME }, view, { kind: 'User', name: anonymous.username });
   const outcome = { deny: 'noUnauthenticatedSubject' };
@@ -30,7 +30,7 @@ export function unauthenticatedFixtures({ publicBindings }: Settings): JsonMap[]
   ];
 }
 
-export function broadGroupsFixtures({ broadGroups }: Settings): JsonMap[] {
+export function broadGroupsFixtures({ broadGroups }: IdentitiesSettings): JsonMap[] {
   const object = binding({ namespace: HOME }, view, group(broadGroups[0]));
   const outcome = { deny: 'onlyAdminsBindBroadGroups', reason: 'Forbidden' };
   return [

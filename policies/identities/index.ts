@@ -1,9 +1,9 @@
 import type { Policy } from 'vapc';
-import { settle, type Options } from '../support/options.js';
+import { settle, type PackOptions } from '../support/options.js';
 import { broadGroups, unauthenticatedSubjects } from './bindings.js';
-import { defaults, type Settings } from './settings.js';
+import { defaults, type IdentitiesSettings } from './settings.js';
 
-export type IdentitiesOptions = Options<Settings>;
+export type IdentitiesOptions = PackOptions<IdentitiesSettings>;
 
 /** Keeps roles from being bound to everybody. */
 export function identities(options: IdentitiesOptions = {}): Policy[] {

@@ -7,7 +7,7 @@ export interface PublicBinding {
   readonly namespace?: string;
 }
 
-export interface Settings {
+export interface IdentitiesSettings {
   /** What the policies' names start with. */
   readonly prefix: string;
   /** The bindings that may name unauthenticated users. */
@@ -16,7 +16,7 @@ export interface Settings {
   readonly broadGroups: readonly [string, ...string[]];
 }
 
-export const defaults: Settings = {
+export const defaults: IdentitiesSettings = {
   prefix: 'identities',
   publicBindings: [
     { name: 'system:public-info-viewer' },

@@ -13,12 +13,12 @@ import {
   manifest,
   notMatched,
   withMetadata,
-  type Manifest,
+  type FixtureObject,
 } from '../support/fixtures.js';
 import { nodeConfigKind } from './kinds.js';
-import type { Settings } from './settings.js';
+import type { KeelSettings } from './settings.js';
 
-export function nodeConfigFixtures(settings: Settings): JsonMap[] {
+export function nodeConfigFixtures(settings: KeelSettings): JsonMap[] {
   const { parameters, services, watchConfigMaps } = settings.fields;
   const [firstType] = Object.keys(settings.handlers);
   if (firstType === undefined) throw new TypeError('Keel needs at least one handler');
@@ -55,7 +55,7 @@ export function nodeConfigFixtures(settings: Settings): JsonMap[] {
 }
 
 function protectedFixtures(
-  object: Manifest,
+  object: FixtureObject,
   writer: ServiceAccountName,
   content: { field: string; otherValue: JsonValue },
 ): JsonMap[] {
@@ -71,7 +71,7 @@ function protectedFixtures(
   ];
 }
 
-export function webhookSecretFixtures({ tlsSecret, namespace, certManager }: Settings): JsonMap[] {
+export function webhookSecretFixtures({ tlsSecret, namespace, certManager }: KeelSettings): JsonMap[] {
   const secret = manifest(Secret, { data: { 'tls.crt': 'Y2VydA==' } }, { name: tlsSecret, namespace });
   return [
     ...protectedFixtures(secret, certManager, DATA),
@@ -85,7 +85,7 @@ export function webhookSecretFixtures({ tlsSecret, namespace, certManager }: Set
   ];
 }
 
-export function webhookConfigurationFixtures({ webhookConfiguration, namespace, caInjector }: Settings): JsonMap[] {
+export function webhookConfigurationFixtures({ webhookConfiguration, namespace, caInjector }: KeelSettings): JsonMap[] {
   const webhook = {
     name: 'nodeconfig.example.com',
     admissionReviewVersions: ['v1'],

@@ -1,10 +1,10 @@
 import type { Policy } from 'vapc';
-import { settle, type Options } from '../support/options.js';
+import { settle, type PackOptions } from '../support/options.js';
 import { nodeConfig } from './node-config.js';
-import { defaults, type Settings } from './settings.js';
+import { defaults, type KeelSettings } from './settings.js';
 import { webhookConfiguration, webhookSecret } from './webhook.js';
 
-export type KeelOptions = Options<Settings>;
+export type KeelOptions = PackOptions<KeelSettings>;
 
 /** Validates Keel's NodeConfigs, and guards its webhook for as long as that is still installed. */
 export function keel(options: KeelOptions = {}): Policy[] {

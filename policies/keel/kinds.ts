@@ -1,6 +1,6 @@
 import { resource, type KubernetesObject, type LabelSelector, type Resource } from 'vapc';
 import { listOf, mapOf, objectOf, text } from '../support/schema.js';
-import type { Settings } from './settings.js';
+import type { KeelSettings } from './settings.js';
 
 export interface NodeConfig extends KubernetesObject {
   readonly spec?: {
@@ -18,7 +18,7 @@ const labelSelector = objectOf({
   matchExpressions: listOf(objectOf({ key: text, operator: text, values: listOf(text) }, 'key', 'operator')),
 });
 
-export const nodeConfigKind = ({ group, version, fields }: Settings): Resource<NodeConfig> =>
+export const nodeConfigKind = ({ group, version, fields }: KeelSettings): Resource<NodeConfig> =>
   resource<NodeConfig>({
     group,
     version,

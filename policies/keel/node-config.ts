@@ -3,7 +3,7 @@ import { isDnsSubdomain, isLabelSelector, isPositiveDuration, notOnlyCleaningUp 
 import { asDefaults } from '../support/options.js';
 import { nodeConfigFixtures } from './fixtures.js';
 import { nodeConfigKind, type NodeConfig } from './kinds.js';
-import type { Handler, Settings } from './settings.js';
+import type { HandlerParameters, KeelSettings } from './settings.js';
 
 /** No leading dash, and no separator, glob, space or control character anywhere. */
 const SERVICE_NAME = /^[^-/\\*?[\]\p{Z}\p{Cc}][^/\\*?[\]\p{Z}\p{Cc}]*$/u;
@@ -13,13 +13,13 @@ const UNCLOSED_ACTION = /\{\{(\}?[^}])*\}?$/;
 const isTemplate = (text: string): boolean => text.includes('{{');
 const isClosed = (text: string): boolean => !UNCLOSED_ACTION.test(text);
 
-const describe = ([type, handler]: [string, Handler]): string =>
+const describe = ([type, handler]: [string, HandlerParameters]): string =>
   `${type} needs ${Object.entries(handler)
     .map(([key, need]) => (need === 'nonEmpty' ? `a non-empty ${key}` : key))
     .join(' and ')}`;
 
 /** What Keel's webhook checks, but for the syntax inside a template's `{{ }}`. */
-export function nodeConfig(settings: Settings): Policy {
+export function nodeConfig(settings: KeelSettings): Policy {
   const field = asDefaults(settings.fields);
   const types = Object.keys(settings.handlers);
   const demanding = Object.entries(settings.handlers).filter(([, handler]) => Object.keys(handler).length > 0);
@@ -27,7 +27,7 @@ export function nodeConfig(settings: Settings): Policy {
   const parameters = (config: NodeConfig) => config.spec?.[field.parameters] ?? {};
   const services = (config: NodeConfig) => config.spec?.[field.services] ?? [];
   const watched = (config: NodeConfig) => config.spec?.[field.watchConfigMaps] ?? [];
-  const satisfies = (config: NodeConfig, handler: Handler): boolean =>
+  const satisfies = (config: NodeConfig, handler: HandlerParameters): boolean =>
     Object.entries(handler).every(([key, need]) =>
       need === 'nonEmpty' ? (parameters(config)[key] ?? '') !== '' : Object.hasOwn(parameters(config), key),
     );

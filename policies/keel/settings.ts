@@ -1,15 +1,15 @@
 import type { ServiceAccountName } from 'vapc';
 
 /** The parameters that a handler requires, and whether each may be empty. */
-export type Handler = Readonly<Record<string, 'nonEmpty' | 'present'>>;
+export type HandlerParameters = Readonly<Record<string, 'nonEmpty' | 'present'>>;
 
-export interface Settings {
+export interface KeelSettings {
   /** What the policies' names start with. */
   readonly prefix: string;
   readonly group: string;
   readonly version: string;
   /** The registered handlers, by `spec.type`. */
-  readonly handlers: Readonly<Record<string, Handler>>;
+  readonly handlers: Readonly<Record<string, HandlerParameters>>;
   /** Where Keel runs. */
   readonly namespace: string;
   readonly tlsSecret: string;
@@ -20,7 +20,7 @@ export interface Settings {
   readonly fields: Readonly<Record<'parameters' | 'services' | 'watchConfigMaps', string>>;
 }
 
-export const defaults: Settings = {
+export const defaults: KeelSettings = {
   prefix: 'keel',
   group: 'keel.tlspu.io',
   version: 'v1',

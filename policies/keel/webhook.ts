@@ -2,10 +2,10 @@ import { policy, serviceAccount, type Policy } from 'vapc';
 import { Secret, ValidatingWebhookConfiguration } from 'vapc/k8s';
 import { protectedObject } from 'vapc/rules';
 import { webhookConfigurationFixtures, webhookSecretFixtures } from './fixtures.js';
-import type { Settings } from './settings.js';
+import type { KeelSettings } from './settings.js';
 
 /** Whoever replaces the webhook's certificate can answer in its place. */
-export function webhookSecret(settings: Settings): Policy {
+export function webhookSecret(settings: KeelSettings): Policy {
   const { prefix, tlsSecret, namespace, certManager } = settings;
   return policy({
     name: `${prefix}-webhook-secret`,
@@ -15,7 +15,7 @@ export function webhookSecret(settings: Settings): Policy {
 }
 
 /** Whoever changes the webhook's registration can turn it off. */
-export function webhookConfiguration(settings: Settings): Policy {
+export function webhookConfiguration(settings: KeelSettings): Policy {
   const { prefix, webhookConfiguration: name, caInjector } = settings;
   return policy({
     name: `${prefix}-webhook-configuration`,

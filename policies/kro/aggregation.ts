@@ -3,17 +3,17 @@ import { isAdmin, policy, type Policy } from 'vapc';
 import { ClusterRole, type PolicyRule } from 'vapc/k8s';
 import { grants, notOnlyCleaningUp } from 'vapc/rules';
 import { controllerRolesFixtures, statusFixtures, userFacingFixtures } from './fixtures/aggregation.js';
-import type { Settings } from './settings.js';
+import type { KroSettings } from './settings.js';
 
 const USER_FACING_LABELS = ['admin', 'edit', 'view'].map((role) => `rbac.authorization.k8s.io/aggregate-to-${role}`);
 
 const rules = (role: ClusterRole): PolicyRule[] => role.rules ?? [];
 
 /** A selector matches the old object as well as the new, so taking the label off is no way round. */
-const labelledForKro = ({ aggregationLabel }: Settings) => ({ matchLabels: { [aggregationLabel]: 'true' } });
+const labelledForKro = ({ aggregationLabel }: KroSettings) => ({ matchLabels: { [aggregationLabel]: 'true' } });
 
 /** Only admins add to kro's rights, and resource by resource. */
-export function controllerRoles(settings: Settings): Policy {
+export function controllerRoles(settings: KroSettings): Policy {
   const label = settings.aggregationLabel;
   return policy({
     name: `${settings.prefix}-controller-roles`,
@@ -40,7 +40,7 @@ export function controllerRoles(settings: Settings): Policy {
 }
 
 /** kro reports on what it manages through `status`, so a role that leaves it out is most likely a slip. */
-export function controllerRoleStatus(settings: Settings): Policy {
+export function controllerRoleStatus(settings: KroSettings): Policy {
   const { prefix, group } = settings;
   const lackingStatus = (role: ClusterRole): string[] =>
     rules(role)
@@ -66,7 +66,7 @@ export function controllerRoleStatus(settings: Settings): Policy {
 }
 
 /** The right to use Graphs is granted on purpose, not as part of `admin`, `edit` or `view`. */
-export function userFacingRoles(settings: Settings): Policy {
+export function userFacingRoles(settings: KroSettings): Policy {
   const { prefix, group } = settings;
   return policy({
     name: `${prefix}-user-facing-roles`,

@@ -2,7 +2,7 @@ import { can, isAdmin, isUser, policy, serviceAccount, type Authorizer, type Pol
 import { isCleaner, notOnlyCleaningUp, notOnlyRemovingFinalizers } from 'vapc/rules';
 import { authorsFixtures, definitionsFixtures, identityFixtures } from './fixtures/graphs.js';
 import { definitionKind, graphKind, type Graph } from './kinds.js';
-import type { Settings } from './settings.js';
+import type { KroSettings } from './settings.js';
 
 /** The service account, of the Graph's own namespace, as which kro applies it. */
 const account = (graph: Graph): string => graph.spec?.serviceAccountName || 'default';
@@ -20,7 +20,7 @@ const needs = (graph: Graph): string =>
   `permission to impersonate the service account ${account(graph)}, or to create Pods in its namespace`;
 
 /** No Graph is applied with kro's own rights, whoever asks. */
-export function graphIdentity(settings: Settings): Policy {
+export function graphIdentity(settings: KroSettings): Policy {
   const [namespace, name] = settings.controller.split('/');
   return policy({
     name: `${settings.prefix}-graph-identity`,
@@ -38,7 +38,7 @@ export function graphIdentity(settings: Settings): Policy {
 }
 
 /** To create, update or delete a Graph is to act as its service account. */
-export function graphAuthors(settings: Settings): Policy {
+export function graphAuthors(settings: KroSettings): Policy {
   const controller = serviceAccount(settings.controller);
   return policy({
     name: `${settings.prefix}-graph-authors`,
@@ -66,7 +66,7 @@ export function graphAuthors(settings: Settings): Policy {
 }
 
 /** An unrestricted kro applies whatever a definition says, so writing one is admin access. */
-export function definitions(settings: Settings): Policy {
+export function definitions(settings: KroSettings): Policy {
   const controller = serviceAccount(settings.controller);
   return policy({
     name: `${settings.prefix}-definitions`,

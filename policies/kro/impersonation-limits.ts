@@ -1,12 +1,12 @@
 import { isAdmin, isUser, policy, serviceAccount, type Policy } from 'vapc';
 import { grants, impersonationLimits, isCleaner } from 'vapc/rules';
 import { bindingsFixtures, rolesFixtures } from './fixtures/impersonation.js';
-import { protectedAccounts, type Settings } from './settings.js';
+import { protectedAccounts, type KroSettings } from './settings.js';
 
 const AGGREGATOR = serviceAccount('kube-system/clusterrole-aggregation-controller');
 
 /** Only admins hand out impersonation that is unnamed, or that reaches a platform's controller. */
-export function impersonation(settings: Settings): Policy[] {
+export function impersonation(settings: KroSettings): Policy[] {
   const controller = serviceAccount(settings.controller);
   const { roles, bindings } = impersonationLimits({
     users: protectedAccounts(settings).map((account) => serviceAccount(account)),

@@ -1,11 +1,11 @@
 import type { Policy } from 'vapc';
-import { settle, type Options } from '../support/options.js';
+import { settle, type PackOptions } from '../support/options.js';
 import { controllerRoles, controllerRoleStatus, userFacingRoles } from './aggregation.js';
 import { definitions, graphAuthors, graphIdentity } from './graphs.js';
 import { impersonation } from './impersonation-limits.js';
-import { defaults, type Settings } from './settings.js';
+import { defaults, type KroSettings } from './settings.js';
 
-export type KroOptions = Options<Settings>;
+export type KroOptions = PackOptions<KroSettings>;
 
 /** Keeps users from gaining rights through kro, or through impersonation. */
 export function kro(options: KroOptions = {}): Policy[] {

@@ -1,12 +1,12 @@
 import { resource, type KubernetesObject, type Resource } from 'vapc';
 import { objectOf, text } from '../support/schema.js';
-import type { Settings } from './settings.js';
+import type { KroSettings } from './settings.js';
 
 export interface Graph extends KubernetesObject {
   readonly spec?: { readonly serviceAccountName?: string };
 }
 
-export const graphKind = ({ group, version }: Settings): Resource<Graph> =>
+export const graphKind = ({ group, version }: KroSettings): Resource<Graph> =>
   resource<Graph>({
     group,
     version,
@@ -16,7 +16,7 @@ export const graphKind = ({ group, version }: Settings): Resource<Graph> =>
     schema: objectOf({ spec: objectOf({ serviceAccountName: text }) }),
   });
 
-export const definitionKind = ({ group, version }: Settings): Resource<KubernetesObject> =>
+export const definitionKind = ({ group, version }: KroSettings): Resource<KubernetesObject> =>
   resource({
     group,
     version,

@@ -1,6 +1,6 @@
 import type { ServiceAccountName } from 'vapc';
 
-export interface Settings {
+export interface KroSettings {
   /** What the policies' names start with. */
   readonly prefix: string;
   readonly group: string;
@@ -15,7 +15,7 @@ export interface Settings {
   readonly protectedGroups: readonly string[];
 }
 
-export const defaults: Settings = {
+export const defaults: KroSettings = {
   prefix: 'kro',
   group: 'kro.run',
   version: 'v1alpha1',
@@ -26,6 +26,6 @@ export const defaults: Settings = {
   protectedGroups: ['system:masters'],
 };
 
-export const protectedAccounts = ({ protectedControllers, controller }: Settings): ServiceAccountName[] => [
+export const protectedAccounts = ({ protectedControllers, controller }: KroSettings): ServiceAccountName[] => [
   ...new Set([...protectedControllers, controller]),
 ];

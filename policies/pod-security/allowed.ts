@@ -1,5 +1,5 @@
 /** The values that the Pod Security Standards allow. They are those of kubernetes/pod-security-admission. */
-import type { Settings } from './settings.js';
+import type { PodSecuritySettings } from './settings.js';
 
 export const DEFAULT_CAPABILITIES = [
   'AUDIT_WRITE',
@@ -34,11 +34,11 @@ export const VOLUME_TYPES = [
   'secret',
 ] as const;
 
-export function seLinuxTypes({ version }: Settings): string[] {
+export function seLinuxTypes({ version }: PodSecuritySettings): string[] {
   return ['container_t', 'container_init_t', 'container_kvm_t', ...(version >= '1.31' ? ['container_engine_t'] : [])];
 }
 
-export function safeSysctls({ version }: Settings): string[] {
+export function safeSysctls({ version }: PodSecuritySettings): string[] {
   return [
     'kernel.shm_rmid_forced',
     'net.ipv4.ip_local_port_range',
@@ -55,11 +55,11 @@ export function safeSysctls({ version }: Settings): string[] {
   ];
 }
 
-export function forbidsProbeHosts({ version }: Settings): boolean {
+export function forbidsProbeHosts({ version }: PodSecuritySettings): boolean {
   return version >= '1.34';
 }
 
 /** Whether some rules skip a Pod with `hostUsers: false`, whose root user has no rights on the node. */
-export function relaxesUserNamespaces({ version }: Settings): boolean {
+export function relaxesUserNamespaces({ version }: PodSecuritySettings): boolean {
   return version >= '1.35';
 }

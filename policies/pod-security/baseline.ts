@@ -17,7 +17,7 @@ import {
   unlessInUserNamespace,
   type PodRule,
 } from './parts.js';
-import type { Settings } from './settings.js';
+import type { PodSecuritySettings } from './settings.js';
 
 const isConfined = (profile: { readonly type: string } | undefined): boolean =>
   profile === undefined || CONFINED_PROFILES.includes(profile.type);
@@ -61,7 +61,7 @@ const hostProcess: PodRule = {
   message: 'securityContext.windowsOptions.hostProcess must not be true',
 };
 
-export function baselineRules(settings: Settings): Record<string, PodRule> {
+export function baselineRules(settings: PodSecuritySettings): Record<string, PodRule> {
   const types = seLinuxTypes(settings);
   const sysctls = safeSysctls(settings);
   return {

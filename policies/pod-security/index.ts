@@ -7,7 +7,7 @@ import { baselineFixtures } from './fixtures/baseline.js';
 import { restrictedFixtures } from './fixtures/restricted.js';
 import type { PodRule } from './parts.js';
 import { restrictedRules } from './restricted.js';
-import { namespacesAt, settingsOf, type Level, type PodSecurityOptions, type Settings } from './settings.js';
+import { namespacesAt, settingsOf, type Level, type PodSecurityOptions, type PodSecuritySettings } from './settings.js';
 
 export type { Level, PodSecurityOptions };
 
@@ -42,7 +42,7 @@ const runsSomethingNew: Condition = ({ object, oldObject }) => {
   return !equal(podSpec(object), podSpec(oldObject)) || !equal(podMetadata(object), podMetadata(oldObject));
 };
 
-function conditions({ exemptUsers, exemptRuntimeClasses }: Settings): Record<string, Condition> {
+function conditions({ exemptUsers, exemptRuntimeClasses }: PodSecuritySettings): Record<string, Condition> {
   const notAnExemptUser: Condition = ({ request }) => !exemptUsers.includes(request.userInfo.username);
   const notAnExemptRuntime: Condition = ({ object }) =>
     !exemptRuntimeClasses.includes(podSpec(object)?.runtimeClassName ?? '');

@@ -3,7 +3,7 @@ import type { Rule } from 'vapc';
 import type { Container, PodSecurityContext, SecurityContext, Volume } from 'vapc/k8s';
 import { containers, podSpec, type Workload } from 'vapc/rules';
 import { relaxesUserNamespaces } from './allowed.js';
-import type { Settings } from './settings.js';
+import type { PodSecuritySettings } from './settings.js';
 
 export type PodRule = Rule<Workload>;
 
@@ -45,7 +45,7 @@ export function everyVolume(demand: string, holds: (volume: Volume) => boolean):
 }
 
 /** Skips `rule` for a Pod in a user namespace, in the versions of the standards that do so. */
-export function unlessInUserNamespace(settings: Settings, rule: PodRule): PodRule {
+export function unlessInUserNamespace(settings: PodSecuritySettings, rule: PodRule): PodRule {
   if (!relaxesUserNamespaces(settings)) return rule;
   return { ...rule, check: (context) => podSpec(context.object)?.hostUsers === false || rule.check(context) };
 }

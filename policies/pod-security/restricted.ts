@@ -9,7 +9,7 @@ import {
   unlessInUserNamespace,
   type PodRule,
 } from './parts.js';
-import type { Settings } from './settings.js';
+import type { PodSecuritySettings } from './settings.js';
 
 const VOLUME_FIELDS = ['name', ...VOLUME_TYPES];
 
@@ -20,7 +20,7 @@ function onLinux({ check, message }: PodRule): PodRule {
 
 const podRunsAsNonRoot = (pod: Workload): boolean | undefined => podSpec(pod)?.securityContext?.runAsNonRoot;
 
-export const restrictedRules = (settings: Settings): Record<string, PodRule> => ({
+export const restrictedRules = (settings: PodSecuritySettings): Record<string, PodRule> => ({
   volumeTypes: everyVolume(`must be one of ${VOLUME_TYPES.join(', ')}`, (volume) =>
     Object.keys(volume).every((field) => VOLUME_FIELDS.includes(field)),
   ),

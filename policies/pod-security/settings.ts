@@ -22,13 +22,13 @@ export interface PodSecurityOptions {
   readonly exemptRuntimeClasses?: readonly string[];
 }
 
-export type Settings = Required<PodSecurityOptions>;
+export type PodSecuritySettings = Required<PodSecurityOptions>;
 
 /** From the laxest to the strictest. */
 export const LEVELS: readonly Level[] = ['privileged', 'baseline', 'restricted'];
 
-export function settingsOf(options: PodSecurityOptions): Settings {
-  const defaults: Settings = {
+export function settingsOf(options: PodSecurityOptions): PodSecuritySettings {
+  const defaults: PodSecuritySettings = {
     name: 'pod-security',
     label: 'vapc/pod-security',
     defaultLevel: 'privileged',
@@ -54,7 +54,10 @@ export function includes(level: Level, other: Level): boolean {
 }
 
 /** The namespaces that are at this level or a stricter one. */
-export function namespacesAt(level: Level, { label, defaultLevel, exemptNamespaces }: Settings): LabelSelector {
+export function namespacesAt(
+  level: Level,
+  { label, defaultLevel, exemptNamespaces }: PodSecuritySettings,
+): LabelSelector {
   const byLabel = includes(defaultLevel, level)
     ? ({ key: label, operator: 'NotIn', values: LEVELS.filter((other) => !includes(other, level)) } as const)
     : ({ key: label, operator: 'In', values: LEVELS.filter((other) => includes(other, level)) } as const);

@@ -15,10 +15,10 @@ export const notMatched = { expect: 'not-matched' };
 
 export const asAccount = (account: ServiceAccountName): string => `serviceaccount ${account}`;
 
-export type Manifest = JsonMap & { readonly metadata: JsonMap };
+export type FixtureObject = JsonMap & { readonly metadata: JsonMap };
 
 /** An object of `kind`: named `example` and in `HOME`, unless `metadata` says otherwise. */
-export function manifest(kind: Resource, content: JsonMap = {}, metadata: JsonMap = {}): Manifest {
+export function manifest(kind: Resource, content: JsonMap = {}, metadata: JsonMap = {}): FixtureObject {
   return {
     apiVersion: kind.group === '' ? kind.version : `${kind.group}/${kind.version}`,
     kind: kind.kind,
@@ -27,7 +27,7 @@ export function manifest(kind: Resource, content: JsonMap = {}, metadata: JsonMa
   };
 }
 
-export const withMetadata = (object: Manifest, metadata: JsonMap): Manifest => ({
+export const withMetadata = (object: FixtureObject, metadata: JsonMap): FixtureObject => ({
   ...object,
   metadata: { ...object.metadata, ...metadata },
 });
@@ -40,7 +40,7 @@ export const rbacRule = (group: string, resource: string, verb: string, ...resou
 });
 
 /** A Role if `metadata` names a namespace, or else a ClusterRole. */
-export const role = (metadata: JsonMap, ...rules: JsonMap[]): Manifest =>
+export const role = (metadata: JsonMap, ...rules: JsonMap[]): FixtureObject =>
   manifest(metadata.namespace === undefined ? ClusterRole : Role, { rules }, metadata);
 
 /** A RoleBinding if `metadata` names a namespace, or else a ClusterRoleBinding. */
@@ -48,7 +48,7 @@ export function binding(
   metadata: JsonMap,
   roleRef: JsonMap,
   subject: JsonMap = { kind: 'User', name: 'bob' },
-): Manifest {
+): FixtureObject {
   const apiGroup = Role.group;
   const content = { roleRef: { apiGroup, kind: 'ClusterRole', ...roleRef }, subjects: [{ apiGroup, ...subject }] };
   return manifest(metadata.namespace === undefined ? ClusterRoleBinding : RoleBinding, content, metadata);
@@ -56,7 +56,7 @@ export function binding(
 
 interface Refused {
   /** An object that the policy does not let `as` update. */
-  readonly object: Manifest;
+  readonly object: FixtureObject;
   readonly as?: string;
   /** What the policy does with such an update. */
   readonly outcome: JsonMap;
@@ -142,7 +142,7 @@ export const cleanupFixtures = (refused: Refused): JsonMap[] => [
 const aggregating = (label: string): JsonMap => ({ clusterRoleSelectors: [{ matchLabels: { [label]: 'true' } }] });
 
 /** For `finalizerFixtures`, of a ClusterRole: the server never leaves out its `rules`. */
-export const aggregated = (clusterRole: Manifest): Pick<Refused, 'object' | 'field' | 'otherValue'> => ({
+export const aggregated = (clusterRole: FixtureObject): Pick<Refused, 'object' | 'field' | 'otherValue'> => ({
   object: { ...clusterRole, aggregationRule: aggregating('example.com/one') },
   field: 'aggregationRule',
   otherValue: aggregating('example.com/other'),

@@ -1,15 +1,15 @@
 import { resource, type KubernetesObject, type Resource } from 'vapc';
 import { flag, listOf, objectOf, text } from '../support/schema.js';
-import type { Settings } from './settings.js';
+import type { TemplateOperatorSettings } from './settings.js';
 
-export interface Reference {
+export interface ObjectReference {
   readonly name?: string;
   readonly namespace?: string;
 }
 
 interface Parameter {
   readonly exposeInStatus?: boolean;
-  readonly valueFrom?: { readonly secretKeyRef?: Reference; readonly configMapKeyRef?: Reference };
+  readonly valueFrom?: { readonly secretKeyRef?: ObjectReference; readonly configMapKeyRef?: ObjectReference };
 }
 
 export interface Template extends KubernetesObject {
@@ -19,7 +19,7 @@ export interface Template extends KubernetesObject {
 export interface TemplateInstance extends KubernetesObject {
   readonly spec?: {
     readonly parameters?: readonly Parameter[];
-    readonly templateRef?: Reference;
+    readonly templateRef?: ObjectReference;
     readonly serviceAccountRef?: { readonly serviceAccountName?: string };
   };
 }
@@ -28,7 +28,7 @@ const reference = objectOf({ name: text, namespace: text });
 const valueFrom = objectOf({ secretKeyRef: reference, configMapKeyRef: reference });
 const parameters = listOf(objectOf({ exposeInStatus: flag, valueFrom }));
 
-export const templateKind = ({ group, version, fields }: Settings): Resource<Template> =>
+export const templateKind = ({ group, version, fields }: TemplateOperatorSettings): Resource<Template> =>
   resource<Template>({
     group,
     version,
@@ -38,7 +38,7 @@ export const templateKind = ({ group, version, fields }: Settings): Resource<Tem
     schema: objectOf({ spec: objectOf({ [fields.parameters]: parameters, [fields.targetNamespaces]: listOf(text) }) }),
   });
 
-export const instanceKind = ({ group, version, fields }: Settings): Resource<TemplateInstance> =>
+export const instanceKind = ({ group, version, fields }: TemplateOperatorSettings): Resource<TemplateInstance> =>
   resource<TemplateInstance>({
     group,
     version,

@@ -18,14 +18,14 @@ import {
   ownerLabelFixtures,
   strictLabelFixtures,
 } from './fixtures/rendered-objects.js';
-import type { Settings } from './settings.js';
+import type { TemplateOperatorSettings } from './settings.js';
 
 type Condition = (context: { readonly request: Request }) => boolean;
 
 export function exemptions({
   operator,
   controlPlane,
-}: Settings): Record<'notTheOperator' | 'notTheControlPlane', Condition> {
+}: TemplateOperatorSettings): Record<'notTheOperator' | 'notTheControlPlane', Condition> {
   const operatorUser = serviceAccount(operator);
   return {
     notTheOperator: ({ request }) => !isUser(request.userInfo, operatorUser),
@@ -36,7 +36,7 @@ export function exemptions({
 }
 
 /** A strictly synced object is changed only through its instance: admins are no exception. */
-export function drift(settings: Settings): Policy {
+export function drift(settings: TemplateOperatorSettings): Policy {
   const { key, value } = settings.strictLabel;
   return policy({
     name: `${settings.prefix}-drift`,
@@ -67,7 +67,7 @@ export function drift(settings: Settings): Policy {
 }
 
 /** Only the operator makes an object strict. Otherwise a tenant could make its RoleBinding impossible to revoke. */
-export function strictLabel(settings: Settings): Policy {
+export function strictLabel(settings: TemplateOperatorSettings): Policy {
   const { key, value } = settings.strictLabel;
   return policy({
     name: `${settings.prefix}-strict-label`,
@@ -87,7 +87,7 @@ export function strictLabel(settings: Settings): Policy {
 }
 
 /** Without its finalizer, an instance would go and leave what it rendered behind. */
-export function finalizers(settings: Settings): Policy {
+export function finalizers(settings: TemplateOperatorSettings): Policy {
   const { prefix, finalizerPrefix } = settings;
   const held = (object: KubernetesObject): readonly string[] => object.metadata.finalizers ?? [];
   return policy({
@@ -111,7 +111,7 @@ export function finalizers(settings: Settings): Policy {
 }
 
 /** The write scope trusts the owner label, so it is the operator's alone. */
-export function ownerLabel(settings: Settings): Policy {
+export function ownerLabel(settings: TemplateOperatorSettings): Policy {
   const label = settings.ownerLabel;
   return policy({
     name: `${settings.prefix}-owner-label`,
@@ -136,7 +136,7 @@ export function namesLocalInstance(reference: string, object: KubernetesObject, 
 }
 
 /** An object is offered for adoption only to an instance in its own namespace. */
-export function adoption(settings: Settings): Policy {
+export function adoption(settings: TemplateOperatorSettings): Policy {
   const { annotation, separator } = settings.instanceRef;
   const instanceRef = (object: KubernetesObject | null): string | undefined =>
     object?.metadata.annotations?.[annotation];

@@ -1,6 +1,6 @@
 import type { ServiceAccountName } from 'vapc';
 
-export interface Settings {
+export interface TemplateOperatorSettings {
   /** What the policies' names, and the write scope's message, start with. */
   readonly prefix: string;
   readonly group: string;
@@ -24,7 +24,7 @@ export interface Settings {
   >;
 }
 
-export const defaults: Settings = {
+export const defaults: TemplateOperatorSettings = {
   prefix: 'template-operator-v2',
   group: 'templates.v2.stakater.com',
   version: 'v1alpha1',

@@ -2,15 +2,15 @@ import { can, policy, type Policy } from 'vapc';
 import { notOnlyCleaningUp } from 'vapc/rules';
 import { asDefaults } from '../support/options.js';
 import { instancesFixtures, targetNamespacesFixtures, templatesFixtures } from './fixtures/templates.js';
-import { instanceKind, templateKind, type Reference, type Template, type TemplateInstance } from './kinds.js';
-import type { Settings } from './settings.js';
+import { instanceKind, templateKind, type ObjectReference, type Template, type TemplateInstance } from './kinds.js';
+import type { TemplateOperatorSettings } from './settings.js';
 
 /** A reference that names no namespace means the instance's own. */
-const isLocal = (reference: Reference | undefined, instance: TemplateInstance): boolean =>
+const isLocal = (reference: ObjectReference | undefined, instance: TemplateInstance): boolean =>
   !reference?.namespace || reference.namespace === instance.metadata.namespace;
 
 /** An instance reads beyond its namespace only as a service account that its author may act as. */
-export function instances(settings: Settings): Policy {
+export function instances(settings: TemplateOperatorSettings): Policy {
   const field = asDefaults(settings.fields);
   const accountPath = `spec.${field.serviceAccountRef}.${field.serviceAccountName}`;
   const account = (instance: TemplateInstance | null): string =>
@@ -47,7 +47,7 @@ export function instances(settings: Settings): Policy {
 }
 
 /** A Template shows no Secret, and says whom it is for. */
-export function templates(settings: Settings): Policy {
+export function templates(settings: TemplateOperatorSettings): Policy {
   const field = asDefaults(settings.fields);
   const targets = (template: Template): readonly string[] => template.spec?.[field.targetNamespaces] ?? [];
   return policy({
@@ -72,7 +72,7 @@ export function templates(settings: Settings): Policy {
 }
 
 /** A provider's Template is instantiated only where it is meant for. Each of them is a param in turn. */
-export function targetNamespaces(settings: Settings): Policy {
+export function targetNamespaces(settings: TemplateOperatorSettings): Policy {
   const { prefix, providerNamespace } = settings;
   const field = asDefaults(settings.fields);
   return policy({

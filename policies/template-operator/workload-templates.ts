@@ -7,7 +7,7 @@ import { PodEphemeralContainers, ResourceClaimTemplate, type TemplateMeta } from
 import { podMetadata, podSpec, workloads, type Workload } from 'vapc/rules';
 import { workloadTemplatesFixtures } from './fixtures/workload-templates.js';
 import { exemptions, namesLocalInstance } from './rendered-objects.js';
-import type { Settings } from './settings.js';
+import type { TemplateOperatorSettings } from './settings.js';
 
 type TemplateHolder = Workload | ResourceClaimTemplate;
 
@@ -58,7 +58,7 @@ function addsNoMark(
   });
 }
 
-export function workloadTemplates(settings: Settings): Policy {
+export function workloadTemplates(settings: TemplateOperatorSettings): Policy {
   const { ownerLabel, strictLabel, instanceRef } = settings;
   const owner: ReadMark = ({ labels }) => labels[ownerLabel];
   const sync: ReadMark = ({ labels }) => labels[strictLabel.key];

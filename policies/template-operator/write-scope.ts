@@ -1,10 +1,10 @@
 import { isUser, policy, serviceAccount, type Policy } from 'vapc';
 import { namespaceScopedWriter } from 'vapc/rules';
 import { writeScopeFixtures } from './fixtures/rendered-objects.js';
-import type { Settings } from './settings.js';
+import type { TemplateOperatorSettings } from './settings.js';
 
 /** What the operator renders for an instance stays in that instance's namespace. */
-export function writeScope(settings: Settings): Policy {
+export function writeScope(settings: TemplateOperatorSettings): Policy {
   const { prefix, ownerLabel, trustedNamespaces } = settings;
   const operator = serviceAccount(settings.operator);
   return policy({

@@ -38,7 +38,7 @@ test.serial('replaces no file, and needs a policy', async (t) => {
 });
 
 test.serial('random validations keep their verdicts under either failure policy', async (t) => {
-  const { imported, changed } = await compareRandomPolicies({ seed: 5, count: 120, directory: makeProject(t) });
+  const { imported, changed } = await compareRandomPolicies({ seed: 6, count: 120, directory: makeProject(t) });
   t.deepEqual(changed, []);
   t.true(imported.translated > 0.8 * imported.expressions);
 });
@@ -130,7 +130,8 @@ const configMap = (name, metadata, data = { type: 'Opaque' }) => ({
   data,
 });
 const refTo = (ref) => ({ paramRef: { parameterNotFoundAction: 'Deny', ...ref } });
-const leftOut = ({ diagnostics }) => diagnostics.filter(({ id }) => id === 'not-imported').map(({ message }) => message);
+const leftOut = ({ diagnostics }) =>
+  diagnostics.filter(({ id }) => id === 'not-imported').map(({ message }) => message);
 
 test.serial('the objects that a binding selects become paramObjects, and the others are named', async (t) => {
   const spec = {
@@ -155,26 +156,29 @@ test.serial('the objects that a binding selects become paramObjects, and the oth
   t.regex(leftOut(imported)[1], /^the ConfigMap named is left out: no imported `paramRef` selects it/);
 });
 
-test.serial('params keep fields that nothing reads; a misfit or a Secret is named, and its policy imported', async (t) => {
-  const using = (name, apiVersion, kind, expression, content) => [
-    policyOf(name, { paramKind: { apiVersion, kind }, validations: [{ expression }] }),
-    bindingOf(name, refTo({ name })),
-    { apiVersion, kind, metadata: { name, namespace: 'ops' }, ...content },
-  ];
-  const spec = { most: 3, note: null, owners: [{ name: 'a' }] };
-  const { imported, compiled } = await roundTrip(t, [
-    ...using('a', 'example.com/v1', 'Limit', 'size(object.spec.containers) <= params.spec.most', { spec }),
-    ...using('b', 'v1', 'ConfigMap', `params.data.a == 'a'`, { data: { a: 1 } }),
-    ...using('c', 'v1', 'Secret', `params.type == 'a'`, { stringData: { password: 'hunter2' } }),
-  ]);
-  t.deepEqual(
-    compiled.map(({ definition }) => definition.paramObjects),
-    [[{ metadata: { name: 'a', namespace: 'ops' }, spec }], undefined, undefined],
-  );
-  t.regex(leftOut(imported)[0], /^the ConfigMap b is left out: the params of b do not compile/);
-  t.regex(leftOut(imported)[1], /^the Secret c is left out/);
-  t.notRegex([...imported.files.values()].join(), /hunter2/);
-});
+test.serial(
+  'params keep fields that nothing reads; a misfit or a Secret is named, and its policy imported',
+  async (t) => {
+    const using = (name, apiVersion, kind, expression, content) => [
+      policyOf(name, { paramKind: { apiVersion, kind }, validations: [{ expression }] }),
+      bindingOf(name, refTo({ name })),
+      { apiVersion, kind, metadata: { name, namespace: 'ops' }, ...content },
+    ];
+    const spec = { most: 3, note: null, owners: [{ name: 'a' }] };
+    const { imported, compiled } = await roundTrip(t, [
+      ...using('a', 'example.com/v1', 'Limit', 'size(object.spec.containers) <= params.spec.most', { spec }),
+      ...using('b', 'v1', 'ConfigMap', `params.data.a == 'a'`, { data: { a: 1 } }),
+      ...using('c', 'v1', 'Secret', `params.type == 'a'`, { stringData: { password: 'hunter2' } }),
+    ]);
+    t.deepEqual(
+      compiled.map(({ definition }) => definition.paramObjects),
+      [[{ metadata: { name: 'a', namespace: 'ops' }, spec }], undefined, undefined],
+    );
+    t.regex(leftOut(imported)[0], /^the ConfigMap b is left out: the params of b do not compile/);
+    t.regex(leftOut(imported)[1], /^the Secret c is left out/);
+    t.notRegex([...imported.files.values()].join(), /hunter2/);
+  },
+);
 
 test.serial('all else that is not imported is named, and comments in CEL are kept', async (t) => {
   const expression = `// people only\nrequest.userInfo.username != 'https://robot'`;

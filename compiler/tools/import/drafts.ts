@@ -9,7 +9,7 @@ import { compileFiles } from '../../targets/compile.js';
 import type { Loaded } from '../../analysis/project/policy-set.js';
 import { printModule } from '../../k8s/schema/typescript/module.js';
 import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
-import { writeModule, type Module } from './module.js';
+import { writeModule, type PolicyModule } from './module.js';
 import { crdFile, type KnownKinds } from './targets.js';
 
 /** One policy, and the latest attempt to write it as a module. */
@@ -22,7 +22,7 @@ export interface PolicyDraft {
   refusedParams?: { readonly objects: readonly Document[]; readonly reason: string };
   /** The compiler's reasons for refusing translations, by the path of the expression. */
   readonly refusals: Map<string, string>;
-  module?: Module;
+  module?: PolicyModule;
   /** Set where the compiler refuses something that has no fallback. */
   failure?: Diagnostic;
 }
@@ -42,7 +42,11 @@ export async function refine(
 ): Promise<void> {
   for (let open = drafts; open.length > 0; open = open.filter(({ failure }) => failure === undefined)) {
     for (const draft of open) {
-      const source = { policy: draft.policy.manifest, bindings: draft.bindings.map(({ manifest }) => manifest), paramObjects: draft.paramObjects };
+      const source = {
+        policy: draft.policy.manifest,
+        bindings: draft.bindings.map(({ manifest }) => manifest),
+        paramObjects: draft.paramObjects,
+      };
       draft.module = writeModule(source, known, (path) => draft.refusals.get(path.join()));
     }
     const faults = await faultsOf(open, kubernetes);

@@ -7,21 +7,21 @@ import { group, indent, LINE, render } from '../../cel/syntax/layout.js';
 import { sameType, type Type } from '../../cel/types.js';
 import type { Path } from '../../base/input/document.js';
 import { NEWEST_KUBERNETES } from '../../k8s/kubernetes-version.js';
-import type { Input } from './inputs.js';
-import { camelCase, namesIn, type Names } from './names.js';
+import type { ContextInput } from './inputs.js';
+import { camelCase, namesIn, type ModuleNames } from './names.js';
 import { commentsIn, rawTemplate } from './raw.js';
-import { arrowBody, logical, oneLine, returned, text, word, type Code } from './translate/code.js';
+import { arrowBody, logical, oneLine, returned, text, word, type TypeScriptCode } from './translate/code.js';
 import { exactTest, isTest, testOf } from './translate/conditions.js';
-import { BOOL, isOnly, mayBe, type Kinds } from './translate/kinds.js';
-import { brief, Scope, Untranslatable } from './translate/scope.js';
-import { computed, named, type Term } from './translate/terms.js';
-import { atom, codeOfTest, Facts, type Test } from './translate/tests.js';
+import { BOOL, isOnly, mayBe, type ValueKinds } from './translate/kinds.js';
+import { brief, TranslationScope, Untranslatable } from './translate/scope.js';
+import { computed, named, type TranslatedValue } from './translate/terms.js';
+import { atom, codeOfTest, KnownFacts, type BooleanTest } from './translate/tests.js';
 import { isolated, valueOf } from './translate/values.js';
 
 const WIDTH = 120;
 
 /** The code for one expression of the manifest. */
-export interface Written {
+export interface WrittenExpression {
   readonly path: Path;
   readonly code: string;
   /** The comments of its CEL. */
@@ -32,11 +32,11 @@ export interface Written {
   readonly fallback?: { readonly reason: string; readonly node?: Expr };
 }
 
-export interface FunctionOptions {
+export interface PolicyFunctionsOptions {
   readonly spec: PolicyManifest['spec'];
-  readonly inputs: ReadonlyMap<string, Input>;
+  readonly inputs: ReadonlyMap<string, ContextInput>;
   readonly isNamespaced: boolean;
-  readonly names: Names;
+  readonly names: ModuleNames;
   /** The compiler's reason for refusing an earlier translation of an expression. */
   readonly refusalOf: (path: Path) => string | undefined;
 }
@@ -49,11 +49,11 @@ interface Variable {
   readonly name: string;
   /** The call that computes it in a function, unless it is the same for every request. */
   call?: string;
-  kinds?: Kinds;
+  kinds?: ValueKinds;
   /** The helper that gives it as raw CEL, once something needs that. */
   rawName?: string;
-  written?: Written;
-  fallback?: Written['fallback'];
+  written?: WrittenExpression;
+  fallback?: WrittenExpression['fallback'];
 }
 
 /**
@@ -62,23 +62,28 @@ interface Variable {
  */
 const variantKey = (name: string, onError: boolean): string => `${name} or ${onError}`;
 
-type Translation = { readonly body: Code; readonly kinds: Kinds } | NonNullable<Written['fallback']>;
+type Translation =
+  { readonly body: TypeScriptCode; readonly kinds: ValueKinds } | NonNullable<WrittenExpression['fallback']>;
 
-export class Functions {
+export class PolicyFunctions {
   private readonly variables = new Map<string, Variable>();
   private readonly types = new Map<string, Type>();
 
-  constructor(private readonly options: FunctionOptions) {
+  constructor(private readonly options: PolicyFunctionsOptions) {
     for (const [i, { name, expression }] of (options.spec.variables ?? []).entries()) {
       const program = this.compile(expression);
       const wanted = camelCase(name).replace(/^(?![a-z])/, 'value');
-      this.addVariable(name, wanted, { path: ['spec', 'variables', i, 'expression'], program, comments: commentsIn(expression) });
+      this.addVariable(name, wanted, {
+        path: ['spec', 'variables', i, 'expression'],
+        program,
+        comments: commentsIn(expression),
+      });
       this.types.set(name, variableType(program.type));
     }
   }
 
   /** With `onError` the function gives that where the CEL fails. Without it, CEL that can fail stays CEL. */
-  predicate(key: string, path: Path, expression: string, onError?: boolean): Written {
+  predicate(key: string, path: Path, expression: string, onError?: boolean): WrittenExpression {
     return this.write(key, path, expression, 'boolean', (expr, scope) => {
       return onError === undefined
         ? this.infallible(codeOfTest(exactTest(expr, scope)), scope)
@@ -87,7 +92,7 @@ export class Functions {
   }
 
   /** The server shows `otherwise` where the expression fails. */
-  message(key: string, path: Path, expression: string, otherwise: string): Written {
+  message(key: string, path: Path, expression: string, otherwise: string): WrittenExpression {
     const written = this.write(key, path, expression, 'string', (expr, scope) => {
       const term = isolated(expr, scope, text(otherwise));
       return mayBe(scope.kindsOf(term), 'undefined')
@@ -97,17 +102,17 @@ export class Functions {
     return { ...written, keepsMessage: written.code.includes(oneLine(text(otherwise))) };
   }
 
-  annotation(key: string, path: Path, expression: string): Written {
+  annotation(key: string, path: Path, expression: string): WrittenExpression {
     return this.write(key, path, expression, 'string', (expr, scope) =>
       this.infallible(scope.codeOf(scope.present(valueOf(expr, scope), expr)), scope),
     );
   }
 
   /** The declarations of the variables that `code` needs, each after those that it needs itself. */
-  helpersFor(code: string): Written[] {
-    const helpers: Written[] = [];
+  helpersFor(code: string): WrittenExpression[] {
+    const helpers: WrittenExpression[] = [];
     const needed = namesIn(code);
-    const add = (helper: Written): void => {
+    const add = (helper: WrittenExpression): void => {
       helpers.unshift(helper);
       for (const name of namesIn(helper.code)) needed.add(name);
     };
@@ -128,7 +133,7 @@ export class Functions {
     );
   }
 
-  private infallible(code: Code, scope: Scope): Code {
+  private infallible(code: TypeScriptCode, scope: TranslationScope): TypeScriptCode {
     if (scope.succeeds === true) return code;
     throw new Untranslatable(
       `it fails unless \`${oneLine(codeOfTest(scope.succeeds))}\`, and here a failure is neither true nor false`,
@@ -140,8 +145,8 @@ export class Functions {
     path: Path,
     expression: string,
     type: string,
-    translate: (expr: Expr, scope: Scope) => Code,
-  ): Written {
+    translate: (expr: Expr, scope: TranslationScope) => TypeScriptCode,
+  ): WrittenExpression {
     const program = this.compile(expression);
     const result = this.attempt(path, program, translate);
     if ('reason' in result) return { path, fallback: result, code: `${key}: () => ${this.raw(program, type)}` };
@@ -152,21 +157,28 @@ export class Functions {
   private attempt<T extends object>(
     path: Path,
     { expr, checked }: Program,
-    translate: (expr: Expr, scope: Scope) => T,
-  ): T | NonNullable<Written['fallback']> {
+    translate: (expr: Expr, scope: TranslationScope) => T,
+  ): T | NonNullable<WrittenExpression['fallback']> {
     const { names, isNamespaced, refusalOf } = this.options;
-    const input = (name: string, node: Expr): Term => this.input(name, node, path[1] === 'matchConditions');
-    const around = { checked, names, isNamespaced, input, variable: this.variable.bind(this), variableAsTest: this.variableAsTest.bind(this) };
+    const input = (name: string, node: Expr): TranslatedValue => this.input(name, node, path[1] === 'matchConditions');
+    const around = {
+      checked,
+      names,
+      isNamespaced,
+      input,
+      variable: this.variable.bind(this),
+      variableAsTest: this.variableAsTest.bind(this),
+    };
     const reason = refusalOf(path);
     try {
-      return reason === undefined ? translate(expr, new Scope(around, new Facts())) : { reason };
+      return reason === undefined ? translate(expr, new TranslationScope(around, new KnownFacts())) : { reason };
     } catch (error) {
       if (error instanceof Untranslatable) return { reason: error.message, node: error.node };
       throw error;
     }
   }
 
-  private input(name: string, node: Expr, isCondition: boolean): Term {
+  private input(name: string, node: Expr, isCondition: boolean): TranslatedValue {
     if (name === 'authorizer.requestResource')
       return computed(word(name), this.options.inputs.get('authorizer')!.kinds);
     const input = isCondition && name === 'namespaceObject' ? undefined : this.options.inputs.get(name);
@@ -174,19 +186,19 @@ export class Functions {
     throw new Untranslatable(`${brief(node)} has no counterpart here`, node);
   }
 
-  private variable(name: string, node: Expr): Term {
+  private variable(name: string, node: Expr): TranslatedValue {
     const variable = this.variables.get(name)!;
     if (variable.kinds) return named(variable.name, variable.kinds);
     throw new Untranslatable(`it uses ${brief(node)}, which stays CEL`, node);
   }
 
-  private variableAsTest(name: string, onError: boolean): Test | undefined {
+  private variableAsTest(name: string, onError: boolean): BooleanTest | undefined {
     const variant = this.variables.get(variantKey(name, onError));
     return variant?.kinds && atom(word(variant.name));
   }
 
   private addVariable(key: string, wanted: string, source: Pick<Variable, 'path' | 'program' | 'comments'>): void {
-    const translate = (how: (expr: Expr, scope: Scope) => Term): Translation =>
+    const translate = (how: (expr: Expr, scope: TranslationScope) => TranslatedValue): Translation =>
       this.attempt(source.path, source.program, (expr, scope) => {
         const term = how(expr, scope);
         return { body: scope.codeOf(term), kinds: scope.kindsOf(term) };
@@ -230,7 +242,7 @@ export class Functions {
   private arrow(
     lead: string,
     parameters: (used: readonly string[]) => string,
-    body: Code,
+    body: TypeScriptCode,
     width: number,
   ): { code: string; used: string[] } {
     const inBody = namesIn(`(${oneLine(body)})`);

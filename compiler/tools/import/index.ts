@@ -8,11 +8,11 @@ import { definitionsOf, isCrd } from '../../k8s/schema/typescript/definitions.js
 import { KUBERNETES_VERSIONS, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
 import { filesOf, refine, type PolicyDraft } from './drafts.js';
 import { leftOutDocuments, leftOutParts } from './left-out.js';
-import type { Module } from './module.js';
+import type { PolicyModule } from './module.js';
 import { selectedParams } from './param-objects.js';
 import type { KnownKinds } from './targets.js';
 
-export interface Imported {
+export interface ImportedModules {
   /** The text of each file, by its path inside the policies' directory. */
   readonly files: ReadonlyMap<string, string>;
   /** The version for which the files compile. */
@@ -29,12 +29,20 @@ export interface Imported {
  * `kubernetes` is by default the oldest version that accepts all the policies. `documents` are all that the input
  * holds: each one that is not imported gets a warning.
  */
-export async function importPolicies(set: PolicySet, kubernetes = oldestAccepting(set), documents: readonly Document[] = set.objects): Promise<Imported> {
+export async function importPolicies(
+  set: PolicySet,
+  kubernetes = oldestAccepting(set),
+  documents: readonly Document[] = set.objects,
+): Promise<ImportedModules> {
   const known = knownKinds(set.objects);
   const all = set.policies.map((policy): PolicyDraft => {
     const { name } = policy.manifest.metadata;
     const bindings = set.bindings.filter(({ manifest }) => manifest.spec.policyName === name);
-    const paramObjects = selectedParams(policy.manifest, bindings.map(({ manifest }) => manifest), set.objects);
+    const paramObjects = selectedParams(
+      policy.manifest,
+      bindings.map(({ manifest }) => manifest),
+      set.objects,
+    );
     return { file: `${name.replace(/\.d$/, '-d')}.ts`, policy, bindings, paramObjects, refusals: new Map() };
   });
 
@@ -74,7 +82,7 @@ function knownKinds(objects: readonly Document[]): KnownKinds {
 }
 
 /** A variable can be written twice: translated, and as CEL for an expression that stays CEL. */
-function expressionsOf({ expressions }: Module): Module['expressions'] {
+function expressionsOf({ expressions }: PolicyModule): PolicyModule['expressions'] {
   return [...new Map(expressions.map((expression) => [expression.path.join(), expression])).values()];
 }
 

@@ -1,13 +1,13 @@
 /** What a policy's functions can read, as the types of the authoring API describe it. */
 import type { Operation } from '../../k8s/api/manifests.js';
 import { builtinShapeNamed } from '../../k8s/schema/builtin.js';
-import type { Names } from './names.js';
-import type { Target } from './targets.js';
-import { kindsOf, NULL, union, type Kinds } from './translate/kinds.js';
+import type { ModuleNames } from './names.js';
+import type { MatchedResource } from './targets.js';
+import { kindsOf, NULL, union, type ValueKinds } from './translate/kinds.js';
 import { namespaceObjectShape, REQUEST_SHAPE } from '../../k8s/admission/context-shapes.js';
 
-export interface Input {
-  readonly kinds: Kinds;
+export interface ContextInput {
+  readonly kinds: ValueKinds;
   /** Its TypeScript type, for the parameter of a helper. */
   readonly type: string;
 }
@@ -16,15 +16,15 @@ export interface Input {
 export const MATCHED = 'Matched';
 
 export function inputsOf(
-  targets: readonly Target[],
+  targets: readonly MatchedResource[],
   operations: readonly Operation[],
-  params: Input | undefined,
-  names: Names,
-): Map<string, Input> {
+  params: ContextInput | undefined,
+  names: ModuleNames,
+): Map<string, ContextInput> {
   const matched = union(...targets.map(({ kinds }) => kinds));
   const types = new Set(targets.map(({ type }) => type));
   const type = types.size === 1 ? [...types][0]! : MATCHED;
-  const objectOn = (...without: Operation[]): Input => {
+  const objectOn = (...without: Operation[]): ContextInput => {
     const absent = operations.filter((operation) => without.includes(operation));
     if (absent.length === operations.length) return { kinds: NULL, type: 'null' };
     return absent.length > 0 ? { kinds: union(matched, NULL), type: `${type} | null` } : { kinds: matched, type };

@@ -36,7 +36,11 @@ export function leftOutParts({ policy, bindings, paramObjects, module }: PolicyD
     const why = 'a rule has one message, and that comes from the messageExpression';
     return leftOut('this message', why, policy.span(['spec', 'validations', i, 'message']));
   });
-  const sources = [policy, ...bindings, ...paramObjects.map((one) => ({ manifest: one.value, span: one.span.bind(one) }))];
+  const sources = [
+    policy,
+    ...bindings,
+    ...paramObjects.map((one) => ({ manifest: one.value, span: one.span.bind(one) })),
+  ];
   return [...unusedVariables, ...replacedMessages, ...sources.flatMap(leftOutMetadata)];
 }
 
@@ -63,8 +67,12 @@ export function leftOutDocuments(
     const report = (why: string): Diagnostic => leftOut(what, why, document.span(), 'keep applying it as you do today');
 
     const refused = imported.find(({ refusedParams }) => refusedParams?.objects.includes(document));
-    if (refused) return report(`the params of ${refused.policy.manifest.metadata.name} do not compile: ${refused.refusedParams!.reason}`);
-    if (!policies.some(({ manifest }) => isOfParamKind(document, manifest))) return report('no imported policy uses it');
+    if (refused)
+      return report(
+        `the params of ${refused.policy.manifest.metadata.name} do not compile: ${refused.refusedParams!.reason}`,
+      );
+    if (!policies.some(({ manifest }) => isOfParamKind(document, manifest)))
+      return report('no imported policy uses it');
     return report(
       isSecret(document)
         ? "a Secret's values do not belong in source code"

@@ -4,61 +4,65 @@ import { render } from '../../cel/syntax/layout.js';
 import type { Document, Path } from '../../base/input/document.js';
 import type { Definition } from '../../k8s/schema/typescript/definitions.js';
 import { pascalCase, propertyName, stringLiteral } from '../../k8s/schema/typescript/text.js';
-import { Functions, type Written } from './functions.js';
-import { inputsOf, MATCHED, type Input } from './inputs.js';
-import { camelCase, Names, namesIn, unique } from './names.js';
+import { PolicyFunctions, type WrittenExpression } from './functions.js';
+import { inputsOf, MATCHED, type ContextInput } from './inputs.js';
+import { camelCase, ModuleNames, namesIn, unique } from './names.js';
 import { authoredAnnotations, contentOf, metadataOf, paramObjectCode } from './param-objects.js';
-import { OPERATIONS, operationsOf, Targets, type KnownKinds, type Target } from './targets.js';
-import { array, data, record, type Code } from './translate/code.js';
-import { Inferred } from './translate/inferred.js';
+import { OPERATIONS, operationsOf, MatchedResources, type KnownKinds, type MatchedResource } from './targets.js';
+import { array, data, record, type TypeScriptCode } from './translate/code.js';
+import { InferredParamType } from './translate/inferred.js';
 
-export interface Source {
+export interface ModuleSource {
   readonly policy: PolicyManifest;
   readonly bindings: readonly BindingManifest[];
   readonly paramObjects: readonly Document[];
 }
 
-export interface Module {
+export interface PolicyModule {
   readonly text: string;
-  readonly expressions: readonly (Written & { readonly firstLine: number; readonly lastLine: number })[];
+  readonly expressions: readonly (WrittenExpression & { readonly firstLine: number; readonly lastLine: number })[];
   readonly definitions: readonly Definition[];
   readonly hasInferredParams: boolean;
 }
 
 /** A line, or the lines of an expression at some depth. */
-type Piece = string | { readonly written: Written; readonly indent?: string };
+type Piece = string | { readonly written: WrittenExpression; readonly indent?: string };
 
 const WIDTH = 120;
 const FILLER = /^(a|an|the|is|are|be|of|to|in|on|with|has|have|having|must|should|and|or|that)$/i;
 
-export function writeModule(source: Source, known: KnownKinds, refusalOf: (path: Path) => string | undefined): Module {
-  const inferred = new Inferred();
+export function writeModule(
+  source: ModuleSource,
+  known: KnownKinds,
+  refusalOf: (path: Path) => string | undefined,
+): PolicyModule {
+  const inferred = new InferredParamType();
   inferred.settle('object');
-  const write = (): Module => new ModuleWriter(source, known, inferred).write(refusalOf);
+  const write = (): PolicyModule => new ModuleWriter(source, known, inferred).write(refusalOf);
   const first = write();
   // A later expression may settle a type that an earlier one needed.
   return first.hasInferredParams ? write() : first;
 }
 
 class ModuleWriter {
-  private readonly names = new Names();
-  private readonly targets: Targets;
+  private readonly names = new ModuleNames();
+  private readonly targets: MatchedResources;
 
   constructor(
-    private readonly source: Source,
+    private readonly source: ModuleSource,
     known: KnownKinds,
-    private readonly inferred: Inferred,
+    private readonly inferred: InferredParamType,
   ) {
-    this.targets = new Targets(known, this.names);
+    this.targets = new MatchedResources(known, this.names);
   }
 
-  write(refusalOf: (path: Path) => string | undefined): Module {
+  write(refusalOf: (path: Path) => string | undefined): PolicyModule {
     const { names, source } = this;
     const { metadata, spec } = source.policy;
     const rules = spec.matchConstraints.resourceRules ?? [];
     const operations = OPERATIONS.filter((operation) => rules.some((rule) => operationsOf(rule).includes(operation)));
     const matched = rules.flatMap((rule) => this.targets.of(rule, operations));
-    const listed = (some: readonly ResourceRule[] | undefined): Code | undefined =>
+    const listed = (some: readonly ResourceRule[] | undefined): TypeScriptCode | undefined =>
       some?.length
         ? array(some.flatMap((rule) => this.targets.of(rule, operations)).map(({ code }) => code))
         : undefined;
@@ -66,7 +70,7 @@ class ModuleWriter {
     const params = spec.paramKind && this.params(spec.paramKind);
     const inputs = inputsOf(matched, operations, params, names);
     const isNamespaced = matched.every(({ served }) => served?.scope === 'Namespaced');
-    const functions = new Functions({ spec, inputs, isNamespaced, names, refusalOf });
+    const functions = new PolicyFunctions({ spec, inputs, isNamespaced, names, refusalOf });
     const bindings = source.bindings.map((binding) => record(given(bindingFields(binding, metadata.name, listed))));
 
     // For such a policy the default in TypeScript is `Ignore`.
@@ -100,7 +104,7 @@ class ModuleWriter {
     };
   }
 
-  private params(paramKind: NonNullable<PolicyManifest['spec']['paramKind']>): Input & { isInferred: boolean } {
+  private params(paramKind: NonNullable<PolicyManifest['spec']['paramKind']>): ContextInput & { isInferred: boolean } {
     const target = this.targets.ofParams(paramKind);
     if (target) return { ...target, isInferred: false };
     return {
@@ -111,8 +115,8 @@ class ModuleWriter {
   }
 
   private *declarations(
-    matched: readonly Target[],
-    params: (Input & { isInferred: boolean }) | undefined,
+    matched: readonly MatchedResource[],
+    params: (ContextInput & { isInferred: boolean }) | undefined,
     helpers: string,
   ): Generator<string> {
     const { names, source } = this;
@@ -139,11 +143,11 @@ class ModuleWriter {
   }
 }
 
-type Fields = Readonly<Record<string, Code | undefined>>;
-type Listed = (rules: readonly ResourceRule[] | undefined) => Code | undefined;
+type Fields = Readonly<Record<string, TypeScriptCode | undefined>>;
+type Listed = (rules: readonly ResourceRule[] | undefined) => TypeScriptCode | undefined;
 
-const given = (all: Fields): [string, Code][] =>
-  Object.entries(all).filter((entry): entry is [string, Code] => entry[1] !== undefined);
+const given = (all: Fields): [string, TypeScriptCode][] =>
+  Object.entries(all).filter((entry): entry is [string, TypeScriptCode] => entry[1] !== undefined);
 
 function fields(all: Fields, indent = '  '): string[] {
   return given(all).map(([key, { layout }]) =>
@@ -151,7 +155,7 @@ function fields(all: Fields, indent = '  '): string[] {
   );
 }
 
-function filled(value: object | undefined | null): Code | undefined {
+function filled(value: object | undefined | null): TypeScriptCode | undefined {
   return value && Object.keys(value).length > 0 ? data(value) : undefined;
 }
 
@@ -179,7 +183,7 @@ function bindingFields({ metadata, spec }: BindingManifest, policyName: string, 
   };
 }
 
-function functionFields(spec: PolicyManifest['spec'], functions: Functions): Piece[] {
+function functionFields(spec: PolicyManifest['spec'], functions: PolicyFunctions): Piece[] {
   const ignoresErrors = spec.failurePolicy === 'Ignore';
   const section = (key: string, pieces: readonly Piece[]): Piece[] =>
     pieces.length === 0 ? [] : [`  ${key}: {`, ...pieces, '  },'];
@@ -230,9 +234,9 @@ function ruleName(message = ''): string {
   return camelCase(words.slice(0, 4).join(' ')).slice(0, 50) || 'rule';
 }
 
-function linesOf(pieces: readonly Piece[]): Pick<Module, 'text' | 'expressions'> {
+function linesOf(pieces: readonly Piece[]): Pick<PolicyModule, 'text' | 'expressions'> {
   const lines: string[] = [];
-  const expressions: Module['expressions'][number][] = [];
+  const expressions: PolicyModule['expressions'][number][] = [];
   for (const piece of pieces) {
     const firstLine = lines.length + 1;
     lines.push(...textOf(piece).split('\n'));

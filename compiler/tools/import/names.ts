@@ -1,7 +1,7 @@
 import { ts } from 'ts-morph';
 import * as wrappers from '../../authoring/wrappers/index.js';
 import { pascalCase } from '../../k8s/schema/typescript/text.js';
-import { word, type Code } from './translate/code.js';
+import { word, type TypeScriptCode } from './translate/code.js';
 
 const RESERVED = `
   arguments await break case catch class const continue debugger default delete do else enum eval export extends false
@@ -42,7 +42,7 @@ export function namesIn(code: string): Set<string> {
 }
 
 /** The names of one module. What is asked for in vain, by a translation that is given up, is left out in the end. */
-export class Names {
+export class ModuleNames {
   private readonly taken = new Set(RESERVED.trim().split(/\s+/));
   private readonly imports = new Map<string, Map<string, string>>();
 
@@ -65,11 +65,11 @@ export class Names {
   }
 
   /** An export of `vapc`. */
-  api(name: string): Code {
+  api(name: string): TypeScriptCode {
     return word(this.imported('vapc', name));
   }
 
-  kindGuard(): Code {
+  kindGuard(): TypeScriptCode {
     return word('isKind');
   }
 

@@ -3,7 +3,7 @@ import { valueAt, type Document } from '../../base/input/document.js';
 import { isJsonObject, type Json, type JsonObject } from '../../base/json.js';
 import type { BindingManifest, ParamRef, PolicyManifest } from '../../k8s/api/manifests.js';
 import { selectorOf, selects } from '../../k8s/matching/selector.js';
-import { array, data, record, word, type Code } from './translate/code.js';
+import { array, data, record, word, type TypeScriptCode } from './translate/code.js';
 
 interface ParamMetadata {
   readonly name: string;
@@ -15,7 +15,8 @@ interface ParamMetadata {
 /** `kubectl apply` keeps a copy of the whole object in this annotation. */
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
-export const metadataOf = ({ value }: Document): ParamMetadata => valueAt(value, ['metadata']) as object as ParamMetadata;
+export const metadataOf = ({ value }: Document): ParamMetadata =>
+  valueAt(value, ['metadata']) as object as ParamMetadata;
 
 export function authoredAnnotations(annotations: Readonly<Record<string, string>> | undefined): Record<string, string> {
   return Object.fromEntries(Object.entries(annotations ?? {}).filter(([key]) => key !== LAST_APPLIED));
@@ -57,18 +58,18 @@ export function contentOf({ value }: Document): JsonObject {
   return Object.fromEntries(entries.filter(([key]) => !['apiVersion', 'kind', 'metadata'].includes(key)));
 }
 
-export function paramObjectCode(object: Document): Code {
+export function paramObjectCode(object: Document): TypeScriptCode {
   const { name, namespace, labels, annotations } = metadataOf(object);
   const ifAny = (map: object | undefined): object | undefined => (Object.keys(map ?? {}).length > 0 ? map : undefined);
   const metadata = { name, namespace, labels: ifAny(labels), annotations: ifAny(authoredAnnotations(annotations)) };
   return record([['metadata', data(metadata)], ...membersOf(contentOf(object))]);
 }
 
-const membersOf = (object: JsonObject): [string, Code][] =>
+const membersOf = (object: JsonObject): [string, TypeScriptCode][] =>
   Object.entries(object).map(([key, member]) => [key, jsonCode(member)]);
 
 /** Unlike `data`, this keeps a `null`, which a rule can tell from an absent field. */
-function jsonCode(value: Json): Code {
+function jsonCode(value: Json): TypeScriptCode {
   if (Array.isArray(value)) return array(value.map(jsonCode));
   if (isJsonObject(value)) return record(membersOf(value));
   if (typeof value === 'bigint') return word(`${value}n`);

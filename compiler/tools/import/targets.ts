@@ -7,9 +7,9 @@ import type { Catalogue, ServedResource } from '../../k8s/schema/catalogue.js';
 import { shapeOfResource } from '../../k8s/schema/resource-shape.js';
 import type { Definition } from '../../k8s/schema/typescript/definitions.js';
 import { pascalCase } from '../../k8s/schema/typescript/text.js';
-import type { Names } from './names.js';
-import { call, data, word, type Code } from './translate/code.js';
-import { kindsOf, recordOf, STRING, type Kinds } from './translate/kinds.js';
+import type { ModuleNames } from './names.js';
+import { call, data, word, type TypeScriptCode } from './translate/code.js';
+import { kindsOf, recordOf, STRING, type ValueKinds } from './translate/kinds.js';
 
 /** The kinds that are known while policies are imported. */
 export interface KnownKinds {
@@ -17,9 +17,9 @@ export interface KnownKinds {
   readonly definitions: readonly Definition[];
 }
 
-export interface Target {
-  readonly code: Code;
-  readonly kinds: Kinds;
+export interface MatchedResource {
+  readonly code: TypeScriptCode;
+  readonly kinds: ValueKinds;
   /** The TypeScript type of its objects. */
   readonly type: string;
   readonly operations: readonly Operation[];
@@ -39,17 +39,17 @@ function isSameButForVersion(a: ResourceSpec, b: ResourceSpec): boolean {
   return a.group === b.group && a.plural === b.plural && a.subresource === b.subresource;
 }
 
-export class Targets {
+export class MatchedResources {
   /** The CRDs whose types have been imported. */
   readonly used = new Set<Definition>();
 
   constructor(
     private readonly known: KnownKinds,
-    private readonly names: Names,
+    private readonly names: ModuleNames,
   ) {}
 
   /** `usual` are the operations that a target has unless it says otherwise. */
-  of(rule: ResourceRule, usual: readonly Operation[]): Target[] {
+  of(rule: ResourceRule, usual: readonly Operation[]): MatchedResource[] {
     const served = this.servedBy(rule);
     const operations = operationsOf(rule);
     const differing = operations.join() === usual.join() ? undefined : operations;
@@ -84,7 +84,7 @@ export class Targets {
     });
   }
 
-  ofParams({ apiVersion, kind }: NonNullable<PolicyManifest['spec']['paramKind']>): Target | undefined {
+  ofParams({ apiVersion, kind }: NonNullable<PolicyManifest['spec']['paramKind']>): MatchedResource | undefined {
     const served = this.known.catalogue.byKind(apiVersion, kind);
     return served && this.typed(served);
   }
@@ -114,7 +114,7 @@ export class Targets {
     return found.every((one) => scope === '*' || scope === one.scope) ? found : undefined;
   }
 
-  private typed(served: ServedResource): Target {
+  private typed(served: ServedResource): MatchedResource {
     const name = this.nameOf(served);
     const kinds = kindsOf(shapeOfResource(served)!).map((kind) => ({ ...kind, name: served.kind }));
     return { code: word(name), kinds, type: name, operations: served.operations, served };

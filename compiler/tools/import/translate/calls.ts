@@ -1,19 +1,34 @@
 /** Functions. Each either means in TypeScript what it means in CEL, under the guards that it requires, or is refused. */
 import type { Call, Expr } from '../../../cel/ast.js';
 import { byFunction, jsMethodOf, rowsNamed, type CelFunctionName } from '../../../cel/function-table.js';
-import { binary, call, conditional, logical, method, suffixed, word, type Code } from './code.js';
-import { BOOL, DOUBLE, INT, isOnly, itemsOf, listOf, mayBe, STRING, type Family, type Kinds } from './kinds.js';
+import { binary, call, conditional, logical, method, suffixed, word, type TypeScriptCode } from './code.js';
+import {
+  BOOL,
+  DOUBLE,
+  INT,
+  isOnly,
+  itemsOf,
+  listOf,
+  mayBe,
+  STRING,
+  type ValueFamily,
+  type ValueKinds,
+} from './kinds.js';
 import { regexLiteral } from './regex.js';
-import { Untranslatable, type Scope } from './scope.js';
-import { computed, isNot, member, type Term } from './terms.js';
+import { Untranslatable, type TranslationScope } from './scope.js';
+import { computed, isNot, member, type TranslatedValue } from './terms.js';
 import { atom, codeOfTest } from './tests.js';
 import { alike, isolated, valueOf } from './values.js';
 import { wrapperCall } from './wrappers.js';
 
 /** Gets the target, if there is one, and the arguments. Gives nothing for a form that it does not know. */
-type Translation = (args: readonly Expr[], scope: Scope) => Term | undefined;
+type Translation = (args: readonly Expr[], scope: TranslationScope) => TranslatedValue | undefined;
 
-export function codeAs(node: Expr, scope: Scope, ...families: [Family, ...Family[]]): Code {
+export function codeAs(
+  node: Expr,
+  scope: TranslationScope,
+  ...families: [ValueFamily, ...ValueFamily[]]
+): TypeScriptCode {
   return scope.codeOf(scope.as(valueOf(node, scope), node, ...families));
 }
 
@@ -23,14 +38,14 @@ export function textOf(node: Expr | undefined): string | undefined {
 
 /** A method of strings that takes `count` strings, and has the same meaning under its JavaScript name. */
 const stringMethod =
-  (name: CelFunctionName, count: number, result: Kinds): Translation =>
+  (name: CelFunctionName, count: number, result: ValueKinds): Translation =>
   (args, scope) => {
     if (args.length !== count + 1) return undefined;
     const [target, ...rest] = args.map((argument) => codeAs(argument, scope, 'string'));
     return computed(method(target!, jsMethodOf(rowsNamed(name)[0]!)!, ...rest), result);
   };
 
-function regexOf(node: Expr, flags?: string): Code {
+function regexOf(node: Expr, flags?: string): TypeScriptCode {
   const pattern = textOf(node);
   const literal = pattern === undefined ? undefined : regexLiteral(pattern, flags);
   if (literal !== undefined) return word(literal);
@@ -59,7 +74,7 @@ const end =
     return { ...computed(method(scope.codeOf(owner), 'at', word(at)), kinds), isOptional: true };
   };
 
-function optionalOf(node: Expr, scope: Scope): Term {
+function optionalOf(node: Expr, scope: TranslationScope): TranslatedValue {
   const term = valueOf(node, scope);
   if (!term.isOptional) throw new Untranslatable('a value that is no optional is used as one', node);
   return term;
@@ -151,7 +166,7 @@ const TRANSLATIONS = byFunction<Translation>({
   },
 });
 
-export function callOf(node: Expr, scope: Scope): Term {
+export function callOf(node: Expr, scope: TranslationScope): TranslatedValue {
   const { name, args } = scope.around.checked.callOf(node)!;
   const term = wrapperCall(node as Call, scope) ?? TRANSLATIONS.get(name)?.(args, scope);
   if (term) return term;

@@ -2,7 +2,7 @@
 import { group, indent, joined, LINE, render, SOFT_LINE, whenBroken, type Layout } from '../../../cel/syntax/layout.js';
 import { propertyName, stringLiteral } from '../../../k8s/schema/typescript/text.js';
 
-export interface Code {
+export interface TypeScriptCode {
   readonly layout: Layout;
   readonly precedence: number;
 }
@@ -29,13 +29,13 @@ const OPERATORS = {
   '%': 7,
 };
 
-export type Operator = keyof typeof OPERATORS;
+export type TypeScriptOperator = keyof typeof OPERATORS;
 
-export const word = (...layout: Layout[]): Code => ({ layout, precedence: MEMBER });
-export const text = (value: string): Code => word(stringLiteral(value));
-export const oneLine = ({ layout }: Code): string => render(layout, Infinity);
+export const word = (...layout: Layout[]): TypeScriptCode => ({ layout, precedence: MEMBER });
+export const text = (value: string): TypeScriptCode => word(stringLiteral(value));
+export const oneLine = ({ layout }: TypeScriptCode): string => render(layout, Infinity);
 
-function operand({ layout, precedence }: Code, loosest: number): Layout {
+function operand({ layout, precedence }: TypeScriptCode, loosest: number): Layout {
   return precedence < loosest ? group('(', indent(SOFT_LINE, layout), SOFT_LINE, ')') : layout;
 }
 
@@ -44,7 +44,7 @@ export function listed(opening: string, items: readonly Layout[], closing: strin
   return group(opening, indent(edge, joined(items, ',', LINE), whenBroken(',')), edge, closing);
 }
 
-export const array = (items: readonly Code[]): Code =>
+export const array = (items: readonly TypeScriptCode[]): TypeScriptCode =>
   word(
     listed(
       '[',
@@ -53,7 +53,7 @@ export const array = (items: readonly Code[]): Code =>
     ),
   );
 
-export function record(entries: readonly (readonly [string, Code])[]): Code {
+export function record(entries: readonly (readonly [string, TypeScriptCode])[]): TypeScriptCode {
   // Only as a computed key is `__proto__` a property like any other.
   const key = (name: string): string => (name === '__proto__' ? `['${name}']` : propertyName(name));
   return word(
@@ -66,54 +66,60 @@ export function record(entries: readonly (readonly [string, Code])[]): Code {
   );
 }
 
-export function prefixed(operator: string, code: Code): Code {
+export function prefixed(operator: string, code: TypeScriptCode): TypeScriptCode {
   return { layout: [operator, operand(code, MEMBER)], precedence: UNARY };
 }
 
-export function suffixed(code: Code, ...suffix: Layout[]): Code {
+export function suffixed(code: TypeScriptCode, ...suffix: Layout[]): TypeScriptCode {
   return word(operand(code, MEMBER), suffix);
 }
 
-export function call(callee: Code, ...args: Code[]): Code {
+export function call(callee: TypeScriptCode, ...args: TypeScriptCode[]): TypeScriptCode {
   const layouts = args.map(({ layout }) => layout);
   const isShort = args.every((argument) => typeof argument.layout === 'string' || isShortWord(argument));
   return suffixed(callee, isShort ? ['(', joined(layouts, ', '), ')'] : listed('(', layouts, ')'));
 }
 
-function isShortWord({ layout }: Code): boolean {
+function isShortWord({ layout }: TypeScriptCode): boolean {
   return Array.isArray(layout) && layout.length === 1 && typeof layout[0] === 'string' && layout[0].length <= 24;
 }
 
-export const method = (target: Code, name: string, ...args: Code[]): Code => call(suffixed(target, '.', name), ...args);
+export const method = (target: TypeScriptCode, name: string, ...args: TypeScriptCode[]): TypeScriptCode =>
+  call(suffixed(target, '.', name), ...args);
 
 /** `target.name((parameters) => body)` */
-export function withCallback(target: Code, name: string, parameters: string, body: Code): Code {
+export function withCallback(
+  target: TypeScriptCode,
+  name: string,
+  parameters: string,
+  body: TypeScriptCode,
+): TypeScriptCode {
   const callback = group('((', parameters, ') =>', indent(LINE, arrowBody(body), whenBroken(',')), SOFT_LINE, ')');
   return suffixed(target, '.', name, callback);
 }
 
 /** An object literal would be taken for a block. */
-export function arrowBody(body: Code): Layout {
+export function arrowBody(body: TypeScriptCode): Layout {
   let first = body.layout;
   while (typeof first !== 'string')
     first = 'kind' in first ? ('content' in first ? first.content : '') : (first[0] ?? '');
   return first.startsWith('{') ? ['(', body.layout, ')'] : body.layout;
 }
 
-export function returned({ layout, precedence }: Code): Layout {
+export function returned({ layout, precedence }: TypeScriptCode): Layout {
   if (precedence === MEMBER || precedence === CONDITIONAL) return ['return ', layout, ';'];
   return group('return ', whenBroken('('), indent(SOFT_LINE, layout), SOFT_LINE, whenBroken(')'), ';');
 }
 
-export function binary(left: Code, operator: Operator, right: Code): Code {
+export function binary(left: TypeScriptCode, operator: TypeScriptOperator, right: TypeScriptCode): TypeScriptCode {
   const precedence = OPERATORS[operator];
   const rest = isShortWord(right) ? [' ', right.layout] : indent(group(LINE, operand(right, precedence + 1)));
   const isComparison = precedence <= OPERATORS.in;
   return { layout: [operand(left, precedence + Number(isComparison)), ' ', operator, rest], precedence };
 }
 
-export function logical(operator: '&&' | '||' | '??', operands: readonly Code[]): Code {
-  const isRunOn = ({ precedence }: Code): boolean => operator === '??' && precedence === NULLISH;
+export function logical(operator: '&&' | '||' | '??', operands: readonly TypeScriptCode[]): TypeScriptCode {
+  const isRunOn = ({ precedence }: TypeScriptCode): boolean => operator === '??' && precedence === NULLISH;
   const layouts = operands.map((one) =>
     isRunOn(one) ? one.layout : operand(one, operator === '??' ? UNARY : AND + 1),
   );
@@ -123,7 +129,11 @@ export function logical(operator: '&&' | '||' | '??', operands: readonly Code[])
   };
 }
 
-export function conditional(condition: Code, then: Code, otherwise: Code): Code {
+export function conditional(
+  condition: TypeScriptCode,
+  then: TypeScriptCode,
+  otherwise: TypeScriptCode,
+): TypeScriptCode {
   const arms = indent(
     LINE,
     '? ',
@@ -136,7 +146,7 @@ export function conditional(condition: Code, then: Code, otherwise: Code): Code 
 }
 
 /** Text between backticks, which stays text whatever it holds. */
-export function template(parts: readonly (string | Code)[]): Code {
+export function template(parts: readonly (string | TypeScriptCode)[]): TypeScriptCode {
   const escape = (piece: string): string =>
     stringLiteral(piece)
       .slice(1, -1)
@@ -145,7 +155,7 @@ export function template(parts: readonly (string | Code)[]): Code {
 }
 
 /** Plain data as a literal. Members that are undefined are left out. */
-export function data(value: unknown): Code {
+export function data(value: unknown): TypeScriptCode {
   if (typeof value === 'string') return text(value);
   if (Array.isArray(value)) return array(value.map(data));
   if (typeof value !== 'object' || value === null) return word(String(value));

@@ -1,24 +1,24 @@
 /** `==`, `<`, `in` and their like, and the tests of `object.kind` that narrow a union. */
 import type { Binary, Expr } from '../../../cel/ast.js';
-import { array, binary, call, method, text, word, type Code } from './code.js';
-import { isOnly, itemsOf, mayBe, STRING, type Family, type Kind, type Kinds } from './kinds.js';
+import { array, binary, call, method, text, word, type TypeScriptCode } from './code.js';
+import { isOnly, itemsOf, mayBe, STRING, type ValueFamily, type ValueKind, type ValueKinds } from './kinds.js';
 import { keyed } from './members.js';
-import { brief, Untranslatable, type Scope } from './scope.js';
-import { isNot, kindTest, narrowings, type Term } from './terms.js';
-import { atom, not, type Test } from './tests.js';
+import { brief, Untranslatable, type TranslationScope } from './scope.js';
+import { isNot, kindTest, narrowings, type TranslatedValue } from './terms.js';
+import { atom, not, type BooleanTest } from './tests.js';
 import { valueOf } from './values.js';
 
-const SCALARS: Family[] = ['undefined', 'null', 'bool', 'int', 'double', 'number', 'string', 'amount'];
+const SCALARS: ValueFamily[] = ['undefined', 'null', 'bool', 'int', 'double', 'number', 'string', 'amount'];
 const NUMBERS = ['number', 'int', 'double'] as const;
 
-export function comparison(node: Binary, scope: Scope, onError?: boolean): Test {
+export function comparison(node: Binary, scope: TranslationScope, onError?: boolean): BooleanTest {
   if (node.operator === '==') return equality(node, scope, onError === false);
   if (node.operator === '!=') return not(equality(node, scope, onError === true));
   return node.operator === 'in' ? membership(node, scope, onError === false) : ordering(node, scope);
 }
 
 /** With `absenceIsFalse`, a side that is absent needs no guard if the other is there: they differ. */
-function equality({ left, right }: Binary, scope: Scope, absenceIsFalse: boolean): Test {
+function equality({ left, right }: Binary, scope: TranslationScope, absenceIsFalse: boolean): BooleanTest {
   if (left.kind === 'literal' && right.kind !== 'literal') [left, right] = [right, left];
   const [a, b] = [valueOf(left, scope), valueOf(right, scope)];
   if (!a.isOptional || !b.isOptional) {
@@ -38,7 +38,7 @@ function equality({ left, right }: Binary, scope: Scope, absenceIsFalse: boolean
   return atom(binary(x, '===', y), { opposite: binary(x, '!==', y), whenTrue });
 }
 
-function ordering({ left, operator, right }: Binary, scope: Scope): Test {
+function ordering({ left, operator, right }: Binary, scope: TranslationScope): BooleanTest {
   const [a, b] = [valueOf(left, scope), valueOf(right, scope)];
   const kinds = [...scope.kindsOf(a), ...scope.kindsOf(b)];
   if (kinds.some(({ name }) => name?.startsWith('google.protobuf.'))) {
@@ -51,18 +51,21 @@ function ordering({ left, operator, right }: Binary, scope: Scope): Test {
     throw new Untranslatable('two values are ordered that may be numbers or strings', left);
   }
   const families = isText ? (['string'] as const) : NUMBERS;
-  scope.as(a, left, ...(families as [Family]));
-  scope.as(b, right, ...(families as [Family]));
+  scope.as(a, left, ...(families as [ValueFamily]));
+  scope.as(b, right, ...(families as [ValueFamily]));
   const opposite = ({ '<': '>=', '<=': '>', '>': '<=', '>=': '<' } as const)[operator as '<'];
   const [x, y] = [scope.codeOf(a), scope.codeOf(b)];
   return atom(binary(x, operator as '<', y), { opposite: binary(x, opposite, y) });
 }
 
 /** With `absenceIsFalse`, a map that is absent needs no guard: it holds no key. */
-function membership({ left, right }: Binary, scope: Scope, absenceIsFalse: boolean): Test {
+function membership({ left, right }: Binary, scope: TranslationScope, absenceIsFalse: boolean): BooleanTest {
   const item = scope.present(valueOf(left, scope), left);
   const container = valueOf(right, scope);
-  const isPlainMap = !container.isOptional && mayBe(scope.kindsOf(container), 'map') && isOnly(scope.kindsOf(container), 'map', 'undefined');
+  const isPlainMap =
+    !container.isOptional &&
+    mayBe(scope.kindsOf(container), 'map') &&
+    isOnly(scope.kindsOf(container), 'map', 'undefined');
   if (!(absenceIsFalse && isPlainMap)) scope.as(container, right, 'list', 'map');
   const kinds = scope.kindsOf(container);
   if (isPlainMap || isOnly(kinds, 'map')) {
@@ -78,12 +81,12 @@ function membership({ left, right }: Binary, scope: Scope, absenceIsFalse: boole
   return atom(method(scope.codeOf(container), 'includes', scope.codeOf(item)));
 }
 
-function settleAlike(open: Kinds, [model]: Kinds): void {
+function settleAlike(open: ValueKinds, [model]: ValueKinds): void {
   if (model && model.family !== 'unknown') for (const kind of open) kind.settle?.(model.family);
 }
 
 /** For `object.kind == 'A'`, `object.kind in ['A', 'B']` and `['A', 'B'].all(k, object.kind != k)`, and their opposites. */
-export function isAmongKinds(node: Expr, scope: Scope): Test | undefined {
+export function isAmongKinds(node: Expr, scope: TranslationScope): BooleanTest | undefined {
   const found = kindQuestion(node);
   if (found?.subject.kind !== 'select' || found.subject.field !== 'kind' || found.subject.optional) return undefined;
   const { operand } = found.subject;
@@ -119,12 +122,12 @@ function kindQuestion(
   return { subject: isBound(left) ? right : left, among, holds: operator === '==', binds };
 }
 
-function kindIn(owner: Term, wanted: readonly string[], scope: Scope): Test {
+function kindIn(owner: TranslatedValue, wanted: readonly string[], scope: TranslationScope): BooleanTest {
   const possible = wanted.filter((name) => scope.kindsOf(owner).some((kind) => kind.name === name));
-  const write = (code: Code, holds: boolean): Code => {
+  const write = (code: TypeScriptCode, holds: boolean): TypeScriptCode => {
     if (possible.length === 1) return binary(word(code.layout, '.kind'), holds ? '===' : '!==', text(possible[0]!));
     const test = atom(call(scope.around.names.kindGuard(), code, array([...new Set(possible)].map(text))));
     return holds ? test.code : test.opposite;
   };
-  return kindTest(owner, scope.facts, ({ name }: Kind) => possible.includes(name!), write);
+  return kindTest(owner, scope.facts, ({ name }: ValueKind) => possible.includes(name!), write);
 }

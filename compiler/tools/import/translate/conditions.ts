@@ -11,11 +11,11 @@ import { comparison, isAmongKinds } from './comparisons.js';
 import { isOnly } from './kinds.js';
 import { quantifier } from './macros.js';
 import { hasField } from './members.js';
-import type { Scope } from './scope.js';
-import { and, atom, chain, either, not, or, textOfTest, type Test } from './tests.js';
+import type { TranslationScope } from './scope.js';
+import { and, atom, chain, either, not, or, textOfTest, type BooleanTest } from './tests.js';
 import { valueOf } from './values.js';
 
-export function testOf(node: Expr, outer: Scope, onError: boolean): Test {
+export function testOf(node: Expr, outer: TranslationScope, onError: boolean): BooleanTest {
   if (node.kind === 'unary' && node.operator === '!') return not(testOf(node.operand, outer, !onError));
   if (node.kind === 'logical') return logicalTest(node, outer, onError);
   const isVariable = node.kind === 'select' && !node.optional && outer.isVariables(node.operand);
@@ -27,7 +27,7 @@ export function testOf(node: Expr, outer: Scope, onError: boolean): Test {
 }
 
 /** For where an error is not to be taken for either value, but is `scope`'s own. */
-export function exactTest(node: Expr, scope: Scope): Test {
+export function exactTest(node: Expr, scope: TranslationScope): BooleanTest {
   if (node.kind === 'unary' && node.operator === '!') return not(exactTest(node.operand, scope));
   const absorbs = node.kind === 'logical' || node.kind === 'conditional' || isQuantifier(node);
   if (!absorbs) return leafTest(node, scope);
@@ -47,7 +47,7 @@ export function isTest(node: Expr): boolean {
 }
 
 /** Given `onError`, a test may skip a guard where it comes to that value anyway. */
-function leafTest(node: Expr, scope: Scope, onError?: boolean): Test {
+function leafTest(node: Expr, scope: TranslationScope, onError?: boolean): BooleanTest {
   if (node.kind === 'literal' && node.type === 'bool') return node.value;
   const byKind = isAmongKinds(node, scope);
   if (byKind !== undefined) return byKind;
@@ -56,14 +56,14 @@ function leafTest(node: Expr, scope: Scope, onError?: boolean): Test {
   if (isQuantifier(node)) return quantifier(node, scope, onError!);
   if (node.kind === 'conditional') {
     const condition = exactTest(node.condition, scope);
-    const arm = (one: Expr, holds: Test): Test =>
+    const arm = (one: Expr, holds: BooleanTest): BooleanTest =>
       holds !== false && testOf(one, scope.inner(scope.facts.assume(holds)), onError!);
     return either(condition, arm(node.then, condition), arm(node.otherwise, not(condition)));
   }
   return atom(scope.codeOf(scope.as(valueOf(node, scope), node, 'bool')));
 }
 
-function hasTest(node: Has, scope: Scope, onError?: boolean): Test {
+function hasTest(node: Has, scope: TranslationScope, onError?: boolean): BooleanTest {
   if (scope.isVariables(node.operand)) {
     // Every variable is there, but asking evaluates it.
     scope.present(scope.around.variable(node.field, node), node);
@@ -77,9 +77,9 @@ function hasTest(node: Has, scope: Scope, onError?: boolean): Test {
   return hasField(owner, node, scope);
 }
 
-function logicalTest({ operator, operands }: Logical, outer: Scope, onError: boolean): Test {
+function logicalTest({ operator, operands }: Logical, outer: TranslationScope, onError: boolean): BooleanTest {
   const isAnd = operator === '&&';
-  const tests: Test[] = [];
+  const tests: BooleanTest[] = [];
   const scope = outer.inner();
   let isAbsenceHandled = false;
   for (const [i, operand] of operands.entries()) {
@@ -107,7 +107,7 @@ interface PresenceTest {
 }
 
 /** The presence test of an operand that ends the chain where a field is absent. */
-function guardIn(operand: Expr | undefined, isAnd: boolean, scope: Scope): PresenceTest | undefined {
+function guardIn(operand: Expr | undefined, isAnd: boolean, scope: TranslationScope): PresenceTest | undefined {
   const node = isAnd ? operand : operand?.kind === 'unary' ? operand.operand : undefined;
   if (node?.kind === 'has') return { node, owner: node.operand, key: node.field };
   if (node?.kind !== 'binary' || node.operator !== 'in') return undefined;
@@ -122,7 +122,12 @@ const stringIn = (node: Expr): string | undefined =>
   node.kind === 'literal' && node.type === 'string' ? node.value : undefined;
 
 /** Whether `next` fails just where `guard` finds nothing. */
-function isCoveredBy({ owner, key }: PresenceTest, next: Expr | undefined, isAnd: boolean, scope: Scope): boolean {
+function isCoveredBy(
+  { owner, key }: PresenceTest,
+  next: Expr | undefined,
+  isAnd: boolean,
+  scope: TranslationScope,
+): boolean {
   const compared = next?.kind === 'binary' && isLiteralComparison(next, isAnd) ? next.left : undefined;
   const read = compared ?? guardIn(next, isAnd, scope)?.owner;
   if ((read?.kind !== 'select' && read?.kind !== 'index') || read.optional) return false;
@@ -134,7 +139,7 @@ function isLiteralComparison({ operator, right }: Binary, isAnd: boolean): boole
 }
 
 /** Whether a presence test itself cannot fail. */
-function isSure(guard: Expr, scope: Scope): boolean {
+function isSure(guard: Expr, scope: TranslationScope): boolean {
   const trial = scope.inner();
   leafTest(guard, trial);
   return trial.succeeds === true;

@@ -1,8 +1,8 @@
 import { isJsonObject, type Json } from '../../../base/json.js';
 import { propertyName } from '../../../k8s/schema/typescript/text.js';
-import { UNDEFINED, type Family, type Kind, type Kinds } from './kinds.js';
+import { UNDEFINED, type ValueFamily, type ValueKind, type ValueKinds } from './kinds.js';
 
-const TYPESCRIPT: Partial<Record<Family, string>> = {
+const TYPESCRIPT: Partial<Record<ValueFamily, string>> = {
   bool: 'boolean',
   int: 'number',
   double: 'number',
@@ -12,23 +12,23 @@ const TYPESCRIPT: Partial<Record<Family, string>> = {
 };
 
 /** A part of params whose CRD is not at hand. The first use that needs a type settles it; any field may be absent. */
-export class Inferred implements Kind {
-  family: Family = 'unknown';
-  private readonly fields = new Map<string, Inferred>();
-  private element?: Inferred;
+export class InferredParamType implements ValueKind {
+  family: ValueFamily = 'unknown';
+  private readonly fields = new Map<string, InferredParamType>();
+  private element?: InferredParamType;
 
-  settle(family: Family): void {
+  settle(family: ValueFamily): void {
     if (this.family === 'unknown') this.family = family;
   }
 
-  field(key: string): Kinds | undefined {
+  field(key: string): ValueKinds | undefined {
     if (this.family !== 'object') return undefined;
-    if (!this.fields.has(key)) this.fields.set(key, new Inferred());
+    if (!this.fields.has(key)) this.fields.set(key, new InferredParamType());
     return [this.fields.get(key)!, ...UNDEFINED];
   }
 
-  items(): Kinds {
-    return [(this.element ??= new Inferred())];
+  items(): ValueKinds {
+    return [(this.element ??= new InferredParamType())];
   }
 
   /** Makes room in the type for the fields of a param object that no expression reads. */

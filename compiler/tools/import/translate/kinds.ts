@@ -1,7 +1,7 @@
 /** What a translated value can be. `undefined` stands for an absent field, and so for the error of reading one. */
 import type { Field, Shape } from '../../../k8s/schema/shape.js';
 
-export type Family =
+export type ValueFamily =
   | 'undefined'
   | 'null'
   | 'bool'
@@ -20,12 +20,12 @@ export type Family =
   /** A quantity, a URL, the authorizer… */
   | 'wrapper';
 
-export interface Kind {
-  readonly family: Family;
+export interface ValueKind {
+  readonly family: ValueFamily;
   /** What a key of an object holds, or nothing if its type has no such key. */
-  readonly field?: (key: string) => Kinds | undefined;
+  readonly field?: (key: string) => ValueKinds | undefined;
   /** The elements of a list, or the values of a map. */
-  readonly items?: () => Kinds;
+  readonly items?: () => ValueKinds;
   /** The `kind` of a whole object, or the CEL name of a wrapper's type. */
   readonly name?: string;
   /** Whether a string is sure to be a valid quantity. */
@@ -33,12 +33,12 @@ export interface Kind {
   /** Whether an object may have fields that its type does not list, as one matched by a wildcard does. */
   readonly isVague?: boolean;
   /** For a value whose type is inferred: settles it, if that is still open. */
-  readonly settle?: (family: Family) => void;
+  readonly settle?: (family: ValueFamily) => void;
 }
 
-export type Kinds = readonly Kind[];
+export type ValueKinds = readonly ValueKind[];
 
-const just = (family: Family): Kinds => [{ family }];
+const just = (family: ValueFamily): ValueKinds => [{ family }];
 
 export const UNDEFINED = just('undefined');
 export const NULL = just('null');
@@ -48,32 +48,32 @@ export const DOUBLE = just('double');
 export const STRING = just('string');
 export const UNKNOWN = just('unknown');
 
-export const listOf = (items: Kinds): Kinds => [{ family: 'list', items: () => items }];
-export const mapOf = (items: Kinds): Kinds => [{ family: 'map', items: () => items }];
-export const union = (...all: Kinds[]): Kinds => [...new Set(all.flat())];
-export const itemsOf = (kinds: Kinds): Kinds => union(...kinds.map((kind) => kind.items?.() ?? []));
+export const listOf = (items: ValueKinds): ValueKinds => [{ family: 'list', items: () => items }];
+export const mapOf = (items: ValueKinds): ValueKinds => [{ family: 'map', items: () => items }];
+export const union = (...all: ValueKinds[]): ValueKinds => [...new Set(all.flat())];
+export const itemsOf = (kinds: ValueKinds): ValueKinds => union(...kinds.map((kind) => kind.items?.() ?? []));
 
-export const mayBe = (kinds: Kinds, ...families: Family[]): boolean => kinds.some((k) => families.includes(k.family));
-export const isOnly = (kinds: Kinds, ...families: Family[]): boolean => kinds.every((k) => families.includes(k.family));
-export const isNullish = ({ family }: Kind): boolean => family === 'undefined' || family === 'null';
+export const mayBe = (kinds: ValueKinds, ...families: ValueFamily[]): boolean => kinds.some((k) => families.includes(k.family));
+export const isOnly = (kinds: ValueKinds, ...families: ValueFamily[]): boolean => kinds.every((k) => families.includes(k.family));
+export const isNullish = ({ family }: ValueKind): boolean => family === 'undefined' || family === 'null';
 
-export function recordOf(fields: Readonly<Record<string, Kinds>>): Kinds {
+export function recordOf(fields: Readonly<Record<string, ValueKinds>>): ValueKinds {
   return [{ family: 'object', field: (key) => (Object.hasOwn(fields, key) ? fields[key] : undefined) }];
 }
 
 /** What `key` holds. A map may lack any key. */
-export function fieldOf(kind: Kind, key: string): Kinds | undefined {
+export function fieldOf(kind: ValueKind, key: string): ValueKinds | undefined {
   return kind.family === 'map' ? union(kind.items!(), UNDEFINED) : kind.field?.(key);
 }
 
-const converted = new WeakMap<Shape, Kinds>();
+const converted = new WeakMap<Shape, ValueKinds>();
 
-export function kindsOf(shape: Shape, nullable = false): Kinds {
+export function kindsOf(shape: Shape, nullable = false): ValueKinds {
   if (!converted.has(shape)) converted.set(shape, convert(shape));
   return nullable ? union(converted.get(shape)!, NULL) : converted.get(shape)!;
 }
 
-function convert(shape: Shape): Kinds {
+function convert(shape: Shape): ValueKinds {
   switch (shape.kind) {
     case 'any':
       return UNKNOWN;
@@ -86,7 +86,7 @@ function convert(shape: Shape): Kinds {
     case 'map':
       return [{ family: 'map', items: () => kindsOf(shape.values, shape.nullableValues) }];
     case 'object': {
-      const of = (field: Field): Kinds =>
+      const of = (field: Field): ValueKinds =>
         union(kindsOf(field.shape, field.nullable), field.required || field.emptyIfAbsent ? [] : UNDEFINED);
       const rest = shape.open ? union(UNKNOWN, UNDEFINED) : undefined;
       return [{ family: 'object', field: (key) => (shape.fields.has(key) ? of(shape.fields.get(key)!) : rest) }];

@@ -1,25 +1,25 @@
 /** Macros, as array methods. */
 import type { Comprehension, Expr } from '../../../cel/ast.js';
 import { MACRO_TABLE } from '../../../cel/macro-table.js';
-import { binary, method, suffixed, withCallback, word, type Code } from './code.js';
+import { binary, method, suffixed, withCallback, word, type TypeScriptCode } from './code.js';
 import { exactTest, testOf } from './conditions.js';
-import { BOOL, INT, isOnly, itemsOf, listOf, STRING, type Kinds } from './kinds.js';
-import { brief, Untranslatable, type Scope } from './scope.js';
-import { computed, member, named, narrowings, type Term } from './terms.js';
-import { and, atom, codeOfTest, type Test } from './tests.js';
+import { BOOL, INT, isOnly, itemsOf, listOf, STRING, type ValueKinds } from './kinds.js';
+import { brief, Untranslatable, type TranslationScope } from './scope.js';
+import { computed, member, named, narrowings, type TranslatedValue } from './terms.js';
+import { and, atom, codeOfTest, type BooleanTest } from './tests.js';
 import { valueOf } from './values.js';
 
 interface Loop {
   /** The array that is run over. */
-  readonly range: Code;
+  readonly range: TypeScriptCode;
   readonly parameters: string;
   /** What the first variable can be. */
-  readonly first: Kinds;
+  readonly first: ValueKinds;
   /** A scope for the callback. */
-  readonly enter: () => Scope;
+  readonly enter: () => TranslationScope;
 }
 
-function loopOf(node: Comprehension, scope: Scope): Loop {
+function loopOf(node: Comprehension, scope: TranslationScope): Loop {
   const term = scope.as(valueOf(node.range, scope), node.range, 'list', 'map');
   const kinds = scope.kindsOf(term);
   const isList = isOnly(kinds, 'list');
@@ -46,7 +46,7 @@ function loopOf(node: Comprehension, scope: Scope): Loop {
 }
 
 /** `all` and `exists`. */
-export function quantifier(node: Comprehension, scope: Scope, onError: boolean): Test {
+export function quantifier(node: Comprehension, scope: TranslationScope, onError: boolean): BooleanTest {
   const { range, parameters, enter } = loopOf(node, scope);
   const body = testOf(node.body, enter(), onError);
   const isAll = node.macro === 'all';
@@ -56,7 +56,7 @@ export function quantifier(node: Comprehension, scope: Scope, onError: boolean):
 }
 
 /** The macros that absorb no error: they succeed only if they do on every item. */
-export function macroValue(node: Comprehension, scope: Scope): Term {
+export function macroValue(node: Comprehension, scope: TranslationScope): TranslatedValue {
   const { macro, filter, body } = node;
   const hasTwo = node.variables.length === 2;
   const isCount = MACRO_TABLE[macro].result === 'bool';
@@ -67,8 +67,8 @@ export function macroValue(node: Comprehension, scope: Scope): Term {
   const { range, parameters, first, enter } = loopOf(node, scope);
 
   /** Requires that `translate` succeeds on every one of `items`, and then translates knowing that it does. */
-  const onEach = <T>(items: Code, known: Test, translate: (inner: Scope) => T): T => {
-    const start = (more: Test): Scope => {
+  const onEach = <T>(items: TypeScriptCode, known: BooleanTest, translate: (inner: TranslationScope) => T): T => {
+    const start = (more: BooleanTest): TranslationScope => {
       const inner = enter();
       inner.facts = inner.facts.assume(and(known, more), false);
       return inner;
@@ -79,7 +79,7 @@ export function macroValue(node: Comprehension, scope: Scope): Term {
     scope.require(atom(withCallback(items, 'every', parameters, codeOfTest(trial.succeeds))));
     return translate(start(trial.succeeds));
   };
-  const filtered = (condition: Expr): { code: Code; test: Test } => {
+  const filtered = (condition: Expr): { code: TypeScriptCode; test: BooleanTest } => {
     const test = onEach(range, true, (inner) => exactTest(condition, inner));
     return { code: withCallback(range, 'filter', parameters, codeOfTest(test)), test };
   };

@@ -1,13 +1,13 @@
 /** Fields and indexes. */
 import type { Expr, Has, Index, Select } from '../../../cel/ast.js';
 import { binary, text } from './code.js';
-import { fieldOf, isNullish, isOnly, mayBe, type Kind } from './kinds.js';
-import { brief, Untranslatable, type Scope } from './scope.js';
-import { isNot, member, narrowings, type Term } from './terms.js';
-import { and, atom, type Test } from './tests.js';
+import { fieldOf, isNullish, isOnly, mayBe, type ValueKind } from './kinds.js';
+import { brief, Untranslatable, type TranslationScope } from './scope.js';
+import { isNot, member, narrowings, type TranslatedValue } from './terms.js';
+import { and, atom, type BooleanTest } from './tests.js';
 import { valueOf } from './values.js';
 
-export function selection(node: Select | Index, scope: Scope): Term {
+export function selection(node: Select | Index, scope: TranslationScope): TranslatedValue {
   const operand = valueOf(node.operand, scope);
   // `?.` makes one `undefined` of every failure on the way, which an optional must tell from absence.
   if (node.optional && !operand.isOptional) scope.present(operand, node.operand);
@@ -29,7 +29,12 @@ export function selection(node: Select | Index, scope: Scope): Term {
 }
 
 /** The entry of a map whose key is `key`, the translation of `node`. */
-export function keyed(map: Term, node: Expr, key: Term, scope: Scope): Term {
+export function keyed(
+  map: TranslatedValue,
+  node: Expr,
+  key: TranslatedValue,
+  scope: TranslationScope,
+): TranslatedValue {
   const isLiteral = node.kind === 'literal' && node.type === 'string';
   return member(map, isLiteral ? node.value : scope.codeOf(scope.as(key, node, 'string')));
 }
@@ -40,7 +45,7 @@ function isFirstPiece({ operand, index }: Index): boolean {
   return separator?.kind === 'literal' && separator.value !== '' && index.kind === 'literal' && index.value === 0n;
 }
 
-function field(owner: Term, name: string, node: Select | Index, scope: Scope): Term {
+function field(owner: TranslatedValue, name: string, node: Select | Index, scope: TranslationScope): TranslatedValue {
   const isDeclared = declares(owner, name, node, scope);
   if (isDeclared !== true && owner.isOptional)
     throw new Untranslatable(`not every matched kind has ${brief(node)}`, node);
@@ -48,16 +53,21 @@ function field(owner: Term, name: string, node: Select | Index, scope: Scope): T
   return member(owner, name, owner.id === 'request' && name === 'namespace' && scope.around.isNamespaced);
 }
 
-export function hasField(owner: Term, node: Has, scope: Scope): Test {
+export function hasField(owner: TranslatedValue, node: Has, scope: TranslationScope): BooleanTest {
   const isDeclared = declares(owner, node.field, node, scope);
   return and(isDeclared, isNot(member(owner, node.field), scope.facts.assume(isDeclared), 'undefined'));
 }
 
 /** Where only some members of a union have a field, TypeScript reads it only after a test with `in`. */
-function declares(owner: Term, name: string, node: Select | Index | Has, scope: Scope): Test {
+function declares(
+  owner: TranslatedValue,
+  name: string,
+  node: Select | Index | Has,
+  scope: TranslationScope,
+): BooleanTest {
   for (const kind of scope.kindsOf(owner)) kind.settle?.(node.kind === 'index' ? 'map' : 'object');
   const kinds = scope.kindsOf(owner).filter((kind) => !isNullish(kind));
-  const has = (kind: Kind): boolean => fieldOf(kind, name) !== undefined;
+  const has = (kind: ValueKind): boolean => fieldOf(kind, name) !== undefined;
   if (kinds.some((kind) => kind.isVague && !has(kind))) {
     throw new Untranslatable(`the type of ${brief(node.operand)} is not known: it needs a CRD, and no wildcard`, node);
   }

@@ -1,11 +1,11 @@
 import type { Expr } from '../../../cel/ast.js';
 import type { Checked } from '../../../cel/check.js';
 import { print } from '../../../cel/print.js';
-import type { Names } from '../names.js';
-import type { Code } from './code.js';
-import { isNullish, isOnly, mayBe, type Family, type Kind, type Kinds } from './kinds.js';
-import { hasTypeof, isNot, view, type Term } from './terms.js';
-import { and, type Facts, type Test } from './tests.js';
+import type { ModuleNames } from '../names.js';
+import type { TypeScriptCode } from './code.js';
+import { isNullish, isOnly, mayBe, type ValueFamily, type ValueKind, type ValueKinds } from './kinds.js';
+import { hasTypeof, isNot, view, type TranslatedValue } from './terms.js';
+import { and, type KnownFacts, type BooleanTest } from './tests.js';
 
 /** The expression has no TypeScript of the same meaning, so it stays CEL. */
 export class Untranslatable extends Error {
@@ -23,45 +23,50 @@ export function brief(node: Expr): string {
 }
 
 /** What the translation of one expression draws on. */
-export interface Surroundings {
+export interface TranslationContext {
   readonly checked: Checked;
-  readonly names: Names;
+  readonly names: ModuleNames;
   /** `object`, `request`… */
-  readonly input: (name: string, node: Expr) => Term;
+  readonly input: (name: string, node: Expr) => TranslatedValue;
   /** One of the policy's `variables`. */
-  readonly variable: (name: string, node: Expr) => Term;
+  readonly variable: (name: string, node: Expr) => TranslatedValue;
   /** A boolean variable with `onError` in place of a failure, if it has a helper for that. */
-  readonly variableAsTest: (name: string, onError: boolean) => Test | undefined;
+  readonly variableAsTest: (name: string, onError: boolean) => BooleanTest | undefined;
   /** Whether the request is sure to have a namespace. */
   readonly isNamespaced: boolean;
 }
 
-const TYPEOF: Partial<Record<Family, string>> = { string: 'string', bool: 'boolean', int: 'number', number: 'number' };
+const TYPEOF: Partial<Record<ValueFamily, string>> = {
+  string: 'string',
+  bool: 'boolean',
+  int: 'number',
+  number: 'number',
+};
 
 /**
  * A stretch of an expression in which any error is the error of the whole. Its TypeScript is written for the case that
  * there is none, and `guards` collects the tests that make it so.
  */
-export class Scope {
-  private readonly guards: Test[] = [];
+export class TranslationScope {
+  private readonly guards: BooleanTest[] = [];
 
   constructor(
-    readonly around: Surroundings,
-    public facts: Facts,
-    readonly locals: ReadonlyMap<string, Term> = new Map(),
+    readonly around: TranslationContext,
+    public facts: KnownFacts,
+    readonly locals: ReadonlyMap<string, TranslatedValue> = new Map(),
   ) {}
 
   /** Whether no error arises. */
-  get succeeds(): Test {
+  get succeeds(): BooleanTest {
     return and(...this.guards);
   }
 
   /** A stretch of its own, which starts with what is known here, or with `facts`. */
-  inner(facts = this.facts, locals = this.locals): Scope {
-    return new Scope(this.around, facts, locals);
+  inner(facts = this.facts, locals = this.locals): TranslationScope {
+    return new TranslationScope(this.around, facts, locals);
   }
 
-  require(test: Test): void {
+  require(test: BooleanTest): void {
     if (this.facts.proves(test)) return;
     this.guards.push(test);
     this.facts = this.facts.assume(test);
@@ -71,25 +76,25 @@ export class Scope {
     return this.around.checked.referenceOf(node) === 'variables' && !this.locals.has('variables');
   }
 
-  kindsOf(term: Term): Kinds {
+  kindsOf(term: TranslatedValue): ValueKinds {
     return view(term, this.facts).kinds;
   }
 
-  codeOf(term: Term): Code {
+  codeOf(term: TranslatedValue): TypeScriptCode {
     return view(term, this.facts).code;
   }
 
   /** `term` as a value of CEL's: where it is `undefined`, CEL has failed. */
-  present(term: Term, node: Expr): Term {
+  present(term: TranslatedValue, node: Expr): TranslatedValue {
     if (term.isOptional) throw new Untranslatable(`${brief(node)} is an optional that is used as a value`, node);
     this.require(isNot(term, this.facts, 'undefined'));
     return term;
   }
 
   /** `term` where CEL fails unless it is of one of `families`. The first is taken for a type that is inferred. */
-  as(term: Term, node: Expr, ...families: [Family, ...Family[]]): Term {
+  as(term: TranslatedValue, node: Expr, ...families: [ValueFamily, ...ValueFamily[]]): TranslatedValue {
     for (const kind of this.kindsOf(term)) kind.settle?.(families[0]);
-    const fits = ({ family }: Kind): boolean => families.includes(family);
+    const fits = ({ family }: ValueKind): boolean => families.includes(family);
     const kinds = this.kindsOf(term).filter((kind) => !isNullish(kind));
     const name = TYPEOF[families[0]];
     if (kinds.every(fits)) {

@@ -1,11 +1,11 @@
 /** Translated values. A path is kept as a path, since how it is best written depends on what is known where it is used. */
 import { propertyName, stringLiteral } from '../../../k8s/schema/typescript/text.js';
-import { binary, oneLine, prefixed, suffixed, text, word, type Code } from './code.js';
-import { fieldOf, isNullish, itemsOf, mayBe, UNDEFINED, union, type Kind, type Kinds } from './kinds.js';
-import { atom, type Facts, type Narrowing, type Test } from './tests.js';
+import { binary, oneLine, prefixed, suffixed, text, word, type TypeScriptCode } from './code.js';
+import { fieldOf, isNullish, itemsOf, mayBe, UNDEFINED, union, type ValueKind, type ValueKinds } from './kinds.js';
+import { atom, type KnownFacts, type Narrowing, type BooleanTest } from './tests.js';
 
 interface Common {
-  /** Tells one value from another in `Facts`. */
+  /** Tells one value from another in `KnownFacts`. */
   readonly id: string;
   readonly reach: Narrowing['reach'];
   /** Set for a CEL optional, of which `undefined` is `optional.none()` and no error. */
@@ -13,25 +13,35 @@ interface Common {
 }
 
 interface Root extends Common {
-  readonly code: Code;
-  readonly kinds: Kinds;
+  readonly code: TypeScriptCode;
+  readonly kinds: ValueKinds;
   readonly parent?: undefined;
 }
 
 interface Member extends Common {
-  readonly parent: Term;
-  readonly key: string | Code;
+  readonly parent: TranslatedValue;
+  readonly key: string | TypeScriptCode;
   /** Sure to be there, although its TypeScript type does not say so. */
   readonly isCertain?: boolean;
 }
 
-export type Term = Root | Member;
+export type TranslatedValue = Root | Member;
 
-export const computed = (code: Code, kinds: Kinds): Term => ({ code, kinds, id: oneLine(code), reach: 'none' });
-export const named = (name: string, kinds: Kinds): Term => ({ code: word(name), kinds, id: name, reach: 'name' });
+export const computed = (code: TypeScriptCode, kinds: ValueKinds): TranslatedValue => ({
+  code,
+  kinds,
+  id: oneLine(code),
+  reach: 'none',
+});
+export const named = (name: string, kinds: ValueKinds): TranslatedValue => ({
+  code: word(name),
+  kinds,
+  id: name,
+  reach: 'name',
+});
 
 /** `key` is a field's name, or code. TypeScript narrows by the latter only if it is a literal or a name. */
-export function member(parent: Term, key: string | Code, isCertain = false): Term {
+export function member(parent: TranslatedValue, key: string | TypeScriptCode, isCertain = false): TranslatedValue {
   const keyText = typeof key === 'string' ? stringLiteral(key) : oneLine(key);
   const isPath = parent.reach !== 'none' && (typeof key === 'string' || /^\w+$/.test(keyText));
   return {
@@ -46,15 +56,15 @@ export function member(parent: Term, key: string | Code, isCertain = false): Ter
 
 /** A term as it stands under some facts. */
 interface View {
-  readonly code: Code;
-  readonly kinds: Kinds;
+  readonly code: TypeScriptCode;
+  readonly kinds: ValueKinds;
   /** What TypeScript takes it for. */
-  readonly declared: Kinds;
+  readonly declared: ValueKinds;
   /** Whether the last link itself can be nullish, and not only through a `?.` before it. */
   readonly needsQuestion: boolean;
 }
 
-export function view(term: Term, facts: Facts): View {
+export function view(term: TranslatedValue, facts: KnownFacts): View {
   const raw = term.parent ? viewMember(term, facts) : { ...term, declared: term.kinds, isSkipped: false };
   const kinds = facts.narrow(term.id, raw.kinds, false);
   const declared = facts.narrow(term.id, raw.declared, true);
@@ -67,10 +77,10 @@ export function view(term: Term, facts: Facts): View {
 
 function viewMember(
   { parent, key, isCertain }: Member,
-  facts: Facts,
+  facts: KnownFacts,
 ): Omit<View, 'needsQuestion'> & { isSkipped: boolean } {
   const owner = view(parent, facts);
-  const read = (kinds: Kinds): Kinds => {
+  const read = (kinds: ValueKinds): ValueKinds => {
     const present = kinds.filter((kind) => !isNullish(kind));
     if (typeof key !== 'string') return union(itemsOf(present), UNDEFINED);
     return union(...present.map((kind) => fieldOf(kind, key) ?? UNDEFINED));
@@ -88,7 +98,7 @@ function viewMember(
 }
 
 /** That `term` is one of the kinds that `keeps` takes. If those are not `undefined`, all that leads to it is there. */
-export function narrowings(term: Term, facts: Facts, keeps: (kind: Kind) => boolean): Narrowing[] {
+export function narrowings(term: TranslatedValue, facts: KnownFacts, keeps: (kind: ValueKind) => boolean): Narrowing[] {
   const all: Narrowing[] = [{ id: term.id, keeps, reach: term.reach }];
   if (keeps(UNDEFINED[0]!)) return all;
   for (let owner = term.parent; owner; owner = owner.parent) {
@@ -101,11 +111,11 @@ export function narrowings(term: Term, facts: Facts, keeps: (kind: Kind) => bool
 
 /** Tests which kind a term is, unless that is already known. `write` gives the comparison for `===` or `!==`. */
 export function kindTest(
-  term: Term,
-  facts: Facts,
-  keeps: (kind: Kind) => boolean,
-  write: (code: Code, holds: boolean) => Code,
-): Test {
+  term: TranslatedValue,
+  facts: KnownFacts,
+  keeps: (kind: ValueKind) => boolean,
+  write: (code: TypeScriptCode, holds: boolean) => TypeScriptCode,
+): BooleanTest {
   const { code, kinds } = view(term, facts);
   if (kinds.every(keeps) || !kinds.some(keeps)) return kinds.every(keeps);
   return atom(write(code, true), {
@@ -115,12 +125,18 @@ export function kindTest(
   });
 }
 
-export function isNot(term: Term, facts: Facts, family: 'undefined' | 'null'): Test {
-  const write = (code: Code, holds: boolean): Code => binary(code, holds ? '!==' : '===', word(family));
+export function isNot(term: TranslatedValue, facts: KnownFacts, family: 'undefined' | 'null'): BooleanTest {
+  const write = (code: TypeScriptCode, holds: boolean): TypeScriptCode =>
+    binary(code, holds ? '!==' : '===', word(family));
   return kindTest(term, facts, (kind) => kind.family !== family, write);
 }
 
-export function hasTypeof(term: Term, facts: Facts, name: string, keeps: (kind: Kind) => boolean): Test {
+export function hasTypeof(
+  term: TranslatedValue,
+  facts: KnownFacts,
+  name: string,
+  keeps: (kind: ValueKind) => boolean,
+): BooleanTest {
   return kindTest(term, facts, keeps, (code, holds) =>
     binary(prefixed('typeof ', code), holds ? '===' : '!==', text(name)),
   );

@@ -12,7 +12,7 @@ import {
   template,
   text,
   word,
-  type Code,
+  type TypeScriptCode,
 } from './code.js';
 import { exactTest, isTest } from './conditions.js';
 import {
@@ -28,24 +28,24 @@ import {
   STRING,
   UNDEFINED,
   union,
-  type Kinds,
+  type ValueKinds,
 } from './kinds.js';
 import { macroValue } from './macros.js';
 import { selection } from './members.js';
-import { brief, Untranslatable, type Scope } from './scope.js';
-import { computed, isNot, type Term } from './terms.js';
-import { atom, codeOfTest, not, textOfTest, type Test } from './tests.js';
+import { brief, Untranslatable, type TranslationScope } from './scope.js';
+import { computed, isNot, type TranslatedValue } from './terms.js';
+import { atom, codeOfTest, not, textOfTest, type BooleanTest } from './tests.js';
 
-export function valueOf(node: Expr, scope: Scope): Term {
+export function valueOf(node: Expr, scope: TranslationScope): TranslatedValue {
   if (isTest(node)) return computed(codeOfTest(exactTest(node, scope)), BOOL);
   const { around } = scope;
   const reference = around.checked.referenceOf(node);
   if (reference !== undefined) return scope.locals.get(reference) ?? around.input(reference, node);
-  const item = ({ value, optional }: { value: Expr; optional: boolean }): Term => {
+  const item = ({ value, optional }: { value: Expr; optional: boolean }): TranslatedValue => {
     if (optional) throw new Untranslatable('a literal has an optional item', value);
     return scope.present(valueOf(value, scope), value);
   };
-  const kindsOf = (terms: readonly Term[]): Kinds => union(...terms.map((term) => scope.kindsOf(term)));
+  const kindsOf = (terms: readonly TranslatedValue[]): ValueKinds => union(...terms.map((term) => scope.kindsOf(term)));
 
   switch (node.kind) {
     case 'literal':
@@ -89,7 +89,7 @@ export function valueOf(node: Expr, scope: Scope): Term {
   }
 }
 
-function literalOf(node: Literal): Term {
+function literalOf(node: Literal): TranslatedValue {
   if (node.type === 'string') return computed(text(node.value), STRING);
   if (
     node.type === 'uint' ||
@@ -107,7 +107,7 @@ function literalOf(node: Literal): Term {
 }
 
 /** A value that is evaluated on its own, with `undefined`, or else `onError`, in place of any error. */
-export function isolated(node: Expr, scope: Scope, onError?: Code): Term {
+export function isolated(node: Expr, scope: TranslationScope, onError?: TypeScriptCode): TranslatedValue {
   const term = valueOf(node, scope);
   if (term.isOptional) throw new Untranslatable(`${brief(node)} is an optional that is used as a value`, node);
   const [code, kinds, succeeds] = [scope.codeOf(term), scope.kindsOf(term), scope.succeeds];
@@ -118,10 +118,10 @@ export function isolated(node: Expr, scope: Scope, onError?: Code): Term {
   );
 }
 
-function choice(node: Conditional, scope: Scope): Term {
+function choice(node: Conditional, scope: TranslationScope): TranslatedValue {
   const condition = exactTest(node.condition, scope);
   if (typeof condition === 'boolean') return valueOf(condition ? node.then : node.otherwise, scope);
-  const arm = (one: Expr, holds: Test): Term => isolated(one, scope.inner(scope.facts.assume(holds)));
+  const arm = (one: Expr, holds: BooleanTest): TranslatedValue => isolated(one, scope.inner(scope.facts.assume(holds)));
   const [then, otherwise] = [arm(node.then, condition), arm(node.otherwise, not(condition))];
   const kinds = alike(scope.kindsOf(then), scope.kindsOf(otherwise));
   const tested = node.then.kind === 'select' ? valueOf(node.then, scope.inner()) : undefined;
@@ -136,7 +136,7 @@ function choice(node: Conditional, scope: Scope): Term {
 }
 
 /** The kinds of either side. Beside an object, `{}` is an object that lacks every field. */
-export function alike(a: Kinds, b: Kinds): Kinds {
+export function alike(a: ValueKinds, b: ValueKinds): ValueKinds {
   for (const kind of a) if (b.length === 1 && b[0]!.family !== 'map') kind.settle?.(b[0]!.family);
   const kinds = union(a, b);
   if (!mayBe(kinds, 'object')) return kinds;
@@ -145,7 +145,7 @@ export function alike(a: Kinds, b: Kinds): Kinds {
   );
 }
 
-function sum(node: Binary, scope: Scope): Term {
+function sum(node: Binary, scope: TranslationScope): TranslatedValue {
   const nodes: Expr[] = [];
   let first: Expr = node;
   for (; first.kind === 'binary' && first.operator === '+'; first = first.left) nodes.unshift(first.right);
@@ -155,7 +155,7 @@ function sum(node: Binary, scope: Scope): Term {
     terms.some(
       (term) => mayBe(scope.kindsOf(term), family) && isOnly(scope.kindsOf(term), family, 'undefined', 'null'),
     );
-  const codesAs = (family: 'string' | 'list'): Code[] =>
+  const codesAs = (family: 'string' | 'list'): TypeScriptCode[] =>
     terms.map((term, i) => scope.as(term, nodes[i]!, family)).map((term) => scope.codeOf(term));
 
   if (someIs('string')) {
@@ -170,7 +170,12 @@ function sum(node: Binary, scope: Scope): Term {
   return computed(array(spread), listOf(union(...terms.map((term) => itemsOf(scope.kindsOf(term))))));
 }
 
-function arithmetic(node: Binary, terms: readonly Term[], scope: Scope, nodes = [node.left, node.right]): Term {
+function arithmetic(
+  node: Binary,
+  terms: readonly TranslatedValue[],
+  scope: TranslationScope,
+  nodes = [node.left, node.right],
+): TranslatedValue {
   const operator = node.operator as '+' | '-' | '*' | '/' | '%';
   const wrapper = scope.kindsOf(terms[0]!).find(({ name }) => name?.startsWith('google.protobuf.'));
   if (wrapper && '+-'.includes(operator)) {

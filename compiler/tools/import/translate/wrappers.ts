@@ -15,10 +15,10 @@ import {
 import type { Type } from '../../../cel/types.js';
 import { succeeds } from '../../../k8s/values/value-error.js';
 import { codeAs, textOf } from './calls.js';
-import { call, method, suffixed, type Code } from './code.js';
-import { BOOL, DOUBLE, INT, listOf, mapOf, STRING, type Kinds } from './kinds.js';
-import type { Scope } from './scope.js';
-import { computed, type Term } from './terms.js';
+import { call, method, suffixed, type TypeScriptCode } from './code.js';
+import { BOOL, DOUBLE, INT, listOf, mapOf, STRING, type ValueKinds } from './kinds.js';
+import type { TranslationScope } from './scope.js';
+import { computed, type TranslatedValue } from './terms.js';
 import { atom } from './tests.js';
 import { valueOf } from './values.js';
 
@@ -32,7 +32,7 @@ const WRAPPER_TYPES = new Set(
   ),
 );
 
-export function wrapperCall(node: Call, scope: Scope): Term | undefined {
+export function wrapperCall(node: Call, scope: TranslationScope): TranslatedValue | undefined {
   const { checked, names } = scope.around;
   const { name, args, member } = checked.callOf(node)!;
   const result = kindsOfType(checked.typeOf(node));
@@ -56,7 +56,7 @@ export function wrapperCall(node: Call, scope: Scope): Term | undefined {
 }
 
 /** A variable that holds one is `dyn` to CEL. */
-function isWrapper(node: Expr, scope: Scope): boolean {
+function isWrapper(node: Expr, scope: TranslationScope): boolean {
   const { checked, variable } = scope.around;
   const isVariable = node.kind === 'select' && scope.isVariables(node.operand);
   const kinds = isVariable ? scope.kindsOf(variable(node.field, node)) : kindsOfType(checked.typeOf(node));
@@ -64,7 +64,12 @@ function isWrapper(node: Expr, scope: Scope): boolean {
 }
 
 /** A function that `vapc` exports, with a guard that its argument parses. */
-function construct(row: FunctionRow, [first, ...rest]: readonly Expr[], result: Kinds, scope: Scope): Term | undefined {
+function construct(
+  row: FunctionRow,
+  [first, ...rest]: readonly Expr[],
+  result: ValueKinds,
+  scope: TranslationScope,
+): TranslatedValue | undefined {
   const { checked, names } = scope.around;
   const name = jsExportOf(row)!;
   const isQuantity = name === 'quantity' || name === 'isQuantity';
@@ -74,7 +79,7 @@ function construct(row: FunctionRow, [first, ...rest]: readonly Expr[], result: 
     ? scope.as(valueOf(inner, scope), inner, 'amount', 'string', 'int', 'number', 'double')
     : scope.as(valueOf(first!, scope), first!, 'string');
   const codes = [scope.codeOf(text), ...rest.map((argument) => codeAs(argument, scope, 'bool'))];
-  const isValid = (kinds: Kinds): boolean =>
+  const isValid = (kinds: ValueKinds): boolean =>
     isQuantity && kinds.every((kind) => kind.isQuantity ?? (kind.family !== 'string' && kind.family !== 'amount'));
   if (row.fails !== 'never' && !isValid(scope.kindsOf(text)) && !isValidLiteral(name, first!)) {
     const predicate = successTestOf(row);
@@ -90,7 +95,7 @@ function isValidLiteral(name: WrapperExport, node: Expr): boolean {
 }
 
 /** `format.name(text)`, for `format.name().validate(text)`. */
-function formatCheck(node: Expr, scope: Scope): Code | undefined {
+function formatCheck(node: Expr, scope: TranslationScope): TypeScriptCode | undefined {
   const { checked, names } = scope.around;
   const validation = checked.callOf(node);
   const format = validation?.name === 'validate' ? checked.callOf(validation.args[0]!) : undefined;
@@ -101,8 +106,8 @@ function formatCheck(node: Expr, scope: Scope): Code | undefined {
   );
 }
 
-function kindsOfType(type: Type): Kinds {
-  const plain = { bool: BOOL, int: INT, double: DOUBLE, string: STRING } as Partial<Record<Type['kind'], Kinds>>;
+function kindsOfType(type: Type): ValueKinds {
+  const plain = { bool: BOOL, int: INT, double: DOUBLE, string: STRING } as Partial<Record<Type['kind'], ValueKinds>>;
   if (type.kind === 'map') return mapOf(listOf(STRING));
   const isWrapped = WRAPPER_TYPES.has(type.name);
   return plain[type.kind] ?? [isWrapped ? { family: 'wrapper', name: type.name } : { family: 'unknown' }];

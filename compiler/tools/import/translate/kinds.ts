@@ -53,8 +53,10 @@ export const mapOf = (items: ValueKinds): ValueKinds => [{ family: 'map', items:
 export const union = (...all: ValueKinds[]): ValueKinds => [...new Set(all.flat())];
 export const itemsOf = (kinds: ValueKinds): ValueKinds => union(...kinds.map((kind) => kind.items?.() ?? []));
 
-export const mayBe = (kinds: ValueKinds, ...families: ValueFamily[]): boolean => kinds.some((k) => families.includes(k.family));
-export const isOnly = (kinds: ValueKinds, ...families: ValueFamily[]): boolean => kinds.every((k) => families.includes(k.family));
+export const mayBe = (kinds: ValueKinds, ...families: ValueFamily[]): boolean =>
+  kinds.some((k) => families.includes(k.family));
+export const isOnly = (kinds: ValueKinds, ...families: ValueFamily[]): boolean =>
+  kinds.every((k) => families.includes(k.family));
 export const isNullish = ({ family }: ValueKind): boolean => family === 'undefined' || family === 'null';
 
 export function recordOf(fields: Readonly<Record<string, ValueKinds>>): ValueKinds {

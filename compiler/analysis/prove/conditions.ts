@@ -2,17 +2,17 @@ import type { Expr } from '../../cel/ast.js';
 import { MACRO_TABLE } from '../../cel/macro-table.js';
 import { childrenOf } from '../../cel/tree.js';
 
-/** A node with the one above it, and whether its place calls for true or false. */
-export interface Placed {
+/** A CEL node with its parent. It is a condition if it stands where a boolean is needed, such as beside `&&`. */
+export interface PlacedNode {
   readonly node: Expr;
   readonly parent?: Expr;
   readonly isCondition: boolean;
 }
 
-/** Every node of an expression, each before its children. `isCondition` is that of the whole. */
-export function placedNodesOf(expr: Expr, isCondition: boolean): Placed[] {
-  const all: Placed[] = [];
-  const visit = (placed: Placed): void => {
+/** Every node of an expression, each before its children. `isCondition` says whether the whole is a condition. */
+export function placedNodesOf(expr: Expr, isCondition: boolean): PlacedNode[] {
+  const all: PlacedNode[] = [];
+  const visit = (placed: PlacedNode): void => {
     all.push(placed);
     for (const node of childrenOf(placed.node))
       visit({ node, parent: placed.node, isCondition: decides(node, placed) });
@@ -21,7 +21,7 @@ export function placedNodesOf(expr: Expr, isCondition: boolean): Placed[] {
   return all;
 }
 
-/** The conditions that are not merely made of others by `&&`, `||`, `!` and `?:`. */
+/** The innermost conditions: those of `a && !(b || c)` are `a`, `b` and `c`. */
 export function simpleConditionsOf(expr: Expr, isCondition: boolean): Expr[] {
   return placedNodesOf(expr, isCondition)
     .filter(
@@ -30,7 +30,7 @@ export function simpleConditionsOf(expr: Expr, isCondition: boolean): Expr[] {
     .map(({ node }) => node);
 }
 
-function decides(child: Expr, { node, isCondition }: Placed): boolean {
+function decides(child: Expr, { node, isCondition }: PlacedNode): boolean {
   switch (node.kind) {
     case 'logical':
       return true;

@@ -8,14 +8,18 @@ import { childrenOf } from '../../cel/tree.js';
 import { Regex } from '../../k8s/values/regex/index.js';
 import { succeeds } from '../../k8s/values/value-error.js';
 import type { Evaluation } from '../../targets/validating/trace.js';
-import type { Evaluated } from './expressions.js';
-import type { Run } from './trial.js';
+import type { EvaluatedExpression } from './expressions.js';
+import type { TrialRun } from './trial.js';
 
 /** A character beyond U+FFFF: one code point in CEL, and two UTF-16 units in JavaScript. */
 const ASTRAL = /[\u{10000}-\u{10ffff}]/gu;
 const COUNTING_FUNCTIONS = new Set(['size', 'substring', 'charAt', 'indexOf', 'lastIndexOf']);
 
-export function meetsDeliberateDifference(run: Run, { inputs }: Evaluation, { expression }: Evaluated): boolean {
+export function meetsDeliberateDifference(
+  run: TrialRun,
+  { inputs }: Evaluation,
+  { expression }: EvaluatedExpression,
+): boolean {
   const { object, oldObject, request, params, namespaceObject } = inputs;
   if ([object, oldObject, request, params, namespaceObject].some(hasHugeInteger)) return true;
 

@@ -6,10 +6,10 @@ import type { ExpressionResult } from '../../targets/shared/trace.js';
 import { targetOf } from '../../targets/registry.js';
 import type { ExpressionRole } from '../../targets/shared/roles.js';
 
-export interface Evaluated {
+export interface EvaluatedExpression {
   readonly role: Exclude<ExpressionRole, 'variable'>;
   readonly expression: CompiledExpression;
-  /** The author's name for the condition, rule or annotation. A message has its rule's. */
+  /** The author's name for the condition, rule or annotation. A message has the name of its rule. */
   readonly name: string;
   readonly result: ExpressionResult;
 }
@@ -22,9 +22,9 @@ const ROLE_NAMES = {
 };
 
 /** The expressions whose results count. A message counts only where its rule failed. */
-export function evaluatedIn(evaluation: Evaluation, policy: CompiledPolicy): Evaluated[] {
+export function evaluatedIn(evaluation: Evaluation, policy: CompiledPolicy): EvaluatedExpression[] {
   const target = targetOf(policy.manifest);
-  const evaluated: Evaluated[] = [];
+  const evaluated: EvaluatedExpression[] = [];
   for (const expression of policy.expressions) {
     const { role, index, name } = expression;
     if (role === 'variable' || role === 'invariant') continue;
@@ -35,7 +35,7 @@ export function evaluatedIn(evaluation: Evaluation, policy: CompiledPolicy): Eva
   return evaluated;
 }
 
-export function describeRole({ role, name }: Pick<Evaluated, 'role' | 'name'>): string {
+export function describeRole({ role, name }: Pick<EvaluatedExpression, 'role' | 'name'>): string {
   return `${ROLE_NAMES[role]} \`${name}\``;
 }
 

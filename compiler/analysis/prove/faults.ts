@@ -4,12 +4,12 @@ import { describeValue } from '../../cel/runtime/describe.js';
 import type { Span } from '../../base/diagnostics/diagnostic.js';
 import type { CompiledPolicy } from '../../targets/compiled.js';
 import { meetsDeliberateDifference } from './deliberate-differences.js';
-import { describeRole, evaluatedIn, isCostOverrun, type Evaluated } from './expressions.js';
+import { describeRole, evaluatedIn, isCostOverrun, type EvaluatedExpression } from './expressions.js';
 import { compareWithJavaScript, type NativeCall, type NativeComparison } from './native.js';
 import { evaluationsOf } from './outcome.js';
-import type { Run } from './trial.js';
+import type { TrialRun } from './trial.js';
 
-export interface Fault {
+export interface RunFault {
   readonly id: 'runtime-error' | 'message-fails' | 'message-discarded' | 'compiler-fault' | 'slow-javascript';
   /** The same for all runs that show one mistake. */
   readonly key: string;
@@ -22,19 +22,19 @@ export interface Fault {
 const GUARD_HELP = 'guard against this input; or, if this is intended, keep the fixture above as it is';
 const LONGEST_MESSAGE = 5 * 1024;
 
-export function faultsOf(run: Run, policy: CompiledPolicy): Fault[] {
+export function faultsOf(run: TrialRun, policy: CompiledPolicy): RunFault[] {
   return faultsOfEach([run], policy)[0] ?? [];
 }
 
 /** The faults of each run. This is quicker than asking for one run at a time. */
-export function faultsOfEach(runs: readonly Run[], policy: CompiledPolicy): Fault[][] {
+export function faultsOfEach(runs: readonly TrialRun[], policy: CompiledPolicy): RunFault[][] {
   const calls = runs.flatMap((run, index) =>
     evaluationsOf(run.trace).flatMap((evaluation) =>
       evaluatedIn(evaluation, policy).map((evaluated) => ({ run, index, evaluation, evaluated })),
     ),
   );
   const comparisons = compareWithJavaScript(policy.definition, calls);
-  const faults = runs.map((): Fault[] => []);
+  const faults = runs.map((): RunFault[] => []);
   calls.forEach(({ run, index, evaluation, evaluated }, at) => {
     const comparison = comparisons[at] ?? {};
     const differs = (comparison.difference ?? comparison.thrown) !== undefined;
@@ -55,7 +55,7 @@ export function faultsOfEach(runs: readonly Run[], policy: CompiledPolicy): Faul
   return faults;
 }
 
-interface Finding extends Pick<Fault, 'id' | 'help'> {
+interface Finding extends Pick<RunFault, 'id' | 'help'> {
   readonly what: string;
   /** Tells apart two mistakes of one kind in one expression. */
   readonly variety?: string;
@@ -88,7 +88,7 @@ function* findingsOf({ evaluation, evaluated }: NativeCall, native: NativeCompar
   }
 }
 
-function messageFlaw({ result: { value } }: Evaluated): string | undefined {
+function messageFlaw({ result: { value } }: EvaluatedExpression): string | undefined {
   const text = typeof value === 'string' ? value.trim() : '';
   if (text === '') return 'is empty';
   if (text.includes('\n')) return 'holds a line break';

@@ -7,7 +7,7 @@ import { nativeAuthorizer } from '../../authoring/wrappers/authorizer.js';
 import { causeOf } from '../../base/diagnostics/diagnostic.js';
 import { effectiveCheck } from '../../targets/validating/effective-check.js';
 import { setOwn, WholeDouble, type Json } from '../../base/json.js';
-import { describeRole, isCostOverrun, type Evaluated } from './expressions.js';
+import { describeRole, isCostOverrun, type EvaluatedExpression } from './expressions.js';
 import { TOO_SLOW, withinTimeLimit } from './time-limit.js';
 
 /** What a function gave, in the form of its CEL's result. */
@@ -15,7 +15,7 @@ type NativeResult = { readonly value: unknown } | { readonly thrown: unknown };
 
 type NativeContext = Parameters<ReturnType<typeof effectiveCheck>>[0];
 
-/** Keys such as `constructor` are data, so objects inherit nothing but the one method that rules can call. */
+/** The prototype of a request's objects. It has only `hasOwnProperty`, so `labels['constructor']` is absent, as in CEL. */
 const BARE = Object.create(null, {
   hasOwnProperty: Object.getOwnPropertyDescriptor(Object.prototype, 'hasOwnProperty') ?? {},
 }) as object;
@@ -26,7 +26,7 @@ const slowCalls = new WeakMap<Policy, Map<string, number>>();
 
 /** An expression as the CEL evaluated it, with the inputs that it saw. */
 export interface NativeCall {
-  readonly evaluated: Evaluated;
+  readonly evaluated: EvaluatedExpression;
   readonly evaluation: Evaluation;
 }
 
@@ -60,7 +60,7 @@ export function compareWithJavaScript(definition: Policy, calls: readonly Native
   return withinTimeLimit(tasks, countSlow).map((result) => (result === TOO_SLOW ? { isTooSlow: true } : result));
 }
 
-function compare(definition: Policy, { role, result }: Evaluated, native: NativeResult): NativeComparison {
+function compare(definition: Policy, { role, result }: EvaluatedExpression, native: NativeResult): NativeComparison {
   if ('value' in native) {
     const agrees = result.error === undefined && isSame(native.value, result.value);
     return agrees ? {} : { difference: `gives ${JSON.stringify(native.value)}` };
@@ -71,7 +71,7 @@ function compare(definition: Policy, { role, result }: Evaluated, native: Native
   return admits ? { difference: `throws (${thrown})` } : { thrown };
 }
 
-function call(definition: Policy, { role, name }: Evaluated, context: NativeContext): NativeResult {
+function call(definition: Policy, { role, name }: EvaluatedExpression, context: NativeContext): NativeResult {
   try {
     if (role === 'condition') return { value: Boolean(definition.when?.[name]?.(context)) };
     if (role === 'rule') return { value: Boolean(checkOf(definition, name)(context)) };

@@ -1,5 +1,5 @@
 import type { Evaluation, PolicyTrace } from '../../targets/validating/trace.js';
-import { ACTIONS, type Action, type Outcome } from '../fixtures/fixture.js';
+import { ACTIONS, type FixtureAction, type Outcome } from '../fixtures/fixture.js';
 
 const VERBS = { deny: 'denied by', warn: 'warned of by', audit: 'audited by' };
 
@@ -19,14 +19,14 @@ export function outcomeOf(trace: PolicyTrace, rules: readonly string[]): Outcome
       });
     }
   }
-  const under = (action: Action): string[] =>
+  const under = (action: FixtureAction): string[] =>
     erred ? [] : rules.filter((_, index) => strongest[index] === ACTIONS.indexOf(action));
   const verdict = erred ? 'error' : !ran ? 'not-matched' : strongest.length > 0 ? 'fail' : 'allow';
   return { verdict, deny: under('deny'), warn: under('warn'), audit: under('audit') };
 }
 
 export function sameOutcome(a: Outcome, b: Outcome): boolean {
-  const sameRules = (action: Action): boolean =>
+  const sameRules = (action: FixtureAction): boolean =>
     a[action].length === b[action].length && a[action].every((rule) => b[action].includes(rule));
   return a.verdict === b.verdict && ACTIONS.every(sameRules);
 }

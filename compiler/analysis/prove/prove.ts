@@ -3,12 +3,12 @@ import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
 import type { Fixture } from '../fixtures/fixture.js';
 import type { PolicyFixtures } from '../fixtures/read.js';
 import { rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
-import { faultsOf, faultsOfEach, type Fault } from './faults.js';
+import { faultsOf, faultsOfEach, type RunFault } from './faults.js';
 import { generateNonAsciiRequests, generateRequests } from './generate/requests.js';
 import { withRefusedRights } from './generate/rights.js';
 import { firstWitness, MOST_TRIES_FOR_A_WITNESS, witnessOf } from './generate/witness.js';
 import { evaluationsOf } from './outcome.js';
-import { Trial, type Probe, type Run } from './trial.js';
+import { Trial, type Probe, type TrialRun } from './trial.js';
 import { shapeFaultOf, typeFaultOf } from './typing.js';
 import { checkExpectation } from './verdict.js';
 
@@ -20,17 +20,17 @@ export interface FixtureResult {
 }
 
 /** A rule that no fixture makes pass, or none makes fail. */
-export interface Gap {
+export interface RuleGap {
   readonly rule: number;
   readonly side: 'pass' | 'fail';
-  /** A fixture that would. */
+  /** The YAML of a fixture that would fill the gap, if one was found. */
   readonly suggestion?: string;
 }
 
 export interface PolicyProof {
   readonly policy: string;
   readonly fixtures: readonly FixtureResult[];
-  readonly gaps: readonly Gap[];
+  readonly gaps: readonly RuleGap[];
   /** What belongs to no single fixture. */
   readonly diagnostics: readonly Diagnostic[];
   readonly generated: number;
@@ -41,7 +41,7 @@ const NON_ASCII_REQUESTS = 24;
 /** A gap stops the build anyway, so there is time to look harder for a fixture to suggest. */
 const GENERATED_FOR_GAPS = 2000;
 
-/** With `fixturesOnly`, as under a name filter, nothing is asked of the policy as a whole. */
+/** `fixturesOnly` is for `test --name`: it runs the given fixtures, but looks for no gaps and generates no requests. */
 export function provePolicy(
   policy: CompiledPolicy,
   { fixtures, cluster }: PolicyFixtures,
@@ -56,7 +56,7 @@ export function provePolicy(
   if (fixturesOnly) return { ...proof, gaps: [], diagnostics, generated: 0 };
 
   const gaps = rulesOf(policy)
-    .flatMap((_, rule): Gap[] => [
+    .flatMap((_, rule): RuleGap[] => [
       { rule, side: 'pass' },
       { rule, side: 'fail' },
     ])
@@ -84,19 +84,19 @@ export function provePolicy(
   };
 }
 
-export function gapFixtureName({ rule, side }: Gap, policy: CompiledPolicy): string {
+export function gapFixtureName({ rule, side }: RuleGap, policy: CompiledPolicy): string {
   return `${rulesOf(policy)[rule]?.name} ${side === 'pass' ? 'passes' : 'fails'}`;
 }
 
 interface Replayed {
   readonly fixture: Fixture;
-  readonly run: Run;
-  readonly faults: readonly Fault[];
+  readonly run: TrialRun;
+  readonly faults: readonly RunFault[];
   readonly result: FixtureResult;
   readonly warnings: readonly Diagnostic[];
 }
 
-function judge(fixture: Fixture, run: Run, allFaults: readonly Fault[], policy: CompiledPolicy): Replayed {
+function judge(fixture: Fixture, run: TrialRun, allFaults: readonly RunFault[], policy: CompiledPolicy): Replayed {
   const faults = distinct(allFaults);
   const [failures, warnings] = [checkExpectation(fixture, run, policy), [] as Diagnostic[]];
   const about = (message: string): Pick<Diagnostic, 'message' | 'span'> => ({
@@ -138,17 +138,17 @@ function judge(fixture: Fixture, run: Run, allFaults: readonly Fault[], policy: 
   return { fixture, run, faults, warnings, result: { name: fixture.name, span, failures } };
 }
 
-function distinct(faults: readonly Fault[]): Fault[] {
+function distinct(faults: readonly RunFault[]): RunFault[] {
   return [...new Map(faults.map((fault) => [fault.key, fault])).values()];
 }
 
-function slowWarnings(faults: readonly Fault[], { definition }: CompiledPolicy): Diagnostic[] {
+function slowWarnings(faults: readonly RunFault[], { definition }: CompiledPolicy): Diagnostic[] {
   return distinct(faults.filter(({ id }) => id === 'slow-javascript')).map(({ id, message, span, help }) => {
     return { id, severity: 'warning', message: `${definition.name}: ${message}`, span, help };
   });
 }
 
-export function fills({ trace, outcome }: Run, { rule, side }: Gap): boolean {
+export function fills({ trace, outcome }: TrialRun, { rule, side }: RuleGap): boolean {
   return (
     outcome.verdict !== 'error' &&
     evaluationsOf(trace).some(({ validations }) => validations[rule]?.value === (side === 'pass'))
@@ -156,7 +156,7 @@ export function fills({ trace, outcome }: Run, { rule, side }: Gap): boolean {
 }
 
 /** A fixture that was meant to fill a gap, and does not hold, has been reported already. */
-function intendsToFill({ expected }: Fixture, { rule, side }: Gap, policy: CompiledPolicy): boolean {
+function intendsToFill({ expected }: Fixture, { rule, side }: RuleGap, policy: CompiledPolicy): boolean {
   if (side === 'pass') return expected.verdict === 'allow';
   return [...expected.deny, ...expected.warn, ...expected.audit].includes(rulesOf(policy)[rule]?.name ?? '');
 }

@@ -1,7 +1,7 @@
 import { VapcError, type Span } from '../../base/diagnostics/diagnostic.js';
 import { readText } from '../../base/input/text.js';
 
-/** The author's own text at spans. Each file is read once, and one that cannot be read is empty. */
+/** Looks up the source code at a span. Each file is read once, and one that cannot be read counts as empty. */
 export class SourceText {
   private readonly files = new Map<string, readonly string[]>();
 
@@ -11,7 +11,7 @@ export class SourceText {
     return lines;
   }
 
-  /** On one line. */
+  /** The code at a span, joined into one line. */
   at({ file, line = 0, column = 1, endLine = line, endColumn }: Span): string {
     const lines = line === 0 ? [] : this.linesOf(file).slice(line - 1, endLine);
     const cut = lines.map((text, index) =>

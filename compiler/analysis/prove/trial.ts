@@ -9,13 +9,13 @@ import { rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
 import { outcomeOf } from './outcome.js';
 import type { Observe } from '../../targets/shared/trace.js';
 
-/** A request and the cluster that it is made in. A fixture is one. */
+/** A request, with the cluster that it is made in. Both fixtures and generated requests are probes. */
 export type Probe = Pick<Fixture, 'request' | 'cluster' | 'ownCluster'>;
 
 /** The manifests that are tried: a policy's own, or those of a mutant or an environment. */
-export type Manifests = Pick<CompiledPolicy, 'manifest' | 'bindings'>;
+export type TrialManifests = Pick<CompiledPolicy, 'manifest' | 'bindings'>;
 
-export interface Run {
+export interface TrialRun {
   readonly trace: PolicyTrace;
   readonly response: AdmissionResponse;
   readonly outcome: Outcome;
@@ -23,20 +23,20 @@ export interface Run {
   readonly observeAgain: (observe: Observe) => void;
 }
 
-/** One policy alone in an API server. It runs the CEL text of the manifests, and nothing of the TypeScript. */
+/** Sends requests to one policy, as a server with no other policy would. It runs the manifests' CEL, not the TypeScript. */
 export class Trial {
   private readonly admission: Admission;
   private readonly rules: readonly string[];
 
   constructor(
     readonly policy: CompiledPolicy,
-    { manifest, bindings }: Manifests = policy,
+    { manifest, bindings }: TrialManifests = policy,
   ) {
     this.admission = new Admission({ policies: [manifest], bindings, kubernetes: policy.kubernetes });
     this.rules = rulesOf(policy).map(({ name }) => name);
   }
 
-  run(probe: Probe, options?: Pick<TraceOptions, 'observe' | 'authorize'>): Run {
+  run(probe: Probe, options?: Pick<TraceOptions, 'observe' | 'authorize'>): TrialRun {
     const cluster = clusterOf(probe, this.policy);
     const { policies, response } = this.admission.trace(probe.request, { ...options, cluster });
     const trace = policies[0] ?? { policy: this.policy.manifest, bindings: [] };

@@ -1,4 +1,4 @@
-/** Whether a request is one that a policy's types allow. The compiler's promise holds for those alone. */
+/** Checks a request against a policy's types. CEL is sure to agree with its TypeScript only on requests that fit them. */
 import type { AdmissionRequest } from '../../k8s/admission/review.js';
 import { isResource, type Target } from '../../k8s/api/resource.js';
 import { missingParts } from '../../k8s/admission/prepare.js';

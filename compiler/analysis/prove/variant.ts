@@ -3,20 +3,20 @@ import type { Fixture } from '../fixtures/fixture.js';
 import type { Document } from '../../base/input/document.js';
 import type { CompiledPolicy } from '../../targets/compiled.js';
 import { faultsOf } from './faults.js';
-import { Trial, type Manifests } from './trial.js';
+import { Trial, type TrialManifests } from './trial.js';
 
-/** A policy as an environment with params of its own has it. */
-export interface Variant {
+/** A policy's manifests and param objects in an environment that changes its params. */
+export interface EnvironmentVariant {
   readonly environment: string;
-  readonly manifests: Manifests;
+  readonly manifests: TrialManifests;
   readonly params: readonly Document[];
 }
 
-/** Other params may well give other verdicts, but no request that evaluated cleanly may become an error. */
+/** Runs the fixtures with an environment's params. Verdicts may change, but no fixture may newly end in an error. */
 export function checkVariant(
   policy: CompiledPolicy,
   fixtures: readonly Fixture[],
-  { environment, manifests, params }: Variant,
+  { environment, manifests, params }: EnvironmentVariant,
 ): Diagnostic[] {
   const [usual, trial] = [new Trial(policy), new Trial(policy, manifests)];
   const found = new Map<string, Diagnostic>();

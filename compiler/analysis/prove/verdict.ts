@@ -1,10 +1,10 @@
-/** Holds a run against a fixture's expectation, and explains a disagreement. */
+/** Compares what a policy did with what a fixture expects, and explains any difference. */
 import type { Diagnostic, Note } from '../../base/diagnostics/diagnostic.js';
 import { ACTIONS, type Expectation, type Fixture, type Outcome } from '../fixtures/fixture.js';
 import { rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
 import { describeRole, evaluatedIn } from './expressions.js';
 import { describeOutcome, evaluationsOf, failedRules, sameOutcome } from './outcome.js';
-import type { Run } from './trial.js';
+import type { TrialRun } from './trial.js';
 import type { Mismatch } from '../../k8s/matching/matcher.js';
 
 interface Disagreement {
@@ -14,7 +14,7 @@ interface Disagreement {
   readonly rules: readonly string[];
 }
 
-export function disagreementOf(expected: Expectation, run: Run, policy: CompiledPolicy): Disagreement | undefined {
+export function disagreementOf(expected: Expectation, run: TrialRun, policy: CompiledPolicy): Disagreement | undefined {
   const { outcome, response } = run;
   const failed = failedRules(outcome);
   const { unnamed } = expected;
@@ -43,7 +43,7 @@ export function disagreementOf(expected: Expectation, run: Run, policy: Compiled
   );
 }
 
-export function checkExpectation(fixture: Fixture, run: Run, policy: CompiledPolicy): Diagnostic[] {
+export function checkExpectation(fixture: Fixture, run: TrialRun, policy: CompiledPolicy): Diagnostic[] {
   const disagreement = disagreementOf(fixture.expected, run, policy);
   if (!disagreement) return [];
   const { expected, happened, rules } = disagreement;
@@ -70,7 +70,7 @@ export function checkExpectation(fixture: Fixture, run: Run, policy: CompiledPol
 }
 
 /** Why no rule ran. */
-function unmatchedNotes({ trace }: Run, policy: CompiledPolicy): Note[] {
+function unmatchedNotes({ trace }: TrialRun, policy: CompiledPolicy): Note[] {
   const span = policy.source;
 
   if (trace.mismatch) return [{ message: describeMismatch('the policy', trace.mismatch), span }];
@@ -90,7 +90,7 @@ function describeMismatch(subject: string, { part, why }: Mismatch): string {
   return `${subject} leaves the request out by its \`${part}\`: ${why}`;
 }
 
-function errorNotes({ trace }: Run, policy: CompiledPolicy): Note[] {
+function errorNotes({ trace }: TrialRun, policy: CompiledPolicy): Note[] {
   const evaluations = evaluationsOf(trace);
   const failed = evaluations
     .flatMap((evaluation) => evaluatedIn(evaluation, policy))
@@ -102,7 +102,7 @@ function errorNotes({ trace }: Run, policy: CompiledPolicy): Note[] {
   return [...failed, ...others.map((message) => ({ message, span: policy.source }))];
 }
 
-function ruleNotes(names: readonly string[], { trace, outcome }: Run, policy: CompiledPolicy): Note[] {
+function ruleNotes(names: readonly string[], { trace, outcome }: TrialRun, policy: CompiledPolicy): Note[] {
   const failures = evaluationsOf(trace).flatMap((evaluation) => evaluation.failures);
   const notes = rulesOf(policy).flatMap(({ name, source }, index): Note[] => {
     if (!names.includes(name)) return [];
@@ -117,7 +117,11 @@ function ruleNotes(names: readonly string[], { trace, outcome }: Run, policy: Co
   return notes.length > 0 || outcome.verdict !== 'allow' ? notes : [fallback];
 }
 
-function missingMessage({ messages }: Expectation, { trace }: Run, rules: readonly string[]): Disagreement | undefined {
+function missingMessage(
+  { messages }: Expectation,
+  { trace }: TrialRun,
+  rules: readonly string[],
+): Disagreement | undefined {
   if (messages.length === 0) return undefined;
   const evaluations = evaluationsOf(trace);
   const errors = [trace, ...trace.bindings, ...evaluations].flatMap(({ error }) => error ?? []);

@@ -1,12 +1,12 @@
 import { releaseOf } from '../../tools/emit/index.js';
 import { documentOf } from '../../base/input/document.js';
 import { stringifyJson } from '../../base/input/json.js';
-import type { Variant } from '../../analysis/prove/variant.js';
+import type { EnvironmentVariant } from '../../analysis/prove/variant.js';
 import type { Project } from './project.js';
 
 /** For each policy, by its name: the environments that give it other params. */
-export function variantsOf({ policies, config }: Project): Map<string, Variant[]> {
-  const variants = new Map(policies.map(({ definition }) => [definition.name, [] as Variant[]]));
+export function variantsOf({ policies, config }: Project): Map<string, EnvironmentVariant[]> {
+  const variants = new Map(policies.map(({ definition }) => [definition.name, [] as EnvironmentVariant[]]));
   const withParams = policies.some(({ definition }) => definition.params);
   for (const environment of withParams ? Object.keys(config.environments) : []) {
     const [base, { units }] = [releaseOf(policies, config), releaseOf(policies, config, environment)];

@@ -1,7 +1,7 @@
 import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
 import type { PolicyFixtures } from '../../analysis/fixtures/read.js';
 import type { CompiledPolicy } from '../../targets/compiled.js';
-import type { Witness } from '../../analysis/prove/generate/witness.js';
+import type { FixtureWitness } from '../../analysis/prove/generate/witness.js';
 import { survivorsOf } from '../../analysis/prove/mutants/survivors.js';
 import { shortened } from '../../analysis/prove/source-text.js';
 import { Solver, type Answer } from './solver.js';
@@ -37,7 +37,7 @@ export async function mutate(
   const { mutants, survivors } = survivorsOf(policy, fixtures);
   const solver = useSolver ? new Solver(policy, fixtures.cluster) : undefined;
   const survivals: Survival[] = [];
-  const suggested: Witness[] = [];
+  const suggested: FixtureWitness[] = [];
   for (const survivor of survivors) {
     const { mutant, span, cel, differs } = survivor;
     const earlier = suggested.find(({ run, probe }) => differs(run, probe));

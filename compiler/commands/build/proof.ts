@@ -2,8 +2,8 @@
 import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import type { PolicyFixtures } from '../../analysis/fixtures/read.js';
 import { invariantsOf, rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
-import { provePolicy, type Gap } from '../../analysis/prove/prove.js';
-import { checkVariant, type Variant } from '../../analysis/prove/variant.js';
+import { provePolicy, type RuleGap } from '../../analysis/prove/prove.js';
+import { checkVariant, type EnvironmentVariant } from '../../analysis/prove/variant.js';
 import type { TestCase } from '../../base/reports/index.js';
 import { Solver, type Answer } from './solver.js';
 
@@ -24,7 +24,7 @@ export interface ProofOptions {
   readonly solver: boolean;
   /** Under a name filter, nothing is asked of the policy as a whole. */
   readonly fixturesOnly: boolean;
-  readonly variants: readonly Variant[];
+  readonly variants: readonly EnvironmentVariant[];
 }
 
 export async function proofOf(policy: CompiledPolicy, fixtures: PolicyFixtures, options: ProofOptions): Promise<Proof> {
@@ -70,7 +70,7 @@ async function invariantCases(policy: CompiledPolicy, solver?: Solver): Promise<
   });
 }
 
-function noFixtures({ definition, source }: CompiledPolicy, gaps: readonly Gap[]): Diagnostic {
+function noFixtures({ definition, source }: CompiledPolicy, gaps: readonly RuleGap[]): Diagnostic {
   const suggestions = gaps.flatMap(({ suggestion }) => suggestion ?? []);
   return {
     id: 'unproven-rule',
@@ -83,7 +83,7 @@ function noFixtures({ definition, source }: CompiledPolicy, gaps: readonly Gap[]
   };
 }
 
-function unprovenRule(policy: CompiledPolicy, { rule, side, suggestion }: Gap, answer?: Answer): Diagnostic {
+function unprovenRule(policy: CompiledPolicy, { rule, side, suggestion }: RuleGap, answer?: Answer): Diagnostic {
   const { name = '', source: span } = rulesOf(policy)[rule] ?? {};
   const subject = `${policy.definition.name}:`;
   if (answer?.status === 'never') {

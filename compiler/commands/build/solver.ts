@@ -1,10 +1,10 @@
 /** What the build asks the solver. It is loaded only once there is a question. */
 import { documentOf, type Document } from '../../base/input/document.js';
 import { invariantsOf, type CompiledPolicy } from '../../targets/compiled.js';
-import { witnessOf, type Witness as ShownFixture } from '../../analysis/prove/generate/witness.js';
+import { witnessOf, type FixtureWitness as ShownFixture } from '../../analysis/prove/generate/witness.js';
 import type { Survivor } from '../../analysis/prove/mutants/survivors.js';
-import { fills, gapFixtureName, type Gap } from '../../analysis/prove/prove.js';
-import { Trial, type Probe, type Run } from '../../analysis/prove/trial.js';
+import { fills, gapFixtureName, type RuleGap } from '../../analysis/prove/prove.js';
+import { Trial, type Probe, type TrialRun } from '../../analysis/prove/trial.js';
 import type { checkInvariants, SolveOptions, Witness } from '../../analysis/solve/index.js';
 import type { JsonObject } from '../../base/json.js';
 
@@ -31,7 +31,7 @@ export class Solver {
     return checkInvariants(this.policy, this.options);
   }
 
-  async fill(gap: Gap): Promise<Answer> {
+  async fill(gap: RuleGap): Promise<Answer> {
     const { canRule } = await import('../../analysis/solve/index.js');
     const answer = await canRule(this.policy, gap.rule, gap.side, this.options);
     return answer.status === 'found'
@@ -48,7 +48,7 @@ export class Solver {
   private shown(
     name: string,
     { request, cluster: objects }: Witness,
-    holds: (run: Run, probe: Probe) => boolean,
+    holds: (run: TrialRun, probe: Probe) => boolean,
   ): Answer {
     const { source } = this.policy;
     const probe = { request, cluster: this.cluster, ownCluster: objects.map((object) => documentOf(object, source)) };

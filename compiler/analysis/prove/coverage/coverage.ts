@@ -12,29 +12,29 @@ import { Trial } from '../trial.js';
 import type { Observe } from '../../../targets/shared/trace.js';
 import { targetOf } from '../../../targets/registry.js';
 
-/** Numbers of fixtures. One that loops over a condition can count on both sides. */
-export interface Sides {
+/** How many fixtures made something true, and how many false. In a loop, one fixture can do both. */
+export interface TruthCounts {
   whenTrue: number;
   whenFalse: number;
 }
 
-export interface ConditionCoverage extends Sides {
+export interface ConditionCoverage extends TruthCounts {
   readonly cel: string;
   readonly source: Span;
   /** The counts are those of the CEL, which is here the negation of its TypeScript. */
   readonly isNegated?: boolean;
 }
 
-export interface Visit {
+export interface FixtureVisit {
   readonly fixture: string;
   readonly span: Span;
   readonly result: 'true' | 'false' | 'error' | 'value';
 }
 
-export interface ExpressionCoverage extends Pick<CompiledExpression, 'name' | 'cel' | 'source'>, Sides {
+export interface ExpressionCoverage extends Pick<CompiledExpression, 'name' | 'cel' | 'source'>, TruthCounts {
   readonly role: 'when' | 'variable' | 'rule';
   readonly conditions: readonly ConditionCoverage[];
-  readonly visits: Visit[];
+  readonly visits: FixtureVisit[];
   /** The most that it cost on a fixture, with the variables that it was the first to use. */
   highestCost: number;
 }
@@ -45,7 +45,7 @@ export interface PolicyCoverage {
   readonly expressions: readonly ExpressionCoverage[];
 }
 
-export interface Tally {
+export interface CoverageTally {
   readonly covered: number;
   readonly total: number;
 }
@@ -83,8 +83,8 @@ export function coverageOf(policy: CompiledPolicy, fixtures: readonly Fixture[])
 
   const trial = new Trial(policy);
   for (const fixture of fixtures) {
-    const [held, failed, reached] = [new Set<Sides>(), new Set<Sides>(), new Set<ExpressionCoverage>()];
-    const count = (sides: Sides | undefined, value: unknown): void => {
+    const [held, failed, reached] = [new Set<TruthCounts>(), new Set<TruthCounts>(), new Set<ExpressionCoverage>()];
+    const count = (sides: TruthCounts | undefined, value: unknown): void => {
       if (sides && typeof value === 'boolean') (value ? held : failed).add(sides);
     };
     const observe: Observe = ({ role, index }) => {
@@ -116,24 +116,27 @@ export function coverageOf(policy: CompiledPolicy, fixtures: readonly Fixture[])
   };
 }
 
-export function isCovered({ whenTrue, whenFalse }: Sides): boolean {
+export function isCovered({ whenTrue, whenFalse }: TruthCounts): boolean {
   return whenTrue > 0 && whenFalse > 0;
 }
 
 /** A rule or a condition is covered once it has been both true and false. */
-export function talliesOf(policies: readonly PolicyCoverage[]): Record<'rules' | 'conditions', Tally> {
+export function talliesOf(policies: readonly PolicyCoverage[]): Record<'rules' | 'conditions', CoverageTally> {
   const expressions = policies.flatMap((policy) => policy.expressions);
-  const tally = (all: readonly Sides[]): Tally => ({ covered: all.filter(isCovered).length, total: all.length });
+  const tally = (all: readonly TruthCounts[]): CoverageTally => ({
+    covered: all.filter(isCovered).length,
+    total: all.length,
+  });
   return {
     rules: tally(expressions.filter(({ role }) => role === 'rule')),
     conditions: tally(expressions.flatMap(({ conditions }) => conditions)),
   };
 }
 
-export function describeTally({ covered, total }: Tally): string {
+export function describeTally({ covered, total }: CoverageTally): string {
   return `${covered}/${total} (${total === 0 ? 100 : Math.floor((100 * covered) / total)}%)`;
 }
 
-export function describeLack({ whenTrue, whenFalse }: Sides): string {
+export function describeLack({ whenTrue, whenFalse }: TruthCounts): string {
   return whenTrue > 0 ? 'never false' : whenFalse > 0 ? 'never true' : 'never reached';
 }

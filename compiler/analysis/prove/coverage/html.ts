@@ -3,7 +3,7 @@ import type { Span } from '../../../base/diagnostics/diagnostic.js';
 import { displayPath } from '../../../base/diagnostics/paths.js';
 import { shortened, type SourceText } from '../source-text.js';
 import { describeLack, describeTally, isCovered, talliesOf } from './coverage.js';
-import type { ConditionCoverage, ExpressionCoverage, PolicyCoverage, Tally, Visit } from './coverage.js';
+import type { ConditionCoverage, ExpressionCoverage, PolicyCoverage, CoverageTally, FixtureVisit } from './coverage.js';
 
 const STYLE = `
 :root { color-scheme: light dark; --line: #8884; --good: #1a7f37; --bad: #cf222e; --mark: #ffd33d66; --soft: #8881; }
@@ -59,7 +59,7 @@ ${expressions.map((expression) => article(expression, sources))}`,
 `.text;
 }
 
-function tallyCell(tally: Tally): Html {
+function tallyCell(tally: CoverageTally): Html {
   const { covered, total } = tally;
   return markup`<td class="${covered === total ? 'good' : 'bad'}"><meter value="${total === 0 ? 1 : covered / total}"></meter>${describeTally(tally)}</td>`;
 }
@@ -89,7 +89,7 @@ function conditionRow(condition: ConditionCoverage, file: string, sources: Sourc
   return markup`<tr><td><code>${written}</code>${asCel}</td><td>${condition.source.file === file ? (condition.source.line ?? '') : placeOf(condition.source)}</td><td>${condition.whenTrue}</td><td>${condition.whenFalse}</td>${status}</tr>\n`;
 }
 
-function visitItem({ fixture, span, result }: Visit, role: ExpressionCoverage['role']): Html {
+function visitItem({ fixture, span, result }: FixtureVisit, role: ExpressionCoverage['role']): Html {
   const verdict = role === 'when' && result !== 'error' ? result : RULE_RESULTS[result];
   return markup`<li>${fixture}: <b>${verdict}</b> <small>${placeOf(span)}</small></li>`;
 }

@@ -1,10 +1,10 @@
 import type { Span } from '../../../base/diagnostics/diagnostic.js';
 import { displayPath } from '../../../base/diagnostics/paths.js';
-import type { PolicyCoverage, Sides } from './coverage.js';
+import type { PolicyCoverage, TruthCounts } from './coverage.js';
 
 interface FileRecord {
   readonly functions: { line: number; name: string; hits: number }[];
-  readonly branches: (Sides & { line: number })[];
+  readonly branches: (TruthCounts & { line: number })[];
   readonly lines: Map<number, number>;
 }
 

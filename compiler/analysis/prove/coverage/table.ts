@@ -6,7 +6,7 @@ import { describeLack, describeTally, isCovered, talliesOf, type PolicyCoverage 
 
 const LONGEST_TEXT = 80;
 
-/** A row for each policy, and below the table each condition that lacks a side. */
+/** A row for each policy, and below the table each condition that was never true or never false. */
 export function coverageTable(policies: readonly PolicyCoverage[], sources: SourceText, paint: Paint): string {
   const row = (name: string, part: readonly PolicyCoverage[]): string[] => [
     name,

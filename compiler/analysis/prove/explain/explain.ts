@@ -10,7 +10,7 @@ import { textAt } from '../../fixtures/short-form.js';
 import type { Loaded, PolicySet } from '../../project/policy-set.js';
 import { outcomeOf } from '../outcome.js';
 import { SourceText } from '../source-text.js';
-import { Observation, type Step } from './steps.js';
+import { Observation, type ExplanationStep } from './steps.js';
 import type { Mismatch } from '../../../k8s/matching/matcher.js';
 import { expressionAt } from '../../../targets/compiled.js';
 import { targetOf } from '../../../targets/registry.js';
@@ -51,12 +51,12 @@ export interface ExpressionExplanation {
   readonly role: Exclude<ExpressionRole, 'condition'> | 'when';
   readonly name: string;
   readonly span: Span;
-  /** A variable's is that of its first step. */
+  /** Absent for a variable, whose value is that of its first step. */
   readonly value?: string;
   readonly cost?: number;
   /** What the user is told of a rule that failed. */
   readonly message?: string;
-  readonly steps: readonly Step[];
+  readonly steps: readonly ExplanationStep[];
 }
 
 /** An expression that ran, with the values of its parts. */
@@ -88,7 +88,7 @@ export function explain(set: PolicySet, admission: Admission, request: Admission
       const counting = (observed.get(binding.binding) ?? []).filter(
         ({ params, role, index }) => params === evaluation.inputs.params && (role !== 'message' || hasFailed(index)),
       );
-      // The server works variables out anew for the messages.
+      // The server evaluates variables again for the messages, but each is shown only once.
       const distinct = counting.filter((one, at) => counting.findIndex((other) => isAt(one, other)) === at);
       return distinct.map((heard) => {
         const { role, index, observation } = heard;

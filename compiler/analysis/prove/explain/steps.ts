@@ -7,22 +7,22 @@ import type { Span } from '../../../base/diagnostics/diagnostic.js';
 import type { CompiledExpression } from '../../../targets/compiled.js';
 import { oneLine, shortened, type SourceText } from '../source-text.js';
 
-export interface Step {
+export interface ExplanationStep {
   /** TypeScript where the policy has any, and else CEL. */
   readonly text: string;
   readonly span?: Span;
   /** A test that the compiler added, such as the `has(c.image)` that `c.image ?? ''` needs. */
   readonly isGuard?: boolean;
-  /** One for each time that it was evaluated, up to a few. None if something before it decided. */
+  /** Its first few values, if it is in a loop. Empty if it was not evaluated, as `b` in `false && b`. */
   readonly values: readonly string[];
   readonly times: number;
-  readonly steps: readonly Step[];
+  readonly steps: readonly ExplanationStep[];
 }
 
 const MOST_VALUES = 8;
 const LONGEST_VALUE = 400;
 
-/** Hears of the nodes of one run of an expression. */
+/** Records the value of each node while one expression is evaluated. */
 export class Observation {
   private readonly seen = new Map<Expr, { values: CelOutcome[]; times: number }>();
 
@@ -41,9 +41,9 @@ export class Observation {
    * With `compiled`, a node is shown as its TypeScript. One that has none is left out, and its children take its place.
    * Operands of `&&` and `||` are never left out, since they decide the result: they are shown as CEL instead.
    */
-  steps(compiled: CompiledExpression | undefined, sources: SourceText): Step[] {
+  steps(compiled: CompiledExpression | undefined, sources: SourceText): ExplanationStep[] {
     const origins = new Map(compiled?.origins.map((origin) => [`${origin.start}:${origin.end}`, origin]));
-    const visit = (node: Expr, parent?: Expr, above: readonly string[] = []): Step[] => {
+    const visit = (node: Expr, parent?: Expr, above: readonly string[] = []): ExplanationStep[] => {
       const seen = this.seen.get(node);
       const found = origins.get(`${node.start}:${node.end}`);
       const written = found && !found.isPart && sources.at(found.source);

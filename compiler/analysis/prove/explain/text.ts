@@ -5,7 +5,7 @@ import { printable, type Paint } from '../../../base/diagnostics/render.js';
 import { describeOutcome } from '../outcome.js';
 import { shortened } from '../source-text.js';
 import type { BindingExplanation, Explanation, ExpressionExplanation, PolicyExplanation } from './explain.js';
-import type { Step } from './steps.js';
+import type { ExplanationStep } from './steps.js';
 import type { Mismatch } from '../../../k8s/matching/matcher.js';
 
 const LONGEST_TEXT = 100;
@@ -25,7 +25,7 @@ export function explanationText(request: AdmissionRequest, { response, policies 
         : paint('cyan', plain(text));
   const unmatched = ({ part, why }: Mismatch): string => plain(`not matched by its ${part}: ${why}`);
 
-  function ofStep({ text, isGuard, values, times, steps }: Step): string[] {
+  function ofStep({ text, isGuard, values, times, steps }: ExplanationStep): string[] {
     const room = Math.max(24, Math.floor(LONGEST_VALUES / values.length));
     const shown =
       values.map((each) => value(shortened(each, room))).join(', ') +

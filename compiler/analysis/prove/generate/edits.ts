@@ -1,8 +1,8 @@
 import type { Field, Shape } from '../../../k8s/schema/shape.js';
 import { isJsonObject, ownValue, type Json } from '../../../base/json.js';
 import type { Random } from './random.js';
-import { EACH, type Read, type Reads, type Step } from './reads.js';
-import { memberOf, sampleOf, type Variant } from './values.js';
+import { EACH, type Read, type Reads, type ReadStep } from './reads.js';
+import { memberOf, sampleOf, type ValueVariant } from './values.js';
 import { withValueAt } from '../../../base/input/document.js';
 
 /** One change to one of a request's inputs. */
@@ -12,17 +12,17 @@ export interface Edit {
 }
 
 interface Stop {
-  readonly step: Step;
-  /** Of the list, map or object that the step is taken in. */
+  readonly step: ReadStep;
+  /** The shape of the list, map or object that holds this step's field. */
   readonly shape: Shape;
   readonly read: Read;
 }
 
-const FIXED_FIELDS: readonly Step[] = ['apiVersion', 'kind'];
+const FIXED_FIELDS: readonly ReadStep[] = ['apiVersion', 'kind'];
 const DEEPEST_EDIT = 32;
 
 /** The values to try in a field. `gentle` leaves out nonsense. */
-export type VariantMaker = (field: Field, read: Read, gentle: boolean) => Variant[];
+export type VariantMaker = (field: Field, read: Read, gentle: boolean) => ValueVariant[];
 
 /** One edit for each variant at each place that the policy reads. */
 export function editsOf(input: keyof Reads, root: Shape, reads: Reads, variantsOf: VariantMaker): Edit[] {
@@ -44,7 +44,12 @@ export function editsOf(input: keyof Reads, root: Shape, reads: Reads, variantsO
 }
 
 /** Applies a variant at the end of a path, and creates the lists and maps that are missing on the way there. */
-function edited(value: Json | undefined, way: readonly Stop[], variant: Variant, random: Random): Json | undefined {
+function edited(
+  value: Json | undefined,
+  way: readonly Stop[],
+  variant: ValueVariant,
+  random: Random,
+): Json | undefined {
   const [stop, ...rest] = way;
   if (!stop) return variant(value);
   const { step, shape, read } = stop;

@@ -1,23 +1,23 @@
-/** Finds what a policy's CEL reads, and which constants it holds each part against. That is all that is worth varying. */
+/** Finds the fields that a policy's CEL reads, and the constants that it compares each with. Only those are varied. */
 import type { PolicyManifest } from '../../../k8s/api/manifests.js';
 import type { Comprehension, Expr } from '../../../cel/ast.js';
 import { isOptionalMacro, MACRO_TABLE } from '../../../cel/macro-table.js';
 import { parse } from '../../../cel/parse.js';
 import { childrenOf } from '../../../cel/tree.js';
 
-export type Constant = string | number;
+export type ComparedConstant = string | number;
 
 /** Every item of a list, or every member of a map. */
 export const EACH = Symbol('each');
 
-export type Step = string | typeof EACH;
+export type ReadStep = string | typeof EACH;
 
-/** A part of the input that is read. */
+/** A field that the CEL reads. `object.spec.replicas <= 5` gives the chain `spec`, `replicas`, with the constant 5. */
 export class Read {
-  readonly children = new Map<Step, Read>();
-  readonly constants = new Set<Constant>();
+  readonly children = new Map<ReadStep, Read>();
+  readonly constants = new Set<ComparedConstant>();
 
-  child(step: Step): Read {
+  child(step: ReadStep): Read {
     const child = this.children.get(step) ?? new Read();
     this.children.set(step, child);
     return child;
@@ -28,9 +28,9 @@ export class Read {
 export type Reads = Readonly<Record<'object' | 'request' | 'params' | 'namespaceObject', Read>>;
 
 /** What an expression's value may be: a part of the input, a constant, or a collection of such. */
-type Source = Read | Constant | { readonly items: readonly Source[] };
+type Source = Read | ComparedConstant | { readonly items: readonly Source[] };
 
-type Scope = ReadonlyMap<string, readonly Source[]>;
+type SourcesByName = ReadonlyMap<string, readonly Source[]>;
 
 const MOST_SOURCES = 200;
 const DEEPEST_ITEMS = 8;
@@ -52,11 +52,11 @@ export function readsOf({ spec }: PolicyManifest): Reads {
   return reads;
 }
 
-function sourcesOf(expr: Expr, scope: Scope): readonly Source[] {
+function sourcesOf(expr: Expr, scope: SourcesByName): readonly Source[] {
   return [...new Set(follow(expr, scope))].slice(0, MOST_SOURCES);
 }
 
-function follow(expr: Expr, scope: Scope): readonly Source[] {
+function follow(expr: Expr, scope: SourcesByName): readonly Source[] {
   const of = (inner: Expr): readonly Source[] => sourcesOf(inner, scope);
   switch (expr.kind) {
     case 'literal':
@@ -103,7 +103,7 @@ function follow(expr: Expr, scope: Scope): readonly Source[] {
   }
 }
 
-function followLoop({ macro, range, variables, filter, body }: Comprehension, scope: Scope): readonly Source[] {
+function followLoop({ macro, range, variables, filter, body }: Comprehension, scope: SourcesByName): readonly Source[] {
   const whole = sourcesOf(range, scope);
   const isOptional = isOptionalMacro(macro);
   const each = isOptional ? whole : members(whole, EACH);
@@ -115,7 +115,7 @@ function followLoop({ macro, range, variables, filter, body }: Comprehension, sc
   return result === 'items' ? whole : result === 'bool' ? [] : [{ items: results }];
 }
 
-function members(sources: readonly Source[], step: Step): Source[] {
+function members(sources: readonly Source[], step: ReadStep): Source[] {
   return sources.flatMap((source) =>
     source instanceof Read ? [source.child(step)] : typeof source === 'object' ? source.items : [],
   );
@@ -123,7 +123,7 @@ function members(sources: readonly Source[], step: Step): Source[] {
 
 function indexed(sources: readonly Source[], indexes: readonly Source[]): Source[] {
   const keys = indexes.filter((index) => typeof index === 'string');
-  const steps: Step[] = keys.length > 0 && keys.length === indexes.length ? keys : [EACH];
+  const steps: ReadStep[] = keys.length > 0 && keys.length === indexes.length ? keys : [EACH];
   return steps.flatMap((step) => members(sources, step));
 }
 

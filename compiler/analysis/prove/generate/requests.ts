@@ -1,4 +1,4 @@
-/** Makes requests by editing those of the fixtures, and samples of the policy's kinds, wherever the policy looks. */
+/** Generates requests: it starts from the fixtures, or from samples of a kind, and edits the fields that a policy reads. */
 import type { AdmissionRequest } from '../../../k8s/admission/review.js';
 import type { Operation } from '../../../k8s/api/manifests.js';
 import { apiVersionOf, isResource, type Resource } from '../../../k8s/api/resource.js';
@@ -143,7 +143,7 @@ function objectsFor(
   };
 }
 
-/** A subresource has but one operation. */
+/** A request for a subresource is left as it is, since a subresource has only one operation. */
 function withOperation(probe: Probe, operation: Operation): Probe {
   const { request } = probe;
   const [object, oldObject] = [request.object ?? request.oldObject, request.oldObject ?? request.object];

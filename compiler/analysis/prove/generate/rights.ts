@@ -3,7 +3,7 @@ import { grantObjects } from '../../fixtures/grants.js';
 import { documentOf } from '../../../base/input/document.js';
 import { clusterOf, type Probe, type Trial } from '../trial.js';
 
-/** The same requests, each with one more right: one that the policy asked the authorizer for in vain. */
+/** For each right that the authorizer refused during a request, the same request from a user who has that right. */
 export function withRefusedRights(probes: readonly Probe[], trial: Trial): Probe[] {
   return probes
     .filter(({ ownCluster }) => ownCluster.length === 0)

@@ -13,10 +13,10 @@ type Side = (typeof SIDES)[number];
 const MOST_ATTEMPTS = 500;
 const SERVER_METADATA = ['uid', 'resourceVersion', 'creationTimestamp'];
 
-/** What shapes call optional, and a server or a reader would miss. */
+/** Paths that are never removed. Their schema calls them optional, but a server or a reader of the fixture needs them. */
 const KEPT = /^(apiVersion|kind|metadata(\.name|\.namespace)?)$|^spec\.(selector\b|template\.metadata($|\.labels))/;
 
-/** Takes away from a probe, larger parts first, whatever `holds` stays true without. */
+/** Makes a probe smaller: it removes one part after another, larger ones first, for as long as `holds` stays true. */
 export function shrink(probe: Probe, holds: (candidate: Probe) => boolean): Probe {
   let [best, attempts] = [probe, 0];
 
@@ -55,7 +55,7 @@ export function shrink(probe: Probe, holds: (candidate: Probe) => boolean): Prob
   return best;
 }
 
-/** Nobody in particular, or else the same user with the groups in the order that `as` gives. */
+/** Users that are shorter to write in a fixture: the default one, and then this one as `user NAME in GROUPS`. */
 function simplerUsers({ username = '', groups = [] }: AdmissionRequest['userInfo'] = {}): UserInfo[] {
   const own = groups.filter((group) => group !== systemGroups.authenticated);
   return [DEFAULT_IDENTITY, ...(own.includes(systemGroups.unauthenticated) ? [] : [user(username, { groups: own })])];

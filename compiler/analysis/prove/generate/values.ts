@@ -1,10 +1,10 @@
 /** Values that a shape allows: one plain sample, and the variants that tend to find mistakes. */
 import { ANY, type Field, type ObjectShape, type Shape, type StringShape } from '../../../k8s/schema/shape.js';
 import { setOwn, type Json, type JsonObject } from '../../../base/json.js';
-import { EACH, type Read, type Step } from './reads.js';
+import { EACH, type Read, type ReadStep } from './reads.js';
 
-/** Turns what is at a place into what is to be tried there. Undefined is absence. */
-export type Variant = (current: Json | undefined) => Json | undefined;
+/** Takes a field's value, and gives the value to try in its place. `undefined` means that the field is absent. */
+export type ValueVariant = (current: Json | undefined) => Json | undefined;
 
 const LONG_LIST = 12;
 const MOST_CONSTANTS = 40;
@@ -27,7 +27,7 @@ const FORMATS: Readonly<Record<string, readonly string[]>> = {
 };
 
 /** The member of a list, map or object that a step leads to. */
-export function memberOf(shape: Shape, step: Step): Field | undefined {
+export function memberOf(shape: Shape, step: ReadStep): Field | undefined {
   const optional = (inner: Shape, nullable = false): Field => ({ shape: inner, required: false, nullable });
   if (shape.kind === 'any')
     return shape.among ? shape.among.map((member) => memberOf(member, step)).find(Boolean) : optional(ANY);
@@ -44,7 +44,7 @@ export function isDemanded({ name = '' }: ObjectShape, key: string): boolean {
     : key === 'image' && name.endsWith('Container');
 }
 
-/** A value with all that is required, and with all of `read` if that is given. */
+/** A plain value of a shape. It has every required field, and every field in `read`. */
 export function sampleOf(shape: Shape, read?: Read, depth = 0): Json {
   if (shape.kind === 'any' && shape.among) return sampleOf(shape.among[0]!, read, depth);
   switch (shape.kind) {
@@ -75,8 +75,8 @@ export function sampleOf(shape: Shape, read?: Read, depth = 0): Json {
   }
 }
 
-/** `gentle` keeps to absence, emptiness and the policy's own constants. */
-export function variantsOf({ shape, required, nullable }: Field, read: Read, gentle: boolean): Variant[] {
+/** The values to try in a field. With `gentle` they are only absence, emptiness and the policy's own constants. */
+export function variantsOf({ shape, required, nullable }: Field, read: Read, gentle: boolean): ValueVariant[] {
   if (shape.kind === 'any' && shape.among)
     return shape.among.flatMap((member, i) =>
       variantsOf({ shape: member, required: required || i > 0, nullable: nullable && i === 0 }, read, gentle),
@@ -115,7 +115,7 @@ export function variantsOf({ shape, required, nullable }: Field, read: Read, gen
 
   const values = [...(required ? [] : [undefined]), ...(nullable ? [null] : []), ...new Set(fixedValues())];
   const variants = values.map(
-    (value): Variant =>
+    (value): ValueVariant =>
       () =>
         value,
   );
@@ -137,7 +137,7 @@ export function variantsOf({ shape, required, nullable }: Field, read: Read, gen
  * Text on which CEL and JavaScript part most easily: letters with another case (the Kelvin sign's is `k`), spaces and
  * line ends that only one of them may know, and a character beyond U+FFFF.
  */
-export function nonAsciiVariantsOf({ shape }: Field, read: Read, gentle: boolean): Variant[] {
+export function nonAsciiVariantsOf({ shape }: Field, read: Read, gentle: boolean): ValueVariant[] {
   const isFreeText = (choice: Shape): boolean =>
     choice.kind === 'any' ? (choice.among?.some(isFreeText) ?? true) : choice.kind === 'string' && !closedTexts(choice);
   if (gentle || !isFreeText(shape)) return [];

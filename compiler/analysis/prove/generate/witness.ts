@@ -12,20 +12,20 @@ import type { JsonObject } from '../../../base/json.js';
 import type { Evaluation } from '../../../targets/validating/trace.js';
 import { isOnlyUpdated } from '../mutants/match-changes.js';
 import { evaluationsOf } from '../outcome.js';
-import type { Probe, Run, Trial } from '../trial.js';
+import type { Probe, TrialRun, Trial } from '../trial.js';
 import { shapeFaultOf, typeFaultOf } from '../typing.js';
 import { isPossibleProbe } from './possible.js';
 import { shrink, SIDES } from './shrink.js';
 
 /** A fixture's text, with the request that it expands to and what the policy does with that. */
-export interface Witness {
+export interface FixtureWitness {
   readonly name: string;
   readonly text: string;
   readonly probe: Probe;
-  readonly run: Run;
+  readonly run: TrialRun;
 }
 
-/** A finding that only unrealistic requests show is given up after so many. */
+/** A finding is dropped once this many requests have shown it and a server could send none of them. */
 export const MOST_TRIES_FOR_A_WITNESS = 20;
 
 /**
@@ -36,10 +36,10 @@ export function witnessOf(
   name: string,
   probe: Probe,
   trial: Trial,
-  holds: (run: Run, probe: Probe) => boolean,
-): Witness | undefined {
+  holds: (run: TrialRun, probe: Probe) => boolean,
+): FixtureWitness | undefined {
   const kinds = new Kinds(declaredKindsOf(trial.policy), [...probe.cluster, ...probe.ownCluster]);
-  let shown: Pick<Witness, 'probe' | 'run'> | undefined;
+  let shown: Pick<FixtureWitness, 'probe' | 'run'> | undefined;
   const shows = (candidate: Probe): boolean => {
     const request = readBack(candidate.request, trial, kinds);
     if (!request) return false;
@@ -60,10 +60,10 @@ export function witnessOf(
 /** The witness of the first request that has one. A request that was run before comes with its run. */
 export function firstWitness(
   name: string,
-  candidates: Iterable<Probe | { probe: Probe; run: Run }>,
+  candidates: Iterable<Probe | { probe: Probe; run: TrialRun }>,
   trial: Trial,
-  holds: (run: Run, probe: Probe) => boolean,
-): Witness | undefined {
+  holds: (run: TrialRun, probe: Probe) => boolean,
+): FixtureWitness | undefined {
   let tries = 0;
   for (const candidate of candidates) {
     const { probe, run } = 'run' in candidate ? candidate : { probe: candidate, run: trial.run(candidate) };
@@ -89,7 +89,7 @@ function readBack(request: AdmissionRequest, { policy }: Trial, kinds: Kinds): A
 }
 
 /** Whether a server could send the request, and it fits the policy's types. */
-function isRealistic(probe: Probe, run: Run, { policy }: Trial, { catalogue }: Kinds): boolean {
+function isRealistic(probe: Probe, run: TrialRun, { policy }: Trial, { catalogue }: Kinds): boolean {
   const { request } = probe;
   if (typeFaultOf(policy, request) || !isPossibleProbe(probe, policy)) return false;
   const hasWrongParams = ({ inputs }: Evaluation): boolean =>

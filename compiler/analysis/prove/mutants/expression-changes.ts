@@ -2,7 +2,7 @@
 import type { BinaryOperator, Expr, Literal } from '../../../cel/ast.js';
 import { byFunction, FUNCTION_TABLE, functionSet, type CelFunctionName } from '../../../cel/function-table.js';
 import { print } from '../../../cel/print.js';
-import { placedNodesOf, type Placed } from '../conditions.js';
+import { placedNodesOf, type PlacedNode } from '../conditions.js';
 
 export interface ExpressionChange {
   /** The node that the change is about. */
@@ -27,7 +27,7 @@ export function changesOf(expr: Expr, isCondition: boolean): ExpressionChange[] 
 }
 
 /** An operand is fixed only so that it drops out: its other value would fix the whole, which is tried anyway. */
-function fixedAnswers({ node, parent, isCondition }: Placed): ExpressionChange[] {
+function fixedAnswers({ node, parent, isCondition }: PlacedNode): ExpressionChange[] {
   if (!isCondition || node.kind === 'literal' || parent?.kind === 'unary') return [];
   const answers = parent?.kind === 'logical' ? [parent.operator === '&&'] : [true, false];
   return answers.map((value) =>
@@ -35,7 +35,7 @@ function fixedAnswers({ node, parent, isCondition }: Placed): ExpressionChange[]
   );
 }
 
-function variations({ node, parent }: Placed): ExpressionChange[] {
+function variations({ node, parent }: PlacedNode): ExpressionChange[] {
   switch (node.kind) {
     case 'literal':
       return parent?.kind === 'list' || isStandIn(node, parent)

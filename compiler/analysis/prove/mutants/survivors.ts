@@ -5,9 +5,9 @@ import { expressionAt, type CompiledPolicy } from '../../../targets/compiled.js'
 import { sourceOf } from '../expressions.js';
 import { generateRequests } from '../generate/requests.js';
 import { withRefusedRights } from '../generate/rights.js';
-import { firstWitness, type Witness } from '../generate/witness.js';
+import { firstWitness, type FixtureWitness } from '../generate/witness.js';
 import { sameOutcome } from '../outcome.js';
-import { Trial, type Probe, type Run } from '../trial.js';
+import { Trial, type Probe, type TrialRun } from '../trial.js';
 import { disagreementOf } from '../verdict.js';
 import { mutantsOf, type Mutant } from './mutants.js';
 
@@ -19,9 +19,9 @@ export interface Survivor {
   /** The name for a fixture that catches it. */
   readonly fixtureName: string;
   /** Whether the mutant treats a request otherwise than the policy did in `run`. */
-  readonly differs: (run: Run, probe: Probe) => boolean;
+  readonly differs: (run: TrialRun, probe: Probe) => boolean;
   /** Looks among generated requests for a fixture that would catch it. */
-  readonly search: () => Witness | undefined;
+  readonly search: () => FixtureWitness | undefined;
 }
 
 const GENERATED_REQUESTS = 1500;
@@ -33,7 +33,7 @@ export function survivorsOf(
 ): { mutants: number; survivors: Survivor[] } {
   const original = new Trial(policy);
   const mutants = mutantsOf(policy.manifest, policy.bindings);
-  let generated: { probe: Probe; run: Run }[] | undefined;
+  let generated: { probe: Probe; run: TrialRun }[] | undefined;
 
   const survivors = mutants.flatMap((mutant, index): Survivor[] => {
     const trial = new Trial(policy, mutant);
@@ -43,8 +43,8 @@ export function survivorsOf(
     const expression = site && expressionAt(policy, site);
     const cel = site && expression?.cel.slice(site.start, site.end).replace(/\s*\n\s*/g, ' ');
     const fixtureName = `mutant ${index + 1}${expression ? ` of ${expression.name}` : ''}, where ${description.replaceAll('`', '')}`;
-    const differs = (run: Run, probe: Probe): boolean => !sameOutcome(run.outcome, trial.run(probe).outcome);
-    const search = (): Witness | undefined => {
+    const differs = (run: TrialRun, probe: Probe): boolean => !sameOutcome(run.outcome, trial.run(probe).outcome);
+    const search = (): FixtureWitness | undefined => {
       generated ??= [
         ...withRefusedRights(fixtures, original),
         ...generateRequests(policy, fixtures, cluster, GENERATED_REQUESTS),

@@ -122,7 +122,7 @@ test("in Markdown, a policy's own text stays text", async (t) => {
   const comment = DIFF_FORMATS.markdown(
     await diff(manifestsOf(subject('true')), manifestsOf(subject([], { validations }))),
   );
-  t.true(comment.includes('| p | **stricter** | nothing is newly allowed for lists and maps of up to 2 items |'));
+  t.true(comment.includes('| p | **stricter** | nothing is newly allowed at any size, cost aside |'));
   t.true(comment.includes('denied request: &#60;/details&#62; \\*&#64;team\\* \\| x\n'));
   t.regex(comment, /\n````yaml\n[^]*```[^]*\n````\n\n<\/details>$/);
 });

@@ -148,16 +148,13 @@ test('the size of a long list of different items does not leave a change beside 
 });
 
 test('a difference that only a long list of different items shows is unknown, until the bound is raised', async (t) => {
-  const [before, after] = [11, 12].map((most) =>
+  const [before, after] = [16, 17].map((most) =>
     subject(
       `size(object.metadata.finalizers) <= ${most} && ${distinct.replaceAll('object.l', 'object.metadata.finalizers')}`,
     ),
   );
-  t.is(
-    await relationOf(before, after),
-    'unknown: the answer may depend on a list of more than 12 different items; `--bound 13` would cover it',
-  );
-  t.is(await relationOf(before, after, { bound: 13 }), 'looser');
+  t.regex(await relationOf(before, after), /^unknown: no request was found with up to 8 different items.*`--bound`/);
+  t.is(await relationOf(before, after, { bound: 17, timeout: 120 }), 'looser');
 });
 
 test("Z3's resource limit gives unknown", async (t) => {
@@ -172,9 +169,8 @@ test('an expression that cannot be encoded does not keep the others from being c
   t.is(await relationOf(subject([opaque, 'object.a == 1']), subject(['1 == object.a', opaque])), 'equivalent');
 });
 
-test('equivalent states its bound', async (t) => {
-  const { bound } = await compare(subject('object.a == 1'), subject('1 == object.a'), { bound: 3 });
-  t.is(bound, 'for lists and maps of up to 3 items');
+test('equivalent says for which requests it holds', async (t) => {
+  t.like(await compare(subject('object.a == 1'), subject('1 == object.a')), { bound: 'at any size, cost aside' });
 });
 
 test('the same question gets the same request, whatever was asked in between', async (t) => {

@@ -22,7 +22,7 @@ test.serial("the docs' invariants: one is proved with its bound, and the other i
   t.deepEqual(fine, {
     name: 'oneReplicaIsFine',
     status: 'proved',
-    summary: 'proved for lists and maps of up to 2 items',
+    summary: 'proved at any size, cost aside',
     diagnostics: [],
   });
   t.like(far.diagnostics, [
@@ -43,7 +43,7 @@ test.serial("the docs' invariants: one is proved with its bound, and the other i
   t.is(new Trial(policy).run(fixture).outcome.verdict, 'not-matched');
 });
 
-test.serial('an unknown invariant is an error, or a warning once it is accepted', async (t) => {
+test.serial('an unknown invariant is a warning, which says so if it is accepted', async (t) => {
   const { policy } = await projectOf(
     t,
     `import { cel, policy } from 'vapc';
@@ -57,7 +57,7 @@ test.serial('an unknown invariant is an error, or a warning once it is accepted'
     });`,
   );
   const [open, accepted] = await checkInvariants(policy);
-  t.like(open, { status: 'unknown', diagnostics: [{ id: 'invariant-unknown', severity: 'error' }] });
+  t.like(open, { status: 'unknown', diagnostics: [{ id: 'invariant-unknown', severity: 'warning' }] });
   t.regex(
     open.diagnostics[0].message,
     /^the invariant `open` of `names` is neither proved nor refuted: the answer depends on .*trim/,

@@ -45,3 +45,19 @@ export async function relationOf(before, after, options) {
   const { relation, reason } = await compare(before, after, options);
   return reason ? `unknown: ${reason}` : relation;
 }
+
+/** The CRD of `WIDGETS`. `more` is more of its `spec`. */
+export function widgetCrd(openAPIV3Schema, versions = ['v1'], more = {}) {
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: 'widgets.example.com' },
+    spec: {
+      group: 'example.com',
+      scope: 'Namespaced',
+      names: { kind: 'Widget', plural: 'widgets' },
+      versions: versions.map((name, i) => ({ name, served: true, storage: i === 0, schema: { openAPIV3Schema } })),
+      ...more,
+    },
+  };
+}

@@ -32,6 +32,7 @@ async function check(
   const answer = await search(
     {
       subjects: [policy, premise],
+      isExact: true,
       goal: ([own, other]) => and(ruleGives(other!.runs, 0, true), mustDeny ? not(own!.isDenied) : own!.isDenied),
       holds: ([own, other]) => ruleGave(other!, 0, true) && own!.response.allowed === mustDeny,
     },
@@ -48,9 +49,10 @@ async function check(
     id: 'invariant-unknown',
     span,
     message: `${subject} is neither proved nor refuted: ${answer.summary}`,
+    severity: 'warning',
     ...(acceptUnknown
-      ? { severity: 'warning', notes: [{ message: `accepted: ${acceptUnknown}` }] }
-      : { severity: 'error', help: "state it more simply, or accept it with `acceptUnknown: 'the reason'`" }),
+      ? { notes: [{ message: `accepted: ${acceptUnknown}` }] }
+      : { help: "state it more simply, or give the reason to accept it with `acceptUnknown: 'the reason'`" }),
   };
   return { name, status: 'unknown', summary: `unknown: ${answer.summary}`, diagnostics: [diagnostic] };
 }

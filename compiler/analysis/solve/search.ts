@@ -1,80 +1,201 @@
 /**
- * Looks for a request that policies treat in some way. The answer is a confirmed request, or "never" with its bound,
- * or "unknown" with its reason.
+ * Looks for a request that policies treat in some way. Two encodings share the work. A proof covers requests of any
+ * size, so only it can answer "never". A search covers small requests exactly, so only it can answer "found".
  */
-import { isDeepStrictEqual } from 'node:util';
 import type { Trace } from '../../targets/validating/trace.js';
-import { Footprint } from './cel/usage.js';
+import { Footprint, type EncodingPlan } from './cel/usage.js';
 import { every, not } from './logic/boolean.js';
-import { satisfy } from './logic/satisfy.js';
-import { FALSE, Unsupported, withFreshTerms, type Term } from './logic/term.js';
+import { beforeDeadline, endLimits, LimitReached, startLimits } from './logic/limits.js';
+import { satisfy, type Model } from './logic/satisfy.js';
+import { Unsupported, withFreshTerms, type Term } from './logic/term.js';
 import { DEFAULT_RESOURCE_LIMIT } from './logic/z3.js';
 import { routesOf, type Route } from './model/routes.js';
 import { Setting, type SolveOptions, type Subject } from './model/setting.js';
 import { identityOf, World, type Behaviour } from './model/world.js';
+import { enlargeExcerpts, withoutQuantifiers } from './proof/witnesses.js';
 import { confirm, type Witness } from './witness.js';
 
 export type Answer =
   | { readonly status: 'found'; readonly witness: Witness }
   | { readonly status: 'never' | 'unknown'; readonly summary: string };
 
-/** One thing said twice: of the encoding, and of the evaluator's account. Both lists follow `subjects`. */
+/** What is sought, said twice: as a formula, and as a test on the evaluator's traces. Both lists follow `subjects`. */
 export interface Question {
   readonly subjects: readonly Subject[];
   readonly goal: (behaviours: readonly Behaviour[]) => Term;
   readonly holds: (traces: readonly Trace[]) => boolean;
+  /** Set where the goal can hold only for a request in a version that a rule names. */
+  readonly isExact?: boolean;
 }
 
 const DEFAULT_BOUND = 2;
-const MOST_PASSES = 12;
+/** How many items a proof's excerpts may have at first, and on a second try. */
+const EXCERPT_LIMITS = [3, 8] as const;
+/** The bounds of the searches that follow when the first finds nothing and there is no proof. */
+const WIDER_BOUNDS = [4, 8] as const;
+const MOST_PASSES = 24;
 
 export function search(question: Question, options: SolveOptions): Promise<Answer> {
   return withFreshTerms(async () => {
-    const { bound = DEFAULT_BOUND, resourceLimit = DEFAULT_RESOURCE_LIMIT } = options;
-    const setting = new Setting(question.subjects, options);
-    const shared = sharedExpressions(question.subjects);
-    const refuted = new Set<Term>();
-    let [reason, pieces]: [string | undefined, number | undefined] = [undefined, undefined];
-
-    const attempt = async (route: Route, opaque: ReadonlySet<string>): Promise<Answer> => {
-      const footprint = new Footprint(bound, opaque);
-      const { world, goal, errs } = encode(question, route, setting, footprint);
-      const formula = every([goal, ...footprint.assumptions]);
-      const preferences = opaque.size > 0 ? [] : [not(errs), ...footprint.preferences];
-      const model = refuted.has(formula) ? undefined : await satisfy(formula, preferences, resourceLimit);
-      if (model !== undefined) {
-        const witness = opaque.size > 0 ? undefined : confirm(model, world, setting, question.holds);
-        if (witness) return { status: 'found', witness };
-        throw new Unsupported(
-          [...footprint.gaps][0] ?? 'the evaluator does not confirm the request that the solver found',
-        );
-      }
-      refuted.add(formula);
-      if (footprint.boundsPieces) pieces = footprint.pieces.slots;
-      const holdsWithOpenCounts = async (): Promise<boolean> => {
-        footprint.leavesCountsOpen = true;
-        const open = every([encode(question, route, setting, footprint).goal, ...footprint.assumptions]);
-        return (await satisfy(open, [], resourceLimit).catch(asUnknown)) !== undefined;
-      };
-      const hidden =
-        goal === FALSE && isSamePolicy(question) ? undefined : await hiddenByBound(footprint, holdsWithOpenCounts);
-      return hidden === undefined ? { status: 'never', summary: '' } : { status: 'unknown', summary: hidden };
-    };
-
-    for (const route of routesOf(setting)) {
-      // What did not change is costly to encode, and mostly makes no difference.
-      if (shared.size > 0 && (await attempt(route, shared).catch(asUnknown)).status === 'never') continue;
-      const answer = await attempt(route, new Set()).catch(asUnknown);
-      if (answer.status === 'found') return answer;
-      if (answer.status === 'unknown') reason ??= answer.summary;
+    startLimits(options.timeout, options.deadline);
+    try {
+      return await new Inquiry(question, options).answer();
+    } catch (error) {
+      if (error instanceof LimitReached) return { status: 'unknown', summary: error.message };
+      throw error;
+    } finally {
+      endLimits();
     }
-    return reason ? { status: 'unknown', summary: reason } : { status: 'never', summary: describeBound(bound, pieces) };
   });
 }
 
-function asUnknown(error: unknown): Answer {
-  if (error instanceof Unsupported) return { status: 'unknown', summary: error.message };
-  throw error;
+/** A route that is neither proved nor refuted yet. */
+interface OpenRoute {
+  readonly route: Route;
+  /** Whether larger excerpts could help the proof. */
+  isCramped: boolean;
+  /** What kept the proof or the search from deciding, other than the size of the request. */
+  obstacle?: string;
+  /** Whether the search was stuck on something that more items would not cure. */
+  isStuck?: boolean;
+}
+
+class Inquiry {
+  private readonly setting: Setting;
+  private readonly bound: number;
+  private readonly resourceLimit: number;
+  private readonly caveats = new Set<string>();
+  /** Z3's answers so far. Routes often give the same formula. */
+  private readonly unsatisfiable = new Set<Term>();
+  private readonly stuck = new Map<Term, Unsupported>();
+
+  constructor(
+    private readonly question: Question,
+    private readonly options: SolveOptions,
+  ) {
+    this.setting = new Setting(question.subjects, options);
+    this.bound = options.bound ?? DEFAULT_BOUND;
+    this.resourceLimit = options.resourceLimit ?? DEFAULT_RESOURCE_LIMIT;
+  }
+
+  /** The cheap steps are tried on every route before the costly ones are on any. */
+  async answer(): Promise<Answer> {
+    const shared = sharedExpressions(this.question.subjects);
+    const open: OpenRoute[] = [];
+    for (const route of routesOf(this.setting, this.question.isExact)) {
+      // What did not change is costly to encode, and mostly makes no difference.
+      if (shared.size > 0 && (await this.prove({ route, isCramped: false }, EXCERPT_LIMITS[0], shared))) continue;
+      const state: OpenRoute = { route, isCramped: false };
+      if (await this.prove(state, EXCERPT_LIMITS[0])) continue;
+      const witness = await this.find(state);
+      if (witness) return { status: 'found', witness };
+      open.push(state);
+    }
+
+    const widerBounds = WIDER_BOUNDS.filter((wider) => wider > this.bound);
+    let reason: string | undefined;
+    for (const state of open) {
+      if (state.isCramped && (await this.prove(state, Math.max(EXCERPT_LIMITS[1], this.bound)))) continue;
+      for (const widerBound of [...widerBounds, ...(widerBounds.length > 0 ? [] : [this.bound])]) {
+        const witness = state.isStuck ? undefined : await this.find(state, widerBound);
+        if (witness) return { status: 'found', witness };
+      }
+      reason ??= state.obstacle ?? describeGap(Math.max(this.bound, ...widerBounds));
+    }
+    if (reason !== undefined) return { status: 'unknown', summary: reason };
+    return { status: 'never', summary: ['at any size, cost aside', ...this.caveats].join(', ') };
+  }
+
+  /** Whether no request of this route, of any size, meets the goal. */
+  private async prove(state: OpenRoute, excerptLimit: number, opaque?: ReadonlySet<string>): Promise<boolean> {
+    try {
+      const plan = { isProof: true, bound: DEFAULT_BOUND, opaque };
+      const { formula, footprint } = beforeDeadline(() => {
+        const encoded = this.encode(state.route, plan, excerptLimit);
+        const plain = withoutQuantifiers(encoded.formula, encoded.footprint);
+        state.isCramped = plain.isCramped;
+        return { ...encoded, ...plain };
+      });
+      state.obstacle = [...footprint.gaps][0] ?? state.obstacle;
+      if (await this.solve(formula, [], () => true)) return false;
+      for (const caveat of footprint.caveats) this.caveats.add(caveat);
+      return true;
+    } catch (error) {
+      if (!(error instanceof Unsupported)) throw error;
+      state.obstacle ??= error.message;
+      return false;
+    }
+  }
+
+  /** A small request of this route that meets the goal, as the evaluator confirms. */
+  private async find(state: OpenRoute, widerBound?: number): Promise<Witness | undefined> {
+    if (this.options.isProofOnly) return undefined;
+    let refusal: string | undefined;
+    try {
+      const plan = { isProof: false, bound: this.bound, widerBound };
+      const { world, formula, errs, footprint } = beforeDeadline(() => this.encode(state.route, plan));
+      return await this.solve(formula, [not(errs), ...footprint.preferences], (model) => {
+        const result = confirm(model, world, this.setting, this.question.holds);
+        if (typeof result !== 'string') return result;
+        refusal ??= [...footprint.gaps][0] ?? result;
+        return undefined;
+      });
+    } catch (error) {
+      if (!(error instanceof Unsupported)) throw error;
+      state.isStuck = true;
+      // That a wider search is too much for Z3 says less than why there is no proof.
+      if (widerBound === undefined || refusal !== undefined) state.obstacle = refusal ?? error.message;
+      return undefined;
+    }
+  }
+
+  private async solve<T>(
+    formula: Term,
+    preferences: readonly Term[],
+    accept: (model: Model) => T | undefined,
+  ): Promise<T | undefined> {
+    if (this.unsatisfiable.has(formula)) return undefined;
+    if (this.stuck.has(formula)) throw this.stuck.get(formula)!;
+    let wasOffered = false;
+    const offer: typeof accept = (model) => {
+      wasOffered = true;
+      return accept(model);
+    };
+    try {
+      const result = await satisfy(formula, { preferences, resourceLimit: this.resourceLimit, accept: offer });
+      if (result === undefined) this.unsatisfiable.add(formula);
+      return result;
+    } catch (error) {
+      // A model that one route refuses may suit another.
+      if (error instanceof Unsupported && !wasOffered) this.stuck.set(formula, error);
+      throw error;
+    }
+  }
+
+  /** Encodes again and again, until the request has all the fields and items that the policies turn out to need. */
+  private encode(route: Route, plan: EncodingPlan, excerptLimit = 0): Encoding {
+    const footprint = new Footprint(plan);
+    for (let pass = 0; pass < MOST_PASSES; pass++) {
+      footprint.beginPass();
+      const world = new World(route, this.setting, footprint);
+      const behaviours = this.question.subjects.map((subject) => world.behaviourOf(subject));
+      world.finish();
+      if (footprint.hasGrown) continue;
+      const formula = every([this.question.goal(behaviours), ...footprint.assumptions]);
+      if (plan.isProof && enlargeExcerpts(formula, footprint, excerptLimit)) continue;
+      return { world, footprint, formula, errs: not(every(behaviours.map(({ errs }) => not(errs)))) };
+    }
+    throw new Unsupported('the comparisons reach ever deeper into the objects');
+  }
+}
+
+interface Encoding {
+  readonly world: World;
+  readonly footprint: Footprint;
+  /** The goal, with all that is assumed. */
+  readonly formula: Term;
+  /** Whether any policy meets an error. A counterexample is clearer without one. */
+  readonly errs: Term;
 }
 
 /** The conditions and validations that two subjects both have. */
@@ -87,44 +208,6 @@ function sharedExpressions(subjects: readonly Subject[]): Set<string> {
   return new Set(first.filter((identity) => second.includes(identity)));
 }
 
-function encode(
-  question: Question,
-  route: Route,
-  setting: Setting,
-  footprint: Footprint,
-): { world: World; goal: Term; errs: Term } {
-  for (let pass = 0; pass < MOST_PASSES; pass++) {
-    footprint.beginPass();
-    const world = new World(route, setting, footprint);
-    const behaviours = question.subjects.map((subject) => world.behaviourOf(subject));
-    world.finish();
-    if (footprint.hasGrown) continue;
-    return { world, goal: question.goal(behaviours), errs: not(every(behaviours.map(({ errs }) => not(errs)))) };
-  }
-  throw new Unsupported('the comparisons reach ever deeper into the objects');
-}
-
-function isSamePolicy({ subjects: [a, b] }: Question): boolean {
-  return isDeepStrictEqual([a?.manifest.spec, a?.bindings, a?.params], [b?.manifest.spec, b?.bindings, b?.params]);
-}
-
-/**
- * Copies of its last item make a list of any length, which is not enough where the items themselves are told apart.
- * A size alone is harmless if the goal fails whatever that size is.
- */
-async function hiddenByBound(
-  { usages }: Footprint,
-  dependsOnSizes: () => Promise<boolean>,
-): Promise<string | undefined> {
-  const tallied = usages.filter(({ isTallied }) => isTallied);
-  const [items, size] = (['items', 'size'] as const).map((by) => tallied.flatMap(({ beyond }) => beyond[by] ?? [])[0]);
-  const count = items ?? (size !== undefined && (await dependsOnSizes()) ? size : undefined);
-  return count === undefined
-    ? undefined
-    : `the answer may depend on a list of more than ${count} different items; \`--bound ${count + 1}\` would cover it`;
-}
-
-function describeBound(bound: number, pieces?: number): string {
-  const strings = pieces === undefined ? '' : `, and strings that split into up to ${pieces} pieces`;
-  return `for lists and maps of up to ${bound} items${strings}`;
+function describeGap(bound: number): string {
+  return `no request was found with up to ${bound} different items in a list, and there is no proof for all requests; a larger \`--bound\` searches further`;
 }

@@ -1,14 +1,17 @@
-/** A model becomes a counterexample only once the evaluator has confirmed it. */
+/** A model becomes a counterexample only once the evaluator has confirmed it, as written and with the server's defaults. */
+import { isDeepStrictEqual } from 'node:util';
 import { Admission } from '../../targets/admission.js';
 import type { AdmissionRequest } from '../../k8s/admission/review.js';
 import type { Trace } from '../../targets/validating/trace.js';
 import type { Right } from '../fixtures/fixture.js';
 import { grantObjects } from '../fixtures/grants.js';
-import { valueAt } from '../../base/input/document.js';
-import { cloneJson, isJsonObject, type JsonObject } from '../../base/json.js';
+import { withDefaults } from '../../k8s/schema/defaults/index.js';
+import type { JsonObject } from '../../base/json.js';
 import type { Model } from './logic/satisfy.js';
+import { freeFormCrd } from './model/examples.js';
 import type { Setting } from './model/setting.js';
 import type { World } from './model/world.js';
+import { changeObjects, repairsFor } from './repairs.js';
 
 export interface Witness {
   /** An AdmissionReview, with the response of the question's first policy. */
@@ -25,15 +28,21 @@ export interface Witness {
 
 type Draft = Pick<Witness, 'request' | 'rights' | 'objects'>;
 
+/** The counterexample that a model stands for, or else the reason why it is none. */
 export function confirm(
   model: Model,
   world: World,
   setting: Setting,
   holds: (traces: readonly Trace[]) => boolean,
-): Witness | undefined {
+): Witness | string {
+  const versions = world.request.decodeVersions(model);
   const replay = (draft: Draft): Witness | undefined => {
     const { request, rights, objects } = draft;
-    const cluster = [...objects, ...grantObjects(rights, request.userInfo!.username!)];
+    const cluster = [
+      ...objects,
+      ...definitionFor(request, versions),
+      ...grantObjects(rights, request.userInfo!.username!),
+    ];
     const traces = setting.subjects.map(({ manifest, bindings, params = [] }) =>
       new Admission({ policies: [manifest], bindings, cluster: setting.clusterWith([...params, ...cluster]) }).trace(
         request,
@@ -51,21 +60,38 @@ export function confirm(
   const params = world.params.decode(model);
   const objects = [...world.request.decodeNamespace(model), ...params];
   let witness = replay({ request: world.request.decode(model), rights: world.authorizer.decode(model), objects });
-  if (witness === undefined) return undefined;
+  if (witness === undefined) return 'the evaluator does not confirm the request that the solver found';
   witness = replay({ ...witness, objects: params }) ?? witness;
   for (const right of witness.rights) {
     witness = replay({ ...witness, rights: witness.rights.filter((other) => other !== right) }) ?? witness;
   }
-  for (const improve of [withKindOfResource, withSelectors]) {
-    witness = replay({ ...witness, request: improve(witness.request, world) }) ?? witness;
+  const isReal = (draft: Draft): boolean =>
+    replay({ ...draft, request: asAdmitted(draft.request, setting) }) !== undefined;
+  const named = (request: AdmissionRequest): AdmissionRequest => withKindOfResource(request, world);
+  let isKnownReal = isReal(witness);
+  for (const repair of [named, ...repairsFor(witness.request)]) {
+    const request = repair(witness.request);
+    const repaired: Witness | undefined = isDeepStrictEqual(request, witness.request)
+      ? undefined
+      : replay({ ...witness, request });
+    if (repaired && isReal(repaired)) [witness, isKnownReal] = [repaired, true];
   }
-  return witness;
+  return isKnownReal ? witness : "the server's defaults rule out each request that the solver found";
 }
 
-function mapObjects(request: AdmissionRequest, change: (copy: JsonObject) => void): AdmissionRequest {
-  const [object, oldObject] = [request.object, request.oldObject].map((each) => each && cloneJson(each));
-  for (const copy of [object, oldObject]) if (copy) change(copy);
-  return { ...request, object, oldObject };
+/** The request once the server has decoded its objects and filled in their defaults. */
+function asAdmitted(request: AdmissionRequest, { cluster: { catalogue }, kubernetes }: Setting): AdmissionRequest {
+  if (request.operation === 'CONNECT') return request;
+  const options = { catalogue, kubernetes };
+  const oldObject = request.oldObject && withDefaults(request.oldObject, { ...options, stored: true });
+  const update = { ...options, oldObject: oldObject ?? undefined, subresource: request.subResource };
+  return { ...request, oldObject, object: request.object && withDefaults(request.object, update) };
+}
+
+/** Only a CRD can show that the cluster serves other versions of the request's kind. */
+function definitionFor({ kind, resource, namespace }: AdmissionRequest, others: readonly string[]): JsonObject[] {
+  const names = { group: resource.group, kind: kind.kind, plural: resource.resource };
+  return others.length > 0 ? [freeFormCrd(names, [resource.version, ...others], Boolean(namespace))] : [];
 }
 
 /** Where only a resource's plural is known, its kind is guessed from that. */
@@ -73,17 +99,5 @@ function withKindOfResource(request: AdmissionRequest, world: World): AdmissionR
   if (world.request.route.served) return request;
   const singular = request.resource.resource.replace(/ies$/, 'y').replace(/(ss|x|ch|sh)es$|s$/, '$1');
   const kind = { ...request.kind, kind: singular.charAt(0).toUpperCase() + singular.slice(1) };
-  return { ...mapObjects(request, (object) => (object['kind'] = kind.kind)), kind, requestKind: kind };
-}
-
-/** The server refuses a workload whose selector does not select its own template. */
-function withSelectors(request: AdmissionRequest): AdmissionRequest {
-  return mapObjects(request, ({ spec }) => {
-    const template = valueAt(spec, ['template']);
-    if (request.kind.group !== 'apps' || !isJsonObject(spec) || !isJsonObject(template)) return;
-    const metadata = isJsonObject(template['metadata']) ? template['metadata'] : {};
-    const labels = { app: 'example', ...(metadata['labels'] as JsonObject | undefined) };
-    template['metadata'] = { ...metadata, labels };
-    spec['selector'] = { matchLabels: labels };
-  });
+  return { ...changeObjects(request, (object) => (object['kind'] = kind.kind)), kind, requestKind: kind };
 }

@@ -17,7 +17,7 @@ const PATH_CHECK_TYPE = objectType('kubernetes.authorization.PathCheck');
 const GROUP_CHECK_TYPE = objectType('kubernetes.authorization.GroupCheck');
 const DECISION_TYPE = objectType('kubernetes.authorization.Decision');
 
-const CHECK_COST = 350_000;
+export const CHECK_COST = 350_000;
 
 /** A link of the chain, with as much of the question as is known by then. */
 class Question<Access> extends Boxed {

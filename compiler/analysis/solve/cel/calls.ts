@@ -6,7 +6,7 @@ import { integer, less } from '../logic/arithmetic.js';
 import { and, not } from '../logic/boolean.js';
 import { FALSE, isConstant, TRUE, Unsupported, type Term } from '../logic/term.js';
 import { partsOf, scalarOf, sizeOfFormula, succeeds, valueOf, type Parts } from './formulas.js';
-import { piecesList } from './functions.js';
+import { piecesList } from './pieces.js';
 import type { Footprint } from './usage.js';
 import { ERROR, listValue, only, typeOfForm, union, type Form, type Value } from './value.js';
 
@@ -60,7 +60,8 @@ function written({ name, member }: ResolvedCall, args: readonly Parts[]): Parts 
 function formulaList(parts: Parts, element: Type, footprint: Footprint): Value {
   const size = sizeOfFormula(parts);
   const at = (index: number): Value => valueOf([...parts, `[${index}]`], element);
-  if (!isConstant(size)) return piecesList((index) => less(integer(index), size), at, footprint);
+  const has = (index: number): Term => less(integer(index), size);
+  if (!isConstant(size)) return piecesList({ name: `the items of ${size.id}`, has, at }, footprint);
   return listValue(Array.from({ length: Number(size.value) }, (_, i) => ({ when: TRUE, value: at(i) })));
 }
 
@@ -69,7 +70,9 @@ function spellingsOf(form: Form, name: string): Spelling[] {
   const parts = partsOf(form);
   if (parts) return [{ when: TRUE, parts }];
   if (form.kind !== 'list') throw new Unsupported(`the encoding does not cover \`${name}\` on a ${form.kind}`);
-  for (const source of form.list.sources) source.isTallied = true;
+  if (form.list.remainders.length > 0)
+    throw new Unsupported(`there is no proof about \`${name}\` on a list of any length`);
+  for (const source of form.list.sources) source.tally();
   const items = form.list.items('read').map(({ when, value }): Spelling[] => [
     { when: not(when), parts: [] },
     ...value.flatMap((each) =>

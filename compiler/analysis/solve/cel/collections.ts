@@ -1,25 +1,46 @@
 /** Lists and maps: size, lookup, membership and deep equality. */
 import { INT } from '../../../cel/types.js';
-import { atMost, equal, integer, ite, less, sum, toReal } from '../logic/arithmetic.js';
+import { atMost, equal, integer, ite, less, sum } from '../logic/arithmetic.js';
 import { and, every, iff, implies, not, or, some } from '../logic/boolean.js';
-import { constant, FALSE, isConstant, TRUE, Unsupported, variable, type Term } from '../logic/term.js';
+import { constant, FALSE, isConstant, TRUE, Unsupported, type Term } from '../logic/term.js';
+import { forAll, gapsBefore, inLoop, keyOfTerms, omittedCount, pin, pinFirst, requireOrder } from '../proof/excerpt.js';
 import { same, textOf } from '../text/terms.js';
+import { toDouble } from './doubles.js';
 import { compareOpaque, scalarOf } from './formulas.js';
 import { always, choose, eachCase, ERROR, isDefined, isFalse, isTrue, only, optional, scalar, text } from './value.js';
-import { union } from './value.js';
-import type { Dictionary, Entry, Form, Item, List, Purpose, Scalar, Value } from './value.js';
+import { LITERAL, union } from './value.js';
+import type { Dictionary, Entry, Form, Item, List, Origin, Purpose, Scalar, Value } from './value.js';
 
 const DEEPEST = 32;
+/** A proof keeps all items up to a constant index, unless that is as large as this. */
+const MOST_FIRST_ITEMS = 8;
 
 export function weightOf({ when, repeats = integer(0) }: Pick<Item, 'when' | 'repeats'>): Term {
   return ite(when, sum([integer(1), repeats]), integer(0));
 }
 
 export const countOf = (items: readonly Item[]): Term => sum(items.map(weightOf));
+export const presencesOf = (items: readonly Item[]): Term[] => items.map(({ when }) => when);
+
+export function isEmpty({ remainders }: Origin, items: readonly Item[]): Term {
+  return forAll(remainders, not(some(presencesOf(items))));
+}
+
+/** The size of a list or map with these items, counting those that a proof leaves out. */
+export function sizeOf(origin: Origin, items: readonly Item[]): Term {
+  if (origin.remainders.length === 0) return countOf(items);
+  return sum([countOf(items), ite(isEmpty(origin, items), integer(0), omittedCount(origin.remainders))]);
+}
+
+/** The index of each item among those that the encoding holds. */
+function keptPositionsOf(list: List, items: readonly Item[]): Term[] {
+  return items.map((_, i) => (list.isDense ? integer(i) : countOf(items.slice(0, i))));
+}
 
 /** The index of each item, where it is there. */
 export function positionsOf(list: List, items: readonly Item[]): Term[] {
-  return items.map((_, i) => (list.isDense ? integer(i) : countOf(items.slice(0, i))));
+  const gaps = gapsBefore(list.remainders, presencesOf(items));
+  return keptPositionsOf(list, items).map((position, i) => sum([position, gaps[i]!]));
 }
 
 export function entriesOf(map: Dictionary, purpose: Purpose): Entry[] {
@@ -32,7 +53,7 @@ export function entriesOf(map: Dictionary, purpose: Purpose): Entry[] {
 }
 
 /** A map whose later entries replace earlier ones of the same key. */
-export function mapValue(entries: readonly Entry[], sources: Dictionary['sources'] = []): Value {
+export function mapValue(entries: readonly Entry[], { sources, remainders } = LITERAL): Value {
   const distinct = entries.map((entry, i): Entry => {
     const isReplaced = some(entries.slice(i + 1).map((later) => and(later.when, areEqual(later.key, entry.key))));
     return { ...entry, when: and(entry.when, not(isReplaced)) };
@@ -41,7 +62,11 @@ export function mapValue(entries: readonly Entry[], sources: Dictionary['sources
     key.length === 1 && key[0]!.kind === 'string' ? textOf(key[0]!.term) : undefined;
   const map: Dictionary = {
     sources,
-    get: (name) => lookUp(distinct, text(name)),
+    remainders,
+    get(name) {
+      pin(remainders, `key ${constant(name).id}`);
+      return lookUp(distinct, text(name));
+    },
     names: () => [...new Set(distinct.flatMap((entry) => nameOf(entry) ?? []))],
     others: () =>
       distinct
@@ -63,15 +88,31 @@ export function itemAt(list: List, index: Term): Value {
   if (known !== undefined && known < 0) return ERROR;
   if (known !== undefined && list.at) return list.at(known);
   for (const source of list.sources) {
-    source.isTallied = true;
-    source.reach(known ?? 0, 'items');
+    if (known === undefined) source.tally();
+    else source.reach(known);
   }
+  const { remainders } = list;
   const items = list.items('read');
-  if (list.isDense && known !== undefined && items[known]) return only(items[known].when, items[known].value);
-  const positions = positionsOf(list, items);
-  const covers = (item: Item, start: Term): Term =>
-    and(item.when, atMost(start, index), atMost(index, sum([start, item.repeats ?? integer(0)])));
-  return union(items.map((item, i) => only(covers(item, positions[i]!), item.value)));
+  requireOrder(remainders);
+  const isAtStart = known !== undefined && (known < MOST_FIRST_ITEMS || remainders.length === 0);
+  if (isAtStart) pinFirst(remainders, known + 1, keyOfTerms(presencesOf(items)));
+  if (isAtStart && list.isDense && items[known]) return only(items[known].when, items[known].value);
+
+  const positions = isAtStart ? keptPositionsOf(list, items) : positionsOf(list, items);
+  const isAtIndex = items.map(({ when, repeats = integer(0) }, i) =>
+    and(when, atMost(positions[i]!, index), atMost(index, sum([positions[i]!, repeats]))),
+  );
+  const kept = union(items.map((item, i) => only(isAtIndex[i]!, item.value)));
+  if (isAtStart || remainders[0] === undefined) return kept;
+
+  const { usage } = remainders[0].excerpt;
+  const isInRange = and(atMost(integer(0), index), less(index, sum([countOf(items), omittedCount(remainders)])));
+  // In a loop over the same list, each item that is pinned would ask for another.
+  if (list.omittedAt && usage.openLoops > 0)
+    return choose(some(isAtIndex), kept, only(isInRange, list.omittedAt(index)));
+  pin(remainders, `item at ${keyOfTerms([index, ...presencesOf(items)])}`);
+  usage.footprint.assumptions.push(implies(isInRange, some(isAtIndex)));
+  return kept;
 }
 
 /** An optional of what `container` holds under `key`. What is no container holds nothing. */
@@ -82,7 +123,7 @@ export function qualify(container: Form, key: Form): Value {
     if (!isNumber(key)) return ERROR;
     if (key.kind === 'int') return optional(itemAt(container.list, key.term));
     const index = scalarOf(['int(', key.term, ')'], INT);
-    return only(equal(toReal(index), key.term), optional(itemAt(container.list, index)));
+    return only(equal(toDouble(index), key.term), optional(itemAt(container.list, index)));
   }
   return optional(container.kind === 'map' ? valueIn(container.map, key) : ERROR);
 }
@@ -92,7 +133,15 @@ function valueIn(map: Dictionary, key: Form): Value {
   if (name !== undefined) return map.get(name);
   const entries = entriesOf(map, 'read');
   if (key.kind === 'string' && !key.isNoneOf) seek(map, entries, key.term);
+  keepKey(map, key);
   return lookUp(entries, always(key));
+}
+
+/** A proof keeps the entry that is looked up. If the key comes from another map, both keep the same keys. */
+function keepKey({ remainders }: Dictionary, key: Form): void {
+  if (key.kind !== 'string') return;
+  if (key.keyOf === undefined) return pin(remainders, `key ${key.term.id}`);
+  for (const { excerpt } of remainders) excerpt.alignWith(key.keyOf);
 }
 
 function seek({ sources }: List | Dictionary, [first]: readonly Item[], target: Term): void {
@@ -104,7 +153,9 @@ export function isMember(item: Form, container: Form): Value {
   if (container.kind !== 'list') return ERROR;
   const items = container.list.items('read');
   if ('term' in item) seek(container.list, items, item.term);
-  return scalar(some(items.map(({ when, value }) => and(when, areEqual(always(item), value)))));
+  const { remainders } = container.list;
+  const matches = inLoop(remainders, () => items.map(({ when, value }) => and(when, areEqual(always(item), value))));
+  return scalar(not(forAll(remainders, not(some(matches)))));
 }
 
 export function equals(a: Value, b: Value, depth = 0): Value {
@@ -126,14 +177,11 @@ export function comparable(a: Form, b: Form): [Term, Term] | undefined {
   if (!isNumber(a) || !isNumber(b)) return undefined;
   const sides = [a, b].flatMap((side) => ('sizeOf' in side ? (side.sizeOf ?? []) : []));
   const known = a.term.value ?? b.term.value;
-  if (known !== undefined) for (const source of sides) source.reach(Math.ceil(Number(known)), 'size');
-  const isOutOfReach = known !== undefined && sides.some((source) => source.hides(Number(known)));
-  const termOf = ({ term }: Scalar): Term =>
-    isOutOfReach && !isConstant(term)
-      ? variable(`any count ${term.id}`, { example: term.sort === 'Int' ? 0n : 0 })
-      : term;
-  const [x, y] = [termOf(a), termOf(b)];
-  return a.kind === b.kind ? [x, y] : [toReal(x), toReal(y)];
+  for (const source of sides) {
+    if (known === undefined) source.tally();
+    else source.reach(Math.ceil(Number(known)));
+  }
+  return a.kind === b.kind ? [a.term, b.term] : [toDouble(a.term), toDouble(b.term)];
 }
 
 const rulesOut = (key: Scalar, { term }: Scalar): boolean => key.isNoneOf?.some((name) => name === term.value) ?? false;
@@ -169,11 +217,34 @@ function listsEqual(a: List, b: List, depth: number): Term {
   if (a === b) return TRUE;
   const purpose = purposeFor(a, b);
   const [left, right] = [a.items(purpose), b.items(purpose)];
-  for (const [list, items] of [[a, right] as const, [b, left] as const]) {
-    for (const source of list.sources)
-      if (items.every(({ when }) => when === TRUE)) source.reach(items.length, 'items');
-    for (const source of list.sources) source.isTallied = true;
+  const isWhole = ({ remainders: [first, ...more] }: List): boolean =>
+    first!.isWhole && first!.excerpt.kind === 'list' && first!.excerpt.prefix === 0 && more.length === 0;
+  const remainders = [...a.remainders, ...b.remainders];
+  requireOrder(remainders);
+  if (a.remainders.length > 0 && b.remainders.length > 0) {
+    if (!isWhole(a) || !isWhole(b)) throw new Unsupported('two lists are compared, and one is filtered or joined');
+    return alignedEqual(a, b, purpose, () => itemsEqual([a, left], [b, right], depth));
   }
+  for (const [list, own, other] of [[a, left, right] as const, [b, right, left] as const]) {
+    for (const source of list.sources) if (other.every(({ when }) => when === TRUE)) source.reach(other.length);
+    // One item more than the other list can have shows that this one is longer.
+    pinFirst(list.remainders, other.length + 1, keyOfTerms(presencesOf(own)));
+  }
+  return itemsEqual([a, left], [b, right], depth);
+}
+
+/** In a proof, two collections that are compared keep the same positions or keys, and one at which they differ. */
+function alignedEqual(a: Origin, b: Origin, purpose: Purpose, keptAreEqual: () => Term): Term {
+  const remainders = [...a.remainders, ...b.remainders];
+  for (const { excerpt } of remainders) excerpt.alignWith(remainders[0]!.excerpt);
+  const isCounted = purpose === 'count' && a.remainders.length > 0 && b.remainders.length > 0;
+  const omitAsMany = isCounted ? equal(omittedCount(a.remainders), omittedCount(b.remainders)) : TRUE;
+  return forAll(remainders, and(inLoop(remainders, keptAreEqual), omitAsMany));
+}
+
+type ListItems = readonly [List, readonly Item[]];
+
+function itemsEqual([a, left]: ListItems, [b, right]: ListItems, depth: number): Term {
   if (a.isDense && b.isDense && [...left, ...right].every(({ repeats }) => repeats === undefined)) {
     const pairs = Array.from({ length: Math.max(left.length, right.length) }, (_, i) => [left[i], right[i]]);
     return every(
@@ -183,7 +254,7 @@ function listsEqual(a: List, b: List, depth: number): Term {
     );
   }
   const spansOf = (list: List, items: readonly Item[]): (Item & { start: Term; end: Term })[] =>
-    positionsOf(list, items).map((start, i) => {
+    keptPositionsOf(list, items).map((start, i) => {
       const item = items[i]!;
       return { ...item, start, end: sum([start, integer(1), item.repeats ?? integer(0)]) };
     });
@@ -208,23 +279,20 @@ function mapsEqual(a: Dictionary, b: Dictionary, depth: number): Term {
   const spares = [...new Set([...(a.spares?.() ?? []), ...(b.spares?.() ?? [])])];
 
   const [left, right] = [a.others(purpose), b.others(purpose)];
-  const pairs = left.map((x) =>
-    right.map((y) => {
-      const isAsLong = equal(x.repeats ?? integer(0), y.repeats ?? integer(0));
-      return and(x.when, y.when, areEqual(x.key, y.key), isAsLong, doNotDiffer(x.value, y.value, depth));
-    }),
-  );
+  // A literal's keys are like lookups in the other map.
+  if (a.remainders.length === 0) for (const key of left.flatMap(({ key }) => key)) keepKey(b, key);
+  if (b.remainders.length === 0) for (const key of right.flatMap(({ key }) => key)) keepKey(a, key);
   const isCovered = ({ when, key }: Entry, partners: readonly Term[]): Term =>
     implies(when, some([...partners, ...[...names].map((name) => areEqual(key, text(name)))]));
-  return every([
-    ...named,
-    ...spares.map((name) => agreeOn(name, 'compare')),
-    ...left.map((entry, i) => isCovered(entry, pairs[i]!)),
-    ...right.map((entry, j) =>
-      isCovered(
-        entry,
-        pairs.map((row) => row[j]!),
-      ),
-    ),
-  ]);
+  const othersAgree = (): Term => {
+    const pairs = left.map((x) =>
+      right.map((y) => {
+        const isAsLong = equal(x.repeats ?? integer(0), y.repeats ?? integer(0));
+        return and(x.when, y.when, areEqual(x.key, y.key), isAsLong, doNotDiffer(x.value, y.value, depth));
+      }),
+    );
+    const columnOf = (j: number): Term[] => pairs.map((row) => row[j]!);
+    return every([...left.map((x, i) => isCovered(x, pairs[i]!)), ...right.map((y, j) => isCovered(y, columnOf(j)))]);
+  };
+  return every([...named, ...spares.map((name) => agreeOn(name, 'compare')), alignedEqual(a, b, purpose, othersAgree)]);
 }

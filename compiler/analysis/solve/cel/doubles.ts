@@ -2,7 +2,8 @@
  * Arithmetic on doubles rounds, so Z3's reals cannot stand for it. But with one constant operand it keeps or reverses
  * order, and a test of its result against a constant is then exactly a test of the other operand.
  */
-import { atMost } from '../logic/arithmetic.js';
+import { AT_MOST, atMost, equal, integer, toReal, within } from '../logic/arithmetic.js';
+import { and, implies, not } from '../logic/boolean.js';
 import {
   application,
   constant,
@@ -22,6 +23,40 @@ const APPLY: Readonly<Record<Arithmetic, (a: number, b: number) => number>> = {
   '*': (a, b) => a * b,
   '/': (a, b) => a / b,
 };
+
+/** Up to this size, every integer is a double. */
+const LAST_EXACT = 2n ** 53n;
+
+const ROUNDED: Operator = {
+  name: 'double(x0)',
+  build: ([term]) => toDouble(term!),
+  against([term], side, bound) {
+    const isBelow = (value: bigint): boolean => (side === 'most' ? Number(value) <= bound : Number(value) < bound);
+    let [low, high] = [-(2n ** 64n), 2n ** 64n];
+    while (high - low > 1n) {
+      const middle = (low + high) >> 1n;
+      if (isBelow(middle)) low = middle;
+      else high = middle;
+    }
+    return side === 'most' ? atMost(term!, integer(low)) : not(atMost(term!, integer(low)));
+  },
+  axiom(rounded) {
+    const term = rounded.args[0]!;
+    // `atMost` would turn these back into tests of the integer.
+    const isOrdered = (a: Term, b: Term): Term => application(AT_MOST, 'Bool', [a, b]);
+    const last = Number(LAST_EXACT);
+    return and(
+      implies(within(term, [-LAST_EXACT, LAST_EXACT]), equal(rounded, toReal(term))),
+      implies(atMost(integer(LAST_EXACT), term), isOrdered(constant(last), rounded)),
+      implies(atMost(term, integer(-LAST_EXACT)), isOrdered(rounded, constant(-last))),
+    );
+  },
+};
+
+/** A number as a double. A large integer is rounded, which is exact in a test against a constant. */
+export function toDouble(term: Term): Term {
+  return term.sort === 'Real' || isConstant(term) ? toReal(term) : application(ROUNDED, 'Real', [term]);
+}
 
 /** Undefined unless the result keeps or reverses the order of the one operand that is not constant. */
 export function withConstant(symbol: Arithmetic, a: Term, b: Term): Term | undefined {

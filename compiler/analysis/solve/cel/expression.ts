@@ -2,10 +2,11 @@
 import type { Call, Comprehension, Expr, Has, Index, Literal, Select } from '../../../cel/ast.js';
 import type { Checked } from '../../../cel/check.js';
 import { print } from '../../../cel/print.js';
-import { and, every, some } from '../logic/boolean.js';
+import { and, every, not, some } from '../logic/boolean.js';
 import { constant, FALSE, TRUE, Unsupported, type Term } from '../logic/term.js';
 import { formulaCall } from './calls.js';
 import { equals, mapValue, qualify } from './collections.js';
+import { CheckCounter } from './cost.js';
 import { FUNCTIONS } from './functions.js';
 import { comprehend } from './macros.js';
 import { minus, negation, operate } from './operators.js';
@@ -23,11 +24,19 @@ export interface Surroundings {
 
 type Locals = ReadonlyMap<string, Value>;
 
+/** An expression with more steps than this, once its loops are unrolled, may always exceed the cost limit. */
+const MOST_STEPS = 200_000;
+
 export function encodeExpression(checked: Checked, surroundings: Surroundings): Value {
-  return new Encoder(checked, surroundings).encode(checked.expr, new Map());
+  const encoder = new Encoder(checked, surroundings);
+  const value = encoder.encode(checked.expr, new Map());
+  return only(encoder.counter.isWithinLimit(), value);
 }
 
 class Encoder {
+  readonly counter = new CheckCounter();
+  private steps = 0;
+
   constructor(
     private readonly checked: Checked,
     private readonly surroundings: Surroundings,
@@ -35,6 +44,7 @@ class Encoder {
 
   encode(node: Expr, locals: Locals): Value {
     const encode = (child: Expr): Value => this.encode(child, locals);
+    if (++this.steps > MOST_STEPS) throw new Unsupported('the loops of an expression are too large to unroll');
     if (node.kind === 'identifier' && locals.has(node.name)) return locals.get(node.name)!;
     const name = this.checked.referenceOf(node);
     if (name !== undefined) return this.surroundings.variable(name) ?? always({ kind: 'type', name });
@@ -57,10 +67,16 @@ class Encoder {
         return eachCase([left, right], (a, b) => operate(operator, a, b) ?? this.formula(node, [a, b]));
       }
       case 'logical':
-        return logical(node.operator, node.operands, encode);
+        return logical(node.operator, node.operands, encode, this.counter);
       case 'conditional': {
         const condition = encode(node.condition);
-        const branch = (when: Term, expr: Expr): Value => (when === FALSE ? ERROR : only(when, encode(expr)));
+        const branch = (when: Term, expr: Expr): Value =>
+          when === FALSE
+            ? ERROR
+            : only(
+                when,
+                this.counter.under(when, () => encode(expr)),
+              );
         return union([branch(isTrue(condition), node.then), branch(isFalse(condition), node.otherwise)]);
       }
       case 'call':
@@ -82,14 +98,22 @@ class Encoder {
   private comprehension(node: Comprehension, range: Value, locals: Locals): Value {
     const encodeWith = (expr: Expr, values: readonly Value[]): Value =>
       this.encode(expr, new Map([...locals, ...values.map((value, i) => [node.variables[i]!, value] as const)]));
-    const bodies = new Map<Value, Value>();
+    const bodies = new Map<Value, readonly [Value, readonly Term[]]>();
     const encodeOnce = (expr: Expr, values: readonly Value[]): Value => {
       const [item] = values;
       if (expr !== node.body || values.length > 1) return encodeWith(expr, values);
-      if (!bodies.has(item!)) bodies.set(item!, encodeWith(expr, values));
-      return bodies.get(item!)!;
+      if (!bodies.has(item!))
+        bodies.set(
+          item!,
+          this.counter.apart(() => encodeWith(expr, values)),
+        );
+      const [result, checks] = bodies.get(item!)!;
+      this.counter.add(TRUE, checks);
+      return result;
     };
-    return eachCase([range], (form) => comprehend(node, form, encodeOnce));
+    return eachCase([range], (form) =>
+      this.counter.under(form.when, () => comprehend(node, form, encodeOnce, this.counter)),
+    );
   }
 
   private literal(node: Literal): Value {
@@ -100,13 +124,19 @@ class Encoder {
 
   private call(node: Call, encode: (child: Expr) => Value): Value {
     const { name, args } = this.checked.callOf(node)!;
-    const values = args.map(encode);
     if (name === 'or' || name === 'orValue') {
-      return eachCase([values[0]!], (form) => {
+      const preferred = encode(args[0]!);
+      const isNone = some(
+        preferred.map((e) => (e.kind === 'optional' ? and(e.when, not(isDefined(e.content))) : FALSE)),
+      );
+      const fallback = this.counter.under(isNone, () => encode(args[1]!));
+      return eachCase([preferred], (form) => {
         if (form.kind !== 'optional') return always(form);
-        return choose(isDefined(form.content), name === 'or' ? always(form) : form.content, values[1]!);
+        return choose(isDefined(form.content), name === 'or' ? always(form) : form.content, fallback);
       });
     }
+    const values = args.map(encode);
+    if (name === 'check') this.counter.add(TRUE, [every(values.map(isDefined))]);
     return eachCase(values, (...forms) => {
       const [first, ...rest] = forms;
       if (first?.kind === 'access' && name !== 'dyn') {
@@ -126,11 +156,19 @@ class Encoder {
 }
 
 /** An operand that decides absorbs the errors of the others. What follows one that always decides is not read. */
-function logical(operator: '&&' | '||', operands: readonly Expr[], encode: (child: Expr) => Value): Value {
+function logical(
+  operator: '&&' | '||',
+  operands: readonly Expr[],
+  encode: (child: Expr) => Value,
+  counter: CheckCounter,
+): Value {
   const values: Value[] = [];
+  const decides = operator === '&&' ? isFalse : isTrue;
   for (const operand of operands) {
-    values.push(encode(operand));
-    if ((operator === '&&' ? isFalse : isTrue)(values.at(-1)!) === TRUE) break;
+    const [value, checks] = counter.apart(() => encode(operand));
+    if (checks.length > 0) counter.add(not(some(values.map(decides))), checks);
+    values.push(value);
+    if (decides(value) === TRUE) break;
   }
   const [truths, falsehoods] = [values.map(isTrue), values.map(isFalse)];
   return operator === '&&' ? verdict(every(truths), some(falsehoods)) : verdict(some(truths), every(falsehoods));

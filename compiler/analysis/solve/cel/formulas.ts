@@ -13,7 +13,7 @@ import type { Quantity } from '../../../k8s/values/quantity.js';
 import { atMost, equal, less } from '../logic/arithmetic.js';
 import { application, constant, FALSE, isConstant, TRUE, Unsupported } from '../logic/term.js';
 import type { Constant, Operator, Sort, Term } from '../logic/term.js';
-import { always, ERROR, only, optional, scalar, type Form, type Formula, type Value } from './value.js';
+import { always, choose, ERROR, only, optional, scalar, type Form, type Formula, type Value } from './value.js';
 
 export type Parts = Formula['parts'];
 export type Comparison = '==' | '<' | '<=';
@@ -23,10 +23,11 @@ const FALLBACKS: Record<Sort, Constant> = { Bool: false, Int: 0n, Real: 0, Text:
 
 /** Texts that the libraries' parsers accept, by a part of the function's name. */
 const EXAMPLES: readonly (readonly [RegExp, readonly string[]])[] = [
-  [/quantity\(/, ['1', '100m', '1Ti']],
+  [/quantity\(/, ['1', '100m', '1Ti', '1Ki', '1024']],
   [/duration\(/, ['1h', '0s', '-1s']],
   [/timestamp\(/, ['2024-01-01T00:00:00Z']],
   [/\b(int|uint|double)\(/, ['1', '0', '-1']],
+  [/\bdouble\(/, ['NaN', 'Inf']],
   [/\bbool\(/, ['true', 'false']],
   [
     /ip\(|IP\(|ip\.isCanonical/,
@@ -118,8 +119,7 @@ export function scalarOf(parts: Parts, type: Type): Term {
   const read = (result: Outcome): Constant => {
     if (isInt(result)) return BigInt(result);
     if (!isDouble(result)) return typeof result === 'object' ? FALLBACKS[sort] : result;
-    if (!Number.isFinite(numberOf(result))) throw new Unsupported('a double that is infinite or not a number');
-    return numberOf(result);
+    return Number.isFinite(numberOf(result)) ? numberOf(result) : 0;
   };
   return termOf(parts, sort, { name: (text) => text, read, write: sort === 'Bool' ? undefined : String });
 }
@@ -137,6 +137,7 @@ export function measureOf(form: Form): Term | undefined {
 
 /** The value of a formula that is known to be no error. `listOf` makes one of a list type. */
 export function valueOf(parts: Parts, type: Type, listOf?: (parts: Parts, element: Type) => Value): Value {
+  if (type.kind === 'double') return doubleOf(parts, type);
   if (SORTS[type.kind]) return scalar(scalarOf(parts, type));
   if (type.kind === 'list' && listOf) return listOf(parts, type.parameters[0]!);
   if (isOptionalType(type)) {
@@ -149,6 +150,18 @@ export function valueOf(parts: Parts, type: Type, listOf?: (parts: Parts, elemen
     );
   }
   return always({ kind: 'formula', type, parts });
+}
+
+/** A computed double may be one of the three that are no real number. Each of them stays a formula. */
+function doubleOf(parts: Parts, type: Type): Value {
+  return [NaN, Infinity, -Infinity].reduce(
+    (otherwise, special) => {
+      const read = (result: Outcome): boolean => isDouble(result) && Object.is(numberOf(result), special);
+      const isSpecial = termOf(parts, 'Bool', { name: (text) => `${text} is ${special}`, read });
+      return choose(isSpecial, always({ kind: 'formula', type, parts: [`double('${special}')`] }), otherwise);
+    },
+    scalar(scalarOf(parts, type)),
+  );
 }
 
 export function sizeOfFormula(parts: Parts): Term {

@@ -2,19 +2,22 @@
 import { INT } from '../../../cel/types.js';
 import { byFunction, FUNCTION_TABLE, isLibraryType, successTestOf } from '../../../cel/function-table.js';
 import { atMost, equal, integer, ite, less, sum, toReal } from '../logic/arithmetic.js';
-import { and, every, implies, not, or, some } from '../logic/boolean.js';
-import { constant, FALSE, isConstant, type Term } from '../logic/term.js';
+import { and, every, implies, not } from '../logic/boolean.js';
+import { constant, isConstant, type Term } from '../logic/term.js';
+import { forAll, inLoop } from '../proof/excerpt.js';
 import { wildcard } from '../text/language.js';
 import { concat, contains, endsWith, is, isIn, isPattern, lengthOf, matches } from '../text/terms.js';
 import { startsWith, textOf } from '../text/terms.js';
 import { lowerAscii, pieceOf, sliceOf, upperAscii } from '../text/transducers.js';
 import { containsIP } from './addresses.js';
-import { areEqual, countOf, entriesOf, isMember, itemAt, positionsOf } from './collections.js';
+import { extremeOf, indexInList, sumOf } from './aggregates.js';
+import { entriesOf, isEmpty, isMember, itemAt, sizeOf } from './collections.js';
+import { toDouble } from './doubles.js';
 import { measureOf, scalarOf, succeeds } from './formulas.js';
-import { operate } from './operators.js';
+import { piecesList } from './pieces.js';
 import type { Footprint } from './usage.js';
 import { always, choose, eachCase, ERROR, isDefined, isTrue, listValue, only, optional, scalar } from './value.js';
-import { typeOfForm, type Form, type Item, type List, type Scalar, type Value } from './value.js';
+import { typeOfForm, type Form, type List, type Value } from './value.js';
 
 type Encoding = (args: readonly Form[], footprint: Footprint) => Value | undefined;
 
@@ -51,10 +54,10 @@ const PARSER_TESTS = FUNCTION_TABLE.flatMap((row): [string, Encoding][] => {
 function size(form: Form): Value | undefined {
   if (form.kind === 'string') return scalar(lengthOf(form.term));
   if (form.kind !== 'list' && form.kind !== 'map') return undefined;
-  const { sources } = form.kind === 'list' ? form.list : form.map;
+  const origin = form.kind === 'list' ? form.list : form.map;
   const items = form.kind === 'list' ? form.list.items('count') : entriesOf(form.map, 'count');
-  for (const source of sources) source.mark('isCounted');
-  return scalar(countOf(items), sources);
+  for (const source of origin.sources) source.mark('isCounted');
+  return scalar(sizeOf(origin, items), origin.sources);
 }
 
 function isZero(form: Form): Term | undefined {
@@ -64,32 +67,21 @@ function isZero(form: Form): Term | undefined {
   if ('term' in form) return equal(toReal(form.term), constant(0));
   if (form.kind !== 'list' && form.kind !== 'map') return undefined;
   const items = form.kind === 'list' ? form.list.items('read') : entriesOf(form.map, 'read');
-  return not(some(items.map(({ when }) => when)));
+  return isEmpty(form.kind === 'list' ? form.list : form.map, items);
 }
 
-/** Whether each item of `items` is there and in `list`. */
-function memberships(list: List, items: List): { when: Term; isIn: Term }[] {
-  return items.items('read').map(({ when, value }) => {
-    return { when, isIn: isTrue(eachCase([value], (item) => isMember(item, { kind: 'list', list }))) };
-  });
+/** Whether all of `items` are in `list`, or with `isIn` false, whether none is. */
+function allAre(isIn: boolean, list: List, items: List): Term {
+  const tests = inLoop(items.remainders, () =>
+    items.items('read').map(({ when, value }) => {
+      const isFound = isTrue(eachCase([value], (item) => isMember(item, { kind: 'list', list })));
+      return implies(when, isIn ? isFound : not(isFound));
+    }),
+  );
+  return forAll(items.remainders, every(tests));
 }
 
-const includesAll = (list: List, items: List): Term =>
-  every(memberships(list, items).map((m) => implies(m.when, m.isIn)));
-
-/** A list whose items can be had one by one, and which is taken to be short only where all are read. */
-export function piecesList(has: (index: number) => Term, at: (index: number) => Value, footprint: Footprint): Value {
-  const items = (): Item[] => {
-    footprint.boundsPieces = true;
-    const count = footprint.pieces.slots;
-    footprint.assumptions.push(not(has(count)));
-    return Array.from({ length: count }, (_, i) => ({ when: has(i), value: at(i) })).filter(
-      ({ when }) => when !== FALSE,
-    );
-  };
-  const list = { sources: [footprint.pieces], isDense: true, items, at: (i: number) => only(has(i), at(i)) };
-  return always({ kind: 'list', list });
-}
+const includesAll = (list: List, items: List): Term => allAre(true, list, items);
 
 const split: Encoding = (args, footprint) =>
   onTexts((text, separatorTerm) => {
@@ -98,7 +90,8 @@ const split: Encoding = (args, footprint) =>
     const pieces = textOf(text)?.split(separator);
     if (pieces) return listValue(pieces.map((piece) => ({ when: constant(true), value: scalar(constant(piece)) })));
     const has = (index: number): Term => isIn(text, wildcard(['', ...Array<string>(index).fill(separator), '']));
-    return piecesList(has, (index) => scalar(pieceOf(text, separator, index)), footprint);
+    const at = (index: number): Value => scalar(pieceOf(text, separator, index));
+    return piecesList({ name: `${text.id} split at ${separatorTerm.id}`, has, at }, footprint);
   })(args, footprint);
 
 const substring: Encoding = ([text, ...limits]) => {
@@ -113,14 +106,7 @@ const substring: Encoding = ([text, ...limits]) => {
 
 /** Of a part that is not constant, it is exact only whether it is in the string and whether it comes first. */
 const indexOf: Encoding = ([whole, part, offset]) => {
-  if (whole!.kind === 'list' && !offset) {
-    for (const source of whole!.list.sources) source.isTallied = true;
-    const items = whole!.list.items('read');
-    const positions = positionsOf(whole!.list, items);
-    const orLater = (later: Term, { when, value }: Item, i: number): Term =>
-      ite(and(when, areEqual(value, always(part!))), positions[i]!, later);
-    return scalar(items.reduceRight(orLater, integer(-1)), whole!.list.sources);
-  }
+  if (whole!.kind === 'list' && !offset) return indexInList(whole!.list, part!);
   if (whole!.kind !== 'string' || part!.kind !== 'string' || offset) return undefined;
   const [text, sought] = [whole!.term, part!.term];
   const separator = textOf(sought);
@@ -131,31 +117,13 @@ const indexOf: Encoding = ([whole, part, offset]) => {
   return scalar(ite(startsWith(text, sought), integer(0), later));
 };
 
-function extreme(beats: (a: Term, b: Term) => Term): Encoding {
-  return ([form]) => {
-    const items = form!.kind === 'list' ? form!.list.items('read') : undefined;
-    if (!items?.every(({ value }) => value.every(({ kind }) => kind === 'int'))) return undefined;
-    let [best, isFound] = [integer(0), FALSE];
-    for (const { when, value } of items) {
-      for (const each of value as readonly (Scalar & { when: Term })[]) {
-        const isThere = and(when, each.when);
-        [best, isFound] = [
-          ite(and(isThere, implies(isFound, beats(each.term, best))), each.term, best),
-          or(isFound, isThere),
-        ];
-      }
-    }
-    return only(isFound, scalar(best));
-  };
-}
-
 export const FUNCTIONS = byFunction<Encoding>({
   size: ([form]) => size(form!),
   dyn: ([form]) => always(form!),
   type: ([form]) => (form!.kind === 'access' ? undefined : always({ kind: 'type', name: typeOfForm(form!).name })),
   bool: ([form]) => (form!.kind === 'bool' ? always(form!) : undefined),
   int: ([form]) => (form!.kind === 'int' ? always(form!) : undefined),
-  double: ([form]) => (form!.kind === 'int' || form!.kind === 'double' ? scalar(toReal(form!.term)) : undefined),
+  double: ([form]) => (form!.kind === 'int' || form!.kind === 'double' ? scalar(toDouble(form!.term)) : undefined),
   string([form]) {
     if (form!.kind === 'bool') return choose(form!.term, scalar(constant('true')), scalar(constant('false')));
     return form!.kind === 'string' ? always(form!) : undefined;
@@ -177,6 +145,7 @@ export const FUNCTIONS = byFunction<Encoding>({
   indexOf,
   join([list, separator = { kind: 'string', term: constant('') }]) {
     const items = list!.kind === 'list' ? list!.list.items('read') : undefined;
+    if (list!.kind === 'list' && list!.list.remainders.length > 0) return undefined;
     if (separator.kind !== 'string' || !items?.every(({ when }) => isConstant(when))) return undefined;
     const joined = (...forms: Form[]): Value | undefined =>
       forms.every((form) => form.kind === 'string')
@@ -197,26 +166,14 @@ export const FUNCTIONS = byFunction<Encoding>({
   hasValue: ([form]) => (form!.kind === 'optional' ? scalar(isDefined(form!.content)) : ERROR),
   value: ([form]) => (form!.kind === 'optional' ? form!.content : ERROR),
   first: onLists((list) => optional(itemAt(list, integer(0)))),
-  last: onLists((list) => optional(itemAt(list, sum([countOf(list.items('read')), integer(-1)])))),
+  last: onLists((list) => optional(itemAt(list, sum([sizeOf(list, list.items('read')), integer(-1)])))),
 
   'sets.contains': onLists((list, items) => scalar(includesAll(list, items))),
   'sets.equivalent': onLists((a, b) => scalar(and(includesAll(a, b), includesAll(b, a)))),
-  'sets.intersects': onLists((a, b) => scalar(some(memberships(a, b).map(({ when, isIn }) => and(when, isIn))))),
-  sum([form]) {
-    if (form!.kind !== 'list') return undefined;
-    const items = form!.list.items('read');
-    if (items.some(({ value, repeats }) => repeats || value.some(({ kind }) => kind !== 'int'))) return undefined;
-    for (const source of form!.list.sources) source.isTallied = true;
-    const add = (total: Value, { when, value }: Item): Value =>
-      choose(
-        when,
-        eachCase([total, value], (a, b) => operate('+', a, b)!),
-        total,
-      );
-    return items.reduce(add, scalar(integer(0)));
-  },
-  min: extreme(less),
-  max: extreme((a, b) => less(b, a)),
+  'sets.intersects': onLists((a, b) => scalar(not(allAre(false, a, b)))),
+  sum: ([form], footprint) => (form!.kind === 'list' ? sumOf(form!.list, footprint) : undefined),
+  min: ([form]) => (form!.kind === 'list' ? extremeOf(form!.list, 'min') : undefined),
+  max: ([form]) => (form!.kind === 'list' ? extremeOf(form!.list, 'max') : undefined),
 
   ...Object.fromEntries(PARSER_TESTS),
   containsIP,

@@ -42,9 +42,10 @@ export function operate(operator: Exclude<BinaryOperator, '==' | '!='>, a: Form,
   const sources = [...a.list.sources, ...b.list.sources];
   const isFixed = a.list.sources.length === 0 && a.list.items('read').every(({ when }) => when === TRUE);
   const isDense = isFixed && a.list.isDense && b.list.isDense;
+  const remainders = [...a.list.remainders, ...b.list.remainders].map((each) => ({ ...each, isWhole: false }));
   return always({
     kind: 'list',
-    list: { sources, isDense, items: (purpose) => [...a.list.items(purpose), ...b.list.items(purpose)] },
+    list: { sources, remainders, isDense, items: (purpose) => [...a.list.items(purpose), ...b.list.items(purpose)] },
   });
 }
 

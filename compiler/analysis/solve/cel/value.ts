@@ -19,6 +19,7 @@ import {
 import { ite } from '../logic/arithmetic.js';
 import { and, every, not, or, some } from '../logic/boolean.js';
 import { constant, FALSE, TRUE, Unsupported, type Term } from '../logic/term.js';
+import type { Excerpt, Remainder } from '../proof/excerpt.js';
 import type { Usage } from './usage.js';
 
 export type Value = readonly Case[];
@@ -43,6 +44,8 @@ export interface Scalar {
   readonly sizeOf?: readonly Usage[];
   /** For a map's unnamed key: the names that it is not. Without this, `a[k] == b[k]` would compare all with all. */
   readonly isNoneOf?: readonly string[];
+  /** For such a key in a proof: the excerpt that it is a key of. */
+  readonly keyOf?: Excerpt;
 }
 
 /** A value of a library's type, known by the CEL that computes it from scalars. */
@@ -55,7 +58,7 @@ export interface Formula {
 export interface Item {
   readonly when: Term;
   readonly value: Value;
-  /** How many copies follow. With it, a few items stand for a list of any length. */
+  /** In a search: how many copies follow, so that a few items can make a long list. */
   readonly repeats?: Term;
 }
 
@@ -66,9 +69,17 @@ export interface Entry extends Item {
 /** What reads a list or map. Only `compare` lets items that nothing else looks into stay featureless. */
 export type Purpose = 'compare' | 'read' | 'count';
 
-interface Collection {
-  /** The inputs that it was made from. */
+/** Where a list or map comes from. */
+export interface Origin {
+  /** The parts of the request that it was made from. */
   readonly sources: readonly Usage[];
+  /** In a proof: the items that it leaves out. */
+  readonly remainders: readonly Remainder[];
+}
+
+export const LITERAL: Origin = { sources: [], remainders: [] };
+
+interface Collection extends Origin {
   /** Whether it is an input that has only ever been compared. */
   readonly isSealed?: boolean;
 }
@@ -79,6 +90,8 @@ export interface List extends Collection {
   items(purpose: Purpose): readonly Item[];
   /** Set where an item can be had without a bound on the others. */
   at?(index: number): Value;
+  /** In a proof: any item, for the one at this index where that is left out. */
+  omittedAt?(index: Term): Value;
 }
 
 export interface Dictionary extends Collection {
@@ -113,16 +126,16 @@ export function scalar(term: Term, sizeOf?: readonly Usage[]): Value {
 export const text = (value: string): Value => scalar(constant(value));
 export const optional = (content: Value): Value => always({ kind: 'optional', content });
 
-export function listValue(items: readonly Item[], sources: readonly Usage[] = [], isDense = false): Value {
+export function listValue(items: readonly Item[], { sources, remainders } = LITERAL, isDense = false): Value {
   const kept = items.filter(({ when }) => when !== FALSE);
-  isDense ||= kept.every(({ when, repeats }) => when === TRUE && repeats === undefined);
-  return always({ kind: 'list', list: { sources, isDense, items: () => kept } });
+  isDense ||= remainders.length === 0 && kept.every(({ when, repeats }) => when === TRUE && repeats === undefined);
+  return always({ kind: 'list', list: { sources, remainders, isDense, items: () => kept } });
 }
 
 /** A map with constant keys. A member is absent where it is an error. */
 export function record(members: Readonly<Record<string, Value>>): Value {
   const get = (name: string): Value => (Object.hasOwn(members, name) ? members[name]! : ERROR);
-  return always({ kind: 'map', map: { sources: [], get, names: () => Object.keys(members), others: () => [] } });
+  return always({ kind: 'map', map: { ...LITERAL, get, names: () => Object.keys(members), others: () => [] } });
 }
 
 /** The value where `condition` holds, and an error elsewhere. */
@@ -181,16 +194,16 @@ export function choose(condition: Term, then: Value, otherwise: Value): Value {
 /** Applies a strict operation to every combination of cases. */
 export function eachCase<const V extends readonly Value[]>(
   values: V,
-  operation: (...forms: { [K in keyof V]: Form }) => Value,
+  operation: (...forms: { [K in keyof V]: Case }) => Value,
 ): Value {
-  let combinations: { when: Term; forms: Form[] }[] = [{ when: TRUE, forms: [] }];
+  let combinations: { when: Term; forms: Case[] }[] = [{ when: TRUE, forms: [] }];
   for (const value of values) {
     combinations = combinations
       .flatMap(({ when, forms }) => value.map((next) => ({ when: and(when, next.when), forms: [...forms, next] })))
       .filter(({ when }) => when !== FALSE);
     if (combinations.length > 10 * MOST_CASES) throw new Unsupported('the operands have too many possible forms');
   }
-  const results = combinations.map(({ forms }) => operation(...(forms as { [K in keyof V]: Form })));
+  const results = combinations.map(({ forms }) => operation(...(forms as { [K in keyof V]: Case })));
   if (combinations.length === 1) return only(combinations[0]!.when, results[0]!);
   const guarded = results.map((result, i) => only(combinations[i]!.when, result));
   const isTotal = results.every((result) => isDefined(result) === TRUE);

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests.js';
 import type { PolicySet } from '../../project/policy-set.js';
 import { ownValue, type JsonObject } from '../../../base/json.js';
+import { DEFAULT_SECONDS } from '../logic/limits.js';
 import type { SolveOptions, Subject } from '../model/setting.js';
 import { admitsMore } from '../questions.js';
 import type { Answer } from '../search.js';
@@ -74,7 +75,11 @@ async function diffPolicy(
 }
 
 export async function compare(before: Subject, after: Subject, options: SolveOptions = {}): Promise<Comparison> {
-  const [looser, stricter] = [await direction(after, before, options), await direction(before, after, options)];
+  // Both directions share the time limit. The first may not use it all up.
+  const [start, seconds] = [performance.now(), options.timeout ?? DEFAULT_SECONDS];
+  const until = (share: number): SolveOptions => ({ ...options, deadline: start + 1000 * share * seconds });
+  const looser = await direction(after, before, until(2 / 3));
+  const stricter = await direction(before, after, until(1));
   const [newlyAllowed, newlyDenied] = [exampleOf(looser, 0), exampleOf(stricter, 1)];
   const summaryOf = (status: Answer['status']): string | undefined =>
     [looser, stricter].flatMap((answer) => (answer.status === status && 'summary' in answer ? answer.summary : []))[0];

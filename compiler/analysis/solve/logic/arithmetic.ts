@@ -4,7 +4,7 @@ import { application, constant, FALSE, isConstant, TRUE, type Operator, type Ter
 
 export const ITE: Operator = { name: 'ite', smt: 'ite', build: ([test, a, b]) => ite(test!, a!, b!) };
 const EQUAL: Operator = { name: '=', smt: '=', build: ([a, b]) => equal(a!, b!) };
-const AT_MOST: Operator = { name: '<=', smt: '<=', build: ([a, b]) => atMost(a!, b!) };
+export const AT_MOST: Operator = { name: '<=', smt: '<=', build: ([a, b]) => atMost(a!, b!) };
 const SUM: Operator = { name: '+', smt: '+', build: (terms) => sum(terms) };
 const PRODUCT: Operator = { name: '*', smt: '*', build: ([a, b]) => product(a!, b!) };
 const DIVISION: Operator = { name: 'div', smt: 'div', build: ([a, b]) => divideSizes(a!, b!) };

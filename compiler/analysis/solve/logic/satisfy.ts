@@ -8,6 +8,7 @@ import { conflictsIn, factsAbout, groundFacts } from '../text/lemmas.js';
 import { lengthFacts } from '../text/terms.js';
 import { every, not } from './boolean.js';
 import { implicantOf, leavesOf } from './implicant.js';
+import { beforeDeadline } from './limits.js';
 import { FALSE, isUninterpreted, substitution, subterms, TRUE, Unsupported } from './term.js';
 import type { Constant, Term } from './term.js';
 import { Z3Session } from './z3.js';
@@ -17,16 +18,22 @@ export type Model = (term: Term) => Constant;
 
 const MOST_ROUNDS = 200;
 const MOST_ABANDONED = 25;
+const MOST_REFUSED = 8;
 
-/**
- * A model of `goal` that has as many `preferences` as it can, the earlier ones first, or undefined if there is none.
- * Throws `Unsupported` where it cannot tell.
- */
-export async function satisfy(goal: Term, preferences: readonly Term[], limit: number): Promise<Model | undefined> {
+export interface SatisfyOptions<T> {
+  /** A model meets as many of these as it can, the earlier ones first. */
+  readonly preferences: readonly Term[];
+  readonly resourceLimit: number;
+  /** Turns a model into the result, or refuses it with undefined, and then another is sought. */
+  readonly accept: (model: Model) => T | undefined;
+}
+
+/** What `accept` makes of a model of `goal`, or undefined if there is no model. Throws `Unsupported` if it cannot tell. */
+export async function satisfy<T>(goal: Term, options: SatisfyOptions<T>): Promise<T | undefined> {
   if (goal === FALSE) return undefined;
-  const z3 = await Z3Session.open(limit);
+  const z3 = await Z3Session.open(options.resourceLimit);
   try {
-    return new Search(z3, goal, preferences).run();
+    return beforeDeadline(() => new Search(z3, goal, options.preferences).run(options.accept));
   } finally {
     z3.close();
   }
@@ -38,6 +45,8 @@ class Search {
   /** The guesses of Z3 for which no values were found, once and then for good. */
   private readonly doubted = new Set<Term>();
   private readonly abandoned: Term[] = [];
+  /** The facts that made the goal true in the last model. */
+  private lastGuess: readonly Term[] = [];
 
   constructor(
     private readonly z3: Z3Session,
@@ -53,14 +62,19 @@ class Search {
     z3.assert(every([...this.required, ...factsAbout(this.required), ...lengthFacts(subterms(required))]));
   }
 
-  run(): Model | undefined {
+  run<T>(accept: (model: Model) => T | undefined): T | undefined {
+    let refused = 0;
     for (let round = 0; round < MOST_ROUNDS && this.abandoned.length < MOST_ABANDONED; round++) {
       if (!(round > 0 || this.z3.check()) || !this.checkWithPreferences()) {
-        if (this.abandoned.length === 0) return undefined;
+        if (this.abandoned.length + refused === 0) return undefined;
         break;
       }
       const model = this.realise();
-      if (model) return model;
+      if (model === undefined) continue;
+      const result = accept(model);
+      if (result !== undefined) return result;
+      if (++refused === MOST_REFUSED) break;
+      this.z3.assert(not(every(this.lastGuess)));
     }
     const functions = subterms(this.abandoned).filter((term) => isUninterpreted(term) && !term.operator!.language);
     const names = [...new Set(functions.map(describeFunction))].slice(0, 3);
@@ -102,7 +116,9 @@ class Search {
       return !texts.isSolution;
     });
     for (const part of failed) this.refute(part, evaluate());
-    return failed.length === 0 ? evaluate() : undefined;
+    if (failed.length > 0) return undefined;
+    this.lastGuess = implicantOf(this.required, guessed);
+    return evaluate();
   }
 
   private refute(literals: readonly Term[], attempt: Model): void {
@@ -118,9 +134,11 @@ class Search {
 
 /** A formula's name has a hole for each argument, and those that are constant are filled in. */
 function describeFunction({ operator, args }: Term): string {
-  const filled = operator!.name.replace(/ succeeds$/, '').replace(/\bx(\d+)\b/g, (_, index: string) => {
-    const value = args[Number(index)]?.value;
-    return typeof value === 'string' ? `'${value}'` : String(value ?? 'x');
-  });
+  const filled = operator!.name
+    .replace(/ (succeeds|is NaN|is -?Infinity)$/, '')
+    .replace(/\bx(\d+)\b/g, (_, index: string) => {
+      const value = args[Number(index)]?.value;
+      return typeof value === 'string' ? `'${value}'` : String(value ?? 'x');
+    });
   return `\`${filled}\``;
 }

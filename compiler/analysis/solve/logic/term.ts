@@ -3,6 +3,7 @@
  * are built, and many questions are settled before Z3 is loaded.
  */
 import type { Language } from '../text/language.js';
+import { checkMemory } from './limits.js';
 
 export type Sort = 'Bool' | 'Int' | 'Real' | 'Text';
 
@@ -69,6 +70,7 @@ function intern(key: string, parts: Omit<Term, 'id'>): Term {
   let term = table.get(key);
   if (term === undefined) {
     if (table.size >= MOST_TERMS) throw new Unsupported(`the encoding needs more than ${MOST_TERMS} terms`);
+    checkMemory();
     const { sort, args, value, unknown, operator } = parts;
     table.set(key, (term = { id: table.size + 2, sort, args, value, unknown, operator }));
   }

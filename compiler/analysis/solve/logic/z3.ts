@@ -1,5 +1,6 @@
 /** The wall around Z3: SMT-LIB text goes in, and text comes out. Nothing else imports `z3-solver`. */
 import type * as Z3Solver from 'z3-solver';
+import { memoryLimitReached, MOST_MEGABYTES } from './limits.js';
 import { readValues, Script } from './smtlib.js';
 import { Unsupported, type Constant, type Term } from './term.js';
 
@@ -18,6 +19,8 @@ export const DEFAULT_RESOURCE_LIMIT = 10_000_000;
 let loading: Promise<Api> | undefined;
 
 export class Z3Session {
+  /** Set during a call. One that was stopped halfway leaves Z3's memory in an unknown state. */
+  private isBusy = false;
   private readonly script = new Script();
   private readonly context: Z3Solver.Z3_context;
 
@@ -25,6 +28,7 @@ export class Z3Session {
     private readonly api: Api,
     private readonly resourceLimit: number,
   ) {
+    api.Z3.global_param_set('memory_max_size', String(MOST_MEGABYTES));
     const config = api.Z3.mk_config();
     this.context = api.Z3.mk_context(config);
     api.Z3.del_config(config);
@@ -46,7 +50,9 @@ export class Z3Session {
     const check = `(set-option :rlimit ${this.resourceLimit}) (check-sat-assuming (${names.join(' ')}))`;
     const answer = this.send(`${this.script.take()} ${check} (set-option :rlimit 0)`);
     if (answer === 'sat' || answer === 'unsat') return answer === 'sat';
-    const isIncomplete = this.send('(get-info :reason-unknown)').includes('incomplete');
+    const reason = this.send('(get-info :reason-unknown)');
+    if (/mem(ory|out)/.test(reason)) throw memoryLimitReached();
+    const isIncomplete = reason.includes('incomplete');
     throw new Unsupported(isIncomplete ? 'Z3 cannot decide the arithmetic' : 'Z3 reached its resource limit');
   }
 
@@ -63,17 +69,21 @@ export class Z3Session {
   }
 
   close(): void {
-    this.api.Z3.del_context(this.context);
+    if (this.isBusy) loading = undefined;
+    else this.api.Z3.del_context(this.context);
   }
 
   /** The package's own wrapper of this call starts a thread, which costs time and keeps the process alive. */
   private send(commands: string): string {
     const module = this.api.em as Emscripten;
     const bytes = Buffer.from(`${commands}\0`, 'latin1');
+    this.isBusy = true;
     const address = module._malloc(bytes.length);
     module.HEAPU8.set(bytes, address);
     const answer = module.ccall('Z3_eval_smtlib2_string', 'string', ['number', 'number'], [this.context, address]);
+    if (answer.includes('out of memory')) throw memoryLimitReached();
     module._free(address);
+    this.isBusy = false;
     if (/\(error .*(resource limit|canceled)/.test(answer)) throw new Unsupported('Z3 reached its resource limit');
     if (answer.includes('(error ')) throw new Error(`Z3 refused its input: ${answer.slice(0, 300)}`);
     return answer.trim();

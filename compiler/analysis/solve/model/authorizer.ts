@@ -8,7 +8,7 @@ import type { Footprint } from '../cel/usage.js';
 import { always, eachCase, ERROR, isTrue, scalar, type Form, type Value } from '../cel/value.js';
 import { and, every, implies, not, or } from '../logic/boolean.js';
 import type { Model } from '../logic/satisfy.js';
-import { constant, FALSE, variable, type Term } from '../logic/term.js';
+import { constant, FALSE, TRUE, variable, type Term } from '../logic/term.js';
 import { concat, is, same } from '../text/terms.js';
 import { member, type UnknownRequest } from './request.js';
 
@@ -69,9 +69,9 @@ export class UnknownAuthorizer {
     const questions = [...this.questions.values()];
     for (const wide of questions) {
       const others = questions.filter((narrow) => narrow !== wide);
-      this.footprint.assumptions.push(
-        ...others.map((narrow) => implies(and(wide.isGranted, covers(wide, narrow)), narrow.isGranted)),
-      );
+      const rules = others.map((narrow) => implies(and(wide.isGranted, covers(wide, narrow)), narrow.isGranted));
+      this.footprint.assumptions.push(...rules);
+      if (every(rules) !== TRUE) this.footprint.caveats.add('where a right by wildcard covers what it does in RBAC');
       this.footprint.preferences.push(not(wide.isGranted));
     }
   }

@@ -13,7 +13,9 @@ export function decode(value: Value, model: Model): Json | undefined {
   if (form.kind === 'map') return decodeMap(form.map, model);
   if (form.kind === 'list' && form.list instanceof InputList) {
     const { slots, shape, place } = form.list;
-    return slots ? slots.flatMap((slot) => copiesOf(slot, model)) : exampleOf(shape, place.path);
+    return slots
+      ? slots.flatMap((slot) => copiesOf(slot, model))
+      : exampleOf(shape, place.path, place.builtin?.isNeverEmpty || undefined);
   }
   if (!('term' in form)) return null;
   const known = model(form.term);
@@ -38,5 +40,9 @@ function decodeMap(map: Dictionary, model: Model): JsonObject {
     const key = decode(slot.key, model) as string;
     copiesOf(slot, model).forEach((copy, i) => setOwn(object, i === 0 ? key : `${key}-${i + 1}`, copy));
   }
-  return input ? { ...object, ...unreadFields(input.shape, input.place.path, (name) => names.has(name)) } : object;
+  if (input === undefined) return object;
+  const { shape, place } = input;
+  if (shape.kind === 'map' && place.builtin?.isNeverEmpty && Object.keys(object).length === 0)
+    return exampleOf(shape, place.path, true) as JsonObject;
+  return { ...object, ...unreadFields(shape, place.path, (name) => names.has(name)) };
 }

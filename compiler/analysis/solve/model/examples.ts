@@ -1,5 +1,6 @@
 /** What a counterexample holds where nothing demands a value, so that it reads like a real object. */
 import { isDemanded, sampleOf } from '../../prove/generate/values.js';
+import { crdOf } from '../../../k8s/schema/crd.js';
 import type { Shape } from '../../../k8s/schema/shape.js';
 import { cloneJson, setOwn, type Json, type JsonObject } from '../../../base/json.js';
 import type { Language } from '../text/language.js';
@@ -21,6 +22,9 @@ const BY_FIELD = new Map(
     resource: 'widgets',
     kind: 'Widget',
     key: 'key',
+    resourceKey: 'example.com/device',
+    finalizers: 'example.com/finalizer',
+    host: 'example.com',
     mountPath: '/data',
     path: '/data',
     verbs: 'get',
@@ -39,7 +43,11 @@ function languageFor(pattern: string): Language {
 
 export const dnsLabels = (): Language => languageFor(DNS_LABEL);
 
-const fieldOf = (path: readonly Step[]): string => path.findLast((step) => typeof step === 'string') ?? '';
+/** The name of the field at the end of a path. A key of a Pod's resources is set apart from other keys. */
+function fieldOf(path: readonly Step[]): string {
+  const [owner = '', field = owner] = path.filter((step) => typeof step === 'string').slice(-2);
+  return field === 'key' && ['limits', 'requests'].includes(owner) ? 'resourceKey' : field;
+}
 
 /** Items after the first get a number, since many lists hold no two of one name. */
 export function exampleText(path: readonly Step[], format = ''): string {
@@ -49,19 +57,35 @@ export function exampleText(path: readonly Step[], format = ''): string {
 
 export function realisticTexts(path: readonly Step[], format?: string): Language {
   if (format === 'quantity') return languageFor('^[0-9]+(m|Mi|Gi)?$');
+  if (format === 'byte') return languageFor('^([A-Za-z0-9]{4})*$');
   const isName = ['name', 'namespace'].includes(fieldOf(path));
   return isName ? dnsLabels() : languageFor('^[a-zA-Z0-9]([!-~]*[a-zA-Z0-9])?$');
 }
 
-/** Lists that the server refuses to have empty. */
-export function isNeverEmpty(path: readonly Step[]): boolean {
+/** Lists that validation mostly refuses to have empty. */
+export function isSeldomEmpty(path: readonly Step[]): boolean {
   return ['containers', 'verbs', 'apiGroups', 'resources'].includes(path.at(-1) as string);
 }
 
+/** The definition of a kind that was given none. Its objects can hold anything, in each of these versions. */
+export function freeFormCrd(
+  names: { readonly group: string; readonly kind: string; readonly plural: string },
+  versions: readonly string[],
+  isNamespaced: boolean,
+): JsonObject {
+  const schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  const crd = crdOf({ ...names, version: versions[0]!, scope: isNamespaced ? 'Namespaced' : 'Cluster' }, schema);
+  const spec = crd['spec'] as JsonObject & { versions: JsonObject[] };
+  spec.versions = versions.map((name, i) => ({ ...spec.versions[0], name, storage: i === 0 }));
+  return crd;
+}
+
 /** The least value of a shape. */
-export function exampleOf(shape: Shape, path: readonly Step[]): Json {
+export function exampleOf(shape: Shape, path: readonly Step[], isNeverEmpty = isSeldomEmpty(path)): Json {
   if (shape.kind === 'string') return shape.enum?.[0] ?? exampleText(path, shape.format).slice(0, shape.maxLength);
-  if (shape.kind === 'list') return isNeverEmpty(path) ? [exampleOf(shape.items, [...path, 0])] : [];
+  if (shape.kind === 'list') return isNeverEmpty ? [exampleOf(shape.items, [...path, 0])] : [];
+  if (shape.kind === 'map' && isNeverEmpty)
+    return { [exampleText([...path, 'key'])]: exampleOf(shape.values, [...path, 0]) };
   return shape.kind === 'object' ? unreadFields(shape, path, () => false) : sampleOf(shape);
 }
 

@@ -4,16 +4,20 @@
  */
 import { isDemanded } from '../../prove/generate/values.js';
 import { ANY, isFreeForm, type Field, type ObjectShape, type Shape } from '../../../k8s/schema/shape.js';
+import { countOf } from '../cel/collections.js';
+import { succeeds } from '../cel/formulas.js';
 import { INT_RANGE } from '../cel/operators.js';
 import { MOST_REPEATS, type Usage } from '../cel/usage.js';
-import { always, ERROR, NULL_VALUE, only, scalar, text, union } from '../cel/value.js';
+import { always, ERROR, isDefined, NULL_VALUE, only, scalar, text, union } from '../cel/value.js';
 import type { Dictionary, Entry, Item, List, Purpose, Value } from '../cel/value.js';
-import { equal, integer } from '../logic/arithmetic.js';
-import { and, every, implies, not } from '../logic/boolean.js';
+import { atMost, equal, integer, sum, within } from '../logic/arithmetic.js';
+import { and, every, implies, not, some } from '../logic/boolean.js';
 import { FALSE, TRUE, variable, type Term } from '../logic/term.js';
+import { Excerpt, omittedCount, pin, type Remainder } from '../proof/excerpt.js';
 import { ofLength } from '../text/language.js';
 import { is, isIn, isOneOf, same } from '../text/terms.js';
-import { exampleText, isNeverEmpty, realisticTexts } from './examples.js';
+import { guaranteesOf, type FieldGuarantees } from './enforced.js';
+import { exampleText, isSeldomEmpty, realisticTexts } from './examples.js';
 
 export type Step = string | number;
 
@@ -25,6 +29,8 @@ export interface Place {
   readonly path: readonly Step[];
   readonly usage: Usage;
   readonly given?: Given;
+  /** Set in a field of a built-in type. */
+  readonly builtin?: FieldGuarantees;
 }
 
 const STRING: Shape = { kind: 'string' };
@@ -62,7 +68,8 @@ function oneOfValues(path: readonly Step[], aspect: string, values: readonly Val
 }
 
 export function input(shape: Shape, place: Place, isNullable = false): Value {
-  const { path, usage } = place;
+  const { path, usage, builtin } = place;
+  const { assumptions, preferences } = usage.footprint;
   const choice = (values: readonly Value[]): Value => oneOfValues(path, shape.kind, values);
   if (isNullable || shape.kind === 'any') {
     const forms = (shape.kind === 'any' ? (shape.among ?? FREE_FORMS) : [shape]).map((form) => input(form, place));
@@ -70,20 +77,29 @@ export function input(shape: Shape, place: Place, isNullable = false): Value {
   }
   switch (shape.kind) {
     case 'bool':
-      return scalar(flag(path, 'truth'));
+      return scalar(builtin?.isNeverEmpty ? TRUE : flag(path, 'truth'));
     case 'int': {
       if (shape.enum?.length) return choice(shape.enum.map((value) => scalar(integer(value))));
-      const range = shape.format === 'int32' ? INT32_RANGE : INT_RANGE;
-      return scalar(variable(nameOf(path, `int${range[1]}`), { example: 1n, range }));
+      // Only a built-in type is decoded into 32 bits. In a CRD, `format: int32` is not checked.
+      const range = builtin && shape.format === 'int32' ? INT32_RANGE : INT_RANGE;
+      const term = variable(nameOf(path, `int${range[1]}`), { example: 1n, range });
+      if (builtin?.isNeverEmpty) assumptions.push(not(equal(term, integer(0))));
+      if (builtin) preferences.push(atMost(integer(0), term));
+      if (builtin && /port$/i.test(String(path.at(-1)))) preferences.push(within(term, [1n, 65535n]));
+      return scalar(term);
     }
     case 'number':
       return choice([input({ kind: 'int' }, place), scalar(variable(nameOf(path, 'double'), { example: 0.5 }))]);
     case 'intOrString':
       return choice([input({ kind: 'int' }, place), input(STRING, place)]);
     case 'string': {
-      if (shape.enum?.length) return choice(shape.enum.map(text));
+      if (shape.enum?.length && builtin?.keepsToEnum !== false) return choice(shape.enum.map(text));
       const term = textVariable(path, shape.format);
-      if (shape.maxLength !== undefined) usage.footprint.assumptions.push(isIn(term, ofLength(0, shape.maxLength)));
+      if (shape.maxLength !== undefined) assumptions.push(isIn(term, ofLength(0, shape.maxLength)));
+      if (builtin?.isNeverEmpty) assumptions.push(not(is(term, '')));
+      if (builtin && shape.format === 'quantity') assumptions.push(succeeds(['quantity(', term, ')']));
+      if (builtin && shape.format === 'date-time') assumptions.push(succeeds(['timestamp(', term, ')']));
+      if (shape.enum?.length) preferences.push(isOneOf(term, shape.enum));
       return scalar(term);
     }
     case 'list':
@@ -97,8 +113,21 @@ abstract class InputCollection {
   readonly sources: readonly Usage[];
   private made?: { readonly state: string; readonly items: readonly Entry[] };
 
-  constructor(readonly place: Place) {
+  constructor(
+    readonly place: Place,
+    private readonly kind: 'list' | 'map',
+    /** The most items, or keys that the shape does not list, that it can have. */
+    private readonly most: number,
+  ) {
     this.sources = [place.usage];
+  }
+
+  get remainders(): readonly Remainder[] {
+    const { path, usage } = this.place;
+    if (!usage.footprint.isProof || this.most <= usage.slots) return [];
+    const name = nameOf(path, this.kind);
+    const excerpt = usage.footprint.excerpt(name, () => new Excerpt(name, this.kind, usage, usage.slots));
+    return [{ excerpt, count: excerpt.omitted, isWhole: true }];
   }
 
   get isSealed(): boolean {
@@ -116,13 +145,10 @@ abstract class InputCollection {
   }
 
   /** `keyOf` gives a slot's key, and what has to hold for the slot to be filled. */
-  protected makeSlots(
-    shape: Shape,
-    isNullable: boolean,
-    most: number,
-    keyOf: (slot: number) => [Value, Term],
-  ): readonly Entry[] {
+  protected makeSlots(shape: Shape, isNullable: boolean, keyOf: (slot: number) => [Value, Term]): readonly Entry[] {
+    const { most } = this;
     const { path, usage } = this.place;
+    const { isProof, assumptions, preferences } = usage.footprint;
     const state = [usage.slots, usage.isRead, usage.isCounted, usage.fields.size].join();
     if (this.made?.state === state) return this.made.items;
     // What is only ever compared needs no more than an identity.
@@ -132,17 +158,36 @@ abstract class InputCollection {
     const items = Array.from({ length: count }, (_, slot): Entry => {
       const [key, isFree] = keyOf(slot);
       when = and(when, flag([...path, slot], 'filled'), isFree);
-      const value = input(member, { path: [...path, slot], usage: usage.part() }, isNullable);
+      const value = input(
+        member,
+        { path: [...path, slot], usage: usage.part(), builtin: this.memberGuarantees },
+        isNullable,
+      );
       return {
         when,
         key,
         value,
-        repeats: usage.isCounted && slot === count - 1 ? this.repeats(most - count) : undefined,
+        repeats: !isProof && usage.isCounted && slot === count - 1 ? this.repeats(most - count) : undefined,
       };
     });
-    if (items[0] && isNeverEmpty(path)) usage.footprint.preferences.push(items[0].when);
+    if (items[0] && isSeldomEmpty(path)) preferences.push(items[0].when);
+    if (isProof && usage.isCounted && most < Infinity)
+      assumptions.push(atMost(sum([countOf(items), omittedCount(this.remainders)]), integer(most)));
     this.made = { state, items };
     return items;
+  }
+
+  protected get memberGuarantees(): FieldGuarantees | undefined {
+    const { builtin } = this.place;
+    return builtin && { ...builtin, isNeverEmpty: false };
+  }
+
+  /** Where the server never sends it empty, one of `presences` holds. A proof then has to keep such an item. */
+  protected assumeNotEmpty(presences: () => readonly Term[]): void {
+    const { builtin, usage, path } = this.place;
+    if (!builtin?.isNeverEmpty || (usage.footprint.isProof && this.isSealed)) return;
+    usage.footprint.assumptions.push(some(presences()));
+    pin(this.remainders, this.kind === 'list' ? 'item 0' : nameOf(path, 'any key'));
   }
 
   private repeats(room: number): Term {
@@ -160,13 +205,20 @@ export class InputList extends InputCollection implements List {
     readonly shape: Extract<Shape, { kind: 'list' }>,
     place: Place,
   ) {
-    super(place);
+    super(place, 'list', shape.maxItems ?? Infinity);
   }
 
   items(purpose: Purpose): readonly Item[] {
     this.use(purpose);
-    const { items, nullableItems = false, maxItems = Infinity } = this.shape;
-    return this.makeSlots(items, nullableItems, maxItems, () => [ERROR, TRUE]);
+    const items = this.makeSlots(this.shape.items, this.shape.nullableItems ?? false, () => [ERROR, TRUE]);
+    this.assumeNotEmpty(() => [items[0]!.when]);
+    return items;
+  }
+
+  omittedAt(index: Term): Value {
+    const { path, usage } = this.place;
+    const place = { path: [...path, `omitted at ${index.id}`], usage: usage.part(), builtin: this.memberGuarantees };
+    return input(this.shape.items, place, this.shape.nullableItems);
   }
 }
 
@@ -181,7 +233,7 @@ export class InputMap extends InputCollection implements Dictionary {
     readonly shape: Extract<Shape, { kind: 'map' | 'object' }>,
     place: Place,
   ) {
-    super(place);
+    super(place, 'map', shape.kind === 'map' ? (shape.maxProperties ?? Infinity) : shape.open ? Infinity : 0);
     this.fields = shape.kind === 'object' ? shape.fields : new Map();
     if (shape.kind === 'map') this.other = { shape: shape.values, required: false, nullable: !!shape.nullableValues };
     else if (shape.open) this.other = { shape: ANY, required: false, nullable: false };
@@ -195,12 +247,13 @@ export class InputMap extends InputCollection implements Dictionary {
     if (Array.isArray(known)) return known as Value;
     const field = this.fields.get(name) ?? this.other;
     if (field === undefined) return ERROR;
-    const place = { path: [...path, name], usage: inner, given: known as Given | undefined };
+    const builtin = this.shape.kind === 'map' ? this.memberGuarantees : guaranteesOf(this.shape, name, path);
+    const place = { path: [...path, name], usage: inner, given: known as Given | undefined, builtin };
     const isThere = field.required || known ? TRUE : flag(place.path, 'present');
     const value = input(field.shape, place, field.nullable && !known);
     if (this.shape.kind === 'object' && isDemanded(this.shape, name)) usage.footprint.preferences.push(isThere);
-    // The server leaves out most strings that are empty.
-    if (!field.required && this.shape.kind === 'object' && field.shape.kind === 'string' && !field.shape.enum) {
+    // An empty string is seldom valid, and makes a poor example.
+    if (this.shape.kind === 'object' && field.shape.kind === 'string' && !field.shape.enum) {
       usage.footprint.preferences.push(implies(isThere, not(is(textVariable(place.path, field.shape.format), ''))));
     }
     this.members.set(name, only(isThere, value));
@@ -230,11 +283,13 @@ export class InputMap extends InputCollection implements Dictionary {
     const names = [...new Set([...this.names(purpose), ...this.fields.keys()])];
     if (this.other === undefined) return [];
     const keyAt = (slot: number): Term => textVariable([...this.place.path, slot, 'key']);
-    const most = (this.shape.kind === 'map' ? this.shape.maxProperties : undefined) ?? Infinity;
-    return this.makeSlots(this.other.shape, this.other.nullable, most, (slot) => {
+    const keyOf = this.remainders[0]?.excerpt;
+    const entries = this.makeSlots(this.other.shape, this.other.nullable, (slot) => {
       const earlier = Array.from({ length: slot }, (_, i) => not(same(keyAt(i), keyAt(slot))));
-      const key = always({ kind: 'string', term: keyAt(slot), isNoneOf: names });
+      const key = always({ kind: 'string', term: keyAt(slot), isNoneOf: names, keyOf });
       return [key, every([not(isOneOf(keyAt(slot), names)), ...earlier])];
     });
+    this.assumeNotEmpty(() => [entries[0]!.when, ...names.map((name) => isDefined(this.get(name)))]);
+    return entries;
   }
 }

@@ -1,4 +1,4 @@
-/** Resource rules and label selectors, as conditions on an unknown request. They follow `admission/matching/`. */
+/** Resource rules and label selectors, as conditions on an unknown request. They mirror `k8s/matching/`. */
 import { selectorOf } from '../../../k8s/matching/selector.js';
 import type { LabelSelector, MatchResources, ResourceRule } from '../../../k8s/api/manifests.js';
 import { areEqual } from '../cel/collections.js';
@@ -45,6 +45,7 @@ function ruleCovers(rule: ResourceRule, view: View, request: UnknownRequest): Te
   };
   const names = rule.resourceNames ?? [];
   return and(
+    view.isServed,
     rule.scope === 'Cluster' ? not(request.isNamespaced) : rule.scope === 'Namespaced' ? request.isNamespaced : TRUE,
     lists(rule.operations, constant(request.route.operation)),
     lists(rule.apiGroups, view.group),

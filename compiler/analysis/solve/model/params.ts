@@ -3,16 +3,17 @@ import { splitApiVersion } from '../../../k8s/admission/group-version.js';
 import type { ParamRef, PolicyManifest } from '../../../k8s/api/manifests.js';
 import { isDouble, isInt, numberOf } from '../../../cel/runtime/value.js';
 import { stringifyJson } from '../../../base/input/json.js';
-import { crdOf } from '../../../k8s/schema/crd.js';
 import { isJsonObject, type Json, type JsonObject } from '../../../base/json.js';
 import { areEqual } from '../cel/collections.js';
 import type { Footprint } from '../cel/usage.js';
-import { ERROR, isDefined, listValue, NULL_VALUE, record, scalar, text, type Value } from '../cel/value.js';
-import { and, not, or, some } from '../logic/boolean.js';
+import { isDefined, listValue, NULL_VALUE, only, record, scalar, text, type Value } from '../cel/value.js';
+import { ite } from '../logic/arithmetic.js';
+import { and, implies, not, or, some } from '../logic/boolean.js';
 import type { Model } from '../logic/satisfy.js';
 import { constant, FALSE, TRUE, variable, type Term } from '../logic/term.js';
 import { is } from '../text/terms.js';
 import { decode } from './decode.js';
+import { freeFormCrd } from './examples.js';
 import { input, type Given } from './input.js';
 import { selects } from './matching.js';
 import { identityOf, member, type UnknownRequest } from './request.js';
@@ -31,6 +32,7 @@ const keyOf = ({ apiVersion, kind }: ParamKind): string => `${apiVersion} ${kind
 
 export class UnknownParams {
   private readonly pools = new Map<string, { readonly kind: ParamKind; readonly params: readonly Param[] }>();
+  private readonly undefinedKinds = new Map<string, { readonly kind: ParamKind; readonly isServed: Term }>();
 
   constructor(
     private readonly request: UnknownRequest,
@@ -38,17 +40,34 @@ export class UnknownParams {
     private readonly footprint: Footprint,
   ) {}
 
+  /** Whether the cluster serves the policy's kind of params. That is unknown where no CRD or object of it is given. */
+  isServed({ manifest }: Subject): Term {
+    const kind = manifest.spec.paramKind;
+    if (!kind || this.setting.defined.byKind(kind.apiVersion, kind.kind) || this.hasGivenObjects(kind)) return TRUE;
+    const { isProof, gaps, preferences } = this.footprint;
+    if (
+      this.setting.subjects.some(({ manifest: { spec } }) => !spec.paramKind || keyOf(spec.paramKind) !== keyOf(kind))
+    )
+      gaps.add(`the answer may depend on the CRD of \`${keyOf(kind)}\`; give it with \`--cluster\``);
+    // The evaluator takes a kind that the TypeScript declares to be served, so it could not confirm the opposite.
+    if (!isProof && this.scopeOf(kind)) return TRUE;
+    const isServed = not(variable(`${keyOf(kind)} is not served`));
+    preferences.push(isServed);
+    this.undefinedKinds.set(keyOf(kind), { kind, isServed });
+    return isServed;
+  }
+
   /** The objects that a binding runs with, and when it cannot be used at all. */
   find(subject: Subject, ref: ParamRef | undefined): { params: Param[]; fails: Term } {
     const kind = subject.manifest.spec.paramKind;
     if (!kind || !ref) return { params: [{ name: '', when: TRUE, value: NULL_VALUE }], fails: FALSE };
     const isNamespaced = this.isNamespaced(kind);
     const namespace = ref.namespace ? text(ref.namespace) : this.request.namespace;
-    const isMisplaced = isNamespaced ? areEqual(namespace, text('')) : constant(Boolean(ref.namespace));
+    const isMisplaced = ite(isNamespaced, areEqual(namespace, text('')), constant(Boolean(ref.namespace)));
     const candidates = subject.params ? this.known(subject.params, kind) : this.pool(kind);
     const params = candidates.map((param) => {
       const metadata = member(param.value, 'metadata');
-      const isThere = isNamespaced ? areEqual(member(metadata, 'namespace'), namespace) : TRUE;
+      const isThere = implies(isNamespaced, areEqual(member(metadata, 'namespace'), namespace));
       const isMeant = ref.name
         ? areEqual(member(metadata, 'name'), text(ref.name))
         : selects(ref.selector, param.value);
@@ -59,18 +78,35 @@ export class UnknownParams {
   }
 
   decode(model: Model): JsonObject[] {
-    return [...this.pools.values()].flatMap(({ kind, params }) => {
-      const objects = params.filter(({ when }) => model(when)).map(({ value }) => decode(value, model) as JsonObject);
-      const isServed = objects.length > 0 || this.setting.cluster.scopeOf(kind.apiVersion, kind.kind);
-      return isServed ? objects : [definitionOf(kind, this.isNamespaced(kind))];
-    });
+    const objects = [...this.pools]
+      .filter(([key]) => model(this.undefinedKinds.get(key)?.isServed ?? TRUE))
+      .flatMap(([, { params }]) => params.filter(({ when }) => model(when)))
+      .map(({ value }) => decode(value, model) as JsonObject);
+    const definitions = [...this.undefinedKinds.values()]
+      .filter(({ kind, isServed }) => model(isServed) && !objects.some((object) => object['kind'] === kind.kind))
+      .map(({ kind }) => definitionOf(kind, model(this.isNamespaced(kind)) === true));
+    return [...objects, ...definitions];
   }
 
-  /** A kind that nothing defines has the scope that its use suggests. */
-  private isNamespaced(kind: ParamKind): boolean {
-    const known = this.setting.subjects.flatMap(({ params }) => params ?? []);
-    const scope = this.setting.clusterWith(known).scopeOf(kind.apiVersion, kind.kind);
-    return scope ? scope === 'Namespaced' : this.refsTo(kind).some(({ namespace }) => namespace);
+  private hasGivenObjects({ apiVersion, kind }: ParamKind): boolean {
+    return this.givenObjects().some((object) => object['apiVersion'] === apiVersion && object['kind'] === kind);
+  }
+
+  private givenObjects(): JsonObject[] {
+    return this.setting.subjects.flatMap(({ params }) => params ?? []);
+  }
+
+  private scopeOf({ apiVersion, kind }: ParamKind): string | undefined {
+    const given = this.givenObjects();
+    return (given.length > 0 ? this.setting.clusterWith(given) : this.setting.cluster).scopeOf(apiVersion, kind);
+  }
+
+  /** Where nothing gives a kind's scope, a proof allows for both, and a search takes the one that its use suggests. */
+  private isNamespaced(kind: ParamKind): Term {
+    const scope = this.scopeOf(kind);
+    if (scope) return constant(scope === 'Namespaced');
+    if (this.footprint.isProof) return variable(`${keyOf(kind)} is namespaced`);
+    return constant(this.refsTo(kind).some(({ namespace }) => namespace));
   }
 
   private refsTo(kind: ParamKind): ParamRef[] {
@@ -110,14 +146,17 @@ export class UnknownParams {
     const name = `params ${keyOf(kind)} ${index}`;
     const objectName = ref.name ? constant(ref.name) : variable(`${name} name`, { example: `params-${index + 1}` });
     const namespace = ref.namespace ? text(ref.namespace) : this.request.namespace;
-    const metadata = identityOf(objectName, this.isNamespaced(kind) ? namespace : ERROR);
+    const metadata = identityOf(objectName, only(this.isNamespaced(kind), namespace));
     const identity = { apiVersion: text(kind.apiVersion), kind: text(kind.kind), metadata };
     const given: Given = new Map<string, Value | Given>(Object.entries(identity));
-    const shape = this.setting.shapeOf(this.setting.cluster.catalogue.byKind(kind.apiVersion, kind.kind));
+    const shape = this.setting.shapeOf(
+      this.setting.cluster.catalogue.byKind(kind.apiVersion, kind.kind),
+      this.footprint,
+    );
     const exists = variable(`${name} exists`);
     this.footprint.assumptions.push(not(is(objectName, '')));
     this.footprint.preferences.unshift(exists);
-    const hasPlace = this.isNamespaced(kind) ? not(areEqual(namespace, text(''))) : TRUE;
+    const hasPlace = implies(this.isNamespaced(kind), not(areEqual(namespace, text(''))));
     const value = input(shape, { path: [name], usage: this.footprint.root(keyOf(kind)), given });
     return { name, when: and(exists, hasPlace), value };
   }
@@ -133,7 +172,6 @@ function constantValue(json: Json): Value {
 
 /** With no object of a kind, only its definition shows that the cluster serves it. */
 function definitionOf({ apiVersion, kind }: ParamKind, isNamespaced: boolean): JsonObject {
-  const names = { ...splitApiVersion(apiVersion), kind, plural: `${kind.toLowerCase()}s` };
-  const freeForm = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
-  return crdOf({ ...names, scope: isNamespaced ? 'Namespaced' : 'Cluster' }, freeForm);
+  const { group, version } = splitApiVersion(apiVersion);
+  return freeFormCrd({ group, kind, plural: `${kind.toLowerCase()}s` }, [version], isNamespaced);
 }

@@ -5,6 +5,7 @@ import { builtinShapeNamed } from '../../../k8s/schema/builtin.js';
 import type { ServedResource } from '../../../k8s/schema/catalogue.js';
 import type { Field, Shape } from '../../../k8s/schema/shape.js';
 import type { JsonObject } from '../../../base/json.js';
+import { isEmpty } from '../cel/collections.js';
 import type { Footprint } from '../cel/usage.js';
 import {
   choose,
@@ -20,17 +21,19 @@ import {
 } from '../cel/value.js';
 import { and, every, implies, not, some } from '../logic/boolean.js';
 import type { Model } from '../logic/satisfy.js';
-import { constant, FALSE, variable, type Term } from '../logic/term.js';
+import { constant, FALSE, TRUE, variable, type Term } from '../logic/term.js';
 import { concat, is, isIn } from '../text/terms.js';
 import { decode } from './decode.js';
 import { dnsLabels } from './examples.js';
 import { input, InputMap, textVariable, type Given } from './input.js';
-import type { Endpoint, Route } from './routes.js';
+import { isBuiltinGroup, type Endpoint, type Route } from './routes.js';
 import type { Setting } from './setting.js';
 
 /** The request in one version of its resource. */
 export interface View extends Endpoint {
   readonly name: string;
+  /** Whether the cluster serves this version. That is unknown for a kind with no CRD. */
+  readonly isServed: Term;
   readonly kind: Value;
   readonly object: Value;
   readonly oldObject: Value;
@@ -82,7 +85,7 @@ export class UnknownRequest {
       : choose(this.isNamespaced, scalar(namespaceName), text(''));
     footprint.assumptions.push(isIn(namespaceName, dnsLabels()), not(is(objectName, '')), not(is(this.username, '')));
     if (this.isOfNamespace) footprint.assumptions.push(isIn(objectName, dnsLabels()));
-    footprint.preferences.push(not(isOfCollection));
+    footprint.preferences.push(not(isOfCollection), not(variable('dryRun')));
 
     const optionally = (name: string, shape: Shape): Value => only(variable(`has ${name}`), this.input(name, shape));
     this.userInfo = record({
@@ -102,7 +105,7 @@ export class UnknownRequest {
       this.input('namespaceObject', namespaceShape(), given),
       NULL_VALUE,
     );
-    this.views = served ? [served, ...route.equivalents].map((version) => this.knownView(version)) : [this.otherView()];
+    this.views = served ? [served, ...route.equivalents].map((version) => this.knownView(version)) : this.otherViews();
   }
 
   /** The variable `request`. A match condition sees the resource that was asked for beside the kind that matched. */
@@ -133,7 +136,8 @@ export class UnknownRequest {
   finish(): void {
     const { assumptions, preferences } = this.footprint;
     for (const groups of member(this.userInfo, 'groups')) {
-      if (groups.kind === 'list') assumptions.push(implies(groups.when, groups.list.items('read')[0]!.when));
+      if (groups.kind !== 'list') continue;
+      assumptions.push(implies(groups.when, not(isEmpty(groups.list, groups.list.items('read')))));
     }
     for (const labels of member(this.namespaceObject, 'metadata', 'labels')) {
       if (labels.kind !== 'map' || !(labels.map instanceof InputMap)) continue;
@@ -158,15 +162,24 @@ export class UnknownRequest {
     return namespace ? [{ apiVersion: 'v1', kind: 'Namespace', ...namespace }] : [];
   }
 
+  /** The versions besides the request's own that the cluster has to serve, where no CRD says so. */
+  decodeVersions(model: Model): string[] {
+    const others = this.route.served ? [] : this.views.slice(1);
+    return others.filter(({ isServed }) => model(isServed)).map(({ version }) => model(version) as string);
+  }
+
   private input(name: string, shape: Shape, given?: Given, usage = name): Value {
     return input(shape, { path: [name], usage: this.footprint.root(usage), given });
   }
 
   private knownView(served: ServedResource): View {
     const { group, version, kind } = kindOf(served);
-    const [asked, shape] = [this.route.served!, this.setting.shapeOf(served)];
-    // A custom resource keeps its fields from one version to the next. What a built-in one becomes is left unknown.
-    const name = served === asked || served.schema || !this.setting.isDefined(served) ? '' : ` as ${group}/${version}`;
+    const [asked, shape] = [this.route.served!, this.setting.shapeOf(served, this.footprint)];
+    // What an object becomes in another version is left unknown. A search takes a custom resource to keep its fields.
+    const keepsFields = this.footprint.isProof
+      ? this.setting.convertsUnchanged(asked, served)
+      : served.schema || !this.setting.isDefined(served);
+    const name = served === asked || keepsFields ? '' : ` as ${group}/${version}`;
     const [apiGroup, apiVersion, resource, subresource] = [
       served.group,
       served.version,
@@ -181,11 +194,11 @@ export class UnknownRequest {
       name,
       endpoint,
       [constant(group), constant(version), constant(kind)],
-      name ? shape : this.setting.shapeOf(asked),
+      name ? shape : this.setting.shapeOf(asked, this.footprint),
     );
   }
 
-  private otherView(): View {
+  private otherViews(): View[] {
     const [group, version, resource, kind] = ['group', 'version', 'resource', 'kind'].map((name) =>
       textVariable([name]),
     ) as [Term, Term, Term, Term];
@@ -197,7 +210,15 @@ export class UnknownRequest {
       some([hasNoSubresource, isName(endpoint.subresource)]),
     );
     this.footprint.preferences.unshift(hasNoSubresource, not(is(group, '')));
-    return this.view('', endpoint, [group, version, kind], this.setting.shapeOf(undefined));
+    const shape = this.setting.shapeOf(undefined, this.footprint);
+    const others = (this.route.possibleVersions ?? []).map((other): View => {
+      const name = this.footprint.isProof ? ` as ${other}` : '';
+      const isServed = and(variable(`also serves ${other}`), not(is(version, other)), not(isBuiltinGroup(group)));
+      this.footprint.preferences.push(not(isServed));
+      const converted = constant(other);
+      return { ...this.view(name, { ...endpoint, version: converted }, [group, converted, kind], shape), isServed };
+    });
+    return [this.view('', endpoint, [group, version, kind], shape), ...others];
   }
 
   private view(
@@ -217,6 +238,7 @@ export class UnknownRequest {
     return {
       ...endpoint,
       name,
+      isServed: TRUE,
       kind: record({ group: scalar(group), version: scalar(version), kind: scalar(kind) }),
       object: objectIf(operation !== 'DELETE', 'object'),
       oldObject: objectIf(operation === 'UPDATE' || operation === 'DELETE', 'oldObject'),

@@ -2,10 +2,12 @@
  * Splits all requests into routes, each of which is a question of its own. A known resource has a route for each
  * operation, in which its kind and shape are fixed. One more, in which the resource is unknown, stands for all others.
  */
+import { isDeepStrictEqual } from 'node:util';
 import { kindOf, resourceOf } from '../../../k8s/admission/group-version.js';
 import { isExempt, routeOf, ruleCovers, type Route as KnownRoute } from '../../../k8s/matching/route.js';
 import type { Operation, ResourceRule } from '../../../k8s/api/manifests.js';
-import { Catalogue, type ServedResource } from '../../../k8s/schema/catalogue.js';
+import { isAtLeast } from '../../../k8s/kubernetes-version.js';
+import { builtinData, type ServedResource } from '../../../k8s/schema/builtin-data.js';
 import { and, every, implies, not, some } from '../logic/boolean.js';
 import type { Term } from '../logic/term.js';
 import { is, isOneOf } from '../text/terms.js';
@@ -25,21 +27,34 @@ export interface Route {
   readonly equivalents: readonly ServedResource[];
   /** For the unknown resource: that it can exist, and has no route of its own. */
   readonly isOther?: (endpoint: Endpoint) => Term;
+  /** For the unknown resource: the versions that it may also be served in. */
+  readonly possibleVersions?: readonly string[];
 }
 
-/** Where wildcards match more resources than this, only those that a policy names, and a few more, get a route. */
+/**
+ * Where wildcards match more resources than this,
+ * only some get a route of their own: those that a policy names, those with several versions, and a few more.
+ */
 const MOST_UNNAMED = 16;
 const REPRESENTATIVES = ['configmaps', 'pods', 'namespaces', 'clusterroles'];
 
 const pluralOf = (pattern: string): string => pattern.split('/')[0]!;
 
-export function routesOf(setting: Setting): Route[] {
-  const { cluster, subjects } = setting;
+const builtinGroupsOf = (): string[] => [...new Set(builtinData().resources.map(({ group }) => group))];
+
+export const isBuiltinGroup = (group: Term): Term => isOneOf(group, builtinGroupsOf());
+
+/** With `isExact`, only requests in a version that a rule names are of interest. */
+export function routesOf(setting: Setting, isExact = false): Route[] {
+  const { cluster, subjects, kubernetes } = setting;
   const rules = subjects.flatMap(({ manifest }) => manifest.spec.matchConstraints.resourceRules ?? []);
   const covers = (rule: ResourceRule, route: KnownRoute): boolean =>
     [route.requested, ...route.equivalents].some((target) => ruleCovers(rule, route, target));
   const known = cluster.catalogue.resources
     .filter((served) => !isExempt(resourceOf(served)))
+    .filter(
+      ({ since = kubernetes, until = kubernetes }) => isAtLeast(kubernetes, since) && isAtLeast(until, kubernetes),
+    )
     .flatMap((served) =>
       served.operations.map((operation) => ({ served, route: knownRoute(served, operation, setting) })),
     )
@@ -54,6 +69,7 @@ export function routesOf(setting: Setting): Route[] {
     !isMany ||
     [served.plural, served.kind].some((word) => words.has(word) || REPRESENTATIVES.includes(word)) ||
     served.operations.includes('CONNECT') ||
+    cluster.catalogue.equivalentsOf(served).length > 0 ||
     firsts.includes(served) ||
     !setting.isDefined(served);
 
@@ -71,7 +87,30 @@ export function routesOf(setting: Setting): Route[] {
       return { served, operation, equivalents: others };
     });
   const rest = [...new Set(known.map(({ served }) => served).filter((served) => !hasRoute(served)))];
-  return [...routes, ...otherRoutes(rules, rest, setting)];
+  return [...routes, ...otherRoutes(rules, rest, isExact ? [] : versionsThatMatter(setting), setting)];
+}
+
+/**
+ * A kind with no CRD may be served in any versions, and `matchPolicy: Equivalent` converts a request to one that a rule
+ * names. That shows nothing new if all policies have the same rules, and none reads which version was asked for.
+ */
+function versionsThatMatter({ subjects }: Setting): string[] {
+  const matches = subjects.map(({ manifest, bindings }) =>
+    [manifest.spec.matchConstraints, ...bindings.map(({ spec }) => spec.matchResources)].map((match) => ({
+      rules: [match?.resourceRules ?? [], match?.excludeResourceRules ?? []],
+      isExact: match?.matchPolicy === 'Exact',
+    })),
+  );
+  const readsVersion = /request(Kind|Resource)|request\W+resource\b/;
+  const isAlike = matches.every(
+    (each) => isDeepStrictEqual(each, matches[0]) && each.slice(1).every(({ rules }) => rules.flat().length === 0),
+  );
+  const texts = subjects.map(({ manifest }) =>
+    JSON.stringify(manifest.spec).replaceAll('authorizer.requestResource', ''),
+  );
+  if (isAlike && !texts.some((text) => readsVersion.test(text))) return [];
+  const named = matches.flat().flatMap(({ rules }) => rules.flat().flatMap(({ apiVersions }) => apiVersions));
+  return [...new Set(named)].filter((version) => version !== '*');
 }
 
 function knownRoute(served: ServedResource, operation: Operation, { cluster }: Setting): KnownRoute {
@@ -81,9 +120,13 @@ function knownRoute(served: ServedResource, operation: Operation, { cluster }: S
 }
 
 /** `rest` are the known resources that match and have no route of their own. */
-function otherRoutes(rules: readonly ResourceRule[], rest: readonly ServedResource[], setting: Setting): Route[] {
-  const builtin = new Catalogue().resources;
-  const builtinGroups = [...new Set(builtin.map(({ group }) => group))];
+function otherRoutes(
+  rules: readonly ResourceRule[],
+  rest: readonly ServedResource[],
+  possibleVersions: readonly string[],
+  setting: Setting,
+): Route[] {
+  const builtinGroups = builtinGroupsOf();
   const custom = setting.cluster.catalogue.resources.filter(({ group }) => !builtinGroups.includes(group));
   // Kubernetes' own groups serve nothing else, unless a rule names what vapc has never heard of, such as an alpha API.
   const unheardOf = rules
@@ -111,11 +154,14 @@ function otherRoutes(rules: readonly ResourceRule[], rest: readonly ServedResour
         const family = custom.filter((served) => served.group === group && served.plural === pluralOf(pattern));
         const isServed = (version: string): boolean =>
           family.some((s) => s.version === version && [s.plural, s.subresource].filter(Boolean).join('/') === pattern);
-        return family.some((served) => setting.isDefined(served)) || apiVersions.every(isServed);
+        return (
+          family.some((served) => setting.isDefined(served)) ||
+          (possibleVersions.length === 0 && apiVersions.every(isServed))
+        );
       }),
     );
   const open = rest.length > 0 ? rules : rules.filter((rule) => !namesOnlyKnown(rule));
   return (['CREATE', 'UPDATE', 'DELETE'] as const)
     .filter((operation) => open.some(({ operations }) => operations.includes(operation) || operations.includes('*')))
-    .map((operation) => ({ operation, equivalents: [], isOther }));
+    .map((operation) => ({ operation, equivalents: [], isOther, possibleVersions }));
 }

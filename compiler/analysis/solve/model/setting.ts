@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Cluster } from '../../../k8s/admission/cluster.js';
 import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests.js';
 import { isResource, type ResourceSpec } from '../../../k8s/api/resource.js';
-import { documentOf, type Document } from '../../../base/input/document.js';
+import { documentOf, valueAt, type Document } from '../../../base/input/document.js';
 import type { CompiledPolicy } from '../../../targets/compiled.js';
 import { declaredResourcesOf, policySetOf } from '../../project/policy-set.js';
 import { builtinShapeNamed } from '../../../k8s/schema/builtin.js';
@@ -12,6 +12,7 @@ import { shapeOfResource } from '../../../k8s/schema/resource-shape.js';
 import type { Shape } from '../../../k8s/schema/shape.js';
 import type { JsonObject } from '../../../base/json.js';
 import { DEFAULT_KUBERNETES, type KubernetesVersion } from '../../../k8s/kubernetes-version.js';
+import type { Footprint } from '../cel/usage.js';
 
 /** A policy with its bindings. A `CompiledPolicy` is one, and then the types that it declares are taken to hold. */
 export interface Subject extends Partial<Pick<CompiledPolicy, 'definition' | 'shapes' | 'kubernetes'>> {
@@ -25,9 +26,16 @@ export interface SolveOptions {
   readonly kubernetes?: KubernetesVersion;
   /** Only the CustomResourceDefinitions count. */
   readonly cluster?: readonly JsonObject[];
-  /** The least number of different items that a list can have, and of keys that no expression names in a map. */
+  /** The least number of different items that a search tries in a list, and of keys in a map. */
   readonly bound?: number;
+  /** The most seconds that one question may take. */
+  readonly timeout?: number;
+  /** Where questions share that time: when this one has to end, as `performance.now()` counts. */
+  readonly deadline?: number;
+  /** In Z3's units of work, for one check. */
   readonly resourceLimit?: number;
+  /** Looks for no request, so that the answer is "never" or "unknown". The fuzzer of the proofs uses it. */
+  readonly isProofOnly?: boolean;
 }
 
 export class Setting {
@@ -63,7 +71,7 @@ export class Setting {
   }
 
   /** A declared type counts only where all the policies that declare the kind agree on it. */
-  shapeOf(served: ResourceSpec | undefined): Shape {
+  shapeOf(served: ResourceSpec | undefined, { caveats }: Footprint): Shape {
     if (served === undefined) return anyObject();
     if (this.isDefined(served)) return shapeOfResource(served) ?? anyObject();
     const [first, ...others] = this.compiled.flatMap(({ definition, shapes }) =>
@@ -72,7 +80,16 @@ export class Setting {
         return (isSame && (shapes.resources[i] ?? shapes.params)) || [];
       }),
     );
-    return first?.kind === 'object' && others.every((other) => isDeepStrictEqual(first, other)) ? first : anyObject();
+    if (first?.kind !== 'object' || others.some((other) => !isDeepStrictEqual(first, other))) return anyObject();
+    caveats.add(`if each ${served.kind} fits its declared type`);
+    return first;
+  }
+
+  /** Whether a CRD's objects have the same fields in both versions: no webhook converts them, and none is pruned. */
+  convertsUnchanged(a: ResourceSpec, b: ResourceSpec): boolean {
+    const crd = this.crds.findLast((each) => valueAt(each, ['metadata', 'name']) === `${a.plural}.${a.group}`);
+    const hasWebhook = valueAt(crd, ['spec', 'conversion', 'strategy']) === 'Webhook';
+    return crd !== undefined && !hasWebhook && isDeepStrictEqual(a.schema, b.schema);
   }
 }
 

@@ -1,10 +1,21 @@
-/** One unknown request in an unknown cluster, and what a policy does with it. It follows `admission/policy-evaluator.ts`. */
+/** One unknown request in an unknown cluster, and what a policy does with it. It mirrors the policy evaluator. */
 import { programsOf } from '../../../targets/validating/programs.js';
 import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests.js';
 import { CompileError } from '../../../cel/compile-error.js';
 import { encodeExpression } from '../cel/expression.js';
 import type { Footprint } from '../cel/usage.js';
-import { always, ERROR, isDefined, isFalse, isTrue, NULL_VALUE, only, scalar, type Value } from '../cel/value.js';
+import {
+  always,
+  ERROR,
+  isDefined,
+  isFalse,
+  isTrue,
+  LITERAL,
+  NULL_VALUE,
+  only,
+  scalar,
+  type Value,
+} from '../cel/value.js';
 import { and, every, not, or, some } from '../logic/boolean.js';
 import { FALSE, Unsupported, variable, type Term } from '../logic/term.js';
 import { UnknownAuthorizer } from './authorizer.js';
@@ -59,7 +70,12 @@ export class World {
     const { manifest, bindings } = subject;
     const failsClosed = manifest.spec.failurePolicy !== 'Ignore';
     const [denials, errors, runs]: [Term[], Term[], Run[]] = [[], [], []];
-    for (const { view, when: isMatched } of matchesOf(manifest.spec.matchConstraints, this.request)) {
+    for (const { view, when: isCovered } of matchesOf(manifest.spec.matchConstraints, this.request)) {
+      // A policy whose kind of params is not served fails on all that it matches, whatever its bindings select.
+      const isUnusable = bindings.length > 0 ? and(isCovered, not(this.params.isServed(subject))) : FALSE;
+      errors.push(isUnusable);
+      if (failsClosed) denials.push(isUnusable);
+      const isMatched = and(isCovered, this.params.isServed(subject));
       for (const binding of bindings) {
         const isBound = and(isMatched, some(matchesOf(binding.spec.matchResources, this.request).map((m) => m.when)));
         if (isBound === FALSE) continue;
@@ -158,7 +174,7 @@ function lazyMap(get: (name: string) => Value): Value {
   const refuse = (): never => {
     throw new Unsupported('`variables` is used as a whole');
   };
-  return always({ kind: 'map', map: { sources: [], get, names: refuse, others: refuse } });
+  return always({ kind: 'map', map: { ...LITERAL, get, names: refuse, others: refuse } });
 }
 
 export const identityOf = (expression: string, manifest: PolicyManifest): string =>

@@ -1,4 +1,5 @@
 /** Regular languages over code points, as deterministic automata whose states are made when first reached. */
+import { checkMemory } from '../logic/limits.js';
 
 /** The states from which nothing, and everything, is accepted. */
 export const NOTHING = -1;
@@ -38,6 +39,7 @@ export function languageOf<S>(name: string, cuts: Iterable<number>, machine: Mac
     start: numberOf(machine.start),
     step(from, codePoint) {
       if (from < 0) return from;
+      checkMemory();
       const { state, next } = states[from]!;
       let to = next.get(codePoint);
       if (to === undefined) next.set(codePoint, (to = numberOf(machine.step(state, codePoint))));

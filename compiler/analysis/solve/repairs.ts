@@ -1,0 +1,184 @@
+/**
+ * A model says nothing of what no policy reads, so its request may be one that the server's validation refuses. Each
+ * repair here mends one common fault of that sort. It is kept only if the request still shows what it is to show.
+ */
+import { valueAt } from '../../base/input/document.js';
+import { cloneJson, isJsonObject, type Json, type JsonObject } from '../../base/json.js';
+import type { AdmissionRequest } from '../../k8s/admission/review.js';
+import { builtinShape } from '../../k8s/schema/builtin.js';
+import type { Shape } from '../../k8s/schema/shape.js';
+
+export type Repair = (request: AdmissionRequest) => AdmissionRequest;
+
+/** Changes, in place, one part of an object of the kind `kind`. */
+type PartRepair = (part: JsonObject, kind: string) => void;
+
+const RBAC = 'rbac.authorization.k8s.io';
+const PROBE_HANDLERS = ['exec', 'httpGet', 'tcpSocket', 'grpc'];
+
+const itemsAt = (part: Json | undefined, ...path: string[]): JsonObject[] => {
+  const list = valueAt(part, path);
+  return Array.isArray(list) ? list.filter(isJsonObject) : [];
+};
+
+const objectAt = (part: JsonObject, key: string): JsonObject =>
+  isJsonObject(part[key]) ? part[key] : (part[key] = {});
+
+const containersOf = (pod: JsonObject): JsonObject[] =>
+  ['containers', 'initContainers', 'ephemeralContainers'].flatMap((key) => itemsAt(pod, key));
+
+function nameApart(items: readonly JsonObject[]): void {
+  const taken = new Set<Json>();
+  items.forEach((item, i) => {
+    if (!item['name'] || taken.has(item['name'])) item['name'] = `item-${i + 1}`;
+    taken.add(item['name']);
+  });
+}
+
+function numberApart(items: readonly JsonObject[], key: string): void {
+  const taken = new Set<Json | undefined>([undefined, 0]);
+  for (const item of items) {
+    for (let number = 1; taken.has(item[key]); number++) item[key] = number;
+    taken.add(item[key]);
+  }
+}
+
+/** The server refuses a workload whose selector does not select its own template. */
+const selectTemplate: PartRepair = (spec) => {
+  const metadata = objectAt(objectAt(spec, 'template'), 'metadata');
+  metadata['labels'] = { app: 'example', ...(metadata['labels'] as JsonObject | undefined) };
+  spec['selector'] = { matchLabels: cloneJson(metadata['labels']) };
+};
+
+const referToRole: PartRepair = (binding, kind) => {
+  const roleRef = objectAt(binding, 'roleRef');
+  roleRef['apiGroup'] = RBAC;
+  if (roleRef['kind'] !== 'Role' || kind !== 'RoleBinding') roleRef['kind'] = 'ClusterRole';
+};
+
+const locateProfile: PartRepair = (profile) => {
+  if (profile['type'] === 'Localhost') profile['localhostProfile'] ||= 'example';
+  else delete profile['localhostProfile'];
+};
+
+/** By the name of the built-in type that they apply to. */
+const PART_REPAIRS: readonly (readonly [type: RegExp, repair: PartRepair])[] = [
+  [/^(Deployment|DaemonSet|ReplicaSet|StatefulSet)Spec$/, selectTemplate],
+  [/^PodSpec$/, (pod) => nameApart(containersOf(pod))],
+  [/^PodSpec$/, (pod) => nameApart(itemsAt(pod, 'volumes'))],
+  [
+    /^PodSpec$/,
+    (pod, kind) =>
+      void (kind.endsWith('Job') && pod['restartPolicy'] !== 'OnFailure' && (pod['restartPolicy'] = 'Never')),
+  ],
+  [
+    /^PodSpec$/,
+    (pod) => {
+      const mounted = containersOf(pod).flatMap((container) => itemsAt(container, 'volumeMounts'));
+      for (const { name = '' } of mounted) {
+        const volumes = itemsAt(pod, 'volumes');
+        if (!volumes.some((volume) => volume['name'] === name)) pod['volumes'] = [...volumes, { name, emptyDir: {} }];
+      }
+    },
+  ],
+  [
+    /^PodSpec$/,
+    (pod) => {
+      const ports = containersOf(pod).flatMap((container) => itemsAt(container, 'ports'));
+      numberApart(
+        ports.filter(({ hostPort }) => hostPort),
+        'hostPort',
+      );
+      if (pod['hostNetwork'])
+        for (const port of ports) port['containerPort'] = port['hostPort'] ?? port['containerPort']!;
+    },
+  ],
+  [
+    /^PodSpec$/,
+    (pod) => {
+      if (containersOf(pod).some((each) => valueAt(each, ['securityContext', 'procMount']) === 'Unmasked'))
+        pod['hostUsers'] = false;
+    },
+  ],
+  [/^(Seccomp|AppArmor)Profile$/, locateProfile],
+  [/^Probe$/, (probe) => void (PROBE_HANDLERS.some((key) => key in probe) || (probe['tcpSocket'] = { port: 80 }))],
+  [/^CronJobSpec$/, (spec) => void (spec['schedule'] = '0 0 * * *')],
+  [/^ServiceSpec$/, (spec) => void (spec['ports'] ??= [{ port: 80 }])],
+  [/^ServiceSpec$/, (spec) => void (spec['type'] === 'ExternalName' && (spec['externalName'] ??= 'example.com'))],
+  [/^ServiceSpec$/, (spec) => nameApart(itemsAt(spec, 'ports'))],
+  [/^ServiceSpec$/, (spec) => numberApart(itemsAt(spec, 'ports'), 'port')],
+  [/^IngressSpec$/, (spec) => void (spec['rules'] ?? (spec['defaultBackend'] ??= backend()))],
+  [/^HTTPIngressPath$/, (path) => void (path['backend'] = backend())],
+  [/^HTTPIngressPath$/, (path) => void (path['path'] ??= '/')],
+  [/^PersistentVolumeClaimSpec$/, (spec) => void (spec['accessModes'] ??= ['ReadWriteOnce'])],
+  [
+    /^PersistentVolumeClaimSpec$/,
+    (spec) => void (objectAt(objectAt(spec, 'resources'), 'requests')['storage'] ??= '1Gi'),
+  ],
+  [/^(Cluster)?RoleBinding$/, referToRole],
+  [
+    /^(Cluster)?RoleBinding$/,
+    (binding) => {
+      for (const subject of itemsAt(binding, 'subjects')) {
+        if (!['Group', 'ServiceAccount'].includes(subject['kind'] as string)) subject['kind'] = 'User';
+        if (subject['kind'] === 'ServiceAccount') subject['namespace'] ??= 'default';
+        if (subject['kind'] === 'ServiceAccount') delete subject['apiGroup'];
+        else subject['apiGroup'] = RBAC;
+      }
+    },
+  ],
+  [
+    /^ObjectMeta$/,
+    (metadata) => void (metadata['deletionTimestamp'] && (metadata['finalizers'] ??= ['example.com/keep'])),
+  ],
+  [
+    /^ObjectMeta$/,
+    (metadata) => {
+      const { finalizers } = metadata;
+      if (!Array.isArray(finalizers)) return;
+      metadata['finalizers'] = (finalizers as string[]).map((name) =>
+        name.includes('/') ? name : `example.com/${name}`,
+      );
+    },
+  ],
+];
+
+function backend(): JsonObject {
+  return { service: { name: 'example', port: { number: 80 } } };
+}
+
+export function changeObjects(request: AdmissionRequest, change: (copy: JsonObject) => void): AdmissionRequest {
+  const [object, oldObject] = [request.object, request.oldObject].map((each) => each && cloneJson(each));
+  for (const copy of [object, oldObject]) if (copy) change(copy);
+  return { ...request, object, oldObject };
+}
+
+function visitParts(value: Json | undefined, shape: Shape, visit: (part: JsonObject, type: string) => void): void {
+  if (shape.kind === 'list' && Array.isArray(value)) for (const item of value) visitParts(item, shape.items, visit);
+  if (shape.kind !== 'object' || !isJsonObject(value)) return;
+  visit(value, shape.name ?? '');
+  for (const [key, field] of shape.fields) visitParts(value[key], field.shape, visit);
+}
+
+/** Many fields cannot change, so an update is likeliest to pass if it changes nothing. */
+const withoutChange: Repair = (request) =>
+  request.object && request.oldObject ? { ...request, oldObject: cloneJson(request.object) } : request;
+
+const withSameSpec: Repair = (request) => {
+  const spec = request.object?.['spec'];
+  return spec && request.oldObject
+    ? { ...request, oldObject: { ...request.oldObject, spec: cloneJson(spec) } }
+    : request;
+};
+
+export function repairsFor({ kind }: AdmissionRequest): Repair[] {
+  const shape = builtinShape(kind);
+  const ofParts = PART_REPAIRS.map(
+    ([pattern, repair]): Repair =>
+      (request) =>
+        changeObjects(request, (object) =>
+          visitParts(object, shape!, (part, type) => pattern.test(type) && repair(part, kind.kind)),
+        ),
+  );
+  return [withSameSpec, withoutChange, ...(shape ? ofParts : [])];
+}

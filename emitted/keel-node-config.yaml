@@ -60,32 +60,32 @@ spec:
       expression: object.spec.parameters
     - name: services
       expression: object.?spec.?services.orValue([])
-    - name: partsValueList
+    - name: seconds
       expression: |-
-        object.spec.interval.findAll('[0-9.]+[^0-9.]+').map(part,
-          (
-            part.matches(r'^[\t-\r\pZ\x{feff}]*[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|Infinity)')
-              ? double(part.find(r'[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|Infinity)'))
-              : double('NaN')
-          ) *
-            double(
-              part.endsWith('h') ? 3600 :
-              part.endsWith('m') ? 60 :
-              part.endsWith('ms') ? 0.001 :
-              part.endsWith('ns') ? 1e-9 :
-              part.matches('[0-9.]s') ? dyn(1) :
-              0.000001
-            )
-        )
+        object.spec.interval
+          .findAll('[0-9.]+[^0-9.]+')
+          .map(part,
+            (
+              part.matches(r'^[\t-\r\pZ\x{feff}]*[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|Infinity)')
+                ? double(part.find(r'[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|Infinity)'))
+                : double('NaN')
+            ) *
+              double(
+                part.endsWith('h') ? 3600 :
+                part.endsWith('m') ? 60 :
+                part.endsWith('ms') ? 0.001 :
+                part.endsWith('ns') ? 1e-9 :
+                part.matches('[0-9.]s') ? dyn(1) :
+                0.000001
+              )
+          )
+          .sum()
     - name: isPositiveDuration
       expression: |-
         object.spec.interval.matches(r'^\+?(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+$') &&
         (
           !object.spec.interval.matches('[0-9.]+[^0-9.]+') ||
-          (
-            variables.partsValueList.sum() == variables.partsValueList.sum() &&
-            variables.partsValueList.sum() < 9223372036.85
-          )
+          (variables.seconds == variables.seconds && variables.seconds < 9223372036.85)
         ) &&
         duration(object.spec.interval) > duration('0s')
     - name: nodeSelector

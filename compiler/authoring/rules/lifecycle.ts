@@ -31,7 +31,12 @@ export function isCleaner(who: UserInfo): boolean {
  */
 export function notOnlyRemovingFinalizers({ object, oldObject }: Change): boolean {
   if (object === null || oldObject === null) return true;
-  return !(removesFinalizers(object, oldObject) && keepsTheRest(object, oldObject));
+  return !(
+    removesFinalizers(object, oldObject) &&
+    keepsLabelsAndAnnotations(object, oldObject) &&
+    keepsOwners(object, oldObject) &&
+    keepsContent(object, oldObject)
+  );
 }
 
 /**
@@ -40,25 +45,28 @@ export function notOnlyRemovingFinalizers({ object, oldObject }: Change): boolea
  */
 export function notOnlyOrphaning({ object, oldObject, request }: ChangeByUser): boolean {
   if (object === null || oldObject === null) return true;
-  return !(isCleaner(request.userInfo) && removesOwners(object, oldObject) && keepsTheRest(object, oldObject));
+  return !(
+    isCleaner(request.userInfo) &&
+    removesOwners(object, oldObject) &&
+    keepsLabelsAndAnnotations(object, oldObject) &&
+    keepsContent(object, oldObject)
+  );
 }
 
 /** `notOnlyRemovingFinalizers` and `notOnlyOrphaning` as one condition. Most policies want this one. */
 export function notOnlyCleaningUp({ object, oldObject, request }: ChangeByUser): boolean {
   if (object === null || oldObject === null) return true;
   return !(
-    (removesFinalizers(object, oldObject) || (isCleaner(request.userInfo) && removesOwners(object, oldObject))) &&
-    keepsTheRest(object, oldObject)
+    ((removesFinalizers(object, oldObject) && keepsOwners(object, oldObject)) ||
+      (isCleaner(request.userInfo) && removesOwners(object, oldObject))) &&
+    keepsLabelsAndAnnotations(object, oldObject) &&
+    keepsContent(object, oldObject)
   );
 }
 
 /** Counting is enough, because the server lets no finalizer be added to an object that is being deleted. */
 function removesFinalizers({ metadata: now }: KubernetesObject, { metadata: before }: KubernetesObject): boolean {
-  return (
-    before.deletionTimestamp !== undefined &&
-    (now.finalizers ?? []).length < (before.finalizers ?? []).length &&
-    equal(now.ownerReferences, before.ownerReferences)
-  );
+  return before.deletionTimestamp !== undefined && (now.finalizers ?? []).length < (before.finalizers ?? []).length;
 }
 
 function removesOwners({ metadata: now }: KubernetesObject, { metadata: before }: KubernetesObject): boolean {
@@ -70,12 +78,21 @@ function removesOwners({ metadata: now }: KubernetesObject, { metadata: before }
   );
 }
 
-/** Whether labels, annotations and everything outside `metadata` are unchanged, whatever the kind. */
-function keepsTheRest(object: KubernetesObject, oldObject: KubernetesObject): boolean {
-  const [now, before] = [object as object as JsonMap, oldObject as object as JsonMap];
+function keepsOwners({ metadata: now }: KubernetesObject, { metadata: before }: KubernetesObject): boolean {
+  return equal(now.ownerReferences, before.ownerReferences);
+}
+
+function keepsLabelsAndAnnotations(
+  { metadata: now }: KubernetesObject,
+  { metadata: before }: KubernetesObject,
+): boolean {
+  return equal(now.labels, before.labels) && equal(now.annotations, before.annotations);
+}
+
+/** Whether everything outside `metadata` is unchanged, whatever the kind. */
+function keepsContent(object: object, oldObject: object): boolean {
+  const [now, before] = [object as JsonMap, oldObject as JsonMap];
   return (
-    equal(object.metadata.labels, oldObject.metadata.labels) &&
-    equal(object.metadata.annotations, oldObject.metadata.annotations) &&
     Object.keys(now).length >= Object.keys(before).length &&
     Object.keys(now).every((key) => key === 'metadata' || equal(now[key], before[key]))
   );

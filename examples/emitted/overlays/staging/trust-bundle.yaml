@@ -38,9 +38,9 @@
             oldObject == null ||
             !has(oldObject.metadata.deletionTimestamp) ||
             size(object.metadata.?finalizers.orValue([])) >= size(oldObject.metadata.?finalizers.orValue([])) ||
-            object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
             object.metadata.?labels != oldObject.metadata.?labels ||
             object.metadata.?annotations != oldObject.metadata.?annotations ||
+            object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
             size(object) < size(oldObject) ||
             object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
       validations:

@@ -1,19 +1,26 @@
 #!/usr/bin/env node
-// Compares generated TypeScript functions with their CEL: fuzz-language.js [pairs] [seed]
+// Compares generated functions with their CEL: fuzz-language.js [pairs] [seed] [typed | loose | policies]
+import { compareLoose, comparePolicies } from '../test/language/loose-programs.js';
 import { compare } from '../test/language/programs.js';
 
+const FUZZERS = { typed: compare, loose: compareLoose, policies: comparePolicies };
 const INPUTS = 20;
 const BATCH = 100;
-const [pairs = 100_000, seed = 1] = process.argv.slice(2).map(Number);
-
-const total = { pairs: 0, differences: 0, refused: new Map() };
-for (let batch = 0; total.pairs < pairs; batch++) {
-  const found = compare({ seed: seed * 1_000_003 + batch * BATCH, programs: BATCH, inputs: INPUTS });
-  total.pairs += found.pairs;
-  total.differences += found.differences.length;
-  for (const [why, count] of found.refused) total.refused.set(why, (total.refused.get(why) ?? 0) + count);
-  for (const difference of found.differences) console.log(difference);
+const [pairs = '100000', seed = '1', only] = process.argv.slice(2);
+if (only !== undefined && !Object.hasOwn(FUZZERS, only)) {
+  console.error(`the fuzzers are: ${Object.keys(FUZZERS).join(', ')}`);
+  process.exit(2);
 }
-for (const [why, count] of total.refused) console.log(`refused ${count} times: ${why}`);
-console.log(`${total.pairs} pairs, ${total.differences} differences`);
-process.exitCode = total.differences === 0 ? 0 : 1;
+
+for (const name of only ? [only] : Object.keys(FUZZERS)) {
+  const total = { pairs: 0, differences: 0, refused: 0 };
+  for (let batch = 0; total.pairs < Number(pairs); batch++) {
+    const found = FUZZERS[name]({ seed: Number(seed) * 1_000_003 + batch * BATCH, programs: BATCH, inputs: INPUTS });
+    total.pairs += found.pairs;
+    total.differences += found.differences.length;
+    for (const count of found.refused.values()) total.refused += count;
+    for (const difference of found.differences) console.log(difference);
+  }
+  console.log(`${name}: ${total.pairs} pairs, ${total.differences} differences, ${total.refused} functions refused`);
+  if (total.differences > 0) process.exitCode = 1;
+}

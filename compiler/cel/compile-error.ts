@@ -7,6 +7,8 @@ export interface Issue extends Positioned {
   readonly at?: number;
   /** The node at fault, once there is a tree. */
   readonly node?: Expr;
+  /** For the compiler, which can mend these two: `node` has another type than its neighbours, or is no list to loop over. */
+  readonly cause?: 'type-mismatch' | 'not-a-range';
   /** The first release that accepts what the target does not. */
   readonly since?: KubernetesVersion;
 }

@@ -17,6 +17,11 @@ import type { WrittenExpression } from './written.js';
 
 export class CelWriter {
   private readonly checker: ServerChecker;
+  /**
+   * Whether tests are written without line breaks. The server quotes a test in the message of its error, and a warning
+   * is an HTTP header, which the server drops if it has a line break.
+   */
+  errorsBecomeWarnings = false;
 
   /** @param objects The shapes that the server checks `object` against, for `status.typeChecking`. */
   constructor(kubernetes: KubernetesVersion, objects: readonly Shape[], params: Shape | undefined) {
@@ -58,7 +63,8 @@ export class CelWriter {
     expr: Expr,
     use: Parameters<ServerChecker['accepted']>[1],
   ): WrittenExpression {
-    return written(name, this.checker.accepted(withReadableVariables(unsealed(polished(expr))), use), source);
+    const accepted = this.checker.accepted(withReadableVariables(unsealed(polished(expr))), use);
+    return written(name, accepted, source, this.errorsBecomeWarnings && use.result === 'bool');
   }
 }
 

@@ -3,18 +3,19 @@ import type { Expr } from '../cel/ast.js';
 import { PolicyError, type Diagnostic, type Span } from '../base/diagnostics/diagnostic.js';
 import type { Operation } from '../k8s/api/manifests.js';
 import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
-import * as ir from './ir/build.js';
 import { Facts } from './ir/facts.js';
 import { OPERATION } from './ir/membership.js';
 import type { Captures } from './load/captures.js';
 import type { AnyFunction } from './load/inspect.js';
 import { contextValueOf, type ContextShape } from './lower/context.js';
-import { lowerFunction, type ResultKind } from './lower/index.js';
+import type { ResultKind } from './lower-function.js';
 import { refusals } from './lower/refusal.js';
 import { withCanonicalVariables } from './optimise/names.js';
 import { withOptionalChains } from './optimise/optionals.js';
 import { simplified } from './optimise/simplify.js';
 import { escapingThrows, guarded } from './optimise/throws.js';
+import { lowerFunction } from './lower-function.js';
+import * as ir from './ir/build.js';
 
 export type { ContextMember, ContextShape } from './lower/context.js';
 

@@ -12,8 +12,8 @@ import type { CelOrigin, WrittenExpression } from './written.js';
 const WIDTH = 100;
 
 /** Prints IR, and records which TypeScript each part of the text came from. */
-export function written(name: string, expr: Expr, source: Span): WrittenExpression {
-  const cel = print(expr, { width: WIDTH });
+export function written(name: string, expr: Expr, source: Span, onOneLine = false): WrittenExpression {
+  const cel = print(expr, { width: onOneLine ? Infinity : WIDTH });
   const origins: CelOrigin[] = [];
   const walk = (built: Expr, parsed: Expr): void => {
     const { origin } = notesOf(built);

@@ -115,7 +115,7 @@ export function bothWays(fn, kubernetes = '1.30', failurePolicy = 'Ignore') {
 }
 
 /** Objects without a prototype, in which `constructor` is a key like any other. */
-function asData(value) {
+export function asData(value) {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(asData);
   return Object.setPrototypeOf(Object.fromEntries(Object.entries(value).map(([k, v]) => [k, asData(v)])), null);

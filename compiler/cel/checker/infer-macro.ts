@@ -75,6 +75,6 @@ function variableTypes(inference: Inference, node: Comprehension, range: Type): 
     return [DYN, DYN];
   }
   const fault = `expression of type '${describeType(range)}' cannot be range of a comprehension`;
-  const error = inference.report(node.range, `${fault} (must be list, map, or dynamic)`);
+  const error = inference.report(node.range, `${fault} (must be list, map, or dynamic)`, 'not-a-range');
   return [error, error];
 }

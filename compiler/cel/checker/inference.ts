@@ -31,8 +31,8 @@ export class Inference {
     this.declarations = declarationsFor(environment);
   }
 
-  report(node: Expr, message: string): Type {
-    this.issues.push({ node, message });
+  report(node: Expr, message: string, cause?: Issue['cause']): Type {
+    this.issues.push({ node, message, ...(cause && { cause }) });
     return ERROR;
   }
 
@@ -41,7 +41,7 @@ export class Inference {
   }
 
   mismatch(node: Expr, expected: Type, found: Type): Type {
-    return this.report(node, `expected type '${describeType(expected)}' but found '${describeType(found)}'`);
+    return this.report(node, `expected type '${describeType(expected)}' but found '${describeType(found)}'`, 'type-mismatch');
   }
 
   /** The result of a function on these types, which is `dyn` where the overloads that fit disagree. */

@@ -2,7 +2,7 @@ import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { itemsOf, mayBe } from '../ir/type.js';
 import { endItem, someItem } from '../lower/consumers.js';
-import { strictlyEqual } from '../lower/equality.js';
+import { sameValueZero, strictlyEqual } from '../lower/equality.js';
 import { familiesOf, familyOf, isContainer, truthy } from '../lower/kinds.js';
 import type { Lowering } from '../lower/lowering.js';
 import { refusals } from '../lower/refusal.js';
@@ -11,6 +11,7 @@ import {
   flatMapParts,
   indexedParts,
   itemsIn,
+  iteratorOver,
   loopPartsOf,
   partsBy,
   partsOf,
@@ -29,10 +30,11 @@ import {
   term,
   UNDEFINED,
   type Leaf,
+  type ListEnd,
   type Part,
   type Value,
 } from '../lower/value.js';
-import { callbackOf, overElements, resultsOf, type Callback } from './callbacks.js';
+import { callbackOf, overElements, type Callback } from './callbacks.js';
 import { fromEitherEnd } from './positions.js';
 import { reduced } from './reduce.js';
 import { methodTable, refused, type Method } from './table.js';
@@ -42,37 +44,42 @@ function quantifier(wanted: boolean): Method<Leaf> {
     const callback = callbackOf(cx, fn, array);
     const isWanted = (result: Value): Expr => (wanted ? truthy(cx, result) : ir.not(truthy(cx, result)));
     return overElements(cx, array, (parts) => {
-      const found = callback.isIndexed
-        ? someItem(cx, resultsOf(callback, parts), isWanted)
-        : someItem(cx, parts, (element) => isWanted(callback.on(element)), callback.hints);
+      const found = callback.search(parts, isWanted);
       return boolean(wanted ? found : ir.not(found));
     });
   };
 }
 
-/** An array method that replaces each element with the parts that `use` gives. */
-function transformer(use: (cx: Lowering, result: Value, element: Value) => readonly Part[]): Method<Leaf> {
-  return (cx, array, fn = UNDEFINED) => {
-    const callback = callbackOf(cx, fn, array);
-    return overElements(cx, array, (parts) =>
-      arrayOfParts(callback.over(parts, (result, element) => use(cx, result, element))),
-    );
-  };
+type ElementReplacer = (cx: Lowering, result: Value, element: Value) => readonly Part[];
+
+function transformed(cx: Lowering, array: Leaf, callback: Callback, use: ElementReplacer): Value {
+  return overElements(cx, array, (parts) =>
+    arrayOfParts(callback.each(parts, (element, index) => use(cx, callback.on(element, index), element))),
+  );
 }
 
-function finder(end: 'first' | 'last', gives: 'element' | 'index'): Method<Leaf> {
+/** An array method that replaces each element with the parts that `use` gives. */
+function transformer(use: ElementReplacer): Method<Leaf> {
+  return (cx, array, fn = UNDEFINED) => transformed(cx, array, callbackOf(cx, fn, array), use);
+}
+
+/** `Array.from(array, fn)`, which is `map` without the callback's third argument. */
+export function mappedBy(cx: Lowering, array: Leaf, fn: Value): Value {
+  return transformed(cx, array, callbackOf(cx, fn, undefined), (_, result) => [item(result)]);
+}
+
+function finder(end: ListEnd, gives: 'element' | 'index'): Method<Leaf> {
   return (cx, array, fn = UNDEFINED) => {
     const parts = loopPartsOf(cx, array);
     const position = gives === 'index' && positionOfHit(cx, callbackOf(cx, fn, array), parts, end);
     if (position) return position;
     const callback = callbackOf(cx, fn, array, gives === 'index');
-    const keep = (result: Value, element: Value, index: Value): readonly Part[] =>
-      partsWhen(cx, truthy(cx, result), () => [item(gives === 'index' ? index : element)]);
-    // The search stops at what it finds, so only the elements up to that can throw.
-    const stopsEarly = end === 'first' && !callback.isIndexed;
-    if (stopsEarly) someItem(cx, parts, (element) => truthy(cx, callback.on(element)), callback.hints);
-    const found = stopsEarly ? cx.catching(() => callback.over(parts, keep)).result : callback.over(parts, keep);
-    return endItem(cx, found, end, gives === 'index' ? known(-1) : UNDEFINED);
+    // The search records what the elements up to the hit throw. Picking the hit must not add what later ones do.
+    callback.search(parts, (result) => truthy(cx, result), end);
+    const hits = callback.each(parts, (element, index) =>
+      partsWhen(cx, cx.unlessThrown(() => truthy(cx, callback.on(element, index))), () => [item(gives === 'index' ? index : element)]),
+    );
+    return endItem(cx, hits, end, gives === 'index' ? known(-1) : UNDEFINED);
   };
 }
 
@@ -81,11 +88,11 @@ function positionOfHit(
   cx: Lowering,
   callback: Callback,
   parts: readonly Part[],
-  end: 'first' | 'last',
+  end: ListEnd,
 ): Value | undefined {
   if (callback.isIndexed || itemsIn(parts)) return undefined;
   const { result: hits, throws } = cx.catching(() =>
-    termOf(cx, arrayOfParts(callback.over(parts, (result) => [item(boolean(truthy(cx, result)))]))),
+    termOf(cx, arrayOfParts(callback.each(parts, (...each) => [item(boolean(truthy(cx, callback.on(...each))))]))),
   );
   if (!hits || throws.length > 0) return undefined;
   return term(ir.method(hits.expr, end === 'first' ? 'indexOf' : 'lastIndexOf', ir.TRUE), [{ kind: 'int', least: -1 }]);
@@ -98,8 +105,8 @@ function flattened(cx: Lowering, value: Value): readonly Part[] {
 
 export function contains(cx: Lowering, array: Value, sought: Value, what: string): Value {
   const constants = isKnown(array) && (array.value as unknown[]);
-  if (!Array.isArray(constants) || constants.some((each) => each === undefined || isContainer(familyOf(known(each))))) {
-    return boolean(someItem(cx, loopPartsOf(cx, array), (element) => strictlyEqual(cx, element, sought, what)));
+  if (!Array.isArray(constants) || constants.some((each) => each === undefined || Number.isNaN(each) || isContainer(familyOf(known(each))))) {
+    return boolean(someItem(cx, loopPartsOf(cx, array), (element) => sameValueZero(cx, element, sought, what)));
   }
   return withOperands(cx, [sought], ([leaf]) => {
     if (isKnown(leaf!)) return known(constants.includes(leaf.value));
@@ -110,8 +117,9 @@ export function contains(cx: Lowering, array: Value, sought: Value, what: string
 }
 
 function searcher(name: 'indexOf' | 'lastIndexOf'): Method<Leaf> {
-  return (cx, array, sought = UNDEFINED, from = UNDEFINED) => {
-    if (!is(from, undefined)) cx.refuse(refusals.unsupported(`\`${name}\` from a position`, 'take a `slice` first'));
+  return (cx, array, sought = UNDEFINED, from?: Value) => {
+    // For `lastIndexOf`, a position that is `undefined` is 0.
+    if (from && (name === 'lastIndexOf' || !is(from, undefined))) cx.refuse(refusals.unsupported(`\`${name}\` from a position`, 'take a `slice` first'));
     const list = termOf(cx, array);
     if (!list) {
       const hits = indexedParts(cx, partsOf(cx, array), `\`${name}\` on this array`, (element, index) =>
@@ -121,7 +129,7 @@ function searcher(name: 'indexOf' | 'lastIndexOf'): Method<Leaf> {
     }
     return withOperands(cx, [sought], ([leaf]) => {
       if (is(leaf!, undefined)) return known(-1);
-      if (familiesOf(leaf!).some(isContainer) && mayBe(itemsOf(list.type), 'list', 'map'))
+      if (familiesOf(leaf!).some(isContainer) && mayBe(itemsOf(list.type), 'list', 'map', 'opaque'))
         cx.refuse(refusals.identity(`\`${name}\``));
       return term(ir.method(list.expr, name, requireTerm(cx, leaf!).expr), [{ kind: 'int', least: -1 }]);
     });
@@ -142,7 +150,7 @@ export const arrayMethods = methodTable<Leaf>({
   flat: (cx, array, depth = known(1)) => {
     const levels =
       isKnown(depth) && Number(depth.value) <= 4
-        ? Number(depth.value)
+        ? Math.trunc(Number(depth.value))
         : cx.refuse(refusals.notConstant('a depth of at most 4', 'give a number'));
     let parts = loopPartsOf(cx, array);
     for (let level = 0; level < levels; level++) parts = flatMapParts(cx, parts, (element) => flattened(cx, element));
@@ -169,15 +177,15 @@ export const arrayMethods = methodTable<Leaf>({
   slice: (cx, array, start = UNDEFINED, end = UNDEFINED) => sliced(cx, array, start, end),
   concat: (cx, array, ...others) => arrayOfParts([array, ...others].flatMap((each) => flattened(cx, each))),
   reduce: reduced,
-  values: (_, array) => array,
+  values: iteratorOver,
   keys: (cx, array) =>
-    arrayOfParts(indexedParts(cx, partsOf(cx, array), "an element's position", (_, index) => [item(index)])),
+    iteratorOver(cx, arrayOfParts(indexedParts(cx, partsOf(cx, array), "an element's position", (_, index) => [item(index)]))),
   entries: (cx, array) =>
-    arrayOfParts(
+    iteratorOver(cx, arrayOfParts(
       indexedParts(cx, partsOf(cx, array), "an element's position", (element, index) => [
         item(arrayOf([index, element])),
       ]),
-    ),
+    )),
   toReversed: (cx, array) => {
     const items = itemsIn(partsOf(cx, array));
     return items

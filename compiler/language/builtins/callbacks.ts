@@ -1,60 +1,88 @@
 /** Running an array method's callback over the elements. */
 import { ts } from 'ts-morph';
+import { isSemver, semver } from '../../authoring/wrappers/index.js';
 import type { Expr } from '../../cel/ast.js';
 import { freeNames, sizeOf } from '../ir/node.js';
 import { parametersOf } from '../lower/calls.js';
-import { familyOf, isContainer } from '../lower/kinds.js';
+import { someItem } from '../lower/consumers.js';
+import { containsNode } from '../lower/declarations.js';
+import { byFamily, familyOf, isContainer } from '../lower/kinds.js';
 import type { Lowering, Throw } from '../lower/lowering.js';
-import { eachOf, flatMapParts, indexedParts, loopPartsOf, type Hints } from '../lower/sequences.js';
+import type { Refusal } from '../lower/refusal.js';
+import { eachOf, flatMapParts, indexedParts, itemsIn, loopPartsOf, type Hints } from '../lower/sequences.js';
 import { termOf } from '../lower/terms.js';
-import { isKnown, item, known, type Leaf, type Part, type Value } from '../lower/value.js';
+import { isKnown, known, leavesOf, paired, unpaired, type Leaf, type ListEnd, type Part, type Value } from '../lower/value.js';
 
 /** A loop over constants replaces their written-out form only if it is at most this share of its size. */
 const LOOP_IS_WORTH_IT = 0.6;
 const FEWEST_FOR_A_LOOP = 4;
 const MOST_WRITTEN_OUT = 64;
 
+/** These built-ins declare one parameter, and yet read further arguments. */
+const READS_MORE = new Set<unknown>([String.fromCharCode, String.fromCodePoint, String.raw, Array.from, semver, isSemver]);
+
+/** What is passed for a position that the callback has no use for. */
+const UNUSED_POSITION = known(0);
+
 export interface Callback {
   readonly hints: Hints;
-  /** Whether it declares a parameter for the position. */
+  /** Whether the position of each element is needed. */
   readonly isIndexed: boolean;
-  /** The parts that `use` gives for each element and the callback's result for it. */
-  readonly over: (
-    parts: readonly Part[],
-    use: (result: Value, element: Value, index: Value) => readonly Part[],
-  ) => readonly Part[];
-  readonly on: (element: Value) => Value;
+  /** The parts that `use` gives for each element and its position. The callback is not run. */
+  readonly each: (parts: readonly Part[], use: (element: Value, index: Value) => readonly Part[]) => readonly Part[];
+  /** Runs the callback for one element. */
+  readonly on: (element: Value, index: Value) => Value;
+  /** Whether `holds` for the callback's result on some element. The callback runs only up to the first such element. */
+  readonly search: (parts: readonly Part[], holds: (result: Value) => Expr, from?: ListEnd) => Expr;
 }
 
-export function callbackOf(cx: Lowering, fn: Value, array: Value, needsIndex = false): Callback {
-  const parameters = parametersOf(cx, fn);
-  const hints = parameters.map(({ name }) => (ts.isIdentifier(name) ? name.text : undefined));
+/** @param array The callback's third argument. `Array.from` passes none. */
+export function callbackOf(cx: Lowering, fn: Value, array: Value | undefined, needsIndex = false): Callback {
+  // JavaScript refuses what is no function even if the array is empty.
+  const callable = byFamily(cx, fn, (leaf) => (familyOf(leaf) === 'function' ? leaf : cx.raise()));
+  const candidates = leavesOf(callable).map((leaf) => ({ leaf, parameters: parametersOf(cx, leaf) }));
+  const hints = (candidates[0]!.parameters ?? []).map(({ name }) => (ts.isIdentifier(name) ? name.text : undefined));
+  const greedy = candidates.find(({ leaf, parameters }) => !parameters && !takesOneArgument(leaf))?.leaf;
   const isIndexed =
-    needsIndex || parameters.slice(1, 2).some(isRead) || parameters.some(({ dotDotDotToken }) => dotDotDotToken);
-  const on = (element: Value, index: Value = known(0)): Value =>
-    cx.call(fn, parameters.length === 0 ? [element] : [element, index, array]);
-  const over: Callback['over'] = (parts, use) =>
-    isIndexed
-      ? indexedParts(
-          cx,
-          parts,
-          "an element's position",
-          (element, index) => use(on(element, index), element, index),
-          hints,
-        )
-      : flatMapParts(cx, parts, (element) => use(on(element), element, known(0)), hints);
-  return { hints, isIndexed, over, on };
+    needsIndex || greedy !== undefined || candidates.some(({ parameters = [] }) => readsPosition(parameters));
+  const on: Callback['on'] = (element, index) =>
+    cx.map(callable, (leaf) => {
+      const isUnary = !parametersOf(cx, leaf) && takesOneArgument(leaf);
+      return cx.call(leaf, isUnary ? [element] : [element, index, ...(array ? [array] : [])]);
+    });
+  const each: Callback['each'] = (parts, use) => {
+    if (!isIndexed) return flatMapParts(cx, parts, (element) => use(element, UNUSED_POSITION), hints);
+    if (greedy && !itemsIn(parts)) cx.refuse(givenThePosition(greedy));
+    return indexedParts(cx, parts, "an element's position", use, hints);
+  };
+  const search: Callback['search'] = (parts, holds, from) => {
+    if (!isIndexed) return someItem(cx, parts, (element) => holds(on(element, UNUSED_POSITION)), hints, from);
+    const pairs = each(parts, (element, index) => [paired(element, index)]);
+    return someItem(cx, pairs, (pair) => holds(on(...unpaired(pair))), hints, from);
+  };
+  return { hints, isIndexed, each, on, search };
+}
+
+function takesOneArgument(builtin: Leaf): boolean {
+  const fn = isKnown(builtin) ? builtin.value : undefined;
+  return typeof fn === 'function' && fn.length === 1 && !READS_MORE.has(fn);
+}
+
+function givenThePosition(builtin: Leaf): Refusal {
+  const name = isKnown(builtin) && typeof builtin.value === 'function' ? builtin.value.name : 'f';
+  return {
+    id: 'unsupported',
+    message: `as a callback, \`${name}\` is given each element's position as its second argument`,
+    help: `pass it the element alone: \`(x) => ${name}(x)\``,
+  };
+}
+
+function readsPosition(parameters: readonly ts.ParameterDeclaration[]): boolean {
+  return parameters.slice(1, 2).some(isRead) || parameters.some(({ dotDotDotToken }) => dotDotDotToken);
 }
 
 function isRead({ name, parent }: ts.ParameterDeclaration): boolean {
-  const mentions = (node: ts.Node): boolean =>
-    ts.isIdentifier(node) ? node !== name && node.text === name.getText() : (ts.forEachChild(node, mentions) ?? false);
-  return !ts.isIdentifier(name) || mentions(parent);
-}
-
-/** The results of a callback, one for each element. */
-export function resultsOf(callback: Callback, parts: readonly Part[]): readonly Part[] {
-  return callback.over(parts, (result) => [item(result)]);
+  return !ts.isIdentifier(name) || containsNode(parent, (node) => ts.isIdentifier(node) && node !== name && node.text === name.text);
 }
 
 /** Lowers an operation on an array. For a list of constants, it takes a loop or writes each out, whichever is shorter. */

@@ -1,11 +1,11 @@
 /** `Set` and `Map`. A `Map` has to be a constant; a `Set` may also be made from the request. */
-import { strictlyEqual } from '../lower/equality.js';
+import { sameValueZero } from '../lower/equality.js';
 import { familiesOf } from '../lower/kinds.js';
 import type { Lowering } from '../lower/lowering.js';
 import { captured } from '../lower/constants.js';
 import { lookedUp } from '../lower/objects.js';
 import { refusals } from '../lower/refusal.js';
-import { arrayOfParts, partsOf } from '../lower/sequences.js';
+import { iteratorOver } from '../lower/sequences.js';
 import { withOperands } from '../lower/terms.js';
 import { isKnown, known, labelled, UNDEFINED, type Known, type Leaf, type Value } from '../lower/value.js';
 import { contains } from './arrays.js';
@@ -25,8 +25,8 @@ export const setMethods = methodTable<Leaf>({
   ...MUTATORS,
   has: (cx, set, sought = UNDEFINED) =>
     contains(cx, set.kind === 'set' ? set.members : keysOf(set as Known), sought, 'a `Set`'),
-  values: (cx, set) => arrayOfParts(partsOf(cx, set)),
-  keys: (cx, set) => arrayOfParts(partsOf(cx, set)),
+  values: iteratorOver,
+  keys: iteratorOver,
 });
 
 export const mapMethods = methodTable<Known>({
@@ -52,7 +52,7 @@ function valueIn(cx: Lowering, { value, label }: Known, key: Leaf): Value {
     i === names.length
       ? UNDEFINED
       : cx.branch(
-          strictlyEqual(cx, key, known(names[i]), 'a `Map`'),
+          sameValueZero(cx, key, known(names[i]), 'a `Map`'),
           () => read(names[i]),
           () => from(i + 1),
         );

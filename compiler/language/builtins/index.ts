@@ -1,25 +1,28 @@
 /** Calls of what is not inlined: JavaScript's own functions and methods, and vapc's. */
+import { types } from 'node:util';
 import { cel } from '../../authoring/raw.js';
-import { captured } from '../lower/constants.js';
-import { byFamily, familyOf, isNullish, orElse } from '../lower/kinds.js';
-import type { Lowering } from '../lower/lowering.js';
+import { foldedCall } from '../lower/constants.js';
+import { byFamily, familiesOf, familyOf, isNullish, orElse, type Family } from '../lower/kinds.js';
+import type { Builtins, Lowering } from '../lower/lowering.js';
 import { readMember } from '../lower/members.js';
 import { refusals } from '../lower/refusal.js';
-import { arrayOfParts, itemsIn, partsOf } from '../lower/sequences.js';
+import { arrayOfParts, itemsIn, iteratorOver, partsOf } from '../lower/sequences.js';
 import { gathered, requireTerm } from '../lower/terms.js';
 import { textOf } from '../lower/text.js';
-import { is, isKnown, known, NEVER, UNDEFINED, type Leaf, type Value } from '../lower/value.js';
+import { is, isKnown, known, leavesOf, NEVER, UNDEFINED, type Known, type Leaf, type Value } from '../lower/value.js';
 import type { AnyFunction } from '../load/inspect.js';
+import { isStandardMethod } from '../load/patches.js';
+import { findProperty, isInert, isNativeFunction, isObject } from '../load/plain-data.js';
 import { arrayMethods } from './arrays.js';
 import { mapMethods, setMethods } from './collections.js';
 import { MATH_FUNCTIONS } from './math.js';
 import { NUMBER_PARSERS } from './number-parsing.js';
 import { hasOwn, OBJECT_FUNCTIONS } from './objects.js';
-import { regexMethods } from './regexes.js';
+import { regexMethods, regexOf } from './regexes.js';
 import { rawCel } from './raw.js';
 import { stringMethods } from './strings.js';
 import type { Builtin, Method } from './table.js';
-import { callWrapperMethod, runNatively, WRAPPER_FUNCTIONS } from './wrappers.js';
+import { callWrapperMethod, WRAPPER_FUNCTIONS } from './wrappers.js';
 
 const functionsOf = (...owners: object[]): unknown[] =>
   owners.flatMap((owner) => Object.getOwnPropertyNames(owner).map((name): unknown => Reflect.get(owner, name)));
@@ -30,61 +33,99 @@ const PURE = new Set<unknown>([
   ...[Object.keys, Object.values, Object.entries, Object.fromEntries, Object.hasOwn, Object.is, Array.from],
   ...[Number, String, Boolean, RegExp, Date.UTC, encodeURIComponent, decodeURIComponent, btoa, atob],
 ]);
-const IMPURE_METHOD =
-  /^(push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|add|set|delete|clear|test|exec|compile)$|[lL]ocale/;
+/** The methods of strings, numbers, arrays, sets and maps that change nothing and depend on no locale. */
+const PURE_METHODS = new Set(
+  `at charAt charCodeAt codePointAt concat endsWith entries flat get has includes indexOf isWellFormed join keys
+  lastIndexOf match matchAll normalize padEnd padStart repeat replace replaceAll search slice split startsWith substr
+  substring toExponential toFixed toLowerCase toPrecision toReversed toSorted toSpliced toString toUpperCase toWellFormed
+  trim trimEnd trimLeft trimRight trimStart valueOf values with difference intersection isDisjointFrom isSubsetOf
+  isSupersetOf symmetricDifference union`.split(/\s+/),
+);
+/** These turn the elements of their array into text, or look into them. */
+const READS_ELEMENTS = /^(join|toString|toSorted|flat)$/;
+const TAKES_THIS = /^(every|some|filter|map|flatMap|find(Last)?(Index)?)$/;
 
-let functions: ReadonlyMap<unknown, Builtin> | undefined;
+const FUNCTIONS: ReadonlyMap<unknown, Builtin> = new Map([
+  ...[...MATH_FUNCTIONS, ...NUMBER_PARSERS, ...OBJECT_FUNCTIONS].filter(([fn]) => isNativeFunction(fn)),
+  ...WRAPPER_FUNCTIONS,
+  [cel, rawCel],
+]);
 
-function builtinFor(fn: unknown): Builtin | undefined {
-  functions ??= new Map([
-    ...MATH_FUNCTIONS,
-    ...NUMBER_PARSERS,
-    ...OBJECT_FUNCTIONS,
-    ...WRAPPER_FUNCTIONS,
-    [cel, rawCel],
-  ]);
-  return functions.get(fn);
+/** A value of each family whose methods are JavaScript's own, and the table of those that have a CEL form. */
+const STANDARD_TYPES: Partial<Record<Family, readonly [sample: unknown, ReadonlyMap<string, Method<never>>]>> = {
+  string: ['', stringMethods],
+  list: [[], arrayMethods],
+  number: [0, new Map()],
+  boolean: [false, new Map()],
+};
+
+/** A function that has been put in the place of a standard one, as by `Math.max = …`, is inlined like any other. */
+export const BUILTINS: Builtins = {
+  has: (fn) => FUNCTIONS.has(fn) || isPure(fn),
+  callFunction,
+  callMethod,
+  construct,
+};
+
+function isPure(fn: unknown): boolean {
+  // Node writes these two in JavaScript.
+  return PURE.has(fn) && (isNativeFunction(fn) || fn === btoa || fn === atob);
 }
 
-export function isBuiltin(fn: AnyFunction): boolean {
-  return builtinFor(fn) !== undefined || PURE.has(fn);
+/** The values of arguments that a built-in can be run on now: constants that hide no code and no state. */
+function constantsOf(args: readonly Value[], depth?: number): unknown[] | undefined {
+  const isData = (arg: Value): arg is Known =>
+    isKnown(arg) && typeof arg.value !== 'function' && isInert(arg.value, depth) && !keepsPosition(regexOf(arg));
+  return args.every(isData) ? args.map(({ value }) => value) : undefined;
 }
 
-/** The values of arguments that are all constants, and none of them a function, which could do anything. */
-function constantsOf(args: readonly Value[]): unknown[] | undefined {
-  return args.every((arg) => isKnown(arg) && typeof arg.value !== 'function')
-    ? args.map((arg) => isKnown(arg) && arg.value)
-    : undefined;
+/** A string's methods start a pattern with `g` afresh, but one with `y` alone goes on from its last match. */
+function keepsPosition(regex: RegExp | undefined): boolean {
+  return regex !== undefined && regex.sticky && !regex.global;
 }
 
 function folded(cx: Lowering, run: () => unknown): Value {
-  const result = runNatively(cx, run);
-  const isIterator = typeof result === 'object' && result !== null && 'next' in result && Symbol.iterator in result;
-  return captured(cx, isIterator ? [...(result as Iterable<unknown>)] : result, 'a captured value');
+  return cx.map(foldedCall(cx, run), (result) => {
+    const made = isKnown(result) && result.value;
+    const isIterator = isObject(made) && 'next' in made && Symbol.iterator in made;
+    return isIterator ? iteratorOver(cx, known([...(made as Iterable<unknown>)])) : result;
+  });
 }
 
-export function callBuiltin(cx: Lowering, fn: AnyFunction, args: readonly Value[], self: Value): Value {
+function callFunction(cx: Lowering, fn: AnyFunction, given: readonly Value[], self: Value): Value {
+  const args = fn === Object.fromEntries || fn === Array.from ? withIteratorListed(cx, given) : given;
   const constants = constantsOf(args);
-  if (constants && PURE.has(fn)) return folded(cx, () => Reflect.apply(fn, undefined, constants));
-  const builtin = builtinFor(fn);
+  if (constants && isPure(fn)) return foldedCall(cx, () => Reflect.apply(fn, undefined, constants));
+  const builtin = FUNCTIONS.get(fn);
   if (builtin) return builtin(cx, ...args);
-  const isBorrowedMethod = [Object, Array, String].some(
-    ({ prototype }) => Reflect.get(prototype as object, fn.name) === fn,
+  const isMethodOf = ({ prototype }: { prototype: object }): boolean => Reflect.get(prototype, fn.name) === fn;
+  if (isMethodOf(Object) && fn.name === 'hasOwnProperty') return hasOwn(cx, self, args[0]);
+  const family = isMethodOf(Array) ? 'list' : isMethodOf(String) ? 'string' : undefined;
+  if (!family || isMethodOf(Object)) return cx.refuse(refusals.unsupported(`\`${fn.name}\``));
+  // A borrowed method, as in `Array.prototype.includes.call(xs, x)`. On another type it is not that type's namesake.
+  return byFamily(cx, self, (receiver) =>
+    familyOf(receiver) === family || isNullish(receiver)
+      ? callOnLeaf(cx, receiver, fn.name, args)
+      : cx.refuse(refusals.unsupported(`borrowing \`${fn.name}\` for another type`, "call the value's own method")),
   );
-  if (isBorrowedMethod) return callMethod(cx, self, known(fn.name), args);
-  return cx.refuse(refusals.unsupported(`\`${fn.name}\``));
 }
 
-export function constructed(cx: Lowering, type: Value, args: readonly Value[]): Value {
-  const constants = constantsOf(args);
+/** Puts an array in the place of a first argument that is an iterator, so that one over constants is a constant. */
+function withIteratorListed(cx: Lowering, args: readonly Value[]): readonly Value[] {
+  return args.map((arg, i) => (i === 0 && arg.kind === 'iterator' ? arrayOfParts(partsOf(cx, arg)) : arg));
+}
+
+function construct(cx: Lowering, type: Value, given: readonly Value[]): Value {
+  const args = withIteratorListed(cx, given);
   if (is(type, Date))
     return cx.refuse(
       args.length === 0
         ? refusals.clock('new Date()')
         : refusals.unsupported('`Date`', 'use `timestamp(text)` from vapc'),
     );
+  const constants = constantsOf(args, is(type, Set) ? 1 : 2);
   if (constants && isKnown(type) && [Set, Map, RegExp].includes(type.value as never)) {
-    return known(runNatively(cx, () => Reflect.construct(type.value as AnyFunction, constants)));
+    return foldedCall(cx, () => Reflect.construct(type.value as AnyFunction, constants));
   }
   if (is(type, Set)) {
     const membersOf = (leaf: Leaf): Value =>
@@ -101,13 +142,12 @@ export function constructed(cx: Lowering, type: Value, args: readonly Value[]): 
   return cx.refuse(refusals.unsupported('`new`'));
 }
 
-export function callMethod(cx: Lowering, receiver: Value, key: Value, args: readonly Value[]): Value {
+function callMethod(cx: Lowering, receiver: Value, key: Value, args: readonly Value[]): Value {
   if (args.some(({ kind }) => kind === 'never')) return NEVER;
-  if (!isKnown(key)) return cx.call(readMember(cx, receiver, key), args, receiver);
+  if (!isKnown(key) || typeof key.value !== 'string') return cx.call(readMember(cx, receiver, key), args, receiver);
+  const name = key.value;
   const meetsRequest = args.some((arg) => arg.kind === 'term');
-  return byFamily(cx, gathered(cx, receiver, meetsRequest && isText(receiver)), (leaf) =>
-    callOnLeaf(cx, leaf, String(key.value), args),
-  );
+  return byFamily(cx, gathered(cx, receiver, meetsRequest && isText(receiver)), (leaf) => callOnLeaf(cx, leaf, name, args));
 }
 
 function isText(value: Value): boolean {
@@ -118,22 +158,25 @@ function callOnLeaf(cx: Lowering, receiver: Leaf, name: string, args: readonly V
   if (isNullish(receiver)) return cx.raise();
   const family = familyOf(receiver);
   if (receiver.kind === 'term' && family === 'other') return callWrapperMethod(cx, receiver, name, args);
+  const [sample, methods] = standardTypeOf(receiver) ?? [];
+  const holder: unknown = isKnown(receiver) ? receiver.value : (sample ?? (family === 'function' ? Function.prototype : {}));
+  const native: unknown = findProperty(Object(holder) as object, name)?.value;
+  const isShadowed = receiver.kind === 'record' && receiver.layers.some((layer) => 'fields' in layer && layer.fields.has(name));
+  if (isShadowed || !isStandardMethod(native, name)) {
+    // The request holds no functions. Anything else may have a method of the author's, which is inlined.
+    return receiver.kind === 'term' && !methods ? cx.raise() : cx.call(readMember(cx, receiver, known(name)), args, receiver);
+  }
   if (name === 'hasOwnProperty') return hasOwn(cx, receiver, args[0]);
   if (family === 'function' && name === 'call') return cx.call(receiver, args.slice(1), args[0]);
   if (family === 'function' && name === 'apply') {
-    const items =
-      itemsIn(partsOf(cx, args[1] ?? known([]))) ??
-      cx.refuse(refusals.notConstant('the number of arguments', 'use a spread'));
-    return cx.call(receiver, items, args[0]);
+    const list = cx.use(orElse(cx, args[1] ?? UNDEFINED, () => known([])), (leaf) => leaf);
+    const items = leavesOf(list).every((leaf) => familiesOf(leaf).join() === 'list') && itemsIn(partsOf(cx, list));
+    return cx.call(receiver, items || cx.refuse(refusals.notConstant('the number of arguments', 'use a spread')), args[0]);
   }
-  const methods = methodsOf(receiver);
-  if (!methods)
-    return receiver.kind === 'term' ? cx.raise() : cx.call(readMember(cx, receiver, known(name)), args, receiver);
+  if (!methods) return cx.call(known(native), args, receiver);
 
   const constants = constantsOf(args);
-  const native: unknown = Reflect.get(Object(isKnown(receiver) ? receiver.value : SAMPLES[family]) as object, name);
-  if (typeof native !== 'function' && receiver.kind !== 'set') return cx.raise();
-  if (constants && isKnown(receiver) && !IMPURE_METHOD.test(name))
+  if (constants && isKnown(receiver) && PURE_METHODS.has(name) && (!READS_ELEMENTS.test(name) || isInert(receiver.value)))
     return folded(cx, () => Reflect.apply(native as AnyFunction, receiver.value, constants));
   if (family === 'list' && TAKES_THIS.test(name) && args.length > 1)
     cx.refuse(
@@ -146,21 +189,10 @@ function callOnLeaf(cx: Lowering, receiver: Leaf, name: string, args: readonly V
   return method(cx, (family === 'string' ? requireTerm(cx, receiver) : receiver) as never, ...args);
 }
 
-const TAKES_THIS = /^(every|some|filter|map|flatMap|find(Last)?(Index)?)$/;
-const SAMPLES: Readonly<Record<string, unknown>> = { string: '', list: [], number: 0, boolean: false };
-const NO_METHODS = new Map<string, Method<never>>();
-
-/** The methods of a receiver whose type is one of JavaScript's own. */
-function methodsOf(receiver: Leaf): ReadonlyMap<string, Method<never>> | undefined {
-  const constant = isKnown(receiver) ? receiver.value : UNDEFINED;
-  if (receiver.kind === 'set' || constant instanceof Set) return setMethods;
-  if (constant instanceof Map) return mapMethods;
-  if (constant instanceof RegExp) return regexMethods;
-  const byFamilies: Partial<Record<string, ReadonlyMap<string, Method<never>>>> = {
-    string: stringMethods,
-    list: arrayMethods,
-    number: NO_METHODS,
-    boolean: NO_METHODS,
-  };
-  return byFamilies[familyOf(receiver)];
+function standardTypeOf(receiver: Leaf): (typeof STANDARD_TYPES)[Family] {
+  const constant = isKnown(receiver) ? receiver.value : undefined;
+  if (receiver.kind === 'set' || types.isSet(constant)) return [Set.prototype, setMethods];
+  if (types.isMap(constant)) return [Map.prototype, mapMethods];
+  if (types.isRegExp(constant)) return [RegExp.prototype, regexMethods];
+  return STANDARD_TYPES[familyOf(receiver)];
 }

@@ -94,11 +94,11 @@ function extreme(name: 'min' | 'max'): [unknown, Builtin] {
   const native: (...numbers: number[]) => number = Reflect.get(Math, name);
   const lower: Builtin = (cx, ...args) => {
     const [spread] = args;
-    if (spread?.kind !== 'set') {
+    if (spread?.kind !== 'iterator' || !spread.isSpread) {
       const [first = known(native()), ...rest] = args;
       return rest.reduce((a, b) => withNumbers(cx, [a, b], native, (x, y) => ofTwo(cx, x, y)), numberOf(cx, first));
     }
-    const parts = flatMapParts(cx, partsOf(cx, spread.members), (value) => [item(numberOf(cx, value))]);
+    const parts = flatMapParts(cx, partsOf(cx, spread.elements), (value) => [item(numberOf(cx, value))]);
     return cx.branch(
       isNotEmpty(cx, parts),
       () => ofParts(cx, parts),

@@ -64,9 +64,10 @@ function toNumber(cx: Lowering, value: Value = known(0)): Value {
 }
 
 function prefixOf(cx: Lowering, value: Value, native: (text: string) => number, notations: readonly Notation[]): Value {
-  return cx.use(value, (leaf) =>
-    isKnown(leaf) ? known(native(String(leaf.value))) : read(cx, requireTerm(cx, textOf(cx, leaf)), notations),
-  );
+  return cx.use(value, (leaf) => {
+    const text = textOf(cx, leaf);
+    return isKnown(text) ? known(native(text.value as string)) : read(cx, requireTerm(cx, text), notations);
+  });
 }
 
 function parseWhole(cx: Lowering, value: Value = UNDEFINED, radix: Value = UNDEFINED): Value {
@@ -75,7 +76,7 @@ function parseWhole(cx: Lowering, value: Value = UNDEFINED, radix: Value = UNDEF
     (text) => term(ir.call('double', found(text, String.raw`[-+]?\d+`)), DOUBLE),
   ];
   if (is(radix, 10)) return prefixOf(cx, value, (text) => parseInt(text, 10), [digits]);
-  if (!is(radix, undefined))
+  if (!is(radix, undefined) && !is(radix, 0))
     cx.refuse(refusals.unsupported('`parseInt` in another base than 10', 'test the text with a regular expression'));
   const sign = `^${SPACE}[-+]?`;
   return prefixOf(cx, value, parseInt, [

@@ -1,15 +1,15 @@
 /** The functions of `Object` and `Array`, and the conversions. */
-import { isOfFamily, truthy } from '../lower/kinds.js';
+import { byFamily, familyOf, isContainer, isOfFamily, truthy } from '../lower/kinds.js';
 import { entryLayer, objectOf } from '../lower/literals.js';
 import type { Lowering } from '../lower/lowering.js';
 import { readMember } from '../lower/members.js';
 import { entriesOf, hasKey } from '../lower/objects.js';
 import { refusals } from '../lower/refusal.js';
-import { arrayOfParts, itemsIn, partsOf } from '../lower/sequences.js';
+import { arrayOfParts, itemsIn, partsBy, partsOf } from '../lower/sequences.js';
 import { gathered } from '../lower/terms.js';
 import { textOf } from '../lower/text.js';
-import { arrayOf, boolean, is, known, UNDEFINED, type Value } from '../lower/value.js';
-import { arrayMethods } from './arrays.js';
+import { arrayOf, boolean, is, known, UNDEFINED, type Layer, type Leaf, type Part, type Value } from '../lower/value.js';
+import { mappedBy } from './arrays.js';
 import { refused, type Builtin } from './table.js';
 
 const listing =
@@ -18,7 +18,20 @@ const listing =
     arrayOfParts(entriesOf(cx, gathered(cx, object), make));
 
 export function hasOwn(cx: Lowering, object: Value = UNDEFINED, key: Value = UNDEFINED): Value {
-  return boolean(hasKey(cx, object, textOf(cx, key)));
+  return boolean(hasKey(cx, object, textOf(cx, key), 'own'));
+}
+
+/** Unlike a spread, `Array.from` does not throw for a number or a boolean, and reads the `length` of an object. */
+function elementsForArrayFrom(cx: Lowering, source: Leaf): readonly Part[] {
+  if (familyOf(source) === 'map')
+    cx.refuse(refusals.unsupported('`Array.from` of what may be an object', 'test it with `Array.isArray` first'));
+  return ['number', 'boolean'].includes(familyOf(source)) ? [] : partsOf(cx, source);
+}
+
+/** An entry for `Object.fromEntries`, which throws for one that is no object. */
+function entryOf(cx: Lowering, given: Value): Layer {
+  const pair = byFamily(cx, given, (leaf) => (isContainer(familyOf(leaf)) ? leaf : cx.raise()));
+  return entryLayer(cx, readMember(cx, pair, known(0)), readMember(cx, pair, known(1)));
 }
 
 export const OBJECT_FUNCTIONS: readonly [unknown, Builtin][] = [
@@ -39,7 +52,7 @@ export const OBJECT_FUNCTIONS: readonly [unknown, Builtin][] = [
           ),
         );
       return objectOf(
-        pairs.map((pair) => entryLayer(cx, readMember(cx, pair, known(0)), readMember(cx, pair, known(1)))),
+        pairs.map((pair) => entryOf(cx, pair)),
       );
     },
   ],
@@ -51,10 +64,11 @@ export const OBJECT_FUNCTIONS: readonly [unknown, Builtin][] = [
   [Array.of, (_, ...values) => arrayOf(values)],
   [
     Array.from,
-    (cx, iterable = UNDEFINED, fn = UNDEFINED) => {
-      const array = arrayOfParts(partsOf(cx, iterable));
+    (cx, iterable = UNDEFINED, fn = UNDEFINED, self = UNDEFINED) => {
+      if (!is(self, undefined)) cx.refuse(refusals.unsupported('a third argument of `Array.from`', 'use an arrow function'));
+      const array = arrayOfParts(partsBy(cx, iterable, (leaf) => elementsForArrayFrom(cx, leaf)));
       return cx.use(fn, (mapper) =>
-        is(mapper, undefined) ? array : cx.use(array, (leaf) => arrayMethods.get('map')!(cx, leaf, mapper)),
+        is(mapper, undefined) ? array : cx.use(array, (leaf) => mappedBy(cx, leaf, mapper)),
       );
     },
   ],

@@ -12,11 +12,10 @@ import { requireTerm, termOf } from '../lower/terms.js';
 import { item, known, term, UNDEFINED, type Leaf, type Term, type Value } from '../lower/value.js';
 import { callbackOf } from './callbacks.js';
 
-const TOTAL = '#total';
-
 export function reduced(cx: Lowering, array: Leaf, fn: Value = UNDEFINED, initial?: Value): Value {
   const parts = loopPartsOf(cx, array);
   const items = itemsIn(parts);
+  const { hints } = callbackOf(cx, fn, array);
   if (items) {
     const [first, ...rest] = initial ? [initial, ...items] : items;
     return rest.reduce<Value>(
@@ -39,11 +38,16 @@ export function reduced(cx: Lowering, array: Leaf, fn: Value = UNDEFINED, initia
     kind: 'unavailable',
     refusal: refusals.unsupported('the position in `reduce`', 'use `map` with it first'),
   };
+  const total = cx.freshName('total');
   let type: Type = start.type;
-  const summand = (element: Value): Term => {
-    const next = termOf(cx, cx.call(fn, [term(ir.identifier(TOTAL), INT), element, position, array]));
-    const added = next && isOnly(next.type, 'int', 'double') ? addedIn(next.expr) : undefined;
-    if (!next || !added) return notASum();
+  /** Runs the callback on a placeholder for the total so far, and gives what it adds to that. */
+  const summand = (element: Value, totalType = INT): Term => {
+    const { result: next, throws } = cx.catching(() =>
+      termOf(cx, cx.call(fn, [term(ir.identifier(total), totalType), element, position, array])),
+    );
+    const added = next && isOnly(next.type, 'int', 'double') ? addedIn(next.expr, total) : undefined;
+    if (!next || !added || throws.some(({ condition }) => freeNames(condition).has(total))) return notASum();
+    cx.rethrow(throws);
     // With no initial value the first element is taken as it is, so only a plain sum treats all alike.
     if (!initial && !same(withoutDouble(added), withoutDouble(requireTerm(cx, element).expr))) return notASum();
     type = union(type, next.type);
@@ -53,9 +57,11 @@ export function reduced(cx: Lowering, array: Leaf, fn: Value = UNDEFINED, initia
     cx,
     parts,
     (element) => [item(summand(element))],
-    callbackOf(cx, fn, array).hints?.slice(1),
+    hints?.slice(1),
   );
   const isWhole = isOnly(type, 'int');
+  // The total was taken for an integer, which hides what `Math.ceil(sum)` and the like do to a fraction.
+  if (!isWhole) cx.catching(() => flatMapParts(cx, parts, (element) => [item(summand(element, type))]));
   const converted = flatMapParts(cx, summands, (value) => [
     item(isWhole ? value : term(asDouble(requireTerm(cx, value)), ANY_DOUBLE)),
   ]);
@@ -64,19 +70,19 @@ export function reduced(cx: Lowering, array: Leaf, fn: Value = UNDEFINED, initia
 }
 
 /** What `next` adds to the total so far, if that is all that it does with it. */
-function addedIn(next: Expr): Expr | undefined {
-  const isTotal = (expr: Expr): boolean => same(withoutDouble(expr), ir.identifier(TOTAL));
-  const isFree = (expr: Expr): boolean => !freeNames(expr).has(TOTAL);
+function addedIn(next: Expr, total: string): Expr | undefined {
+  const isTotal = (expr: Expr): boolean => same(withoutDouble(expr), ir.identifier(total));
+  const isFree = (expr: Expr): boolean => !freeNames(expr).has(total);
   if (isTotal(next)) return next.kind === 'identifier' ? ir.int(0) : ir.double(0);
   if (next.kind === 'conditional' && isFree(next.condition)) {
-    const [then, otherwise] = [addedIn(next.then), addedIn(next.otherwise)];
+    const [then, otherwise] = [addedIn(next.then, total), addedIn(next.otherwise, total)];
     return then && otherwise && ir.conditional(next.condition, then, otherwise);
   }
   if (next.kind !== 'binary' || (next.operator !== '+' && next.operator !== '-')) return undefined;
   const { left, operator, right } = next;
   if (isTotal(left) && isFree(right)) return operator === '+' ? right : { kind: 'unary', operator, operand: right };
   if (isTotal(right) && isFree(left) && operator === '+') return left;
-  const inner = isFree(right) ? addedIn(left) : undefined;
+  const inner = isFree(right) ? addedIn(left, total) : undefined;
   return inner && ir.binary(inner, operator, right);
 }
 

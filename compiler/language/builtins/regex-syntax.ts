@@ -1,6 +1,7 @@
 /** Translates a JavaScript regular expression to RE2, the API server's dialect, or says what RE2 lacks. */
 import { parseRegExpLiteral, type AST } from '@eslint-community/regexpp';
 import { refusals, type Refusal } from '../lower/refusal.js';
+import { isSurrogate, surrogatesIn, triesEmptyEarly } from './regex-analysis.js';
 
 /** What `\s` and `trim` take for white space. RE2's own `\s` is only five of these. */
 export const WHITE_SPACE = String.raw`\t-\r\pZ\x{feff}`;
@@ -32,16 +33,44 @@ class Writer {
   ) {}
 
   alternatives({ alternatives }: { alternatives: AST.Alternative[] }): string {
-    const written = alternatives.map(({ elements }) => elements.map((each) => this.element(each)).join('')).join('|');
-    // Without `u`, a character beyond U+FFFF is read as its two halves.
-    return written.replace(/\\x\{(d[89ab]..)\}\\x\{(d[c-f]..)\}/g, (_, high: string, low: string) =>
-      String.fromCharCode(parseInt(high, 16), parseInt(low, 16)),
+    return alternatives.map(({ elements }) => this.sequence(elements)).join('|');
+  }
+
+  private sequence(elements: readonly AST.Element[]): string {
+    let written = '';
+    for (let i = 0; i < elements.length; i++) {
+      const [node, next] = [elements[i]!, elements[i + 1]];
+      // Without `u`, the parser reads a character beyond U+FFFF as its two halves.
+      const pair = !this.isUnicode && node.type === 'Character' && next?.type === 'Character' && String.fromCharCode(node.value, next.value);
+      const isWhole = pair && [...pair].length === 1;
+      written += isWhole ? pair : this.element(node);
+      if (isWhole) i++;
+    }
+    return written;
+  }
+
+  private get isUnicode(): boolean {
+    return /[uv]/.test(this.regex.flags);
+  }
+
+  private refuseHalf(): never {
+    return this.refuse(
+      refusals.regex('halves of a character beyond U+FFFF', 'add the flag `u`, and write whole characters: `/[\\u{1f600}-\\u{1f64f}]/u`'),
     );
+  }
+
+  /** Without `u`, a class that has all the surrogates matches every character beyond U+FFFF, by its halves. */
+  private astralRange({ elements }: AST.CharacterClass): string {
+    const surrogates = this.isUnicode ? 'none' : surrogatesIn(elements);
+    if (surrogates === 'some') this.refuseHalf();
+    const hasThem = elements.some((member) => member.type === 'CharacterSet' && member.negate);
+    return surrogates === 'all' && !hasThem ? String.raw`\x{10000}-\x{10ffff}` : '';
   }
 
   private element(node: AST.Element): string {
     switch (node.type) {
       case 'Character': {
+        if (isSurrogate(node.value)) this.refuseHalf();
         const cases = this.otherCases(node.value, node.value);
         return cases ? `[${escaped(node.value, true)}${cases}]` : escaped(node.value, false);
       }
@@ -50,7 +79,7 @@ class Writer {
         return node.kind === 'space' ? `[${node.negate ? '^' : ''}${WHITE_SPACE}]` : this.member(node);
       case 'CharacterClass':
         if (node.elements.length === 0) return node.negate ? '(?s:.)' : String.raw`[^\x00-\x{10ffff}]`;
-        return `[${node.negate ? '^' : ''}${node.elements.map((each) => this.member(each)).join('')}]`;
+        return `[${node.negate ? '^' : ''}${this.members(node)}]`;
       case 'Group':
         if (node.raw[2] !== ':') this.refuse(refusals.regex('flags on a group', 'put the flag on the whole pattern'));
         return `(?:${this.alternatives(node)})`;
@@ -60,7 +89,11 @@ class Writer {
         if (Math.max(node.min, Number.isFinite(node.max) ? node.max : 0) > MOST_REPEATS) {
           this.refuse(refusals.regex(`counts above ${MOST_REPEATS}`, 'use `*`, and test `length` beside the pattern'));
         }
-        return this.element(node.element) + node.raw.slice(node.element.raw.length);
+        if (this.use === 'find' && node.max > node.min && triesEmptyEarly(node.element)) {
+          this.refuse(refusals.regex("rule like JavaScript's for repeating an empty match", 'make the repeated part match at least one character'));
+        }
+        // RE2 reads `{01}` as text.
+        return this.element(node.element) + node.raw.slice(node.element.raw.length).replace(/\b0+(?=\d)/g, '');
       case 'Assertion':
         return this.assertion(node);
       case 'Backreference':
@@ -71,7 +104,11 @@ class Writer {
   }
 
   private assertion(node: AST.Assertion): string {
-    if (node.kind === 'word') return node.raw;
+    if (node.kind === 'word') {
+      // With both flags, JavaScript takes the Kelvin sign and the long s for word characters.
+      if (this.isUnicode && this.regex.ignoreCase) this.refuse(refusals.regex(`\`${node.raw}\` as it is with the flags \`iu\``, 'drop the `u`'));
+      return node.raw;
+    }
     if (node.kind !== 'start' && node.kind !== 'end') {
       return this.refuse(
         refusals.regex('look-ahead or look-behind', 'test two patterns, and join the results with `&&`'),
@@ -94,6 +131,13 @@ class Writer {
     return `(?:${node.raw}|[${LINE_ENDS}])`;
   }
 
+  private members(node: AST.CharacterClass): string {
+    const astral = this.astralRange(node);
+    const written = node.elements.map((each) => this.member(each)).join('');
+    // A `-` is plain only at the start or the end of the class.
+    return astral && written.startsWith('-') ? `${astral}\\${written}` : astral + written;
+  }
+
   private member(node: AST.CharacterClassElement): string {
     if (node.type === 'Character')
       return escaped(node.value, true, isAtEdgeOfClass(node)) + this.otherCases(node.value, node.value);
@@ -103,6 +147,7 @@ class Writer {
     if (node.type !== 'CharacterSet') return this.refuse(refusals.regex('set operations', 'list the characters'));
     if (node.kind === 'space') return node.negate ? NOT_WHITE_SPACE : WHITE_SPACE;
     if (node.kind !== 'property') return node.raw;
+    if (node.negate && this.regex.ignoreCase) this.refuse(refusals.regex('`\\P` as it is with the flag `i`', 'drop the `i`'));
     const name = node.value ?? node.key;
     const isKnown = /^(Script|sc)$/.test(node.key)
       ? name.length > 4 || name === 'Han' || name === 'Thai'

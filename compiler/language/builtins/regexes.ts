@@ -1,5 +1,6 @@
 /** What regular expressions do. CEL can test for a match and find its text, but has no groups and no replacement. */
 import type { AST } from '@eslint-community/regexpp';
+import { ts } from 'ts-morph';
 import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { template } from '../ir/template.js';
@@ -9,6 +10,7 @@ import { refusals } from '../lower/refusal.js';
 import { requireTerm, withOperands } from '../lower/terms.js';
 import { textOf } from '../lower/text.js';
 import { boolean, isKnown, item, known, sequence, term, UNDEFINED, type Known, type Value } from '../lower/value.js';
+import { canMatchEmpty, hasAssertion } from './regex-analysis.js';
 import { parseRegex, toRe2, type RegexUse } from './regex-syntax.js';
 import { methodTable, type Method } from './table.js';
 
@@ -27,6 +29,12 @@ export function matches(cx: Lowering, text: Expr, regex: RegExp): Expr {
   return ir.method(text, 'matches', patternOf(cx, regex, 'test'));
 }
 
+/** Stands for matches that RE2 would list otherwise than JavaScript. */
+const ALL_MATCHES: Value = {
+  kind: 'unavailable',
+  refusal: refusals.regex("list of all matches like JavaScript's where one may be empty", 'make the pattern match at least one character'),
+};
+
 const match = (values: readonly Value[]): Value => ({ ...sequence(values.map(item)), isMatch: true });
 
 /** `text.match(regex)`. Of a single match only its text can be used. */
@@ -34,16 +42,13 @@ export function matched(cx: Lowering, text: Expr, regex: RegExp): Value {
   const found = (): Value => {
     const unknown: Value = { kind: 'unavailable', refusal: refusals.partOfMatch() };
     const pattern = cx.attempt(() => patternOf(cx, regex, 'find'));
-    if (!pattern) return match([unknown]);
-    if (regex.global && !new RegExp(regex.source, regex.flags).test(''))
-      return term(
-        ir.method(text, 'findAll', pattern),
-        listOf(() => STRING),
-      );
-    const groups = new RegExp(`${regex.source}|`, regex.flags.replace('g', '')).exec('')!.length - 1;
-    return regex.global
-      ? unknown
-      : match([term(ir.method(text, 'find', pattern), STRING), ...Array<Value>(groups).fill(unknown)]);
+    if (regex.global) {
+      // RE2 skips an empty match that follows another match, and JavaScript does not.
+      if (!pattern || canMatchEmpty(parseRegex(regex))) return ALL_MATCHES;
+      return term(ir.method(text, 'findAll', pattern), listOf(() => STRING));
+    }
+    const groups = new RegExp(`${regex.source}|`, regex.flags).exec('')!.length - 1;
+    return match([pattern ? term(ir.method(text, 'find', pattern), STRING) : unknown, ...Array<Value>(groups).fill(unknown)]);
   };
   return cx.branch(matches(cx, text, regex), found, () => known(null));
 }
@@ -53,17 +58,19 @@ export function literalsOf(regex: RegExp): string[] | undefined {
   const [only, ...others] = parseRegex(regex).alternatives;
   if (!only || others.length > 0 || regex.ignoreCase || regex.sticky || only.elements.length === 0) return undefined;
   const spelled = (nodes: readonly AST.Node[]): string[] | undefined =>
-    nodes.every((node) => node.type === 'Character')
+    nodes.length > 0 && nodes.every((node) => node.type === 'Character')
       ? nodes.map(({ value }) => String.fromCodePoint(value))
       : undefined;
   const [first] = only.elements;
   const isClass = only.elements.length === 1 && first?.type === 'CharacterClass' && !first.negate;
   const whole = spelled(only.elements)?.join('');
-  return isClass && first.elements.length <= LARGEST_CLASS ? spelled(first.elements) : whole ? [whole] : undefined;
+  const texts = isClass && first.elements.length <= LARGEST_CLASS ? spelled(first.elements) : whole ? [whole] : undefined;
+  return texts?.some((text) => /\p{Surrogate}/u.test(text)) ? undefined : texts;
 }
 
 export function replacedByRegex(cx: Lowering, text: Expr, regex: RegExp, replacement: Expr): Expr {
-  const { alternatives } = parseRegex(regex);
+  const pattern = parseRegex(regex);
+  const { alternatives } = pattern;
   const anchors = alternatives.length === 1 && !regex.multiline ? alternatives[0]!.elements : [];
   const isAnchor = (node: AST.Element | undefined, kind: string): boolean =>
     node?.type === 'Assertion' && node.kind === kind;
@@ -77,9 +84,8 @@ export function replacedByRegex(cx: Lowering, text: Expr, regex: RegExp, replace
   ) {
     return literals.reduce((result, each) => ir.method(result, 'replace', ir.text(each), replacement), text);
   }
-  const isSingle = !regex.global || atStart || (atEnd && !new RegExp(regex.source, regex.flags).test(''));
-  const looksAround = /\\[bB]|(?<![[\\])[$^]/.test(regex.source);
-  if (!isSingle || (looksAround && !atStart && !atEnd)) {
+  const isSingle = !regex.global || atStart || (atEnd && !canMatchEmpty(pattern));
+  if (!isSingle || (hasAssertion(pattern) && !atStart && !atEnd)) {
     return cx.refuse(
       refusals.regex('replacement of every match', 'use `replaceAll` with a string, or `split` and `join`'),
     );
@@ -97,12 +103,20 @@ export function replacedByRegex(cx: Lowering, text: Expr, regex: RegExp, replace
   return ir.conditional(matches(cx, text, regex), replaced, text);
 }
 
+/** Whether a method is called right on `/…/` or `new RegExp(…)`, so that no other search sees the position that it leaves. */
+function isMadeForThisCall(methodName: ts.Node | undefined): boolean {
+  let receiver: ts.Node | undefined = methodName && ts.isPropertyAccessExpression(methodName.parent) ? methodName.parent.expression : undefined;
+  while (receiver && ts.isParenthesizedExpression(receiver)) receiver = receiver.expression;
+  return receiver !== undefined && (ts.isRegularExpressionLiteral(receiver) || ts.isNewExpression(receiver));
+}
+
 /** A method that takes one text. */
 function onText(native: 'test' | 'exec', lower: (cx: Lowering, text: Expr, regex: RegExp) => Value): Method<Known> {
-  return (cx, { value, label }, text = UNDEFINED) => {
-    const { source, flags, global } = value as RegExp;
-    if (global && label !== undefined) {
-      cx.refuse(refusals.mutation('with the flag `g` this changes where the next search starts', 'drop the `g`'));
+  return (cx, { value }, text = UNDEFINED) => {
+    const { source, flags, global, sticky } = value as RegExp;
+    if ((global || sticky) && !isMadeForThisCall(cx.nodes.at(-1))) {
+      const flag = global ? 'g' : 'y';
+      cx.refuse(refusals.mutation(`with the flag \`${flag}\` this changes where the next search starts`, `drop the \`${flag}\``));
     }
     const regex = (): RegExp => new RegExp(source, flags.replace('g', ''));
     return withOperands(cx, [text], ([leaf]) => {

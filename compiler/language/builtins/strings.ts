@@ -2,20 +2,23 @@ import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { template } from '../ir/template.js';
 import { listOf, STRING } from '../ir/type.js';
+import { parametersOf } from '../lower/calls.js';
 import { orElse } from '../lower/kinds.js';
 import type { Lowering } from '../lower/lowering.js';
 import { elementAt } from '../lower/members.js';
-import { positionOf } from '../lower/numbers.js';
+import { numberOf, positionOf } from '../lower/numbers.js';
 import { refusals } from '../lower/refusal.js';
 import { clamped, sliced, substring } from '../lower/slices.js';
 import { gathered, requireTerm } from '../lower/terms.js';
 import { concatenated, textOf } from '../lower/text.js';
-import { arrayOf, boolean, is, isKnown, known, term, UNDEFINED, type Term, type Value } from '../lower/value.js';
+import { arrayOf, boolean, is, isKnown, known, leavesOf, term, UNDEFINED, type Term, type Unavailable, type Value } from '../lower/value.js';
 import { fromEitherEnd } from './positions.js';
 import { WHITE_SPACE } from './regex-syntax.js';
 import { literalsOf, matched, matches, regexOf, replacedByRegex } from './regexes.js';
 import { methodTable, refused, type Method } from './table.js';
 
+/** No expression may be longer. */
+const LONGEST_PADDING = 100_000;
 const SOLID = `[^${WHITE_SPACE}]`;
 
 const argument = (cx: Lowering, value: Value): Expr => requireTerm(cx, textOf(cx, value)).expr;
@@ -28,7 +31,10 @@ const inLocale = refused(
 );
 
 function affixTest(name: string, side: 'from' | 'upTo'): Method<Term> {
-  return (cx, text, part = UNDEFINED, position = UNDEFINED) => {
+  return (cx, text, given = UNDEFINED, position = UNDEFINED) => {
+    // JavaScript throws for a pattern here.
+    const part = leavesOf(given).some(regexOf) ? cx.map(given, (leaf) => (regexOf(leaf) ? cx.raise() : leaf)) : given;
+    if (part.kind === 'never') return part;
     const [start, end] = side === 'from' ? [position, UNDEFINED] : [known(0), position];
     const subject = is(position, undefined) ? text : substring(cx, text, start, end, 'substring');
     return is(part, '') ? known(true) : boolean(ir.method(subject.expr, name, argument(cx, part)));
@@ -46,7 +52,7 @@ function search(cx: Lowering, text: Expr, name: string, part: Expr, offset?: Exp
   );
 }
 
-const THE_MATCH: Value = {
+const THE_MATCH: Unavailable = {
   kind: 'unavailable',
   refusal: refusals.unsupported('the match, in a replacement', 'use `split`, `map` and `join`'),
 };
@@ -54,6 +60,9 @@ const THE_MATCH: Value = {
 function replacing(count: 'first' | 'all'): Method<Term> {
   return (cx, text, sought = UNDEFINED, given = UNDEFINED) => {
     const regex = regexOf(sought);
+    if (!regex && leavesOf(sought).some(regexOf))
+      return cx.use(sought, (leaf) => replacing(count)(cx, text, leaf, given));
+    if (regex && count === 'all' && !regex.global) return cx.raise();
     const replacedBy = (replacement: Expr): Term => {
       if (regex) return term(replacedByRegex(cx, text.expr, regex, replacement), STRING);
       const limit = count === 'first' ? [ir.int(1)] : [];
@@ -62,8 +71,11 @@ function replacing(count: 'first' | 'all'): Method<Term> {
     if (given.kind === 'closure' || (isKnown(given) && typeof given.value === 'function')) {
       // The function runs, and can throw, only if there is a match.
       const isFound = regex ? matches(cx, text.expr, regex) : ir.method(text.expr, 'contains', argument(cx, sought));
+      const parameters = parametersOf(cx, given) ?? [];
+      if (parameters.some(({ dotDotDotToken }) => dotDotDotToken)) cx.refuse(THE_MATCH.refusal);
+      const args = Array<Value>(Math.max(1, parameters.length)).fill(THE_MATCH);
       const replaced = (): Value =>
-        cx.use(textOf(cx, cx.call(given, [THE_MATCH, THE_MATCH, THE_MATCH])), (leaf) =>
+        cx.use(textOf(cx, cx.call(given, args)), (leaf) =>
           replacedBy(requireTerm(cx, leaf).expr),
         );
       return cx.branch(isFound, replaced, () => text);
@@ -114,16 +126,18 @@ export const stringMethods = methodTable<Term>({
   split: (cx, text, separator = UNDEFINED, limit = UNDEFINED) => {
     const pieces = cx.use(gathered(cx, separator), (leaf) => split(cx, text, leaf));
     if (is(limit, undefined)) return pieces;
-    if (!isKnown(limit) || !(Number(limit.value) >= 0))
-      cx.refuse(refusals.notConstant('the limit of `split`', 'use `slice`'));
-    return sliced(cx, pieces, known(0), limit);
+    const most = numberOf(cx, limit);
+    if (!isKnown(most)) return cx.refuse(refusals.notConstant('the limit of `split`', 'use `slice`'));
+    // JavaScript reads the limit as an unsigned 32-bit integer, so that `Infinity` is 0.
+    return sliced(cx, pieces, known(0), known((most.value as number) >>> 0));
   },
   replace: replacing('first'),
   replaceAll: replacing('all'),
   match: (cx, text, pattern = UNDEFINED) =>
     cx.use(pattern, (leaf) => {
       if (!isKnown(leaf)) return cx.refuse(refusals.dynamicRegex());
-      return matched(cx, text.expr, regexOf(leaf) ?? new RegExp(leaf.value as string));
+      const regex = regexOf(leaf) ? leaf : cx.builtins.construct(cx, known(RegExp), [leaf]);
+      return cx.map(regex, (made) => matched(cx, text.expr, regexOf(made)!));
     }),
   toLowerCase: (_, text) => term(ir.method(text.expr, 'lowerAscii'), STRING),
   toUpperCase: (_, text) => term(ir.method(text.expr, 'upperAscii'), STRING),
@@ -145,12 +159,14 @@ export const stringMethods = methodTable<Term>({
 });
 
 function padding(cx: Lowering, text: Term, length: Value, fill: Value): Value {
-  if (!isKnown(length) || !isKnown(fill))
+  const [width, filler] = [numberOf(cx, length), is(fill, undefined) ? known(' ') : textOf(cx, fill)];
+  if (!isKnown(width) || !isKnown(filler))
     return cx.refuse(refusals.notConstant('the padding', 'pad to a fixed length with a fixed text'));
-  const whole = ''.padEnd(Number(length.value), String(fill.value));
+  if ((width.value as number) > LONGEST_PADDING) cx.refuse(refusals.tooLarge());
+  const whole = ''.padEnd(width.value as number, filler.value as string);
   const most = ir.int([...whole].length);
   return term(
-    template`size(${text.expr}) < ${most} ? ${ir.text(whole)}.substring(0, ${most} - size(${text.expr})) : ''`,
+    template`size(${text.expr}) < ${most} ? ${requireTerm(cx, known(whole)).expr}.substring(0, ${most} - size(${text.expr})) : ''`,
     STRING,
   );
 }

@@ -1,4 +1,5 @@
 /** The functions that authors import from vapc. Each runs natively too, and is known here by its identity. */
+import { ts } from 'ts-morph';
 import * as api from '../../authoring/wrappers/index.js';
 import type { BinaryOperator, Call } from '../../cel/ast.js';
 import {
@@ -13,16 +14,17 @@ import {
   type FunctionRow,
 } from '../../cel/function-table.js';
 import type { Type as CelType } from '../../cel/types.js';
-import { causeOf } from '../../base/diagnostics/diagnostic.js';
 import * as ir from '../ir/build.js';
 import { failureOf } from '../ir/failure.js';
 import { BOOL, DOUBLE, INT, isOnly, listOf, mapOf, opaque, STRING, variantsOf, type Type } from '../ir/type.js';
+import { foldedCall } from '../lower/constants.js';
 import { deeplyEqual } from '../lower/equality.js';
 import { familyOf, whenOf } from '../lower/kinds.js';
 import type { Lowering } from '../lower/lowering.js';
+import { mayBeNotFinite } from '../lower/numbers.js';
 import { refusals } from '../lower/refusal.js';
 import { gathered, requireTerm, withOperands } from '../lower/terms.js';
-import { boolean, is, isKnown, known, term, UNDEFINED, type Leaf, type Term, type Value } from '../lower/value.js';
+import { boolean, is, isKnown, known, term, UNDEFINED, type Known, type Leaf, type Term, type Value } from '../lower/value.js';
 import { wrapperMethods, wrapperName, wrapperNameOf } from '../lower/wrapper-values.js';
 import type { Builtin } from './table.js';
 
@@ -59,8 +61,9 @@ function parser(row: FunctionRow): [unknown, Builtin] {
   const takesNumbers = isOfQuantities || name === 'timestamp';
   const lower = (cx: Lowering, input: Leaf, flag: Value): Value => {
     if (isKnown(input) && isKnown(flag)) {
-      const made = runNatively(cx, () => native(input.value as never, flag.value as never));
-      if (!isLibraryType(row.overload.result)) return known(made);
+      const made = foldedCall(cx, () => native(input.value as never, flag.value as never));
+      if (made.kind === 'never' && isWrittenMistake(cx, input)) cx.refuse(refusals.invalidConstant(cx.constantFailure!));
+      if (!isLibraryType(row.overload.result) || made.kind === 'never') return made;
     }
     const { expr, type } = requireTerm(cx, input);
     const text =
@@ -72,7 +75,7 @@ function parser(row: FunctionRow): [unknown, Builtin] {
     const args = [text, ...(!is(flag, undefined) && !is(flag, false) ? [requireTerm(cx, flag).expr] : [])];
     const call = callOfRow(row, args);
     const isValid =
-      isKnown(input) || (takesNumbers && variantsOf(type, 'string').every(({ isQuantity }) => isQuantity));
+      isKnown(input) || (takesNumbers && !mayBeNotFinite(term(expr, type)) && variantsOf(type, 'string').every(({ isQuantity }) => isQuantity));
     if (isValid && name === 'isQuantity') return known(true);
     return isValid ? term(call, result) : mayFail(cx, call, result);
   };
@@ -91,12 +94,11 @@ function parser(row: FunctionRow): [unknown, Builtin] {
   return [native, builtin];
 }
 
-export function runNatively(cx: Lowering, run: () => unknown): unknown {
-  try {
-    return run();
-  } catch (thrown) {
-    return cx.refuse(refusals.alwaysThrows(causeOf(thrown)));
-  }
+/** A constant that the author wrote, and that does not parse, is a mistake, unless the code is ready to catch it. */
+function isWrittenMistake(cx: Lowering, input: Known): boolean {
+  const call = cx.nodes.findLast(ts.isCallExpression);
+  const isLiteral = call?.arguments.some(ts.isStringLiteralLike) ?? false;
+  return (isLiteral || input.isCaptured === true) && !cx.nodes.some(ts.isTryStatement);
 }
 
 function formatTest([name, native]: [string, (text: string) => boolean]): [unknown, Builtin] {

@@ -1,7 +1,7 @@
 /** Constructors of IR nodes. Those for booleans fold what is plain at a glance. */
 import type { BinaryOperator, Comprehension, Expr, Literal, Macro } from '../../cel/ast.js';
 import { isFieldName } from '../../cel/names.js';
-import { inPlaceOf, keyOf, negatedOrigin, noted, notesOf, partOfOrigin, same } from './node.js';
+import { inPlaceOf, keyOf, type NodeKey, negatedOrigin, noted, notesOf, partOfOrigin, same } from './node.js';
 
 export const TRUE: Literal = { kind: 'literal', type: 'bool', value: true };
 export const FALSE: Literal = { kind: 'literal', type: 'bool', value: false };
@@ -106,7 +106,7 @@ function negation(expr: Expr): Expr {
 
 export function logical(operator: '&&' | '||', given: readonly Expr[]): Expr {
   const decisive = operator === '||';
-  const operands = new Map<number, Expr>();
+  const operands = new Map<NodeKey, Expr>();
   for (const operand of given.flatMap((each) => (notesOf(each).label ? [each] : operandsOf(each, operator)))) {
     const value = booleanOf(operand);
     if (value === decisive) return operand;

@@ -1,21 +1,31 @@
 import type { Expr } from '../../cel/ast.js';
 import { SUBSTRING_TESTS } from '../../cel/function-table.js';
 import { argumentOf, binary, booleanOf, int, intOf, size, textOf } from './build.js';
+import { History } from './history.js';
 import { admits, JSON_TYPES, membershipOf, type Membership } from './membership.js';
-import { keyOf, perNode, same } from './node.js';
+import { keyOf, perNode, type NodeKey } from './node.js';
 
-interface Fact {
-  readonly atom: Atom;
-  readonly membership?: Membership;
-  readonly bounds?: SizeBounds;
-  /** Set where all that is known of some tests is that one of them comes out as `holds`. */
-  readonly choice?: { readonly tests: readonly Expr[]; readonly holds: boolean };
-  readonly earlier?: Fact;
+/** All that is known of some tests is that one of them comes out as `holds`. */
+interface OpenChoice {
+  readonly tests: readonly Expr[];
+  readonly holds: boolean;
 }
+
+interface Knowledge {
+  /** Whether a test holds, by the key of its atom. */
+  readonly atoms: History<boolean>;
+  /** By the key of their subject. */
+  readonly memberships: History<Membership>;
+  readonly bounds: History<SizeBounds>;
+  /** Each is listed under the atom of each of its tests. */
+  readonly choices: History<OpenChoice>;
+}
+
+const NOTHING: Knowledge = { atoms: new History(), memberships: new History(), bounds: new History(), choices: new History() };
 
 /** A test with its negations taken off: `a != b` is `a == b`, false. */
 interface Atom {
-  readonly key: number;
+  readonly key: NodeKey;
   readonly holds: boolean;
 }
 
@@ -29,7 +39,7 @@ interface SizeBounds {
 
 /** What is known to hold at a point of a function, from the tests that led there. It never decides wrongly. */
 export class Facts {
-  constructor(private readonly latest?: Fact) {}
+  constructor(private readonly known: Knowledge = NOTHING) {}
 
   assume(test: Expr, holds = true): Facts {
     if (test.kind === 'unary') return this.assume(test.operand, !holds);
@@ -37,16 +47,22 @@ export class Facts {
     const { key, holds: sense } = atomOf(test);
     const isOfAll = test.kind === 'logical' && (test.operator === '&&') === holds;
     const open = test.kind === 'logical' && !isOfAll ? this.possible(test.operands, holds) : [];
+    const { known } = this;
+    const choice = { tests: open, holds };
     const facts = new Facts({
-      atom: { key, holds: sense === holds },
-      membership: membership && { ...membership, inside: membership.inside === holds },
-      bounds: bounds && { ...bounds, inside: bounds.inside === holds },
-      choice: open.length > 1 ? { tests: open, holds } : undefined,
-      earlier: this.latest,
-    }).withChoicesMade(key);
+      atoms: known.atoms.with(key, sense === holds),
+      memberships: membership
+        ? known.memberships.with(keyOf(membership.subject), { ...membership, inside: membership.inside === holds })
+        : known.memberships,
+      bounds: bounds ? known.bounds.with(keyOf(bounds.subject), { ...bounds, inside: bounds.inside === holds }) : known.bounds,
+      choices: (open.length > 1 ? open : []).reduce(
+        (choices, each) => choices.with(atomOf(each.kind === 'unary' ? each.operand : each).key, choice),
+        known.choices,
+      ),
+    }).withChoicesMade(known.choices.all(key));
     if (test.kind === 'logical') {
       const certain = isOfAll ? test.operands : open.length === 1 ? open : [];
-      return certain.reduce((known, each) => known.assume(each, holds), facts);
+      return certain.reduce((all, each) => all.assume(each, holds), facts);
     }
     const affix = holds && test.kind === 'call' && SUBSTRING_TESTS.has(test.name) && test;
     const part = affix && textOf(affix.args[0]!);
@@ -61,7 +77,8 @@ export class Facts {
       return inner === undefined ? undefined : !inner;
     }
     const { key, holds } = atomOf(test);
-    for (let fact = this.latest; fact; fact = fact.earlier) if (fact.atom.key === key) return fact.atom.holds === holds;
+    const [learnt] = this.known.atoms.all(key);
+    if (learnt !== undefined) return learnt === holds;
     const decided = this.decideMembership(membershipOf(test)) ?? this.decideSize(boundsOf(test));
     if (decided !== undefined || test.kind !== 'logical') return decided;
 
@@ -75,31 +92,20 @@ export class Facts {
   }
 
   /** After `!(has(x) && type(x) == string)`, learning `has(x)` tells that `x` is no string. */
-  private withChoicesMade(learnt: number): Facts {
+  private withChoicesMade(affected: readonly OpenChoice[]): Facts {
     const made: [Expr, boolean][] = [];
-    for (let fact = this.latest?.earlier; fact; fact = fact.earlier) {
-      if (!fact.choice?.tests.some((test) => atomOf(test.kind === 'unary' ? test.operand : test).key === learnt))
-        continue;
-      const [last, ...others] = this.possible(fact.choice.tests, fact.choice.holds);
-      if (last && others.length === 0) made.push([last, fact.choice.holds]);
+    for (const { tests, holds } of affected) {
+      const [last, ...others] = this.possible(tests, holds);
+      if (last && others.length === 0) made.push([last, holds]);
     }
     const withTest = (facts: Facts, [test, holds]: [Expr, boolean]): Facts =>
       facts.decide(test) === undefined ? facts.assume(test, holds) : facts;
     return made.reduce(withTest, this);
   }
 
-  private about<T extends { subject: Expr }>(subject: Expr, pick: (fact: Fact) => T | undefined): T[] {
-    const found: T[] = [];
-    for (let fact = this.latest; fact; fact = fact.earlier) {
-      const picked = pick(fact);
-      if (picked && same(picked.subject, subject)) found.push(picked);
-    }
-    return found;
-  }
-
   private decideMembership(asked: Membership | undefined): boolean | undefined {
     if (!asked) return undefined;
-    const known = this.about(asked.subject, (fact) => fact.membership);
+    const known = this.known.memberships.all(keyOf(asked.subject));
     const isPossible = (constant: string): boolean => known.every((each) => admits(each, constant));
     const universe = argumentOf(asked.subject, 'type') ? JSON_TYPES : known.find(({ inside }) => inside)?.constants;
     if (![...asked.constants].some(isPossible)) return !asked.inside;
@@ -109,7 +115,7 @@ export class Facts {
   private decideSize(asked: SizeBounds | undefined): boolean | undefined {
     if (!asked) return undefined;
     let [least, most] = [leastSizeOf(asked.subject), Infinity];
-    for (const known of this.about(asked.subject, (fact) => fact.bounds)) {
+    for (const known of this.known.bounds.all(keyOf(asked.subject))) {
       if (known.inside) [least, most] = [Math.max(least, known.least), Math.min(most, known.most)];
       else if (known.least <= least) least = Math.max(least, known.most + 1);
     }

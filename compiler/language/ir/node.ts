@@ -1,4 +1,5 @@
 /** The IR is the CEL tree, with notes that travel on its nodes through every rewrite. */
+import { hash } from 'node:crypto';
 import type { Expr } from '../../cel/ast.js';
 import { childrenOf, mapChildren } from '../../cel/tree.js';
 import type { Span } from '../../base/diagnostics/diagnostic.js';
@@ -57,13 +58,17 @@ export function perNode<T>(compute: (expr: Expr) => T): (expr: Expr) => T {
   };
 }
 
-const keys = new Map<string, number>();
+/** Text that two nodes share exactly when they are the same expression. */
+export type NodeKey = string;
 
-/** A number that two nodes share exactly when they are the same expression. */
-export const keyOf: (expr: Expr) => number = perNode((expr) => {
-  const text = `${expr.kind} ${childrenOf(expr).map(keyOf).join()} ${detailOf(expr)}`;
-  if (!keys.has(text)) keys.set(text, keys.size);
-  return keys.get(text)!;
+/** A longer key is replaced by its hash, so that a key stays short however large its expression is. */
+const LONGEST_KEY = 96;
+
+/** The key follows from the node alone, so no table of keys has to be kept. */
+export const keyOf: (expr: Expr) => NodeKey = perNode((expr) => {
+  const detail = detailOf(expr);
+  const key = `(${expr.kind}${detail.length}:${detail}${childrenOf(expr).map(keyOf).join('')})`;
+  return key.length <= LONGEST_KEY ? key : `<${hash('sha256', key, 'base64').slice(0, 24)}>`;
 });
 
 function detailOf(expr: Expr): string {

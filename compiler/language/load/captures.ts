@@ -1,7 +1,10 @@
 /** What a policy's functions have captured, as it stood when `policy()` was called. */
+import { types } from 'node:util';
 import { hostName } from './host.js';
 import { inspect, type AnyFunction, type Inspection } from './inspect.js';
 import { isOpaque } from './intrinsics.js';
+import { builtinPatches, type BuiltinPatch } from './patches.js';
+import { findProperty } from './plain-data.js';
 
 export interface Closure {
   readonly text: string;
@@ -25,18 +28,21 @@ function closureOf(fn: AnyFunction): Closure {
 }
 
 export function isModule(value: object): boolean {
-  return Object.hasOwn(value, '__esModule') || Reflect.get(value, Symbol.toStringTag) === 'Module';
+  if (types.isProxy(value)) return false;
+  return Object.hasOwn(value, '__esModule') || types.isModuleNamespaceObject(value) || findProperty(value, Symbol.toStringTag)?.value === 'Module';
 }
 
-/** The keys and values that an object holds now, in one flat list. No getter is run. */
+/** The keys and values that an object holds now, in one flat list. No getter, overridden method or proxy is run. */
 export function contentsOf(value: object): unknown[] {
-  if (value instanceof Map || value instanceof Set) return [...value.entries()].flat() as unknown[];
-  if (Array.isArray(value)) return [...(value as unknown[])];
-  if (ArrayBuffer.isView(value)) return [];
-  return Object.entries(Object.getOwnPropertyDescriptors(value)).flatMap(([key, member]): unknown[] => [
-    key,
-    Reflect.get(member, 'get') ?? member.value,
-  ]);
+  if (ArrayBuffer.isView(value) || types.isProxy(value)) return [];
+  const entries = types.isMap(value) ? Map.prototype.entries.call(value) : types.isSet(value) ? Set.prototype.entries.call(value) : [];
+  // A search changes `lastIndex`, and the uses of a pattern that depend on it are refused.
+  const keys = Reflect.ownKeys(value).filter((key) => key !== 'lastIndex' || !types.isRegExp(value));
+  const properties = keys.flatMap((key): unknown[] => {
+    const property = Object.getOwnPropertyDescriptor(value, key)!;
+    return [key, property.enumerable, Reflect.get(property, 'get') ?? property.value];
+  });
+  return [...[...entries].flat(), ...properties];
 }
 
 export class Captures {
@@ -44,6 +50,12 @@ export class Captures {
   private readonly finalClosures = new WeakMap<AnyFunction, Closure>();
   private readonly contents = new WeakMap<object, unknown[]>();
   private readonly members = new WeakMap<object, Map<string, unknown>>();
+  private patched?: readonly BuiltinPatch[];
+
+  /** What has been changed in JavaScript's own objects by the time that every module has run. */
+  patches(): readonly BuiltinPatch[] {
+    return (this.patched ??= builtinPatches());
+  }
 
   /** Records all that can be reached from `root` and has not been recorded before. */
   record(root: unknown): void {

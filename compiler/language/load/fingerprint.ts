@@ -1,4 +1,5 @@
 /** A hash of all that lowering, or running, a policy's functions can read. */
+import { types } from 'node:util';
 import { wrapperSource } from '../../authoring/wrappers/source.js';
 import type { Policy } from '../../authoring/policy.js';
 import { keyOf } from '../../base/cache.js';
@@ -6,6 +7,7 @@ import { contentsOf, isModule, type Captures } from './captures.js';
 import { hostName } from './host.js';
 import type { AnyFunction } from './inspect.js';
 import { intrinsicName, isOpaque } from './intrinsics.js';
+import { isNativeFunction, oddityOf } from './plain-data.js';
 import { placeOfCall, scriptOf } from './scripts.js';
 
 const PLAIN_PROTOTYPES = new Set<unknown>([null, Object.prototype, Array.prototype, Map.prototype, Set.prototype]);
@@ -19,7 +21,7 @@ export function fingerprintOf(policy: Policy, captures: Captures): string {
   ];
   const seen = new Map<unknown, number>();
   // Fixtures have no part in lowering, and the calls that led to `policy()` include vapc's own.
-  const pending: unknown[] = [{ ...policy, fixtures: undefined, definedAt: undefined }];
+  const pending: unknown[] = [{ ...policy, fixtures: undefined, definedAt: undefined }, captures.patches()];
   while (pending.length > 0) {
     const value = pending.pop();
     if (Object(value) !== value) {
@@ -39,11 +41,12 @@ export function fingerprintOf(policy: Policy, captures: Captures): string {
 /** What tells an object from others, and the values that it holds. */
 function describe(value: object, captures: Captures): [string, unknown[]] {
   if (hostName(value) !== undefined) return [`host ${hostName(value)}`, []];
+  if (types.isProxy(value)) return ['proxy', []];
   if (isOpaque(value)) return ['vapc', [wrapperSource(value) ?? intrinsicName(value)]];
   if (typeof value === 'function') return describeFunction(value as AnyFunction, captures);
   if (isModule(value)) return ['module', Object.entries(value).flat()];
   if (value instanceof RegExp || value instanceof Date)
-    return ['text', [value.constructor.name, JSON.stringify(value), String(value)]];
+    return ['text', [value.constructor.name, JSON.stringify(value), String(value), oddityOf(value), ...contentsOf(value)]];
   const prototype: unknown = Object.getPrototypeOf(value);
   const contents = ArrayBuffer.isView(value)
     ? [Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString('base64')]
@@ -55,7 +58,7 @@ function describe(value: object, captures: Captures): [string, unknown[]] {
 function describeFunction(fn: AnyFunction, captures: Captures): [string, unknown[]] {
   const { text, inspection, variables, words } = captures.current(fn);
   const { location, bound } = inspection;
-  const parts: unknown[] = [text, fn.name, bound, ...Object.entries<unknown>({ ...fn }).flat()];
+  const parts: unknown[] = [text, fn.name, bound, ...staticsOf(fn)];
   for (const [name, value] of variables) {
     parts.push(name, captures.wasReassigned(fn, name, value));
     if (Object(value) !== value || !isModule(value as object) || isUsedWhole(name, text)) {
@@ -72,6 +75,13 @@ function describeFunction(fn: AnyFunction, captures: Captures): [string, unknown
     if (global?.enumerable) parts.push(word, global.value);
   }
   return [`function ${scriptOf(location)?.digest()} ${location?.lineNumber} ${location?.columnNumber}`, parts];
+}
+
+/** What a function or a class holds, with static methods and the parent class, which `Object.entries` would miss. */
+function staticsOf(fn: AnyFunction): unknown[] {
+  if (isNativeFunction(fn)) return [];
+  const parent: unknown = Object.getPrototypeOf(fn);
+  return [...contentsOf(fn), parent === Function.prototype ? undefined : parent];
 }
 
 /** Whether a module is used in another way than `module.member`, so that any of its members may be read. */

@@ -1,16 +1,17 @@
 /** A call is inlined: the function's body is evaluated with its parameters bound, over the values that it captured. */
 import { ts } from 'ts-morph';
-import { callBuiltin, isBuiltin } from '../builtins/index.js';
 import type { AnyFunction } from '../load/inspect.js';
-import { captured } from './constants.js';
+import { asCaptured, captured } from './constants.js';
 import { evaluate } from './expressions.js';
+import { familiesOf, isContainer } from './kinds.js';
 import type { Lowering } from './lowering.js';
+import { declareHoisted, declareNames, isSurelyStrict } from './declarations.js';
 import { bind } from './patterns.js';
 import { refusals } from './refusal.js';
 import { Scope } from './scope.js';
 import { originOf, parseFunction } from './source.js';
 import { evaluateBody } from './statements.js';
-import { arrayOf, isKnown, known, labelled, leavesOf, UNDEFINED, type Closure, type Value } from './value.js';
+import { arrayOf, isKnown, known, labelled, leavesOf, UNDEFINED, type Closure, type Leaf, type Value } from './value.js';
 
 /** A function may call itself as long as constants end it, as a walk along a fixed path does. */
 const DEEPEST_RECURSION = 32;
@@ -24,32 +25,39 @@ export function invoke(cx: Lowering, callee: Value, args: readonly Value[], self
     if (leaf.kind === 'closure') return inline(cx, leaf, args, self);
     if (!isKnown(leaf) || typeof leaf.value !== 'function') return cx.raise();
     const fn = leaf.value as AnyFunction;
-    if (isBuiltin(fn)) return callBuiltin(cx, fn, args, self);
+    if (cx.builtins.has(fn)) return cx.builtins.callFunction(cx, fn, args, self);
     const { bound } = cx.captures.current(fn).inspection;
-    if (bound) return cx.call(known(bound.target), [...bound.args.map(known), ...args], known(bound.self));
+    const held = (value: unknown): Value => captured(cx, value, fn.name);
+    if (bound) return cx.call(held(bound.target), [...bound.args.map(held), ...args], held(bound.self));
     const closure = closureFor(cx, fn);
-    return closure ? inline(cx, closure, args, self, fn.name || leaf.label) : callBuiltin(cx, fn, args, self);
+    return closure ? inline(cx, closure, args, self, fn.name || leaf.label) : cx.builtins.callFunction(cx, fn, args, self);
   });
 }
 
 function closureFor(cx: Lowering, fn: AnyFunction): Closure | undefined {
   const reflected = cx.captures.current(fn);
-  const node = parseFunction(reflected);
+  const node = parseFunction(reflected, cx.captures);
   const scope = new Scope((name) => {
     if (!reflected.variables.has(name)) return undefined;
     const value = reflected.variables.get(name);
     if (cx.captures.wasReassigned(fn, name, value)) cx.refuse(refusals.changedCapture(name));
-    return labelled(captured(cx, value, name), name);
+    return labelled(asCaptured(captured(cx, value, name)), name);
   });
   return node && { kind: 'closure', node, scope };
 }
 
-/** The parameters that a callback declares, if it is one function. */
-export function parametersOf(cx: Lowering, callback: Value): readonly ts.ParameterDeclaration[] {
-  const isFunction =
-    isKnown(callback) && typeof callback.value === 'function' && !isBuiltin(callback.value as AnyFunction);
-  const closure = isFunction ? closureFor(cx, callback.value as AnyFunction) : callback;
-  return closure?.kind === 'closure' ? closure.node.parameters : [];
+/**
+ * The parameters that a function has left to fill: a bound one has filled some.
+ * A built-in function has none that can be read, and gives `undefined`.
+ */
+export function parametersOf(cx: Lowering, callee: Leaf): readonly ts.ParameterDeclaration[] | undefined {
+  if (callee.kind === 'closure') return callee.node.parameters;
+  if (!isKnown(callee) || typeof callee.value !== 'function') return [];
+  const fn = callee.value as AnyFunction;
+  if (cx.builtins.has(fn)) return undefined;
+  const { bound } = cx.captures.current(fn).inspection;
+  if (!bound) return closureFor(cx, fn)?.node.parameters;
+  return parametersOf(cx, known(bound.target))?.filter((each, i) => i >= bound.args.length || each.dotDotDotToken);
 }
 
 function inline(cx: Lowering, closure: Closure, args: readonly Value[], self: Value, given?: string): Value {
@@ -78,9 +86,18 @@ function run(cx: Lowering, closure: Closure, args: readonly Value[], self: Value
   if (ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Async) cx.refuse(refusals.asynchronous());
   if (node.asteriskToken)
     cx.refuse(refusals.unsupported('a generator', 'return an array, built with `filter`, `map` and `flatMap`'));
-  const scope = closure.scope.child();
-  if (!ts.isArrowFunction(node)) scope.define('this', self);
-  if (ts.isFunctionExpression(node) && node.name) scope.define(node.name.text, closure);
+  const around = closure.scope.child();
+  if (ts.isFunctionExpression(node) && node.name) around.define(node.name.text, closure);
+  const scope = around.functionChild();
+  if (!ts.isArrowFunction(node)) {
+    // Outside strict mode, JavaScript puts the global object or a wrapper in the place of a `this` that is no object.
+    const isObject = leavesOf(self).every((leaf) => familiesOf(leaf).every(isContainer));
+    if (isObject || isSurelyStrict(node)) scope.define('this', self);
+    else scope.forbid('this', refusals.unknownThis());
+    scope.forbid('arguments', refusals.argumentsObject());
+  }
+  declareHoisted(scope, node);
+  for (const { name } of node.parameters) declareNames(scope, name);
   for (const [i, parameter] of node.parameters.entries()) {
     bind(cx, scope, parameter, parameter.dotDotDotToken ? arrayOf(args.slice(i)) : (args[i] ?? UNDEFINED));
   }

@@ -1,16 +1,15 @@
 /** Chains of member reads and calls, such as `a?.b.c(d)`, where one `?.` can skip all that follows it. */
 import { ts } from 'ts-morph';
-import { callMethod } from '../builtins/index.js';
 import { evaluate, keyOfProperty } from './expressions.js';
-import { byFamily, isNullish, whenOf } from './kinds.js';
+import { byFamily, familyOf, isNullish, whenOf } from './kinds.js';
 import { evaluateArray } from './literals.js';
 import type { Lowering } from './lowering.js';
 import { readMember } from './members.js';
 import { refusals } from './refusal.js';
 import type { Scope } from './scope.js';
-import { itemsIn, partsOf } from './sequences.js';
+import { itemsIn, iteratorOver, partsOf } from './sequences.js';
 import { gathered } from './terms.js';
-import { is, known, UNDEFINED, type Leaf, type Value } from './value.js';
+import { is, known, leavesOf, UNDEFINED, type Leaf, type Value } from './value.js';
 
 type Access = ts.PropertyAccessExpression | ts.ElementAccessExpression;
 type Link = Access | ts.CallExpression;
@@ -36,10 +35,19 @@ function isAccess(node: ts.Node): node is Access {
   return ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
 }
 
+/** `(a.b)()` still calls `b` on `a`. Around an optional chain, parentheses end the chain, and so are kept. */
+function calleeOf(node: ts.Expression): ts.Expression {
+  const inner = ts.isParenthesizedExpression(node) ? calleeOf(node.expression) : node;
+  return isAccess(inner) && !ts.isOptionalChain(inner) ? inner : node;
+}
+
 function evaluateLink(cx: Lowering, scope: Scope, node: Link): Value {
   if (isAccess(node)) return onTarget(cx, scope, node, (target) => readMember(cx, target, keyOf(cx, scope, node)));
-  const callee = node.expression;
-  if (!isAccess(callee)) return onTarget(cx, scope, node, (fn) => cx.call(fn, argumentsOf(cx, scope, node, fn)));
+  const callee = calleeOf(node.expression);
+  if (!isAccess(callee)) {
+    const self: Value = endsInAccess(callee) ? { kind: 'unavailable', refusal: refusals.unknownThis() } : UNDEFINED;
+    return onTarget(cx, scope, node, (fn) => cx.call(fn, argumentsOf(cx, scope, node, fn), self));
+  }
   return onTarget(cx, scope, callee, (receiver) => {
     const key = keyOf(cx, scope, callee);
     const call = (self: Value): Value => callOn(cx, self, key, argumentsOf(cx, scope, node, self), callee);
@@ -50,17 +58,24 @@ function evaluateLink(cx: Lowering, scope: Scope, node: Link): Value {
   });
 }
 
+function endsInAccess(node: ts.Expression): boolean {
+  return ts.isParenthesizedExpression(node) ? endsInAccess(node.expression) : isAccess(node);
+}
+
 function callOn(cx: Lowering, receiver: Value, key: Value, args: readonly Value[], callee: Access): Value {
   const name = ts.isPropertyAccessExpression(callee) ? callee.name : undefined;
+  const mayBeOwn = (leaf: Leaf): boolean => leaf.kind !== 'term' && familyOf(leaf) === 'map';
+  if (leavesOf(receiver).some(mayBeOwn)) cx.ownMethodCalls.add(callee);
   const stand =
     name &&
-    isFreshArray(callee.expression) &&
+    !cx.ownMethodCalls.has(callee) &&
+    isFreshArray(cx, callee.expression) &&
     Object.hasOwn(ON_A_FRESH_ARRAY, name.text) &&
     ON_A_FRESH_ARRAY[name.text];
   return cx.at(name ?? callee, () =>
     stand
-      ? callMethod(cx, receiver, known(stand[0]), [...stand.slice(1).map(known), ...args])
-      : callMethod(cx, receiver, key, args),
+      ? cx.builtins.callMethod(cx, receiver, known(stand[0]), [...stand.slice(1).map(known), ...args])
+      : cx.builtins.callMethod(cx, receiver, key, args),
   );
 }
 
@@ -96,11 +111,12 @@ function keyOf(cx: Lowering, scope: Scope, access: Access): Value {
     : evaluate(cx, scope, access.argumentExpression);
 }
 
-function isFreshArray(node: ts.Expression): boolean {
+function isFreshArray(cx: Lowering, node: ts.Expression): boolean {
   if (ts.isArrayLiteralExpression(node)) return true;
   return (
     ts.isCallExpression(node) &&
     ts.isPropertyAccessExpression(node.expression) &&
+    !cx.ownMethodCalls.has(node.expression) &&
     MAKES_AN_ARRAY.test(node.expression.name.text)
   );
 }
@@ -113,7 +129,7 @@ function argumentsOf(cx: Lowering, scope: Scope, call: ts.CallExpression, receiv
   return (
     itemsIn(partsOf(cx, all)) ??
     (takesArray
-      ? [{ kind: 'set', members: all }]
+      ? [{ ...iteratorOver(cx, all), isSpread: true }]
       : cx.refuse(refusals.notConstant('the number of arguments', 'pass the array itself')))
   );
 }
@@ -127,8 +143,8 @@ export function callTag(cx: Lowering, scope: Scope, { tag, template }: ts.Tagged
     pieces.map(({ text }) => text),
     { raw: pieces.map(({ rawText, text }) => rawText ?? text) },
   );
-  return cx.call(evaluate(cx, scope, tag), [
-    known(strings),
-    ...spans.map(({ expression }) => evaluate(cx, scope, expression)),
-  ]);
+  const args = (): Value[] => [known(strings), ...spans.map(({ expression }) => evaluate(cx, scope, expression))];
+  const callee = calleeOf(tag);
+  if (!isAccess(callee)) return cx.call(evaluate(cx, scope, tag), args());
+  return callOn(cx, evaluate(cx, scope, callee.expression), keyOf(cx, scope, callee), args(), callee);
 }

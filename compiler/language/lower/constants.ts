@@ -1,7 +1,9 @@
 /** Values from the time of the build, as they enter a rule. */
+import { causeOf } from '../../base/diagnostics/diagnostic.js';
 import * as ir from '../ir/build.js';
 import { ANY_DOUBLE, BOOL, DOUBLE, listOf, NULL, recordOf, STRING, union, type Type } from '../ir/type.js';
 import { hostName } from '../load/host.js';
+import { isPlainRecord, oddityOf } from '../load/plain-data.js';
 import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
 import { known, term, type Term, type Value } from './value.js';
@@ -11,8 +13,27 @@ import { wrapperTerm } from './wrapper-values.js';
 export function captured(cx: Lowering, value: unknown, name: string): Value {
   const host = hostName(value);
   if (host !== undefined) return cx.refuse(refusals.io(host));
+  const oddity = oddityOf(value);
+  if (oddity !== undefined) return cx.refuse(refusals.notPlainData(name, oddity));
   if (cx.captures.wasMutated(value)) return cx.refuse(refusals.changedCapture(name));
   return wrapperTerm(cx, value) ?? known(value);
+}
+
+/** Marks a constant that the author named, as opposed to one that only a branch of the function gives. */
+export function asCaptured(value: Value): Value {
+  return value.kind === 'known' ? { ...value, isCaptured: true } : value;
+}
+
+/** Runs a built-in on constants, now. If it throws, so does the function, wherever it gets to this point. */
+export function foldedCall(cx: Lowering, run: () => unknown): Value {
+  let result: unknown;
+  try {
+    result = run();
+  } catch (thrown) {
+    cx.constantFailure = causeOf(thrown);
+    return cx.raise();
+  }
+  return captured(cx, result, 'a captured value');
 }
 
 export function numberTerm(value: number): Term {
@@ -35,8 +56,7 @@ export function literalOf(cx: Lowering, value: unknown, holders: readonly unknow
   if (read.kind === 'term') return read;
   const inner = (member: unknown): Term | undefined => literalOf(cx, member, [...holders, value]);
   if (Array.isArray(value)) return listTerm(Array.from(value, inner));
-  const prototype: unknown = Object.getPrototypeOf(value);
-  if (prototype !== null && prototype !== Object.prototype) return undefined;
+  if (!isPlainRecord(value)) return undefined;
   return mapTerm(
     Object.entries(value).flatMap(([key, member]) => (member === undefined ? [] : [[key, inner(member)]])),
   );

@@ -6,13 +6,13 @@ import { COUNT, isOnly, itemsOf, mayBe, STRING, type Type } from '../ir/type.js'
 import type { Lowering } from './lowering.js';
 import { partsWhen, type Hints } from './sequences.js';
 import { atMostOne, requireTerm, termOf } from './terms.js';
-import { item, known, NEVER, sequence, term, UNDEFINED, type Each, type Part, type Term, type Value } from './value.js';
+import { item, known, NEVER, sequence, term, UNDEFINED, type Each, type ListEnd, type Part, type Term, type Value } from './value.js';
 
-/** Whether `holds` is true of some element. As in JavaScript, those after it are not looked at. */
-export function someItem(cx: Lowering, parts: readonly Part[], holds: (value: Value) => Expr, hints?: Hints): Expr {
+/** Whether `holds` for any of `candidates`. Those after the first that it holds for cannot throw, as with `||`. */
+export function firstThatHolds<T>(cx: Lowering, candidates: readonly T[], holds: (candidate: T) => Expr): Expr {
   const tests: Expr[] = [];
-  for (const part of parts) {
-    const { result, throws } = cx.catching(() => somePart(cx, part, holds, hints));
+  for (const candidate of candidates) {
+    const { result, throws } = cx.catching(() => holds(candidate));
     if (throws.length > 0) cx.rethrow(throws, ir.not(ir.or(...tests)));
     if (ir.booleanOf(result)) return result;
     tests.push(result);
@@ -20,8 +20,13 @@ export function someItem(cx: Lowering, parts: readonly Part[], holds: (value: Va
   return ir.or(...tests);
 }
 
-function somePart(cx: Lowering, part: Part, holds: (value: Value) => Expr, hints?: Hints): Expr {
-  const inner = (some: readonly Part[]): Expr => someItem(cx, some, holds, hints);
+/** Whether `holds` is true of some element. As in JavaScript, the search starts at one end and stops at the first hit. */
+export function someItem(cx: Lowering, parts: readonly Part[], holds: (value: Value) => Expr, hints?: Hints, from: ListEnd = 'first'): Expr {
+  return firstThatHolds(cx, from === 'first' ? parts : parts.toReversed(), (part) => somePart(cx, part, holds, hints, from));
+}
+
+function somePart(cx: Lowering, part: Part, holds: (value: Value) => Expr, hints: Hints, from: ListEnd): Expr {
+  const inner = (some: readonly Part[]): Expr => someItem(cx, some, holds, hints, from);
   if (part.kind === 'item') return holds(part.value);
   if (part.kind === 'either')
     return cx.either(
@@ -35,6 +40,7 @@ function somePart(cx: Lowering, part: Part, holds: (value: Value) => Expr, hints
     each,
     (element, index) => inner(each.body(element, index)),
     (stops) => stops,
+    from,
   );
   return (cx.throws.length === throwsBefore && asMembership(loop, test)) || ir.comprehension(loop, 'exists', test);
 }
@@ -54,7 +60,7 @@ export function isNotEmpty(cx: Lowering, parts: readonly Part[]): Expr {
 }
 
 /** The first element, or the last, or `none` if there is no element. */
-export function endItem(cx: Lowering, parts: readonly Part[], end: 'first' | 'last', none: Value = UNDEFINED): Value {
+export function endItem(cx: Lowering, parts: readonly Part[], end: ListEnd, none: Value = UNDEFINED): Value {
   const part = parts.at(end === 'first' ? 0 : -1);
   if (!part) return none;
   if (part.kind === 'item') return part.value;
@@ -62,7 +68,7 @@ export function endItem(cx: Lowering, parts: readonly Part[], end: 'first' | 'la
   return cx.branch(isNotEmpty(cx, [part]), () => endOfPart(cx, part, end), rest);
 }
 
-function endOfPart(cx: Lowering, part: Exclude<Part, { kind: 'item' }>, end: 'first' | 'last'): Value {
+function endOfPart(cx: Lowering, part: Exclude<Part, { kind: 'item' }>, end: ListEnd): Value {
   const inner = (some: readonly Part[]): Value => endItem(cx, some, end, NEVER);
   if (part.kind === 'either')
     return cx.branch(

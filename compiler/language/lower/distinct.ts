@@ -4,7 +4,7 @@ import { markDistinctCount } from '../ir/distinct.js';
 import { template } from '../ir/template.js';
 import { COUNT, DOUBLE } from '../ir/type.js';
 import { lengthOf, someItem, sumOf } from './consumers.js';
-import { strictlyEqual } from './equality.js';
+import { sameValueZero } from './equality.js';
 import type { Lowering } from './lowering.js';
 import { readMember } from './members.js';
 import { flatMapParts, itemsIn, loopPartsOf, partsWhen } from './sequences.js';
@@ -14,7 +14,7 @@ import { item, known, term, type Part, type Value } from './value.js';
 /** `new Set(members).size` */
 export function distinctCount(cx: Lowering, members: Value): Value {
   const parts = loopPartsOf(cx, members);
-  const areSame = (a: Value, b: Value): Expr => strictlyEqual(cx, a, b, 'a `Set`');
+  const areSame = (a: Value, b: Value): Expr => sameValueZero(cx, a, b, 'a `Set`');
   const items = itemsIn(parts);
   if (items) {
     const isFirst = (value: Value, i: number): Expr =>

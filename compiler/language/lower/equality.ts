@@ -3,14 +3,15 @@ import * as ir from '../ir/build.js';
 import { same } from '../ir/node.js';
 import { optionalFor } from '../ir/optional.js';
 import { isOnly, nameOf, variantsOf } from '../ir/type.js';
+import { isInert } from '../load/plain-data.js';
 import { someItem } from './consumers.js';
 import { familiesOf, isContainer, isNullish, isOfFamily } from './kinds.js';
 import type { Lowering } from './lowering.js';
-import { leastOf } from './numbers.js';
+import { leastOf, mayBeNotFinite } from './numbers.js';
 import { entriesOf, readKey } from './objects.js';
 import { refusals } from './refusal.js';
 import { requireTerm, termOf, withOperands } from './terms.js';
-import { boolean, is, isKnown, testOf, type Leaf, type Term, type Value } from './value.js';
+import { boolean, is, isKnown, testOf, type Known, type Leaf, type Term, type Value } from './value.js';
 
 type Comparison = (cx: Lowering, a: Leaf, b: Leaf) => Expr;
 
@@ -24,8 +25,17 @@ export function strictlyEqual(cx: Lowering, a: Value, b: Value, what = '`===`'):
   });
 }
 
+/** How `includes`, a `Set` and a `Map` compare: as `===` does, except that NaN is the same as NaN. */
+export function sameValueZero(cx: Lowering, a: Value, b: Value, what: string): Expr {
+  const isNaN = (value: Value): Expr =>
+    cx.test(value, (leaf) =>
+      leaf.kind === 'term' && mayBeNotFinite(leaf) ? ir.binary(leaf.expr, '!=', leaf.expr) : ir.bool(is(leaf, NaN)),
+    );
+  return ir.or(strictlyEqual(cx, a, b, what), ir.and(isNaN(a), isNaN(b)));
+}
+
 export function looselyEqual(cx: Lowering, a: Value, b: Value): Expr {
-  if (isKnown(a) && isKnown(b)) return ir.bool(looseOnConstants(a.value, b.value));
+  if (isKnown(a) && isKnown(b) && isInert(a.value) && isInert(b.value) && [a, b].every(hasPrimitive)) return ir.bool(looseOnConstants(a.value, b.value));
   if (isKnown(b) && isNullish(b)) return isOfFamily(cx, a, 'null', 'undefined');
   if (isKnown(a) && isNullish(a)) return isOfFamily(cx, b, 'null', 'undefined');
   return compared(cx, a, b, (_, left, right) => {
@@ -35,6 +45,11 @@ export function looselyEqual(cx: Lowering, a: Value, b: Value): Expr {
     if (families.size > 1) cx.refuse(refusals.conversion('one side', "the other's type", 'use `===`'));
     return strictlyEqual(cx, left, right, '`==`');
   });
+}
+
+/** An object without a prototype cannot be turned into a primitive, and `==` throws if it tries. */
+function hasPrimitive({ value }: Known): boolean {
+  return Object(value) !== value || 'toString' in (value as object);
 }
 
 function looseOnConstants(a: unknown, b: unknown): boolean {
@@ -100,7 +115,10 @@ function equalTerms(a: Term, b: Term): Expr {
   if (a.expr.kind === 'literal' && b.expr.kind !== 'literal') return equalTerms(b, a);
   const mayBeNaN = variantsOf(a.type, 'double').some(({ maybeNotFinite }) => maybeNotFinite);
   if (same(a.expr, b.expr) && !mayBeNaN) return ir.TRUE;
-  if (a.expr.kind === 'literal' && !mayBeNaN) return ir.FALSE;
+  if (a.expr.kind === 'literal' && b.expr.kind === 'literal') {
+    // The literals `1` and `1.0` differ, but their values do not.
+    return ir.bool(isOnly([...a.type, ...b.type], 'int', 'double') && Number(a.expr.value) === Number(b.expr.value));
+  }
 
   // The server's `==` fails when the quantity on its right is a sum.
   if (a.type.some((variant) => nameOf(variant) === 'quantity'))

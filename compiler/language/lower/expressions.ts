@@ -1,6 +1,5 @@
 import { ts } from 'ts-morph';
 import type { Expr } from '../../cel/ast.js';
-import { constructed } from '../builtins/index.js';
 import * as ir from '../ir/build.js';
 import { noted, notesOf } from '../ir/node.js';
 import { callTag, evaluateChain } from './chains.js';
@@ -31,7 +30,7 @@ const VISITORS: Partial<Record<ts.SyntaxKind, Visitor>> = {
   [Syntax.TrueKeyword]: () => known(true),
   [Syntax.FalseKeyword]: () => known(false),
   [Syntax.NullKeyword]: () => known(null),
-  [Syntax.VoidExpression]: () => UNDEFINED,
+  [Syntax.VoidExpression]: (cx, scope, node: ts.VoidExpression) => cx.map(evaluate(cx, scope, node.expression), () => UNDEFINED),
   [Syntax.NumericLiteral]: (_, __, node: ts.NumericLiteral) => known(Number(node.text)),
   [Syntax.StringLiteral]: asText,
   [Syntax.NoSubstitutionTemplateLiteral]: asText,
@@ -49,13 +48,18 @@ const VISITORS: Partial<Record<ts.SyntaxKind, Visitor>> = {
   [Syntax.ObjectLiteralExpression]: (cx, scope, node: ts.ObjectLiteralExpression) => evaluateObject(cx, scope, node),
   [Syntax.ArrowFunction]: asClosure,
   [Syntax.FunctionExpression]: asClosure,
-  [Syntax.OmittedExpression]: () => UNDEFINED,
+  [Syntax.OmittedExpression]: (cx) => cx.refuse(refusals.unsupported('a hole in an array', 'write `undefined` there, or take out the second comma')),
 
   [Syntax.Identifier]: (cx, scope, node: ts.Identifier) => {
     const value = scope.lookup(node.text) ?? globalNamed(cx, node.text);
+    if (value.kind === 'forbidden') return cx.refuse(value.refusal);
     return value.kind === 'unavailable' && !ts.isCallExpression(node.parent) ? cx.refuse(value.refusal) : value;
   },
-  [Syntax.ThisKeyword]: (_, scope) => scope.lookup('this') ?? UNDEFINED,
+  [Syntax.ThisKeyword]: (cx, scope) => {
+    // An arrow function's captured `this` is the one variable that the inspector does not show.
+    const self = scope.lookup('this');
+    return !self || self.kind === 'forbidden' ? cx.refuse(refusals.unknownThis()) : self;
+  },
   [Syntax.ParenthesizedExpression]: (cx, scope, node: ts.ParenthesizedExpression) =>
     evaluate(cx, scope, node.expression),
   [Syntax.PropertyAccessExpression]: (cx, scope, node) => evaluateChain(cx, scope, node),
@@ -63,7 +67,7 @@ const VISITORS: Partial<Record<ts.SyntaxKind, Visitor>> = {
   [Syntax.CallExpression]: (cx, scope, node) => evaluateChain(cx, scope, node),
   [Syntax.TaggedTemplateExpression]: (cx, scope, node) => callTag(cx, scope, node),
   [Syntax.NewExpression]: (cx, scope, node: ts.NewExpression) =>
-    constructed(
+    cx.builtins.construct(
       cx,
       evaluate(cx, scope, node.expression),
       (node.arguments ?? []).map((arg) => evaluate(cx, scope, arg)),

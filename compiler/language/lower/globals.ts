@@ -9,6 +9,6 @@ const HOSTS = ['fetch', 'crypto', 'navigator', 'WebSocket', 'localStorage', 'Pro
 export function globalNamed(cx: Lowering, name: string): Value {
   if (CLOCKS.includes(name)) return cx.refuse(refusals.clock(name));
   if (HOSTS.includes(name)) return cx.refuse(refusals.io(name));
-  if (name === 'arguments') return cx.refuse(refusals.unsupported('`arguments`', 'use a rest parameter: `(...args)`'));
+  if (name === 'arguments') return cx.refuse(refusals.argumentsObject());
   return name in globalThis ? captured(cx, Reflect.get(globalThis, name), name) : cx.refuse(refusals.undeclared(name));
 }

@@ -10,7 +10,7 @@ import type { Scope } from './scope.js';
 import { arrayOfParts, partsOf } from './sequences.js';
 import { requireTerm } from './terms.js';
 import { textOf } from './text.js';
-import { isKnown, item, known, term, type Layer, type Value } from './value.js';
+import { is, isKnown, item, known, term, type Layer, type Value } from './value.js';
 
 export function evaluateArray(cx: Lowering, scope: Scope, elements: readonly ts.Expression[]): Value {
   return arrayOfParts(
@@ -50,6 +50,10 @@ function layersOf(cx: Lowering, scope: Scope, property: ts.ObjectLiteralElementL
   if (ts.isAccessor(property))
     return cx.refuse(refusals.unsupported('a getter or setter', 'use a plain field, or a method'));
   const key = keyOfProperty(cx, scope, property.name);
+  if (ts.isPropertyAssignment(property) && !ts.isComputedPropertyName(property.name) && is(key, '__proto__')) {
+    if (is(evaluate(cx, scope, property.initializer), null)) return [];
+    return cx.refuse(refusals.unsupported('setting a prototype', 'copy the fields with a spread: `{ ...defaults }`'));
+  }
   if (ts.isMethodDeclaration(property)) return [entryLayer(cx, key, { kind: 'closure', node: property, scope })];
   return [
     entryLayer(cx, key, evaluate(cx, scope, ts.isPropertyAssignment(property) ? property.initializer : property.name)),

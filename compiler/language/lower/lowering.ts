@@ -8,9 +8,10 @@ import { typeTest } from '../ir/membership.js';
 import { loopVariable } from '../ir/node.js';
 import { COUNT, itemsOf, mayBe, STRING, type Variant } from '../ir/type.js';
 import type { Captures } from '../load/captures.js';
+import type { AnyFunction } from '../load/inspect.js';
 import { refusals, type Refusal } from './refusal.js';
 import { originOf, quote } from './source.js';
-import { boolean, choice, known, NEVER, term, testOf, type Each, type Leaf, type Term, type Value } from './value.js';
+import { boolean, choice, known, NEVER, term, testOf, type Each, type Leaf, type ListEnd, type Term, type Value } from './value.js';
 
 export interface LoweringOptions {
   readonly kubernetes: KubernetesVersion;
@@ -30,10 +31,19 @@ export interface Throw {
   readonly isApproximate?: boolean;
 }
 
+/** JavaScript's own functions and methods, and vapc's. `builtins/` implements this, and nothing in `lower/` imports it. */
+export interface Builtins {
+  /** Whether `fn` has a CEL form of its own, and so is not inlined. */
+  has(fn: AnyFunction): boolean;
+  callFunction(cx: Lowering, fn: AnyFunction, args: readonly Value[], self: Value): Value;
+  callMethod(cx: Lowering, receiver: Value, key: Value, args: readonly Value[]): Value;
+  construct(cx: Lowering, type: Value, args: readonly Value[]): Value;
+}
+
 export class Refused extends PolicyError {}
 
 /** Bounds the work on a function whose helpers multiply each other. */
-const MOST_STEPS = 2_000_000;
+const MOST_STEPS = 500_000;
 
 /** The state of lowering one function: where in the code it stands, and what is known there. */
 export class Lowering {
@@ -47,11 +57,18 @@ export class Lowering {
   readonly functions: ts.Node[] = [];
   /** The tests that led here since the innermost loop or `try` began. */
   private path: readonly Expr[] = [];
-  private loopDepth = 0;
+  /** How many loop variables are in scope here. */
+  loopDepth = 0;
+  /** Why the latest call with constant arguments threw, for the message of a function that always throws. */
+  constantFailure?: string;
+  /** The calls that went to a method of one of the author's objects, whatever that method is named. */
+  readonly ownMethodCalls = new Set<ts.Node>();
   private steps = 0;
+  private names = 0;
 
   constructor(
     private readonly options: LoweringOptions,
+    readonly builtins: Builtins,
     private readonly invoke: (cx: Lowering, callee: Value, args: readonly Value[], self?: Value) => Value,
   ) {
     ({ kubernetes: this.kubernetes, captures: this.captures, facts: this.facts } = options);
@@ -94,6 +111,11 @@ export class Lowering {
     }
   }
 
+  /** A placeholder that no other part of this function uses. */
+  freshName(purpose: string): string {
+    return `#${purpose}${this.names++}`;
+  }
+
   require(since: KubernetesVersion, what: string, instead?: string): void {
     if (!isAtLeast(this.kubernetes, since)) this.refuse(refusals.version(what, since, this.kubernetes, instead));
   }
@@ -119,6 +141,15 @@ export class Lowering {
     } finally {
       Object.assign(this, outer);
     }
+  }
+
+  /**
+   * A test that is false wherever `test` throws. JavaScript stops a search at the first hit, but CEL's `filter` goes on,
+   * and must not fail on an element that JavaScript never reaches. The throws are dropped: the caller has recorded them.
+   */
+  unlessThrown(test: () => Expr): Expr {
+    const { result, throws } = this.catching(test);
+    return ir.and(ir.not(ir.or(...throws.map(({ condition }) => condition))), result);
   }
 
   /** Records throws that were caught, for the case that `reached` holds. */
@@ -213,8 +244,9 @@ export class Lowering {
   /**
    * Runs `run` once, for an element that stands for all of them.
    * @param stops For a loop that JavaScript leaves early, the test on which it does.
+   * @param from The end at which JavaScript starts.
    */
-  loop<T>(each: Each, run: (element: Term, index?: Term) => T, stops?: (result: T) => Expr): [ir.Loop, T] {
+  loop<T>(each: Each, run: (element: Term, index?: Term) => T, stops?: (result: T) => Expr, from: ListEnd = 'first'): [ir.Loop, T] {
     const outer = { facts: this.facts, loopDepth: this.loopDepth };
     const [element, index] = [loopVariable(this.loopDepth), loopVariable(this.loopDepth + 1)];
     const loop: ir.Loop = each.indexed
@@ -230,20 +262,21 @@ export class Lowering {
     } finally {
       Object.assign(this, outer);
     }
-    this.rethrow(throwsOfLoop(loop, outcome.throws, stops?.(outcome.result)));
+    this.rethrow(throwsOfLoop(loop, outcome.throws, from, stops?.(outcome.result)));
     return [loop, outcome.result];
   }
 }
 
 /** A loop throws if an element does before another has ended it. */
-function throwsOfLoop(loop: ir.Loop, throws: readonly Throw[], stops: Expr = ir.FALSE): Throw[] {
+function throwsOfLoop(loop: ir.Loop, throws: readonly Throw[], from: ListEnd, stops: Expr = ir.FALSE): Throw[] {
   if (throws.length === 0) return [];
   const anyThrow = ir.or(...throws.map(({ condition }) => condition));
   const macro = loop.variables.length === 2 ? 'transformList' : 'map';
   const endings = ir.comprehension(loop, macro, anyThrow, ir.or(anyThrow, stops));
+  const position = from === 'first' ? ir.int(0) : ir.binary(ir.size(endings), '-', ir.int(1));
   const condition =
     ir.booleanOf(stops) === false
       ? ir.comprehension(loop, 'exists', anyThrow)
-      : ir.method(ir.member(endings, ir.int(0), true), 'orValue', ir.FALSE);
+      : ir.method(ir.member(endings, position, true), 'orValue', ir.FALSE);
   return throws.map((each) => ({ ...each, condition }));
 }

@@ -1,6 +1,7 @@
 /** `target.key` and `target[key]`, on any kind of value. */
 import * as ir from '../ir/build.js';
 import { COUNT, itemsOf, STRING } from '../ir/type.js';
+import { findProperty, isObject } from '../load/plain-data.js';
 import { endItem, lengthOf } from './consumers.js';
 import { distinctCount } from './distinct.js';
 import { byFamily, familiesOf, familyOf, whenOf } from './kinds.js';
@@ -30,13 +31,17 @@ export function readMember(cx: Lowering, target: Value, key: Value): Value {
 }
 
 function readPresent(cx: Lowering, target: Leaf, key: Leaf): Value {
+  if (target.kind === 'iterator') return cx.refuse(refusals.iterator());
+  if (isKnown(key) && isObject(key.value)) return cx.use(textOf(cx, key), (text) => readPresent(cx, target, text));
+  if (isKnown(key) && typeof key.value === 'symbol') return cx.refuse(refusals.unsupported('a symbol'));
   if (isKnown(target) && isKnown(key)) {
-    if (typeof key.value === 'symbol') cx.refuse(refusals.unsupported('a symbol'));
     return readProperty(cx, target, String(key.value));
   }
-  if (target.kind === 'closure' && (is(key, 'name') || is(key, 'length')))
-    cx.refuse(refusals.unsupported("a function's name or length"));
+  if (target.kind === 'closure' && ['name', 'length', 'prototype'].some((name) => is(key, name)))
+    cx.refuse(refusals.unsupported("a function's name, length or prototype"));
   if (target.kind === 'set' && is(key, 'size')) return distinctCount(cx, target.members);
+  if (isKnown(target) && ['function', 'other'].includes(familyOf(target)))
+    return cx.refuse(refusals.notConstant('a key of what is no plain object', 'for a `Map`, use `get`'));
   if (target.kind === 'term' && familyOf(target) === 'other') return wrapperProperty(cx, target, key);
 
   const position = isKnown(key) && /^(0|[1-9]\d*)$/.test(String(key.value)) ? known(Number(key.value)) : key;
@@ -44,7 +49,7 @@ function readPresent(cx: Lowering, target: Leaf, key: Leaf): Value {
   if (!isPosition && !is(key, 'length')) {
     // In what may be an object, a name such as `keys` or `search` is meant as a field.
     if (familiesOf(target).includes('map')) return readKey(cx, target, textOf(cx, key));
-    if (isKnown(key)) return byFamily(cx, target, (leaf) => inheritedBy(leaf, String(key.value)));
+    if (isKnown(key)) return byFamily(cx, target, (leaf) => inheritedBy(cx, leaf, String(key.value)));
     const help = 'give a position as a number, or look the text up in an object';
     return cx.refuse(refusals.unsupported('a member of an array or a string whose name is computed', help));
   }
@@ -60,12 +65,14 @@ const PROTOTYPES: Readonly<Record<string, object>> = {
   list: Array.prototype,
   number: Number.prototype,
   boolean: Boolean.prototype,
+  function: Function.prototype,
 };
 
-function inheritedBy(leaf: Leaf, name: string): Value {
+function inheritedBy(cx: Lowering, leaf: Leaf, name: string): Value {
   const prototype = leaf.kind === 'set' ? Set.prototype : PROTOTYPES[familyOf(leaf)];
-  const member: unknown = prototype && name !== 'size' && Reflect.get(prototype, name);
-  return typeof member === 'function' ? known(member) : UNDEFINED;
+  const property = prototype && findProperty(prototype, name);
+  if (property && typeof property.value !== 'function') cx.refuse(refusals.unsupported(`\`${name}\` of this value`));
+  return known(property?.value);
 }
 
 export function sizeOfLeaf(cx: Lowering, leaf: Leaf): Value {

@@ -3,7 +3,8 @@ import type { BinaryOperator, Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { noted } from '../ir/node.js';
 import { ANY_DOUBLE, DOUBLE, INT, isOnly, variantsOf } from '../ir/type.js';
-import { numberTerm } from './constants.js';
+import { isInert } from '../load/plain-data.js';
+import { foldedCall, numberTerm } from './constants.js';
 import { familiesOf, familyOf, whenOf } from './kinds.js';
 import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
@@ -43,7 +44,7 @@ export function asDouble(value: Term): Expr {
 /** What an operator that wants a number makes of `value`. */
 export function numberOf(cx: Lowering, value: Value): Value {
   return cx.use(value, (leaf) => {
-    if (isKnown(leaf) && !['map', 'function', 'other'].includes(familyOf(leaf))) return known(Number(leaf.value));
+    if (isKnown(leaf) && !['map', 'function', 'other'].includes(familyOf(leaf)) && isInert(leaf.value)) return foldedCall(cx, () => Number(leaf.value));
     const others = familiesOf(leaf).filter((family) => !['number', 'boolean', 'null'].includes(family));
     if (leaf.kind !== 'term' || others.length > 0) {
       const help = "test it with `typeof x === 'number'` first, or convert a string with `Number(x)`";
@@ -170,6 +171,9 @@ export function ordered(cx: Lowering, left: Value, operator: Ordering, right: Va
       return known(FOLDS[operator](a.value as never, b.value as never));
     if (isText(a!) && isText(b!))
       return boolean(comparison(requireTerm(cx, a!).expr, operator, requireTerm(cx, b!).expr));
+    // An array becomes text, and two texts are compared as texts.
+    if ([a!, b!].every((leaf) => isText(leaf) || familiesOf(leaf).includes('list')))
+      cx.refuse(refusals.conversion('what may be an array', 'text', 'compare its `length`, or one of its elements'));
     if (is(a!, undefined) || is(b!, undefined)) return known(false);
     return withNumbers(cx, [a!, b!], FOLDS[operator], (x, y) => boolean(orderedTerms(x, operator, y)));
   });

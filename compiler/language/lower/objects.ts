@@ -3,13 +3,14 @@ import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { fieldOf, union, variantsOf, type Type } from '../ir/type.js';
 import { isModule } from '../load/captures.js';
-import { captured, literalOf } from './constants.js';
+import { findProperty, isNativeFunction, readableKeys } from '../load/plain-data.js';
+import { asCaptured, captured, foldedCall, literalOf } from './constants.js';
 import { byFamily, familyOf, isContainer, isNullish, whenOf } from './kinds.js';
 import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
 import { flatMapParts, partsBy, partsOf, partsWhen } from './sequences.js';
 import { requireTerm } from './terms.js';
-import { boolean, isKnown, item, known, labelled, term, testOf, UNDEFINED } from './value.js';
+import { boolean, isKnown, item, known, labelled, paired, term, testOf, UNDEFINED, unpaired } from './value.js';
 import type { Known, Layer, Leaf, Part, Term, Value } from './value.js';
 
 /** A table with more entries than this becomes a CEL map, and a smaller one a chain of tests, which folds better. */
@@ -35,7 +36,7 @@ function readMap(cx: Lowering, map: Leaf, key: Leaf): Value {
   if (map.kind === 'record') return readLayers(cx, map.layers, key);
   const table = map as Known;
   if (isKnown(key)) return readProperty(cx, table, String(key.value));
-  const entries = Object.keys(table.value as object).map((name): [string, Value] => [
+  const entries = readableKeys(table.value as object).map((name): [string, Value] => [
     name,
     readProperty(cx, table, name),
   ]);
@@ -48,14 +49,13 @@ export function readProperty(cx: Lowering, owner: Known, name: string): Value {
   if (isModule(object)) {
     const exported: unknown = Reflect.get(object, name);
     if (cx.captures.wasReassigned(object, name, exported)) cx.refuse(refusals.changedCapture(name));
-    return labelled(captured(cx, exported, name), name);
+    return labelled(asCaptured(captured(cx, exported, name)), name);
   }
-  for (let holder: unknown = object; holder; holder = Object.getPrototypeOf(holder)) {
-    const getter: unknown = Reflect.get(Object.getOwnPropertyDescriptor(holder, name) ?? {}, 'get');
-    if (getter && familyOf(owner) === 'map') return cx.call(known(getter), [], owner);
-    if (Object.hasOwn(holder, name)) break;
-  }
-  return labelled(captured(cx, Reflect.get(object, name), name), /^[a-z]/i.test(name) ? name : undefined);
+  const getter: unknown = Reflect.get(findProperty(object, name) ?? {}, 'get');
+  // A getter of the author's is lowered like any function. One of the engine's or Node's, such as `size`, just runs.
+  if (getter && !isNativeFunction(getter) && !(object instanceof URL)) return cx.call(known(getter), [], owner);
+  const found = getter ? foldedCall(cx, () => Reflect.get(object, name)) : captured(cx, Reflect.get(object, name), name);
+  return labelled(owner.isCaptured ? asCaptured(found) : found, /^[a-z]/i.test(name) ? name : undefined);
 }
 
 function readTerm(cx: Lowering, map: Term, key: Leaf): Value {
@@ -122,20 +122,30 @@ export function lookedUp(
   return from(0);
 }
 
-/** `Object.hasOwn(object, key)`, for a key that is a string. */
-export function hasKey(cx: Lowering, object: Value, key: Value): Expr {
+/** Which keys of a captured object count: those that a spread copies, that `Object.hasOwn` finds, or that `in` finds. */
+const KEYS = { enumerable: Object.keys, own: Object.getOwnPropertyNames, inherited: readableKeys };
+
+/** Whether `object` has `key`, which is a string. */
+export function hasKey(cx: Lowering, object: Value, key: Value, which: keyof typeof KEYS): Expr {
   const has = (leaf: Leaf, name: Leaf): Expr => {
     if (leaf.kind === 'record') return ir.or(...leaf.layers.map((layer) => layerHas(cx, layer, name)));
-    if (isKnown(leaf)) return isAmong(cx, name, Object.keys(leaf.value as object));
+    if (isKnown(leaf)) return isAmong(cx, name, KEYS[which](leaf.value as object));
     const map = requireTerm(cx, leaf);
     const field = isKnown(name) ? fieldOf(map.type, String(name.value)) : undefined;
     return field?.required || field?.emptyIfAbsent ? ir.TRUE : ir.hasMember(map.expr, requireTerm(cx, name).expr);
   };
   const inOther = (leaf: Leaf, name: Leaf): Value => {
     if (isNullish(leaf)) return cx.raise();
-    if (isKnown(leaf) && isKnown(name)) return known(Object.hasOwn(Object(leaf.value) as object, String(name.value)));
-    const mayBePosition = !isKnown(name) || /^(\d+|length)$/.test(String(name.value));
-    return mayBePosition && ['list', 'string'].includes(familyOf(leaf)) ? cx.refuse(positionsAsKeys()) : known(false);
+    if (isKnown(leaf)) {
+      const constant = Object(leaf.value) as object;
+      if (which === 'inherited' && isKnown(name)) return known(String(name.value) in constant);
+      return boolean(isAmong(cx, name, KEYS[which](constant)));
+    }
+    if (!isContainer(familyOf(leaf)) && familyOf(leaf) !== 'string') return known(false);
+    if (!['list', 'string'].includes(familyOf(leaf)) || (leaf.kind === 'sequence' && leaf.isMatch))
+      return cx.refuse(refusals.unsupported('testing for a key of what is no plain object', 'for a `Set`, use `has`'));
+    if (!isKnown(name) || /^(\d+|length)$/.test(String(name.value))) return cx.refuse(positionsAsKeys());
+    return known(which === 'inherited' && String(name.value) in []);
   };
   return (
     testOf(
@@ -152,7 +162,7 @@ function layerHas(cx: Lowering, layer: Layer, key: Leaf): Expr {
     isAmong(cx, key, layer.without),
     () => ir.FALSE,
     () =>
-      testOf(byFamily(cx, layer.spread, (leaf) => boolean(isNullish(leaf) ? ir.FALSE : hasKey(cx, leaf, key)))) ??
+      testOf(byFamily(cx, layer.spread, (leaf) => boolean(isNullish(leaf) ? ir.FALSE : hasKey(cx, leaf, key, 'enumerable')))) ??
       ir.FALSE,
   );
 }
@@ -173,16 +183,10 @@ export function entriesOf(cx: Lowering, object: Value, make: (key: Value, value:
   return flatMapParts(cx, pairsOf(cx, object), (pair) => [item(make(...unpaired(pair)))]);
 }
 
-const paired = (key: Value, value: Value): Part => item({ kind: 'sequence', parts: [item(key), item(value)] });
-const unpaired = (pair: Value): [Value, Value] =>
-  (pair.kind === 'sequence' ? pair.parts : []).flatMap((part) => (part.kind === 'item' ? [part.value] : [])) as [
-    Value,
-    Value,
-  ];
-
 function pairsOf(cx: Lowering, object: Value): readonly Part[] {
   return partsBy(cx, object, (leaf) => {
     if (isNullish(leaf)) cx.raise();
+    if (leaf.kind === 'sequence' && leaf.isMatch) cx.refuse(refusals.partOfMatch());
     if (leaf.kind === 'record')
       return leaf.layers.flatMap((layer, i) => pairsOfLayer(cx, layer, leaf.layers.slice(i + 1)));
     if (isKnown(leaf))

@@ -2,11 +2,13 @@
 import { ts } from 'ts-morph';
 import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
+import { findProperty, isNativeFunction } from '../load/plain-data.js';
+import { foldedCall } from './constants.js';
 import { looselyEqual, strictlyEqual } from './equality.js';
 import { evaluate, traced } from './expressions.js';
 import { byFamily, familyOf, isContainer, isOfFamily, orElse, restricted, truthy } from './kinds.js';
 import type { Lowering } from './lowering.js';
-import { arithmetic, ordered, type Arithmetic, type Ordering } from './numbers.js';
+import { arithmetic, ordered, withNumbers, type Arithmetic, type Ordering } from './numbers.js';
 import { hasKey } from './objects.js';
 import { refusals } from './refusal.js';
 import type { Scope } from './scope.js';
@@ -27,7 +29,7 @@ const bitwise =
   (fold: (a: number, b: number) => number): Operator =>
   (cx, left, right) =>
     isKnown(left) && isKnown(right)
-      ? known(fold(Number(left.value), Number(right.value)))
+      ? withNumbers(cx, [left, right], fold, () => cx.refuse(refusals.bitwise()))
       : cx.refuse(refusals.bitwise());
 
 const OPERATORS: Readonly<Record<string, Operator>> = {
@@ -54,11 +56,12 @@ const OPERATORS: Readonly<Record<string, Operator>> = {
   ',': (_, __, right) => right,
   in: (cx, key, object) =>
     byFamily(cx, object, (leaf) =>
-      isContainer(familyOf(leaf)) ? boolean(hasKey(cx, leaf, textOf(cx, key))) : cx.raise(),
+      isContainer(familyOf(leaf)) ? boolean(hasKey(cx, leaf, textOf(cx, key), 'inherited')) : cx.raise(),
     ),
   instanceof: (cx, value, type) => {
-    if (isKnown(value) && isKnown(type) && typeof type.value === 'function')
-      return known(value.value instanceof type.value);
+    const constructor = isKnown(type) && type.value;
+    if (isKnown(value) && typeof constructor === 'function' && isNativeFunction(findProperty(constructor, Symbol.hasInstance)?.value))
+      return foldedCall(cx, () => value.value instanceof constructor);
     if (is(type, Array)) return boolean(isOfFamily(cx, value, 'list'));
     return cx.refuse(
       refusals.unsupported('`instanceof`', 'a request holds plain JSON: use `typeof` or `Array.isArray`'),

@@ -67,6 +67,34 @@ export const refusals = {
     message: `\`${name}\` is not defined here`,
     help: 'declare it before this line',
   }),
+  hoisted: (name: string): Refusal => ({
+    id: 'undeclared',
+    message: `\`${name}\` is read before its declaration, or outside the block in which it gets its value`,
+    help: 'declare it with `const` before this line, and choose its value with `?:`',
+  }),
+  redeclared: (name: string): Refusal =>
+    refusals.mutation(
+      `a \`var\` belongs to its whole function, so this gives \`${name}\` a second value`,
+      'declare it once, with `const`, and choose its value with `?:`',
+    ),
+  unknownThis: (): Refusal => ({
+    id: 'unsupported',
+    message: 'what `this` is here cannot be seen from the function',
+    help: 'keep it in a variable outside the function (`const self = this`), or use a method',
+  }),
+  argumentsObject: (): Refusal => refusals.unsupported('`arguments`', 'use a rest parameter: `(...args)`'),
+  notPlainData: (name: string, what: string): Refusal => ({
+    id: 'unsupported',
+    message: `\`${name}\` is ${what}, and a rule can use only plain data`,
+    help: 'outside the function, copy what the rule needs into a plain object, array, `Set` or `Map`',
+  }),
+  patched: (name: string): Refusal => ({
+    id: 'unsupported',
+    message: `some code has changed \`${name}\`, so JavaScript no longer behaves as the CEL would`,
+    help: 'write a function of your own instead, or remove the package that changes it',
+  }),
+  iterator: (): Refusal =>
+    refusals.unsupported('this use of an iterator', 'make an array of it first: `[...xs.values()]`'),
   notInContext: (name: string, where: string): Refusal => ({
     id: 'not-in-context',
     message: `the API server gives no \`${name}\` to ${where}`,
@@ -104,6 +132,10 @@ export const refusals = {
     id: 'always-throws',
     message: `this fails for every request: ${cause}`,
     help: 'correct the value, or test for it first',
+  }),
+  invalidConstant: (cause: string): Refusal => ({
+    ...refusals.alwaysThrows(cause),
+    message: `this fails for every request that gets here: ${cause}`,
   }),
   tooLarge: (): Refusal => ({
     id: 'too-large',

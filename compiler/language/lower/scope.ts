@@ -1,12 +1,25 @@
+import type { Refusal } from './refusal.js';
 import type { Value } from './value.js';
 
-/** The names of a block. Nothing is ever assigned twice, so branches can share one. */
+/** A name that exists here but cannot be read, such as a `const` before its declaration. */
+export interface ForbiddenName {
+  readonly kind: 'forbidden';
+  readonly refusal: Refusal;
+}
+
+export type NameBinding = Value | ForbiddenName;
+
+/** The names of one block. A name gets its value once, so the branches of an `if` can share the scopes around them. */
 export class Scope {
-  private readonly names = new Map<string, Value>();
+  private readonly names = new Map<string, NameBinding>();
 
-  constructor(private readonly outer: (name: string) => Value | undefined) {}
+  /** @param parent The enclosing block, if it belongs to the same function. */
+  constructor(
+    private readonly outer: (name: string) => NameBinding | undefined,
+    private readonly parent?: Scope,
+  ) {}
 
-  lookup(name: string): Value | undefined {
+  lookup(name: string): NameBinding | undefined {
     return this.names.get(name) ?? this.outer(name);
   }
 
@@ -14,7 +27,23 @@ export class Scope {
     this.names.set(name, value);
   }
 
+  /** Hides any outer `name`, and refuses to read this one until it is defined. */
+  forbid(name: string, refusal: Refusal): void {
+    this.names.set(name, { kind: 'forbidden', refusal });
+  }
+
+  /** The block of the current function in which `name` has been given a value, if there is one. */
+  holderOf(name: string): Scope | undefined {
+    const binding = this.names.get(name);
+    return binding && binding.kind !== 'forbidden' ? this : this.parent?.holderOf(name);
+  }
+
   child(): Scope {
+    return new Scope((name) => this.lookup(name), this);
+  }
+
+  /** The outermost scope of a function that is written in this one. */
+  functionChild(): Scope {
     return new Scope((name) => this.lookup(name));
   }
 }

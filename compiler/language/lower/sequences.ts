@@ -6,14 +6,15 @@ import type { Expr } from '../../cel/ast.js';
 import { TWO_VARIABLES_SINCE } from '../../cel/macro-table.js';
 import * as ir from '../ir/build.js';
 import { isOutsideLoops, sizeOf } from '../ir/node.js';
-import { listOf, STRING } from '../ir/type.js';
+import { isOnly, itemsOf, listOf, STRING, variantsOf } from '../ir/type.js';
+import { isStandardIterable } from '../load/plain-data.js';
 import { captured } from './constants.js';
-import { byFamily, familyOf, isNullish } from './kinds.js';
+import { byFamily, familyOf, isContainer } from './kinds.js';
 import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
 import { termOf } from './terms.js';
 import { arrayOf, item, known, labelled, labelOf, leavesOf, sequence, term } from './value.js';
-import type { Each, Leaf, Part, Term, Value } from './value.js';
+import type { Each, IteratorValue, Leaf, Part, Term, Value } from './value.js';
 
 const SMALLEST_KEPT = 24;
 
@@ -21,6 +22,10 @@ export type Hints = Each['hints'];
 
 export function eachOf(range: Term): Each {
   return { kind: 'each', range, body: (element) => [item(element)] };
+}
+
+export function iteratorOver(cx: Lowering, elements: Value): IteratorValue {
+  return { kind: 'iterator', elements, loopDepth: cx.loopDepth };
 }
 
 export function partsWhen(
@@ -54,7 +59,12 @@ export function partsOf(cx: Lowering, iterable: Value): readonly Part[] {
   return partsBy(cx, iterable, (leaf) => {
     if (leaf.kind === 'sequence') return leaf.parts;
     if (leaf.kind === 'set') return distinctParts(cx, leaf.members);
-    if (leaf.kind === 'known' && Symbol.iterator in Object(leaf.value ?? {})) {
+    if (leaf.kind === 'iterator') {
+      if (leaf.isUsedUp || leaf.loopDepth !== cx.loopDepth) cx.refuse(refusals.iterator());
+      leaf.isUsedUp = true;
+      return partsOf(cx, leaf.elements);
+    }
+    if (leaf.kind === 'known' && isStandardIterable(leaf.value)) {
       return Array.from(leaf.value as Iterable<unknown>, (value) =>
         item(captured(cx, value, leaf.label ?? 'an element')),
       );
@@ -70,7 +80,7 @@ export function partsOf(cx: Lowering, iterable: Value): readonly Part[] {
         ),
       ];
     }
-    if (!isNullish(leaf) && leaf.kind !== 'term') {
+    if (isContainer(familyOf(leaf)) && leaf.kind !== 'term') {
       cx.refuse(refusals.unsupported('looping over an object', 'loop over its `Object.keys`, `values` or `entries`'));
     }
     cx.raise();
@@ -84,6 +94,9 @@ function distinctParts(cx: Lowering, members: Value): readonly Part[] {
   if (!itemsIn(parts)) cx.require(TWO_VARIABLES_SINCE, what, "use the `Set`'s own `size` or `has`");
   return indexedParts(cx, parts, what, (value, index, list) => {
     const position = termOf(cx, index)!.expr;
+    if (list && !isOnly(itemsOf(list.type), 'null', 'bool', 'int', 'double', 'string')) cx.refuse(refusals.identity('a `Set`'));
+    if (list && variantsOf(itemsOf(list.type), 'double').some(({ maybeNotFinite }) => maybeNotFinite))
+      cx.refuse(refusals.unsupported(`${what} that may hold NaN`, 'use its `has` or `size`'));
     const isFirst = list && ir.binary(ir.method(list.expr, 'indexOf', (value as Term).expr), '==', position);
     return partsWhen(cx, isFirst ?? cx.refuse(refusals.unsupported(what, 'use its `has` or `size`')), () => [
       item(value),

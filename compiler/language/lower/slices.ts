@@ -74,7 +74,7 @@ export function substring(cx: Lowering, text: Term, start: Value, end: Value, me
   const cut = (a: Expr, b: Expr): Expr => ir.method(text.expr, 'substring', a, b);
   if (same(to, ir.size(text.expr)))
     return same(from, ZERO.expr) ? text : term(ir.method(text.expr, 'substring', from), STRING);
-  const constants = isKnown(start) && isKnown(end) ? [Number(start.value), Number(end.value)] : undefined;
+  const constants = isKnown(start) && isKnown(end) ? [start, end].map(({ value }) => Math.trunc(Number(value))) : undefined;
   const isInOrder =
     same(from, ZERO.expr) || (constants && constants[0]! <= constants[1]! && constants[0]! * constants[1]! > 0);
   const reversed = method === 'slice' ? ir.text('') : cut(to, from);

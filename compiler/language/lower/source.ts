@@ -1,11 +1,12 @@
 /** The syntax tree of a function value, and the place in the author's file of each of its nodes. */
 import { ts } from 'ts-morph';
 import type { Span } from '../../base/diagnostics/diagnostic.js';
-import type { Closure } from '../load/captures.js';
+import type { Captures, Closure } from '../load/captures.js';
 import { placeOfFunction, type Place } from '../load/scripts.js';
 
 const places = new WeakMap<ts.SourceFile, Place>();
-const parsed = new Map<string, ts.FunctionLikeDeclaration | undefined>();
+/** The closures of one piece of code share its tree, which is how recursion is seen. The trees last as long as the load. */
+const treesByLoad = new WeakMap<Captures, Map<string, ts.FunctionLikeDeclaration>>();
 
 /** The text of a method is no expression until it is put into an object. */
 const WRAPPINGS = [
@@ -14,7 +15,9 @@ const WRAPPINGS = [
 ] as const;
 
 /** Gives nothing for a native function or a class. */
-export function parseFunction({ text, inspection: { location } }: Closure): ts.FunctionLikeDeclaration | undefined {
+export function parseFunction({ text, inspection: { location } }: Closure, captures: Captures): ts.FunctionLikeDeclaration | undefined {
+  const parsed = treesByLoad.get(captures) ?? new Map<string, ts.FunctionLikeDeclaration>();
+  treesByLoad.set(captures, parsed);
   const key = `${location?.scriptId}:${location?.lineNumber}:${location?.columnNumber}`;
   if (!location || parsed.has(key)) return parsed.get(key);
   const place = placeOfFunction(text, location);

@@ -3,8 +3,11 @@
  * Since nothing is assigned, that is all there is to a statement.
  */
 import { ts } from 'ts-morph';
+import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
-import { endItem, someItem } from './consumers.js';
+import { inheritsListedKeys } from '../load/plain-data.js';
+import { endItem, firstThatHolds, someItem } from './consumers.js';
+import { declareBlock, declareNames, isVar, namesIn, refuseReassignment } from './declarations.js';
 import { strictlyEqual } from './equality.js';
 import { evaluate, evaluateTest } from './expressions.js';
 import { orElse } from './kinds.js';
@@ -40,10 +43,10 @@ function replacing(cx: Lowering, outcome: Value, mark: Known, next: () => Value)
   return cx.branch(endsOtherwise, () => cx.map(outcome, (leaf) => (isMark(leaf) ? NEVER : leaf)), next);
 }
 
-function runBlock(cx: Lowering, outer: Scope, statements: readonly ts.Statement[]): Value {
+/** @param declaring The statements whose names the block has. In a `switch`, they include the cases that are skipped. */
+function runBlock(cx: Lowering, outer: Scope, statements: readonly ts.Statement[], declaring = statements): Value {
   const scope = outer.child();
-  for (const node of statements.filter(ts.isFunctionDeclaration))
-    scope.define(node.name!.text, { kind: 'closure', node, scope });
+  declareBlock(scope, declaring);
   const from = (i: number): Value => {
     const statement = statements[i];
     return statement ? replacing(cx, run(cx, scope, statement), NEXT, () => from(i + 1)) : NEXT;
@@ -56,8 +59,8 @@ function run(cx: Lowering, scope: Scope, node: ts.Statement): Value {
     if (ts.isReturnStatement(node)) return node.expression ? evaluate(cx, scope, node.expression) : UNDEFINED;
     if (ts.isBlock(node)) return runBlock(cx, scope, node.statements);
     if (ts.isIfStatement(node)) {
-      const otherwise = (): Value => (node.elseStatement ? run(cx, scope, node.elseStatement) : NEXT);
-      return cx.branch(evaluateTest(cx, scope, node.expression), () => run(cx, scope, node.thenStatement), otherwise);
+      const otherwise = (): Value => (node.elseStatement ? run(cx, scope.child(), node.elseStatement) : NEXT);
+      return cx.branch(evaluateTest(cx, scope, node.expression), () => run(cx, scope.child(), node.thenStatement), otherwise);
     }
     if (ts.isVariableStatement(node)) return declare(cx, scope, node.declarationList);
     if (ts.isSwitchStatement(node)) return runSwitch(cx, scope, node);
@@ -78,6 +81,8 @@ function run(cx: Lowering, scope: Scope, node: ts.Statement): Value {
 
 function declare(cx: Lowering, scope: Scope, { declarations }: ts.VariableDeclarationList): Value {
   for (const declaration of declarations) {
+    if (isVar(declaration) && !declaration.initializer) continue;
+    refuseReassignment(cx, scope, declaration);
     const value = declaration.initializer ? evaluate(cx, scope, declaration.initializer) : UNDEFINED;
     if (value.kind === 'never') return value;
     bind(cx, scope, declaration, value);
@@ -87,23 +92,23 @@ function declare(cx: Lowering, scope: Scope, { declarations }: ts.VariableDeclar
 
 function runSwitch(cx: Lowering, scope: Scope, { expression, caseBlock: { clauses } }: ts.SwitchStatement): Value {
   const subject = evaluate(cx, scope, expression);
-  const enter = (i: number): Value =>
-    runBlock(
-      cx,
-      scope,
-      clauses.slice(i).flatMap(({ statements }) => [...statements]),
-    );
-  const matches = (clause: ts.CaseOrDefaultClause): ReturnType<typeof strictlyEqual> =>
+  const statementsFrom = (i: number): ts.Statement[] => clauses.slice(i).flatMap(({ statements }) => [...statements]);
+  const enter = (i: number): Value => runBlock(cx, scope, statementsFrom(i), statementsFrom(0));
+  const labels = scope.child();
+  declareBlock(labels, statementsFrom(0));
+  const matches = (clause: ts.CaseOrDefaultClause): Expr =>
     ts.isCaseClause(clause)
-      ? cx.at(clause.expression, () => strictlyEqual(cx, subject, evaluate(cx, scope, clause.expression), '`switch`'))
+      ? cx.at(clause.expression, () => strictlyEqual(cx, subject, evaluate(cx, labels, clause.expression), '`switch`'))
       : ir.FALSE;
+  // A label after the one that matches is not evaluated, so it cannot throw.
+  const anyMatches = (group: readonly ts.CaseOrDefaultClause[]): Expr => firstThatHolds(cx, group, matches);
   const from = (i: number): Value => {
     if (i >= clauses.length)
       return clauses.some(ts.isDefaultClause) ? enter(clauses.findIndex(ts.isDefaultClause)) : NEXT;
     // Cases with no statements of their own share those of the next one.
     const last = clauses.findIndex((clause, j) => j >= i && (clause.statements.length > 0 || j === clauses.length - 1));
     return cx.branch(
-      ir.or(...clauses.slice(i, last + 1).map(matches)),
+      anyMatches(clauses.slice(i, last + 1)),
       () => enter(last),
       () => from(last + 1),
     );
@@ -117,7 +122,12 @@ function runLoop(cx: Lowering, scope: Scope, node: ts.ForOfStatement | ts.ForInS
     ? node.initializer.declarations[0]!
     : cx.refuse(refusals.assignment());
   if (ts.isForOfStatement(node) && node.awaitModifier) cx.refuse(refusals.asynchronous());
-  const range = evaluate(cx, scope, node.expression);
+  refuseReassignment(cx, scope, declaration);
+  const head = scope.child();
+  declareNames(head, declaration.name);
+  const range = evaluate(cx, head, node.expression);
+  if (ts.isForInStatement(node) && leavesOf(range).some((leaf) => leaf.kind === 'known' && inheritsListedKeys(leaf.value)))
+    cx.refuse(refusals.unsupported('`for…in` over an object that inherits keys', 'loop over its `Object.keys`'));
   const parts = cx.at(node.expression, () =>
     ts.isForOfStatement(node)
       ? loopPartsOf(cx, range)
@@ -130,14 +140,15 @@ function runLoop(cx: Lowering, scope: Scope, node: ts.ForOfStatement | ts.ForInS
   const hints = [ts.isIdentifier(declaration.name) ? declaration.name.text : undefined];
   const goesOn = (leaf: Leaf): boolean => endsIn(NEXT)(leaf) || endsIn(CONTINUE)(leaf);
   const runBody = (element: Value): Value => {
-    const inner = scope.child();
+    const inner = head.child();
     bind(cx, inner, declaration, element, false);
     return run(cx, inner, node.statement);
   };
   const stopsAt = (outcome: Value): ReturnType<Lowering['test']> => cx.test(outcome, (leaf) => ir.bool(!goesOn(leaf)));
   const ending = (element: Value): readonly Part[] => {
-    const outcome = runBody(element);
-    return partsWhen(cx, stopsAt(outcome), () => [item(cx.map(outcome, (leaf) => (goesOn(leaf) ? NEVER : leaf)))]);
+    let outcome: Value = NEVER;
+    const ends = cx.unlessThrown(() => stopsAt((outcome = runBody(element))));
+    return partsWhen(cx, ends, () => [item(cx.map(outcome, (leaf) => (goesOn(leaf) ? NEVER : leaf)))]);
   };
   const stops = someItem(cx, parts, (element) => stopsAt(runBody(element)), hints);
   const first = (): Value =>
@@ -166,6 +177,7 @@ function runTry(cx: Lowering, scope: Scope, { tryBlock, catchClause, finallyBloc
   const caught = catchClause.variableDeclaration?.name;
   const refusal = refusals.unsupported('the caught error', 'write `catch { … }`, and a message of your own');
   if (caught && ts.isIdentifier(caught)) inner.define(caught.text, { kind: 'unavailable', refusal });
+  else if (caught) for (const name of namesIn(caught)) inner.forbid(name, refusal);
   return cx.branch(
     ir.not(ir.or(...throws.map(({ condition }) => condition))),
     () => result,

@@ -3,6 +3,7 @@ import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { template } from '../ir/template.js';
 import { isOnly, STRING } from '../ir/type.js';
+import { isInert, isObject } from '../load/plain-data.js';
 import { withoutNesting } from './consumers.js';
 import { byFamily, familiesOf, familyOf, isContainer, orElse } from './kinds.js';
 import type { Lowering } from './lowering.js';
@@ -30,13 +31,19 @@ function textOfLeaf(cx: Lowering, leaf: Leaf): Value {
     return cx.refuse(refusals.conversion('what may be an object', 'text', ONLY_SCALARS));
   if (familiesOf(leaf).length > 1) return byFamily(cx, leaf, (each) => textOfLeaf(cx, each));
   if (familyOf(leaf) === 'list') return joined(cx, partsOf(cx, leaf), known(','));
-  if (isKnown(leaf) && familyOf(leaf) !== 'function') return known(String(leaf.value));
+  if (isKnown(leaf) && hasFixedText(leaf.value)) return known(String(leaf.value));
   if (leaf.kind === 'term' && familyOf(leaf) === 'number') return term(textOfDouble(leaf), STRING);
   const text = leaf.kind === 'term' ? wrapperText(leaf) : undefined;
   return (
     text ??
     cx.refuse(refusals.conversion('a value that has no text in CEL', 'text', 'use the string that it was made from'))
   );
+}
+
+/** The text of a date depends on the machine's time zone, and that of other objects on their code. */
+function hasFixedText(value: unknown): boolean {
+  if (!isObject(value)) return typeof value !== 'symbol';
+  return value instanceof RegExp || value instanceof URL || (value instanceof String && isInert(value));
 }
 
 /** CEL writes an exponent from 1e+06 and below 1e-04, JavaScript from 1e+21 and below 1e-06. */
@@ -77,6 +84,9 @@ export function plus(cx: Lowering, left: Value, right: Value): Value {
   const familiesIn = (value: Value): ReturnType<typeof familiesOf> =>
     leavesOf(cx.use(value, (leaf) => leaf)).flatMap(familiesOf);
   const sides = [familiesIn(left), familiesIn(right)];
+  const hasText = sides.some((families) => families.every((family) => family === 'string'));
+  if (!hasText && [left, right].flatMap(leavesOf).some((leaf) => isKnown(leaf) && typeof leaf.value === 'bigint'))
+    cx.refuse(refusals.unsupported('a `bigint`', 'use a number: in CEL, integers are exact up to 2^63'));
   if (sides.some((families) => families.every(joins))) return concatenated(cx, [left, right]);
   if (!sides.flat().some(joins)) return arithmetic(cx, left, '+', right);
   return withOperands(cx, [left, right], ([a, b]) => byFamily(cx, a!, (x) => byFamily(cx, b!, (y) => plus(cx, x, y))));

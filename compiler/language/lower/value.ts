@@ -11,12 +11,14 @@ import type { Refusal } from './refusal.js';
 import type { Scope } from './scope.js';
 
 export type Value = Leaf | Choice;
-export type Leaf = Known | Term | Sequence | RecordValue | SetValue | Closure | Unavailable | Never;
+export type Leaf = Known | Term | Sequence | RecordValue | SetValue | IteratorValue | Closure | Unavailable | Never;
 
 export interface Known {
   readonly kind: 'known';
   readonly value: unknown;
   readonly label?: string;
+  /** Set on a captured variable, and on a field that is read from one. */
+  readonly isCaptured?: boolean;
 }
 
 /** A value that CEL has, and that is present. */
@@ -79,6 +81,19 @@ export interface SetValue {
   readonly members: Value;
 }
 
+/** What `xs.values()` or a spread argument gives. It is no array, and JavaScript can go through it only once. */
+export interface IteratorValue {
+  readonly kind: 'iterator';
+  readonly elements: Value;
+  /** Where it was made. A loop further in would go through it again for each element. */
+  readonly loopDepth: number;
+  /** Set where it stands for the arguments of a call, as in `Math.max(...xs)`. */
+  readonly isSpread?: boolean;
+  isUsedUp?: boolean;
+}
+
+export type ListEnd = 'first' | 'last';
+
 export interface Closure {
   readonly kind: 'closure';
   readonly node: ts.FunctionLikeDeclaration;
@@ -122,6 +137,16 @@ export function item(value: Value): Part {
 
 export function arrayOf(values: readonly Value[]): Known | Sequence {
   return values.every(isKnown) ? known(values.map(({ value }) => value)) : sequence(values.map(item));
+}
+
+/** One element that carries two values through a loop, such as a key and its value. */
+export function paired(first: Value, second: Value): Part {
+  return item(sequence([item(first), item(second)]));
+}
+
+export function unpaired(pair: Value): [Value, Value] {
+  const parts = pair.kind === 'sequence' ? pair.parts : [];
+  return parts.flatMap((part) => (part.kind === 'item' ? [part.value] : [])) as [Value, Value];
 }
 
 export function record(fields: Iterable<readonly [string, Value]>): RecordValue {

@@ -3,7 +3,7 @@ import type { Expr, Logical } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import type { Facts } from '../ir/facts.js';
 import { admits, combine, JSON_TYPES, membershipOf, OPERATION, typeTest } from '../ir/membership.js';
-import { inPlaceOf, isOutsideLoops, keyOf, notesOf, same, sizeOf } from '../ir/node.js';
+import { inPlaceOf, isOutsideLoops, keyOf, type NodeKey, notesOf, same, sizeOf } from '../ir/node.js';
 
 const SMALLEST_SHARED = 12;
 
@@ -44,10 +44,10 @@ function factored(operator: '&&' | '||', given: readonly Expr[]): Expr {
 
 /** `x == 'a' || x == 'b'` becomes `x in ['a', 'b']`, and three tests of a type become one. */
 function withMergedTests({ operator, operands }: Logical, facts: Facts): Expr {
-  const groups = new Map<number, Expr[]>();
+  const groups = new Map<NodeKey, Expr[]>();
   for (const operand of operands) {
     const subject = notesOf(operand).label ? undefined : membershipOf(operand)?.subject;
-    const key = subject && !same(subject, OPERATION) ? -1 - keyOf(subject) : keyOf(operand);
+    const key = subject && !same(subject, OPERATION) ? `about ${keyOf(subject)}` : keyOf(operand);
     groups.set(key, [...(groups.get(key) ?? []), operand]);
   }
   return ir.logical(

@@ -94,15 +94,15 @@ const dyn = (expr: Expr): Expr => (isDyn(expr) ? expr : inPlaceOf(expr, ir.call(
 
 /** Mends the first issue alone, since the others may follow from it. */
 function withDyn(root: Expr, [issue]: readonly Issue[]): Expr {
-  const { node, message } = issue!;
+  const { node, cause } = issue!;
   if (!node) return root;
   const literal =
-    message.startsWith('expected type') &&
+    cause === 'type-mismatch' &&
     nodesOf(root).find((each) => (each.kind === 'list' || each.kind === 'map') && childrenOf(each).includes(node));
   const faulty =
     literal ||
     nodesOf(root).find(
-      (each) => each.kind === 'comprehension' && each.range === node && message.includes('range of a comprehension'),
+      (each) => each.kind === 'comprehension' && each.range === node && cause === 'not-a-range',
     ) ||
     node;
   return rewrite(root, (expr) => (same(expr, faulty) ? loosened(expr) : expr));

@@ -3,7 +3,7 @@ import type { Conditional, Expr, Logical } from '../../cel/ast.js';
 import { SUBSTRING_TESTS } from '../../cel/function-table.js';
 import { childrenOf, nodesOf } from '../../cel/tree.js';
 import * as ir from '../ir/build.js';
-import { inPlaceOf, isOutsideLoops, keyOf, noted, notesOf, rewrite, same, substitute } from '../ir/node.js';
+import { inPlaceOf, isOutsideLoops, keyOf, type NodeKey, noted, notesOf, rewrite, same, substitute } from '../ir/node.js';
 import { optionalFor, presenceOf } from '../ir/optional.js';
 
 /** No path is longer than this, so no run of guards is. */
@@ -11,7 +11,7 @@ const LONGEST_RUN = 24;
 
 interface Setting {
   /** The paths whose optional may become a variable. */
-  readonly named: ReadonlySet<number>;
+  readonly named: ReadonlySet<NodeKey>;
   readonly chainFor: typeof optionalFor;
   readonly keepsErrors: boolean;
 }

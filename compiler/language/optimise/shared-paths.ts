@@ -1,7 +1,7 @@
 import type { Expr } from '../../cel/ast.js';
 import { childrenOf, nodesOf } from '../../cel/tree.js';
 import * as ir from '../ir/build.js';
-import { freeNames, inPlaceOf, isOutsideLoops, keyOf, noted, notesOf, sizeOf, substitute } from '../ir/node.js';
+import { freeNames, inPlaceOf, isOutsideLoops, keyOf, type NodeKey, noted, notesOf, sizeOf, substitute } from '../ir/node.js';
 import { isOptional } from '../ir/optional.js';
 
 /** A shorter path is no longer than reading a variable. */
@@ -15,7 +15,7 @@ const SHORTEST = 3;
 export function sharingOptionals(roots: readonly Expr[]): (root: Expr) => Expr {
   const nodes = roots.flatMap(nodesOf);
   const labels = new Map(nodes.flatMap((node) => (notesOf(node).label ? [[keyOf(node), notesOf(node).label]] : [])));
-  const twins = new Map<number, Expr>();
+  const twins = new Map<NodeKey, Expr>();
   const hasTwinAbove = (path: Expr): boolean =>
     isStep(path) && (twins.has(keyOf(childrenOf(path)[0]!)) || hasTwinAbove(childrenOf(path)[0]!));
   for (const node of nodes) {

@@ -7,7 +7,7 @@ import * as ir from '../ir/build.js';
 import {
   freeNames,
   isOutsideLoops,
-  keyOf,
+  keyOf, type NodeKey,
   noted,
   notesOf,
   partOfOrigin,
@@ -48,7 +48,7 @@ const costlyPartsIn = count((expr) => expr.kind === 'comprehension' || (expr.kin
 export function extractVariables(roots: readonly Expr[]): { roots: Expr[]; variables: Variable[] } {
   const shared = sharedParts(roots);
   const variables: Variable[] = [];
-  const references = new Map<number, Expr>();
+  const references = new Map<NodeKey, Expr>();
   const replace = (expr: Expr): Expr | undefined => {
     const part = shared.get(keyOf(expr));
     if (!part) return undefined;
@@ -76,8 +76,8 @@ interface Part {
   checksAround: number;
 }
 
-function sharedParts(roots: readonly Expr[]): Map<number, Expr> {
-  const parts = new Map<number, Part>();
+function sharedParts(roots: readonly Expr[]): Map<NodeKey, Expr> {
+  const parts = new Map<NodeKey, Part>();
   const seen = new Set<Expr>();
   const collect = (expr: Expr): void => {
     if (seen.has(expr)) return;
@@ -117,7 +117,7 @@ function sharedParts(roots: readonly Expr[]): Map<number, Expr> {
   }
 
   // With its own parts in variables, a part may have become too short to be worth one.
-  const shared = new Map<number, Expr>();
+  const shared = new Map<NodeKey, Expr>();
   const length: (expr: Expr) => number = perNode((expr) =>
     shared.has(keyOf(expr)) ? REFERENCE : lengthOf(expr, length),
   );

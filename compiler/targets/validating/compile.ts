@@ -15,6 +15,7 @@ import { ANNOTATION, MESSAGE, RULE } from './roles.js';
 export function compilePolicy(definition: Policy, options: TargetCompileOptions): CompiledPolicy {
   const source = spanOfDefinition(definition);
   const lowering = new PolicyLowering(definition, options);
+  const bindings = bindingManifestsOf(definition);
   const given = lowering.conditions;
   const asRule = { result: 'boolean', errorIsFalse: failurePolicyOf(definition) === 'Fail' } as const;
 
@@ -34,6 +35,7 @@ export function compilePolicy(definition: Policy, options: TargetCompileOptions)
 
   // The server gives match conditions no variables, and the solver takes an invariant apart from its policy.
   const writer = lowering.finish();
+  writer.errorsBecomeWarnings = asRule.errorIsFalse && bindings.some(({ spec }) => spec.validationActions.includes('Warn'));
   const { variables, expressions: shared } = writer.sharing(
     [...rules.map(({ check }) => check), ...rules.flatMap(({ message }) => message ?? []), ...annotations],
     rules[0]?.check.source ?? source,
@@ -64,7 +66,6 @@ export function compilePolicy(definition: Policy, options: TargetCompileOptions)
     ...inRole('invariant', premises),
   ];
   const { kubernetes, shapes } = options;
-  const bindings = bindingManifestsOf(definition);
   const compiled = { definition, kubernetes, source, manifest, bindings, expressions, shapes };
   throwServerRefusals(compiled);
   return compiled;

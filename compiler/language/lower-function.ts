@@ -1,16 +1,17 @@
-/** Lowers one function to IR. */
-import type { Expr } from '../../cel/ast.js';
-import { noted, sizeOf } from '../ir/node.js';
-import { invoke } from './calls.js';
-import { traced } from './expressions.js';
-import { orElse, truthy } from './kinds.js';
-import { Lowering, type LoweringOptions, type Throw } from './lowering.js';
-import { refusals } from './refusal.js';
-import { parseFunction } from './source.js';
-import { requireTerm } from './terms.js';
-import { textOf } from './text.js';
-import { known, type Value } from './value.js';
-import type { AnyFunction } from '../load/inspect.js';
+/** Lowers one function to IR. This is where the lowering and the built-ins are put together. */
+import type { Expr } from '../cel/ast.js';
+import { BUILTINS } from './builtins/index.js';
+import { noted, sizeOf } from './ir/node.js';
+import { invoke } from './lower/calls.js';
+import { traced } from './lower/expressions.js';
+import { orElse, truthy } from './lower/kinds.js';
+import { Lowering, type LoweringOptions, type Throw } from './lower/lowering.js';
+import { refusals } from './lower/refusal.js';
+import { parseFunction } from './lower/source.js';
+import { requireTerm } from './lower/terms.js';
+import { textOf } from './lower/text.js';
+import { known, type Value } from './lower/value.js';
+import type { AnyFunction } from './load/inspect.js';
 
 /** The server refuses an expression of more than 100,000 characters, and sharing may still shrink this. */
 const LARGEST_TREE = 1_000_000;
@@ -24,9 +25,11 @@ export interface Lowered {
 }
 
 export function lowerFunction(fn: AnyFunction, kind: ResultKind, context: Value, options: LoweringOptions): Lowered {
-  const cx = new Lowering(options, invoke);
-  const node = parseFunction(options.captures.current(fn));
+  const cx = new Lowering(options, BUILTINS, invoke);
+  const node = parseFunction(options.captures.current(fn), options.captures);
   const lower = (): Expr => {
+    const patch = options.captures.patches().find(({ isImplicit }) => isImplicit);
+    if (patch) cx.refuse(refusals.patched(patch.name));
     const expr = resultOf(cx, cx.call(known(fn), [context]), kind);
     return sizeOf(expr) > LARGEST_TREE ? cx.refuse(refusals.tooLarge()) : noted(expr, { label: undefined });
   };
@@ -35,7 +38,7 @@ export function lowerFunction(fn: AnyFunction, kind: ResultKind, context: Value,
 
 function resultOf(cx: Lowering, result: Value, kind: ResultKind): Expr {
   if (result.kind === 'never')
-    cx.refuse(refusals.alwaysThrows('it throws, or reads a field of what is always `null` or `undefined`'));
+    cx.refuse(refusals.alwaysThrows(cx.constantFailure ?? 'it throws, or reads a field of what is always `null` or `undefined`'));
   if (kind === 'boolean') return truthy(cx, result);
   // The server leaves out an annotation that is empty, and its checker will not have a string beside `null`.
   const text = kind === 'textOrEmpty' ? orElse(cx, result, () => known('')) : result;

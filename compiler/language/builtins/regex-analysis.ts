@@ -1,0 +1,52 @@
+/** Questions about a pattern on whose answers it depends whether RE2 finds what JavaScript finds. */
+import { visitRegExpAST, type AST } from '@eslint-community/regexpp';
+
+/** UTF-16 writes a character beyond U+FFFF as two units of this range. */
+export const SURROGATES = { first: 0xd800, last: 0xdfff };
+
+type Piece = AST.Element | AST.Pattern;
+
+/** Whether a match can be empty somewhere. Trying the pattern on `''` would miss `\b`, which needs a word beside it. */
+export function canMatchEmpty(node: Piece): boolean {
+  if (node.type === 'Assertion' || node.type === 'Backreference') return true;
+  if (node.type === 'Quantifier') return node.min === 0 || canMatchEmpty(node.element);
+  return 'alternatives' in node && node.alternatives.some(({ elements }) => elements.every(canMatchEmpty));
+}
+
+/**
+ * Whether an empty match can be tried before a longer one, as in `(|a)` or `a*?`. When that is repeated, JavaScript
+ * rejects the empty round and takes the longer match, while RE2 stops there.
+ */
+export function triesEmptyEarly(node: Piece): boolean {
+  if (!canMatchEmpty(node) || node.type === 'Assertion') return false;
+  if (node.type === 'Quantifier') return (!node.greedy && node.max > node.min) || triesEmptyEarly(node.element);
+  if (!('alternatives' in node)) return false;
+  return node.alternatives.some(
+    ({ elements }, i) => elements.every(canMatchEmpty) && (i < node.alternatives.length - 1 || elements.some(triesEmptyEarly)),
+  );
+}
+
+/** Whether the pattern has `^`, `$`, `\b` or the like, so that the same text may match in one place and not in another. */
+export function hasAssertion(pattern: AST.Pattern): boolean {
+  let found = false;
+  visitRegExpAST(pattern, { onAssertionEnter: () => (found = true) });
+  return found;
+}
+
+export function isSurrogate(code: number): boolean {
+  return code >= SURROGATES.first && code <= SURROGATES.last;
+}
+
+/** How many of the surrogates the members of a class match, in a pattern without the flag `u`. */
+export function surrogatesIn(members: readonly AST.CharacterClassElement[]): 'none' | 'some' | 'all' {
+  const ranges = members
+    .flatMap((member): [number, number][] => {
+      if (member.type === 'Character') return [[member.value, member.value]];
+      if (member.type === 'CharacterClassRange') return [[member.min.value, member.max.value]];
+      return member.type === 'CharacterSet' && member.negate ? [[SURROGATES.first, SURROGATES.last]] : [];
+    })
+    .filter(([from, to]) => to >= SURROGATES.first && from <= SURROGATES.last)
+    .sort(([a], [b]) => a - b);
+  const firstMissing = ranges.reduce((next, [from, to]) => (from <= next ? Math.max(next, to + 1) : next), SURROGATES.first);
+  return ranges.length === 0 ? 'none' : firstMissing > SURROGATES.last ? 'all' : 'some';
+}

@@ -1,0 +1,85 @@
+/**
+ * Where a name is visible. JavaScript hoists declarations: a `const` hides an outer name from the start of its block, and
+ * a `var` belongs to its whole function. Here a name can be read only from its declaration to the end of that block.
+ * Every other read of it is refused, so it never finds an outer variable by mistake.
+ */
+import { ts } from 'ts-morph';
+import type { Lowering } from './lowering.js';
+import { refusals } from './refusal.js';
+import type { Scope } from './scope.js';
+import { originOf } from './source.js';
+import { UNDEFINED } from './value.js';
+
+export function namesIn(pattern: ts.BindingName): string[] {
+  if (ts.isIdentifier(pattern)) return [pattern.text];
+  return pattern.elements.flatMap((element) => (ts.isBindingElement(element) ? namesIn(element.name) : []));
+}
+
+export function isVar(declaration: ts.VariableDeclaration): boolean {
+  return ts.isVariableDeclarationList(declaration.parent) && !(declaration.parent.flags & ts.NodeFlags.BlockScoped);
+}
+
+/** The author's own modules are. A package's code may not be. */
+export function isSurelyStrict(node: ts.Node): boolean {
+  return originOf(node) !== undefined || ts.isClassLike(node.parent);
+}
+
+/** Makes the names of a pattern unreadable until they get their values. */
+export function declareNames(scope: Scope, pattern: ts.BindingName): void {
+  for (const name of namesIn(pattern)) scope.forbid(name, refusals.undeclared(name));
+}
+
+/** Declares what the statements of one block declare for that block. */
+export function declareBlock(scope: Scope, statements: readonly ts.Statement[]): void {
+  for (const node of statements) {
+    if (ts.isFunctionDeclaration(node)) scope.define(node.name!.text, { kind: 'closure', node, scope });
+    if (ts.isClassDeclaration(node) && node.name) declareNames(scope, node.name);
+    if (!ts.isVariableStatement(node)) continue;
+    for (const each of node.declarationList.declarations) if (!isVar(each)) declareNames(scope, each.name);
+  }
+}
+
+/** Declares the names that belong to the whole of `fn`, in whichever of its blocks they are written. */
+export function declareHoisted(scope: Scope, fn: ts.FunctionLikeDeclaration): void {
+  if (!fn.body || !ts.isBlock(fn.body)) return;
+  const assigned = new Set<string>();
+  const visit = (node: ts.Node): void => {
+    if (ts.isVariableDeclaration(node) && isVar(node)) {
+      const hasValue = node.initializer !== undefined || ts.isForOfStatement(node.parent.parent) || ts.isForInStatement(node.parent.parent);
+      for (const name of namesIn(node.name)) {
+        if (hasValue) assigned.add(name);
+        else scope.define(name, UNDEFINED);
+      }
+    }
+    // Outside strict mode, a function that is declared in a block is also a `var`.
+    if (ts.isFunctionDeclaration(node) && node.parent !== fn.body && !isSurelyStrict(fn)) assigned.add(node.name!.text);
+    if (!ts.isFunctionLike(node) && !ts.isExpression(node)) ts.forEachChild(node, visit);
+  };
+  ts.forEachChild(fn.body, visit);
+  for (const name of assigned) scope.forbid(name, refusals.hoisted(name));
+}
+
+/** A `var` whose name already has a value is an assignment. It is refused unless the old value is never read again. */
+export function refuseReassignment(cx: Lowering, scope: Scope, declaration: ts.VariableDeclaration): void {
+  if (!isVar(declaration)) return;
+  const fn = ts.findAncestor(declaration, ts.isFunctionLike)!;
+  const block = declaration.parent.parent.parent;
+  const endsFunction =
+    ts.isBlock(block) &&
+    ts.isVariableStatement(declaration.parent.parent) &&
+    (block.parent === fn ||
+      (ts.isReturnStatement(block.statements.at(-1)!) &&
+        !containsNode(block, ts.isBreakOrContinueStatement) &&
+        !containsNode(fn, ts.isTryStatement)));
+  for (const name of namesIn(declaration.name)) {
+    if (!scope.holderOf(name)) continue;
+    const isName = (node: ts.Node): boolean => ts.isIdentifier(node) && node.text === name;
+    const isCaptured = containsNode(fn, (node) => ts.isFunctionLike(node) && containsNode(node, isName));
+    if (!endsFunction || isCaptured) cx.at(declaration, () => cx.refuse(refusals.redeclared(name)));
+  }
+}
+
+/** Whether `matches` holds for any node below `root`. */
+export function containsNode(root: ts.Node, matches: (node: ts.Node) => boolean): boolean {
+  return ts.forEachChild(root, (child) => matches(child) || containsNode(child, matches)) ?? false;
+}

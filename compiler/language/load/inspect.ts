@@ -61,10 +61,10 @@ function connect(): { session: Session; hatchId?: string } {
   return connection;
 }
 
-/** A session on its own thread answers before `post` returns. */
+/** A session on its own thread answers before `post` returns, unless the stack has overflowed. */
 function post<T>(method: string, parameters: object): T {
   let answer: { error: Error | null; result?: object } | undefined;
   connect().session.post(method, parameters, (error, result) => (answer = { error, result }));
-  if (!answer || answer.error) throw answer?.error ?? new Error(`the inspector did not answer ${method}`);
+  if (!answer || answer.error) throw answer?.error ?? new RangeError(`the inspector did not answer ${method}`);
   return answer.result as T;
 }

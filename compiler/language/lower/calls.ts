@@ -16,6 +16,9 @@ import { arrayOf, isKnown, known, labelled, leavesOf, UNDEFINED, type Closure, t
 /** A function may call itself as long as constants end it, as a walk along a fixed path does. */
 const DEEPEST_RECURSION = 32;
 
+/** Inlining calls that are nested much more deeply would overflow the stack. */
+const DEEPEST_CALL = 300;
+
 /** These names say nothing of what the function's result is about. */
 const VAGUE_NAMES = ['check', 'message', 'denies', 'admits', 'default', 'can', 'holds', 'test', 'predicate', 'fn'];
 
@@ -65,6 +68,7 @@ function inline(cx: Lowering, closure: Closure, args: readonly Value[], self: Va
   const name = given || nameOf(node);
   if (cx.functions.filter((active) => active === node).length >= DEEPEST_RECURSION)
     cx.refuse(refusals.recursion(name ?? 'this function'));
+  if (cx.functions.length >= DEEPEST_CALL) cx.refuse(refusals.tooDeep(DEEPEST_CALL));
   cx.functions.push(node);
   try {
     const result = cx.at(node, () => run(cx, closure, args, self));

@@ -137,6 +137,11 @@ export const refusals = {
     ...refusals.alwaysThrows(cause),
     message: `this fails for every request that gets here: ${cause}`,
   }),
+  tooDeep: (levels: number): Refusal => ({
+    id: 'too-large',
+    message: `these helpers call each other more than ${levels} levels deep`,
+    help: 'call the helper that does the work directly',
+  }),
   tooLarge: (): Refusal => ({
     id: 'too-large',
     message: 'with its helpers inlined, this function is too large for the API server',

@@ -28,53 +28,10 @@ spec:
         scope: '*'
   matchConditions:
     - name: notOnlyCleaningUp
-      expression: |-
-        oldObject == null ||
-        (
-          (
-            !has(oldObject.metadata.deletionTimestamp) ||
-            size(object.metadata.?finalizers.orValue([])) >=
-              size(oldObject.metadata.?finalizers.orValue([])) ||
-            object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
-          ) &&
-          (
-            !(request.userInfo.username in [
-              'system:serviceaccount:kube-system:namespace-controller',
-              'system:serviceaccount:kube-system:generic-garbage-collector'
-            ]) ||
-            size(object.metadata.?ownerReferences.orValue([])) >=
-              size(oldObject.metadata.?ownerReferences.orValue([])) ||
-            (
-              has(object.metadata.ownerReferences) &&
-              object.metadata.ownerReferences.exists(owner,
-                !has(oldObject.metadata.ownerReferences) || !(owner in oldObject.metadata.ownerReferences)
-              )
-            ) ||
-            object.metadata.?finalizers != oldObject.metadata.?finalizers
-          )
-        ) ||
-        object.metadata.?labels != oldObject.metadata.?labels ||
-        object.metadata.?annotations != oldObject.metadata.?annotations ||
-        size(object) < size(oldObject) ||
-        object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
+      expression: oldObject == null || ((!has(oldObject.metadata.deletionTimestamp) || size(object.metadata.?finalizers.orValue([])) >= size(oldObject.metadata.?finalizers.orValue([])) || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && (!(request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:serviceaccount:kube-system:generic-garbage-collector']) || size(object.metadata.?ownerReferences.orValue([])) >= size(oldObject.metadata.?ownerReferences.orValue([])) || (has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(owner, !has(oldObject.metadata.ownerReferences) || !(owner in oldObject.metadata.ownerReferences))) || object.metadata.?finalizers != oldObject.metadata.?finalizers)) || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations || size(object) < size(oldObject) || object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
   validations:
     # rule: grantsStatusToo
-    - expression: |-
-        dyn(object.rules) == null ||
-        object.rules.all(rule,
-          !has(rule.apiGroups) ||
-          !('kro.run' in rule.apiGroups) ||
-          !has(rule.resources) ||
-          rule.resources.all(resource,
-            resource.contains('/') ||
-            object.rules.exists(rule2,
-              has(rule2.apiGroups) &&
-              rule2.apiGroups.exists(entry, entry in ['kro.run', '*']) &&
-              has(rule2.resources) &&
-              rule2.resources.exists(entry, resource + '/status' == entry || entry in ['*/status', '*'])
-            )
-          )
-        )
+    - expression: dyn(object.rules) == null || object.rules.all(rule, !has(rule.apiGroups) || !('kro.run' in rule.apiGroups) || !has(rule.resources) || rule.resources.all(resource, resource.contains('/') || object.rules.exists(rule2, has(rule2.apiGroups) && rule2.apiGroups.exists(entry, entry in ['kro.run', '*']) && has(rule2.resources) && rule2.resources.exists(entry, resource + '/status' == entry || entry in ['*/status', '*']))))
       message: this ClusterRole grants kro a resource of kro.run without its /status
 ---
 apiVersion: admissionregistration.k8s.io/v1

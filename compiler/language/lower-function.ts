@@ -38,7 +38,11 @@ export function lowerFunction(fn: AnyFunction, kind: ResultKind, context: Value,
 
 function resultOf(cx: Lowering, result: Value, kind: ResultKind): Expr {
   if (result.kind === 'never')
-    cx.refuse(refusals.alwaysThrows(cx.constantFailure ?? 'it throws, or reads a field of what is always `null` or `undefined`'));
+    cx.refuse(
+      refusals.alwaysThrows(
+        cx.constantFailure ?? 'it throws, or reads a field of what is always `null` or `undefined`',
+      ),
+    );
   if (kind === 'boolean') return truthy(cx, result);
   // The server leaves out an annotation that is empty, and its checker will not have a string beside `null`.
   const text = kind === 'textOrEmpty' ? orElse(cx, result, () => known('')) : result;

@@ -94,7 +94,12 @@ export const CAPTURES = {
   ANYTHING: { [Symbol.hasInstance]: () => true },
 };
 
-const lines = (text) => text.raw[0].replaceAll('´', '`').replaceAll('§', '$').trim().split(/\s*\n\s*/);
+const lines = (text) =>
+  text.raw[0]
+    .replaceAll('´', '`')
+    .replaceAll('§', '$')
+    .trim()
+    .split(/\s*\n\s*/);
 
 export const SAME = lines`
   (INHERITING[s.name] ?? 99) < 5

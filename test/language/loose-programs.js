@@ -9,33 +9,108 @@ import { asData, bothWays, compiled, evaluatorOf } from './support.js';
 /** `<>` is any expression, and `<list>`, `<text>` and so on are mostly, but not always, of that kind. `@` binds a variable. */
 const FORMS = {
   test: [
-    ...['!<>', '(<> && <>)', '(<> || <>)', '(<> === <>)', '(<text> !== <text>)', '(<> == null)', '(<number> < <number>)'],
-    ...['(<number> >= <>)', '(<number> === <number>)', "(typeof <> === 'string')", 'Array.isArray(<>)', '(<text> in <map>)'],
-    ...['<list>.some((@) => <>)', '<list>.every((@) => <test>)', '<list>.some((@, @) => <test>)', '<list>.includes(<>)'],
+    ...[
+      '!<>',
+      '(<> && <>)',
+      '(<> || <>)',
+      '(<> === <>)',
+      '(<text> !== <text>)',
+      '(<> == null)',
+      '(<number> < <number>)',
+    ],
+    ...[
+      '(<number> >= <>)',
+      '(<number> === <number>)',
+      "(typeof <> === 'string')",
+      'Array.isArray(<>)',
+      '(<text> in <map>)',
+    ],
+    ...[
+      '<list>.some((@) => <>)',
+      '<list>.every((@) => <test>)',
+      '<list>.some((@, @) => <test>)',
+      '<list>.includes(<>)',
+    ],
     ...['<list>.every(<callback>)', 'new Set(<list>).has(<>)', '<set>.has(<>)', 'Object.hasOwn(<map>, <text>)'],
-    ...['<regex>.test(<text>)', '<text>.startsWith(<text>)', '<text>?.includes?.(<>)', 'isNaN(<>)', 'isQuantity(<text>)'],
+    ...[
+      '<regex>.test(<text>)',
+      '<text>.startsWith(<text>)',
+      '<text>?.includes?.(<>)',
+      'isNaN(<>)',
+      'isQuantity(<text>)',
+    ],
     ...['(quantity(<text>).sign() > 0)', 'OWNER.is(<>)', '(<test> && <test>)', '(<test> || <test>)'],
   ],
   number: [
-    ...['(<number> + <number>)', '(<number> - <>)', '(<number> / <number>)', '(<number> * 2)', '(<list>.length % 2)', '(- <>)'],
+    ...[
+      '(<number> + <number>)',
+      '(<number> - <>)',
+      '(<number> / <number>)',
+      '(<number> * 2)',
+      '(<list>.length % 2)',
+      '(- <>)',
+    ],
     ...['Number(<>)', 'parseInt(<text>)', 'Math.max(<number>, <>)', 'Math.floor(<number>)', 'Math.min(...<list>)'],
-    ...['<list>.length', '<list>.indexOf(<>)', '<list>.findIndex((@) => <test>)', '<list>.findLastIndex((@) => <test>)'],
+    ...[
+      '<list>.length',
+      '<list>.indexOf(<>)',
+      '<list>.findIndex((@) => <test>)',
+      '<list>.findLastIndex((@) => <test>)',
+    ],
     ...['<list>.reduce((sum, @) => sum + <number>, 0)', '<list>.reduce((sum, @) => Math.ceil(sum) + <number>, 0)'],
     'new Set(<list>).size',
   ],
   text: [
-    ...['(<text> + <>)', '`${<>}`', '(typeof <>)', '<list>.join(<text>)', '<text>.trim()', '<text>.match(<regex>)?.[0]'],
-    ...["<text>.replace(<regex>, '-')", "<text>.replaceAll(<text>, '')", '<map>[<text>]', '<port>.name', '(<text> ?? <text>)'],
+    ...[
+      '(<text> + <>)',
+      '`${<>}`',
+      '(typeof <>)',
+      '<list>.join(<text>)',
+      '<text>.trim()',
+      '<text>.match(<regex>)?.[0]',
+    ],
+    ...[
+      "<text>.replace(<regex>, '-')",
+      "<text>.replaceAll(<text>, '')",
+      '<map>[<text>]',
+      '<port>.name',
+      '(<text> ?? <text>)',
+    ],
   ],
   list: [
-    ...['[<>, <>]', '[...<list>, <>]', '<list>.map((@) => <>)', '<list>.map(<callback>)', '<list>.filter((@) => <test>)'],
+    ...[
+      '[<>, <>]',
+      '[...<list>, <>]',
+      '<list>.map((@) => <>)',
+      '<list>.map(<callback>)',
+      '<list>.filter((@) => <test>)',
+    ],
     ...['<list>.flatMap((@) => <>)', '<list>.concat(<>)', '<list>.slice(1)', '<text>.split(<text>)', '<port>.hosts'],
-    ...['Object.values(<map>)', 'Array.from(<>)', '[...new Set(<list>)]', '(<text>.match(<regex>) ?? [])', '(<list> ?? [])'],
+    ...[
+      'Object.values(<map>)',
+      'Array.from(<>)',
+      '[...new Set(<list>)]',
+      '(<text>.match(<regex>) ?? [])',
+      '(<list> ?? [])',
+    ],
   ],
   map: ['({ a: <>, b: <> })', '({ ...<map>, a: <> })', '(({ a, ...rest }) => rest)(<map>)'],
-  port: ['<list>.find((@) => <test>)', '<list>.findLast((@) => <test>)', '<list>.find((@, @) => <test>)', '<list>[0]', '<list>.at(-1)'],
+  port: [
+    '<list>.find((@) => <test>)',
+    '<list>.findLast((@) => <test>)',
+    '<list>.find((@, @) => <test>)',
+    '<list>[0]',
+    '<list>.at(-1)',
+  ],
   other: [
-    ...['(<test> ? <> : <>)', '(<> ?? <>)', '(void <>)', '(<>, <>)', '((run) => run(<>))((@) => <>)', '((a = <>) => a)(<>)'],
+    ...[
+      '(<test> ? <> : <>)',
+      '(<> ?? <>)',
+      '(void <>)',
+      '(<>, <>)',
+      '((run) => run(<>))((@) => <>)',
+      '((a = <>) => a)(<>)',
+    ],
     '(() => { try { return <>; } catch { return <>; } })()',
     '((all) => { for (const @ of all) { if (<test>) return <>; if (<test>) break; } return s.on; })(<list>)',
     '(() => { switch (<>) { case <>: case <>: return <>; default: return <>; } })()',
@@ -54,7 +129,19 @@ const LEAVES = {
   other: ['s.values', 's.values?.a', 'null', 'undefined'],
   set: ['NAMES', 'WITH_NAN', 'BY_NUMBER', 'CASELESS'],
   callback: ['Boolean', 'Number', 'String', 'parseFloat', 'parseInt', 'Math.abs', 'IS_FIRST', 'isNaN'],
-  regex: ['/a/', '/^a*/', '/b?$/', '/[ab]/g', '/a*/g', '/[\\u0080-\\uffff]+/', '/^[^/]+$/', '/😀/', '/\\ud83d/', '/^.$/u', '/\\ba/'],
+  regex: [
+    '/a/',
+    '/^a*/',
+    '/b?$/',
+    '/[ab]/g',
+    '/a*/g',
+    '/[\\u0080-\\uffff]+/',
+    '/^[^/]+$/',
+    '/😀/',
+    '/\\ud83d/',
+    '/^.$/u',
+    '/\\ba/',
+  ],
 };
 const KINDS = Object.keys(FORMS);
 
@@ -68,7 +155,8 @@ function sourceFrom(choices, pool = []) {
     const kind = !wanted || oneIn(8) ? pick(KINDS) : wanted;
     const earlier = pool.filter((each) => each.kind === kind);
     if (depth < 3 && earlier.length > 0 && oneIn(2)) return pick(earlier).source;
-    if (depth === 0 || (depth < 3 && oneIn(3))) return names.length > 0 && oneIn(2) ? pick(names) : `(${pick(LEAVES[kind])})`;
+    if (depth === 0 || (depth < 3 && oneIn(3)))
+      return names.length > 0 && oneIn(2) ? pick(names) : `(${pick(LEAVES[kind])})`;
     const inner = [...names];
     const source = pick(FORMS[kind]).replace(/@|<([a-z]*)>(\))?/g, (mark, part, closing = '', at, form) => {
       if (mark === '@') return inner[inner.push(`x${variables++}`) - 1];
@@ -87,8 +175,20 @@ export function narrowInputs(seed, count, texts = ['', 'a', 'a', 'b', '1', '1', 
   const int = fc.constantFrom(0, 1, 1, 2, 3, -1);
   const few = (items) => fc.array(items, { maxLength: 3, size: 'max' });
   const labels = fc.record({ a: text, b: text }, { requiredKeys: [] });
-  const port = fc.record({ number: int, name: text, open: fc.boolean(), hosts: few(text) }, { requiredKeys: ['number'] });
-  const required = { name: text, count: int, ratio: fc.constantFrom(0, 0.5, 2, -1.5), on: fc.boolean(), tags: few(text), sizes: few(int), ports: few(port), labels };
+  const port = fc.record(
+    { number: int, name: text, open: fc.boolean(), hosts: few(text) },
+    { requiredKeys: ['number'] },
+  );
+  const required = {
+    name: text,
+    count: int,
+    ratio: fc.constantFrom(0, 0.5, 2, -1.5),
+    on: fc.boolean(),
+    tags: few(text),
+    sizes: few(int),
+    ports: few(port),
+    labels,
+  };
   const optional = {
     alias: text,
     limit: int,
@@ -99,7 +199,11 @@ export function narrowInputs(seed, count, texts = ['', 'a', 'a', 'b', '1', '1', 
     target: fc.oneof(int, text),
     values: fc.oneof(fc.constant(null), fc.boolean(), int, text, few(text), labels),
   };
-  return fc.sample(fc.record({ ...required, ...optional }, { requiredKeys: Object.keys(required) }), { seed, numRuns: count, unbiased: true });
+  return fc.sample(fc.record({ ...required, ...optional }, { requiredKeys: Object.keys(required) }), {
+    seed,
+    numRuns: count,
+    unbiased: true,
+  });
 }
 
 /** Leaves out the inputs on which `source` could show a difference that docs/language.md lists as deliberate. */
@@ -110,11 +214,19 @@ function inputsFor(source, seed, count) {
 
 /** The order of a map's keys, `-0`, and a computed key of a free-form value that is no map are deliberate differences too. */
 function isDeliberate(source) {
-  return /Object\.values.*(join|find|indexOf|\[0\]|\.at\(|slice|\+|\$\{)|\/ .*(\(- |Math\.|\* 2|\/)|s\.values.*\[\(/.test(source) || /\$\{.*Object\.values|\+ .*Object\.values/.test(source);
+  return (
+    /Object\.values.*(join|find|indexOf|\[0\]|\.at\(|slice|\+|\$\{)|\/ .*(\(- |Math\.|\* 2|\/)|s\.values.*\[\(/.test(
+      source,
+    ) || /\$\{.*Object\.values|\+ .*Object\.values/.test(source)
+  );
 }
 
 function choiceStreams(seed, count) {
-  return fc.sample(fc.array(fc.nat(10_000), { minLength: 200, maxLength: 200 }), { seed, numRuns: count, unbiased: true });
+  return fc.sample(fc.array(fc.nat(10_000), { minLength: 200, maxLength: 200 }), {
+    seed,
+    numRuns: count,
+    unbiased: true,
+  });
 }
 
 /** Runs `compile`, and notes in `found` why it was refused, or that it crashed. */
@@ -139,7 +251,9 @@ export function compareLoose({ seed, programs, inputs }) {
   for (const [i, choices] of choiceStreams(seed, programs).entries()) {
     const source = sourceFrom(choices);
     const failurePolicy = i % 2 === 0 ? 'Ignore' : 'Fail';
-    const sides = !isDeliberate(source) && attempt(found, source, () => bothWays(functionFrom(source, CAPTURES), '1.34', failurePolicy));
+    const sides =
+      !isDeliberate(source) &&
+      attempt(found, source, () => bothWays(functionFrom(source, CAPTURES), '1.34', failurePolicy));
     for (const spec of sides ? inputsFor(source, seed + i, inputs) : []) {
       const [inJavaScript, inCel] = [sides.inJavaScript(spec), sides.inCel(spec)];
       found.pairs++;
@@ -165,7 +279,8 @@ export function comparePolicies({ seed, programs, inputs }) {
       sources.push(source);
       pool.push(...parts.slice(pool.length));
     }
-    if (sources.length > 1) comparePolicy(found, sources, i % 2 === 0 ? 'Ignore' : 'Fail', inputsFor(sources.join(), seed + i, inputs));
+    if (sources.length > 1)
+      comparePolicy(found, sources, i % 2 === 0 ? 'Ignore' : 'Fail', inputsFor(sources.join(), seed + i, inputs));
   }
   return found;
 }
@@ -173,9 +288,14 @@ export function comparePolicies({ seed, programs, inputs }) {
 /** The first function is the policy's `when`. Each of the others is a rule, with a message that repeats its result. */
 function comparePolicy(found, sources, failurePolicy, specs) {
   const [when, ...checks] = sources.map((source) => functionFrom(source));
-  const ruleOf = (fn) => ({ check: ({ object }) => fn(object.spec), message: ({ object }) => (fn(object.spec) ? 'yes' : 'no') });
+  const ruleOf = (fn) => ({
+    check: ({ object }) => fn(object.spec),
+    message: ({ object }) => (fn(object.spec) ? 'yes' : 'no'),
+  });
   const rules = Object.fromEntries(checks.map((fn, i) => [`rule-${i}`, ruleOf(fn)]));
-  const policy = attempt(found, sources, () => compiled({ failurePolicy, when: { applies: ({ object }) => when(object.spec) }, rules }, '1.34'));
+  const policy = attempt(found, sources, () =>
+    compiled({ failurePolicy, when: { applies: ({ object }) => when(object.spec) }, rules }, '1.34'),
+  );
   if (!policy) return;
   const { matchConditions, validations } = policy.manifest.spec;
   const inCel = (cel) => {
@@ -199,7 +319,10 @@ function comparePolicy(found, sources, failurePolicy, specs) {
     if (applies(spec) !== true) return undefined;
     const faulty = compiledRules.findIndex(({ check, message }, i) => {
       const expected = natively(checks[i], spec);
-      return !agree(expected, check(spec), failurePolicy) || (expected !== 'throws' && message(spec) !== (expected ? 'yes' : 'no'));
+      return (
+        !agree(expected, check(spec), failurePolicy) ||
+        (expected !== 'throws' && message(spec) !== (expected ? 'yes' : 'no'))
+      );
     });
     return faulty < 0 ? undefined : `rule-${faulty}`;
   };

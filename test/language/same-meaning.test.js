@@ -1,5 +1,6 @@
 import test from 'ava';
 import { equal, quantity, url } from 'vapc';
+import { compareLoose, comparePolicies } from './loose-programs.js';
 import { compare } from './programs.js';
 import { bothWays, compiled, evaluatorOf, SPEC } from './support.js';
 
@@ -7,6 +8,18 @@ test('generated functions mean in CEL what they mean in JavaScript', (t) => {
   const { pairs, differences } = compare({ seed: 20_240, programs: 120, inputs: 15 });
   t.deepEqual(differences, []);
   t.true(pairs > 1500);
+});
+
+test('so do loosely typed functions', (t) => {
+  const { pairs, differences } = compareLoose({ seed: 20_241, programs: 150, inputs: 15 });
+  t.deepEqual(differences, []);
+  t.true(pairs > 1000);
+});
+
+test('so do the functions of one policy, which share variables', (t) => {
+  const { pairs, differences } = comparePolicies({ seed: 20_242, programs: 80, inputs: 20 });
+  t.deepEqual(differences, []);
+  t.true(pairs > 150);
 });
 
 /** Each case is a part of a `spec`, and what both sides have to give for it. */

@@ -41,7 +41,11 @@ export class Inference {
   }
 
   mismatch(node: Expr, expected: Type, found: Type): Type {
-    return this.report(node, `expected type '${describeType(expected)}' but found '${describeType(found)}'`, 'type-mismatch');
+    return this.report(
+      node,
+      `expected type '${describeType(expected)}' but found '${describeType(found)}'`,
+      'type-mismatch',
+    );
   }
 
   /** The result of a function on these types, which is `dyn` where the overloads that fit disagree. */

@@ -77,19 +77,18 @@ function finder(end: ListEnd, gives: 'element' | 'index'): Method<Leaf> {
     // The search records what the elements up to the hit throw. Picking the hit must not add what later ones do.
     callback.search(parts, (result) => truthy(cx, result), end);
     const hits = callback.each(parts, (element, index) =>
-      partsWhen(cx, cx.unlessThrown(() => truthy(cx, callback.on(element, index))), () => [item(gives === 'index' ? index : element)]),
+      partsWhen(
+        cx,
+        cx.unlessThrown(() => truthy(cx, callback.on(element, index))),
+        () => [item(gives === 'index' ? index : element)],
+      ),
     );
     return endItem(cx, hits, end, gives === 'index' ? known(-1) : UNDEFINED);
   };
 }
 
-/** The form that every version has. It tries all the elements, and so is not for a callback that can throw. */
-function positionOfHit(
-  cx: Lowering,
-  callback: Callback,
-  parts: readonly Part[],
-  end: ListEnd,
-): Value | undefined {
+/** `xs.map(x, test).indexOf(true)`, which works before 1.33. It tests every element, so the callback must not throw. */
+function positionOfHit(cx: Lowering, callback: Callback, parts: readonly Part[], end: ListEnd): Value | undefined {
   if (callback.isIndexed || itemsIn(parts)) return undefined;
   const { result: hits, throws } = cx.catching(() =>
     termOf(cx, arrayOfParts(callback.each(parts, (...each) => [item(boolean(truthy(cx, callback.on(...each))))]))),
@@ -105,7 +104,10 @@ function flattened(cx: Lowering, value: Value): readonly Part[] {
 
 export function contains(cx: Lowering, array: Value, sought: Value, what: string): Value {
   const constants = isKnown(array) && (array.value as unknown[]);
-  if (!Array.isArray(constants) || constants.some((each) => each === undefined || Number.isNaN(each) || isContainer(familyOf(known(each))))) {
+  if (
+    !Array.isArray(constants) ||
+    constants.some((each) => each === undefined || Number.isNaN(each) || isContainer(familyOf(known(each))))
+  ) {
     return boolean(someItem(cx, loopPartsOf(cx, array), (element) => sameValueZero(cx, element, sought, what)));
   }
   return withOperands(cx, [sought], ([leaf]) => {
@@ -119,7 +121,8 @@ export function contains(cx: Lowering, array: Value, sought: Value, what: string
 function searcher(name: 'indexOf' | 'lastIndexOf'): Method<Leaf> {
   return (cx, array, sought = UNDEFINED, from?: Value) => {
     // For `lastIndexOf`, a position that is `undefined` is 0.
-    if (from && (name === 'lastIndexOf' || !is(from, undefined))) cx.refuse(refusals.unsupported(`\`${name}\` from a position`, 'take a `slice` first'));
+    if (from && (name === 'lastIndexOf' || !is(from, undefined)))
+      cx.refuse(refusals.unsupported(`\`${name}\` from a position`, 'take a `slice` first'));
     const list = termOf(cx, array);
     if (!list) {
       const hits = indexedParts(cx, partsOf(cx, array), `\`${name}\` on this array`, (element, index) =>
@@ -179,13 +182,19 @@ export const arrayMethods = methodTable<Leaf>({
   reduce: reduced,
   values: iteratorOver,
   keys: (cx, array) =>
-    iteratorOver(cx, arrayOfParts(indexedParts(cx, partsOf(cx, array), "an element's position", (_, index) => [item(index)]))),
+    iteratorOver(
+      cx,
+      arrayOfParts(indexedParts(cx, partsOf(cx, array), "an element's position", (_, index) => [item(index)])),
+    ),
   entries: (cx, array) =>
-    iteratorOver(cx, arrayOfParts(
-      indexedParts(cx, partsOf(cx, array), "an element's position", (element, index) => [
-        item(arrayOf([index, element])),
-      ]),
-    )),
+    iteratorOver(
+      cx,
+      arrayOfParts(
+        indexedParts(cx, partsOf(cx, array), "an element's position", (element, index) => [
+          item(arrayOf([index, element])),
+        ]),
+      ),
+    ),
   toReversed: (cx, array) => {
     const items = itemsIn(partsOf(cx, array));
     return items

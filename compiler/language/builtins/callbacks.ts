@@ -11,7 +11,17 @@ import type { Lowering, Throw } from '../lower/lowering.js';
 import type { Refusal } from '../lower/refusal.js';
 import { eachOf, flatMapParts, indexedParts, itemsIn, loopPartsOf, type Hints } from '../lower/sequences.js';
 import { termOf } from '../lower/terms.js';
-import { isKnown, known, leavesOf, paired, unpaired, type Leaf, type ListEnd, type Part, type Value } from '../lower/value.js';
+import {
+  isKnown,
+  known,
+  leavesOf,
+  paired,
+  unpaired,
+  type Leaf,
+  type ListEnd,
+  type Part,
+  type Value,
+} from '../lower/value.js';
 
 /** A loop over constants replaces their written-out form only if it is at most this share of its size. */
 const LOOP_IS_WORTH_IT = 0.6;
@@ -19,7 +29,14 @@ const FEWEST_FOR_A_LOOP = 4;
 const MOST_WRITTEN_OUT = 64;
 
 /** These built-ins declare one parameter, and yet read further arguments. */
-const READS_MORE = new Set<unknown>([String.fromCharCode, String.fromCodePoint, String.raw, Array.from, semver, isSemver]);
+const READS_MORE = new Set<unknown>([
+  String.fromCharCode,
+  String.fromCodePoint,
+  String.raw,
+  Array.from,
+  semver,
+  isSemver,
+]);
 
 /** What is passed for a position that the callback has no use for. */
 const UNUSED_POSITION = known(0);
@@ -82,7 +99,10 @@ function readsPosition(parameters: readonly ts.ParameterDeclaration[]): boolean 
 }
 
 function isRead({ name, parent }: ts.ParameterDeclaration): boolean {
-  return !ts.isIdentifier(name) || containsNode(parent, (node) => ts.isIdentifier(node) && node !== name && node.text === name.text);
+  return (
+    !ts.isIdentifier(name) ||
+    containsNode(parent, (node) => ts.isIdentifier(node) && node !== name && node.text === name.text)
+  );
 }
 
 /** Lowers an operation on an array. For a list of constants, it takes a loop or writes each out, whichever is shorter. */

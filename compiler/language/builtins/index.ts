@@ -1,4 +1,7 @@
-/** Calls of what is not inlined: JavaScript's own functions and methods, and vapc's. */
+/**
+ * Calls that are not inlined: JavaScript's own functions and methods, and vapc's. With constant arguments they run at
+ * build time. Otherwise they need a row in one of the tables that are gathered here, and are refused if they have none.
+ */
 import { types } from 'node:util';
 import { cel } from '../../authoring/raw.js';
 import { foldedCall } from '../lower/constants.js';
@@ -147,7 +150,9 @@ function callMethod(cx: Lowering, receiver: Value, key: Value, args: readonly Va
   if (!isKnown(key) || typeof key.value !== 'string') return cx.call(readMember(cx, receiver, key), args, receiver);
   const name = key.value;
   const meetsRequest = args.some((arg) => arg.kind === 'term');
-  return byFamily(cx, gathered(cx, receiver, meetsRequest && isText(receiver)), (leaf) => callOnLeaf(cx, leaf, name, args));
+  return byFamily(cx, gathered(cx, receiver, meetsRequest && isText(receiver)), (leaf) =>
+    callOnLeaf(cx, leaf, name, args),
+  );
 }
 
 function isText(value: Value): boolean {
@@ -159,24 +164,41 @@ function callOnLeaf(cx: Lowering, receiver: Leaf, name: string, args: readonly V
   const family = familyOf(receiver);
   if (receiver.kind === 'term' && family === 'other') return callWrapperMethod(cx, receiver, name, args);
   const [sample, methods] = standardTypeOf(receiver) ?? [];
-  const holder: unknown = isKnown(receiver) ? receiver.value : (sample ?? (family === 'function' ? Function.prototype : {}));
+  const holder: unknown = isKnown(receiver)
+    ? receiver.value
+    : (sample ?? (family === 'function' ? Function.prototype : {}));
   const native: unknown = findProperty(Object(holder) as object, name)?.value;
-  const isShadowed = receiver.kind === 'record' && receiver.layers.some((layer) => 'fields' in layer && layer.fields.has(name));
+  const isShadowed =
+    receiver.kind === 'record' && receiver.layers.some((layer) => 'fields' in layer && layer.fields.has(name));
   if (isShadowed || !isStandardMethod(native, name)) {
     // The request holds no functions. Anything else may have a method of the author's, which is inlined.
-    return receiver.kind === 'term' && !methods ? cx.raise() : cx.call(readMember(cx, receiver, known(name)), args, receiver);
+    return receiver.kind === 'term' && !methods
+      ? cx.raise()
+      : cx.call(readMember(cx, receiver, known(name)), args, receiver);
   }
   if (name === 'hasOwnProperty') return hasOwn(cx, receiver, args[0]);
   if (family === 'function' && name === 'call') return cx.call(receiver, args.slice(1), args[0]);
   if (family === 'function' && name === 'apply') {
-    const list = cx.use(orElse(cx, args[1] ?? UNDEFINED, () => known([])), (leaf) => leaf);
+    const list = cx.use(
+      orElse(cx, args[1] ?? UNDEFINED, () => known([])),
+      (leaf) => leaf,
+    );
     const items = leavesOf(list).every((leaf) => familiesOf(leaf).join() === 'list') && itemsIn(partsOf(cx, list));
-    return cx.call(receiver, items || cx.refuse(refusals.notConstant('the number of arguments', 'use a spread')), args[0]);
+    return cx.call(
+      receiver,
+      items || cx.refuse(refusals.notConstant('the number of arguments', 'use a spread')),
+      args[0],
+    );
   }
   if (!methods) return cx.call(known(native), args, receiver);
 
   const constants = constantsOf(args);
-  if (constants && isKnown(receiver) && PURE_METHODS.has(name) && (!READS_ELEMENTS.test(name) || isInert(receiver.value)))
+  if (
+    constants &&
+    isKnown(receiver) &&
+    PURE_METHODS.has(name) &&
+    (!READS_ELEMENTS.test(name) || isInert(receiver.value))
+  )
     return folded(cx, () => Reflect.apply(native as AnyFunction, receiver.value, constants));
   if (family === 'list' && TAKES_THIS.test(name) && args.length > 1)
     cx.refuse(

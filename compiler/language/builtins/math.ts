@@ -1,4 +1,4 @@
-/** `Math` and `Number`, as far as CEL, which has no library for them, can be made to follow. */
+/** `Math` and `Number`. Kubernetes' CEL has no maths library, so these are built from comparisons and `int()`. */
 import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { notesOf, type Notes } from '../ir/node.js';
@@ -44,7 +44,7 @@ const isFinite = (x: Term): Expr => (mayBeNotFinite(x) ? template`${asDouble(x)}
 
 type Fraction = NonNullable<Notes['fraction']>;
 
-/** @param dividendOf What to divide in place of a fraction's own dividend, given that CEL truncates. */
+/** @param dividendOf Allows integer division, which truncates: for `n >= 0`, `Math.ceil(n / 4)` is `(n + 3) / 4`. */
 function rounding(
   native: (x: number) => number,
   adjust: (x: Expr, truncated: Expr) => Expr,

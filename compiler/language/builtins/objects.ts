@@ -8,7 +8,17 @@ import { refusals } from '../lower/refusal.js';
 import { arrayOfParts, itemsIn, partsBy, partsOf } from '../lower/sequences.js';
 import { gathered } from '../lower/terms.js';
 import { textOf } from '../lower/text.js';
-import { arrayOf, boolean, is, known, UNDEFINED, type Layer, type Leaf, type Part, type Value } from '../lower/value.js';
+import {
+  arrayOf,
+  boolean,
+  is,
+  known,
+  UNDEFINED,
+  type Layer,
+  type Leaf,
+  type Part,
+  type Value,
+} from '../lower/value.js';
 import { mappedBy } from './arrays.js';
 import { refused, type Builtin } from './table.js';
 
@@ -51,9 +61,7 @@ export const OBJECT_FUNCTIONS: readonly [unknown, Builtin][] = [
             'keep the entries as an array, and use `find`, `some` or `every`',
           ),
         );
-      return objectOf(
-        pairs.map((pair) => entryOf(cx, pair)),
-      );
+      return objectOf(pairs.map((pair) => entryOf(cx, pair)));
     },
   ],
   [
@@ -65,7 +73,8 @@ export const OBJECT_FUNCTIONS: readonly [unknown, Builtin][] = [
   [
     Array.from,
     (cx, iterable = UNDEFINED, fn = UNDEFINED, self = UNDEFINED) => {
-      if (!is(self, undefined)) cx.refuse(refusals.unsupported('a third argument of `Array.from`', 'use an arrow function'));
+      if (!is(self, undefined))
+        cx.refuse(refusals.unsupported('a third argument of `Array.from`', 'use an arrow function'));
       const array = arrayOfParts(partsBy(cx, iterable, (leaf) => elementsForArrayFrom(cx, leaf)));
       return cx.use(fn, (mapper) =>
         is(mapper, undefined) ? array : cx.use(array, (leaf) => mappedBy(cx, leaf, mapper)),

@@ -53,12 +53,7 @@ export function reduced(cx: Lowering, array: Leaf, fn: Value = UNDEFINED, initia
     type = union(type, next.type);
     return term(added, next.type);
   };
-  const summands = flatMapParts(
-    cx,
-    parts,
-    (element) => [item(summand(element))],
-    hints?.slice(1),
-  );
+  const summands = flatMapParts(cx, parts, (element) => [item(summand(element))], hints?.slice(1));
   const isWhole = isOnly(type, 'int');
   // The total was taken for an integer, which hides what `Math.ceil(sum)` and the like do to a fraction.
   if (!isWhole) cx.catching(() => flatMapParts(cx, parts, (element) => [item(summand(element, type))]));

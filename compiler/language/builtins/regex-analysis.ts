@@ -22,7 +22,8 @@ export function triesEmptyEarly(node: Piece): boolean {
   if (node.type === 'Quantifier') return (!node.greedy && node.max > node.min) || triesEmptyEarly(node.element);
   if (!('alternatives' in node)) return false;
   return node.alternatives.some(
-    ({ elements }, i) => elements.every(canMatchEmpty) && (i < node.alternatives.length - 1 || elements.some(triesEmptyEarly)),
+    ({ elements }, i) =>
+      elements.every(canMatchEmpty) && (i < node.alternatives.length - 1 || elements.some(triesEmptyEarly)),
   );
 }
 
@@ -47,6 +48,9 @@ export function surrogatesIn(members: readonly AST.CharacterClassElement[]): 'no
     })
     .filter(([from, to]) => to >= SURROGATES.first && from <= SURROGATES.last)
     .sort(([a], [b]) => a - b);
-  const firstMissing = ranges.reduce((next, [from, to]) => (from <= next ? Math.max(next, to + 1) : next), SURROGATES.first);
+  const firstMissing = ranges.reduce(
+    (next, [from, to]) => (from <= next ? Math.max(next, to + 1) : next),
+    SURROGATES.first,
+  );
   return ranges.length === 0 ? 'none' : firstMissing > SURROGATES.last ? 'all' : 'some';
 }

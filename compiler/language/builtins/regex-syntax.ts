@@ -41,7 +41,11 @@ class Writer {
     for (let i = 0; i < elements.length; i++) {
       const [node, next] = [elements[i]!, elements[i + 1]];
       // Without `u`, the parser reads a character beyond U+FFFF as its two halves.
-      const pair = !this.isUnicode && node.type === 'Character' && next?.type === 'Character' && String.fromCharCode(node.value, next.value);
+      const pair =
+        !this.isUnicode &&
+        node.type === 'Character' &&
+        next?.type === 'Character' &&
+        String.fromCharCode(node.value, next.value);
       const isWhole = pair && [...pair].length === 1;
       written += isWhole ? pair : this.element(node);
       if (isWhole) i++;
@@ -55,7 +59,10 @@ class Writer {
 
   private refuseHalf(): never {
     return this.refuse(
-      refusals.regex('halves of a character beyond U+FFFF', 'add the flag `u`, and write whole characters: `/[\\u{1f600}-\\u{1f64f}]/u`'),
+      refusals.regex(
+        'halves of a character beyond U+FFFF',
+        'add the flag `u`, and write whole characters: `/[\\u{1f600}-\\u{1f64f}]/u`',
+      ),
     );
   }
 
@@ -90,7 +97,12 @@ class Writer {
           this.refuse(refusals.regex(`counts above ${MOST_REPEATS}`, 'use `*`, and test `length` beside the pattern'));
         }
         if (this.use === 'find' && node.max > node.min && triesEmptyEarly(node.element)) {
-          this.refuse(refusals.regex("rule like JavaScript's for repeating an empty match", 'make the repeated part match at least one character'));
+          this.refuse(
+            refusals.regex(
+              "rule like JavaScript's for repeating an empty match",
+              'make the repeated part match at least one character',
+            ),
+          );
         }
         // RE2 reads `{01}` as text.
         return this.element(node.element) + node.raw.slice(node.element.raw.length).replace(/\b0+(?=\d)/g, '');
@@ -106,7 +118,8 @@ class Writer {
   private assertion(node: AST.Assertion): string {
     if (node.kind === 'word') {
       // With both flags, JavaScript takes the Kelvin sign and the long s for word characters.
-      if (this.isUnicode && this.regex.ignoreCase) this.refuse(refusals.regex(`\`${node.raw}\` as it is with the flags \`iu\``, 'drop the `u`'));
+      if (this.isUnicode && this.regex.ignoreCase)
+        this.refuse(refusals.regex(`\`${node.raw}\` as it is with the flags \`iu\``, 'drop the `u`'));
       return node.raw;
     }
     if (node.kind !== 'start' && node.kind !== 'end') {
@@ -147,7 +160,8 @@ class Writer {
     if (node.type !== 'CharacterSet') return this.refuse(refusals.regex('set operations', 'list the characters'));
     if (node.kind === 'space') return node.negate ? NOT_WHITE_SPACE : WHITE_SPACE;
     if (node.kind !== 'property') return node.raw;
-    if (node.negate && this.regex.ignoreCase) this.refuse(refusals.regex('`\\P` as it is with the flag `i`', 'drop the `i`'));
+    if (node.negate && this.regex.ignoreCase)
+      this.refuse(refusals.regex('`\\P` as it is with the flag `i`', 'drop the `i`'));
     const name = node.value ?? node.key;
     const isKnown = /^(Script|sc)$/.test(node.key)
       ? name.length > 4 || name === 'Han' || name === 'Thai'

@@ -32,7 +32,10 @@ export function matches(cx: Lowering, text: Expr, regex: RegExp): Expr {
 /** Stands for matches that RE2 would list otherwise than JavaScript. */
 const ALL_MATCHES: Value = {
   kind: 'unavailable',
-  refusal: refusals.regex("list of all matches like JavaScript's where one may be empty", 'make the pattern match at least one character'),
+  refusal: refusals.regex(
+    "list of all matches like JavaScript's where one may be empty",
+    'make the pattern match at least one character',
+  ),
 };
 
 const match = (values: readonly Value[]): Value => ({ ...sequence(values.map(item)), isMatch: true });
@@ -45,10 +48,16 @@ export function matched(cx: Lowering, text: Expr, regex: RegExp): Value {
     if (regex.global) {
       // RE2 skips an empty match that follows another match, and JavaScript does not.
       if (!pattern || canMatchEmpty(parseRegex(regex))) return ALL_MATCHES;
-      return term(ir.method(text, 'findAll', pattern), listOf(() => STRING));
+      return term(
+        ir.method(text, 'findAll', pattern),
+        listOf(() => STRING),
+      );
     }
     const groups = new RegExp(`${regex.source}|`, regex.flags).exec('')!.length - 1;
-    return match([pattern ? term(ir.method(text, 'find', pattern), STRING) : unknown, ...Array<Value>(groups).fill(unknown)]);
+    return match([
+      pattern ? term(ir.method(text, 'find', pattern), STRING) : unknown,
+      ...Array<Value>(groups).fill(unknown),
+    ]);
   };
   return cx.branch(matches(cx, text, regex), found, () => known(null));
 }
@@ -64,7 +73,8 @@ export function literalsOf(regex: RegExp): string[] | undefined {
   const [first] = only.elements;
   const isClass = only.elements.length === 1 && first?.type === 'CharacterClass' && !first.negate;
   const whole = spelled(only.elements)?.join('');
-  const texts = isClass && first.elements.length <= LARGEST_CLASS ? spelled(first.elements) : whole ? [whole] : undefined;
+  const texts =
+    isClass && first.elements.length <= LARGEST_CLASS ? spelled(first.elements) : whole ? [whole] : undefined;
   return texts?.some((text) => /\p{Surrogate}/u.test(text)) ? undefined : texts;
 }
 
@@ -105,7 +115,8 @@ export function replacedByRegex(cx: Lowering, text: Expr, regex: RegExp, replace
 
 /** Whether a method is called right on `/…/` or `new RegExp(…)`, so that no other search sees the position that it leaves. */
 function isMadeForThisCall(methodName: ts.Node | undefined): boolean {
-  let receiver: ts.Node | undefined = methodName && ts.isPropertyAccessExpression(methodName.parent) ? methodName.parent.expression : undefined;
+  let receiver: ts.Node | undefined =
+    methodName && ts.isPropertyAccessExpression(methodName.parent) ? methodName.parent.expression : undefined;
   while (receiver && ts.isParenthesizedExpression(receiver)) receiver = receiver.expression;
   return receiver !== undefined && (ts.isRegularExpressionLiteral(receiver) || ts.isNewExpression(receiver));
 }
@@ -116,7 +127,12 @@ function onText(native: 'test' | 'exec', lower: (cx: Lowering, text: Expr, regex
     const { source, flags, global, sticky } = value as RegExp;
     if ((global || sticky) && !isMadeForThisCall(cx.nodes.at(-1))) {
       const flag = global ? 'g' : 'y';
-      cx.refuse(refusals.mutation(`with the flag \`${flag}\` this changes where the next search starts`, `drop the \`${flag}\``));
+      cx.refuse(
+        refusals.mutation(
+          `with the flag \`${flag}\` this changes where the next search starts`,
+          `drop the \`${flag}\``,
+        ),
+      );
     }
     const regex = (): RegExp => new RegExp(source, flags.replace('g', ''));
     return withOperands(cx, [text], ([leaf]) => {

@@ -11,7 +11,19 @@ import { refusals } from '../lower/refusal.js';
 import { clamped, sliced, substring } from '../lower/slices.js';
 import { gathered, requireTerm } from '../lower/terms.js';
 import { concatenated, textOf } from '../lower/text.js';
-import { arrayOf, boolean, is, isKnown, known, leavesOf, term, UNDEFINED, type Term, type Unavailable, type Value } from '../lower/value.js';
+import {
+  arrayOf,
+  boolean,
+  is,
+  isKnown,
+  known,
+  leavesOf,
+  term,
+  UNDEFINED,
+  type Term,
+  type Unavailable,
+  type Value,
+} from '../lower/value.js';
 import { fromEitherEnd } from './positions.js';
 import { WHITE_SPACE } from './regex-syntax.js';
 import { literalsOf, matched, matches, regexOf, replacedByRegex } from './regexes.js';
@@ -75,9 +87,7 @@ function replacing(count: 'first' | 'all'): Method<Term> {
       if (parameters.some(({ dotDotDotToken }) => dotDotDotToken)) cx.refuse(THE_MATCH.refusal);
       const args = Array<Value>(Math.max(1, parameters.length)).fill(THE_MATCH);
       const replaced = (): Value =>
-        cx.use(textOf(cx, cx.call(given, args)), (leaf) =>
-          replacedBy(requireTerm(cx, leaf).expr),
-        );
+        cx.use(textOf(cx, cx.call(given, args)), (leaf) => replacedBy(requireTerm(cx, leaf).expr));
       return cx.branch(isFound, replaced, () => text);
     }
     const replacement = argument(cx, given);

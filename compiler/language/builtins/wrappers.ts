@@ -24,7 +24,18 @@ import type { Lowering } from '../lower/lowering.js';
 import { mayBeNotFinite } from '../lower/numbers.js';
 import { refusals } from '../lower/refusal.js';
 import { gathered, requireTerm, withOperands } from '../lower/terms.js';
-import { boolean, is, isKnown, known, term, UNDEFINED, type Known, type Leaf, type Term, type Value } from '../lower/value.js';
+import {
+  boolean,
+  is,
+  isKnown,
+  known,
+  term,
+  UNDEFINED,
+  type Known,
+  type Leaf,
+  type Term,
+  type Value,
+} from '../lower/value.js';
 import { wrapperMethods, wrapperName, wrapperNameOf } from '../lower/wrapper-values.js';
 import type { Builtin } from './table.js';
 
@@ -62,7 +73,8 @@ function parser(row: FunctionRow): [unknown, Builtin] {
   const lower = (cx: Lowering, input: Leaf, flag: Value): Value => {
     if (isKnown(input) && isKnown(flag)) {
       const made = foldedCall(cx, () => native(input.value as never, flag.value as never));
-      if (made.kind === 'never' && isWrittenMistake(cx, input)) cx.refuse(refusals.invalidConstant(cx.constantFailure!));
+      if (made.kind === 'never' && isWrittenMistake(cx, input))
+        cx.refuse(refusals.invalidConstant(cx.constantFailure!));
       if (!isLibraryType(row.overload.result) || made.kind === 'never') return made;
     }
     const { expr, type } = requireTerm(cx, input);
@@ -75,7 +87,10 @@ function parser(row: FunctionRow): [unknown, Builtin] {
     const args = [text, ...(!is(flag, undefined) && !is(flag, false) ? [requireTerm(cx, flag).expr] : [])];
     const call = callOfRow(row, args);
     const isValid =
-      isKnown(input) || (takesNumbers && !mayBeNotFinite(term(expr, type)) && variantsOf(type, 'string').every(({ isQuantity }) => isQuantity));
+      isKnown(input) ||
+      (takesNumbers &&
+        !mayBeNotFinite(term(expr, type)) &&
+        variantsOf(type, 'string').every(({ isQuantity }) => isQuantity));
     if (isValid && name === 'isQuantity') return known(true);
     return isValid ? term(call, result) : mayFail(cx, call, result);
   };

@@ -1,4 +1,4 @@
-/** CEL has no sets. Counting distinct elements takes a detour, which the usual test for duplicates does without. */
+/** CEL has no sets, so `new Set(xs).size` takes long CEL. The usual `new Set(xs).size === xs.length` has a short form. */
 import type { Expr } from '../../cel/ast.js';
 import * as ir from './build.js';
 

@@ -21,7 +21,12 @@ interface Knowledge {
   readonly choices: History<OpenChoice>;
 }
 
-const NOTHING: Knowledge = { atoms: new History(), memberships: new History(), bounds: new History(), choices: new History() };
+const NOTHING: Knowledge = {
+  atoms: new History(),
+  memberships: new History(),
+  bounds: new History(),
+  choices: new History(),
+};
 
 /** A test with its negations taken off: `a != b` is `a == b`, false. */
 interface Atom {
@@ -37,7 +42,10 @@ interface SizeBounds {
   readonly inside: boolean;
 }
 
-/** What is known to hold at a point of a function, from the tests that led there. It never decides wrongly. */
+/**
+ * What the tests that led to a point of a function have shown. After `size(xs) > 1`, for example, `size(xs) > 0` is sure
+ * to be true and need not be written. Where it cannot be sure, it answers `undefined`.
+ */
 export class Facts {
   constructor(private readonly known: Knowledge = NOTHING) {}
 
@@ -54,7 +62,9 @@ export class Facts {
       memberships: membership
         ? known.memberships.with(keyOf(membership.subject), { ...membership, inside: membership.inside === holds })
         : known.memberships,
-      bounds: bounds ? known.bounds.with(keyOf(bounds.subject), { ...bounds, inside: bounds.inside === holds }) : known.bounds,
+      bounds: bounds
+        ? known.bounds.with(keyOf(bounds.subject), { ...bounds, inside: bounds.inside === holds })
+        : known.bounds,
       choices: (open.length > 1 ? open : []).reduce(
         (choices, each) => choices.with(atomOf(each.kind === 'unary' ? each.operand : each).key, choice),
         known.choices,

@@ -21,7 +21,7 @@ export class History<T> {
   /** The values under `key`, newest first. */
   all(key: string): T[] {
     const found: T[] = [];
-    for (let entry = this.latest; entry; ) {
+    for (let entry = this.latest; entry;) {
       if (entry.count % BLOCK === 0) {
         const { values, before } = (entry.index ??= indexOf(entry));
         const some = values.get(key);

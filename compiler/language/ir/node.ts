@@ -1,4 +1,4 @@
-/** The IR is the CEL tree, with notes that travel on its nodes through every rewrite. */
+/** The IR (intermediate representation) is CEL's syntax tree, with notes on its nodes that every rewrite keeps. */
 import { hash } from 'node:crypto';
 import type { Expr } from '../../cel/ast.js';
 import { childrenOf, mapChildren } from '../../cel/tree.js';
@@ -19,7 +19,7 @@ export interface Notes {
   readonly label?: string;
   /** Marks `key in map`, which looks just like `element in list`. */
   readonly isKeyTest?: boolean;
-  /** Marks an int, as a double, over a positive whole constant. */
+  /** Marks an integer divided by a positive constant, such as `n / 4`, so that rounding it can use integer division. */
   readonly fraction?: { readonly dividend: Expr; readonly least: number; readonly divisor: number };
   /** The author's names for a comprehension's variables, which are numbered until they are printed. */
   readonly hints?: readonly (string | undefined)[];

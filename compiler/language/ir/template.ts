@@ -35,7 +35,7 @@ export function template(pieces: TemplateStringsArray, ...values: Expr[]): Expr 
 
 const RAW = '#raw ';
 
-/** An author's own CEL, closed to every rewrite: these assume that reads are guarded, which it need not have done. */
+/** Hides an author's raw CEL from the rewrites. They assume that every read is guarded, which raw CEL may not be. */
 export function sealed(text: string, values: readonly Expr[]): Expr {
   return call(RAW + text, ...values);
 }

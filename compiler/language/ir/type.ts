@@ -1,4 +1,4 @@
-/** The IR's own types: the forms that a value which is present can take when the CEL runs. */
+/** The IR's types. A type lists what a value can be when the CEL runs: an int-or-string is `[int, string]`. */
 import type { Field, Shape } from '../../k8s/schema/shape.js';
 
 export type Type = readonly Variant[];

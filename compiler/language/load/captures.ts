@@ -29,13 +29,21 @@ function closureOf(fn: AnyFunction): Closure {
 
 export function isModule(value: object): boolean {
   if (types.isProxy(value)) return false;
-  return Object.hasOwn(value, '__esModule') || types.isModuleNamespaceObject(value) || findProperty(value, Symbol.toStringTag)?.value === 'Module';
+  return (
+    Object.hasOwn(value, '__esModule') ||
+    types.isModuleNamespaceObject(value) ||
+    findProperty(value, Symbol.toStringTag)?.value === 'Module'
+  );
 }
 
 /** The keys and values that an object holds now, in one flat list. No getter, overridden method or proxy is run. */
 export function contentsOf(value: object): unknown[] {
   if (ArrayBuffer.isView(value) || types.isProxy(value)) return [];
-  const entries = types.isMap(value) ? Map.prototype.entries.call(value) : types.isSet(value) ? Set.prototype.entries.call(value) : [];
+  const entries = types.isMap(value)
+    ? Map.prototype.entries.call(value)
+    : types.isSet(value)
+      ? Set.prototype.entries.call(value)
+      : [];
   // A search changes `lastIndex`, and the uses of a pattern that depend on it are refused.
   const keys = Reflect.ownKeys(value).filter((key) => key !== 'lastIndex' || !types.isRegExp(value));
   const properties = keys.flatMap((key): unknown[] => {

@@ -46,7 +46,10 @@ function describe(value: object, captures: Captures): [string, unknown[]] {
   if (typeof value === 'function') return describeFunction(value as AnyFunction, captures);
   if (isModule(value)) return ['module', Object.entries(value).flat()];
   if (value instanceof RegExp || value instanceof Date)
-    return ['text', [value.constructor.name, JSON.stringify(value), String(value), oddityOf(value), ...contentsOf(value)]];
+    return [
+      'text',
+      [value.constructor.name, JSON.stringify(value), String(value), oddityOf(value), ...contentsOf(value)],
+    ];
   const prototype: unknown = Object.getPrototypeOf(value);
   const contents = ArrayBuffer.isView(value)
     ? [Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString('base64')]

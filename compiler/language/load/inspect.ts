@@ -3,6 +3,7 @@
  * V8's inspector tells both for any function, in this process and with no port open, so nothing has to be instrumented.
  */
 import { Session, type Runtime } from 'node:inspector';
+import { InputError } from '../../base/diagnostics/diagnostic.js';
 
 export type AnyFunction = (...args: never[]) => unknown;
 
@@ -52,6 +53,13 @@ function callOnHatch(functionDeclaration: string, args: Runtime.CallArgument[] =
 
 function connect(): { session: Session; hatchId?: string } {
   if (connection) return connection;
+  if (process.versions['bun'] !== undefined || process.versions['deno'] !== undefined) {
+    throw new InputError({
+      id: 'unsupported',
+      message: "vapc reads a function's captured variables with Node's inspector, which this runtime does not have",
+      help: 'run vapc with Node.js',
+    });
+  }
   connection = { session: new Session() };
   connection.session.connect();
   Reflect.set(globalThis, '__vapcHatch', hatch);

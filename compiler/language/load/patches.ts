@@ -27,7 +27,10 @@ export function isStandardMethod(value: unknown, name: string): boolean {
 
 export function builtinPatches(): BuiltinPatch[] {
   const holders: (readonly [string, object])[] = [
-    ...CLASSES.flatMap((each) => [[each.name, each] as const, [`${each.name}.prototype`, each.prototype as object] as const]),
+    ...CLASSES.flatMap((each) => [
+      [each.name, each] as const,
+      [`${each.name}.prototype`, each.prototype as object] as const,
+    ]),
     ['Math', Math],
     ['JSON', JSON],
   ];
@@ -43,7 +46,8 @@ export function builtinPatches(): BuiltinPatch[] {
             ? isStandardMethod(value, key)
             : isNativeFunction(value) || holder === Function.prototype;
       if (isStandard || value === Function.prototype) return [];
-      const isImplicit = isOnEveryObject || (path.endsWith('.prototype') && holder !== Function.prototype && IMPLICIT.test(String(key)));
+      const isImplicit =
+        isOnEveryObject || (path.endsWith('.prototype') && holder !== Function.prototype && IMPLICIT.test(String(key)));
       return [{ name: `${path}.${String(key)}`, value, isImplicit }];
     }),
   );

@@ -20,13 +20,16 @@ export function isObject(value: unknown): value is object {
 
 /** Whether `value` is one of the engine's own functions. A bound function or a proxy has no name in its text. */
 export function isNativeFunction(value: unknown): boolean {
-  return typeof value === 'function' && /^function [^(]+\(\) \{ \[native code\] \}$/.test(Function.prototype.toString.call(value));
+  return (
+    typeof value === 'function' &&
+    /^function [^(]+\(\) \{ \[native code\] \}$/.test(Function.prototype.toString.call(value))
+  );
 }
 
 /** `object` and its prototypes, up to but without `last`. A proxy ends the chain. */
 function chainOf(object: object, last: object | null): object[] {
   const chain: object[] = [];
-  for (let link: object | null = object; link && link !== last; ) {
+  for (let link: object | null = object; link && link !== last;) {
     chain.push(link);
     link = types.isProxy(link) ? null : (Object.getPrototypeOf(link) as object | null);
   }
@@ -47,9 +50,12 @@ export function oddityOf(value: unknown): string | undefined {
   if (!collection) return undefined;
   const [, standard, name] = collection;
   const chain = chainOf(value, standard);
-  if (Object.getPrototypeOf(chain.at(-1) ?? value) !== standard) return value === standard ? undefined : `${name} with another prototype`;
+  if (Object.getPrototypeOf(chain.at(-1) ?? value) !== standard)
+    return value === standard ? undefined : `${name} with another prototype`;
   const keys = chain.flatMap((link) => Reflect.ownKeys(link));
-  const overridden = keys.find((key) => key !== 'length' && key !== 'constructor' && (typeof key === 'symbol' || Object.hasOwn(standard, key)));
+  const overridden = keys.find(
+    (key) => key !== 'length' && key !== 'constructor' && (typeof key === 'symbol' || Object.hasOwn(standard, key)),
+  );
   if (overridden !== undefined) return `${name} with its own \`${String(overridden)}\``;
   if (!Array.isArray(value)) return undefined;
   // `map` and `filter` call the constructor of a subclass.
@@ -63,7 +69,10 @@ export function oddityOf(value: unknown): string | undefined {
 /** Whether an object literal with the same entries would be just the same. */
 export function isPlainRecord(value: object): boolean {
   const isField = (property: PropertyDescriptor): boolean => 'value' in property && property.enumerable === true;
-  return chainOf(value, Object.prototype).length === 1 && Object.values(Object.getOwnPropertyDescriptors(value)).every(isField);
+  return (
+    chainOf(value, Object.prototype).length === 1 &&
+    Object.values(Object.getOwnPropertyDescriptors(value)).every(isField)
+  );
 }
 
 /** Whether a loop over `value` just lists what it holds, and can do so again. */
@@ -99,5 +108,10 @@ export function readableKeys(object: object): string[] {
 
 /** Whether `for…in` would list more than `Object.keys` does. */
 export function inheritsListedKeys(value: unknown): boolean {
-  return isObject(value) && chainOf(value, null).slice(1).some((link) => Object.keys(link).length > 0);
+  return (
+    isObject(value) &&
+    chainOf(value, null)
+      .slice(1)
+      .some((link) => Object.keys(link).length > 0)
+  );
 }

@@ -11,7 +11,17 @@ import { refusals } from './refusal.js';
 import { Scope } from './scope.js';
 import { originOf, parseFunction } from './source.js';
 import { evaluateBody } from './statements.js';
-import { arrayOf, isKnown, known, labelled, leavesOf, UNDEFINED, type Closure, type Leaf, type Value } from './value.js';
+import {
+  arrayOf,
+  isKnown,
+  known,
+  labelled,
+  leavesOf,
+  UNDEFINED,
+  type Closure,
+  type Leaf,
+  type Value,
+} from './value.js';
 
 /** A function may call itself as long as constants end it, as a walk along a fixed path does. */
 const DEEPEST_RECURSION = 32;
@@ -33,7 +43,9 @@ export function invoke(cx: Lowering, callee: Value, args: readonly Value[], self
     const held = (value: unknown): Value => captured(cx, value, fn.name);
     if (bound) return cx.call(held(bound.target), [...bound.args.map(held), ...args], held(bound.self));
     const closure = closureFor(cx, fn);
-    return closure ? inline(cx, closure, args, self, fn.name || leaf.label) : cx.builtins.callFunction(cx, fn, args, self);
+    return closure
+      ? inline(cx, closure, args, self, fn.name || leaf.label)
+      : cx.builtins.callFunction(cx, fn, args, self);
   });
 }
 

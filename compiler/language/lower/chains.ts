@@ -14,7 +14,7 @@ import { is, known, leavesOf, UNDEFINED, type Leaf, type Value } from './value.j
 type Access = ts.PropertyAccessExpression | ts.ElementAccessExpression;
 type Link = Access | ts.CallExpression;
 
-/** What a chain is, until its end, once a `?.` has found nothing. */
+/** Stands for the rest of a chain after a `?.` has found nothing. At the end of the chain it becomes `undefined`. */
 const SKIPPED = known(Symbol('skipped'));
 
 /** These change their array, which does no harm to one that has just been made and has no name. */

@@ -1,4 +1,4 @@
-/** Values from the time of the build, as they enter a rule. */
+/** Constants: the checks on a captured value, and the CEL literal for one. */
 import { causeOf } from '../../base/diagnostics/diagnostic.js';
 import * as ir from '../ir/build.js';
 import { ANY_DOUBLE, BOOL, DOUBLE, listOf, NULL, recordOf, STRING, union, type Type } from '../ir/type.js';
@@ -75,5 +75,5 @@ export function mapTerm(entries: readonly (readonly [string, Term | undefined])[
   return term(literal, entries.length === 0 ? EMPTY_MAP : recordOf(fields));
 }
 
-/** Its keys hold nothing, so `labels ?? {}` keeps the type of `labels`. */
+/** No key of it has a type, so `labels ?? {}` keeps the type of `labels`. */
 const EMPTY_MAP: Type = [{ kind: 'map', field: () => ({ type: [], required: false }), values: () => [] }];

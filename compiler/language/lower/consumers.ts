@@ -1,4 +1,4 @@
-/** What consumes an array's recipe, and so writes its loops. */
+/** The operations that reduce an array to one value, such as `some`, `find` and `length`. These write the CEL loops. */
 import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { freeNames, same } from '../ir/node.js';
@@ -6,7 +6,19 @@ import { COUNT, isOnly, itemsOf, mayBe, STRING, type Type } from '../ir/type.js'
 import type { Lowering } from './lowering.js';
 import { partsWhen, type Hints } from './sequences.js';
 import { atMostOne, requireTerm, termOf } from './terms.js';
-import { item, known, NEVER, sequence, term, UNDEFINED, type Each, type ListEnd, type Part, type Term, type Value } from './value.js';
+import {
+  item,
+  known,
+  NEVER,
+  sequence,
+  term,
+  UNDEFINED,
+  type Each,
+  type ListEnd,
+  type Part,
+  type Term,
+  type Value,
+} from './value.js';
 
 /** Whether `holds` for any of `candidates`. Those after the first that it holds for cannot throw, as with `||`. */
 export function firstThatHolds<T>(cx: Lowering, candidates: readonly T[], holds: (candidate: T) => Expr): Expr {
@@ -21,8 +33,16 @@ export function firstThatHolds<T>(cx: Lowering, candidates: readonly T[], holds:
 }
 
 /** Whether `holds` is true of some element. As in JavaScript, the search starts at one end and stops at the first hit. */
-export function someItem(cx: Lowering, parts: readonly Part[], holds: (value: Value) => Expr, hints?: Hints, from: ListEnd = 'first'): Expr {
-  return firstThatHolds(cx, from === 'first' ? parts : parts.toReversed(), (part) => somePart(cx, part, holds, hints, from));
+export function someItem(
+  cx: Lowering,
+  parts: readonly Part[],
+  holds: (value: Value) => Expr,
+  hints?: Hints,
+  from: ListEnd = 'first',
+): Expr {
+  return firstThatHolds(cx, from === 'first' ? parts : parts.toReversed(), (part) =>
+    somePart(cx, part, holds, hints, from),
+  );
 }
 
 function somePart(cx: Lowering, part: Part, holds: (value: Value) => Expr, hints: Hints, from: ListEnd): Expr {
@@ -122,7 +142,7 @@ function lengthOfPart(cx: Lowering, part: Exclude<Part, { kind: 'item' }>): Expr
   );
 }
 
-/** Makes each nested loop give one element or none, by `merge`, so that CEL can hold the outer list. */
+/** CEL cannot flatten, so `merge` turns each inner loop into one element: a sum over `flatMap` is a sum of sums. */
 export function withoutNesting(cx: Lowering, parts: readonly Part[], merge: (inner: readonly Part[]) => Value): Part[] {
   return parts.map((part) => {
     if (part.kind === 'item') return part;

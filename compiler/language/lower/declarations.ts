@@ -45,7 +45,10 @@ export function declareHoisted(scope: Scope, fn: ts.FunctionLikeDeclaration): vo
   const assigned = new Set<string>();
   const visit = (node: ts.Node): void => {
     if (ts.isVariableDeclaration(node) && isVar(node)) {
-      const hasValue = node.initializer !== undefined || ts.isForOfStatement(node.parent.parent) || ts.isForInStatement(node.parent.parent);
+      const hasValue =
+        node.initializer !== undefined ||
+        ts.isForOfStatement(node.parent.parent) ||
+        ts.isForInStatement(node.parent.parent);
       for (const name of namesIn(node.name)) {
         if (hasValue) assigned.add(name);
         else scope.define(name, UNDEFINED);

@@ -35,7 +35,8 @@ export function sameValueZero(cx: Lowering, a: Value, b: Value, what: string): E
 }
 
 export function looselyEqual(cx: Lowering, a: Value, b: Value): Expr {
-  if (isKnown(a) && isKnown(b) && isInert(a.value) && isInert(b.value) && [a, b].every(hasPrimitive)) return ir.bool(looseOnConstants(a.value, b.value));
+  if (isKnown(a) && isKnown(b) && isInert(a.value) && isInert(b.value) && [a, b].every(hasPrimitive))
+    return ir.bool(looseOnConstants(a.value, b.value));
   if (isKnown(b) && isNullish(b)) return isOfFamily(cx, a, 'null', 'undefined');
   if (isKnown(a) && isNullish(a)) return isOfFamily(cx, b, 'null', 'undefined');
   return compared(cx, a, b, (_, left, right) => {

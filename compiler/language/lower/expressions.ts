@@ -30,7 +30,8 @@ const VISITORS: Partial<Record<ts.SyntaxKind, Visitor>> = {
   [Syntax.TrueKeyword]: () => known(true),
   [Syntax.FalseKeyword]: () => known(false),
   [Syntax.NullKeyword]: () => known(null),
-  [Syntax.VoidExpression]: (cx, scope, node: ts.VoidExpression) => cx.map(evaluate(cx, scope, node.expression), () => UNDEFINED),
+  [Syntax.VoidExpression]: (cx, scope, node: ts.VoidExpression) =>
+    cx.map(evaluate(cx, scope, node.expression), () => UNDEFINED),
   [Syntax.NumericLiteral]: (_, __, node: ts.NumericLiteral) => known(Number(node.text)),
   [Syntax.StringLiteral]: asText,
   [Syntax.NoSubstitutionTemplateLiteral]: asText,
@@ -48,7 +49,8 @@ const VISITORS: Partial<Record<ts.SyntaxKind, Visitor>> = {
   [Syntax.ObjectLiteralExpression]: (cx, scope, node: ts.ObjectLiteralExpression) => evaluateObject(cx, scope, node),
   [Syntax.ArrowFunction]: asClosure,
   [Syntax.FunctionExpression]: asClosure,
-  [Syntax.OmittedExpression]: (cx) => cx.refuse(refusals.unsupported('a hole in an array', 'write `undefined` there, or take out the second comma')),
+  [Syntax.OmittedExpression]: (cx) =>
+    cx.refuse(refusals.unsupported('a hole in an array', 'write `undefined` there, or take out the second comma')),
 
   [Syntax.Identifier]: (cx, scope, node: ts.Identifier) => {
     const value = scope.lookup(node.text) ?? globalNamed(cx, node.text);

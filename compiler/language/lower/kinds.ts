@@ -1,4 +1,4 @@
-/** The tests that JavaScript makes of a value's kind, often unseen: `typeof`, truthiness, nullishness. */
+/** Tests of a value's type: `typeof`, truthiness, and the test for `null` or `undefined` behind `??` and `?.`. */
 import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { typeTest } from '../ir/membership.js';

@@ -11,7 +11,19 @@ import type { Captures } from '../load/captures.js';
 import type { AnyFunction } from '../load/inspect.js';
 import { refusals, type Refusal } from './refusal.js';
 import { originOf, quote } from './source.js';
-import { boolean, choice, known, NEVER, term, testOf, type Each, type Leaf, type ListEnd, type Term, type Value } from './value.js';
+import {
+  boolean,
+  choice,
+  known,
+  NEVER,
+  term,
+  testOf,
+  type Each,
+  type Leaf,
+  type ListEnd,
+  type Term,
+  type Value,
+} from './value.js';
 
 export interface LoweringOptions {
   readonly kubernetes: KubernetesVersion;
@@ -21,7 +33,7 @@ export interface LoweringOptions {
   readonly facts: Facts;
 }
 
-/** A way in which the JavaScript throws. */
+/** One way in which the JavaScript can throw, such as reading `owner.team` where `owner` is absent. */
 export interface Throw {
   /** True exactly when it does. */
   readonly condition: Expr;
@@ -78,6 +90,7 @@ export class Lowering {
     return this.invoke(this, callee, args, self);
   }
 
+  /** Runs `run` with `node` as the place that a refusal points to. */
   at<T>(node: ts.Node, run: () => T): T {
     if (++this.steps > MOST_STEPS) this.refuse(refusals.tooLarge());
     this.nodes.push(node);
@@ -124,7 +137,7 @@ export class Lowering {
   raise(when: Expr = ir.TRUE, isApproximate = false): Value {
     const condition = ir.and(...this.path, when);
     const facts = this.facts.assume(when);
-    // A path is absent in one way for each of its steps, and CEL may fail at some of them only.
+    // `a.b.c` can be absent at `b` or at `c`. Each is recorded apart, since the CEL may fail for one and not the other.
     const ways = ir.operandsOf(when === ir.TRUE ? (this.path.at(-1) ?? when) : when, '||');
     for (const way of ways) {
       if (this.facts.decide(way) !== false) this.throws.push({ condition, facts: facts.assume(way), isApproximate });
@@ -224,7 +237,7 @@ export class Lowering {
     return testOf(this.use(value, (leaf) => boolean(holds(leaf)))) ?? ir.FALSE;
   }
 
-  /** A term, less the variants that the facts rule out. */
+  /** Narrows a term's type by the tests that led here, as TypeScript does after `typeof`. */
   private narrow(value: Term): Leaf {
     if (value.type.length === 1) return value.type[0]!.kind === 'null' ? known(null) : value;
     if (this.facts.decide(typeTest(value.expr, 'null_type'))) return known(null);
@@ -242,11 +255,16 @@ export class Lowering {
   }
 
   /**
-   * Runs `run` once, for an element that stands for all of them.
+   * Lowers the body of a loop: `run` is called once, with the loop's variable as the element.
    * @param stops For a loop that JavaScript leaves early, the test on which it does.
    * @param from The end at which JavaScript starts.
    */
-  loop<T>(each: Each, run: (element: Term, index?: Term) => T, stops?: (result: T) => Expr, from: ListEnd = 'first'): [ir.Loop, T] {
+  loop<T>(
+    each: Each,
+    run: (element: Term, index?: Term) => T,
+    stops?: (result: T) => Expr,
+    from: ListEnd = 'first',
+  ): [ir.Loop, T] {
     const outer = { facts: this.facts, loopDepth: this.loopDepth };
     const [element, index] = [loopVariable(this.loopDepth), loopVariable(this.loopDepth + 1)];
     const loop: ir.Loop = each.indexed

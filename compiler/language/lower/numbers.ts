@@ -44,7 +44,8 @@ export function asDouble(value: Term): Expr {
 /** What an operator that wants a number makes of `value`. */
 export function numberOf(cx: Lowering, value: Value): Value {
   return cx.use(value, (leaf) => {
-    if (isKnown(leaf) && !['map', 'function', 'other'].includes(familyOf(leaf)) && isInert(leaf.value)) return foldedCall(cx, () => Number(leaf.value));
+    if (isKnown(leaf) && !['map', 'function', 'other'].includes(familyOf(leaf)) && isInert(leaf.value))
+      return foldedCall(cx, () => Number(leaf.value));
     const others = familiesOf(leaf).filter((family) => !['number', 'boolean', 'null'].includes(family));
     if (leaf.kind !== 'term' || others.length > 0) {
       const help = "test it with `typeof x === 'number'` first, or convert a string with `Number(x)`";

@@ -54,7 +54,9 @@ export function readProperty(cx: Lowering, owner: Known, name: string): Value {
   const getter: unknown = Reflect.get(findProperty(object, name) ?? {}, 'get');
   // A getter of the author's is lowered like any function. One of the engine's or Node's, such as `size`, just runs.
   if (getter && !isNativeFunction(getter) && !(object instanceof URL)) return cx.call(known(getter), [], owner);
-  const found = getter ? foldedCall(cx, () => Reflect.get(object, name)) : captured(cx, Reflect.get(object, name), name);
+  const found = getter
+    ? foldedCall(cx, () => Reflect.get(object, name))
+    : captured(cx, Reflect.get(object, name), name);
   return labelled(owner.isCaptured ? asCaptured(found) : found, /^[a-z]/i.test(name) ? name : undefined);
 }
 
@@ -162,8 +164,9 @@ function layerHas(cx: Lowering, layer: Layer, key: Leaf): Expr {
     isAmong(cx, key, layer.without),
     () => ir.FALSE,
     () =>
-      testOf(byFamily(cx, layer.spread, (leaf) => boolean(isNullish(leaf) ? ir.FALSE : hasKey(cx, leaf, key, 'enumerable')))) ??
-      ir.FALSE,
+      testOf(
+        byFamily(cx, layer.spread, (leaf) => boolean(isNullish(leaf) ? ir.FALSE : hasKey(cx, leaf, key, 'enumerable'))),
+      ) ?? ir.FALSE,
   );
 }
 

@@ -60,7 +60,11 @@ const OPERATORS: Readonly<Record<string, Operator>> = {
     ),
   instanceof: (cx, value, type) => {
     const constructor = isKnown(type) && type.value;
-    if (isKnown(value) && typeof constructor === 'function' && isNativeFunction(findProperty(constructor, Symbol.hasInstance)?.value))
+    if (
+      isKnown(value) &&
+      typeof constructor === 'function' &&
+      isNativeFunction(findProperty(constructor, Symbol.hasInstance)?.value)
+    )
       return foldedCall(cx, () => value.value instanceof constructor);
     if (is(type, Array)) return boolean(isOfFamily(cx, value, 'list'));
     return cx.refuse(

@@ -29,7 +29,8 @@ export function bind(cx: Lowering, scope: Scope, declaration: Declaration, given
 function bindObject(cx: Lowering, scope: Scope, elements: readonly ts.ArrayBindingElement[], object: Value): void {
   const taken: Value[] = [];
   // Even a pattern that reads no field throws for `null` and `undefined`.
-  if (elements.every((element) => ts.isBindingElement(element) && element.dotDotDotToken)) orElse(cx, object, () => cx.raise());
+  if (elements.every((element) => ts.isBindingElement(element) && element.dotDotDotToken))
+    orElse(cx, object, () => cx.raise());
   for (const element of elements.filter(ts.isBindingElement)) {
     cx.at(element, () => {
       if (element.dotDotDotToken) {

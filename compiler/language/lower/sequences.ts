@@ -1,6 +1,7 @@
 /**
- * Arrays as recipes. `map`, `filter` and `flatMap` only rewrite the recipe, and whatever consumes it writes the CEL,
- * which is how a flattened array, for which CEL has no value, still lowers.
+ * `map`, `filter` and `flatMap` write no CEL. They only change the array's parts, and the method at the end of the chain
+ * writes one loop for all of them (see consumers.ts): `xs.filter(f).some(g)` becomes `xs.exists(x, f(x) && g(x))`.
+ * That is also how `flatMap` works, although CEL cannot flatten a list.
  */
 import type { Expr } from '../../cel/ast.js';
 import { TWO_VARIABLES_SINCE } from '../../cel/macro-table.js';
@@ -16,6 +17,7 @@ import { termOf } from './terms.js';
 import { arrayOf, item, known, labelled, labelOf, leavesOf, sequence, term } from './value.js';
 import type { Each, IteratorValue, Leaf, Part, Term, Value } from './value.js';
 
+/** A named list of at least this many nodes is kept whole, so that it can become a variable. */
 const SMALLEST_KEPT = 24;
 
 export type Hints = Each['hints'];
@@ -94,7 +96,8 @@ function distinctParts(cx: Lowering, members: Value): readonly Part[] {
   if (!itemsIn(parts)) cx.require(TWO_VARIABLES_SINCE, what, "use the `Set`'s own `size` or `has`");
   return indexedParts(cx, parts, what, (value, index, list) => {
     const position = termOf(cx, index)!.expr;
-    if (list && !isOnly(itemsOf(list.type), 'null', 'bool', 'int', 'double', 'string')) cx.refuse(refusals.identity('a `Set`'));
+    if (list && !isOnly(itemsOf(list.type), 'null', 'bool', 'int', 'double', 'string'))
+      cx.refuse(refusals.identity('a `Set`'));
     if (list && variantsOf(itemsOf(list.type), 'double').some(({ maybeNotFinite }) => maybeNotFinite))
       cx.refuse(refusals.unsupported(`${what} that may hold NaN`, 'use its `has` or `size`'));
     const isFirst = list && ir.binary(ir.method(list.expr, 'indexOf', (value as Term).expr), '==', position);
@@ -168,7 +171,7 @@ export function flatMapParts(
   });
 }
 
-/** JavaScript runs a callback at once, so what it throws, or is refused for, counts here and not where it is consumed. */
+/** Runs a loop's body once to record its throws and refusals here, where JavaScript runs it, and not at each later use. */
 function tried(cx: Lowering, each: Each): Each {
   cx.loop(each, each.body);
   return { ...each, body: (element, index) => cx.catching(() => each.body(element, index)).result };

@@ -74,7 +74,8 @@ export function substring(cx: Lowering, text: Term, start: Value, end: Value, me
   const cut = (a: Expr, b: Expr): Expr => ir.method(text.expr, 'substring', a, b);
   if (same(to, ir.size(text.expr)))
     return same(from, ZERO.expr) ? text : term(ir.method(text.expr, 'substring', from), STRING);
-  const constants = isKnown(start) && isKnown(end) ? [start, end].map(({ value }) => Math.trunc(Number(value))) : undefined;
+  const constants =
+    isKnown(start) && isKnown(end) ? [start, end].map(({ value }) => Math.trunc(Number(value))) : undefined;
   const isInOrder =
     same(from, ZERO.expr) || (constants && constants[0]! <= constants[1]! && constants[0]! * constants[1]! > 0);
   const reversed = method === 'slice' ? ir.text('') : cut(to, from);
@@ -125,7 +126,7 @@ function writtenOut(cx: Lowering, { expr, type }: Term, first: number, given: nu
   });
 }
 
-/** The pieces of a split string after the first few are the pieces of what is left when those are split off. */
+/** `text.split('/').slice(1)` is `text.split('/', 2)[1].split('/')`, which needs no positions. */
 function piecesAfter(cx: Lowering, { expr, type }: Term, first: number, last: number): readonly Part[] | undefined {
   if (first < 0 || last !== TO_THE_END || expr.kind !== 'call' || expr.name !== 'split') return undefined;
   const [separator, limit] = expr.args;

@@ -15,7 +15,10 @@ const WRAPPINGS = [
 ] as const;
 
 /** Gives nothing for a native function or a class. */
-export function parseFunction({ text, inspection: { location } }: Closure, captures: Captures): ts.FunctionLikeDeclaration | undefined {
+export function parseFunction(
+  { text, inspection: { location } }: Closure,
+  captures: Captures,
+): ts.FunctionLikeDeclaration | undefined {
   const parsed = treesByLoad.get(captures) ?? new Map<string, ts.FunctionLikeDeclaration>();
   treesByLoad.set(captures, parsed);
   const key = `${location?.scriptId}:${location?.lineNumber}:${location?.columnNumber}`;

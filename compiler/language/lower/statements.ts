@@ -1,6 +1,7 @@
 /**
- * A block of statements is a value too: what it returns, or a mark for the other ways in which it can end.
- * Since nothing is assigned, that is all there is to a statement.
+ * Statements are lowered to values. Nothing is ever assigned, so all that matters of a statement is how it ends: with a
+ * returned value, or with one of the marks below. `if (a) return 1;` is the choice `a ? 1 : NEXT`, and the statements
+ * after it are then put in the place of `NEXT`.
  */
 import { ts } from 'ts-morph';
 import type { Expr } from '../../cel/ast.js';
@@ -33,7 +34,7 @@ export function evaluateBody(cx: Lowering, scope: Scope, body: ts.Block): Value 
   return replacing(cx, runBlock(cx, scope, body.statements), NEXT, () => UNDEFINED);
 }
 
-/** Goes on with `next` wherever `outcome` is `mark`, and lowers `next` once however many such places there are. */
+/** Puts the result of `next` wherever `outcome` is `mark`. `next` is lowered only once, however many places there are. */
 function replacing(cx: Lowering, outcome: Value, mark: Known, next: () => Value): Value {
   const isMark = endsIn(mark);
   const count = leavesOf(outcome).filter(isMark).length;
@@ -60,7 +61,11 @@ function run(cx: Lowering, scope: Scope, node: ts.Statement): Value {
     if (ts.isBlock(node)) return runBlock(cx, scope, node.statements);
     if (ts.isIfStatement(node)) {
       const otherwise = (): Value => (node.elseStatement ? run(cx, scope.child(), node.elseStatement) : NEXT);
-      return cx.branch(evaluateTest(cx, scope, node.expression), () => run(cx, scope.child(), node.thenStatement), otherwise);
+      return cx.branch(
+        evaluateTest(cx, scope, node.expression),
+        () => run(cx, scope.child(), node.thenStatement),
+        otherwise,
+      );
     }
     if (ts.isVariableStatement(node)) return declare(cx, scope, node.declarationList);
     if (ts.isSwitchStatement(node)) return runSwitch(cx, scope, node);
@@ -116,7 +121,7 @@ function runSwitch(cx: Lowering, scope: Scope, { expression, caseBlock: { clause
   return replacing(cx, from(0), BREAK, () => NEXT);
 }
 
-/** A loop ends as its body does for the first element at which that does not just go on. */
+/** A loop is a search for the first element at which its body returns or breaks. */
 function runLoop(cx: Lowering, scope: Scope, node: ts.ForOfStatement | ts.ForInStatement): Value {
   const declaration = ts.isVariableDeclarationList(node.initializer)
     ? node.initializer.declarations[0]!
@@ -126,7 +131,10 @@ function runLoop(cx: Lowering, scope: Scope, node: ts.ForOfStatement | ts.ForInS
   const head = scope.child();
   declareNames(head, declaration.name);
   const range = evaluate(cx, head, node.expression);
-  if (ts.isForInStatement(node) && leavesOf(range).some((leaf) => leaf.kind === 'known' && inheritsListedKeys(leaf.value)))
+  if (
+    ts.isForInStatement(node) &&
+    leavesOf(range).some((leaf) => leaf.kind === 'known' && inheritsListedKeys(leaf.value))
+  )
     cx.refuse(refusals.unsupported('`for…in` over an object that inherits keys', 'loop over its `Object.keys`'));
   const parts = cx.at(node.expression, () =>
     ts.isForOfStatement(node)

@@ -1,4 +1,4 @@
-/** Turns values into CEL, where what consumes them needs one expression. */
+/** Turns a value of any kind into one CEL expression (a term), where CEL can hold it. */
 import type { Expr } from '../../cel/ast.js';
 import * as ir from '../ir/build.js';
 import { same } from '../ir/node.js';
@@ -140,8 +140,8 @@ export function atMostOne(cx: Lowering, parts: readonly Part[]): { test: Expr; v
 }
 
 /**
- * Merges the leaves of a choice that are alike into one term, so that what follows is written once and not for each.
- * Constants are kept apart unless `withConstants`, since what follows often folds for them.
+ * Turns a choice between values of one type into one term. `(c ? a : b).trim()` then has one `trim`, and not one for
+ * each side. Constants stay apart unless `withConstants`, since an operation on them can be done at build time.
  */
 export function gathered(cx: Lowering, given: Value, withConstants = false): Value {
   const value = cx.map(given, (leaf) => leaf);
@@ -167,7 +167,7 @@ function relabelled(value: Value, given: Value): Value {
   return value.kind === 'choice' || value.kind === 'term' ? labelled(value, labelOf(value) ?? labelOf(given)) : value;
 }
 
-/** Applies an operation to each combination of leaves that `operands` can be, having merged what would not fold. */
+/** Applies an operation to each combination of values that `operands` can be, after merging those that are alike. */
 export function withOperands(
   cx: Lowering,
   operands: readonly Value[],

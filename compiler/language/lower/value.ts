@@ -1,6 +1,16 @@
 /**
- * What a JavaScript expression evaluates to while a function is lowered. Whatever does not depend on the request is
- * `known`; the rest is CEL, or a structure around CEL that disappears into whatever consumes it.
+ * What a JavaScript expression evaluates to while its function is lowered (translated to CEL).
+ *
+ * | JavaScript              | Kind       | Holds                                                    |
+ * |-------------------------|------------|----------------------------------------------------------|
+ * | `2 + 3`, `LIMITS`       | `known`    | the value itself, since it does not depend on the request |
+ * | `spec.name`             | `term`     | a CEL expression and its type                            |
+ * | `spec.alias` (optional) | `choice`   | `has(spec.alias) ? spec.alias : undefined`               |
+ * | `[a, ...xs.map(f)]`     | `sequence` | parts that say how to get each element                   |
+ * | `{ ...labels, a: 1 }`   | `record`   | layers of fields                                         |
+ *
+ * CEL has no `undefined`, no functions and no way to flatten a list or merge maps. So these stay in this form until
+ * something such as `===` or `some` reduces them to a term.
  */
 import type { ts } from 'ts-morph';
 import type { Expr } from '../../cel/ast.js';
@@ -11,17 +21,19 @@ import type { Refusal } from './refusal.js';
 import type { Scope } from './scope.js';
 
 export type Value = Leaf | Choice;
+/** Any value but a choice. */
 export type Leaf = Known | Term | Sequence | RecordValue | SetValue | IteratorValue | Closure | Unavailable | Never;
 
 export interface Known {
   readonly kind: 'known';
   readonly value: unknown;
+  /** The author's name for it. */
   readonly label?: string;
   /** Set on a captured variable, and on a field that is read from one. */
   readonly isCaptured?: boolean;
 }
 
-/** A value that CEL has, and that is present. */
+/** A CEL expression. It is never `undefined`. */
 export interface Term {
   readonly kind: 'term';
   readonly expr: Expr;
@@ -37,7 +49,7 @@ export interface Choice {
   readonly label?: string;
 }
 
-/** An array, as the recipe for its elements. */
+/** An array whose elements are not all constants. */
 export interface Sequence {
   readonly kind: 'sequence';
   readonly parts: readonly Part[];
@@ -46,6 +58,7 @@ export interface Sequence {
   readonly isMatch?: boolean;
 }
 
+/** A stretch of an array: one element, elements that depend on a test, or a loop over a CEL list or map. */
 export type Part =
   | { readonly kind: 'item'; readonly value: Value }
   | {
@@ -66,7 +79,7 @@ export interface Each {
   readonly hints?: readonly (string | undefined)[];
 }
 
-/** An object, as layers of which a later one overrides an earlier one. */
+/** An object. `{ ...a, b: 1 }` has two layers, and a later layer overrides an earlier one. */
 export interface RecordValue {
   readonly kind: 'record';
   readonly layers: readonly Layer[];

@@ -101,9 +101,7 @@ function withDyn(root: Expr, [issue]: readonly Issue[]): Expr {
     nodesOf(root).find((each) => (each.kind === 'list' || each.kind === 'map') && childrenOf(each).includes(node));
   const faulty =
     literal ||
-    nodesOf(root).find(
-      (each) => each.kind === 'comprehension' && each.range === node && cause === 'not-a-range',
-    ) ||
+    nodesOf(root).find((each) => each.kind === 'comprehension' && each.range === node && cause === 'not-a-range') ||
     node;
   return rewrite(root, (expr) => (same(expr, faulty) ? loosened(expr) : expr));
 }

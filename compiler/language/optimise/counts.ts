@@ -1,4 +1,4 @@
-/** Tests of counts that need no counting. */
+/** Shorter forms of tests on a count: `size(xs.filter(x, p)) == 0` becomes `xs.all(x, !p)`. */
 import type { Binary, Expr } from '../../cel/ast.js';
 import { MACRO_TABLE } from '../../cel/macro-table.js';
 import * as ir from '../ir/build.js';

@@ -41,7 +41,7 @@ function renamed(
   return closed(root);
 }
 
-/** Numbers each variable by what its loop reads alone, so that equal loops are equal wherever they stand. */
+/** Renumbers loop variables so that the same loop has the same variables at any depth, and can be shared. */
 export function withCanonicalVariables(root: Expr): Expr {
   const after = (names: readonly string[]): number => Math.max(-1, ...names.map((name) => Number(name.slice(1)))) + 1;
   return renamed(root, (_loop, _position, _around, read) => loopVariable(after(read)), true);

@@ -1,9 +1,19 @@
-/** Lowering guards each step of a path on its own. This writes a run of such guards as one chain of `.?`. */
+/** Joins the guards of one path: `has(a.b) && has(a.b.c) && a.b.c == 'x'` becomes `a.?b.?c.orValue('') == 'x'`. */
 import type { Conditional, Expr, Logical } from '../../cel/ast.js';
 import { SUBSTRING_TESTS } from '../../cel/function-table.js';
 import { childrenOf, nodesOf } from '../../cel/tree.js';
 import * as ir from '../ir/build.js';
-import { inPlaceOf, isOutsideLoops, keyOf, type NodeKey, noted, notesOf, rewrite, same, substitute } from '../ir/node.js';
+import {
+  inPlaceOf,
+  isOutsideLoops,
+  keyOf,
+  type NodeKey,
+  noted,
+  notesOf,
+  rewrite,
+  same,
+  substitute,
+} from '../ir/node.js';
 import { optionalFor, presenceOf } from '../ir/optional.js';
 
 /** No path is longer than this, so no run of guards is. */
@@ -16,7 +26,7 @@ interface Setting {
   readonly keepsErrors: boolean;
 }
 
-/** @param keepsErrors Set where an unguarded step may find nothing, which within a chain would be no error. */
+/** @param keepsErrors Set if the function can throw. An unguarded read has to stay an error, and `.?` would hide it. */
 export function withOptionalChains(root: Expr, keepsErrors: boolean): Expr {
   const named = new Set(nodesOf(root).flatMap((node) => (isShareable(node) ? [keyOf(node)] : [])));
   const chainFor: Setting['chainFor'] = (path, guards) =>
@@ -118,7 +128,7 @@ function pathTestedBy(test: Expr): Expr | undefined {
   return test.kind === 'binary' && notesOf(test).isKeyTest ? ir.member(test.right, test.left) : undefined;
 }
 
-/** For a test of a path, a value in the path's place for which the test is false. */
+/** A default for the tested field that makes the test false, such as `''` for `a.b == 'x'`. */
 function falsifiable(test: Expr): { path: Expr; fallback: Expr } | undefined {
   switch (test.kind) {
     case 'select':

@@ -7,7 +7,7 @@ import { inPlaceOf, noted, perNode, rewrite } from '../ir/node.js';
 import { shortestChain } from './chains.js';
 import { emptinessAskedBy } from './counts.js';
 
-/** Takes the parentheses off the parts that kept them for their names, once it is settled which become variables. */
+/** Named parts were kept whole in case they became variables. Those that did not are now merged with their neighbours. */
 export function polished(root: Expr): Expr {
   const visit: (expr: Expr) => Expr = perNode((expr) => {
     const node = noted(mapChildren(expr, visit), { label: undefined });

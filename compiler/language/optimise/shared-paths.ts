@@ -1,15 +1,25 @@
 import type { Expr } from '../../cel/ast.js';
 import { childrenOf, nodesOf } from '../../cel/tree.js';
 import * as ir from '../ir/build.js';
-import { freeNames, inPlaceOf, isOutsideLoops, keyOf, type NodeKey, noted, notesOf, sizeOf, substitute } from '../ir/node.js';
+import {
+  freeNames,
+  inPlaceOf,
+  isOutsideLoops,
+  keyOf,
+  type NodeKey,
+  noted,
+  notesOf,
+  sizeOf,
+  substitute,
+} from '../ir/node.js';
 import { isOptional } from '../ir/optional.js';
 
 /** A shorter path is no longer than reading a variable. */
 const SHORTEST = 3;
 
 /**
- * A field is often read once as an optional and then, behind that test, plainly. Where it is there both are the same
- * value, so writing both in the optional's way lets one variable stand for them.
+ * A field is often read first as `a.?b.orValue('')` and then, once it is known to be there, as `a.b`. Writing the second
+ * like the first lets one variable stand for both.
  * @returns What to apply to each root that never reads a field that may be absent.
  */
 export function sharingOptionals(roots: readonly Expr[]): (root: Expr) => Expr {

@@ -14,7 +14,7 @@ import type { Throw } from '../lower/lowering.js';
 const THROWN = ir.member(ir.map([[ir.text(''), ir.TRUE]]), ir.text('a value is missing or does not parse'));
 
 /**
- * The test under which the JavaScript throws and `test` would still give a verdict.
+ * The condition under which the JavaScript throws, but the CEL `test` might give a result all the same.
  * @param errorsDeny Whether an error refuses the request just as `false` does.
  */
 export function escapingThrows(test: Expr, throws: readonly Throw[], errorsDeny: boolean): Expr {
@@ -48,7 +48,7 @@ function canBe(test: Expr, result: boolean, facts: Facts): boolean {
   return facts.decide(test) !== !result && !fails(test, facts);
 }
 
-/** Whether the element of which the facts speak is one of this loop's. */
+/** Whether the element that throws is one of those that this loop goes through. */
 function reachesThrow({ variables, range }: Comprehension, facts: Facts): boolean {
   return facts.decide(ir.binary(ir.identifier(variables.at(-1)!), 'in', range)) === true;
 }

@@ -7,7 +7,8 @@ import * as ir from '../ir/build.js';
 import {
   freeNames,
   isOutsideLoops,
-  keyOf, type NodeKey,
+  keyOf,
+  type NodeKey,
   noted,
   notesOf,
   partOfOrigin,

@@ -35,7 +35,8 @@ export function compilePolicy(definition: Policy, options: TargetCompileOptions)
 
   // The server gives match conditions no variables, and the solver takes an invariant apart from its policy.
   const writer = lowering.finish();
-  writer.errorsBecomeWarnings = asRule.errorIsFalse && bindings.some(({ spec }) => spec.validationActions.includes('Warn'));
+  writer.errorsBecomeWarnings =
+    asRule.errorIsFalse && bindings.some(({ spec }) => spec.validationActions.includes('Warn'));
   const { variables, expressions: shared } = writer.sharing(
     [...rules.map(({ check }) => check), ...rules.flatMap(({ message }) => message ?? []), ...annotations],
     rules[0]?.check.source ?? source,

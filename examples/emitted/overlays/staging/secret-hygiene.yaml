@@ -43,12 +43,7 @@
             scope: '*'
       validations:
         # rule: noSecretInConfigMap
-        - expression: |-
-            object.kind != 'ConfigMap' ||
-            !has(object.data) ||
-            object.data.all(key,
-              !key.matches('[pP][aA][sS][sS][wW][oO][rR][dD]|[sS][eE][cC][rR][eE][tT]|[tT][oO][kK][eE][nN]')
-            )
+        - expression: object.kind != 'ConfigMap' || !has(object.data) || object.data.all(key, !key.matches('[pP][aA][sS][sS][wW][oO][rR][dD]|[sS][eE][cC][rR][eE][tT]|[tT][oO][kK][eE][nN]'))
           message: one of the keys looks like a credential, which belongs in a Secret
         # rule: noLongLivedToken
         - expression: object.kind != 'Secret' || dyn(object).type != 'kubernetes.io/service-account-token'

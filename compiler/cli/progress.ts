@@ -1,4 +1,6 @@
 import { printable } from '../base/diagnostics/render.js';
+import type { CommandOptions } from '../commands/options.js';
+import { printWarning } from './terminal.js';
 
 export interface Progress {
   update(text: string): void;
@@ -42,6 +44,24 @@ export async function withProgress<Result>(work: (update: (text: string) => void
   const progress = startProgress();
   try {
     return await work((text) => progress.update(text));
+  } finally {
+    progress.stop();
+  }
+}
+
+/** Gives a command its listeners: progress goes to one line, which is cleared before each warning is printed. */
+export async function withProgressAndWarnings<Result>(
+  work: (listeners: Pick<CommandOptions, 'onProgress' | 'onWarning'>) => Promise<Result>,
+): Promise<Result> {
+  const progress = startProgress();
+  try {
+    return await work({
+      onProgress: (text) => progress.update(text),
+      onWarning(warning) {
+        progress.stop();
+        printWarning(warning);
+      },
+    });
   } finally {
     progress.stop();
   }

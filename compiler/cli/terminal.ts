@@ -3,6 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { styleText } from 'node:util';
 import type { Diagnostic } from '../base/diagnostics/diagnostic.js';
 import { renderDiagnostic, type Paint } from '../base/diagnostics/render.js';
+import { linesWithoutSecrets } from '../base/diagnostics/secret-lines.js';
 
 const LARGEST_FRAMED_FILE = 16 * 2 ** 20;
 
@@ -50,7 +51,7 @@ function linesOf(file: string): string[] {
     if (!stats.isFile() || stats.size > LARGEST_FRAMED_FILE) return [];
     const bytes = readFileSync(file);
     const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
-    return new TextDecoder(encoding).decode(bytes).split(/\r\n|\r|\n/);
+    return linesWithoutSecrets(file, new TextDecoder(encoding).decode(bytes));
   } catch {
     return []; // The message stands without its frame.
   }

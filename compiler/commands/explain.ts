@@ -4,6 +4,7 @@ import { displayPath } from '../base/diagnostics/paths.js';
 import type { AdmissionRequest } from '../k8s/admission/review.js';
 import { findRequest, type RequestChoice } from './explain/find-request.js';
 import type { CommandOptions } from './options.js';
+import { hideSecrets, secretTextsOf } from '../k8s/secrets.js';
 
 export interface ExplainOptions extends CommandOptions, RequestChoice {
   /** A file with a fixture, a review or an object to create; `FILE:LINE`; or part of a fixture's name. */
@@ -25,6 +26,24 @@ export async function explain(options: ExplainOptions): Promise<Explanation> {
 export async function explainReport(options: ExplainOptions): Promise<ExplainReport> {
   const { set, request, cluster, expandAgain } = await findRequest(options.request, options);
   const admission = admissionOf(set, cluster).with({ expand: expandAgain });
-  const explanation = explainRequest(set, admission, request);
-  return { request, explanation };
+  const secrets = secretTextsOf([
+    request.object,
+    request.oldObject,
+    ...[...set.objects, ...cluster].map(({ value }) => value),
+  ]);
+  return { request, explanation: withoutSecrets(explainRequest(set, admission, request), secrets) };
+}
+
+/** The keys under which an explanation holds what expressions gave. The rest is names and the policy's own text. */
+const COMPUTED = ['value', 'values', 'message', 'error', 'warnings', 'auditAnnotations', 'why'];
+
+function withoutSecrets<Part>(part: Part, secrets: readonly string[], isComputed = false): Part {
+  if (typeof part === 'string' && isComputed) return hideSecrets(part, secrets) as Part;
+  if (typeof part !== 'object' || part === null || secrets.length === 0) return part;
+  if (Array.isArray(part)) return part.map((item: unknown) => withoutSecrets(item, secrets, isComputed)) as Part;
+  const members = Object.entries(part).map(([key, member]: [string, unknown]) => [
+    key,
+    withoutSecrets(member, secrets, isComputed || COMPUTED.includes(key)),
+  ]);
+  return Object.fromEntries(members) as Part;
 }

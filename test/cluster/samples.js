@@ -64,3 +64,26 @@ export function liveCluster(t, paths) {
     };
   });
 }
+
+/** A policy on Deployments and its binding. */
+export function policy(name, validation, { rule, binding, spec } = {}) {
+  const apiVersion = 'admissionregistration.k8s.io/v1';
+  const resourceRules = [
+    { apiGroups: ['*'], apiVersions: ['v1'], operations: ['CREATE', 'UPDATE'], resources: ['deployments'], ...rule },
+  ];
+  const validations = [typeof validation === 'string' ? { expression: validation, message: 'no' } : validation];
+  return [
+    {
+      apiVersion,
+      kind: 'ValidatingAdmissionPolicy',
+      metadata: { name },
+      spec: { matchConstraints: { resourceRules }, validations, ...spec },
+    },
+    {
+      apiVersion,
+      kind: 'ValidatingAdmissionPolicyBinding',
+      metadata: { name },
+      spec: { policyName: name, validationActions: ['Deny'], ...binding },
+    },
+  ];
+}

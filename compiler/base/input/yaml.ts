@@ -100,7 +100,16 @@ function syntaxError(error: unknown, source: Source, start: number, text: string
     return source.error('duplicate-key', 'this key is already in the mapping', offset, help);
   }
   const line = text.slice(text.lastIndexOf('\n', position - 1) + 1).split('\n', 1)[0]!;
-  return source.error('bad-yaml', `this is not YAML: ${reason}`, offset, helpFor(line, text));
+  return source.error('bad-yaml', `this is not YAML: ${withoutNames(reason)}`, offset, helpFor(line, text));
+}
+
+/** An unquoted password that starts with `*` or `!` reads as an alias or a tag, which the parser would then name. */
+function withoutNames(reason: string): string {
+  return (
+    /^(?:unidentified alias|undeclared tag handle|unknown tag|tag \w+ (?:cannot contain such characters|is malformed))/.exec(
+      reason,
+    )?.[0] ?? reason
+  );
 }
 
 function helpFor(line: string, text: string): string | undefined {

@@ -1,4 +1,5 @@
 import { splitApiVersion } from '../../k8s/admission/group-version.js';
+import { valueAt } from '../../base/input/document.js';
 import { isJsonObject, type Json, type JsonObject } from '../../base/json.js';
 
 /** JSON that has been seen to say what it is. */
@@ -42,4 +43,16 @@ export function guessPlural(kind: string): string {
     .toLowerCase()
     .replace(/(?<![aeiou])y$/, 'ie')
     .replace(/(s|x|ch|sh)$/, '$1e')}s`;
+}
+
+/** The mapping that `path` leads to, or else an empty one. */
+export function mapAt(value: Json | undefined, ...path: string[]): JsonObject {
+  const found = valueAt(value, path);
+  return isJsonObject(found) ? found : {};
+}
+
+/** The mappings in the list that `path` leads to. */
+export function listAt(value: Json | undefined, ...path: string[]): JsonObject[] {
+  const found = valueAt(value, path);
+  return Array.isArray(found) ? found.filter(isJsonObject) : [];
 }

@@ -26,7 +26,7 @@ export interface ObjectStatus {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-export interface StatusOptions {
+export interface ComparisonOptions {
   /** The project's common labels, which tell its objects from another project's. */
   readonly labels: Readonly<Record<string, string>>;
   readonly now?: Date;
@@ -40,7 +40,7 @@ const SHOWN_DIFFERENCES = 10;
 export async function compareWithCluster(
   connection: Connection,
   emitted: readonly Document[],
-  { labels, now = new Date(), onProgress }: StatusOptions,
+  { labels, now = new Date(), onProgress }: ComparisonOptions,
 ): Promise<ObjectStatus[]> {
   const catalogue = new Catalogue(emitted.map(({ value }) => value));
   const listed = new Map<string, JsonObject>();

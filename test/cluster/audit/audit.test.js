@@ -2,29 +2,7 @@ import test from 'ava';
 import { codeBlocks } from '../../support/docs.js';
 import { makeProject, vapc } from '../../support/project.js';
 import { TOKEN } from '../connection/mock-server.js';
-import { deployment, event, lines, liveCluster, namespace } from '../samples.js';
-
-function policy(name, validation, { rule, binding, spec } = {}) {
-  const apiVersion = 'admissionregistration.k8s.io/v1';
-  const resourceRules = [
-    { apiGroups: ['*'], apiVersions: ['v1'], operations: ['CREATE', 'UPDATE'], resources: ['deployments'], ...rule },
-  ];
-  const validations = [typeof validation === 'string' ? { expression: validation, message: 'no' } : validation];
-  return [
-    {
-      apiVersion,
-      kind: 'ValidatingAdmissionPolicy',
-      metadata: { name },
-      spec: { matchConstraints: { resourceRules }, validations, ...spec },
-    },
-    {
-      apiVersion,
-      kind: 'ValidatingAdmissionPolicyBinding',
-      metadata: { name },
-      spec: { policyName: name, validationActions: ['Deny'], ...binding },
-    },
-  ];
-}
+import { deployment, event, lines, liveCluster, namespace, policy } from '../samples.js';
 
 const AT_MOST_FIVE = {
   expression: 'object.spec.replicas <= 5',
@@ -170,7 +148,7 @@ test("an update's old object is the latest that the log has shown, dry runs asid
   ];
   const result = await audit(t, growing, ['--audit-log', '-'], { input });
   t.deepEqual(findingsOf(result), ['deny  down: UPDATE Deployment shop/web: no']);
-  t.regex(result.stderr, /the log has no earlier state for 1 update, which counted as changing nothing/);
+  t.regex(result.stderr, /1 request could not be judged in full: the log has no earlier state/);
 });
 
 test('a log of metadata serves for connections and for policies that read no object', async (t) => {
@@ -189,7 +167,7 @@ test('a log of metadata serves for connections and for policies that read no obj
     'deny  eve: CREATE Deployment shop/web: no',
     'deny  bob: CONNECT pods/exec shop/web: no',
   ]);
-  t.regex(result.stderr, /the log has no object for 1 request, so policies that read one were not tried there/);
+  t.regex(result.stderr, /1 request could not be judged in full: the log has no object/);
 });
 
 test('a line that is no audit event is named', async (t) => {

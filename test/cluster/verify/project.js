@@ -115,3 +115,39 @@ export const PROJECT = {
     denied({ name: 'a namespace goes', oldObject: namespace }),
   ]),
 };
+
+export const WRONG_MESSAGE = {
+  name: 'wrong message',
+  object: widget(11),
+  cluster: params('yes'),
+  deny: 'small',
+  message: 'too small',
+};
+
+/** Each fixture stores a param, an old object and a right to read all Secrets. */
+export const LEAVING = {
+  'policies/few.ts': `
+import { policy, resource, type Int } from 'vapc';
+import { ConfigMap } from 'vapc/k8s';
+
+const Limits = resource<{ spec: { max: Int } }>({ group: 'example.com', version: 'v1', kind: 'Limits', plural: 'limits', scope: 'Cluster' });
+
+export default policy({
+  name: 'few',
+  resources: [ConfigMap],
+  params: Limits,
+  paramObjects: [{ metadata: { name: 'standard' }, spec: { max: 1 } }],
+  rules: { few: { check: ({ object, params }) => Object.keys(object.data ?? {}).length <= params.spec.max } },
+});
+`,
+  'fixtures/few/all.jsonl': lines(
+    Array.from({ length: 25 }, (_, n) => ({
+      name: `update ${n}`,
+      as: 'alice',
+      oldObject: named('v1', 'ConfigMap', `c${n}`, {}, { namespace: 'team' }),
+      set: { data: { a: 'b' } },
+      can: [{ verb: 'get', resource: 'secrets' }],
+      expect: 'allow',
+    })),
+  ),
+};

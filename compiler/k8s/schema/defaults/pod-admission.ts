@@ -2,7 +2,8 @@
 import type { Container, Pod, PodSpec, Volume } from '../../api/kinds.gen.js';
 import { fill, type Draft } from './draft.js';
 
-export const TOKEN_VOLUME = 'kube-api-access-';
+const TOKEN_PREFIX = 'kube-api-access-';
+export const TOKEN_VOLUME = `${TOKEN_PREFIX}x7k2p`;
 const TOKEN_PATH = '/var/run/secrets/kubernetes.io/serviceaccount';
 const TOLERATED_TAINTS = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
 const PRIORITIES = new Map([
@@ -25,7 +26,7 @@ export function admitPod(pod: Draft<Pod>): void {
 }
 
 function mountToken(spec: Draft<PodSpec>, containers: Draft<Container>[]): void {
-  const existing = spec.volumes?.find(({ name }) => name.startsWith(TOKEN_VOLUME));
+  const existing = spec.volumes?.find(({ name }) => name.startsWith(TOKEN_PREFIX));
   const volume = existing ?? tokenVolume();
   const unmounted = containers.filter(({ volumeMounts = [] }) => volumeMounts.every((m) => m.mountPath !== TOKEN_PATH));
   for (const container of unmounted) {
@@ -41,7 +42,7 @@ function tokenVolume(): Draft<Volume> {
     { configMap: { name: 'kube-root-ca.crt', items: [{ key: 'ca.crt', path: 'ca.crt' }] } },
     { downwardAPI: { items: [namespace] } },
   ];
-  return { name: `${TOKEN_VOLUME}x7k2p`, projected: { defaultMode: 0o644, sources } };
+  return { name: TOKEN_VOLUME, projected: { defaultMode: 0o644, sources } };
 }
 
 function tolerateBriefOutages(spec: Draft<PodSpec>): void {

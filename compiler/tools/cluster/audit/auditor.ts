@@ -1,18 +1,29 @@
-import type { Admission } from '../../../targets/admission.js';
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import type { PolicyTrace } from '../../../targets/validating/trace.js';
-import type { LabelSelector, ValidationAction } from '../../../k8s/api/manifests.js';
-import type { Span } from '../../../base/diagnostics/diagnostic.js';
-import type { PolicySet } from '../../../analysis/project/policy-set.js';
-import { ownValue } from '../../../base/json.js';
-import { describeObject } from '../objects.js';
-import { inputsOf } from '../sources/inputs.js';
-import { rewriting, type Sighting } from '../sources/sighting.js';
-import { failsClosed } from '../../../targets/shared/failure-policy.js';
 import { expressionAt } from '../../../targets/compiled.js';
+import { failsClosed } from '../../../targets/shared/failure-policy.js';
+import type { PolicyTrace } from '../../../targets/validating/trace.js';
+import type { Cluster } from '../../../k8s/admission/cluster.js';
+import type { AdmissionRequest } from '../../../k8s/admission/review.js';
+import type { ValidationAction } from '../../../k8s/api/manifests.js';
+import { selectorOf } from '../../../k8s/matching/selector.js';
+import { hideSecrets, secretTextsOf } from '../../../k8s/secrets.js';
+import { identityOf } from '../../../analysis/fixtures/identity.js';
+import type { PolicySet } from '../../../analysis/project/policy-set.js';
+import { evaluationsOf } from '../../../analysis/prove/outcome.js';
+import type { Span } from '../../../base/diagnostics/diagnostic.js';
+import { documentOf } from '../../../base/input/document.js';
+import { ownValue, type JsonObject } from '../../../base/json.js';
+import { describeObject, type ApiObject } from '../objects.js';
+import { wordsOf } from '../sources/inputs.js';
+import { asAdmitted } from '../sources/plugins.js';
+import { creationOf, rewriting, type Sighting } from '../sources/sighting.js';
+import { creationsFor, isCustomWorkload, isMadeByWorkload } from '../sources/workloads.js';
+import { doubtsIn, type Doubt } from './doubts.js';
+import { coversKind } from './scope.js';
+import { Tally } from './tally.js';
+import { ResourceTracer } from './tracer.js';
 
 /** One rule that one object breaks; or in an audit log, that one user's requests for one object broke. */
-export interface Finding {
+export interface AuditFinding {
   readonly policy: string;
   /** Its name; `validations[n]` in a manifest; or `(policy)` for an error that belongs to no one rule. */
   readonly rule: string;
@@ -21,6 +32,10 @@ export interface Finding {
   readonly message: string;
   /** `Pod shop/web` */
   readonly object: string;
+  /** Set if the rule refuses not the object, but one of this kind that its controller makes: `Pod`. */
+  readonly makes?: string;
+  /** The kustomization that the object comes from. */
+  readonly kustomization?: string;
   readonly user?: string;
   readonly operation?: AdmissionRequest['operation'];
   /** Whether another user might get another verdict. Not said of past requests, whose user is known. */
@@ -38,98 +53,172 @@ interface Violation {
 
 const ACTIONS: readonly ValidationAction[] = ['Deny', 'Warn', 'Audit'];
 
-/** Puts objects and past requests to the policies, and keeps only what they find. */
-export class Auditor {
-  checked = 0;
-  /** The requests that some policy could not be asked about, or only roughly, since the log lacks that part. */
-  readonly lacking = { object: 0, oldObject: 0 };
-  private readonly found = new Map<string, Finding>();
-  /** The policies that read anything of an object, and those that read the old one. */
-  private readonly readers = { object: new Set<string>(), oldObject: new Set<string>() };
+const LOG_LACKS: Readonly<Record<'object' | 'oldObject', Doubt>> = {
+  object: {
+    reason: 'log-lacks-object',
+    cause: 'the log has no object, so policies that read one were not tried',
+    help: 'log these resources at level RequestResponse',
+  },
+  oldObject: {
+    reason: 'log-lacks-old-object',
+    cause: 'the log has no earlier state, so the update counted as changing nothing',
+  },
+};
 
+export interface ObjectCheck {
+  readonly user: AdmissionRequest['userInfo'];
+  /** The names of the policies to try; all unless given. */
+  readonly only?: ReadonlySet<string>;
+  readonly kustomization?: string;
+  /** What is in doubt before any policy is tried. */
+  readonly doubts?: readonly Doubt[];
+}
+
+/** One policy's account of an object, or of something that its controller makes. */
+interface Hearing {
+  readonly trace: PolicyTrace;
+  readonly sighting: Sighting;
+  readonly makes?: string;
+}
+
+/** Puts objects and past requests to the policies, and keeps only the findings and the counts. */
+export class Auditor {
+  readonly tally = new Tally();
+  private readonly found = new Map<string, AuditFinding>();
+  private readonly coversPods: boolean;
+  private tracer: ResourceTracer;
+
+  /** `isLive` says that the objects of `cluster` were listed from a real one. */
   constructor(
     private readonly set: PolicySet,
-    private readonly admission: Admission,
+    cluster: Cluster,
+    private readonly isLive: boolean,
   ) {
-    for (const { manifest } of set.policies) {
-      const { name } = manifest.metadata;
-      const inputs = inputsOf(manifest);
-      const bindings = set.bindings
-        .map(({ manifest: { spec } }) => spec)
-        .filter(({ policyName }) => policyName === name);
-      const matches = [manifest.spec.matchConstraints, ...bindings.map(({ matchResources }) => matchResources)];
-      if (inputs.has('oldObject')) this.readers.oldObject.add(name);
-      if (
-        inputs.has('object') ||
-        inputs.has('oldObject') ||
-        matches.some((each) => isSelective(each?.objectSelector))
-      ) {
-        this.readers.object.add(name);
-      }
-    }
+    this.tracer = new ResourceTracer(set, cluster);
+    this.coversPods = set.policies.some(({ manifest }) => coversKind(manifest, 'Pod'));
   }
 
   /** By policy and rule, and within those in the order met. */
-  get findings(): Finding[] {
-    const order = ({ policy, rule }: Finding): string => `${policy} ${rule}`;
+  get findings(): AuditFinding[] {
+    const order = ({ policy, rule }: AuditFinding): string => `${policy} ${rule}`;
     return [...this.found.values()].sort((a, b) => order(a).localeCompare(order(b), 'en', { numeric: true }));
   }
 
-  /** As if `user` created it; for a policy that covers only updates, as if they wrote it back unchanged. */
-  checkObject(sighting: Sighting, user: AdmissionRequest['userInfo'], only?: ReadonlySet<string>): void {
-    this.checked++;
+  /** What follows is judged with these Namespaces and params. */
+  enter(cluster: Cluster): void {
+    if (cluster !== this.tracer.cluster) this.tracer = new ResourceTracer(this.set, cluster);
+  }
+
+  /**
+   * As if `user` created it; for a policy that covers only updates, as if they wrote it back unchanged.
+   * What its controllers would create is judged too, and a rule that fails at several levels is reported at the first.
+   */
+  checkObject(sighting: Sighting, { user, only, kustomization, doubts = [] }: ObjectCheck): void {
     const creation = { ...sighting.request, userInfo: user };
-    let updates: readonly PolicyTrace[] | undefined;
-    for (const [at, created] of this.admission.trace(creation).policies.entries()) {
-      if (only && !only.has(created.policy.metadata.name)) continue;
-      const trace = isMatched(created)
-        ? created
-        : (updates ??= this.admission.trace(rewriting(creation)).policies)[at]!;
+    const object = creation.object as ApiObject;
+    const created = this.tracer.trace(creation);
+    const matched = new Set(created.filter(isMatched).map(({ policy }) => policy));
+    const updated =
+      matched.size === this.set.policies.length
+        ? []
+        : this.tracer.trace(rewriting(creation)).filter(({ policy }) => !matched.has(policy));
+    const hearings: Hearing[] = [
+      ...[...created, ...updated].map((trace) => ({ trace, sighting })),
+      ...(this.isLive && isMadeByWorkload(object) ? [] : this.hearingsBelow(object)),
+    ].filter(({ trace }) => only?.has(trace.policy.metadata.name) ?? true);
+
+    const reported = new Set<string>();
+    for (const { trace, makes } of hearings) {
       for (const violation of violationsIn(trace)) {
-        const inputs = inputsOf(trace.policy, violation.index);
-        this.note(at, violation, sighting, { dependsOnUser: inputs.has('userInfo') || inputs.has('authorizer') });
+        const key = `${trace.policy.metadata.name} ${violation.index} ${violation.action}`;
+        if (reported.size === reported.add(key).size) continue;
+        const words = wordsOf(trace.policy, violation.index);
+        const dependsOnUser = !makes && (words.has('userInfo') || words.has('authorizer'));
+        this.note(trace, violation, sighting, { dependsOnUser, makes, kustomization });
       }
     }
+    const cause = `a policy covers Pods, and vapc does not know which Pods a ${object.kind} makes`;
+    const unknownPods: Doubt[] =
+      this.coversPods && !this.isLive && isCustomWorkload(object) ? [{ reason: 'unknown-controller', cause }] : [];
+    this.count(hearings, [...doubts, ...unknownPods], sighting);
   }
 
   checkRequest(sighting: Sighting): void {
     const { request, lacks } = sighting;
-    this.checked++;
-    if (lacks === undefined) {
-      const { allowed, warnings, auditAnnotations } = this.admission.admit(request);
-      if (allowed && !warnings && !auditAnnotations) return;
-    }
-    let isLacking = false;
-    for (const [at, trace] of this.admission.trace(request).policies.entries()) {
-      const mayMatch = trace.mismatch === undefined || trace.mismatch.part === 'objectSelector';
-      const needsIt = lacks !== undefined && mayMatch && this.readers[lacks].has(trace.policy.metadata.name);
-      isLacking ||= needsIt;
-      if (needsIt && lacks === 'object') continue;
-      const who = { user: request.userInfo?.username ?? '', operation: request.operation };
-      for (const violation of violationsIn(trace)) this.note(at, violation, sighting, who);
-    }
-    if (lacks && isLacking) this.lacking[lacks]++;
+    const traces = this.tracer.trace(request);
+    const lacking = traces.filter((trace) => lacks !== undefined && this.needs(lacks, trace));
+    const tried = traces.filter((trace) => lacks !== 'object' || !lacking.includes(trace));
+    const who = { user: request.userInfo?.username ?? '', operation: request.operation };
+    for (const trace of tried) for (const violation of violationsIn(trace)) this.note(trace, violation, sighting, who);
+    this.count(
+      tried.map((trace) => ({ trace, sighting })),
+      lacks && lacking.length > 0 ? [LOG_LACKS[lacks]] : [],
+      sighting,
+    );
+  }
+
+  private hearingsBelow(owner: ApiObject): Hearing[] {
+    const { cluster } = this.tracer;
+    return creationsFor(owner).flatMap(({ object: written, controller }) => {
+      const { object, unknown } = asAdmitted(written, cluster);
+      const userInfo = identityOf(documentOf(`serviceaccount kube-system/${controller}`, { file: controller }));
+      const request = { ...creationOf(object, cluster.catalogue.byKind(object.apiVersion, object.kind)!), userInfo };
+      const own = this.tracer
+        .trace(request)
+        .map((trace) => ({ trace, sighting: { request, unknown }, makes: object.kind }));
+      return [...own, ...this.hearingsBelow(object)];
+    });
+  }
+
+  /** Whether the policy might decide otherwise if it had that part of the request. */
+  private needs(part: 'object' | 'oldObject', { policy, mismatch }: PolicyTrace): boolean {
+    if (mismatch && mismatch.part !== 'objectSelector') return false;
+    const words = wordsOf(policy);
+    if (words.has(part) || words.has('oldObject')) return true;
+    const bindings = this.set.bindings.filter(({ manifest }) => manifest.spec.policyName === policy.metadata.name);
+    const matches = [policy.spec.matchConstraints, ...bindings.map(({ manifest }) => manifest.spec.matchResources)];
+    return part === 'object' && matches.some((match) => selectorOf(match?.objectSelector).length > 0);
+  }
+
+  private count(hearings: readonly Hearing[], known: readonly Doubt[], { span }: Sighting): void {
+    const didRuleRun = hearings.some(({ trace }) => evaluationsOf(trace).some(({ outcome }) => outcome !== 'skipped'));
+    const isRefusedAnyway = hearings.some(({ trace }) => trace.error ?? trace.bindings.some(({ error }) => error));
+    const doubts = hearings.flatMap(({ trace, sighting }) =>
+      doubtsIn(trace, sighting, this.tracer.cluster, this.isLive),
+    );
+    this.tally.add(didRuleRun || (isRefusedAnyway && this.isLive), [...known, ...doubts], span);
   }
 
   private note(
-    at: number,
-    { index, action, message }: Violation,
+    trace: PolicyTrace,
+    violation: Violation,
     { request, span }: Sighting,
-    more: Partial<Finding>,
+    more: Partial<AuditFinding>,
   ): void {
-    const loaded = this.set.policies[at]!;
-    const policy = loaded.manifest.metadata.name;
-    const rule =
-      index === undefined
-        ? '(policy)'
-        : (expressionAt(loaded.compiled, { role: 'rule', index })?.name ?? `validations[${index}]`);
+    const { index, action } = violation;
+    const policy = trace.policy.metadata.name;
+    const loaded = this.set.policies.find(({ manifest }) => manifest.metadata.name === policy)!;
+    const named =
+      index !== undefined && loaded.compiled && expressionAt(loaded.compiled, { role: 'rule', index })?.name;
+    const rule = index === undefined ? '(policy)' : named || `validations[${index}]`;
     const object = objectOf(request);
-    const key = JSON.stringify([policy, rule, object, request.kind.group, more.user, more.operation]);
+    const key = JSON.stringify([
+      policy,
+      rule,
+      action,
+      object,
+      request.kind.group,
+      more.user,
+      more.operation,
+      more.kustomization,
+    ]);
     const earlier = this.found.get(key);
     if (earlier) {
       earlier.count++;
       return;
     }
+    const params = evaluationsOf(trace).map(({ inputs }): JsonObject | null => inputs.params);
+    const message = hideSecrets(violation.message, secretTextsOf([request.object, request.oldObject, ...params]));
     const ruleSpan = loaded.span(index === undefined ? [] : ['spec', 'validations', index]);
     this.found.set(key, { policy, rule, action, message, object, ...more, count: 1, span: span?.(), ruleSpan });
   }
@@ -139,10 +228,6 @@ function objectOf({ kind, resource, subResource, name, namespace, oldObject }: A
   const type = subResource ? `${resource.resource}/${subResource}` : kind.kind || resource.resource;
   const own = name ?? (ownValue(oldObject?.['metadata'], 'name') as string | undefined);
   return describeObject(type, { name: own, namespace: type === 'Namespace' ? undefined : namespace });
-}
-
-function isSelective(selector: LabelSelector | undefined): boolean {
-  return Object.keys(selector?.matchLabels ?? {}).length + (selector?.matchExpressions?.length ?? 0) > 0;
 }
 
 function isMatched({ mismatch, error, bindings }: PolicyTrace): boolean {

@@ -1,9 +1,14 @@
 import { isExempt, ruleCovers, type Route } from '../../../k8s/matching/route.js';
 import type { PolicyManifest } from '../../../k8s/api/manifests.js';
 import type { ApiResource } from '../connection/index.js';
+import { guessPlural } from '../objects.js';
+import { kindsMadeBy } from '../sources/workloads.js';
 import { fullName } from '../sources/live.js';
 
-/** The resources to list, each with the policies to try on it. A policy gets one version, the first that it names. */
+/**
+ * The resources to list, each with the policies to try on it: those that cover it, or cover what it makes, as a
+ * Deployment makes Pods. A policy gets one version of a resource, the first that it names.
+ */
 export function resourcesToAudit(
   resources: readonly ApiResource[],
   policies: readonly PolicyManifest[],
@@ -15,7 +20,9 @@ export function resourcesToAudit(
   const plan = new Map<ApiResource, Set<string>>();
   for (const policy of policies) {
     const taken = new Set<string>();
-    for (const resource of listable.filter((each) => covers(policy, each))) {
+    for (const resource of listable.filter(
+      (each) => covers(policy, each) || kindsMadeBy(each.group, each.kind).some((kind) => coversKind(policy, kind)),
+    )) {
       // Two groups serve the same Events.
       const family = resource.group === 'events.k8s.io' ? resource.plural : fullName(resource);
       if (taken.size < taken.add(family).size)
@@ -25,14 +32,29 @@ export function resourcesToAudit(
   return plan;
 }
 
-/** Whether a group that did not answer may hold objects of these policies. */
+/** Whether an API group may hold objects of these policies. */
 export function concernsGroup(policies: readonly PolicyManifest[], group: string): boolean {
   return policies.some(({ spec }) =>
     spec.matchConstraints.resourceRules?.some(({ apiGroups }) => apiGroups.includes(group) || apiGroups.includes('*')),
   );
 }
 
-function covers({ spec }: PolicyManifest, { group, version, plural, kind, namespaced }: ApiResource): boolean {
+/** Whether a policy covers a kind that controllers make, such as `Pod`. */
+export function coversKind(policy: PolicyManifest, kind: string): boolean {
+  const group = { ReplicaSet: 'apps', Job: 'batch' }[kind] ?? '';
+  return covers(policy, { group, version: 'v1', plural: guessPlural(kind), kind, namespaced: true });
+}
+
+export function covers(
+  { spec }: PolicyManifest,
+  {
+    group,
+    version,
+    plural,
+    kind,
+    namespaced,
+  }: Pick<ApiResource, 'group' | 'version' | 'plural' | 'kind' | 'namespaced'>,
+): boolean {
   const target = { resource: { group, version, resource: plural }, kind: { group, version, kind } };
   return (['CREATE', 'UPDATE'] as const).some((operation) => {
     const route: Route = { requested: target, equivalents: [], subresource: '', operation, isNamespaced: namespaced };

@@ -1,8 +1,8 @@
 import { Admission } from '../../../targets/admission.js';
 import { Cluster } from '../../../k8s/admission/cluster.js';
 import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import type { PolicyTrace } from '../../../targets/validating/trace.js';
-import type { Outcome, Right } from '../../../analysis/fixtures/fixture.js';
+import { outcomeOf } from '../../../analysis/prove/outcome.js';
+import type { Right } from '../../../analysis/fixtures/fixture.js';
 import type { FixtureDraft } from '../../../analysis/fixtures/write.js';
 import { documentOf, type Document } from '../../../base/input/document.js';
 import { rulesOf, type CompiledPolicy } from '../../../targets/compiled.js';
@@ -19,7 +19,6 @@ export interface RecorderOptions {
   readonly fixtureCluster: readonly Document[];
   /** The cluster that the requests come from, as far as it is known. */
   readonly origin: Cluster;
-  readonly outcomeOf: (trace: PolicyTrace, rules: readonly string[]) => Outcome;
 }
 
 /**
@@ -61,8 +60,8 @@ export class Recorder {
 
   /** Undefined if no rule of the policy runs for the request. */
   private draftOf(name: string, original: AdmissionRequest): FixtureDraft | undefined {
-    const { policy, origin, fixtureCluster, outcomeOf } = this.options;
-    const redactor = new Redactor();
+    const { policy, origin, fixtureCluster } = this.options;
+    const redactor = new Redactor([original.oldObject, original.object]);
     const [oldObject, object] = [original.oldObject, original.object].map((each) => each && redactor.clean(each));
     const request = { ...original, oldObject, object };
     const rules = rulesOf(policy).map((rule) => rule.name);

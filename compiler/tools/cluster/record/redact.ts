@@ -1,5 +1,6 @@
 /** Takes the secrets out of what is about to be written to a fixture. */
 import { isJsonObject, type Json, type JsonObject } from '../../../base/json.js';
+import { hideSecrets, REDACTED, secretTextsOf } from '../../../k8s/secrets.js';
 import { withMetadata } from '../objects.js';
 
 /** Tools keep a copy of the whole applied object in these. */
@@ -9,31 +10,48 @@ const COPIES = [
   'objectset.rio.cattle.io/applied',
 ];
 
-/** A shorter value turns up in an annotation by chance. */
-const SHORTEST_SOUGHT = 4;
+/** A shorter label, or a shorter piece of a value, is far more often a name such as `shop` than a password. */
+const SHORTEST_PART = 8;
 
 /** Equal values get equal placeholders, so a fixture still shows whether an update changed one. */
 export class Redactor {
   private readonly placeholders = new Map<string, string>();
 
-  /** A copy without managed fields and applied copies; and if it is a Secret or a token, without its values. */
+  private secrets: string[];
+
+  /** `objects` are read first, since the old state of a Secret may repeat a value of its new one. */
+  constructor(objects: readonly (Json | undefined)[] = []) {
+    this.secrets = secretTextsOf(objects);
+  }
+
+  /**
+   * A copy without managed fields, applied copies, and the values of a Secret or a token, also where
+   * the Secret's labels and annotations repeat them.
+   */
   clean(object: JsonObject): JsonObject {
+    this.secrets = [...new Set([...this.secrets, ...secretTextsOf([object])])];
     const redacted =
       object['kind'] === 'Secret'
         ? this.secret(object)
         : object['kind'] === 'TokenRequest'
           ? { ...object, status: {} }
           : object;
-    if (!isJsonObject(object['metadata'])) return redacted;
-    const annotations = entriesOf(object['metadata']['annotations'])
-      .filter(([key]) => !COPIES.includes(key))
-      .map(([key, text]): [string, Json] => [
-        key,
-        object['kind'] === 'Secret' && this.holdsSecret(text) ? 'REDACTED' : text,
-      ]);
+    const { metadata } = object;
+    if (!isJsonObject(metadata)) return redacted;
+    const cleaned = (field: string, holdsSecret: (text: string) => boolean): Json | undefined => {
+      const entries = entriesOf(metadata[field])
+        .filter(([key]) => !COPIES.includes(key))
+        .map(([key, text]): [string, Json] => [key, holdsSecret(textOf(text)) ? REDACTED : text]);
+      return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+    };
+    const isSecret = object['kind'] === 'Secret';
+    const repeats = (text: string): boolean => isSecret && hideSecrets(text, this.secrets) !== text;
+    const isPart = (text: string): boolean =>
+      isSecret && text.length >= SHORTEST_PART && this.secrets.some((secret) => secret.includes(text));
     return withMetadata(redacted, {
       managedFields: undefined,
-      annotations: annotations.length > 0 ? Object.fromEntries(annotations) : undefined,
+      labels: cleaned('labels', (text) => repeats(text) && text.length >= SHORTEST_PART),
+      annotations: cleaned('annotations', (text) => repeats(text) || isPart(text)),
     });
   }
 
@@ -52,14 +70,6 @@ export class Redactor {
     this.placeholders.set(value, word);
     // The server refuses a registry's credentials unless they are JSON.
     return base64(key.startsWith('.docker') ? JSON.stringify({ [word]: {} }) : word);
-  }
-
-  private holdsSecret(annotation: Json): boolean {
-    const spellings = [...this.placeholders.keys()].flatMap((value) => {
-      const plain = Buffer.from(value, 'base64').toString().trim();
-      return plain.length < SHORTEST_SOUGHT ? [] : [value, plain, JSON.stringify(plain).slice(1, -1)];
-    });
-    return spellings.some((spelling) => textOf(annotation).includes(spelling));
   }
 }
 

@@ -1,19 +1,28 @@
 import type { PolicyManifest } from '../../../k8s/api/manifests.js';
 
-type Input = 'object' | 'oldObject' | 'userInfo' | 'authorizer';
+/** A Namespace's name is known even where the Namespace is not. */
+const NAMESPACE_NAME = /\bnamespaceObject\.\??metadata\.\??name\b/g;
+
+const known = new WeakMap<PolicyManifest, Map<number | undefined, Set<string>>>();
 
 /**
- * What a policy's verdict can depend on; given `index`, that of one validation. This goes by the words of the CEL, so
- * it can name too much, and never too little.
+ * The words in the CEL that a policy's verdict depends on, such as `oldObject` or a field's name; given `index`, those
+ * of one validation. A word in a string counts too, so this can name too much.
  */
-export function inputsOf({ spec }: PolicyManifest, index?: number): Set<Input> {
+export function wordsOf(policy: PolicyManifest, index?: number): ReadonlySet<string> {
+  const byIndex = known.get(policy) ?? new Map<number | undefined, Set<string>>();
+  if (!byIndex.has(index)) known.set(policy, byIndex.set(index, findWords(policy, index)));
+  return byIndex.get(index)!;
+}
+
+function findWords({ spec }: PolicyManifest, index?: number): Set<string> {
   const { matchConditions = [], variables = [], validations = [] } = spec;
   const own = validations.filter((_, at) => index === undefined || at === index);
   const reached = new Set([...matchConditions, ...own].map(({ expression }) => expression));
   const words = new Set<string>();
   for (const expression of reached) {
-    for (const word of expression.match(/\w+/g) ?? []) words.add(word);
+    for (const word of expression.replace(NAMESPACE_NAME, '').match(/\w+/g) ?? []) words.add(word);
     for (const variable of variables.filter(({ name }) => words.has(name))) reached.add(variable.expression);
   }
-  return new Set((['object', 'oldObject', 'userInfo', 'authorizer'] as const).filter((input) => words.has(input)));
+  return words;
 }

@@ -1,3 +1,4 @@
+import { joinApiVersion } from '../../../k8s/admission/group-version.js';
 import { RBAC_GROUP } from '../../../k8s/rbac/objects.js';
 import type { PolicyManifest } from '../../../k8s/api/manifests.js';
 import { apiVersionOf } from '../../../k8s/api/resource.js';
@@ -8,7 +9,8 @@ import type { ServedResource } from '../../../k8s/schema/catalogue.js';
 import { ClusterError, discover, listObjects, resourcePath } from '../connection/index.js';
 import type { ApiResource, Connection } from '../connection/index.js';
 import { isApiObject, withMetadata, type ApiObject } from '../objects.js';
-import { inputsOf } from './inputs.js';
+import { wordsOf } from './inputs.js';
+import { PLUGIN_SOURCES } from './plugins.js';
 
 /** Someone's cluster. Only GET requests are sent to it. */
 export class LiveCluster {
@@ -31,8 +33,15 @@ export class LiveCluster {
     return this.resources.map(servedOf);
   }
 
-  /** A resource that is forbidden, or whose own server is down, is noted among the gaps and gives nothing. */
-  async *list(resource: ApiResource, namespace?: string): AsyncGenerator<ApiObject> {
+  /**
+   * A resource that is forbidden, or whose own server is down, is noted among the gaps and gives nothing. The gap is
+   * only a warning for a resource that no policy names itself.
+   */
+  async *list(
+    resource: ApiResource,
+    namespace?: string,
+    severity: Diagnostic['severity'] = 'error',
+  ): AsyncGenerator<ApiObject> {
     const path = resourcePath(resource, { namespace: resource.namespaced ? namespace : undefined });
     try {
       for await (const object of listObjects(this.connection, path)) if (isApiObject(object)) yield object;
@@ -41,13 +50,13 @@ export class LiveCluster {
       const [cause] = error.diagnostics;
       const message = `${fullName(resource)} could not be listed: ${error.message}`;
       if (this.gaps.every((gap) => gap.message !== message))
-        this.gaps.push({ ...cause, id: 'unlisted', severity: 'error', message });
+        this.gaps.push({ ...cause, id: 'unlisted', severity, message });
     }
   }
 
-  /** What the policies read beside a request: Namespaces, their params, and RBAC if they ask the authorizer. */
+  /** What the policies read beside a request: Namespaces, their params, RBAC if they ask the authorizer, and what sets the fields that they read. */
   async surroundings(policies: readonly PolicyManifest[], namespace?: string): Promise<Document[]> {
-    const inputs = new Set(policies.flatMap((policy) => [...inputsOf(policy)]));
+    const inputs = new Set(policies.flatMap((policy) => [...wordsOf(policy)]));
     const isParam = (resource: ApiResource): boolean =>
       policies.some(
         ({ spec: { paramKind } }) =>
@@ -67,8 +76,21 @@ export class LiveCluster {
       if (one && isApiObject(one.body)) objects.push(one.body);
       else for await (const object of this.list(resource)) objects.push(object);
     }
+    for (const { apiVersion, kind, fields } of PLUGIN_SOURCES) {
+      const resource = this.resources.find((each) => each.kind === kind && joinApiVersion(each) === apiVersion);
+      if (!resource || isParam(resource) || !fields.some((field) => inputs.has(field))) continue;
+      for await (const object of this.list(resource, namespace, 'warning')) objects.push(object);
+    }
     const span = { file: `context ${this.connection.context}` };
     return objects.map((object) => documentOf(withMetadata(object, { managedFields: undefined }), span));
+  }
+
+  /** Nothing is found in a misspelt namespace, which must not pass for a clean audit. */
+  async requireNamespace(name: string): Promise<void> {
+    const { status } = await this.connection.request({ path: `/api/v1/namespaces/${encodeURIComponent(name)}` });
+    if (status !== 404) return;
+    const message = `there is no namespace \`${name}\` in context ${this.connection.context}`;
+    throw new InputError({ id: 'unknown-namespace', message });
   }
 
   /** `reference` is as for kubectl: `deployment/web`, `deploy/web` or `deployments.apps/web`. */

@@ -1,72 +1,100 @@
+/** The Kubernetes objects in a user's files, and the requests that would create them. */
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Cluster } from '../../../k8s/admission/cluster.js';
-import { splitApiVersion } from '../../../k8s/admission/group-version.js';
-import type { ResourceSpec } from '../../../k8s/api/resource.js';
-import { InputError, type Diagnostic } from '../../../base/diagnostics/diagnostic.js';
+import { InputError } from '../../../base/diagnostics/diagnostic.js';
 import { valueAt, type Document } from '../../../base/input/document.js';
-import { withDefaults } from '../../../k8s/schema/defaults/index.js';
-import { ownValue, type JsonObject } from '../../../base/json.js';
-import { guessPlural, isApiObject, withMetadata, type ApiObject } from '../objects.js';
+import { resolvePaths } from '../../../base/input/files.js';
+import { orSkipped } from '../../../base/input/options.js';
+import { readGroups, type DocumentGroup, type ReadOptions } from '../../../base/input/read.js';
+import { readText, STDIN } from '../../../base/input/text.js';
+import { isJsonObject, ownValue, type JsonObject } from '../../../base/json.js';
+import { isApiObject, withMetadata, type ApiObject } from '../objects.js';
+import { asAdmitted } from './plugins.js';
 import { creationOf, type Sighting } from './sighting.js';
 
-/** The Kubernetes objects among `documents`. Files such as a chart's values are passed over, with a warning. */
-export function manifestsAmong(documents: readonly Document[], warn: (diagnostic: Diagnostic) => void): Document[] {
-  return documents.filter((document) => {
-    const { value } = document;
-    if (isApiObject(value) || isApiObject(namedByPrefix(value as JsonObject))) return true;
-    if (ownValue(value, 'apiVersion') === undefined && ownValue(value, 'kind') === undefined) {
-      warn({
-        id: 'not-an-object',
-        severity: 'warning',
-        message: 'this is no Kubernetes object, and is passed over',
-        span: document.span(),
-      });
-      return false;
-    }
-    const message = 'a Kubernetes object needs `apiVersion`, `kind` and `metadata.name`, each of them a string';
-    const help = ownValue(value, 'kind') === 'Event' ? 'give an audit log with --audit-log' : undefined;
-    throw new InputError({ id: 'bad-object', message, span: document.span(), help });
-  });
-}
+/** The id of the warning that a Helm chart's templates were passed over. */
+export const NOT_RENDERED = 'chart-not-rendered';
 
-function namedByPrefix(object: JsonObject): JsonObject | undefined {
-  const name = valueAt(object, ['metadata', 'generateName']);
-  return name === undefined ? undefined : withMetadata(object, { name });
-}
-
-/** Each as the server would see it created, with its defaults. `namespace` is for those that name none. */
-export function* sightingsOf(
-  manifests: readonly Document[],
-  { catalogue, kubernetes }: Cluster,
-  namespace: string,
-  warn: (diagnostic: Diagnostic) => void,
-): Generator<Sighting> {
-  const guessed = new Map<string, ResourceSpec>();
-  const guess = ({ apiVersion, kind, metadata }: ApiObject, document: Document): ResourceSpec => {
-    const key = `${kind} of ${apiVersion}`;
-    if (!guessed.has(key)) {
-      const [plural, scope] = [guessPlural(kind), metadata.namespace ? 'Namespaced' : 'Cluster'] as const;
-      guessed.set(key, { ...splitApiVersion(apiVersion), kind, plural, scope });
-      const message = `the kind ${key} is unknown, so it is taken to be \`${plural}\`, of scope ${scope}`;
-      warn({
-        id: 'unknown-kind',
-        severity: 'warning',
-        message,
-        span: document.span(['kind']),
-        help: 'give its CRD with --cluster',
-      });
-    }
-    return guessed.get(key)!;
-  };
-
-  for (const document of manifests) {
-    const written = document.value as ApiObject;
-    const resource = catalogue.byKind(written.apiVersion, written.kind) ?? guess(written, document);
-    const placed =
-      resource.scope === 'Namespaced'
-        ? withMetadata(written, { namespace: written.metadata.namespace || namespace })
-        : written;
-    const stored = written.metadata['uid'] !== undefined;
-    const object = withDefaults(placed, { catalogue, kubernetes, stored }) as ApiObject;
-    yield { request: creationOf(object, resource), span: () => document.span() };
+/** Takes what kubectl takes. Other files of a repository, such as a chart's values, are passed over with a warning. */
+export function readManifests(paths: readonly string[], given: ReadOptions): DocumentGroup[] {
+  const options = { ...given, allowsRepeatedKeys: true };
+  const listing = resolvePaths(paths, options);
+  const templates = new Set(
+    listing.files.filter((file) => orSkipped(options, () => [isChartTemplate(file)])[0] ?? true),
+  );
+  for (const chart of new Set([...templates].flatMap((file) => chartOf(file) ?? []))) {
+    const [message, help] = ["this chart's templates are left out", 'pass the output of `helm template`'];
+    options.warn?.({ id: NOT_RENDERED, severity: 'warning', message, span: { file: chart }, help });
   }
+  const withOtherData = new Set<string>();
+  const objectIn = (document: Document): Document[] => {
+    const object = manifestOf(document);
+    if (object) return [object];
+    if (withOtherData.size < withOtherData.add(document.file).size) {
+      const message = 'this is no Kubernetes object, and is passed over';
+      options.warn?.({ id: 'not-an-object', severity: 'warning', message, span: document.span() });
+    }
+    return [];
+  };
+  return readGroups({ ...listing, files: listing.files.filter((file) => !templates.has(file)) }, options).map(
+    (group) => ({
+      ...group,
+      documents: group.documents.flatMap((document) => orSkipped(options, () => objectIn(document))),
+    }),
+  );
+}
+
+/** The request that would create a manifest's object. `namespace` is for one that names none. */
+export function sightingOf(document: Document, cluster: Cluster, namespace: string): Sighting {
+  const written = document.value as ApiObject;
+  const resource = cluster.catalogue.byKind(written.apiVersion, written.kind)!;
+  const placed =
+    resource.scope === 'Namespaced'
+      ? withMetadata(written, { namespace: written.metadata.namespace || namespace })
+      : written;
+  try {
+    const { object, unknown } = asAdmitted(placed, cluster);
+    return { request: creationOf(object, resource), span: () => document.span(), unknown };
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    const message = 'this object is nested too deeply for its defaults to be applied';
+    throw new InputError({ id: 'too-deep', message, span: document.span() });
+  }
+}
+
+/** Undefined for other data. Throws for what is meant as an object, and is not a whole one. */
+function manifestOf(document: Document): Document | undefined {
+  const { value } = document;
+  if (isApiObject(value)) return document;
+  if (!isJsonObject(value)) return undefined;
+  // A template often leaves `namespace:` empty, which is the same as leaving it out.
+  const [name, generateName, namespace] = ['name', 'generateName', 'namespace'].map((key) =>
+    valueAt(value, ['metadata', key]),
+  );
+  const tidied: JsonObject = withMetadata(value, { name: name || undefined, namespace: namespace ?? undefined });
+  if (isApiObject(withMetadata(tidied, { name: name || generateName })))
+    return { value: tidied, file: document.file, span: (path, part) => document.span(path, part) };
+
+  // Chart.yaml has an `apiVersion`, and many tools' config files have a `kind` too.
+  const has = (key: string): boolean => ownValue(value, key) !== undefined;
+  const isEvent = value['kind'] === 'Event' && has('verb');
+  const hasContent = ['metadata', 'spec', 'data', 'stringData', 'rules', 'roleRef'].some(has);
+  if (!isEvent && !((has('apiVersion') || has('kind')) && hasContent)) return undefined;
+  const message = 'a Kubernetes object needs `apiVersion`, `kind` and `metadata.name`, each of them a string';
+  const help = isEvent ? 'give an audit log with --audit-log' : undefined;
+  throw new InputError({ id: 'bad-object', message, span: document.span(), help });
+}
+
+function isChartTemplate(file: string): boolean {
+  return file !== STDIN && chartOf(file) !== undefined && readText(file).includes('{{');
+}
+
+/** The Chart.yaml beside the `templates` directory that a file lies in. */
+function chartOf(file: string): string | undefined {
+  for (let directory = dirname(resolve(file)); directory !== dirname(directory); directory = dirname(directory)) {
+    const chart = join(dirname(directory), 'Chart.yaml');
+    if (basename(directory) === 'templates' && existsSync(chart)) return chart;
+  }
+  return undefined;
 }

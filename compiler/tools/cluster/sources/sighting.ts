@@ -3,6 +3,7 @@ import type { ResourceSpec } from '../../../k8s/api/resource.js';
 import type { Span } from '../../../base/diagnostics/diagnostic.js';
 import { requestFor } from '../../../analysis/fixtures/short-form.js';
 import type { ApiObject } from '../objects.js';
+import type { PluginSource } from './plugins.js';
 
 /** An object or a past request, as a request to put to the policies. */
 export interface Sighting {
@@ -11,6 +12,8 @@ export interface Sighting {
   readonly span?: () => Span;
   /** What an audit log did not hold. Something with the same name stands in for it. */
   readonly lacks?: 'object' | 'oldObject';
+  /** The kinds that the server would have set a field from, of which no fitting object was given. */
+  readonly unknown?: readonly PluginSource[];
 }
 
 /** The request that would create `object` as it is. */

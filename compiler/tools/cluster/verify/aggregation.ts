@@ -6,14 +6,14 @@ import type { LabelSelector } from '../../../k8s/api/manifests.js';
 import { ownValue, type Json } from '../../../base/json.js';
 import { listObjects } from '../connection/index.js';
 import { keyOf, type ApiObject } from '../objects.js';
-import type { Writer } from './writer.js';
+import type { ObjectWriter } from './writer.js';
 
 export function affectsAggregation(object: ApiObject): boolean {
   return object.kind === 'ClusterRole' && Boolean(labelsOf(object) ?? object['aggregationRule']);
 }
 
 /** The role that a request is about stays as the fixture has it. */
-export async function aggregateRoles(writer: Writer, subject: ApiObject | undefined): Promise<void> {
+export async function aggregateRoles(writer: ObjectWriter, subject: ApiObject | undefined): Promise<void> {
   const roles: ApiObject[] = [];
   for await (const role of listObjects(writer.connection, `/apis/${RBAC_GROUP}/v1/clusterroles`))
     roles.push(role as ApiObject);

@@ -4,7 +4,7 @@ import type { AdmissionResponse } from '../../../k8s/admission/review.js';
 import type { PolicyTrace, Trace } from '../../../targets/validating/trace.js';
 import { ownValue } from '../../../base/json.js';
 import type { ClusterResponse } from '../connection/index.js';
-import type { Instrumented } from './instruments.js';
+import type { InstrumentedPolicy } from './instruments.js';
 import { refusalOf } from './unsendable.js';
 
 type Denial = NonNullable<AdmissionResponse['status']>;
@@ -22,7 +22,7 @@ const CUT_WARNING_LENGTH = 256;
 export function serverAnswerOf(
   response: ClusterResponse,
   isAdmitted: boolean,
-  { policies }: Instrumented,
+  { policies }: InstrumentedPolicy,
 ): ServerAnswer | undefined {
   const sources = policies.map(({ metadata }) => `ValidatingAdmissionPolicy '${metadata.name}'`);
   const warnings = response.warnings.filter((text) =>

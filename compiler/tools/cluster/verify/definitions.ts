@@ -8,7 +8,7 @@ import { Catalogue } from '../../../k8s/schema/catalogue.js';
 import type { JsonObject } from '../../../base/json.js';
 import { CRD_TYPE, guessPlural, isApiObject, isNamespace, type ApiObject } from '../objects.js';
 
-export interface Definitions {
+export interface NeededCrds {
   /** Those among the fixtures; of several with one name, the last. */
   readonly given: readonly ApiObject[];
   /** Made up for the kinds that policies and fixtures name, and give no CRD for. */
@@ -19,7 +19,7 @@ export interface Definitions {
 const FREE_FORM = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
 const SCALE = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' };
 
-export function definitionsFor(policies: readonly CompiledPolicy[], fixtures: readonly Fixture[]): Definitions {
+export function definitionsFor(policies: readonly CompiledPolicy[], fixtures: readonly Fixture[]): NeededCrds {
   const documents = new Set(fixtures.flatMap(({ cluster, ownCluster }) => [cluster, ownCluster]));
   const objects = [...documents].flatMap((list) => list.map(({ value }) => value)).filter(isApiObject);
   const given = [...new Map(objects.filter(isCrd).map((crd) => [crd.metadata.name, crd])).values()];

@@ -7,13 +7,14 @@ import { ownValue } from '../../../base/json.js';
 import { OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion } from '../../../k8s/kubernetes-version.js';
 import type { Connection } from '../connection/index.js';
 import { keyOf } from '../objects.js';
-import { definitionsFor, type Definitions } from './definitions.js';
-import { Installation } from './installation.js';
-import { instrument, MARK, type Instrumented } from './instruments.js';
-import { Stage } from './stage.js';
-import { tryFixture, type Bench, type TrialResult } from './trial.js';
+import { labelled } from './confinement.js';
+import { definitionsFor, type NeededCrds } from './definitions.js';
+import { PolicyInstallation } from './installation.js';
+import { instrument, MARK, type InstrumentedPolicy } from './instruments.js';
+import { FixtureStage } from './stage.js';
+import { tryFixture, type VerifyRun, type ServerComparison } from './trial.js';
 import { Unsendable } from './unsendable.js';
-import { Writer } from './writer.js';
+import { ObjectWriter } from './writer.js';
 
 /** Webhooks would call out to what fixtures name. The others only refuse, and would keep requests from the policies. */
 export const OBSTRUCTING_PLUGINS = [
@@ -24,7 +25,7 @@ export const OBSTRUCTING_PLUGINS = [
   'CertificateSigning',
 ];
 
-export interface VerifyOptions {
+export interface SendOptions {
   readonly connection: Connection;
   /** Whether the server is this run's own. If not, nothing that it already holds is changed, and all else is removed. */
   readonly isThrowaway: boolean;
@@ -36,13 +37,13 @@ export interface VerifyOptions {
 }
 
 export type Verification = { readonly fixture: Fixture } & (
-  | TrialResult
+  | ServerComparison
   | { readonly skipped: string }
   /** The server's reason for not accepting the fixture's policy. */
   | { readonly policyRefused: string }
 );
 
-export async function verify(options: VerifyOptions): Promise<{ version: string; results: Verification[] }> {
+export async function sendFixtures(options: SendOptions): Promise<{ version: string; results: Verification[] }> {
   const { connection, isThrowaway, fixtures, signal, onProgress } = options;
   const { version, kubernetes } = await versionOf(connection);
   const policies = options.policies.filter(({ definition }) =>
@@ -50,12 +51,12 @@ export async function verify(options: VerifyOptions): Promise<{ version: string;
   );
   const definitions = definitionsFor(policies, fixtures);
   const run = `${MARK}-${randomBytes(4).toString('hex')}`;
-  const writer = new Writer(connection, definitions.catalogue, isThrowaway);
-  const [stage, installation] = [new Stage(writer), new Installation(connection, run, signal)];
-  const bench: Bench = { run, kubernetes, standIns: definitions.standIns, writer, stage, installation, signal };
+  const writer = new ObjectWriter(connection, definitions.catalogue, isThrowaway);
+  const [stage, installation] = [new FixtureStage(writer), new PolicyInstallation(connection, run, signal)];
+  const bench: VerifyRun = { run, kubernetes, standIns: definitions.standIns, writer, stage, installation, signal };
   try {
     onProgress?.('installing CRDs and policies');
-    await installDefinitions(definitions, stage, options);
+    await installDefinitions(definitions, bench, options);
     const installed = await installPolicies(policies, bench);
     const results: Verification[] = [];
     for (const fixture of fixtures) {
@@ -69,7 +70,7 @@ export async function verify(options: VerifyOptions): Promise<{ version: string;
   }
 }
 
-async function versionOf(connection: Connection): Promise<{ version: string; kubernetes: KubernetesVersion }> {
+export async function versionOf(connection: Connection): Promise<{ version: string; kubernetes: KubernetesVersion }> {
   const version = ownValue(await connection.expect({ path: '/version' }), 'gitVersion') as string;
   const kubernetes = parseKubernetesVersion(/^v\d+\.\d+/.exec(version)?.[0] ?? '');
   if (kubernetes) return { version, kubernetes };
@@ -81,29 +82,31 @@ async function versionOf(connection: Connection): Promise<{ version: string; kub
 
 /** A CRD that the server refuses costs only the fixtures that need it. */
 async function installDefinitions(
-  { given, standIns }: Definitions,
-  stage: Stage,
-  { warn, signal }: VerifyOptions,
+  { given, standIns }: NeededCrds,
+  { stage, run }: VerifyRun,
+  { warn, signal, isThrowaway }: SendOptions,
 ): Promise<void> {
   for (const crd of [...given, ...standIns]) {
     signal?.throwIfAborted();
-    await stage.set({ objects: new Map([[keyOf(crd), crd]]) }).catch((error: unknown) => {
-      if (!(error instanceof Unsendable)) throw error;
-      warn({ id: 'crd-refused', severity: 'warning', message: error.message });
-    });
+    await stage
+      .set({ objects: new Map([[keyOf(crd), isThrowaway ? crd : labelled(crd, run)]]) })
+      .catch((error: unknown) => {
+        if (!(error instanceof Unsendable)) throw error;
+        warn({ id: 'crd-refused', severity: 'warning', message: error.message });
+      });
   }
 }
 
 /** For each policy's name, its installed form or the server's reason for refusing it. */
 async function installPolicies(
   policies: readonly CompiledPolicy[],
-  { run, installation, writer }: Bench,
-): Promise<Map<string, Instrumented | string>> {
+  { run, installation, writer }: VerifyRun,
+): Promise<Map<string, InstrumentedPolicy | string>> {
   const paramKinds = policies.flatMap(({ manifest }) => manifest.spec.paramKind ?? []);
   await installation.prepare([
     ...new Map(paramKinds.map((type) => [`${type.apiVersion} ${type.kind}`, type])).values(),
   ]);
-  const installed = new Map<string, Instrumented | string>();
+  const installed = new Map<string, InstrumentedPolicy | string>();
   for (const policy of policies) {
     const instrumented = instrument(policy, run, !writer.isThrowaway);
     installed.set(policy.definition.name, (await installation.add(instrumented)) ?? instrumented);
@@ -112,7 +115,11 @@ async function installPolicies(
   return installed;
 }
 
-async function verifyFixture(fixture: Fixture, policy: Instrumented | string, bench: Bench): Promise<Verification> {
+async function verifyFixture(
+  fixture: Fixture,
+  policy: InstrumentedPolicy | string,
+  bench: VerifyRun,
+): Promise<Verification> {
   if (typeof policy === 'string') return { fixture, policyRefused: policy };
   try {
     return { fixture, ...(await tryFixture(fixture, policy, bench)) };
@@ -122,7 +129,10 @@ async function verifyFixture(fixture: Fixture, policy: Instrumented | string, be
   }
 }
 
-async function cleanUp({ run, installation, stage }: Bench, { warn, onProgress }: VerifyOptions): Promise<void> {
+async function cleanUp(
+  { run, installation, stage }: VerifyRun,
+  { connection, warn, onProgress }: SendOptions,
+): Promise<void> {
   onProgress?.('cleaning up');
   const left: string[] = [];
   await installation
@@ -136,6 +146,6 @@ async function cleanUp({ run, installation, stage }: Bench, { warn, onProgress }
     severity: 'warning',
     message: 'these may still be in the cluster',
     notes,
-    help: 'delete them with kubectl',
+    help: `remove them with \`vapc verify --write-to-context ${connection.context} --clean-up\``,
   });
 }

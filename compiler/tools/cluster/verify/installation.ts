@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests.js';
 import type { JsonObject } from '../../../base/json.js';
 import { ClusterError, resourcePath, type ClusterRequest, type Connection } from '../connection/index.js';
-import { MARK, tolerant, type Instrumented } from './instruments.js';
+import { MARK, tolerant, type InstrumentedPolicy } from './instruments.js';
 import { refusalOf } from './unsendable.js';
 
 type Manifest = PolicyManifest | BindingManifest;
@@ -18,7 +18,7 @@ const PLURALS = {
 const PATIENCE_MS = 90_000;
 
 /** One run's policies on a server. A probe, a policy on a ConfigMap that is never stored, shows when they are in force. */
-export class Installation {
+export class PolicyInstallation {
   private barriers = 0;
 
   constructor(
@@ -39,7 +39,7 @@ export class Installation {
   }
 
   /** Gives the server's reason if it refuses a manifest. */
-  async add({ policies, bindings }: Instrumented): Promise<string | undefined> {
+  async add({ policies, bindings }: InstrumentedPolicy): Promise<string | undefined> {
     for (const manifest of [...policies, ...bindings.map(tolerant)]) {
       this.signal?.throwIfAborted();
       const request = this.creation(manifest);

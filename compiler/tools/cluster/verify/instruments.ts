@@ -1,10 +1,10 @@
 /**
- * The form in which a policy is installed. Its CEL is untouched; two things are put around it.
+ * The form in which a policy is installed. Its CEL is unchanged, and two things are added.
  *
- * A gate, one more match condition, keeps it to the requests that carry its mark. So all policies can be in force at
- * once, an old object that breaks a rule can still be stored, and nobody else's requests are refused.
+ * The gate is one more match condition. It keeps the policy to requests whose `userInfo.extra` names it, so all policies
+ * can be in force at once, an old object that breaks a rule can still be stored, and nobody else's requests are refused.
  *
- * A witness, a twin that only warns, makes the server tell what a response otherwise hides: that the policy matched,
+ * The witness is a copy of the policy that only warns. Its warnings show what a denial hides: that the policy matched,
  * every rule that failed and not just the first, failures that are only audited, and the audit annotations.
  */
 import type { BindingManifest, PolicyManifest, Validation } from '../../../k8s/api/manifests.js';
@@ -14,24 +14,32 @@ import type { CompiledPolicy } from '../../../targets/compiled.js';
 /** The key of the mark in `userInfo.extra`. */
 export const MARK = 'vapc-verify';
 
-export interface Instrumented {
+export interface InstrumentedPolicy {
   readonly mark: string;
+  /** Whether the policy matches only objects that have the run's label. */
+  readonly selectsByLabel: boolean;
   /** The policy, and then its witness. */
   readonly policies: readonly [PolicyManifest, PolicyManifest];
   /** As written, so these may deny where a param is missing. */
   readonly bindings: readonly BindingManifest[];
 }
 
-/** `run` tells this run's objects from others'. With `renames`, so do the names of the policy and its bindings. */
-export function instrument({ manifest, bindings }: CompiledPolicy, run: string, renames: boolean): Instrumented {
-  const own = (name: string): string => (renames ? `${run}.${name}` : name);
+/** `run` tells this run's objects from others'. In a shared cluster, so do the names of the policy and its bindings. */
+export function instrument({ manifest, bindings }: CompiledPolicy, run: string, isShared: boolean): InstrumentedPolicy {
+  const own = (name: string): string => (isShared ? `${run}.${name}` : name);
   const witnessing = (name: string): string => `${run}-witness.${name}`;
   const { name } = manifest.metadata;
   const { matchConditions = [], validations = [], auditAnnotations = [] } = manifest.spec;
 
   const mark = `${run}/${name}`;
   const expression = `request.userInfo.?extra[?'${MARK}'].orValue([]) == [${quoteString(mark)}]`;
-  const spec = { ...manifest.spec, matchConditions: [{ name: `${MARK}/gate`, expression }, ...matchConditions] };
+  const selectsByLabel = isShared && manifest.spec.paramKind !== undefined;
+  const matchConstraints = selectsByLabel ? onlyLabelled(manifest, run) : manifest.spec.matchConstraints;
+  const spec = {
+    ...manifest.spec,
+    matchConstraints,
+    matchConditions: [{ name: `${MARK}/gate`, expression }, ...matchConditions],
+  };
   const reports = [{ expression: 'false', message: 'the policy matched' }, ...auditAnnotations.map(reportOf)];
   const witnessSpec = { ...spec, validations: [...validations, ...reports], auditAnnotations: undefined };
 
@@ -43,11 +51,27 @@ export function instrument({ manifest, bindings }: CompiledPolicy, run: string, 
     }));
   return {
     mark,
+    selectsByLabel,
     policies: [
       { ...manifest, metadata: { name: own(name) }, spec },
       { ...manifest, metadata: { name: witnessing(name) }, spec: witnessSpec },
     ],
     bindings: [...bound(own, {}), ...bound(witnessing, { validationActions: ['Warn'] }).map(tolerant)],
+  };
+}
+
+/**
+ * If a policy's params cannot be read, as when their CRD is gone, the server denies before it tries any match condition.
+ * Only a selector comes earlier, and keeps that denial from other people's requests.
+ */
+function onlyLabelled(
+  { spec: { matchConstraints } }: PolicyManifest,
+  run: string,
+): PolicyManifest['spec']['matchConstraints'] {
+  const { objectSelector } = matchConstraints;
+  return {
+    ...matchConstraints,
+    objectSelector: { ...objectSelector, matchLabels: { ...objectSelector?.matchLabels, [MARK]: run } },
   };
 }
 

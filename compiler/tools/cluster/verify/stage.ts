@@ -4,10 +4,10 @@ import { causeOf } from '../../../base/diagnostics/diagnostic.js';
 import { describeObject, isNamespace, keyOf, type ApiObject } from '../objects.js';
 import { affectsAggregation, aggregateRoles } from './aggregation.js';
 import { Unsendable } from './unsendable.js';
-import type { Writer } from './writer.js';
+import type { ObjectWriter } from './writer.js';
 
 /** The objects that a server has to hold for one fixture. */
-export interface Scene {
+export interface StoredState {
   /** By `keyOf`. */
   readonly objects: ReadonlyMap<string, ApiObject>;
   /** What the request is about. If that is not among `objects`, it must not exist. */
@@ -15,7 +15,7 @@ export interface Scene {
 }
 
 /** An object that this run has written, or has made room for. */
-interface Prop {
+interface WrittenObject {
   readonly object: ApiObject;
   /** `unfinished` until all the steps of storing it have succeeded. */
   state: 'unfinished' | 'stored' | 'absent';
@@ -23,29 +23,29 @@ interface Prop {
   readonly original?: ApiObject;
 }
 
-/** Takes a server from one scene to the next with the fewest writes. In someone's cluster it changes nothing of theirs. */
-export class Stage {
-  private readonly props = new Map<string, Prop>();
+/** Gives a server each fixture's objects in turn, writing only what differs. In someone's cluster it changes nothing of theirs. */
+export class FixtureStage {
+  private readonly entries = new Map<string, WrittenObject>();
   private needsAggregation = true;
 
-  constructor(private readonly writer: Writer) {}
+  constructor(private readonly writer: ObjectWriter) {}
 
-  /** Returns those of the scene's objects that the cluster has of its own, as it has them. */
-  async set({ objects, subject }: Scene): Promise<Map<string, ApiObject>> {
+  /** Returns those of the objects that the cluster has of its own, as it has them. */
+  async set({ objects, subject }: StoredState): Promise<Map<string, ApiObject>> {
     const absent = subject && !objects.has(keyOf(subject)) ? subject : undefined;
-    for (const [key, prop] of [...this.props].reverse()) {
+    for (const [key, entry] of [...this.entries].reverse()) {
       const isSpare = !objects.has(key) && !(absent && keyOf(absent) === key);
-      if (isSpare && (prop.state === 'absent' || !holdsOthers(prop.object))) await this.strike(key, prop);
+      if (isSpare && (entry.state === 'absent' || !holdsOthers(entry.object))) await this.takeBack(key, entry);
     }
     const theirs = new Map<string, ApiObject>();
-    const written: Prop[] = [];
+    const written: WrittenObject[] = [];
     for (const object of [...objects.values()].sort((a, b) => Number(holdsOthers(b)) - Number(holdsOthers(a)))) {
-      const prop = this.props.get(keyOf(object));
+      const entry = this.entries.get(keyOf(object));
       const drifts = isTerminating(object) || Boolean(object['aggregationRule']);
-      if (prop?.state === 'stored' && !drifts && isDeepStrictEqual(prop.object, object)) continue;
+      if (entry?.state === 'stored' && !drifts && isDeepStrictEqual(entry.object, object)) continue;
       const existing = await this.writer.read(object);
-      if (existing && !prop && !this.writer.isThrowaway) theirs.set(keyOf(object), existing);
-      else written.push(await this.put(object, existing, prop));
+      if (existing && !entry && !this.writer.isThrowaway) theirs.set(keyOf(object), existing);
+      else written.push(await this.put(object, existing, entry));
     }
     // Last, since nothing can be created in a namespace that is being deleted.
     for (const { object } of written.filter(({ object }) => isTerminating(object))) await this.writer.delete(object);
@@ -59,45 +59,51 @@ export class Stage {
   /** Removes all that this run has stored, and says what it could not. */
   async clear(): Promise<string[]> {
     const failures: string[] = [];
-    const props = [...this.props].sort(([, a], [, b]) => Number(holdsOthers(a.object)) - Number(holdsOthers(b.object)));
-    for (const [key, prop] of props) {
-      const { kind, metadata } = prop.object;
-      await this.strike(key, prop).catch((error) =>
+    const entries = [...this.entries].sort(
+      ([, a], [, b]) => Number(holdsOthers(a.object)) - Number(holdsOthers(b.object)),
+    );
+    for (const [key, entry] of entries) {
+      const { kind, metadata } = entry.object;
+      await this.takeBack(key, entry).catch((error) =>
         failures.push(`${describeObject(kind, metadata)}: ${causeOf(error)}`),
       );
     }
     return failures;
   }
 
-  private async put(object: ApiObject, existing: ApiObject | undefined, earlier: Prop | undefined): Promise<Prop> {
+  private async put(
+    object: ApiObject,
+    existing: ApiObject | undefined,
+    earlier: WrittenObject | undefined,
+  ): Promise<WrittenObject> {
     const isKept = existing !== undefined && holdsOthers(object) && !isTerminating(existing);
-    const prop: Prop = { object, state: 'unfinished', original: earlier ? earlier.original : existing };
+    const entry: WrittenObject = { object, state: 'unfinished', original: earlier ? earlier.original : existing };
     // A creation that the server refuses leaves nothing, and what is there then is not this run's to remove.
-    if (existing) this.props.set(keyOf(object), prop);
+    if (existing) this.entries.set(keyOf(object), entry);
     if (existing && !isKept) await this.remove(existing);
     const stored = isKept ? await this.writer.update(object, existing) : await this.writer.create(object);
-    this.props.set(keyOf(object), prop);
+    this.entries.set(keyOf(object), entry);
     this.needsAggregation ||= affectsAggregation(object);
     await this.writer.complete(object, stored);
-    prop.state = 'stored';
-    return prop;
+    entry.state = 'stored';
+    return entry;
   }
 
   private async makeRoomFor(object: ApiObject): Promise<void> {
-    const prop = this.props.get(keyOf(object));
-    const existing = prop?.state === 'absent' ? undefined : await this.writer.read(object);
+    const entry = this.entries.get(keyOf(object));
+    const existing = entry?.state === 'absent' ? undefined : await this.writer.read(object);
     if (existing === undefined) return;
-    if (!prop && !this.writer.isThrowaway) {
+    if (!entry && !this.writer.isThrowaway) {
       throw new Unsendable(`the cluster already has the ${describeObject(object.kind, object.metadata)}`);
     }
     await this.remove(existing);
-    const original = prop && !isCrd(object) ? prop.original : this.writer.isThrowaway ? existing : undefined;
-    this.props.set(keyOf(object), { object, state: 'absent', original });
+    const original = entry && !isCrd(object) ? entry.original : this.writer.isThrowaway ? existing : undefined;
+    this.entries.set(keyOf(object), { object, state: 'absent', original });
   }
 
-  private async strike(key: string, { object, state, original }: Prop): Promise<void> {
+  private async takeBack(key: string, { object, state, original }: WrittenObject): Promise<void> {
     if (state !== 'absent') await this.remove(object);
-    this.props.delete(key);
+    this.entries.delete(key);
     if (original === undefined) return;
     await this.writer.complete(original, await this.writer.create(original));
     this.needsAggregation ||= affectsAggregation(original);
@@ -109,6 +115,6 @@ export class Stage {
   }
 }
 
-/** Namespaces and CRDs are stored first, changed in place, and left there for later scenes. */
+/** Namespaces and CRDs are stored first, changed in place, and left there for later fixtures. */
 const holdsOthers = (object: ApiObject): boolean => isNamespace(object) || isCrd(object);
 const isTerminating = ({ metadata }: ApiObject): boolean => Boolean(metadata['deletionTimestamp']);

@@ -10,27 +10,28 @@ import type { AccessSubject } from '../../../k8s/values/access.js';
 import type { KubernetesVersion } from '../../../k8s/kubernetes-version.js';
 import { describeObject, isApiObject, keyOf, withMetadata, type ApiObject } from '../objects.js';
 import { differences, serverAnswerOf } from './answers.js';
+import { confined, inGroupOf, refuseRealGrant, withLabelledObjects } from './confinement.js';
 import { asSent, httpRequestFor, markedUser, refuseRealConnection, wasAdmitted } from './exchange.js';
-import type { Installation } from './installation.js';
-import type { Instrumented } from './instruments.js';
+import type { PolicyInstallation } from './installation.js';
+import type { InstrumentedPolicy } from './instruments.js';
 import { asSeenBy } from './older-servers.js';
 import { grantsFor } from './rights.js';
-import type { Stage } from './stage.js';
-import { subjectOf, type Subject } from './subject.js';
+import type { FixtureStage } from './stage.js';
+import { requestTargetOf, type RequestTarget } from './request-target.js';
 import { refusalOf, Unsendable } from './unsendable.js';
-import type { Writer } from './writer.js';
+import type { ObjectWriter } from './writer.js';
 
-export interface Bench {
+export interface VerifyRun {
   readonly run: string;
   readonly kubernetes: KubernetesVersion;
   readonly standIns: readonly ApiObject[];
-  readonly writer: Writer;
-  readonly stage: Stage;
-  readonly installation: Installation;
+  readonly writer: ObjectWriter;
+  readonly stage: FixtureStage;
+  readonly installation: PolicyInstallation;
   readonly signal?: AbortSignal;
 }
 
-export interface TrialResult {
+export interface ServerComparison {
   /** Empty if the server and vapc agree. */
   readonly differences: readonly string[];
   /** What vapc made of the request as it was sent. */
@@ -42,15 +43,21 @@ const PAUSES_MS = [10, 50, 250, 1000];
 const PASSING_REFUSALS = [403, 404, 409, 500];
 
 /** Throws `Unsendable` unless the request reaches the policy. */
-export async function tryFixture(fixture: Fixture, policy: Instrumented, bench: Bench): Promise<TrialResult> {
-  const { request } = fixture;
-  refuseRealConnection(request, bench.writer.isThrowaway);
-  const user = markedUser(request, policy.mark);
-  const subject = subjectOf(request, bench.writer.catalogue);
+export async function tryFixture(
+  fixture: Fixture,
+  policy: InstrumentedPolicy,
+  bench: VerifyRun,
+): Promise<ServerComparison> {
+  const { isThrowaway } = bench.writer;
+  refuseRealConnection(fixture.request, isThrowaway);
+  const request = isThrowaway ? fixture.request : forSharedCluster(fixture.request, policy, bench.run);
+  const marked = markedUser(request, policy.mark);
+  const user = isThrowaway ? marked : inGroupOf(marked, bench.run);
+  const subject = requestTargetOf(request, bench.writer.catalogue);
   const cluster = await setStage(fixture, subject, user, bench);
   const local = new Admission({ policies: policy.policies, bindings: policy.bindings, cluster });
 
-  const attempt = async (pauses: readonly number[]): Promise<TrialResult> => {
+  const attempt = async (pauses: readonly number[]): Promise<ServerComparison> => {
     const sent = asSent(request, user, await storedOldObject(request, subject, bench.writer));
     const response = await bench.writer.connection.request(httpRequestFor(sent, subject.object));
     const answer = serverAnswerOf(response, wasAdmitted(sent, response), policy);
@@ -68,16 +75,36 @@ export async function tryFixture(fixture: Fixture, policy: Instrumented, bench: 
   const [own] = local.trace(asSent(request, user, undefined)).policies;
   const wanting = own?.bindings.filter(({ error }) => error !== undefined).map(({ binding }) => binding) ?? [];
   if (wanting.length === 0) return attempt(PAUSES_MS);
-  if (!bench.writer.isThrowaway)
-    throw new Unsendable("a binding that lacks its params would deny other people's requests");
+  if (!isThrowaway) throw new Unsendable("a binding that lacks its params would deny other people's requests");
   return bench.installation.requiringParams(wanting, () => attempt(PAUSES_MS));
 }
 
+/** A new object is only sent as a dry run, so it needs the run's label only where the policy selects by it. */
+function forSharedCluster(
+  request: AdmissionRequest,
+  { selectsByLabel }: InstrumentedPolicy,
+  run: string,
+): AdmissionRequest {
+  const isScale = request.subResource === 'scale';
+  if (isScale && selectsByLabel)
+    throw new Unsendable('a Scale has no labels, by which a policy with params is kept from other users');
+  return !isScale && (selectsByLabel || request.oldObject) ? withLabelledObjects(request, run) : request;
+}
+
 /** Gives the server the fixture's cluster, its old object and the user's grants, and returns the same for vapc. */
-async function setStage(fixture: Fixture, subject: Subject, user: AccessSubject, bench: Bench): Promise<Cluster> {
+async function setStage(
+  fixture: Fixture,
+  subject: RequestTarget,
+  user: AccessSubject,
+  bench: VerifyRun,
+): Promise<Cluster> {
   const given = [...fixture.cluster, ...fixture.ownCluster].map(({ value }) => value).filter(isApiObject);
-  const objects = new Map(given.map((object) => bench.writer.placed(object)).map((object) => [keyOf(object), object]));
-  const add = (object: ApiObject): unknown => objects.set(keyOf(object), object);
+  const { isThrowaway } = bench.writer;
+  const objects = new Map<string, ApiObject>();
+  const add = (object: ApiObject): unknown =>
+    objects.set(keyOf(object), isThrowaway ? object : confined(object, user, bench.run));
+  if (!isThrowaway && subject.role === 'old') refuseRealGrant(subject.object);
+  for (const object of given) add(bench.writer.placed(object));
   const localCluster = (): Cluster => {
     const documents = [...bench.standIns, ...objects.values()].map((object) =>
       documentOf(object, { file: fixture.file }),
@@ -101,14 +128,14 @@ async function setStage(fixture: Fixture, subject: Subject, user: AccessSubject,
       `the cluster has a ${describeObject(subject.object.kind, subject.object.metadata)} of its own`,
     );
   }
-  theirs.forEach(add);
+  for (const [name, object] of theirs) objects.set(name, object);
   return localCluster();
 }
 
 async function storedOldObject(
   request: AdmissionRequest,
-  { object, role }: Subject,
-  writer: Writer,
+  { object, role }: RequestTarget,
+  writer: ObjectWriter,
 ): Promise<ApiObject | undefined> {
   const isScale = request.subResource === 'scale';
   if (role !== 'old' && !isScale) return undefined;

@@ -13,7 +13,7 @@ const CRD_PATIENCE_MS = 30_000;
 const AT_ONCE = { gracePeriodSeconds: 0, propagationPolicy: 'Background' };
 
 /** Reads and writes single objects. What the server refuses makes the fixture at hand unsendable. */
-export class Writer {
+export class ObjectWriter {
   constructor(
     readonly connection: Connection,
     readonly catalogue: Catalogue,

@@ -6,13 +6,13 @@ import { isApiObject, isNamespace, withMetadata, type ApiObject } from '../objec
 import { Unsendable } from './unsendable.js';
 
 /** The stored object that a request is about. */
-export interface Subject {
+export interface RequestTarget {
   readonly object: ApiObject;
   /** `parent` is a stand-in for what the request names but does not carry, such as the Pod of an eviction. */
   readonly role: 'new' | 'old' | 'parent';
 }
 
-export function subjectOf(request: AdmissionRequest, catalogue: Catalogue): Subject {
+export function requestTargetOf(request: AdmissionRequest, catalogue: Catalogue): RequestTarget {
   const { operation, resource, subResource, name } = request;
   const served = catalogue.byResource({ ...resource, group: resource.group ?? '' });
   if (served === undefined) throw new Unsendable(`no resource ${resource.resource} is served in ${resource.version}`);

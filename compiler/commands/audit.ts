@@ -1,0 +1,179 @@
+/** `vapc audit` as a function. */
+import { loadPolicySet, policySetOf, type PolicySet } from '../analysis/project/policy-set.js';
+import { InputError, type Diagnostic } from '../base/diagnostics/diagnostic.js';
+import { displayPath } from '../base/diagnostics/paths.js';
+import { NOT_APPLIED } from '../base/input/kustomize/kustomization.js';
+import { orSkipped } from '../base/input/options.js';
+import type { DocumentGroup, ReadOptions } from '../base/input/read.js';
+import { reportData, type ReportData } from '../base/reports/index.js';
+import { splitApiVersion } from '../k8s/admission/group-version.js';
+import { Auditor } from '../tools/cluster/audit/auditor.js';
+import type { Doubt } from '../tools/cluster/audit/doubts.js';
+import { reportOf, type AuditDetails, type AuditReport } from '../tools/cluster/audit/report.js';
+import { concernsGroup, covers, resourcesToAudit } from '../tools/cluster/audit/scope.js';
+import type { ApiObject } from '../tools/cluster/objects.js';
+import { readAuditLog } from '../tools/cluster/sources/audit-log.js';
+import { fullName, servedOf, type LiveCluster } from '../tools/cluster/sources/live.js';
+import { NOT_RENDERED, readManifests, sightingOf } from '../tools/cluster/sources/manifests.js';
+import { creationOf } from '../tools/cluster/sources/sighting.js';
+import {
+  checkSources,
+  liveClusterFor,
+  surroundingsOf,
+  userOf,
+  type RequestSourceOptions,
+  type RequestSurroundings,
+} from './cluster/sources.js';
+
+export interface AuditOptions extends RequestSourceOptions {
+  /** Files or directories of manifests. With neither these nor `auditLog`, the live cluster is audited. */
+  readonly paths?: readonly string[];
+  /** Manifests or TypeScript policies. The default is the project's. */
+  readonly policies?: readonly string[];
+  /** Makes it an error that something could not be judged for lack of facts. */
+  readonly strict?: boolean;
+}
+
+export type AuditData = ReportData & AuditDetails;
+
+/** What the steps of one audit share. */
+interface AuditRun extends RequestSurroundings {
+  readonly set: PolicySet;
+  readonly auditor: Auditor;
+  readonly options: AuditOptions;
+}
+
+/** What the policies would refuse. `complete` is false if an input could not be read or listed. */
+export async function audit(options: AuditOptions = {}): Promise<AuditData> {
+  return reportData(await auditReport(options));
+}
+
+export async function auditReport(options: AuditOptions): Promise<AuditReport> {
+  const { paths = [], auditLog, namespace } = options;
+  if (paths.length > 0 && auditLog)
+    throw new InputError({ id: 'usage', message: 'give either manifests or --audit-log' });
+  checkSources([...paths, ...(options.policies ?? [])], options);
+
+  const gaps: Diagnostic[] = [];
+  const reading: ReadOptions = {
+    warn: (warning) =>
+      [NOT_APPLIED, NOT_RENDERED].includes(warning.id) ? gaps.push(warning) : options.onWarning?.(warning),
+    onUnreadable: (error) => gaps.push(...error.diagnostics),
+  };
+  const groups = readManifests(paths, reading);
+  const manifests = groups.flatMap(({ documents }) => documents);
+  // A failed `helm template` leaves an empty pipe, which must not pass for a clean audit.
+  if (paths.length > 0 && manifests.length === 0) {
+    const nothing = { id: 'no-objects', message: `there is no Kubernetes object in ${paths.join(', ')}` };
+    throw new InputError(gaps.some(({ severity }) => severity === 'error') ? gaps : [nothing, ...gaps]);
+  }
+
+  const isLive = paths.length === 0 && auditLog === undefined;
+  const set = await policiesOf(options, isLive, reading);
+  const live = await liveClusterFor(options, isLive);
+  if (isLive && namespace !== undefined) await live?.requireNamespace(namespace);
+  const surroundings = await surroundingsOf(set, live, manifests, options, reading);
+  const run = { ...surroundings, set, options, auditor: new Auditor(set, surroundings.cluster, live !== undefined) };
+
+  if (auditLog) await auditRequests(auditLog, run);
+  else if (isLive && live) await auditLive(live, run);
+  else for (const group of groups) auditManifests(group, run, reading);
+  if (live) gaps.push(...live.gaps, ...unanswered(live, set, isLive));
+  return reportOf(run.auditor, {
+    unit: auditLog ? 'request' : 'object',
+    gaps,
+    remarks: unbound(set),
+    strict: options.strict,
+  });
+}
+
+/** Where no real cluster is asked, a project brings the cluster objects that all its fixtures share. */
+async function policiesOf(options: AuditOptions, isLive: boolean, { warn }: ReadOptions): Promise<PolicySet> {
+  const { policies, root, kubernetes, kubeconfig, context } = options;
+  if (policies) return loadPolicySet(policies, { kubernetes, warn });
+  const project = await (await import('./build/project.js')).loadProject({ root, kubernetes });
+  const set = policySetOf(project.policies);
+  const hasCluster = isLive || kubeconfig !== undefined || context !== undefined;
+  return hasCluster ? set : { ...set, objects: project.fixtureFiles.sharedCluster() };
+}
+
+function auditManifests({ documents, kustomization: file }: DocumentGroup, run: AuditRun, reading: ReadOptions): void {
+  const { auditor, options } = run;
+  const cluster = file === undefined ? run.cluster : run.preferring(documents);
+  const check = { user: userOf(options), kustomization: file && displayPath(file) };
+  auditor.enter(cluster);
+  for (const document of documents) {
+    for (const sighting of orSkipped(reading, () => [sightingOf(document, cluster, options.namespace ?? 'default')]))
+      auditor.checkObject(sighting, { ...check, doubts: doubtsOfKind(document.value as ApiObject, run) });
+  }
+}
+
+function doubtsOfKind({ apiVersion, kind }: ApiObject, { known, cluster, set }: AuditRun): Doubt[] {
+  if (known.byKind(apiVersion, kind)) return [];
+  const { group, plural, scope } = cluster.catalogue.byKind(apiVersion, kind)!;
+  if (
+    !concernsGroup(
+      set.policies.map(({ manifest }) => manifest),
+      group,
+    )
+  )
+    return [];
+  const cause = `the kind ${kind} of ${apiVersion} is unknown, so it is taken to be \`${plural}\`, of scope ${scope}, with no defaults`;
+  return [{ reason: 'unknown-kind', cause, help: 'give its CRD with --cluster' }];
+}
+
+async function auditRequests(logs: readonly string[], { auditor, cluster, options }: AuditRun): Promise<void> {
+  const { namespace, onProgress } = options;
+  for await (const sighting of readAuditLog(logs, cluster)) {
+    if (namespace === undefined || sighting.request.namespace === namespace) auditor.checkRequest(sighting);
+    onProgress?.(`${auditor.tally.checked} requests`);
+  }
+  if (namespace !== undefined && auditor.tally.checked === 0 && !cluster.hasNamespace(namespace))
+    throw new InputError({
+      id: 'unknown-namespace',
+      message: `the log has no request in a namespace \`${namespace}\``,
+    });
+}
+
+async function auditLive(live: LiveCluster, { set, auditor, options }: AuditRun): Promise<void> {
+  const policies = set.policies.map(({ manifest }) => manifest);
+  const user = userOf(options);
+  for (const [resource, only] of resourcesToAudit(live.resources, policies)) {
+    if (options.namespace !== undefined && !resource.namespaced) continue;
+    const showProgress = (): void =>
+      options.onProgress?.(`${auditor.tally.checked} objects; listing ${fullName(resource)}`);
+    showProgress();
+    const severity = policies.some((policy) => covers(policy, resource)) ? 'error' : 'warning';
+    for await (const object of live.list(resource, options.namespace, severity)) {
+      auditor.checkObject({ request: creationOf(object, servedOf(resource)) }, { user, only });
+      showProgress();
+    }
+  }
+}
+
+/** An error for each API group that did not answer, and that holds params or objects to audit. */
+function unanswered({ unavailable }: LiveCluster, set: PolicySet, isAudited: boolean): Diagnostic[] {
+  const policies = set.policies.map(({ manifest }) => manifest);
+  return unavailable
+    .filter(
+      (apiVersion) =>
+        (isAudited && concernsGroup(policies, splitApiVersion(apiVersion).group)) ||
+        policies.some(({ spec }) => spec.paramKind?.apiVersion === apiVersion),
+    )
+    .map((apiVersion) => ({
+      id: 'unlisted',
+      severity: 'error',
+      message: `${apiVersion} did not answer, so its objects are left out`,
+    }));
+}
+
+function unbound({ policies, bindings }: PolicySet): Diagnostic[] {
+  return policies
+    .filter(({ manifest }) => bindings.every((binding) => binding.manifest.spec.policyName !== manifest.metadata.name))
+    .map((policy) => ({
+      id: 'unbound',
+      severity: 'warning',
+      message: `the policy ${policy.manifest.metadata.name} has no binding, and so refuses nothing`,
+      span: policy.span(),
+    }));
+}

@@ -1,0 +1,107 @@
+/** What `audit` and `record` share: where requests come from, and the cluster that they are judged in. */
+import { identityOf } from '../../analysis/fixtures/identity.js';
+import { clusterDocumentsOf, declaredResourcesOf, type PolicySet } from '../../analysis/project/policy-set.js';
+import { InputError } from '../../base/diagnostics/diagnostic.js';
+import { documentOf, type Document } from '../../base/input/document.js';
+import { orSkipped } from '../../base/input/options.js';
+import { readDocuments, type ReadOptions } from '../../base/input/read.js';
+import { Cluster } from '../../k8s/admission/cluster.js';
+import type { AdmissionRequest } from '../../k8s/admission/review.js';
+import { RBAC_GROUP } from '../../k8s/rbac/objects.js';
+import type { Catalogue, ServedResource } from '../../k8s/schema/catalogue.js';
+import { connect } from '../../tools/cluster/connection/index.js';
+import { CRD_TYPE, isApiObject, type ApiObject } from '../../tools/cluster/objects.js';
+import { LiveCluster } from '../../tools/cluster/sources/live.js';
+import { PLUGIN_SOURCES } from '../../tools/cluster/sources/plugins.js';
+import { assumedResources } from '../../tools/cluster/sources/unknown-kinds.js';
+import type { ProjectCommandOptions } from '../options.js';
+
+export interface KubeconfigOptions {
+  /** The default is KUBECONFIG, `~/.kube/config`, or a Pod's service account. */
+  readonly kubeconfig?: string;
+  /** The default is the kubeconfig's current context. */
+  readonly context?: string;
+}
+
+export interface RequestSourceOptions extends KubeconfigOptions, ProjectCommandOptions {
+  readonly auditLog?: readonly string[];
+  /** Files with the cluster's Namespaces, params, RBAC and CRDs. */
+  readonly cluster?: readonly string[];
+  /** The one namespace to read, or the one for manifests that name none. */
+  readonly namespace?: string;
+  /** Who asks, as in a fixture. The default is a user with no rights. */
+  readonly as?: string;
+}
+
+export function checkSources(paths: readonly string[], { auditLog = [], cluster = [] }: RequestSourceOptions): void {
+  if ([...paths, ...auditLog, ...cluster].filter((path) => path === '-').length > 1) {
+    throw new InputError({ id: 'usage', message: 'standard input can be read only once, but `-` is given twice' });
+  }
+}
+
+export function userOf({ as = 'someone' }: RequestSourceOptions): AdmissionRequest['userInfo'] {
+  return identityOf(documentOf(as, { file: '--as' }));
+}
+
+/** Files are judged with no cluster's help, unless an option names one. */
+export async function liveClusterFor(
+  options: RequestSourceOptions,
+  isSource: boolean,
+): Promise<LiveCluster | undefined> {
+  const { kubeconfig, context } = options;
+  const isWanted = isSource || kubeconfig !== undefined || context !== undefined;
+  return isWanted ? LiveCluster.open(await connect({ kubeconfig, context })) : undefined;
+}
+
+export interface RequestSurroundings {
+  readonly cluster: Cluster;
+  /** The resources that are known for sure. The cluster also has those that the manifests' kinds suggest. */
+  readonly known: Catalogue;
+  /** The cluster in which the Namespaces and params among `own`, one overlay's objects, replace their namesakes. */
+  preferring(own: readonly Document[]): Cluster;
+}
+
+/** A later source replaces an earlier: the live cluster, the policies' own objects, the manifests, `--cluster`. */
+export async function surroundingsOf(
+  set: PolicySet,
+  live: LiveCluster | undefined,
+  manifests: readonly Document[],
+  options: RequestSourceOptions,
+  reading: ReadOptions,
+): Promise<RequestSurroundings> {
+  const policies = set.policies.map(({ manifest }) => manifest);
+  const running = (await live?.surroundings(policies, options.namespace)) ?? [];
+  const given = readDocuments(options.cluster ?? [], { warn: reading.warn, allowsRepeatedKeys: true });
+
+  const kinds = new Set([
+    'Namespace',
+    ...[CRD_TYPE, ...PLUGIN_SOURCES, ...policies.flatMap(({ spec }) => spec.paramKind ?? [])].map(({ kind }) => kind),
+  ]);
+  const isRead = ({ value }: Document): boolean =>
+    isApiObject(value) && (kinds.has(value.kind) || value.apiVersion.startsWith(`${RBAC_GROUP}/`));
+  // A cluster refuses a malformed object, so each is tried alone, and one bad manifest does not end the run.
+  const isWellFormed = (document: Document): boolean => orSkipped(reading, () => [new Cluster([document])]).length > 0;
+  const read = new Set(manifests.filter(isRead).filter(isWellFormed));
+
+  const clusterOf = (last: readonly Document[], resources: readonly ServedResource[]): Cluster =>
+    new Cluster([...running, ...clusterDocumentsOf(set, [...read, ...last, ...given])], set.kubernetes, resources);
+  const declared = [...declaredResourcesOf(set), ...(live?.served ?? [])];
+  const known = clusterOf([], declared).catalogue;
+  const served = [
+    ...declared,
+    ...assumedResources(
+      manifests.map(({ value }) => value as ApiObject),
+      known,
+      policies,
+    ),
+  ];
+  const cluster = clusterOf([], served);
+  return {
+    cluster,
+    known,
+    preferring(own) {
+      const last = own.filter((document) => read.has(document));
+      return last.length === 0 || last.length === read.size ? cluster : clusterOf(last, served);
+    },
+  };
+}

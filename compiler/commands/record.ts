@@ -1,0 +1,121 @@
+/** `vapc record` as a function. */
+import { existsSync } from 'node:fs';
+import { fixtureDocument } from '../analysis/fixtures/write.js';
+import { policySetOf } from '../analysis/project/policy-set.js';
+import { InputError, PolicyError } from '../base/diagnostics/diagnostic.js';
+import { stringifyYamlDocuments } from '../base/input/write-yaml.js';
+import type { Cluster } from '../k8s/admission/cluster.js';
+import type { ApiObject } from '../tools/cluster/objects.js';
+import { writeNewFile } from '../tools/cluster/record/files.js';
+import { Recorder } from '../tools/cluster/record/recorder.js';
+import { readAuditLog } from '../tools/cluster/sources/audit-log.js';
+import { readManifests, sightingOf } from '../tools/cluster/sources/manifests.js';
+import { creationOf, type Sighting } from '../tools/cluster/sources/sighting.js';
+import { loadProject } from './build/project.js';
+import { checkSources, liveClusterFor, surroundingsOf, userOf, type RequestSourceOptions } from './cluster/sources.js';
+import { policiesNamed } from './policy-names.js';
+
+export interface RecordOptions extends RequestSourceOptions {
+  /** Manifests, or live objects such as `deployment/web`. Give these or `auditLog`. */
+  readonly sources?: readonly string[];
+  /** The names of the policies to record for. The default is each that matches. */
+  readonly policy?: readonly string[];
+  /** Only returns the fixtures, and writes no file. */
+  readonly stdout?: boolean;
+}
+
+/** The new fixtures of one policy. */
+export interface Recording {
+  readonly policy: string;
+  /** The fixtures as YAML. */
+  readonly text: string;
+  /** The file that was written, unless `stdout` is set. */
+  readonly file?: string;
+}
+
+export async function record(options: RecordOptions): Promise<Recording[]> {
+  const { sources = [], root, kubernetes, namespace, onWarning: warn } = options;
+  if (sources.length > 0 === (options.auditLog !== undefined))
+    throw new InputError({ id: 'usage', message: 'give either sources or --audit-log' });
+  checkSources(sources, options);
+  const userInfo = userOf(options);
+  const references = sources.filter(isReference);
+  const files = sources.filter((source) => !references.includes(source));
+  const manifests = readManifests(files, { warn }).flatMap(({ documents }) => documents);
+
+  const project = await loadProject({ root, kubernetes });
+  const policies = policiesNamed(project.policies, options.policy ?? []);
+  const existing = project.fixtureFiles.read(policies);
+  const live = await liveClusterFor(options, references.length > 0);
+  const shared = [...new Set([...existing.values()].flatMap(({ cluster }) => cluster))];
+  const set = policySetOf(policies);
+  const { cluster: origin, known } = await surroundingsOf(
+    live ? set : { ...set, objects: shared },
+    live,
+    manifests,
+    options,
+    { warn },
+  );
+  const recorders = policies.map(
+    (policy) => new Recorder({ policy, fixtureCluster: existing.get(policy.definition.name)!.cluster, origin }),
+  );
+
+  for (const document of manifests) {
+    const { apiVersion, kind } = document.value as ApiObject;
+    if (known.byKind(apiVersion, kind)) continue;
+    const message = `the kind ${kind} of ${apiVersion} is unknown, so its resource and scope are guessed`;
+    warn?.({
+      id: 'unknown-kind',
+      severity: 'warning',
+      message,
+      span: document.span(['kind']),
+      help: 'give its CRD with --cluster',
+    });
+  }
+  const objects: Sighting[] = manifests.map((document) => sightingOf(document, origin, namespace ?? 'default'));
+  for (const reference of references) {
+    const { object, resource } = await live!.get(reference, namespace);
+    objects.push({ request: creationOf(object, resource) });
+  }
+  for (const { request } of objects)
+    recorders.forEach((recorder) => recorder.addObject({ request: { ...request, userInfo } }));
+  await recordLog(recorders, origin, options);
+  for (const gap of live?.gaps ?? []) warn?.({ ...gap, severity: 'warning' });
+
+  const recordings = recorders.flatMap(({ drafts }, at): Recording[] => {
+    if (drafts.length === 0) return [];
+    const policy = policies[at]!.definition.name;
+    const text = stringifyYamlDocuments(drafts.map(fixtureDocument));
+    if (options.stdout) return [{ policy, text }];
+    const title = drafts.length === 1 ? drafts[0]!.name : '';
+    return [{ policy, text, file: writeNewFile(project.fixtureFiles.directoryOf(policy), title, text) }];
+  });
+  if (recordings.length > 0) return recordings;
+  throw new PolicyError({
+    id: 'nothing-recorded',
+    message: 'no policy runs a rule on any of this, so there is no fixture to write',
+  });
+}
+
+/** A mistyped file name is not taken for a live object, and so does not lead to the cluster. */
+function isReference(source: string): boolean {
+  return /^[a-z][\w.-]*\/[^/]+$/i.test(source) && !/\.(ya?ml|jsonl?)$/i.test(source) && !existsSync(source);
+}
+
+async function recordLog(recorders: readonly Recorder[], origin: Cluster, options: RecordOptions): Promise<void> {
+  let [read, incomplete] = [0, 0];
+  for await (const sighting of readAuditLog(options.auditLog ?? [], origin)) {
+    read++;
+    options.onProgress?.(`${read} requests`);
+    if (options.namespace !== undefined && sighting.request.namespace !== options.namespace) continue;
+    if (sighting.lacks) incomplete++;
+    else recorders.forEach((recorder) => recorder.addRequest(sighting));
+  }
+  if (incomplete === 0) return;
+  options.onWarning?.({
+    id: 'log-lacks-object',
+    severity: 'warning',
+    message: `${incomplete} of ${read} requests are left out, since the log lacks their object or its earlier state`,
+    help: 'log these resources at level RequestResponse',
+  });
+}

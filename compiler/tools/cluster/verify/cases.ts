@@ -1,0 +1,56 @@
+/** What became of a fixture, as a case of a report. */
+import { outcomeOf } from '../../../analysis/prove/outcome.js';
+import { Trial } from '../../../analysis/prove/trial.js';
+import { checkExpectation, disagreementOf } from '../../../analysis/prove/verdict.js';
+import type { Diagnostic } from '../../../base/diagnostics/diagnostic.js';
+import type { TestCase } from '../../../base/reports/index.js';
+import { rulesOf, type CompiledPolicy } from '../../../targets/compiled.js';
+import { responseOf } from '../../../targets/validating/response.js';
+import type { Verification } from './index.js';
+
+export function caseOf(result: Verification, policy: CompiledPolicy): TestCase {
+  const { fixture } = result;
+  const about = { suite: fixture.policy, name: fixture.name };
+  const failed = (diagnostics: readonly Diagnostic[]): TestCase => ({
+    ...about,
+    status: 'failed',
+    span: fixture.span(),
+    diagnostics,
+  });
+  if ('skipped' in result) return { ...about, status: 'skipped', span: fixture.span(), reason: result.skipped };
+  if ('policyRefused' in result) {
+    const message = `the server refuses the policy ${fixture.policy}: ${result.policyRefused}`;
+    return failed([{ id: 'policy-refused', severity: 'error', message, span: policy.source }]);
+  }
+  if (result.differences.length > 0) {
+    const message = `${fixture.policy}: the server and vapc disagree on "${fixture.name}"`;
+    const notes = result.differences.map((line) => ({ message: line }));
+    return failed([{ id: 'server-disagrees', severity: 'error', message, span: fixture.span(), notes }]);
+  }
+
+  // The installed policy may have another name, and the keys of audit annotations hold the name.
+  const trace = { ...result.trace.policies[0]!, policy: policy.manifest };
+  const outcome = outcomeOf(
+    trace,
+    rulesOf(policy).map(({ name }) => name),
+  );
+  const local = new Trial(policy).run(fixture);
+  const asSent = disagreementOf(
+    fixture.expected,
+    { ...local, trace, response: responseOf([trace], ''), outcome },
+    policy,
+  );
+  if (asSent === undefined) return { ...about, status: 'passed' };
+
+  const asWritten = checkExpectation(fixture, local, policy);
+  if (asWritten.length > 0) return failed(asWritten);
+  const drift: Diagnostic = {
+    id: 'verified-otherwise',
+    severity: 'warning',
+    message: `${fixture.policy}: the server and vapc agree on "${fixture.name}", but not as the fixture expects`,
+    span: fixture.span(),
+    notes: [{ message: `expected: ${asSent.expected}` }, { message: `as sent: ${asSent.happened}` }],
+    help: 'the fixture holds as written, so the cause is the dry run, the rights or the label that the request needs, or a field that this server drops or sets',
+  };
+  return { ...about, status: 'passed', diagnostics: [drift] };
+}

@@ -1,4 +1,7 @@
-/** CEL has no clock, so an exception holds until a build without it is applied. This is where its end date is kept. */
+/**
+ * CEL has no clock, so an exception stays in force until a build without it is applied. Its end date is kept in an
+ * annotation, where `vapc status` can read it.
+ */
 import type { Exception } from '../../authoring/policy.js';
 
 export const EXCEPTIONS_ANNOTATION = 'vapc/exceptions';

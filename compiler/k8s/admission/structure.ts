@@ -3,7 +3,7 @@ import { describeType, type Path } from '../../base/input/document.js';
 import { isJsonObject, type Json } from '../../base/json.js';
 import type { ObjectShape, Shape } from '../schema/shape.js';
 
-/** The JSON that a Go type can be decoded from. As in Go, null fits everywhere and no field is required. */
+/** The JSON types that a manifest's fields may have. As in the server's Go decoder, null fits everywhere and no field is required. */
 export type Structure =
   | 'any'
   | 'string'
@@ -80,7 +80,7 @@ export function structureProblems(root: Json | undefined, rootStructure: Structu
   return problems;
 }
 
-/** Even where unknown fields may stand, `subresource` for `subResource` is a slip that would change the verdict. */
+/** `subresource` for `subResource` would silently change the verdict, so it is refused even where unknown fields are allowed. */
 function isMiscased(key: string, fields: Readonly<Record<string, Structure>>): boolean {
   return Object.keys(fields).some((name) => name.toLowerCase() === key.toLowerCase());
 }

@@ -1,6 +1,6 @@
-/** The habits of Go that show in the server's messages. */
+/** Formats text as the server's Go code does, so that messages match byte for byte. */
 
-/** One error as it is; several, each once, in brackets. */
+/** One error as it is, and several as `[first, second]`, without repeats. */
 export function describeErrors(messages: readonly string[]): string {
   const distinct = [...new Set(messages)];
   return distinct.length === 1 ? distinct[0]! : `[${distinct.join(', ')}]`;

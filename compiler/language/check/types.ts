@@ -1,4 +1,4 @@
-/** What TypeScript says of the policy files. Its answers are remembered for as long as the files they rest on stay as they are. */
+/** Asks TypeScript for type errors and declared types. An answer is cached until a file that it depends on changes. */
 import { deserialize, serialize } from 'node:v8';
 import type { Resource } from '../../k8s/api/resource.js';
 import { keyOf, type Cache, type Key } from '../../base/cache.js';
@@ -10,7 +10,7 @@ import { createProgram, dependenciesOf, settingsOf, typeErrorsOf, type Program }
 
 interface Remembered<T> {
   readonly value: T;
-  /** The files that it rests on, and the hash of their text. */
+  /** The files that it depends on, and the hash of their text. */
   readonly files: readonly string[];
   readonly hash: Key;
 }

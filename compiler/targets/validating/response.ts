@@ -11,7 +11,7 @@ const STATUS_CODES: Readonly<Record<Reason, number>> = { Forbidden: 403, Request
 const FAILURE_ANNOTATION = 'validation.policy.admission.k8s.io/validation_failure';
 const MAX_ANNOTATION_BYTES = 10 * 1024;
 
-/** Once all warnings together pass the first length, in characters, each is cut to the second. */
+/** Once all warnings together have more than 4,096 characters, the server cuts each to 256. */
 const MAX_WARNINGS_LENGTH = 4 * 1024;
 const CUT_WARNING_LENGTH = 256;
 

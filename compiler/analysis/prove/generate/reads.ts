@@ -1,9 +1,10 @@
 /** Finds the fields that a policy's CEL reads, and the constants that it compares each with. Only those are varied. */
-import type { PolicyManifest } from '../../../k8s/api/manifests.js';
+import type { AnyPolicyManifest } from '../../../k8s/api/manifests.js';
 import type { Comprehension, Expr } from '../../../cel/ast.js';
 import { isOptionalMacro, MACRO_TABLE } from '../../../cel/macro-table.js';
 import { parse } from '../../../cel/parse.js';
 import { childrenOf } from '../../../cel/tree.js';
+import { expressionsIn } from '../../../targets/manifest-expressions.js';
 
 export type ComparedConstant = string | number;
 
@@ -35,20 +36,17 @@ type SourcesByName = ReadonlyMap<string, readonly Source[]>;
 const MOST_SOURCES = 200;
 const DEEPEST_ITEMS = 8;
 
-export function readsOf({ spec }: PolicyManifest): Reads {
+export function readsOf(manifest: AnyPolicyManifest): Reads {
   const reads = { object: new Read(), request: new Read(), params: new Read(), namespaceObject: new Read() };
   for (const key of ['name', 'namespace']) reads.request.children.set(key, reads.object.child('metadata').child(key));
   const scope = new Map<string, readonly Source[]>(
     Object.entries({ ...reads, oldObject: reads.object }).map(([name, read]) => [name, [read]]),
   );
-  for (const { name, expression } of spec.variables ?? [])
-    scope.set(`variables.${name}`, sourcesOf(parse(expression), scope));
-  const texts = [
-    ...[...(spec.matchConditions ?? []), ...(spec.validations ?? [])].map(({ expression }) => expression),
-    ...(spec.validations ?? []).flatMap(({ messageExpression }) => messageExpression ?? []),
-    ...(spec.auditAnnotations ?? []).map(({ valueExpression }) => valueExpression),
-  ];
-  for (const text of texts) sourcesOf(parse(text), scope);
+  const expressions = expressionsIn(manifest);
+  for (const { role, name, cel } of expressions) {
+    if (role === 'variable') scope.set(`variables.${name}`, sourcesOf(parse(cel), scope));
+  }
+  for (const { role, cel } of expressions) if (role !== 'variable') sourcesOf(parse(cel), scope);
   return reads;
 }
 

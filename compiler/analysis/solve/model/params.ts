@@ -1,6 +1,6 @@
 /** The param objects that the cluster may hold: one unknown object for each different way in which bindings seek them. */
 import { splitApiVersion } from '../../../k8s/admission/group-version.js';
-import type { ParamRef, PolicyManifest } from '../../../k8s/api/manifests.js';
+import type { ParamRef, AnyPolicyManifest } from '../../../k8s/api/manifests.js';
 import { isDouble, isInt, numberOf } from '../../../cel/runtime/value.js';
 import { stringifyJson } from '../../../base/input/json.js';
 import { isJsonObject, type Json, type JsonObject } from '../../../base/json.js';
@@ -19,7 +19,7 @@ import { selects } from './matching.js';
 import { identityOf, member, type UnknownRequest } from './request.js';
 import type { Setting, Subject } from './setting.js';
 
-type ParamKind = NonNullable<PolicyManifest['spec']['paramKind']>;
+type ParamKind = NonNullable<AnyPolicyManifest['spec']['paramKind']>;
 
 export interface Param {
   /** Two params of one name are the same. */

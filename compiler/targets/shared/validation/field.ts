@@ -4,7 +4,7 @@ import { ownValue, type Json } from '../../../base/json.js';
 import type { FieldProblem } from '../../../k8s/admission/structure.js';
 
 /**
- * A field of a manifest whose structure is right, which takes down its problems in the server's words.
+ * One field of a manifest whose types have been checked. Its methods record problems in the server's words.
  * As in Go, a field that is absent or null reads as empty.
  */
 export class Field {
@@ -44,7 +44,7 @@ export class Field {
     this.report(detail === undefined ? 'Required value' : `Required value: ${detail}`);
   }
 
-  /** One problem for each detail, so none for none. */
+  /** Records one problem for each detail. An empty list records nothing. */
   invalid(details: string | readonly string[], shown: unknown = this.value ?? ''): void {
     for (const detail of [details].flat()) this.report(`Invalid value: ${JSON.stringify(shown)}: ${detail}`);
   }

@@ -15,6 +15,7 @@ import {
   within,
   type File,
 } from './tree.js';
+import { TARGETS } from '../../../targets/registry.js';
 
 export function kustomizeFiles(base: Release, environments: ReadonlyMap<string, Release>): File[] {
   const listed = (files: readonly File[]): File[] => [...files, kustomization(pathsOf(files))];
@@ -77,7 +78,7 @@ function deletion(object: Manifest): Patch {
 
 function patchName(object: Manifest): string {
   const { kind, metadata } = object;
-  if (kind === 'ValidatingAdmissionPolicy') return fileName(metadata.name);
-  if (kind === 'ValidatingAdmissionPolicyBinding') return fileName(metadata.name, '_binding');
+  if (TARGETS.some(({ policyKind }) => kind === policyKind)) return fileName(metadata.name);
+  if (TARGETS.some(({ bindingKind }) => kind === bindingKind)) return fileName(metadata.name, '_binding');
   return fileName(metadata.name, `_params-${shortHash(identityOf(object))}`); // Params of other kinds may share the name.
 }

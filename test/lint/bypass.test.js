@@ -112,3 +112,73 @@ table(test, /^bypass/, [
   ],
   ['who creates', { on: rule('configmaps', ['CREATE']), check: "request.userInfo.username == 'a'" }],
 ]);
+
+const onInit = (test = "c.image.startsWith('a/')") => `object.spec.?initContainers.orValue([]).all(c, ${test})`;
+const withSibling = (sibling) => [{ check: trusted() }, { name: 'q', check: onInit(), ...sibling }];
+
+table(test, /^bypass-init/, [
+  ['another policy with the same test', withSibling()],
+  ['another policy that forbids the list', withSibling({ check: '!has(object.spec.initContainers)' })],
+  ['another policy with another test', withSibling({ check: onInit("!c.image.endsWith(':latest')") }), INIT],
+  [
+    'another policy that only counts',
+    withSibling({ check: 'size(object.spec.?initContainers.orValue([])) < 3' }),
+    INIT,
+  ],
+  ['another policy that only warns', withSibling({ binding: { validationActions: ['Warn'] } }), INIT],
+  [
+    'another policy for fewer namespaces',
+    withSibling({ match: { namespaceSelector: { matchLabels: { a: 'b' } } } }),
+    INIT,
+  ],
+  ['another policy with a condition', withSibling({ when: "request.namespace == 'a'" }), INIT],
+  ['another policy for another kind', withSibling({ on: rule('secrets'), check: 'true' }), INIT],
+]);
+
+table(test, /^bypass-eph/, [
+  [
+    'another policy for the subresource',
+    withSibling({ on: rule('pods/ephemeralcontainers', ['UPDATE']), check: onInit().replace('init', 'ephemeral') }),
+  ],
+]);
+
+const deleting = (more, resource = 'configmaps') => rule(resource, ['DELETE'], more);
+const named = { resourceNames: ['keep'] };
+const COLLECTION = 'bypass-delete-collection';
+
+table(test, /^bypass-delete/, [
+  ['a name in the policy', { on: deleting(named), check: 'false' }, COLLECTION],
+  [
+    'a name in the binding',
+    { on: deleting(), check: 'false', binding: { matchResources: { resourceRules: [deleting(named)] } } },
+    COLLECTION,
+  ],
+  [
+    'a name in a condition',
+    { on: deleting(), check: 'false', when: "has(request.name) && request.name == 'keep'" },
+    COLLECTION,
+  ],
+  ["the stored object's name", { on: deleting(), check: "oldObject.metadata.name != 'keep'" }],
+  ['a request with no name that is denied', { on: deleting(), check: "has(request.name) && request.name != 'keep'" }],
+  ['a namespace, which has no such request', { on: deleting(named, 'namespaces'), check: 'false' }],
+  ['a name on UPDATE', { on: rule('configmaps', ['UPDATE'], named), check: 'false' }],
+]);
+
+const fewer = (field) => `size(object.metadata.?${field}.orValue([])) < size(oldObject.?metadata.${field}.orValue([]))`;
+const DYING = 'has(object.metadata.deletionTimestamp)';
+const state = { on: rule('services'), check: '!has(object.spec.externalIPs)' };
+
+table(test, /^bypass-cleanup/, [
+  ['any object that is being deleted', { ...state, when: `!${DYING}` }, 'bypass-cleanup'],
+  ['the same in the rule', { ...state, check: `${DYING} || ${state.check}` }, 'bypass-cleanup'],
+  ['any update that drops a finalizer', { ...state, when: `!(${DYING} && ${fewer('finalizers')})` }, 'bypass-cleanup'],
+  ['any update that drops an owner', { ...state, when: `!(${fewer('ownerReferences')})` }, 'bypass-cleanup'],
+  [
+    'an unchanged spec, for a rule on labels',
+    { ...state, check: labelled, when: `!(${DYING} && object.spec == oldObject.spec)` },
+    'bypass-cleanup',
+  ],
+  ['an unchanged spec, for a rule on the spec', { ...state, when: `!(${DYING} && object.spec == oldObject.spec)` }],
+  ['a rule on what never changes', { ...state, check: "object.metadata.name != 'a'", when: `!${DYING}` }],
+  ['a rule against finalizers', { ...state, check: '!has(object.metadata.finalizers)' }],
+]);

@@ -11,6 +11,8 @@ const configMap = { spec: { paramKind: { apiVersion: 'v1', kind: 'ConfigMap' } }
 const paramRef = { name: 'limits', namespace: 'policy', parameterNotFoundAction: 'Deny' };
 
 const guarded = [
+  '[[object.spec.?hostPID, object.spec.?hostIPC]].all(p, p[0].hasValue() ? p[1].hasValue() && p[0].value() == p[1].value() : true)',
+  '[object.spec.?hostPID, object.spec.?hostIPC][size(request.name)].hasValue() ? [object.spec.?hostPID, object.spec.?hostIPC][size(request.name)].value() == true : true',
   '!has(object.spec.volumes) || object.spec.volumes.size() < 3',
   'object.spec.volumes.size() < 3 || !has(object.spec.volumes)',
   'has(object.spec.volumes) ? object.spec.volumes.size() < 3 : true',
@@ -57,6 +59,25 @@ table(
 );
 
 table(test, FAMILY, [
+  [
+    "a token's audiences, which the server fills",
+    { on: rule('serviceaccounts/token'), check: 'object.spec.audiences.size() == 1' },
+  ],
+  [
+    'ephemeral containers, which no template has',
+    { on: rule('apps:deployments'), check: 'object.spec.template.spec.?ephemeralContainers.orValue([]).all(c, c.tty)' },
+  ],
+  [
+    'the guard of another item',
+    { check: '[[object.spec.?hostPID, object.spec.?hostIPC]].all(p, !p[0].hasValue() || p[1].value())' },
+    'unguarded-field',
+  ],
+  [
+    'a wrong name under a missing guard',
+    { check: 'object.spec.affinity.nodeAfinity != null' },
+    'unguarded-field',
+    'unknown-field',
+  ],
   ['no guard', { check: 'object.spec.volumes.size() < 3' }, VOLUMES],
   ['a guard the wrong way round', { check: 'has(object.spec.volumes) || object.spec.volumes.size() < 3' }, VOLUMES],
   [

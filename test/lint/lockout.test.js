@@ -129,3 +129,55 @@ table(test, /^lockout-finalizers/, [
     },
   ],
 ]);
+
+const deleted = '!has(object.metadata.deletionTimestamp)';
+
+table(test, /^lockout-(finalizers|orphaning)/, [
+  ['an exemption for deletion alone', { check, when: deleted }, 'lockout-orphaning'],
+  [
+    'an exemption for the garbage collector',
+    { check, when: "!request.userInfo.username.endsWith(':generic-garbage-collector')" },
+  ],
+  [
+    'a policy that ignores errors, but still denies',
+    { check, spec: { failurePolicy: 'Ignore' } },
+    'lockout-finalizers',
+  ],
+  [
+    'an acceptance for finalizers alone',
+    { check, annotations: { 'vapc/accept.lockout-finalizers': 'none is set' } },
+    'lockout-orphaning',
+  ],
+  [
+    'owner references that cannot change',
+    { on: rule('pods', ['UPDATE']), check: 'object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences' },
+    'lockout-orphaning',
+  ],
+]);
+
+const debugged = rule(['pods', 'pods/ephemeralcontainers']);
+const everyContainer = (test) =>
+  `(object.spec.containers + object.spec.?ephemeralContainers.orValue([])).all(c, ${test})`;
+const limited = everyContainer('has(c.resources.limits)');
+
+table(test, /^lockout-debug/, [
+  [
+    'limits',
+    { on: debugged, check: limited },
+    'lockout-debug: validation 0 asks ephemeral containers for `resources.limits`',
+  ],
+  ['a probe', { on: debugged, check: everyContainer('has(c.readinessProbe)') }, 'lockout-debug'],
+  ['an unguarded limit', { on: debugged, check: everyContainer("c.resources.limits.cpu != '0'") }, 'lockout-debug'],
+  [
+    'limits, but for one user',
+    { on: debugged, check: `request.userInfo.username == 'a' || ${limited}` },
+    'lockout-debug',
+  ],
+  [
+    'limits, where there are any',
+    { on: debugged, check: everyContainer('!has(c.resources.limits) || size(c.resources.limits) > 1') },
+  ],
+  ['no host ports', { on: debugged, check: everyContainer('c.?ports.orValue([]).all(p, !has(p.hostPort))') }],
+  ['limits, but not on the subresource', { on: debugged, check: limited, when: '!has(request.subResource)' }],
+  ['debugging that is forbidden on purpose', { on: debugged, check: '!has(object.spec.ephemeralContainers)' }],
+]);

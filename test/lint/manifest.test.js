@@ -85,6 +85,35 @@ table(test, /^(cel-in|has-|crd-|no-|unknown-resource|never)/, [
     { on: rule('nodes', ['*'], { scope: 'Namespaced' }) },
     'never-matches: this never matches `nodes`: its scope is not Namespaced',
   ],
+  [
+    'a glob in a name',
+    { on: rule('pods', ['*'], { resourceNames: ['prod-*'] }) },
+    'never-matches: `prod-*` is compared letter by letter',
+  ],
+  [
+    'a pattern in an exclusion',
+    { match: { excludeResourceRules: [rule('pods', ['*'], { resourceNames: ['^a'] })] } },
+    'never-matches',
+  ],
+  ['a glob in a custom resource', { on: rule('example.com:widget*') }, UNKNOWN],
+  [
+    'an escaped label',
+    { check: 'has(object.metadata.?labels.a__dot__b)' },
+    'never-matches: `a__dot__b` is never there',
+  ],
+  ['an escaped field of an unknown kind', { on: widgets, check: 'has(object.spec.x__dash__y)' }, 'never-matches'],
+  [
+    'an escaped key in a selector',
+    { match: { objectSelector: { matchLabels: { a__slash__b: 'c' } } } },
+    'never-matches',
+  ],
+  ['a glob in a label', { check: "'example.com/*' in object.metadata.?labels.orValue({})" }, 'never-matches'],
+  ['underscores that are no escape', { on: rule('configmaps'), check: 'has(object.?data.Logging__Level)' }],
+  [
+    'a version that the release has dropped',
+    { on: { ...rule('flowcontrol.apiserver.k8s.io:flowschemas'), apiVersions: ['v1beta3'] } },
+    UNKNOWN,
+  ],
   ['policies themselves', { on: rule('admissionregistration.k8s.io:validatingadmissionpolicies') }, 'never-matches'],
 ]);
 

@@ -8,13 +8,13 @@ import type { Shape } from '../../k8s/schema/shape.js';
 import type { LintedPolicy } from './linted-policy.js';
 
 export interface RequestKind {
-  /** Where no schema is known its kind is `*`, and so is each part that the policy leaves to a wildcard. */
+  /** The resource. Its kind is `*` if no schema is known, and so is a group or version that the policy gives as `*`. */
   readonly served: ServedResource;
   readonly operation: Operation;
   readonly shape: Shape;
   /** The only names that are matched, if there is such a list. */
   readonly names?: readonly string[];
-  /** Those that cover it. */
+  /** The bindings that match it. */
   readonly bindings: readonly Loaded<BindingManifest>[];
   /** The index of the policy's resource rule that covers it. */
   readonly rule: number;
@@ -63,7 +63,7 @@ export function requestKindOf(
   };
 }
 
-/** Undefined for a request that is left out, and empty where there are no rules, which leaves out nothing. */
+/** The rules that match. Undefined if the request is not matched; empty if there are no rules, so that everything is. */
 function coveringRules(
   match: MatchResources | undefined,
   served: ServedResource,
@@ -83,7 +83,7 @@ export function covers(rule: ResourceRule, served: ServedResource, operation: Op
   return ruleCovers(rule, { requested, equivalents: [], subresource, operation, isNamespaced }, requested);
 }
 
-/** What a rule names. A wildcard over every group, or a resource that nobody describes, gets a stand-in. */
+/** The resources that a rule names. A made-up resource stands for `*` in every group, and for an unknown CRD. */
 function resourcesOf(rule: ResourceRule, linted: LintedPolicy): ServedResource[] {
   return rule.resources.flatMap((pattern) => {
     const [plural = '', subresource] = pattern.split('/');

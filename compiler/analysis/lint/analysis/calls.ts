@@ -1,4 +1,4 @@
-/** CEL's functions, as far as guards are made of them. Any other gives an unknown value. */
+/** The CEL functions that guards are written with, such as `hasValue` and `size`. Any other gives an unknown value. */
 import type { Call } from '../../../cel/ast.js';
 import type { CelFunctionName } from '../../../cel/function-table.js';
 import { isKeyed, isList, sizeOf } from './operators.js';

@@ -1,5 +1,5 @@
 /**
- * Evaluates CEL on a request that is only partly known, and gives everything that an expression may come to.
+ * Evaluates CEL on a request that is only partly known, and gives every result that an expression can have.
  * Guards need no rules of their own: in a world where a field is absent, a correct guard simply decides the result.
  */
 import type { Call, Expr, Logical } from '../../../cel/ast.js';
@@ -39,7 +39,7 @@ export class AbstractInterpreter extends World {
   #depth = 0;
   readonly #results = new Map<ExpressionSite, { outcome: PossibleValues; events: readonly EvaluationEvent[] }>();
 
-  /** What a site's expression comes to, with all that it did, in the variables that it used too. */
+  /** The possible results of an expression, and the events of evaluating it and the variables that it uses. */
   run(site: ExpressionSite): { outcome: PossibleValues; events: readonly EvaluationEvent[] } {
     let result = this.#results.get(site);
     if (result === undefined) {
@@ -239,7 +239,7 @@ function strictly(parts: readonly PossibleValues[], value: AbstractValue): Possi
   return union([isMade ? [value] : [], ...parts.map(faultsOf)]);
 }
 
-/** Whether these read the same part of the old and the new object, so that there is no need to ask what it holds. */
+/** Whether these read the same part of the old and the new object. In an update that leaves it alone, they are equal. */
 function areMirrored(a: PossibleValues, b: PossibleValues): boolean {
   const isSame = a.length === b.length && a.every(({ kind, term }, at) => kind !== 'fault' && term === b[at]!.term);
   return isSame && a.some(({ kind }) => kind !== 'constant');

@@ -1,4 +1,4 @@
-/** CEL's macros. All the items of one of the request's collections are followed as one. */
+/** CEL's macros. One item stands for all the items of a list in the request, so a loop's body runs once. */
 import type { Comprehension, Expr } from '../../../cel/ast.js';
 import { isOptionalMacro, MACRO_TABLE } from '../../../cel/macro-table.js';
 import { isKeyed, MOST_ITEMS, select } from './operators.js';

@@ -52,7 +52,7 @@ export class RequestPlace {
     return child;
   }
 
-  /** Makes a field stand for a value of its own, although this place shares its text with another. */
+  /** Lets one field differ between `object` and `oldObject`, in a scenario where the two are otherwise one value. */
   separate(key: string, text: string): void {
     this.children.set(`.${key}`, new RequestPlace(text, describeField(this.shape, key), this, key));
   }

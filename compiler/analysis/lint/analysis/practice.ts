@@ -1,4 +1,4 @@
-/** What the types must leave optional, but every working object has. To warn of these would be a false alarm. */
+/** Fields that a schema calls optional but every working object has, such as a container's `image`. They need no guard. */
 import type { Shape } from '../../../k8s/schema/shape.js';
 import type { RequestPlace } from './place.js';
 

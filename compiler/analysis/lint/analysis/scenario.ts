@@ -128,7 +128,7 @@ function knownValues({ operation, served, names }: RequestKind): Map<string, Kno
   return values;
 }
 
-/** The labels that the policy's selector, or that of each binding, lets nothing lack. */
+/** The labels that every matched object has, because the policy's selector or that of each binding requires them. */
 function guaranteedLabels(
   policy: LabelSelector | undefined,
   bindings: readonly (LabelSelector | undefined)[],

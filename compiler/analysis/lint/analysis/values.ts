@@ -1,4 +1,7 @@
-/** What the analysis knows of a CEL value. Two values with one `term` are equal. */
+/**
+ * What the analysis knows of a CEL value. Each has a `term`, a text such as `object.spec.replicas` or `size(…)` that
+ * says how it was made. Two values with the same term are equal.
+ */
 import type { Expr } from '../../../cel/ast.js';
 import type { ExpressionSite } from '../site.js';
 import type { RequestPlace } from './place.js';
@@ -53,7 +56,7 @@ export type AbstractValue =
   | { readonly kind: 'none'; readonly term: string; readonly origin?: RequestPlace }
   | { readonly kind: 'unknown'; readonly term: string; readonly keyOf?: RequestPlace; readonly isPositive?: boolean };
 
-/** Everything that an expression may come to. */
+/** Every result that an expression can have. */
 export type PossibleValues = readonly (AbstractValue | ReadFault)[];
 
 export function constant(value: KnownScalar): KnownConstant {
@@ -104,7 +107,7 @@ export function union(outcomes: readonly PossibleValues[]): PossibleValues {
   return all;
 }
 
-/** Applies `step` to each value, and hands faults on. */
+/** Applies `step` to each value, and passes faults through. */
 export function lift(outcome: PossibleValues, step: (value: AbstractValue) => PossibleValues): PossibleValues {
   const only = outcome.length === 1 ? outcome[0] : undefined;
   if (only) return only.kind === 'fault' ? outcome : step(only);

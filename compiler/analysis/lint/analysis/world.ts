@@ -35,7 +35,7 @@ export const isNull = (place: RequestPlace): string => `null ${place.text}`;
 
 const LONGEST_TERM = 200;
 
-/** One reading of a scenario's request, in which some questions are answered and the rest are left open. */
+/** A scenario's request, with some yes-or-no questions about it answered and the rest left open. */
 export class World {
   /** The first question that was asked and is still open. */
   openQuestion: string | undefined;
@@ -91,7 +91,7 @@ export class World {
     ]);
   }
 
-  /** Where it is open whether the place is there, the fault is noted and the reading goes on as if it were. */
+  /** If the place may be absent, this notes the possible fault and goes on as if it were there. */
   read(place: RequestPlace, node: Expr): PossibleValues {
     const known = this.scenario.presenceOf(place) ?? this.answers.get(isPresent(place));
     if (place.presence === 'unlisted' || (known === false && place.presence !== 'always')) {

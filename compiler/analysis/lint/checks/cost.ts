@@ -8,7 +8,7 @@ import type { RequestPlace } from '../analysis/place.js';
 import type { EvaluationEvent } from '../analysis/world.js';
 import { failingText } from '../cost/long-text.js';
 import { measure, type CostSample } from '../cost/sample.js';
-import { dearestSample, failingSize } from '../cost/threshold.js';
+import { costliestSample, failingSize } from '../cost/threshold.js';
 import type { LintFinding } from '../finding.js';
 import { ruleOf, type ExpressionSite } from '../site.js';
 import type { LintedPolicy, RequestSurvey } from '../linted-policy.js';
@@ -47,22 +47,22 @@ export function checkCost(linted: LintedPolicy): LintFinding[] {
   });
 }
 
-/** Sets of collections, each given by its items, whose growth together may be too dear. Smaller sets come first. */
+/** Sets of lists and maps that may cost too much if they grow together. Smaller sets come first. */
 function suspects(events: readonly EvaluationEvent[], weight: number): RequestPlace[][] {
   const grows = ({ root }: RequestPlace): boolean => root.text === 'object' || root.text === 'oldObject';
   const sets = events.flatMap((event) => {
     if (event.kind !== 'loop' || !grows(event.place)) return [];
     // A loop over a part of the outer item adds nothing: the object grows as fast as the cost.
     const unrelated = event.inside.filter((outer) => grows(outer) && !event.place.ancestors().includes(outer));
-    const isDear =
+    const isCostly =
       weight * MOST_ITEMS > EXPRESSION_COST_LIMIT || event.inside.some(({ root }) => root.text === 'params');
-    if (unrelated.length === 0 && !isDear) return [];
+    if (unrelated.length === 0 && !isCostly) return [];
     return [[...new Map([...unrelated, event.place].map((items) => [items.path, items])).values()]];
   });
   return [...(weight > EXPRESSION_COST_LIMIT ? [[]] : []), ...sets.sort((a, b) => a.length - b.length)];
 }
 
-/** That of its dearest loop; or of the whole, if the authorizer is asked. */
+/** The weight of its most expensive loop, or of the whole expression if that asks the authorizer. */
 function siteWeight({ program: { expr } }: ExpressionSite, sites: readonly ExpressionSite[]): number {
   const whole = weightOf(expr, sites);
   if (whole >= AUTHORIZER_CHECK) return whole;
@@ -96,7 +96,7 @@ function overrun(
   weight: number,
 ): LintFinding | undefined {
   const start = { ...plainSample(linted, survey), growing: lists.map(({ path }) => path) };
-  const sample = dearestSample(site, survey.events.get(site)!, start);
+  const sample = costliestSample(site, survey.events.get(site)!, start);
   const size = failingSize(site, sample, lists.length === 0 ? 1 : Math.min(...lists.map(boundOf)));
   if (size === undefined || (size > 1 && isRefusedAnyway(site, sample, size))) return undefined;
 

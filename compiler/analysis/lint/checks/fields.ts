@@ -1,4 +1,5 @@
 /** Reads that can fail: of a field that the schema lacks or leaves optional, and of an object that is null. */
+import { isDeepStrictEqual } from 'node:util';
 import type { Expr } from '../../../cel/ast.js';
 import { isFieldName } from '../../../cel/names.js';
 import { guardAdvice } from '../advice/guards.js';
@@ -48,7 +49,16 @@ export function checkFields(linted: LintedPolicy): LintFinding[] {
       }
     }
   }
-  for (const { site, touch } of fieldsOfNoKind(linted)) report(site, touch, describeUnknown(touch.place, false));
+  for (const { site, touch } of fieldsOfNoKind(linted)) {
+    const wording = describeUnknown(touch.place, false);
+    const span = touch.site.span(touch.node);
+    const isKnown = findings.some(
+      (one) => one.id === wording.id && one.rule === ruleOf(site) && isDeepStrictEqual(one.span, span),
+    );
+    // In `a.b.wrong`, a finding that `a.b` can be absent must not hide the wrong name.
+    if (!isReported(site, touch)) report(site, touch, wording);
+    else if (!isKnown) findings.push({ ...wording, severity: 'warning', span, rule: ruleOf(site) });
+  }
   return findings;
 }
 

@@ -83,11 +83,11 @@ function whyNeverText(place: RequestPlace, text: string, isWhole: boolean, linte
   if (isLabel && formats.labelValue(text).length > 0)
     return "a label's value has at most 63 letters, digits, `-`, `_` and `.`";
   const choices = place.text === 'request.operation' ? OPERATIONS : enumOf(place.shape);
-  if (choices) return choices.includes(text) ? undefined : suggestName(text, choices);
+  const factOf = RESOURCE_FACTS.find(([pattern]) => pattern.test(place.text))?.[1];
+  if (factOf === undefined) return choices && !choices.includes(text) ? suggestName(text, choices) : undefined;
 
   // A kind that exists but is not matched is no mistake: one rule may serve several policies.
-  const factOf = RESOURCE_FACTS.find(([pattern]) => pattern.test(place.text))?.[1];
-  if (factOf === undefined || linted.resources.some((served) => factOf(served) === text)) return undefined;
+  if (linted.resources.some((served) => factOf(served) === text)) return undefined;
   const matched = linted.surveys.map(({ scenario }) => scenario.request.served);
   if (matched.some(({ kind }) => kind === '*')) return undefined;
   const near = nearestName(

@@ -134,7 +134,7 @@ function unknownPlural(
   );
 }
 
-/** The catalogue has only what a server serves unless it is told otherwise. */
+/** The catalogue has only what a server serves by default, and a feature gate can add an alpha or beta version. */
 function mayBeGated(versions: readonly string[]): boolean {
   return versions.some((version) => /alpha|beta|\*/.test(version));
 }

@@ -22,6 +22,9 @@ import { ruleOf, type ExpressionSite } from '../site.js';
 /** The controller manager checks no more kinds of one resource rule than this. */
 const MOST_KINDS = 10;
 
+/** A policy can use this variable, but the controller manager forgets to declare it. */
+const UNDECLARED = 'authorizer.requestResource';
+
 /** `explained` are the policy's other findings. A warning of the server at the same place is not repeated. */
 export function checkTypes(linted: LintedPolicy, explained: readonly LintFinding[]): LintFinding[] {
   // TypeScript has checked a compiled policy's types.
@@ -47,20 +50,26 @@ function serverWarnings(linted: LintedPolicy, explained: readonly Span[]): LintF
     return shape && serverTypeOf(shape, name, kubernetes);
   };
   const params = typeOf(paramResource, 'params');
+  // The compiler has run this check on built-in kinds, but knows a CRD only by its declared type.
+  const isCheckedByCompiler =
+    linted.policy.compiled && !paramResource?.schema && !sites.some(({ program }) => program.text.includes(UNDECLARED));
   const findings = new Map<ExpressionSite, LintFinding>();
 
   for (const served of checkedKinds(linted)) {
     const object = typeOf(served, served.kind);
-    // The compiler has run this check on built-in kinds, but knows a CRD only by its declared type.
-    if (object === undefined || (linted.policy.compiled && !served.schema && !paramResource?.schema)) continue;
+    if (object === undefined || (isCheckedByCompiler && !served.schema)) continue;
     const variables = new Map<string, Type>();
-    const environment = admissionEnvironment({
+    const declared = admissionEnvironment({
       kubernetes,
       params: Boolean(paramKind),
       authorizer: true,
       variables,
       types: { object, params },
     });
+    const environment = {
+      ...declared,
+      variables: new Map([...declared.variables].filter(([name]) => name !== UNDECLARED)),
+    };
     for (const { name } of manifest.spec.variables ?? []) variables.set(name, DYN);
     for (const site of sites) {
       // The server checks no match condition or audit annotation, and keeps quiet about variables.
@@ -108,16 +117,20 @@ function checkedKinds({ manifest, catalogue }: LintedPolicy): Set<ServedResource
 
 function describeWarning(site: ExpressionSite, issue: Issue, { kind }: ServedResource): LintFinding {
   const isField = issue.node?.kind === 'select' || issue.node?.kind === 'has';
+  const help =
+    site.program.text.slice(issue.start, issue.end) === UNDECLARED
+      ? `its check does not know \`${UNDECLARED}\`, which works all the same. A variable is not checked, so move the test into one, or accept this`
+      : isField
+        ? 'its check ignores tests of `kind`, and knows no quantities or free-form fields. If the read is right, write `dyn(object)` for `object`; the verdicts stay the same'
+        : 'if the operands are right, put `dyn(…)` around one; the verdicts stay the same';
   return {
     id: 'type-check',
     severity: 'warning',
     message: `the server will warn of ${site.label} in \`status.typeChecking\`, for ${kind}: ${issue.message}`,
     span: site.span(issue),
-    help: isField
-      ? 'its check ignores tests of `kind`, and knows no quantities or free-form fields. If the read is right, write `dyn(object)` for `object`; the verdicts stay the same'
-      : 'if the operands are right, put `dyn(…)` around one; the verdicts stay the same',
+    help,
     rule: ruleOf(site),
-    cause: isField ? 'field' : issue.message,
+    cause: help,
   };
 }
 

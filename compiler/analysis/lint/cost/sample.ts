@@ -22,7 +22,7 @@ export interface CostSample {
 const USER = { username: 'user', groups: [] };
 const ACCESS = { group: '', resource: 'pods', subresource: '', namespace: '', name: '' };
 
-/** `cost` is that of the dearest expression on the way, since each variable has the limit to itself. */
+/** `cost` is that of the costliest expression on the way, since each variable has the limit to itself. */
 export function measure(site: ExpressionSite, sample: CostSample, size: number): { value: Outcome; cost: number } {
   const { scenario, isAuthorized } = sample;
   const authorize = (): { allowed: boolean; reason: string } => ({ allowed: isAuthorized, reason: '' });

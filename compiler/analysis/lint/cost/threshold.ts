@@ -9,18 +9,22 @@ const SMALL = 4;
 const MOST_PLACES = 60;
 const MOST_HINTS = 3;
 
-/** Changes one value after another, and keeps each change that makes a small request dearer. */
-export function dearestSample(site: ExpressionSite, events: readonly EvaluationEvent[], start: CostSample): CostSample {
-  let [best, dearest] = [start, measure(site, start, SMALL).cost];
+/** Changes one value after another, and keeps each change that makes a small request costlier. */
+export function costliestSample(
+  site: ExpressionSite,
+  events: readonly EvaluationEvent[],
+  start: CostSample,
+): CostSample {
+  let [best, costliest] = [start, measure(site, start, SMALL).cost];
   const consider = (sample: CostSample): void => {
     const { cost } = measure(site, sample, SMALL);
-    if (cost > dearest) [best, dearest] = [sample, cost];
+    if (cost > costliest) [best, costliest] = [sample, cost];
   };
   const places = placesIn(events)
     .filter(({ parent }) => parent)
     .slice(0, MOST_PLACES);
-  for (let pass = 0, before = -1; pass < 3 && dearest > before && dearest <= EXPRESSION_COST_LIMIT; pass++) {
-    before = dearest;
+  for (let pass = 0, before = -1; pass < 3 && costliest > before && costliest <= EXPRESSION_COST_LIMIT; pass++) {
+    before = costliest;
     consider({ ...best, isAuthorized: !best.isAuthorized });
     for (const place of places) {
       for (const filler of fillersOf(place, events))

@@ -1,7 +1,8 @@
 /** Lowers one function to IR. This is where the lowering and the built-ins are put together. */
 import type { Expr } from '../cel/ast.js';
 import { BUILTINS } from './builtins/index.js';
-import { noted, sizeOf } from './ir/node.js';
+import { isTooLarge } from './ir/limits.js';
+import { noted } from './ir/node.js';
 import { invoke } from './lower/calls.js';
 import { traced } from './lower/expressions.js';
 import { orElse, truthy } from './lower/kinds.js';
@@ -12,9 +13,6 @@ import { requireTerm } from './lower/terms.js';
 import { textOf } from './lower/text.js';
 import { known, type Value } from './lower/value.js';
 import type { AnyFunction } from './load/inspect.js';
-
-/** The server refuses an expression of more than 100,000 characters, and sharing may still shrink this. */
-const LARGEST_TREE = 1_000_000;
 
 /** What a function's result is read as. With `textOrEmpty`, `null` and `undefined` are the empty text. */
 export type ResultKind = 'boolean' | 'text' | 'textOrEmpty';
@@ -31,7 +29,7 @@ export function lowerFunction(fn: AnyFunction, kind: ResultKind, context: Value,
     const patch = options.captures.patches().find(({ isImplicit }) => isImplicit);
     if (patch) cx.refuse(refusals.patched(patch.name));
     const expr = resultOf(cx, cx.call(known(fn), [context]), kind);
-    return sizeOf(expr) > LARGEST_TREE ? cx.refuse(refusals.tooLarge()) : noted(expr, { label: undefined });
+    return isTooLarge(expr) ? cx.refuse(refusals.tooLarge()) : noted(expr, { label: undefined });
   };
   return { expr: node ? traced(cx.at(node, lower), node) : lower(), throws: cx.throws };
 }

@@ -100,3 +100,9 @@ test('a rule is written on one line where its error has to arrive as a warning',
   t.true(hasLineBreak({ bindings: [{ actions: ['Warn'] }], failurePolicy: 'Ignore' }));
   t.true(hasLineBreak({ bindings: [{ actions: ['Deny'] }] }));
 });
+
+test('helpers that multiply each other are refused', (t) => {
+  const helpers = Array.from({ length: 12 }, (_, i) => `const f${i + 1} = (n) => f${i}(n + 1) && f${i}(n * 2);`);
+  const fn = new Function(`const f0 = (n) => n > 1; ${helpers.join('')} return (s) => f12(s.count);`)();
+  t.like(t.throws(() => bothWays(fn)).diagnostics, [{ id: 'too-large' }]);
+});

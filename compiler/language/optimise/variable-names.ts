@@ -11,7 +11,7 @@ export function isShortTest(expr: Expr): boolean {
   return !notesOf(expr).label && (expr.kind === 'has' || (expr.kind === 'binary' && expr.operator !== '+'));
 }
 
-export function nameFor(expr: Expr, taken: readonly string[]): string {
+export function nameFor(expr: Expr, taken: ReadonlySet<string>): string {
   const reads = freeNames(expr);
   const given = notesOf(expr).label?.replace(/(?<=.)Of$/, '');
   const words = wordsOf(given ?? describe(expr));
@@ -21,7 +21,7 @@ export function nameFor(expr: Expr, taken: readonly string[]): string {
     !words.some((word) => /^(old|was|had|stored|before)$/i.test(word));
   const plain = camelCase(isOld ? ['old', ...words] : words);
   const base = isIdentifier(plain) ? plain : `${plain}Value`;
-  const isTaken = (name: string): boolean => !isIdentifier(name) || taken.includes(name);
+  const isTaken = (name: string): boolean => taken.has(name) || !isIdentifier(name);
   const qualified = camelCase([base, ...wordsOf(nameIn(noted(expr, { label: undefined })) ?? 'value')]);
   return given && isTaken(base) && qualified.toLowerCase() !== (base + base).toLowerCase()
     ? unusedName(qualified, isTaken)

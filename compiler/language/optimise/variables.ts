@@ -49,6 +49,7 @@ const costlyPartsIn = count((expr) => expr.kind === 'comprehension' || (expr.kin
 export function extractVariables(roots: readonly Expr[]): { roots: Expr[]; variables: Variable[] } {
   const shared = sharedParts(roots);
   const variables: Variable[] = [];
+  const taken = new Set<string>();
   const references = new Map<NodeKey, Expr>();
   const replace = (expr: Expr): Expr | undefined => {
     const part = shared.get(keyOf(expr));
@@ -56,10 +57,8 @@ export function extractVariables(roots: readonly Expr[]): { roots: Expr[]; varia
     if (!references.has(keyOf(expr))) {
       // A variable can use only those before it, so its own parts are named first.
       const inner = mapChildren(part, (child) => substitute(child, replace));
-      const name = nameFor(
-        part,
-        variables.map((earlier) => earlier.name),
-      );
+      const name = nameFor(part, taken);
+      taken.add(name);
       variables.push({ name, expr: noted(inner, { origin: originWithin(part) }) });
       references.set(keyOf(expr), ir.member(ir.identifier('variables'), ir.text(name)));
     }

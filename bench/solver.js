@@ -26,6 +26,8 @@ const { values: flags } = parseArgs({
   },
 });
 
+/** On a busy machine, the time limit would end questions that need little CPU time. */
+const options = flags.cpu ? { timeout: 300 } : {};
 const changes = [];
 
 function seconds() {
@@ -48,7 +50,7 @@ async function measure(policy) {
     mutants[createHash('sha256').update(name).digest().readUInt32BE() % mutants.length];
   const start = seconds();
   const after = { ...policy, manifest, bindings };
-  const [itself, mutant] = [await compare(policy, policy), await compare(policy, after)];
+  const [itself, mutant] = [await compare(policy, policy, options), await compare(policy, after, options)];
   changes.push({ title: name, before: policy, after, comparison: mutant });
   const time = seconds() - start;
   const isDefinite = itself.relation === 'equivalent' && mutant.relation !== 'unknown';

@@ -33,6 +33,15 @@ export interface Environment {
   readonly policies?: Readonly<Record<string, PolicyOverride>>;
 }
 
+export interface SolverLimits {
+  /** The solver searches lists and maps of at least this many different items. Its proofs hold at any size. */
+  readonly bound?: number;
+  /** The most seconds that it spends on one invariant, mutant or changed policy. Then the answer is unknown. */
+  readonly timeout?: number;
+}
+
+export const SOLVER_LIMITS = { bound: { usual: 2, most: 64 }, timeout: { usual: 30, most: 86_400 } } as const;
+
 export interface ProjectConfig {
   /** From the directory of `vapc.config.ts`. Each is called as its key unless given. */
   readonly directories?: { readonly policies?: string; readonly fixtures?: string; readonly emitted?: string };
@@ -50,6 +59,8 @@ export interface ProjectConfig {
   readonly externalCrds?: readonly string[];
   /** Whether cel-js also evaluates the fixtures, as a check on vapc's own evaluator: `true` unless given. */
   readonly secondOpinion?: boolean;
+  /** The solver's limits in `build` and `test`. Their flags win over these. */
+  readonly solver?: SolverLimits;
 }
 
 /** Types the default export of `vapc.config.ts`. */

@@ -52,7 +52,7 @@ export interface Binding extends Matching, Labelled {
 
 /** What must hold for every request that the policy's resources and operations cover. */
 export type Invariant<C> = ({ readonly denies: Predicate<C> } | { readonly admits: Predicate<C> }) & {
-  /** Why the build may go on although the solver cannot decide this. */
+  /** Why it is acceptable that the solver cannot decide this. The warning then gives this reason. */
   readonly acceptUnknown?: string;
 };
 

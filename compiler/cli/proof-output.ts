@@ -27,16 +27,20 @@ export function printProof(result: TestResult): void {
   for (const { suite, name, status, summary } of invariants) {
     if (status === 'passed') printResult(printable(`${suite}: ${name}: ${summary}`));
   }
-  const tally = (part: readonly TestCase[], noun: string, passed: string): string[] => {
-    const [failed, skipped] = [countOf(part, 'failed'), countOf(part, 'skipped')];
-    const rest = [failed > 0 && paint('red', `${failed} failed`), skipped > 0 && `${skipped} skipped`].filter(Boolean);
+  const tally = (part: readonly TestCase[], noun: string, passed: string, unknown = 0): string[] => {
+    const [failed, skipped] = [countOf(part, 'failed'), countOf(part, 'skipped') - unknown];
+    const rest = [
+      failed > 0 && paint('red', `${failed} failed`),
+      unknown > 0 && paint('yellow', `${unknown} unknown`),
+      skipped > 0 && `${skipped} skipped`,
+    ].filter(Boolean);
     return part.length === 0 ? [] : [[`${counted(countOf(part, 'passed'), noun)} ${passed}`, ...rest].join(', ')];
   };
   const figures = [
     ...tally(cases.slice(0, cases.length - invariants.length), 'fixture', 'passed'),
     ...secondOpinionFigures(result),
     ...(generated > 0 ? [`${counted(generated, 'generated request')} tried`] : []),
-    ...tally(invariants, 'invariant', 'proved'),
+    ...tally(invariants, 'invariant', 'proved', invariants.filter(({ answer }) => answer === 'unknown').length),
     ...(warnings.length > 0 ? [paint('yellow', counted(warnings.length, 'warning'))] : []),
     ...(errors.length > 0 ? [paint('red', counted(errors.length, 'error'))] : []),
   ];

@@ -31,7 +31,7 @@ function printFindings(findings: TestReport): void {
   const total = mutation.reduce((sum, { mutants }) => sum + mutants, 0);
   const survivors = mutation.flatMap((result) => result.survivors);
   const count = (wanted: string): number => survivors.filter(({ status }) => status === wanted).length;
-  const figures = `${total - survivors.length} noticed, ${count('survived')} survived, ${count('equivalent')} equivalent within the solver's bounds, ${count('undecided')} undecided`;
+  const figures = `${total - survivors.length} noticed, ${count('survived')} survived, ${count('equivalent')} equivalent, ${count('undecided')} undecided`;
   const left = policies.length - mutation.length;
   printResult(
     `${counted(total, 'mutant')}: ${figures}${left > 0 ? `; ${counted(left, 'policy', 'policies')} left out until the fixtures hold` : ''}`,

@@ -1,4 +1,4 @@
-import type { EmitFormat } from '../authoring/config.js';
+import type { EmitFormat, SolverLimits } from '../authoring/config.js';
 import type { Diagnostic } from '../base/diagnostics/diagnostic.js';
 import { findDrift, renderFiles, writeFiles, type Written } from '../tools/emit/index.js';
 import { isSuccess, reportData, type ReportData } from '../base/reports/index.js';
@@ -10,7 +10,7 @@ import { loadProject, type Project } from './build/project.js';
 import { testProject, type TestResult } from './build/test.js';
 import type { ProjectCommandOptions } from './options.js';
 
-export interface BuildOptions extends ProjectCommandOptions {
+export interface BuildOptions extends ProjectCommandOptions, SolverLimits {
   /** False skips the invariants, and all else that needs the solver. */
   readonly solver?: boolean;
   /** Compare with what is emitted, and write nothing. */
@@ -37,7 +37,7 @@ export async function build(options: BuildOptions = {}): Promise<ReportData & Bu
 export async function buildReport(options: BuildOptions): Promise<BuildReport> {
   const project = await loadProject(options);
   const { policies, config } = project;
-  const tested = await testProject(project, { solver: options.solver ?? true });
+  const tested = await testProject(project, { solver: options.solver, bound: options.bound, timeout: options.timeout });
   const report: BuildReport = {
     ...tested,
     command: 'build',

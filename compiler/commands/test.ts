@@ -1,4 +1,5 @@
 import { coverageOf, talliesOf, type PolicyCoverage } from '../analysis/prove/coverage/coverage.js';
+import type { SolverLimits } from '../authoring/config.js';
 import { InputError } from '../base/diagnostics/diagnostic.js';
 import { reportData, type ReportData } from '../base/reports/index.js';
 import { displaySpan } from '../base/reports/report.js';
@@ -6,10 +7,10 @@ import { writeCoverage } from './build/coverage.js';
 import { proofDetails, type ProofDetails } from './build/details.js';
 import { mutate, mutationDiagnostics, type MutationResult } from './build/mutants.js';
 import { loadProject, type Project } from './build/project.js';
-import { selectFixtures, testProject, type Selection, type TestResult } from './build/test.js';
+import { selectFixtures, solverLimitsOf, testProject, type Selection, type TestResult } from './build/test.js';
 import type { ProjectCommandOptions } from './options.js';
 
-export interface TestCommandOptions extends ProjectCommandOptions, Selection {
+export interface TestCommandOptions extends ProjectCommandOptions, Selection, SolverLimits {
   /** False skips the invariants, and all else that needs the solver. */
   readonly solver?: boolean;
   readonly coverage?: boolean;
@@ -42,9 +43,9 @@ export async function testReport(options: TestCommandOptions): Promise<TestRepor
       message: "--mutate needs all of a policy's fixtures, so it cannot go with --name",
     });
   }
-  const { solver = true, coverageDir } = options;
+  const { coverageDir } = options;
   const project = await loadProject(options);
-  const result = await testProject(project, { ...options, solver });
+  const result = await testProject(project, options);
   const coverage = options.coverage
     ? [...selectFixtures(project, options)].map(([policy, { fixtures }]) => coverageOf(policy, fixtures))
     : undefined;
@@ -73,7 +74,7 @@ async function mutateAll(
   for (const [policy, fixtures] of selectFixtures(project, options)) {
     if (failing.has(policy.definition.name) || fixtures.fixtures.length === 0) continue;
     options.onProgress?.(`mutating ${policy.definition.name}`);
-    results.push(await mutate(policy, fixtures, options.solver ?? true));
+    results.push(await mutate(policy, fixtures, solverLimitsOf(project, options)));
   }
   return results;
 }

@@ -1,5 +1,5 @@
 /** The config's type, checked when it runs: not every editor is looking, and a misspelt setting would do nothing. */
-import { EMIT_FORMATS } from '../../authoring/config.js';
+import { EMIT_FORMATS, SOLVER_LIMITS } from '../../authoring/config.js';
 import { suggestName } from '../../base/diagnostics/suggest.js';
 import type { Path } from '../../base/input/document.js';
 import { OLDEST_KUBERNETES, parseKubernetesVersion } from '../../k8s/kubernetes-version.js';
@@ -33,6 +33,12 @@ const satisfying =
 
 const matching = (wanted: string, pattern: RegExp): Check =>
   satisfying(wanted, (value) => typeof value === 'string' && pattern.test(value));
+
+const countUpTo = (most: number): Check =>
+  satisfying(
+    `a whole number from 1 to ${most}`,
+    (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= most,
+  );
 
 const oneOf = (...choices: readonly string[]): Check =>
   satisfying(`one of ${choices.map((choice) => `'${choice}'`).join(', ')}`, (value) =>
@@ -118,6 +124,7 @@ const config = fields({
   }),
   externalCrds: listOf(text),
   secondOpinion: trueOrFalse,
+  solver: fields({ bound: countUpTo(SOLVER_LIMITS.bound.most), timeout: countUpTo(SOLVER_LIMITS.timeout.most) }),
 });
 
 export function configFaults(exported: unknown): ConfigFault[] {

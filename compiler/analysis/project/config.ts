@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
-import type { EmitFormat, Environment, ProjectConfig } from '../../authoring/config.js';
+import type { EmitFormat, Environment, ProjectConfig, SolverLimits } from '../../authoring/config.js';
 import { Cache } from '../../base/cache.js';
 import { InputError, type Problem, type Span } from '../../base/diagnostics/diagnostic.js';
 import { describePath, type Path } from '../../base/input/document.js';
@@ -25,6 +25,7 @@ export interface Config {
   readonly chart: { readonly name: string; readonly version: string };
   readonly externalCrds: readonly string[];
   readonly secondOpinion: boolean;
+  readonly solver: SolverLimits;
 }
 
 export async function loadConfig(directory = process.cwd()): Promise<Config> {
@@ -58,6 +59,7 @@ export function resolveConfig(exported: unknown, root: string, file?: string): C
     chart: { name: given.chart?.name ?? 'policies', version: given.chart?.version ?? '0.1.0' },
     externalCrds: given.externalCrds ?? [],
     secondOpinion: given.secondOpinion ?? true,
+    solver: given.solver ?? {},
   };
   refuse(overlaps(config), file);
   return config;

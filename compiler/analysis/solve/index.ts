@@ -2,4 +2,4 @@
 export { checkInvariants } from './invariants.js';
 export type { SolveOptions } from './model/setting.js';
 export { canRule, distinguish } from './questions.js';
-export type { Witness } from './witness.js';
+export type { Counterexample } from './witness.js';

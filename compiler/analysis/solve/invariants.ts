@@ -3,16 +3,18 @@ import { fixtureText } from '../fixtures/write.js';
 import { invariantsOf, rulesOf, type CompiledInvariant, type CompiledPolicy } from '../../targets/compiled.js';
 import { describeOutcome, outcomeOf } from '../prove/outcome.js';
 import { and, not } from './logic/boolean.js';
-import type { SolveOptions, Subject } from './model/setting.js';
+import type { SolveOptions, PolicyWithBindings } from './model/setting.js';
 import { ruleGave, ruleGives } from './questions.js';
 import { search } from './search.js';
-import type { Witness } from './witness.js';
+import type { Counterexample } from './witness.js';
 
 export interface InvariantResult {
   readonly name: string;
   readonly status: 'proved' | 'refuted' | 'unknown';
   readonly summary: string;
   readonly diagnostics: Diagnostic[];
+  /** Whether the time or memory ran out, so that another run may give an answer. */
+  readonly isCutShort?: boolean;
 }
 
 export async function checkInvariants(policy: CompiledPolicy, options: SolveOptions = {}): Promise<InvariantResult[]> {
@@ -54,11 +56,17 @@ async function check(
       ? { notes: [{ message: `accepted: ${acceptUnknown}` }] }
       : { help: "state it more simply, or give the reason to accept it with `acceptUnknown: 'the reason'`" }),
   };
-  return { name, status: 'unknown', summary: `unknown: ${answer.summary}`, diagnostics: [diagnostic] };
+  return {
+    name,
+    status: 'unknown',
+    summary: `unknown: ${answer.summary}`,
+    diagnostics: [diagnostic],
+    isCutShort: answer.isCutShort,
+  };
 }
 
 /** A policy whose one rule is the invariant's condition. It has the resources and params, but no selector or `when`. */
-function premiseOf({ cel }: CompiledInvariant, { manifest, bindings }: CompiledPolicy): Subject {
+function premiseOf({ cel }: CompiledInvariant, { manifest, bindings }: CompiledPolicy): PolicyWithBindings {
   const { paramKind, matchConstraints } = manifest.spec;
   const { resourceRules, excludeResourceRules } = matchConstraints;
   const spec = {
@@ -76,7 +84,7 @@ function refutation(
   subject: string,
   invariant: CompiledInvariant,
   policy: CompiledPolicy,
-  witness: Witness,
+  witness: Counterexample,
 ): Diagnostic {
   const rules = rulesOf(policy).map(({ name }) => name);
   const outcome = outcomeOf(witness.traces[0]!.policies[0]!, rules);

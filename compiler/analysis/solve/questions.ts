@@ -5,12 +5,16 @@ import { evaluationsOf, outcomeOf, sameOutcome } from '../prove/outcome.js';
 import { isFalse, isTrue } from './cel/value.js';
 import { and, every, iff, implies, not, some } from './logic/boolean.js';
 import type { Term } from './logic/term.js';
-import type { SolveOptions, Subject } from './model/setting.js';
-import { withVariables, type Behaviour, type Run } from './model/world.js';
-import { search, type Answer } from './search.js';
+import type { SolveOptions, PolicyWithBindings } from './model/setting.js';
+import { withVariables, type Behaviour, type SymbolicRun } from './model/world.js';
+import { search, type SolverAnswer } from './search.js';
 
 /** A request that `admitting` admits and `denying` denies. The witness has the response of `admitting`. */
-export function admitsMore(admitting: Subject, denying: Subject, options: SolveOptions = {}): Promise<Answer> {
+export function admitsMore(
+  admitting: PolicyWithBindings,
+  denying: PolicyWithBindings,
+  options: SolveOptions = {},
+): Promise<SolverAnswer> {
   return search(
     {
       subjects: [admitting, denying],
@@ -21,7 +25,7 @@ export function admitsMore(admitting: Subject, denying: Subject, options: SolveO
   );
 }
 
-export function ruleGives(runs: readonly Run[], rule: number, result: boolean): Term {
+export function ruleGives(runs: readonly SymbolicRun[], rule: number, result: boolean): Term {
   return some(runs.map(({ when, validations }) => and(when, (result ? isTrue : isFalse)(validations[rule] ?? []))));
 }
 
@@ -31,11 +35,11 @@ export function ruleGave(trace: Trace, rule: number, result: boolean): boolean {
 
 /** A request that the policy matches, and that makes this rule pass, or fail. With none, the rule is vacuous. */
 export function canRule(
-  policy: Subject,
+  policy: PolicyWithBindings,
   rule: number,
   side: 'pass' | 'fail',
   options: SolveOptions = {},
-): Promise<Answer> {
+): Promise<SolverAnswer> {
   return search(
     {
       subjects: [policy],
@@ -47,7 +51,11 @@ export function canRule(
 }
 
 /** A request with which a fixture could tell the two apart: by verdict, by matching, by an error or by a failed rule. */
-export async function distinguish(original: Subject, mutant: Subject, options: SolveOptions = {}): Promise<Answer> {
+export async function distinguish(
+  original: PolicyWithBindings,
+  mutant: PolicyWithBindings,
+  options: SolveOptions = {},
+): Promise<SolverAnswer> {
   const count = Math.max(...[original, mutant].map(({ manifest }) => manifest.spec.validations?.length ?? 0));
   const rules = Array.from({ length: count }, (_, rule) => String(rule));
   const answer = await search(
@@ -78,7 +86,7 @@ function observations({ runs }: Behaviour, count: number): Term[] {
   return [some(runs.map(({ when }) => when)), ...failures.flat()];
 }
 
-function wordingOf({ manifest }: Subject): unknown[] {
+function wordingOf({ manifest }: PolicyWithBindings): unknown[] {
   const { validations = [], auditAnnotations = [] } = manifest.spec;
   return [
     ...validations.map((rule) => [rule.message, rule.reason, withVariables(rule.messageExpression ?? '', manifest)]),

@@ -2,6 +2,7 @@
  * Looks for a request that policies treat in some way. Two encodings share the work. A proof covers requests of any
  * size, so only it can answer "never". A search covers small requests exactly, so only it can answer "found".
  */
+import { SOLVER_LIMITS } from '../../authoring/config.js';
 import type { Trace } from '../../targets/validating/trace.js';
 import { Footprint, type EncodingPlan } from './cel/usage.js';
 import { every, not } from './logic/boolean.js';
@@ -9,39 +10,40 @@ import { beforeDeadline, endLimits, LimitReached, startLimits } from './logic/li
 import { satisfy, type Model } from './logic/satisfy.js';
 import { Unsupported, withFreshTerms, type Term } from './logic/term.js';
 import { DEFAULT_RESOURCE_LIMIT } from './logic/z3.js';
-import { routesOf, type Route } from './model/routes.js';
-import { Setting, type SolveOptions, type Subject } from './model/setting.js';
+import { routesOf, type RequestRoute } from './model/routes.js';
+import { Setting, type SolveOptions, type PolicyWithBindings } from './model/setting.js';
 import { identityOf, World, type Behaviour } from './model/world.js';
 import { enlargeExcerpts, withoutQuantifiers } from './proof/witnesses.js';
-import { confirm, type Witness } from './witness.js';
+import { confirm, type Counterexample } from './witness.js';
 
-export type Answer =
-  | { readonly status: 'found'; readonly witness: Witness }
-  | { readonly status: 'never' | 'unknown'; readonly summary: string };
+export type SolverAnswer =
+  | { readonly status: 'found'; readonly witness: Counterexample }
+  /** `isCutShort`: the time or memory ran out, so another run may give an answer. */
+  | { readonly status: 'never' | 'unknown'; readonly summary: string; readonly isCutShort?: boolean };
 
 /** What is sought, said twice: as a formula, and as a test on the evaluator's traces. Both lists follow `subjects`. */
-export interface Question {
-  readonly subjects: readonly Subject[];
+export interface SolverQuestion {
+  readonly subjects: readonly PolicyWithBindings[];
   readonly goal: (behaviours: readonly Behaviour[]) => Term;
   readonly holds: (traces: readonly Trace[]) => boolean;
   /** Set where the goal can hold only for a request in a version that a rule names. */
   readonly isExact?: boolean;
 }
 
-const DEFAULT_BOUND = 2;
+const DEFAULT_BOUND = SOLVER_LIMITS.bound.usual;
 /** How many items a proof's excerpts may have at first, and on a second try. */
 const EXCERPT_LIMITS = [3, 8] as const;
 /** The bounds of the searches that follow when the first finds nothing and there is no proof. */
 const WIDER_BOUNDS = [4, 8] as const;
 const MOST_PASSES = 24;
 
-export function search(question: Question, options: SolveOptions): Promise<Answer> {
+export function search(question: SolverQuestion, options: SolveOptions): Promise<SolverAnswer> {
   return withFreshTerms(async () => {
     startLimits(options.timeout, options.deadline);
     try {
       return await new Inquiry(question, options).answer();
     } catch (error) {
-      if (error instanceof LimitReached) return { status: 'unknown', summary: error.message };
+      if (error instanceof LimitReached) return { status: 'unknown', summary: error.message, isCutShort: true };
       throw error;
     } finally {
       endLimits();
@@ -51,7 +53,7 @@ export function search(question: Question, options: SolveOptions): Promise<Answe
 
 /** A route that is neither proved nor refuted yet. */
 interface OpenRoute {
-  readonly route: Route;
+  readonly route: RequestRoute;
   /** Whether larger excerpts could help the proof. */
   isCramped: boolean;
   /** What kept the proof or the search from deciding, other than the size of the request. */
@@ -70,7 +72,7 @@ class Inquiry {
   private readonly stuck = new Map<Term, Unsupported>();
 
   constructor(
-    private readonly question: Question,
+    private readonly question: SolverQuestion,
     private readonly options: SolveOptions,
   ) {
     this.setting = new Setting(question.subjects, options);
@@ -79,7 +81,7 @@ class Inquiry {
   }
 
   /** The cheap steps are tried on every route before the costly ones are on any. */
-  async answer(): Promise<Answer> {
+  async answer(): Promise<SolverAnswer> {
     const shared = sharedExpressions(this.question.subjects);
     const open: OpenRoute[] = [];
     for (const route of routesOf(this.setting, this.question.isExact)) {
@@ -128,7 +130,7 @@ class Inquiry {
   }
 
   /** A small request of this route that meets the goal, as the evaluator confirms. */
-  private async find(state: OpenRoute, widerBound?: number): Promise<Witness | undefined> {
+  private async find(state: OpenRoute, widerBound?: number): Promise<Counterexample | undefined> {
     if (this.options.isProofOnly) return undefined;
     let refusal: string | undefined;
     try {
@@ -173,7 +175,7 @@ class Inquiry {
   }
 
   /** Encodes again and again, until the request has all the fields and items that the policies turn out to need. */
-  private encode(route: Route, plan: EncodingPlan, excerptLimit = 0): Encoding {
+  private encode(route: RequestRoute, plan: EncodingPlan, excerptLimit = 0): Encoding {
     const footprint = new Footprint(plan);
     for (let pass = 0; pass < MOST_PASSES; pass++) {
       footprint.beginPass();
@@ -199,7 +201,7 @@ interface Encoding {
 }
 
 /** The conditions and validations that two subjects both have. */
-function sharedExpressions(subjects: readonly Subject[]): Set<string> {
+function sharedExpressions(subjects: readonly PolicyWithBindings[]): Set<string> {
   const [first = [], second = []] = subjects.map(({ manifest }) =>
     [...(manifest.spec.matchConditions ?? []), ...(manifest.spec.validations ?? [])].map(({ expression }) =>
       identityOf(expression, manifest),

@@ -13,7 +13,7 @@ import type { Setting } from './model/setting.js';
 import type { World } from './model/world.js';
 import { changeObjects, repairsFor } from './repairs.js';
 
-export interface Witness {
+export interface Counterexample {
   /** An AdmissionReview, with the response of the question's first policy. */
   readonly review: JsonObject;
   readonly request: AdmissionRequest;
@@ -26,7 +26,7 @@ export interface Witness {
   readonly traces: readonly Trace[];
 }
 
-type Draft = Pick<Witness, 'request' | 'rights' | 'objects'>;
+type Draft = Pick<Counterexample, 'request' | 'rights' | 'objects'>;
 
 /** The counterexample that a model stands for, or else the reason why it is none. */
 export function confirm(
@@ -34,9 +34,9 @@ export function confirm(
   world: World,
   setting: Setting,
   holds: (traces: readonly Trace[]) => boolean,
-): Witness | string {
+): Counterexample | string {
   const versions = world.request.decodeVersions(model);
-  const replay = (draft: Draft): Witness | undefined => {
+  const replay = (draft: Draft): Counterexample | undefined => {
     const { request, rights, objects } = draft;
     const cluster = [
       ...objects,
@@ -71,7 +71,7 @@ export function confirm(
   let isKnownReal = isReal(witness);
   for (const repair of [named, ...repairsFor(witness.request)]) {
     const request = repair(witness.request);
-    const repaired: Witness | undefined = isDeepStrictEqual(request, witness.request)
+    const repaired: Counterexample | undefined = isDeepStrictEqual(request, witness.request)
       ? undefined
       : replay({ ...witness, request });
     if (repaired && isReal(repaired)) [witness, isKnownReal] = [repaired, true];

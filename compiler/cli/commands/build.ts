@@ -6,6 +6,7 @@ import { isSuccess, type ReportFormat } from '../../base/reports/index.js';
 import { optimiseOnlyHotCode } from '../engine.js';
 import { counted, noSolverOption, printProof } from '../proof-output.js';
 import { reportOption, runReported } from '../report.js';
+import { boundOption, timeoutOption } from '../solver-options.js';
 import { printResult } from '../terminal.js';
 
 interface Options extends BuildOptions {
@@ -16,6 +17,8 @@ export function define(command: Command): void {
   command
     .option('--check', 'write nothing, and fail if the emitted files are not those that a build would write')
     .addOption(noSolverOption())
+    .addOption(boundOption())
+    .addOption(timeoutOption())
     .addOption(
       new Option('--format <format>', "what to emit (default: the config's, or kustomize)").choices(EMIT_FORMATS),
     )

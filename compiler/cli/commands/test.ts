@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { optimiseOnlyHotCode } from '../engine.js';
 import { noSolverOption } from '../proof-output.js';
 import { reportOption } from '../report.js';
+import { boundOption, timeoutOption } from '../solver-options.js';
 import { runTests, type TestRun } from '../test-run.js';
 import { watchTests } from '../watch.js';
 
@@ -18,6 +19,8 @@ export function define(command: Command): void {
     .option('--coverage-dir <directory>', 'where these two files go', 'coverage')
     .option('--mutate', 'change the policies in small ways, and report the changes that no fixture notices')
     .addOption(noSolverOption())
+    .addOption(boundOption())
+    .addOption(timeoutOption())
     .addOption(reportOption())
     .action(async (policies: string[], { watch, ...options }: Options) => {
       optimiseOnlyHotCode();

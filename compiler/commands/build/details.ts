@@ -11,6 +11,7 @@ export interface ProofDetails {
     readonly name: string;
     readonly status: string;
     readonly summary: string;
+    readonly answer?: 'proved' | 'refuted' | 'unknown';
   }[];
 }
 
@@ -19,6 +20,12 @@ export function proofDetails({ policies, generated, invariants, secondOpinion }:
     policies: policies.map(({ definition }) => definition.name),
     generatedRequests: generated,
     ...(secondOpinion && { secondOpinion }),
-    invariants: invariants.map(({ suite, name, status, summary }) => ({ policy: suite, name, status, summary })),
+    invariants: invariants.map(({ suite, name, status, summary, answer }) => ({
+      policy: suite,
+      name,
+      status,
+      summary,
+      answer,
+    })),
   };
 }

@@ -1,14 +1,15 @@
+import type { SolverLimits } from '../../authoring/config.js';
 import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
 import type { PolicyFixtures } from '../../analysis/fixtures/read.js';
 import type { CompiledPolicy } from '../../targets/compiled.js';
 import type { FixtureWitness } from '../../analysis/prove/generate/witness.js';
 import { survivorsOf } from '../../analysis/prove/mutants/survivors.js';
 import { shortened } from '../../analysis/prove/source-text.js';
-import { Solver, type Answer } from './solver.js';
+import { Solver, type FixtureAnswer } from './solver.js';
 
 /** A mutant that no fixture notices. */
 export interface Survival {
-  /** `survived`: a request tells it from the policy. `equivalent`: none does, up to the solver's bound. */
+  /** `survived`: a request tells it from the policy. `equivalent`: it is proved that none does. */
   readonly status: 'survived' | 'equivalent' | 'undecided';
   readonly description: string;
   readonly span: Span;
@@ -16,7 +17,7 @@ export interface Survival {
   /** The name of the fixture that would notice it, whose text is with the first of the mutants that it notices. */
   readonly noticedBy?: string;
   readonly fixture?: string;
-  /** The solver's bound, or why it could not decide. */
+  /** For which requests that is proved, or why the solver could not decide. */
   readonly summary?: string;
 }
 
@@ -27,22 +28,25 @@ export interface MutationResult {
 }
 
 const STATUSES = { found: 'survived', never: 'equivalent', unknown: 'undecided' } as const;
-const NO_SOLVER: Answer = { status: 'unknown', summary: 'the solver is switched off' };
+const NO_SOLVER: FixtureAnswer = { status: 'unknown', summary: 'the solver is switched off' };
 
+/** Without `limits`, the solver is not asked. */
 export async function mutate(
   policy: CompiledPolicy,
   fixtures: PolicyFixtures,
-  useSolver: boolean,
+  limits: SolverLimits | undefined,
 ): Promise<MutationResult> {
   const { mutants, survivors } = survivorsOf(policy, fixtures);
-  const solver = useSolver ? new Solver(policy, fixtures.cluster) : undefined;
+  const solver = limits && new Solver(policy, fixtures.cluster, limits);
   const survivals: Survival[] = [];
   const suggested: FixtureWitness[] = [];
   for (const survivor of survivors) {
     const { mutant, span, cel, differs } = survivor;
     const earlier = suggested.find(({ run, probe }) => differs(run, probe));
     const fixture = earlier ?? survivor.search();
-    const answer: Answer = fixture ? { status: 'found', fixture } : ((await solver?.catch(survivor)) ?? NO_SOLVER);
+    const answer: FixtureAnswer = fixture
+      ? { status: 'found', fixture }
+      : ((await solver?.catch(survivor)) ?? NO_SOLVER);
     if (answer.status === 'found' && !earlier) suggested.push(answer.fixture);
     const detail =
       answer.status === 'found'

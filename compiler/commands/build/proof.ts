@@ -1,11 +1,12 @@
 /** All that is checked of one policy by itself. The result is plain JSON, and depends on nothing but the arguments. */
+import type { SolverLimits } from '../../authoring/config.js';
 import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import type { PolicyFixtures } from '../../analysis/fixtures/read.js';
 import { invariantsOf, rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
 import { provePolicy, type RuleGap } from '../../analysis/prove/prove.js';
 import { checkVariant, type EnvironmentVariant } from '../../analysis/prove/variant.js';
 import type { TestCase } from '../../base/reports/index.js';
-import { Solver, type Answer } from './solver.js';
+import { Solver, type FixtureAnswer } from './solver.js';
 
 export interface Proof {
   /** One for each fixture. */
@@ -16,12 +17,17 @@ export interface Proof {
 }
 
 export interface InvariantCase extends TestCase {
-  /** What was proved and within which bound, or else why it was not. */
+  /** For which requests it was proved, or else why it was not. */
   readonly summary: string;
+  /** Absent where the solver is switched off. */
+  readonly answer?: 'proved' | 'refuted' | 'unknown';
+  /** Whether the solver ran out of time or memory. */
+  readonly isCutShort?: boolean;
 }
 
 export interface ProofOptions {
-  readonly solver: boolean;
+  /** Absent where the solver is switched off. */
+  readonly solver?: SolverLimits;
   /** Under a name filter, nothing is asked of the policy as a whole. */
   readonly fixturesOnly: boolean;
   readonly variants: readonly EnvironmentVariant[];
@@ -39,7 +45,7 @@ export async function proofOf(policy: CompiledPolicy, fixtures: PolicyFixtures, 
     ...proved.diagnostics,
     ...options.variants.flatMap((variant) => checkVariant(policy, fixtures.fixtures, variant)),
   ];
-  const solver = options.solver ? new Solver(policy, fixtures.cluster) : undefined;
+  const solver = options.solver && new Solver(policy, fixtures.cluster, options.solver);
   if (cases.length === 0 && !options.fixturesOnly) diagnostics.push(noFixtures(policy, proved.gaps));
   for (const gap of cases.length === 0 ? [] : proved.gaps) {
     const answer = gap.suggestion === undefined ? await solver?.fill(gap) : undefined;
@@ -61,10 +67,19 @@ async function invariantCases(policy: CompiledPolicy, solver?: Solver): Promise<
   return invariantsOf(policy).map(({ name, source }) => {
     const {
       status,
+      isCutShort,
       summary = 'the solver is switched off',
       diagnostics = [],
     } = results?.find((result) => result.name === name) ?? {};
-    const about = { suite: policy.definition.name, name: `invariant ${name}`, span: source, summary, diagnostics };
+    const about = {
+      suite: policy.definition.name,
+      name: `invariant ${name}`,
+      span: source,
+      summary,
+      diagnostics,
+      answer: status,
+      isCutShort,
+    };
     if (diagnostics.some(({ severity }) => severity === 'error')) return { ...about, status: 'failed' };
     return status === 'proved' ? { ...about, status: 'passed' } : { ...about, status: 'skipped', reason: summary };
   });
@@ -83,7 +98,7 @@ function noFixtures({ definition, source }: CompiledPolicy, gaps: readonly RuleG
   };
 }
 
-function unprovenRule(policy: CompiledPolicy, { rule, side, suggestion }: RuleGap, answer?: Answer): Diagnostic {
+function unprovenRule(policy: CompiledPolicy, { rule, side, suggestion }: RuleGap, answer?: FixtureAnswer): Diagnostic {
   const { name = '', source: span } = rulesOf(policy)[rule] ?? {};
   const subject = `${policy.definition.name}:`;
   if (answer?.status === 'never') {

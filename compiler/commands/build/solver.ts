@@ -1,15 +1,16 @@
 /** What the build asks the solver. It is loaded only once there is a question. */
+import type { SolverLimits } from '../../authoring/config.js';
 import { documentOf, type Document } from '../../base/input/document.js';
 import { invariantsOf, type CompiledPolicy } from '../../targets/compiled.js';
 import { witnessOf, type FixtureWitness as ShownFixture } from '../../analysis/prove/generate/witness.js';
 import type { Survivor } from '../../analysis/prove/mutants/survivors.js';
 import { fills, gapFixtureName, type RuleGap } from '../../analysis/prove/prove.js';
 import { Trial, type Probe, type TrialRun } from '../../analysis/prove/trial.js';
-import type { checkInvariants, SolveOptions, Witness } from '../../analysis/solve/index.js';
+import type { checkInvariants, Counterexample, SolveOptions } from '../../analysis/solve/index.js';
 import type { JsonObject } from '../../base/json.js';
 
 /** A fixture that shows what was asked for, or else why there is none. */
-export type Answer =
+export type FixtureAnswer =
   | { readonly status: 'found'; readonly fixture: ShownFixture }
   | { readonly status: 'never' | 'unknown'; readonly summary: string };
 
@@ -21,8 +22,13 @@ export class Solver {
   constructor(
     private readonly policy: CompiledPolicy,
     private readonly cluster: readonly Document[],
+    limits: SolverLimits,
   ) {
-    this.options = { kubernetes: policy.kubernetes, cluster: cluster.map(({ value }) => value as JsonObject) };
+    this.options = {
+      ...limits,
+      kubernetes: policy.kubernetes,
+      cluster: cluster.map(({ value }) => value as JsonObject),
+    };
   }
 
   async invariants(): Promise<readonly InvariantResult[]> {
@@ -31,7 +37,7 @@ export class Solver {
     return checkInvariants(this.policy, this.options);
   }
 
-  async fill(gap: RuleGap): Promise<Answer> {
+  async fill(gap: RuleGap): Promise<FixtureAnswer> {
     const { canRule } = await import('../../analysis/solve/index.js');
     const answer = await canRule(this.policy, gap.rule, gap.side, this.options);
     return answer.status === 'found'
@@ -39,7 +45,7 @@ export class Solver {
       : answer;
   }
 
-  async catch({ mutant, fixtureName, differs }: Survivor): Promise<Answer> {
+  async catch({ mutant, fixtureName, differs }: Survivor): Promise<FixtureAnswer> {
     const { distinguish } = await import('../../analysis/solve/index.js');
     const answer = await distinguish(this.policy, mutant, this.options);
     return answer.status === 'found' ? this.shown(fixtureName, answer.witness, differs) : answer;
@@ -47,9 +53,9 @@ export class Solver {
 
   private shown(
     name: string,
-    { request, cluster: objects }: Witness,
+    { request, cluster: objects }: Counterexample,
     holds: (run: TrialRun, probe: Probe) => boolean,
-  ): Answer {
+  ): FixtureAnswer {
     const { source } = this.policy;
     const probe = { request, cluster: this.cluster, ownCluster: objects.map((object) => documentOf(object, source)) };
     const fixture = witnessOf(name, probe, new Trial(this.policy), holds);

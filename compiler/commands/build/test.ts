@@ -1,4 +1,5 @@
 /** Proves a project: each policy by itself, and then each against the others. */
+import type { SolverLimits } from '../../authoring/config.js';
 import { InputError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
 import { suggestName } from '../../base/diagnostics/suggest.js';
 import { checkRollout } from '../../tools/emit/index.js';
@@ -22,8 +23,8 @@ export interface Selection {
   readonly name?: string;
 }
 
-export interface TestOptions extends Selection {
-  readonly solver: boolean;
+export interface TestOptions extends Selection, SolverLimits {
+  readonly solver?: boolean;
 }
 
 export interface TestResult {
@@ -39,9 +40,16 @@ export interface TestResult {
 
 type CheckedProof = Proof & { readonly secondOpinion?: SecondOpinion };
 
+/** The flags' limits, or else the config's. Undefined where the solver is switched off. */
+export function solverLimitsOf({ config }: Project, options: TestOptions): SolverLimits | undefined {
+  const { solver = true, bound = config.solver.bound, timeout = config.solver.timeout } = options;
+  return solver ? { bound, timeout } : undefined;
+}
+
 export async function testProject(project: Project, options: TestOptions): Promise<TestResult> {
   const { cache, fixtureFiles } = project;
   const { secondOpinion } = project.config;
+  const solver = solverLimitsOf(project, options);
   const fixturesOnly = options.name !== undefined;
   const [allVariants, everyPolicy] = [variantsOf(project), policiesKey(project.policies)];
   const tasks = selectPolicies(project.policies, options.policies ?? []).map((policy) => {
@@ -49,8 +57,8 @@ export async function testProject(project: Project, options: TestOptions): Promi
     const variants = allVariants.get(name) ?? [];
     const inputs = fixturesOnly ? undefined : keyOf(policyKey(policy), ...fixtureFiles.sourcesOf(policy));
     const proofEntry = [
-      `proof ${name} ${options.solver}`,
-      keyOf(inputs, dataText({ variants, secondOpinion })),
+      `proof ${name} ${solver !== undefined}`,
+      keyOf(inputs, dataText({ variants, secondOpinion, solver })),
     ] as const;
     const overlapEntry = [`overlap ${name}`, keyOf(inputs, everyPolicy)] as const;
     const known = { proof: cache.get<CheckedProof>(...proofEntry), overlaps: cache.get<Diagnostic[]>(...overlapEntry) };
@@ -68,11 +76,13 @@ export async function testProject(project: Project, options: TestOptions): Promi
     let { proof, overlaps } = known;
     if (!proof) {
       const { proofOf } = await import('./proof.js');
-      const proved = await proofOf(policy, fixtures, { solver: options.solver, fixturesOnly, variants });
+      const proved = await proofOf(policy, fixtures, { solver, fixturesOnly, variants });
       const opinion = secondOpinion
         ? await (await import('../../analysis/second-opinion/index.js')).secondOpinionOn(policy, fixtures.fixtures)
         : undefined;
-      proof = cache.set(...proofEntry, { ...proved, secondOpinion: opinion });
+      proof = { ...proved, secondOpinion: opinion };
+      // On a less busy machine the solver may finish in time.
+      if (!proved.invariants.some(({ isCutShort }) => isCutShort)) cache.set(...proofEntry, proof);
     }
     if (!overlaps) {
       overlap ??= new (await import('../../analysis/prove/overlap.js')).OverlapCheck(project.policies);

@@ -5,7 +5,7 @@ import { IP } from '../../../k8s/values/ip.js';
 import { within } from '../logic/arithmetic.js';
 import { isConstant, TRUE, type Term } from '../logic/term.js';
 import { scalarOf, succeeds, termOf, type Parts } from './formulas.js';
-import { only, scalar, typeOfForm, type Form, type Value } from './value.js';
+import { only, scalar, typeOfForm, type Form, type SymbolicValue } from './value.js';
 
 /** IPv6 addresses are numbered after those of IPv4. */
 const FIRST_V6 = 2n ** 32n;
@@ -24,7 +24,7 @@ function textOf(number: bigint): string {
 const addressOf = (parts: Parts): Term =>
   termOf(parts, 'Int', { name: (text) => text, read: numberOf, write: (number) => textOf(number as bigint) });
 
-export function containsIP([network, address]: readonly Form[]): Value | undefined {
+export function containsIP([network, address]: readonly Form[]): SymbolicValue | undefined {
   if (network!.kind !== 'formula' || network!.type.name !== 'net.CIDR') return undefined;
   if (!network!.parts.every((part) => typeof part === 'string' || isConstant(part))) return undefined;
   const isText = address!.kind === 'string';

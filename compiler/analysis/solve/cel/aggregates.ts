@@ -6,7 +6,7 @@ import { forAll, keyOfTerms, omittedCount, pin, type Remainder } from '../proof/
 import { areEqual, positionsOf } from './collections.js';
 import { INT_RANGE } from './operators.js';
 import type { Footprint } from './usage.js';
-import { always, only, scalar, type Form, type Item, type List, type Value } from './value.js';
+import { always, only, scalar, type Form, type SymbolicItem, type SymbolicList, type SymbolicValue } from './value.js';
 
 /** No list is long enough for a sum of numbers this small to overflow. */
 const SMALL_RANGE = [-(2n ** 32n), 2n ** 32n] as const;
@@ -18,14 +18,14 @@ interface IntegerItem {
 }
 
 /** Undefined if an item can be anything but an integer. */
-function integersOf(items: readonly Item[]): IntegerItem[] | undefined {
+function integersOf(items: readonly SymbolicItem[]): IntegerItem[] | undefined {
   const found = items.flatMap(({ when, value, repeats }) =>
     value.map((each) => (each.kind === 'int' ? { when: and(when, each.when), term: each.term, repeats } : undefined)),
   );
   return found.every((item) => item !== undefined) ? found : undefined;
 }
 
-export function sumOf(list: List, { widerBound }: Footprint): Value | undefined {
+export function sumOf(list: SymbolicList, { widerBound }: Footprint): SymbolicValue | undefined {
   // Copies of an item make the arithmetic non-linear, so only a wider search tries them.
   const items = integersOf(list.items(widerBound === undefined ? 'read' : 'count'));
   if (items === undefined) return undefined;
@@ -66,7 +66,7 @@ function omittedSum(
 }
 
 /** The item that `beats` all others. A proof keeps that item. */
-export function extremeOf(list: List, name: 'min' | 'max'): Value | undefined {
+export function extremeOf(list: SymbolicList, name: 'min' | 'max'): SymbolicValue | undefined {
   const items = integersOf(list.items('read'));
   if (items === undefined) return undefined;
   let [best, isFound] = [integer(0), FALSE];
@@ -79,11 +79,11 @@ export function extremeOf(list: List, name: 'min' | 'max'): Value | undefined {
 }
 
 /** A proof keeps the first item that is equal. */
-export function indexInList(list: List, sought: Form): Value {
+export function indexInList(list: SymbolicList, sought: Form): SymbolicValue {
   for (const source of list.sources) source.tally();
   const items = list.items('read');
   const positions = positionsOf(list, items);
-  const orLater = (later: Term, { when, value }: Item, i: number): Term =>
+  const orLater = (later: Term, { when, value }: SymbolicItem, i: number): Term =>
     ite(and(when, areEqual(value, always(sought))), positions[i]!, later);
   const index = items.reduceRight(orLater, integer(-1));
   pin(list.remainders, `index ${index.id}`);

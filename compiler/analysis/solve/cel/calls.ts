@@ -8,7 +8,7 @@ import { FALSE, isConstant, TRUE, Unsupported, type Term } from '../logic/term.j
 import { partsOf, scalarOf, sizeOfFormula, succeeds, valueOf, type Parts } from './formulas.js';
 import { piecesList } from './pieces.js';
 import type { Footprint } from './usage.js';
-import { ERROR, listValue, only, typeOfForm, union, type Form, type Value } from './value.js';
+import { ERROR, listValue, only, typeOfForm, union, type Form, type SymbolicValue } from './value.js';
 
 /** To these, one list or map among the items is as good as another. */
 const FLAT = functionSet('sum', 'isSorted', 'join');
@@ -19,7 +19,7 @@ interface Spelling {
   readonly parts: Parts;
 }
 
-export function formulaCall(call: ResolvedCall, args: readonly Form[], footprint: Footprint): Value {
+export function formulaCall(call: ResolvedCall, args: readonly Form[], footprint: Footprint): SymbolicValue {
   const fits = (parameter: Type, form: Form): boolean =>
     ['dyn', 'parameter'].includes(parameter.kind) || parameter.name === typeOfForm(form).name;
   const overloads = call.overloads.filter(({ parameters }) => parameters.every((type, i) => fits(type, args[i]!)));
@@ -27,7 +27,7 @@ export function formulaCall(call: ResolvedCall, args: readonly Form[], footprint
 
   const { result } = overloads[0]!;
   const isTotal = rowsNamed(call.name).every((row) => row.fails === 'never' || !overloads.includes(row.overload));
-  const listOf = (parts: Parts, element: Type): Value => formulaList(parts, element, footprint);
+  const listOf = (parts: Parts, element: Type): SymbolicValue => formulaList(parts, element, footprint);
   const spellings = combinations(
     args.map((arg) => spellingsOf(arg, call.name)),
     call.name,
@@ -46,7 +46,7 @@ export function formulaCall(call: ResolvedCall, args: readonly Form[], footprint
 }
 
 /** The value of a formula where it has this one of several types, as the least item of a list may. */
-function typed(parts: Parts, type: Type): Value {
+function typed(parts: Parts, type: Type): SymbolicValue {
   return only(scalarOf(['(type(', ...parts, `) == ${type.name})`], BOOL), valueOf(parts, type));
 }
 
@@ -57,9 +57,9 @@ function written({ name, member }: ResolvedCall, args: readonly Parts[]): Parts 
   return member ? [...args[0]!, `.${name}(`, ...listed(args.slice(1)), ')'] : [`${name}(`, ...listed(args), ')'];
 }
 
-function formulaList(parts: Parts, element: Type, footprint: Footprint): Value {
+function formulaList(parts: Parts, element: Type, footprint: Footprint): SymbolicValue {
   const size = sizeOfFormula(parts);
-  const at = (index: number): Value => valueOf([...parts, `[${index}]`], element);
+  const at = (index: number): SymbolicValue => valueOf([...parts, `[${index}]`], element);
   const has = (index: number): Term => less(integer(index), size);
   if (!isConstant(size)) return piecesList({ name: `the items of ${size.id}`, has, at }, footprint);
   return listValue(Array.from({ length: Number(size.value) }, (_, i) => ({ when: TRUE, value: at(i) })));

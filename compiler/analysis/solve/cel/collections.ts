@@ -3,49 +3,69 @@ import { INT } from '../../../cel/types.js';
 import { atMost, equal, integer, ite, less, sum } from '../logic/arithmetic.js';
 import { and, every, iff, implies, not, or, some } from '../logic/boolean.js';
 import { constant, FALSE, isConstant, TRUE, Unsupported, type Term } from '../logic/term.js';
-import { forAll, gapsBefore, inLoop, keyOfTerms, omittedCount, pin, pinFirst, requireOrder } from '../proof/excerpt.js';
+import {
+  everyItem,
+  forAll,
+  gapsBefore,
+  inLoop,
+  keyOfTerms,
+  omittedCount,
+  pin,
+  pinFirst,
+  requireOrder,
+} from '../proof/excerpt.js';
 import { same, textOf } from '../text/terms.js';
 import { toDouble } from './doubles.js';
 import { compareOpaque, scalarOf } from './formulas.js';
 import { always, choose, eachCase, ERROR, isDefined, isFalse, isTrue, only, optional, scalar, text } from './value.js';
 import { LITERAL, union } from './value.js';
-import type { Dictionary, Entry, Form, Item, List, Origin, Purpose, Scalar, Value } from './value.js';
+import type {
+  SymbolicMap,
+  SymbolicEntry,
+  Form,
+  SymbolicItem,
+  SymbolicList,
+  CollectionOrigin,
+  Purpose,
+  Scalar,
+  SymbolicValue,
+} from './value.js';
 
 const DEEPEST = 32;
 /** A proof keeps all items up to a constant index, unless that is as large as this. */
 const MOST_FIRST_ITEMS = 8;
 
-export function weightOf({ when, repeats = integer(0) }: Pick<Item, 'when' | 'repeats'>): Term {
+export function weightOf({ when, repeats = integer(0) }: Pick<SymbolicItem, 'when' | 'repeats'>): Term {
   return ite(when, sum([integer(1), repeats]), integer(0));
 }
 
-export const countOf = (items: readonly Item[]): Term => sum(items.map(weightOf));
-export const presencesOf = (items: readonly Item[]): Term[] => items.map(({ when }) => when);
+export const countOf = (items: readonly SymbolicItem[]): Term => sum(items.map(weightOf));
+export const presencesOf = (items: readonly SymbolicItem[]): Term[] => items.map(({ when }) => when);
 
-export function isEmpty({ remainders }: Origin, items: readonly Item[]): Term {
-  return forAll(remainders, not(some(presencesOf(items))));
-}
+export const isEmpty = (items: readonly SymbolicItem[]): Term => everyItem(items, () => FALSE);
 
 /** The size of a list or map with these items, counting those that a proof leaves out. */
-export function sizeOf(origin: Origin, items: readonly Item[]): Term {
+export function sizeOf(origin: CollectionOrigin, items: readonly SymbolicItem[]): Term {
   if (origin.remainders.length === 0) return countOf(items);
-  return sum([countOf(items), ite(isEmpty(origin, items), integer(0), omittedCount(origin.remainders))]);
+  // If any item is left out, one is kept too.
+  const keepsNone = isEmpty(items.filter(({ excerpt }) => excerpt));
+  return sum([countOf(items), ite(keepsNone, integer(0), omittedCount(origin.remainders))]);
 }
 
 /** The index of each item among those that the encoding holds. */
-function keptPositionsOf(list: List, items: readonly Item[]): Term[] {
+function keptPositionsOf(list: SymbolicList, items: readonly SymbolicItem[]): Term[] {
   return items.map((_, i) => (list.isDense ? integer(i) : countOf(items.slice(0, i))));
 }
 
 /** The index of each item, where it is there. */
-export function positionsOf(list: List, items: readonly Item[]): Term[] {
+export function positionsOf(list: SymbolicList, items: readonly SymbolicItem[]): Term[] {
   const gaps = gapsBefore(list.remainders, presencesOf(items));
   return keptPositionsOf(list, items).map((position, i) => sum([position, gaps[i]!]));
 }
 
-export function entriesOf(map: Dictionary, purpose: Purpose): Entry[] {
+export function entriesOf(map: SymbolicMap, purpose: Purpose): SymbolicEntry[] {
   const others = map.others(purpose);
-  const named = map.names(purpose).map((name): Entry => {
+  const named = map.names(purpose).map((name): SymbolicEntry => {
     const value = map.get(name);
     return { when: isDefined(value), key: text(name), value };
   });
@@ -53,14 +73,14 @@ export function entriesOf(map: Dictionary, purpose: Purpose): Entry[] {
 }
 
 /** A map whose later entries replace earlier ones of the same key. */
-export function mapValue(entries: readonly Entry[], { sources, remainders } = LITERAL): Value {
-  const distinct = entries.map((entry, i): Entry => {
+export function mapValue(entries: readonly SymbolicEntry[], { sources, remainders } = LITERAL): SymbolicValue {
+  const distinct = entries.map((entry, i): SymbolicEntry => {
     const isReplaced = some(entries.slice(i + 1).map((later) => and(later.when, areEqual(later.key, entry.key))));
     return { ...entry, when: and(entry.when, not(isReplaced)) };
   });
-  const nameOf = ({ key }: Entry): string | undefined =>
+  const nameOf = ({ key }: SymbolicEntry): string | undefined =>
     key.length === 1 && key[0]!.kind === 'string' ? textOf(key[0]!.term) : undefined;
-  const map: Dictionary = {
+  const map: SymbolicMap = {
     sources,
     remainders,
     get(name) {
@@ -79,11 +99,11 @@ export function mapValue(entries: readonly Entry[], { sources, remainders } = LI
   return always({ kind: 'map', map });
 }
 
-function lookUp(entries: readonly Entry[], key: Value): Value {
+function lookUp(entries: readonly SymbolicEntry[], key: SymbolicValue): SymbolicValue {
   return union(entries.map((entry) => only(and(entry.when, areEqual(entry.key, key)), entry.value)));
 }
 
-export function itemAt(list: List, index: Term): Value {
+export function itemAt(list: SymbolicList, index: Term): SymbolicValue {
   const known = isConstant(index) ? Number(index.value) : undefined;
   if (known !== undefined && known < 0) return ERROR;
   if (known !== undefined && list.at) return list.at(known);
@@ -116,7 +136,7 @@ export function itemAt(list: List, index: Term): Value {
 }
 
 /** An optional of what `container` holds under `key`. What is no container holds nothing. */
-export function qualify(container: Form, key: Form): Value {
+export function qualify(container: Form, key: Form): SymbolicValue {
   if (key.kind === 'formula') throw new Unsupported(`an index of the type ${key.type.name}`);
   if (!('term' in key)) return ERROR;
   if (container.kind === 'list') {
@@ -128,7 +148,7 @@ export function qualify(container: Form, key: Form): Value {
   return optional(container.kind === 'map' ? valueIn(container.map, key) : ERROR);
 }
 
-function valueIn(map: Dictionary, key: Form): Value {
+function valueIn(map: SymbolicMap, key: Form): SymbolicValue {
   const name = key.kind === 'string' ? textOf(key.term) : undefined;
   if (name !== undefined) return map.get(name);
   const entries = entriesOf(map, 'read');
@@ -138,35 +158,34 @@ function valueIn(map: Dictionary, key: Form): Value {
 }
 
 /** A proof keeps the entry that is looked up. If the key comes from another map, both keep the same keys. */
-function keepKey({ remainders }: Dictionary, key: Form): void {
+function keepKey({ remainders }: SymbolicMap, key: Form): void {
   if (key.kind !== 'string') return;
   if (key.keyOf === undefined) return pin(remainders, `key ${key.term.id}`);
   for (const { excerpt } of remainders) excerpt.alignWith(key.keyOf);
 }
 
-function seek({ sources }: List | Dictionary, [first]: readonly Item[], target: Term): void {
+function seek({ sources }: SymbolicList | SymbolicMap, [first]: readonly SymbolicItem[], target: Term): void {
   for (const source of sources) if (first) source.seek(isConstant(target) ? 'members' : 'loops', target, first.when);
 }
 
-export function isMember(item: Form, container: Form): Value {
+export function isMember(item: Form, container: Form): SymbolicValue {
   if (container.kind === 'map') return scalar(isDefined(valueIn(container.map, item)));
   if (container.kind !== 'list') return ERROR;
   const items = container.list.items('read');
   if ('term' in item) seek(container.list, items, item.term);
-  const { remainders } = container.list;
-  const matches = inLoop(remainders, () => items.map(({ when, value }) => and(when, areEqual(always(item), value))));
-  return scalar(not(forAll(remainders, not(some(matches)))));
+  const differs = ({ value }: SymbolicItem): Term => not(areEqual(always(item), value));
+  return scalar(not(inLoop(container.list.remainders, () => everyItem(items, differs))));
 }
 
-export function equals(a: Value, b: Value, depth = 0): Value {
+export function equals(a: SymbolicValue, b: SymbolicValue, depth = 0): SymbolicValue {
   if (depth > DEEPEST) throw new Unsupported('a value is compared with a part of itself');
   return eachCase([a, b], (left, right) => formsEqual(left, right, depth + 1));
 }
 
-export const areEqual = (a: Value, b: Value): Term => isTrue(equals(a, b));
+export const areEqual = (a: SymbolicValue, b: SymbolicValue): Term => isTrue(equals(a, b));
 
 /** Inside a list or map, only a comparison that is false counts against equality. */
-const doNotDiffer = (a: Value, b: Value, depth: number): Term => not(isFalse(equals(a, b, depth)));
+const doNotDiffer = (a: SymbolicValue, b: SymbolicValue, depth: number): Term => not(isFalse(equals(a, b, depth)));
 
 function isNumber(form: Form): form is Form & { kind: 'int' | 'double'; term: Term } {
   return form.kind === 'int' || form.kind === 'double';
@@ -186,7 +205,7 @@ export function comparable(a: Form, b: Form): [Term, Term] | undefined {
 
 const rulesOut = (key: Scalar, { term }: Scalar): boolean => key.isNoneOf?.some((name) => name === term.value) ?? false;
 
-function formsEqual(a: Form, b: Form, depth: number): Value {
+function formsEqual(a: Form, b: Form, depth: number): SymbolicValue {
   const numbers = comparable(a, b);
   if (numbers) return scalar(equal(...numbers));
   if (a.kind === 'formula' || b.kind === 'formula') return compareOpaque('==', a, b);
@@ -205,7 +224,7 @@ function formsEqual(a: Form, b: Form, depth: number): Value {
 }
 
 /** What one side of a comparison can hold, the other has to be able to hold too. */
-function purposeFor(a: List | Dictionary, b: List | Dictionary): Purpose {
+function purposeFor(a: SymbolicList | SymbolicMap, b: SymbolicList | SymbolicMap): Purpose {
   const sources = [...a.sources, ...b.sources];
   const slots = Math.max(0, ...sources.map((source) => source.slots));
   for (const source of sources) source.widen(slots);
@@ -213,11 +232,11 @@ function purposeFor(a: List | Dictionary, b: List | Dictionary): Purpose {
   return a.isSealed && b.isSealed ? 'compare' : 'read';
 }
 
-function listsEqual(a: List, b: List, depth: number): Term {
+function listsEqual(a: SymbolicList, b: SymbolicList, depth: number): Term {
   if (a === b) return TRUE;
   const purpose = purposeFor(a, b);
   const [left, right] = [a.items(purpose), b.items(purpose)];
-  const isWhole = ({ remainders: [first, ...more] }: List): boolean =>
+  const isWhole = ({ remainders: [first, ...more] }: SymbolicList): boolean =>
     first!.isWhole && first!.excerpt.kind === 'list' && first!.excerpt.prefix === 0 && more.length === 0;
   const remainders = [...a.remainders, ...b.remainders];
   requireOrder(remainders);
@@ -234,7 +253,7 @@ function listsEqual(a: List, b: List, depth: number): Term {
 }
 
 /** In a proof, two collections that are compared keep the same positions or keys, and one at which they differ. */
-function alignedEqual(a: Origin, b: Origin, purpose: Purpose, keptAreEqual: () => Term): Term {
+function alignedEqual(a: CollectionOrigin, b: CollectionOrigin, purpose: Purpose, keptAreEqual: () => Term): Term {
   const remainders = [...a.remainders, ...b.remainders];
   for (const { excerpt } of remainders) excerpt.alignWith(remainders[0]!.excerpt);
   const isCounted = purpose === 'count' && a.remainders.length > 0 && b.remainders.length > 0;
@@ -242,7 +261,7 @@ function alignedEqual(a: Origin, b: Origin, purpose: Purpose, keptAreEqual: () =
   return forAll(remainders, and(inLoop(remainders, keptAreEqual), omitAsMany));
 }
 
-type ListItems = readonly [List, readonly Item[]];
+type ListItems = readonly [SymbolicList, readonly SymbolicItem[]];
 
 function itemsEqual([a, left]: ListItems, [b, right]: ListItems, depth: number): Term {
   if (a.isDense && b.isDense && [...left, ...right].every(({ repeats }) => repeats === undefined)) {
@@ -253,7 +272,7 @@ function itemsEqual([a, left]: ListItems, [b, right]: ListItems, depth: number):
       ),
     );
   }
-  const spansOf = (list: List, items: readonly Item[]): (Item & { start: Term; end: Term })[] =>
+  const spansOf = (list: SymbolicList, items: readonly SymbolicItem[]): (SymbolicItem & { start: Term; end: Term })[] =>
     keptPositionsOf(list, items).map((start, i) => {
       const item = items[i]!;
       return { ...item, start, end: sum([start, integer(1), item.repeats ?? integer(0)]) };
@@ -267,7 +286,7 @@ function itemsEqual([a, left]: ListItems, [b, right]: ListItems, depth: number):
   return every([equal(countOf(left), countOf(right)), ...overlaps]);
 }
 
-function mapsEqual(a: Dictionary, b: Dictionary, depth: number): Term {
+function mapsEqual(a: SymbolicMap, b: SymbolicMap, depth: number): Term {
   if (a === b) return TRUE;
   const purpose = purposeFor(a, b);
   const agreeOn = (name: string, how?: Purpose): Term => {
@@ -282,7 +301,7 @@ function mapsEqual(a: Dictionary, b: Dictionary, depth: number): Term {
   // A literal's keys are like lookups in the other map.
   if (a.remainders.length === 0) for (const key of left.flatMap(({ key }) => key)) keepKey(b, key);
   if (b.remainders.length === 0) for (const key of right.flatMap(({ key }) => key)) keepKey(a, key);
-  const isCovered = ({ when, key }: Entry, partners: readonly Term[]): Term =>
+  const isCovered = ({ when, key }: SymbolicEntry, partners: readonly Term[]): Term =>
     implies(when, some([...partners, ...[...names].map((name) => areEqual(key, text(name)))]));
   const othersAgree = (): Term => {
     const pairs = left.map((x) =>

@@ -12,22 +12,32 @@ import { comprehend } from './macros.js';
 import { minus, negation, operate } from './operators.js';
 import type { Footprint } from './usage.js';
 import { always, choose, eachCase, ERROR, isDefined, isFalse, isTrue, listValue, NULL_VALUE } from './value.js';
-import { only, optional, scalar, text, union, verdict, type Form, type Item, type Value } from './value.js';
+import {
+  only,
+  optional,
+  scalar,
+  text,
+  union,
+  verdict,
+  type Form,
+  type SymbolicItem,
+  type SymbolicValue,
+} from './value.js';
 
-export interface Surroundings {
+export interface ExpressionInputs {
   readonly footprint: Footprint;
   /** `object`, `variables`, `authorizer.requestResource`… Undefined for a name that is no variable. */
-  variable(name: string): Value | undefined;
+  variable(name: string): SymbolicValue | undefined;
   /** A method of the authorizer or of what it returns. */
-  ask(check: Extract<Form, { kind: 'access' }>, method: string, args: readonly Term[]): Value;
+  ask(check: Extract<Form, { kind: 'access' }>, method: string, args: readonly Term[]): SymbolicValue;
 }
 
-type Locals = ReadonlyMap<string, Value>;
+type Locals = ReadonlyMap<string, SymbolicValue>;
 
 /** An expression with more steps than this, once its loops are unrolled, may always exceed the cost limit. */
 const MOST_STEPS = 200_000;
 
-export function encodeExpression(checked: Checked, surroundings: Surroundings): Value {
+export function encodeExpression(checked: Checked, surroundings: ExpressionInputs): SymbolicValue {
   const encoder = new Encoder(checked, surroundings);
   const value = encoder.encode(checked.expr, new Map());
   return only(encoder.counter.isWithinLimit(), value);
@@ -39,11 +49,11 @@ class Encoder {
 
   constructor(
     private readonly checked: Checked,
-    private readonly surroundings: Surroundings,
+    private readonly surroundings: ExpressionInputs,
   ) {}
 
-  encode(node: Expr, locals: Locals): Value {
-    const encode = (child: Expr): Value => this.encode(child, locals);
+  encode(node: Expr, locals: Locals): SymbolicValue {
+    const encode = (child: Expr): SymbolicValue => this.encode(child, locals);
     if (++this.steps > MOST_STEPS) throw new Unsupported('the loops of an expression are too large to unroll');
     if (node.kind === 'identifier' && locals.has(node.name)) return locals.get(node.name)!;
     const name = this.checked.referenceOf(node);
@@ -70,7 +80,7 @@ class Encoder {
         return logical(node.operator, node.operands, encode, this.counter);
       case 'conditional': {
         const condition = encode(node.condition);
-        const branch = (when: Term, expr: Expr): Value =>
+        const branch = (when: Term, expr: Expr): SymbolicValue =>
           when === FALSE
             ? ERROR
             : only(
@@ -95,11 +105,11 @@ class Encoder {
   }
 
   /** The forms of a range often share items, as those of `a + b` do, and each item is encoded once. */
-  private comprehension(node: Comprehension, range: Value, locals: Locals): Value {
-    const encodeWith = (expr: Expr, values: readonly Value[]): Value =>
+  private comprehension(node: Comprehension, range: SymbolicValue, locals: Locals): SymbolicValue {
+    const encodeWith = (expr: Expr, values: readonly SymbolicValue[]): SymbolicValue =>
       this.encode(expr, new Map([...locals, ...values.map((value, i) => [node.variables[i]!, value] as const)]));
-    const bodies = new Map<Value, readonly [Value, readonly Term[]]>();
-    const encodeOnce = (expr: Expr, values: readonly Value[]): Value => {
+    const bodies = new Map<SymbolicValue, readonly [SymbolicValue, readonly Term[]]>();
+    const encodeOnce = (expr: Expr, values: readonly SymbolicValue[]): SymbolicValue => {
       const [item] = values;
       if (expr !== node.body || values.length > 1) return encodeWith(expr, values);
       if (!bodies.has(item!))
@@ -116,13 +126,13 @@ class Encoder {
     );
   }
 
-  private literal(node: Literal): Value {
+  private literal(node: Literal): SymbolicValue {
     if (node.type === 'null') return NULL_VALUE;
     if (node.type !== 'uint' && node.type !== 'bytes') return scalar(constant(node.value));
     return always({ kind: 'formula', type: this.checked.typeOf(node), parts: [`(${print(node)})`] });
   }
 
-  private call(node: Call, encode: (child: Expr) => Value): Value {
+  private call(node: Call, encode: (child: Expr) => SymbolicValue): SymbolicValue {
     const { name, args } = this.checked.callOf(node)!;
     if (name === 'or' || name === 'orValue') {
       const preferred = encode(args[0]!);
@@ -148,7 +158,7 @@ class Encoder {
     });
   }
 
-  private formula(node: Expr, args: readonly Form[]): Value {
+  private formula(node: Expr, args: readonly Form[]): SymbolicValue {
     const call = this.checked.callOf(node);
     if (call === undefined) throw new Unsupported(`the encoding does not cover \`${print(node)}\``);
     return formulaCall(call, args, this.surroundings.footprint);
@@ -159,10 +169,10 @@ class Encoder {
 function logical(
   operator: '&&' | '||',
   operands: readonly Expr[],
-  encode: (child: Expr) => Value,
+  encode: (child: Expr) => SymbolicValue,
   counter: CheckCounter,
-): Value {
-  const values: Value[] = [];
+): SymbolicValue {
+  const values: SymbolicValue[] = [];
   const decides = operator === '&&' ? isFalse : isTrue;
   for (const operand of operands) {
     const [value, checks] = counter.apart(() => encode(operand));
@@ -175,7 +185,7 @@ function logical(
 }
 
 /** Once a path has become optional, an absent key gives `optional.none()` and no error. */
-function access(node: Select | Has | Index, operand: Value, key: Value): Value {
+function access(node: Select | Has | Index, operand: SymbolicValue, key: SymbolicValue): SymbolicValue {
   return eachCase([operand], (form) => {
     const containers = form.kind === 'optional' ? form.content : always(form);
     const found = choose(isDefined(containers), eachCase([containers, key], qualify), optional(ERROR));
@@ -188,7 +198,7 @@ function access(node: Select | Has | Index, operand: Value, key: Value): Value {
 }
 
 /** A member of a literal. One written with `?` is there only if its optional holds a value. */
-function memberOf(value: Value, isOptional: boolean): Item & { isValid: Term } {
+function memberOf(value: SymbolicValue, isOptional: boolean): SymbolicItem & { isValid: Term } {
   if (!isOptional) return { when: TRUE, value, isValid: isDefined(value) };
   const content = eachCase([value], (form) => (form.kind === 'optional' ? form.content : ERROR));
   const isValid = isDefined(value.filter(({ kind }) => kind === 'optional'));

@@ -13,7 +13,7 @@ import type { Quantity } from '../../../k8s/values/quantity.js';
 import { atMost, equal, less } from '../logic/arithmetic.js';
 import { application, constant, FALSE, isConstant, TRUE, Unsupported } from '../logic/term.js';
 import type { Constant, Operator, Sort, Term } from '../logic/term.js';
-import { always, choose, ERROR, only, optional, scalar, type Form, type Formula, type Value } from './value.js';
+import { always, choose, ERROR, only, optional, scalar, type Form, type Formula, type SymbolicValue } from './value.js';
 
 export type Parts = Formula['parts'];
 export type Comparison = '==' | '<' | '<=';
@@ -136,7 +136,11 @@ export function measureOf(form: Form): Term | undefined {
 }
 
 /** The value of a formula that is known to be no error. `listOf` makes one of a list type. */
-export function valueOf(parts: Parts, type: Type, listOf?: (parts: Parts, element: Type) => Value): Value {
+export function valueOf(
+  parts: Parts,
+  type: Type,
+  listOf?: (parts: Parts, element: Type) => SymbolicValue,
+): SymbolicValue {
   if (type.kind === 'double') return doubleOf(parts, type);
   if (SORTS[type.kind]) return scalar(scalarOf(parts, type));
   if (type.kind === 'list' && listOf) return listOf(parts, type.parameters[0]!);
@@ -153,7 +157,7 @@ export function valueOf(parts: Parts, type: Type, listOf?: (parts: Parts, elemen
 }
 
 /** A computed double may be one of the three that are no real number. Each of them stays a formula. */
-function doubleOf(parts: Parts, type: Type): Value {
+function doubleOf(parts: Parts, type: Type): SymbolicValue {
   return [NaN, Infinity, -Infinity].reduce(
     (otherwise, special) => {
       const read = (result: Outcome): boolean => isDouble(result) && Object.is(numberOf(result), special);
@@ -175,7 +179,7 @@ export function partsOf(form: Form): Parts | undefined {
 }
 
 /** A comparison in which at least one side is a formula. */
-export function compareOpaque(operator: Comparison, a: Form, b: Form): Value {
+export function compareOpaque(operator: Comparison, a: Form, b: Form): SymbolicValue {
   const [x, y] = [measureOf(a), measureOf(b)];
   if (x && y && a.kind === 'formula' && b.kind === 'formula' && a.type.name === b.type.name) {
     // The server cannot test a quantity for equality with one that was computed.

@@ -2,9 +2,9 @@
 import { INT } from '../../../cel/types.js';
 import { byFunction, FUNCTION_TABLE, isLibraryType, successTestOf } from '../../../cel/function-table.js';
 import { atMost, equal, integer, ite, less, sum, toReal } from '../logic/arithmetic.js';
-import { and, every, implies, not } from '../logic/boolean.js';
+import { and, not } from '../logic/boolean.js';
 import { constant, isConstant, type Term } from '../logic/term.js';
-import { forAll, inLoop } from '../proof/excerpt.js';
+import { everyItem, inLoop } from '../proof/excerpt.js';
 import { wildcard } from '../text/language.js';
 import { concat, contains, endsWith, is, isIn, isPattern, lengthOf, matches } from '../text/terms.js';
 import { startsWith, textOf } from '../text/terms.js';
@@ -17,18 +17,18 @@ import { measureOf, scalarOf, succeeds } from './formulas.js';
 import { piecesList } from './pieces.js';
 import type { Footprint } from './usage.js';
 import { always, choose, eachCase, ERROR, isDefined, isTrue, listValue, only, optional, scalar } from './value.js';
-import { typeOfForm, type Form, type List, type Value } from './value.js';
+import { typeOfForm, type Form, type SymbolicList, type SymbolicValue } from './value.js';
 
-type Encoding = (args: readonly Form[], footprint: Footprint) => Value | undefined;
+type Encoding = (args: readonly Form[], footprint: Footprint) => SymbolicValue | undefined;
 
-function onTexts(encode: (...texts: Term[]) => Value | undefined): Encoding {
+function onTexts(encode: (...texts: Term[]) => SymbolicValue | undefined): Encoding {
   return (args) => {
     const texts = args.flatMap((arg) => (arg.kind === 'string' ? [arg.term] : []));
     return texts.length === args.length ? encode(...texts) : undefined;
   };
 }
 
-function onLists(encode: (...lists: List[]) => Value): Encoding {
+function onLists(encode: (...lists: SymbolicList[]) => SymbolicValue): Encoding {
   return (args) => {
     const lists = args.flatMap((arg) => (arg.kind === 'list' ? [arg.list] : []));
     return lists.length === args.length ? encode(...lists) : ERROR;
@@ -51,7 +51,7 @@ const PARSER_TESTS = FUNCTION_TABLE.flatMap((row): [string, Encoding][] => {
   return test && test !== 'isURL' && isLibraryType(row.overload.result) ? [[test, parses(row.name)]] : [];
 });
 
-function size(form: Form): Value | undefined {
+function size(form: Form): SymbolicValue | undefined {
   if (form.kind === 'string') return scalar(lengthOf(form.term));
   if (form.kind !== 'list' && form.kind !== 'map') return undefined;
   const origin = form.kind === 'list' ? form.list : form.map;
@@ -67,21 +67,20 @@ function isZero(form: Form): Term | undefined {
   if ('term' in form) return equal(toReal(form.term), constant(0));
   if (form.kind !== 'list' && form.kind !== 'map') return undefined;
   const items = form.kind === 'list' ? form.list.items('read') : entriesOf(form.map, 'read');
-  return isEmpty(form.kind === 'list' ? form.list : form.map, items);
+  return isEmpty(items);
 }
 
 /** Whether all of `items` are in `list`, or with `isIn` false, whether none is. */
-function allAre(isIn: boolean, list: List, items: List): Term {
-  const tests = inLoop(items.remainders, () =>
-    items.items('read').map(({ when, value }) => {
+function allAre(isIn: boolean, list: SymbolicList, items: SymbolicList): Term {
+  return inLoop(items.remainders, () =>
+    everyItem(items.items('read'), ({ value }) => {
       const isFound = isTrue(eachCase([value], (item) => isMember(item, { kind: 'list', list })));
-      return implies(when, isIn ? isFound : not(isFound));
+      return isIn ? isFound : not(isFound);
     }),
   );
-  return forAll(items.remainders, every(tests));
 }
 
-const includesAll = (list: List, items: List): Term => allAre(true, list, items);
+const includesAll = (list: SymbolicList, items: SymbolicList): Term => allAre(true, list, items);
 
 const split: Encoding = (args, footprint) =>
   onTexts((text, separatorTerm) => {
@@ -90,7 +89,7 @@ const split: Encoding = (args, footprint) =>
     const pieces = textOf(text)?.split(separator);
     if (pieces) return listValue(pieces.map((piece) => ({ when: constant(true), value: scalar(constant(piece)) })));
     const has = (index: number): Term => isIn(text, wildcard(['', ...Array<string>(index).fill(separator), '']));
-    const at = (index: number): Value => scalar(pieceOf(text, separator, index));
+    const at = (index: number): SymbolicValue => scalar(pieceOf(text, separator, index));
     return piecesList({ name: `${text.id} split at ${separatorTerm.id}`, has, at }, footprint);
   })(args, footprint);
 
@@ -147,7 +146,7 @@ export const FUNCTIONS = byFunction<Encoding>({
     const items = list!.kind === 'list' ? list!.list.items('read') : undefined;
     if (list!.kind === 'list' && list!.list.remainders.length > 0) return undefined;
     if (separator.kind !== 'string' || !items?.every(({ when }) => isConstant(when))) return undefined;
-    const joined = (...forms: Form[]): Value | undefined =>
+    const joined = (...forms: Form[]): SymbolicValue | undefined =>
       forms.every((form) => form.kind === 'string')
         ? scalar(concat(forms.flatMap((form) => ('term' in form ? [separator.term, form.term] : [])).slice(1)))
         : undefined;

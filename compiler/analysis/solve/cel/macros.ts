@@ -4,18 +4,25 @@ import { isOptionalMacro, MACRO_TABLE } from '../../../cel/macro-table.js';
 import { atMost, equal, integer, sum } from '../logic/arithmetic.js';
 import { and, every, implies, not, or, some } from '../logic/boolean.js';
 import { FALSE, isConstant, TRUE, Unsupported, type Term } from '../logic/term.js';
-import { filtered, forAll, inLoop, keyOfTerms } from '../proof/excerpt.js';
+import { everyItem, filtered, forAll, inLoop, keyOfTerms } from '../proof/excerpt.js';
 import { areEqual, entriesOf, mapValue, positionsOf, presencesOf, weightOf } from './collections.js';
 import { MOST_CHECKS, type CheckCounter } from './cost.js';
 import { choose, eachCase, ERROR, isDefined, isFalse, isTrue, listValue, only, optional, scalar } from './value.js';
-import { verdict, type Entry, type Form, type Item, type Origin, type Value } from './value.js';
+import {
+  verdict,
+  type SymbolicEntry,
+  type Form,
+  type SymbolicItem,
+  type CollectionOrigin,
+  type SymbolicValue,
+} from './value.js';
 
 /** Encodes an expression with the macro's variables bound to these values. */
-type Encode = (expr: Expr, values: readonly Value[]) => Value;
+type Encode = (expr: Expr, values: readonly SymbolicValue[]) => SymbolicValue;
 
-const isBoolean = (value: Value): Term => or(isTrue(value), isFalse(value));
+const isBoolean = (value: SymbolicValue): Term => or(isTrue(value), isFalse(value));
 
-export function comprehend(node: Comprehension, range: Form, encode: Encode, counter: CheckCounter): Value {
+export function comprehend(node: Comprehension, range: Form, encode: Encode, counter: CheckCounter): SymbolicValue {
   const { macro, variables, filter, body } = node;
   if (isOptionalMacro(macro)) {
     if (range.kind !== 'optional') return ERROR;
@@ -58,10 +65,9 @@ export function comprehend(node: Comprehension, range: Form, encode: Encode, cou
     if (sought) source.seek('loops', sought, rounds[0]!.when);
   }
 
-  const eachIs = (test: (result: Value) => Term): Term =>
-    forAll(remainders, every(rounds.map(({ when, result }) => implies(when, test(result)))));
-  const oneIs = (test: (result: Value) => Term): Term => not(eachIs((result) => not(test(result))));
-  const originOf = (items: readonly Item[]): Origin => ({
+  const eachIs = (test: (result: SymbolicValue) => Term): Term => everyItem(rounds, ({ result }) => test(result));
+  const oneIs = (test: (result: SymbolicValue) => Term): Term => not(eachIs((result) => not(test(result))));
+  const originOf = (items: readonly SymbolicItem[]): CollectionOrigin => ({
     sources,
     remainders: hasSameItems ? remainders : filtered(remainders, keyOfTerms(presencesOf(items))),
   });
@@ -78,18 +84,14 @@ export function comprehend(node: Comprehension, range: Form, encode: Encode, cou
       return only(eachIs(isBoolean), scalar(and(oneIs(isTrue), isAtMostOne)));
     }
     case 'filter': {
-      const kept = rounds.map((r) => ({ when: and(r.when, isTrue(r.result)), value: r.item, repeats: r.repeats }));
+      const kept = rounds.map((r) => ({ ...r, when: and(r.when, isTrue(r.result)), value: r.item }));
       return only(eachIs(isBoolean), listValue(kept, originOf(kept)));
     }
   }
 
-  const made = rounds.map((r): Entry => ({ ...r, when: and(r.when, isTrue(r.isKept)), value: r.result }));
-  const succeeds = forAll(
-    remainders,
-    every([
-      ...rounds.map(({ when, isKept }) => implies(when, isBoolean(isKept))),
-      ...made.map(({ when, value }) => implies(when, isDefined(value))),
-    ]),
+  const made = rounds.map((r): SymbolicEntry => ({ ...r, when: and(r.when, isTrue(r.isKept)), value: r.result }));
+  const succeeds = everyItem(rounds, ({ isKept, result }) =>
+    and(isBoolean(isKept), implies(isTrue(isKept), isDefined(result))),
   );
   switch (macro) {
     case 'transformMap':
@@ -108,7 +110,7 @@ export function comprehend(node: Comprehension, range: Form, encode: Encode, cou
 
 type Range = Extract<Form, { kind: 'list' | 'map' }>;
 
-function roundsOf(range: Range, needsIndexes: boolean): Entry[] {
+function roundsOf(range: Range, needsIndexes: boolean): SymbolicEntry[] {
   if (range.kind === 'map') return entriesOf(range.map, 'read');
   const items = range.list.items('read');
   const positions = needsIndexes ? positionsOf(range.list, items) : undefined;
@@ -119,7 +121,7 @@ function roundsOf(range: Range, needsIndexes: boolean): Entry[] {
 }
 
 /** An error if one of the values is no map, or two of them share a key. */
-function mergedMaps(maps: readonly Entry[], origin: Origin): Value {
+function mergedMaps(maps: readonly SymbolicEntry[], origin: CollectionOrigin): SymbolicValue {
   const parts = maps.flatMap(({ value }) => value.flatMap((each) => (each.kind === 'map' ? [each.map] : [])));
   if ([origin, ...parts].some(({ remainders }) => remainders.length > 0))
     throw new Unsupported('`transformMapEntry` merges any number of entries');
@@ -131,7 +133,8 @@ function mergedMaps(maps: readonly Entry[], origin: Origin): Value {
       })),
     ),
   );
-  const isMap = (value: Value): Term => isTrue(eachCase([value], (form) => scalar(form.kind === 'map' ? TRUE : FALSE)));
+  const isMap = (value: SymbolicValue): Term =>
+    isTrue(eachCase([value], (form) => scalar(form.kind === 'map' ? TRUE : FALSE)));
   const clashes = entries.flatMap((a, i) =>
     entries.slice(0, i).map((b) => and(a.when, b.when, areEqual(a.key, b.key))),
   );

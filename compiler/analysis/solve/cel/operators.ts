@@ -8,20 +8,31 @@ import { concat, sortsBefore } from '../text/terms.js';
 import { comparable, isMember } from './collections.js';
 import { withConstant } from './doubles.js';
 import { compareOpaque } from './formulas.js';
-import { always, ERROR, isFalse, isTrue, only, scalar, verdict, type Form, type Scalar, type Value } from './value.js';
+import {
+  always,
+  ERROR,
+  isFalse,
+  isTrue,
+  only,
+  scalar,
+  verdict,
+  type Form,
+  type Scalar,
+  type SymbolicValue,
+} from './value.js';
 
 export const INT_RANGE = [MIN_INT, MAX_INT] as const;
 
-export function negation(value: Value): Value {
+export function negation(value: SymbolicValue): SymbolicValue {
   return verdict(isFalse(value), isTrue(value));
 }
 
-export function minus(form: Form): Value | undefined {
+export function minus(form: Form): SymbolicValue | undefined {
   if (form.kind === 'double' && isConstant(form.term)) return scalar(constant(-(form.term.value as number)));
   return form.kind === 'int' ? checked(negated(form.term), form) : undefined;
 }
 
-export function operate(operator: Exclude<BinaryOperator, '==' | '!='>, a: Form, b: Form): Value | undefined {
+export function operate(operator: Exclude<BinaryOperator, '==' | '!='>, a: Form, b: Form): SymbolicValue | undefined {
   switch (operator) {
     case 'in':
       return isMember(a, b);
@@ -49,7 +60,7 @@ export function operate(operator: Exclude<BinaryOperator, '==' | '!='>, a: Form,
   });
 }
 
-function order(operator: '<' | '<=', a: Form, b: Form): Value {
+function order(operator: '<' | '<=', a: Form, b: Form): SymbolicValue {
   const isStrict = operator === '<';
   const numbers = comparable(a, b);
   if (numbers) return scalar((isStrict ? less : atMost)(...numbers));
@@ -60,7 +71,7 @@ function order(operator: '<' | '<=', a: Form, b: Form): Value {
   return a.kind === 'formula' || b.kind === 'formula' ? compareOpaque(operator, a, b) : ERROR;
 }
 
-function arithmetic(operator: '+' | '-' | '*' | '/' | '%', a: Scalar, b: Scalar): Value {
+function arithmetic(operator: '+' | '-' | '*' | '/' | '%', a: Scalar, b: Scalar): SymbolicValue {
   const [x, y] = [a.term, b.term];
   if (operator === '*') return checked(product(x, y), a, b);
   if (operator === '+' || operator === '-') return checked(sum([x, operator === '+' ? y : negated(y)]), a, b);
@@ -69,7 +80,7 @@ function arithmetic(operator: '+' | '-' | '*' | '/' | '%', a: Scalar, b: Scalar)
   return only(not(or(equal(y, integer(0)), overflows)), scalar(result, sizesIn([a, b])));
 }
 
-function checked(term: Term, ...operands: Scalar[]): Value {
+function checked(term: Term, ...operands: Scalar[]): SymbolicValue {
   return only(within(term, INT_RANGE), scalar(term, sizesIn(operands)));
 }
 

@@ -4,7 +4,7 @@ import { and, implies, not, or } from '../logic/boolean.js';
 import { FALSE, Unsupported, variable, type Term } from '../logic/term.js';
 import { Excerpt, type Remainder } from '../proof/excerpt.js';
 import type { Footprint } from './usage.js';
-import { always, only, scalar, type Item, type List, type Value } from './value.js';
+import { always, only, scalar, type SymbolicItem, type SymbolicList, type SymbolicValue } from './value.js';
 
 /** How many pieces after the first ones a proof can keep. */
 const LATER_PIECES = 2;
@@ -13,31 +13,31 @@ export interface Pieces {
   /** Two lists of one name are the same. */
   readonly name: string;
   readonly has: (index: number) => Term;
-  readonly at: (index: number) => Value;
+  readonly at: (index: number) => SymbolicValue;
 }
 
 /**
  * A piece at a constant index is exact. Where all are read, a search takes the string to have only a few, and a proof
  * lets any further ones be any strings.
  */
-export function piecesList({ name, has, at }: Pieces, footprint: Footprint): Value {
+export function piecesList({ name, has, at }: Pieces, footprint: Footprint): SymbolicValue {
   const count = footprint.pieces.slots;
   const excerpt = (): Excerpt =>
     footprint.excerpt(name, () => new Excerpt(name, 'list', footprint.pieces, LATER_PIECES, count));
 
-  const laterItems = (): Item[] => {
+  const laterItems = (): SymbolicItem[] => {
     if (at(0).some(({ kind }) => kind !== 'string')) throw new Unsupported('a computed list of any length is read');
     let when = has(count);
-    const items = Array.from({ length: LATER_PIECES }, (_, i): Item => {
+    const items = Array.from({ length: LATER_PIECES }, (_, i): SymbolicItem => {
       when = and(when, variable(`${name} keeps later piece ${i}`));
-      return { when, value: scalar(variable(`${name} later piece ${i}`, { example: '' })) };
+      return { when, excerpt: excerpt(), value: scalar(variable(`${name} later piece ${i}`, { example: '' })) };
     });
     const omitsNone = atMost(excerpt().omitted, integer(0));
     footprint.assumptions.push(or(has(count), omitsNone), implies(and(has(count), omitsNone), items[0]!.when));
     return items;
   };
 
-  const list: List = {
+  const list: SymbolicList = {
     sources: [footprint.pieces],
     isDense: true,
     get remainders(): Remainder[] {

@@ -55,10 +55,6 @@ export class Usage {
     this[flag] = true;
   }
 
-  noteLoop(): void {
-    this.deepestLoop = Math.max(this.deepestLoop, this.openLoops + 1);
-  }
-
   /** Its size is compared with `count`, or the item at that index is read, so a search needs more items than that. */
   reach(count: number): void {
     const { isProof, widerBound = 0 } = this.footprint;

@@ -22,16 +22,16 @@ import { constant, FALSE, TRUE, Unsupported, type Term } from '../logic/term.js'
 import type { Excerpt, Remainder } from '../proof/excerpt.js';
 import type { Usage } from './usage.js';
 
-export type Value = readonly Case[];
+export type SymbolicValue = readonly Case[];
 export type Case = Form & { readonly when: Term };
 
 export type Form =
   | Scalar
   | { readonly kind: 'null' }
-  | { readonly kind: 'list'; readonly list: List }
-  | { readonly kind: 'map'; readonly map: Dictionary }
+  | { readonly kind: 'list'; readonly list: SymbolicList }
+  | { readonly kind: 'map'; readonly map: SymbolicMap }
   /** `content` has no case in `optional.none()`. */
-  | { readonly kind: 'optional'; readonly content: Value }
+  | { readonly kind: 'optional'; readonly content: SymbolicValue }
   | { readonly kind: 'type'; readonly name: string }
   /** The calls so far on the way to an authorizer's decision, with their arguments. */
   | { readonly kind: 'access'; readonly calls: Readonly<Record<string, readonly Term[]>> }
@@ -55,101 +55,108 @@ export interface Formula {
   readonly parts: readonly (string | Term)[];
 }
 
-export interface Item {
+export interface SymbolicItem {
   readonly when: Term;
-  readonly value: Value;
+  readonly value: SymbolicValue;
   /** In a search: how many copies follow, so that a few items can make a long list. */
   readonly repeats?: Term;
+  /** In a proof: the excerpt that keeps it. An item that is always encoded, such as a literal's, has none. */
+  readonly excerpt?: Excerpt;
 }
 
-export interface Entry extends Item {
-  readonly key: Value;
+export interface SymbolicEntry extends SymbolicItem {
+  readonly key: SymbolicValue;
 }
 
 /** What reads a list or map. Only `compare` lets items that nothing else looks into stay featureless. */
 export type Purpose = 'compare' | 'read' | 'count';
 
 /** Where a list or map comes from. */
-export interface Origin {
+export interface CollectionOrigin {
   /** The parts of the request that it was made from. */
   readonly sources: readonly Usage[];
   /** In a proof: the items that it leaves out. */
   readonly remainders: readonly Remainder[];
 }
 
-export const LITERAL: Origin = { sources: [], remainders: [] };
+export const LITERAL: CollectionOrigin = { sources: [], remainders: [] };
 
-interface Collection extends Origin {
+interface Collection extends CollectionOrigin {
   /** Whether it is an input that has only ever been compared. */
   readonly isSealed?: boolean;
 }
 
-export interface List extends Collection {
+export interface SymbolicList extends Collection {
   /** Whether no item is there unless all before it are, and only the last repeats. */
   readonly isDense: boolean;
-  items(purpose: Purpose): readonly Item[];
+  items(purpose: Purpose): readonly SymbolicItem[];
   /** Set where an item can be had without a bound on the others. */
-  at?(index: number): Value;
+  at?(index: number): SymbolicValue;
   /** In a proof: any item, for the one at this index where that is left out. */
-  omittedAt?(index: Term): Value;
+  omittedAt?(index: Term): SymbolicValue;
 }
 
-export interface Dictionary extends Collection {
+export interface SymbolicMap extends Collection {
   /** An error where the key is absent. */
-  get(name: string, purpose?: Purpose): Value;
+  get(name: string, purpose?: Purpose): SymbolicValue;
   /** Constant keys: those that were asked for, or all that can be there. */
   names(purpose: Purpose): readonly string[];
   /** Keys that stand for all the fields of a typed object that nothing asks for. */
   spares?(): readonly string[];
   /** Entries whose keys are not constant strings. All keys that are present differ. */
-  others(purpose: Purpose): readonly Entry[];
+  others(purpose: Purpose): readonly SymbolicEntry[];
 }
 
 const MOST_CASES = 500;
 
 /** Conditions that the cases imply, in a far shorter form than they would give. */
-const domains = new WeakMap<Value, Term>();
-const truths = new WeakMap<Value, readonly [whenTrue: Term, whenFalse: Term]>();
+const domains = new WeakMap<SymbolicValue, Term>();
+const truths = new WeakMap<SymbolicValue, readonly [whenTrue: Term, whenFalse: Term]>();
 
-export const ERROR: Value = [];
+export const ERROR: SymbolicValue = [];
 export const NULL_VALUE = always({ kind: 'null' });
 
-export function always(form: Form): Value {
+export function always(form: Form): SymbolicValue {
   return [{ ...form, when: TRUE }];
 }
 
-export function scalar(term: Term, sizeOf?: readonly Usage[]): Value {
+export function scalar(term: Term, sizeOf?: readonly Usage[]): SymbolicValue {
   const kind = ({ Bool: 'bool', Int: 'int', Real: 'double', Text: 'string' } as const)[term.sort];
   return always({ kind, term, sizeOf });
 }
 
-export const text = (value: string): Value => scalar(constant(value));
-export const optional = (content: Value): Value => always({ kind: 'optional', content });
+export const text = (value: string): SymbolicValue => scalar(constant(value));
+export const optional = (content: SymbolicValue): SymbolicValue => always({ kind: 'optional', content });
 
-export function listValue(items: readonly Item[], { sources, remainders } = LITERAL, isDense = false): Value {
+export function listValue(
+  items: readonly SymbolicItem[],
+  { sources, remainders } = LITERAL,
+  isDense = false,
+): SymbolicValue {
   const kept = items.filter(({ when }) => when !== FALSE);
   isDense ||= remainders.length === 0 && kept.every(({ when, repeats }) => when === TRUE && repeats === undefined);
   return always({ kind: 'list', list: { sources, remainders, isDense, items: () => kept } });
 }
 
 /** A map with constant keys. A member is absent where it is an error. */
-export function record(members: Readonly<Record<string, Value>>): Value {
-  const get = (name: string): Value => (Object.hasOwn(members, name) ? members[name]! : ERROR);
+export function record(members: Readonly<Record<string, SymbolicValue>>): SymbolicValue {
+  const get = (name: string): SymbolicValue => (Object.hasOwn(members, name) ? members[name]! : ERROR);
   return always({ kind: 'map', map: { ...LITERAL, get, names: () => Object.keys(members), others: () => [] } });
 }
 
 /** The value where `condition` holds, and an error elsewhere. */
-export function only(condition: Term, value: Value): Value {
+export function only(condition: Term, value: SymbolicValue): SymbolicValue {
   if (condition === TRUE) return value;
   const cases = value
     .map((each) => ({ ...each, when: and(condition, each.when) }))
     .filter(({ when }) => when !== FALSE);
   domains.set(cases, and(condition, isDefined(value)));
+  if (truths.has(value)) truths.set(cases, [and(condition, isTrue(value)), and(condition, isFalse(value))]);
   return cases;
 }
 
 /** Joins values of which at most one is no error. `domain` is where one is none. */
-export function union(values: readonly Value[], domain = some(values.map(isDefined))): Value {
+export function union(values: readonly SymbolicValue[], domain = some(values.map(isDefined))): SymbolicValue {
   const groups = new Map<unknown, Case[]>();
   for (const next of values.flat()) {
     const key = identityOf(next);
@@ -161,6 +168,8 @@ export function union(values: readonly Value[], domain = some(values.map(isDefin
     when: groups.size === 1 ? domain : isDefined(group),
   }));
   domains.set(cases, domain);
+  if (values.some((value) => truths.has(value)))
+    truths.set(cases, [some(values.map(isTrue)), some(values.map(isFalse))]);
   return cases;
 }
 
@@ -186,16 +195,16 @@ function merged(group: readonly Case[]): Form {
   return { kind: last.kind, term, sizeOf: numbers.flatMap(({ sizeOf }) => sizeOf ?? []) };
 }
 
-export function choose(condition: Term, then: Value, otherwise: Value): Value {
+export function choose(condition: Term, then: SymbolicValue, otherwise: SymbolicValue): SymbolicValue {
   const domain = ite(condition, isDefined(then), isDefined(otherwise));
   return union([only(condition, then), only(not(condition), otherwise)], domain);
 }
 
 /** Applies a strict operation to every combination of cases. */
-export function eachCase<const V extends readonly Value[]>(
+export function eachCase<const V extends readonly SymbolicValue[]>(
   values: V,
-  operation: (...forms: { [K in keyof V]: Case }) => Value,
-): Value {
+  operation: (...forms: { [K in keyof V]: Case }) => SymbolicValue,
+): SymbolicValue {
   let combinations: { when: Term; forms: Case[] }[] = [{ when: TRUE, forms: [] }];
   for (const value of values) {
     combinations = combinations
@@ -210,23 +219,23 @@ export function eachCase<const V extends readonly Value[]>(
   return union(guarded, isTotal ? every(values.map(isDefined)) : undefined);
 }
 
-export function isDefined(value: Value): Term {
+export function isDefined(value: SymbolicValue): Term {
   return domains.get(value) ?? some(value.map(({ when }) => when));
 }
 
-export function isTrue(value: Value): Term {
+export function isTrue(value: SymbolicValue): Term {
   return (
     truths.get(value)?.[0] ?? some(value.map((each) => (each.kind === 'bool' ? and(each.when, each.term) : FALSE)))
   );
 }
 
-export function isFalse(value: Value): Term {
+export function isFalse(value: SymbolicValue): Term {
   const isFalseCase = (each: Case): Term => (each.kind === 'bool' ? and(each.when, not(each.term)) : FALSE);
   return truths.get(value)?.[1] ?? some(value.map(isFalseCase));
 }
 
 /** A boolean that is an error where it is neither true nor false. */
-export function verdict(whenTrue: Term, whenFalse: Term): Value {
+export function verdict(whenTrue: Term, whenFalse: Term): SymbolicValue {
   const value = only(or(whenTrue, whenFalse), scalar(whenTrue));
   truths.set(value, [whenTrue, whenFalse]);
   return value;

@@ -4,25 +4,25 @@ import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests
 import type { PolicySet } from '../../project/policy-set.js';
 import { ownValue, type JsonObject } from '../../../base/json.js';
 import { DEFAULT_SECONDS } from '../logic/limits.js';
-import type { SolveOptions, Subject } from '../model/setting.js';
+import type { SolveOptions, PolicyWithBindings } from '../model/setting.js';
 import { admitsMore } from '../questions.js';
-import type { Answer } from '../search.js';
-import type { Witness } from '../witness.js';
+import type { SolverAnswer } from '../search.js';
+import type { Counterexample } from '../witness.js';
 
 export type Relation = 'equivalent' | 'stricter' | 'looser' | 'both' | 'unknown';
 
 export interface Comparison {
   readonly relation: Relation;
   /** Each review has the response of the new version. */
-  readonly newlyAllowed?: Example;
-  readonly newlyDenied?: Example;
+  readonly newlyAllowed?: DiffExample;
+  readonly newlyDenied?: DiffExample;
   /** For which requests it holds that there is no other difference. */
   readonly bound?: string;
   /** Why it is unknown. */
   readonly reason?: string;
 }
 
-export interface Example extends Pick<Witness, 'review' | 'request' | 'cluster'> {
+export interface DiffExample extends Pick<Counterexample, 'review' | 'request' | 'cluster'> {
   /** What the version that denies it says. */
   readonly denial: string;
 }
@@ -74,14 +74,18 @@ async function diffPolicy(
   return { policy, ...(await compare(a!, b!, options)), change, assumedBinding };
 }
 
-export async function compare(before: Subject, after: Subject, options: SolveOptions = {}): Promise<Comparison> {
+export async function compare(
+  before: PolicyWithBindings,
+  after: PolicyWithBindings,
+  options: SolveOptions = {},
+): Promise<Comparison> {
   // Both directions share the time limit. The first may not use it all up.
   const [start, seconds] = [performance.now(), options.timeout ?? DEFAULT_SECONDS];
   const until = (share: number): SolveOptions => ({ ...options, deadline: start + 1000 * share * seconds });
   const looser = await direction(after, before, until(2 / 3));
   const stricter = await direction(before, after, until(1));
   const [newlyAllowed, newlyDenied] = [exampleOf(looser, 0), exampleOf(stricter, 1)];
-  const summaryOf = (status: Answer['status']): string | undefined =>
+  const summaryOf = (status: SolverAnswer['status']): string | undefined =>
     [looser, stricter].flatMap((answer) => (answer.status === status && 'summary' in answer ? answer.summary : []))[0];
   const reason = summaryOf('unknown');
   if (reason !== undefined) return { relation: 'unknown', newlyAllowed, newlyDenied, reason };
@@ -90,10 +94,14 @@ export async function compare(before: Subject, after: Subject, options: SolveOpt
 }
 
 /** The param objects that are given are tried first. Unless they are what changed, any others could follow. */
-async function direction(admitting: Subject, denying: Subject, options: SolveOptions): Promise<Answer> {
+async function direction(
+  admitting: PolicyWithBindings,
+  denying: PolicyWithBindings,
+  options: SolveOptions,
+): Promise<SolverAnswer> {
   const sides = [admitting, denying];
   if (sides.every(({ params }) => params === undefined)) return admitsMore(admitting, denying, options);
-  const asGiven = (side: Subject): Subject => ({ ...side, params: side.params ?? [] });
+  const asGiven = (side: PolicyWithBindings): PolicyWithBindings => ({ ...side, params: side.params ?? [] });
   const answer = await admitsMore(asGiven(admitting), asGiven(denying), options);
   if (answer.status !== 'never') return answer;
   if (sides.every(({ manifest }) => manifest.spec.paramKind) && !isDeepStrictEqual(admitting.params, denying.params)) {
@@ -102,7 +110,7 @@ async function direction(admitting: Subject, denying: Subject, options: SolveOpt
   return admitsMore({ ...admitting, params: undefined }, { ...denying, params: undefined }, options);
 }
 
-function exampleOf(answer: Answer, newVersion: 0 | 1): Example | undefined {
+function exampleOf(answer: SolverAnswer, newVersion: 0 | 1): DiffExample | undefined {
   if (answer.status !== 'found') return undefined;
   const { review, request, cluster, traces } = answer.witness;
   const response = traces[newVersion]!.response as unknown as JsonObject;
@@ -113,7 +121,7 @@ function bindingsIn({ bindings }: PolicySet, name: string): BindingManifest[] {
   return bindings.map(({ manifest }) => manifest).filter(({ spec }) => spec.policyName === name);
 }
 
-function subjectIn(set: PolicySet, name: string, cluster: readonly JsonObject[] = []): Subject | undefined {
+function subjectIn(set: PolicySet, name: string, cluster: readonly JsonObject[] = []): PolicyWithBindings | undefined {
   const loaded = set.policies.find(({ manifest }) => manifest.metadata.name === name);
   if (loaded === undefined) return undefined;
   const { paramKind } = loaded.manifest.spec;
@@ -125,11 +133,14 @@ function subjectIn(set: PolicySet, name: string, cluster: readonly JsonObject[] 
   return params.length > 0 ? { ...subject, params } : subject;
 }
 
-function essenceOf(subject: Subject | undefined): unknown {
+function essenceOf(subject: PolicyWithBindings | undefined): unknown {
   return subject && [subject.manifest.spec, subject.bindings.map(({ spec }) => spec), subject.params];
 }
 
-function plainBinding(old: Subject | undefined, { metadata: { name }, spec }: PolicyManifest): BindingManifest {
+function plainBinding(
+  old: PolicyWithBindings | undefined,
+  { metadata: { name }, spec }: PolicyManifest,
+): BindingManifest {
   const paramRef = { selector: {}, parameterNotFoundAction: 'Deny' as const };
   return {
     apiVersion: 'admissionregistration.k8s.io/v1',

@@ -1,20 +1,39 @@
 /** A diff for a terminal, for a pull request's comment, and for programs. */
 import { stringifyJson } from '../../../base/input/json.js';
 import { stringifyYamlDocuments } from '../../../base/input/write-yaml.js';
-import type { Difference, Example } from './compare.js';
+import type { JsonObject } from '../../../base/json.js';
+import type { Difference, DiffExample } from './compare.js';
 
 export const DIFF_FORMATS = { text, markdown, json };
 
 /** GitHub refuses a comment of more than 65,536 characters. */
 const LONGEST_COMMENT = 60_000;
 
+/** One item of the array that `vapc diff --output json` prints. */
+export interface DiffEntry extends Omit<Difference, 'newlyAllowed' | 'newlyDenied'> {
+  /** Each is an AdmissionReview, with the response of the new version. */
+  readonly newlyAllowed?: JsonObject;
+  readonly newlyDenied?: JsonObject;
+  /** Under the same two keys: the objects that the cluster must hold for that review. */
+  readonly cluster?: Readonly<Record<string, readonly JsonObject[]>>;
+}
+
+export function diffEntryOf({ policy, relation, newlyAllowed, newlyDenied, ...rest }: Difference): DiffEntry {
+  const needs = Object.entries({ newlyAllowed, newlyDenied }).filter(([, example]) => example?.cluster.length);
+  const cluster = needs.length > 0 ? Object.fromEntries(needs.map(([key, each]) => [key, each!.cluster])) : undefined;
+  const entry = {
+    policy,
+    relation,
+    newlyAllowed: newlyAllowed?.review,
+    newlyDenied: newlyDenied?.review,
+    cluster,
+    ...rest,
+  };
+  return Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== undefined)) as unknown as DiffEntry;
+}
+
 function json(differences: readonly Difference[]): string {
-  const entries = differences.map(({ policy, relation, newlyAllowed, newlyDenied, ...rest }) => {
-    const needs = Object.entries({ newlyAllowed, newlyDenied }).filter(([, example]) => example?.cluster.length);
-    const cluster = needs.length > 0 ? Object.fromEntries(needs.map(([key, each]) => [key, each!.cluster])) : undefined;
-    return { policy, relation, newlyAllowed: newlyAllowed?.review, newlyDenied: newlyDenied?.review, cluster, ...rest };
-  });
-  return stringifyJson(entries, 2);
+  return stringifyJson(differences.map(diffEntryOf), 2);
 }
 
 function text(differences: readonly Difference[]): string {
@@ -67,18 +86,18 @@ function remarkOn({ relation, change, bound, reason, assumedBinding }: Differenc
     .join('; ');
 }
 
-function examplesOf({ newlyAllowed, newlyDenied }: Difference): [string, Example][] {
+function examplesOf({ newlyAllowed, newlyDenied }: Difference): [string, DiffExample][] {
   return Object.entries({ 'newly allowed': newlyAllowed, 'newly denied': newlyDenied }).filter(
-    (entry): entry is [string, Example] => entry[1] !== undefined,
+    (entry): entry is [string, DiffExample] => entry[1] !== undefined,
   );
 }
 
-function describe({ request: { operation, kind, subResource, namespace, name, userInfo } }: Example): string {
+function describe({ request: { operation, kind, subResource, namespace, name, userInfo } }: DiffExample): string {
   const object = [kind.kind, [namespace, name].filter(Boolean).join('/'), subResource && `(${subResource})`];
   return `${operation} ${object.filter(Boolean).join(' ')} by ${userInfo?.username}`;
 }
 
-function yamlOf({ review, cluster }: Example): string {
+function yamlOf({ review, cluster }: DiffExample): string {
   return stringifyYamlDocuments([review, ...cluster]);
 }
 

@@ -1,7 +1,8 @@
 /** The time and memory that one question may take. Past either, its answer is "unknown". */
 import { createContext, Script } from 'node:vm';
+import { SOLVER_LIMITS } from '../../../authoring/config.js';
 
-export const DEFAULT_SECONDS = 30;
+export const DEFAULT_SECONDS: number = SOLVER_LIMITS.timeout.usual;
 /** Z3 and the encoding may each take this much. */
 export const MOST_MEGABYTES = 400;
 

@@ -5,7 +5,7 @@
 import type { Right } from '../../fixtures/fixture.js';
 import { isMember } from '../cel/collections.js';
 import type { Footprint } from '../cel/usage.js';
-import { always, eachCase, ERROR, isTrue, scalar, type Form, type Value } from '../cel/value.js';
+import { always, eachCase, ERROR, isTrue, scalar, type Form, type SymbolicValue } from '../cel/value.js';
 import { and, every, implies, not, or } from '../logic/boolean.js';
 import type { Model } from '../logic/satisfy.js';
 import { constant, FALSE, TRUE, variable, type Term } from '../logic/term.js';
@@ -17,21 +17,21 @@ type Check = Extract<Form, { kind: 'access' }>;
 const ATTRIBUTES = ['check', 'group', 'resource', 'subresource', 'namespace', 'name', 'path'] as const;
 const EMPTY = constant('');
 
-interface Question extends Record<(typeof ATTRIBUTES)[number], Term> {
+interface SolverQuestion extends Record<(typeof ATTRIBUTES)[number], Term> {
   readonly user: Term;
   readonly isGranted: Term;
 }
 
 export class UnknownAuthorizer {
   readonly value = always({ kind: 'access', calls: {} });
-  private readonly questions = new Map<Term, Question>();
+  private readonly questions = new Map<Term, SolverQuestion>();
 
   constructor(
     private readonly request: UnknownRequest,
     private readonly footprint: Footprint,
   ) {}
 
-  requestResource(): Value {
+  requestResource(): SymbolicValue {
     const { group, resource, subresource } = this.request.views[0]!;
     return eachCase([this.request.namespace, this.request.name], (namespace, name) => {
       if (!('term' in namespace && 'term' in name)) return ERROR;
@@ -41,7 +41,7 @@ export class UnknownAuthorizer {
     });
   }
 
-  ask({ calls }: Check, method: string, args: readonly Term[]): Value {
+  ask({ calls }: Check, method: string, args: readonly Term[]): SymbolicValue {
     if (calls['check'] === undefined) {
       const isBlank = ['path', 'resource'].includes(method) ? is(args[0]!, '') : FALSE;
       return [{ kind: 'access', calls: { ...calls, [method]: args }, when: not(isBlank) }];
@@ -60,7 +60,7 @@ export class UnknownAuthorizer {
       : this.request.username;
     const attributes = Object.fromEntries(ATTRIBUTES.map((key) => [key, calls[key]?.[0] ?? EMPTY]));
     const isGranted = variable(`${name} allowed`);
-    this.questions.set(isGranted, { ...attributes, user, isGranted } as Question);
+    this.questions.set(isGranted, { ...attributes, user, isGranted } as SolverQuestion);
     return scalar(or(isGranted, account ? FALSE : this.isMaster()));
   }
 
@@ -98,9 +98,9 @@ export class UnknownAuthorizer {
   }
 }
 
-function covers(wide: Question, narrow: Question): Term {
-  const sameOr = (key: keyof Question, all: string): Term => or(same(wide[key], narrow[key]), is(wide[key], all));
-  const isOnPath = (question: Question): boolean => question.path !== EMPTY;
+function covers(wide: SolverQuestion, narrow: SolverQuestion): Term {
+  const sameOr = (key: keyof SolverQuestion, all: string): Term => or(same(wide[key], narrow[key]), is(wide[key], all));
+  const isOnPath = (question: SolverQuestion): boolean => question.path !== EMPTY;
   if (wide.user !== narrow.user || isOnPath(wide) !== isOnPath(narrow)) return FALSE;
   const isEveryResource = and(is(wide.resource, '*'), is(wide.subresource, ''));
   return every([

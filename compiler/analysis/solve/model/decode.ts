@@ -1,13 +1,13 @@
 /** From a model back to JSON. */
 import { double, int } from '../../../cel/runtime/value.js';
 import { cloneJson, setOwn, type Json, type JsonObject } from '../../../base/json.js';
-import type { Dictionary, Item, Value } from '../cel/value.js';
+import type { SymbolicMap, SymbolicItem, SymbolicValue } from '../cel/value.js';
 import type { Model } from '../logic/satisfy.js';
 import { exampleOf, unreadFields } from './examples.js';
 import { InputList, InputMap } from './input.js';
 
 /** Undefined where the value is absent. It is an input, or a record of inputs. */
-export function decode(value: Value, model: Model): Json | undefined {
+export function decode(value: SymbolicValue, model: Model): Json | undefined {
   const form = value.find(({ when }) => model(when));
   if (form === undefined) return undefined;
   if (form.kind === 'map') return decodeMap(form.map, model);
@@ -22,13 +22,13 @@ export function decode(value: Value, model: Model): Json | undefined {
   return typeof known === 'bigint' ? int(known) : typeof known === 'number' ? double(known) : known;
 }
 
-function copiesOf({ when, value, repeats }: Item, model: Model): Json[] {
+function copiesOf({ when, value, repeats }: SymbolicItem, model: Model): Json[] {
   if (!model(when)) return [];
   const item = decode(value, model)!;
   return Array.from({ length: 1 + Number(repeats ? model(repeats) : 0) }, () => cloneJson(item));
 }
 
-function decodeMap(map: Dictionary, model: Model): JsonObject {
+function decodeMap(map: SymbolicMap, model: Model): JsonObject {
   const input = map instanceof InputMap ? map : undefined;
   const names = new Set(input ? [...(input.place.given?.keys() ?? []), ...input.members.keys()] : map.names('read'));
   const object: JsonObject = {};

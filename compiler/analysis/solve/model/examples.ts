@@ -5,7 +5,7 @@ import type { Shape } from '../../../k8s/schema/shape.js';
 import { cloneJson, setOwn, type Json, type JsonObject } from '../../../base/json.js';
 import type { Language } from '../text/language.js';
 import { matching } from '../text/regex.js';
-import type { Step } from './input.js';
+import type { InputStep } from './input.js';
 
 const BY_FORMAT = new Map(
   Object.entries({ quantity: '1', 'date-time': '2024-01-01T00:00:00Z', duration: '1h', byte: 'ZXhhbXBsZQ==' }),
@@ -44,18 +44,18 @@ function languageFor(pattern: string): Language {
 export const dnsLabels = (): Language => languageFor(DNS_LABEL);
 
 /** The name of the field at the end of a path. A key of a Pod's resources is set apart from other keys. */
-function fieldOf(path: readonly Step[]): string {
+function fieldOf(path: readonly InputStep[]): string {
   const [owner = '', field = owner] = path.filter((step) => typeof step === 'string').slice(-2);
   return field === 'key' && ['limits', 'requests'].includes(owner) ? 'resourceKey' : field;
 }
 
 /** Items after the first get a number, since many lists hold no two of one name. */
-export function exampleText(path: readonly Step[], format = ''): string {
+export function exampleText(path: readonly InputStep[], format = ''): string {
   const slot = path.findLast((step) => typeof step === 'number') ?? 0;
   return BY_FORMAT.get(format) ?? `${BY_FIELD.get(fieldOf(path)) ?? 'example'}${slot > 0 ? `-${slot + 1}` : ''}`;
 }
 
-export function realisticTexts(path: readonly Step[], format?: string): Language {
+export function realisticTexts(path: readonly InputStep[], format?: string): Language {
   if (format === 'quantity') return languageFor('^[0-9]+(m|Mi|Gi)?$');
   if (format === 'byte') return languageFor('^([A-Za-z0-9]{4})*$');
   const isName = ['name', 'namespace'].includes(fieldOf(path));
@@ -63,7 +63,7 @@ export function realisticTexts(path: readonly Step[], format?: string): Language
 }
 
 /** Lists that validation mostly refuses to have empty. */
-export function isSeldomEmpty(path: readonly Step[]): boolean {
+export function isSeldomEmpty(path: readonly InputStep[]): boolean {
   return ['containers', 'verbs', 'apiGroups', 'resources'].includes(path.at(-1) as string);
 }
 
@@ -81,7 +81,7 @@ export function freeFormCrd(
 }
 
 /** The least value of a shape. */
-export function exampleOf(shape: Shape, path: readonly Step[], isNeverEmpty = isSeldomEmpty(path)): Json {
+export function exampleOf(shape: Shape, path: readonly InputStep[], isNeverEmpty = isSeldomEmpty(path)): Json {
   if (shape.kind === 'string') return shape.enum?.[0] ?? exampleText(path, shape.format).slice(0, shape.maxLength);
   if (shape.kind === 'list') return isNeverEmpty ? [exampleOf(shape.items, [...path, 0])] : [];
   if (shape.kind === 'map' && isNeverEmpty)
@@ -90,7 +90,7 @@ export function exampleOf(shape: Shape, path: readonly Step[], isNeverEmpty = is
 }
 
 /** The fields that an object has to have, of those that no expression reads. */
-export function unreadFields(shape: Shape, path: readonly Step[], isRead: (name: string) => boolean): JsonObject {
+export function unreadFields(shape: Shape, path: readonly InputStep[], isRead: (name: string) => boolean): JsonObject {
   const object: JsonObject = {};
   if (shape.kind !== 'object') return object;
   for (const [name, field] of shape.fields) {

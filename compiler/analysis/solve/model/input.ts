@@ -9,7 +9,7 @@ import { succeeds } from '../cel/formulas.js';
 import { INT_RANGE } from '../cel/operators.js';
 import { MOST_REPEATS, type Usage } from '../cel/usage.js';
 import { always, ERROR, isDefined, NULL_VALUE, only, scalar, text, union } from '../cel/value.js';
-import type { Dictionary, Entry, Item, List, Purpose, Value } from '../cel/value.js';
+import type { SymbolicMap, SymbolicEntry, SymbolicItem, SymbolicList, Purpose, SymbolicValue } from '../cel/value.js';
 import { atMost, equal, integer, sum, within } from '../logic/arithmetic.js';
 import { and, every, implies, not, some } from '../logic/boolean.js';
 import { FALSE, TRUE, variable, type Term } from '../logic/term.js';
@@ -19,14 +19,14 @@ import { is, isIn, isOneOf, same } from '../text/terms.js';
 import { guaranteesOf, type FieldGuarantees } from './enforced.js';
 import { exampleText, isSeldomEmpty, realisticTexts } from './examples.js';
 
-export type Step = string | number;
+export type InputStep = string | number;
 
 /** Members that the request decides, such as an object's name. One that is an error is absent. */
-export type Given = ReadonlyMap<string, Value | Given>;
+export type Given = ReadonlyMap<string, SymbolicValue | Given>;
 
-export interface Place {
+export interface InputPlace {
   /** It names the variables. A number is a slot of a list, or of a map's unnamed keys. */
-  readonly path: readonly Step[];
+  readonly path: readonly InputStep[];
   readonly usage: Usage;
   readonly given?: Given;
   /** Set in a field of a built-in type. */
@@ -43,10 +43,10 @@ const FREE_FORMS: readonly Shape[] = [
   { kind: 'number' },
 ];
 
-const nameOf = (path: readonly Step[], aspect: string): string => `${JSON.stringify(path)} ${aspect}`;
-const flag = (path: readonly Step[], aspect: string): Term => variable(nameOf(path, aspect));
+const nameOf = (path: readonly InputStep[], aspect: string): string => `${JSON.stringify(path)} ${aspect}`;
+const flag = (path: readonly InputStep[], aspect: string): Term => variable(nameOf(path, aspect));
 
-export function textVariable(path: readonly Step[], format?: string): Term {
+export function textVariable(path: readonly InputStep[], format?: string): Term {
   return variable(nameOf(path, 'text'), {
     example: exampleText(path, format),
     realistic: realisticTexts(path, format),
@@ -54,7 +54,7 @@ export function textVariable(path: readonly Step[], format?: string): Term {
 }
 
 /** One of the values. The first is taken unless something speaks against it. */
-function oneOfValues(path: readonly Step[], aspect: string, values: readonly Value[]): Value {
+function oneOfValues(path: readonly InputStep[], aspect: string, values: readonly SymbolicValue[]): SymbolicValue {
   let isLeft = TRUE;
   return union(
     values.map((value, i) => {
@@ -67,10 +67,10 @@ function oneOfValues(path: readonly Step[], aspect: string, values: readonly Val
   );
 }
 
-export function input(shape: Shape, place: Place, isNullable = false): Value {
+export function input(shape: Shape, place: InputPlace, isNullable = false): SymbolicValue {
   const { path, usage, builtin } = place;
   const { assumptions, preferences } = usage.footprint;
-  const choice = (values: readonly Value[]): Value => oneOfValues(path, shape.kind, values);
+  const choice = (values: readonly SymbolicValue[]): SymbolicValue => oneOfValues(path, shape.kind, values);
   if (isNullable || shape.kind === 'any') {
     const forms = (shape.kind === 'any' ? (shape.among ?? FREE_FORMS) : [shape]).map((form) => input(form, place));
     return oneOfValues(path, 'form', isNullable || isFreeForm(shape) ? [...forms, NULL_VALUE] : forms);
@@ -111,10 +111,10 @@ export function input(shape: Shape, place: Place, isNullable = false): Value {
 
 abstract class InputCollection {
   readonly sources: readonly Usage[];
-  private made?: { readonly state: string; readonly items: readonly Entry[] };
+  private made?: { readonly state: string; readonly items: readonly SymbolicEntry[] };
 
   constructor(
-    readonly place: Place,
+    readonly place: InputPlace,
     private readonly kind: 'list' | 'map',
     /** The most items, or keys that the shape does not list, that it can have. */
     private readonly most: number,
@@ -135,7 +135,7 @@ abstract class InputCollection {
   }
 
   /** The slots that the encoding has used. */
-  get slots(): readonly Entry[] | undefined {
+  get slots(): readonly SymbolicEntry[] | undefined {
     return this.made?.items;
   }
 
@@ -145,7 +145,11 @@ abstract class InputCollection {
   }
 
   /** `keyOf` gives a slot's key, and what has to hold for the slot to be filled. */
-  protected makeSlots(shape: Shape, isNullable: boolean, keyOf: (slot: number) => [Value, Term]): readonly Entry[] {
+  protected makeSlots(
+    shape: Shape,
+    isNullable: boolean,
+    keyOf: (slot: number) => [SymbolicValue, Term],
+  ): readonly SymbolicEntry[] {
     const { most } = this;
     const { path, usage } = this.place;
     const { isProof, assumptions, preferences } = usage.footprint;
@@ -155,7 +159,7 @@ abstract class InputCollection {
     const member = this.isSealed && isFreeForm(shape) ? STRING : shape;
     const count = Math.min(usage.slots, most);
     let when = TRUE;
-    const items = Array.from({ length: count }, (_, slot): Entry => {
+    const items = Array.from({ length: count }, (_, slot): SymbolicEntry => {
       const [key, isFree] = keyOf(slot);
       when = and(when, flag([...path, slot], 'filled'), isFree);
       const value = input(
@@ -167,6 +171,7 @@ abstract class InputCollection {
         when,
         key,
         value,
+        excerpt: this.remainders[0]?.excerpt,
         repeats: !isProof && usage.isCounted && slot === count - 1 ? this.repeats(most - count) : undefined,
       };
     });
@@ -198,40 +203,40 @@ abstract class InputCollection {
   }
 }
 
-export class InputList extends InputCollection implements List {
+export class InputList extends InputCollection implements SymbolicList {
   readonly isDense = true;
 
   constructor(
     readonly shape: Extract<Shape, { kind: 'list' }>,
-    place: Place,
+    place: InputPlace,
   ) {
     super(place, 'list', shape.maxItems ?? Infinity);
   }
 
-  items(purpose: Purpose): readonly Item[] {
+  items(purpose: Purpose): readonly SymbolicItem[] {
     this.use(purpose);
     const items = this.makeSlots(this.shape.items, this.shape.nullableItems ?? false, () => [ERROR, TRUE]);
     this.assumeNotEmpty(() => [items[0]!.when]);
     return items;
   }
 
-  omittedAt(index: Term): Value {
+  omittedAt(index: Term): SymbolicValue {
     const { path, usage } = this.place;
     const place = { path: [...path, `omitted at ${index.id}`], usage: usage.part(), builtin: this.memberGuarantees };
     return input(this.shape.items, place, this.shape.nullableItems);
   }
 }
 
-export class InputMap extends InputCollection implements Dictionary {
+export class InputMap extends InputCollection implements SymbolicMap {
   /** The members that have been asked for. */
-  readonly members = new Map<string, Value>();
+  readonly members = new Map<string, SymbolicValue>();
   private readonly fields: ObjectShape['fields'];
   /** What a key that the shape does not list holds. */
   private readonly other?: Field;
 
   constructor(
     readonly shape: Extract<Shape, { kind: 'map' | 'object' }>,
-    place: Place,
+    place: InputPlace,
   ) {
     super(place, 'map', shape.kind === 'map' ? (shape.maxProperties ?? Infinity) : shape.open ? Infinity : 0);
     this.fields = shape.kind === 'object' ? shape.fields : new Map();
@@ -239,12 +244,12 @@ export class InputMap extends InputCollection implements Dictionary {
     else if (shape.open) this.other = { shape: ANY, required: false, nullable: false };
   }
 
-  get(name: string, purpose?: Purpose): Value {
+  get(name: string, purpose?: Purpose): SymbolicValue {
     const { path, usage, given } = this.place;
     const isSpare = purpose === 'compare' && this.spares().includes(name);
     const inner = isSpare ? usage.part(`spare ${name}`) : usage.field(name);
     const known = this.members.get(name) ?? given?.get(name);
-    if (Array.isArray(known)) return known as Value;
+    if (Array.isArray(known)) return known as SymbolicValue;
     const field = this.fields.get(name) ?? this.other;
     if (field === undefined) return ERROR;
     const builtin = this.shape.kind === 'map' ? this.memberGuarantees : guaranteesOf(this.shape, name, path);
@@ -279,7 +284,7 @@ export class InputMap extends InputCollection implements Dictionary {
     return (best ? [best] : unread).map(([name]) => name);
   }
 
-  others(purpose: Purpose): readonly Entry[] {
+  others(purpose: Purpose): readonly SymbolicEntry[] {
     const names = [...new Set([...this.names(purpose), ...this.fields.keys()])];
     if (this.other === undefined) return [];
     const keyAt = (slot: number): Term => textVariable([...this.place.path, slot, 'key']);

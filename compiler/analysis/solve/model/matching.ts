@@ -2,25 +2,28 @@
 import { selectorOf } from '../../../k8s/matching/selector.js';
 import type { LabelSelector, MatchResources, ResourceRule } from '../../../k8s/api/manifests.js';
 import { areEqual } from '../cel/collections.js';
-import { isDefined, NULL_VALUE, text, type Value } from '../cel/value.js';
+import { isDefined, NULL_VALUE, text, type SymbolicValue } from '../cel/value.js';
 import { and, every, not, or, some } from '../logic/boolean.js';
 import { constant, FALSE, TRUE, type Term } from '../logic/term.js';
 import { isOneOf } from '../text/terms.js';
-import { member, type UnknownRequest, type View } from './request.js';
+import { member, type UnknownRequest, type RequestView } from './request.js';
 
 /** Each version in which the request can match, with the condition under which it does. */
-export function matchesOf(match: MatchResources | undefined, request: UnknownRequest): { view: View; when: Term }[] {
+export function matchesOf(
+  match: MatchResources | undefined,
+  request: UnknownRequest,
+): { view: RequestView; when: Term }[] {
   const asked = request.views[0]!;
   const equivalents = match?.matchPolicy === 'Exact' ? [] : request.views.slice(1);
   // Any rule for the version that was asked for comes before any for an equivalent one.
-  const coversOf = (rules: readonly ResourceRule[]): { view: View; when: Term }[] =>
+  const coversOf = (rules: readonly ResourceRule[]): { view: RequestView; when: Term }[] =>
     [[asked], equivalents].flatMap((views) =>
       rules.flatMap((rule) => views.map((view) => ({ view, when: ruleCovers(rule, view, request) }))),
     );
   const included = match?.resourceRules?.length ? coversOf(match.resourceRules) : [{ view: asked, when: TRUE }];
   const isExcluded = some(coversOf(match?.excludeResourceRules ?? []).map(({ when }) => when));
 
-  const chosen = new Map<View, Term>();
+  const chosen = new Map<RequestView, Term>();
   let isCovered = FALSE;
   for (const { view, when } of included) {
     const isOnlyView = included.every((other) => other.view === view || other.when === FALSE);
@@ -37,7 +40,7 @@ export function matchesOf(match: MatchResources | undefined, request: UnknownReq
     .filter(({ when }) => when !== FALSE);
 }
 
-function ruleCovers(rule: ResourceRule, view: View, request: UnknownRequest): Term {
+function ruleCovers(rule: ResourceRule, view: RequestView, request: UnknownRequest): Term {
   const lists = (items: readonly string[], term: Term): Term => (items.includes('*') ? TRUE : isOneOf(term, items));
   const coversResource = (pattern: string): Term => {
     const [plural = '', subresource = ''] = pattern.split(/\/(.*)/);
@@ -55,7 +58,7 @@ function ruleCovers(rule: ResourceRule, view: View, request: UnknownRequest): Te
   );
 }
 
-export function selects(selector: LabelSelector | undefined, object: Value): Term {
+export function selects(selector: LabelSelector | undefined, object: SymbolicValue): Term {
   return every(
     selectorOf(selector).map(({ key, operator, values }) => {
       const label = member(object, 'metadata', 'labels', key);

@@ -6,7 +6,7 @@ import { stringifyJson } from '../../../base/input/json.js';
 import { isJsonObject, type Json, type JsonObject } from '../../../base/json.js';
 import { areEqual } from '../cel/collections.js';
 import type { Footprint } from '../cel/usage.js';
-import { isDefined, listValue, NULL_VALUE, only, record, scalar, text, type Value } from '../cel/value.js';
+import { isDefined, listValue, NULL_VALUE, only, record, scalar, text, type SymbolicValue } from '../cel/value.js';
 import { ite } from '../logic/arithmetic.js';
 import { and, implies, not, or, some } from '../logic/boolean.js';
 import type { Model } from '../logic/satisfy.js';
@@ -17,21 +17,21 @@ import { freeFormCrd } from './examples.js';
 import { input, type Given } from './input.js';
 import { selects } from './matching.js';
 import { identityOf, member, type UnknownRequest } from './request.js';
-import type { Setting, Subject } from './setting.js';
+import type { Setting, PolicyWithBindings } from './setting.js';
 
 type ParamKind = NonNullable<AnyPolicyManifest['spec']['paramKind']>;
 
-export interface Param {
+export interface SymbolicParam {
   /** Two params of one name are the same. */
   readonly name: string;
   readonly when: Term;
-  readonly value: Value;
+  readonly value: SymbolicValue;
 }
 
 const keyOf = ({ apiVersion, kind }: ParamKind): string => `${apiVersion} ${kind}`;
 
 export class UnknownParams {
-  private readonly pools = new Map<string, { readonly kind: ParamKind; readonly params: readonly Param[] }>();
+  private readonly pools = new Map<string, { readonly kind: ParamKind; readonly params: readonly SymbolicParam[] }>();
   private readonly undefinedKinds = new Map<string, { readonly kind: ParamKind; readonly isServed: Term }>();
 
   constructor(
@@ -41,7 +41,7 @@ export class UnknownParams {
   ) {}
 
   /** Whether the cluster serves the policy's kind of params. That is unknown where no CRD or object of it is given. */
-  isServed({ manifest }: Subject): Term {
+  isServed({ manifest }: PolicyWithBindings): Term {
     const kind = manifest.spec.paramKind;
     if (!kind || this.setting.defined.byKind(kind.apiVersion, kind.kind) || this.hasGivenObjects(kind)) return TRUE;
     const { isProof, gaps, preferences } = this.footprint;
@@ -58,7 +58,7 @@ export class UnknownParams {
   }
 
   /** The objects that a binding runs with, and when it cannot be used at all. */
-  find(subject: Subject, ref: ParamRef | undefined): { params: Param[]; fails: Term } {
+  find(subject: PolicyWithBindings, ref: ParamRef | undefined): { params: SymbolicParam[]; fails: Term } {
     const kind = subject.manifest.spec.paramKind;
     if (!kind || !ref) return { params: [{ name: '', when: TRUE, value: NULL_VALUE }], fails: FALSE };
     const isNamespaced = this.isNamespaced(kind);
@@ -115,21 +115,21 @@ export class UnknownParams {
       .flatMap(({ bindings }) => bindings.flatMap(({ spec }) => spec.paramRef ?? []));
   }
 
-  private known(objects: readonly JsonObject[], { apiVersion, kind }: ParamKind): Param[] {
+  private known(objects: readonly JsonObject[], { apiVersion, kind }: ParamKind): SymbolicParam[] {
     return this.setting
       .clusterWith(objects)
       .objectsOf(apiVersion, kind)
       .map((object) => ({ name: stringifyJson(object), when: TRUE, value: constantValue(object) }));
   }
 
-  private pool(kind: ParamKind): readonly Param[] {
+  private pool(kind: ParamKind): readonly SymbolicParam[] {
     let pool = this.pools.get(keyOf(kind));
     if (pool === undefined) {
       const places = this.refsTo(kind).map(
         (ref) => [JSON.stringify([ref.name, ref.namespace, ref.selector]), ref] as const,
       );
       const params = [...new Map(places).values()].map((ref, i) => this.unknown(kind, ref, i));
-      const hasSame = (a: Param, b: Param, field: string): Term => {
+      const hasSame = (a: SymbolicParam, b: SymbolicParam, field: string): Term => {
         const [x, y] = [member(a.value, 'metadata', field), member(b.value, 'metadata', field)];
         return or(not(isDefined(x)), areEqual(x, y));
       };
@@ -142,13 +142,13 @@ export class UnknownParams {
     return pool.params;
   }
 
-  private unknown(kind: ParamKind, ref: ParamRef, index: number): Param {
+  private unknown(kind: ParamKind, ref: ParamRef, index: number): SymbolicParam {
     const name = `params ${keyOf(kind)} ${index}`;
     const objectName = ref.name ? constant(ref.name) : variable(`${name} name`, { example: `params-${index + 1}` });
     const namespace = ref.namespace ? text(ref.namespace) : this.request.namespace;
     const metadata = identityOf(objectName, only(this.isNamespaced(kind), namespace));
     const identity = { apiVersion: text(kind.apiVersion), kind: text(kind.kind), metadata };
-    const given: Given = new Map<string, Value | Given>(Object.entries(identity));
+    const given: Given = new Map<string, SymbolicValue | Given>(Object.entries(identity));
     const shape = this.setting.shapeOf(
       this.setting.cluster.catalogue.byKind(kind.apiVersion, kind.kind),
       this.footprint,
@@ -162,7 +162,7 @@ export class UnknownParams {
   }
 }
 
-function constantValue(json: Json): Value {
+function constantValue(json: Json): SymbolicValue {
   if (json === null) return NULL_VALUE;
   if (Array.isArray(json)) return listValue(json.map((item) => ({ when: TRUE, value: constantValue(item) })));
   if (isJsonObject(json))

@@ -17,7 +17,7 @@ import {
   record,
   scalar,
   text,
-  type Value,
+  type SymbolicValue,
 } from '../cel/value.js';
 import { and, every, implies, not, some } from '../logic/boolean.js';
 import type { Model } from '../logic/satisfy.js';
@@ -26,51 +26,51 @@ import { concat, is, isIn } from '../text/terms.js';
 import { decode } from './decode.js';
 import { dnsLabels } from './examples.js';
 import { input, InputMap, textVariable, type Given } from './input.js';
-import { isBuiltinGroup, type Endpoint, type Route } from './routes.js';
+import { isBuiltinGroup, type Endpoint, type RequestRoute } from './routes.js';
 import type { Setting } from './setting.js';
 
 /** The request in one version of its resource. */
-export interface View extends Endpoint {
+export interface RequestView extends Endpoint {
   readonly name: string;
   /** Whether the cluster serves this version. That is unknown for a kind with no CRD. */
   readonly isServed: Term;
-  readonly kind: Value;
-  readonly object: Value;
-  readonly oldObject: Value;
+  readonly kind: SymbolicValue;
+  readonly object: SymbolicValue;
+  readonly oldObject: SymbolicValue;
 }
 
 const NAME_LABEL = 'kubernetes.io/metadata.name';
 const STRINGS: Shape = { kind: 'list', items: { kind: 'string' } };
 
-export function member(value: Value, ...path: string[]): Value {
+export function member(value: SymbolicValue, ...path: string[]): SymbolicValue {
   return path.reduce((outer, name) => eachCase([outer], (f) => (f.kind === 'map' ? f.map.get(name) : ERROR)), value);
 }
 
 /** The server leaves out a text that is empty. */
-const unlessEmpty = (term: Term): Value => only(not(is(term, '')), scalar(term));
+const unlessEmpty = (term: Term): SymbolicValue => only(not(is(term, '')), scalar(term));
 
-export function identityOf(name: Term, namespace: Value): Map<string, Value | Given> {
-  return new Map<string, Value | Given>(Object.entries({ name: scalar(name), namespace }));
+export function identityOf(name: Term, namespace: SymbolicValue): Map<string, SymbolicValue | Given> {
+  return new Map<string, SymbolicValue | Given>(Object.entries({ name: scalar(name), namespace }));
 }
 
 export class UnknownRequest {
   /** As it was asked for, and then in each equivalent version. */
-  readonly views: readonly View[];
+  readonly views: readonly RequestView[];
   readonly isNamespaced: Term;
   readonly isOfNamespace: boolean;
   /** The request's own attributes. Each is empty where the request has none. */
-  readonly name: Value;
-  readonly namespace: Value;
+  readonly name: SymbolicValue;
+  readonly namespace: SymbolicValue;
   readonly username = textVariable(['username']);
-  readonly userInfo: Value;
-  readonly namespaceObject: Value;
+  readonly userInfo: SymbolicValue;
+  readonly namespaceObject: SymbolicValue;
   private readonly objectName = textVariable(['name']);
   private readonly namespaceName = textVariable(['namespace']);
-  private readonly options: Value;
+  private readonly options: SymbolicValue;
   private readonly dryRun = scalar(variable('dryRun'));
 
   constructor(
-    readonly route: Route,
+    readonly route: RequestRoute,
     private readonly setting: Setting,
     private readonly footprint: Footprint,
   ) {
@@ -87,7 +87,8 @@ export class UnknownRequest {
     if (this.isOfNamespace) footprint.assumptions.push(isIn(objectName, dnsLabels()));
     footprint.preferences.push(not(isOfCollection), not(variable('dryRun')));
 
-    const optionally = (name: string, shape: Shape): Value => only(variable(`has ${name}`), this.input(name, shape));
+    const optionally = (name: string, shape: Shape): SymbolicValue =>
+      only(variable(`has ${name}`), this.input(name, shape));
     this.userInfo = record({
       username: scalar(this.username),
       uid: optionally('uid', { kind: 'string' }),
@@ -109,9 +110,9 @@ export class UnknownRequest {
   }
 
   /** The variable `request`. A match condition sees the resource that was asked for beside the kind that matched. */
-  variable(view: View, isCondition: boolean): Value {
+  variable(view: RequestView, isCondition: boolean): SymbolicValue {
     const asked = this.views[0]!;
-    const present = (value: Value): Value =>
+    const present = (value: SymbolicValue): SymbolicValue =>
       eachCase([value], (form) => ('term' in form ? unlessEmpty(form.term) : ERROR));
     return record({
       uid: text(''),
@@ -137,7 +138,7 @@ export class UnknownRequest {
     const { assumptions, preferences } = this.footprint;
     for (const groups of member(this.userInfo, 'groups')) {
       if (groups.kind !== 'list') continue;
-      assumptions.push(implies(groups.when, not(isEmpty(groups.list, groups.list.items('read')))));
+      assumptions.push(implies(groups.when, not(isEmpty(groups.list.items('read')))));
     }
     for (const labels of member(this.namespaceObject, 'metadata', 'labels')) {
       if (labels.kind !== 'map' || !(labels.map instanceof InputMap)) continue;
@@ -168,11 +169,11 @@ export class UnknownRequest {
     return others.filter(({ isServed }) => model(isServed)).map(({ version }) => model(version) as string);
   }
 
-  private input(name: string, shape: Shape, given?: Given, usage = name): Value {
+  private input(name: string, shape: Shape, given?: Given, usage = name): SymbolicValue {
     return input(shape, { path: [name], usage: this.footprint.root(usage), given });
   }
 
-  private knownView(served: ServedResource): View {
+  private knownView(served: ServedResource): RequestView {
     const { group, version, kind } = kindOf(served);
     const [asked, shape] = [this.route.served!, this.setting.shapeOf(served, this.footprint)];
     // What an object becomes in another version is left unknown. A search takes a custom resource to keep its fields.
@@ -198,7 +199,7 @@ export class UnknownRequest {
     );
   }
 
-  private otherViews(): View[] {
+  private otherViews(): RequestView[] {
     const [group, version, resource, kind] = ['group', 'version', 'resource', 'kind'].map((name) =>
       textVariable([name]),
     ) as [Term, Term, Term, Term];
@@ -211,7 +212,7 @@ export class UnknownRequest {
     );
     this.footprint.preferences.unshift(hasNoSubresource, not(is(group, '')));
     const shape = this.setting.shapeOf(undefined, this.footprint);
-    const others = (this.route.possibleVersions ?? []).map((other): View => {
+    const others = (this.route.possibleVersions ?? []).map((other): RequestView => {
       const name = this.footprint.isProof ? ` as ${other}` : '';
       const isServed = and(variable(`also serves ${other}`), not(is(version, other)), not(isBuiltinGroup(group)));
       this.footprint.preferences.push(not(isServed));
@@ -226,14 +227,16 @@ export class UnknownRequest {
     endpoint: Endpoint,
     [group, version, kind]: readonly [Term, Term, Term],
     shape: Shape,
-  ): View {
+  ): RequestView {
     const apiVersion = choose(is(group, ''), scalar(version), scalar(concat([group, constant('/'), version])));
     const metadata = this.isOfNamespace
       ? namespaceIdentity(this.objectName)
       : identityOf(this.objectName, only(this.isNamespaced, scalar(this.namespaceName)));
-    const given: Given = new Map<string, Value | Given>(Object.entries({ apiVersion, kind: scalar(kind), metadata }));
+    const given: Given = new Map<string, SymbolicValue | Given>(
+      Object.entries({ apiVersion, kind: scalar(kind), metadata }),
+    );
     const { operation } = this.route;
-    const objectIf = (isThere: boolean, root: string): Value =>
+    const objectIf = (isThere: boolean, root: string): SymbolicValue =>
       isThere ? this.input(root + name, shape, given, `object${name}`) : NULL_VALUE;
     return {
       ...endpoint,
@@ -246,7 +249,7 @@ export class UnknownRequest {
   }
 }
 
-function resourceValue({ group, version, resource }: Endpoint): Value {
+function resourceValue({ group, version, resource }: Endpoint): SymbolicValue {
   return record({ group: scalar(group), version: scalar(version), resource: scalar(resource) });
 }
 

@@ -20,7 +20,7 @@ export interface Endpoint {
   readonly subresource: Term;
 }
 
-export interface Route {
+export interface RequestRoute {
   readonly operation: Operation;
   readonly served?: ServedResource;
   /** The other versions that serve the same objects. */
@@ -45,7 +45,7 @@ const builtinGroupsOf = (): string[] => [...new Set(builtinData().resources.map(
 export const isBuiltinGroup = (group: Term): Term => isOneOf(group, builtinGroupsOf());
 
 /** With `isExact`, only requests in a version that a rule names are of interest. */
-export function routesOf(setting: Setting, isExact = false): Route[] {
+export function routesOf(setting: Setting, isExact = false): RequestRoute[] {
   const { cluster, subjects, kubernetes } = setting;
   const rules = subjects.flatMap(({ manifest }) => manifest.spec.matchConstraints.resourceRules ?? []);
   const covers = (rule: ResourceRule, route: KnownRoute): boolean =>
@@ -82,7 +82,7 @@ export function routesOf(setting: Setting, isExact = false): Route[] {
       (a, b) =>
         isDirect(b.route) - isDirect(a.route) || Number(!!a.served.subresource) - Number(!!b.served.subresource),
     )
-    .map(({ served, route: { operation, equivalents } }): Route => {
+    .map(({ served, route: { operation, equivalents } }): RequestRoute => {
       const others = equivalents.map(({ resource }) => cluster.catalogue.byResource(resource, served.subresource)!);
       return { served, operation, equivalents: others };
     });
@@ -125,7 +125,7 @@ function otherRoutes(
   rest: readonly ServedResource[],
   possibleVersions: readonly string[],
   setting: Setting,
-): Route[] {
+): RequestRoute[] {
   const builtinGroups = builtinGroupsOf();
   const custom = setting.cluster.catalogue.resources.filter(({ group }) => !builtinGroups.includes(group));
   // Kubernetes' own groups serve nothing else, unless a rule names what vapc has never heard of, such as an alpha API.

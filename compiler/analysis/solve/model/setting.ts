@@ -1,5 +1,6 @@
 /** What a question takes as known: the policies, and the kinds that the cluster serves. All else is unknown. */
 import { isDeepStrictEqual } from 'node:util';
+import type { SolverLimits } from '../../../authoring/config.js';
 import { Cluster } from '../../../k8s/admission/cluster.js';
 import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests.js';
 import { isResource, type ResourceSpec } from '../../../k8s/api/resource.js';
@@ -15,22 +16,18 @@ import { DEFAULT_KUBERNETES, type KubernetesVersion } from '../../../k8s/kuberne
 import type { Footprint } from '../cel/usage.js';
 
 /** A policy with its bindings. A `CompiledPolicy` is one, and then the types that it declares are taken to hold. */
-export interface Subject extends Partial<Pick<CompiledPolicy, 'definition' | 'shapes' | 'kubernetes'>> {
+export interface PolicyWithBindings extends Partial<Pick<CompiledPolicy, 'definition' | 'shapes' | 'kubernetes'>> {
   readonly manifest: PolicyManifest;
   readonly bindings: readonly BindingManifest[];
   /** Its param objects, where they are not to be unknown. */
   readonly params?: readonly JsonObject[];
 }
 
-export interface SolveOptions {
+export interface SolveOptions extends SolverLimits {
   readonly kubernetes?: KubernetesVersion;
   /** Only the CustomResourceDefinitions count. */
   readonly cluster?: readonly JsonObject[];
-  /** The least number of different items that a search tries in a list, and of keys in a map. */
-  readonly bound?: number;
-  /** The most seconds that one question may take. */
-  readonly timeout?: number;
-  /** Where questions share that time: when this one has to end, as `performance.now()` counts. */
+  /** Where questions share the `timeout`: when this one has to end, as `performance.now()` counts. */
   readonly deadline?: number;
   /** In Z3's units of work, for one check. */
   readonly resourceLimit?: number;
@@ -48,7 +45,7 @@ export class Setting {
   private readonly declared: readonly ServedResource[];
 
   constructor(
-    readonly subjects: readonly Subject[],
+    readonly subjects: readonly PolicyWithBindings[],
     options: SolveOptions,
   ) {
     this.kubernetes = options.kubernetes ?? subjects[0]?.kubernetes ?? DEFAULT_KUBERNETES;

@@ -14,37 +14,37 @@ import {
   NULL_VALUE,
   only,
   scalar,
-  type Value,
+  type SymbolicValue,
 } from '../cel/value.js';
 import { and, every, not, or, some } from '../logic/boolean.js';
 import { FALSE, Unsupported, variable, type Term } from '../logic/term.js';
 import { UnknownAuthorizer } from './authorizer.js';
 import { matchesOf } from './matching.js';
-import { UnknownParams, type Param } from './params.js';
-import { UnknownRequest, type View } from './request.js';
-import type { Route } from './routes.js';
-import type { Setting, Subject } from './setting.js';
+import { UnknownParams, type SymbolicParam } from './params.js';
+import { UnknownRequest, type RequestView } from './request.js';
+import type { RequestRoute } from './routes.js';
+import type { Setting, PolicyWithBindings } from './setting.js';
 import type { ProgramOrError } from '../../../targets/shared/programs.js';
 
 export interface Behaviour {
   readonly isDenied: Term;
   /** Whether anything is an error, whatever `failurePolicy` makes of it. */
   readonly errs: Term;
-  readonly runs: readonly Run[];
+  readonly runs: readonly SymbolicRun[];
 }
 
 /** The validations under one binding, with one param object. */
-export interface Run {
+export interface SymbolicRun {
   readonly binding: BindingManifest;
   /** Everything matched, the conditions too. */
   readonly when: Term;
-  readonly validations: readonly Value[];
+  readonly validations: readonly SymbolicValue[];
 }
 
 interface Evaluation {
   readonly isSkipped: Term;
   readonly conditionsHold: Term;
-  readonly validations: readonly Value[];
+  readonly validations: readonly SymbolicValue[];
   readonly annotationsErr: Term;
 }
 
@@ -54,10 +54,10 @@ export class World {
   readonly request: UnknownRequest;
   readonly authorizer: UnknownAuthorizer;
   readonly params: UnknownParams;
-  private readonly values = new Map<string, Value>();
+  private readonly values = new Map<string, SymbolicValue>();
 
   constructor(
-    route: Route,
+    route: RequestRoute,
     private readonly setting: Setting,
     readonly footprint: Footprint,
   ) {
@@ -66,10 +66,10 @@ export class World {
     this.params = new UnknownParams(this.request, setting, footprint);
   }
 
-  behaviourOf(subject: Subject): Behaviour {
+  behaviourOf(subject: PolicyWithBindings): Behaviour {
     const { manifest, bindings } = subject;
     const failsClosed = manifest.spec.failurePolicy !== 'Ignore';
-    const [denials, errors, runs]: [Term[], Term[], Run[]] = [[], [], []];
+    const [denials, errors, runs]: [Term[], Term[], SymbolicRun[]] = [[], [], []];
     for (const { view, when: isCovered } of matchesOf(manifest.spec.matchConstraints, this.request)) {
       // A policy whose kind of params is not served fails on all that it matches, whatever its bindings select.
       const isUnusable = bindings.length > 0 ? and(isCovered, not(this.params.isServed(subject))) : FALSE;
@@ -109,16 +109,16 @@ export class World {
     this.request.finish();
   }
 
-  private evaluate(manifest: PolicyManifest, view: View, param: Param): Evaluation {
+  private evaluate(manifest: PolicyManifest, view: RequestView, param: SymbolicParam): Evaluation {
     const programs = programsOf(manifest, this.setting.kubernetes);
-    const encode = (program: ProgramOrError, site: Site, isWhole = true): Value => {
+    const encode = (program: ProgramOrError, site: Site, isWhole = true): SymbolicValue => {
       if (program instanceof CompileError) return ERROR;
       const identity = identityOf(program.text, manifest);
       const key = JSON.stringify([site, view.name, view.group.id, view.version.id, param.name, identity]);
       // What is not encoded still gives the same result wherever it is written the same.
-      const unknown = (): Value => only(not(variable(`${key} fails`)), scalar(variable(`${key} holds`)));
+      const unknown = (): SymbolicValue => only(not(variable(`${key} fails`)), scalar(variable(`${key} holds`)));
       if (isWhole && site !== 'annotation' && this.footprint.opaque.has(identity)) return unknown();
-      const get = (name: string): Value => {
+      const get = (name: string): SymbolicValue => {
         const index = programs.variableIndexes.get(name);
         return index === undefined ? ERROR : encode(programs.variables[index]!, site, false);
       };
@@ -148,7 +148,7 @@ export class World {
     };
   }
 
-  private variable(name: string, site: Site, view: View, param: Param): Value | undefined {
+  private variable(name: string, site: Site, view: RequestView, param: SymbolicParam): SymbolicValue | undefined {
     switch (name) {
       case 'object':
       case 'oldObject':
@@ -170,7 +170,7 @@ export class World {
 }
 
 /** `variables`, of which only one at a time can be read. */
-function lazyMap(get: (name: string) => Value): Value {
+function lazyMap(get: (name: string) => SymbolicValue): SymbolicValue {
   const refuse = (): never => {
     throw new Unsupported('`variables` is used as a whole');
   };

@@ -9,7 +9,9 @@
  * `witnesses.ts` checks that an excerpt has room for all that it must keep. docs/solver.md has the whole argument.
  */
 import type { Usage } from '../cel/usage.js';
+import type { SymbolicItem } from '../cel/value.js';
 import { atMost, integer, sum } from '../logic/arithmetic.js';
+import { every, implies } from '../logic/boolean.js';
 import { application, isConstant, Unsupported, variable, type Operator, type Term } from '../logic/term.js';
 
 /** More than any list or map can hold: a request has at most 3 MiB. */
@@ -78,8 +80,8 @@ export function quantifierOf({ operator }: Term): Quantifier | undefined {
  * Marks `test`, which is about the kept items, as a statement about all items. It must stay true when items are
  * removed. Where nothing is left out, as in a search, it is just `test`.
  */
-export function forAll(remainders: readonly Remainder[], test: Term, witnesses = 1): Term {
-  for (const { excerpt } of remainders) excerpt.usage.noteLoop();
+export function forAll(remainders: readonly Pick<Remainder, 'excerpt'>[], test: Term, witnesses = 1): Term {
+  for (const { excerpt } of remainders) excerpt.usage.deepestLoop ||= 1;
   if (remainders.length === 0 || isConstant(test)) return test;
   const excerpts = [...new Set(remainders.map(({ excerpt }) => excerpt.name))].sort();
   const name = `for all of ${excerpts.join(' and ')}, by ${witnesses}`;
@@ -87,12 +89,24 @@ export function forAll(remainders: readonly Remainder[], test: Term, witnesses =
   return application(operator, 'Bool', [test]);
 }
 
+/** That every item passes. Each excerpt gets its own `forAll`, so that `a + b` shares witnesses with `a` and with `b`. */
+export function everyItem<T extends Pick<SymbolicItem, 'when' | 'excerpt'>>(
+  items: readonly T[],
+  test: (item: T) => Term,
+): Term {
+  const tests = new Map<Excerpt | undefined, Term[]>();
+  for (const item of items) {
+    if (!tests.has(item.excerpt)) tests.set(item.excerpt, []);
+    tests.get(item.excerpt)!.push(implies(item.when, test(item)));
+  }
+  return every([...tests].map(([excerpt, terms]) => forAll(excerpt ? [{ excerpt }] : [], every(terms))));
+}
+
 /** Encodes the body of a loop. The depth of loops over one list decides the least size of its excerpt. */
 export function inLoop<T>(remainders: readonly Remainder[], encodeBody: () => T): T {
   const usages = new Set(remainders.map(({ excerpt }) => excerpt.usage));
   for (const usage of usages) {
-    usage.noteLoop();
-    usage.openLoops++;
+    usage.deepestLoop = Math.max(usage.deepestLoop, ++usage.openLoops);
   }
   try {
     return encodeBody();

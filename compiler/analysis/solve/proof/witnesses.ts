@@ -42,14 +42,21 @@ export function enlargeExcerpts(formula: Term, footprint: Footprint, limit: numb
 export function withoutQuantifiers(formula: Term, footprint: Footprint): { formula: Term; isCramped: boolean } {
   const unwitnessed = new Set<Term>();
   const quantifiers = subterms([formula]).filter(quantifierOf);
-  const nested = new Set(subterms(quantifiers.flatMap(({ args }) => args)));
+  const remoteness = remotenessOf(formula);
   for (const group of groupsOf(formula, footprint)) {
     if (group.pins > group.room) throw tooManyPins();
-    // A search inside a loop needs a witness for each round, so those are given up first.
-    for (const candidates of [group.quantifiers.filter((term) => nested.has(term)), group.quantifiers]) {
-      if (group.pins + witnessCount(formula, group, unwitnessed) <= group.room) break;
-      for (const term of candidates) unwitnessed.add(term);
+    const ranked = group.quantifiers
+      .filter((term) => remoteness.has(term))
+      .sort((a, b) => remoteness.get(a)! - remoteness.get(b)!);
+    const fit = (count: number): boolean =>
+      group.pins + witnessCount(formula, group, new Set([...unwitnessed, ...ranked.slice(count)])) <= group.room;
+    let [fitting, tooMany] = fit(ranked.length) ? [ranked.length, ranked.length] : [0, ranked.length];
+    while (tooMany - fitting > 1) {
+      const middle = (fitting + tooMany) >> 1;
+      if (fit(middle)) fitting = middle;
+      else tooMany = middle;
     }
+    for (const term of ranked.slice(fitting)) unwitnessed.add(term);
   }
 
   const rebuilt = new Map<Term, Term>();
@@ -60,6 +67,31 @@ export function withoutQuantifiers(formula: Term, footprint: Footprint): { formu
       rebuilt.set(term, term.operator!.build(args));
   }
   return { formula: rebuilt.get(formula) ?? formula, isCramped: unwitnessed.size > 0 };
+}
+
+/**
+ * For each term that the formula may need to be false: how many choices and loops lie on the way to it. Where room is
+ * short, the searches that are least remote get their witnesses first, since a proof most likely rests on them.
+ */
+function remotenessOf(formula: Term): Map<Term, number> {
+  const [whenFalse, whenTrue] = [new Map<Term, number>(), new Map([[formula, 0]])];
+  const reach = (term: Term, truth: boolean, steps: number): void => {
+    const known = truth ? whenTrue : whenFalse;
+    known.set(term, Math.min(steps, known.get(term) ?? steps));
+  };
+  for (const term of subterms([formula]).reverse()) {
+    for (const truth of [true, false]) {
+      const steps = (truth ? whenTrue : whenFalse).get(term);
+      if (steps === undefined) continue;
+      for (const arg of term.args) {
+        if (term.operator === NOT) reach(arg, !truth, steps);
+        else if (term.operator === AND) reach(arg, truth, truth ? steps : steps + 1);
+        else if (quantifierOf(term)) reach(arg, truth, truth ? steps + 2 : steps);
+        else for (const either of [true, false]) reach(arg, either, steps + 1);
+      }
+    }
+  }
+  return whenFalse;
 }
 
 function tooManyPins(): Unsupported {

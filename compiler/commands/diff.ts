@@ -1,0 +1,40 @@
+/** `vapc diff` as a function. */
+import { diffSets, type Difference, type Relation } from '../analysis/solve/diff/compare.js';
+import { diffEntryOf, type DiffEntry } from '../analysis/solve/diff/render.js';
+import { loadSides } from '../analysis/solve/diff/sides.js';
+import type { SolverLimits } from '../authoring/config.js';
+import { readDocuments } from '../base/input/read.js';
+import { isJsonObject } from '../base/json.js';
+import type { CommandOptions } from './options.js';
+
+export type { DiffEntry, Relation };
+
+export interface DiffOptions extends CommandOptions, SolverLimits {
+  /** Manifests or TypeScript policies: a file, a directory, a git `REVISION` or `REVISION:PATH`. */
+  readonly old: string;
+  /** The same, after the change. */
+  readonly new: string;
+  /** Files and folders with CRDs and params. */
+  readonly cluster?: readonly string[];
+}
+
+/** The relations that fail each `--fail-on`. What is unknown may be anything, so it fails them all. */
+export const DIFF_GATES = {
+  looser: ['looser', 'both', 'unknown'],
+  stricter: ['stricter', 'both', 'unknown'],
+  change: ['looser', 'stricter', 'both', 'unknown'],
+} satisfies Record<string, Relation[]>;
+
+/** One entry for each policy, as `vapc diff --output json` prints them. Throws an `InputError` for bad input. */
+export async function diff(options: DiffOptions): Promise<DiffEntry[]> {
+  return (await differencesOf(options)).map(diffEntryOf);
+}
+
+/** The same, with the wording of each denial, which the text and Markdown formats show. */
+export async function differencesOf(options: DiffOptions): Promise<Difference[]> {
+  const { kubernetes, bound, timeout, onWarning: warn } = options;
+  const documents = readDocuments(options.cluster ?? [], { warn });
+  const cluster = documents.flatMap(({ value }) => (isJsonObject(value) ? [value] : []));
+  const sets = await loadSides(options.old, options.new, { kubernetes, warn });
+  return diffSets(...sets, { kubernetes, bound, timeout, cluster });
+}

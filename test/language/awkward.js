@@ -257,6 +257,8 @@ export const SAME = lines`
   s.name.match(/^(a)/m)?.length === 2
   s.name.match(/[ab]/g)?.length === 2
   s.on || s.name.match('(') === null
+  s.name.match(/^a/gm) !== null
+  s.name.match(/a*\b/g) ? s.on : !s.on
   /a/g.test(s.name)
   new RegExp('a', 'g').test(s.name)
   /^a{01}$/.test(s.name)

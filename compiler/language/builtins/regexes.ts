@@ -29,14 +29,22 @@ export function matches(cx: Lowering, text: Expr, regex: RegExp): Expr {
   return ir.method(text, 'matches', patternOf(cx, regex, 'test'));
 }
 
-/** Stands for matches that RE2 would list otherwise than JavaScript. */
-const ALL_MATCHES: Value = {
-  kind: 'unavailable',
-  refusal: refusals.regex(
-    "list of all matches like JavaScript's where one may be empty",
-    'make the pattern match at least one character',
-  ),
-};
+/** Matches that RE2 would list otherwise than JavaScript. The array can be tested for being there, but not read. */
+function unlistedMatches(cx: Lowering): Value {
+  const help = 'make the pattern match at least one character, without the flag `m`; or use `test`';
+  const body = (): never =>
+    cx.refuse(refusals.regex("list of this pattern's matches that agrees with JavaScript's", help));
+  return sequence([
+    {
+      kind: 'each',
+      range: term(
+        ir.list([]),
+        listOf(() => STRING),
+      ),
+      body,
+    },
+  ]);
+}
 
 const match = (values: readonly Value[]): Value => ({ ...sequence(values.map(item)), isMatch: true });
 
@@ -47,7 +55,7 @@ export function matched(cx: Lowering, text: Expr, regex: RegExp): Value {
     const pattern = cx.attempt(() => patternOf(cx, regex, 'find'));
     if (regex.global) {
       // RE2 skips an empty match that follows another match, and JavaScript does not.
-      if (!pattern || canMatchEmpty(parseRegex(regex))) return ALL_MATCHES;
+      if (!pattern || canMatchEmpty(parseRegex(regex))) return unlistedMatches(cx);
       return term(
         ir.method(text, 'findAll', pattern),
         listOf(() => STRING),

@@ -3,7 +3,7 @@ import { causeOf } from '../../base/diagnostics/diagnostic.js';
 import * as ir from '../ir/build.js';
 import { ANY_DOUBLE, BOOL, DOUBLE, listOf, NULL, recordOf, STRING, union, type Type } from '../ir/type.js';
 import { hostName } from '../load/host.js';
-import { isPlainRecord, oddityOf } from '../load/plain-data.js';
+import { isObject, isPlainRecord, oddityOf } from '../load/plain-data.js';
 import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
 import { known, term, type Term, type Value } from './value.js';
@@ -13,9 +13,12 @@ import { wrapperTerm } from './wrapper-values.js';
 export function captured(cx: Lowering, value: unknown, name: string): Value {
   const host = hostName(value);
   if (host !== undefined) return cx.refuse(refusals.io(host));
-  const oddity = oddityOf(value);
-  if (oddity !== undefined) return cx.refuse(refusals.notPlainData(name, oddity));
-  if (cx.captures.wasMutated(value)) return cx.refuse(refusals.changedCapture(name));
+  if (isObject(value) && !cx.checkedCaptures.has(value)) {
+    const oddity = oddityOf(value);
+    if (oddity !== undefined) return cx.refuse(refusals.notPlainData(name, oddity));
+    if (cx.captures.wasMutated(value)) return cx.refuse(refusals.changedCapture(name));
+    cx.checkedCaptures.add(value);
+  }
   return wrapperTerm(cx, value) ?? known(value);
 }
 

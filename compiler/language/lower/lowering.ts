@@ -75,6 +75,8 @@ export class Lowering {
   constantFailure?: string;
   /** The calls that went to a method of one of the author's objects, whatever that method is named. */
   readonly ownMethodCalls = new Set<ts.Node>();
+  /** The captured objects that were found to be usable, so that a long array is not checked at each read. */
+  readonly checkedCaptures = new WeakSet<object>();
   private steps = 0;
   private names = 0;
 

@@ -114,6 +114,8 @@ test('JSON Lines come in pieces, and keep their line numbers across them', async
 for (const [file, write] of Object.entries({
   'list.json': (items) =>
     `{"kind":"List","items":[\n${items.map((n) => `{"a":{"b":[${n}]},"c":"${'x'.repeat(999)}"}`).join(',\n')}]}`,
+  'aliases.yaml': (items) =>
+    `kind: &k List\nitems:${items.map((n) => `\n  - a: {b: [${n}], k: *k, c: ${'x'.repeat(999)}}`).join('')}`,
   'list.yaml': (items) => `kind: List\nitems:${items.map((n) => `\n- a: {b: [${n}], c: ${'x'.repeat(999)}}`).join('')}`,
 })) {
   test(`the places in a long ${file} are those in a short one`, (t) => {

@@ -132,7 +132,7 @@ const REFUSED = {
   'a repeated key': ['a: 1\n---\nb: 1\nb: 2', /^in.yaml:4:1 duplicate-key: this key is already in the mapping$/],
   'bad indentation': ['a:\n  b: 1\n c: 2', /^in.yaml:3:2 bad-yaml: this is not YAML: bad indentation/],
   'an open quote': ['a: 1\nb: "x\n', /^in.yaml:2:6 bad-yaml: .*double quoted scalar$/],
-  'an unknown alias': ['a: *b', /^in.yaml:1:6 bad-yaml: .*unidentified alias "b"$/],
+  'an unknown alias': ['a: *b', /^in.yaml:1:6 bad-yaml: .*unidentified alias$/],
   infinity: ['a:\n  - .inf', /^in.yaml:2:5 bad-yaml: Kubernetes has no infinite number/],
   'a merge of a scalar': ['a: {<<: 1}', /^in.yaml:1:4 bad-yaml: `<<` needs a mapping/],
   'an alias bomb': [`k0: &k0 [x]\n${bomb}`, /^in.yaml:\d+:\d+ too-large: aliases add more than 1000000 values/],

@@ -59,17 +59,17 @@ export class SourceDocument implements Document {
     readonly value: Json,
     private readonly source: Source,
     private readonly readOutline: (depth: number) => Outline,
+    /** A cheaper way to one of a `List`'s items, where there is one. */
+    private readonly outlineItem?: (index: number) => Outline | undefined,
   ) {
     this.file = source.file;
   }
 
   span(path: Path = [], part: Part = 'value'): Span {
-    if (this.outline === undefined || this.outline.depth < path.length) {
-      const depth = this.source.text.length > LARGEST_OUTLINED_WHOLE ? path.length : Infinity;
-      this.outline = { root: this.readOutline(depth), depth };
-    }
-    let place = this.outline.root;
-    for (const step of path) {
+    const [field, index] = path;
+    const item = this.isLong && field === 'items' && typeof index === 'number' && this.outlineItem?.(index);
+    let place = item || this.outlineTo(path.length);
+    for (const step of path.slice(item ? 2 : 0)) {
       const member = place.members?.get(String(step));
       if (member === undefined) return this.source.span(...bounds(place.key ?? place));
       place = member;
@@ -83,6 +83,17 @@ export class SourceDocument implements Document {
       place.start + offsetInSpelling(spelling, value, part.start),
       place.start + offsetInSpelling(spelling, value, last) + 1,
     );
+  }
+
+  private get isLong(): boolean {
+    return this.source.text.length > LARGEST_OUTLINED_WHOLE;
+  }
+
+  private outlineTo(wanted: number): Outline {
+    const depth = this.isLong ? wanted : Infinity;
+    if (this.outline === undefined || this.outline.depth < depth)
+      this.outline = { root: this.readOutline(depth), depth };
+    return this.outline.root;
   }
 }
 

@@ -32,6 +32,38 @@ export function outlineYaml(text: string, base: number, depth: number): Outline 
   return open[0]!.children[0] ?? open[0]!;
 }
 
+/**
+ * Outlines single items of a `List`, each from its own lines, which spares parsing all the others again. It gives
+ * undefined unless the `count` items are written as kubectl writes them, each after a dash.
+ */
+export function itemOutliner(text: string, base: number, count: number): (index: number) => Outline | undefined {
+  let starts: number[] | undefined;
+  return (index) => {
+    starts ??= itemStartsOf(text);
+    const [start, end] = [starts[index], starts[index + 1]];
+    if (starts.length !== count + 1 || start === undefined || end === undefined) return undefined;
+    try {
+      return outlineYaml(text.slice(start, end), base + start, Infinity).members?.get('0');
+    } catch {
+      return undefined; // It has an alias for something outside it.
+    }
+  };
+}
+
+/** The offset of each item's first line, and then that of the list's end. */
+function itemStartsOf(text: string): number[] {
+  const head = /^items: *\n(?=( *)- )/m.exec(text);
+  if (head === null) return [];
+  const boundary = new RegExp(`^(?:(${head[1]}- )|[\\w"'])`, 'gm');
+  boundary.lastIndex = head.index + head[0].length;
+  const starts: number[] = [];
+  for (const { index, 1: dash } of text.matchAll(boundary)) {
+    starts.push(index);
+    if (dash === undefined) return starts;
+  }
+  return [...starts, text.length];
+}
+
 function completed(node: Node, firstCharacter: string | undefined): Node {
   const { children, value } = node;
   // The parser first takes each value for the key of a mapping, and keeps it when no colon follows.

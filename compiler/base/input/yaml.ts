@@ -1,12 +1,12 @@
 import type { YAMLException } from 'js-yaml';
 import { InputError } from '../diagnostics/diagnostic.js';
-import { isJsonObject, setOwn, type Json, type JsonObject } from '../json.js';
+import { isJsonObject, ownValue, setOwn, type Json, type JsonObject } from '../json.js';
 import type { Document } from './document.js';
 import { jsonDocumentIn } from './json-documents.js';
 import { MAX_ALIASED_VALUES, MAX_YAML_DEPTH } from './limits.js';
 import { orSkipped, type ReadOptions } from './options.js';
 import { SourceDocument, type Source } from './source.js';
-import { outlineYaml } from './yaml-outline.js';
+import { itemOutliner, outlineYaml } from './yaml-outline.js';
 import { MERGE_KEY, parseYamlTree } from './yaml-parser.js';
 
 const TOO_DEEP = `this is nested more than ${MAX_YAML_DEPTH} levels deep`;
@@ -35,8 +35,11 @@ function parseYamlDocument(
   options: ReadOptions,
 ): Document {
   const text = source.text.slice(start, end);
-  const withValue = (value: Json): Document =>
-    new SourceDocument(value, source, (depth) => outlineYaml(text, start, depth));
+  const withValue = (value: Json): Document => {
+    const items = ownValue(value, 'items');
+    const outlineItem = Array.isArray(items) ? itemOutliner(text, start, items.length) : undefined;
+    return new SourceDocument(value, source, (depth) => outlineYaml(text, start, depth), outlineItem);
+  };
   const parse = (lastKeyWins: boolean): unknown => {
     try {
       return parseYamlTree(text, { lastKeyWins });

@@ -16,7 +16,7 @@ import { describeObject, type ApiObject } from '../objects.js';
 import { wordsOf } from '../sources/inputs.js';
 import { asAdmitted } from '../sources/plugins.js';
 import { creationOf, rewriting, type Sighting } from '../sources/sighting.js';
-import { creationsFor, isCustomWorkload, isMadeByWorkload } from '../sources/workloads.js';
+import { creationsFor, isCustomWorkload, isMadeByWorkload, MADE_KINDS } from '../sources/workloads.js';
 import { doubtsIn, type Doubt } from './doubts.js';
 import { coversKind } from './scope.js';
 import { Tally } from './tally.js';
@@ -85,7 +85,8 @@ interface Hearing {
 export class Auditor {
   readonly tally = new Tally();
   private readonly found = new Map<string, AuditFinding>();
-  private readonly coversPods: boolean;
+  /** Those of the kinds that controllers make which some policy covers. */
+  private readonly coveredKinds: readonly string[];
   private tracer: ResourceTracer;
 
   /** `isLive` says that the objects of `cluster` were listed from a real one. */
@@ -95,7 +96,7 @@ export class Auditor {
     private readonly isLive: boolean,
   ) {
     this.tracer = new ResourceTracer(set, cluster);
-    this.coversPods = set.policies.some(({ manifest }) => coversKind(manifest, 'Pod'));
+    this.coveredKinds = MADE_KINDS.filter((kind) => set.policies.some(({ manifest }) => coversKind(manifest, kind)));
   }
 
   /** By policy and rule, and within those in the order met. */
@@ -124,7 +125,9 @@ export class Auditor {
         : this.tracer.trace(rewriting(creation)).filter(({ policy }) => !matched.has(policy));
     const hearings: Hearing[] = [
       ...[...created, ...updated].map((trace) => ({ trace, sighting })),
-      ...(this.isLive && isMadeByWorkload(object) ? [] : this.hearingsBelow(object)),
+      ...(this.coveredKinds.length === 0 || (this.isLive && isMadeByWorkload(object))
+        ? []
+        : this.hearingsBelow(object)),
     ].filter(({ trace }) => only?.has(trace.policy.metadata.name) ?? true);
 
     const reported = new Set<string>();
@@ -139,7 +142,9 @@ export class Auditor {
     }
     const cause = `a policy covers Pods, and vapc does not know which Pods a ${object.kind} makes`;
     const unknownPods: Doubt[] =
-      this.coversPods && !this.isLive && isCustomWorkload(object) ? [{ reason: 'unknown-controller', cause }] : [];
+      this.coveredKinds.includes('Pod') && !this.isLive && isCustomWorkload(object)
+        ? [{ reason: 'unknown-controller', cause }]
+        : [];
     this.count(hearings, [...doubts, ...unknownPods], sighting);
   }
 

@@ -48,6 +48,8 @@ const WORKLOADS: Readonly<Record<string, Workload>> = {
   Pod: { group: '', controller: 'ephemeral-volume-controller', leadsTo: [], make: ephemeralClaimsOf },
 };
 
+export const MADE_KINDS = [...new Set(Object.values(WORKLOADS).flatMap(({ leadsTo }) => leadsTo))];
+
 /** `owner` has its defaults already. One Pod stands for all its replicas. */
 export function creationsFor(owner: ApiObject): ControllerCreation[] {
   const workload = workloadOf(splitApiVersion(owner.apiVersion).group, owner.kind);

@@ -2,17 +2,7 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
-
-/** The groups of compiler/, lowest first. A group imports only from those before it. */
-const GROUPS = ['base', 'k8s', 'cel', 'authoring', 'language', 'targets', 'analysis', 'tools', 'commands', 'cli'];
-
-const oneWayImports = GROUPS.slice(0, -1).map((group, depth) => {
-  const pattern = {
-    regex: `^(\\.\\./)+(${GROUPS.slice(depth + 1).join('|')})/`,
-    message: `${group}/ lies below that group.`,
-  };
-  return { files: [`compiler/${group}/**`], rules: { 'no-restricted-imports': ['error', { patterns: [pattern] }] } };
-});
+import { partsRule } from './scripts/parts-rule.js';
 
 export default defineConfig(
   { ignores: ['dist/', 'coverage/', '.ci/tools/', 'test/released/project/'] },
@@ -44,5 +34,5 @@ export default defineConfig(
       ],
     },
   },
-  oneWayImports,
+  { files: ['compiler/**/*.ts'], plugins: { vapc: { rules: { parts: partsRule } } }, rules: { 'vapc/parts': 'error' } },
 );

@@ -9,9 +9,9 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { loadPolicySet } from '#compiler/analysis/project/policy-set.js';
-import { mutantsOf } from '#compiler/analysis/prove/mutants/mutants.js';
-import { compare } from '#compiler/analysis/solve/diff/compare.js';
+import { loadPolicySet } from '#analysis/project';
+import { mutantsOf } from '#analysis/prove';
+import { compare } from '#analysis/solve';
 import { reproduce } from '../test/solve/reproduce.js';
 
 const MOST_MEDIAN_SECONDS = 2;

@@ -1,68 +1,61 @@
-// Run after tsc: puts a one-file twin, X.bundle.js, beside each module whose start-up time counts.
-// Node takes over a millisecond to load a module, and these need hundreds. See compiler/cli/bundles.ts.
-import { readdirSync, rmSync } from 'node:fs';
-import { dirname, relative, resolve, sep } from 'node:path';
+// Run after tsc. Node takes about a millisecond to load a module and vapc has hundreds, so each part of compiler/ is
+// joined into dist/bundles/PART/. The command line, the package's exports and the tests all load these same files.
+import { createHash } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { partOf, PARTS } from './parts.js';
 
-const COMPILER = fileURLToPath(new URL('../dist/compiler', import.meta.url));
+const ROOT = fileURLToPath(new URL('..', import.meta.url));
+const BUNDLES = join(ROOT, 'dist/bundles');
 
 /**
- * These stay outside, so that there is one copy: what defines a class that crosses the bundle's edge (errors,
- * WholeDouble), what finds files from its own place, and what main.js has loaded already.
+ * The functions of authoring/ are inlined into users' CEL with the names that they have in the source, which a bundler
+ * would change. Of commands/ and cli/, a run loads only a few files.
  */
-const SHARED = /^(base\/(diagnostics\/(diagnostic|paths|render)|json|installation)|cli\/(options|terminal))\.js$/;
-/** Policies import the authoring API from its own files, and lowering knows its functions and classes by identity. */
-const AUTHORING = /^(authoring|k8s\/(api|values))\//;
-const LANGUAGE = /^(language\/|targets\/(compile|\w+\/authoring)\.js)/;
+const LEFT_AS_COMPILED = ['authoring', 'commands', 'cli'];
 
-/** `outside` is what else stays out. A bundle that is `split` keeps what it seldom needs in files of their own. */
-const ENTRIES = {
-  'cli/commands/eval': { outside: LANGUAGE, split: true },
-  'cli/commands/replay': { outside: LANGUAGE },
-  'cli/commands/build': { outside: AUTHORING },
-  'cli/commands/test': { outside: AUTHORING },
-};
+const sources = readdirSync(join(ROOT, 'compiler'), { recursive: true })
+  .map((path) => path.replaceAll(sep, '/'))
+  .filter((path) => /\.(ts|json)$/.test(path))
+  .sort();
 
-const posixPath = (from, to) => relative(from, to).replaceAll(sep, '/');
+/** A part is entered at its index.ts, and at each NAME.entry.ts: the program of a thread or a process. */
+const entriesOf = (part) =>
+  sources
+    .filter((path) => partOf(path) === part && (path === `${part}/index.ts` || path.endsWith('.entry.ts')))
+    .map((path) => join(ROOT, 'dist/compiler', path.replace(/\.ts$/, '.js')));
 
-/** A bundle's imports all load at its start. This one is required where it is first needed, as it was without a bundle. */
-function requireTsMorphLate(bundler) {
-  bundler.onResolve({ filter: /^ts-morph$/ }, ({ path }) => ({ path, namespace: 'late' }));
-  bundler.onLoad({ filter: /./, namespace: 'late' }, () => ({
-    contents: `import { createRequire } from 'node:module';
-      export const { ts } = createRequire(import.meta.url)('ts-morph');`,
-  }));
-}
-
-const written = new Set();
-for (const [entry, { outside, split }] of Object.entries(ENTRIES)) {
-  const outdir = dirname(resolve(COMPILER, entry));
-  const keepOutside = ({ resolveDir, path }) => {
-    const file = resolve(resolveDir, path);
-    return [SHARED, outside].some((pattern) => pattern.test(posixPath(COMPILER, file)))
-      ? { external: true, path: `./${posixPath(outdir, file)}` }
-      : null;
-  };
-  const { metafile } = await build({
-    entryPoints: [resolve(COMPILER, `${entry}.js`)],
-    outdir,
-    entryNames: '[name].bundle',
-    chunkNames: '[name]-[hash].bundle',
-    splitting: split,
-    metafile: true,
+async function bundle(part) {
+  const { outputFiles } = await build({
+    entryPoints: entriesOf(part),
+    outdir: join(BUNDLES, part),
+    entryNames: '[name]',
     bundle: true,
+    // What a part loads with `import()` gets a file of its own.
+    splitting: true,
     packages: 'external',
+    external: ['#*'],
     platform: 'node',
     format: 'esm',
-    plugins: [
-      { name: 'outside', setup: (bundler) => bundler.onResolve({ filter: /^\./ }, keepOutside) },
-      { name: 'late', setup: requireTsMorphLate },
-    ],
+    tsconfigRaw: {},
+    write: false,
   });
-  for (const file of Object.keys(metafile.outputs)) written.add(resolve(file));
+  return outputFiles;
 }
 
-for (const file of readdirSync(COMPILER, { recursive: true }).map((name) => resolve(COMPILER, name))) {
-  if (file.endsWith('.bundle.js') && !written.has(file)) rmSync(file);
+/** The cache tells one build of vapc from another by this. */
+function hashOfSources() {
+  const hash = createHash('sha256');
+  for (const path of sources) hash.update(`${path}\n`).update(readFileSync(join(ROOT, 'compiler', path)));
+  return hash.digest('hex');
 }
+
+const files = await Promise.all(PARTS.filter((part) => !LEFT_AS_COMPILED.includes(part)).map(bundle));
+rmSync(BUNDLES, { recursive: true, force: true });
+for (const { path, contents } of files.flat()) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, contents);
+}
+writeFileSync(join(BUNDLES, 'sources.sha256'), hashOfSources());

@@ -1,8 +1,8 @@
 // Writes docs/fixture.schema.json from the schema that the fixture reader checks against.
 import { writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
-import { fixtureFileSchema } from '#compiler/analysis/fixtures/format.js';
-import { installedPath } from '#compiler/base/installation.js';
+import { installedPath } from '#base';
+import { fixtureFileSchema } from '#analysis/fixtures';
 
 const filepath = installedPath('docs/fixture.schema.json');
 writeFileSync(

@@ -6,8 +6,8 @@
  *     node scripts/generate-k8s.js 1.30/bin 1.31/bin 1.32/bin 1.33/bin 1.34/bin 1.35/src 1.36/src 1.37/src
  */
 import { writeFileSync } from 'node:fs';
-import { installedPath } from '#compiler/base/installation.js';
-import { KUBERNETES_VERSIONS } from '#compiler/k8s/kubernetes-version.js';
+import { installedPath } from '#base';
+import { KUBERNETES_VERSIONS } from '#k8s/api';
 import { buildModel } from './k8s/model.js';
 import { printData, printTypeScript } from './k8s/print.js';
 import { readServerRelease } from './k8s/server-release.js';
@@ -27,7 +27,7 @@ for (const [index, directory] of directories.entries()) {
 
 const model = buildModel(releases);
 writeFileSync(installedPath('compiler/k8s/schema/builtin.gen.json'), printData(model));
-writeFileSync(installedPath('compiler/k8s/api/kinds.gen.ts'), printTypeScript(model));
+writeFileSync(installedPath('compiler/k8s/kinds/kinds.gen.ts'), printTypeScript(model));
 for (const { version, admitted } of releases.filter(({ admitted }) => admitted)) {
   const lines = Object.entries(admitted).map((entry) => entry.map((part) => JSON.stringify(part)).join(':'));
   writeFileSync(installedPath(`test/schema/defaults/admitted-${version}.json`), `{\n${lines.join(',\n')}\n}\n`);

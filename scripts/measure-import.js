@@ -5,10 +5,9 @@
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { readDocuments } from '#compiler/base/input/read.js';
-import { admissionOf, policySetOf } from '#compiler/analysis/project/policy-set.js';
-import { Catalogue } from '#compiler/k8s/schema/catalogue.js';
-import { withDefaults } from '#compiler/k8s/schema/defaults/index.js';
+import { readDocuments } from '#base';
+import { Catalogue, withDefaults } from '#k8s/schema';
+import { admissionOf, policySetOf } from '#analysis/project';
 import { bindingOf, documentsOf, importAndRecompile } from '../test/import/support.js';
 
 const [library] = process.argv.slice(2);

@@ -3,10 +3,10 @@ import test from 'ava';
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { ts } from 'ts-morph';
-import { loadProject } from '#compiler/commands/build/project.js';
-import { testProject } from '#compiler/commands/build/test.js';
-import { allDiagnostics } from '#compiler/base/reports/report.js';
-import { importModule } from '#compiler/targets/load.js';
+import { loadProject } from '#commands/build/project';
+import { testProject } from '#commands/build/test';
+import { allDiagnostics } from '#base';
+import { importModule } from '#language/load';
 import { makeProject, ROOT } from './support/project.js';
 
 /** The interfaces that authors write against, by name. They are read from the source, so that a new option is noticed. */

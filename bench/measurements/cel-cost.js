@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
-import { requestOf } from '#compiler/k8s/admission/review.js';
-import { readDocuments } from '#compiler/base/input/read.js';
-import { admissionOf, loadPolicySet } from '#compiler/analysis/project/policy-set.js';
+import { readDocuments } from '#base';
+import { requestOf } from '#k8s/admission';
+import { admissionOf, loadPolicySet } from '#analysis/project';
 
 export const needs = ['workload'];
 

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readDocuments } from '#compiler/base/input/read.js';
-import { stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
+import { readDocuments, stringifyYamlDocuments } from '#base';
 import { onCores, outputOf, seconds } from '../support/timing.js';
 
 export const needs = ['workload', 'taskset'];

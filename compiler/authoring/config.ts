@@ -1,4 +1,4 @@
-import type { LabelSelector, ParamRef, ValidationAction } from '../k8s/api/manifests.js';
+import type { LabelSelector, ParamRef, ValidationAction } from '#k8s/api';
 import type { Labelled } from './policy.js';
 
 export const EMIT_FORMATS = ['kustomize', 'helm'] as const;

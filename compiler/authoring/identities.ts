@@ -2,7 +2,7 @@
  * Users, for rules and fixtures. A constructor such as `serviceAccount('ci/builder')` gives the user as the API server
  * sees it, with the groups that the server adds. A predicate such as `isUser` takes `request.userInfo`, and compiles to CEL.
  */
-import type { UserInfo } from '../k8s/api/context.js';
+import type { UserInfo } from '#k8s/api';
 
 const SERVICE_ACCOUNT_PREFIX = 'system:serviceaccount:';
 const NODE_PREFIX = 'system:node:';

@@ -1,15 +1,22 @@
-import { callersOf, type CallSite } from '../k8s/api/call-site.js';
-import type { ConditionContext, Context, MessageContext } from '../k8s/api/context.js';
-import type {
-  FailurePolicy,
-  LabelSelector,
-  MatchPolicy,
-  Operation,
-  ParamRef,
-  Reason,
-  ValidationAction,
-} from '../k8s/api/manifests.js';
-import type { JsonMap, KubernetesObject, ObjectOf, Resource, Target } from '../k8s/api/resource.js';
+import {
+  callersOf,
+  type CallSite,
+  type ConditionContext,
+  type Context,
+  type FailurePolicy,
+  type JsonMap,
+  type KubernetesObject,
+  type LabelSelector,
+  type MatchPolicy,
+  type MessageContext,
+  type ObjectOf,
+  type Operation,
+  type ParamRef,
+  type Reason,
+  type Resource,
+  type Target,
+  type ValidationAction,
+} from '#k8s/api';
 
 /** A function's result counts as JavaScript's `if` would count it. */
 export type Predicate<C> = (context: C) => boolean | null | undefined;

@@ -1,4 +1,4 @@
-import type { JsonValue } from '../k8s/api/resource.js';
+import type { JsonValue } from '#k8s/api';
 
 /** Thrown when raw CEL is run as JavaScript, which cannot be done. */
 export class RawCelError extends Error {

@@ -1,7 +1,17 @@
 /** What authors import from `vapc`. */
-export { can, isAdmin } from '../k8s/api/authorizer.js';
-export type { Access, Authorizer, Decision, GroupCheck, PathCheck, ResourceCheck } from '../k8s/api/authorizer.js';
-export type * from '../k8s/api/context.js';
+export { can, isAdmin } from '#k8s/api';
+export type { Access, Authorizer, Decision, GroupCheck, PathCheck, ResourceCheck } from '#k8s/api';
+export type {
+  BaseContext,
+  ConditionContext,
+  Context,
+  GroupVersionKind,
+  GroupVersionResource,
+  MessageContext,
+  NamespaceObject,
+  Request,
+  UserInfo,
+} from '#k8s/api';
 export type {
   FailurePolicy,
   LabelSelector,
@@ -11,8 +21,8 @@ export type {
   Reason,
   Scope,
   ValidationAction,
-} from '../k8s/api/manifests.js';
-export type * from '../k8s/api/metadata.js';
+} from '#k8s/api';
+export type { ObjectMeta, OwnerReference } from '#k8s/api';
 export { policy } from './policy.js';
 export type {
   Binding,
@@ -26,7 +36,7 @@ export type {
   Rule,
 } from './policy.js';
 export { cel } from './raw.js';
-export { anyResource, only, resource, subresource } from '../k8s/api/resource.js';
+export { anyResource, only, resource, subresource } from '#k8s/api';
 export type {
   Int,
   JsonMap,
@@ -37,7 +47,7 @@ export type {
   ResourcePattern,
   ResourceSpec,
   Target,
-} from '../k8s/api/resource.js';
+} from '#k8s/api';
 export * from './identities.js';
 export { defineConfig } from './config.js';
 export type { Environment, ProjectConfig } from './config.js';

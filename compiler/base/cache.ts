@@ -3,7 +3,7 @@
  * So an entry is right or unused, and the cache can be deleted, damaged or unwritable at any time.
  */
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { installedPath } from './installation.js';
@@ -62,20 +62,12 @@ let ownCode: Key;
 
 /** Messages hold paths from the working directory, so that counts too. */
 function seal(key: string, json: string): Key {
-  ownCode ??= keyOf(process.version, ...codeOfVapc(), ...manifestsOfDependencies());
+  ownCode ??= keyOf(
+    process.version,
+    readFileSync(installedPath('dist/bundles/sources.sha256'), 'utf8'),
+    ...manifestsOfDependencies(),
+  );
   return keyOf(ownCode, process.cwd(), key, json);
-}
-
-function codeOfVapc(): string[] {
-  const directory = installedPath('dist/compiler');
-  const files = readdirSync(directory, { recursive: true, encoding: 'utf8' }).filter((name) =>
-    /(?<!\.bundle)\.js(on)?$/.test(name),
-  );
-  return files.sort().map((name) =>
-    createHash('sha256')
-      .update(readFileSync(join(directory, name)))
-      .digest('hex'),
-  );
 }
 
 function manifestsOfDependencies(): string[] {

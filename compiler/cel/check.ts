@@ -1,5 +1,5 @@
 /** Accepts the trees that the API server's type checker and validators accept, and says what they found. */
-import { isAtLeast, KUBERNETES_VERSIONS } from '../k8s/kubernetes-version.js';
+import { isAtLeast, KUBERNETES_VERSIONS } from '#k8s/api';
 import type { Expr } from './ast.js';
 import { infer } from './checker/infer.js';
 import { Inference, type ResolvedCall } from './checker/inference.js';

@@ -1,4 +1,4 @@
-import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
+import type { KubernetesVersion } from '#k8s/api';
 import type { Expr, Positioned } from './ast.js';
 
 export interface Issue extends Positioned {

@@ -1,5 +1,5 @@
 /** The functions and type names that each release accepts. */
-import { isAtLeast, type KubernetesVersion } from '../k8s/kubernetes-version.js';
+import { isAtLeast, type KubernetesVersion } from '#k8s/api';
 import type { Environment } from './environment.js';
 import type { CelFunction, Library, Overload } from './library.js';
 import { STANDARD_LIBRARIES } from './standard/index.js';

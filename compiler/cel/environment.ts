@@ -1,4 +1,4 @@
-import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
+import type { KubernetesVersion } from '#k8s/api';
 import { LIBRARIES } from './libraries/index.js';
 import type { Library } from './library.js';
 import { DYN, type Type } from './types.js';

@@ -2,7 +2,7 @@
  * The one table of CEL's functions, gathered from the declarations of `standard/` and `libraries/`. The compiler, lint,
  * the solver, `import` and the proof read it, and keep no lists of their own.
  */
-import { OLDEST_KUBERNETES, type KubernetesVersion } from '../k8s/kubernetes-version.js';
+import { OLDEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 import type { Call, Expr } from './ast.js';
 import { LIBRARIES } from './libraries/index.js';
 import type { Library, Overload } from './library.js';

@@ -1,5 +1,5 @@
 /** The form in which `libraries/` and `standard/` declare functions. `function-table.ts` gathers the declarations. */
-import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
+import type { KubernetesVersion } from '#k8s/api';
 import type { Expr } from './ast.js';
 import type { CelError, Outcome, Value } from './runtime/value.js';
 import type { Type } from './types.js';

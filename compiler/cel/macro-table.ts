@@ -1,5 +1,5 @@
 /** The one table of CEL's macros. A `switch` on a macro's name has no default, so a new macro fails to compile there. */
-import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
+import type { KubernetesVersion } from '#k8s/api';
 
 /** One way to call a macro. Its arguments are the variables, then the filter if it has one, and then the body. */
 export interface MacroForm {

@@ -1,7 +1,7 @@
 /** The variables that the API server declares for the expressions of a policy. */
+import type { Shape } from '#k8s/schema';
+import { REQUEST_SHAPE } from '#k8s/admission';
 import { BOOL, DYN, INT, listOf, mapOf, objectType, STRING, TIMESTAMP, type Type } from './types.js';
-import { REQUEST_SHAPE } from '../k8s/admission/context-shapes.js';
-import type { Shape } from '../k8s/schema/shape.js';
 
 export interface VariableOptions {
   readonly params?: boolean;

@@ -1,7 +1,5 @@
-import { describeSpan } from '../base/diagnostics/diagnostic.js';
-import { printable } from '../base/diagnostics/render.js';
-import { DOUBT_REASONS } from '../tools/cluster/audit/doubts.js';
-import { describeRefused, type AuditReport } from '../tools/cluster/audit/report.js';
+import { describeSpan, printable } from '#base';
+import { describeRefused, DOUBT_REASONS, type AuditReport } from '#tools/cluster';
 import { counted } from './proof-output.js';
 import { painterFor, printDiagnostics, printResult } from './terminal.js';
 

@@ -1,7 +1,5 @@
-import { Command, CommanderError } from 'commander';
-import { causeOf, VapcError } from '../base/diagnostics/diagnostic.js';
-import { installedVersion } from '../base/installation.js';
-import { quickest } from './bundles.js';
+import { causeOf, installedVersion, VapcError } from '#base';
+import { Command, CommanderError } from './commander.js';
 import { kubernetesOption } from './options.js';
 import { watchForStrays } from './stray.js';
 import { printDiagnostics } from './terminal.js';
@@ -55,7 +53,7 @@ async function program(args: readonly string[]): Promise<Command> {
   for (const [name, summary] of Object.entries(COMMANDS)) {
     const command = vapc.command(name).description(summary);
     if (name !== named) continue;
-    const { define } = (await import(quickest(`commands/${name}.js`).href)) as CommandModule;
+    const { define } = (await import(`./commands/${name}.js`)) as CommandModule;
     define(command);
     command.addOption(kubernetesOption());
   }

@@ -1,10 +1,5 @@
-import { InvalidArgumentError, Option } from 'commander';
-import {
-  DEFAULT_KUBERNETES,
-  OLDEST_KUBERNETES,
-  parseKubernetesVersion,
-  type KubernetesVersion,
-} from '../k8s/kubernetes-version.js';
+import { DEFAULT_KUBERNETES, OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion } from '#k8s/api';
+import { InvalidArgumentError, Option } from './commander.js';
 
 /** The options that every command has. */
 export interface CommonOptions {

@@ -1,5 +1,5 @@
-import { printable } from '../base/diagnostics/render.js';
-import type { CommandOptions } from '../commands/options.js';
+import { printable } from '#base';
+import type { CommandOptions } from '#commands/options';
 import { printWarning } from './terminal.js';
 
 export interface Progress {

@@ -1,9 +1,7 @@
 /** What `build` and `test` share: their options, and how a proof is shown. */
-import { Option } from 'commander';
-import type { TestResult } from '../commands/build/test.js';
-import { printable } from '../base/diagnostics/render.js';
-import type { TestCase } from '../base/reports/index.js';
-import { allDiagnostics, countOf } from '../base/reports/report.js';
+import { allDiagnostics, countOf, printable, type TestCase } from '#base';
+import { Option } from './commander.js';
+import type { TestResult } from '#commands/build/test';
 import { painterFor, printDiagnostics, printResult } from './terminal.js';
 
 export function noSolverOption(): Option {

@@ -1,6 +1,5 @@
-import type { Option } from 'commander';
-import { VapcError } from '../base/diagnostics/diagnostic.js';
-import { isSuccess, renderReport, REPORT_FORMATS, type Report, type ReportFormat } from '../base/reports/index.js';
+import { isSuccess, renderReport, REPORT_FORMATS, VapcError, type Report, type ReportFormat } from '#base';
+import type { Option } from './commander.js';
 import { outputOption } from './options.js';
 
 export function reportOption(): Option {

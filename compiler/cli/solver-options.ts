@@ -1,6 +1,6 @@
 /** The flags that set the solver's limits, which `build`, `test` and `diff` share. */
-import { InvalidArgumentError, Option } from 'commander';
-import { SOLVER_LIMITS, type SolverLimits } from '../authoring/config.js';
+import { SOLVER_LIMITS, type SolverLimits } from '#authoring';
+import { InvalidArgumentError, Option } from './commander.js';
 
 export function boundOption(): Option {
   return limitOption('bound', '--bound <items>', 'search lists and maps of at least this many different items');

@@ -1,5 +1,5 @@
 /** Policy modules run in this process, and nothing that they do may spoil a result or pass for success. */
-import { causeOf } from '../base/diagnostics/diagnostic.js';
+import { causeOf } from '#base';
 import { printDiagnostics } from './terminal.js';
 
 /** Node's exit code where nothing is left that could end an `await`. */

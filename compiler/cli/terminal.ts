@@ -1,9 +1,7 @@
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { styleText } from 'node:util';
-import type { Diagnostic } from '../base/diagnostics/diagnostic.js';
-import { renderDiagnostic, type Paint } from '../base/diagnostics/render.js';
-import { linesWithoutSecrets } from '../base/diagnostics/secret-lines.js';
+import { linesWithoutSecrets, renderDiagnostic, type Diagnostic, type Paint } from '#base';
 
 const LARGEST_FRAMED_FILE = 16 * 2 ** 20;
 

@@ -1,9 +1,7 @@
 /** One run of `vapc test`. */
-import { coverageTable } from '../analysis/prove/coverage/table.js';
-import { SourceText } from '../analysis/prove/source-text.js';
-import { displayPath } from '../base/diagnostics/paths.js';
-import type { ReportFormat } from '../base/reports/index.js';
-import { testReport, type TestCommandOptions, type TestReport } from '../commands/test.js';
+import { displayPath, type ReportFormat } from '#base';
+import { coverageTable, SourceText } from '#analysis/prove';
+import { testReport, type TestCommandOptions, type TestReport } from '#commands/test';
 import { withProgress } from './progress.js';
 import { counted, printProof } from './proof-output.js';
 import { runReported } from './report.js';

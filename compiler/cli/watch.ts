@@ -1,8 +1,8 @@
 /** `vapc test --watch`: one run at once, and another after each change. */
 import { readdirSync, watch, type FSWatcher } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { causeOf, InputError, VapcError } from '../base/diagnostics/diagnostic.js';
-import { loadConfig } from '../analysis/project/config.js';
+import { causeOf, InputError, VapcError } from '#base';
+import { loadConfig } from '#analysis/project';
 import { printDiagnostics, printStatus } from './terminal.js';
 import { runTests, type TestRun } from './test-run.js';
 

@@ -1,21 +1,36 @@
 /** `vapc audit` as a function. */
-import { loadPolicySet, policySetOf, type PolicySet } from '../analysis/project/policy-set.js';
-import { InputError, type Diagnostic } from '../base/diagnostics/diagnostic.js';
-import { displayPath } from '../base/diagnostics/paths.js';
-import { NOT_APPLIED } from '../base/input/kustomize/kustomization.js';
-import { orSkipped } from '../base/input/options.js';
-import type { DocumentGroup, ReadOptions } from '../base/input/read.js';
-import { reportData, type ReportData } from '../base/reports/index.js';
-import { splitApiVersion } from '../k8s/admission/group-version.js';
-import { Auditor } from '../tools/cluster/audit/auditor.js';
-import type { Doubt } from '../tools/cluster/audit/doubts.js';
-import { reportOf, type AuditDetails, type AuditReport } from '../tools/cluster/audit/report.js';
-import { concernsGroup, covers, resourcesToAudit } from '../tools/cluster/audit/scope.js';
-import type { ApiObject } from '../tools/cluster/objects.js';
-import { readAuditLog } from '../tools/cluster/sources/audit-log.js';
-import { fullName, servedOf, type LiveCluster } from '../tools/cluster/sources/live.js';
-import { NOT_RENDERED, readManifests, sightingOf } from '../tools/cluster/sources/manifests.js';
-import { creationOf } from '../tools/cluster/sources/sighting.js';
+import {
+  displayPath,
+  InputError,
+  NOT_APPLIED,
+  orSkipped,
+  reportData,
+  type Diagnostic,
+  type DocumentGroup,
+  type ReadOptions,
+  type ReportData,
+} from '#base';
+import { splitApiVersion } from '#k8s/admission';
+import { loadPolicySet, policySetOf, type PolicySet } from '#analysis/project';
+import {
+  Auditor,
+  concernsGroup,
+  covers,
+  creationOf,
+  fullName,
+  NOT_RENDERED,
+  readAuditLog,
+  readManifests,
+  reportOf,
+  resourcesToAudit,
+  servedOf,
+  sightingOf,
+  type ApiObject,
+  type AuditDetails,
+  type AuditReport,
+  type Doubt,
+  type LiveCluster,
+} from '#tools/cluster';
 import {
   checkSources,
   liveClusterFor,

@@ -1,9 +1,7 @@
-import type { EmitFormat, SolverLimits } from '../authoring/config.js';
-import type { Diagnostic } from '../base/diagnostics/diagnostic.js';
-import { findDrift, renderFiles, writeFiles, type Written } from '../tools/emit/index.js';
-import { isSuccess, reportData, type ReportData } from '../base/reports/index.js';
-import { Catalogue } from '../k8s/schema/catalogue.js';
-import { keyOf } from '../base/cache.js';
+import { isSuccess, keyOf, reportData, type Diagnostic, type ReportData } from '#base';
+import { Catalogue } from '#k8s/schema';
+import type { EmitFormat, SolverLimits } from '#authoring';
+import { findDrift, renderFiles, writeFiles, type Written } from '#tools/emit';
 import { policiesKey } from './build/keys.js';
 import { proofDetails, type ProofDetails } from './build/details.js';
 import { loadProject, type Project } from './build/project.js';
@@ -58,6 +56,6 @@ async function findingsOf({ policies, fixtureFiles, cache }: Project): Promise<D
   const key = keyOf(policiesKey(policies), ...crds.sources);
   const known = cache.get<Diagnostic[]>('lint', key);
   if (known) return known;
-  const { lintCompiled } = await import('../analysis/lint/index.js');
+  const { lintCompiled } = await import('#analysis/lint');
   return cache.set('lint', key, lintCompiled(policies, new Catalogue(crds.read())));
 }

@@ -1,10 +1,8 @@
-import { hasErrors, InputError, PolicyError, type Diagnostic } from '../base/diagnostics/diagnostic.js';
-import { suggestName } from '../base/diagnostics/suggest.js';
-import { checkRollout, releaseOf, releaseYaml } from '../tools/emit/index.js';
-import { listFiles } from '../base/input/files.js';
-import { compileFiles } from '../targets/compile.js';
-import { loadConfig, narrowedTo } from '../analysis/project/config.js';
-import { OLDEST_KUBERNETES } from '../k8s/kubernetes-version.js';
+import { hasErrors, InputError, listFiles, PolicyError, suggestName, type Diagnostic } from '#base';
+import { OLDEST_KUBERNETES } from '#k8s/api';
+import { compileFiles } from '#targets/compile';
+import { loadConfig, narrowedTo } from '#analysis/project';
+import { checkRollout, releaseOf, releaseYaml } from '#tools/emit';
 import type { ProjectCommandOptions } from './options.js';
 
 export interface CompileOptions extends ProjectCommandOptions {

@@ -1,10 +1,7 @@
 /** `vapc diff` as a function. */
-import { diffSets, type Difference, type Relation } from '../analysis/solve/diff/compare.js';
-import { diffEntryOf, type DiffEntry } from '../analysis/solve/diff/render.js';
-import { loadSides } from '../analysis/solve/diff/sides.js';
-import type { SolverLimits } from '../authoring/config.js';
-import { readDocuments } from '../base/input/read.js';
-import { isJsonObject } from '../base/json.js';
+import { isJsonObject, readDocuments } from '#base';
+import type { SolverLimits } from '#authoring';
+import { diffEntryOf, diffSets, loadSides, type DiffEntry, type Difference, type Relation } from '#analysis/solve';
 import type { CommandOptions } from './options.js';
 
 export type { DiffEntry, Relation };

@@ -1,15 +1,17 @@
-import { CompileError } from '../cel/compile-error.js';
-import { compile, type Evaluation, type Program } from '../cel/compile.js';
-import { toJson } from '../cel/runtime/to-json.js';
-import { CelError } from '../cel/runtime/value.js';
-import { BOOL, type Type } from '../cel/types.js';
-import { admissionVariables } from '../cel/variables.js';
-import { InputError } from '../base/diagnostics/diagnostic.js';
-import { isJsonObject, type Json } from '../base/json.js';
-import { DEFAULT_KUBERNETES } from '../k8s/kubernetes-version.js';
-import { readDocuments } from '../base/input/read.js';
-import { streamDocuments } from '../base/input/stream.js';
-import { LIBRARIES } from '../cel/libraries/index.js';
+import { InputError, isJsonObject, readDocuments, streamDocuments, type Json } from '#base';
+import { DEFAULT_KUBERNETES } from '#k8s/api';
+import {
+  admissionVariables,
+  BOOL,
+  CelError,
+  compile,
+  CompileError,
+  LIBRARIES,
+  toJson,
+  type Evaluation,
+  type Program,
+  type Type,
+} from '#cel';
 import type { CommandOptions } from './options.js';
 
 export interface EvalOptions extends CommandOptions {

@@ -1,10 +1,9 @@
-import { admissionOf } from '../analysis/project/policy-set.js';
-import { explain as explainRequest, type Explanation } from '../analysis/prove/explain/explain.js';
-import { displayPath } from '../base/diagnostics/paths.js';
-import type { AdmissionRequest } from '../k8s/admission/review.js';
+import { displayPath } from '#base';
+import { hideSecrets, secretTextsOf, type AdmissionRequest } from '#k8s/admission';
+import { admissionOf } from '#analysis/project';
+import { explain as explainRequest, type Explanation } from '#analysis/prove';
 import { findRequest, type RequestChoice } from './explain/find-request.js';
 import type { CommandOptions } from './options.js';
-import { hideSecrets, secretTextsOf } from '../k8s/secrets.js';
 
 export interface ExplainOptions extends CommandOptions, RequestChoice {
   /** A file with a fixture, a review or an object to create; `FILE:LINE`; or part of a fixture's name. */

@@ -1,12 +1,9 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { loadConfig } from '../analysis/project/config.js';
-import { policySetOf } from '../analysis/project/policy-set.js';
-import { causeOf, hasErrors, InputError, type Diagnostic } from '../base/diagnostics/diagnostic.js';
-import { readDocuments } from '../base/input/read.js';
-import { readText } from '../base/input/text.js';
-import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
-import { importPolicies as translatePolicies } from '../tools/import/index.js';
+import { causeOf, hasErrors, InputError, readDocuments, readText, type Diagnostic } from '#base';
+import type { KubernetesVersion } from '#k8s/api';
+import { loadConfig, policySetOf } from '#analysis/project';
+import { importPolicies as translatePolicies } from '#tools/import';
 import type { ProjectCommandOptions } from './options.js';
 
 export interface ImportOptions extends ProjectCommandOptions {

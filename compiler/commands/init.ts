@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadConfig } from '../analysis/project/config.js';
-import { startProject } from '../tools/emit/starter.js';
+import { loadConfig } from '#analysis/project';
+import { startProject } from '#tools/emit';
 import type { CommandOptions } from './options.js';
 
 export interface InitOptions extends CommandOptions {

@@ -1,11 +1,8 @@
 /** `vapc lint` as a function. */
 import { existsSync } from 'node:fs';
-import { lintPolicySet, type LintDiagnostic } from '../analysis/lint/index.js';
-import { loadConfig } from '../analysis/project/config.js';
-import { loadPolicySet } from '../analysis/project/policy-set.js';
-import { PolicyError, type Diagnostic, type Span } from '../base/diagnostics/diagnostic.js';
-import { displayPath } from '../base/diagnostics/paths.js';
-import { readDocuments } from '../base/input/read.js';
+import { displayPath, PolicyError, readDocuments, type Diagnostic, type Span } from '#base';
+import { loadConfig, loadPolicySet } from '#analysis/project';
+import { lintPolicySet, type LintDiagnostic } from '#analysis/lint';
 import type { ProjectCommandOptions } from './options.js';
 
 export interface LintOptions extends ProjectCommandOptions {

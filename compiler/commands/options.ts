@@ -1,5 +1,5 @@
-import type { Diagnostic } from '../base/diagnostics/diagnostic.js';
-import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
+import type { Diagnostic } from '#base';
+import type { KubernetesVersion } from '#k8s/api';
 
 /** The options that every command has. */
 export interface CommandOptions {

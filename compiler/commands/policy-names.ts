@@ -1,6 +1,5 @@
-import { InputError } from '../base/diagnostics/diagnostic.js';
-import { suggestName } from '../base/diagnostics/suggest.js';
-import type { CompiledPolicy } from '../targets/compiled.js';
+import { InputError, suggestName } from '#base';
+import type { CompiledPolicy } from '#targets';
 
 /** The policies of exactly these names, or all of them if there are no names. */
 export function policiesNamed(

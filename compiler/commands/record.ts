@@ -1,16 +1,19 @@
 /** `vapc record` as a function. */
 import { existsSync } from 'node:fs';
-import { fixtureDocument } from '../analysis/fixtures/write.js';
-import { policySetOf } from '../analysis/project/policy-set.js';
-import { InputError, PolicyError } from '../base/diagnostics/diagnostic.js';
-import { stringifyYamlDocuments } from '../base/input/write-yaml.js';
-import type { Cluster } from '../k8s/admission/cluster.js';
-import type { ApiObject } from '../tools/cluster/objects.js';
-import { writeNewFile } from '../tools/cluster/record/files.js';
-import { Recorder } from '../tools/cluster/record/recorder.js';
-import { readAuditLog } from '../tools/cluster/sources/audit-log.js';
-import { readManifests, sightingOf } from '../tools/cluster/sources/manifests.js';
-import { creationOf, type Sighting } from '../tools/cluster/sources/sighting.js';
+import { InputError, PolicyError, stringifyYamlDocuments } from '#base';
+import type { Cluster } from '#k8s/admission';
+import { policySetOf } from '#analysis/project';
+import { fixtureDocument } from '#analysis/fixtures';
+import {
+  creationOf,
+  readAuditLog,
+  readManifests,
+  Recorder,
+  sightingOf,
+  writeNewFile,
+  type ApiObject,
+  type Sighting,
+} from '#tools/cluster';
 import { loadProject } from './build/project.js';
 import { checkSources, liveClusterFor, surroundingsOf, userOf, type RequestSourceOptions } from './cluster/sources.js';
 import { policiesNamed } from './policy-names.js';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { InputError } from '../base/diagnostics/diagnostic.js';
-import type { AdmissionResponse } from '../k8s/admission/review.js';
+import { InputError } from '#base';
+import type { AdmissionResponse } from '#k8s/admission';
 import type { CommandOptions } from './options.js';
 import type { Format } from './replay/batch.js';
 import { replayAll, type ReplayCounts } from './replay/run.js';

@@ -1,15 +1,19 @@
 /** `vapc status` as a function. */
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadConfig } from '../analysis/project/config.js';
-import { OVERLAYS } from '../analysis/project/layout.js';
-import { hasErrors, InputError } from '../base/diagnostics/diagnostic.js';
-import { displayPath } from '../base/diagnostics/paths.js';
-import { suggestName } from '../base/diagnostics/suggest.js';
-import { readDocuments } from '../base/input/read.js';
-import { reportData, type Report, type ReportData, type TestCase } from '../base/reports/index.js';
-import { connect } from '../tools/cluster/connection/index.js';
-import { compareWithCluster, type ObjectStatus } from '../tools/cluster/status.js';
+import {
+  displayPath,
+  hasErrors,
+  InputError,
+  readDocuments,
+  reportData,
+  suggestName,
+  type Report,
+  type ReportData,
+  type TestCase,
+} from '#base';
+import { loadConfig, OVERLAYS } from '#analysis/project';
+import { compareWithCluster, connect, type ObjectStatus } from '#tools/cluster';
 import type { KubeconfigOptions } from './cluster/sources.js';
 import type { ProjectCommandOptions } from './options.js';
 

@@ -1,8 +1,6 @@
-import { coverageOf, talliesOf, type PolicyCoverage } from '../analysis/prove/coverage/coverage.js';
-import type { SolverLimits } from '../authoring/config.js';
-import { InputError } from '../base/diagnostics/diagnostic.js';
-import { reportData, type ReportData } from '../base/reports/index.js';
-import { displaySpan } from '../base/reports/report.js';
+import { displaySpan, InputError, reportData, type ReportData } from '#base';
+import type { SolverLimits } from '#authoring';
+import { coverageOf, talliesOf, type PolicyCoverage } from '#analysis/prove';
 import { writeCoverage } from './build/coverage.js';
 import { proofDetails, type ProofDetails } from './build/details.js';
 import { mutate, mutationDiagnostics, type MutationResult } from './build/mutants.js';

@@ -1,13 +1,17 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { causeOf, InputError, PolicyError } from '../base/diagnostics/diagnostic.js';
-import { suggestName } from '../base/diagnostics/suggest.js';
-import { documentOf, type Document } from '../base/input/document.js';
-import { readDocuments } from '../base/input/read.js';
-import { readText } from '../base/input/text.js';
-import { definitionsOf, type Definition } from '../k8s/schema/typescript/definitions.js';
-import { GENERATED_HEADER, printModule } from '../k8s/schema/typescript/module.js';
-import type { KubeconfigChoice } from '../tools/cluster/connection/kubeconfig.js';
+import {
+  causeOf,
+  documentOf,
+  InputError,
+  PolicyError,
+  readDocuments,
+  readText,
+  suggestName,
+  type Document,
+} from '#base';
+import { definitionsOf, GENERATED_HEADER, printModule, type Definition } from '#k8s/schema';
+import type { KubeconfigChoice } from '#tools/cluster';
 import type { CommandOptions } from './options.js';
 
 export interface TypesOptions extends CommandOptions, KubeconfigChoice {
@@ -44,7 +48,7 @@ export async function types(options: TypesOptions): Promise<TypesResult> {
 }
 
 async function readCluster(options: TypesOptions): Promise<Document[]> {
-  const { connect, listObjects } = await import('../tools/cluster/connection/index.js');
+  const { connect, listObjects } = await import('#tools/cluster');
   const connection = await connect(options);
   const documents: Document[] = [];
   for await (const value of listObjects(connection, '/apis/apiextensions.k8s.io/v1/customresourcedefinitions')) {

@@ -1,12 +1,26 @@
 /** `vapc verify` as a function. */
-import { causeOf, InputError, type Diagnostic } from '../base/diagnostics/diagnostic.js';
-import { reportData, type Report, type ReportData, type TestCase } from '../base/reports/index.js';
-import { countOf } from '../base/reports/report.js';
-import { connect, type Connection } from '../tools/cluster/connection/index.js';
-import { requireBinaries, startServer } from '../tools/cluster/server/index.js';
-import { caseOf } from '../tools/cluster/verify/cases.js';
-import { OBSTRUCTING_PLUGINS, sendFixtures, versionOf } from '../tools/cluster/verify/index.js';
-import { findLeftovers, removeLeftover } from '../tools/cluster/verify/leftovers.js';
+import {
+  causeOf,
+  countOf,
+  InputError,
+  reportData,
+  type Diagnostic,
+  type Report,
+  type ReportData,
+  type TestCase,
+} from '#base';
+import {
+  caseOf,
+  connect,
+  findLeftovers,
+  OBSTRUCTING_PLUGINS,
+  removeLeftover,
+  requireBinaries,
+  sendFixtures,
+  startServer,
+  versionOf,
+  type Connection,
+} from '#tools/cluster';
 import { loadProject } from './build/project.js';
 import type { ProjectCommandOptions } from './options.js';
 import { policiesNamed } from './policy-names.js';

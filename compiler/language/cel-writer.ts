@@ -1,15 +1,15 @@
 /** Turns lowered functions into CEL text that the API server's type checks accept. */
-import type { Expr } from '../cel/ast.js';
-import type { Span } from '../base/diagnostics/diagnostic.js';
-import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
-import type { Shape } from '../k8s/schema/shape.js';
+import type { Span } from '#base';
+import type { KubernetesVersion } from '#k8s/api';
+import type { Shape } from '#k8s/schema';
+import type { Expr } from '#cel';
+import { serverTypeOf } from '#language/check';
 import type { LoweredFunction } from './functions.js';
 import { notesOf } from './ir/node.js';
 import { unsealed } from './ir/template.js';
 import { ServerChecker } from './optimise/checker.js';
 import { withReadableVariables } from './optimise/names.js';
 import { polished } from './optimise/polish.js';
-import { serverTypeOf } from './optimise/schema-types.js';
 import { sharingOptionals } from './optimise/shared-paths.js';
 import { extractVariables } from './optimise/variables.js';
 import { written } from './write.js';

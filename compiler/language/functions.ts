@@ -1,12 +1,10 @@
 /** Turns functions into simplified IR, given the shape of their argument. */
-import type { Expr } from '../cel/ast.js';
-import { PolicyError, type Diagnostic, type Span } from '../base/diagnostics/diagnostic.js';
-import type { Operation } from '../k8s/api/manifests.js';
-import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
+import { PolicyError, type Diagnostic, type Span } from '#base';
+import type { KubernetesVersion, Operation } from '#k8s/api';
+import type { Expr } from '#cel';
+import type { AnyFunction, Captures } from '#language/load';
 import { Facts } from './ir/facts.js';
 import { OPERATION } from './ir/membership.js';
-import type { Captures } from './load/captures.js';
-import type { AnyFunction } from './load/inspect.js';
 import { contextValueOf, type ContextShape } from './lower/context.js';
 import type { ResultKind } from './lower-function.js';
 import { refusals } from './lower/refusal.js';

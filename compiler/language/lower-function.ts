@@ -1,5 +1,6 @@
 /** Lowers one function to IR. This is where the lowering and the built-ins are put together. */
-import type { Expr } from '../cel/ast.js';
+import type { Expr } from '#cel';
+import type { AnyFunction } from '#language/load';
 import { BUILTINS } from './builtins/index.js';
 import { isTooLarge } from './ir/limits.js';
 import { noted } from './ir/node.js';
@@ -12,7 +13,6 @@ import { parseFunction } from './lower/source.js';
 import { requireTerm } from './lower/terms.js';
 import { textOf } from './lower/text.js';
 import { known, type Value } from './lower/value.js';
-import type { AnyFunction } from './load/inspect.js';
 
 /** What a function's result is read as. With `textOrEmpty`, `null` and `undefined` are the empty text. */
 export type ResultKind = 'boolean' | 'text' | 'textOrEmpty';

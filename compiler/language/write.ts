@@ -1,9 +1,5 @@
-import type { Expr } from '../cel/ast.js';
-import { CompileError } from '../cel/compile-error.js';
-import { parse } from '../cel/parse.js';
-import { print } from '../cel/print.js';
-import { childrenOf } from '../cel/tree.js';
-import { PolicyError, type Span } from '../base/diagnostics/diagnostic.js';
+import { PolicyError, type Span } from '#base';
+import { childrenOf, CompileError, parse, print, type Expr } from '#cel';
 import { notesOf } from './ir/node.js';
 import { refusals } from './lower/refusal.js';
 import type { CelOrigin, WrittenExpression } from './written.js';

@@ -1,4 +1,4 @@
-import type { Span } from '../base/diagnostics/diagnostic.js';
+import type { Span } from '#base';
 
 /** CEL text, with the way back from each of its parts to the TypeScript that it came from. */
 export interface WrittenExpression {

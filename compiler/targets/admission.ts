@@ -1,9 +1,7 @@
 /** The API server's admission policies: the same verdict, in the same words, for any valid policy. */
-import { Cluster } from '../k8s/admission/cluster.js';
-import type { AdmissionRequest, AdmissionResponse } from '../k8s/admission/review.js';
-import type { BindingManifest, PolicyManifest } from '../k8s/api/manifests.js';
-import { DEFAULT_KUBERNETES, type KubernetesVersion } from '../k8s/kubernetes-version.js';
-import type { Authorize } from '../k8s/values/access.js';
+import { DEFAULT_KUBERNETES, type BindingManifest, type KubernetesVersion, type PolicyManifest } from '#k8s/api';
+import type { Authorize } from '#k8s/values';
+import { Cluster, type AdmissionRequest, type AdmissionResponse } from '#k8s/admission';
 import { bindPolicies, Dispatcher, type BoundPolicy, type PolicyAssumptions } from './shared/dispatcher.js';
 import { Passage, type ExpandRequest } from './shared/passage.js';
 import type { Observe } from './shared/trace.js';

@@ -1,9 +1,8 @@
-import type { BindingManifest, PolicyManifest } from '../k8s/api/manifests.js';
-import type { Policy } from '../authoring/policy.js';
-import type { Span } from '../base/diagnostics/diagnostic.js';
-import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
-import type { KindShapes } from '../language/shapes.js';
-import type { WrittenExpression } from '../language/written.js';
+import type { Span } from '#base';
+import type { BindingManifest, KubernetesVersion, PolicyManifest } from '#k8s/api';
+import type { Policy } from '#authoring';
+import type { KindShapes } from '#language/check';
+import type { WrittenExpression } from '#language';
 import type { ExpressionRole } from './shared/roles.js';
 
 /** A policy's manifests, with the way back from each part of their CEL to the TypeScript. */

@@ -1,7 +1,6 @@
 /** Reads and changes the CEL in any policy's manifest, without knowing its fields. */
-import { valueAt, withValueAt, type Path } from '../base/input/document.js';
-import type { Json } from '../base/json.js';
-import type { AnyPolicyManifest } from '../k8s/api/manifests.js';
+import { valueAt, withValueAt, type Json, type Path } from '#base';
+import type { AnyPolicyManifest } from '#k8s/api';
 import { targetOf } from './registry.js';
 import type { ExpressionPlace, RoleSpec } from './shared/roles.js';
 

@@ -1,5 +1,5 @@
-import type { Policy } from '../authoring/policy.js';
-import type { AnyPolicyManifest } from '../k8s/api/manifests.js';
+import type { AnyPolicyManifest } from '#k8s/api';
+import type { Policy } from '#authoring';
 import type { PolicyTarget } from './target.js';
 import { validating } from './validating/target.js';
 

@@ -1,12 +1,10 @@
 /** A target is a kind of admission policy. This is all that the rest of vapc needs to know of one. */
-import type { Policy } from '../authoring/policy.js';
-import type { Problem } from '../base/diagnostics/diagnostic.js';
-import type { AdmissionResponse } from '../k8s/admission/review.js';
-import type { FieldProblem } from '../k8s/admission/structure.js';
-import type { AnyBindingManifest, AnyPolicyManifest } from '../k8s/api/manifests.js';
-import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
-import type { Captures } from '../language/load/captures.js';
-import type { KindShapes } from '../language/shapes.js';
+import type { Problem } from '#base';
+import type { AnyBindingManifest, AnyPolicyManifest, KubernetesVersion } from '#k8s/api';
+import type { AdmissionResponse, FieldProblem } from '#k8s/admission';
+import type { Policy } from '#authoring';
+import type { Captures } from '#language/load';
+import type { KindShapes } from '#language/check';
 import type { CompiledPolicy } from './compiled.js';
 import type { ExpressionPlace, RoleSpec } from './shared/roles.js';
 import type { ExpressionResult, PolicyEvaluation, PolicyRun, PolicyTraceOf } from './shared/trace.js';

@@ -9,8 +9,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
-import { startServer } from '#compiler/tools/cluster/server/index.js';
-import { parseKubernetesVersion } from '#compiler/k8s/kubernetes-version.js';
+import { parseKubernetesVersion } from '#k8s/api';
+import { startServer } from '#tools/cluster';
 import { admissionWith, binding, cart, policy, requestFor, rule } from '../../test/admission/support.js';
 import * as cases from './random-cases.js';
 

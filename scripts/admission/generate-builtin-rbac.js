@@ -1,4 +1,4 @@
-// Writes compiler/k8s/rbac/builtin.gen.json: the roles and bindings that each release starts with.
+// Writes compiler/k8s/admission/rbac/builtin.gen.json: the roles and bindings that each release starts with.
 //
 //   node scripts/admission/generate-builtin-rbac.js KUBECONFIG...
 //
@@ -7,7 +7,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 
-const TARGET = new URL('../../compiler/k8s/rbac/builtin.gen.json', import.meta.url);
+const TARGET = new URL('../../compiler/k8s/admission/rbac/builtin.gen.json', import.meta.url);
 const KINDS = ['ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding'];
 
 const entries = existsSync(TARGET) ? JSON.parse(readFileSync(TARGET, 'utf8')) : [];

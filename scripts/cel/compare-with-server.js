@@ -7,15 +7,9 @@
  */
 import { readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { CompileError } from '#compiler/cel/compile-error.js';
-import { compile } from '#compiler/cel/compile.js';
-import { admissionEnvironment } from '#compiler/cel/environment.js';
-import { describeValue } from '#compiler/cel/runtime/describe.js';
-import { CelError, typeOf } from '#compiler/cel/runtime/value.js';
-import { nodesOf } from '#compiler/cel/tree.js';
-import { BOOL } from '#compiler/cel/types.js';
-import { startServer } from '#compiler/tools/cluster/server/index.js';
-import { DEFAULT_KUBERNETES } from '#compiler/k8s/kubernetes-version.js';
+import { DEFAULT_KUBERNETES } from '#k8s/api';
+import { admissionEnvironment, BOOL, CelError, compile, CompileError, describeValue, nodesOf, typeOf } from '#cel';
+import { startServer } from '#tools/cluster';
 import { randomExpressions, SAMPLE } from '../../test/cel/support/random-expressions.js';
 import { EXPRESSIONS_PER_POLICY, ServerOracle } from './server-oracle.js';
 

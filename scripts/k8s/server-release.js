@@ -1,5 +1,5 @@
 /** A release as a real server describes it. */
-import { requireBinaries, startServer } from '#compiler/tools/cluster/server/index.js';
+import { requireBinaries, startServer } from '#tools/cluster';
 import { defaultedByServer, RECORDED_RELEASES } from '../../test/schema/defaults/cases.js';
 import { readGoStructs } from './go-structs.js';
 

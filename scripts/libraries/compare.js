@@ -8,11 +8,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import fc from 'fast-check';
-import { compile } from '#compiler/cel/compile.js';
-import { admissionEnvironment } from '#compiler/cel/environment.js';
-import { EXPRESSION_COST_LIMIT } from '#compiler/cel/runtime/cost.js';
-import { startServer } from '#compiler/tools/cluster/server/index.js';
-import { parseKubernetesVersion } from '#compiler/k8s/kubernetes-version.js';
+import { parseKubernetesVersion } from '#k8s/api';
+import { admissionEnvironment, compile, EXPRESSION_COST_LIMIT } from '#cel';
+import { startServer } from '#tools/cluster';
 import { CASES } from './cases.js';
 
 const { values: flags } = parseArgs({

@@ -13,13 +13,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { Admission } from '#compiler/targets/admission.js';
-import { Cluster } from '#compiler/k8s/admission/cluster.js';
-import { startServer } from '#compiler/tools/cluster/server/index.js';
-import { documentOf } from '#compiler/base/input/document.js';
-import { compileFiles } from '#compiler/targets/compile.js';
+import { documentOf } from '#base';
+import { Cluster } from '#k8s/admission';
+import { Admission, rulesOf } from '#targets';
+import { compileFiles } from '#targets/compile';
+import { startServer } from '#tools/cluster';
 import { ephemeralContainers, hardenedPod, pods } from './pods.js';
-import { rulesOf } from '#compiler/targets/compiled.js';
 
 const [count = 2000, seed = 1] = process.argv.slice(2).map(Number);
 const LEVELS = ['baseline', 'restricted'];

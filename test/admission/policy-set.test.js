@@ -1,7 +1,6 @@
 import test from 'ava';
-import { parseDocuments } from '#compiler/base/input/read.js';
-import { stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
-import { admissionOf, loadPolicySet } from '#compiler/analysis/project/policy-set.js';
+import { parseDocuments, stringifyYamlDocuments } from '#base';
+import { admissionOf, loadPolicySet } from '#analysis/project';
 import { makeProject } from '../support/project.js';
 import { binding, cart, namespace, policy, requestFor } from './support.js';
 

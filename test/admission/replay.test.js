@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import test from 'ava';
-import { stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
+import { stringifyYamlDocuments } from '#base';
 import { makeProject, VAPC, vapc, writeFiles } from '../support/project.js';
 import { binding, cart, crd, GROUP, namespace, object, policy, requestFor, reviewOf } from './support.js';
 

@@ -1,6 +1,6 @@
 import test from 'ava';
-import { requestOf } from '#compiler/k8s/admission/review.js';
-import { documentOf } from '#compiler/base/input/document.js';
+import { documentOf } from '#base';
+import { requestOf } from '#k8s/admission';
 import { cart, requestFor, reviewOf } from './support.js';
 
 const withRequest = (fields) => reviewOf(requestFor(cart(), fields));

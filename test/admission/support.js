@@ -1,6 +1,6 @@
-import { Admission } from '#compiler/targets/admission.js';
-import { Cluster } from '#compiler/k8s/admission/cluster.js';
-import { documentOf } from '#compiler/base/input/document.js';
+import { documentOf } from '#base';
+import { Cluster } from '#k8s/admission';
+import { Admission } from '#targets';
 
 export const GROUP = 'shop.test';
 

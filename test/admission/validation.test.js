@@ -1,8 +1,8 @@
 import test from 'ava';
 import fc from 'fast-check';
-import { requestOf } from '#compiler/k8s/admission/review.js';
-import { validateBinding, validatePolicy } from '#compiler/targets/validating/validation/index.js';
-import { describePath, documentOf } from '#compiler/base/input/document.js';
+import { describePath, documentOf } from '#base';
+import { requestOf } from '#k8s/admission';
+import { validateBinding, validatePolicy } from '#targets';
 import { admissionWith, annotations, binding, cart, named, policy, requestFor, reviewOf, rule } from './support.js';
 
 const problemsOf = (manifest, kubernetes = '1.34') =>

@@ -1,7 +1,5 @@
 import test from 'ava';
-import { nativeAuthorizer } from '#compiler/authoring/wrappers/authorizer.js';
-import * as wrappers from '#compiler/authoring/wrappers/index.js';
-import { wrapperSource } from '#compiler/authoring/wrappers/source.js';
+import { nativeAuthorizer, wrappers, wrapperSource } from '#authoring';
 
 const { cidr, duration, equal, format, ip, isCanonicalIP, quantity, semver, timestamp, url } = wrappers;
 

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { loadProject } from '#compiler/commands/build/project.js';
-import { testProject } from '#compiler/commands/build/test.js';
-import { allDiagnostics } from '#compiler/base/reports/report.js';
+import { loadProject } from '#commands/build/project';
+import { testProject } from '#commands/build/test';
+import { allDiagnostics } from '#base';
 import { BOTH_SIDES, policyModule, suite } from '../prove/support.js';
 import { makeProject, vapc, writeFiles } from '../support/project.js';
 

@@ -1,9 +1,19 @@
 import test from 'ava';
-import { check } from '#compiler/cel/check.js';
-import { CompileError } from '#compiler/cel/compile-error.js';
-import { admissionEnvironment, variableType } from '#compiler/cel/environment.js';
-import { parse } from '#compiler/cel/parse.js';
-import { BOOL, describeType, INT, listOf, NULL, objectType, optionalOf, STRING } from '#compiler/cel/types.js';
+import {
+  admissionEnvironment,
+  BOOL,
+  check,
+  CompileError,
+  describeType,
+  INT,
+  listOf,
+  NULL,
+  objectType,
+  optionalOf,
+  parse,
+  STRING,
+  variableType,
+} from '#cel';
 import { programOf, rowsOf } from './support/evaluate.js';
 
 const refusalOf = (t, text, options) => t.throws(() => programOf(text, options), { instanceOf: CompileError }, text);

@@ -1,6 +1,6 @@
 import test from 'ava';
-import * as vapc from '#compiler/authoring/vapc.js';
-import { FUNCTION_TABLE, isLibraryType, jsExportOf, jsMethodOf, successTestOf } from '#compiler/cel/function-table.js';
+import * as vapc from 'vapc';
+import { FUNCTION_TABLE, isLibraryType, jsExportOf, jsMethodOf, successTestOf } from '#cel';
 import { evaluate } from './support/evaluate.js';
 
 const TEXTS = [

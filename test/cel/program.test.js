@@ -1,10 +1,6 @@
 import { runInNewContext } from 'node:vm';
 import test from 'ava';
-import { describeValue } from '#compiler/cel/runtime/describe.js';
-import { LazyVariables } from '#compiler/cel/runtime/lazy-variables.js';
-import { CelError } from '#compiler/cel/runtime/value.js';
-import { quoteString } from '#compiler/cel/syntax/literals.js';
-import { DYN } from '#compiler/cel/types.js';
+import { CelError, describeValue, DYN, LazyVariables, quoteString } from '#cel';
 import { programOf } from './support/evaluate.js';
 import { exercise } from './support/properties.js';
 import { randomExpressions } from './support/random-expressions.js';

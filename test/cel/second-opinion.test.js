@@ -1,11 +1,8 @@
 import { readFileSync } from 'node:fs';
 import test from 'ava';
-import { loadCelJs } from '#compiler/analysis/second-opinion/cel-js.js';
-import { agree, WatchedEvaluation } from '#compiler/analysis/second-opinion/compare.js';
-import { COST_LIMIT, KNOWN_DIFFERENCES } from '#compiler/analysis/second-opinion/known-differences.js';
-import { FUNCTION_TABLE } from '#compiler/cel/function-table.js';
-import { MACRO_TABLE } from '#compiler/cel/macro-table.js';
-import { NEWEST_KUBERNETES } from '#compiler/k8s/kubernetes-version.js';
+import { NEWEST_KUBERNETES } from '#k8s/api';
+import { FUNCTION_TABLE, MACRO_TABLE } from '#cel';
+import { agree, COST_LIMIT, KNOWN_DIFFERENCES, loadCelJs, WatchedEvaluation } from '#analysis/second-opinion';
 import { BOTH_SIDES, policyModule, prove, SAFE_MODE, suite } from '../prove/support.js';
 import { programOf, rowsOf } from './support/evaluate.js';
 import { SAMPLE } from './support/random-expressions.js';

@@ -1,10 +1,7 @@
 import * as celJs from '@marcbachmann/cel-js';
 import test from 'ava';
 import fc from 'fast-check';
-import { CompileError } from '#compiler/cel/compile-error.js';
-import { isFieldName, isIdentifier } from '#compiler/cel/names.js';
-import { parse } from '#compiler/cel/parse.js';
-import { print } from '#compiler/cel/print.js';
+import { CompileError, isFieldName, isIdentifier, parse, print } from '#cel';
 import { rowsOf } from './support/evaluate.js';
 import { roundTrip } from './support/properties.js';
 

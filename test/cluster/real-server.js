@@ -1,5 +1,5 @@
 import test from 'ava';
-import { findBinaries } from '#compiler/tools/cluster/server/index.js';
+import { findBinaries } from '#tools/cluster';
 
 /** A test that runs, one at a time, where the binaries are present. */
 export function testWithServer(title, implementation) {

@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import test from 'ava';
-import { linesWithoutSecrets } from '#compiler/base/diagnostics/secret-lines.js';
-import { parseDocuments } from '#compiler/base/input/read.js';
-import { audit } from '#compiler/commands/audit.js';
-import { explain } from '#compiler/commands/explain.js';
-import { Redactor } from '#compiler/tools/cluster/record/redact.js';
+import { linesWithoutSecrets, parseDocuments } from '#base';
+import { Redactor } from '#tools/cluster';
+import { audit } from '#commands/audit';
+import { explain } from '#commands/explain';
 import { makeProject, vapc } from '../support/project.js';
 import { lines, policy } from './samples.js';
 

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import test from 'ava';
-import { findBinaries, requireBinaries, startServer } from '#compiler/tools/cluster/server/index.js';
+import { findBinaries, requireBinaries, startServer } from '#tools/cluster';
 import { makeProject } from '../support/project.js';
 import { testWithServer } from './real-server.js';
 

@@ -1,8 +1,7 @@
 import test from 'ava';
 import { join } from 'node:path';
-import { compareWithCluster } from '#compiler/tools/cluster/status.js';
-import { parseDocuments } from '#compiler/base/input/read.js';
-import { stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
+import { parseDocuments, stringifyYamlDocuments } from '#base';
+import { compareWithCluster } from '#tools/cluster';
 import { makeProject, vapc } from '../support/project.js';
 import { mockCluster } from './connection/mock-server.js';
 

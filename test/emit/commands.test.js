@@ -1,9 +1,9 @@
 import test from 'ava';
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { startProject } from '#compiler/tools/emit/starter.js';
-import { parseDocuments } from '#compiler/base/input/read.js';
-import { resolveConfig } from '#compiler/analysis/project/config.js';
+import { parseDocuments } from '#base';
+import { resolveConfig } from '#analysis/project';
+import { startProject } from '#tools/emit';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject, vapc, writeFiles } from '../support/project.js';
 import { filesOf } from './project.js';

@@ -12,10 +12,7 @@ import {
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
-import { planChanges } from '#compiler/tools/emit/directory/changes.js';
-import { findDrift } from '#compiler/tools/emit/directory/drift.js';
-import { commit, prepare } from '#compiler/tools/emit/directory/transaction.js';
-import { writeFiles as emit } from '#compiler/tools/emit/directory/write.js';
+import { commit, findDrift, planChanges, prepare, writeFiles as emit } from '#tools/emit';
 import { makeProject, run, writeFiles } from '../support/project.js';
 import { onNthCall } from './faults.js';
 import { NEW, OLD, output, readTree } from './tree.js';

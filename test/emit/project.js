@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { renderFiles, writeFiles } from '#compiler/tools/emit/index.js';
-import { listFiles } from '#compiler/base/input/files.js';
-import { compileFiles } from '#compiler/targets/compile.js';
-import { loadConfig } from '#compiler/analysis/project/config.js';
+import { listFiles } from '#base';
+import { compileFiles } from '#targets/compile';
+import { loadConfig } from '#analysis/project';
+import { renderFiles, writeFiles } from '#tools/emit';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject } from '../support/project.js';
 

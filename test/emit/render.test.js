@@ -1,8 +1,7 @@
 import test from 'ava';
 import { join } from 'node:path';
-import { fileName } from '#compiler/tools/emit/formats/tree.js';
-import { releaseOf, releaseYaml, renderFiles } from '#compiler/tools/emit/index.js';
-import { parseDocuments, readDocuments } from '#compiler/base/input/read.js';
+import { parseDocuments, readDocuments } from '#base';
+import { fileName, releaseOf, releaseYaml, renderFiles } from '#tools/emit';
 import { codeBlocks } from '../support/docs.js';
 import { run, writeFiles } from '../support/project.js';
 import { AWKWARD, compiled, emitted, findProgram, needing, WIDE_PROJECT } from './project.js';

@@ -1,9 +1,9 @@
 import test from 'ava';
-import { Admission } from '#compiler/targets/admission.js';
-import { Cluster } from '#compiler/k8s/admission/cluster.js';
-import { checkRollout, releaseOf } from '#compiler/tools/emit/index.js';
-import { documentOf } from '#compiler/base/input/document.js';
-import { resolveConfig } from '#compiler/analysis/project/config.js';
+import { documentOf } from '#base';
+import { Cluster } from '#k8s/admission';
+import { Admission } from '#targets';
+import { resolveConfig } from '#analysis/project';
+import { checkRollout, releaseOf } from '#tools/emit';
 import { compiled, filesOf, WIDE_PROJECT } from './project.js';
 
 let project;

@@ -2,9 +2,8 @@
 import test from 'ava';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startServer } from '#compiler/tools/cluster/server/index.js';
-import { compareWithCluster } from '#compiler/tools/cluster/status.js';
-import { readDocuments } from '#compiler/base/input/read.js';
+import { readDocuments } from '#base';
+import { compareWithCluster, startServer } from '#tools/cluster';
 import { codeBlocks } from '../support/docs.js';
 import { run } from '../support/project.js';
 import { compiled, emitted, findProgram, needing, WIDE_PROJECT } from './project.js';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { signed } from '#compiler/tools/emit/directory/signature.js';
+import { signed } from '#tools/emit';
 
 /** Every file below a directory, as path → text. */
 export function readTree(directory) {

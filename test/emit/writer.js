@@ -1,8 +1,5 @@
 /** A program that writes NEW or OLD to a directory, and kills itself before the nth change to the file system. */
-import { planChanges } from '#compiler/tools/emit/directory/changes.js';
-import { commit, prepare } from '#compiler/tools/emit/directory/transaction.js';
-import { exclusively, workspaceOf } from '#compiler/tools/emit/directory/workspace.js';
-import { writeFiles } from '#compiler/tools/emit/directory/write.js';
+import { commit, exclusively, planChanges, prepare, workspaceOf, writeFiles } from '#tools/emit';
 import { onNthCall } from './faults.js';
 import { NEW, OLD } from './tree.js';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { admissionOf, policySetOf } from '#compiler/analysis/project/policy-set.js';
+import { admissionOf, policySetOf } from '#analysis/project';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject, vapc } from '../support/project.js';
 import { compareRandomPolicies } from './random-policies.js';

@@ -1,8 +1,6 @@
 /** Random validations on a custom resource of which any field may be absent, before and after import. */
-import { compile } from '#compiler/cel/compile.js';
-import { admissionEnvironment } from '#compiler/cel/environment.js';
-import { BOOL, DYN, STRING } from '#compiler/cel/types.js';
-import { admissionOf, policySetOf } from '#compiler/analysis/project/policy-set.js';
+import { admissionEnvironment, BOOL, compile, DYN, STRING } from '#cel';
+import { admissionOf, policySetOf } from '#analysis/project';
 import { forms, picker } from '../cel/support/random-expressions.js';
 import { bindingOf, documentsOf, importAndRecompile, policyOf, rule } from './support.js';
 

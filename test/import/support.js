@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { importPolicies } from '#compiler/tools/import/index.js';
-import { documentOf } from '#compiler/base/input/document.js';
-import { compileFiles } from '#compiler/targets/compile.js';
-import { policySetOf } from '#compiler/analysis/project/policy-set.js';
+import { documentOf } from '#base';
+import { compileFiles } from '#targets/compile';
+import { policySetOf } from '#analysis/project';
+import { importPolicies } from '#tools/import';
 import { writeFiles } from '../support/project.js';
 
 const API = 'admissionregistration.k8s.io/v1';

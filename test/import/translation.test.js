@@ -1,6 +1,6 @@
 import test from 'ava';
-import { writeModule } from '#compiler/tools/import/module.js';
-import { Catalogue } from '#compiler/k8s/schema/catalogue.js';
+import { Catalogue } from '#k8s/schema';
+import { writeModule } from '#tools/import';
 import { bindingOf, policyOf, rule } from './support.js';
 
 const KNOWN = { catalogue: new Catalogue(), definitions: [] };

@@ -1,8 +1,7 @@
 import { symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { parseDocuments, readDocuments } from '#compiler/base/input/read.js';
-import { streamBatches, streamDocuments } from '#compiler/base/input/stream.js';
+import { parseDocuments, readDocuments, streamBatches, streamDocuments } from '#base';
 import { makeProject } from '../support/project.js';
 import { refusal } from './support.js';
 

@@ -1,10 +1,6 @@
 import test from 'ava';
 import fc from 'fast-check';
-import { parseJson, stringifyJson } from '#compiler/base/input/json.js';
-import { JsonReader } from '#compiler/base/input/json-reader.js';
-import { parseDocuments } from '#compiler/base/input/read.js';
-import { Source } from '#compiler/base/input/source.js';
-import { WholeDouble } from '#compiler/base/json.js';
+import { JsonReader, parseDocuments, parseJson, Source, stringifyJson, WholeDouble } from '#base';
 import { refusal, valuesOf } from './support.js';
 
 const NUMBERS = {

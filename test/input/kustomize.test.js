@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import test from 'ava';
-import { parseDocuments, readDocuments } from '#compiler/base/input/read.js';
+import { parseDocuments, readDocuments } from '#base';
 import { makeProject } from '../support/project.js';
 import { refusal } from './support.js';
 

@@ -1,5 +1,4 @@
-import { describeSpan } from '#compiler/base/diagnostics/diagnostic.js';
-import { parseDocuments } from '#compiler/base/input/read.js';
+import { describeSpan, parseDocuments } from '#base';
 
 export const valuesOf = (text, file = 'in.yaml') => parseDocuments(text, file).map(({ value }) => value);
 

@@ -2,8 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import test from 'ava';
 import fc from 'fast-check';
 import { parse } from 'yaml';
-import { stringifyYaml, stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
-import { WholeDouble } from '#compiler/base/json.js';
+import { stringifyYaml, stringifyYamlDocuments, WholeDouble } from '#base';
 import { valuesOf } from './support.js';
 
 test('a manifest is written as people write it', (t) => {

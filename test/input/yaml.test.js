@@ -1,9 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { stringifyJson } from '#compiler/base/input/json.js';
-import { parseDocuments } from '#compiler/base/input/read.js';
-import { WholeDouble } from '#compiler/base/json.js';
+import { parseDocuments, stringifyJson, WholeDouble } from '#base';
 import { ROOT } from '../support/project.js';
 import { refusal, valuesOf } from './support.js';
 

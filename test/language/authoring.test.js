@@ -1,7 +1,7 @@
 import test from 'ava';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { compileFiles } from '#compiler/targets/compile.js';
+import { compileFiles } from '#targets/compile';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject, vapc } from '../support/project.js';
 import { oneLine } from './support.js';

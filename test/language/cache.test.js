@@ -1,7 +1,7 @@
 import test from 'ava';
 import { join } from 'node:path';
-import { Cache } from '#compiler/base/cache.js';
-import { compileFiles } from '#compiler/targets/compile.js';
+import { Cache } from '#base';
+import { compileFiles } from '#targets/compile';
 import { makeProject, writeFiles } from '../support/project.js';
 
 const FILES = {

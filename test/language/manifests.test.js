@@ -2,7 +2,7 @@ import test from 'ava';
 import { anyResource, can, cel, isAdmin, only, policy, subresource } from 'vapc';
 import { ConfigMap, Deployment, Pod, PodExec, Secret } from 'vapc/k8s';
 import { admit } from 'vapc/testing';
-import { compilePolicies } from '#compiler/targets/compile.js';
+import { compilePolicies } from '#targets/compile';
 import { compiled, oneLine, SPEC, Widget } from './support.js';
 
 const rules = { named: { check: ({ object }) => object.metadata.name !== 'x' } };

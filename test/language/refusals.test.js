@@ -1,6 +1,6 @@
 import test from 'ava';
 import { join } from 'node:path';
-import { compileFiles } from '#compiler/targets/compile.js';
+import { compileFiles } from '#targets/compile';
 import { makeProject } from '../support/project.js';
 import { rendered } from './support.js';
 

@@ -1,15 +1,12 @@
 import { policy, resource } from 'vapc';
-import { compile } from '#compiler/cel/compile.js';
-import { admissionEnvironment, variableType } from '#compiler/cel/environment.js';
-import { LazyVariables } from '#compiler/cel/runtime/lazy-variables.js';
-import { CelError } from '#compiler/cel/runtime/value.js';
-import { renderDiagnostic } from '#compiler/base/diagnostics/render.js';
-import { parseJson } from '#compiler/base/input/json.js';
-import { compilePolicy } from '#compiler/targets/validating/compile.js';
-import { Captures } from '#compiler/language/load/captures.js';
-import { shapesOf } from '#compiler/language/shapes.js';
+import { parseJson, renderDiagnostic } from '#base';
+import { admissionEnvironment, CelError, compile, LazyVariables, variableType } from '#cel';
+import { Captures } from '#language/load';
+import { shapesOf } from '#language/check';
+import { expressionAt, expressionsOf, loadValidatingCompiler } from '#targets';
 import { readFileSync } from 'node:fs';
-import { expressionAt, expressionsOf } from '#compiler/targets/compiled.js';
+
+const { compilePolicy } = await loadValidatingCompiler();
 
 const [string, integer, number, boolean] = ['string', 'integer', 'number', 'boolean'].map((type) => ({ type }));
 const arrayOf = (items) => ({ type: 'array', items });

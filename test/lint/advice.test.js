@@ -1,8 +1,8 @@
 /** Follows the help of each finding. The finding has to go, and what the policy is there to deny has to stay denied. */
 import test from 'ava';
 import { admit } from 'vapc/testing';
-import { node, serviceAccount } from '#compiler/authoring/identities.js';
-import { lint } from '#compiler/commands/lint.js';
+import { node, serviceAccount } from '#authoring';
+import { lint } from '#commands/lint';
 import { makeProject } from '../support/project.js';
 import { findings, manifests, rule } from './support.js';
 

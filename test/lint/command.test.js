@@ -1,8 +1,8 @@
 import test from 'ava';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
-import { ACCEPTABLE } from '#compiler/analysis/lint/finding.js';
+import { stringifyYamlDocuments } from '#base';
+import { ACCEPTABLE } from '#analysis/lint';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject, ROOT, vapc } from '../support/project.js';
 import { crd, lintText, manifests, rule } from './support.js';

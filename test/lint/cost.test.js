@@ -1,6 +1,6 @@
 import test from 'ava';
-import { documentOf } from '#compiler/base/input/document.js';
-import { admissionOf, policySetOf } from '#compiler/analysis/project/policy-set.js';
+import { documentOf } from '#base';
+import { admissionOf, policySetOf } from '#analysis/project';
 import { crd, findings, manifests, rule, table } from './support.js';
 
 const unique = (list, key = '.name') => `${list}.all(a, ${list}.exists_one(b, a${key} == b${key}))`;

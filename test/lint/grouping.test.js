@@ -1,6 +1,6 @@
 import test from 'ava';
-import { stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
-import { lint } from '#compiler/commands/lint.js';
+import { stringifyYamlDocuments } from '#base';
+import { lint } from '#commands/lint';
 import { makeProject } from '../support/project.js';
 import { findings, lintText, manifests, rule } from './support.js';
 

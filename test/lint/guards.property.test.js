@@ -1,12 +1,10 @@
 /** The guard analysis against the evaluator: a finding must mean that some object fails, and no finding that none does. */
 import test from 'ava';
 import fc from 'fast-check';
-import { compile } from '#compiler/cel/compile.js';
-import { admissionEnvironment } from '#compiler/cel/environment.js';
-import { CelError } from '#compiler/cel/runtime/value.js';
-import { documentOf } from '#compiler/base/input/document.js';
-import { lintPolicySet } from '#compiler/analysis/lint/index.js';
-import { policySetOf } from '#compiler/analysis/project/policy-set.js';
+import { documentOf } from '#base';
+import { admissionEnvironment, CelError, compile } from '#cel';
+import { policySetOf } from '#analysis/project';
+import { lintPolicySet } from '#analysis/lint';
 import { crd, manifests, rule } from './support.js';
 
 const flag = { type: 'boolean' };

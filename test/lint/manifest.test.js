@@ -1,5 +1,5 @@
 import test from 'ava';
-import { stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
+import { stringifyYamlDocuments } from '#base';
 import { crd, findings, lintText, manifests, rule, table } from './support.js';
 
 const saying = (message) => ({ check: { expression: 'true', message } });

@@ -1,7 +1,6 @@
-import { parseDocuments } from '#compiler/base/input/read.js';
-import { stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
-import { lintPolicySet } from '#compiler/analysis/lint/index.js';
-import { policySetOf } from '#compiler/analysis/project/policy-set.js';
+import { parseDocuments, stringifyYamlDocuments } from '#base';
+import { policySetOf } from '#analysis/project';
+import { lintPolicySet } from '#analysis/lint';
 
 const apiVersion = 'admissionregistration.k8s.io/v1';
 

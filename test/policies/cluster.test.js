@@ -4,11 +4,9 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import ava from 'ava';
 import { serviceAccount, user } from 'vapc';
-import { listObjects, resourcePath } from '#compiler/tools/cluster/connection/index.js';
-import { Daemon } from '#compiler/tools/cluster/server/daemon.js';
-import { findBinaries, startServer } from '#compiler/tools/cluster/server/index.js';
-import { readDocuments } from '#compiler/base/input/read.js';
-import { Catalogue } from '#compiler/k8s/schema/catalogue.js';
+import { readDocuments } from '#base';
+import { Catalogue } from '#k8s/schema';
+import { Daemon, findBinaries, listObjects, resourcePath, startServer } from '#tools/cluster';
 import { ROOT } from '../support/project.js';
 
 const binaries = findBinaries();

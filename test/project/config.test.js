@@ -1,6 +1,6 @@
 import test from 'ava';
 import { join } from 'node:path';
-import { loadConfig, resolveConfig } from '#compiler/analysis/project/config.js';
+import { loadConfig, resolveConfig } from '#analysis/project';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject } from '../support/project.js';
 

@@ -1,9 +1,5 @@
 import test from 'ava';
-import { coverageOf, talliesOf } from '#compiler/analysis/prove/coverage/coverage.js';
-import { coveragePage } from '#compiler/analysis/prove/coverage/html.js';
-import { lcovOf } from '#compiler/analysis/prove/coverage/lcov.js';
-import { coverageTable } from '#compiler/analysis/prove/coverage/table.js';
-import { SourceText } from '#compiler/analysis/prove/source-text.js';
+import { coverageOf, coveragePage, coverageTable, lcovOf, SourceText, talliesOf } from '#analysis/prove';
 import { load, policyModule, suite } from './support.js';
 
 const MODULE = policyModule(`  rules: {

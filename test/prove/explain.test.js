@@ -1,7 +1,7 @@
 import test from 'ava';
-import { policySetOf } from '#compiler/analysis/project/policy-set.js';
-import { explain } from '#compiler/analysis/prove/explain/explain.js';
-import { Admission } from '#compiler/targets/admission.js';
+import { Admission } from '#targets';
+import { policySetOf } from '#analysis/project';
+import { explain } from '#analysis/prove';
 import { load, policyModule, suite } from './support.js';
 
 const flat = (steps) => steps.flatMap((step) => [step, ...flat(step.steps)]);

@@ -1,7 +1,6 @@
 import test from 'ava';
-import { stringifyJson } from '#compiler/base/input/json.js';
-import { generateRequests } from '#compiler/analysis/prove/generate/requests.js';
-import { typeFaultOf } from '#compiler/analysis/prove/typing.js';
+import { stringifyJson } from '#base';
+import { generateRequests, typeFaultOf } from '#analysis/prove';
 import { load, policyModule, prove, suggestionOf, suite } from './support.js';
 
 const SIZED = `  rules: { small: { check: ({ object }) => quantity(object.data?.['size'] ?? '0').isLessThan(quantity('1Gi')) } },`;

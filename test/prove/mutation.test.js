@@ -1,6 +1,6 @@
 import test from 'ava';
-import { mutate, mutationDiagnostics } from '#compiler/commands/build/mutants.js';
-import { mutantsOf } from '#compiler/analysis/prove/mutants/mutants.js';
+import { mutate, mutationDiagnostics } from '#commands/build/mutants';
+import { mutantsOf } from '#analysis/prove';
 import { rendered } from '../fixtures/support.js';
 import { load, policyModule, prove, suite } from './support.js';
 

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { provePolicy } from '#compiler/analysis/prove/prove.js';
+import { provePolicy } from '#analysis/prove';
 import { rendered } from '../fixtures/support.js';
 import { BOTH_SIDES, load, policyModule, prove, SAFE_MODE, suite } from './support.js';
 

@@ -1,6 +1,6 @@
-import { loadProject } from '#compiler/commands/build/project.js';
-import { testProject } from '#compiler/commands/build/test.js';
-import { allDiagnostics } from '#compiler/base/reports/report.js';
+import { loadProject } from '#commands/build/project';
+import { testProject } from '#commands/build/test';
+import { allDiagnostics } from '#base';
 import { rendered } from '../fixtures/support.js';
 import { makeProject } from '../support/project.js';
 

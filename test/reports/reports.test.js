@@ -1,6 +1,6 @@
 import test from 'ava';
 import { join } from 'node:path';
-import { renderReport } from '#compiler/base/reports/index.js';
+import { renderReport } from '#base';
 
 const rule = { file: join(process.cwd(), 'policies/pods.ts'), line: 9, column: 5, endColumn: 12 };
 const fixture = { file: 'fixtures/pods/my images.yaml', line: 3 };

@@ -1,8 +1,6 @@
 import test from 'ava';
 import fc from 'fast-check';
-import { Duration } from '#compiler/k8s/values/duration.js';
-import { formats } from '#compiler/k8s/values/formats.js';
-import { succeeds } from '#compiler/k8s/values/value-error.js';
+import { Duration, formats, succeeds } from '#k8s/values';
 import { compile, object, refusal } from './support.js';
 
 const pieces = (...parts) => fc.array(fc.constantFrom(...parts), { maxLength: 6 }).map((all) => all.join(''));

@@ -2,9 +2,8 @@ import test from 'ava';
 import { serviceAccount, user } from 'vapc';
 import { Namespace } from 'vapc/k8s';
 import { grants, protectedObject } from 'vapc/rules';
-import { KUBERNETES_VERSIONS } from '#compiler/k8s/kubernetes-version.js';
-import { RbacAuthorizer } from '#compiler/k8s/rbac/authorizer.js';
-import { builtinRbac } from '#compiler/k8s/rbac/objects.js';
+import { KUBERNETES_VERSIONS } from '#k8s/api';
+import { builtinRbac, RbacAuthorizer } from '#k8s/admission';
 import { compile, object, refusal } from './support.js';
 
 // The packs' fixtures prove the guards with every option given. These are the defaults.

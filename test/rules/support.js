@@ -2,9 +2,9 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { user } from 'vapc';
-import { Admission } from '#compiler/targets/admission.js';
-import { compileFiles } from '#compiler/targets/compile.js';
-import { Catalogue } from '#compiler/k8s/schema/catalogue.js';
+import { Catalogue } from '#k8s/schema';
+import { Admission } from '#targets';
+import { compileFiles } from '#targets/compile';
 import { writeFiles } from '../support/project.js';
 
 const catalogue = new Catalogue();

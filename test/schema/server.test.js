@@ -2,10 +2,9 @@
 import ava from 'ava';
 import { setTimeout } from 'node:timers/promises';
 import * as k8s from 'vapc/k8s';
-import { findBinaries, startServer } from '#compiler/tools/cluster/server/index.js';
-import { builtinShapeNamed, builtinTypeName } from '#compiler/k8s/schema/builtin.js';
-import { shapeOfResource } from '#compiler/k8s/schema/resource-shape.js';
-import { parseKubernetesVersion } from '#compiler/k8s/kubernetes-version.js';
+import { parseKubernetesVersion } from '#k8s/api';
+import { builtinShapeNamed, builtinTypeName, shapeOfResource } from '#k8s/schema';
+import { findBinaries, startServer } from '#tools/cluster';
 import { ALWAYS_THERE } from '../../scripts/k8s/overlay.js';
 import { vapc } from '../support/project.js';
 import { cases, defaultedByServer, defaultedLocally, pathOf, widget } from './defaults/cases.js';

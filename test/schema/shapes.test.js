@@ -1,10 +1,6 @@
 import test from 'ava';
 import * as k8s from 'vapc/k8s';
-import { builtinShape, builtinShapeNamed } from '#compiler/k8s/schema/builtin.js';
-import { Catalogue } from '#compiler/k8s/schema/catalogue.js';
-import { mismatches } from '#compiler/k8s/schema/mismatches.js';
-import { shapeOfSchema } from '#compiler/k8s/schema/openapi.js';
-import { shapeOfResource } from '#compiler/k8s/schema/resource-shape.js';
+import { builtinShape, builtinShapeNamed, Catalogue, mismatches, shapeOfResource, shapeOfSchema } from '#k8s/schema';
 import { widget } from './defaults/cases.js';
 
 /** `!` if it is always there, and `?` if not; then `|null` if it can be. */

@@ -3,9 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import ts from 'typescript';
-import { parseDocuments } from '#compiler/base/input/read.js';
-import { definitionsOf } from '#compiler/k8s/schema/typescript/definitions.js';
-import { printModule } from '#compiler/k8s/schema/typescript/module.js';
+import { parseDocuments } from '#base';
+import { definitionsOf, printModule } from '#k8s/schema';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject, ROOT, vapc } from '../support/project.js';
 

@@ -1,10 +1,7 @@
 // Random expressions and objects, and the property that holds their encoding against the evaluator.
 import fc from 'fast-check';
-import { Admission } from '#compiler/targets/admission.js';
-import { validatePolicy } from '#compiler/targets/validating/validation/index.js';
-import { isFalse, isTrue } from '#compiler/analysis/solve/cel/value.js';
-import { and, not, or, some } from '#compiler/analysis/solve/logic/boolean.js';
-import { search } from '#compiler/analysis/solve/search.js';
+import { Admission, validatePolicy } from '#targets';
+import { and, isFalse, isTrue, not, or, search, some } from '#analysis/solve';
 import { subject } from './support.js';
 
 const word = fc.constantFrom('', 'a', 'b', 'ab', 'A/b', 'a/b/c', '7', 'é😀');

@@ -1,11 +1,7 @@
 import test from 'ava';
 import fc from 'fast-check';
-import { constant, substitution, variable } from '#compiler/analysis/solve/logic/term.js';
-import { has } from '#compiler/analysis/solve/text/language.js';
-import { matching } from '#compiler/analysis/solve/text/regex.js';
-import { is } from '#compiler/analysis/solve/text/terms.js';
-import { lowerAscii, pieceOf } from '#compiler/analysis/solve/text/transducers.js';
-import { Regex } from '#compiler/k8s/values/regex/index.js';
+import { Regex } from '#k8s/values';
+import { constant, has, is, lowerAscii, matching, pieceOf, substitution, variable } from '#analysis/solve';
 import { agreement } from './agreement.js';
 
 const textOf = (characters, maxLength) => fc.string({ unit: fc.constantFrom(...characters), maxLength });

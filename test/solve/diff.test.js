@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import test from 'ava';
-import { parseDocuments } from '#compiler/base/input/read.js';
-import { policySetOf } from '#compiler/analysis/project/policy-set.js';
-import { diffSets } from '#compiler/analysis/solve/diff/compare.js';
-import { DIFF_FORMATS } from '#compiler/analysis/solve/diff/render.js';
+import { parseDocuments } from '#base';
+import { policySetOf } from '#analysis/project';
+import { DIFF_FORMATS, diffSets } from '#analysis/solve';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject, run, vapc, writeFiles } from '../support/project.js';
 import { manifestsOf, PODS, subject } from './support.js';

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { compare } from '#compiler/analysis/solve/diff/compare.js';
+import { compare } from '#analysis/solve';
 import { PODS, relationOf, rule, subject } from './support.js';
 
 const UPDATES = { on: rule('example.com', 'widgets', ['UPDATE']) };

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { compare } from '#compiler/analysis/solve/diff/compare.js';
+import { compare } from '#analysis/solve';
 import { PODS, relationOf, rule, subject, WIDGETS } from './support.js';
 
 const refusing = (more) => subject('false', more);

@@ -1,10 +1,8 @@
 import test from 'ava';
-import { Admission } from '#compiler/targets/admission.js';
-import { loadProject } from '#compiler/commands/build/project.js';
-import { mutantsOf } from '#compiler/analysis/prove/mutants/mutants.js';
-import { outcomeOf, sameOutcome } from '#compiler/analysis/prove/outcome.js';
-import { Trial } from '#compiler/analysis/prove/trial.js';
-import { canRule, checkInvariants, distinguish } from '#compiler/analysis/solve/index.js';
+import { Admission } from '#targets';
+import { mutantsOf, outcomeOf, sameOutcome, Trial } from '#analysis/prove';
+import { canRule, checkInvariants, distinguish } from '#analysis/solve';
+import { loadProject } from '#commands/build/project';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject, writeFiles } from '../support/project.js';
 import { PODS, rule, subject } from './support.js';

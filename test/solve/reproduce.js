@@ -1,7 +1,6 @@
 // Sends the requests that `diff` prints to a real API server, under both versions of their policy.
-import { documentOf } from '#compiler/base/input/document.js';
-import { OBSTRUCTING_PLUGINS, verify } from '#compiler/tools/cluster/verify/index.js';
-import { startServer } from '#compiler/tools/cluster/server/index.js';
+import { documentOf } from '#base';
+import { OBSTRUCTING_PLUGINS, sendFixtures as verify, startServer } from '#tools/cluster';
 
 /** A policy under a name of its own, as `verify` takes it. */
 function renamed({ manifest, bindings, definition }, name) {

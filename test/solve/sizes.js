@@ -1,8 +1,8 @@
 // The property behind "at any size": what holds of a large object is never proved impossible.
 // Each run draws an object and a few statements, words each so that it is true of the object, and asks for all at once.
 import fc from 'fast-check';
-import { canRule } from '#compiler/analysis/solve/index.js';
-import { Admission } from '#compiler/targets/admission.js';
+import { Admission } from '#targets';
+import { canRule } from '#analysis/solve';
 import { subject, widgetCrd } from './support.js';
 
 const [INTEGER, TEXT] = [{ type: 'integer' }, { type: 'string' }];

@@ -1,4 +1,4 @@
-import { compare } from '#compiler/analysis/solve/diff/compare.js';
+import { compare } from '#analysis/solve';
 
 const API = 'admissionregistration.k8s.io/v1';
 

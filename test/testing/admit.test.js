@@ -7,7 +7,7 @@ import { transformSync } from 'esbuild';
 import * as api from 'vapc';
 import { ConfigMap, Pod } from 'vapc/k8s';
 import { admit } from 'vapc/testing';
-import { stringifyYamlDocuments } from '#compiler/base/input/write-yaml.js';
+import { stringifyYamlDocuments } from '#base';
 import { binding, cart, crd, namespace, object, policy, requestFor, reviewOf, rule } from '../admission/support.js';
 import { makeProject } from '../support/project.js';
 

@@ -1,6 +1,6 @@
 import test from 'ava';
 import fc from 'fast-check';
-import { Quantity } from '#compiler/k8s/values/quantity.js';
+import { Quantity } from '#k8s/values';
 
 const CANONICAL = {
   0.5: '500m',

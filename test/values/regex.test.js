@@ -1,8 +1,7 @@
 import test from 'ava';
 import fc from 'fast-check';
 import { RE2JS } from 're2js';
-import { Regex } from '#compiler/k8s/values/regex/index.js';
-import { nativeEquivalent } from '#compiler/k8s/values/regex/native.js';
+import { nativeEquivalent, Regex } from '#k8s/values';
 
 const PIECES = String.raw`a b K k 😀 . * + ? *? | ( ) (a|ab) (?: ^ $ [ ] [^ - [a-k] [^a] [\w-] {2} {1,} {0,2} {2,1} \d \s \S \w \. \- \n \ `;
 const joined = (pieces, maxLength) =>

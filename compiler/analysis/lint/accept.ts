@@ -1,10 +1,9 @@
 /** Findings that an author has accepted: by `accept` in TypeScript, by annotations in a manifest. */
-import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
-import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
-import { suggestName } from '../../base/diagnostics/suggest.js';
-import type { Loaded } from '../project/policy-set.js';
+import { suggestName, type Diagnostic, type Span } from '#base';
+import type { BindingManifest, PolicyManifest } from '#k8s/api';
+import { rulesOf } from '#targets';
+import type { Loaded } from '#analysis/project';
 import { ACCEPTABLE, type LintFinding } from './finding.js';
-import { rulesOf } from '../../targets/compiled.js';
 
 const ANNOTATION = 'vapc/accept.';
 

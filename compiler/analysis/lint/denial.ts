@@ -1,7 +1,6 @@
 /** Whether a policy can deny a request that a check describes, such as an update by the garbage collector. */
-import type { UserInfo } from '../../k8s/api/context.js';
-import type { BindingManifest } from '../../k8s/api/manifests.js';
-import type { Loaded } from '../project/policy-set.js';
+import type { BindingManifest, UserInfo } from '#k8s/api';
+import type { Loaded } from '#analysis/project';
 import type { AbstractInterpreter } from './analysis/interpreter.js';
 import type { RequestPlace } from './analysis/place.js';
 import { scenarioOf, type Circumstances } from './analysis/scenario.js';

@@ -1,4 +1,4 @@
-import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
+import type { Diagnostic, Span } from '#base';
 
 /** The findings that an author can accept. What the server would refuse is not among them. */
 export const ACCEPTABLE = [

@@ -1,5 +1,5 @@
 /** Puts findings in order, and makes one finding of a cause that many policies share. */
-import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
+import type { Diagnostic } from '#base';
 import type { OwnedDiagnostic } from './finding.js';
 
 export interface LintDiagnostic extends Diagnostic {

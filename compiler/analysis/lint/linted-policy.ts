@@ -1,14 +1,14 @@
-import { labelsOf } from '../../k8s/matching/selector.js';
-import type { BindingManifest, MatchResources, PolicyManifest } from '../../k8s/api/manifests.js';
-import { isResource } from '../../k8s/api/resource.js';
-import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
-import { valueAt } from '../../base/input/document.js';
-import { declaredResourcesOf, type Loaded, type PolicySet } from '../project/policy-set.js';
-import type { Catalogue, ServedResource } from '../../k8s/schema/catalogue.js';
-import { shapeOfSchema } from '../../k8s/schema/openapi.js';
-import { shapeOfResource } from '../../k8s/schema/resource-shape.js';
-import type { Shape } from '../../k8s/schema/shape.js';
-import { isJsonObject, ownValue, type Json } from '../../base/json.js';
+import { isJsonObject, ownValue, valueAt, type Json } from '#base';
+import {
+  isResource,
+  type BindingManifest,
+  type KubernetesVersion,
+  type MatchResources,
+  type PolicyManifest,
+} from '#k8s/api';
+import { shapeOfResource, shapeOfSchema, type Catalogue, type ServedResource, type Shape } from '#k8s/schema';
+import { labelsOf } from '#k8s/admission';
+import { declaredResourcesOf, type Loaded, type PolicySet } from '#analysis/project';
 import { scenarioOf, type RequestScenario } from './analysis/scenario.js';
 import { survey } from './analysis/search.js';
 import type { EvaluationEvent } from './analysis/world.js';

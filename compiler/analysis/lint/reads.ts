@@ -1,5 +1,5 @@
 /** The parts of `object` that a policy's validations read. */
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import type { RequestPlace } from './analysis/place.js';
 import { typeNameOf } from './analysis/practice.js';
 import type { LintFinding } from './finding.js';

@@ -1,11 +1,9 @@
 /** What the API server would refuse to create. These findings cannot be accepted. */
-import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import { valueAt } from '../../base/input/document.js';
-import type { Json } from '../../base/json.js';
-import { locateProblem } from '../../k8s/admission/field-diagnostics.js';
-import { isAtLeast, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
-import { validateBinding, validatePolicy } from '../../targets/validating/validation/index.js';
-import type { Loaded } from '../project/policy-set.js';
+import { valueAt, type Diagnostic, type Json } from '#base';
+import { isAtLeast, type KubernetesVersion } from '#k8s/api';
+import { locateProblem } from '#k8s/admission';
+import { validateBinding, validatePolicy } from '#targets';
+import type { Loaded } from '#analysis/project';
 import type { OwnedDiagnostic } from './finding.js';
 
 type ManifestRole = 'policy' | 'binding';

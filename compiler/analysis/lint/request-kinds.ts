@@ -1,10 +1,8 @@
 /** The kinds of request that a policy can meet. The analysis takes them one at a time. */
-import { resourceOf } from '../../k8s/admission/group-version.js';
-import { isExempt, ruleCovers } from '../../k8s/matching/route.js';
-import type { BindingManifest, MatchResources, Operation, ResourceRule } from '../../k8s/api/manifests.js';
-import type { Loaded } from '../project/policy-set.js';
-import type { ServedResource } from '../../k8s/schema/catalogue.js';
-import type { Shape } from '../../k8s/schema/shape.js';
+import type { BindingManifest, MatchResources, Operation, ResourceRule } from '#k8s/api';
+import type { ServedResource, Shape } from '#k8s/schema';
+import { isExempt, resourceOf, ruleCovers } from '#k8s/admission';
+import type { Loaded } from '#analysis/project';
 import type { LintedPolicy } from './linted-policy.js';
 
 export interface RequestKind {

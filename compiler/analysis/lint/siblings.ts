@@ -1,8 +1,8 @@
 /** When one policy can make up for what another leaves unchecked. */
 import { isDeepStrictEqual } from 'node:util';
-import type { BindingManifest } from '../../k8s/api/manifests.js';
-import { selectorOf } from '../../k8s/matching/selector.js';
-import type { Loaded } from '../project/policy-set.js';
+import type { BindingManifest } from '#k8s/api';
+import { selectorOf } from '#k8s/admission';
+import type { Loaded } from '#analysis/project';
 import { denies } from './denial.js';
 import type { LintedPolicy, RequestSurvey } from './linted-policy.js';
 

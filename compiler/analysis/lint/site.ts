@@ -1,15 +1,18 @@
-import { programsOf } from '../../targets/validating/programs.js';
-import type { PolicyManifest } from '../../k8s/api/manifests.js';
-import type { Positioned } from '../../cel/ast.js';
-import { CompileError } from '../../cel/compile-error.js';
-import type { Program } from '../../cel/compile.js';
-import type { Span } from '../../base/diagnostics/diagnostic.js';
-import { expressionAt, type CompiledExpression } from '../../targets/compiled.js';
-import type { Loaded } from '../project/policy-set.js';
-import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
-import type { ProgramOrError } from '../../targets/shared/programs.js';
-import { CONDITION, VARIABLE } from '../../targets/shared/roles.js';
-import { ANNOTATION, MESSAGE, RULE } from '../../targets/validating/roles.js';
+import type { Span } from '#base';
+import type { KubernetesVersion, PolicyManifest } from '#k8s/api';
+import { CompileError, type Positioned, type Program } from '#cel';
+import {
+  ANNOTATION,
+  CONDITION,
+  expressionAt,
+  MESSAGE,
+  programsOf,
+  RULE,
+  VARIABLE,
+  type CompiledExpression,
+  type ProgramOrError,
+} from '#targets';
+import type { Loaded } from '#analysis/project';
 
 /** One expression of a policy. */
 export interface ExpressionSite {

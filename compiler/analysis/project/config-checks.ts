@@ -1,8 +1,7 @@
 /** The config's type, checked when it runs: not every editor is looking, and a misspelt setting would do nothing. */
-import { EMIT_FORMATS, SOLVER_LIMITS } from '../../authoring/config.js';
-import { suggestName } from '../../base/diagnostics/suggest.js';
-import type { Path } from '../../base/input/document.js';
-import { OLDEST_KUBERNETES, parseKubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { suggestName, type Path } from '#base';
+import { OLDEST_KUBERNETES, parseKubernetesVersion } from '#k8s/api';
+import { EMIT_FORMATS, SOLVER_LIMITS } from '#authoring';
 
 export interface ConfigFault {
   readonly path: Path;

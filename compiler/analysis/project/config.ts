@@ -1,11 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
-import type { EmitFormat, Environment, ProjectConfig, SolverLimits } from '../../authoring/config.js';
-import { Cache } from '../../base/cache.js';
-import { InputError, type Problem, type Span } from '../../base/diagnostics/diagnostic.js';
-import { describePath, type Path } from '../../base/input/document.js';
-import { readText } from '../../base/input/text.js';
-import { parseKubernetesVersion, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { Cache, describePath, InputError, readText, type Path, type Problem, type Span } from '#base';
+import { parseKubernetesVersion, type KubernetesVersion } from '#k8s/api';
+import type { EmitFormat, Environment, ProjectConfig, SolverLimits } from '#authoring';
 import { configFaults, type ConfigFault } from './config-checks.js';
 
 export const CONFIG_FILE = 'vapc.config.ts';
@@ -33,7 +30,7 @@ export async function loadConfig(directory = process.cwd()): Promise<Config> {
   const file = join(root, CONFIG_FILE);
   if (!existsSync(file)) return resolveConfig({}, root);
 
-  const { importModule } = await import('../../language/load/import-module.js');
+  const { importModule } = await import('#language/load');
   const { default: exported } = await importModule(file, new Cache(root));
   if (exported === undefined) {
     const help = 'write `export default defineConfig({ … })`';

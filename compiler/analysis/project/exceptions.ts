@@ -2,7 +2,7 @@
  * CEL has no clock, so an exception stays in force until a build without it is applied. Its end date is kept in an
  * annotation, where `vapc status` can read it.
  */
-import type { Exception } from '../../authoring/policy.js';
+import type { Exception } from '#authoring';
 
 export const EXCEPTIONS_ANNOTATION = 'vapc/exceptions';
 

@@ -1,7 +1,6 @@
-import type { Cluster } from '../../k8s/admission/cluster.js';
-import type { AdmissionRequest } from '../../k8s/admission/review.js';
-import type { ServedResource } from '../../k8s/schema/catalogue.js';
-import type { ExpandRequest } from '../../targets/shared/passage.js';
+import type { ServedResource } from '#k8s/schema';
+import type { AdmissionRequest, Cluster } from '#k8s/admission';
+import type { ExpandRequest } from '#targets';
 import { declaredResourcesOf, type PolicySet } from './policy-set.js';
 
 /**

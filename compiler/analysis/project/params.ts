@@ -1,7 +1,6 @@
-import type { Policy } from '../../authoring/policy.js';
-import { apiVersionOf } from '../../k8s/api/resource.js';
-import { documentOf } from '../../base/input/document.js';
-import type { JsonObject } from '../../base/json.js';
+import { documentOf, type JsonObject } from '#base';
+import { apiVersionOf } from '#k8s/api';
+import type { Policy } from '#authoring';
 
 /** A policy's param objects, or others of the same kind, as whole Kubernetes objects. */
 export function paramObjectsOf(

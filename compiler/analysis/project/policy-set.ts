@@ -1,31 +1,45 @@
-import { Admission } from '../../targets/admission.js';
-import { Cluster } from '../../k8s/admission/cluster.js';
-import { locateProblem } from '../../k8s/admission/field-diagnostics.js';
-import { isReview } from '../../k8s/admission/review.js';
-import type { FieldProblem } from '../../k8s/admission/structure.js';
-import type {
-  AnyBindingManifest,
-  AnyPolicyManifest,
-  BindingManifest,
-  PolicyManifest,
-} from '../../k8s/api/manifests.js';
-import { isResource } from '../../k8s/api/resource.js';
-import { InputError, type Problem, type Span } from '../../base/diagnostics/diagnostic.js';
-import { suggestName } from '../../base/diagnostics/suggest.js';
-import { documentOf, valueAt, type Document, type Part, type Path } from '../../base/input/document.js';
-import { DOCUMENT_EXTENSIONS, resolvePaths, type Listing, type ReadOptions } from '../../base/input/files.js';
-import { readListing } from '../../base/input/read.js';
-import { expressionAt, type CompiledPolicy } from '../../targets/compiled.js';
-import type { ServedResource } from '../../k8s/schema/catalogue.js';
-import { ownValue, type Json } from '../../base/json.js';
-import { DEFAULT_KUBERNETES, OLDEST_KUBERNETES, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import {
+  DOCUMENT_EXTENSIONS,
+  documentOf,
+  InputError,
+  ownValue,
+  readListing,
+  resolvePaths,
+  suggestName,
+  valueAt,
+  type Document,
+  type Json,
+  type Listing,
+  type Part,
+  type Path,
+  type Problem,
+  type ReadOptions,
+  type Span,
+} from '#base';
+import {
+  DEFAULT_KUBERNETES,
+  isResource,
+  OLDEST_KUBERNETES,
+  type AnyBindingManifest,
+  type AnyPolicyManifest,
+  type BindingManifest,
+  type KubernetesVersion,
+  type PolicyManifest,
+} from '#k8s/api';
+import type { ServedResource } from '#k8s/schema';
+import { Cluster, isReview, locateProblem, type FieldProblem } from '#k8s/admission';
+import {
+  Admission,
+  expressionAt,
+  placeOfPath,
+  TARGETS,
+  validating,
+  type CompiledPolicy,
+  type PolicyAssumptions,
+  type PolicyTarget,
+} from '#targets';
 import { GENERATED_LABEL } from './layout.js';
 import { paramObjectsOf } from './params.js';
-import { placeOfPath } from '../../targets/manifest-expressions.js';
-import type { PolicyAssumptions } from '../../targets/shared/dispatcher.js';
-import { TARGETS } from '../../targets/registry.js';
-import type { PolicyTarget } from '../../targets/target.js';
-import { validating } from '../../targets/validating/target.js';
 
 /** Policies and bindings from any mix of manifests and TypeScript, each with the place that it came from. */
 export interface PolicySet {
@@ -112,7 +126,7 @@ export async function readPolicySources(listing: Listing, options: LoadOptions):
 }
 
 async function compileModules(files: string[], kubernetes: KubernetesVersion): Promise<CompiledPolicy[]> {
-  const { compileFiles } = await import('../../targets/compile.js');
+  const { compileFiles } = await import('#targets/compile');
   return compileFiles(files, { kubernetes });
 }
 

@@ -1,6 +1,4 @@
-import type { Expr } from '../../cel/ast.js';
-import { MACRO_TABLE } from '../../cel/macro-table.js';
-import { childrenOf } from '../../cel/tree.js';
+import { childrenOf, MACRO_TABLE, type Expr } from '#cel';
 
 /** A CEL node with its parent. It is a condition if it stands where a boolean is needed, such as beside `&&`. */
 export interface PlacedNode {

@@ -2,12 +2,10 @@
  * Tells whether an expression met one of the deliberate differences between CEL and JavaScript (docs/language.md).
  * Text that is not ASCII is no excuse by itself: `'é'.startsWith(…)` has to agree, and only `size('😀')` need not.
  */
-import { isJsonObject, type Json } from '../../base/json.js';
-import type { Expr } from '../../cel/ast.js';
-import { childrenOf } from '../../cel/tree.js';
-import { Regex } from '../../k8s/values/regex/index.js';
-import { succeeds } from '../../k8s/values/value-error.js';
-import type { Evaluation } from '../../targets/validating/trace.js';
+import { isJsonObject, type Json } from '#base';
+import { Regex, succeeds } from '#k8s/values';
+import { childrenOf, type Expr } from '#cel';
+import type { Evaluation } from '#targets';
 import type { EvaluatedExpression } from './expressions.js';
 import type { TrialRun } from './trial.js';
 

@@ -1,10 +1,13 @@
 /** Pairs what the evaluator found for each expression of a policy with the TypeScript that it came from. */
-import type { Evaluation } from '../../targets/validating/trace.js';
-import type { Span } from '../../base/diagnostics/diagnostic.js';
-import type { CompiledExpression, CompiledPolicy } from '../../targets/compiled.js';
-import type { ExpressionResult } from '../../targets/shared/trace.js';
-import { targetOf } from '../../targets/registry.js';
-import type { ExpressionRole } from '../../targets/shared/roles.js';
+import type { Span } from '#base';
+import {
+  targetOf,
+  type CompiledExpression,
+  type CompiledPolicy,
+  type Evaluation,
+  type ExpressionResult,
+  type ExpressionRole,
+} from '#targets';
 
 export interface EvaluatedExpression {
   readonly role: Exclude<ExpressionRole, 'variable'>;

@@ -1,8 +1,7 @@
 /** Finds what is wrong with a run whatever its fixture expects: an error, a bad message, or CEL that differs from its function. */
-import type { Evaluation } from '../../targets/validating/trace.js';
-import { describeValue } from '../../cel/runtime/describe.js';
-import type { Span } from '../../base/diagnostics/diagnostic.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
+import type { Span } from '#base';
+import { describeValue } from '#cel';
+import type { CompiledPolicy, Evaluation } from '#targets';
 import { meetsDeliberateDifference } from './deliberate-differences.js';
 import { describeRole, evaluatedIn, isCostOverrun, type EvaluatedExpression } from './expressions.js';
 import { compareWithJavaScript, type NativeCall, type NativeComparison } from './native.js';

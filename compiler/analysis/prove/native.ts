@@ -1,12 +1,8 @@
 /** Runs a policy's own functions as JavaScript, on the very inputs that its CEL saw. */
-import type { Evaluation } from '../../targets/validating/trace.js';
-import type { Request } from '../../k8s/api/context.js';
-import type { Policy } from '../../authoring/policy.js';
-import { RawCelError } from '../../authoring/raw.js';
-import { nativeAuthorizer } from '../../authoring/wrappers/authorizer.js';
-import { causeOf } from '../../base/diagnostics/diagnostic.js';
-import { effectiveCheck } from '../../targets/validating/effective-check.js';
-import { setOwn, WholeDouble, type Json } from '../../base/json.js';
+import { causeOf, setOwn, WholeDouble, type Json } from '#base';
+import type { Request } from '#k8s/api';
+import { nativeAuthorizer, RawCelError, type Policy } from '#authoring';
+import { effectiveCheck, type Evaluation } from '#targets';
 import { describeRole, isCostOverrun, type EvaluatedExpression } from './expressions.js';
 import { TOO_SLOW, withinTimeLimit } from './time-limit.js';
 

@@ -1,5 +1,5 @@
-import type { Evaluation, PolicyTrace } from '../../targets/validating/trace.js';
-import { ACTIONS, type FixtureAction, type Outcome } from '../fixtures/fixture.js';
+import type { Evaluation, PolicyTrace } from '#targets';
+import { ACTIONS, type FixtureAction, type Outcome } from '#analysis/fixtures';
 
 const VERBS = { deny: 'denied by', warn: 'warned of by', audit: 'audited by' };
 

@@ -1,7 +1,6 @@
-import { Admission } from '../../targets/admission.js';
-import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import type { Fixture } from '../fixtures/fixture.js';
-import { rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
+import type { Diagnostic } from '#base';
+import { Admission, rulesOf, type CompiledPolicy } from '#targets';
+import type { Fixture } from '#analysis/fixtures';
 import { evaluationsOf } from './outcome.js';
 import { clusterOf } from './trial.js';
 

@@ -1,8 +1,7 @@
 /** The proof of one policy. It is a function of its arguments alone, and its result is plain JSON. */
-import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
-import type { Fixture } from '../fixtures/fixture.js';
-import type { PolicyFixtures } from '../fixtures/read.js';
-import { rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
+import type { Diagnostic, Span } from '#base';
+import { rulesOf, type CompiledPolicy } from '#targets';
+import type { Fixture, PolicyFixtures } from '#analysis/fixtures';
 import { faultsOf, faultsOfEach, type RunFault } from './faults.js';
 import { generateNonAsciiRequests, generateRequests } from './generate/requests.js';
 import { withRefusedRights } from './generate/rights.js';

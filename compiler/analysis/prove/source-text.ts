@@ -1,5 +1,4 @@
-import { VapcError, type Span } from '../../base/diagnostics/diagnostic.js';
-import { readText } from '../../base/input/text.js';
+import { readText, VapcError, type Span } from '#base';
 
 /** Looks up the source code at a span. Each file is read once, and one that cannot be read counts as empty. */
 export class SourceText {

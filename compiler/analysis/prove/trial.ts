@@ -1,13 +1,8 @@
-import { Admission, type TraceOptions } from '../../targets/admission.js';
-import { Cluster } from '../../k8s/admission/cluster.js';
-import type { AdmissionResponse } from '../../k8s/admission/review.js';
-import type { PolicyTrace } from '../../targets/validating/trace.js';
-import type { Fixture, Outcome } from '../fixtures/fixture.js';
-import { declaredKindsOf } from '../fixtures/kinds.js';
-import type { Document } from '../../base/input/document.js';
-import { rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
+import type { Document } from '#base';
+import { Cluster, type AdmissionResponse } from '#k8s/admission';
+import { Admission, rulesOf, type CompiledPolicy, type Observe, type PolicyTrace, type TraceOptions } from '#targets';
+import { declaredKindsOf, type Fixture, type Outcome } from '#analysis/fixtures';
 import { outcomeOf } from './outcome.js';
-import type { Observe } from '../../targets/shared/trace.js';
 
 /** A request, with the cluster that it is made in. Both fixtures and generated requests are probes. */
 export type Probe = Pick<Fixture, 'request' | 'cluster' | 'ownCluster'>;

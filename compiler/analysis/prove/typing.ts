@@ -1,17 +1,10 @@
 /** Checks a request against a policy's types. CEL is sure to agree with its TypeScript only on requests that fit them. */
-import type { AdmissionRequest } from '../../k8s/admission/review.js';
-import { isResource, type Target } from '../../k8s/api/resource.js';
-import { missingParts } from '../../k8s/admission/prepare.js';
-import { describePath, type Path } from '../../base/input/document.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
-import { mismatches } from '../../k8s/schema/mismatches.js';
-import type { Shape } from '../../k8s/schema/shape.js';
-import { isJsonObject, type Json } from '../../base/json.js';
-import { CIDR } from '../../k8s/values/cidr.js';
-import { formats } from '../../k8s/values/formats.js';
-import { IP } from '../../k8s/values/ip.js';
-import { Quantity } from '../../k8s/values/quantity.js';
-import { succeeds } from '../../k8s/values/value-error.js';
+import { describePath, isJsonObject, type Json, type Path } from '#base';
+import { isResource, type Target } from '#k8s/api';
+import { CIDR, formats, IP, Quantity, succeeds } from '#k8s/values';
+import { mismatches, type Shape } from '#k8s/schema';
+import { missingParts, type AdmissionRequest } from '#k8s/admission';
+import type { CompiledPolicy } from '#targets';
 import { EACH } from './generate/reads.js';
 import { memberOf } from './generate/values.js';
 

@@ -1,7 +1,6 @@
-import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import type { Fixture } from '../fixtures/fixture.js';
-import type { Document } from '../../base/input/document.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
+import type { Diagnostic, Document } from '#base';
+import type { CompiledPolicy } from '#targets';
+import type { Fixture } from '#analysis/fixtures';
 import { faultsOf } from './faults.js';
 import { Trial, type TrialManifests } from './trial.js';
 

@@ -1,11 +1,11 @@
 /** Compares what a policy did with what a fixture expects, and explains any difference. */
-import type { Diagnostic, Note } from '../../base/diagnostics/diagnostic.js';
-import { ACTIONS, type Expectation, type Fixture, type Outcome } from '../fixtures/fixture.js';
-import { rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
+import type { Diagnostic, Note } from '#base';
+import type { Mismatch } from '#k8s/admission';
+import { rulesOf, type CompiledPolicy } from '#targets';
+import { ACTIONS, type Expectation, type Fixture, type Outcome } from '#analysis/fixtures';
 import { describeRole, evaluatedIn } from './expressions.js';
 import { describeOutcome, evaluationsOf, failedRules, sameOutcome } from './outcome.js';
 import type { TrialRun } from './trial.js';
-import type { Mismatch } from '../../k8s/matching/matcher.js';
 
 interface Disagreement {
   readonly expected: string;

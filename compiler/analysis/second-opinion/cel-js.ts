@@ -1,10 +1,8 @@
 /** cel-js, set up with what Kubernetes adds to CEL. It parses and evaluates the text by itself. */
 import type { Environment, ParseResult } from '@marcbachmann/cel-js';
-import { nativeAuthorizer } from '../../authoring/wrappers/authorizer.js';
-import type { Json } from '../../base/json.js';
-import { BoundedCache } from '../../base/bounded-cache.js';
-import type { Activation } from '../../cel/compile.js';
-import { AUTHORIZER_TYPE, authorizerInputs, RESOURCE_CHECK_TYPE } from '../../cel/libraries/authorizer.js';
+import { BoundedCache, type Json } from '#base';
+import { AUTHORIZER_TYPE, authorizerInputs, RESOURCE_CHECK_TYPE, type Activation } from '#cel';
+import { nativeAuthorizer } from '#authoring';
 import { registerMacros, withGeneralHas } from './macros.js';
 import { registerPlainFunctions } from './plain-functions.js';
 import { toCelJs } from './values.js';

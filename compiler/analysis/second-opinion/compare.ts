@@ -1,11 +1,17 @@
 /** Compares what vapc's evaluator and cel-js make of one expression. */
 import { isDeepStrictEqual } from 'node:util';
-import type { Expr } from '../../cel/ast.js';
-import type { Activation, Observer, Program } from '../../cel/compile.js';
-import { literalValue } from '../../cel/plan.js';
-import { toJson } from '../../cel/runtime/to-json.js';
-import { CelError, type Outcome } from '../../cel/runtime/value.js';
-import { childrenOf, nodesOf } from '../../cel/tree.js';
+import {
+  CelError,
+  childrenOf,
+  literalValue,
+  nodesOf,
+  toJson,
+  type Activation,
+  type Expr,
+  type Observer,
+  type Outcome,
+  type Program,
+} from '#cel';
 import type { CelJsAnswer } from './cel-js.js';
 import { KNOWN_DIFFERENCES, type KnownDifference } from './known-differences.js';
 import { entriesOf, toCelJs } from './values.js';

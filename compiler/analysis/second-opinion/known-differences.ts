@@ -2,14 +2,23 @@
  * Where cel-js is known to differ from the API server. A disagreement is put down to one of these only if the
  * evaluation really came upon it: `lowerAscii` excuses nothing unless it was called on non-ASCII text.
  */
-import type { Expr } from '../../cel/ast.js';
-import { functionSet } from '../../cel/function-table.js';
-import { isOptionalMacro } from '../../cel/macro-table.js';
-import { isNumeric } from '../../cel/runtime/equality.js';
-import { isMap, mapKeys } from '../../cel/runtime/maps.js';
-import { Optional } from '../../cel/runtime/optional.js';
-import { codePointCount } from '../../cel/runtime/text.js';
-import { Boxed, CelError, isDouble, isList, numberOf, typeOf, type Outcome } from '../../cel/runtime/value.js';
+import {
+  Boxed,
+  CelError,
+  codePointCount,
+  functionSet,
+  isDouble,
+  isList,
+  isMap,
+  isNumeric,
+  isOptionalMacro,
+  mapKeys,
+  numberOf,
+  Optional,
+  typeOf,
+  type Expr,
+  type Outcome,
+} from '#cel';
 import type { CelJsFailure } from './cel-js.js';
 
 /** One node, as vapc's evaluator ran it. */

@@ -1,6 +1,6 @@
 /** Registers with cel-js the macros that Kubernetes has and cel-js lacks. They run on cel-js's own tree and evaluator. */
 import type * as CelJs from '@marcbachmann/cel-js';
-import { Regex } from '../../k8s/values/regex/index.js';
+import { Regex } from '#k8s/values';
 import { entriesOf } from './values.js';
 
 /** What cel-js hands to a macro, for which it publishes no types. */

@@ -1,9 +1,6 @@
 /** Registers with cel-js the functions on strings, lists and optionals that Kubernetes has and cel-js lacks. */
 import type * as CelJs from '@marcbachmann/cel-js';
-import { Duration, SECOND } from '../../k8s/values/duration.js';
-import { formats, type FormatName } from '../../k8s/values/formats.js';
-import { Regex } from '../../k8s/values/regex/index.js';
-import { Timestamp } from '../../k8s/values/timestamp.js';
+import { Duration, formats, Regex, SECOND, Timestamp, type FormatName } from '#k8s/values';
 import { registerCall, type CelJsHandler } from './register.js';
 import { entriesOf } from './values.js';
 

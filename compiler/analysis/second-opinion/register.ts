@@ -1,5 +1,5 @@
 import type { Environment } from '@marcbachmann/cel-js';
-import { FUNCTION_NAMESPACES } from '../../cel/function-table.js';
+import { FUNCTION_NAMESPACES } from '#cel';
 
 export type CelJsHandler = (...args: never[]) => unknown;
 

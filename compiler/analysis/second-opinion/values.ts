@@ -1,5 +1,5 @@
 /** Values as cel-js holds them: an int is a `bigint`, a double is a `number`, and a map is a `Map`. */
-import { WholeDouble, type Json } from '../../base/json.js';
+import { WholeDouble, type Json } from '#base';
 
 export function toCelJs(value: Json): unknown {
   if (value instanceof WholeDouble) return value.value;

@@ -4,10 +4,9 @@
  * `k8s/values/`, so a new library needs nothing here.
  */
 import type { Environment } from '@marcbachmann/cel-js';
-import * as wrappers from '../../authoring/wrappers/index.js';
-import { FUNCTION_TABLE, isLibraryType, jsExportOf, jsMethodOf, type FunctionRow } from '../../cel/function-table.js';
-import type { Type } from '../../cel/types.js';
-import { Quantity } from '../../k8s/values/quantity.js';
+import { Quantity } from '#k8s/values';
+import { FUNCTION_TABLE, isLibraryType, jsExportOf, jsMethodOf, type FunctionRow, type Type } from '#cel';
+import { wrappers } from '#authoring';
 import { registerCall } from './register.js';
 
 type Methods = Readonly<Record<string, (...args: unknown[]) => unknown>>;

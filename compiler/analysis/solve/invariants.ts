@@ -1,7 +1,7 @@
-import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import { fixtureText } from '../fixtures/write.js';
-import { invariantsOf, rulesOf, type CompiledInvariant, type CompiledPolicy } from '../../targets/compiled.js';
-import { describeOutcome, outcomeOf } from '../prove/outcome.js';
+import type { Diagnostic } from '#base';
+import { invariantsOf, rulesOf, type CompiledInvariant, type CompiledPolicy } from '#targets';
+import { fixtureText } from '#analysis/fixtures';
+import { describeOutcome, outcomeOf } from '#analysis/prove';
 import { and, not } from './logic/boolean.js';
 import type { SolveOptions, PolicyWithBindings } from './model/setting.js';
 import { ruleGave, ruleGives } from './questions.js';

@@ -1,7 +1,7 @@
 /** What `build`, `test --mutate` and `diff` ask. */
 import { isDeepStrictEqual } from 'node:util';
-import type { Trace } from '../../targets/validating/trace.js';
-import { evaluationsOf, outcomeOf, sameOutcome } from '../prove/outcome.js';
+import type { Trace } from '#targets';
+import { evaluationsOf, outcomeOf, sameOutcome } from '#analysis/prove';
 import { isFalse, isTrue } from './cel/value.js';
 import { and, every, iff, implies, not, some } from './logic/boolean.js';
 import type { Term } from './logic/term.js';

@@ -2,11 +2,9 @@
  * A model says nothing of what no policy reads, so its request may be one that the server's validation refuses. Each
  * repair here mends one common fault of that sort. It is kept only if the request still shows what it is to show.
  */
-import { valueAt } from '../../base/input/document.js';
-import { cloneJson, isJsonObject, type Json, type JsonObject } from '../../base/json.js';
-import type { AdmissionRequest } from '../../k8s/admission/review.js';
-import { builtinShape } from '../../k8s/schema/builtin.js';
-import type { Shape } from '../../k8s/schema/shape.js';
+import { cloneJson, isJsonObject, valueAt, type Json, type JsonObject } from '#base';
+import { builtinShape, type Shape } from '#k8s/schema';
+import type { AdmissionRequest } from '#k8s/admission';
 
 export type Repair = (request: AdmissionRequest) => AdmissionRequest;
 

@@ -1,12 +1,10 @@
 /** A model becomes a counterexample only once the evaluator has confirmed it, as written and with the server's defaults. */
 import { isDeepStrictEqual } from 'node:util';
-import { Admission } from '../../targets/admission.js';
-import type { AdmissionRequest } from '../../k8s/admission/review.js';
-import type { Trace } from '../../targets/validating/trace.js';
-import type { Right } from '../fixtures/fixture.js';
-import { grantObjects } from '../fixtures/grants.js';
-import { withDefaults } from '../../k8s/schema/defaults/index.js';
-import type { JsonObject } from '../../base/json.js';
+import type { JsonObject } from '#base';
+import { withDefaults } from '#k8s/schema';
+import type { AdmissionRequest } from '#k8s/admission';
+import { Admission, type Trace } from '#targets';
+import { grantObjects, type Right } from '#analysis/fixtures';
 import type { Model } from './logic/satisfy.js';
 import { freeFormCrd } from './model/examples.js';
 import type { Setting } from './model/setting.js';

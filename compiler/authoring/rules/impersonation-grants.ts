@@ -1,7 +1,6 @@
 /** Which RBAC rules, and which built-in roles, let their holder act as someone else. */
-import { RbacAuthorizer } from '../../k8s/rbac/authorizer.js';
-import { builtinRbac } from '../../k8s/rbac/objects.js';
-import { KUBERNETES_VERSIONS } from '../../k8s/kubernetes-version.js';
+import { KUBERNETES_VERSIONS } from '#k8s/api';
+import { builtinRbac, RbacAuthorizer } from '#k8s/admission';
 import type { PolicyRule } from '../k8s.js';
 import { covers, grants } from './rbac.js';
 

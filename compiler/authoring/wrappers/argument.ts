@@ -1,4 +1,4 @@
-import { ValueError } from '../../k8s/values/value-error.js';
+import { ValueError } from '#k8s/values';
 
 /** Free-form fields and plain JavaScript get past the types. CEL fails on such a value, so a native run must too. */
 export function requireString(value: unknown): string {

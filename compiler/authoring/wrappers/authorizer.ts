@@ -1,6 +1,12 @@
-import { requireAccessPart, serviceAccountSubject } from '../../k8s/values/access.js';
-import type { AccessDecision, AccessSubject, Authorize, ResourceAccess } from '../../k8s/values/access.js';
-import type { Authorizer, Decision, ResourceCheck } from '../../k8s/api/authorizer.js';
+import type { Authorizer, Decision, ResourceCheck } from '#k8s/api';
+import {
+  requireAccessPart,
+  serviceAccountSubject,
+  type AccessDecision,
+  type AccessSubject,
+  type Authorize,
+  type ResourceAccess,
+} from '#k8s/values';
 
 /** The `authorizer` that a rule gets in a native run. */
 export function nativeAuthorizer(user: AccessSubject, authorize: Authorize, request: ResourceAccess): Authorizer {

@@ -1,4 +1,4 @@
-import { formats, type FormatName } from '../../k8s/values/formats.js';
+import { formats, type FormatName } from '#k8s/values';
 import { requireString } from './argument.js';
 
 /** Whether a text has one of Kubernetes' named formats: `format.dns1123Label(name)`. Needs Kubernetes 1.32. */

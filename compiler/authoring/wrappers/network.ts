@@ -1,6 +1,4 @@
-import { CIDR as Range } from '../../k8s/values/cidr.js';
-import { IP as Address } from '../../k8s/values/ip.js';
-import { succeeds } from '../../k8s/values/value-error.js';
+import { CIDR as Range, IP as Address, succeeds } from '#k8s/values';
 import { requireString } from './argument.js';
 
 /** An IPv4 or IPv6 address. */

@@ -1,5 +1,4 @@
-import { Quantity as Amount } from '../../k8s/values/quantity.js';
-import { succeeds } from '../../k8s/values/value-error.js';
+import { Quantity as Amount, succeeds } from '#k8s/values';
 import { requireString } from './argument.js';
 
 /** An exact amount of a resource. */

@@ -1,5 +1,4 @@
-import { Semver as Version } from '../../k8s/values/semver.js';
-import { succeeds } from '../../k8s/values/value-error.js';
+import { Semver as Version, succeeds } from '#k8s/values';
 import { requireString } from './argument.js';
 
 /** A semantic version. A pre-release comes before its release, and build metadata does not count. */

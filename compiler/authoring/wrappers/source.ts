@@ -1,11 +1,5 @@
-import type { ParserName } from '../../cel/function-table.js';
-import { CIDR } from '../../k8s/values/cidr.js';
-import { Duration } from '../../k8s/values/duration.js';
-import { IP } from '../../k8s/values/ip.js';
-import { Quantity } from '../../k8s/values/quantity.js';
-import { Semver } from '../../k8s/values/semver.js';
-import { Timestamp } from '../../k8s/values/timestamp.js';
-import { Url } from '../../k8s/values/url.js';
+import { CIDR, Duration, IP, Quantity, Semver, Timestamp, Url } from '#k8s/values';
+import type { ParserName } from '#cel';
 
 /** A call, the same in TypeScript and in CEL: `name(text)`. */
 export interface WrapperSource {

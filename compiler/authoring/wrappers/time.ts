@@ -1,5 +1,4 @@
-import { Duration as Span } from '../../k8s/values/duration.js';
-import { Timestamp as Instant } from '../../k8s/values/timestamp.js';
+import { Duration as Span, Timestamp as Instant } from '#k8s/values';
 import { requireString } from './argument.js';
 
 /** A span of time. Each getter gives the whole span in its unit, without the fraction. */

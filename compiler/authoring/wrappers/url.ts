@@ -1,5 +1,4 @@
-import { checkRequestUri, Url as Parsed } from '../../k8s/values/url.js';
-import { succeeds } from '../../k8s/values/value-error.js';
+import { checkRequestUri, succeeds, Url as Parsed } from '#k8s/values';
 import { requireString } from './argument.js';
 
 /** A URL as the server reads it. A part that is missing is `''`, and only the scheme is put in lower case. */

@@ -1,5 +1,5 @@
 /** The server checks a macro's expansion into a loop. This asks the same questions, so it gets the same messages. */
-import { isAtLeast } from '../../k8s/kubernetes-version.js';
+import { isAtLeast } from '#k8s/api';
 import type { Comprehension, Expr } from '../ast.js';
 import { isOptionalMacro, macroFormOf } from '../macro-table.js';
 import { BOOL, describeType, DYN, INT, listOf, mapOf, type Type } from '../types.js';

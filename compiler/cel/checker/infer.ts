@@ -1,5 +1,5 @@
 /** Gives each node its type. Parts are visited in the server's order, since types and messages depend on it. */
-import { isAtLeast } from '../../k8s/kubernetes-version.js';
+import { isAtLeast } from '#k8s/api';
 import type { Call, Expr, Has, Identifier, Literal, Select } from '../ast.js';
 import { isOptionalMacro, MACRO_TABLE } from '../macro-table.js';
 import { nodesOf } from '../tree.js';

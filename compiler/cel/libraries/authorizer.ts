@@ -1,6 +1,12 @@
 /** `authorizer`: a chain of calls builds a question, and `check` puts it to the caller's `Authorize`. */
-import { requireAccessPart, serviceAccountSubject } from '../../k8s/values/access.js';
-import type { AccessDecision, AccessSubject, Authorize, ResourceAccess } from '../../k8s/values/access.js';
+import {
+  requireAccessPart,
+  serviceAccountSubject,
+  type AccessDecision,
+  type AccessSubject,
+  type Authorize,
+  type ResourceAccess,
+} from '#k8s/values';
 import { jsMethod, type Declared } from '../declare.js';
 import type { CostRule, Library } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
@@ -9,7 +15,7 @@ import { quoteString } from '../syntax/literals.js';
 import { BOOL, objectType, STRING, type Type } from '../types.js';
 import { method } from './shared.js';
 
-export type { AccessDecision, AccessQuery, AccessSubject, Authorize } from '../../k8s/values/access.js';
+export type { AccessDecision, AccessQuery, AccessSubject, Authorize } from '#k8s/values';
 
 export const AUTHORIZER_TYPE = objectType('kubernetes.authorization.Authorizer');
 export const RESOURCE_CHECK_TYPE = objectType('kubernetes.authorization.ResourceCheck');

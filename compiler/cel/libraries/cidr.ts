@@ -1,5 +1,4 @@
-import { CIDR } from '../../k8s/values/cidr.js';
-import { succeeds } from '../../k8s/values/value-error.js';
+import { CIDR, succeeds } from '#k8s/values';
 import { exported, jsMethod } from '../declare.js';
 import type { CostRule, Library, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';

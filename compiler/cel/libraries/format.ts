@@ -1,4 +1,4 @@
-import { formats, type FormatName } from '../../k8s/values/formats.js';
+import { formats, type FormatName } from '#k8s/values';
 import { celOnly } from '../declare.js';
 import type { CostRule, Library } from '../library.js';
 import { regexCost, sizeOf } from '../runtime/cost.js';

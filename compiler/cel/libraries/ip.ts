@@ -1,5 +1,4 @@
-import { IP } from '../../k8s/values/ip.js';
-import { succeeds } from '../../k8s/values/value-error.js';
+import { IP, succeeds } from '#k8s/values';
 import { exported, jsMethod } from '../declare.js';
 import type { Library } from '../library.js';
 import { BOOL, INT, opaqueType, STRING } from '../types.js';

@@ -1,5 +1,5 @@
 /** Kubernetes' functions on lists. A list from the request may mix types, and only its first item picks the overload. */
-import { Duration } from '../../k8s/values/duration.js';
+import { Duration } from '#k8s/values';
 import { celOnly, jsMethod, type Declared } from '../declare.js';
 import type { CostRule, Library, Overload } from '../library.js';
 import { compare, equals, isOrdered } from '../runtime/equality.js';

@@ -1,5 +1,4 @@
-import { Quantity } from '../../k8s/values/quantity.js';
-import { succeeds } from '../../k8s/values/value-error.js';
+import { Quantity, succeeds } from '#k8s/values';
 import { exported, jsMethod, type Declared } from '../declare.js';
 import type { Library } from '../library.js';
 import { Boxed, double, int, NO_SUCH_OVERLOAD } from '../runtime/value.js';

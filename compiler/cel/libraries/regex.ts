@@ -1,6 +1,5 @@
 /** `matches`, `find` and `findAll`. */
-import { Regex } from '../../k8s/values/regex/index.js';
-import { failureOf } from '../../k8s/values/value-error.js';
+import { failureOf, Regex } from '#k8s/values';
 import { celOnly, type Declared } from '../declare.js';
 import type { CelFunction, CostRule, Implementation, Library } from '../library.js';
 import { regexCost, sizeOf } from '../runtime/cost.js';

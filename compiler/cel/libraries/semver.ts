@@ -1,5 +1,4 @@
-import { Semver } from '../../k8s/values/semver.js';
-import { succeeds } from '../../k8s/values/value-error.js';
+import { Semver, succeeds } from '#k8s/values';
 import { exported, jsMethod } from '../declare.js';
 import type { Library } from '../library.js';
 import { int, type Int } from '../runtime/value.js';

@@ -1,5 +1,5 @@
 /** What the libraries share: short forms for overloads and costs, and the bridge to the classes of `k8s/values/`. */
-import { ValueError } from '../../k8s/values/value-error.js';
+import { ValueError } from '#k8s/values';
 import { jsMethod, type Declared } from '../declare.js';
 import type { CelFunction, CostRule, Implementation, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';

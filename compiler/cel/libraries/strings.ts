@@ -1,5 +1,5 @@
 /** cel-go's string extensions, at the version that Kubernetes loads. Positions count code points. */
-import { namedEscape, splitAtMost, trimSpace } from '../../k8s/values/go-text.js';
+import { namedEscape, splitAtMost, trimSpace } from '#k8s/values';
 import { celOnly, jsMethod, type Declared } from '../declare.js';
 import type { Implementation, Library, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';

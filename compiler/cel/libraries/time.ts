@@ -1,8 +1,5 @@
 /** Timestamps and durations: conversions, arithmetic and getters. */
-import { Duration } from '../../k8s/values/duration.js';
-import { isInt64 } from '../../k8s/values/integers.js';
-import { Timestamp } from '../../k8s/values/timestamp.js';
-import { succeeds, ValueError } from '../../k8s/values/value-error.js';
+import { Duration, isInt64, succeeds, Timestamp, ValueError } from '#k8s/values';
 import { celOnly, exported, jsMethod, type Declared } from '../declare.js';
 import type { CelFunction, Library } from '../library.js';
 import { Boxed, int, INTEGER_OVERFLOW, type Int, type Outcome, type Value } from '../runtime/value.js';

@@ -1,5 +1,4 @@
-import { checkRequestUri, Url } from '../../k8s/values/url.js';
-import { succeeds } from '../../k8s/values/value-error.js';
+import { checkRequestUri, succeeds, Url } from '#k8s/values';
 import { exported, jsMethod } from '../declare.js';
 import type { Library } from '../library.js';
 import { quoteString } from '../syntax/literals.js';

@@ -1,5 +1,5 @@
 /** Equality and order, which hold across int, uint and double. */
-import { WholeDouble } from '../../base/json.js';
+import { WholeDouble } from '#base';
 import { isMap, mapEntries, mapGet, mapSize } from './maps.js';
 import { compareStrings } from './text.js';
 import { Boxed, CelError, isDouble, isList, NO_SUCH_OVERLOAD, numberOf, Uint } from './value.js';

@@ -1,5 +1,5 @@
 /** Maps in both their forms: a plain object where all keys are strings, and a `MixedMap` otherwise. */
-import { setOwn } from '../../base/json.js';
+import { setOwn } from '#base';
 import { describeValue } from './describe.js';
 import { equals } from './equality.js';
 import { ANY_MAP, Boxed, isDouble, isInt, isStringMap, numberOf, Panic, typeOf, Uint } from './value.js';

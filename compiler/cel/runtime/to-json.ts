@@ -1,4 +1,4 @@
-import type { Json } from '../../base/json.js';
+import type { Json } from '#base';
 import { describeValue, goText } from './describe.js';
 import { isMap, mapEntries } from './maps.js';
 import { Boxed, int, isDouble, isList, numberOf, Uint, type Value } from './value.js';

@@ -2,7 +2,7 @@
  * CEL's values at run time. Every `Json` is one as it stands, so requests are evaluated with no conversion.
  * Values are never changed once made.
  */
-import { WholeDouble } from '../../base/json.js';
+import { WholeDouble } from '#base';
 import { BOOL, BYTES, DOUBLE, DYN, INT, listOf, mapOf, NULL, optionalOf, STRING, typeType, UINT } from '../types.js';
 import type { Type } from '../types.js';
 

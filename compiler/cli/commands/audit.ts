@@ -1,7 +1,7 @@
-import type { Command } from 'commander';
-import type { ReportFormat } from '../../base/reports/index.js';
-import { auditReport, type AuditOptions } from '../../commands/audit.js';
-import type { AuditReport } from '../../tools/cluster/audit/report.js';
+import type { ReportFormat } from '#base';
+import type { AuditReport } from '#tools/cluster';
+import type { Command } from '../commander.js';
+import { auditReport, type AuditOptions } from '#commands/audit';
 import { printAudit } from '../audit-report.js';
 import { addSourceOptions } from '../cluster-options.js';
 import { collect } from '../options.js';

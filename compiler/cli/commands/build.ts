@@ -1,8 +1,7 @@
-import { Option, type Command } from 'commander';
-import { EMIT_FORMATS } from '../../authoring/config.js';
-import { buildReport, type BuildOptions, type BuildReport } from '../../commands/build.js';
-import { displayPath } from '../../base/diagnostics/paths.js';
-import { isSuccess, type ReportFormat } from '../../base/reports/index.js';
+import { displayPath, isSuccess, type ReportFormat } from '#base';
+import { EMIT_FORMATS } from '#authoring';
+import { Option, type Command } from '../commander.js';
+import { buildReport, type BuildOptions, type BuildReport } from '#commands/build';
 import { optimiseOnlyHotCode } from '../engine.js';
 import { counted, noSolverOption, printProof } from '../proof-output.js';
 import { reportOption, runReported } from '../report.js';

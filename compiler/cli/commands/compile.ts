@@ -1,5 +1,5 @@
-import type { Command } from 'commander';
-import { compile, type CompileOptions } from '../../commands/compile.js';
+import type { Command } from '../commander.js';
+import { compile, type CompileOptions } from '#commands/compile';
 import { printDiagnostics, printResult } from '../terminal.js';
 
 export function define(command: Command): void {

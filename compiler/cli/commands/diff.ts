@@ -1,7 +1,7 @@
-import { Option, type Command } from 'commander';
-import { DIFF_FORMATS } from '../../analysis/solve/diff/render.js';
-import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import { DIFF_GATES, differencesOf, type DiffOptions, type Relation } from '../../commands/diff.js';
+import type { Diagnostic } from '#base';
+import { DIFF_FORMATS } from '#analysis/solve';
+import { Option, type Command } from '../commander.js';
+import { DIFF_GATES, differencesOf, type DiffOptions, type Relation } from '#commands/diff';
 import { outputOption } from '../options.js';
 import { boundOption, timeoutOption } from '../solver-options.js';
 import { printDiagnostics, printResult, printStatus } from '../terminal.js';

@@ -1,10 +1,7 @@
-import { Option, type Command } from 'commander';
-import { InputError, PolicyError } from '../../base/diagnostics/diagnostic.js';
-import { stringifyJson } from '../../base/input/json.js';
-import { CompileError } from '../../cel/compile-error.js';
-import { describeValue } from '../../cel/runtime/describe.js';
-import { CelError } from '../../cel/runtime/value.js';
-import { answerOf, evaluateBatch, evaluation, INPUT_OPTIONS, type EvalOptions } from '../../commands/eval.js';
+import { InputError, PolicyError, stringifyJson } from '#base';
+import { CelError, CompileError, describeValue } from '#cel';
+import { Option, type Command } from '../commander.js';
+import { answerOf, evaluateBatch, evaluation, INPUT_OPTIONS, type EvalOptions } from '#commands/eval';
 import { outputOption } from '../options.js';
 import { printResult, printStatus, printStreamed } from '../terminal.js';
 

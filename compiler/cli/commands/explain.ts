@@ -1,6 +1,6 @@
-import type { Command } from 'commander';
-import { explanationText } from '../../analysis/prove/explain/text.js';
-import { explain, explainReport, type ExplainOptions } from '../../commands/explain.js';
+import { explanationText } from '#analysis/prove';
+import type { Command } from '../commander.js';
+import { explain, explainReport, type ExplainOptions } from '#commands/explain';
 import { collect, outputOption } from '../options.js';
 import { painterFor, printResult } from '../terminal.js';
 

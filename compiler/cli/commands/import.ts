@@ -1,7 +1,7 @@
-import type { Command } from 'commander';
-import { displayPath } from '../../base/diagnostics/paths.js';
-import { importPolicies, type ImportOptions } from '../../commands/import.js';
-import { OLDEST_KUBERNETES } from '../../k8s/kubernetes-version.js';
+import { displayPath } from '#base';
+import { OLDEST_KUBERNETES } from '#k8s/api';
+import type { Command } from '../commander.js';
+import { importPolicies, type ImportOptions } from '#commands/import';
 import { printDiagnostics, printResult, printStatus, printWarning } from '../terminal.js';
 
 export function define(command: Command): void {

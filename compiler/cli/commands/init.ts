@@ -1,6 +1,6 @@
-import type { Command } from 'commander';
-import { displayPath } from '../../base/diagnostics/paths.js';
-import { init } from '../../commands/init.js';
+import { displayPath } from '#base';
+import type { Command } from '../commander.js';
+import { init } from '#commands/init';
 import type { CommonOptions } from '../options.js';
 import { printResult, printStatus } from '../terminal.js';
 

@@ -1,8 +1,7 @@
-import type { Command } from 'commander';
-import { abridged } from '../../analysis/lint/index.js';
-import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import { lintDiagnostics, lintResultOf } from '../../commands/lint.js';
-import type { ReportFormat } from '../../base/reports/index.js';
+import type { Diagnostic, ReportFormat } from '#base';
+import { abridged } from '#analysis/lint';
+import type { Command } from '../commander.js';
+import { lintDiagnostics, lintResultOf } from '#commands/lint';
 import { collect, type CommonOptions } from '../options.js';
 import { reportOption, runReported } from '../report.js';
 import { printDiagnostics, printResult, printStatus } from '../terminal.js';

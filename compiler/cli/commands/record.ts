@@ -1,6 +1,6 @@
-import type { Command } from 'commander';
-import { displayPath } from '../../base/diagnostics/paths.js';
-import { record, type RecordOptions } from '../../commands/record.js';
+import { displayPath } from '#base';
+import type { Command } from '../commander.js';
+import { record, type RecordOptions } from '#commands/record';
 import { addSourceOptions } from '../cluster-options.js';
 import { collect } from '../options.js';
 import { withProgressAndWarnings } from '../progress.js';

@@ -1,5 +1,5 @@
-import { InvalidArgumentError, type Command } from 'commander';
-import { MOST_JOBS_BY_DEFAULT, replayTo, type ReplayOptions } from '../../commands/replay.js';
+import { InvalidArgumentError, type Command } from '../commander.js';
+import { MOST_JOBS_BY_DEFAULT, replayTo, type ReplayOptions } from '#commands/replay';
 import { collect, outputOption } from '../options.js';
 import { printStatus, printStreamed, printWarning } from '../terminal.js';
 

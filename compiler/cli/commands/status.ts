@@ -1,7 +1,6 @@
-import type { Command } from 'commander';
-import { printable } from '../../base/diagnostics/render.js';
-import type { ReportFormat } from '../../base/reports/index.js';
-import { statusReport, type StatusOptions, type StatusReport } from '../../commands/status.js';
+import { printable, type ReportFormat } from '#base';
+import type { Command } from '../commander.js';
+import { statusReport, type StatusOptions, type StatusReport } from '#commands/status';
 import { addClusterOptions } from '../cluster-options.js';
 import { withProgressAndWarnings } from '../progress.js';
 import { reportOption, runReported } from '../report.js';

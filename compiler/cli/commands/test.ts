@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import type { Command } from '../commander.js';
 import { optimiseOnlyHotCode } from '../engine.js';
 import { noSolverOption } from '../proof-output.js';
 import { reportOption } from '../report.js';

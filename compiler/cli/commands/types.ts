@@ -1,5 +1,5 @@
-import type { Command } from 'commander';
-import { types, type TypesOptions } from '../../commands/types.js';
+import type { Command } from '../commander.js';
+import { types, type TypesOptions } from '#commands/types';
 import { addClusterOptions } from '../cluster-options.js';
 import { collect } from '../options.js';
 import { printResult, printStatus, printWarning } from '../terminal.js';

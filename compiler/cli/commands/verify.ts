@@ -1,8 +1,6 @@
-import { Option, type Command } from 'commander';
-import { printable } from '../../base/diagnostics/render.js';
-import type { ReportFormat } from '../../base/reports/index.js';
-import { countOf } from '../../base/reports/report.js';
-import { verifyReport, type VerifyOptions, type VerifyReport } from '../../commands/verify.js';
+import { countOf, printable, type ReportFormat } from '#base';
+import { Option, type Command } from '../commander.js';
+import { verifyReport, type VerifyOptions, type VerifyReport } from '#commands/verify';
 import { interruptibly } from '../interrupt.js';
 import { withProgressAndWarnings } from '../progress.js';
 import { counted } from '../proof-output.js';

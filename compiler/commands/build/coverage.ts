@@ -1,10 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { causeOf, InputError } from '../../base/diagnostics/diagnostic.js';
-import type { PolicyCoverage } from '../../analysis/prove/coverage/coverage.js';
-import { coveragePage } from '../../analysis/prove/coverage/html.js';
-import { lcovOf } from '../../analysis/prove/coverage/lcov.js';
-import { SourceText } from '../../analysis/prove/source-text.js';
+import { causeOf, InputError } from '#base';
+import { coveragePage, lcovOf, SourceText, type PolicyCoverage } from '#analysis/prove';
 
 /** Returns the paths of the files. */
 export function writeCoverage(directory: string, coverage: readonly PolicyCoverage[]): string[] {

@@ -1,4 +1,4 @@
-import type { SecondOpinionTally } from '../../analysis/second-opinion/tally.js';
+import type { SecondOpinionTally } from '#analysis/second-opinion';
 import type { TestResult } from './test.js';
 
 /** The keys that the JSON of `build` and `test` has beside the cases and the diagnostics. */

@@ -1,7 +1,6 @@
-import { releaseOf } from '../../tools/emit/index.js';
-import { documentOf } from '../../base/input/document.js';
-import { stringifyJson } from '../../base/input/json.js';
-import type { EnvironmentVariant } from '../../analysis/prove/variant.js';
+import { documentOf, stringifyJson } from '#base';
+import type { EnvironmentVariant } from '#analysis/prove';
+import { releaseOf } from '#tools/emit';
 import type { Project } from './project.js';
 
 /** For each policy, by its name: the environments that give it other params. */

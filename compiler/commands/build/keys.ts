@@ -1,6 +1,6 @@
 /** What each remembered result is made from. */
-import type { CompiledPolicy } from '../../targets/compiled.js';
-import { keyOf, type Key } from '../../base/cache.js';
+import { keyOf, type Key } from '#base';
+import type { CompiledPolicy } from '#targets';
 
 const policyKeys = new WeakMap<CompiledPolicy, Key>();
 

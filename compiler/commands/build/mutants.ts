@@ -1,10 +1,8 @@
-import type { SolverLimits } from '../../authoring/config.js';
-import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
-import type { PolicyFixtures } from '../../analysis/fixtures/read.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
-import type { FixtureWitness } from '../../analysis/prove/generate/witness.js';
-import { survivorsOf } from '../../analysis/prove/mutants/survivors.js';
-import { shortened } from '../../analysis/prove/source-text.js';
+import type { Diagnostic, Span } from '#base';
+import type { SolverLimits } from '#authoring';
+import type { CompiledPolicy } from '#targets';
+import type { PolicyFixtures } from '#analysis/fixtures';
+import { shortened, survivorsOf, type FixtureWitness } from '#analysis/prove';
 import { Solver, type FixtureAnswer } from './solver.js';
 
 /** A mutant that no fixture notices. */

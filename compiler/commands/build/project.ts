@@ -1,14 +1,10 @@
 import { existsSync } from 'node:fs';
-import { InputError } from '../../base/diagnostics/diagnostic.js';
-import { displayPath } from '../../base/diagnostics/paths.js';
-import { FixtureFiles } from '../../analysis/fixtures/read.js';
-import { listFiles } from '../../base/input/files.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
-import { compileFiles } from '../../targets/compile.js';
-import { loadConfig, type Config } from '../../analysis/project/config.js';
-import { policySetOf } from '../../analysis/project/policy-set.js';
-import { OLDEST_KUBERNETES, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
-import { Cache } from '../../base/cache.js';
+import { Cache, displayPath, InputError, listFiles } from '#base';
+import { OLDEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
+import type { CompiledPolicy } from '#targets';
+import { compileFiles } from '#targets/compile';
+import { loadConfig, policySetOf, type Config } from '#analysis/project';
+import { FixtureFiles } from '#analysis/fixtures';
 
 /** A project whose policies compile to manifests that the API server would accept. */
 export interface Project {

@@ -1,11 +1,9 @@
 /** All that is checked of one policy by itself. The result is plain JSON, and depends on nothing but the arguments. */
-import type { SolverLimits } from '../../authoring/config.js';
-import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import type { PolicyFixtures } from '../../analysis/fixtures/read.js';
-import { invariantsOf, rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
-import { provePolicy, type RuleGap } from '../../analysis/prove/prove.js';
-import { checkVariant, type EnvironmentVariant } from '../../analysis/prove/variant.js';
-import type { TestCase } from '../../base/reports/index.js';
+import type { Diagnostic, TestCase } from '#base';
+import type { SolverLimits } from '#authoring';
+import { invariantsOf, rulesOf, type CompiledPolicy } from '#targets';
+import type { PolicyFixtures } from '#analysis/fixtures';
+import { checkVariant, provePolicy, type EnvironmentVariant, type RuleGap } from '#analysis/prove';
 import { Solver, type FixtureAnswer } from './solver.js';
 
 export interface Proof {

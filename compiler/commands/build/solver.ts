@@ -1,13 +1,19 @@
 /** What the build asks the solver. It is loaded only once there is a question. */
-import type { SolverLimits } from '../../authoring/config.js';
-import { documentOf, type Document } from '../../base/input/document.js';
-import { invariantsOf, type CompiledPolicy } from '../../targets/compiled.js';
-import { witnessOf, type FixtureWitness as ShownFixture } from '../../analysis/prove/generate/witness.js';
-import type { Survivor } from '../../analysis/prove/mutants/survivors.js';
-import { fills, gapFixtureName, type RuleGap } from '../../analysis/prove/prove.js';
-import { Trial, type Probe, type TrialRun } from '../../analysis/prove/trial.js';
-import type { checkInvariants, Counterexample, SolveOptions } from '../../analysis/solve/index.js';
-import type { JsonObject } from '../../base/json.js';
+import { documentOf, type Document, type JsonObject } from '#base';
+import type { SolverLimits } from '#authoring';
+import { invariantsOf, type CompiledPolicy } from '#targets';
+import {
+  fills,
+  gapFixtureName,
+  Trial,
+  witnessOf,
+  type FixtureWitness as ShownFixture,
+  type Probe,
+  type RuleGap,
+  type Survivor,
+  type TrialRun,
+} from '#analysis/prove';
+import type { checkInvariants, Counterexample, SolveOptions } from '#analysis/solve';
 
 /** A fixture that shows what was asked for, or else why there is none. */
 export type FixtureAnswer =
@@ -33,12 +39,12 @@ export class Solver {
 
   async invariants(): Promise<readonly InvariantResult[]> {
     if (invariantsOf(this.policy).length === 0) return [];
-    const { checkInvariants } = await import('../../analysis/solve/index.js');
+    const { checkInvariants } = await import('#analysis/solve');
     return checkInvariants(this.policy, this.options);
   }
 
   async fill(gap: RuleGap): Promise<FixtureAnswer> {
-    const { canRule } = await import('../../analysis/solve/index.js');
+    const { canRule } = await import('#analysis/solve');
     const answer = await canRule(this.policy, gap.rule, gap.side, this.options);
     return answer.status === 'found'
       ? this.shown(gapFixtureName(gap, this.policy), answer.witness, (run) => fills(run, gap))
@@ -46,7 +52,7 @@ export class Solver {
   }
 
   async catch({ mutant, fixtureName, differs }: Survivor): Promise<FixtureAnswer> {
-    const { distinguish } = await import('../../analysis/solve/index.js');
+    const { distinguish } = await import('#analysis/solve');
     const answer = await distinguish(this.policy, mutant, this.options);
     return answer.status === 'found' ? this.shown(fixtureName, answer.witness, differs) : answer;
   }

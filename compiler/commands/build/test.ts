@@ -1,16 +1,11 @@
 /** Proves a project: each policy by itself, and then each against the others. */
-import type { SolverLimits } from '../../authoring/config.js';
-import { InputError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import { suggestName } from '../../base/diagnostics/suggest.js';
-import { checkRollout } from '../../tools/emit/index.js';
-import { nameIncludes } from '../../analysis/fixtures/fixture.js';
-import type { PolicyFixtures } from '../../analysis/fixtures/read.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
-import type { OverlapCheck } from '../../analysis/prove/overlap.js';
-import type { SecondOpinion } from '../../analysis/second-opinion/index.js';
-import { sumOfTallies, type SecondOpinionTally } from '../../analysis/second-opinion/tally.js';
-import type { TestCase } from '../../base/reports/index.js';
-import { keyOf } from '../../base/cache.js';
+import { InputError, keyOf, suggestName, type Diagnostic, type TestCase } from '#base';
+import type { SolverLimits } from '#authoring';
+import type { CompiledPolicy } from '#targets';
+import { nameIncludes, type PolicyFixtures } from '#analysis/fixtures';
+import type { OverlapCheck } from '#analysis/prove';
+import { sumOfTallies, type SecondOpinion, type SecondOpinionTally } from '#analysis/second-opinion';
+import { checkRollout } from '#tools/emit';
 import { variantsOf } from './environments.js';
 import { dataText, policiesKey, policyKey } from './keys.js';
 import type { Project } from './project.js';
@@ -78,14 +73,14 @@ export async function testProject(project: Project, options: TestOptions): Promi
       const { proofOf } = await import('./proof.js');
       const proved = await proofOf(policy, fixtures, { solver, fixturesOnly, variants });
       const opinion = secondOpinion
-        ? await (await import('../../analysis/second-opinion/index.js')).secondOpinionOn(policy, fixtures.fixtures)
+        ? await (await import('#analysis/second-opinion')).secondOpinionOn(policy, fixtures.fixtures)
         : undefined;
       proof = { ...proved, secondOpinion: opinion };
       // On a less busy machine the solver may finish in time.
       if (!proved.invariants.some(({ isCutShort }) => isCutShort)) cache.set(...proofEntry, proof);
     }
     if (!overlaps) {
-      overlap ??= new (await import('../../analysis/prove/overlap.js')).OverlapCheck(project.policies);
+      overlap ??= new (await import('#analysis/prove')).OverlapCheck(project.policies);
       overlaps = cache.set(...overlapEntry, overlap.check(fixtures.fixtures));
     }
     done.push({ policy, proof, overlaps });

@@ -1,19 +1,18 @@
 /** What `audit` and `record` share: where requests come from, and the cluster that they are judged in. */
-import { identityOf } from '../../analysis/fixtures/identity.js';
-import { clusterDocumentsOf, declaredResourcesOf, type PolicySet } from '../../analysis/project/policy-set.js';
-import { InputError } from '../../base/diagnostics/diagnostic.js';
-import { documentOf, type Document } from '../../base/input/document.js';
-import { orSkipped } from '../../base/input/options.js';
-import { readDocuments, type ReadOptions } from '../../base/input/read.js';
-import { Cluster } from '../../k8s/admission/cluster.js';
-import type { AdmissionRequest } from '../../k8s/admission/review.js';
-import { RBAC_GROUP } from '../../k8s/rbac/objects.js';
-import type { Catalogue, ServedResource } from '../../k8s/schema/catalogue.js';
-import { connect } from '../../tools/cluster/connection/index.js';
-import { CRD_TYPE, isApiObject, type ApiObject } from '../../tools/cluster/objects.js';
-import { LiveCluster } from '../../tools/cluster/sources/live.js';
-import { PLUGIN_SOURCES } from '../../tools/cluster/sources/plugins.js';
-import { assumedResources } from '../../tools/cluster/sources/unknown-kinds.js';
+import { documentOf, InputError, orSkipped, readDocuments, type Document, type ReadOptions } from '#base';
+import type { Catalogue, ServedResource } from '#k8s/schema';
+import { Cluster, RBAC_GROUP, type AdmissionRequest } from '#k8s/admission';
+import { clusterDocumentsOf, declaredResourcesOf, type PolicySet } from '#analysis/project';
+import { identityOf } from '#analysis/fixtures';
+import {
+  assumedResources,
+  connect,
+  CRD_TYPE,
+  isApiObject,
+  LiveCluster,
+  PLUGIN_SOURCES,
+  type ApiObject,
+} from '#tools/cluster';
 import type { ProjectCommandOptions } from '../options.js';
 
 export interface KubeconfigOptions {

@@ -1,25 +1,27 @@
 /** Finds the one request that `vapc explain` is asked about, with the policies and the cluster that it meets. */
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { requestOf, type AdmissionRequest } from '../../k8s/admission/review.js';
-import { InputError } from '../../base/diagnostics/diagnostic.js';
-import { displayPath } from '../../base/diagnostics/paths.js';
-import { Bases } from '../../analysis/fixtures/bases.js';
-import { Faults, isFullReview, sortDocuments, type WrittenFixture } from '../../analysis/fixtures/contents.js';
-import { reviewName } from '../../analysis/fixtures/expectation.js';
-import { nameIncludes } from '../../analysis/fixtures/fixture.js';
-import { identityOf } from '../../analysis/fixtures/identity.js';
-import { Kinds } from '../../analysis/fixtures/kinds.js';
-import { expandRequest, fixtureParts, ownClusterOf, textAt } from '../../analysis/fixtures/short-form.js';
-import { documentOf, type Document } from '../../base/input/document.js';
-import { readDocuments } from '../../base/input/read.js';
-import { STDIN } from '../../base/input/text.js';
-import { loadPolicySetToRun, policySetOf, type PolicySet } from '../../analysis/project/policy-set.js';
-import { ownValue } from '../../base/json.js';
-import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { displayPath, documentOf, InputError, ownValue, readDocuments, STDIN, type Document } from '#base';
+import type { KubernetesVersion } from '#k8s/api';
+import { requestOf, type AdmissionRequest } from '#k8s/admission';
+import type { ExpandRequest } from '#targets';
+import { expandForEachPolicy, loadPolicySetToRun, policySetOf, type PolicySet } from '#analysis/project';
+import {
+  Bases,
+  expandRequest,
+  Faults,
+  fixtureParts,
+  identityOf,
+  isFullReview,
+  Kinds,
+  nameIncludes,
+  ownClusterOf,
+  reviewName,
+  sortDocuments,
+  textAt,
+  type WrittenFixture,
+} from '#analysis/fixtures';
 import type { Project } from '../build/project.js';
-import { expandForEachPolicy } from '../../analysis/project/expansion.js';
-import type { ExpandRequest } from '../../targets/shared/passage.js';
 
 export interface RequestChoice {
   /** The project's unless given. */

@@ -1,10 +1,15 @@
-import type { Admission } from '../../targets/admission.js';
-import { requestOf, type AdmissionRequest, type AdmissionResponse } from '../../k8s/admission/review.js';
-import { describeSpan, VapcError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import { displayPath } from '../../base/diagnostics/paths.js';
-import { printable } from '../../base/diagnostics/render.js';
-import type { Document } from '../../base/input/document.js';
-import { documentsOf, type Batch } from '../../base/input/stream.js';
+import {
+  describeSpan,
+  displayPath,
+  documentsOf,
+  printable,
+  VapcError,
+  type Batch,
+  type Diagnostic,
+  type Document,
+} from '#base';
+import { requestOf, type AdmissionRequest, type AdmissionResponse } from '#k8s/admission';
+import type { Admission } from '#targets';
 
 export type Format = 'text' | 'json';
 

@@ -1,16 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { InputError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import { stringifyJson } from '../../base/input/json.js';
-import { readDocuments } from '../../base/input/read.js';
-import { streamBatches } from '../../base/input/stream.js';
-import { nameOf } from '../../base/input/text.js';
-import {
-  admissionOf,
-  clusterDocumentsOf,
-  assumptionsOf,
-  loadPolicySetToRun,
-  type PolicySet,
-} from '../../analysis/project/policy-set.js';
+import { InputError, nameOf, readDocuments, streamBatches, stringifyJson, type Diagnostic } from '#base';
+import { admissionOf, assumptionsOf, clusterDocumentsOf, loadPolicySetToRun, type PolicySet } from '#analysis/project';
 import type { ReplayOptions, ReplayOutput } from '../replay.js';
 import { replayBatch, type BatchResult } from './batch.js';
 import type { Threads } from './threads.js';

@@ -1,6 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import type { Batch } from '../../base/input/stream.js';
-import { installedPath } from '../../base/installation.js';
+import { installedPath, type Batch } from '#base';
 import type { BatchResult } from './batch.js';
 
 /** Less input than this is done before a thread has started and warmed up. */

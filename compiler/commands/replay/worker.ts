@@ -1,14 +1,10 @@
 /** A thread of `vapc replay`. Its first message is the setup, and each later one a batch. */
 import { parentPort } from 'node:worker_threads';
-import { Admission } from '../../targets/admission.js';
-import { Cluster } from '../../k8s/admission/cluster.js';
-import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
-import { parseJson } from '../../base/input/json.js';
-import type { Batch } from '../../base/input/stream.js';
-import type { Json } from '../../base/json.js';
-import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { parseJson, type Batch, type Json } from '#base';
+import type { BindingManifest, KubernetesVersion, PolicyManifest } from '#k8s/api';
+import { Cluster } from '#k8s/admission';
+import { Admission, type PolicyAssumptions } from '#targets';
 import { replayBatch, type Format } from './batch.js';
-import type { PolicyAssumptions } from '../../targets/shared/dispatcher.js';
 
 /** All of it has been checked by the main thread. */
 export interface Setup {

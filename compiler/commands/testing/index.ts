@@ -1,13 +1,11 @@
 /** `vapc/testing`: the API server's verdict, inside any test runner. */
-import type { AdmissionResponse } from '../../k8s/admission/review.js';
-import type { Trace } from '../../targets/validating/trace.js';
-import type { ValidationAction } from '../../k8s/api/manifests.js';
-import { InputError } from '../../base/diagnostics/diagnostic.js';
-import { admissionOf, clusterDocumentsOf, type PolicySet } from '../../analysis/project/policy-set.js';
-import { OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { InputError } from '#base';
+import { OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion, type ValidationAction } from '#k8s/api';
+import type { AdmissionResponse } from '#k8s/admission';
+import { expressionAt, type Trace } from '#targets';
+import { admissionOf, clusterDocumentsOf, type PolicySet } from '#analysis/project';
 import { expand } from './request.js';
 import { clusterFrom, policySetFrom, type Source } from './sources.js';
-import { expressionAt } from '../../targets/compiled.js';
 
 export type { Source };
 

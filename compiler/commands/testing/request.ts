@@ -1,14 +1,18 @@
-import { requestOf, type AdmissionRequest } from '../../k8s/admission/review.js';
-import { Bases } from '../../analysis/fixtures/bases.js';
-import { checkFormat } from '../../analysis/fixtures/check-format.js';
-import { EXPECTATION, SHORT_FIXTURE, type Schema } from '../../analysis/fixtures/format.js';
-import { Kinds } from '../../analysis/fixtures/kinds.js';
-import { expandRequest, fixtureParts, ownClusterOf } from '../../analysis/fixtures/short-form.js';
-import { documentOf, type Document } from '../../base/input/document.js';
-import type { PolicySet } from '../../analysis/project/policy-set.js';
-import { isJsonObject, ownValue } from '../../base/json.js';
-import { expandForEachPolicy } from '../../analysis/project/expansion.js';
-import type { ExpandRequest } from '../../targets/shared/passage.js';
+import { documentOf, isJsonObject, ownValue, type Document } from '#base';
+import { requestOf, type AdmissionRequest } from '#k8s/admission';
+import type { ExpandRequest } from '#targets';
+import { expandForEachPolicy, type PolicySet } from '#analysis/project';
+import {
+  Bases,
+  checkFormat,
+  expandRequest,
+  EXPECTATION,
+  fixtureParts,
+  Kinds,
+  ownClusterOf,
+  SHORT_FIXTURE,
+  type Schema,
+} from '#analysis/fixtures';
 
 /** A short fixture that expects nothing: that is for the test's own assertions. */
 const SHORT_REQUEST: Schema = {

@@ -1,20 +1,17 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { isPolicy, type Policy } from '../../authoring/policy.js';
-import { InputError } from '../../base/diagnostics/diagnostic.js';
-import { documentOf, type Document } from '../../base/input/document.js';
-import { unwrapLists } from '../../base/input/parse.js';
-import { readDocuments } from '../../base/input/read.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
+import { documentOf, InputError, readDocuments, unwrapLists, type Document } from '#base';
+import { OLDEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
+import { isPolicy, type Policy } from '#authoring';
+import type { CompiledPolicy } from '#targets';
 import {
   listPolicyFiles,
   policySetToRun,
   readPolicySources,
   type PolicySet,
   type PolicySources,
-} from '../../analysis/project/policy-set.js';
-import { OLDEST_KUBERNETES, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
+} from '#analysis/project';
 
 /** The path or URL of a file or directory, or else an object itself. */
 export type Source = string | URL | object;
@@ -72,7 +69,7 @@ function readOnce(path: string, kubernetes: KubernetesVersion | undefined): Prom
 async function compileOnce(policy: Policy, kubernetes: KubernetesVersion): Promise<readonly CompiledPolicy[]> {
   let compiled = compiledValues.get(policy);
   if (compiled?.[0]?.kubernetes !== kubernetes) {
-    const { compilePolicies } = await import('../../targets/compile.js');
+    const { compilePolicies } = await import('#targets/compile');
     compiledValues.set(policy, (compiled = await compilePolicies([policy], { kubernetes })));
   }
   return compiled;

@@ -1,16 +1,12 @@
-import type { Authorize } from '../values/access.js';
-import { InputError } from '../../base/diagnostics/diagnostic.js';
-import { describeType, valueAt, type Document } from '../../base/input/document.js';
-import { Catalogue, type ServedResource } from '../schema/catalogue.js';
-import { withDefaults } from '../schema/defaults/index.js';
-import { isJsonObject, type JsonObject } from '../../base/json.js';
-import { DEFAULT_KUBERNETES, NEWEST_KUBERNETES, type KubernetesVersion } from '../kubernetes-version.js';
-import { BoundedCache } from '../../base/bounded-cache.js';
+import { BoundedCache, describeType, InputError, isJsonObject, valueAt, type Document, type JsonObject } from '#base';
+import { DEFAULT_KUBERNETES, NEWEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
+import type { Authorize } from '#k8s/values';
+import { Catalogue, withDefaults, type ServedResource } from '#k8s/schema';
 import { convertObject } from './conversion.js';
 import { locateProblem } from './field-diagnostics.js';
 import { resourceOf, splitApiVersion } from './group-version.js';
-import { RbacAuthorizer } from '../rbac/authorizer.js';
-import { builtinRbac, RBAC_FIELDS, RBAC_GROUP, type RbacObject } from '../rbac/objects.js';
+import { RbacAuthorizer } from './rbac/authorizer.js';
+import { builtinRbac, RBAC_FIELDS, RBAC_GROUP, type RbacObject } from './rbac/objects.js';
 import { stringFields, structureProblems, type Structure } from './structure.js';
 
 /** A Kubernetes object whose type and name have been checked. */

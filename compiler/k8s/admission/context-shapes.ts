@@ -2,8 +2,8 @@
  * The fields of `request` and `namespaceObject`, as a policy's expressions see them. CEL's declarations, the compiler's
  * types, lint, import and the reader of reviews are all made from these.
  */
-import type { Request, UserInfo } from '../api/context.js';
-import { ANY, type Field, type ObjectShape, type Shape } from '../schema/shape.js';
+import type { Request, UserInfo } from '#k8s/api';
+import { ANY, type Field, type ObjectShape, type Shape } from '#k8s/schema';
 
 const TEXT: Shape = { kind: 'string' };
 const TEXTS: Shape = { kind: 'list', items: TEXT };

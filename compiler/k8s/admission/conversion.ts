@@ -1,6 +1,5 @@
 /** Converts an object to another version of its kind, as `matchPolicy: Equivalent` and `paramKind` can ask. */
-import { valueAt } from '../../base/input/document.js';
-import { isJsonObject, ownValue, type Json, type JsonObject } from '../../base/json.js';
+import { isJsonObject, ownValue, valueAt, type Json, type JsonObject } from '#base';
 
 /** A core Event's names for the fields that events.k8s.io renamed. */
 const EVENT_FIELDS = Object.entries({

@@ -1,5 +1,4 @@
-import type { Problem, Span } from '../../base/diagnostics/diagnostic.js';
-import { describePath, type Part, type Path } from '../../base/input/document.js';
+import { describePath, type Part, type Path, type Problem, type Span } from '#base';
 import type { FieldProblem } from './structure.js';
 
 /** A field's problem at its place in the file. `subject` names the object, as in "policy `p`". */

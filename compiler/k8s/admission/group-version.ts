@@ -1,5 +1,4 @@
-import type { GroupVersionKind, GroupVersionResource } from '../api/context.js';
-import { apiVersionOf, type ResourceSpec } from '../api/resource.js';
+import { apiVersionOf, type GroupVersionKind, type GroupVersionResource, type ResourceSpec } from '#k8s/api';
 
 export function splitApiVersion(apiVersion: string): { group: string; version: string } {
   const slash = apiVersion.indexOf('/');

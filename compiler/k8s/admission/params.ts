@@ -1,10 +1,8 @@
-import type { AnyBindingManifest, ParamRef, AnyPolicyManifest } from '../api/manifests.js';
-import { valueAt } from '../../base/input/document.js';
-import type { JsonObject } from '../../base/json.js';
-import { BoundedCache } from '../../base/bounded-cache.js';
+import { BoundedCache, valueAt, type JsonObject } from '#base';
+import type { AnyBindingManifest, AnyPolicyManifest, ParamRef } from '#k8s/api';
 import type { Cluster } from './cluster.js';
 import { splitApiVersion } from './group-version.js';
-import { labelsOf, selectorOf, selects } from '../matching/selector.js';
+import { labelsOf, selectorOf, selects } from './matching/selector.js';
 
 /** A policy runs once for each of `objects`. With `error` there are none, and the binding is misconfigured. */
 export interface FoundParams {

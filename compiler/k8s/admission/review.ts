@@ -1,9 +1,14 @@
-import type { GroupVersionKind, GroupVersionResource, Request, UserInfo } from '../api/context.js';
-import type { Operation, Reason } from '../api/manifests.js';
-import { InputError } from '../../base/diagnostics/diagnostic.js';
-import { suggestName } from '../../base/diagnostics/suggest.js';
-import { describeType, type Document } from '../../base/input/document.js';
-import { isJsonObject, ownValue, type Json, type JsonObject } from '../../base/json.js';
+import {
+  describeType,
+  InputError,
+  isJsonObject,
+  ownValue,
+  suggestName,
+  type Document,
+  type Json,
+  type JsonObject,
+} from '#base';
+import type { GroupVersionKind, GroupVersionResource, Operation, Reason, Request, UserInfo } from '#k8s/api';
 import { locateProblem } from './field-diagnostics.js';
 import { fieldStructuresOf, structureProblems, type FieldProblem, type Structure } from './structure.js';
 import { REQUEST_SHAPE } from './context-shapes.js';

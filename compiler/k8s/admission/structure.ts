@@ -1,7 +1,5 @@
-import { suggestName } from '../../base/diagnostics/suggest.js';
-import { describeType, type Path } from '../../base/input/document.js';
-import { isJsonObject, type Json } from '../../base/json.js';
-import type { ObjectShape, Shape } from '../schema/shape.js';
+import { describeType, isJsonObject, suggestName, type Json, type Path } from '#base';
+import type { ObjectShape, Shape } from '#k8s/schema';
 
 /** The JSON types that a manifest's fields may have. As in the server's Go decoder, null fits everywhere and no field is required. */
 export type Structure =

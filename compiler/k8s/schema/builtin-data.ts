@@ -1,9 +1,7 @@
 /** The table of built-in kinds that scripts/generate-k8s.js writes. It is read on first use. */
 import { readFileSync } from 'node:fs';
-import type { Operation } from '../api/manifests.js';
-import type { ResourceSpec } from '../api/resource.js';
-import { installedPath } from '../../base/installation.js';
-import type { KubernetesVersion } from '../kubernetes-version.js';
+import { installedPath } from '#base';
+import type { KubernetesVersion, Operation, ResourceSpec } from '#k8s/api';
 
 /** The first and the last release that has something, where not all do. */
 export interface Lifetime {

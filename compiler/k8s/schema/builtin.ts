@@ -1,5 +1,4 @@
-import type { GroupVersionKind } from '../api/context.js';
-import { apiVersionOf } from '../api/resource.js';
+import { apiVersionOf, type GroupVersionKind } from '#k8s/api';
 import { builtinData, builtinStruct, isNullable, isRequired, type BuiltinType } from './builtin-data.js';
 import type { Field, ObjectShape, Shape } from './shape.js';
 

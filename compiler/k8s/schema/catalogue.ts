@@ -1,6 +1,5 @@
-import type { GroupVersionResource } from '../api/context.js';
-import { apiVersionOf, type JsonMap } from '../api/resource.js';
-import { isJsonObject, ownValue, type Json } from '../../base/json.js';
+import { isJsonObject, ownValue, type Json } from '#base';
+import { apiVersionOf, type GroupVersionResource, type JsonMap } from '#k8s/api';
 import { builtinData, type ServedResource } from './builtin-data.js';
 
 export type { ServedResource };

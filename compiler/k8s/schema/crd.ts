@@ -1,5 +1,5 @@
-import type { ResourceSpec } from '../api/resource.js';
-import type { JsonObject } from '../../base/json.js';
+import type { JsonObject } from '#base';
+import type { ResourceSpec } from '#k8s/api';
 
 /** The CustomResourceDefinition of a kind that has one version. */
 export function crdOf(

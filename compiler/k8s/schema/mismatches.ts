@@ -1,4 +1,4 @@
-import { isJsonObject, ownValue, WholeDouble, type Json } from '../../base/json.js';
+import { isJsonObject, ownValue, WholeDouble, type Json } from '#base';
 import type { Shape } from './shape.js';
 
 type Path = readonly (string | number)[];

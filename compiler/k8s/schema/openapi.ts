@@ -1,7 +1,6 @@
 /** Shapes from a CRD's structural schema. What a schema does not say plainly is `any`. */
-import type { Scope } from '../api/manifests.js';
-import type { JsonMap } from '../api/resource.js';
-import { isJsonObject, ownValue, WholeDouble, type Json, type JsonObject } from '../../base/json.js';
+import { isJsonObject, ownValue, WholeDouble, type Json, type JsonObject } from '#base';
+import type { JsonMap, Scope } from '#k8s/api';
 import { builtinShapeNamed } from './builtin.js';
 import { ANY, type Field, type ObjectShape, type Shape } from './shape.js';
 

@@ -1,4 +1,4 @@
-import { apiVersionOf, type ResourceSpec } from '../api/resource.js';
+import { apiVersionOf, type ResourceSpec } from '#k8s/api';
 import { builtinShapeNamed, builtinTypeName } from './builtin.js';
 import { shapeOfSchema } from './openapi.js';
 import type { ObjectShape } from './shape.js';

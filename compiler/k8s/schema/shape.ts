@@ -1,4 +1,4 @@
-import type { Json } from '../../base/json.js';
+import type { Json } from '#base';
 
 /** What a value can be when admission sees it: after defaulting and validation. Shapes may refer to themselves. */
 export type Shape =

@@ -2,9 +2,9 @@
  * URLs as Go's `net/url` reads them, which differs widely from JavaScript's `URL`: nothing is normalised but the scheme.
  * An escape stands for a byte, so the work is done on strings that hold one UTF-8 byte a character.
  */
+import { setOwn } from '#base';
 import { cut, goQuote, goQuoteBytes } from './go-text.js';
 import { parseAddress } from './ip.js';
-import { setOwn } from '../../base/json.js';
 import { ValueError, withContext } from './value-error.js';
 
 interface Parts {

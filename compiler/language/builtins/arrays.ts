@@ -1,4 +1,4 @@
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { itemsOf, mayBe } from '../ir/type.js';
 import { endItem, someItem } from '../lower/consumers.js';

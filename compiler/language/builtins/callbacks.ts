@@ -1,7 +1,7 @@
 /** Running an array method's callback over the elements. */
 import { ts } from 'ts-morph';
-import { isSemver, semver } from '../../authoring/wrappers/index.js';
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
+import { isSemver, semver } from '#authoring';
 import { freeNames, sizeOf } from '../ir/node.js';
 import { parametersOf } from '../lower/calls.js';
 import { someItem } from '../lower/consumers.js';

@@ -3,7 +3,8 @@
  * build time. Otherwise they need a row in one of the tables that are gathered here, and are refused if they have none.
  */
 import { types } from 'node:util';
-import { cel } from '../../authoring/raw.js';
+import { cel } from '#authoring';
+import { findProperty, isInert, isNativeFunction, isObject, isStandardMethod, type AnyFunction } from '#language/load';
 import { foldedCall } from '../lower/constants.js';
 import { byFamily, familiesOf, familyOf, isNullish, orElse, type Family } from '../lower/kinds.js';
 import type { Builtins, Lowering } from '../lower/lowering.js';
@@ -13,9 +14,6 @@ import { arrayOfParts, itemsIn, iteratorOver, partsOf } from '../lower/sequences
 import { gathered, requireTerm } from '../lower/terms.js';
 import { textOf } from '../lower/text.js';
 import { is, isKnown, known, leavesOf, NEVER, UNDEFINED, type Known, type Leaf, type Value } from '../lower/value.js';
-import type { AnyFunction } from '../load/inspect.js';
-import { isStandardMethod } from '../load/patches.js';
-import { findProperty, isInert, isNativeFunction, isObject } from '../load/plain-data.js';
 import { arrayMethods } from './arrays.js';
 import { mapMethods, setMethods } from './collections.js';
 import { MATH_FUNCTIONS } from './math.js';

@@ -1,5 +1,5 @@
 /** `Math` and `Number`. Kubernetes' CEL has no maths library, so these are built from comparisons and `int()`. */
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { notesOf, type Notes } from '../ir/node.js';
 import { template } from '../ir/template.js';

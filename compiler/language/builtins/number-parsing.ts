@@ -1,5 +1,5 @@
 /** Numbers from text. CEL's `double()` fails where JavaScript gives NaN, so a pattern decides first. */
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { template } from '../ir/template.js';
 import { ANY_DOUBLE, DOUBLE } from '../ir/type.js';

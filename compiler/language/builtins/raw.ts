@@ -1,8 +1,4 @@
-import { check } from '../../cel/check.js';
-import { CompileError } from '../../cel/compile-error.js';
-import { admissionEnvironment } from '../../cel/environment.js';
-import { parse } from '../../cel/parse.js';
-import { DYN, type Type as CelType } from '../../cel/types.js';
+import { admissionEnvironment, check, CompileError, DYN, parse, type Type as CelType } from '#cel';
 import { holeName, sealed, templateText } from '../ir/template.js';
 import { ANY, BOOL, DOUBLE, INT, listOf, mapOf, STRING, type Type } from '../ir/type.js';
 import type { Lowering } from '../lower/lowering.js';

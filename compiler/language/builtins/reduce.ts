@@ -1,5 +1,5 @@
 /** CEL has no fold. `reduce` is written out over a known number of elements, and is a `sum()` over the rest. */
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { freeNames, same } from '../ir/node.js';
 import { ANY_DOUBLE, INT, isOnly, union, type Type } from '../ir/type.js';

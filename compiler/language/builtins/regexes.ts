@@ -1,7 +1,7 @@
 /** What regular expressions do. CEL can test for a match and find its text, but has no groups and no replacement. */
 import type { AST } from '@eslint-community/regexpp';
 import { ts } from 'ts-morph';
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { template } from '../ir/template.js';
 import { listOf, STRING } from '../ir/type.js';

@@ -1,4 +1,4 @@
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { template } from '../ir/template.js';
 import { listOf, STRING } from '../ir/type.js';

@@ -1,7 +1,5 @@
 /** The functions that authors import from vapc. Each runs natively too, and is known here by its identity. */
 import { ts } from 'ts-morph';
-import * as api from '../../authoring/wrappers/index.js';
-import type { BinaryOperator, Call } from '../../cel/ast.js';
 import {
   argumentTestOf,
   callOfRow,
@@ -11,9 +9,12 @@ import {
   jsExportOf,
   rowsNamed,
   successTestOf,
+  type BinaryOperator,
+  type Call,
   type FunctionRow,
-} from '../../cel/function-table.js';
-import type { Type as CelType } from '../../cel/types.js';
+  type Type as CelType,
+} from '#cel';
+import { wrappers as api } from '#authoring';
 import * as ir from '../ir/build.js';
 import { failureOf } from '../ir/failure.js';
 import { BOOL, DOUBLE, INT, isOnly, listOf, mapOf, opaque, STRING, variantsOf, type Type } from '../ir/type.js';

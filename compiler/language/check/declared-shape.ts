@@ -1,11 +1,9 @@
 /** The shape of a kind that was declared by hand, read from the `T` of its `resource<T>()` call. */
 import type { ts } from 'ts-morph';
-import type { CallSite } from '../../k8s/api/call-site.js';
-import type { Resource } from '../../k8s/api/resource.js';
-import { ANY, type Field, type ObjectShape, type Shape } from '../../k8s/schema/shape.js';
-import { placeOfCall } from '../load/scripts.js';
-import { tsMorph } from '../load/typescript.js';
-import { anyObjectShape } from '../shapes.js';
+import type { CallSite, Resource } from '#k8s/api';
+import { ANY, type Field, type ObjectShape, type Shape } from '#k8s/schema';
+import { placeOfCall, tsMorph } from '#language/load';
+import { anyObjectShape } from './shapes.js';
 import { unionOf } from './unions.js';
 
 const flag = (): typeof ts.TypeFlags => tsMorph().ts.TypeFlags;

@@ -1,10 +1,10 @@
 /** The declared types of policies that the caller has imported itself, as a test runner does. */
 import { existsSync } from 'node:fs';
-import type { Resource } from '../../k8s/api/resource.js';
-import { readText } from '../../base/input/text.js';
-import type { ObjectShape } from '../../k8s/schema/shape.js';
-import { placeOfCall } from '../load/scripts.js';
-import { anyObjectShape } from '../shapes.js';
+import { readText } from '#base';
+import type { Resource } from '#k8s/api';
+import type { ObjectShape } from '#k8s/schema';
+import { placeOfCall } from '#language/load';
+import { anyObjectShape } from './shapes.js';
 import { declaredShapeIn } from './declared-shape.js';
 import { createProgram } from './program.js';
 

@@ -3,12 +3,8 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import type { Project, ts } from 'ts-morph';
-import type { Problem } from '../../base/diagnostics/diagnostic.js';
-import { readText } from '../../base/input/text.js';
-import { installedPath } from '../../base/installation.js';
-import { spanIn } from '../load/transpile.js';
-import { aliasesFor, nearestTsconfig, type Aliases } from '../load/tsconfig.js';
-import { tsMorph } from '../load/typescript.js';
+import { installedPath, readText, type Problem } from '#base';
+import { aliasesFor, nearestTsconfig, spanIn, tsMorph, type Aliases } from '#language/load';
 
 export type Program = ts.Program;
 

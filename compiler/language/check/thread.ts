@@ -1,8 +1,7 @@
 /** With nothing remembered, TypeScript's check takes as long as all the lowering, so a second core does it meanwhile. */
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import type { Problem } from '../../base/diagnostics/diagnostic.js';
-import { installedPath } from '../../base/installation.js';
+import { installedPath, type Problem } from '#base';
 
 export interface CheckRequest {
   readonly sources: ReadonlyMap<string, string>;
@@ -18,7 +17,7 @@ export const isThreadRunning = (): boolean => worker !== undefined;
 
 /** Gives nothing if the thread fails, and the caller then checks for itself. */
 export function checkInThread(request: CheckRequest): Promise<Problem[] | undefined> {
-  const thread = (worker ??= new Worker(installedPath('dist/compiler/language/check/worker.js')));
+  const thread = (worker ??= new Worker(installedPath('dist/bundles/language/check/worker.entry.js')));
   const ask = async (): Promise<Problem[] | undefined> => {
     if (thread !== worker) return undefined;
     try {

@@ -1,10 +1,8 @@
 /** Asks TypeScript for type errors and declared types. An answer is cached until a file that it depends on changes. */
 import { deserialize, serialize } from 'node:v8';
-import type { Resource } from '../../k8s/api/resource.js';
-import { keyOf, type Cache, type Key } from '../../base/cache.js';
-import type { Problem } from '../../base/diagnostics/diagnostic.js';
-import { readText } from '../../base/input/text.js';
-import type { ObjectShape } from '../../k8s/schema/shape.js';
+import { keyOf, readText, type Cache, type Key, type Problem } from '#base';
+import type { Resource } from '#k8s/api';
+import type { ObjectShape } from '#k8s/schema';
 import { declaredShapeOf } from './declared-shape.js';
 import { createProgram, dependenciesOf, settingsOf, typeErrorsOf, type Program } from './program.js';
 

@@ -1,5 +1,5 @@
 /** One shape that fits every member of a declared union. */
-import { ANY, isFreeForm, type Field, type ObjectShape, type Shape } from '../../k8s/schema/shape.js';
+import { ANY, isFreeForm, type Field, type ObjectShape, type Shape } from '#k8s/schema';
 
 const JSON_TYPES: Partial<Record<Shape['kind'], string>> = { int: 'number', map: 'object' };
 

@@ -1,6 +1,5 @@
 /** Constructors of IR nodes. Those for booleans fold what is plain at a glance. */
-import type { BinaryOperator, Comprehension, Expr, Literal, Macro } from '../../cel/ast.js';
-import { isFieldName } from '../../cel/names.js';
+import { isFieldName, type BinaryOperator, type Comprehension, type Expr, type Literal, type Macro } from '#cel';
 import { inPlaceOf, keyOf, type NodeKey, negatedOrigin, noted, notesOf, partOfOrigin, same } from './node.js';
 
 export const TRUE: Literal = { kind: 'literal', type: 'bool', value: true };

@@ -1,5 +1,5 @@
 /** CEL has no sets, so `new Set(xs).size` takes long CEL. The usual `new Set(xs).size === xs.length` has a short form. */
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from './build.js';
 
 const MARK = '#distinct';

@@ -1,5 +1,4 @@
-import type { Expr } from '../../cel/ast.js';
-import { SUBSTRING_TESTS } from '../../cel/function-table.js';
+import { SUBSTRING_TESTS, type Expr } from '#cel';
 import { argumentOf, binary, booleanOf, int, intOf, size, textOf } from './build.js';
 import { History } from './history.js';
 import { admits, JSON_TYPES, membershipOf, type Membership } from './membership.js';

@@ -1,5 +1,4 @@
-import type { Call, Expr } from '../../cel/ast.js';
-import { callOfRow, rowsNamed, rowsOfCall, successTestOf } from '../../cel/function-table.js';
+import { callOfRow, rowsNamed, rowsOfCall, successTestOf, type Call, type Expr } from '#cel';
 import * as ir from './build.js';
 
 /** For a call that fails on some values, such as a string that does not parse, the condition under which it does. */

@@ -1,6 +1,5 @@
 /** The server refuses an expression of more than 100,000 characters. These limits see early that one cannot fit. */
-import type { Expr } from '../../cel/ast.js';
-import { childrenOf } from '../../cel/tree.js';
+import { childrenOf, type Expr } from '#cel';
 import { keyOf, sizeOf, type NodeKey } from './node.js';
 
 /** Repeated parts can still become variables, so the whole tree may be much larger than the text. */

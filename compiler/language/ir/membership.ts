@@ -1,5 +1,5 @@
 /** Reads a test as "this subject is one of these constants", which is the form that facts reason about. */
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import { argumentOf, binary, call, identifier, member, NULL, text } from './build.js';
 import { keyOf, perNode, same } from './node.js';
 

@@ -1,8 +1,7 @@
 /** The IR (intermediate representation) is CEL's syntax tree, with notes on its nodes that every rewrite keeps. */
 import { hash } from 'node:crypto';
-import type { Expr } from '../../cel/ast.js';
-import { childrenOf, mapChildren } from '../../cel/tree.js';
-import type { Span } from '../../base/diagnostics/diagnostic.js';
+import type { Span } from '#base';
+import { childrenOf, mapChildren, type Expr } from '#cel';
 
 /** Gives the TypeScript that a node came from. The node has that code's value, unless a flag says otherwise. */
 export interface OriginNote {

@@ -1,4 +1,4 @@
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from './build.js';
 import { notesOf, same } from './node.js';
 

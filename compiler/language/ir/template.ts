@@ -1,6 +1,4 @@
-import type { Expr } from '../../cel/ast.js';
-import { parse } from '../../cel/parse.js';
-import { mapChildren } from '../../cel/tree.js';
+import { mapChildren, parse, type Expr } from '#cel';
 import { call, identifier } from './build.js';
 import { freeNames, isLoopVariable, loopVariable, noted, rewrite } from './node.js';
 

@@ -1,5 +1,5 @@
 /** The IR's types. A type lists what a value can be when the CEL runs: an int-or-string is `[int, string]`. */
-import type { Field, Shape } from '../../k8s/schema/shape.js';
+import type { Field, Shape } from '#k8s/schema';
 
 export type Type = readonly Variant[];
 

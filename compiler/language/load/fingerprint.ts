@@ -1,8 +1,7 @@
 /** A hash of all that lowering, or running, a policy's functions can read. */
 import { types } from 'node:util';
-import { wrapperSource } from '../../authoring/wrappers/source.js';
-import type { Policy } from '../../authoring/policy.js';
-import { keyOf } from '../../base/cache.js';
+import { keyOf } from '#base';
+import { wrapperSource, type Policy } from '#authoring';
 import { contentsOf, isModule, type Captures } from './captures.js';
 import { hostName } from './host.js';
 import type { AnyFunction } from './inspect.js';

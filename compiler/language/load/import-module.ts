@@ -1,6 +1,5 @@
 import { realpathSync } from 'node:fs';
-import type { Cache } from '../../base/cache.js';
-import { causeOf, InputError } from '../../base/diagnostics/diagnostic.js';
+import { causeOf, InputError, type Cache } from '#base';
 import { Modules, type Exports } from './modules.js';
 
 /** Runs one TypeScript module, such as the config, and gives its exports. */

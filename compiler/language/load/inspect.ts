@@ -3,7 +3,7 @@
  * V8's inspector tells both for any function, in this process and with no port open, so nothing has to be instrumented.
  */
 import { Session, type Runtime } from 'node:inspector';
-import { InputError } from '../../base/diagnostics/diagnostic.js';
+import { InputError } from '#base';
 
 export type AnyFunction = (...args: never[]) => unknown;
 

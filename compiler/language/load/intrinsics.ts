@@ -1,7 +1,5 @@
 /** What the compiler knows by its identity, and never looks into. */
-import { cel } from '../../authoring/raw.js';
-import * as wrappers from '../../authoring/wrappers/index.js';
-import { wrapperSource } from '../../authoring/wrappers/source.js';
+import { cel, wrappers, wrapperSource } from '#authoring';
 
 const NAMES = new Map<unknown, string>(
   Object.entries({ ...wrappers, ...wrappers.format, cel }).map(([name, fn]) => [fn, name]),

@@ -3,9 +3,8 @@ import { readFileSync } from 'node:fs';
 import { SourceMap, type SourceMapPayload } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { CallSite } from '../../k8s/api/call-site.js';
-import { keyOf } from '../../base/cache.js';
-import type { Span } from '../../base/diagnostics/diagnostic.js';
+import { keyOf, type Span } from '#base';
+import type { CallSite } from '#k8s/api';
 import { inspect, type AnyFunction, type Inspection } from './inspect.js';
 
 export class Script {

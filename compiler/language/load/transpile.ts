@@ -1,5 +1,5 @@
 import type { ts as TypeScript } from 'ts-morph';
-import { PolicyError, type Span } from '../../base/diagnostics/diagnostic.js';
+import { PolicyError, type Span } from '#base';
 import { tsMorph } from './typescript.js';
 
 /** A module as CommonJS, whose `import.meta` and `import()` are the parameters named below. */

@@ -1,7 +1,7 @@
 /** What a project's tsconfig.json says of imports. */
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { readText } from '../../base/input/text.js';
+import { readText } from '#base';
 import { tsMorph } from './typescript.js';
 
 export type Aliases = Readonly<Record<string, string[]>>;

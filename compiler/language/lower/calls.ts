@@ -1,6 +1,6 @@
 /** A call is inlined: the function's body is evaluated with its parameters bound, over the values that it captured. */
 import { ts } from 'ts-morph';
-import type { AnyFunction } from '../load/inspect.js';
+import type { AnyFunction } from '#language/load';
 import { asCaptured, captured } from './constants.js';
 import { evaluate } from './expressions.js';
 import { familiesOf, isContainer } from './kinds.js';

@@ -1,13 +1,13 @@
 /** Constants: the checks on a captured value, and the CEL literal for one. */
-import { causeOf } from '../../base/diagnostics/diagnostic.js';
-import * as ir from '../ir/build.js';
+import { causeOf } from '#base';
+import { hostName, isPlainRecord, oddityOf } from '#language/load';
 import { ANY_DOUBLE, BOOL, DOUBLE, listOf, NULL, recordOf, STRING, union, type Type } from '../ir/type.js';
-import { hostName } from '../load/host.js';
-import { isObject, isPlainRecord, oddityOf } from '../load/plain-data.js';
+import { isObject } from '../load/plain-data.js';
 import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
 import { known, term, type Term, type Value } from './value.js';
 import { wrapperTerm } from './wrapper-values.js';
+import * as ir from '../ir/build.js';
 
 /** A captured value, read under `name`. */
 export function captured(cx: Lowering, value: unknown, name: string): Value {

@@ -1,5 +1,5 @@
 /** The operations that reduce an array to one value, such as `some`, `find` and `length`. These write the CEL loops. */
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { freeNames, same } from '../ir/node.js';
 import { COUNT, isOnly, itemsOf, mayBe, STRING, type Type } from '../ir/type.js';

@@ -1,5 +1,5 @@
 /** The argument that a function is called with. The caller describes it, and each member becomes a CEL variable. */
-import type { Shape } from '../../k8s/schema/shape.js';
+import type { Shape } from '#k8s/schema';
 import * as ir from '../ir/build.js';
 import { NULL, opaque, typeOfShape, union, variantsOf, type FieldType, type Type } from '../ir/type.js';
 import { refusals } from './refusal.js';

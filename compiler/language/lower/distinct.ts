@@ -1,4 +1,4 @@
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { markDistinctCount } from '../ir/distinct.js';
 import { template } from '../ir/template.js';

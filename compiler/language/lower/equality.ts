@@ -1,9 +1,9 @@
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
+import { isInert } from '#language/load';
 import * as ir from '../ir/build.js';
 import { same } from '../ir/node.js';
 import { optionalFor } from '../ir/optional.js';
 import { isOnly, nameOf, variantsOf } from '../ir/type.js';
-import { isInert } from '../load/plain-data.js';
 import { someItem } from './consumers.js';
 import { familiesOf, isContainer, isNullish, isOfFamily } from './kinds.js';
 import type { Lowering } from './lowering.js';

@@ -1,5 +1,5 @@
 import { ts } from 'ts-morph';
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { noted, notesOf } from '../ir/node.js';
 import { callTag, evaluateChain } from './chains.js';

@@ -1,5 +1,5 @@
 /** Tests of a value's type: `typeof`, truthiness, and the test for `null` or `undefined` behind `??` and `?.`. */
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { typeTest } from '../ir/membership.js';
 import { isOnly, mayBe, variantsOf, type Variant } from '../ir/type.js';

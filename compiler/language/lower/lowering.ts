@@ -1,14 +1,13 @@
 import type { ts } from 'ts-morph';
-import type { Expr } from '../../cel/ast.js';
-import { PolicyError, type Note, type Span } from '../../base/diagnostics/diagnostic.js';
-import { isAtLeast, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { PolicyError, type Note, type Span } from '#base';
+import { isAtLeast, type KubernetesVersion } from '#k8s/api';
+import type { Expr } from '#cel';
+import type { AnyFunction, Captures } from '#language/load';
 import * as ir from '../ir/build.js';
 import type { Facts } from '../ir/facts.js';
 import { typeTest } from '../ir/membership.js';
 import { loopVariable } from '../ir/node.js';
 import { COUNT, itemsOf, mayBe, STRING, type Variant } from '../ir/type.js';
-import type { Captures } from '../load/captures.js';
-import type { AnyFunction } from '../load/inspect.js';
 import { refusals, type Refusal } from './refusal.js';
 import { originOf, quote } from './source.js';
 import {

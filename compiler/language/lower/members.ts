@@ -1,7 +1,7 @@
 /** `target.key` and `target[key]`, on any kind of value. */
+import { findProperty, isObject } from '#language/load';
 import * as ir from '../ir/build.js';
 import { COUNT, itemsOf, STRING } from '../ir/type.js';
-import { findProperty, isObject } from '../load/plain-data.js';
 import { endItem, lengthOf } from './consumers.js';
 import { distinctCount } from './distinct.js';
 import { byFamily, familiesOf, familyOf, whenOf } from './kinds.js';

@@ -1,9 +1,9 @@
 /** JavaScript has one kind of number. CEL has ints and doubles, which do not mix and divide differently. */
-import type { BinaryOperator, Expr } from '../../cel/ast.js';
+import type { BinaryOperator, Expr } from '#cel';
+import { isInert } from '#language/load';
 import * as ir from '../ir/build.js';
 import { noted } from '../ir/node.js';
 import { ANY_DOUBLE, DOUBLE, INT, isOnly, variantsOf } from '../ir/type.js';
-import { isInert } from '../load/plain-data.js';
 import { foldedCall, numberTerm } from './constants.js';
 import { familiesOf, familyOf, whenOf } from './kinds.js';
 import type { Lowering } from './lowering.js';

@@ -1,9 +1,8 @@
 /** Objects as maps from strings. Only their own keys count: `constructor` and `__proto__` are keys like any other. */
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
+import { findProperty, isModule, isNativeFunction, readableKeys } from '#language/load';
 import * as ir from '../ir/build.js';
 import { fieldOf, union, variantsOf, type Type } from '../ir/type.js';
-import { isModule } from '../load/captures.js';
-import { findProperty, isNativeFunction, readableKeys } from '../load/plain-data.js';
 import { asCaptured, captured, foldedCall, literalOf } from './constants.js';
 import { byFamily, familyOf, isContainer, isNullish, whenOf } from './kinds.js';
 import type { Lowering } from './lowering.js';

@@ -1,8 +1,8 @@
 /** Binary operators. */
 import { ts } from 'ts-morph';
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
+import { findProperty, isNativeFunction } from '#language/load';
 import * as ir from '../ir/build.js';
-import { findProperty, isNativeFunction } from '../load/plain-data.js';
 import { foldedCall } from './constants.js';
 import { looselyEqual, strictlyEqual } from './equality.js';
 import { evaluate, traced } from './expressions.js';

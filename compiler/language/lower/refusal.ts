@@ -1,5 +1,5 @@
 /** Every reason for which TypeScript is refused, with what to write instead. */
-import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import type { KubernetesVersion } from '#k8s/api';
 
 export interface Refusal {
   readonly id: string;

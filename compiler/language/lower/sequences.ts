@@ -3,12 +3,11 @@
  * writes one loop for all of them (see consumers.ts): `xs.filter(f).some(g)` becomes `xs.exists(x, f(x) && g(x))`.
  * That is also how `flatMap` works, although CEL cannot flatten a list.
  */
-import type { Expr } from '../../cel/ast.js';
-import { TWO_VARIABLES_SINCE } from '../../cel/macro-table.js';
+import { TWO_VARIABLES_SINCE, type Expr } from '#cel';
+import { isStandardIterable } from '#language/load';
 import * as ir from '../ir/build.js';
 import { isOutsideLoops, sizeOf } from '../ir/node.js';
 import { isOnly, itemsOf, listOf, STRING, variantsOf } from '../ir/type.js';
-import { isStandardIterable } from '../load/plain-data.js';
 import { captured } from './constants.js';
 import { byFamily, familyOf, isContainer } from './kinds.js';
 import type { Lowering } from './lowering.js';

@@ -1,5 +1,5 @@
 /** `slice`. No release of Kubernetes' CEL has one for lists, and its `substring` fails where JavaScript clamps. */
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { same } from '../ir/node.js';
 import { COUNT, itemsOf, STRING } from '../ir/type.js';

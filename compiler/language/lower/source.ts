@@ -1,8 +1,7 @@
 /** The syntax tree of a function value, and the place in the author's file of each of its nodes. */
 import { ts } from 'ts-morph';
-import type { Span } from '../../base/diagnostics/diagnostic.js';
-import type { Captures, Closure } from '../load/captures.js';
-import { placeOfFunction, type Place } from '../load/scripts.js';
+import type { Span } from '#base';
+import { placeOfFunction, type Captures, type Closure, type Place } from '#language/load';
 
 const places = new WeakMap<ts.SourceFile, Place>();
 /** The closures of one piece of code share its tree, which is how recursion is seen. The trees last as long as the load. */

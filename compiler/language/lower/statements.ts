@@ -4,9 +4,9 @@
  * after it are then put in the place of `NEXT`.
  */
 import { ts } from 'ts-morph';
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
+import { inheritsListedKeys } from '#language/load';
 import * as ir from '../ir/build.js';
-import { inheritsListedKeys } from '../load/plain-data.js';
 import { endItem, firstThatHolds, someItem } from './consumers.js';
 import { declareBlock, declareNames, isVar, namesIn, refuseReassignment } from './declarations.js';
 import { strictlyEqual } from './equality.js';

@@ -1,5 +1,5 @@
 /** Turns a value of any kind into one CEL expression (a term), where CEL can hold it. */
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { same } from '../ir/node.js';
 import { isOnly, itemsOf, listOf, mayBe, union } from '../ir/type.js';

@@ -1,9 +1,9 @@
 /** Turning values into strings, and joining strings, as JavaScript does. */
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
+import { isInert, isObject } from '#language/load';
 import * as ir from '../ir/build.js';
 import { template } from '../ir/template.js';
 import { isOnly, STRING } from '../ir/type.js';
-import { isInert, isObject } from '../load/plain-data.js';
 import { withoutNesting } from './consumers.js';
 import { byFamily, familiesOf, familyOf, isContainer, orElse } from './kinds.js';
 import type { Lowering } from './lowering.js';

@@ -13,7 +13,7 @@
  * something such as `===` or `some` reduces them to a term.
  */
 import type { ts } from 'ts-morph';
-import type { Expr } from '../../cel/ast.js';
+import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { noted, notesOf, same } from '../ir/node.js';
 import { BOOL, isOnly, nameOf, union, type Type } from '../ir/type.js';

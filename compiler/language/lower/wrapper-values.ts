@@ -1,7 +1,6 @@
 /** Quantities, URLs and the like, as values. Their functions and methods are in `builtins/wrappers.ts`. */
-import { wrapperSource } from '../../authoring/wrappers/source.js';
-import { firstAccepted, FUNCTION_TABLE, jsMethodOf, type FunctionRow } from '../../cel/function-table.js';
-import type { Type as CelType } from '../../cel/types.js';
+import { firstAccepted, FUNCTION_TABLE, jsMethodOf, type FunctionRow, type Type as CelType } from '#cel';
+import { wrapperSource } from '#authoring';
 import * as ir from '../ir/build.js';
 import { nameOf, opaque, STRING } from '../ir/type.js';
 import type { Lowering } from './lowering.js';

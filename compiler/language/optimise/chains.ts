@@ -1,5 +1,5 @@
 /** Shorter forms of chains of `&&` and `||`. */
-import type { Expr, Logical } from '../../cel/ast.js';
+import type { Expr, Logical } from '#cel';
 import * as ir from '../ir/build.js';
 import type { Facts } from '../ir/facts.js';
 import { admits, combine, JSON_TYPES, membershipOf, OPERATION, typeTest } from '../ir/membership.js';

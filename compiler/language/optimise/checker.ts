@@ -3,14 +3,22 @@
  * `status.typeChecking`, against the schema of each matched kind. Both refuse some correct CEL. This runs both checks,
  * and adds `dyn()` just where one of them would object.
  */
-import type { Expr } from '../../cel/ast.js';
-import { FUNCTION_NAMESPACES } from '../../cel/function-table.js';
-import { check, type Checked } from '../../cel/check.js';
-import { CompileError, type Issue } from '../../cel/compile-error.js';
-import { admissionEnvironment, variableType, type Environment } from '../../cel/environment.js';
-import { childrenOf, mapChildren, nodesOf } from '../../cel/tree.js';
-import type { Type } from '../../cel/types.js';
-import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import type { KubernetesVersion } from '#k8s/api';
+import {
+  admissionEnvironment,
+  check,
+  childrenOf,
+  CompileError,
+  FUNCTION_NAMESPACES,
+  mapChildren,
+  nodesOf,
+  variableType,
+  type Checked,
+  type Environment,
+  type Expr,
+  type Issue,
+  type Type,
+} from '#cel';
 import * as ir from '../ir/build.js';
 import { inPlaceOf, noted, notesOf, rewrite, same } from '../ir/node.js';
 import { isOptional } from '../ir/optional.js';

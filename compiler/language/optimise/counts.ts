@@ -1,6 +1,5 @@
 /** Shorter forms of tests on a count: `size(xs.filter(x, p)) == 0` becomes `xs.all(x, !p)`. */
-import type { Binary, Expr } from '../../cel/ast.js';
-import { MACRO_TABLE } from '../../cel/macro-table.js';
+import { MACRO_TABLE, type Binary, type Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { distinctCountIn } from '../ir/distinct.js';
 import { notesOf, same } from '../ir/node.js';

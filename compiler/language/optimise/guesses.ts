@@ -2,11 +2,7 @@
  * Where the server's checker knows nothing of an optional, as of `object.m[?'k']`, it gives `….orValue(0.5)` the type of
  * the default. An overload chosen by that guess fails when the value is of another type: `double(…)` of an int does.
  */
-import type { Expr } from '../../cel/ast.js';
-import { functionSet } from '../../cel/function-table.js';
-import type { Checked } from '../../cel/check.js';
-import { childrenOf, nodesOf } from '../../cel/tree.js';
-import { isOptionalType, type Type } from '../../cel/types.js';
+import { childrenOf, functionSet, isOptionalType, nodesOf, type Checked, type Expr, type Type } from '#cel';
 
 const CHOOSES_BY_TYPE = functionSet('double', 'int', 'string', 'indexOf', 'lastIndexOf', 'orValue');
 

@@ -1,7 +1,5 @@
 /** The names of loop variables. */
-import type { Comprehension, Expr } from '../../cel/ast.js';
-import { isIdentifier } from '../../cel/names.js';
-import { childrenOf, mapChildren } from '../../cel/tree.js';
+import { childrenOf, isIdentifier, mapChildren, type Comprehension, type Expr } from '#cel';
 import { JSON_TYPES } from '../ir/membership.js';
 import { freeNames, isOutsideLoops, loopVariable, notesOf, perNode } from '../ir/node.js';
 

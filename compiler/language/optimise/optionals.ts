@@ -1,7 +1,5 @@
 /** Joins the guards of one path: `has(a.b) && has(a.b.c) && a.b.c == 'x'` becomes `a.?b.?c.orValue('') == 'x'`. */
-import type { Conditional, Expr, Logical } from '../../cel/ast.js';
-import { SUBSTRING_TESTS } from '../../cel/function-table.js';
-import { childrenOf, nodesOf } from '../../cel/tree.js';
+import { childrenOf, nodesOf, SUBSTRING_TESTS, type Conditional, type Expr, type Logical } from '#cel';
 import * as ir from '../ir/build.js';
 import {
   inPlaceOf,

@@ -1,6 +1,5 @@
 /** The last touches, which are only for the reader. */
-import type { Expr } from '../../cel/ast.js';
-import { mapChildren } from '../../cel/tree.js';
+import { mapChildren, type Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { Facts } from '../ir/facts.js';
 import { inPlaceOf, noted, perNode, rewrite } from '../ir/node.js';

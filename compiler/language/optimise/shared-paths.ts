@@ -1,5 +1,4 @@
-import type { Expr } from '../../cel/ast.js';
-import { childrenOf, nodesOf } from '../../cel/tree.js';
+import { childrenOf, nodesOf, type Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import {
   freeNames,

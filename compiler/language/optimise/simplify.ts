@@ -1,6 +1,5 @@
 /** Drops the tests that earlier ones have settled, and writes common tests in their shortest form. */
-import type { Expr } from '../../cel/ast.js';
-import { mapChildren } from '../../cel/tree.js';
+import { mapChildren, type Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { distinctCountIn } from '../ir/distinct.js';
 import type { Facts } from '../ir/facts.js';

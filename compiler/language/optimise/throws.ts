@@ -2,8 +2,7 @@
  * JavaScript stops at the first error. CEL goes on if another operand or element can decide, and never computes a
  * value that is not used. Where that could turn a throw into a verdict, a guard is added; mostly none is needed.
  */
-import type { Comprehension, Expr } from '../../cel/ast.js';
-import { childrenOf, isQuantifier } from '../../cel/tree.js';
+import { childrenOf, isQuantifier, type Comprehension, type Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import type { Facts } from '../ir/facts.js';
 import { failureOf } from '../ir/failure.js';

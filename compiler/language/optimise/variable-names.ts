@@ -1,7 +1,5 @@
 /** The names of `variables`: the author's own where there is one. */
-import type { Expr } from '../../cel/ast.js';
-import { MACRO_TABLE } from '../../cel/macro-table.js';
-import { isIdentifier } from '../../cel/names.js';
+import { isIdentifier, MACRO_TABLE, type Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { freeNames, noted, notesOf } from '../ir/node.js';
 import { nameIn, unusedName } from './names.js';

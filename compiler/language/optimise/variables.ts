@@ -1,8 +1,5 @@
 /** Moves what is used more than once, or again for each element of a loop, into the policy's `variables`. */
-import type { Expr } from '../../cel/ast.js';
-import { functionSet, isLibraryType, rowsOfCall } from '../../cel/function-table.js';
-import { MACRO_TABLE } from '../../cel/macro-table.js';
-import { childrenOf, mapChildren } from '../../cel/tree.js';
+import { childrenOf, functionSet, isLibraryType, MACRO_TABLE, mapChildren, rowsOfCall, type Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import {
   freeNames,

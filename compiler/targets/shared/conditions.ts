@@ -1,5 +1,5 @@
-import { MATCH_CONDITIONS_COST_BUDGET } from '../../cel/runtime/cost.js';
-import { describeErrors } from '../../k8s/admission/wording.js';
+import { describeErrors } from '#k8s/admission';
+import { MATCH_CONDITIONS_COST_BUDGET } from '#cel';
 import { costOf, describeExpressionError, evaluateList, OUT_OF_BUDGET } from './expression-list.js';
 import type { SharedPrograms } from './programs.js';
 import { CONDITION } from './roles.js';

@@ -1,9 +1,8 @@
 /** Mistakes that a definition of any target can have, and that its types cannot rule out or plain JavaScript lets through. */
-import type { PolicyBase } from '../../authoring/policy.js';
-import type { Problem } from '../../base/diagnostics/diagnostic.js';
-import { suggestName } from '../../base/diagnostics/suggest.js';
-import { isResource, type Target } from '../../k8s/api/resource.js';
-import { spanOfProperty } from '../../language/places.js';
+import { suggestName, type Problem } from '#base';
+import { isResource, type Target } from '#k8s/api';
+import type { PolicyBase } from '#authoring';
+import { spanOfProperty } from '#language/load';
 import { paramRefOf } from './manifests.js';
 
 const MATCHING = [

@@ -2,22 +2,24 @@
  * Finds the policies, bindings and params that apply to a request, and runs the target's evaluator on each. What a
  * route decides is worked out once, so policies for other resources cost a request nothing.
  */
-import { BoundedCache } from '../../base/bounded-cache.js';
-import type { Cluster } from '../../k8s/admission/cluster.js';
-import { paramKindError, paramsFinder, type FoundParams } from '../../k8s/admission/params.js';
-import type { AdmissionRequest } from '../../k8s/admission/review.js';
-import type { AnyBindingManifest, AnyPolicyManifest } from '../../k8s/api/manifests.js';
-import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
-import { Matcher, type Mismatch } from '../../k8s/matching/matcher.js';
+import { BoundedCache } from '#base';
+import type { AnyBindingManifest, AnyPolicyManifest, KubernetesVersion } from '#k8s/api';
+import type { ServedResource } from '#k8s/schema';
 import {
   isExempt,
   isOnRoute,
+  Matcher,
+  paramKindError,
+  paramsFinder,
   routeKeyOf,
   routeOf,
-  type VersionedResource,
+  type AdmissionRequest,
+  type Cluster,
+  type FoundParams,
+  type Mismatch,
   type Route,
-} from '../../k8s/matching/route.js';
-import type { ServedResource } from '../../k8s/schema/catalogue.js';
+  type VersionedResource,
+} from '#k8s/admission';
 import type { PolicyTarget } from '../target.js';
 import type { Passage, PolicyView } from './passage.js';
 import type { BindingTraceOf, PolicyEvaluation, PolicyRun, PolicyTraceOf } from './trace.js';

@@ -1,8 +1,5 @@
 /** Runs the expressions of one role, with the variables and the cost budget that they share. */
-import { CompileError } from '../../cel/compile-error.js';
-import type { Activation } from '../../cel/compile.js';
-import { LazyVariables } from '../../cel/runtime/lazy-variables.js';
-import { CelError, type Outcome as CelOutcome } from '../../cel/runtime/value.js';
+import { CelError, CompileError, LazyVariables, type Activation, type Outcome as CelOutcome } from '#cel';
 import type { ProgramOrError, SharedPrograms } from './programs.js';
 import type { RoleSpec } from './roles.js';
 import type { ExpressionResult, PolicyRun } from './trace.js';

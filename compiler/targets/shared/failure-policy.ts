@@ -1,4 +1,4 @@
-import type { AnyPolicyManifest } from '../../k8s/api/manifests.js';
+import type { AnyPolicyManifest } from '#k8s/api';
 
 /** Whether an error in the policy counts as a failure. Under `failurePolicy: Ignore` it is passed over. */
 export function failsClosed({ spec }: AnyPolicyManifest): boolean {

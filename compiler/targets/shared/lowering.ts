@@ -1,18 +1,17 @@
 /** Hands a definition's functions to `language/`, each with the context that the server gives to its role. */
-import type { PolicyBase } from '../../authoring/policy.js';
-import { namespaceObjectShape, REQUEST_SHAPE } from '../../k8s/admission/context-shapes.js';
-import { isResource } from '../../k8s/api/resource.js';
-import { builtinShapeNamed } from '../../k8s/schema/builtin.js';
-import { CelWriter } from '../../language/cel-writer.js';
+import { isResource } from '#k8s/api';
+import { builtinShapeNamed } from '#k8s/schema';
+import { namespaceObjectShape, REQUEST_SHAPE } from '#k8s/admission';
+import type { PolicyBase } from '#authoring';
+import { spanOfFunction, type AnyFunction } from '#language/load';
 import {
+  CelWriter,
   FunctionLowerer,
   type ContextMember,
   type ContextShape,
   type FunctionToLower,
   type LoweredFunction,
-} from '../../language/functions.js';
-import type { AnyFunction } from '../../language/load/inspect.js';
-import { spanOfFunction } from '../../language/places.js';
+} from '#language';
 import type { TargetCompileOptions } from '../target.js';
 import { CONDITION, type RoleSpec } from './roles.js';
 

@@ -1,15 +1,17 @@
 /** The parts of a manifest that every target has. Each default that the server adds is spelled out, so GitOps sees no drift. */
-import type { Binding, Labelled, Matching, PolicyBase } from '../../authoring/policy.js';
-import type {
-  AnyPolicyManifest,
-  LabelSelector,
-  ManifestMetadata,
-  MatchResources,
-  Operation,
-  ParamRef,
-  ResourceRule,
-} from '../../k8s/api/manifests.js';
-import { apiVersionOf, isResource, type Target } from '../../k8s/api/resource.js';
+import {
+  apiVersionOf,
+  isResource,
+  type AnyPolicyManifest,
+  type LabelSelector,
+  type ManifestMetadata,
+  type MatchResources,
+  type Operation,
+  type ParamRef,
+  type ResourceRule,
+  type Target,
+} from '#k8s/api';
+import type { Binding, Labelled, Matching, PolicyBase } from '#authoring';
 
 export function sharedSpecOf(policy: PolicyBase): Pick<AnyPolicyManifest['spec'], 'paramKind' | 'matchConstraints'> {
   return {

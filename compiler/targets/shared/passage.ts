@@ -1,8 +1,11 @@
-import type { Cluster } from '../../k8s/admission/cluster.js';
-import { prepareRequest } from '../../k8s/admission/prepare.js';
-import type { AdmissionRequest } from '../../k8s/admission/review.js';
-import type { Route, VersionedResource } from '../../k8s/matching/route.js';
-import type { Authorize } from '../../k8s/values/access.js';
+import type { Authorize } from '#k8s/values';
+import {
+  prepareRequest,
+  type AdmissionRequest,
+  type Cluster,
+  type Route,
+  type VersionedResource,
+} from '#k8s/admission';
 import { RequestContext } from './request-context.js';
 import type { Observe } from './trace.js';
 

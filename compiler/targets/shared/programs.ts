@@ -1,11 +1,7 @@
 /** Compiles a policy's CEL as the API server does: each expression with the variables that its role is given. */
-import { BoundedCache } from '../../base/bounded-cache.js';
-import { CompileError } from '../../cel/compile-error.js';
-import { compile, type Program } from '../../cel/compile.js';
-import { admissionEnvironment, variableType } from '../../cel/environment.js';
-import { fullTypeName, type Type } from '../../cel/types.js';
-import type { AnyPolicyManifest } from '../../k8s/api/manifests.js';
-import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { BoundedCache } from '#base';
+import type { AnyPolicyManifest, KubernetesVersion } from '#k8s/api';
+import { admissionEnvironment, compile, CompileError, fullTypeName, variableType, type Program, type Type } from '#cel';
 import { CONDITION, VARIABLE, type RoleSpec } from './roles.js';
 
 export type ProgramOrError = Program | CompileError;

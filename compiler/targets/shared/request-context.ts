@@ -1,17 +1,14 @@
-import type { GroupVersionResource } from '../../k8s/api/context.js';
+import type { Json, JsonObject } from '#base';
+import type { GroupVersionResource } from '#k8s/api';
 import {
-  authorizerValue,
-  requestResourceValue,
-  type AccessSubject,
-  type Authorize,
-} from '../../cel/libraries/authorizer.js';
-import type { Value } from '../../cel/runtime/value.js';
-import type { Json, JsonObject } from '../../base/json.js';
-import type { Cluster } from '../../k8s/admission/cluster.js';
-import { convertObject } from '../../k8s/admission/conversion.js';
-import { joinApiVersion } from '../../k8s/admission/group-version.js';
-import type { Route, VersionedResource } from '../../k8s/matching/route.js';
-import type { AdmissionRequest } from '../../k8s/admission/review.js';
+  convertObject,
+  joinApiVersion,
+  type AdmissionRequest,
+  type Cluster,
+  type Route,
+  type VersionedResource,
+} from '#k8s/admission';
+import { authorizerValue, requestResourceValue, type AccessSubject, type Authorize, type Value } from '#cel';
 
 /** What a run's expressions can read. `RoleSpec` says which of these each role is given. */
 export interface ExpressionInputs {

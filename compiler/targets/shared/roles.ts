@@ -1,5 +1,5 @@
 /** The parts that an expression can play in a policy. Each target lists its own, in the order that they run. */
-import { BOOL, type Type } from '../../cel/types.js';
+import { BOOL, type Type } from '#cel';
 
 export type ExpressionRole = 'condition' | 'variable' | 'rule' | 'message' | 'annotation';
 

@@ -1,6 +1,5 @@
-import { PolicyError, type Span } from '../../base/diagnostics/diagnostic.js';
-import { describePath, type Path } from '../../base/input/document.js';
-import { spanOfProperty } from '../../language/places.js';
+import { describePath, PolicyError, type Path, type Span } from '#base';
+import { spanOfProperty } from '#language/load';
 import { expressionAt, type CompiledPolicy } from '../compiled.js';
 import { placeOfPath } from '../manifest-expressions.js';
 import { targetOf } from '../registry.js';

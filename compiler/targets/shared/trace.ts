@@ -1,9 +1,8 @@
 /** The record of how a request was judged, as far as it is the same for every target. */
-import type { JsonObject } from '../../base/json.js';
-import type { Program } from '../../cel/compile.js';
-import type { Value } from '../../cel/runtime/value.js';
-import type { AnyBindingManifest, AnyPolicyManifest } from '../../k8s/api/manifests.js';
-import type { Mismatch } from '../../k8s/matching/matcher.js';
+import type { JsonObject } from '#base';
+import type { AnyBindingManifest, AnyPolicyManifest } from '#k8s/api';
+import type { Mismatch } from '#k8s/admission';
+import type { Program, Value } from '#cel';
 import type { ExpressionInputs, RequestContext } from './request-context.js';
 import type { ExpressionPlace } from './roles.js';
 

@@ -1,9 +1,8 @@
 /** From a `policy()` call to its CEL and its manifests. */
-import type { Policy } from '../../authoring/policy.js';
-import type { NamedExpression, Validation } from '../../k8s/api/manifests.js';
-import { constantTextOf } from '../../language/functions.js';
-import { spanOfDefinition } from '../../language/places.js';
-import type { WrittenExpression } from '../../language/written.js';
+import type { NamedExpression, Validation } from '#k8s/api';
+import type { Policy } from '#authoring';
+import { spanOfDefinition } from '#language/load';
+import { constantTextOf, type WrittenExpression } from '#language';
 import type { CompiledExpression, CompiledPolicy, CompiledRole } from '../compiled.js';
 import { PolicyLowering } from '../shared/lowering.js';
 import { throwServerRefusals } from '../shared/server-refusals.js';

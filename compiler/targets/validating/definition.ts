@@ -1,7 +1,6 @@
 /** Mistakes in a `policy()` call that its types cannot rule out, or that plain JavaScript lets through. */
-import type { Policy } from '../../authoring/policy.js';
-import type { Problem } from '../../base/diagnostics/diagnostic.js';
-import { suggestName } from '../../base/diagnostics/suggest.js';
+import { suggestName, type Problem } from '#base';
+import type { Policy } from '#authoring';
 import { checkKeys, definitionProblems, isObject, type ReportMistake } from '../shared/definition.js';
 
 const KEYS = {

@@ -1,7 +1,5 @@
-import type { Context } from '../../k8s/api/context.js';
-import type { Operation } from '../../k8s/api/manifests.js';
-import type { ExceptionSubject, Policy, Predicate } from '../../authoring/policy.js';
-import type { KubernetesObject } from '../../k8s/api/resource.js';
+import type { Context, KubernetesObject, Operation } from '#k8s/api';
+import type { ExceptionSubject, Policy, Predicate } from '#authoring';
 
 type AnyContext = Context<KubernetesObject, Operation>;
 type Check = Predicate<AnyContext>;

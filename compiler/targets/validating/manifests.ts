@@ -1,6 +1,6 @@
 /** A validating policy's manifests, apart from their CEL. */
-import type { Binding, Policy } from '../../authoring/policy.js';
-import type { BindingManifest, FailurePolicy, PolicyManifest } from '../../k8s/api/manifests.js';
+import type { BindingManifest, FailurePolicy, PolicyManifest } from '#k8s/api';
+import type { Binding, Policy } from '#authoring';
 import { metadataOf, sharedBindingOf, sharedSpecOf, withoutEmpty } from '../shared/manifests.js';
 
 const API_VERSION = 'admissionregistration.k8s.io/v1';

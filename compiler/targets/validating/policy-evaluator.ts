@@ -1,8 +1,6 @@
-import type { PolicyManifest, Validation } from '../../k8s/api/manifests.js';
-import { BINDING_COST_BUDGET } from '../../cel/runtime/cost.js';
-import { typeOf, type Value } from '../../cel/runtime/value.js';
-import { trimSpace } from '../../k8s/values/go-text.js';
-import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import type { KubernetesVersion, PolicyManifest, Validation } from '#k8s/api';
+import { trimSpace } from '#k8s/values';
+import { BINDING_COST_BUDGET, typeOf, type Value } from '#cel';
 import { evaluateConditions } from '../shared/conditions.js';
 import { costOf, describeExpressionError, evaluateList, OUT_OF_BUDGET } from '../shared/expression-list.js';
 import { failsClosed } from '../shared/failure-policy.js';

@@ -1,5 +1,4 @@
-import type { PolicyManifest } from '../../k8s/api/manifests.js';
-import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import type { KubernetesVersion, PolicyManifest } from '#k8s/api';
 import { sharedProgramsOf, type ProgramOrError, type SharedPrograms } from '../shared/programs.js';
 import { ANNOTATION, MESSAGE, RULE } from './roles.js';
 

@@ -1,10 +1,9 @@
-import type { BindingManifest, PolicyManifest, Reason } from '../../k8s/api/manifests.js';
-import { trimSpace } from '../../k8s/values/go-text.js';
+import type { BindingManifest, PolicyManifest, Reason } from '#k8s/api';
+import { trimSpace } from '#k8s/values';
+import { goJson, truncateBytes, type AdmissionResponse } from '#k8s/admission';
 import { failsClosed } from '../shared/failure-policy.js';
 import { annotationError } from './policy-evaluator.js';
-import type { AdmissionResponse } from '../../k8s/admission/review.js';
 import type { Evaluation, ValidationFailure, PolicyTrace } from './trace.js';
-import { goJson, truncateBytes } from '../../k8s/admission/wording.js';
 
 const STATUS_CODES: Readonly<Record<Reason, number>> = { Forbidden: 403, RequestEntityTooLarge: 413, Invalid: 422 };
 

@@ -1,4 +1,4 @@
-import { BOOL, NULL, STRING } from '../../cel/types.js';
+import { BOOL, NULL, STRING } from '#cel';
 import { CONDITION, VARIABLE, type RoleSpec } from '../shared/roles.js';
 
 export const RULE: RoleSpec = {

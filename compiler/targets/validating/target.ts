@@ -1,6 +1,6 @@
 /** ValidatingAdmissionPolicy. */
-import { isPolicy } from '../../authoring/policy.js';
-import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
+import type { BindingManifest, PolicyManifest } from '#k8s/api';
+import { isPolicy } from '#authoring';
 import type { PolicyTarget } from '../target.js';
 import { PolicyEvaluator } from './policy-evaluator.js';
 import { responseOf } from './response.js';

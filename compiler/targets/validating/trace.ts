@@ -1,6 +1,6 @@
 /** How a request got its response: which policies matched, and what each expression gave. */
-import type { BindingManifest, PolicyManifest, Reason } from '../../k8s/api/manifests.js';
-import type { AdmissionResponse } from '../../k8s/admission/review.js';
+import type { BindingManifest, PolicyManifest, Reason } from '#k8s/api';
+import type { AdmissionResponse } from '#k8s/admission';
 import type { BindingTraceOf, ExpressionResult, PolicyEvaluation, PolicyTraceOf } from '../shared/trace.js';
 
 export interface Trace {

@@ -1,6 +1,4 @@
-import { describePath, type Path } from '../../base/input/document.js';
-import { stringifyJson } from '../../base/input/json.js';
-import { isJsonObject, ownValue, type Json } from '../../base/json.js';
+import { describePath, isJsonObject, ownValue, stringifyJson, type Json, type Path } from '#base';
 
 /** A side that has nothing at the path is undefined. */
 export interface Difference {

@@ -1,6 +1,5 @@
-import { splitApiVersion } from '../../k8s/admission/group-version.js';
-import { valueAt } from '../../base/input/document.js';
-import { isJsonObject, type Json, type JsonObject } from '../../base/json.js';
+import { isJsonObject, valueAt, type Json, type JsonObject } from '#base';
+import { splitApiVersion } from '#k8s/admission';
 
 /** JSON that has been seen to say what it is. */
 export type ApiObject = JsonObject & {

@@ -1,16 +1,7 @@
 /** Compares what a cluster holds with what was emitted. It only reads. */
-import type { Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import { describePath, valueAt, type Document } from '../../base/input/document.js';
-import {
-  daysLeft,
-  describeException,
-  EXCEPTIONS_ANNOTATION,
-  readExceptions,
-} from '../../analysis/project/exceptions.js';
-import { GENERATED_LABEL } from '../../analysis/project/layout.js';
-import { Catalogue } from '../../k8s/schema/catalogue.js';
-import { withDefaults } from '../../k8s/schema/defaults/index.js';
-import { isJsonObject, type Json, type JsonObject } from '../../base/json.js';
+import { describePath, isJsonObject, valueAt, type Diagnostic, type Document, type Json, type JsonObject } from '#base';
+import { Catalogue, withDefaults } from '#k8s/schema';
+import { daysLeft, describeException, EXCEPTIONS_ANNOTATION, GENERATED_LABEL, readExceptions } from '#analysis/project';
 import { listOf, textOf } from './connection/fields.js';
 import { discover, listObjects, resourcePath, type Connection } from './connection/index.js';
 import { describeDifference, differencesOf, type Difference } from './differences.js';

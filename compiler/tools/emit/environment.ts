@@ -1,8 +1,6 @@
-import type { BindingOverride, Environment, PolicyOverride } from '../../authoring/config.js';
-import type { BindingManifest, MatchResources, PolicyManifest } from '../../k8s/api/manifests.js';
-import type { Binding } from '../../authoring/policy.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
-import { selectorOf } from '../../targets/shared/manifests.js';
+import type { BindingManifest, MatchResources, PolicyManifest } from '#k8s/api';
+import type { Binding, BindingOverride, Environment, PolicyOverride } from '#authoring';
+import { selectorOf, type CompiledPolicy } from '#targets';
 
 export interface Manifests {
   readonly manifest: PolicyManifest;

@@ -1,7 +1,6 @@
-import type { CompiledPolicy } from '../../targets/compiled.js';
-import { crdOf } from '../../k8s/schema/crd.js';
-import type { ObjectShape, Shape } from '../../k8s/schema/shape.js';
-import type { JsonObject } from '../../base/json.js';
+import type { JsonObject } from '#base';
+import { crdOf, type ObjectShape, type Shape } from '#k8s/schema';
+import type { CompiledPolicy } from '#targets';
 
 /** Groups that Kubernetes keeps for itself. */
 const RESERVED_GROUP = /^[^.]*$|(?:^|\.)(?:k8s|kubernetes)\.io$/;

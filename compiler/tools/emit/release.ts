@@ -1,11 +1,14 @@
-import type { Environment } from '../../authoring/config.js';
-import type { BindingManifest, ManifestMetadata, PolicyManifest } from '../../k8s/api/manifests.js';
-import type { CompiledPolicy } from '../../targets/compiled.js';
-import type { Config } from '../../analysis/project/config.js';
-import { EXCEPTIONS_ANNOTATION, writeExceptions } from '../../analysis/project/exceptions.js';
-import { GENERATED_LABEL } from '../../analysis/project/layout.js';
-import { paramObjectsOf } from '../../analysis/project/params.js';
-import type { JsonObject } from '../../base/json.js';
+import type { JsonObject } from '#base';
+import type { BindingManifest, ManifestMetadata, PolicyManifest } from '#k8s/api';
+import type { Environment } from '#authoring';
+import type { CompiledPolicy } from '#targets';
+import {
+  EXCEPTIONS_ANNOTATION,
+  GENERATED_LABEL,
+  paramObjectsOf,
+  writeExceptions,
+  type Config,
+} from '#analysis/project';
 import { inEnvironment, overrideFor } from './environment.js';
 import { paramCrdOf } from './param-crd.js';
 

@@ -1,5 +1,5 @@
-import type { CompiledPolicy } from '../../targets/compiled.js';
-import type { Config } from '../../analysis/project/config.js';
+import type { CompiledPolicy } from '#targets';
+import type { Config } from '#analysis/project';
 import { signed } from './directory/signature.js';
 import { helmFiles } from './formats/helm.js';
 import { kustomizeFiles } from './formats/kustomize.js';

@@ -1,10 +1,9 @@
 /** The project that `vapc init` starts. */
 import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { listFiles } from '../../base/input/files.js';
-import { CONFIG_FILE, type Config } from '../../analysis/project/config.js';
-import { installedPath, installedVersion } from '../../base/installation.js';
-import { OLDEST_KUBERNETES } from '../../k8s/kubernetes-version.js';
+import { installedPath, installedVersion, listFiles } from '#base';
+import { OLDEST_KUBERNETES } from '#k8s/api';
+import { CONFIG_FILE, type Config } from '#analysis/project';
 import { fileFailure } from './directory/changes.js';
 
 export interface Started {

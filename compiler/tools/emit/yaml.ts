@@ -1,5 +1,5 @@
-import { stringifyYaml } from '../../base/input/write-yaml.js';
-import { rulesOf, type CompiledPolicy } from '../../targets/compiled.js';
+import { stringifyYaml } from '#base';
+import { rulesOf, type CompiledPolicy } from '#targets';
 import { objectsOf, type Manifest, type Release, type Unit } from './release.js';
 
 export function joinDocuments(documents: readonly string[]): string {

@@ -2,13 +2,11 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import type { BindingManifest, PolicyManifest } from '../../k8s/api/manifests.js';
-import { PolicyError, type Diagnostic } from '../../base/diagnostics/diagnostic.js';
-import type { Document } from '../../base/input/document.js';
-import { compileFiles } from '../../targets/compile.js';
-import type { Loaded } from '../../analysis/project/policy-set.js';
-import { printModule } from '../../k8s/schema/typescript/module.js';
-import type { KubernetesVersion } from '../../k8s/kubernetes-version.js';
+import { PolicyError, type Diagnostic, type Document } from '#base';
+import type { BindingManifest, KubernetesVersion, PolicyManifest } from '#k8s/api';
+import { printModule } from '#k8s/schema';
+import { compileFiles } from '#targets/compile';
+import type { Loaded } from '#analysis/project';
 import { writeModule, type PolicyModule } from './module.js';
 import { crdFile, type KnownKinds } from './targets.js';
 

@@ -1,12 +1,19 @@
 /** Each expression of a policy as a function: translated where that keeps its meaning, and raw CEL where not. */
-import type { PolicyManifest } from '../../k8s/api/manifests.js';
-import type { Expr } from '../../cel/ast.js';
-import { compile, type Program } from '../../cel/compile.js';
-import { admissionEnvironment, variableType } from '../../cel/environment.js';
-import { group, indent, LINE, render } from '../../cel/syntax/layout.js';
-import { sameType, type Type } from '../../cel/types.js';
-import type { Path } from '../../base/input/document.js';
-import { NEWEST_KUBERNETES } from '../../k8s/kubernetes-version.js';
+import type { Path } from '#base';
+import { NEWEST_KUBERNETES, type PolicyManifest } from '#k8s/api';
+import {
+  admissionEnvironment,
+  compile,
+  group,
+  indent,
+  LINE,
+  render,
+  sameType,
+  variableType,
+  type Expr,
+  type Program,
+  type Type,
+} from '#cel';
 import type { ContextInput } from './inputs.js';
 import { camelCase, namesIn, type ModuleNames } from './names.js';
 import { commentsIn, rawTemplate } from './raw.js';

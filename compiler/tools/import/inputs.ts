@@ -1,10 +1,10 @@
 /** What a policy's functions can read, as the types of the authoring API describe it. */
-import type { Operation } from '../../k8s/api/manifests.js';
-import { builtinShapeNamed } from '../../k8s/schema/builtin.js';
+import type { Operation } from '#k8s/api';
+import { builtinShapeNamed } from '#k8s/schema';
+import { namespaceObjectShape, REQUEST_SHAPE } from '#k8s/admission';
 import type { ModuleNames } from './names.js';
 import type { MatchedResource } from './targets.js';
 import { kindsOf, NULL, union, type ValueKinds } from './translate/kinds.js';
-import { namespaceObjectShape, REQUEST_SHAPE } from '../../k8s/admission/context-shapes.js';
 
 export interface ContextInput {
   readonly kinds: ValueKinds;

@@ -1,9 +1,7 @@
 /** A warning for each part of the input that is not in the modules, so that nothing is lost without a word. */
-import type { Loaded, PolicySet } from '../../analysis/project/policy-set.js';
-import type { Diagnostic, Span } from '../../base/diagnostics/diagnostic.js';
-import { valueAt, type Document } from '../../base/input/document.js';
-import { isJsonObject, type Json } from '../../base/json.js';
-import { isCrd } from '../../k8s/schema/typescript/definitions.js';
+import { isJsonObject, valueAt, type Diagnostic, type Document, type Json, type Span } from '#base';
+import { isCrd } from '#k8s/schema';
+import type { Loaded, PolicySet } from '#analysis/project';
 import type { PolicyDraft } from './drafts.js';
 import { isOfParamKind, isSecret } from './param-objects.js';
 

@@ -1,9 +1,8 @@
 /** One policy and its bindings as the text of a TypeScript module. */
-import type { BindingManifest, MatchResources, PolicyManifest, ResourceRule } from '../../k8s/api/manifests.js';
-import { render } from '../../cel/syntax/layout.js';
-import type { Document, Path } from '../../base/input/document.js';
-import type { Definition } from '../../k8s/schema/typescript/definitions.js';
-import { pascalCase, propertyName, stringLiteral } from '../../k8s/schema/typescript/text.js';
+import type { Document, Path } from '#base';
+import type { BindingManifest, MatchResources, PolicyManifest, ResourceRule } from '#k8s/api';
+import { pascalCase, propertyName, stringLiteral, type Definition } from '#k8s/schema';
+import { render } from '#cel';
 import { PolicyFunctions, type WrittenExpression } from './functions.js';
 import { inputsOf, MATCHED, type ContextInput } from './inputs.js';
 import { camelCase, ModuleNames, namesIn, unique } from './names.js';

@@ -1,6 +1,6 @@
 import { ts } from 'ts-morph';
-import * as wrappers from '../../authoring/wrappers/index.js';
-import { pascalCase } from '../../k8s/schema/typescript/text.js';
+import { pascalCase } from '#k8s/schema';
+import { wrappers } from '#authoring';
 import { word, type TypeScriptCode } from './translate/code.js';
 
 const RESERVED = `

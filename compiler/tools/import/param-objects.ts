@@ -1,8 +1,7 @@
 /** The objects of the input that a policy's bindings use as params. They become its `paramObjects`. */
-import { valueAt, type Document } from '../../base/input/document.js';
-import { isJsonObject, type Json, type JsonObject } from '../../base/json.js';
-import type { BindingManifest, ParamRef, PolicyManifest } from '../../k8s/api/manifests.js';
-import { selectorOf, selects } from '../../k8s/matching/selector.js';
+import { isJsonObject, valueAt, type Document, type Json, type JsonObject } from '#base';
+import type { BindingManifest, ParamRef, PolicyManifest } from '#k8s/api';
+import { selectorOf, selects } from '#k8s/admission';
 import { array, data, record, word, type TypeScriptCode } from './translate/code.js';
 
 interface ParamMetadata {

@@ -1,9 +1,5 @@
-import type { Expr } from '../../cel/ast.js';
-import type { Program } from '../../cel/compile.js';
-import { quoteBytes } from '../../cel/syntax/literals.js';
-import { nodesOf } from '../../cel/tree.js';
-import { VARIABLES } from '../../cel/variables.js';
-import { stringLiteral } from '../../k8s/schema/typescript/text.js';
+import { stringLiteral } from '#k8s/schema';
+import { nodesOf, quoteBytes, VARIABLES, type Expr, type Program } from '#cel';
 
 const ENDS_TEXT = /`|\$\{/;
 

@@ -1,12 +1,14 @@
 /** A VAP's `resourceRules` and `paramKind`, as the resources of the authoring API. They match exactly the same requests. */
-import * as builtins from '../../authoring/k8s.js';
-import type { Operation, PolicyManifest, ResourceRule } from '../../k8s/api/manifests.js';
-import { isResource, type ResourceSpec } from '../../k8s/api/resource.js';
-import { builtinShapeNamed } from '../../k8s/schema/builtin.js';
-import type { Catalogue, ServedResource } from '../../k8s/schema/catalogue.js';
-import { shapeOfResource } from '../../k8s/schema/resource-shape.js';
-import type { Definition } from '../../k8s/schema/typescript/definitions.js';
-import { pascalCase } from '../../k8s/schema/typescript/text.js';
+import * as builtins from '#k8s/kinds';
+import { isResource, type Operation, type PolicyManifest, type ResourceRule, type ResourceSpec } from '#k8s/api';
+import {
+  builtinShapeNamed,
+  pascalCase,
+  shapeOfResource,
+  type Catalogue,
+  type Definition,
+  type ServedResource,
+} from '#k8s/schema';
 import type { ModuleNames } from './names.js';
 import { call, data, word, type TypeScriptCode } from './translate/code.js';
 import { kindsOf, recordOf, STRING, type ValueKinds } from './translate/kinds.js';

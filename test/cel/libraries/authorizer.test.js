@@ -1,5 +1,5 @@
 import test from 'ava';
-import { authorizerValue, requestResourceValue } from '#compiler/cel/libraries/authorizer.js';
+import { authorizerValue, requestResourceValue } from '#cel';
 import { evaluate, table } from './table.js';
 
 const ALICE = { username: 'alice', groups: ['dev'] };

@@ -1,5 +1,5 @@
 import test from 'ava';
-import * as wrappers from '#compiler/authoring/wrappers/index.js';
+import { wrappers } from '#authoring';
 import { codeBlocks } from '../../support/docs.js';
 import { evaluate } from './table.js';
 

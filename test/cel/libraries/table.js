@@ -1,8 +1,5 @@
 import test from 'ava';
-import { CompileError } from '#compiler/cel/compile-error.js';
-import { compile } from '#compiler/cel/compile.js';
-import { admissionEnvironment } from '#compiler/cel/environment.js';
-import { describeValue } from '#compiler/cel/runtime/describe.js';
+import { admissionEnvironment, compile, CompileError, describeValue } from '#cel';
 
 /** The value as CEL, `error: …` for a failure at run time, or `refused: …` for one in compiling; and the cost. */
 export function evaluate(expression, { kubernetes = '1.34', ...activation } = {}) {

@@ -1,6 +1,4 @@
-import { compile } from '#compiler/cel/compile.js';
-import { admissionEnvironment } from '#compiler/cel/environment.js';
-import { describeValue } from '#compiler/cel/runtime/describe.js';
+import { admissionEnvironment, compile, describeValue } from '#cel';
 import { SAMPLE } from './random-expressions.js';
 
 /** Compiles `text` as a validation may be written. `o` is short for `object.spec`. */

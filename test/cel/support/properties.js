@@ -1,11 +1,7 @@
 /** What must hold for any tree and any text. The tests try a few, and the fuzz script many. */
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { CompileError } from '#compiler/cel/compile-error.js';
-import { parse } from '#compiler/cel/parse.js';
-import { print } from '#compiler/cel/print.js';
-import { describeValue } from '#compiler/cel/runtime/describe.js';
-import { nodesOf } from '#compiler/cel/tree.js';
+import { CompileError, describeValue, nodesOf, parse, print } from '#cel';
 import { programOf } from './evaluate.js';
 import { SAMPLE } from './random-expressions.js';
 

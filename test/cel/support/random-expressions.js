@@ -1,5 +1,5 @@
 /** Makes random CEL about `SAMPLE`. Most of it type-checks, and `dyn` values of the wrong type make much of it fail. */
-import { parseJson } from '#compiler/base/input/json.js';
+import { parseJson } from '#base';
 
 /** Maps that can be iterated have at most one key, because the server's order is random. */
 export const SAMPLE = parseJson(`{

@@ -1,7 +1,7 @@
 /** An audit passes nothing that it did not judge. */
 import { join } from 'node:path';
 import test from 'ava';
-import { audit } from '#compiler/commands/audit.js';
+import { audit } from '#commands/audit';
 import { makeProject, vapc } from '../../support/project.js';
 import { mockCluster } from '../connection/mock-server.js';
 import { deployment, lines, liveCluster, namespace, policy } from '../samples.js';

@@ -2,9 +2,8 @@ import test from 'ava';
 import { readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { PassThrough } from 'node:stream';
-import { startProgress } from '#compiler/cli/progress.js';
-import { connect, discover, listObjects, resourcePath } from '#compiler/tools/cluster/connection/index.js';
-import { proxyFor } from '#compiler/tools/cluster/connection/proxy.js';
+import { startProgress } from '#cli/progress';
+import { connect, discover, listObjects, proxyFor, resourcePath } from '#tools/cluster';
 import { makeProject } from '../../support/project.js';
 import { kubeconfig, mockCluster, mockServer, TOKEN } from './mock-server.js';
 

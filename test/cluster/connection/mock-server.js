@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { connect } from '#compiler/tools/cluster/connection/index.js';
+import { connect } from '#tools/cluster';
 import { makeProject } from '../../support/project.js';
 
 export const TOKEN = 'the-secret-token';

@@ -1,9 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { writeNewFile } from '#compiler/tools/cluster/record/files.js';
-import { Redactor } from '#compiler/tools/cluster/record/redact.js';
-import { parseDocuments } from '#compiler/base/input/read.js';
+import { parseDocuments } from '#base';
+import { Redactor, writeNewFile } from '#tools/cluster';
 import { makeProject, vapc } from '../../support/project.js';
 import { deployment, event, lines, liveCluster, namespace } from '../samples.js';
 

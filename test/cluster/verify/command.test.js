@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import test from 'ava';
-import { startServer } from '#compiler/tools/cluster/server/index.js';
+import { startServer } from '#tools/cluster';
 import { makeProject, vapc, VAPC } from '../../support/project.js';
 import { mockCluster } from '../connection/mock-server.js';
 import { testWithServer } from '../real-server.js';

@@ -1,10 +1,15 @@
 import test from 'ava';
-import { Admission } from '#compiler/targets/admission.js';
-import { differences, serverAnswerOf } from '#compiler/tools/cluster/verify/answers.js';
-import { httpRequestFor, markedUser, refuseRealConnection } from '#compiler/tools/cluster/verify/exchange.js';
-import { instrument } from '#compiler/tools/cluster/verify/instruments.js';
-import { asSeenBy } from '#compiler/tools/cluster/verify/older-servers.js';
-import { grantsFor } from '#compiler/tools/cluster/verify/rights.js';
+import { Admission } from '#targets';
+import {
+  asSeenBy,
+  differences,
+  grantsFor,
+  httpRequestFor,
+  instrument,
+  markedUser,
+  refuseRealConnection,
+  serverAnswerOf,
+} from '#tools/cluster';
 
 const RBAC = 'rbac.authorization.k8s.io';
 const ALICE = { username: 'alice', groups: [] };

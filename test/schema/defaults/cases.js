@@ -5,10 +5,9 @@ import { createServer } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { readDocuments } from '#compiler/base/input/read.js';
-import { isAtLeast } from '#compiler/k8s/kubernetes-version.js';
-import { Catalogue } from '#compiler/k8s/schema/catalogue.js';
-import { withDefaults } from '#compiler/k8s/schema/defaults/index.js';
+import { readDocuments } from '#base';
+import { isAtLeast } from '#k8s/api';
+import { Catalogue, withDefaults } from '#k8s/schema';
 
 const read = (name) => readDocuments(fileURLToPath(new URL(name, import.meta.url)))[0].value;
 export const widget = read('widget.yaml');

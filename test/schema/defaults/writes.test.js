@@ -1,7 +1,6 @@
 import test from 'ava';
 import fc from 'fast-check';
-import { Catalogue } from '#compiler/k8s/schema/catalogue.js';
-import { withDefaults } from '#compiler/k8s/schema/defaults/index.js';
+import { Catalogue, withDefaults } from '#k8s/schema';
 import { cases, widget } from './cases.js';
 
 const catalogue = new Catalogue([widget]);

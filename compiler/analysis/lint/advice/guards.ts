@@ -1,6 +1,5 @@
 /** How to guard a read so that the rule stays as strict as it is. An error denies, and a careless guard would admit. */
-import type { Expr } from '../../../cel/ast.js';
-import { childrenOf, isQuantifier } from '../../../cel/tree.js';
+import { childrenOf, isQuantifier, type Expr } from '#cel';
 import type { ReadFault } from '../analysis/values.js';
 
 const LONGEST_QUOTE = 120;

@@ -1,6 +1,5 @@
 /** The CEL functions that guards are written with, such as `hasValue` and `size`. Any other gives an unknown value. */
-import type { Call } from '../../../cel/ast.js';
-import type { CelFunctionName } from '../../../cel/function-table.js';
+import type { Call, CelFunctionName } from '#cel';
 import { isKeyed, isList, sizeOf } from './operators.js';
 import { constant, none, some, truthOf, type PossibleValues, type AbstractValue } from './values.js';
 import type { World } from './world.js';

@@ -2,8 +2,7 @@
  * Evaluates CEL on a request that is only partly known, and gives every result that an expression can have.
  * Guards need no rules of their own: in a world where a field is absent, a correct guard simply decides the result.
  */
-import type { Call, Expr, Logical } from '../../../cel/ast.js';
-import { FUNCTION_NAMESPACES, SUBSTRING_TESTS } from '../../../cel/function-table.js';
+import { FUNCTION_NAMESPACES, SUBSTRING_TESTS, type Call, type Expr, type Logical } from '#cel';
 import type { ExpressionSite } from '../site.js';
 import { call, typeValue } from './calls.js';
 import { comprehend, mergeLists, type Locals } from './loops.js';

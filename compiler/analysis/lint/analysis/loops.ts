@@ -1,6 +1,5 @@
 /** CEL's macros. One item stands for all the items of a list in the request, so a loop's body runs once. */
-import type { Comprehension, Expr } from '../../../cel/ast.js';
-import { isOptionalMacro, MACRO_TABLE } from '../../../cel/macro-table.js';
+import { isOptionalMacro, MACRO_TABLE, type Comprehension, type Expr } from '#cel';
 import { isKeyed, MOST_ITEMS, select } from './operators.js';
 import { faultsOf, junction, lift, mayBe, mustBe, some, truthOf, union } from './values.js';
 import type { AbstractItem, PossibleValues, AbstractValue } from './values.js';

@@ -1,5 +1,5 @@
 /** CEL's selection and operators, on what is known of their operands. */
-import type { BinaryOperator, Expr } from '../../../cel/ast.js';
+import type { BinaryOperator, Expr } from '#cel';
 import type { RequestPlace } from './place.js';
 import { constant, FALSE, junction, lift, mayBe, negate, none, some, TRUE, truthOf, union } from './values.js';
 import type { PossibleValues, KnownScalar, AbstractValue } from './values.js';

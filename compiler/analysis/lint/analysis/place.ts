@@ -1,4 +1,4 @@
-import type { Shape } from '../../../k8s/schema/shape.js';
+import type { Shape } from '#k8s/schema';
 import { isThereInPractice } from './practice.js';
 
 /** `unlisted` is a field that the schema rules out, and `unknown` one of which no schema speaks. */

@@ -1,5 +1,5 @@
 /** Fields that a schema calls optional but every working object has, such as a container's `image`. They need no guard. */
-import type { Shape } from '../../../k8s/schema/shape.js';
+import type { Shape } from '#k8s/schema';
 import type { RequestPlace } from './place.js';
 
 const STORED = ['uid', 'creationTimestamp', 'generation'];

@@ -1,9 +1,6 @@
-import { kindOf } from '../../../k8s/admission/group-version.js';
-import { selectorOf } from '../../../k8s/matching/selector.js';
-import type { LabelSelector } from '../../../k8s/api/manifests.js';
-import { apiVersionOf } from '../../../k8s/api/resource.js';
-import { builtinShapeNamed } from '../../../k8s/schema/builtin.js';
-import type { Field, ObjectShape, Shape } from '../../../k8s/schema/shape.js';
+import { apiVersionOf, type LabelSelector } from '#k8s/api';
+import { builtinShapeNamed, type Field, type ObjectShape, type Shape } from '#k8s/schema';
+import { kindOf, selectorOf } from '#k8s/admission';
 import type { RequestKind } from '../request-kinds.js';
 import type { ExpressionSite } from '../site.js';
 import type { LintedPolicy } from '../linted-policy.js';

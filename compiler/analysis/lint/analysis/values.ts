@@ -2,7 +2,7 @@
  * What the analysis knows of a CEL value. Each has a `term`, a text such as `object.spec.replicas` or `size(…)` that
  * says how it was made. Two values with the same term are equal.
  */
-import type { Expr } from '../../../cel/ast.js';
+import type { Expr } from '#cel';
 import type { ExpressionSite } from '../site.js';
 import type { RequestPlace } from './place.js';
 

@@ -1,4 +1,4 @@
-import type { Expr } from '../../../cel/ast.js';
+import type { Expr } from '#cel';
 import type { ExpressionSite } from '../site.js';
 import type { RequestPlace } from './place.js';
 import type { RequestScenario } from './scenario.js';

@@ -2,7 +2,7 @@
  * To delete objects, the cluster has to update them: it removes finalizers, and for `--cascade=orphan` it removes
  * owner references. A policy has to let those two updates through, and no others with them.
  */
-import { serviceAccount } from '../../../authoring/identities.js';
+import { serviceAccount } from '#authoring';
 import { isAccepted } from '../accept.js';
 import { scenarioOf, type Circumstances } from '../analysis/scenario.js';
 import { findRequest, isImpossible } from '../analysis/search.js';

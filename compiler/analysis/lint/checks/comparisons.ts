@@ -1,6 +1,5 @@
 /** Comparisons whose result is the same for every request, such as `replicas != '0'` or `operation != 'delete'`. */
-import type { Expr } from '../../../cel/ast.js';
-import { nodesOf } from '../../../cel/tree.js';
+import { nodesOf, type Expr } from '#cel';
 import { isImpossible } from '../analysis/search.js';
 import { mustBe, placeOf, type AbstractValue, type PossibleValues } from '../analysis/values.js';
 import type { OperandTest } from '../analysis/world.js';

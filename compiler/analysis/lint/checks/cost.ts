@@ -1,8 +1,5 @@
 /** Expressions that pass the server's cost limit on an object of a size that is really met. */
-import type { Expr } from '../../../cel/ast.js';
-import { functionSet } from '../../../cel/function-table.js';
-import { EXPRESSION_COST_LIMIT } from '../../../cel/runtime/cost.js';
-import { childrenOf } from '../../../cel/tree.js';
+import { childrenOf, EXPRESSION_COST_LIMIT, functionSet, type Expr } from '#cel';
 import { isAccepted } from '../accept.js';
 import type { RequestPlace } from '../analysis/place.js';
 import type { EvaluationEvent } from '../analysis/world.js';

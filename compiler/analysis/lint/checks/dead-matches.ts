@@ -1,9 +1,9 @@
 /** Names and keys that the server accepts in a policy, but that no object has: `prod-*`, `example__dot__com`. */
-import { RESERVED_WORDS } from '../../../cel/names.js';
-import { valueAt, type Path } from '../../../base/input/document.js';
-import { selectorOf } from '../../../k8s/matching/selector.js';
-import { formats } from '../../../k8s/values/formats.js';
-import type { Loaded } from '../../project/policy-set.js';
+import { valueAt, type Path } from '#base';
+import { formats } from '#k8s/values';
+import { selectorOf } from '#k8s/admission';
+import { RESERVED_WORDS } from '#cel';
+import type { Loaded } from '#analysis/project';
 import type { RequestPlace } from '../analysis/place.js';
 import type { LintFinding } from '../finding.js';
 import type { LintedPolicy } from '../linted-policy.js';

@@ -2,7 +2,7 @@
  * Deleting a whole collection (`kubectl delete --raw`, or `DeleteCollection` in a client) sends each object through
  * admission in a request that has no name. A policy that picks its objects by the request's name never sees them.
  */
-import type { ResourceRule } from '../../../k8s/api/manifests.js';
+import type { ResourceRule } from '#k8s/api';
 import { scenarioOf } from '../analysis/scenario.js';
 import { findRequest, isImpossible } from '../analysis/search.js';
 import { faultsOf } from '../analysis/values.js';

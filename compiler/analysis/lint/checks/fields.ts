@@ -1,11 +1,9 @@
 /** Reads that can fail: of a field that the schema lacks or leaves optional, and of an object that is null. */
 import { isDeepStrictEqual } from 'node:util';
-import type { Expr } from '../../../cel/ast.js';
-import { isFieldName } from '../../../cel/names.js';
+import { nearestName, valueAt } from '#base';
+import { isFieldName, type Expr } from '#cel';
 import { guardAdvice } from '../advice/guards.js';
 import { unescapedKey } from './dead-matches.js';
-import { nearestName } from '../../../base/diagnostics/suggest.js';
-import { valueAt } from '../../../base/input/document.js';
 import type { AbstractInterpreter } from '../analysis/interpreter.js';
 import type { RequestPlace } from '../analysis/place.js';
 import { discriminatorOf, isForbidden, typeNameOf } from '../analysis/practice.js';

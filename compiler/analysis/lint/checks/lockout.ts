@@ -1,8 +1,8 @@
 /** Fail-closed policies that can stop the cluster from running, or from being repaired. */
-import { labelsOf, selectorOf, selects } from '../../../k8s/matching/selector.js';
-import type { BindingManifest, MatchResources, Operation } from '../../../k8s/api/manifests.js';
-import type { Loaded } from '../../project/policy-set.js';
-import type { Json } from '../../../base/json.js';
+import type { Json } from '#base';
+import type { BindingManifest, MatchResources, Operation } from '#k8s/api';
+import { labelsOf, selectorOf, selects } from '#k8s/admission';
+import type { Loaded } from '#analysis/project';
 import type { RequestPlace } from '../analysis/place.js';
 import type { Circumstances } from '../analysis/scenario.js';
 import { blockingSite, denies, valuesOf } from '../denial.js';

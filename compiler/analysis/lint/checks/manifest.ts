@@ -1,11 +1,9 @@
 /** Mistakes that the server accepts silently, and that can be seen in the manifest without evaluating it. */
-import type { BindingManifest } from '../../../k8s/api/manifests.js';
-import type { Expr } from '../../../cel/ast.js';
-import { nodesOf } from '../../../cel/tree.js';
-import { nearestName } from '../../../base/diagnostics/suggest.js';
-import type { Loaded } from '../../project/policy-set.js';
-import { propertiesOf } from '../../../k8s/schema/openapi.js';
-import { isJsonObject, type Json } from '../../../base/json.js';
+import { isJsonObject, nearestName, type Json } from '#base';
+import type { BindingManifest } from '#k8s/api';
+import { propertiesOf } from '#k8s/schema';
+import { nodesOf, type Expr } from '#cel';
+import type { Loaded } from '#analysis/project';
 import type { LintFinding } from '../finding.js';
 import { ruleOf } from '../site.js';
 import type { LintedPolicy } from '../linted-policy.js';

@@ -1,9 +1,8 @@
 /** Why a part of the request can never have a value: it is of another type, outside an enum, or no valid name. */
-import { nearestName, suggestName } from '../../../base/diagnostics/suggest.js';
-import { apiVersionOf } from '../../../k8s/api/resource.js';
-import type { ServedResource } from '../../../k8s/schema/catalogue.js';
-import type { Shape } from '../../../k8s/schema/shape.js';
-import { formats } from '../../../k8s/values/formats.js';
+import { nearestName, suggestName } from '#base';
+import { apiVersionOf } from '#k8s/api';
+import { formats } from '#k8s/values';
+import type { ServedResource, Shape } from '#k8s/schema';
 import type { RequestPlace } from '../analysis/place.js';
 import { placeOf, type AbstractValue } from '../analysis/values.js';
 import type { LintedPolicy } from '../linted-policy.js';

@@ -1,13 +1,8 @@
 /** Resource rules that name something which is not there, or which admission never sees. */
-import { distance } from 'fastest-levenshtein';
-import { resourceOf, splitApiVersion } from '../../../k8s/admission/group-version.js';
-import { isExempt } from '../../../k8s/matching/route.js';
-import type { ResourceRule } from '../../../k8s/api/manifests.js';
-import { apiVersionOf } from '../../../k8s/api/resource.js';
-import { nearestName } from '../../../base/diagnostics/suggest.js';
-import { isAtLeast, type KubernetesVersion } from '../../../k8s/kubernetes-version.js';
-import { builtinData } from '../../../k8s/schema/builtin-data.js';
-import type { ServedResource } from '../../../k8s/schema/catalogue.js';
+import { editDistance, nearestName } from '#base';
+import { apiVersionOf, isAtLeast, type KubernetesVersion, type ResourceRule } from '#k8s/api';
+import { builtinData, type ServedResource } from '#k8s/schema';
+import { isExempt, resourceOf, splitApiVersion } from '#k8s/admission';
 import type { LintFinding } from '../finding.js';
 import { covers, resourceName } from '../request-kinds.js';
 import type { LintedPolicy } from '../linted-policy.js';
@@ -113,8 +108,8 @@ function unknownPlural(
   if (rule.apiGroups.some(canBeCustom) && /^(\*|[a-z0-9-]+)$/.test(plural) && byKind === undefined) {
     // It may be a CRD that was not given, so only a very near miss counts.
     const isMisspeltGroup = (group: string): boolean =>
-      group.endsWith('.k8s.io') || distance(group, elsewhere!.group) <= 1;
-    const isMisspelt = near !== undefined && distance(plural, near) <= 1 && !rule.apiGroups.includes('*');
+      group.endsWith('.k8s.io') || editDistance(group, elsewhere!.group) <= 1;
+    const isMisspelt = near !== undefined && editDistance(plural, near) <= 1 && !rule.apiGroups.includes('*');
     if (!isMisspelt && !(elsewhere && rule.apiGroups.some(isMisspeltGroup))) return undefined;
   }
   const help = elsewhere

@@ -1,5 +1,5 @@
-import type { UserInfo } from '../../../k8s/api/context.js';
-import { node, serviceAccount, user } from '../../../authoring/identities.js';
+import type { UserInfo } from '#k8s/api';
+import { node, serviceAccount, user } from '#authoring';
 import type { LintFinding } from '../finding.js';
 
 /** Requests that a working cluster makes all the time. */

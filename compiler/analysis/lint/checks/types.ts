@@ -2,19 +2,28 @@
  * Two type checks against the schema of each matched kind. One is the controller manager's, whose warnings go to
  * `status.typeChecking`. The other uses the types that values really have, and finds what fails when it runs.
  */
-import type { Span } from '../../../base/diagnostics/diagnostic.js';
-import type { Expr } from '../../../cel/ast.js';
-import { check } from '../../../cel/check.js';
-import { infer } from '../../../cel/checker/infer.js';
-import { Inference } from '../../../cel/checker/inference.js';
-import { CompileError, type Issue } from '../../../cel/compile-error.js';
-import { admissionEnvironment, variableType } from '../../../cel/environment.js';
-import { childrenOf } from '../../../cel/tree.js';
-import { BOOL, DYN, INT, listOf, mapOf, objectType, STRING, type Type } from '../../../cel/types.js';
-import type { ServedResource } from '../../../k8s/schema/catalogue.js';
-import { shapeOfResource } from '../../../k8s/schema/resource-shape.js';
-import type { ObjectShape, Shape } from '../../../k8s/schema/shape.js';
-import { serverTypeOf } from '../../../language/optimise/schema-types.js';
+import type { Span } from '#base';
+import { shapeOfResource, type ObjectShape, type ServedResource, type Shape } from '#k8s/schema';
+import {
+  admissionEnvironment,
+  BOOL,
+  check,
+  childrenOf,
+  CompileError,
+  DYN,
+  infer,
+  Inference,
+  INT,
+  listOf,
+  mapOf,
+  objectType,
+  STRING,
+  variableType,
+  type Expr,
+  type Issue,
+  type Type,
+} from '#cel';
+import { serverTypeOf } from '#language/check';
 import type { LintFinding } from '../finding.js';
 import type { LintedPolicy } from '../linted-policy.js';
 import { ruleOf, type ExpressionSite } from '../site.js';

@@ -1,5 +1,5 @@
 /** A regular expression costs by the length of its text, which counts where an object holds whole files. */
-import { EXPRESSION_COST_LIMIT } from '../../../cel/runtime/cost.js';
+import { EXPRESSION_COST_LIMIT } from '#cel';
 import type { RequestPlace } from '../analysis/place.js';
 import { placesIn, type EvaluationEvent } from '../analysis/world.js';
 import type { ExpressionSite } from '../site.js';

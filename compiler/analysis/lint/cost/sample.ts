@@ -1,8 +1,6 @@
 /** Makes requests of any size out of the places that a policy reads, and measures an expression on them. */
-import { authorizerValue, requestResourceValue } from '../../../cel/libraries/authorizer.js';
-import { LazyVariables } from '../../../cel/runtime/lazy-variables.js';
-import type { Outcome, Value } from '../../../cel/runtime/value.js';
-import { setOwn, type Json, type JsonObject } from '../../../base/json.js';
+import { setOwn, type Json, type JsonObject } from '#base';
+import { authorizerValue, LazyVariables, requestResourceValue, type Outcome, type Value } from '#cel';
 import type { RequestPlace } from '../analysis/place.js';
 import type { RequestScenario } from '../analysis/scenario.js';
 import type { ExpressionSite } from '../site.js';

@@ -1,5 +1,5 @@
 /** Finds the size at which an expression passes the cost limit, by running it. */
-import { EXPRESSION_COST_LIMIT } from '../../../cel/runtime/cost.js';
+import { EXPRESSION_COST_LIMIT } from '#cel';
 import type { RequestPlace } from '../analysis/place.js';
 import { placesIn, type EvaluationEvent } from '../analysis/world.js';
 import type { ExpressionSite } from '../site.js';

@@ -1,16 +1,14 @@
 /** How often the fixtures make each rule, and each condition in it, true and false. */
-import type { Expr } from '../../../cel/ast.js';
-import type { Span } from '../../../base/diagnostics/diagnostic.js';
-import type { Fixture } from '../../fixtures/fixture.js';
-import { expressionAt, type CompiledExpression, type CompiledPolicy } from '../../../targets/compiled.js';
+import type { Span } from '#base';
+import type { Expr } from '#cel';
+import { expressionAt, targetOf, type CompiledExpression, type CompiledPolicy, type Observe } from '#targets';
+import type { Fixture } from '#analysis/fixtures';
 import { simpleConditionsOf } from '../conditions.js';
 import { isNegatedAt, sourceOf } from '../expressions.js';
 import { decidingExpressions } from '../mutants/mutants.js';
 import { evaluationsOf } from '../outcome.js';
 import { oneLine } from '../source-text.js';
 import { Trial } from '../trial.js';
-import type { Observe } from '../../../targets/shared/trace.js';
-import { targetOf } from '../../../targets/registry.js';
 
 /** How many fixtures made something true, and how many false. In a loop, one fixture can do both. */
 export interface TruthCounts {

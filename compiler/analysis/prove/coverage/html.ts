@@ -1,6 +1,5 @@
 /** The coverage as one page that needs no script and loads nothing. */
-import type { Span } from '../../../base/diagnostics/diagnostic.js';
-import { displayPath } from '../../../base/diagnostics/paths.js';
+import { displayPath, type Span } from '#base';
 import { shortened, type SourceText } from '../source-text.js';
 import { describeLack, describeTally, isCovered, talliesOf } from './coverage.js';
 import type { ConditionCoverage, ExpressionCoverage, PolicyCoverage, CoverageTally, FixtureVisit } from './coverage.js';

@@ -1,5 +1,4 @@
-import type { Span } from '../../../base/diagnostics/diagnostic.js';
-import { displayPath } from '../../../base/diagnostics/paths.js';
+import { displayPath, type Span } from '#base';
 import type { PolicyCoverage, TruthCounts } from './coverage.js';
 
 interface FileRecord {

@@ -1,6 +1,4 @@
-import { describeSpan } from '../../../base/diagnostics/diagnostic.js';
-import { displayPath } from '../../../base/diagnostics/paths.js';
-import { printable, type Paint } from '../../../base/diagnostics/render.js';
+import { describeSpan, displayPath, printable, type Paint } from '#base';
 import { shortened, type SourceText } from '../source-text.js';
 import { describeLack, describeTally, isCovered, talliesOf, type PolicyCoverage } from './coverage.js';
 

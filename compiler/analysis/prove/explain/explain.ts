@@ -1,22 +1,26 @@
 /** For one request: why each policy matched or not, and what each part of its expressions gave. */
-import type { Admission } from '../../../targets/admission.js';
-import type { AdmissionRequest, AdmissionResponse } from '../../../k8s/admission/review.js';
-import type { BindingTrace, Evaluation, PolicyTrace } from '../../../targets/validating/trace.js';
-import type { PolicyManifest } from '../../../k8s/api/manifests.js';
-import { describeValue } from '../../../cel/runtime/describe.js';
-import type { Span } from '../../../base/diagnostics/diagnostic.js';
-import type { Outcome } from '../../fixtures/fixture.js';
-import { textAt } from '../../fixtures/short-form.js';
-import type { Loaded, PolicySet } from '../../project/policy-set.js';
+import type { Span } from '#base';
+import type { PolicyManifest } from '#k8s/api';
+import type { AdmissionRequest, AdmissionResponse, Mismatch } from '#k8s/admission';
+import { describeValue } from '#cel';
+import {
+  expressionAt,
+  expressionsIn,
+  targetOf,
+  type Admission,
+  type BindingTrace,
+  type Evaluation,
+  type ExpressionPlace,
+  type ExpressionRole,
+  type ManifestExpression,
+  type ObservedExpression,
+  type PolicyTrace,
+} from '#targets';
+import type { Loaded, PolicySet } from '#analysis/project';
+import { textAt, type Outcome } from '#analysis/fixtures';
 import { outcomeOf } from '../outcome.js';
 import { SourceText } from '../source-text.js';
 import { Observation, type ExplanationStep } from './steps.js';
-import type { Mismatch } from '../../../k8s/matching/matcher.js';
-import { expressionAt } from '../../../targets/compiled.js';
-import { targetOf } from '../../../targets/registry.js';
-import { expressionsIn, type ManifestExpression } from '../../../targets/manifest-expressions.js';
-import type { ExpressionPlace, ExpressionRole } from '../../../targets/shared/roles.js';
-import type { ObservedExpression } from '../../../targets/shared/trace.js';
 
 export interface Explanation {
   readonly response: AdmissionResponse;

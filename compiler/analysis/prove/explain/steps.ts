@@ -1,10 +1,7 @@
 /** The values that the parts of one expression took, each beside the text that its author wrote. */
-import type { Expr } from '../../../cel/ast.js';
-import { describeValue } from '../../../cel/runtime/describe.js';
-import type { Outcome as CelOutcome } from '../../../cel/runtime/value.js';
-import { childrenOf } from '../../../cel/tree.js';
-import type { Span } from '../../../base/diagnostics/diagnostic.js';
-import type { CompiledExpression } from '../../../targets/compiled.js';
+import type { Span } from '#base';
+import { childrenOf, describeValue, type Expr, type Outcome as CelOutcome } from '#cel';
+import type { CompiledExpression } from '#targets';
 import { oneLine, shortened, type SourceText } from '../source-text.js';
 
 export interface ExplanationStep {

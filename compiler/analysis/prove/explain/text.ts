@@ -1,12 +1,9 @@
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import type { Span } from '../../../base/diagnostics/diagnostic.js';
-import { displayPath } from '../../../base/diagnostics/paths.js';
-import { printable, type Paint } from '../../../base/diagnostics/render.js';
+import { displayPath, printable, type Paint, type Span } from '#base';
+import type { AdmissionRequest, Mismatch } from '#k8s/admission';
 import { describeOutcome } from '../outcome.js';
 import { shortened } from '../source-text.js';
 import type { BindingExplanation, Explanation, ExpressionExplanation, PolicyExplanation } from './explain.js';
 import type { ExplanationStep } from './steps.js';
-import type { Mismatch } from '../../../k8s/matching/matcher.js';
 
 const LONGEST_TEXT = 100;
 const LONGEST_VALUES = 120;

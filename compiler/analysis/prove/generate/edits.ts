@@ -1,9 +1,8 @@
-import type { Field, Shape } from '../../../k8s/schema/shape.js';
-import { isJsonObject, ownValue, type Json } from '../../../base/json.js';
+import { isJsonObject, ownValue, withValueAt, type Json } from '#base';
+import type { Field, Shape } from '#k8s/schema';
 import type { Random } from './random.js';
 import { EACH, type Read, type Reads, type ReadStep } from './reads.js';
 import { memberOf, sampleOf, type ValueVariant } from './values.js';
-import { withValueAt } from '../../../base/input/document.js';
 
 /** One change to one of a request's inputs. */
 export interface Edit {

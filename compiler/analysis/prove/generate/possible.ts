@@ -2,16 +2,10 @@
  * Whether an API server could hand a request to admission, as far as vapc can tell. The server first decodes and
  * validates each object, so a policy never meets a quantity of `1Gix` or a label with a space in it.
  */
-import { stringifyJson } from '../../../base/input/json.js';
-import { isJsonObject, ownValue, WholeDouble, type Json } from '../../../base/json.js';
-import { builtinShape } from '../../../k8s/schema/builtin.js';
-import { propertiesOf } from '../../../k8s/schema/openapi.js';
-import { shapeOfResource } from '../../../k8s/schema/resource-shape.js';
-import { ANY, type ObjectShape, type Shape } from '../../../k8s/schema/shape.js';
-import { formats, type FormatName } from '../../../k8s/values/formats.js';
-import { Regex } from '../../../k8s/values/regex/index.js';
-import { succeeds } from '../../../k8s/values/value-error.js';
-import type { CompiledPolicy } from '../../../targets/compiled.js';
+import { isJsonObject, ownValue, stringifyJson, WholeDouble, type Json } from '#base';
+import { formats, Regex, succeeds, type FormatName } from '#k8s/values';
+import { ANY, builtinShape, propertiesOf, shapeOfResource, type ObjectShape, type Shape } from '#k8s/schema';
+import type { CompiledPolicy } from '#targets';
 import { clusterOf, type Probe } from '../trial.js';
 import { fitsFormat, targetIndexOf } from '../typing.js';
 import { EACH } from './reads.js';

@@ -1,10 +1,7 @@
 /** Finds the fields that a policy's CEL reads, and the constants that it compares each with. Only those are varied. */
-import type { AnyPolicyManifest } from '../../../k8s/api/manifests.js';
-import type { Comprehension, Expr } from '../../../cel/ast.js';
-import { isOptionalMacro, MACRO_TABLE } from '../../../cel/macro-table.js';
-import { parse } from '../../../cel/parse.js';
-import { childrenOf } from '../../../cel/tree.js';
-import { expressionsIn } from '../../../targets/manifest-expressions.js';
+import type { AnyPolicyManifest } from '#k8s/api';
+import { childrenOf, isOptionalMacro, MACRO_TABLE, parse, type Comprehension, type Expr } from '#cel';
+import { expressionsIn } from '#targets';
 
 export type ComparedConstant = string | number;
 

@@ -1,13 +1,10 @@
 /** Generates requests: it starts from the fixtures, or from samples of a kind, and edits the fields that a policy reads. */
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import type { Operation } from '../../../k8s/api/manifests.js';
-import { apiVersionOf, isResource, type Resource } from '../../../k8s/api/resource.js';
-import { optionsOf, requestFor, textAt } from '../../fixtures/short-form.js';
-import { withValueAt, documentOf, type Document } from '../../../base/input/document.js';
-import type { CompiledPolicy } from '../../../targets/compiled.js';
-import { builtinShape } from '../../../k8s/schema/builtin.js';
-import type { ObjectShape, Shape } from '../../../k8s/schema/shape.js';
-import type { Json, JsonObject } from '../../../base/json.js';
+import { documentOf, withValueAt, type Document, type Json, type JsonObject } from '#base';
+import { apiVersionOf, isResource, type Operation, type Resource } from '#k8s/api';
+import { builtinShape, type ObjectShape, type Shape } from '#k8s/schema';
+import { REQUEST_SHAPE, type AdmissionRequest } from '#k8s/admission';
+import type { CompiledPolicy } from '#targets';
+import { optionsOf, requestFor, textAt } from '#analysis/fixtures';
 import { clusterOf, type Probe } from '../trial.js';
 import { targetIndexOf } from '../typing.js';
 import { editsOf, type Edit, type VariantMaker } from './edits.js';
@@ -15,7 +12,6 @@ import { isPossibleProbe } from './possible.js';
 import { Random } from './random.js';
 import { readsOf, type Reads } from './reads.js';
 import { nonAsciiVariantsOf, sampleOf, variantsOf } from './values.js';
-import { REQUEST_SHAPE } from '../../../k8s/admission/context-shapes.js';
 
 /** Requests for one of the policy's resources, and the edits that suit them. */
 interface Family {

@@ -1,6 +1,5 @@
-import type { Right } from '../../fixtures/fixture.js';
-import { grantObjects } from '../../fixtures/grants.js';
-import { documentOf } from '../../../base/input/document.js';
+import { documentOf } from '#base';
+import { grantObjects, type Right } from '#analysis/fixtures';
 import { clusterOf, type Probe, type Trial } from '../trial.js';
 
 /** For each right that the authorizer refused during a request, the same request from a user who has that right. */

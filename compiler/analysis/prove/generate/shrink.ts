@@ -1,9 +1,8 @@
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import type { UserInfo } from '../../../k8s/api/context.js';
-import { systemGroups, user } from '../../../authoring/identities.js';
-import { DEFAULT_IDENTITY } from '../../fixtures/identity.js';
-import { withValueAt, valueAt, type Document, type Path } from '../../../base/input/document.js';
-import { isJsonObject } from '../../../base/json.js';
+import { isJsonObject, valueAt, withValueAt, type Document, type Path } from '#base';
+import type { UserInfo } from '#k8s/api';
+import type { AdmissionRequest } from '#k8s/admission';
+import { systemGroups, user } from '#authoring';
+import { DEFAULT_IDENTITY } from '#analysis/fixtures';
 import type { Probe } from '../trial.js';
 
 export const SIDES = ['object', 'oldObject'] as const;

@@ -1,6 +1,6 @@
 /** Values that a shape allows: one plain sample, and the variants that tend to find mistakes. */
-import { ANY, type Field, type ObjectShape, type Shape, type StringShape } from '../../../k8s/schema/shape.js';
-import { setOwn, type Json, type JsonObject } from '../../../base/json.js';
+import { setOwn, type Json, type JsonObject } from '#base';
+import { ANY, type Field, type ObjectShape, type Shape, type StringShape } from '#k8s/schema';
 import { EACH, type Read, type ReadStep } from './reads.js';
 
 /** Takes a field's value, and gives the value to try in its place. `undefined` means that the field is absent. */

@@ -1,15 +1,18 @@
 /** Turns a generated request into a fixture to show: one that a server could send, and as small as it can be. */
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import { VapcError } from '../../../base/diagnostics/diagnostic.js';
-import { Bases } from '../../fixtures/bases.js';
-import { splitGrants } from '../../fixtures/grants.js';
-import { declaredKindsOf, Kinds } from '../../fixtures/kinds.js';
-import { expandRequest, fixtureParts } from '../../fixtures/short-form.js';
-import { fixtureDocument, fixtureText } from '../../fixtures/write.js';
-import { documentOf } from '../../../base/input/document.js';
-import { shapeOfResource } from '../../../k8s/schema/resource-shape.js';
-import type { JsonObject } from '../../../base/json.js';
-import type { Evaluation } from '../../../targets/validating/trace.js';
+import { documentOf, VapcError, type JsonObject } from '#base';
+import { shapeOfResource } from '#k8s/schema';
+import type { AdmissionRequest } from '#k8s/admission';
+import type { Evaluation } from '#targets';
+import {
+  Bases,
+  declaredKindsOf,
+  expandRequest,
+  fixtureDocument,
+  fixtureParts,
+  fixtureText,
+  Kinds,
+  splitGrants,
+} from '#analysis/fixtures';
 import { isOnlyUpdated } from '../mutants/match-changes.js';
 import { evaluationsOf } from '../outcome.js';
 import type { Probe, TrialRun, Trial } from '../trial.js';

@@ -1,7 +1,14 @@
 /** The small changes that are made to an expression, one at a time. Each keeps its type. */
-import type { BinaryOperator, Expr, Literal } from '../../../cel/ast.js';
-import { byFunction, FUNCTION_TABLE, functionSet, type CelFunctionName } from '../../../cel/function-table.js';
-import { print } from '../../../cel/print.js';
+import {
+  byFunction,
+  FUNCTION_TABLE,
+  functionSet,
+  print,
+  type BinaryOperator,
+  type CelFunctionName,
+  type Expr,
+  type Literal,
+} from '#cel';
 import { placedNodesOf, type PlacedNode } from '../conditions.js';
 
 export interface ExpressionChange {

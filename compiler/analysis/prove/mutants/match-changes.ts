@@ -1,5 +1,5 @@
 /** The small changes that are made to what a policy or a binding matches, one at a time. */
-import type { LabelSelector, MatchResources, ResourceRule } from '../../../k8s/api/manifests.js';
+import type { LabelSelector, MatchResources, ResourceRule } from '#k8s/api';
 
 export interface MatchChange {
   readonly match: MatchResources;

@@ -1,18 +1,15 @@
 /** Makes the mutants of any policy: each differs from it in one small way. */
-import type {
-  AnyBindingManifest,
-  AnyPolicyManifest,
-  BindingManifest,
-  PolicyManifest,
-} from '../../../k8s/api/manifests.js';
-import type { Expr } from '../../../cel/ast.js';
-import { parse } from '../../../cel/parse.js';
-import { print } from '../../../cel/print.js';
-import { mapChildren, nodesOf } from '../../../cel/tree.js';
+import type { AnyBindingManifest, AnyPolicyManifest, BindingManifest, PolicyManifest } from '#k8s/api';
+import { mapChildren, nodesOf, parse, print, type Expr } from '#cel';
+import {
+  expressionsIn,
+  withExpression,
+  type ExpressionPlace,
+  type ExpressionRole,
+  type ManifestExpression,
+} from '#targets';
 import { changesOf } from './expression-changes.js';
 import { matchChangesOf } from './match-changes.js';
-import { expressionsIn, withExpression, type ManifestExpression } from '../../../targets/manifest-expressions.js';
-import type { ExpressionPlace, ExpressionRole } from '../../../targets/shared/roles.js';
 
 export interface Mutant<P = PolicyManifest, B = BindingManifest> {
   /** How it differs, as the end of a sentence that begins "no fixture notices if". */

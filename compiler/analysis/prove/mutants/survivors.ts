@@ -1,7 +1,7 @@
 /** Runs a policy's fixtures against each of its mutants, and looks for a fixture that would catch those that get by. */
-import type { Span } from '../../../base/diagnostics/diagnostic.js';
-import type { PolicyFixtures } from '../../fixtures/read.js';
-import { expressionAt, type CompiledPolicy } from '../../../targets/compiled.js';
+import type { Span } from '#base';
+import { expressionAt, type CompiledPolicy } from '#targets';
+import type { PolicyFixtures } from '#analysis/fixtures';
 import { sourceOf } from '../expressions.js';
 import { generateRequests } from '../generate/requests.js';
 import { withRefusedRights } from '../generate/rights.js';

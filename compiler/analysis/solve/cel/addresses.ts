@@ -1,7 +1,6 @@
 /** An address is an unknown integer, so that a constant network is a range, and networks can hold one another. */
-import { CelError, type Outcome } from '../../../cel/runtime/value.js';
-import { INT } from '../../../cel/types.js';
-import { IP } from '../../../k8s/values/ip.js';
+import { IP } from '#k8s/values';
+import { CelError, INT, type Outcome } from '#cel';
 import { within } from '../logic/arithmetic.js';
 import { isConstant, TRUE, type Term } from '../logic/term.js';
 import { scalarOf, succeeds, termOf, type Parts } from './formulas.js';

@@ -1,7 +1,5 @@
 /** A call that has no encoding of its own becomes a formula, for each overload that its arguments can select. */
-import type { ResolvedCall } from '../../../cel/checker/inference.js';
-import { functionSet, rowsNamed } from '../../../cel/function-table.js';
-import { BOOL, type Type } from '../../../cel/types.js';
+import { BOOL, functionSet, rowsNamed, type ResolvedCall, type Type } from '#cel';
 import { integer, less } from '../logic/arithmetic.js';
 import { and, not } from '../logic/boolean.js';
 import { FALSE, isConstant, TRUE, Unsupported, type Term } from '../logic/term.js';

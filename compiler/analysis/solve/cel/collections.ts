@@ -1,5 +1,5 @@
 /** Lists and maps: size, lookup, membership and deep equality. */
-import { INT } from '../../../cel/types.js';
+import { INT } from '#cel';
 import { atMost, equal, integer, ite, less, sum } from '../logic/arithmetic.js';
 import { and, every, iff, implies, not, or, some } from '../logic/boolean.js';
 import { constant, FALSE, isConstant, TRUE, Unsupported, type Term } from '../logic/term.js';

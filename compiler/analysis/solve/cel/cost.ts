@@ -2,8 +2,7 @@
  * The one cost that the encoding counts. An authorizer check costs so much that a third one in an expression always
  * exceeds the limit, however small the request is.
  */
-import { CHECK_COST } from '../../../cel/libraries/authorizer.js';
-import { EXPRESSION_COST_LIMIT } from '../../../cel/runtime/cost.js';
+import { CHECK_COST, EXPRESSION_COST_LIMIT } from '#cel';
 import { atMost, integer, ite, sum } from '../logic/arithmetic.js';
 import { and } from '../logic/boolean.js';
 import { TRUE, variable, type Term } from '../logic/term.js';

@@ -1,7 +1,15 @@
 /** From a checked CEL expression to its value, for every request at once. */
-import type { Call, Comprehension, Expr, Has, Index, Literal, Select } from '../../../cel/ast.js';
-import type { Checked } from '../../../cel/check.js';
-import { print } from '../../../cel/print.js';
+import {
+  print,
+  type Call,
+  type Checked,
+  type Comprehension,
+  type Expr,
+  type Has,
+  type Index,
+  type Literal,
+  type Select,
+} from '#cel';
 import { and, every, not, some } from '../logic/boolean.js';
 import { constant, FALSE, TRUE, Unsupported, type Term } from '../logic/term.js';
 import { formulaCall } from './calls.js';

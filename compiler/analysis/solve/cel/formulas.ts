@@ -2,14 +2,27 @@
  * What has no encoding of its own is a formula: CEL text with holes for scalars. To Z3 it is an uninterpreted function,
  * which keeps "equivalent" and "proved" sound. Once the holes are filled, the evaluator gives its true value.
  */
-import { CompileError } from '../../../cel/compile-error.js';
-import { compile, type Program } from '../../../cel/compile.js';
-import { admissionEnvironment } from '../../../cel/environment.js';
-import { CelError, double, int, isDouble, isInt, numberOf } from '../../../cel/runtime/value.js';
-import type { Outcome, Value as Concrete } from '../../../cel/runtime/value.js';
-import { BOOL, DYN, INT, isOptionalType, type Type } from '../../../cel/types.js';
-import { NEWEST_KUBERNETES } from '../../../k8s/kubernetes-version.js';
-import type { Quantity } from '../../../k8s/values/quantity.js';
+import { NEWEST_KUBERNETES } from '#k8s/api';
+import type { Quantity } from '#k8s/values';
+import {
+  admissionEnvironment,
+  BOOL,
+  CelError,
+  compile,
+  CompileError,
+  double,
+  DYN,
+  int,
+  INT,
+  isDouble,
+  isInt,
+  isOptionalType,
+  numberOf,
+  type Outcome,
+  type Program,
+  type Type,
+  type Value as Concrete,
+} from '#cel';
 import { atMost, equal, less } from '../logic/arithmetic.js';
 import { application, constant, FALSE, isConstant, TRUE, Unsupported } from '../logic/term.js';
 import type { Constant, Operator, Sort, Term } from '../logic/term.js';

@@ -1,6 +1,5 @@
 /** The functions that are encoded exactly. Each gets one form of each argument; undefined leaves it to a formula. */
-import { INT } from '../../../cel/types.js';
-import { byFunction, FUNCTION_TABLE, isLibraryType, successTestOf } from '../../../cel/function-table.js';
+import { byFunction, FUNCTION_TABLE, INT, isLibraryType, successTestOf } from '#cel';
 import { atMost, equal, integer, ite, less, sum, toReal } from '../logic/arithmetic.js';
 import { and, not } from '../logic/boolean.js';
 import { constant, isConstant, type Term } from '../logic/term.js';

@@ -1,6 +1,5 @@
 /** Macros such as `all` and `map`, unrolled into one round for each item that the encoding holds. */
-import type { Comprehension, Expr } from '../../../cel/ast.js';
-import { isOptionalMacro, MACRO_TABLE } from '../../../cel/macro-table.js';
+import { isOptionalMacro, MACRO_TABLE, type Comprehension, type Expr } from '#cel';
 import { atMost, equal, integer, sum } from '../logic/arithmetic.js';
 import { and, every, implies, not, or, some } from '../logic/boolean.js';
 import { FALSE, isConstant, TRUE, Unsupported, type Term } from '../logic/term.js';

@@ -1,6 +1,5 @@
 /** CEL's operators, on one form of each operand. Undefined leaves the operation to a formula. */
-import type { BinaryOperator } from '../../../cel/ast.js';
-import { MAX_INT, MIN_INT } from '../../../cel/runtime/value.js';
+import { MAX_INT, MIN_INT, type BinaryOperator } from '#cel';
 import { atMost, equal, integer, less, negated, product, quotient, sum, within } from '../logic/arithmetic.js';
 import { and, not, or } from '../logic/boolean.js';
 import { constant, isConstant, TRUE, type Term } from '../logic/term.js';

@@ -3,19 +3,7 @@
  * The conditions exclude each other, and where none holds the value is an error. So an operation that leaves out the
  * kinds that it does not take has said all there is to say about its errors.
  */
-import {
-  BOOL,
-  DOUBLE,
-  DYN,
-  INT,
-  listOf,
-  mapOf,
-  NULL,
-  optionalOf,
-  STRING,
-  typeType,
-  type Type,
-} from '../../../cel/types.js';
+import { BOOL, DOUBLE, DYN, INT, listOf, mapOf, NULL, optionalOf, STRING, typeType, type Type } from '#cel';
 import { ite } from '../logic/arithmetic.js';
 import { and, every, not, or, some } from '../logic/boolean.js';
 import { constant, FALSE, TRUE, Unsupported, type Term } from '../logic/term.js';

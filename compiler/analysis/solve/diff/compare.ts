@@ -1,8 +1,8 @@
 /** How the verdicts of each policy change from one set to another. */
 import { isDeepStrictEqual } from 'node:util';
-import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests.js';
-import type { PolicySet } from '../../project/policy-set.js';
-import { ownValue, type JsonObject } from '../../../base/json.js';
+import { ownValue, type JsonObject } from '#base';
+import type { BindingManifest, PolicyManifest } from '#k8s/api';
+import type { PolicySet } from '#analysis/project';
 import { DEFAULT_SECONDS } from '../logic/limits.js';
 import type { SolveOptions, PolicyWithBindings } from '../model/setting.js';
 import { admitsMore } from '../questions.js';

@@ -1,7 +1,5 @@
 /** A diff for a terminal, for a pull request's comment, and for programs. */
-import { stringifyJson } from '../../../base/input/json.js';
-import { stringifyYamlDocuments } from '../../../base/input/write-yaml.js';
-import type { JsonObject } from '../../../base/json.js';
+import { stringifyJson, stringifyYamlDocuments, type JsonObject } from '#base';
 import type { Difference, DiffExample } from './compare.js';
 
 export const DIFF_FORMATS = { text, markdown, json };

@@ -3,10 +3,8 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve, sep } from 'node:path';
-import { InputError, VapcError, type Diagnostic, type Span } from '../../../base/diagnostics/diagnostic.js';
-import { STDIN } from '../../../base/input/text.js';
-import { listPolicyFiles, policySetOf, readPolicySources } from '../../project/policy-set.js';
-import type { LoadOptions, PolicySet } from '../../project/policy-set.js';
+import { InputError, STDIN, VapcError, type Diagnostic, type Span } from '#base';
+import { listPolicyFiles, policySetOf, readPolicySources, type LoadOptions, type PolicySet } from '#analysis/project';
 
 interface Side {
   readonly revision?: string;

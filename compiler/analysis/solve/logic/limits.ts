@@ -1,6 +1,6 @@
 /** The time and memory that one question may take. Past either, its answer is "unknown". */
 import { createContext, Script } from 'node:vm';
-import { SOLVER_LIMITS } from '../../../authoring/config.js';
+import { SOLVER_LIMITS } from '#authoring';
 
 export const DEFAULT_SECONDS: number = SOLVER_LIMITS.timeout.usual;
 /** Z3 and the encoding may each take this much. */

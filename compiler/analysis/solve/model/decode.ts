@@ -1,6 +1,6 @@
 /** From a model back to JSON. */
-import { double, int } from '../../../cel/runtime/value.js';
-import { cloneJson, setOwn, type Json, type JsonObject } from '../../../base/json.js';
+import { cloneJson, setOwn, type Json, type JsonObject } from '#base';
+import { double, int } from '#cel';
 import type { SymbolicMap, SymbolicItem, SymbolicValue } from '../cel/value.js';
 import type { Model } from '../logic/satisfy.js';
 import { exampleOf, unreadFields } from './examples.js';

@@ -2,9 +2,7 @@
  * What the server enforces of a built-in field before validating admission runs. A proof may assume this, and nothing
  * else: a schema also lists values that are only documented, such as those of a Pod's `status.phase`.
  */
-import { builtinStruct } from '../../../k8s/schema/builtin-data.js';
-import { builtinShapeNamed } from '../../../k8s/schema/builtin.js';
-import type { Shape } from '../../../k8s/schema/shape.js';
+import { builtinShapeNamed, builtinStruct, type Shape } from '#k8s/schema';
 
 /** The fields in which the server refuses any value that its schema does not list. A test asks a server about each. */
 export const VALIDATED_ENUMS: ReadonlySet<string> = new Set([

@@ -1,8 +1,7 @@
 /** What a counterexample holds where nothing demands a value, so that it reads like a real object. */
-import { isDemanded, sampleOf } from '../../prove/generate/values.js';
-import { crdOf } from '../../../k8s/schema/crd.js';
-import type { Shape } from '../../../k8s/schema/shape.js';
-import { cloneJson, setOwn, type Json, type JsonObject } from '../../../base/json.js';
+import { cloneJson, setOwn, type Json, type JsonObject } from '#base';
+import { crdOf, type Shape } from '#k8s/schema';
+import { isDemanded, sampleOf } from '#analysis/prove';
 import type { Language } from '../text/language.js';
 import { matching } from '../text/regex.js';
 import type { InputStep } from './input.js';

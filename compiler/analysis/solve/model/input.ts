@@ -2,8 +2,8 @@
  * An unknown JSON value of some shape. Its parts are made when an expression first reads them, and every choice in it
  * is a free boolean, so that any values of its variables give a value of the shape.
  */
-import { isDemanded } from '../../prove/generate/values.js';
-import { ANY, isFreeForm, type Field, type ObjectShape, type Shape } from '../../../k8s/schema/shape.js';
+import { ANY, isFreeForm, type Field, type ObjectShape, type Shape } from '#k8s/schema';
+import { isDemanded } from '#analysis/prove';
 import { countOf } from '../cel/collections.js';
 import { succeeds } from '../cel/formulas.js';
 import { INT_RANGE } from '../cel/operators.js';

@@ -1,6 +1,6 @@
 /** Resource rules and label selectors, as conditions on an unknown request. They mirror `k8s/matching/`. */
-import { selectorOf } from '../../../k8s/matching/selector.js';
-import type { LabelSelector, MatchResources, ResourceRule } from '../../../k8s/api/manifests.js';
+import type { LabelSelector, MatchResources, ResourceRule } from '#k8s/api';
+import { selectorOf } from '#k8s/admission';
 import { areEqual } from '../cel/collections.js';
 import { isDefined, NULL_VALUE, text, type SymbolicValue } from '../cel/value.js';
 import { and, every, not, or, some } from '../logic/boolean.js';

@@ -1,9 +1,8 @@
 /** The param objects that the cluster may hold: one unknown object for each different way in which bindings seek them. */
-import { splitApiVersion } from '../../../k8s/admission/group-version.js';
-import type { ParamRef, AnyPolicyManifest } from '../../../k8s/api/manifests.js';
-import { isDouble, isInt, numberOf } from '../../../cel/runtime/value.js';
-import { stringifyJson } from '../../../base/input/json.js';
-import { isJsonObject, type Json, type JsonObject } from '../../../base/json.js';
+import { isJsonObject, stringifyJson, type Json, type JsonObject } from '#base';
+import type { AnyPolicyManifest, ParamRef } from '#k8s/api';
+import { splitApiVersion } from '#k8s/admission';
+import { isDouble, isInt, numberOf } from '#cel';
 import { areEqual } from '../cel/collections.js';
 import type { Footprint } from '../cel/usage.js';
 import { isDefined, listValue, NULL_VALUE, only, record, scalar, text, type SymbolicValue } from '../cel/value.js';

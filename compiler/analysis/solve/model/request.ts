@@ -1,10 +1,7 @@
 /** An unknown request of one route, as CEL sees it, and the way back to an AdmissionRequest. */
-import { kindOf } from '../../../k8s/admission/group-version.js';
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import { builtinShapeNamed } from '../../../k8s/schema/builtin.js';
-import type { ServedResource } from '../../../k8s/schema/catalogue.js';
-import type { Field, Shape } from '../../../k8s/schema/shape.js';
-import type { JsonObject } from '../../../base/json.js';
+import type { JsonObject } from '#base';
+import { builtinShapeNamed, type Field, type ServedResource, type Shape } from '#k8s/schema';
+import { kindOf, type AdmissionRequest } from '#k8s/admission';
 import { isEmpty } from '../cel/collections.js';
 import type { Footprint } from '../cel/usage.js';
 import {

@@ -3,11 +3,9 @@
  * operation, in which its kind and shape are fixed. One more, in which the resource is unknown, stands for all others.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { kindOf, resourceOf } from '../../../k8s/admission/group-version.js';
-import { isExempt, routeOf, ruleCovers, type Route as KnownRoute } from '../../../k8s/matching/route.js';
-import type { Operation, ResourceRule } from '../../../k8s/api/manifests.js';
-import { isAtLeast } from '../../../k8s/kubernetes-version.js';
-import { builtinData, type ServedResource } from '../../../k8s/schema/builtin-data.js';
+import { isAtLeast, type Operation, type ResourceRule } from '#k8s/api';
+import { builtinData, type ServedResource } from '#k8s/schema';
+import { isExempt, kindOf, resourceOf, routeOf, ruleCovers, type Route as KnownRoute } from '#k8s/admission';
 import { and, every, implies, not, some } from '../logic/boolean.js';
 import type { Term } from '../logic/term.js';
 import { is, isOneOf } from '../text/terms.js';

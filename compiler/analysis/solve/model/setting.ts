@@ -1,18 +1,19 @@
 /** What a question takes as known: the policies, and the kinds that the cluster serves. All else is unknown. */
 import { isDeepStrictEqual } from 'node:util';
-import type { SolverLimits } from '../../../authoring/config.js';
-import { Cluster } from '../../../k8s/admission/cluster.js';
-import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests.js';
-import { isResource, type ResourceSpec } from '../../../k8s/api/resource.js';
-import { documentOf, valueAt, type Document } from '../../../base/input/document.js';
-import type { CompiledPolicy } from '../../../targets/compiled.js';
-import { declaredResourcesOf, policySetOf } from '../../project/policy-set.js';
-import { builtinShapeNamed } from '../../../k8s/schema/builtin.js';
-import type { Catalogue, ServedResource } from '../../../k8s/schema/catalogue.js';
-import { shapeOfResource } from '../../../k8s/schema/resource-shape.js';
-import type { Shape } from '../../../k8s/schema/shape.js';
-import type { JsonObject } from '../../../base/json.js';
-import { DEFAULT_KUBERNETES, type KubernetesVersion } from '../../../k8s/kubernetes-version.js';
+import { documentOf, valueAt, type Document, type JsonObject } from '#base';
+import {
+  DEFAULT_KUBERNETES,
+  isResource,
+  type BindingManifest,
+  type KubernetesVersion,
+  type PolicyManifest,
+  type ResourceSpec,
+} from '#k8s/api';
+import { builtinShapeNamed, shapeOfResource, type Catalogue, type ServedResource, type Shape } from '#k8s/schema';
+import { Cluster } from '#k8s/admission';
+import type { SolverLimits } from '#authoring';
+import type { CompiledPolicy } from '#targets';
+import { declaredResourcesOf, policySetOf } from '#analysis/project';
 import type { Footprint } from '../cel/usage.js';
 
 /** A policy with its bindings. A `CompiledPolicy` is one, and then the types that it declares are taken to hold. */

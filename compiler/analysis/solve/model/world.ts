@@ -1,7 +1,7 @@
 /** One unknown request in an unknown cluster, and what a policy does with it. It mirrors the policy evaluator. */
-import { programsOf } from '../../../targets/validating/programs.js';
-import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests.js';
-import { CompileError } from '../../../cel/compile-error.js';
+import type { BindingManifest, PolicyManifest } from '#k8s/api';
+import { CompileError } from '#cel';
+import { programsOf, type ProgramOrError } from '#targets';
 import { encodeExpression } from '../cel/expression.js';
 import type { Footprint } from '../cel/usage.js';
 import {
@@ -24,7 +24,6 @@ import { UnknownParams, type SymbolicParam } from './params.js';
 import { UnknownRequest, type RequestView } from './request.js';
 import type { RequestRoute } from './routes.js';
 import type { Setting, PolicyWithBindings } from './setting.js';
-import type { ProgramOrError } from '../../../targets/shared/programs.js';
 
 export interface Behaviour {
   readonly isDenied: Term;

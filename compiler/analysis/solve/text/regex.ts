@@ -1,6 +1,5 @@
 /** A regular expression's language, read from the program that re2js compiles it to, so that the two cannot disagree. */
-import { compileLinear } from '../../../k8s/values/regex/index.js';
-import { ValueError } from '../../../k8s/values/value-error.js';
+import { compileLinear, ValueError } from '#k8s/values';
 import { cutsOf, languageOf, type Language } from './language.js';
 
 interface Instruction {

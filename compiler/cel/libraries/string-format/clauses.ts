@@ -1,7 +1,6 @@
 /** What each clause of a format string accepts, and writes. */
 import { isUtf8 } from 'node:buffer';
-import { goQuote } from '../../../k8s/values/go-text.js';
-import { ValueError } from '../../../k8s/values/value-error.js';
+import { goQuote, ValueError } from '#k8s/values';
 import { isMap, mapEntries, type Entry } from '../../runtime/maps.js';
 import { compareStrings, formatDouble } from '../../runtime/text.js';
 import { isDouble, isInt, isList, numberOf, typeOf, TypeValue, Uint, type Value } from '../../runtime/value.js';

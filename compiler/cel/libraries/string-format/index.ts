@@ -1,5 +1,5 @@
 /** `'%s has %d'.format([name, count])`, with the check that the server makes where both sides are literals. */
-import { failureOf, ValueError, withContext } from '../../../k8s/values/value-error.js';
+import { failureOf, ValueError, withContext } from '#k8s/values';
 import type { Expr } from '../../ast.js';
 import { celOnly } from '../../declare.js';
 import type { CelFunction, CheckedCall, Library, Overload } from '../../library.js';

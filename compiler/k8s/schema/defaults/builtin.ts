@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from '../../../base/json.js';
+import { isJsonObject, type Json, type JsonObject } from '#base';
 import { builtinStruct, type BuiltinType } from '../builtin-data.js';
 import { configurationDefaults, configurationRegistries } from './configuration.js';
 import type { Steps, Write } from './draft.js';

@@ -1,5 +1,5 @@
 /** Defaults of Namespaces, Secrets, RBAC and webhook configurations. */
-import type * as k8s from '../../api/kinds.gen.js';
+import type * as k8s from '#k8s/kinds';
 import { fill, type Draft, type Steps, type Write } from './draft.js';
 
 const RBAC_GROUP = 'rbac.authorization.k8s.io';

@@ -1,5 +1,5 @@
 /** What a CRD's schema does to a custom resource: pruning, then nulls, then defaults. */
-import { cloneJson, isJsonObject, ownValue, setOwn, type Json, type JsonObject } from '../../../base/json.js';
+import { cloneJson, isJsonObject, ownValue, setOwn, type Json, type JsonObject } from '#base';
 import { isNullable, preservesUnknownFields, propertiesOf } from '../openapi.js';
 
 const RESOURCE_FIELDS = ['apiVersion', 'kind', 'metadata'];

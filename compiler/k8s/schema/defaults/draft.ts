@@ -1,4 +1,4 @@
-import type { KubernetesVersion } from '../../kubernetes-version.js';
+import type { KubernetesVersion } from '#k8s/api';
 
 /** An object of a built-in kind while it is being defaulted: writable, and with its `always` fields still to fill. */
 export type Draft<T> = T extends object ? { -readonly [K in keyof T]: Draft<T[K]> } : T;

@@ -1,6 +1,6 @@
 /** Turns an object as a person writes it into the object that validating admission sees. */
-import { cloneJson, isJsonObject, ownValue, type Json, type JsonObject } from '../../../base/json.js';
-import { DEFAULT_KUBERNETES, type KubernetesVersion } from '../../kubernetes-version.js';
+import { cloneJson, isJsonObject, ownValue, type Json, type JsonObject } from '#base';
+import { DEFAULT_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 import { builtinShapeNamed, builtinTypeName } from '../builtin.js';
 import type { Catalogue, ServedResource } from '../catalogue.js';
 import { mismatches, type Mismatch } from '../mismatches.js';

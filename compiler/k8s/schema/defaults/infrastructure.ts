@@ -1,5 +1,5 @@
 /** Defaults of Nodes, devices, and the kinds that extend or tune the API server. */
-import type * as k8s from '../../api/kinds.gen.js';
+import type * as k8s from '#k8s/kinds';
 import { fill, type Draft, type Steps, type Write } from './draft.js';
 
 const NOT_READY = 'node.kubernetes.io/not-ready';

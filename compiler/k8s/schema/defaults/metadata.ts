@@ -1,9 +1,8 @@
 /** The metadata that the server sets. What it would draw at random or read from the clock is fixed here. */
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { stringifyJson } from '../../../base/input/json.js';
-import { isJsonObject, ownValue, type JsonObject } from '../../../base/json.js';
-import { isAtLeast, type KubernetesVersion } from '../../kubernetes-version.js';
+import { isJsonObject, ownValue, stringifyJson, type JsonObject } from '#base';
+import { isAtLeast, type KubernetesVersion } from '#k8s/api';
 
 const CREATED_AT = '2025-01-01T00:00:00Z';
 const NAME_SUFFIX = 'x7k2p';

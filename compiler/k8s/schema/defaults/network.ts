@@ -1,5 +1,5 @@
 /** Defaults of Services and of the other networking kinds. */
-import type * as k8s from '../../api/kinds.gen.js';
+import type * as k8s from '#k8s/kinds';
 import { fill, type Draft, type Steps, type Write } from './draft.js';
 
 /** Stand-ins for what the server allocates. */

@@ -1,5 +1,5 @@
 /** What the admission plugins that are on by default add to a Pod. */
-import type { Container, Pod, PodSpec, Volume } from '../../api/kinds.gen.js';
+import type { Container, Pod, PodSpec, Volume } from '#k8s/kinds';
 import { fill, type Draft } from './draft.js';
 
 const TOKEN_PREFIX = 'kube-api-access-';

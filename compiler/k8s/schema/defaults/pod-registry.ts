@@ -1,8 +1,7 @@
 /** What the server derives from a new Pod's own fields before it stores the Pod. */
-import type { Container, LabelSelector, Pod, PodSpec, PodStatus } from '../../api/kinds.gen.js';
-import { isAtLeast } from '../../kubernetes-version.js';
-import { Quantity } from '../../values/quantity.js';
-import { ValueError } from '../../values/value-error.js';
+import { isAtLeast } from '#k8s/api';
+import type { Container, LabelSelector, Pod, PodSpec, PodStatus } from '#k8s/kinds';
+import { Quantity, ValueError } from '#k8s/values';
 import { fill, type Draft, type Write } from './draft.js';
 
 export const APPARMOR_ANNOTATION = 'container.apparmor.security.beta.kubernetes.io/';

@@ -1,5 +1,5 @@
 /** Defaults of a Pod and of everything in a Pod template. */
-import type * as k8s from '../../api/kinds.gen.js';
+import type * as k8s from '#k8s/kinds';
 import { fill, type Draft, type Steps } from './draft.js';
 
 const FILE_MODE = 0o644;

@@ -1,5 +1,5 @@
 /** Defaults of volumes, their claims and their drivers. */
-import type * as k8s from '../../api/kinds.gen.js';
+import type * as k8s from '#k8s/kinds';
 import { fill, type Draft, type Steps, type Write } from './draft.js';
 
 export const storageDefaults: Steps = {

@@ -1,8 +1,7 @@
 /** What a trip through the server's Go structs does to a built-in kind's JSON. */
-import { isJsonObject, ownValue, WholeDouble, type Json, type JsonObject } from '../../../base/json.js';
-import { isAtLeast, type KubernetesVersion } from '../../kubernetes-version.js';
-import { Quantity } from '../../values/quantity.js';
-import { ValueError } from '../../values/value-error.js';
+import { isJsonObject, ownValue, WholeDouble, type Json, type JsonObject } from '#base';
+import { isAtLeast, type KubernetesVersion } from '#k8s/api';
+import { Quantity, ValueError } from '#k8s/values';
 import { builtinStruct, isNullWhenEmpty, type BuiltinField, type BuiltinType } from '../builtin-data.js';
 
 const ZEROS: Readonly<Record<string, Json>> = {

@@ -1,6 +1,6 @@
 /** Defaults of the kinds that run Pods, and of the autoscaler. */
 import { isDeepStrictEqual } from 'node:util';
-import type * as k8s from '../../api/kinds.gen.js';
+import type * as k8s from '#k8s/kinds';
 
 import { fill, type Draft, type Steps, type Write } from './draft.js';
 import { toWire } from './wire.js';

@@ -1,7 +1,16 @@
-import { InputError } from '../../../base/diagnostics/diagnostic.js';
-import { describePath, describeType, valueAt, type Document, type Path } from '../../../base/input/document.js';
-import { stringifyJson } from '../../../base/input/json.js';
-import { isDeeperThan, isJsonObject, ownValue, type Json } from '../../../base/json.js';
+import {
+  describePath,
+  describeType,
+  InputError,
+  isDeeperThan,
+  isJsonObject,
+  ownValue,
+  stringifyJson,
+  valueAt,
+  type Document,
+  type Json,
+  type Path,
+} from '#base';
 import { resourcesOfCrd, type ServedResource } from '../catalogue.js';
 import { MAX_SCHEMA_DEPTH } from '../openapi.js';
 

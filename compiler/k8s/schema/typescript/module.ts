@@ -1,6 +1,6 @@
 /** Prints the module that `vapc types` writes. Its types are made from the shapes that the compiler itself uses. */
-import { apiVersionOf } from '../../api/resource.js';
-import { isJsonObject, ownValue, type Json, type JsonObject } from '../../../base/json.js';
+import { isJsonObject, ownValue, type Json, type JsonObject } from '#base';
+import { apiVersionOf } from '#k8s/api';
 import type { ServedResource } from '../catalogue.js';
 import { propertiesOf, shapeOfSchema } from '../openapi.js';
 import type { ObjectShape, Shape } from '../shape.js';

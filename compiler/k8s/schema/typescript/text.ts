@@ -1,5 +1,5 @@
 /** Writes a CRD's names, values and descriptions into TypeScript so that they stay text. */
-import { isJsonObject, WholeDouble, type Json } from '../../../base/json.js';
+import { isJsonObject, WholeDouble, type Json } from '#base';
 
 const WIDTH = 120;
 

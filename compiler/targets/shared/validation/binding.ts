@@ -1,4 +1,4 @@
-import { formats } from '../../../k8s/values/formats.js';
+import { formats } from '#k8s/values';
 import type { Field } from './field.js';
 import { checkMatchResources } from './match-resources.js';
 import { checkSelector, pathSegmentProblems } from './metadata.js';

@@ -1,7 +1,5 @@
-import { nearestName } from '../../../base/diagnostics/suggest.js';
-import type { Path } from '../../../base/input/document.js';
-import { ownValue, type Json } from '../../../base/json.js';
-import type { FieldProblem } from '../../../k8s/admission/structure.js';
+import { nearestName, ownValue, type Json, type Path } from '#base';
+import type { FieldProblem } from '#k8s/admission';
 
 /**
  * One field of a manifest whose types have been checked. Its methods record problems in the server's words.

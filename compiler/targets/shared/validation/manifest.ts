@@ -1,5 +1,5 @@
-import type { Json } from '../../../base/json.js';
-import { structureProblems, type FieldProblem, type Structure } from '../../../k8s/admission/structure.js';
+import type { Json } from '#base';
+import { structureProblems, type FieldProblem, type Structure } from '#k8s/admission';
 import { Field } from './field.js';
 import { checkMetadata } from './metadata.js';
 

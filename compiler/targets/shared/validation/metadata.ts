@@ -1,4 +1,4 @@
-import { formats } from '../../../k8s/values/formats.js';
+import { formats } from '#k8s/values';
 import type { Field } from './field.js';
 
 const MAX_ANNOTATIONS_BYTES = 256 * 1024;

@@ -1,10 +1,7 @@
-import { CompileError } from '../../../cel/compile-error.js';
-import { isIdentifier } from '../../../cel/names.js';
-import { splitApiVersion } from '../../../k8s/admission/group-version.js';
-import type { AnyPolicyManifest } from '../../../k8s/api/manifests.js';
-import type { KubernetesVersion } from '../../../k8s/kubernetes-version.js';
-import { formats } from '../../../k8s/values/formats.js';
-import { trimSpace } from '../../../k8s/values/go-text.js';
+import type { AnyPolicyManifest, KubernetesVersion } from '#k8s/api';
+import { formats, trimSpace } from '#k8s/values';
+import { splitApiVersion } from '#k8s/admission';
+import { CompileError, isIdentifier } from '#cel';
 import { sharedProgramsOf, type ProgramOrError } from '../programs.js';
 import type { RoleSpec } from '../roles.js';
 import { refuseDuplicates, type Field } from './field.js';

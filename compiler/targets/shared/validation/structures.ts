@@ -1,5 +1,5 @@
 /** The fields that every policy and binding has. Like kubectl, vapc refuses unknown fields: they are most likely typos. */
-import { SELECTOR, stringFields, STRINGS, type Structure } from '../../../k8s/admission/structure.js';
+import { SELECTOR, stringFields, STRINGS, type Structure } from '#k8s/admission';
 
 const RULES: Structure = {
   list: {

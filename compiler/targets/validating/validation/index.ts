@@ -1,8 +1,7 @@
 /** What the API server refuses when a validating policy or its binding is created. */
-import { STRINGS, type FieldProblem } from '../../../k8s/admission/structure.js';
-import type { KubernetesVersion } from '../../../k8s/kubernetes-version.js';
-import { formats } from '../../../k8s/values/formats.js';
-import { trimSpace } from '../../../k8s/values/go-text.js';
+import type { KubernetesVersion } from '#k8s/api';
+import { formats, trimSpace } from '#k8s/values';
+import { STRINGS, type FieldProblem } from '#k8s/admission';
 import { checkSharedBindingSpec } from '../../shared/validation/binding.js';
 import { refuseDuplicates, type Field } from '../../shared/validation/field.js';
 import { manifestProblems } from '../../shared/validation/manifest.js';

@@ -1,10 +1,8 @@
 /** The facts that a verdict depended on and that the audit did not have. An object with a doubt has not passed. */
-import type { Cluster } from '../../../k8s/admission/cluster.js';
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import type { MatchResources } from '../../../k8s/api/manifests.js';
-import { labelsOf, selectorOf, selects } from '../../../k8s/matching/selector.js';
-import type { PolicyTrace } from '../../../targets/validating/trace.js';
-import { valueAt } from '../../../base/input/document.js';
+import { valueAt } from '#base';
+import type { MatchResources } from '#k8s/api';
+import { labelsOf, selectorOf, selects, type AdmissionRequest, type Cluster } from '#k8s/admission';
+import type { PolicyTrace } from '#targets';
 import { CRD_TYPE, isNamespace } from '../objects.js';
 import { wordsOf } from '../sources/inputs.js';
 import type { Sighting } from '../sources/sighting.js';

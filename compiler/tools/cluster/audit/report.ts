@@ -1,5 +1,4 @@
-import { hasErrors, type Diagnostic } from '../../../base/diagnostics/diagnostic.js';
-import { displaySpan, type Report } from '../../../base/reports/report.js';
+import { displaySpan, hasErrors, type Diagnostic, type Report } from '#base';
 import type { AuditFinding, Auditor } from './auditor.js';
 import type { NoRuleReason } from './tally.js';
 

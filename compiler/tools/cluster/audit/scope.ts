@@ -1,5 +1,5 @@
-import { isExempt, ruleCovers, type Route } from '../../../k8s/matching/route.js';
-import type { PolicyManifest } from '../../../k8s/api/manifests.js';
+import type { PolicyManifest } from '#k8s/api';
+import { isExempt, ruleCovers, type Route } from '#k8s/admission';
 import type { ApiResource } from '../connection/index.js';
 import { guessPlural } from '../objects.js';
 import { kindsMadeBy } from '../sources/workloads.js';

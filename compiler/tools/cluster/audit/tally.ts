@@ -1,4 +1,4 @@
-import type { Diagnostic, Span } from '../../../base/diagnostics/diagnostic.js';
+import type { Diagnostic, Span } from '#base';
 import type { Doubt } from './doubts.js';
 
 /** Why no rule ran on an object: a doubt, or `unmatched` if no policy matches it. */

@@ -1,11 +1,7 @@
-import { Admission } from '../../../targets/admission.js';
-import type { PolicyTrace } from '../../../targets/validating/trace.js';
-import type { Cluster } from '../../../k8s/admission/cluster.js';
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import { Matcher } from '../../../k8s/matching/matcher.js';
-import { routeKeyOf, routeOf } from '../../../k8s/matching/route.js';
-import type { PolicySet } from '../../../analysis/project/policy-set.js';
-import { BoundedCache } from '../../../base/bounded-cache.js';
+import { BoundedCache } from '#base';
+import { Matcher, routeKeyOf, routeOf, type AdmissionRequest, type Cluster } from '#k8s/admission';
+import { Admission, type PolicyTrace } from '#targets';
+import type { PolicySet } from '#analysis/project';
 
 /** Traces requests in one cluster. A trace costs time for every policy, so each request gets only those of its resource. */
 export class ResourceTracer {

@@ -1,5 +1,5 @@
 import type { KubeConfig } from '@kubernetes/client-node';
-import { isJsonObject, type JsonObject } from '../../../base/json.js';
+import { isJsonObject, type JsonObject } from '#base';
 import { Connection } from './connection.js';
 import { Credentials } from './credentials.js';
 import { ClusterError } from './error.js';

@@ -1,8 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { causeOf, InputError } from '../../../base/diagnostics/diagnostic.js';
-import { parseJson, stringifyJson } from '../../../base/input/json.js';
-import { installedVersion } from '../../../base/installation.js';
-import { isJsonObject, type Json, type JsonObject } from '../../../base/json.js';
+import {
+  causeOf,
+  InputError,
+  installedVersion,
+  isJsonObject,
+  parseJson,
+  stringifyJson,
+  type Json,
+  type JsonObject,
+} from '#base';
 import type { Access, Credentials } from './credentials.js';
 import { ClusterError } from './error.js';
 import { exchange, impersonationHeaders, retryAfterMs, warningsOf, type Answer, type Impersonation } from './http.js';

@@ -2,9 +2,7 @@
 import type { KubeConfig } from '@kubernetes/client-node';
 import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
-import { causeOf } from '../../../base/diagnostics/diagnostic.js';
-import { stringifyJson } from '../../../base/input/json.js';
-import { isJsonObject, type JsonObject } from '../../../base/json.js';
+import { causeOf, isJsonObject, stringifyJson, type JsonObject } from '#base';
 import { ClusterError } from './error.js';
 import { listOf, textOf } from './fields.js';
 import type { ChosenContext } from './kubeconfig.js';

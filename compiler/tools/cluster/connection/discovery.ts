@@ -1,5 +1,5 @@
-import { joinApiVersion } from '../../../k8s/admission/group-version.js';
-import type { Json } from '../../../base/json.js';
+import type { Json } from '#base';
+import { joinApiVersion } from '#k8s/admission';
 import type { Connection } from './connection.js';
 import { listOf, textOf } from './fields.js';
 

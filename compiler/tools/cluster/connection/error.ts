@@ -1,4 +1,4 @@
-import { InputError } from '../../../base/diagnostics/diagnostic.js';
+import { InputError } from '#base';
 
 /** The cluster could not be reached, or refused. The message holds no credential. */
 export class ClusterError extends InputError {

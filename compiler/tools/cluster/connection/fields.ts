@@ -1,5 +1,5 @@
 /** Reads from JSON that may not have the expected form. */
-import { ownValue, type Json } from '../../../base/json.js';
+import { ownValue, type Json } from '#base';
 
 export function textOf(value: Json | undefined, key: string): string | undefined {
   const member = ownValue(value, key);

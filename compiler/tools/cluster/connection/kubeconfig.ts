@@ -5,12 +5,17 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { InputError } from '../../../base/diagnostics/diagnostic.js';
-import { displayPath } from '../../../base/diagnostics/paths.js';
-import { suggestName } from '../../../base/diagnostics/suggest.js';
-import { parseDocuments } from '../../../base/input/parse.js';
-import { readText } from '../../../base/input/text.js';
-import { isJsonObject, ownValue, type Json, type JsonObject } from '../../../base/json.js';
+import {
+  displayPath,
+  InputError,
+  isJsonObject,
+  ownValue,
+  parseDocuments,
+  readText,
+  suggestName,
+  type Json,
+  type JsonObject,
+} from '#base';
 import { listOf, textOf } from './fields.js';
 
 export interface KubeconfigChoice {

@@ -1,4 +1,4 @@
-import { isJsonObject, ownValue, type JsonObject } from '../../../base/json.js';
+import { isJsonObject, ownValue, type JsonObject } from '#base';
 import type { Connection } from './connection.js';
 import { ClusterError } from './error.js';
 import { listOf, textOf } from './fields.js';

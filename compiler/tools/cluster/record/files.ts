@@ -1,7 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { causeOf, InputError } from '../../../base/diagnostics/diagnostic.js';
-import { displayPath } from '../../../base/diagnostics/paths.js';
+import { causeOf, displayPath, InputError } from '#base';
 
 /** Writes `text` to a file that did not exist, named after `title`, and returns its path. */
 export function writeNewFile(directory: string, title: string, text: string): string {

@@ -1,6 +1,6 @@
 /** Takes the secrets out of what is about to be written to a fixture. */
-import { isJsonObject, type Json, type JsonObject } from '../../../base/json.js';
-import { hideSecrets, REDACTED, secretTextsOf } from '../../../k8s/secrets.js';
+import { isJsonObject, type Json, type JsonObject } from '#base';
+import { hideSecrets, REDACTED, secretTextsOf } from '#k8s/admission';
 import { withMetadata } from '../objects.js';
 
 /** Tools keep a copy of the whole applied object in these. */

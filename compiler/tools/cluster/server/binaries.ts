@@ -1,6 +1,6 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import { InputError } from '../../../base/diagnostics/diagnostic.js';
+import { InputError } from '#base';
 
 export interface Binaries {
   readonly etcd: string;

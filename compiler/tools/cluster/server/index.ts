@@ -6,7 +6,7 @@ import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { InputError } from '../../../base/diagnostics/diagnostic.js';
+import { InputError } from '#base';
 import { ClusterError, connect, type Connection } from '../connection/index.js';
 import { requireBinaries, type Binaries } from './binaries.js';
 import { Daemon } from './daemon.js';

@@ -1,9 +1,12 @@
-import { locateProblem } from '../../../k8s/admission/field-diagnostics.js';
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import { stringFields, STRINGS, structureProblems, type Structure } from '../../../k8s/admission/structure.js';
-import { InputError } from '../../../base/diagnostics/diagnostic.js';
-import type { Document } from '../../../base/input/document.js';
-import { ownValue, type Json } from '../../../base/json.js';
+import { InputError, ownValue, type Document, type Json } from '#base';
+import {
+  locateProblem,
+  stringFields,
+  STRINGS,
+  structureProblems,
+  type AdmissionRequest,
+  type Structure,
+} from '#k8s/admission';
 
 /** What is read of an `audit.k8s.io/v1` Event. */
 export interface AuditEvent {

@@ -1,12 +1,9 @@
 /** The requests of an API server's audit log, as admission saw them, as far as the log tells. */
-import type { Cluster } from '../../../k8s/admission/cluster.js';
-import type { Operation } from '../../../k8s/api/manifests.js';
-import { apiVersionOf, type ResourceSpec } from '../../../k8s/api/resource.js';
-import { InputError } from '../../../base/diagnostics/diagnostic.js';
-import { requestFor } from '../../../analysis/fixtures/short-form.js';
-import { streamDocuments } from '../../../base/input/stream.js';
-import { withDefaults } from '../../../k8s/schema/defaults/index.js';
-import { isJsonObject, ownValue, type JsonObject } from '../../../base/json.js';
+import { InputError, isJsonObject, ownValue, streamDocuments, type JsonObject } from '#base';
+import { apiVersionOf, type Operation, type ResourceSpec } from '#k8s/api';
+import { withDefaults } from '#k8s/schema';
+import type { Cluster } from '#k8s/admission';
+import { requestFor } from '#analysis/fixtures';
 import { isApiObject, withMetadata } from '../objects.js';
 import { eventOf, type AuditEvent } from './audit-event.js';
 import type { Sighting } from './sighting.js';

@@ -1,4 +1,4 @@
-import type { PolicyManifest } from '../../../k8s/api/manifests.js';
+import type { PolicyManifest } from '#k8s/api';
 
 /** A Namespace's name is known even where the Namespace is not. */
 const NAMESPACE_NAME = /\bnamespaceObject\.\??metadata\.\??name\b/g;

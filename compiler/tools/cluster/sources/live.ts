@@ -1,11 +1,7 @@
-import { joinApiVersion } from '../../../k8s/admission/group-version.js';
-import { RBAC_GROUP } from '../../../k8s/rbac/objects.js';
-import type { PolicyManifest } from '../../../k8s/api/manifests.js';
-import { apiVersionOf } from '../../../k8s/api/resource.js';
-import { InputError, type Diagnostic } from '../../../base/diagnostics/diagnostic.js';
-import { nearestName } from '../../../base/diagnostics/suggest.js';
-import { documentOf, type Document } from '../../../base/input/document.js';
-import type { ServedResource } from '../../../k8s/schema/catalogue.js';
+import { documentOf, InputError, nearestName, type Diagnostic, type Document } from '#base';
+import { apiVersionOf, type PolicyManifest } from '#k8s/api';
+import type { ServedResource } from '#k8s/schema';
+import { joinApiVersion, RBAC_GROUP } from '#k8s/admission';
 import { ClusterError, discover, listObjects, resourcePath } from '../connection/index.js';
 import type { ApiResource, Connection } from '../connection/index.js';
 import { isApiObject, withMetadata, type ApiObject } from '../objects.js';

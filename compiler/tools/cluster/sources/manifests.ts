@@ -1,14 +1,22 @@
 /** The Kubernetes objects in a user's files, and the requests that would create them. */
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { Cluster } from '../../../k8s/admission/cluster.js';
-import { InputError } from '../../../base/diagnostics/diagnostic.js';
-import { valueAt, type Document } from '../../../base/input/document.js';
-import { resolvePaths } from '../../../base/input/files.js';
-import { orSkipped } from '../../../base/input/options.js';
-import { readGroups, type DocumentGroup, type ReadOptions } from '../../../base/input/read.js';
-import { readText, STDIN } from '../../../base/input/text.js';
-import { isJsonObject, ownValue, type JsonObject } from '../../../base/json.js';
+import {
+  InputError,
+  isJsonObject,
+  orSkipped,
+  ownValue,
+  readGroups,
+  readText,
+  resolvePaths,
+  STDIN,
+  valueAt,
+  type Document,
+  type DocumentGroup,
+  type JsonObject,
+  type ReadOptions,
+} from '#base';
+import type { Cluster } from '#k8s/admission';
 import { isApiObject, withMetadata, type ApiObject } from '../objects.js';
 import { asAdmitted } from './plugins.js';
 import { creationOf, type Sighting } from './sighting.js';

@@ -1,8 +1,7 @@
 /** What the server's default admission plugins take from other objects of the cluster, and add to a new one. */
-import type { Cluster } from '../../../k8s/admission/cluster.js';
-import { withDefaults } from '../../../k8s/schema/defaults/index.js';
-import { TOKEN_VOLUME } from '../../../k8s/schema/defaults/pod-admission.js';
-import type { Json, JsonObject } from '../../../base/json.js';
+import type { Json, JsonObject } from '#base';
+import { TOKEN_VOLUME, withDefaults } from '#k8s/schema';
+import type { Cluster } from '#k8s/admission';
 import { listAt, mapAt, type ApiObject } from '../objects.js';
 
 /** A kind that the plugins read, with the fields that they set from it. */

@@ -1,7 +1,7 @@
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import type { ResourceSpec } from '../../../k8s/api/resource.js';
-import type { Span } from '../../../base/diagnostics/diagnostic.js';
-import { requestFor } from '../../../analysis/fixtures/short-form.js';
+import type { Span } from '#base';
+import type { ResourceSpec } from '#k8s/api';
+import type { AdmissionRequest } from '#k8s/admission';
+import { requestFor } from '#analysis/fixtures';
 import type { ApiObject } from '../objects.js';
 import type { PluginSource } from './plugins.js';
 

@@ -1,7 +1,7 @@
 /** Custom resources whose CRD was not given. */
-import { splitApiVersion } from '../../../k8s/admission/group-version.js';
-import type { PolicyManifest } from '../../../k8s/api/manifests.js';
-import type { Catalogue, ServedResource } from '../../../k8s/schema/catalogue.js';
+import type { PolicyManifest } from '#k8s/api';
+import type { Catalogue, ServedResource } from '#k8s/schema';
+import { splitApiVersion } from '#k8s/admission';
 import { guessPlural, type ApiObject } from '../objects.js';
 
 /**

@@ -1,7 +1,6 @@
 /** What Kubernetes' controllers create for a workload. A policy that denies those objects stops the workload. */
-import { splitApiVersion } from '../../../k8s/admission/group-version.js';
-import { valueAt } from '../../../base/input/document.js';
-import type { JsonObject } from '../../../base/json.js';
+import { valueAt, type JsonObject } from '#base';
+import { splitApiVersion } from '#k8s/admission';
 import { listAt, mapAt, withMetadata, type ApiObject } from '../objects.js';
 
 /** An object that a controller will ask to create. */

@@ -1,9 +1,8 @@
 /** No controller runs beside a throwaway server, so this stands in for the one that fills aggregated ClusterRoles. */
 import { isDeepStrictEqual } from 'node:util';
-import { labelsOf, selectorOf, selects } from '../../../k8s/matching/selector.js';
-import { RBAC_GROUP } from '../../../k8s/rbac/objects.js';
-import type { LabelSelector } from '../../../k8s/api/manifests.js';
-import { ownValue, type Json } from '../../../base/json.js';
+import { ownValue, type Json } from '#base';
+import type { LabelSelector } from '#k8s/api';
+import { labelsOf, RBAC_GROUP, selectorOf, selects } from '#k8s/admission';
 import { listObjects } from '../connection/index.js';
 import { keyOf, type ApiObject } from '../objects.js';
 import type { ObjectWriter } from './writer.js';

@@ -1,8 +1,7 @@
 /** What the server said of one policy, what vapc says, and how the two differ. */
-import { responseOf } from '../../../targets/validating/response.js';
-import type { AdmissionResponse } from '../../../k8s/admission/review.js';
-import type { PolicyTrace, Trace } from '../../../targets/validating/trace.js';
-import { ownValue } from '../../../base/json.js';
+import { ownValue } from '#base';
+import type { AdmissionResponse } from '#k8s/admission';
+import { responseOf, type PolicyTrace, type Trace } from '#targets';
 import type { ClusterResponse } from '../connection/index.js';
 import type { InstrumentedPolicy } from './instruments.js';
 import { refusalOf } from './unsendable.js';

@@ -1,8 +1,6 @@
 /** A fixture's object has what the server would give it, such as a uid. These take that back, or put the real one in. */
-import { valueAt } from '../../../base/input/document.js';
-import { parseJson, stringifyJson } from '../../../base/input/json.js';
-import { cloneJson, isJsonObject, ownValue, type JsonObject } from '../../../base/json.js';
-import { unmergeLabelKeys } from '../../../k8s/schema/defaults/pod-registry.js';
+import { cloneJson, isJsonObject, ownValue, parseJson, stringifyJson, valueAt, type JsonObject } from '#base';
+import { unmergeLabelKeys } from '#k8s/schema';
 import { withMetadata } from '../objects.js';
 
 const SERVER_OWNED = ['uid', 'resourceVersion', 'creationTimestamp', 'deletionTimestamp', 'deletionGracePeriodSeconds'];

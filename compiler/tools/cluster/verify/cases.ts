@@ -1,11 +1,7 @@
 /** What became of a fixture, as a case of a report. */
-import { outcomeOf } from '../../../analysis/prove/outcome.js';
-import { Trial } from '../../../analysis/prove/trial.js';
-import { checkExpectation, disagreementOf } from '../../../analysis/prove/verdict.js';
-import type { Diagnostic } from '../../../base/diagnostics/diagnostic.js';
-import type { TestCase } from '../../../base/reports/index.js';
-import { rulesOf, type CompiledPolicy } from '../../../targets/compiled.js';
-import { responseOf } from '../../../targets/validating/response.js';
+import type { Diagnostic, TestCase } from '#base';
+import { responseOf, rulesOf, type CompiledPolicy } from '#targets';
+import { checkExpectation, disagreementOf, outcomeOf, Trial } from '#analysis/prove';
 import type { Verification } from './index.js';
 
 export function caseOf(result: Verification, policy: CompiledPolicy): TestCase {

@@ -2,10 +2,9 @@
  * What verify does differently in someone's cluster. A run can be killed at any moment, so all that it stores carries
  * the run's label, and gives nobody else a right or a refusal.
  */
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import { RBAC_GROUP } from '../../../k8s/rbac/objects.js';
-import type { AccessSubject } from '../../../k8s/values/access.js';
-import type { JsonObject } from '../../../base/json.js';
+import type { JsonObject } from '#base';
+import type { AccessSubject } from '#k8s/values';
+import { RBAC_GROUP, type AdmissionRequest } from '#k8s/admission';
 import { describeObject, listAt, mapAt, withMetadata, type ApiObject } from '../objects.js';
 import { MARK } from './instruments.js';
 import { Unsendable } from './unsendable.js';

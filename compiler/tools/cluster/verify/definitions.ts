@@ -1,11 +1,10 @@
 /** The CRDs that a server needs before any fixture can be sent to it. */
-import { splitApiVersion } from '../../../k8s/admission/group-version.js';
-import { isResource, type ResourceSpec } from '../../../k8s/api/resource.js';
-import type { Fixture } from '../../../analysis/fixtures/fixture.js';
-import { isCrd } from '../../../analysis/fixtures/kinds.js';
-import type { CompiledPolicy } from '../../../targets/compiled.js';
-import { Catalogue } from '../../../k8s/schema/catalogue.js';
-import type { JsonObject } from '../../../base/json.js';
+import type { JsonObject } from '#base';
+import { isResource, type ResourceSpec } from '#k8s/api';
+import { Catalogue } from '#k8s/schema';
+import { splitApiVersion } from '#k8s/admission';
+import type { CompiledPolicy } from '#targets';
+import { isCrd, type Fixture } from '#analysis/fixtures';
 import { CRD_TYPE, guessPlural, isApiObject, isNamespace, type ApiObject } from '../objects.js';
 
 export interface NeededCrds {

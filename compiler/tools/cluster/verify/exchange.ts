@@ -1,7 +1,7 @@
 /** An AdmissionRequest as the HTTP request that leads to it. */
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import type { AccessSubject } from '../../../k8s/values/access.js';
-import { ownValue, type JsonObject } from '../../../base/json.js';
+import { ownValue, type JsonObject } from '#base';
+import type { AccessSubject } from '#k8s/values';
+import type { AdmissionRequest } from '#k8s/admission';
 import { resourcePath, type ClusterRequest, type ClusterResponse } from '../connection/index.js';
 import type { ApiObject } from '../objects.js';
 import { creationBody, withIdentityOf } from './bodies.js';

@@ -1,10 +1,9 @@
 /** Sends fixtures to a real API server as dry runs, and compares its answers with the local evaluator's. */
 import { randomBytes } from 'node:crypto';
-import { causeOf, InputError, type Diagnostic } from '../../../base/diagnostics/diagnostic.js';
-import type { Fixture } from '../../../analysis/fixtures/fixture.js';
-import type { CompiledPolicy } from '../../../targets/compiled.js';
-import { ownValue } from '../../../base/json.js';
-import { OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion } from '../../../k8s/kubernetes-version.js';
+import { causeOf, InputError, ownValue, type Diagnostic } from '#base';
+import { OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion } from '#k8s/api';
+import type { CompiledPolicy } from '#targets';
+import type { Fixture } from '#analysis/fixtures';
 import type { Connection } from '../connection/index.js';
 import { keyOf } from '../objects.js';
 import { labelled } from './confinement.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { BindingManifest, PolicyManifest } from '../../../k8s/api/manifests.js';
-import type { JsonObject } from '../../../base/json.js';
+import type { JsonObject } from '#base';
+import type { BindingManifest, PolicyManifest } from '#k8s/api';
 import { ClusterError, resourcePath, type ClusterRequest, type Connection } from '../connection/index.js';
 import { MARK, tolerant, type InstrumentedPolicy } from './instruments.js';
 import { refusalOf } from './unsendable.js';

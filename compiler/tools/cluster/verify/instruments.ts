@@ -7,9 +7,9 @@
  * The witness is a copy of the policy that only warns. Its warnings show what a denial hides: that the policy matched,
  * every rule that failed and not just the first, failures that are only audited, and the audit annotations.
  */
-import type { BindingManifest, PolicyManifest, Validation } from '../../../k8s/api/manifests.js';
-import { quoteString } from '../../../cel/syntax/literals.js';
-import type { CompiledPolicy } from '../../../targets/compiled.js';
+import type { BindingManifest, PolicyManifest, Validation } from '#k8s/api';
+import { quoteString } from '#cel';
+import type { CompiledPolicy } from '#targets';
 
 /** The key of the mark in `userInfo.extra`. */
 export const MARK = 'vapc-verify';

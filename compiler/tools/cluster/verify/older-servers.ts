@@ -1,9 +1,8 @@
 /** What a server before 1.33 does to Pods on their way to admission. A fixture's defaults leave this out. */
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import { valueAt } from '../../../base/input/document.js';
-import { cloneJson, isJsonObject, ownValue, type Json, type JsonObject } from '../../../base/json.js';
-import { isAtLeast, type KubernetesVersion } from '../../../k8s/kubernetes-version.js';
-import { APPARMOR_ANNOTATION } from '../../../k8s/schema/defaults/pod-registry.js';
+import { cloneJson, isJsonObject, ownValue, valueAt, type Json, type JsonObject } from '#base';
+import { isAtLeast, type KubernetesVersion } from '#k8s/api';
+import { APPARMOR_ANNOTATION } from '#k8s/schema';
+import type { AdmissionRequest } from '#k8s/admission';
 
 const POD_SPECS = [
   ['spec'],

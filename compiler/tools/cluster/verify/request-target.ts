@@ -1,7 +1,7 @@
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import { apiVersionOf } from '../../../k8s/api/resource.js';
-import type { Catalogue } from '../../../k8s/schema/catalogue.js';
-import { ownValue, type JsonObject } from '../../../base/json.js';
+import { ownValue, type JsonObject } from '#base';
+import { apiVersionOf } from '#k8s/api';
+import type { Catalogue } from '#k8s/schema';
+import type { AdmissionRequest } from '#k8s/admission';
 import { isApiObject, isNamespace, withMetadata, type ApiObject } from '../objects.js';
 import { Unsendable } from './unsendable.js';
 

@@ -1,8 +1,7 @@
 /** The narrowest rights with which a request gets past authorization, and past RBAC's own guard against escalation. */
-import { RBAC_GROUP } from '../../../k8s/rbac/objects.js';
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import { valueAt } from '../../../base/input/document.js';
-import type { AccessSubject, Authorize, ResourceAccess } from '../../../k8s/values/access.js';
+import { valueAt } from '#base';
+import type { AccessSubject, Authorize, ResourceAccess } from '#k8s/values';
+import { RBAC_GROUP, type AdmissionRequest } from '#k8s/admission';
 import { isNamespace, type ApiObject } from '../objects.js';
 
 type Right = ResourceAccess & { readonly verb: string };

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isCrd } from '../../../analysis/fixtures/kinds.js';
-import { causeOf } from '../../../base/diagnostics/diagnostic.js';
+import { causeOf } from '#base';
+import { isCrd } from '#analysis/fixtures';
 import { describeObject, isNamespace, keyOf, type ApiObject } from '../objects.js';
 import { affectsAggregation, aggregateRoles } from './aggregation.js';
 import { Unsendable } from './unsendable.js';

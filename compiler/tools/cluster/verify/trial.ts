@@ -1,13 +1,11 @@
 /** One fixture, put to the server and to the local evaluator in the same surroundings. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Admission } from '../../../targets/admission.js';
-import { Cluster } from '../../../k8s/admission/cluster.js';
-import type { AdmissionRequest } from '../../../k8s/admission/review.js';
-import type { Trace } from '../../../targets/validating/trace.js';
-import type { Fixture } from '../../../analysis/fixtures/fixture.js';
-import { documentOf } from '../../../base/input/document.js';
-import type { AccessSubject } from '../../../k8s/values/access.js';
-import type { KubernetesVersion } from '../../../k8s/kubernetes-version.js';
+import { documentOf } from '#base';
+import type { KubernetesVersion } from '#k8s/api';
+import type { AccessSubject } from '#k8s/values';
+import { Cluster, type AdmissionRequest } from '#k8s/admission';
+import { Admission, type Trace } from '#targets';
+import type { Fixture } from '#analysis/fixtures';
 import { describeObject, isApiObject, keyOf, withMetadata, type ApiObject } from '../objects.js';
 import { differences, serverAnswerOf } from './answers.js';
 import { confined, inGroupOf, refuseRealGrant, withLabelledObjects } from './confinement.js';

@@ -1,4 +1,4 @@
-import { ownValue } from '../../../base/json.js';
+import { ownValue } from '#base';
 import type { ClusterResponse } from '../connection/index.js';
 
 /** A fixture cannot be put to this server. The message says why, and the fixture is reported as skipped. */

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { isCrd } from '../../../analysis/fixtures/kinds.js';
-import { valueAt } from '../../../base/input/document.js';
-import type { Catalogue, ServedResource } from '../../../k8s/schema/catalogue.js';
-import { isJsonObject, ownValue, type Json, type JsonObject } from '../../../base/json.js';
+import { isJsonObject, ownValue, valueAt, type Json, type JsonObject } from '#base';
+import type { Catalogue, ServedResource } from '#k8s/schema';
+import { isCrd } from '#analysis/fixtures';
 import { resourcePath, type ClusterRequest, type Connection } from '../connection/index.js';
 import { describeObject, isNamespace, withMetadata, type ApiObject } from '../objects.js';
 import { creationBody, withIdentityOf } from './bodies.js';

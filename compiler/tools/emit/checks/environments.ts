@@ -1,11 +1,7 @@
-import { validateBinding } from '../../../targets/validating/validation/index.js';
-import type { Environment } from '../../../authoring/config.js';
-import type { Diagnostic } from '../../../base/diagnostics/diagnostic.js';
-import { suggestName } from '../../../base/diagnostics/suggest.js';
-import { describePath, type Path } from '../../../base/input/document.js';
-import type { CompiledPolicy } from '../../../targets/compiled.js';
-import type { ConfigFault } from '../../../analysis/project/config-checks.js';
-import { spanInConfig, type Config } from '../../../analysis/project/config.js';
+import { describePath, suggestName, type Diagnostic, type Path } from '#base';
+import type { Environment } from '#authoring';
+import { validateBinding, type CompiledPolicy } from '#targets';
+import { spanInConfig, type Config, type ConfigFault } from '#analysis/project';
 import { denies, inEnvironment, overrideFor } from '../environment.js';
 
 type Finding = ConfigFault & { readonly severity?: 'warning' };

@@ -1,6 +1,6 @@
-import type { Diagnostic } from '../../../base/diagnostics/diagnostic.js';
-import type { CompiledPolicy } from '../../../targets/compiled.js';
-import { daysLeft, describeException } from '../../../analysis/project/exceptions.js';
+import type { Diagnostic } from '#base';
+import type { CompiledPolicy } from '#targets';
+import { daysLeft, describeException } from '#analysis/project';
 
 const DAYS_OF_NOTICE = 14;
 

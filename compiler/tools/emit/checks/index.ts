@@ -1,6 +1,6 @@
-import type { Diagnostic } from '../../../base/diagnostics/diagnostic.js';
-import type { CompiledPolicy } from '../../../targets/compiled.js';
-import type { Config } from '../../../analysis/project/config.js';
+import type { Diagnostic } from '#base';
+import type { CompiledPolicy } from '#targets';
+import type { Config } from '#analysis/project';
 import { checkEnvironments } from './environments.js';
 import { checkExceptions } from './exceptions.js';
 import { checkParams } from './params.js';

@@ -1,12 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Diagnostic, Span } from '../../../base/diagnostics/diagnostic.js';
-import { suggestName } from '../../../base/diagnostics/suggest.js';
-import { describePath, valueAt } from '../../../base/input/document.js';
-import type { CompiledPolicy } from '../../../targets/compiled.js';
-import type { ConfigFault } from '../../../analysis/project/config-checks.js';
-import { spanInConfig, type Config } from '../../../analysis/project/config.js';
-import { mismatches } from '../../../k8s/schema/mismatches.js';
-import { shapeOfSchema } from '../../../k8s/schema/openapi.js';
+import { describePath, suggestName, valueAt, type Diagnostic, type Span } from '#base';
+import { mismatches, shapeOfSchema } from '#k8s/schema';
+import type { CompiledPolicy } from '#targets';
+import { spanInConfig, type Config, type ConfigFault } from '#analysis/project';
 import { paramCrdOf } from '../param-crd.js';
 import { emittedCrdOf, environmentParams, identityOf, ownParams, type AnyManifest } from '../release.js';
 import { brokenLimits } from './schema-limits.js';

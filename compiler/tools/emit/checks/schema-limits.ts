@@ -1,9 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Path } from '../../../base/input/document.js';
-import { stringifyJson } from '../../../base/input/json.js';
-import type { ConfigFault } from '../../../analysis/project/config-checks.js';
-import { propertiesOf } from '../../../k8s/schema/openapi.js';
-import { isJsonObject, ownValue, type Json } from '../../../base/json.js';
+import { isJsonObject, ownValue, stringifyJson, type Json, type Path } from '#base';
+import { propertiesOf } from '#k8s/schema';
+import type { ConfigFault } from '#analysis/project';
 
 /** Where a value of the right type breaks `required`, `enum` or a bound of its CRD's schema. */
 export function brokenLimits(value: Json, schema: Json | undefined, path: Path = []): ConfigFault[] {

@@ -1,7 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { causeOf, InputError, VapcError, type Diagnostic } from '../../../base/diagnostics/diagnostic.js';
-import { displayPath } from '../../../base/diagnostics/paths.js';
+import { causeOf, displayPath, InputError, VapcError, type Diagnostic } from '#base';
 import { occupantOf } from './signature.js';
 
 export type Files = ReadonlyMap<string, string>;

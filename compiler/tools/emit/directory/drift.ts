@@ -1,6 +1,6 @@
 import { diffLines } from 'diff';
 import { join } from 'node:path';
-import type { Diagnostic } from '../../../base/diagnostics/diagnostic.js';
+import type { Diagnostic } from '#base';
 import { fileFailure, planChanges, type Change, type Files } from './changes.js';
 import { asWritten } from './signature.js';
 

@@ -1,8 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { InputError } from '../../../base/diagnostics/diagnostic.js';
-import { installedPath } from '../../../base/installation.js';
+import { InputError, installedPath } from '#base';
 import { fileFailure, planChanges, type Change, type Files } from './changes.js';
 import { commit, prepare } from './transaction.js';
 import { exclusively, workspaceOf } from './workspace.js';
@@ -49,7 +48,7 @@ async function update(directory: string, files: Files): Promise<readonly Change[
 
 /** Why the commit failed and was undone, if it did. Should the process not start or be killed, the journal remains. */
 function commitApart(workspace: string, directory: string): Promise<string> {
-  const program = installedPath('dist/compiler/tools/emit/directory/committer.js');
+  const program = installedPath('dist/bundles/tools/emit/committer.entry.js');
   const child = spawn(process.execPath, [program, workspace, directory], {
     detached: true,
     windowsHide: true,

@@ -1,7 +1,6 @@
 /** A chart whose manifests are plain files. Its one template only includes them, so a user's `{{` is never run. */
-import { stringifyYaml } from '../../../base/input/write-yaml.js';
-import type { Config } from '../../../analysis/project/config.js';
-import { OVERLAYS } from '../../../analysis/project/layout.js';
+import { stringifyYaml } from '#base';
+import { OVERLAYS, type Config } from '#analysis/project';
 import type { Release } from '../release.js';
 import { BASE, crdFiles, CRDS, kustomization, pathsOf, policyFiles, within, type File } from './tree.js';
 

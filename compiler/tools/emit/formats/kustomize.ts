@@ -1,6 +1,7 @@
-import { splitApiVersion } from '../../../k8s/admission/group-version.js';
-import { stringifyYaml } from '../../../base/input/write-yaml.js';
-import { OVERLAYS } from '../../../analysis/project/layout.js';
+import { stringifyYaml } from '#base';
+import { splitApiVersion } from '#k8s/admission';
+import { TARGETS } from '#targets';
+import { OVERLAYS } from '#analysis/project';
 import { byIdentity, identityOf, objectsOf, type Manifest, type Release, type Unit } from '../release.js';
 import { joinDocuments, objectYaml } from '../yaml.js';
 import {
@@ -15,7 +16,6 @@ import {
   within,
   type File,
 } from './tree.js';
-import { TARGETS } from '../../../targets/registry.js';
 
 export function kustomizeFiles(base: Release, environments: ReadonlyMap<string, Release>): File[] {
   const listed = (files: readonly File[]): File[] => [...files, kustomization(pathsOf(files))];

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { stringifyYaml } from '../../../base/input/write-yaml.js';
+import { stringifyYaml } from '#base';
 import type { Release } from '../release.js';
 import { unitYaml } from '../yaml.js';
 

@@ -1,6 +1,5 @@
 /** Functions. Each either means in TypeScript what it means in CEL, under the guards that it requires, or is refused. */
-import type { Call, Expr } from '../../../cel/ast.js';
-import { byFunction, jsMethodOf, rowsNamed, type CelFunctionName } from '../../../cel/function-table.js';
+import { byFunction, jsMethodOf, rowsNamed, type Call, type CelFunctionName, type Expr } from '#cel';
 import { binary, call, conditional, logical, method, suffixed, word, type TypeScriptCode } from './code.js';
 import {
   BOOL,

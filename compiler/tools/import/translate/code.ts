@@ -1,6 +1,6 @@
 /** TypeScript expressions, with the parentheses and line breaks that a formatter would give them. */
-import { group, indent, joined, LINE, render, SOFT_LINE, whenBroken, type Layout } from '../../../cel/syntax/layout.js';
-import { propertyName, stringLiteral } from '../../../k8s/schema/typescript/text.js';
+import { propertyName, stringLiteral } from '#k8s/schema';
+import { group, indent, joined, LINE, render, SOFT_LINE, whenBroken, type Layout } from '#cel';
 
 export interface TypeScriptCode {
   readonly layout: Layout;

@@ -1,5 +1,5 @@
 /** `==`, `<`, `in` and their like, and the tests of `object.kind` that narrow a union. */
-import type { Binary, Expr } from '../../../cel/ast.js';
+import type { Binary, Expr } from '#cel';
 import { array, binary, call, method, text, word, type TypeScriptCode } from './code.js';
 import { isOnly, itemsOf, mayBe, STRING, type ValueFamily, type ValueKind, type ValueKinds } from './kinds.js';
 import { keyed } from './members.js';

@@ -3,9 +3,7 @@
  * unchanged through `&&`, `||`, `all` and `exists`, which absorb errors in just that way, and flips under `!`. At the
  * leaves it becomes guards. The result never throws.
  */
-import type { Binary, Expr, Has, Logical } from '../../../cel/ast.js';
-import { isQuantifier } from '../../../cel/tree.js';
-import { print } from '../../../cel/print.js';
+import { isQuantifier, print, type Binary, type Expr, type Has, type Logical } from '#cel';
 import { binary, suffixed, word } from './code.js';
 import { comparison, isAmongKinds } from './comparisons.js';
 import { isOnly } from './kinds.js';

@@ -1,5 +1,5 @@
-import { isJsonObject, type Json } from '../../../base/json.js';
-import { propertyName } from '../../../k8s/schema/typescript/text.js';
+import { isJsonObject, type Json } from '#base';
+import { propertyName } from '#k8s/schema';
 import { UNDEFINED, type ValueFamily, type ValueKind, type ValueKinds } from './kinds.js';
 
 const TYPESCRIPT: Partial<Record<ValueFamily, string>> = {

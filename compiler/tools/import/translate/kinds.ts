@@ -1,5 +1,5 @@
 /** What a translated value can be. `undefined` stands for an absent field, and so for the error of reading one. */
-import type { Field, Shape } from '../../../k8s/schema/shape.js';
+import type { Field, Shape } from '#k8s/schema';
 
 export type ValueFamily =
   | 'undefined'

@@ -1,6 +1,5 @@
 /** Macros, as array methods. */
-import type { Comprehension, Expr } from '../../../cel/ast.js';
-import { MACRO_TABLE } from '../../../cel/macro-table.js';
+import { MACRO_TABLE, type Comprehension, type Expr } from '#cel';
 import { binary, method, suffixed, withCallback, word, type TypeScriptCode } from './code.js';
 import { exactTest, testOf } from './conditions.js';
 import { BOOL, INT, isOnly, itemsOf, listOf, STRING, type ValueKinds } from './kinds.js';

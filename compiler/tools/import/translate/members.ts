@@ -1,5 +1,5 @@
 /** Fields and indexes. */
-import type { Expr, Has, Index, Select } from '../../../cel/ast.js';
+import type { Expr, Has, Index, Select } from '#cel';
 import { binary, text } from './code.js';
 import { fieldOf, isNullish, isOnly, mayBe, type ValueKind } from './kinds.js';
 import { brief, Untranslatable, type TranslationScope } from './scope.js';

@@ -1,6 +1,4 @@
-import type { Expr } from '../../../cel/ast.js';
-import type { Checked } from '../../../cel/check.js';
-import { print } from '../../../cel/print.js';
+import { print, type Checked, type Expr } from '#cel';
 import type { ModuleNames } from '../names.js';
 import type { TypeScriptCode } from './code.js';
 import { isNullish, isOnly, mayBe, type ValueFamily, type ValueKind, type ValueKinds } from './kinds.js';

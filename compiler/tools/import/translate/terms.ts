@@ -1,5 +1,5 @@
 /** Translated values. A path is kept as a path, since how it is best written depends on what is known where it is used. */
-import { propertyName, stringLiteral } from '../../../k8s/schema/typescript/text.js';
+import { propertyName, stringLiteral } from '#k8s/schema';
 import { binary, oneLine, prefixed, suffixed, text, word, type TypeScriptCode } from './code.js';
 import { fieldOf, isNullish, itemsOf, mayBe, UNDEFINED, union, type ValueKind, type ValueKinds } from './kinds.js';
 import { atom, type KnownFacts, type Narrowing, type BooleanTest } from './tests.js';

@@ -1,5 +1,5 @@
 /** CEL values as TypeScript. A term may be `undefined` only where CEL would fail, or where it is an empty optional. */
-import type { Binary, Conditional, Expr, Literal } from '../../../cel/ast.js';
+import type { Binary, Conditional, Expr, Literal } from '#cel';
 import { callOf } from './calls.js';
 import {
   array,

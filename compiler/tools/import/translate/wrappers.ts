@@ -1,6 +1,5 @@
 /** Quantities, URLs, addresses, versions, times and the authorizer, for which `vapc` has functions of the same names. */
-import * as wrappers from '../../../authoring/wrappers/index.js';
-import type { Call, Expr } from '../../../cel/ast.js';
+import { succeeds } from '#k8s/values';
 import {
   argumentTestOf,
   FUNCTION_TABLE,
@@ -9,11 +8,13 @@ import {
   jsMethodOf,
   rowsNamed,
   successTestOf,
+  type Call,
+  type Expr,
   type FunctionRow,
+  type Type,
   type WrapperExport,
-} from '../../../cel/function-table.js';
-import type { Type } from '../../../cel/types.js';
-import { succeeds } from '../../../k8s/values/value-error.js';
+} from '#cel';
+import { wrappers } from '#authoring';
 import { codeAs, textOf } from './calls.js';
 import { call, method, suffixed, type TypeScriptCode } from './code.js';
 import { BOOL, DOUBLE, INT, listOf, mapOf, STRING, type ValueKinds } from './kinds.js';

@@ -1,10 +1,6 @@
-import { isPolicy, POLICY_OBSERVER, type Policy } from '../authoring/policy.js';
-import type { Cache } from '../base/cache.js';
-import { PolicyError, type Diagnostic } from '../base/diagnostics/diagnostic.js';
-import { readText } from '../base/input/text.js';
-import { Captures } from '../language/load/captures.js';
-import { Modules, type Exports } from '../language/load/modules.js';
-import { realPathOf } from '../language/load/import-module.js';
+import { PolicyError, readText, type Cache, type Diagnostic } from '#base';
+import { isPolicy, POLICY_OBSERVER, type Policy } from '#authoring';
+import { Captures, Modules, realPathOf, type Exports } from '#language/load';
 
 /** The policies that some files export, with all that lowering them needs. */
 export interface LoadedPolicies {

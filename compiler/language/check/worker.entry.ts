@@ -1,6 +1,6 @@
 /** The other end of thread.ts. */
 import { parentPort } from 'node:worker_threads';
-import { Cache } from '../../base/cache.js';
+import { Cache } from '#base';
 import type { CheckRequest } from './thread.js';
 import { Types } from './types.js';
 

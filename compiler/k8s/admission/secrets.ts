@@ -1,5 +1,5 @@
 /** Finds the values of Secrets in other text, so that no output repeats them. */
-import { isJsonObject, ownValue, type Json } from '../base/json.js';
+import { isJsonObject, ownValue, type Json } from '#base';
 
 export const REDACTED = 'REDACTED';
 

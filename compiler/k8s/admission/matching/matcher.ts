@@ -1,9 +1,8 @@
-import type { MatchResources, ResourceRule } from '../api/manifests.js';
-import { stringifyJson } from '../../base/input/json.js';
-import type { Json } from '../../base/json.js';
-import type { Cluster } from '../admission/cluster.js';
-import { joinApiVersion } from '../admission/group-version.js';
-import type { AdmissionRequest } from '../admission/review.js';
+import { stringifyJson, type Json } from '#base';
+import type { MatchResources, ResourceRule } from '#k8s/api';
+import type { Cluster } from '../cluster.js';
+import { joinApiVersion } from '../group-version.js';
+import type { AdmissionRequest } from '../review.js';
 import { ruleCovers, type Route, type VersionedResource } from './route.js';
 import { describeSelector, labelsOf, selectorOf, selects, type Selector } from './selector.js';
 

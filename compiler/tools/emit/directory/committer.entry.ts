@@ -1,6 +1,6 @@
 /** A program: `committer.js WORKSPACE DIRECTORY`. It outlives the build that starts it, and says why if it fails. */
 import { writeSync } from 'node:fs';
-import { causeOf } from '../../../base/diagnostics/diagnostic.js';
+import { causeOf } from '#base';
 import { commit } from './transaction.js';
 import { exclusively } from './workspace.js';
 

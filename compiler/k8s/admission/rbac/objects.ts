@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
-import type { LabelSelector } from '../api/manifests.js';
-import { installedPath } from '../../base/installation.js';
-import type { KubernetesVersion } from '../kubernetes-version.js';
-import { SELECTOR, stringFields, STRINGS, type Structure } from '../admission/structure.js';
+import { installedPath } from '#base';
+import type { KubernetesVersion, LabelSelector } from '#k8s/api';
+import { SELECTOR, stringFields, STRINGS, type Structure } from '../structure.js';
 
 export const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
@@ -56,7 +55,7 @@ let builtin: readonly { readonly releases: readonly string[]; readonly object: R
 
 /** What a new server of that release holds, as scripts/admission/generate-builtin-rbac.js recorded it. */
 export function builtinRbac(kubernetes: KubernetesVersion): RbacObject[] {
-  const file = installedPath('compiler/k8s/rbac/builtin.gen.json');
+  const file = installedPath('compiler/k8s/admission/rbac/builtin.gen.json');
   builtin ??= JSON.parse(readFileSync(file, 'utf8')) as NonNullable<typeof builtin>;
   return builtin.filter(({ releases }) => releases.includes(kubernetes)).map(({ object }) => object);
 }

@@ -1,9 +1,9 @@
 /** Where in the author's files a definition and its parts stand. */
-import type { CallSite } from '../k8s/api/call-site.js';
-import type { Span } from '../base/diagnostics/diagnostic.js';
-import type { Captures } from './load/captures.js';
-import type { AnyFunction } from './load/inspect.js';
-import { placeOfCall, placeOfFunction, type Place } from './load/scripts.js';
+import type { Span } from '#base';
+import type { CallSite } from '#k8s/api';
+import type { Captures } from './captures.js';
+import type { AnyFunction } from './inspect.js';
+import { placeOfCall, placeOfFunction, type Place } from './scripts.js';
 
 /** The result of a call such as `policy({ … })`, which records where it was made. */
 export interface Definition {

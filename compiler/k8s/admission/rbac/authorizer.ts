@@ -1,6 +1,6 @@
-import type { AccessDecision, AccessQuery, AccessSubject } from '../values/access.js';
+import type { AccessDecision, AccessQuery, AccessSubject } from '#k8s/values';
 import { selectorOf, selects } from '../matching/selector.js';
-import { describeErrors } from '../admission/wording.js';
+import { describeErrors } from '../wording.js';
 import { RBAC_GROUP, type PolicyRule, type RbacObject, type RbacSubject } from './objects.js';
 
 /** The server lets this group do everything before it asks RBAC. */

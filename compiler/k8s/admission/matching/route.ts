@@ -1,9 +1,13 @@
-import type { GroupVersionKind, GroupVersionResource } from '../api/context.js';
-import type { Operation, ResourceRule } from '../api/manifests.js';
-import { isAtLeast } from '../kubernetes-version.js';
-import type { Cluster } from '../admission/cluster.js';
-import { kindOf, resourceOf } from '../admission/group-version.js';
-import type { AdmissionRequest } from '../admission/review.js';
+import {
+  isAtLeast,
+  type GroupVersionKind,
+  type GroupVersionResource,
+  type Operation,
+  type ResourceRule,
+} from '#k8s/api';
+import type { Cluster } from '../cluster.js';
+import { kindOf, resourceOf } from '../group-version.js';
+import type { AdmissionRequest } from '../review.js';
 
 /** A resource in one version, with the kind of its objects. */
 export interface VersionedResource {

@@ -1,8 +1,6 @@
 /** The shapes of the objects and the params that a function is called with. */
-import { isResource, type Resource, type Target } from '../k8s/api/resource.js';
-import { shapeOfSchema } from '../k8s/schema/openapi.js';
-import { shapeOfResource } from '../k8s/schema/resource-shape.js';
-import type { ObjectShape, Shape } from '../k8s/schema/shape.js';
+import { isResource, type Resource, type Target } from '#k8s/api';
+import { shapeOfResource, shapeOfSchema, type ObjectShape, type Shape } from '#k8s/schema';
 
 export interface KindShapes {
   /** One for each resource, in their order. */

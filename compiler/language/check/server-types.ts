@@ -1,5 +1,6 @@
 /** The types that the API server derives from a kind's schema when it looks for warnings. */
-import { isFieldName, RESERVED_WORDS } from '../../cel/names.js';
+import { isAtLeast, type KubernetesVersion } from '#k8s/api';
+import type { ObjectShape, Shape } from '#k8s/schema';
 import {
   BOOL,
   BYTES,
@@ -7,15 +8,15 @@ import {
   DURATION,
   DYN,
   INT,
+  isFieldName,
   listOf,
   mapOf,
   objectType,
+  RESERVED_WORDS,
   STRING,
   TIMESTAMP,
   type Type,
-} from '../../cel/types.js';
-import type { ObjectShape, Shape } from '../../k8s/schema/shape.js';
-import { isAtLeast, type KubernetesVersion } from '../../k8s/kubernetes-version.js';
+} from '#cel';
 
 const SCALARS: Partial<Record<Shape['kind'], Type>> = { bool: BOOL, int: INT, number: DOUBLE, intOrString: DYN };
 const FORMATS: Readonly<Record<string, Type | undefined>> = {

@@ -1,21 +1,12 @@
 /** From TypeScript files to compiled policies. */
 import { availableParallelism } from 'node:os';
-import type { Policy } from '../authoring/policy.js';
-import { keyOf, type Cache } from '../base/cache.js';
-import { PolicyError, type Problem } from '../base/diagnostics/diagnostic.js';
-import { readText } from '../base/input/text.js';
-import type { KubernetesVersion } from '../k8s/kubernetes-version.js';
-import { foreignShapeOf } from '../language/check/foreign.js';
-import { checkInThread, isThreadRunning } from '../language/check/thread.js';
-import { Types } from '../language/check/types.js';
-import type { CompiledPolicy } from './compiled.js';
-import { Captures } from '../language/load/captures.js';
-import { fingerprintOf } from '../language/load/fingerprint.js';
-import { isRemembered } from '../language/load/modules.js';
-import { realPathOf } from '../language/load/import-module.js';
+import { keyOf, PolicyError, readText, type Cache, type Problem } from '#base';
+import type { KubernetesVersion } from '#k8s/api';
+import type { Policy } from '#authoring';
+import { Captures, fingerprintOf, isRemembered, realPathOf } from '#language/load';
+import { checkInThread, foreignShapeOf, isThreadRunning, shapesOf, Types } from '#language/check';
+import { targetOfDefinition, type CompiledPolicy } from '#targets';
 import { loadPolicies } from './load.js';
-import { shapesOf } from '../language/shapes.js';
-import { targetOfDefinition } from './registry.js';
 
 export interface CompileOptions {
   readonly kubernetes: KubernetesVersion;

@@ -1,5 +1,5 @@
-import type { LabelSelector } from '../api/manifests.js';
-import { ownValue, type Json } from '../../base/json.js';
+import { ownValue, type Json } from '#base';
+import type { LabelSelector } from '#k8s/api';
 
 type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
 

@@ -1,0 +1,98 @@
+/** Finds faults in any ValidatingAdmissionPolicy without fixtures. It reads the CEL, however that was written. */
+import type { Diagnostic } from '#base';
+import type { BindingManifest, PolicyManifest } from '#k8s/api';
+import { Catalogue } from '#k8s/schema';
+import type { CompiledPolicy } from '#targets';
+import { policySetOf, type Loaded, type PolicySet } from '#analysis/project';
+import { unaccepted } from './accept.js';
+import { checkBypass } from './checks/bypass.js';
+import { checkCleanup } from './checks/cleanup.js';
+import { checkComparisons } from './checks/comparisons.js';
+import { checkDebugging } from './checks/containers.js';
+import { checkCost } from './checks/cost.js';
+import { checkDeadMatches } from './checks/dead-matches.js';
+import { checkDeleteCollection } from './checks/delete-collection.js';
+import { checkFields } from './checks/fields.js';
+import { checkLockout } from './checks/lockout.js';
+import { bindingWithoutPolicy, checkManifest } from './checks/manifest.js';
+import { checkResources } from './checks/resources.js';
+import { checkTypes } from './checks/types.js';
+import type { LintFinding, OwnedDiagnostic } from './finding.js';
+import { abridged, groupedFindings, type LintDiagnostic } from './grouping.js';
+import { LintedPolicy } from './linted-policy.js';
+import { policyNameOf, refusalsOf } from './refusals.js';
+
+export { abridged, type LintDiagnostic };
+
+/** A check also gets all the policies in force, since one may close a gap that another leaves. */
+const CHECKS: readonly ((linted: LintedPolicy, all: readonly LintedPolicy[]) => LintFinding[])[] = [
+  checkManifest,
+  checkResources,
+  checkDeadMatches,
+  checkFields,
+  checkComparisons,
+  checkCost,
+  checkLockout,
+  checkCleanup,
+  checkDebugging,
+  checkBypass,
+  checkDeleteCollection,
+];
+
+/** The findings that nobody has accepted, by file and line. The set's manifests need not be valid. */
+export function lintPolicySet(
+  set: PolicySet & { readonly replaced?: Pick<PolicySet, 'policies' | 'bindings'> },
+  catalogue = new Catalogue(set.objects.map(({ value }) => value)),
+): LintDiagnostic[] {
+  const found: OwnedDiagnostic[] = [];
+  const analysable = <M>(role: 'policy' | 'binding', all: readonly Loaded<M>[] = []): Loaded<M>[] =>
+    all.filter((loaded) => {
+      const { refusals, isAnalysable } = refusalsOf(role, loaded, set.kubernetes);
+      found.push(...refusals);
+      return isAnalysable;
+    });
+  const [policies, replacedPolicies] = [
+    analysable('policy', set.policies),
+    analysable('policy', set.replaced?.policies),
+  ];
+  const [bindings, replacedBindings] = [
+    analysable('binding', set.bindings),
+    analysable('binding', set.replaced?.bindings),
+  ];
+  const boundTo = (
+    policy: Loaded<PolicyManifest>,
+    all: readonly Loaded<BindingManifest>[],
+  ): Loaded<BindingManifest>[] =>
+    all.filter(({ manifest }) => manifest.spec.policyName === policy.manifest.metadata.name);
+
+  const inForce = policies.map((policy) => new LintedPolicy(policy, boundTo(policy, bindings), set, catalogue));
+  // Which of two objects with one name a cluster gets depends on the order of applying, so both are linted.
+  const replaced = [
+    ...replacedPolicies,
+    ...policies.filter((policy) => boundTo(policy, replacedBindings).length > 0),
+  ].map((policy) => new LintedPolicy(policy, boundTo(policy, [...bindings, ...replacedBindings]), set, catalogue));
+
+  // A binding that the server would refuse is reported as that, and does not also make its policy unbound.
+  const boundNames = new Set(set.bindings.map((binding) => policyNameOf('binding', binding)));
+  for (const linted of [...inForce, ...replaced]) {
+    const policy = linted.manifest.metadata.name;
+    const findings = CHECKS.flatMap((check) => check(linted, inForce)).filter(
+      ({ id }) => id !== 'no-binding' || !boundNames.has(policy),
+    );
+    findings.push(...checkTypes(linted, findings));
+    found.push(...unaccepted(findings, linted.policy).map((diagnostic) => ({ ...diagnostic, policy })));
+  }
+
+  const policyNames = set.policies.map((policy) => policyNameOf('policy', policy));
+  for (const binding of [...bindings, ...replacedBindings]) {
+    const policy = binding.manifest.spec.policyName;
+    if (policyNames.includes(policy)) continue;
+    found.push(...unaccepted([bindingWithoutPolicy(binding, policyNames)], binding).map((one) => ({ ...one, policy })));
+  }
+  return groupedFindings(found);
+}
+
+/** For a build. `catalogue` adds the CRDs that the project has. */
+export function lintCompiled(compiled: readonly CompiledPolicy[], catalogue?: Catalogue): Diagnostic[] {
+  return lintPolicySet(policySetOf(compiled), catalogue).map(abridged);
+}

@@ -1,0 +1,23 @@
+/** A project's config, and sets of policies read from TypeScript or YAML. */
+export type { ConfigFault } from './config-checks.js';
+export { CONFIG_FILE, loadConfig, narrowedTo, resolveConfig, spanInConfig, type Config } from './config.js';
+export { daysLeft, describeException, EXCEPTIONS_ANNOTATION, readExceptions, writeExceptions } from './exceptions.js';
+export { expandForEachPolicy } from './expansion.js';
+export { GENERATED_LABEL, OVERLAYS } from './layout.js';
+export { paramObjectsOf } from './params.js';
+export {
+  admissionOf,
+  assumptionsOf,
+  clusterDocumentsOf,
+  declaredResourcesOf,
+  listPolicyFiles,
+  loadPolicySet,
+  loadPolicySetToRun,
+  policySetOf,
+  policySetToRun,
+  readPolicySources,
+  type Loaded,
+  type LoadOptions,
+  type PolicySet,
+  type PolicySources,
+} from './policy-set.js';

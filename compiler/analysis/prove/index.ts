@@ -1,0 +1,20 @@
+/** Tests one policy: fixtures, generated requests, coverage, mutants and explanations. */
+export { coverageOf, talliesOf, type PolicyCoverage } from './coverage/coverage.js';
+export { coveragePage } from './coverage/html.js';
+export { lcovOf } from './coverage/lcov.js';
+export { coverageTable } from './coverage/table.js';
+export { explain, type Explanation } from './explain/explain.js';
+export { explanationText } from './explain/text.js';
+export { generateRequests } from './generate/requests.js';
+export { isDemanded, sampleOf } from './generate/values.js';
+export { witnessOf, type FixtureWitness } from './generate/witness.js';
+export { mutantsOf } from './mutants/mutants.js';
+export { survivorsOf, type Survivor } from './mutants/survivors.js';
+export { describeOutcome, evaluationsOf, outcomeOf, sameOutcome } from './outcome.js';
+export { OverlapCheck } from './overlap.js';
+export { fills, gapFixtureName, provePolicy, type RuleGap } from './prove.js';
+export { shortened, SourceText } from './source-text.js';
+export { Trial, type Probe, type TrialRun } from './trial.js';
+export { typeFaultOf } from './typing.js';
+export { checkVariant, type EnvironmentVariant } from './variant.js';
+export { checkExpectation, disagreementOf } from './verdict.js';

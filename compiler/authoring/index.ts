@@ -1,0 +1,29 @@
+/** What the compiler needs of the authors' API. Authors import vapc.ts, k8s.ts and rules/. */
+export {
+  EMIT_FORMATS,
+  SOLVER_LIMITS,
+  type BindingOverride,
+  type EmitFormat,
+  type Environment,
+  type PolicyOverride,
+  type ProjectConfig,
+  type SolverLimits,
+} from './config.js';
+export { anonymous, bootstrapToken, certificateUser, node, serviceAccount, systemGroups, user } from './identities.js';
+export {
+  isPolicy,
+  POLICY_OBSERVER,
+  type Binding,
+  type Exception,
+  type ExceptionSubject,
+  type Labelled,
+  type Matching,
+  type Policy,
+  type PolicyBase,
+  type Predicate,
+} from './policy.js';
+export { cel, RawCelError } from './raw.js';
+export { nativeAuthorizer } from './wrappers/authorizer.js';
+export { isSemver, semver } from './wrappers/semver.js';
+export { wrapperSource } from './wrappers/source.js';
+export * as wrappers from './wrappers/index.js';

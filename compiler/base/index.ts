@@ -1,0 +1,56 @@
+/** What every part needs: diagnostics, reading files, the cache and reports. */
+export { BoundedCache } from './bounded-cache.js';
+export { Cache, keyOf, type Key } from './cache.js';
+export {
+  causeOf,
+  describeSpan,
+  hasErrors,
+  InputError,
+  PolicyError,
+  VapcError,
+  type Diagnostic,
+  type Note,
+  type Problem,
+  type Span,
+} from './diagnostics/diagnostic.js';
+export { displayPath } from './diagnostics/paths.js';
+export { printable, renderDiagnostic, type Paint } from './diagnostics/render.js';
+export { linesWithoutSecrets } from './diagnostics/secret-lines.js';
+export { editDistance, nearestName, suggestName } from './diagnostics/suggest.js';
+export {
+  APPEND,
+  describePath,
+  describeType,
+  documentOf,
+  subdocument,
+  valueAt,
+  withValueAt,
+  type Document,
+  type Part,
+  type Path,
+} from './input/document.js';
+export { DOCUMENT_EXTENSIONS, listFiles, resolvePaths, type Listing } from './input/files.js';
+export { JsonReader } from './input/json-reader.js';
+export { parseJson, stringifyJson } from './input/json.js';
+export { NOT_APPLIED } from './input/kustomize/kustomization.js';
+export { orSkipped, type ReadOptions } from './input/options.js';
+export { parseDocuments, unwrapLists } from './input/parse.js';
+export { readDocuments, readGroups, readListing, type DocumentGroup } from './input/read.js';
+export { Source } from './input/source.js';
+export { documentsOf, streamBatches, streamDocuments, type Batch } from './input/stream.js';
+export { nameOf, readText, STDIN } from './input/text.js';
+export { stringifyYaml, stringifyYamlDocuments } from './input/write-yaml.js';
+export { installedPath, installedVersion } from './installation.js';
+export {
+  cloneJson,
+  isDeeperThan,
+  isJsonObject,
+  ownValue,
+  setOwn,
+  WholeDouble,
+  type Json,
+  type JsonObject,
+} from './json.js';
+export { renderReport, REPORT_FORMATS, type ReportFormat } from './reports/formats.js';
+export { reportData, type ReportData } from './reports/json.js';
+export { allDiagnostics, countOf, displaySpan, isSuccess, type Report, type TestCase } from './reports/report.js';

@@ -1,0 +1,106 @@
+/** Kubernetes' CEL: parse, check, print and evaluate. It knows nothing of TypeScript. */
+export type {
+  Binary,
+  BinaryOperator,
+  Call,
+  Comprehension,
+  Conditional,
+  Expr,
+  Has,
+  Index,
+  Literal,
+  Logical,
+  Positioned,
+  Select,
+} from './ast.js';
+export { check, type Checked } from './check.js';
+export { infer } from './checker/infer.js';
+export { Inference, type ResolvedCall } from './checker/inference.js';
+export type { Activation, Evaluation, Observer } from './codegen/writer.js';
+export { CompileError, type Issue } from './compile-error.js';
+export { compile, type Program } from './compile.js';
+export { admissionEnvironment, variableType, type Environment } from './environment.js';
+export {
+  argumentTestOf,
+  byFunction,
+  callOfRow,
+  firstAccepted,
+  FUNCTION_NAMESPACES,
+  FUNCTION_TABLE,
+  functionSet,
+  isLibraryType,
+  jsExportOf,
+  jsMethodOf,
+  rowsNamed,
+  rowsOfCall,
+  SUBSTRING_TESTS,
+  successTestOf,
+  type CelFunctionName,
+  type FunctionRow,
+  type ParserName,
+  type WrapperExport,
+} from './function-table.js';
+export {
+  AUTHORIZER_TYPE,
+  authorizerInputs,
+  authorizerValue,
+  CHECK_COST,
+  requestResourceValue,
+  RESOURCE_CHECK_TYPE,
+  type AccessSubject,
+  type Authorize,
+} from './libraries/authorizer.js';
+export { LIBRARIES } from './libraries/index.js';
+export { isOptionalMacro, MACRO_TABLE, TWO_VARIABLES_SINCE, type Macro } from './macro-table.js';
+export { isFieldName, isIdentifier, RESERVED_WORDS } from './names.js';
+export { parse } from './parse.js';
+export { literalValue } from './plan.js';
+export { print } from './print.js';
+export { BINDING_COST_BUDGET, EXPRESSION_COST_LIMIT, MATCH_CONDITIONS_COST_BUDGET } from './runtime/cost.js';
+export { describeValue } from './runtime/describe.js';
+export { isNumeric } from './runtime/equality.js';
+export { LazyVariables } from './runtime/lazy-variables.js';
+export { isMap, mapKeys } from './runtime/maps.js';
+export { Optional } from './runtime/optional.js';
+export { codePointCount } from './runtime/text.js';
+export { toJson } from './runtime/to-json.js';
+export {
+  Boxed,
+  CelError,
+  double,
+  int,
+  isDouble,
+  isInt,
+  isList,
+  MAX_INT,
+  MIN_INT,
+  numberOf,
+  typeOf,
+  type Outcome,
+  type Value,
+} from './runtime/value.js';
+export { group, indent, joined, LINE, render, SOFT_LINE, whenBroken, type Layout } from './syntax/layout.js';
+export { quoteBytes, quoteString } from './syntax/literals.js';
+export { childrenOf, isQuantifier, mapChildren, nodesOf } from './tree.js';
+export {
+  BOOL,
+  BYTES,
+  describeType,
+  DOUBLE,
+  DURATION,
+  DYN,
+  fullTypeName,
+  INT,
+  isOptionalType,
+  listOf,
+  mapOf,
+  NULL,
+  objectType,
+  optionalOf,
+  sameType,
+  STRING,
+  TIMESTAMP,
+  typeType,
+  type Type,
+} from './types.js';
+export { admissionVariables, VARIABLES } from './variables.js';

@@ -1,0 +1,15 @@
+/** The fields of each kind, and the defaults that the API server gives them. */
+export { builtinData, builtinStruct, isNullable, isRequired, type ServedResource } from './builtin-data.js';
+export { builtinShape, builtinShapeNamed, builtinTypeName } from './builtin.js';
+export { Catalogue } from './catalogue.js';
+export { crdOf } from './crd.js';
+export { schemaMismatches, withDefaults } from './defaults/index.js';
+export { TOKEN_VOLUME } from './defaults/pod-admission.js';
+export { APPARMOR_ANNOTATION, unmergeLabelKeys } from './defaults/pod-registry.js';
+export { fittingShape, mismatches } from './mismatches.js';
+export { propertiesOf, shapeOfSchema } from './openapi.js';
+export { shapeOfResource } from './resource-shape.js';
+export { ANY, isFreeForm, type Field, type ObjectShape, type Shape, type StringShape } from './shape.js';
+export { definitionsOf, isCrd, type Definition } from './typescript/definitions.js';
+export { GENERATED_HEADER, printModule } from './typescript/module.js';
+export { pascalCase, propertyName, stringLiteral } from './typescript/text.js';

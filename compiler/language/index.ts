@@ -1,0 +1,5 @@
+/** From a JavaScript function to CEL. Importing this loads TypeScript, which is slow. */
+export { CelWriter } from './cel-writer.js';
+export { constantTextOf, FunctionLowerer, type FunctionToLower, type LoweredFunction } from './functions.js';
+export type { ContextMember, ContextShape } from './lower/context.js';
+export type { WrittenExpression } from './written.js';

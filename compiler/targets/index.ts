@@ -1,0 +1,32 @@
+/** The kinds of policy that vapc compiles to, each with its manifests and its evaluator. */
+export { Admission, type TraceOptions } from './admission.js';
+export {
+  expressionAt,
+  expressionsOf,
+  invariantsOf,
+  rulesOf,
+  type CompiledExpression,
+  type CompiledInvariant,
+  type CompiledPolicy,
+} from './compiled.js';
+export { expressionsIn, placeOfPath, withExpression, type ManifestExpression } from './manifest-expressions.js';
+export { targetOf, targetOfDefinition, TARGETS } from './registry.js';
+export type { PolicyAssumptions } from './shared/dispatcher.js';
+export { failsClosed } from './shared/failure-policy.js';
+export { selectorOf } from './shared/manifests.js';
+export type { ExpandRequest } from './shared/passage.js';
+export type { ProgramOrError } from './shared/programs.js';
+export { CONDITION, VARIABLE, type ExpressionPlace, type ExpressionRole } from './shared/roles.js';
+export type { ExpressionResult, Observe, ObservedExpression } from './shared/trace.js';
+export type { PolicyTarget } from './target.js';
+export { effectiveCheck } from './validating/effective-check.js';
+export { programsOf } from './validating/programs.js';
+export { responseOf } from './validating/response.js';
+export { ANNOTATION, MESSAGE, RULE } from './validating/roles.js';
+export { validating } from './validating/target.js';
+export type { BindingTrace, Evaluation, PolicyTrace, Trace } from './validating/trace.js';
+export { validateBinding, validatePolicy } from './validating/validation/index.js';
+
+/** Exporting the compiler itself would load TypeScript, which replaying manifests never needs. */
+export const loadValidatingCompiler = (): Promise<typeof import('./validating/compile.js')> =>
+  import('./validating/compile.js');

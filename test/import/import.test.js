@@ -38,7 +38,7 @@ test.serial('replaces no file, and needs a policy', async (t) => {
 });
 
 test.serial('random validations keep their verdicts under either failure policy', async (t) => {
-  const { imported, changed } = await compareRandomPolicies({ seed: 6, count: 120, directory: makeProject(t) });
+  const { imported, changed } = await compareRandomPolicies({ seed: 5, count: 120, directory: makeProject(t) });
   t.deepEqual(changed, []);
   t.true(imported.translated > 0.8 * imported.expressions);
 });

@@ -50,10 +50,10 @@ export function extractVariables(roots: readonly Expr[]): { roots: Expr[]; varia
   const references = new Map<NodeKey, Expr>();
   const replace = (expr: Expr): Expr | undefined => {
     const part = shared.get(keyOf(expr));
-    if (!part) return undefined;
+    if (!part) return continuesOptional(expr) ? replaceInside(expr) : undefined;
     if (!references.has(keyOf(expr))) {
       // A variable can use only those before it, so its own parts are named first.
-      const inner = mapChildren(part, (child) => substitute(child, replace));
+      const inner = replaceInside(part);
       const name = nameFor(part, taken);
       taken.add(name);
       variables.push({ name, expr: noted(inner, { origin: originWithin(part) }) });
@@ -61,7 +61,16 @@ export function extractVariables(roots: readonly Expr[]): { roots: Expr[]; varia
     }
     return noted(references.get(keyOf(expr))!, { origin: notesOf(expr).origin });
   };
+  const replaceInside = (expr: Expr): Expr =>
+    mapChildren(expr, (child) =>
+      continuesOptional(expr) && child === childrenOf(expr)[0] ? replaceInside(child) : substitute(child, replace),
+    );
   return { roots: roots.map((root) => substitute(root, replace)), variables };
+}
+
+/** Such a step stays with the steps before it: on the server, `variables.tags[?1]` finds nothing if `tags` is an optional. */
+function continuesOptional(expr: Expr): boolean {
+  return (expr.kind === 'select' || expr.kind === 'index') && isOptional(expr.operand);
 }
 
 interface Part {

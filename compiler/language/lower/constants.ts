@@ -1,8 +1,7 @@
 /** Constants: the checks on a captured value, and the CEL literal for one. */
 import { causeOf } from '#base';
-import { hostName, isPlainRecord, oddityOf } from '#language/load';
+import { hostName, isObject, isPlainRecord, oddityOf } from '#language/load';
 import { ANY_DOUBLE, BOOL, DOUBLE, listOf, NULL, recordOf, STRING, union, type Type } from '../ir/type.js';
-import { isObject } from '../load/plain-data.js';
 import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
 import { known, term, type Term, type Value } from './value.js';

@@ -182,3 +182,13 @@ table(test, /^bypass-cleanup/, [
   ['a rule on what never changes', { ...state, check: "object.metadata.name != 'a'", when: `!${DYING}` }],
   ['a rule against finalizers', { ...state, check: '!has(object.metadata.finalizers)' }],
 ]);
+
+const bounded = (list, bound) => ({
+  name: `p${bound}`,
+  check: `object.spec.?${list}.orValue([]).all(c, quantity(c.resources.limits.cpu).isLessThan(quantity('${bound}')))`,
+});
+
+table(test, /^bypass-init/, [
+  ['another policy with another bound', [bounded('containers', 1), bounded('initContainers', 2)], INIT],
+  ['another policy with the same bound', [bounded('containers', 1), { ...bounded('initContainers', 1), name: 'q' }]],
+]);

@@ -50,3 +50,12 @@ test('v1beta1 is an error from the release that no longer serves it', (t) => {
   t.deepEqual(severities('1.34'), ['error unserved-version', 'error unserved-version']);
   t.deepEqual(severities('1.33'), ['warning unserved-version', 'warning unserved-version']);
 });
+
+test('a policy or binding that another of its name replaces is linted too', (t) => {
+  const ids = (first) => findings({ on, ...first }, { on }).map(({ id }) => id);
+  t.deepEqual(ids({}), []);
+  t.deepEqual(ids({ check: '1 +' }), ['bad-expression']);
+  t.deepEqual(ids({ check: '!has(object.spec.rulez)' }), ['unknown-field']);
+  t.deepEqual(ids({ binding: { validationActions: ['Deny', 'Warn'] } }), ['bad-binding']);
+  t.deepEqual(ids({ binding: { matchResources: { resourceRules: [rule('pod')] } } }), ['unknown-resource']);
+});

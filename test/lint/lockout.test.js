@@ -122,6 +122,14 @@ table(test, /^lockout-finalizers/, [
     { on: rule('apps:deployments', ['UPDATE']), check: 'object.spec.replicas >= oldObject.spec.replicas' },
   ],
   [
+    'a quantity that may only grow',
+    {
+      on: rule('persistentvolumeclaims', ['UPDATE']),
+      check:
+        '!quantity(object.spec.resources.requests.storage).isLessThan(quantity(oldObject.spec.resources.requests.storage))',
+    },
+  ],
+  [
     'fewer finalizers',
     {
       check,

@@ -48,6 +48,8 @@ export interface PolicySet {
   /** The other Kubernetes objects of those files, and the policies' `paramObjects`. They are part of the cluster. */
   readonly objects: readonly Document[];
   readonly kubernetes: KubernetesVersion;
+  /** Those that a later one of the same name has replaced. Only lint looks at them. */
+  readonly replaced?: Pick<PolicySet, 'policies' | 'bindings'>;
 }
 
 export interface Loaded<M> {
@@ -151,9 +153,12 @@ export function policySetOf(
   const paramObjects = compiled.flatMap(({ definition, source }) =>
     paramObjectsOf(definition).map((object) => documentOf(object, source)),
   );
+  const byPolicyName = distinct([...compiled.map(loadedPolicy), ...policies], options);
+  const byBindingName = distinct([...compiledBindings, ...bindings], options);
   return {
-    policies: distinct([...compiled.map(loadedPolicy), ...policies], options),
-    bindings: distinct([...compiledBindings, ...bindings], options),
+    policies: byPolicyName.kept,
+    bindings: byBindingName.kept,
+    replaced: { policies: byPolicyName.replaced, bindings: byBindingName.replaced },
     objects: [...paramObjects, ...documents.filter(isClusterObject)],
     kubernetes,
   };
@@ -255,12 +260,14 @@ function isClusterObject({ value }: Document): boolean {
   return isObject && !KINDS_OF_GROUP.includes(kind);
 }
 
-function distinct<M>(all: readonly Loaded<M>[], { warn }: LoadOptions): Loaded<M>[] {
+function distinct<M>(all: readonly Loaded<M>[], { warn }: LoadOptions): Record<'kept' | 'replaced', Loaded<M>[]> {
+  const replaced: Loaded<M>[] = [];
   const byName = new Map<unknown, Loaded<M>>();
   for (const loaded of all) {
     const name = nameOf(loaded.manifest);
     const earlier = byName.get(name);
     if (earlier) {
+      replaced.push(earlier);
       warn?.({
         id: 'duplicate-name',
         severity: 'warning',
@@ -271,5 +278,5 @@ function distinct<M>(all: readonly Loaded<M>[], { warn }: LoadOptions): Loaded<M
     }
     byName.set(name ?? loaded, loaded);
   }
-  return [...byName.values()];
+  return { kept: [...byName.values()], replaced };
 }

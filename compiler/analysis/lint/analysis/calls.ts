@@ -1,12 +1,24 @@
 /** The CEL functions that guards are written with, such as `hasValue` and `size`. Any other gives an unknown value. */
-import type { Call, CelFunctionName } from '#cel';
+import { byFunction, type Call, type CelFunctionName } from '#cel';
 import { isKeyed, isList, sizeOf } from './operators.js';
-import { constant, none, some, truthOf, type PossibleValues, type AbstractValue } from './values.js';
+import { constant, none, some, truthOf, type AbstractValue, type PossibleValues } from './values.js';
 import type { World } from './world.js';
 
 const TEXT_TESTS = { contains: 'includes', endsWith: 'endsWith', startsWith: 'startsWith' } as const;
 const SHAPE_TYPES: Readonly<Record<string, string>> = { bool: 'bool', int: 'int', string: 'string' };
 const CONSTANT_TYPES: Readonly<Record<string, string>> = { boolean: 'bool', object: 'null_type', string: 'string' };
+
+/** What a function gives for a value and itself, as when it compares an unchanged field with its old value. */
+const OF_EQUAL_OPERANDS = byFunction<boolean | number>({
+  compareTo: 0,
+  contains: true,
+  endsWith: true,
+  isGreaterThan: false,
+  isLessThan: false,
+  'sets.contains': true,
+  'sets.equivalent': true,
+  startsWith: true,
+});
 
 /** A type as a value, which no string equals. */
 export function typeValue(name: string): AbstractValue {
@@ -41,6 +53,8 @@ export function call(world: World, node: Call, name: string, operands: readonly 
   const written = node.target && operands.length > node.args.length ? [node.target, ...node.args] : node.args;
   const nullAt = operands.findIndex((operand) => operand.kind === 'constant' && operand.origin);
   if (nullAt >= 0) return world.use([operands[nullAt]!], written[nullAt]!, () => []);
+  const ofEquals = world.scenario.isUnchanged && first.term === second?.term ? OF_EQUAL_OPERANDS.get(name) : undefined;
+  if (ofEquals !== undefined) return [constant(ofEquals)];
   if (name === 'size') return sizeOf(world, first);
   if (name === 'string' && first.kind === 'constant') return [constant(String(first.value))];
   if (Object.hasOwn(TEXT_TESTS, name) && second?.kind === 'constant') {

@@ -2,7 +2,7 @@
  * Evaluates CEL on a request that is only partly known, and gives every result that an expression can have.
  * Guards need no rules of their own: in a world where a field is absent, a correct guard simply decides the result.
  */
-import { FUNCTION_NAMESPACES, SUBSTRING_TESTS, type Call, type Expr, type Logical } from '#cel';
+import { FUNCTION_NAMESPACES, type Call, type Expr, type Logical } from '#cel';
 import type { ExpressionSite } from '../site.js';
 import { call, typeValue } from './calls.js';
 import { comprehend, mergeLists, type Locals } from './loops.js';
@@ -25,7 +25,6 @@ import {
 } from './values.js';
 import { World, type EvaluationEvent } from './world.js';
 
-const TESTS = new Set(['==', '!=', 'in', '<', '<=', '>', '>=', ...SUBSTRING_TESTS, 'matches']);
 const MOST_STEPS = 50_000;
 const MOST_OUTCOMES = 32;
 const DEEPEST = 600;
@@ -217,7 +216,7 @@ export class AbstractInterpreter extends World {
   }
 
   #noteTest(node: Expr, operator: string, [left, right]: readonly PossibleValues[]): void {
-    if (!left || !right || !TESTS.has(operator)) return;
+    if (!left || !right) return;
     this.events.push({ kind: 'test', operator, operands: [left, right], node, site: this.site });
   }
 }

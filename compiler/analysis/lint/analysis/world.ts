@@ -8,7 +8,7 @@ import type { ReadFault, AbstractItem, PossibleValues, KnownScalar, AbstractValu
 /** Answers to yes-or-no questions about a request, by the question's term. */
 export type Answers = ReadonlyMap<string, boolean>;
 
-/** A test of two operands: a comparison such as `==` or `in`, or a method such as `startsWith`. */
+/** An operator or function of two operands, such as `==`, `in` or `startsWith`. */
 export interface OperandTest {
   readonly kind: 'test';
   readonly operator: string;

@@ -1,5 +1,6 @@
 /** Comparisons whose result is the same for every request, such as `replicas != '0'` or `operation != 'delete'`. */
-import { nodesOf, type Expr } from '#cel';
+import { nodesOf, SUBSTRING_TESTS, type Expr } from '#cel';
+import { GENERATED_LABEL } from '#analysis/project';
 import { isImpossible } from '../analysis/search.js';
 import { mustBe, placeOf, type AbstractValue, type PossibleValues } from '../analysis/values.js';
 import type { OperandTest } from '../analysis/world.js';
@@ -8,10 +9,13 @@ import type { LintedPolicy } from '../linted-policy.js';
 import { ruleOf, type ExpressionSite } from '../site.js';
 import { whyNeverEqual, type Mismatch } from './mismatches.js';
 
+const EXACT_TESTS = new Set(['==', '!=', 'in', ...SUBSTRING_TESTS]);
+
 export function checkComparisons(linted: LintedPolicy): LintFinding[] {
   const impossible = impossibleValues(linted);
-  // The compiler writes some such comparisons on purpose, to make an expression fail where the function throws.
-  const selfEvident = linted.policy.compiled ? [] : linted.sites.flatMap(selfEvidentComparisons);
+  // The compiler writes some such comparisons on purpose, such as `x == x` to rule out NaN.
+  const isGenerated = linted.policy.compiled ?? linted.manifest.metadata.labels?.[GENERATED_LABEL];
+  const selfEvident = isGenerated ? [] : linted.sites.flatMap(selfEvidentComparisons);
   const explained = new Set(impossible.map(({ site }) => site));
   return [
     ...impossible.map(({ finding }) => finding),
@@ -38,7 +42,7 @@ function impossibleValues(linted: LintedPolicy): { site: ExpressionSite; finding
   const possible = new Set<string>();
   for (const [site, events] of linted.surveys.flatMap((survey) => [...survey.events])) {
     for (const test of events) {
-      if (test.kind !== 'test' || /^[<>]|^matches$/.test(test.operator)) continue;
+      if (test.kind !== 'test' || !EXACT_TESTS.has(test.operator)) continue;
       const where = `${site.label} ${test.site.label} ${test.node.start} ${test.node.end}`;
       for (const [value, sought] of pairsOf(test)) {
         const key = `${where} ${placeOf(sought) ? '' : sought.term}`;
@@ -152,7 +156,12 @@ function switchedOff(linted: LintedPolicy, site: ExpressionSite): LintFinding[] 
   const factOf = ({ operands }: OperandTest): AbstractValue | undefined =>
     operands.flat().find((value): value is AbstractValue => value.kind === 'constant' && value.heldBy !== undefined);
   const tests = surveys.map(({ events }) =>
-    events.get(site)!.findLast((event): event is OperandTest => event.kind === 'test' && factOf(event) !== undefined),
+    events
+      .get(site)!
+      .findLast(
+        (event): event is OperandTest =>
+          event.kind === 'test' && EXACT_TESTS.has(event.operator) && factOf(event) !== undefined,
+      ),
   );
   const [test] = tests;
   if (test === undefined || tests.includes(undefined)) return [];

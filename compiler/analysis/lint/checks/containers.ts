@@ -4,7 +4,7 @@ import { typeNameOf } from '../analysis/practice.js';
 import { scenarioOf } from '../analysis/scenario.js';
 import { findRequest, isImpossible } from '../analysis/search.js';
 import type { AbstractInterpreter } from '../analysis/interpreter.js';
-import { faultsOf, mayBe, placeOf } from '../analysis/values.js';
+import { faultsOf, mayBe } from '../analysis/values.js';
 import { isPresent, type EvaluationEvent } from '../analysis/world.js';
 import { denies } from '../denial.js';
 import type { LintFinding } from '../finding.js';
@@ -132,23 +132,16 @@ function forbids(survey: RequestSurvey, list: string): boolean {
   );
 }
 
-/** What is read in the containers of `list`, and what it is tested against: `.image`, `.image startsWith "a/"`. */
+/** What is read in the containers of `list`, and each test made on it, in a form that does not name the list. */
 function checksOn(list: string, events: readonly EvaluationEvent[]): Set<string> {
-  const inContainer = (place: RequestPlace | undefined): string[] =>
-    place?.root.text === 'object' ? place.path.split(`.${list}[*]`).slice(1).filter(Boolean) : [];
-  return new Set(
-    events.flatMap((event) => {
-      if (event.kind === 'touch') return inContainer(event.place);
-      if (event.kind !== 'test') return [];
-      const values = event.operands.flat();
-      const against = values.flatMap((value) =>
-        inContainer(placeOf(value)).length > 0 || value.term.includes('[*]') ? [] : value.term,
-      );
-      return values
-        .flatMap((value) => inContainer(placeOf(value)))
-        .flatMap((path) => against.map((term) => `${path} ${event.operator} ${term}`));
-    }),
-  );
+  const container = `.${list}[*].`;
+  const texts = events.flatMap((event) => {
+    if (event.kind === 'touch') return event.place.text;
+    if (event.kind !== 'test') return [];
+    const [left, right] = event.operands;
+    return left.flatMap((one) => right.map((other) => `${one.term} ${event.operator} ${other.term}`));
+  });
+  return new Set(texts.filter((text) => text.includes(container)).map((text) => text.replaceAll(container, '.*.')));
 }
 
 /** False for a rule such as "some container is the proxy", which a container in another list cannot break. */

@@ -7,22 +7,27 @@ import { noted } from './ir/node.js';
 import { invoke } from './lower/calls.js';
 import { traced } from './lower/expressions.js';
 import { orElse, truthy } from './lower/kinds.js';
-import { Lowering, type LoweringOptions, type Throw } from './lower/lowering.js';
+import { Lowering, type LoweringOptions, type JsThrow } from './lower/lowering.js';
 import { refusals } from './lower/refusal.js';
 import { parseFunction } from './lower/source.js';
 import { requireTerm } from './lower/terms.js';
 import { textOf } from './lower/text.js';
-import { known, type Value } from './lower/value.js';
+import { known, type JsValue } from './lower/value.js';
 
 /** What a function's result is read as. With `textOrEmpty`, `null` and `undefined` are the empty text. */
 export type ResultKind = 'boolean' | 'text' | 'textOrEmpty';
 
-export interface Lowered {
+export interface LoweredBody {
   readonly expr: Expr;
-  readonly throws: readonly Throw[];
+  readonly throws: readonly JsThrow[];
 }
 
-export function lowerFunction(fn: AnyFunction, kind: ResultKind, context: Value, options: LoweringOptions): Lowered {
+export function lowerFunction(
+  fn: AnyFunction,
+  kind: ResultKind,
+  context: JsValue,
+  options: LoweringOptions,
+): LoweredBody {
   const cx = new Lowering(options, BUILTINS, invoke);
   const node = parseFunction(options.captures.current(fn), options.captures);
   const lower = (): Expr => {
@@ -34,7 +39,7 @@ export function lowerFunction(fn: AnyFunction, kind: ResultKind, context: Value,
   return { expr: node ? traced(cx.at(node, lower), node) : lower(), throws: cx.throws };
 }
 
-function resultOf(cx: Lowering, result: Value, kind: ResultKind): Expr {
+function resultOf(cx: Lowering, result: JsValue, kind: ResultKind): Expr {
   if (result.kind === 'never')
     cx.refuse(
       refusals.alwaysThrows(

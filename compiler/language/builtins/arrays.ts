@@ -29,20 +29,20 @@ import {
   known,
   term,
   UNDEFINED,
-  type Leaf,
+  type LeafValue,
   type ListEnd,
-  type Part,
-  type Value,
+  type ArrayPart,
+  type JsValue,
 } from '../lower/value.js';
-import { callbackOf, overElements, type Callback } from './callbacks.js';
+import { callbackOf, overElements, type ArrayCallback } from './callbacks.js';
 import { fromEitherEnd } from './positions.js';
 import { reduced } from './reduce.js';
-import { methodTable, refused, type Method } from './table.js';
+import { methodTable, refused, type BuiltinMethod } from './table.js';
 
-function quantifier(wanted: boolean): Method<Leaf> {
+function quantifier(wanted: boolean): BuiltinMethod<LeafValue> {
   return (cx, array, fn = UNDEFINED) => {
     const callback = callbackOf(cx, fn, array);
-    const isWanted = (result: Value): Expr => (wanted ? truthy(cx, result) : ir.not(truthy(cx, result)));
+    const isWanted = (result: JsValue): Expr => (wanted ? truthy(cx, result) : ir.not(truthy(cx, result)));
     return overElements(cx, array, (parts) => {
       const found = callback.search(parts, isWanted);
       return boolean(wanted ? found : ir.not(found));
@@ -50,25 +50,25 @@ function quantifier(wanted: boolean): Method<Leaf> {
   };
 }
 
-type ElementReplacer = (cx: Lowering, result: Value, element: Value) => readonly Part[];
+type ElementReplacer = (cx: Lowering, result: JsValue, element: JsValue) => readonly ArrayPart[];
 
-function transformed(cx: Lowering, array: Leaf, callback: Callback, use: ElementReplacer): Value {
+function transformed(cx: Lowering, array: LeafValue, callback: ArrayCallback, use: ElementReplacer): JsValue {
   return overElements(cx, array, (parts) =>
     arrayOfParts(callback.each(parts, (element, index) => use(cx, callback.on(element, index), element))),
   );
 }
 
 /** An array method that replaces each element with the parts that `use` gives. */
-function transformer(use: ElementReplacer): Method<Leaf> {
+function transformer(use: ElementReplacer): BuiltinMethod<LeafValue> {
   return (cx, array, fn = UNDEFINED) => transformed(cx, array, callbackOf(cx, fn, array), use);
 }
 
 /** `Array.from(array, fn)`, which is `map` without the callback's third argument. */
-export function mappedBy(cx: Lowering, array: Leaf, fn: Value): Value {
+export function mappedBy(cx: Lowering, array: LeafValue, fn: JsValue): JsValue {
   return transformed(cx, array, callbackOf(cx, fn, undefined), (_, result) => [item(result)]);
 }
 
-function finder(end: ListEnd, gives: 'element' | 'index'): Method<Leaf> {
+function finder(end: ListEnd, gives: 'element' | 'index'): BuiltinMethod<LeafValue> {
   return (cx, array, fn = UNDEFINED) => {
     const parts = loopPartsOf(cx, array);
     const position = gives === 'index' && positionOfHit(cx, callbackOf(cx, fn, array), parts, end);
@@ -88,7 +88,12 @@ function finder(end: ListEnd, gives: 'element' | 'index'): Method<Leaf> {
 }
 
 /** `xs.map(x, test).indexOf(true)`, which works before 1.33. It tests every element, so the callback must not throw. */
-function positionOfHit(cx: Lowering, callback: Callback, parts: readonly Part[], end: ListEnd): Value | undefined {
+function positionOfHit(
+  cx: Lowering,
+  callback: ArrayCallback,
+  parts: readonly ArrayPart[],
+  end: ListEnd,
+): JsValue | undefined {
   if (callback.isIndexed || itemsIn(parts)) return undefined;
   const { result: hits, throws } = cx.catching(() =>
     termOf(cx, arrayOfParts(callback.each(parts, (...each) => [item(boolean(truthy(cx, callback.on(...each))))]))),
@@ -98,11 +103,11 @@ function positionOfHit(cx: Lowering, callback: Callback, parts: readonly Part[],
 }
 
 /** The elements of `value` if it is an array, and else itself. */
-function flattened(cx: Lowering, value: Value): readonly Part[] {
+function flattened(cx: Lowering, value: JsValue): readonly ArrayPart[] {
   return partsBy(cx, value, (leaf) => (familyOf(leaf) === 'list' ? loopPartsOf(cx, leaf) : [item(leaf)]));
 }
 
-export function contains(cx: Lowering, array: Value, sought: Value, what: string): Value {
+export function contains(cx: Lowering, array: JsValue, sought: JsValue, what: string): JsValue {
   const constants = isKnown(array) && (array.value as unknown[]);
   if (
     !Array.isArray(constants) ||
@@ -118,8 +123,8 @@ export function contains(cx: Lowering, array: Value, sought: Value, what: string
   });
 }
 
-function searcher(name: 'indexOf' | 'lastIndexOf'): Method<Leaf> {
-  return (cx, array, sought = UNDEFINED, from?: Value) => {
+function searcher(name: 'indexOf' | 'lastIndexOf'): BuiltinMethod<LeafValue> {
+  return (cx, array, sought = UNDEFINED, from?: JsValue) => {
     // For `lastIndexOf`, a position that is `undefined` is 0.
     if (from && (name === 'lastIndexOf' || !is(from, undefined)))
       cx.refuse(refusals.unsupported(`\`${name}\` from a position`, 'take a `slice` first'));
@@ -139,12 +144,12 @@ function searcher(name: 'indexOf' | 'lastIndexOf'): Method<Leaf> {
   };
 }
 
-const changes = (name: string, help: string): Method<Leaf> =>
+const changes = (name: string, help: string): BuiltinMethod<LeafValue> =>
   refused(refusals.mutation(`\`${name}\` changes the array`, help));
 const BUILD_INSTEAD = 'build the array in one go, with `filter`, `map`, `flatMap` or a spread';
 const ORDER_IS_IRRELEVANT = 'order does not matter to `every`, `some` and `includes`; leave this out';
 
-export const arrayMethods = methodTable<Leaf>({
+export const arrayMethods = methodTable<LeafValue>({
   some: quantifier(true),
   every: quantifier(false),
   filter: transformer((cx, result, element) => partsWhen(cx, truthy(cx, result), () => [item(element)])),

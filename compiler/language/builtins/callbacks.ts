@@ -7,9 +7,9 @@ import { parametersOf } from '../lower/calls.js';
 import { someItem } from '../lower/consumers.js';
 import { containsNode } from '../lower/declarations.js';
 import { byFamily, familyOf, isContainer } from '../lower/kinds.js';
-import type { Lowering, Throw } from '../lower/lowering.js';
+import type { Lowering, JsThrow } from '../lower/lowering.js';
 import type { Refusal } from '../lower/refusal.js';
-import { eachOf, flatMapParts, indexedParts, itemsIn, loopPartsOf, type Hints } from '../lower/sequences.js';
+import { eachOf, flatMapParts, indexedParts, itemsIn, loopPartsOf, type NameHints } from '../lower/sequences.js';
 import { termOf } from '../lower/terms.js';
 import {
   isKnown,
@@ -17,10 +17,10 @@ import {
   leavesOf,
   paired,
   unpaired,
-  type Leaf,
+  type LeafValue,
   type ListEnd,
-  type Part,
-  type Value,
+  type ArrayPart,
+  type JsValue,
 } from '../lower/value.js';
 
 /** A loop over constants replaces their written-out form only if it is at most this share of its size. */
@@ -41,20 +41,23 @@ const READS_MORE = new Set<unknown>([
 /** What is passed for a position that the callback has no use for. */
 const UNUSED_POSITION = known(0);
 
-export interface Callback {
-  readonly hints: Hints;
+export interface ArrayCallback {
+  readonly hints: NameHints;
   /** Whether the position of each element is needed. */
   readonly isIndexed: boolean;
   /** The parts that `use` gives for each element and its position. The callback is not run. */
-  readonly each: (parts: readonly Part[], use: (element: Value, index: Value) => readonly Part[]) => readonly Part[];
+  readonly each: (
+    parts: readonly ArrayPart[],
+    use: (element: JsValue, index: JsValue) => readonly ArrayPart[],
+  ) => readonly ArrayPart[];
   /** Runs the callback for one element. */
-  readonly on: (element: Value, index: Value) => Value;
+  readonly on: (element: JsValue, index: JsValue) => JsValue;
   /** Whether `holds` for the callback's result on some element. The callback runs only up to the first such element. */
-  readonly search: (parts: readonly Part[], holds: (result: Value) => Expr, from?: ListEnd) => Expr;
+  readonly search: (parts: readonly ArrayPart[], holds: (result: JsValue) => Expr, from?: ListEnd) => Expr;
 }
 
 /** @param array The callback's third argument. `Array.from` passes none. */
-export function callbackOf(cx: Lowering, fn: Value, array: Value | undefined, needsIndex = false): Callback {
+export function callbackOf(cx: Lowering, fn: JsValue, array: JsValue | undefined, needsIndex = false): ArrayCallback {
   // JavaScript refuses what is no function even if the array is empty.
   const callable = byFamily(cx, fn, (leaf) => (familyOf(leaf) === 'function' ? leaf : cx.raise()));
   const candidates = leavesOf(callable).map((leaf) => ({ leaf, parameters: parametersOf(cx, leaf) }));
@@ -62,17 +65,17 @@ export function callbackOf(cx: Lowering, fn: Value, array: Value | undefined, ne
   const greedy = candidates.find(({ leaf, parameters }) => !parameters && !takesOneArgument(leaf))?.leaf;
   const isIndexed =
     needsIndex || greedy !== undefined || candidates.some(({ parameters = [] }) => readsPosition(parameters));
-  const on: Callback['on'] = (element, index) =>
+  const on: ArrayCallback['on'] = (element, index) =>
     cx.map(callable, (leaf) => {
       const isUnary = !parametersOf(cx, leaf) && takesOneArgument(leaf);
       return cx.call(leaf, isUnary ? [element] : [element, index, ...(array ? [array] : [])]);
     });
-  const each: Callback['each'] = (parts, use) => {
+  const each: ArrayCallback['each'] = (parts, use) => {
     if (!isIndexed) return flatMapParts(cx, parts, (element) => use(element, UNUSED_POSITION), hints);
     if (greedy && !itemsIn(parts)) cx.refuse(givenThePosition(greedy));
     return indexedParts(cx, parts, "an element's position", use, hints);
   };
-  const search: Callback['search'] = (parts, holds, from) => {
+  const search: ArrayCallback['search'] = (parts, holds, from) => {
     if (!isIndexed) return someItem(cx, parts, (element) => holds(on(element, UNUSED_POSITION)), hints, from);
     const pairs = each(parts, (element, index) => [paired(element, index)]);
     return someItem(cx, pairs, (pair) => holds(on(...unpaired(pair))), hints, from);
@@ -80,12 +83,12 @@ export function callbackOf(cx: Lowering, fn: Value, array: Value | undefined, ne
   return { hints, isIndexed, each, on, search };
 }
 
-function takesOneArgument(builtin: Leaf): boolean {
+function takesOneArgument(builtin: LeafValue): boolean {
   const fn = isKnown(builtin) ? builtin.value : undefined;
   return typeof fn === 'function' && fn.length === 1 && !READS_MORE.has(fn);
 }
 
-function givenThePosition(builtin: Leaf): Refusal {
+function givenThePosition(builtin: LeafValue): Refusal {
   const name = isKnown(builtin) && typeof builtin.value === 'function' ? builtin.value.name : 'f';
   return {
     id: 'unsupported',
@@ -106,12 +109,16 @@ function isRead({ name, parent }: ts.ParameterDeclaration): boolean {
 }
 
 /** Lowers an operation on an array. For a list of constants, it takes a loop or writes each out, whichever is shorter. */
-export function overElements(cx: Lowering, array: Leaf, operation: (parts: readonly Part[]) => Value): Value {
+export function overElements(
+  cx: Lowering,
+  array: LeafValue,
+  operation: (parts: readonly ArrayPart[]) => JsValue,
+): JsValue {
   const constants = isKnown(array) && Array.isArray(array.value) ? (array.value as unknown[]) : [];
   const isFlat =
     constants.length >= FEWEST_FOR_A_LOOP &&
     constants.every((each) => each !== undefined && !isContainer(familyOf(known(each))));
-  const writtenOut = (): Value => operation(loopPartsOf(cx, array));
+  const writtenOut = (): JsValue => operation(loopPartsOf(cx, array));
   const list = isFlat && termOf(cx, array);
   if (!list) return writtenOut();
 
@@ -126,7 +133,7 @@ export function overElements(cx: Lowering, array: Leaf, operation: (parts: reado
 }
 
 /** One way to lower something, with its CEL, unless it is refused. A constant has no CEL to measure. */
-function measured(cx: Lowering, lower: () => Value): { result: Value; throws: Throw[]; expr?: Expr } | undefined {
+function measured(cx: Lowering, lower: () => JsValue): { result: JsValue; throws: JsThrow[]; expr?: Expr } | undefined {
   const outcome = cx.attempt(() => cx.catching(lower));
   if (!outcome || isKnown(outcome.result)) return outcome;
   return { ...outcome, expr: cx.attempt(() => termOf(cx, outcome.result))?.expr };

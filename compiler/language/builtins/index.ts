@@ -6,14 +6,24 @@ import { types } from 'node:util';
 import { cel } from '#authoring';
 import { findProperty, isInert, isNativeFunction, isObject, isStandardMethod, type AnyFunction } from '#language/load';
 import { foldedCall } from '../lower/constants.js';
-import { byFamily, familiesOf, familyOf, isNullish, orElse, type Family } from '../lower/kinds.js';
+import { byFamily, familiesOf, familyOf, isNullish, orElse, type JsFamily } from '../lower/kinds.js';
 import type { Builtins, Lowering } from '../lower/lowering.js';
 import { readMember } from '../lower/members.js';
 import { refusals } from '../lower/refusal.js';
 import { arrayOfParts, itemsIn, iteratorOver, partsOf } from '../lower/sequences.js';
 import { gathered, requireTerm } from '../lower/terms.js';
 import { textOf } from '../lower/text.js';
-import { is, isKnown, known, leavesOf, NEVER, UNDEFINED, type Known, type Leaf, type Value } from '../lower/value.js';
+import {
+  is,
+  isKnown,
+  known,
+  leavesOf,
+  NEVER,
+  UNDEFINED,
+  type KnownValue,
+  type LeafValue,
+  type JsValue,
+} from '../lower/value.js';
 import { arrayMethods } from './arrays.js';
 import { mapMethods, setMethods } from './collections.js';
 import { MATH_FUNCTIONS } from './math.js';
@@ -22,7 +32,7 @@ import { hasOwn, OBJECT_FUNCTIONS } from './objects.js';
 import { regexMethods, regexOf } from './regexes.js';
 import { rawCel } from './raw.js';
 import { stringMethods } from './strings.js';
-import type { Builtin, Method } from './table.js';
+import type { BuiltinFunction, BuiltinMethod } from './table.js';
 import { callWrapperMethod, WRAPPER_FUNCTIONS } from './wrappers.js';
 
 const functionsOf = (...owners: object[]): unknown[] =>
@@ -46,19 +56,20 @@ const PURE_METHODS = new Set(
 const READS_ELEMENTS = /^(join|toString|toSorted|flat)$/;
 const TAKES_THIS = /^(every|some|filter|map|flatMap|find(Last)?(Index)?)$/;
 
-const FUNCTIONS: ReadonlyMap<unknown, Builtin> = new Map([
+const FUNCTIONS: ReadonlyMap<unknown, BuiltinFunction> = new Map([
   ...[...MATH_FUNCTIONS, ...NUMBER_PARSERS, ...OBJECT_FUNCTIONS].filter(([fn]) => isNativeFunction(fn)),
   ...WRAPPER_FUNCTIONS,
   [cel, rawCel],
 ]);
 
 /** A value of each family whose methods are JavaScript's own, and the table of those that have a CEL form. */
-const STANDARD_TYPES: Partial<Record<Family, readonly [sample: unknown, ReadonlyMap<string, Method<never>>]>> = {
-  string: ['', stringMethods],
-  list: [[], arrayMethods],
-  number: [0, new Map()],
-  boolean: [false, new Map()],
-};
+const STANDARD_TYPES: Partial<Record<JsFamily, readonly [sample: unknown, ReadonlyMap<string, BuiltinMethod<never>>]>> =
+  {
+    string: ['', stringMethods],
+    list: [[], arrayMethods],
+    number: [0, new Map()],
+    boolean: [false, new Map()],
+  };
 
 /** A function that has been put in the place of a standard one, as by `Math.max = …`, is inlined like any other. */
 export const BUILTINS: Builtins = {
@@ -74,8 +85,8 @@ function isPure(fn: unknown): boolean {
 }
 
 /** The values of arguments that a built-in can be run on now: constants that hide no code and no state. */
-function constantsOf(args: readonly Value[], depth?: number): unknown[] | undefined {
-  const isData = (arg: Value): arg is Known =>
+function constantsOf(args: readonly JsValue[], depth?: number): unknown[] | undefined {
+  const isData = (arg: JsValue): arg is KnownValue =>
     isKnown(arg) && typeof arg.value !== 'function' && isInert(arg.value, depth) && !keepsPosition(regexOf(arg));
   return args.every(isData) ? args.map(({ value }) => value) : undefined;
 }
@@ -85,7 +96,7 @@ function keepsPosition(regex: RegExp | undefined): boolean {
   return regex !== undefined && regex.sticky && !regex.global;
 }
 
-function folded(cx: Lowering, run: () => unknown): Value {
+function folded(cx: Lowering, run: () => unknown): JsValue {
   return cx.map(foldedCall(cx, run), (result) => {
     const made = isKnown(result) && result.value;
     const isIterator = isObject(made) && 'next' in made && Symbol.iterator in made;
@@ -93,7 +104,7 @@ function folded(cx: Lowering, run: () => unknown): Value {
   });
 }
 
-function callFunction(cx: Lowering, fn: AnyFunction, given: readonly Value[], self: Value): Value {
+function callFunction(cx: Lowering, fn: AnyFunction, given: readonly JsValue[], self: JsValue): JsValue {
   const args = fn === Object.fromEntries || fn === Array.from ? withIteratorListed(cx, given) : given;
   const constants = constantsOf(args);
   if (constants && isPure(fn)) return foldedCall(cx, () => Reflect.apply(fn, undefined, constants));
@@ -112,11 +123,11 @@ function callFunction(cx: Lowering, fn: AnyFunction, given: readonly Value[], se
 }
 
 /** Puts an array in the place of a first argument that is an iterator, so that one over constants is a constant. */
-function withIteratorListed(cx: Lowering, args: readonly Value[]): readonly Value[] {
+function withIteratorListed(cx: Lowering, args: readonly JsValue[]): readonly JsValue[] {
   return args.map((arg, i) => (i === 0 && arg.kind === 'iterator' ? arrayOfParts(partsOf(cx, arg)) : arg));
 }
 
-function construct(cx: Lowering, type: Value, given: readonly Value[]): Value {
+function construct(cx: Lowering, type: JsValue, given: readonly JsValue[]): JsValue {
   const args = withIteratorListed(cx, given);
   if (is(type, Date))
     return cx.refuse(
@@ -129,7 +140,7 @@ function construct(cx: Lowering, type: Value, given: readonly Value[]): Value {
     return foldedCall(cx, () => Reflect.construct(type.value as AnyFunction, constants));
   }
   if (is(type, Set)) {
-    const membersOf = (leaf: Leaf): Value =>
+    const membersOf = (leaf: LeafValue): JsValue =>
       leaf.kind === 'set' ? leaf.members : familyOf(leaf) === 'list' ? leaf : arrayOfParts(partsOf(cx, leaf));
     const iterable = orElse(cx, args[0]!, () => known([]));
     return { kind: 'set', members: byFamily(cx, iterable, membersOf) };
@@ -143,7 +154,7 @@ function construct(cx: Lowering, type: Value, given: readonly Value[]): Value {
   return cx.refuse(refusals.unsupported('`new`'));
 }
 
-function callMethod(cx: Lowering, receiver: Value, key: Value, args: readonly Value[]): Value {
+function callMethod(cx: Lowering, receiver: JsValue, key: JsValue, args: readonly JsValue[]): JsValue {
   if (args.some(({ kind }) => kind === 'never')) return NEVER;
   if (!isKnown(key) || typeof key.value !== 'string') return cx.call(readMember(cx, receiver, key), args, receiver);
   const name = key.value;
@@ -153,11 +164,11 @@ function callMethod(cx: Lowering, receiver: Value, key: Value, args: readonly Va
   );
 }
 
-function isText(value: Value): boolean {
+function isText(value: JsValue): boolean {
   return value.kind === 'choice' ? isText(value.then) || isText(value.otherwise) : familyOf(value) === 'string';
 }
 
-function callOnLeaf(cx: Lowering, receiver: Leaf, name: string, args: readonly Value[]): Value {
+function callOnLeaf(cx: Lowering, receiver: LeafValue, name: string, args: readonly JsValue[]): JsValue {
   if (isNullish(receiver)) return cx.raise();
   const family = familyOf(receiver);
   if (receiver.kind === 'term' && family === 'other') return callWrapperMethod(cx, receiver, name, args);
@@ -209,7 +220,7 @@ function callOnLeaf(cx: Lowering, receiver: Leaf, name: string, args: readonly V
   return method(cx, (family === 'string' ? requireTerm(cx, receiver) : receiver) as never, ...args);
 }
 
-function standardTypeOf(receiver: Leaf): (typeof STANDARD_TYPES)[Family] {
+function standardTypeOf(receiver: LeafValue): (typeof STANDARD_TYPES)[JsFamily] {
   const constant = isKnown(receiver) ? receiver.value : undefined;
   if (receiver.kind === 'set' || types.isSet(constant)) return [Set.prototype, setMethods];
   if (types.isMap(constant)) return [Map.prototype, mapMethods];

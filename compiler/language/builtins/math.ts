@@ -1,7 +1,7 @@
 /** `Math` and `Number`. Kubernetes' CEL has no maths library, so these are built from comparisons and `int()`. */
 import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
-import { notesOf, type Notes } from '../ir/node.js';
+import { notesOf, type NodeNotes } from '../ir/node.js';
 import { template } from '../ir/template.js';
 import { COUNT, DOUBLE, INT, isOnly, itemsOf } from '../ir/type.js';
 import { isNotEmpty, withoutNesting } from '../lower/consumers.js';
@@ -29,28 +29,28 @@ import {
   sequence,
   term,
   UNDEFINED,
-  type Part,
-  type Term,
-  type Value,
+  type ArrayPart,
+  type CelTerm,
+  type JsValue,
 } from '../lower/value.js';
-import { refused, type Builtin } from './table.js';
+import { refused, type BuiltinFunction } from './table.js';
 
 const ZERO = term(ir.int(0), INT);
 
 /** From 2^53 up every double is whole, and soon too large for an int. */
-const isSmall = (x: Term): Expr =>
+const isSmall = (x: CelTerm): Expr =>
   ir.and(orderedTerms(x, '>', term(ir.double(-(2 ** 53)), DOUBLE)), ir.binary(x.expr, '<', ir.double(2 ** 53)));
-const isFinite = (x: Term): Expr => (mayBeNotFinite(x) ? template`${asDouble(x)} - ${asDouble(x)} == 0.0` : ir.TRUE);
+const isFinite = (x: CelTerm): Expr => (mayBeNotFinite(x) ? template`${asDouble(x)} - ${asDouble(x)} == 0.0` : ir.TRUE);
 
-type Fraction = NonNullable<Notes['fraction']>;
+type Fraction = NonNullable<NodeNotes['fraction']>;
 
 /** @param dividendOf Allows integer division, which truncates: for `n >= 0`, `Math.ceil(n / 4)` is `(n + 3) / 4`. */
 function rounding(
   native: (x: number) => number,
   adjust: (x: Expr, truncated: Expr) => Expr,
   dividendOf?: (fraction: Fraction) => Expr,
-): [unknown, Builtin] {
-  const lower = (cx: Lowering, x: Term): Value => {
+): [unknown, BuiltinFunction] {
+  const lower = (cx: Lowering, x: CelTerm): JsValue => {
     if (isInt(x)) return x;
     const { fraction } = notesOf(x.expr);
     if (fraction && dividendOf)
@@ -72,9 +72,9 @@ const roundedDown = ({ dividend: n, least, divisor }: Fraction): Expr =>
 const roundedUp = ({ dividend: n, least, divisor }: Fraction): Expr =>
   least >= 0 ? template`${n} + ${ir.int(divisor - 1)}` : template`${n} > 0 ? ${n} + ${ir.int(divisor - 1)} : ${n}`;
 
-function extreme(name: 'min' | 'max'): [unknown, Builtin] {
-  const ofTwo = (cx: Lowering, a: Term, b: Term): Value => {
-    const picked = (): Value =>
+function extreme(name: 'min' | 'max'): [unknown, BuiltinFunction] {
+  const ofTwo = (cx: Lowering, a: CelTerm, b: CelTerm): JsValue => {
+    const picked = (): JsValue =>
       requireTerm(
         cx,
         cx.branch(
@@ -85,14 +85,14 @@ function extreme(name: 'min' | 'max'): [unknown, Builtin] {
       );
     return mayBeNotFinite(a) ? cx.branch(ir.binary(a.expr, '==', a.expr), picked, () => a) : picked();
   };
-  const ofParts = (cx: Lowering, parts: readonly Part[]): Term => {
+  const ofParts = (cx: Lowering, parts: readonly ArrayPart[]): CelTerm => {
     const list = requireTerm(cx, sequence(withoutNesting(cx, parts, (inner) => ofParts(cx, inner))));
     if (mayBeNotFinite(term(list.expr, itemsOf(list.type))))
       cx.refuse(refusals.unsupported(`\`Math.${name}\` of what may be NaN`, 'rule out a division by zero first'));
     return term(ir.method(list.expr, name), itemsOf(list.type));
   };
   const native: (...numbers: number[]) => number = Reflect.get(Math, name);
-  const lower: Builtin = (cx, ...args) => {
+  const lower: BuiltinFunction = (cx, ...args) => {
     const [spread] = args;
     if (spread?.kind !== 'iterator' || !spread.isSpread) {
       const [first = known(native()), ...rest] = args;
@@ -108,8 +108,8 @@ function extreme(name: 'min' | 'max'): [unknown, Builtin] {
   return [native, lower];
 }
 
-function numberTest(native: (x: unknown) => boolean, holds: (x: Term) => Expr): [unknown, Builtin] {
-  const test = (cx: Lowering, value: Value): Value =>
+function numberTest(native: (x: unknown) => boolean, holds: (x: CelTerm) => Expr): [unknown, BuiltinFunction] {
+  const test = (cx: Lowering, value: JsValue): JsValue =>
     cx.use(value, (leaf) =>
       isKnown(leaf)
         ? known(native(leaf.value))
@@ -124,7 +124,7 @@ function numberTest(native: (x: unknown) => boolean, holds: (x: Term) => Expr): 
   return [native, (cx, value = UNDEFINED) => test(cx, value)];
 }
 
-export const MATH_FUNCTIONS: readonly [unknown, Builtin][] = [
+export const MATH_FUNCTIONS: readonly [unknown, BuiltinFunction][] = [
   rounding(
     Math.trunc,
     (_, truncated) => truncated,

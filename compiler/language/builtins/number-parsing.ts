@@ -9,23 +9,23 @@ import { numberOf } from '../lower/numbers.js';
 import { refusals } from '../lower/refusal.js';
 import { requireTerm } from '../lower/terms.js';
 import { textOf } from '../lower/text.js';
-import { is, isKnown, known, term, UNDEFINED, type Term, type Value } from '../lower/value.js';
+import { is, isKnown, known, term, UNDEFINED, type CelTerm, type JsValue } from '../lower/value.js';
 import { WHITE_SPACE } from './regex-syntax.js';
-import type { Builtin } from './table.js';
+import type { BuiltinFunction } from './table.js';
 
 const SPACE = `[${WHITE_SPACE}]*`;
 const DECIMAL = String.raw`[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|Infinity)`;
 
 /** A way in which a number can be written, and how to read it. */
-type Notation = readonly [shape: string, read: (text: Expr) => Value];
+type Notation = readonly [shape: string, read: (text: Expr) => JsValue];
 
 const found = (text: Expr, pattern: string): Expr => ir.method(text, 'find', ir.text(pattern));
-const decimal = (text: Expr): Value => term(ir.call('double', found(text, DECIMAL)), ANY_DOUBLE);
-const hexadecimal = (text: Expr): Value =>
+const decimal = (text: Expr): JsValue => term(ir.call('double', found(text, DECIMAL)), ANY_DOUBLE);
+const hexadecimal = (text: Expr): JsValue =>
   term(template`double(${found(text, '[-+]?0[xX][0-9a-fA-F]+')} + 'p0')`, DOUBLE);
 
 /** Octal digits become bits, and each four bits a hexadecimal digit, by their place in a text that has all sixteen. */
-function octalOrBinary(text: Expr): Value {
+function octalOrBinary(text: Expr): JsValue {
   const bits = template`${text}.matches('[bB]') ? ${found(text, '[bB][01]+')}.substring(1) :
     ${text}.findAll('[0-7]').map(d, '000001010011100101110111'.substring(3 * int(d), 3 * int(d) + 3)).join()`;
   const number = template`[${bits}].map(bits, double('0x' + ('000'.substring((size(bits) + 3) % 4) + bits).findAll('....')
@@ -38,7 +38,7 @@ const WHOLE_NUMBERS = ['', '-?'].flatMap((sign) =>
   [String.raw`\d+`, '[0-9]+', String.raw`[1-9]\d*`, '[1-9][0-9]*'].map((digits) => ir.text(`^${sign}${digits}$`)),
 );
 
-function read(cx: Lowering, text: Term, notations: readonly Notation[]): Value {
+function read(cx: Lowering, text: CelTerm, notations: readonly Notation[]): JsValue {
   const isWhole = WHOLE_NUMBERS.some((pattern) => cx.facts.decide(ir.method(text.expr, 'matches', pattern)));
   if (isWhole) return term(ir.call('double', text.expr), DOUBLE);
   const [first, ...others] = notations;
@@ -51,7 +51,7 @@ function read(cx: Lowering, text: Term, notations: readonly Notation[]): Value {
   );
 }
 
-function toNumber(cx: Lowering, value: Value = known(0)): Value {
+function toNumber(cx: Lowering, value: JsValue = known(0)): JsValue {
   return byFamily(cx, value, (leaf) => {
     if (leaf.kind !== 'term' || familyOf(leaf) !== 'string') return numberOf(cx, leaf);
     return read(cx, leaf, [
@@ -63,14 +63,19 @@ function toNumber(cx: Lowering, value: Value = known(0)): Value {
   });
 }
 
-function prefixOf(cx: Lowering, value: Value, native: (text: string) => number, notations: readonly Notation[]): Value {
+function prefixOf(
+  cx: Lowering,
+  value: JsValue,
+  native: (text: string) => number,
+  notations: readonly Notation[],
+): JsValue {
   return cx.use(value, (leaf) => {
     const text = textOf(cx, leaf);
     return isKnown(text) ? known(native(text.value as string)) : read(cx, requireTerm(cx, text), notations);
   });
 }
 
-function parseWhole(cx: Lowering, value: Value = UNDEFINED, radix: Value = UNDEFINED): Value {
+function parseWhole(cx: Lowering, value: JsValue = UNDEFINED, radix: JsValue = UNDEFINED): JsValue {
   const digits: Notation = [
     String.raw`^${SPACE}[-+]?\d`,
     (text) => term(ir.call('double', found(text, String.raw`[-+]?\d+`)), DOUBLE),
@@ -86,7 +91,7 @@ function parseWhole(cx: Lowering, value: Value = UNDEFINED, radix: Value = UNDEF
   ]);
 }
 
-export const NUMBER_PARSERS: readonly [unknown, Builtin][] = [
+export const NUMBER_PARSERS: readonly [unknown, BuiltinFunction][] = [
   [Number, toNumber],
   [parseInt, parseWhole],
   [parseFloat, (cx, value = UNDEFINED) => prefixOf(cx, value, parseFloat, [[`^${SPACE}${DECIMAL}`, decimal]])],

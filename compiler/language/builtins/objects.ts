@@ -14,37 +14,37 @@ import {
   is,
   known,
   UNDEFINED,
-  type Layer,
-  type Leaf,
-  type Part,
-  type Value,
+  type ObjectLayer,
+  type LeafValue,
+  type ArrayPart,
+  type JsValue,
 } from '../lower/value.js';
 import { mappedBy } from './arrays.js';
-import { refused, type Builtin } from './table.js';
+import { refused, type BuiltinFunction } from './table.js';
 
 const listing =
-  (make: (key: Value, value: Value) => Value): Builtin =>
+  (make: (key: JsValue, value: JsValue) => JsValue): BuiltinFunction =>
   (cx, object = UNDEFINED) =>
     arrayOfParts(entriesOf(cx, gathered(cx, object), make));
 
-export function hasOwn(cx: Lowering, object: Value = UNDEFINED, key: Value = UNDEFINED): Value {
+export function hasOwn(cx: Lowering, object: JsValue = UNDEFINED, key: JsValue = UNDEFINED): JsValue {
   return boolean(hasKey(cx, object, textOf(cx, key), 'own'));
 }
 
 /** Unlike a spread, `Array.from` does not throw for a number or a boolean, and reads the `length` of an object. */
-function elementsForArrayFrom(cx: Lowering, source: Leaf): readonly Part[] {
+function elementsForArrayFrom(cx: Lowering, source: LeafValue): readonly ArrayPart[] {
   if (familyOf(source) === 'map')
     cx.refuse(refusals.unsupported('`Array.from` of what may be an object', 'test it with `Array.isArray` first'));
   return ['number', 'boolean'].includes(familyOf(source)) ? [] : partsOf(cx, source);
 }
 
 /** An entry for `Object.fromEntries`, which throws for one that is no object. */
-function entryOf(cx: Lowering, given: Value): Layer {
+function entryOf(cx: Lowering, given: JsValue): ObjectLayer {
   const pair = byFamily(cx, given, (leaf) => (isContainer(familyOf(leaf)) ? leaf : cx.raise()));
   return entryLayer(cx, readMember(cx, pair, known(0)), readMember(cx, pair, known(1)));
 }
 
-export const OBJECT_FUNCTIONS: readonly [unknown, Builtin][] = [
+export const OBJECT_FUNCTIONS: readonly [unknown, BuiltinFunction][] = [
   [Object.keys, listing((key) => key)],
   [Object.values, listing((_, value) => value)],
   [Object.entries, listing((key, value) => arrayOf([key, value]))],

@@ -6,11 +6,11 @@ import { elementAt } from '../lower/members.js';
 import { arithmetic, orderedTerms, positionOf } from '../lower/numbers.js';
 import { itemsIn, partsOf } from '../lower/sequences.js';
 import { requireTerm } from '../lower/terms.js';
-import { known, term, UNDEFINED, type Leaf, type Value } from '../lower/value.js';
+import { known, term, UNDEFINED, type LeafValue, type JsValue } from '../lower/value.js';
 import { COUNT } from '../ir/type.js';
 
 /** `at`, of an array or a string. */
-export function fromEitherEnd(cx: Lowering, target: Leaf, given: Value): Value {
+export function fromEitherEnd(cx: Lowering, target: LeafValue, given: JsValue): JsValue {
   const position = positionOf(cx, given);
   const constant = ir.intOf(position.expr);
   if (constant !== undefined && constant >= 0) return elementAt(cx, target, known(constant));
@@ -31,6 +31,6 @@ export function fromEitherEnd(cx: Lowering, target: Leaf, given: Value): Value {
       () => UNDEFINED,
     );
   }
-  const fromEnd = (): Value => cx.use(arithmetic(cx, size, '+', position), (index) => elementAt(cx, whole, index));
+  const fromEnd = (): JsValue => cx.use(arithmetic(cx, size, '+', position), (index) => elementAt(cx, whole, index));
   return cx.branch(orderedTerms(position, '>=', term(ir.int(0), COUNT)), () => elementAt(cx, whole, position), fromEnd);
 }

@@ -1,14 +1,14 @@
 import { admissionEnvironment, check, CompileError, DYN, parse, type Type as CelType } from '#cel';
 import { holeName, sealed, templateText } from '../ir/template.js';
-import { ANY, BOOL, DOUBLE, INT, listOf, mapOf, STRING, type Type } from '../ir/type.js';
+import { ANY, BOOL, DOUBLE, INT, listOf, mapOf, STRING, type IrType } from '../ir/type.js';
 import type { Lowering } from '../lower/lowering.js';
 import { requireTerm } from '../lower/terms.js';
-import { isKnown, term, UNDEFINED, type Value } from '../lower/value.js';
+import { isKnown, term, UNDEFINED, type JsValue } from '../lower/value.js';
 
-const SCALARS: Partial<Record<CelType['kind'], Type>> = { bool: BOOL, int: INT, double: DOUBLE, string: STRING };
+const SCALARS: Partial<Record<CelType['kind'], IrType>> = { bool: BOOL, int: INT, double: DOUBLE, string: STRING };
 
 /** The `cel` template. Its type argument is gone by now, so CEL's own checker tells the result's type. */
-export function rawCel(cx: Lowering, strings: Value = UNDEFINED, ...values: Value[]): Value {
+export function rawCel(cx: Lowering, strings: JsValue = UNDEFINED, ...values: JsValue[]): JsValue {
   const pieces = (isKnown(strings) && (strings.value as { raw?: string[] } | undefined)?.raw) || [];
   const { variables, ...rest } = admissionEnvironment({ kubernetes: cx.kubernetes, params: true, authorizer: true });
   const environment = {
@@ -37,7 +37,7 @@ export function rawCel(cx: Lowering, strings: Value = UNDEFINED, ...values: Valu
   }
 }
 
-function typeOfCel({ kind, parameters }: CelType): Type {
+function typeOfCel({ kind, parameters }: CelType): IrType {
   if (kind === 'list') return listOf(() => typeOfCel(parameters[0]!));
   return kind === 'map' ? mapOf(() => typeOfCel(parameters[1]!)) : (SCALARS[kind] ?? ANY);
 }

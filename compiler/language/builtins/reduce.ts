@@ -2,23 +2,23 @@
 import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { freeNames, same } from '../ir/node.js';
-import { ANY_DOUBLE, INT, isOnly, union, type Type } from '../ir/type.js';
+import { ANY_DOUBLE, INT, isOnly, union, type IrType } from '../ir/type.js';
 import { isNotEmpty, sumOf } from '../lower/consumers.js';
 import type { Lowering } from '../lower/lowering.js';
 import { asDouble } from '../lower/numbers.js';
 import { refusals } from '../lower/refusal.js';
 import { flatMapParts, itemsIn, loopPartsOf } from '../lower/sequences.js';
 import { requireTerm, termOf } from '../lower/terms.js';
-import { item, known, term, UNDEFINED, type Leaf, type Term, type Value } from '../lower/value.js';
+import { item, known, term, UNDEFINED, type LeafValue, type CelTerm, type JsValue } from '../lower/value.js';
 import { callbackOf } from './callbacks.js';
 
-export function reduced(cx: Lowering, array: Leaf, fn: Value = UNDEFINED, initial?: Value): Value {
+export function reduced(cx: Lowering, array: LeafValue, fn: JsValue = UNDEFINED, initial?: JsValue): JsValue {
   const parts = loopPartsOf(cx, array);
   const items = itemsIn(parts);
   const { hints } = callbackOf(cx, fn, array);
   if (items) {
     const [first, ...rest] = initial ? [initial, ...items] : items;
-    return rest.reduce<Value>(
+    return rest.reduce<JsValue>(
       (total, element, i) => cx.call(fn, [total, element, known(initial ? i : i + 1), array]),
       first ?? cx.raise(),
     );
@@ -34,14 +34,14 @@ export function reduced(cx: Lowering, array: Leaf, fn: Value = UNDEFINED, initia
   if (!start || !isOnly(start.type, 'int', 'double')) return notASum();
   if (!initial) cx.raise(ir.not(isNotEmpty(cx, parts)));
 
-  const position: Value = {
+  const position: JsValue = {
     kind: 'unavailable',
     refusal: refusals.unsupported('the position in `reduce`', 'use `map` with it first'),
   };
   const total = cx.freshName('total');
-  let type: Type = start.type;
+  let type: IrType = start.type;
   /** Runs the callback on a placeholder for the total so far, and gives what it adds to that. */
-  const summand = (element: Value, totalType = INT): Term => {
+  const summand = (element: JsValue, totalType = INT): CelTerm => {
     const { result: next, throws } = cx.catching(() =>
       termOf(cx, cx.call(fn, [term(ir.identifier(total), totalType), element, position, array])),
     );

@@ -9,15 +9,25 @@ import type { Lowering } from '../lower/lowering.js';
 import { refusals } from '../lower/refusal.js';
 import { requireTerm, withOperands } from '../lower/terms.js';
 import { textOf } from '../lower/text.js';
-import { boolean, isKnown, item, known, sequence, term, UNDEFINED, type Known, type Value } from '../lower/value.js';
+import {
+  boolean,
+  isKnown,
+  item,
+  known,
+  sequence,
+  term,
+  UNDEFINED,
+  type KnownValue,
+  type JsValue,
+} from '../lower/value.js';
 import { canMatchEmpty, hasAssertion } from './regex-analysis.js';
 import { parseRegex, toRe2, type RegexUse } from './regex-syntax.js';
-import { methodTable, type Method } from './table.js';
+import { methodTable, type BuiltinMethod } from './table.js';
 
 /** A class with more characters than this is not written out as one `replace` each. */
 const LARGEST_CLASS = 16;
 
-export function regexOf(value: Value): RegExp | undefined {
+export function regexOf(value: JsValue): RegExp | undefined {
   return isKnown(value) && value.value instanceof RegExp ? value.value : undefined;
 }
 
@@ -30,7 +40,7 @@ export function matches(cx: Lowering, text: Expr, regex: RegExp): Expr {
 }
 
 /** Matches that RE2 would list otherwise than JavaScript. The array can be tested for being there, but not read. */
-function unlistedMatches(cx: Lowering): Value {
+function unlistedMatches(cx: Lowering): JsValue {
   const help = 'make the pattern match at least one character, without the flag `m`; or use `test`';
   const body = (): never =>
     cx.refuse(refusals.regex("list of this pattern's matches that agrees with JavaScript's", help));
@@ -46,12 +56,12 @@ function unlistedMatches(cx: Lowering): Value {
   ]);
 }
 
-const match = (values: readonly Value[]): Value => ({ ...sequence(values.map(item)), isMatch: true });
+const match = (values: readonly JsValue[]): JsValue => ({ ...sequence(values.map(item)), isMatch: true });
 
 /** `text.match(regex)`. Of a single match only its text can be used. */
-export function matched(cx: Lowering, text: Expr, regex: RegExp): Value {
-  const found = (): Value => {
-    const unknown: Value = { kind: 'unavailable', refusal: refusals.partOfMatch() };
+export function matched(cx: Lowering, text: Expr, regex: RegExp): JsValue {
+  const found = (): JsValue => {
+    const unknown: JsValue = { kind: 'unavailable', refusal: refusals.partOfMatch() };
     const pattern = cx.attempt(() => patternOf(cx, regex, 'find'));
     if (regex.global) {
       // RE2 skips an empty match that follows another match, and JavaScript does not.
@@ -64,7 +74,7 @@ export function matched(cx: Lowering, text: Expr, regex: RegExp): Value {
     const groups = new RegExp(`${regex.source}|`, regex.flags).exec('')!.length - 1;
     return match([
       pattern ? term(ir.method(text, 'find', pattern), STRING) : unknown,
-      ...Array<Value>(groups).fill(unknown),
+      ...Array<JsValue>(groups).fill(unknown),
     ]);
   };
   return cx.branch(matches(cx, text, regex), found, () => known(null));
@@ -130,7 +140,10 @@ function isMadeForThisCall(methodName: ts.Node | undefined): boolean {
 }
 
 /** A method that takes one text. */
-function onText(native: 'test' | 'exec', lower: (cx: Lowering, text: Expr, regex: RegExp) => Value): Method<Known> {
+function onText(
+  native: 'test' | 'exec',
+  lower: (cx: Lowering, text: Expr, regex: RegExp) => JsValue,
+): BuiltinMethod<KnownValue> {
   return (cx, { value }, text = UNDEFINED) => {
     const { source, flags, global, sticky } = value as RegExp;
     if ((global || sticky) && !isMadeForThisCall(cx.nodes.at(-1))) {
@@ -152,7 +165,7 @@ function onText(native: 'test' | 'exec', lower: (cx: Lowering, text: Expr, regex
   };
 }
 
-export const regexMethods = methodTable<Known>({
+export const regexMethods = methodTable<KnownValue>({
   test: onText('test', (cx, text, regex) => boolean(matches(cx, text, regex))),
   exec: onText('exec', matched),
 });

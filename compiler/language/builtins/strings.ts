@@ -20,29 +20,29 @@ import {
   leavesOf,
   term,
   UNDEFINED,
-  type Term,
-  type Unavailable,
-  type Value,
+  type CelTerm,
+  type UnavailableValue,
+  type JsValue,
 } from '../lower/value.js';
 import { fromEitherEnd } from './positions.js';
 import { WHITE_SPACE } from './regex-syntax.js';
 import { literalsOf, matched, matches, regexOf, replacedByRegex } from './regexes.js';
-import { methodTable, refused, type Method } from './table.js';
+import { methodTable, refused, type BuiltinMethod } from './table.js';
 
 /** No expression may be longer. */
 const LONGEST_PADDING = 100_000;
 const SOLID = `[^${WHITE_SPACE}]`;
 
-const argument = (cx: Lowering, value: Value): Expr => requireTerm(cx, textOf(cx, value)).expr;
+const argument = (cx: Lowering, value: JsValue): Expr => requireTerm(cx, textOf(cx, value)).expr;
 const finding =
-  (pattern: string): Method<Term> =>
+  (pattern: string): BuiltinMethod<CelTerm> =>
   (_, text) =>
     term(ir.method(text.expr, 'find', ir.text(pattern)), STRING);
 const inLocale = refused(
   refusals.unsupported('what depends on a locale', 'use `===`, `<`, `toLowerCase` or `toUpperCase`'),
 );
 
-function affixTest(name: string, side: 'from' | 'upTo'): Method<Term> {
+function affixTest(name: string, side: 'from' | 'upTo'): BuiltinMethod<CelTerm> {
   return (cx, text, given = UNDEFINED, position = UNDEFINED) => {
     // JavaScript throws for a pattern here.
     const part = leavesOf(given).some(regexOf) ? cx.map(given, (leaf) => (regexOf(leaf) ? cx.raise() : leaf)) : given;
@@ -54,7 +54,7 @@ function affixTest(name: string, side: 'from' | 'upTo'): Method<Term> {
 }
 
 /** Older servers fail to search an empty string, so the search runs only where it will find something. */
-function search(cx: Lowering, text: Expr, name: string, part: Expr, offset?: Expr): Value {
+function search(cx: Lowering, text: Expr, name: string, part: Expr, offset?: Expr): JsValue {
   const found = ir.method(text, name, part);
   const position = term(offset ? ir.binary(found, '+', offset) : found, [{ kind: 'int', least: 0 }]);
   return cx.branch(
@@ -64,18 +64,18 @@ function search(cx: Lowering, text: Expr, name: string, part: Expr, offset?: Exp
   );
 }
 
-const THE_MATCH: Unavailable = {
+const THE_MATCH: UnavailableValue = {
   kind: 'unavailable',
   refusal: refusals.unsupported('the match, in a replacement', 'use `split`, `map` and `join`'),
 };
 
-function replacing(count: 'first' | 'all'): Method<Term> {
+function replacing(count: 'first' | 'all'): BuiltinMethod<CelTerm> {
   return (cx, text, sought = UNDEFINED, given = UNDEFINED) => {
     const regex = regexOf(sought);
     if (!regex && leavesOf(sought).some(regexOf))
       return cx.use(sought, (leaf) => replacing(count)(cx, text, leaf, given));
     if (regex && count === 'all' && !regex.global) return cx.raise();
-    const replacedBy = (replacement: Expr): Term => {
+    const replacedBy = (replacement: Expr): CelTerm => {
       if (regex) return term(replacedByRegex(cx, text.expr, regex, replacement), STRING);
       const limit = count === 'first' ? [ir.int(1)] : [];
       return term(ir.method(text.expr, 'replace', argument(cx, sought), replacement, ...limit), STRING);
@@ -85,8 +85,8 @@ function replacing(count: 'first' | 'all'): Method<Term> {
       const isFound = regex ? matches(cx, text.expr, regex) : ir.method(text.expr, 'contains', argument(cx, sought));
       const parameters = parametersOf(cx, given) ?? [];
       if (parameters.some(({ dotDotDotToken }) => dotDotDotToken)) cx.refuse(THE_MATCH.refusal);
-      const args = Array<Value>(Math.max(1, parameters.length)).fill(THE_MATCH);
-      const replaced = (): Value =>
+      const args = Array<JsValue>(Math.max(1, parameters.length)).fill(THE_MATCH);
+      const replaced = (): JsValue =>
         cx.use(textOf(cx, cx.call(given, args)), (leaf) => replacedBy(requireTerm(cx, leaf).expr));
       return cx.branch(isFound, replaced, () => text);
     }
@@ -99,7 +99,7 @@ function replacing(count: 'first' | 'all'): Method<Term> {
   };
 }
 
-function split(cx: Lowering, text: Term, separator: Value): Value {
+function split(cx: Lowering, text: CelTerm, separator: JsValue): JsValue {
   if (is(separator, undefined)) return arrayOf([text]);
   const regex = regexOf(separator);
   const [first, ...others] = regex
@@ -115,7 +115,7 @@ function split(cx: Lowering, text: Term, separator: Value): Value {
   );
 }
 
-export const stringMethods = methodTable<Term>({
+export const stringMethods = methodTable<CelTerm>({
   startsWith: affixTest('startsWith', 'from'),
   endsWith: affixTest('endsWith', 'upTo'),
   includes: affixTest('contains', 'from'),
@@ -160,7 +160,7 @@ export const stringMethods = methodTable<Term>({
     concatenated(cx, [padding(cx, text, length, fill), text]),
   padEnd: (cx, text, length = UNDEFINED, fill = known(' ')) =>
     concatenated(cx, [text, padding(cx, text, length, fill)]),
-  valueOf: (_: Lowering, text: Term) => text,
+  valueOf: (_: Lowering, text: CelTerm) => text,
   search: refused(refusals.regex('positions of matches', 'to test for a match, use `pattern.test(text)`')),
   matchAll: refused(refusals.regex('groups that CEL can read', 'use `match` with the flag `g`')),
   localeCompare: inLocale,
@@ -168,7 +168,7 @@ export const stringMethods = methodTable<Term>({
   toLocaleUpperCase: inLocale,
 });
 
-function padding(cx: Lowering, text: Term, length: Value, fill: Value): Value {
+function padding(cx: Lowering, text: CelTerm, length: JsValue, fill: JsValue): JsValue {
   const [width, filler] = [numberOf(cx, length), is(fill, undefined) ? known(' ') : textOf(cx, fill)];
   if (!isKnown(width) || !isKnown(filler))
     return cx.refuse(refusals.notConstant('the padding', 'pad to a fixed length with a fixed text'));

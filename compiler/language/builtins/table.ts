@@ -1,15 +1,15 @@
 import type { Lowering } from '../lower/lowering.js';
 import type { Refusal } from '../lower/refusal.js';
-import type { Value } from '../lower/value.js';
+import type { JsValue } from '../lower/value.js';
 
 /** Means in CEL what its namesake means in JavaScript, or refuses. Missing arguments are `undefined`. */
-export type Method<Receiver = Value> = (cx: Lowering, receiver: Receiver, ...args: Value[]) => Value;
+export type BuiltinMethod<Receiver = JsValue> = (cx: Lowering, receiver: Receiver, ...args: JsValue[]) => JsValue;
 
-export type Builtin = (cx: Lowering, ...args: Value[]) => Value;
+export type BuiltinFunction = (cx: Lowering, ...args: JsValue[]) => JsValue;
 
-export function methodTable<Receiver = Value>(
-  methods: Record<string, Method<Receiver>>,
-): ReadonlyMap<string, Method<Receiver>> {
+export function methodTable<Receiver = JsValue>(
+  methods: Record<string, BuiltinMethod<Receiver>>,
+): ReadonlyMap<string, BuiltinMethod<Receiver>> {
   return new Map(Object.entries(methods));
 }
 

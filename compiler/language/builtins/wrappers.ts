@@ -17,7 +17,7 @@ import {
 import { wrappers as api } from '#authoring';
 import * as ir from '../ir/build.js';
 import { failureOf } from '../ir/failure.js';
-import { BOOL, DOUBLE, INT, isOnly, listOf, mapOf, opaque, STRING, variantsOf, type Type } from '../ir/type.js';
+import { BOOL, DOUBLE, INT, isOnly, listOf, mapOf, opaque, STRING, variantsOf, type IrType } from '../ir/type.js';
 import { foldedCall } from '../lower/constants.js';
 import { deeplyEqual } from '../lower/equality.js';
 import { familyOf, whenOf } from '../lower/kinds.js';
@@ -32,18 +32,18 @@ import {
   known,
   term,
   UNDEFINED,
-  type Known,
-  type Leaf,
-  type Term,
-  type Value,
+  type KnownValue,
+  type LeafValue,
+  type CelTerm,
+  type JsValue,
 } from '../lower/value.js';
 import { wrapperMethods, wrapperName, wrapperNameOf } from '../lower/wrapper-values.js';
-import type { Builtin } from './table.js';
+import type { BuiltinFunction } from './table.js';
 
-const SCALARS: Partial<Record<CelType['kind'], Type>> = { bool: BOOL, int: INT, double: DOUBLE, string: STRING };
+const SCALARS: Partial<Record<CelType['kind'], IrType>> = { bool: BOOL, int: INT, double: DOUBLE, string: STRING };
 
 /** The IR's type for what a function of the table returns. */
-function resultType(type: CelType): Type {
+function resultType(type: CelType): IrType {
   if (type.kind === 'list') return listOf(() => resultType(type.parameters[0]!));
   if (type.kind === 'map') return mapOf(() => resultType(type.parameters[1]!));
   return SCALARS[type.kind] ?? opaque(wrapperNameOf(type));
@@ -57,21 +57,21 @@ const TIME_OPERATORS: Readonly<Record<string, BinaryOperator>> = {
 };
 
 /** Records that `call` fails on what does not parse, as the JavaScript throws. */
-function mayFail(cx: Lowering, call: Call, type: Type): Term {
+function mayFail(cx: Lowering, call: Call, type: IrType): CelTerm {
   const failure = failureOf(call);
   if (failure) cx.raise(failure.test, failure.isApproximate);
   return term(call, type);
 }
 
 /** A function that `vapc` exports. It parses a string into a wrapper, or tells something about the string. */
-function parser(row: FunctionRow): [unknown, Builtin] {
+function parser(row: FunctionRow): [unknown, BuiltinFunction] {
   const name = jsExportOf(row)!;
   const native: (text: never, flag?: never) => unknown = api[name];
   const result = resultType(row.overload.result);
   const takesFlag = rowsNamed(row.name).some(({ overload }) => !overload.member && overload.parameters.length > 1);
   const isOfQuantities = name === 'quantity' || name === 'isQuantity';
   const takesNumbers = isOfQuantities || name === 'timestamp';
-  const lower = (cx: Lowering, input: Leaf, flag: Value): Value => {
+  const lower = (cx: Lowering, input: LeafValue, flag: JsValue): JsValue => {
     if (isKnown(input) && isKnown(flag)) {
       const made = foldedCall(cx, () => native(input.value as never, flag.value as never));
       if (made.kind === 'never' && isWrittenMistake(cx, input))
@@ -95,7 +95,7 @@ function parser(row: FunctionRow): [unknown, Builtin] {
     if (isValid && name === 'isQuantity') return known(true);
     return isValid ? term(call, result) : mayFail(cx, call, result);
   };
-  const builtin: Builtin = (cx, input = UNDEFINED, flag = UNDEFINED) => {
+  const builtin: BuiltinFunction = (cx, input = UNDEFINED, flag = UNDEFINED) => {
     cx.require(row.since, `\`${name}\``, 'use a regular expression');
     return cx.use(gathered(cx, input, true), (leaf) =>
       whenOf(
@@ -111,14 +111,14 @@ function parser(row: FunctionRow): [unknown, Builtin] {
 }
 
 /** A constant that the author wrote, and that does not parse, is a mistake, unless the code is ready to catch it. */
-function isWrittenMistake(cx: Lowering, input: Known): boolean {
+function isWrittenMistake(cx: Lowering, input: KnownValue): boolean {
   const call = cx.nodes.findLast(ts.isCallExpression);
   const isLiteral = call?.arguments.some(ts.isStringLiteralLike) ?? false;
   return (isLiteral || input.isCaptured === true) && !cx.nodes.some(ts.isTryStatement);
 }
 
-function formatTest([name, native]: [string, (text: string) => boolean]): [unknown, Builtin] {
-  const test = (cx: Lowering, text: Leaf): Value => {
+function formatTest([name, native]: [string, (text: string) => boolean]): [unknown, BuiltinFunction] {
+  const test = (cx: Lowering, text: LeafValue): JsValue => {
     if (isKnown(text)) return known(native(text.value as string));
     cx.require(firstAccepted('validate'), `\`format.${name}\``, 'use a regular expression');
     const faults = ir.method(ir.method(ir.identifier('format'), name), 'validate', requireTerm(cx, text).expr);
@@ -139,13 +139,13 @@ function formatTest([name, native]: [string, (text: string) => boolean]): [unkno
   ];
 }
 
-export const WRAPPER_FUNCTIONS: readonly [unknown, Builtin][] = [
+export const WRAPPER_FUNCTIONS: readonly [unknown, BuiltinFunction][] = [
   ...FUNCTION_TABLE.filter((row) => jsExportOf(row) && row === rowsNamed(row.name)[0]).map(parser),
   ...Object.entries(api.format).map(formatTest),
   [api.equal, (cx, a = UNDEFINED, b = UNDEFINED) => boolean(deeplyEqual(cx, a, b))],
 ];
 
-export function callWrapperMethod(cx: Lowering, receiver: Term, name: string, given: readonly Value[]): Value {
+export function callWrapperMethod(cx: Lowering, receiver: CelTerm, name: string, given: readonly JsValue[]): JsValue {
   const wrapper = wrapperName(receiver);
   const args = given
     .filter((arg) => !is(arg, undefined) || wrapper !== 'timestamp')
@@ -174,7 +174,7 @@ function mostArguments({ name }: FunctionRow): number {
 }
 
 /** A method such as `containsIP` also takes a string. It is parsed first, so that a failure is tracked. */
-function parsedArgument(cx: Lowering, method: FunctionRow | undefined, argument: Leaf): Term {
+function parsedArgument(cx: Lowering, method: FunctionRow | undefined, argument: LeafValue): CelTerm {
   const test = method && argumentTestOf(method);
   const parserRow = test && FUNCTION_TABLE.find((row) => successTestOf(row) === test);
   const parse = parserRow && api[jsExportOf(parserRow)!];
@@ -184,7 +184,12 @@ function parsedArgument(cx: Lowering, method: FunctionRow | undefined, argument:
   );
 }
 
-function specialMethod(cx: Lowering, receiver: Term, name: string, [other]: readonly Term[]): Value | undefined {
+function specialMethod(
+  cx: Lowering,
+  receiver: CelTerm,
+  name: string,
+  [other]: readonly CelTerm[],
+): JsValue | undefined {
   const wrapper = wrapperName(receiver);
   if (other && (wrapper === 'duration' || wrapper === 'timestamp') && Object.hasOwn(TIME_OPERATORS, name)) {
     const result = name.startsWith('is') ? BOOL : opaque(wrapperName(other) === 'timestamp' ? 'duration' : wrapper);
@@ -195,7 +200,7 @@ function specialMethod(cx: Lowering, receiver: Term, name: string, [other]: read
 }
 
 /** Whether a chain of authorizer calls is sure not to have set a part yet. */
-function isUnset(chain: Term['expr'], part: string): boolean {
+function isUnset(chain: CelTerm['expr'], part: string): boolean {
   if (chain.kind !== 'call' || chain.name === part || !chain.target) return false;
   return chain.name === 'resource' || isUnset(chain.target, part);
 }

@@ -12,7 +12,7 @@ export interface OriginNote {
   readonly isPart?: boolean;
 }
 
-export interface Notes {
+export interface NodeNotes {
   readonly origin?: OriginNote;
   /** The author's name for its value. */
   readonly label?: string;
@@ -24,11 +24,11 @@ export interface Notes {
   readonly hints?: readonly (string | undefined)[];
 }
 
-export function notesOf(expr: Expr): Notes {
-  return expr as Notes;
+export function notesOf(expr: Expr): NodeNotes {
+  return expr as NodeNotes;
 }
 
-export function noted<E extends Expr>(expr: E, notes: Notes): E {
+export function noted<E extends Expr>(expr: E, notes: NodeNotes): E {
   return { ...expr, ...notes };
 }
 

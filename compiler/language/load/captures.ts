@@ -1,21 +1,21 @@
 /** What a policy's functions have captured, as it stood when `policy()` was called. */
 import { types } from 'node:util';
 import { hostName } from './host.js';
-import { inspect, type AnyFunction, type Inspection } from './inspect.js';
+import { inspect, type AnyFunction, type FunctionInspection } from './inspect.js';
 import { isOpaque } from './intrinsics.js';
 import { builtinPatches, type BuiltinPatch } from './patches.js';
 import { findProperty } from './plain-data.js';
 
-export interface Closure {
+export interface CapturedFunction {
   readonly text: string;
-  readonly inspection: Inspection;
+  readonly inspection: FunctionInspection;
   /** The variables around the function whose names occur in its text. */
   readonly variables: ReadonlyMap<string, unknown>;
   /** Every word of its text, among which are the members that it reads of a module. */
   readonly words: ReadonlySet<string>;
 }
 
-function closureOf(fn: AnyFunction): Closure {
+function closureOf(fn: AnyFunction): CapturedFunction {
   const text = Function.prototype.toString.call(fn);
   const inspection = inspect(fn);
   const words = new Set(text.match(/[\p{ID_Start}$_][\p{ID_Continue}$]*/gu));
@@ -54,8 +54,8 @@ export function contentsOf(value: object): unknown[] {
 }
 
 export class Captures {
-  private readonly closures = new WeakMap<AnyFunction, Closure>();
-  private readonly finalClosures = new WeakMap<AnyFunction, Closure>();
+  private readonly closures = new WeakMap<AnyFunction, CapturedFunction>();
+  private readonly finalClosures = new WeakMap<AnyFunction, CapturedFunction>();
   private readonly contents = new WeakMap<object, unknown[]>();
   private readonly members = new WeakMap<object, Map<string, unknown>>();
   private patched?: readonly BuiltinPatch[];
@@ -95,7 +95,7 @@ export class Captures {
   }
 
   /** A function as it stands when every module has run. */
-  current(fn: AnyFunction): Closure {
+  current(fn: AnyFunction): CapturedFunction {
     if (!this.finalClosures.has(fn)) this.finalClosures.set(fn, closureOf(fn));
     return this.finalClosures.get(fn)!;
   }

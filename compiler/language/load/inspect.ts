@@ -7,7 +7,7 @@ import { InputError } from '#base';
 
 export type AnyFunction = (...args: never[]) => unknown;
 
-export interface Inspection {
+export interface FunctionInspection {
   /** Where the function's parameters begin, counted from 0. A native or bound function has no place. */
   readonly location?: { readonly scriptId: string; readonly lineNumber: number; readonly columnNumber: number };
   /** The current values of the variables around it, innermost first, without the globals. */
@@ -22,7 +22,7 @@ const hatch: { given?: AnyFunction; taken?: unknown[] } = {};
 const OBJECT_GROUP = 'vapc';
 let connection: { session: Session; hatchId?: string } | undefined;
 
-export function inspect(fn: AnyFunction): Inspection {
+export function inspect(fn: AnyFunction): FunctionInspection {
   hatch.given = fn;
   const { objectId } = callOnHatch('function () { return this.given; }');
   const { internalProperties = [] } = post<Runtime.GetPropertiesReturnType>('Runtime.getProperties', {
@@ -40,7 +40,7 @@ export function inspect(fn: AnyFunction): Inspection {
 
   const [scopes = {}, target, self, args = []] = hatch.taken as [Scopes?, AnyFunction?, unknown?, unknown[]?];
   return {
-    location: internal('FunctionLocation')?.value as Inspection['location'],
+    location: internal('FunctionLocation')?.value as FunctionInspection['location'],
     scopes: Object.values(scopes).flatMap(({ description, object }) => (description === 'Global' ? [] : [object])),
     bound: target && { target, self, args },
   };

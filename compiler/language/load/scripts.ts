@@ -5,7 +5,7 @@ import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { keyOf, type Span } from '#base';
 import type { CallSite } from '#k8s/api';
-import { inspect, type AnyFunction, type Inspection } from './inspect.js';
+import { inspect, type AnyFunction, type FunctionInspection } from './inspect.js';
 
 export class Script {
   private lineStarts?: number[];
@@ -69,7 +69,7 @@ export function registerScript(script: Script, marker: AnyFunction): void {
   byName.set(script.file, script);
 }
 
-export function scriptOf(location: Inspection['location']): Script | undefined {
+export function scriptOf(location: FunctionInspection['location']): Script | undefined {
   return location && byId.get(location.scriptId);
 }
 
@@ -80,7 +80,7 @@ export function placeOfCall({ script: name, line, column }: CallSite): Place | u
 }
 
 /** Where a function's text begins, if it is in a script that vapc ran or that a known call came from. */
-export function placeOfFunction(text: string, location: Inspection['location']): Place | undefined {
+export function placeOfFunction(text: string, location: FunctionInspection['location']): Place | undefined {
   if (!location) return undefined;
   const registered = scriptOf(location);
   for (const script of registered ? [registered] : byName.values()) {

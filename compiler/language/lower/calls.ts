@@ -8,7 +8,7 @@ import type { Lowering } from './lowering.js';
 import { declareHoisted, declareNames, isSurelyStrict } from './declarations.js';
 import { bind } from './patterns.js';
 import { refusals } from './refusal.js';
-import { Scope } from './scope.js';
+import { LexicalScope } from './scope.js';
 import { originOf, parseFunction } from './source.js';
 import { evaluateBody } from './statements.js';
 import {
@@ -18,9 +18,9 @@ import {
   labelled,
   leavesOf,
   UNDEFINED,
-  type Closure,
-  type Leaf,
-  type Value,
+  type ClosureValue,
+  type LeafValue,
+  type JsValue,
 } from './value.js';
 
 /** A function may call itself as long as constants end it, as a walk along a fixed path does. */
@@ -32,7 +32,7 @@ const DEEPEST_CALL = 300;
 /** These names say nothing of what the function's result is about. */
 const VAGUE_NAMES = ['check', 'message', 'denies', 'admits', 'default', 'can', 'holds', 'test', 'predicate', 'fn'];
 
-export function invoke(cx: Lowering, callee: Value, args: readonly Value[], self: Value = UNDEFINED): Value {
+export function invoke(cx: Lowering, callee: JsValue, args: readonly JsValue[], self: JsValue = UNDEFINED): JsValue {
   if (args.some(({ kind }) => kind === 'never')) return { kind: 'never' };
   return cx.use(callee, (leaf) => {
     if (leaf.kind === 'closure') return inline(cx, leaf, args, self);
@@ -40,7 +40,7 @@ export function invoke(cx: Lowering, callee: Value, args: readonly Value[], self
     const fn = leaf.value as AnyFunction;
     if (cx.builtins.has(fn)) return cx.builtins.callFunction(cx, fn, args, self);
     const { bound } = cx.captures.current(fn).inspection;
-    const held = (value: unknown): Value => captured(cx, value, fn.name);
+    const held = (value: unknown): JsValue => captured(cx, value, fn.name);
     if (bound) return cx.call(held(bound.target), [...bound.args.map(held), ...args], held(bound.self));
     const closure = closureFor(cx, fn);
     return closure
@@ -49,10 +49,10 @@ export function invoke(cx: Lowering, callee: Value, args: readonly Value[], self
   });
 }
 
-function closureFor(cx: Lowering, fn: AnyFunction): Closure | undefined {
+function closureFor(cx: Lowering, fn: AnyFunction): ClosureValue | undefined {
   const reflected = cx.captures.current(fn);
   const node = parseFunction(reflected, cx.captures);
-  const scope = new Scope((name) => {
+  const scope = new LexicalScope((name) => {
     if (!reflected.variables.has(name)) return undefined;
     const value = reflected.variables.get(name);
     if (cx.captures.wasReassigned(fn, name, value)) cx.refuse(refusals.changedCapture(name));
@@ -65,7 +65,7 @@ function closureFor(cx: Lowering, fn: AnyFunction): Closure | undefined {
  * The parameters that a function has left to fill: a bound one has filled some.
  * A built-in function has none that can be read, and gives `undefined`.
  */
-export function parametersOf(cx: Lowering, callee: Leaf): readonly ts.ParameterDeclaration[] | undefined {
+export function parametersOf(cx: Lowering, callee: LeafValue): readonly ts.ParameterDeclaration[] | undefined {
   if (callee.kind === 'closure') return callee.node.parameters;
   if (!isKnown(callee) || typeof callee.value !== 'function') return [];
   const fn = callee.value as AnyFunction;
@@ -75,7 +75,7 @@ export function parametersOf(cx: Lowering, callee: Leaf): readonly ts.ParameterD
   return parametersOf(cx, known(bound.target))?.filter((each, i) => i >= bound.args.length || each.dotDotDotToken);
 }
 
-function inline(cx: Lowering, closure: Closure, args: readonly Value[], self: Value, given?: string): Value {
+function inline(cx: Lowering, closure: ClosureValue, args: readonly JsValue[], self: JsValue, given?: string): JsValue {
   const { node } = closure;
   const name = given || nameOf(node);
   if (cx.functions.filter((active) => active === node).length >= DEEPEST_RECURSION)
@@ -93,11 +93,11 @@ function inline(cx: Lowering, closure: Closure, args: readonly Value[], self: Va
 }
 
 /** The field's own name says more than that of a package's function which reads it. */
-function readsOneField(value: Value): boolean {
+function readsOneField(value: JsValue): boolean {
   return leavesOf(value).every((leaf) => (leaf.kind === 'term' ? leaf.expr.kind === 'select' : isKnown(leaf)));
 }
 
-function run(cx: Lowering, closure: Closure, args: readonly Value[], self: Value): Value {
+function run(cx: Lowering, closure: ClosureValue, args: readonly JsValue[], self: JsValue): JsValue {
   const { node } = closure;
   if (ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Async) cx.refuse(refusals.asynchronous());
   if (node.asteriskToken)

@@ -6,10 +6,10 @@ import { evaluateArray } from './literals.js';
 import type { Lowering } from './lowering.js';
 import { readMember } from './members.js';
 import { refusals } from './refusal.js';
-import type { Scope } from './scope.js';
+import type { LexicalScope } from './scope.js';
 import { itemsIn, iteratorOver, partsOf } from './sequences.js';
 import { gathered } from './terms.js';
-import { is, known, leavesOf, UNDEFINED, type Leaf, type Value } from './value.js';
+import { is, known, leavesOf, UNDEFINED, type LeafValue, type JsValue } from './value.js';
 
 type Access = ts.PropertyAccessExpression | ts.ElementAccessExpression;
 type Link = Access | ts.CallExpression;
@@ -26,7 +26,7 @@ const ON_A_FRESH_ARRAY: Readonly<Record<string, readonly [string, ...number[]]>>
 };
 const MAKES_AN_ARRAY = /^(split|map|filter|slice|concat|flat|flatMap|keys|values|entries|from)$/;
 
-export function evaluateChain(cx: Lowering, scope: Scope, node: Link): Value {
+export function evaluateChain(cx: Lowering, scope: LexicalScope, node: Link): JsValue {
   const value = evaluateLink(cx, scope, node);
   return ts.isOptionalChain(node) ? cx.map(value, (leaf) => (is(leaf, SKIPPED.value) ? UNDEFINED : leaf)) : value;
 }
@@ -41,16 +41,16 @@ function calleeOf(node: ts.Expression): ts.Expression {
   return isAccess(inner) && !ts.isOptionalChain(inner) ? inner : node;
 }
 
-function evaluateLink(cx: Lowering, scope: Scope, node: Link): Value {
+function evaluateLink(cx: Lowering, scope: LexicalScope, node: Link): JsValue {
   if (isAccess(node)) return onTarget(cx, scope, node, (target) => readMember(cx, target, keyOf(cx, scope, node)));
   const callee = calleeOf(node.expression);
   if (!isAccess(callee)) {
-    const self: Value = endsInAccess(callee) ? { kind: 'unavailable', refusal: refusals.unknownThis() } : UNDEFINED;
+    const self: JsValue = endsInAccess(callee) ? { kind: 'unavailable', refusal: refusals.unknownThis() } : UNDEFINED;
     return onTarget(cx, scope, node, (fn) => cx.call(fn, argumentsOf(cx, scope, node, fn), self));
   }
   return onTarget(cx, scope, callee, (receiver) => {
     const key = keyOf(cx, scope, callee);
-    const call = (self: Value): Value => callOn(cx, self, key, argumentsOf(cx, scope, node, self), callee);
+    const call = (self: JsValue): JsValue => callOn(cx, self, key, argumentsOf(cx, scope, node, self), callee);
     if (!node.questionDotToken || is(key, 'hasOwnProperty')) return call(receiver);
     return byFamily(cx, receiver, (self) =>
       cx.use(readMember(cx, self, key), (method) => (isNullish(method) ? SKIPPED : call(self))),
@@ -62,9 +62,9 @@ function endsInAccess(node: ts.Expression): boolean {
   return ts.isParenthesizedExpression(node) ? endsInAccess(node.expression) : isAccess(node);
 }
 
-function callOn(cx: Lowering, receiver: Value, key: Value, args: readonly Value[], callee: Access): Value {
+function callOn(cx: Lowering, receiver: JsValue, key: JsValue, args: readonly JsValue[], callee: Access): JsValue {
   const name = ts.isPropertyAccessExpression(callee) ? callee.name : undefined;
-  const mayBeOwn = (leaf: Leaf): boolean => leaf.kind !== 'term' && familyOf(leaf) === 'map';
+  const mayBeOwn = (leaf: LeafValue): boolean => leaf.kind !== 'term' && familyOf(leaf) === 'map';
   if (leavesOf(receiver).some(mayBeOwn)) cx.ownMethodCalls.add(callee);
   const stand =
     name &&
@@ -80,7 +80,7 @@ function callOn(cx: Lowering, receiver: Value, key: Value, args: readonly Value[
 }
 
 /** Applies `next` to what stands left of a link, unless the chain is skipped. */
-function onTarget(cx: Lowering, scope: Scope, link: Link, next: (target: Value) => Value): Value {
+function onTarget(cx: Lowering, scope: LexicalScope, link: Link, next: (target: JsValue) => JsValue): JsValue {
   const inner = link.expression;
   if (!ts.isOptionalChain(link)) return next(evaluate(cx, scope, inner));
   const target = ts.isOptionalChain(inner)
@@ -98,14 +98,14 @@ function onTarget(cx: Lowering, scope: Scope, link: Link, next: (target: Value) 
         )
       : leaf,
   );
-  const isSkipped = (leaf: Leaf): boolean => is(leaf, SKIPPED.value);
+  const isSkipped = (leaf: LeafValue): boolean => is(leaf, SKIPPED.value);
   return cx.use(
     gathered(cx, marked.kind === 'choice' && 'label' in target ? { ...marked, label: target.label } : marked),
     (leaf) => (isSkipped(leaf) ? leaf : next(leaf)),
   );
 }
 
-function keyOf(cx: Lowering, scope: Scope, access: Access): Value {
+function keyOf(cx: Lowering, scope: LexicalScope, access: Access): JsValue {
   return ts.isPropertyAccessExpression(access)
     ? keyOfProperty(cx, scope, access.name)
     : evaluate(cx, scope, access.argumentExpression);
@@ -121,7 +121,7 @@ function isFreshArray(cx: Lowering, node: ts.Expression): boolean {
   );
 }
 
-function argumentsOf(cx: Lowering, scope: Scope, call: ts.CallExpression, receiver: Value): Value[] {
+function argumentsOf(cx: Lowering, scope: LexicalScope, call: ts.CallExpression, receiver: JsValue): JsValue[] {
   if (!call.arguments.some(ts.isSpreadElement)) return call.arguments.map((argument) => evaluate(cx, scope, argument));
   const all = evaluateArray(cx, scope, call.arguments);
   // `Math.max` and `Math.min` take the array itself, which JavaScript would not.
@@ -134,7 +134,7 @@ function argumentsOf(cx: Lowering, scope: Scope, call: ts.CallExpression, receiv
   );
 }
 
-export function callTag(cx: Lowering, scope: Scope, { tag, template }: ts.TaggedTemplateExpression): Value {
+export function callTag(cx: Lowering, scope: LexicalScope, { tag, template }: ts.TaggedTemplateExpression): JsValue {
   const spans = ts.isTemplateExpression(template) ? template.templateSpans : [];
   const pieces = ts.isTemplateExpression(template)
     ? [template.head, ...spans.map(({ literal }) => literal)]
@@ -143,7 +143,7 @@ export function callTag(cx: Lowering, scope: Scope, { tag, template }: ts.Tagged
     pieces.map(({ text }) => text),
     { raw: pieces.map(({ rawText, text }) => rawText ?? text) },
   );
-  const args = (): Value[] => [known(strings), ...spans.map(({ expression }) => evaluate(cx, scope, expression))];
+  const args = (): JsValue[] => [known(strings), ...spans.map(({ expression }) => evaluate(cx, scope, expression))];
   const callee = calleeOf(tag);
   if (!isAccess(callee)) return cx.call(evaluate(cx, scope, tag), args());
   return callOn(cx, evaluate(cx, scope, callee.expression), keyOf(cx, scope, callee), args(), callee);

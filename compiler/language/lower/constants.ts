@@ -1,15 +1,15 @@
 /** Constants: the checks on a captured value, and the CEL literal for one. */
 import { causeOf } from '#base';
 import { hostName, isObject, isPlainRecord, oddityOf } from '#language/load';
-import { ANY_DOUBLE, BOOL, DOUBLE, listOf, NULL, recordOf, STRING, union, type Type } from '../ir/type.js';
+import { ANY_DOUBLE, BOOL, DOUBLE, listOf, NULL, recordOf, STRING, union, type IrType } from '../ir/type.js';
 import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
-import { known, term, type Term, type Value } from './value.js';
+import { known, term, type CelTerm, type JsValue } from './value.js';
 import { wrapperTerm } from './wrapper-values.js';
 import * as ir from '../ir/build.js';
 
 /** A captured value, read under `name`. */
-export function captured(cx: Lowering, value: unknown, name: string): Value {
+export function captured(cx: Lowering, value: unknown, name: string): JsValue {
   const host = hostName(value);
   if (host !== undefined) return cx.refuse(refusals.io(host));
   if (isObject(value) && !cx.checkedCaptures.has(value)) {
@@ -22,12 +22,12 @@ export function captured(cx: Lowering, value: unknown, name: string): Value {
 }
 
 /** Marks a constant that the author named, as opposed to one that only a branch of the function gives. */
-export function asCaptured(value: Value): Value {
+export function asCaptured(value: JsValue): JsValue {
   return value.kind === 'known' ? { ...value, isCaptured: true } : value;
 }
 
 /** Runs a built-in on constants, now. If it throws, so does the function, wherever it gets to this point. */
-export function foldedCall(cx: Lowering, run: () => unknown): Value {
+export function foldedCall(cx: Lowering, run: () => unknown): JsValue {
   let result: unknown;
   try {
     result = run();
@@ -38,13 +38,13 @@ export function foldedCall(cx: Lowering, run: () => unknown): Value {
   return captured(cx, result, 'a captured value');
 }
 
-export function numberTerm(value: number): Term {
+export function numberTerm(value: number): CelTerm {
   if (Number.isSafeInteger(value)) return term(ir.int(value), [{ kind: 'int', least: value }]);
   return term(ir.double(value), Number.isFinite(value) ? DOUBLE : ANY_DOUBLE);
 }
 
 /** The CEL literal for a constant, if there is one. */
-export function literalOf(cx: Lowering, value: unknown, holders: readonly unknown[] = []): Term | undefined {
+export function literalOf(cx: Lowering, value: unknown, holders: readonly unknown[] = []): CelTerm | undefined {
   if (value === null) return term(ir.NULL, NULL);
   if (typeof value === 'boolean') return term(ir.bool(value), BOOL);
   if (typeof value === 'number') return numberTerm(value);
@@ -56,7 +56,7 @@ export function literalOf(cx: Lowering, value: unknown, holders: readonly unknow
   if (typeof value !== 'object' || holders.includes(value)) return undefined;
   const read = captured(cx, value, 'a captured value');
   if (read.kind === 'term') return read;
-  const inner = (member: unknown): Term | undefined => literalOf(cx, member, [...holders, value]);
+  const inner = (member: unknown): CelTerm | undefined => literalOf(cx, member, [...holders, value]);
   if (Array.isArray(value)) return listTerm(Array.from(value, inner));
   if (!isPlainRecord(value)) return undefined;
   return mapTerm(
@@ -64,18 +64,18 @@ export function literalOf(cx: Lowering, value: unknown, holders: readonly unknow
   );
 }
 
-export function listTerm(items: readonly (Term | undefined)[]): Term | undefined {
+export function listTerm(items: readonly (CelTerm | undefined)[]): CelTerm | undefined {
   if (!items.every((each) => each !== undefined)) return undefined;
-  const type = (): Type => items.reduce<Type>((all, each) => union(all, each.type), []);
+  const type = (): IrType => items.reduce<IrType>((all, each) => union(all, each.type), []);
   return term(ir.list(items.map(({ expr }) => expr)), listOf(type));
 }
 
-export function mapTerm(entries: readonly (readonly [string, Term | undefined])[]): Term | undefined {
-  if (!entries.every((entry): entry is [string, Term] => entry[1] !== undefined)) return undefined;
+export function mapTerm(entries: readonly (readonly [string, CelTerm | undefined])[]): CelTerm | undefined {
+  if (!entries.every((entry): entry is [string, CelTerm] => entry[1] !== undefined)) return undefined;
   const fields = Object.fromEntries(entries.map(([key, { type }]) => [key, { type, required: true }]));
   const literal = ir.map(entries.map(([key, { expr }]) => [ir.text(key), expr]));
   return term(literal, entries.length === 0 ? EMPTY_MAP : recordOf(fields));
 }
 
 /** No key of it has a type, so `labels ?? {}` keeps the type of `labels`. */
-const EMPTY_MAP: Type = [{ kind: 'map', field: () => ({ type: [], required: false }), values: () => [] }];
+const EMPTY_MAP: IrType = [{ kind: 'map', field: () => ({ type: [], required: false }), values: () => [] }];

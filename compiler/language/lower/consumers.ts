@@ -2,9 +2,9 @@
 import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { freeNames, same } from '../ir/node.js';
-import { COUNT, isOnly, itemsOf, mayBe, STRING, type Type } from '../ir/type.js';
+import { COUNT, isOnly, itemsOf, mayBe, STRING, type IrType } from '../ir/type.js';
 import type { Lowering } from './lowering.js';
-import { partsWhen, type Hints } from './sequences.js';
+import { partsWhen, type NameHints } from './sequences.js';
 import { atMostOne, requireTerm, termOf } from './terms.js';
 import {
   item,
@@ -13,11 +13,11 @@ import {
   sequence,
   term,
   UNDEFINED,
-  type Each,
+  type LoopPart,
   type ListEnd,
-  type Part,
-  type Term,
-  type Value,
+  type ArrayPart,
+  type CelTerm,
+  type JsValue,
 } from './value.js';
 
 /** Whether `holds` for any of `candidates`. Those after the first that it holds for cannot throw, as with `||`. */
@@ -35,9 +35,9 @@ export function firstThatHolds<T>(cx: Lowering, candidates: readonly T[], holds:
 /** Whether `holds` is true of some element. As in JavaScript, the search starts at one end and stops at the first hit. */
 export function someItem(
   cx: Lowering,
-  parts: readonly Part[],
-  holds: (value: Value) => Expr,
-  hints?: Hints,
+  parts: readonly ArrayPart[],
+  holds: (value: JsValue) => Expr,
+  hints?: NameHints,
   from: ListEnd = 'first',
 ): Expr {
   return firstThatHolds(cx, from === 'first' ? parts : parts.toReversed(), (part) =>
@@ -45,8 +45,14 @@ export function someItem(
   );
 }
 
-function somePart(cx: Lowering, part: Part, holds: (value: Value) => Expr, hints: Hints, from: ListEnd): Expr {
-  const inner = (some: readonly Part[]): Expr => someItem(cx, some, holds, hints, from);
+function somePart(
+  cx: Lowering,
+  part: ArrayPart,
+  holds: (value: JsValue) => Expr,
+  hints: NameHints,
+  from: ListEnd,
+): Expr {
+  const inner = (some: readonly ArrayPart[]): Expr => someItem(cx, some, holds, hints, from);
   if (part.kind === 'item') return holds(part.value);
   if (part.kind === 'either')
     return cx.either(
@@ -75,21 +81,21 @@ function asMembership({ range, variables }: ir.Loop, test: Expr): Expr | undefin
     : undefined;
 }
 
-export function isNotEmpty(cx: Lowering, parts: readonly Part[]): Expr {
+export function isNotEmpty(cx: Lowering, parts: readonly ArrayPart[]): Expr {
   return someItem(cx, parts, () => ir.TRUE);
 }
 
 /** The first element, or the last, or `none` if there is no element. */
-export function endItem(cx: Lowering, parts: readonly Part[], end: ListEnd, none: Value = UNDEFINED): Value {
+export function endItem(cx: Lowering, parts: readonly ArrayPart[], end: ListEnd, none: JsValue = UNDEFINED): JsValue {
   const part = parts.at(end === 'first' ? 0 : -1);
   if (!part) return none;
   if (part.kind === 'item') return part.value;
-  const rest = (): Value => endItem(cx, end === 'first' ? parts.slice(1) : parts.slice(0, -1), end, none);
+  const rest = (): JsValue => endItem(cx, end === 'first' ? parts.slice(1) : parts.slice(0, -1), end, none);
   return cx.branch(isNotEmpty(cx, [part]), () => endOfPart(cx, part, end), rest);
 }
 
-function endOfPart(cx: Lowering, part: Exclude<Part, { kind: 'item' }>, end: ListEnd): Value {
-  const inner = (some: readonly Part[]): Value => endItem(cx, some, end, NEVER);
+function endOfPart(cx: Lowering, part: Exclude<ArrayPart, { kind: 'item' }>, end: ListEnd): JsValue {
+  const inner = (some: readonly ArrayPart[]): JsValue => endItem(cx, some, end, NEVER);
   if (part.kind === 'either')
     return cx.branch(
       part.test,
@@ -111,7 +117,7 @@ function endOfPart(cx: Lowering, part: Exclude<Part, { kind: 'item' }>, end: Lis
   return inner(part.body(found, index));
 }
 
-export function lengthOf(cx: Lowering, parts: readonly Part[]): Value {
+export function lengthOf(cx: Lowering, parts: readonly ArrayPart[]): JsValue {
   const fixed = parts.filter(({ kind }) => kind === 'item').length;
   const counts = parts.flatMap((part) => (part.kind === 'item' ? [] : [lengthOfPart(cx, part)]));
   if (counts.length === 0) return known(fixed);
@@ -119,8 +125,8 @@ export function lengthOf(cx: Lowering, parts: readonly Part[]): Value {
   return term(total, [{ kind: 'int', least: fixed }]);
 }
 
-function lengthOfPart(cx: Lowering, part: Exclude<Part, { kind: 'item' }>): Expr {
-  const count = (some: readonly Part[]): Expr => termOf(cx, lengthOf(cx, some))!.expr;
+function lengthOfPart(cx: Lowering, part: Exclude<ArrayPart, { kind: 'item' }>): Expr {
+  const count = (some: readonly ArrayPart[]): Expr => termOf(cx, lengthOf(cx, some))!.expr;
   if (part.kind === 'either') {
     return cx.fork(
       part.test,
@@ -143,7 +149,11 @@ function lengthOfPart(cx: Lowering, part: Exclude<Part, { kind: 'item' }>): Expr
 }
 
 /** CEL cannot flatten, so `merge` turns each inner loop into one element: a sum over `flatMap` is a sum of sums. */
-export function withoutNesting(cx: Lowering, parts: readonly Part[], merge: (inner: readonly Part[]) => Value): Part[] {
+export function withoutNesting(
+  cx: Lowering,
+  parts: readonly ArrayPart[],
+  merge: (inner: readonly ArrayPart[]) => JsValue,
+): ArrayPart[] {
   return parts.map((part) => {
     if (part.kind === 'item') return part;
     if (part.kind === 'either') {
@@ -153,7 +163,7 @@ export function withoutNesting(cx: Lowering, parts: readonly Part[], merge: (inn
         otherwise: withoutNesting(cx, part.otherwise, merge),
       };
     }
-    const body: Each['body'] = (element, index) => {
+    const body: LoopPart['body'] = (element, index) => {
       const inner = part.body(element, index);
       return atMostOne(cx, inner) ? inner : partsWhen(cx, isNotEmpty(cx, inner), () => [item(merge(inner))]);
     };
@@ -161,7 +171,7 @@ export function withoutNesting(cx: Lowering, parts: readonly Part[], merge: (inn
   });
 }
 
-export function sumOf(cx: Lowering, parts: readonly Part[], type: Type): Term {
+export function sumOf(cx: Lowering, parts: readonly ArrayPart[], type: IrType): CelTerm {
   const list = requireTerm(cx, sequence(withoutNesting(cx, parts, (inner) => sumOf(cx, inner, type))));
   // The sum of `[]` is an int, whatever the list might have held.
   const summed = (expr: Expr): Expr => {

@@ -1,9 +1,9 @@
 /** The argument that a function is called with. The caller describes it, and each member becomes a CEL variable. */
 import type { Shape } from '#k8s/schema';
 import * as ir from '../ir/build.js';
-import { NULL, opaque, typeOfShape, union, variantsOf, type FieldType, type Type } from '../ir/type.js';
+import { NULL, opaque, typeOfShape, union, variantsOf, type FieldType, type IrType } from '../ir/type.js';
 import { refusals } from './refusal.js';
-import { known, record, term, type Value } from './value.js';
+import { known, record, term, type JsValue } from './value.js';
 
 /** The members of the argument, by name. */
 export type ContextShape = Readonly<Record<string, ContextMember>>;
@@ -22,11 +22,11 @@ export interface ObjectType {
   readonly kind?: string;
 }
 
-export function contextValueOf(context: ContextShape): Value {
+export function contextValueOf(context: ContextShape): JsValue {
   // `object` and `oldObject` are described by one member, and so get one type.
-  const types = new Map<ContextMember, Type>();
-  const valueOf = (name: string, member: ContextMember): Value => {
-    const variable = (type: () => Type): Value => {
+  const types = new Map<ContextMember, IrType>();
+  const valueOf = (name: string, member: ContextMember): JsValue => {
+    const variable = (type: () => IrType): JsValue => {
       if (!types.has(member)) types.set(member, type());
       return term(ir.identifier(name), types.get(member)!);
     };
@@ -47,7 +47,7 @@ export function contextValueOf(context: ContextShape): Value {
 }
 
 /** An object whose `kind` is known, so that a test of it picks one type out of several. */
-function typeOfObject({ shape, kind }: ObjectType): Type {
+function typeOfObject({ shape, kind }: ObjectType): IrType {
   const [map] = variantsOf(typeOfShape(shape), 'map');
   if (!map || kind === undefined) return typeOfShape(shape);
   const field = (key: string): FieldType | undefined =>

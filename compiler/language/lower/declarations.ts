@@ -6,7 +6,7 @@
 import { ts } from 'ts-morph';
 import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
-import type { Scope } from './scope.js';
+import type { LexicalScope } from './scope.js';
 import { originOf } from './source.js';
 import { UNDEFINED } from './value.js';
 
@@ -25,12 +25,12 @@ export function isSurelyStrict(node: ts.Node): boolean {
 }
 
 /** Makes the names of a pattern unreadable until they get their values. */
-export function declareNames(scope: Scope, pattern: ts.BindingName): void {
+export function declareNames(scope: LexicalScope, pattern: ts.BindingName): void {
   for (const name of namesIn(pattern)) scope.forbid(name, refusals.undeclared(name));
 }
 
 /** Declares what the statements of one block declare for that block. */
-export function declareBlock(scope: Scope, statements: readonly ts.Statement[]): void {
+export function declareBlock(scope: LexicalScope, statements: readonly ts.Statement[]): void {
   for (const node of statements) {
     if (ts.isFunctionDeclaration(node)) scope.define(node.name!.text, { kind: 'closure', node, scope });
     if (ts.isClassDeclaration(node) && node.name) declareNames(scope, node.name);
@@ -40,7 +40,7 @@ export function declareBlock(scope: Scope, statements: readonly ts.Statement[]):
 }
 
 /** Declares the names that belong to the whole of `fn`, in whichever of its blocks they are written. */
-export function declareHoisted(scope: Scope, fn: ts.FunctionLikeDeclaration): void {
+export function declareHoisted(scope: LexicalScope, fn: ts.FunctionLikeDeclaration): void {
   if (!fn.body || !ts.isBlock(fn.body)) return;
   const assigned = new Set<string>();
   const visit = (node: ts.Node): void => {
@@ -63,7 +63,7 @@ export function declareHoisted(scope: Scope, fn: ts.FunctionLikeDeclaration): vo
 }
 
 /** A `var` whose name already has a value is an assignment. It is refused unless the old value is never read again. */
-export function refuseReassignment(cx: Lowering, scope: Scope, declaration: ts.VariableDeclaration): void {
+export function refuseReassignment(cx: Lowering, scope: LexicalScope, declaration: ts.VariableDeclaration): void {
   if (!isVar(declaration)) return;
   const fn = ts.findAncestor(declaration, ts.isFunctionLike)!;
   const block = declaration.parent.parent.parent;

@@ -9,15 +9,15 @@ import type { Lowering } from './lowering.js';
 import { readMember } from './members.js';
 import { flatMapParts, itemsIn, loopPartsOf, partsWhen } from './sequences.js';
 import { gathered, requireTerm } from './terms.js';
-import { item, known, term, type Part, type Value } from './value.js';
+import { item, known, term, type ArrayPart, type JsValue } from './value.js';
 
 /** `new Set(members).size` */
-export function distinctCount(cx: Lowering, members: Value): Value {
+export function distinctCount(cx: Lowering, members: JsValue): JsValue {
   const parts = loopPartsOf(cx, members);
-  const areSame = (a: Value, b: Value): Expr => sameValueZero(cx, a, b, 'a `Set`');
+  const areSame = (a: JsValue, b: JsValue): Expr => sameValueZero(cx, a, b, 'a `Set`');
   const items = itemsIn(parts);
   if (items) {
-    const isFirst = (value: Value, i: number): Expr =>
+    const isFirst = (value: JsValue, i: number): Expr =>
       ir.not(someItem(cx, parts.slice(0, i), (earlier) => areSame(earlier, value)));
     return lengthOf(
       cx,
@@ -25,9 +25,9 @@ export function distinctCount(cx: Lowering, members: Value): Value {
     );
   }
 
-  const twinsOf = (value: Value): readonly Part[] =>
+  const twinsOf = (value: JsValue): readonly ArrayPart[] =>
     flatMapParts(cx, parts, (other) => partsWhen(cx, areSame(other, value), () => [item(other)]), ['b']);
-  const occurrencesOf = (value: Value): Expr => requireTerm(cx, lengthOf(cx, twinsOf(value))).expr;
+  const occurrencesOf = (value: JsValue): Expr => requireTerm(cx, lengthOf(cx, twinsOf(value))).expr;
   // An element that occurs n times counts 1/n each time. Adding a half makes up for rounding.
   const shares = flatMapParts(
     cx,

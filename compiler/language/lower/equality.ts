@@ -11,12 +11,12 @@ import { leastOf, mayBeNotFinite } from './numbers.js';
 import { entriesOf, readKey } from './objects.js';
 import { refusals } from './refusal.js';
 import { requireTerm, termOf, withOperands } from './terms.js';
-import { boolean, is, isKnown, testOf, type Known, type Leaf, type Term, type Value } from './value.js';
+import { boolean, is, isKnown, testOf, type KnownValue, type LeafValue, type CelTerm, type JsValue } from './value.js';
 
-type Comparison = (cx: Lowering, a: Leaf, b: Leaf) => Expr;
+type Comparison = (cx: Lowering, a: LeafValue, b: LeafValue) => Expr;
 
 /** `a === b`. `what` names the code that compares, for the refusal of a comparison by identity. */
-export function strictlyEqual(cx: Lowering, a: Value, b: Value, what = '`===`'): Expr {
+export function strictlyEqual(cx: Lowering, a: JsValue, b: JsValue, what = '`===`'): Expr {
   return compared(cx, a, b, (_, left, right) => {
     if (isKnown(left) && isKnown(right)) return ir.bool(left.value === right.value);
     const shared = sharedFamilies(left, right);
@@ -26,15 +26,15 @@ export function strictlyEqual(cx: Lowering, a: Value, b: Value, what = '`===`'):
 }
 
 /** How `includes`, a `Set` and a `Map` compare: as `===` does, except that NaN is the same as NaN. */
-export function sameValueZero(cx: Lowering, a: Value, b: Value, what: string): Expr {
-  const isNaN = (value: Value): Expr =>
+export function sameValueZero(cx: Lowering, a: JsValue, b: JsValue, what: string): Expr {
+  const isNaN = (value: JsValue): Expr =>
     cx.test(value, (leaf) =>
       leaf.kind === 'term' && mayBeNotFinite(leaf) ? ir.binary(leaf.expr, '!=', leaf.expr) : ir.bool(is(leaf, NaN)),
     );
   return ir.or(strictlyEqual(cx, a, b, what), ir.and(isNaN(a), isNaN(b)));
 }
 
-export function looselyEqual(cx: Lowering, a: Value, b: Value): Expr {
+export function looselyEqual(cx: Lowering, a: JsValue, b: JsValue): Expr {
   if (isKnown(a) && isKnown(b) && isInert(a.value) && isInert(b.value) && [a, b].every(hasPrimitive))
     return ir.bool(looseOnConstants(a.value, b.value));
   if (isKnown(b) && isNullish(b)) return isOfFamily(cx, a, 'null', 'undefined');
@@ -49,7 +49,7 @@ export function looselyEqual(cx: Lowering, a: Value, b: Value): Expr {
 }
 
 /** An object without a prototype cannot be turned into a primitive, and `==` throws if it tries. */
-function hasPrimitive({ value }: Known): boolean {
+function hasPrimitive({ value }: KnownValue): boolean {
   return Object(value) !== value || 'toString' in (value as object);
 }
 
@@ -59,7 +59,7 @@ function looseOnConstants(a: unknown, b: unknown): boolean {
 }
 
 /** `equal(a, b)`, which is CEL's own `==`. */
-export function deeplyEqual(cx: Lowering, a: Value, b: Value): Expr {
+export function deeplyEqual(cx: Lowering, a: JsValue, b: JsValue): Expr {
   return compared(cx, a, b, (_, left, right) => {
     const shared = sharedFamilies(left, right);
     if (shared.length === 0 || shared[0] === 'undefined') return ir.bool(shared.length > 0);
@@ -75,23 +75,23 @@ export function deeplyEqual(cx: Lowering, a: Value, b: Value): Expr {
 }
 
 /** For objects that CEL has no value for, such as the rest of one after some keys were taken out. */
-function equalByEntries(cx: Lowering, a: Value, b: Value): Expr {
-  const differs = (one: Value, test: (value: Value, counterpart: Value) => Expr, other: Value): Expr =>
+function equalByEntries(cx: Lowering, a: JsValue, b: JsValue): Expr {
+  const differs = (one: JsValue, test: (value: JsValue, counterpart: JsValue) => Expr, other: JsValue): Expr =>
     someItem(
       cx,
       entriesOf(cx, one, (key, value) => boolean(test(value, readKey(cx, other, key)))),
       (found) => testOf(found)!,
       ['key'],
     );
-  const isAbsent = (value: Value): Expr => isOfFamily(cx, value, 'undefined');
+  const isAbsent = (value: JsValue): Expr => isOfFamily(cx, value, 'undefined');
   return ir.and(
     ir.not(differs(a, (value, counterpart) => ir.not(deeplyEqual(cx, value, counterpart)), b)),
     ir.not(differs(b, (value, counterpart) => ir.and(ir.not(isAbsent(value)), isAbsent(counterpart)), a)),
   );
 }
 
-function compared(cx: Lowering, a: Value, b: Value, compare: Comparison): Expr {
-  const [left, right] = [a, b].map((side) => cx.use(side, (leaf) => leaf)) as [Value, Value];
+function compared(cx: Lowering, a: JsValue, b: JsValue, compare: Comparison): Expr {
+  const [left, right] = [a, b].map((side) => cx.use(side, (leaf) => leaf)) as [JsValue, JsValue];
   const byLeaves = testOf(withOperands(cx, [left, right], ([x, y]) => boolean(compare(cx, x!, y!)))) ?? ir.FALSE;
   const [first, second] = [optionalOf(left), optionalOf(right)];
   const mayBeNull = [left, right].some(
@@ -103,16 +103,16 @@ function compared(cx: Lowering, a: Value, b: Value, compare: Comparison): Expr {
 }
 
 /** `a.?b` for a field that may be absent. Two of these compare with no guards. */
-function optionalOf(value: Value): Expr | undefined {
+function optionalOf(value: JsValue): Expr | undefined {
   if (value.kind !== 'choice' || value.then.kind !== 'term' || !is(value.otherwise, undefined)) return undefined;
   return optionalFor(value.then.expr, ir.operandsOf(value.test, '&&'));
 }
 
-function sharedFamilies(a: Leaf, b: Leaf): ReturnType<typeof familiesOf> {
+function sharedFamilies(a: LeafValue, b: LeafValue): ReturnType<typeof familiesOf> {
   return familiesOf(a).filter((family) => familiesOf(b).includes(family));
 }
 
-function equalTerms(a: Term, b: Term): Expr {
+function equalTerms(a: CelTerm, b: CelTerm): Expr {
   if (a.expr.kind === 'literal' && b.expr.kind !== 'literal') return equalTerms(b, a);
   const mayBeNaN = variantsOf(a.type, 'double').some(({ maybeNotFinite }) => maybeNotFinite);
   if (same(a.expr, b.expr) && !mayBeNaN) return ir.TRUE;

@@ -10,21 +10,21 @@ import { evaluateArray, evaluateObject } from './literals.js';
 import { negated, numberOf } from './numbers.js';
 import { evaluateBinary } from './operators.js';
 import { refusals } from './refusal.js';
-import type { Scope } from './scope.js';
+import type { LexicalScope } from './scope.js';
 import { originOf } from './source.js';
 import { concatenated, textOf } from './text.js';
-import { boolean, isKnown, known, term, UNDEFINED, type Value } from './value.js';
+import { boolean, isKnown, known, term, UNDEFINED, type JsValue } from './value.js';
 
 const { SyntaxKind: Syntax } = ts;
 
-type Visitor = (cx: Lowering, scope: Scope, node: never) => Value;
+type Visitor = (cx: Lowering, scope: LexicalScope, node: never) => JsValue;
 
-const asClosure = (_: Lowering, scope: Scope, node: ts.FunctionLikeDeclaration): Value => ({
+const asClosure = (_: Lowering, scope: LexicalScope, node: ts.FunctionLikeDeclaration): JsValue => ({
   kind: 'closure',
   node,
   scope,
 });
-const asText = (_: Lowering, __: Scope, node: ts.StringLiteralLike): Value => known(node.text);
+const asText = (_: Lowering, __: LexicalScope, node: ts.StringLiteralLike): JsValue => known(node.text);
 
 const VISITORS: Partial<Record<ts.SyntaxKind, Visitor>> = {
   [Syntax.TrueKeyword]: () => known(true),
@@ -94,7 +94,7 @@ const VISITORS: Partial<Record<ts.SyntaxKind, Visitor>> = {
     cx.refuse(refusals.unsupported('a `bigint`', 'use a number: in CEL, integers are exact up to 2^63')),
 };
 
-export function evaluate(cx: Lowering, scope: Scope, node: ts.Expression): Value {
+export function evaluate(cx: Lowering, scope: LexicalScope, node: ts.Expression): JsValue {
   return cx.at(node, () => {
     const visit = VISITORS[node.kind] ?? cx.refuse(refusals.unsupported('this kind of expression'));
     const value = visit(cx, scope, node as never);
@@ -103,7 +103,7 @@ export function evaluate(cx: Lowering, scope: Scope, node: ts.Expression): Value
 }
 
 /** Evaluates an expression of which only the truthiness matters. */
-export function evaluateTest(cx: Lowering, scope: Scope, node: ts.Expression): Expr {
+export function evaluateTest(cx: Lowering, scope: LexicalScope, node: ts.Expression): Expr {
   if (ts.isParenthesizedExpression(node)) return evaluateTest(cx, scope, node.expression);
   const operator = ts.isBinaryExpression(node) ? node.operatorToken.kind : undefined;
   if (operator !== Syntax.AmpersandAmpersandToken && operator !== Syntax.BarBarToken) {
@@ -124,18 +124,18 @@ export function traced(expr: Expr, node: ts.Node): Expr {
   return origin ? noted(expr, { origin }) : expr;
 }
 
-export function keyOfProperty(cx: Lowering, scope: Scope, name: ts.PropertyName): Value {
+export function keyOfProperty(cx: Lowering, scope: LexicalScope, name: ts.PropertyName): JsValue {
   if (ts.isPrivateIdentifier(name))
     return cx.refuse(refusals.unsupported('a private field', 'pass its value as an argument'));
   return ts.isComputedPropertyName(name) ? evaluate(cx, scope, name.expression) : known(name.text);
 }
 
-function evaluateRegex(_: Lowering, __: Scope, { text }: ts.RegularExpressionLiteral): Value {
+function evaluateRegex(_: Lowering, __: LexicalScope, { text }: ts.RegularExpressionLiteral): JsValue {
   const end = text.lastIndexOf('/');
   return known(new RegExp(text.slice(1, end), text.slice(end + 1)));
 }
 
-function evaluatePrefix(cx: Lowering, scope: Scope, { operator, operand }: ts.PrefixUnaryExpression): Value {
+function evaluatePrefix(cx: Lowering, scope: LexicalScope, { operator, operand }: ts.PrefixUnaryExpression): JsValue {
   if (operator === Syntax.ExclamationToken) return boolean(ir.not(evaluateTest(cx, scope, operand)));
   if (operator === Syntax.PlusPlusToken || operator === Syntax.MinusMinusToken) return cx.refuse(refusals.assignment());
   const value = evaluate(cx, scope, operand);

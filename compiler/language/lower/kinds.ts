@@ -2,14 +2,14 @@
 import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { typeTest } from '../ir/membership.js';
-import { isOnly, mayBe, variantsOf, type Variant } from '../ir/type.js';
+import { isOnly, mayBe, variantsOf, type TypeVariant } from '../ir/type.js';
 import type { Lowering } from './lowering.js';
-import { known, NEVER, term, testOf, type Leaf, type Term, type Value } from './value.js';
+import { known, NEVER, term, testOf, type LeafValue, type CelTerm, type JsValue } from './value.js';
 
 /** The kinds that JavaScript tells apart. A `map` is any object that is nothing more special. */
-export type Family = 'undefined' | 'null' | 'boolean' | 'number' | 'string' | 'list' | 'map' | 'function' | 'other';
+export type JsFamily = 'undefined' | 'null' | 'boolean' | 'number' | 'string' | 'list' | 'map' | 'function' | 'other';
 
-const FAMILIES: Readonly<Record<Variant['kind'], Family>> = {
+const FAMILIES: Readonly<Record<TypeVariant['kind'], JsFamily>> = {
   null: 'null',
   bool: 'boolean',
   int: 'number',
@@ -20,19 +20,23 @@ const FAMILIES: Readonly<Record<Variant['kind'], Family>> = {
   opaque: 'other',
 };
 
-export function familiesOf(leaf: Leaf): Family[] {
+export function familiesOf(leaf: LeafValue): JsFamily[] {
   if (leaf.kind === 'term') return [...new Set(leaf.type.map(({ kind }) => FAMILIES[kind]))];
   if (leaf.kind === 'known') return [familyOfConstant(leaf.value)];
-  const families: Partial<Record<Leaf['kind'], Family>> = { sequence: 'list', record: 'map', closure: 'function' };
+  const families: Partial<Record<LeafValue['kind'], JsFamily>> = {
+    sequence: 'list',
+    record: 'map',
+    closure: 'function',
+  };
   return [families[leaf.kind] ?? 'other'];
 }
 
 /** The family of a leaf that has only one, as `byFamily` gives them. */
-export function familyOf(leaf: Leaf): Family {
+export function familyOf(leaf: LeafValue): JsFamily {
   return familiesOf(leaf)[0]!;
 }
 
-function familyOfConstant(value: unknown): Family {
+function familyOfConstant(value: unknown): JsFamily {
   if (value === null) return 'null';
   if (Array.isArray(value)) return 'list';
   const type = typeof value;
@@ -40,28 +44,28 @@ function familyOfConstant(value: unknown): Family {
   return type === 'bigint' || type === 'symbol' ? 'other' : type;
 }
 
-export function isContainer(family: Family): boolean {
+export function isContainer(family: JsFamily): boolean {
   return ['list', 'map', 'function', 'other'].includes(family);
 }
 
-export function isNullish(leaf: Leaf): boolean {
+export function isNullish(leaf: LeafValue): boolean {
   return leaf.kind === 'known' && (leaf.value === undefined || leaf.value === null);
 }
 
 /** Branches on whether a leaf is of one of `families`, and narrows it on both sides. */
 export function whenOf(
   cx: Lowering,
-  leaf: Leaf,
-  families: readonly Family[],
-  then: (leaf: Leaf) => Value,
-  otherwise: (leaf: Leaf) => Value,
-): Value {
+  leaf: LeafValue,
+  families: readonly JsFamily[],
+  then: (leaf: LeafValue) => JsValue,
+  otherwise: (leaf: LeafValue) => JsValue,
+): JsValue {
   if (leaf.kind !== 'term') return families.includes(familyOf(leaf)) ? then(leaf) : otherwise(leaf);
   const inside = leaf.type.filter(({ kind }) => families.includes(FAMILIES[kind]));
   const outside = leaf.type.filter((variant) => !inside.includes(variant));
   if (outside.length === 0) return then(leaf);
   if (inside.length === 0) return otherwise(leaf);
-  const isOf = (variants: readonly Variant[]): Expr =>
+  const isOf = (variants: readonly TypeVariant[]): Expr =>
     ir.or(
       ...variants.flatMap(({ kind }) =>
         kind === 'opaque' ? [] : typeTest(leaf.expr, kind === 'null' ? 'null_type' : kind),
@@ -75,16 +79,16 @@ export function whenOf(
 }
 
 /** Applies `apply` to each value that `value` can be, split so that each is of one family. */
-export function byFamily(cx: Lowering, value: Value, apply: (leaf: Leaf) => Value): Value {
+export function byFamily(cx: Lowering, value: JsValue, apply: (leaf: LeafValue) => JsValue): JsValue {
   return cx.use(value, (leaf) => whenOf(cx, leaf, [familyOf(leaf)], apply, (rest) => byFamily(cx, rest, apply)));
 }
 
-export function isOfFamily(cx: Lowering, value: Value, ...families: Family[]): Expr {
+export function isOfFamily(cx: Lowering, value: JsValue, ...families: JsFamily[]): Expr {
   const [yes, no] = [() => known(true), () => known(false)];
   return testOf(cx.use(value, (leaf) => whenOf(cx, leaf, families, yes, no))) ?? ir.FALSE;
 }
 
-export function typeOf(cx: Lowering, value: Value): Value {
+export function typeOf(cx: Lowering, value: JsValue): JsValue {
   return byFamily(cx, value, (leaf) => {
     if (leaf.kind === 'known') return known(typeof leaf.value);
     const family = familyOf(leaf);
@@ -95,10 +99,10 @@ export function typeOf(cx: Lowering, value: Value): Value {
 /** `value ?? fallback()`, where `absent` are the families that take the fallback. */
 export function orElse(
   cx: Lowering,
-  value: Value,
-  fallback: () => Value,
-  absent: readonly Family[] = ['undefined', 'null'],
-): Value {
+  value: JsValue,
+  fallback: () => JsValue,
+  absent: readonly JsFamily[] = ['undefined', 'null'],
+): JsValue {
   return cx.branch(
     ir.not(isOfFamily(cx, value, ...absent)),
     () =>
@@ -115,14 +119,14 @@ export function orElse(
   );
 }
 
-export function truthy(cx: Lowering, value: Value): Expr {
+export function truthy(cx: Lowering, value: JsValue): Expr {
   return cx.test(value, (leaf) => {
     if (leaf.kind === 'known') return ir.bool(Boolean(leaf.value));
     return leaf.kind === 'term' ? truthyTerm(leaf) : ir.TRUE;
   });
 }
 
-function truthyTerm({ expr, type }: Term): Expr {
+function truthyTerm({ expr, type }: CelTerm): Expr {
   if (isOnly(type, 'bool')) return expr;
   if (isOnly(type, 'bool', 'null')) return ir.binary(expr, '==', ir.TRUE);
   const differs = (possible: boolean, falsy: Expr): Expr => (possible ? ir.binary(expr, '!=', falsy) : ir.TRUE);
@@ -138,7 +142,7 @@ function truthyTerm({ expr, type }: Term): Expr {
 }
 
 /** What is left of `value` where it is known to be truthy, or falsy. */
-export function restricted(cx: Lowering, value: Value, isTruthy: boolean): Value {
+export function restricted(cx: Lowering, value: JsValue, isTruthy: boolean): JsValue {
   return cx.map(value, (leaf) => {
     if (leaf.kind !== 'term') return (leaf.kind !== 'known' || Boolean(leaf.value)) === isTruthy ? leaf : NEVER;
     if (isOnly(leaf.type, 'bool')) return known(isTruthy);

@@ -6,13 +6,13 @@ import { evaluate, keyOfProperty } from './expressions.js';
 import type { Lowering } from './lowering.js';
 import { entriesOf } from './objects.js';
 import { refusals } from './refusal.js';
-import type { Scope } from './scope.js';
+import type { LexicalScope } from './scope.js';
 import { arrayOfParts, partsOf } from './sequences.js';
 import { requireTerm } from './terms.js';
 import { textOf } from './text.js';
-import { is, isKnown, item, known, term, type Layer, type Value } from './value.js';
+import { is, isKnown, item, known, term, type ObjectLayer, type JsValue } from './value.js';
 
-export function evaluateArray(cx: Lowering, scope: Scope, elements: readonly ts.Expression[]): Value {
+export function evaluateArray(cx: Lowering, scope: LexicalScope, elements: readonly ts.Expression[]): JsValue {
   return arrayOfParts(
     elements.flatMap((element) =>
       ts.isSpreadElement(element)
@@ -22,14 +22,14 @@ export function evaluateArray(cx: Lowering, scope: Scope, elements: readonly ts.
   );
 }
 
-export function evaluateObject(cx: Lowering, scope: Scope, node: ts.ObjectLiteralExpression): Value {
+export function evaluateObject(cx: Lowering, scope: LexicalScope, node: ts.ObjectLiteralExpression): JsValue {
   return objectOf(node.properties.flatMap((property) => cx.at(property, () => layersOf(cx, scope, property))));
 }
 
 /** An object of layers, with neighbouring fields merged, and as a constant if it is one. */
-export function objectOf(given: readonly Layer[]): Value {
-  const layers: Layer[] = [];
-  let fields: Map<string, Value> | undefined;
+export function objectOf(given: readonly ObjectLayer[]): JsValue {
+  const layers: ObjectLayer[] = [];
+  let fields: Map<string, JsValue> | undefined;
   for (const layer of given) {
     if ('spread' in layer) {
       layers.push(layer);
@@ -45,7 +45,7 @@ export function objectOf(given: readonly Layer[]): Value {
   return known(Object.fromEntries(entries.map(([key, value]) => [key, isKnown(value) && value.value])));
 }
 
-function layersOf(cx: Lowering, scope: Scope, property: ts.ObjectLiteralElementLike): readonly Layer[] {
+function layersOf(cx: Lowering, scope: LexicalScope, property: ts.ObjectLiteralElementLike): readonly ObjectLayer[] {
   if (ts.isSpreadAssignment(property)) return spreadLayers(cx, evaluate(cx, scope, property.expression));
   if (ts.isAccessor(property))
     return cx.refuse(refusals.unsupported('a getter or setter', 'use a plain field, or a method'));
@@ -60,7 +60,7 @@ function layersOf(cx: Lowering, scope: Scope, property: ts.ObjectLiteralElementL
   ];
 }
 
-export function entryLayer(cx: Lowering, key: Value, value: Value): Layer {
+export function entryLayer(cx: Lowering, key: JsValue, value: JsValue): ObjectLayer {
   const name = textOf(cx, key);
   if (isKnown(name)) return { fields: new Map([[String(name.value), value]]) };
   const { expr, type } = requireTerm(cx, value);
@@ -73,10 +73,10 @@ export function entryLayer(cx: Lowering, key: Value, value: Value): Layer {
   };
 }
 
-function spreadLayers(cx: Lowering, spread: Value): readonly Layer[] {
+function spreadLayers(cx: Lowering, spread: JsValue): readonly ObjectLayer[] {
   if (spread.kind === 'record') return spread.layers;
   if (!isKnown(spread)) return [{ spread, without: [] }];
-  const layers: Layer[] = [];
+  const layers: ObjectLayer[] = [];
   entriesOf(cx, known(spread.value ?? {}), (key, value) => {
     layers.push(entryLayer(cx, key, value));
     return value;

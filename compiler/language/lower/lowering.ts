@@ -7,7 +7,7 @@ import * as ir from '../ir/build.js';
 import type { Facts } from '../ir/facts.js';
 import { typeTest } from '../ir/membership.js';
 import { loopVariable } from '../ir/node.js';
-import { COUNT, itemsOf, mayBe, STRING, type Variant } from '../ir/type.js';
+import { COUNT, itemsOf, mayBe, STRING, type TypeVariant } from '../ir/type.js';
 import { refusals, type Refusal } from './refusal.js';
 import { originOf, quote } from './source.js';
 import {
@@ -17,11 +17,11 @@ import {
   NEVER,
   term,
   testOf,
-  type Each,
-  type Leaf,
+  type LoopPart,
+  type LeafValue,
   type ListEnd,
-  type Term,
-  type Value,
+  type CelTerm,
+  type JsValue,
 } from './value.js';
 
 export interface LoweringOptions {
@@ -33,7 +33,7 @@ export interface LoweringOptions {
 }
 
 /** One way in which the JavaScript can throw, such as reading `owner.team` where `owner` is absent. */
-export interface Throw {
+export interface JsThrow {
   /** True exactly when it does. */
   readonly condition: Expr;
   /** What holds at that moment. */
@@ -46,9 +46,9 @@ export interface Throw {
 export interface Builtins {
   /** Whether `fn` has a CEL form of its own, and so is not inlined. */
   has(fn: AnyFunction): boolean;
-  callFunction(cx: Lowering, fn: AnyFunction, args: readonly Value[], self: Value): Value;
-  callMethod(cx: Lowering, receiver: Value, key: Value, args: readonly Value[]): Value;
-  construct(cx: Lowering, type: Value, args: readonly Value[]): Value;
+  callFunction(cx: Lowering, fn: AnyFunction, args: readonly JsValue[], self: JsValue): JsValue;
+  callMethod(cx: Lowering, receiver: JsValue, key: JsValue, args: readonly JsValue[]): JsValue;
+  construct(cx: Lowering, type: JsValue, args: readonly JsValue[]): JsValue;
 }
 
 export class Refused extends PolicyError {}
@@ -61,7 +61,7 @@ export class Lowering {
   readonly kubernetes: KubernetesVersion;
   readonly captures: Captures;
   facts: Facts;
-  throws: Throw[] = [];
+  throws: JsThrow[] = [];
   /** The nodes that are being evaluated, outermost first. */
   readonly nodes: ts.Node[] = [];
   /** The functions that are being inlined, outermost first. */
@@ -82,12 +82,12 @@ export class Lowering {
   constructor(
     private readonly options: LoweringOptions,
     readonly builtins: Builtins,
-    private readonly invoke: (cx: Lowering, callee: Value, args: readonly Value[], self?: Value) => Value,
+    private readonly invoke: (cx: Lowering, callee: JsValue, args: readonly JsValue[], self?: JsValue) => JsValue,
   ) {
     ({ kubernetes: this.kubernetes, captures: this.captures, facts: this.facts } = options);
   }
 
-  call(callee: Value, args: readonly Value[], self?: Value): Value {
+  call(callee: JsValue, args: readonly JsValue[], self?: JsValue): JsValue {
     return this.invoke(this, callee, args, self);
   }
 
@@ -135,7 +135,7 @@ export class Lowering {
   }
 
   /** Records that the JavaScript throws here, if `when` holds. */
-  raise(when: Expr = ir.TRUE, isApproximate = false): Value {
+  raise(when: Expr = ir.TRUE, isApproximate = false): JsValue {
     const condition = ir.and(...this.path, when);
     const facts = this.facts.assume(when);
     // `a.b.c` can be absent at `b` or at `c`. Each is recorded apart, since the CEL may fail for one and not the other.
@@ -147,7 +147,7 @@ export class Lowering {
   }
 
   /** Runs `run`, and hands back what it throws instead of recording it. */
-  catching<T>(run: () => T): { result: T; throws: Throw[] } {
+  catching<T>(run: () => T): { result: T; throws: JsThrow[] } {
     const outer = { throws: this.throws, path: this.path };
     [this.throws, this.path] = [[], []];
     try {
@@ -167,7 +167,7 @@ export class Lowering {
   }
 
   /** Records throws that were caught, for the case that `reached` holds. */
-  rethrow(throws: readonly Throw[], reached: Expr = ir.TRUE): void {
+  rethrow(throws: readonly JsThrow[], reached: Expr = ir.TRUE): void {
     for (const { condition, facts, isApproximate } of throws) {
       this.throws.push({
         condition: ir.and(...this.path, reached, condition),
@@ -206,7 +206,7 @@ export class Lowering {
     return join(this.under(test, then), this.under(ir.not(test), otherwise));
   }
 
-  branch(test: Expr, then: () => Value, otherwise: () => Value): Value {
+  branch(test: Expr, then: () => JsValue, otherwise: () => JsValue): JsValue {
     return this.fork(test, then, otherwise, (a, b) => choice(test, a, b));
   }
 
@@ -216,7 +216,7 @@ export class Lowering {
   }
 
   /** Applies `apply` to each value that `value` can be here. */
-  map(value: Value, apply: (leaf: Leaf) => Value): Value {
+  map(value: JsValue, apply: (leaf: LeafValue) => JsValue): JsValue {
     if (value.kind === 'choice') {
       return this.branch(
         value.test,
@@ -229,17 +229,17 @@ export class Lowering {
   }
 
   /** Like `map`, for an operation that needs the value itself. */
-  use(value: Value, apply: (leaf: Leaf) => Value): Value {
+  use(value: JsValue, apply: (leaf: LeafValue) => JsValue): JsValue {
     return this.map(value, (leaf) => (leaf.kind === 'unavailable' ? this.refuse(leaf.refusal) : apply(leaf)));
   }
 
   /** The test that holds when `holds` does for whichever value `value` is. */
-  test(value: Value, holds: (leaf: Leaf) => Expr): Expr {
+  test(value: JsValue, holds: (leaf: LeafValue) => Expr): Expr {
     return testOf(this.use(value, (leaf) => boolean(holds(leaf)))) ?? ir.FALSE;
   }
 
   /** Narrows a term's type by the tests that led here, as TypeScript does after `typeof`. */
-  private narrow(value: Term): Leaf {
+  private narrow(value: CelTerm): LeafValue {
     if (value.type.length === 1) return value.type[0]!.kind === 'null' ? known(null) : value;
     if (this.facts.decide(typeTest(value.expr, 'null_type'))) return known(null);
     const type = value.type.filter((variant) => this.isPossible(value.expr, variant));
@@ -247,7 +247,7 @@ export class Lowering {
     return type.length === 1 && type[0]!.kind === 'null' ? known(null) : term(value.expr, type);
   }
 
-  private isPossible(expr: Expr, variant: Variant): boolean {
+  private isPossible(expr: Expr, variant: TypeVariant): boolean {
     if (variant.kind === 'opaque') return true;
     if (this.facts.decide(typeTest(expr, variant.kind === 'null' ? 'null_type' : variant.kind)) === false) return false;
     const kind = variant.kind === 'map' ? variant.objectKind : undefined;
@@ -261,8 +261,8 @@ export class Lowering {
    * @param from The end at which JavaScript starts.
    */
   loop<T>(
-    each: Each,
-    run: (element: Term, index?: Term) => T,
+    each: LoopPart,
+    run: (element: CelTerm, index?: CelTerm) => T,
     stops?: (result: T) => Expr,
     from: ListEnd = 'first',
   ): [ir.Loop, T] {
@@ -274,7 +274,7 @@ export class Lowering {
     const type = mayBe(each.range.type, 'list') ? itemsOf(each.range.type) : STRING;
     this.loopDepth += loop.variables.length;
     this.facts = this.facts.assume(ir.binary(ir.identifier(element), 'in', loop.range));
-    let outcome: { result: T; throws: Throw[] };
+    let outcome: { result: T; throws: JsThrow[] };
     try {
       const position = each.indexed ? term(ir.identifier(index), COUNT) : undefined;
       outcome = this.catching(() => run(term(ir.identifier(element), type), position));
@@ -287,7 +287,7 @@ export class Lowering {
 }
 
 /** A loop throws if an element does before another has ended it. */
-function throwsOfLoop(loop: ir.Loop, throws: readonly Throw[], from: ListEnd, stops: Expr = ir.FALSE): Throw[] {
+function throwsOfLoop(loop: ir.Loop, throws: readonly JsThrow[], from: ListEnd, stops: Expr = ir.FALSE): JsThrow[] {
   if (throws.length === 0) return [];
   const anyThrow = ir.or(...throws.map(({ condition }) => condition));
   const macro = loop.variables.length === 2 ? 'transformList' : 'map';

@@ -12,11 +12,11 @@ import { refusals } from './refusal.js';
 import { itemsIn, partsOf } from './sequences.js';
 import { gathered, requireTerm, termOf } from './terms.js';
 import { textOf } from './text.js';
-import { is, isKnown, known, leavesOf, term, UNDEFINED, type Leaf, type Value } from './value.js';
+import { is, isKnown, known, leavesOf, term, UNDEFINED, type LeafValue, type JsValue } from './value.js';
 import { wrapperProperty } from './wrapper-values.js';
 
-export function readMember(cx: Lowering, target: Value, key: Value): Value {
-  const isOfMatch = (leaf: Leaf): boolean => leaf.kind === 'sequence' && leaf.isMatch === true;
+export function readMember(cx: Lowering, target: JsValue, key: JsValue): JsValue {
+  const isOfMatch = (leaf: LeafValue): boolean => leaf.kind === 'sequence' && leaf.isMatch === true;
   if (['groups', 'index', 'indices', 'input'].some((name) => is(key, name)) && leavesOf(target).some(isOfMatch))
     return { kind: 'unavailable', refusal: refusals.partOfMatch() };
   return cx.use(gathered(cx, target), (leaf) =>
@@ -30,7 +30,7 @@ export function readMember(cx: Lowering, target: Value, key: Value): Value {
   );
 }
 
-function readPresent(cx: Lowering, target: Leaf, key: Leaf): Value {
+function readPresent(cx: Lowering, target: LeafValue, key: LeafValue): JsValue {
   if (target.kind === 'iterator') return cx.refuse(refusals.iterator());
   if (isKnown(key) && isObject(key.value)) return cx.use(textOf(cx, key), (text) => readPresent(cx, target, text));
   if (isKnown(key) && typeof key.value === 'symbol') return cx.refuse(refusals.unsupported('a symbol'));
@@ -68,14 +68,14 @@ const PROTOTYPES: Readonly<Record<string, object>> = {
   function: Function.prototype,
 };
 
-function inheritedBy(cx: Lowering, leaf: Leaf, name: string): Value {
+function inheritedBy(cx: Lowering, leaf: LeafValue, name: string): JsValue {
   const prototype = leaf.kind === 'set' ? Set.prototype : PROTOTYPES[familyOf(leaf)];
   const property = prototype && findProperty(prototype, name);
   if (property && typeof property.value !== 'function') cx.refuse(refusals.unsupported(`\`${name}\` of this value`));
   return known(property?.value);
 }
 
-export function sizeOfLeaf(cx: Lowering, leaf: Leaf): Value {
+export function sizeOfLeaf(cx: Lowering, leaf: LeafValue): JsValue {
   if (leaf.kind === 'term') return term(ir.size(leaf.expr), COUNT);
   const list =
     leaf.kind === 'sequence' &&
@@ -87,7 +87,7 @@ export function sizeOfLeaf(cx: Lowering, leaf: Leaf): Value {
 }
 
 /** The element of an array, or the character of a string, at a position that is a number. */
-export function elementAt(cx: Lowering, target: Leaf, position: Leaf): Value {
+export function elementAt(cx: Lowering, target: LeafValue, position: LeafValue): JsValue {
   const at = isKnown(position) ? (position.value as number) : undefined;
   if (at !== undefined && (!Number.isSafeInteger(at) || at < 0)) return UNDEFINED;
   if (target.kind !== 'term' && familyOf(target) === 'list') {

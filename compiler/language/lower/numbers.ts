@@ -9,7 +9,7 @@ import { familiesOf, familyOf, whenOf } from './kinds.js';
 import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
 import { gathered, requireTerm, withOperands } from './terms.js';
-import { boolean, is, isKnown, known, term, type Leaf, type Term, type Value } from './value.js';
+import { boolean, is, isKnown, known, term, type LeafValue, type CelTerm, type JsValue } from './value.js';
 
 export type Arithmetic = '+' | '-' | '*' | '/' | '%' | '**';
 export type Ordering = '<' | '<=' | '>' | '>=';
@@ -29,20 +29,20 @@ const FOLDS: Readonly<Record<Arithmetic | Ordering, (a: number, b: number) => nu
 
 const MIRRORED: Readonly<Record<Ordering, Ordering>> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=' };
 
-export const isInt = ({ type }: Term): boolean => isOnly(type, 'int');
-export const leastOf = (value: Term): number =>
+export const isInt = ({ type }: CelTerm): boolean => isOnly(type, 'int');
+export const leastOf = (value: CelTerm): number =>
   (isInt(value) ? variantsOf(value.type, 'int')[0]?.least : undefined) ?? -Infinity;
-export const mayBeNotFinite = ({ type }: Term): boolean =>
+export const mayBeNotFinite = ({ type }: CelTerm): boolean =>
   variantsOf(type, 'double').some((each) => each.maybeNotFinite);
 
-export function asDouble(value: Term): Expr {
+export function asDouble(value: CelTerm): Expr {
   const whole = ir.intOf(value.expr);
   if (whole !== undefined) return ir.double(whole);
   return isOnly(value.type, 'double') ? value.expr : ir.call('double', value.expr);
 }
 
 /** What an operator that wants a number makes of `value`. */
-export function numberOf(cx: Lowering, value: Value): Value {
+export function numberOf(cx: Lowering, value: JsValue): JsValue {
   return cx.use(value, (leaf) => {
     if (isKnown(leaf) && !['map', 'function', 'other'].includes(familyOf(leaf)) && isInert(leaf.value))
       return foldedCall(cx, () => Number(leaf.value));
@@ -76,10 +76,10 @@ export function numberOf(cx: Lowering, value: Value): Value {
 /** Applies `apply` to numbers as terms, and `fold` to those that are all constants. A NaN spreads. */
 export function withNumbers(
   cx: Lowering,
-  values: readonly Value[],
+  values: readonly JsValue[],
   fold: (...constants: number[]) => unknown,
-  apply: (...terms: Term[]) => Value,
-): Value {
+  apply: (...terms: CelTerm[]) => JsValue,
+): JsValue {
   return withOperands(
     cx,
     values.map((value) => numberOf(cx, value)),
@@ -91,7 +91,7 @@ export function withNumbers(
   );
 }
 
-export function arithmetic(cx: Lowering, left: Value, operator: Arithmetic, right: Value): Value {
+export function arithmetic(cx: Lowering, left: JsValue, operator: Arithmetic, right: JsValue): JsValue {
   const operands = [left, right].map((operand) => gathered(cx, operand, true));
   if (operator === '**' && is(right, 0)) return known(1);
   return withNumbers(cx, operands, FOLDS[operator], (a, b) => {
@@ -111,7 +111,7 @@ export function arithmetic(cx: Lowering, left: Value, operator: Arithmetic, righ
   });
 }
 
-function intArithmetic(a: Term, operator: '+' | '-' | '*', b: Term): Term {
+function intArithmetic(a: CelTerm, operator: '+' | '-' | '*', b: CelTerm): CelTerm {
   const [x, y] = [leastOf(a), leastOf(b)];
   const least = { '+': x + y, '-': x - (ir.intOf(b.expr) ?? Infinity), '*': x >= 0 && y >= 0 ? x * y : -Infinity }[
     operator
@@ -119,20 +119,20 @@ function intArithmetic(a: Term, operator: '+' | '-' | '*', b: Term): Term {
   return term(ir.binary(a.expr, operator, b.expr), [{ kind: 'int', least }]);
 }
 
-function isNotZero(cx: Lowering, value: Term): boolean {
+function isNotZero(cx: Lowering, value: CelTerm): boolean {
   if (value.expr.kind === 'literal') return Number(value.expr.value) !== 0;
   const holds = (operator: BinaryOperator): boolean =>
     cx.facts.decide(ir.binary(value.expr, operator, ir.int(0))) === true;
   return leastOf(value) > 0 || holds('!=') || holds('>');
 }
 
-function remainder(cx: Lowering, a: Term, b: Term): Value {
+function remainder(cx: Lowering, a: CelTerm, b: CelTerm): JsValue {
   if (!isInt(b) || mayBeNotFinite(a)) {
     const help = 'make both sides whole first, with `Math.trunc`, or declare the fields as `Int`';
     return cx.refuse(refusals.unsupported('`%` on numbers that may have a fraction', help));
   }
   const whole = (dividend: Expr): Expr => ir.binary(dividend, '%', b.expr);
-  const result = (): Term => {
+  const result = (): CelTerm => {
     if (isInt(a)) return term(whole(a.expr), leastOf(a) >= 0 ? [{ kind: 'int', least: 0 }] : INT);
     const truncated = ir.call('int', a.expr);
     const fraction = ir.binary(asDouble(a), '-', ir.call('double', truncated));
@@ -142,17 +142,17 @@ function remainder(cx: Lowering, a: Term, b: Term): Value {
   return ir.intOf(b.expr) === 0 ? known(NaN) : cx.branch(ir.binary(b.expr, '!=', ir.int(0)), result, () => known(NaN));
 }
 
-function power(cx: Lowering, base: Term, exponent: Term): Value {
+function power(cx: Lowering, base: CelTerm, exponent: CelTerm): JsValue {
   const times = ir.intOf(exponent.expr) ?? 0;
   if (times < 1 || times > (isInt(base) ? 4 : 2)) {
     return cx.refuse(refusals.unsupported('a power other than a small, constant one', 'write out the product'));
   }
-  return Array<Value>(times)
+  return Array<JsValue>(times)
     .fill(base)
     .reduce((product, factor) => arithmetic(cx, product, '*', factor));
 }
 
-export function negated(cx: Lowering, value: Value): Value {
+export function negated(cx: Lowering, value: JsValue): JsValue {
   return withNumbers(
     cx,
     [value],
@@ -165,8 +165,8 @@ export function negated(cx: Lowering, value: Value): Value {
   );
 }
 
-export function ordered(cx: Lowering, left: Value, operator: Ordering, right: Value): Value {
-  const isText = (leaf: Leaf): boolean => familiesOf(leaf).join() === 'string';
+export function ordered(cx: Lowering, left: JsValue, operator: Ordering, right: JsValue): JsValue {
+  const isText = (leaf: LeafValue): boolean => familiesOf(leaf).join() === 'string';
   return withOperands(cx, [left, right], ([a, b]) => {
     if (isKnown(a!) && isKnown(b!) && isText(a) && isText(b))
       return known(FOLDS[operator](a.value as never, b.value as never));
@@ -181,12 +181,12 @@ export function ordered(cx: Lowering, left: Value, operator: Ordering, right: Va
 }
 
 /** In JavaScript a NaN is neither less nor greater than anything. In CEL it is an error to ask. */
-export function orderedTerms(a: Term, operator: Ordering, b: Term): Expr {
+export function orderedTerms(a: CelTerm, operator: Ordering, b: CelTerm): Expr {
   const limit = ir.intOf(b.expr);
   if (limit !== undefined && leastOf(a) >= limit + (operator === '>' || operator === '<=' ? 1 : 0)) {
     return ir.bool(operator === '>' || operator === '>=');
   }
-  const isNumber = (side: Term): Expr =>
+  const isNumber = (side: CelTerm): Expr =>
     mayBeNotFinite(side) && ir.argumentOf(side.expr, 'double')?.kind !== 'literal'
       ? ir.binary(side.expr, '==', side.expr)
       : ir.TRUE;
@@ -198,7 +198,7 @@ function comparison(a: Expr, operator: Ordering, b: Expr): Expr {
 }
 
 /** A position, as JavaScript's methods read one: without its fraction, and 0 for NaN. */
-export function positionOf(cx: Lowering, value: Value): Term {
+export function positionOf(cx: Lowering, value: JsValue): CelTerm {
   const whole = cx.use(numberOf(cx, value), (leaf) => {
     if (isKnown(leaf))
       return numberTerm(Math.max(-(2 ** 31), Math.min(2 ** 31, Math.trunc(leaf.value as number) || 0)));

@@ -2,7 +2,7 @@
 import type { Expr } from '#cel';
 import { findProperty, isModule, isNativeFunction, readableKeys } from '#language/load';
 import * as ir from '../ir/build.js';
-import { fieldOf, union, variantsOf, type Type } from '../ir/type.js';
+import { fieldOf, union, variantsOf, type IrType } from '../ir/type.js';
 import { asCaptured, captured, foldedCall, literalOf } from './constants.js';
 import { byFamily, familyOf, isContainer, isNullish, whenOf } from './kinds.js';
 import type { Lowering } from './lowering.js';
@@ -10,13 +10,13 @@ import { refusals } from './refusal.js';
 import { flatMapParts, partsBy, partsOf, partsWhen } from './sequences.js';
 import { requireTerm } from './terms.js';
 import { boolean, isKnown, item, known, labelled, paired, term, testOf, UNDEFINED, unpaired } from './value.js';
-import type { Known, Layer, Leaf, Part, Term, Value } from './value.js';
+import type { KnownValue, ObjectLayer, LeafValue, ArrayPart, CelTerm, JsValue } from './value.js';
 
 /** A table with more entries than this becomes a CEL map, and a smaller one a chain of tests, which folds better. */
 const LONGEST_CHAIN = { ofScalars: 2, ofObjects: 12 };
 
 /** `object[key]` for a key that is a string. What is not a map has no keys. */
-export function readKey(cx: Lowering, object: Value, key: Value): Value {
+export function readKey(cx: Lowering, object: JsValue, key: JsValue): JsValue {
   return cx.use(key, (name) =>
     cx.use(object, (leaf) =>
       whenOf(
@@ -30,12 +30,12 @@ export function readKey(cx: Lowering, object: Value, key: Value): Value {
   );
 }
 
-function readMap(cx: Lowering, map: Leaf, key: Leaf): Value {
+function readMap(cx: Lowering, map: LeafValue, key: LeafValue): JsValue {
   if (map.kind === 'term') return readTerm(cx, map, key);
   if (map.kind === 'record') return readLayers(cx, map.layers, key);
-  const table = map as Known;
+  const table = map as KnownValue;
   if (isKnown(key)) return readProperty(cx, table, String(key.value));
-  const entries = readableKeys(table.value as object).map((name): [string, Value] => [
+  const entries = readableKeys(table.value as object).map((name): [string, JsValue] => [
     name,
     readProperty(cx, table, name),
   ]);
@@ -43,7 +43,7 @@ function readMap(cx: Lowering, map: Leaf, key: Leaf): Value {
 }
 
 /** A property of a value from the time of the build. */
-export function readProperty(cx: Lowering, owner: Known, name: string): Value {
+export function readProperty(cx: Lowering, owner: KnownValue, name: string): JsValue {
   const object = Object(owner.value) as object;
   if (isModule(object)) {
     const exported: unknown = Reflect.get(object, name);
@@ -59,26 +59,26 @@ export function readProperty(cx: Lowering, owner: Known, name: string): Value {
   return labelled(owner.isCaptured ? asCaptured(found) : found, /^[a-z]/i.test(name) ? name : undefined);
 }
 
-function readTerm(cx: Lowering, map: Term, key: Leaf): Value {
+function readTerm(cx: Lowering, map: CelTerm, key: LeafValue): JsValue {
   const name = isKnown(key) ? String(key.value) : undefined;
   const keyExpr = requireTerm(cx, name === undefined ? key : known(name)).expr;
   const field = name === undefined ? { type: valuesOf(map.type), required: false } : fieldOf(map.type, name);
   if (field.type.length === 0) return UNDEFINED;
-  const found = (): Value => term(ir.member(map.expr, keyExpr), field.type);
+  const found = (): JsValue => term(ir.member(map.expr, keyExpr), field.type);
   if (field.required) return found();
   return cx.branch(ir.hasMember(map.expr, keyExpr), found, () =>
     'emptyIfAbsent' in field && field.emptyIfAbsent ? known([]) : UNDEFINED,
   );
 }
 
-function valuesOf(type: Type): Type {
+function valuesOf(type: IrType): IrType {
   return union(...variantsOf(type, 'map').map((variant) => variant.values()));
 }
 
-function readLayers(cx: Lowering, layers: readonly Layer[], key: Leaf): Value {
+function readLayers(cx: Lowering, layers: readonly ObjectLayer[], key: LeafValue): JsValue {
   const top = layers.at(-1);
   if (!top) return UNDEFINED;
-  const read = (): Value => {
+  const read = (): JsValue => {
     if ('spread' in top) return readKey(cx, top.spread, key);
     return isKnown(key) ? top.fields.get(String(key.value))! : lookedUp(cx, [...top.fields], key);
   };
@@ -88,10 +88,10 @@ function readLayers(cx: Lowering, layers: readonly Layer[], key: Leaf): Value {
 /** The entry of a table whose key the request decides. */
 export function lookedUp(
   cx: Lowering,
-  entries: readonly (readonly [string | number, Value])[],
-  key: Value,
+  entries: readonly (readonly [string | number, JsValue])[],
+  key: JsValue,
   label?: string,
-): Value {
+): JsValue {
   const sought = requireTerm(cx, key).expr;
   const keys = entries.map(([name]) => literalOf(cx, name)!.expr);
   const values = entries.map(([, value]) => value);
@@ -101,7 +101,7 @@ export function lookedUp(
       ? values.map((value) => (isKnown(value) ? literalOf(cx, value.value) : undefined))
       : [undefined];
   if (literals.every((literal) => literal !== undefined)) {
-    const type = literals.reduce<Type>((all, literal) => union(all, literal.type), []);
+    const type = literals.reduce<IrType>((all, literal) => union(all, literal.type), []);
     const table = requireTerm(
       cx,
       labelled(term(ir.map(literals.map(({ expr }, i) => [keys[i]!, expr])), []), label),
@@ -112,7 +112,7 @@ export function lookedUp(
       () => UNDEFINED,
     );
   }
-  const from = (i: number): Value =>
+  const from = (i: number): JsValue =>
     i === entries.length
       ? UNDEFINED
       : cx.branch(
@@ -127,15 +127,15 @@ export function lookedUp(
 const KEYS = { enumerable: Object.keys, own: Object.getOwnPropertyNames, inherited: readableKeys };
 
 /** Whether `object` has `key`, which is a string. */
-export function hasKey(cx: Lowering, object: Value, key: Value, which: keyof typeof KEYS): Expr {
-  const has = (leaf: Leaf, name: Leaf): Expr => {
+export function hasKey(cx: Lowering, object: JsValue, key: JsValue, which: keyof typeof KEYS): Expr {
+  const has = (leaf: LeafValue, name: LeafValue): Expr => {
     if (leaf.kind === 'record') return ir.or(...leaf.layers.map((layer) => layerHas(cx, layer, name)));
     if (isKnown(leaf)) return isAmong(cx, name, KEYS[which](leaf.value as object));
     const map = requireTerm(cx, leaf);
     const field = isKnown(name) ? fieldOf(map.type, String(name.value)) : undefined;
     return field?.required || field?.emptyIfAbsent ? ir.TRUE : ir.hasMember(map.expr, requireTerm(cx, name).expr);
   };
-  const inOther = (leaf: Leaf, name: Leaf): Value => {
+  const inOther = (leaf: LeafValue, name: LeafValue): JsValue => {
     if (isNullish(leaf)) return cx.raise();
     if (isKnown(leaf)) {
       const constant = Object(leaf.value) as object;
@@ -157,7 +157,7 @@ export function hasKey(cx: Lowering, object: Value, key: Value, which: keyof typ
   );
 }
 
-function layerHas(cx: Lowering, layer: Layer, key: Leaf): Expr {
+function layerHas(cx: Lowering, layer: ObjectLayer, key: LeafValue): Expr {
   if ('fields' in layer) return isAmong(cx, key, [...layer.fields.keys()]);
   return cx.either(
     isAmong(cx, key, layer.without),
@@ -169,7 +169,7 @@ function layerHas(cx: Lowering, layer: Layer, key: Leaf): Expr {
   );
 }
 
-function isAmong(cx: Lowering, key: Value, names: readonly string[]): Expr {
+function isAmong(cx: Lowering, key: JsValue, names: readonly string[]): Expr {
   return isKnown(key)
     ? ir.bool(names.includes(String(key.value)))
     : ir.oneOf(requireTerm(cx, key).expr, names.map(ir.text));
@@ -181,11 +181,15 @@ function positionsAsKeys(): ReturnType<typeof refusals.unsupported> {
 }
 
 /** An element for each entry of an object, as `make` gives it. */
-export function entriesOf(cx: Lowering, object: Value, make: (key: Value, value: Value) => Value): readonly Part[] {
+export function entriesOf(
+  cx: Lowering,
+  object: JsValue,
+  make: (key: JsValue, value: JsValue) => JsValue,
+): readonly ArrayPart[] {
   return flatMapParts(cx, pairsOf(cx, object), (pair) => [item(make(...unpaired(pair)))]);
 }
 
-function pairsOf(cx: Lowering, object: Value): readonly Part[] {
+function pairsOf(cx: Lowering, object: JsValue): readonly ArrayPart[] {
   return partsBy(cx, object, (leaf) => {
     if (isNullish(leaf)) cx.raise();
     if (leaf.kind === 'sequence' && leaf.isMatch) cx.refuse(refusals.partOfMatch());
@@ -210,7 +214,7 @@ function pairsOf(cx: Lowering, object: Value): readonly Part[] {
   });
 }
 
-function pairsOfLayer(cx: Lowering, layer: Layer, above: readonly Layer[]): readonly Part[] {
+function pairsOfLayer(cx: Lowering, layer: ObjectLayer, above: readonly ObjectLayer[]): readonly ArrayPart[] {
   const pairs =
     'fields' in layer
       ? [...layer.fields].map(([name, value]) => paired(known(name), value))

@@ -11,11 +11,11 @@ import type { Lowering } from './lowering.js';
 import { arithmetic, ordered, withNumbers, type Arithmetic, type Ordering } from './numbers.js';
 import { hasKey } from './objects.js';
 import { refusals } from './refusal.js';
-import type { Scope } from './scope.js';
+import type { LexicalScope } from './scope.js';
 import { plus, textOf } from './text.js';
-import { boolean, is, isKnown, known, type Value } from './value.js';
+import { boolean, is, isKnown, known, type JsValue } from './value.js';
 
-type Operator = (cx: Lowering, left: Value, right: Value) => Value;
+type Operator = (cx: Lowering, left: JsValue, right: JsValue) => JsValue;
 
 const computes =
   (operator: Arithmetic): Operator =>
@@ -73,13 +73,13 @@ const OPERATORS: Readonly<Record<string, Operator>> = {
   },
 };
 
-export function evaluateBinary(cx: Lowering, scope: Scope, node: ts.BinaryExpression): Value {
+export function evaluateBinary(cx: Lowering, scope: LexicalScope, node: ts.BinaryExpression): JsValue {
   const symbol = node.operatorToken.getText();
   if (!['&&', '||', '??'].includes(symbol) && !OPERATORS[symbol]) return cx.refuse(refusals.assignment());
   const typeTest = /^[=!]==?$/.test(symbol) ? evaluateTypeTest(cx, scope, node) : undefined;
   if (typeTest) return boolean(symbol.startsWith('!') ? ir.not(typeTest) : typeTest);
   const left = evaluate(cx, scope, node.left);
-  const right = (): Value => evaluate(cx, scope, node.right);
+  const right = (): JsValue => evaluate(cx, scope, node.right);
   if (left.kind === 'never') return left;
   if (symbol === '??') return orElse(cx, left, right);
   if (OPERATORS[symbol]) return OPERATORS[symbol](cx, left, right());
@@ -91,7 +91,7 @@ export function evaluateBinary(cx: Lowering, scope: Scope, node: ts.BinaryExpres
 }
 
 /** `typeof x === 'string'` asks for that one type, where going through `typeof x` would rule out each of the others. */
-function evaluateTypeTest(cx: Lowering, scope: Scope, { left, right }: ts.BinaryExpression): Expr | undefined {
+function evaluateTypeTest(cx: Lowering, scope: LexicalScope, { left, right }: ts.BinaryExpression): Expr | undefined {
   const family =
     ts.isStringLiteral(right) && (['string', 'number', 'boolean'] as const).find((name) => name === right.text);
   return family && ts.isTypeOfExpression(left)

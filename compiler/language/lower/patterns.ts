@@ -4,16 +4,16 @@ import { byFamily, familyOf, orElse } from './kinds.js';
 import type { Lowering } from './lowering.js';
 import { readMember } from './members.js';
 import { refusals } from './refusal.js';
-import type { Scope } from './scope.js';
+import type { LexicalScope } from './scope.js';
 import { arrayOfParts, partsOf } from './sequences.js';
 import { sliced } from './slices.js';
 import { originOf } from './source.js';
-import { isKnown, known, labelled, labelOf, UNDEFINED, type Value } from './value.js';
+import { isKnown, known, labelled, labelOf, UNDEFINED, type JsValue } from './value.js';
 
 type Declaration = ts.ParameterDeclaration | ts.VariableDeclaration | ts.BindingElement;
 
 /** Gives `value`, or the declaration's default, to a name or to the names of a destructuring pattern. */
-export function bind(cx: Lowering, scope: Scope, declaration: Declaration, given: Value, names = true): void {
+export function bind(cx: Lowering, scope: LexicalScope, declaration: Declaration, given: JsValue, names = true): void {
   const { name } = declaration;
   const fallback = ts.isVariableDeclaration(declaration) ? undefined : declaration.initializer;
   const value = fallback ? orElse(cx, given, () => evaluate(cx, scope, fallback), ['undefined']) : given;
@@ -26,8 +26,13 @@ export function bind(cx: Lowering, scope: Scope, declaration: Declaration, given
   }
 }
 
-function bindObject(cx: Lowering, scope: Scope, elements: readonly ts.ArrayBindingElement[], object: Value): void {
-  const taken: Value[] = [];
+function bindObject(
+  cx: Lowering,
+  scope: LexicalScope,
+  elements: readonly ts.ArrayBindingElement[],
+  object: JsValue,
+): void {
+  const taken: JsValue[] = [];
   // Even a pattern that reads no field throws for `null` and `undefined`.
   if (elements.every((element) => ts.isBindingElement(element) && element.dotDotDotToken))
     orElse(cx, object, () => cx.raise());
@@ -48,7 +53,12 @@ function bindObject(cx: Lowering, scope: Scope, elements: readonly ts.ArrayBindi
   }
 }
 
-function bindArray(cx: Lowering, scope: Scope, elements: readonly ts.ArrayBindingElement[], iterable: Value): void {
+function bindArray(
+  cx: Lowering,
+  scope: LexicalScope,
+  elements: readonly ts.ArrayBindingElement[],
+  iterable: JsValue,
+): void {
   const array = byFamily(cx, iterable, (leaf) =>
     leaf.kind !== 'known' && familyOf(leaf) === 'list' ? leaf : arrayOfParts(partsOf(cx, leaf)),
   );

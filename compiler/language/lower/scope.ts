@@ -1,5 +1,5 @@
 import type { Refusal } from './refusal.js';
-import type { Value } from './value.js';
+import type { JsValue } from './value.js';
 
 /** A name that exists here but cannot be read, such as a `const` before its declaration. */
 export interface ForbiddenName {
@@ -7,23 +7,23 @@ export interface ForbiddenName {
   readonly refusal: Refusal;
 }
 
-export type NameBinding = Value | ForbiddenName;
+export type NameBinding = JsValue | ForbiddenName;
 
 /** The names of one block. A name gets its value once, so the branches of an `if` can share the scopes around them. */
-export class Scope {
+export class LexicalScope {
   private readonly names = new Map<string, NameBinding>();
 
   /** @param parent The enclosing block, if it belongs to the same function. */
   constructor(
     private readonly outer: (name: string) => NameBinding | undefined,
-    private readonly parent?: Scope,
+    private readonly parent?: LexicalScope,
   ) {}
 
   lookup(name: string): NameBinding | undefined {
     return this.names.get(name) ?? this.outer(name);
   }
 
-  define(name: string, value: Value): void {
+  define(name: string, value: JsValue): void {
     this.names.set(name, value);
   }
 
@@ -33,17 +33,17 @@ export class Scope {
   }
 
   /** The block of the current function in which `name` has been given a value, if there is one. */
-  holderOf(name: string): Scope | undefined {
+  holderOf(name: string): LexicalScope | undefined {
     const binding = this.names.get(name);
     return binding && binding.kind !== 'forbidden' ? this : this.parent?.holderOf(name);
   }
 
-  child(): Scope {
-    return new Scope((name) => this.lookup(name), this);
+  child(): LexicalScope {
+    return new LexicalScope((name) => this.lookup(name), this);
   }
 
   /** The outermost scope of a function that is written in this one. */
-  functionChild(): Scope {
-    return new Scope((name) => this.lookup(name));
+  functionChild(): LexicalScope {
+    return new LexicalScope((name) => this.lookup(name));
   }
 }

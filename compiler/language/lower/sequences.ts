@@ -14,35 +14,39 @@ import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
 import { termOf } from './terms.js';
 import { arrayOf, item, known, labelled, labelOf, leavesOf, sequence, term } from './value.js';
-import type { Each, IteratorValue, Leaf, Part, Term, Value } from './value.js';
+import type { LoopPart, IteratorValue, LeafValue, ArrayPart, CelTerm, JsValue } from './value.js';
 
 /** A named list of at least this many nodes is kept whole, so that it can become a variable. */
 const SMALLEST_KEPT = 24;
 
-export type Hints = Each['hints'];
+export type NameHints = LoopPart['hints'];
 
-export function eachOf(range: Term): Each {
+export function eachOf(range: CelTerm): LoopPart {
   return { kind: 'each', range, body: (element) => [item(element)] };
 }
 
-export function iteratorOver(cx: Lowering, elements: Value): IteratorValue {
+export function iteratorOver(cx: Lowering, elements: JsValue): IteratorValue {
   return { kind: 'iterator', elements, loopDepth: cx.loopDepth };
 }
 
 export function partsWhen(
   cx: Lowering,
   test: Expr,
-  then: () => readonly Part[],
-  otherwise: () => readonly Part[] = () => [],
-): readonly Part[] {
+  then: () => readonly ArrayPart[],
+  otherwise: () => readonly ArrayPart[] = () => [],
+): readonly ArrayPart[] {
   return cx.fork(test, then, otherwise, (a, b) =>
     a.length + b.length === 0 ? [] : [{ kind: 'either', test, then: a, otherwise: b }],
   );
 }
 
 /** The parts that `partsOfLeaf` gives for whichever value `value` is. */
-export function partsBy(cx: Lowering, value: Value, partsOfLeaf: (leaf: Leaf) => readonly Part[]): readonly Part[] {
-  const flatten = (each: Value): readonly Part[] => {
+export function partsBy(
+  cx: Lowering,
+  value: JsValue,
+  partsOfLeaf: (leaf: LeafValue) => readonly ArrayPart[],
+): readonly ArrayPart[] {
+  const flatten = (each: JsValue): readonly ArrayPart[] => {
     if (each.kind === 'choice')
       return partsWhen(
         cx,
@@ -56,7 +60,7 @@ export function partsBy(cx: Lowering, value: Value, partsOfLeaf: (leaf: Leaf) =>
 }
 
 /** What spreading `iterable` gives. */
-export function partsOf(cx: Lowering, iterable: Value): readonly Part[] {
+export function partsOf(cx: Lowering, iterable: JsValue): readonly ArrayPart[] {
   return partsBy(cx, iterable, (leaf) => {
     if (leaf.kind === 'sequence') return leaf.parts;
     if (leaf.kind === 'set') return distinctParts(cx, leaf.members);
@@ -89,7 +93,7 @@ export function partsOf(cx: Lowering, iterable: Value): readonly Part[] {
   });
 }
 
-function distinctParts(cx: Lowering, members: Value): readonly Part[] {
+function distinctParts(cx: Lowering, members: JsValue): readonly ArrayPart[] {
   const what = 'listing the members of a `Set`';
   const parts = partsOf(cx, members);
   if (!itemsIn(parts)) cx.require(TWO_VARIABLES_SINCE, what, "use the `Set`'s own `size` or `has`");
@@ -99,7 +103,7 @@ function distinctParts(cx: Lowering, members: Value): readonly Part[] {
       cx.refuse(refusals.identity('a `Set`'));
     if (list && variantsOf(itemsOf(list.type), 'double').some(({ maybeNotFinite }) => maybeNotFinite))
       cx.refuse(refusals.unsupported(`${what} that may hold NaN`, 'use its `has` or `size`'));
-    const isFirst = list && ir.binary(ir.method(list.expr, 'indexOf', (value as Term).expr), '==', position);
+    const isFirst = list && ir.binary(ir.method(list.expr, 'indexOf', (value as CelTerm).expr), '==', position);
     return partsWhen(cx, isFirst ?? cx.refuse(refusals.unsupported(what, 'use its `has` or `size`')), () => [
       item(value),
     ]);
@@ -107,11 +111,11 @@ function distinctParts(cx: Lowering, members: Value): readonly Part[] {
 }
 
 /** The elements, if their number is known. */
-export function itemsIn(parts: readonly Part[]): Value[] | undefined {
+export function itemsIn(parts: readonly ArrayPart[]): JsValue[] | undefined {
   return parts.every((part) => part.kind === 'item') ? parts.map(({ value }) => value) : undefined;
 }
 
-export function arrayOfParts(parts: readonly Part[]): Value {
+export function arrayOfParts(parts: readonly ArrayPart[]): JsValue {
   const items = itemsIn(parts);
   return items ? arrayOf(items) : sequence(parts);
 }
@@ -120,9 +124,9 @@ export function arrayOfParts(parts: readonly Part[]): Value {
  * Like `partsOf`, but joins several lists into one, so that a loop over them is written once, and keeps whole a named
  * list that takes long to write, so that it can become a variable.
  */
-export function loopPartsOf(cx: Lowering, iterable: Value): readonly Part[] {
+export function loopPartsOf(cx: Lowering, iterable: JsValue): readonly ArrayPart[] {
   const parts = partsOf(cx, iterable);
-  const loops = (some: readonly Part[]): number =>
+  const loops = (some: readonly ArrayPart[]): number =>
     some.reduce(
       (n, part) =>
         n + (part.kind === 'either' ? loops([...part.then, ...part.otherwise]) : Number(part.kind === 'each')),
@@ -137,12 +141,12 @@ export function loopPartsOf(cx: Lowering, iterable: Value): readonly Part[] {
 }
 
 /** Tuples and records made by the author would lose their types in a CEL list. */
-function holdsPlainData(cx: Lowering, parts: readonly Part[]): boolean {
+function holdsPlainData(cx: Lowering, parts: readonly ArrayPart[]): boolean {
   return parts.every((part) => {
     if (part.kind === 'item') return leavesOf(part.value).every(({ kind }) => kind === 'term' || kind === 'known');
     if (part.kind === 'each')
       return cx.loop(part, (element, index) => holdsPlainData(cx, part.body(element, index)))[1];
-    const side = (some: readonly Part[]) => (): boolean => holdsPlainData(cx, some);
+    const side = (some: readonly ArrayPart[]) => (): boolean => holdsPlainData(cx, some);
     return cx.fork(part.test, side(part.then), side(part.otherwise), (a, b) => a && b);
   });
 }
@@ -150,13 +154,13 @@ function holdsPlainData(cx: Lowering, parts: readonly Part[]): boolean {
 /** Replaces each element with the parts that `replace` gives for it. */
 export function flatMapParts(
   cx: Lowering,
-  parts: readonly Part[],
-  replace: (value: Value) => readonly Part[],
-  hints?: Hints,
-): readonly Part[] {
+  parts: readonly ArrayPart[],
+  replace: (value: JsValue) => readonly ArrayPart[],
+  hints?: NameHints,
+): readonly ArrayPart[] {
   return parts.flatMap((part) => {
     if (part.kind === 'item') return replace(part.value);
-    const inner = (some: readonly Part[]): readonly Part[] => flatMapParts(cx, some, replace, hints);
+    const inner = (some: readonly ArrayPart[]): readonly ArrayPart[] => flatMapParts(cx, some, replace, hints);
     if (part.kind === 'either')
       return partsWhen(
         cx,
@@ -171,7 +175,7 @@ export function flatMapParts(
 }
 
 /** Runs a loop's body once to record its throws and refusals here, where JavaScript runs it, and not at each later use. */
-function tried(cx: Lowering, each: Each): Each {
+function tried(cx: Lowering, each: LoopPart): LoopPart {
   cx.loop(each, each.body);
   return { ...each, body: (element, index) => cx.catching(() => each.body(element, index)).result };
 }
@@ -179,11 +183,11 @@ function tried(cx: Lowering, each: Each): Each {
 /** Like `flatMapParts`, with each element's position, and the list if it had to be made. */
 export function indexedParts(
   cx: Lowering,
-  parts: readonly Part[],
+  parts: readonly ArrayPart[],
   what: string,
-  replace: (value: Value, index: Value, list?: Term) => readonly Part[],
-  hints?: Hints,
-): readonly Part[] {
+  replace: (value: JsValue, index: JsValue, list?: CelTerm) => readonly ArrayPart[],
+  hints?: NameHints,
+): readonly ArrayPart[] {
   const items = itemsIn(parts);
   if (items) return items.flatMap((value, i) => replace(value, known(i)));
   cx.require(TWO_VARIABLES_SINCE, what, 'do without the position');

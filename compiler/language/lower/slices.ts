@@ -8,7 +8,7 @@ import type { Lowering } from './lowering.js';
 import { leastOf, orderedTerms, positionOf } from './numbers.js';
 import { arrayOfParts, eachOf, indexedParts, itemsIn, partsOf, partsWhen } from './sequences.js';
 import { requireTerm } from './terms.js';
-import { is, isKnown, item, known, sequence, term, type Part, type Term, type Value } from './value.js';
+import { is, isKnown, item, known, sequence, term, type ArrayPart, type CelTerm, type JsValue } from './value.js';
 
 /** A slice of at most this many elements is written out one by one, which every release can run. */
 const LONGEST_WRITTEN_OUT = 8;
@@ -21,7 +21,7 @@ function pick(cx: Lowering, test: Expr, then: () => Expr, otherwise: () => Expr)
 }
 
 /** A position brought into `0..size(whole)`. If `fromEnd`, a negative one counts back from the end. */
-export function clamped(cx: Lowering, whole: Expr, given: Value, fromEnd: boolean): Term {
+export function clamped(cx: Lowering, whole: Expr, given: JsValue, fromEnd: boolean): CelTerm {
   const position = positionOf(cx, given);
   const size = term(ir.size(whole), COUNT);
   const constant = ir.intOf(position.expr);
@@ -62,12 +62,18 @@ function isFoundIn(position: Expr, whole: Expr): boolean {
   return same(found.target, whole) && (offset === 0 || (offset === 1 && Boolean(ir.textOf(found.args[0]!))));
 }
 
-function endOf(cx: Lowering, end: Value): Value {
+function endOf(cx: Lowering, end: JsValue): JsValue {
   return orElse(cx, end, () => known(TO_THE_END), ['undefined']);
 }
 
 /** `text.slice(start, end)`, or `text.substring(start, end)`, which has no negative positions and swaps the two. */
-export function substring(cx: Lowering, text: Term, start: Value, end: Value, method: 'slice' | 'substring'): Term {
+export function substring(
+  cx: Lowering,
+  text: CelTerm,
+  start: JsValue,
+  end: JsValue,
+  method: 'slice' | 'substring',
+): CelTerm {
   const [from, to] = [start, endOf(cx, end)].map(
     (position) => clamped(cx, text.expr, position, method === 'slice').expr,
   ) as [Expr, Expr];
@@ -83,7 +89,7 @@ export function substring(cx: Lowering, text: Term, start: Value, end: Value, me
 }
 
 /** `array.slice(start, end)` */
-export function sliced(cx: Lowering, array: Value, start: Value, end: Value): Value {
+export function sliced(cx: Lowering, array: JsValue, start: JsValue, end: JsValue): JsValue {
   return cx.use(array, (leaf) => {
     const parts = partsOf(cx, leaf);
     const [first, last] = [start, endOf(cx, end)].map((position) => ir.intOf(positionOf(cx, position).expr));
@@ -110,12 +116,17 @@ export function sliced(cx: Lowering, array: Value, start: Value, end: Value): Va
 }
 
 /** A position to compare indexes with, which need not be clamped. */
-function boundOf(cx: Lowering, list: Expr, given: Value): Term {
+function boundOf(cx: Lowering, list: Expr, given: JsValue): CelTerm {
   const position = positionOf(cx, given);
   return leastOf(position) >= 0 ? position : clamped(cx, list, position, true);
 }
 
-function writtenOut(cx: Lowering, { expr, type }: Term, first: number, given: number): readonly Part[] | undefined {
+function writtenOut(
+  cx: Lowering,
+  { expr, type }: CelTerm,
+  first: number,
+  given: number,
+): readonly ArrayPart[] | undefined {
   const last = first < 0 && given === TO_THE_END ? 0 : given;
   const isFromOneEnd = first < 0 ? given < 0 || given === TO_THE_END : last >= 0;
   if (!isFromOneEnd || last - first > LONGEST_WRITTEN_OUT) return undefined;
@@ -127,7 +138,12 @@ function writtenOut(cx: Lowering, { expr, type }: Term, first: number, given: nu
 }
 
 /** `text.split('/').slice(1)` is `text.split('/', 2)[1].split('/')`, which needs no positions. */
-function piecesAfter(cx: Lowering, { expr, type }: Term, first: number, last: number): readonly Part[] | undefined {
+function piecesAfter(
+  cx: Lowering,
+  { expr, type }: CelTerm,
+  first: number,
+  last: number,
+): readonly ArrayPart[] | undefined {
   if (first < 0 || last !== TO_THE_END || expr.kind !== 'call' || expr.name !== 'split') return undefined;
   const [separator, limit] = expr.args;
   if (!expr.target || !separator || !ir.textOf(separator) || limit) return undefined;

@@ -1,7 +1,7 @@
 /** The syntax tree of a function value, and the place in the author's file of each of its nodes. */
 import { ts } from 'ts-morph';
 import type { Span } from '#base';
-import { placeOfFunction, type Captures, type Closure, type Place } from '#language/load';
+import { placeOfFunction, type CapturedFunction, type Captures, type Place } from '#language/load';
 
 const places = new WeakMap<ts.SourceFile, Place>();
 /** The closures of one piece of code share its tree, which is how recursion is seen. The trees last as long as the load. */
@@ -15,7 +15,7 @@ const WRAPPINGS = [
 
 /** Gives nothing for a native function or a class. */
 export function parseFunction(
-  { text, inspection: { location } }: Closure,
+  { text, inspection: { location } }: CapturedFunction,
   captures: Captures,
 ): ts.FunctionLikeDeclaration | undefined {
   const parsed = treesByLoad.get(captures) ?? new Map<string, ts.FunctionLikeDeclaration>();

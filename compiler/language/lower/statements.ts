@@ -16,26 +16,37 @@ import type { Lowering } from './lowering.js';
 import { entriesOf } from './objects.js';
 import { bind } from './patterns.js';
 import { refusals } from './refusal.js';
-import type { Scope } from './scope.js';
+import type { LexicalScope } from './scope.js';
 import { flatMapParts, loopPartsOf, partsWhen } from './sequences.js';
-import { is, item, known, leavesOf, NEVER, UNDEFINED, type Known, type Leaf, type Part, type Value } from './value.js';
+import {
+  is,
+  item,
+  known,
+  leavesOf,
+  NEVER,
+  UNDEFINED,
+  type KnownValue,
+  type LeafValue,
+  type ArrayPart,
+  type JsValue,
+} from './value.js';
 
 const NEXT = known(Symbol('next statement'));
 const BREAK = known(Symbol('break'));
 const CONTINUE = known(Symbol('continue'));
 
 const endsIn =
-  (mark: Known) =>
-  (leaf: Leaf): boolean =>
+  (mark: KnownValue) =>
+  (leaf: LeafValue): boolean =>
     is(leaf, mark.value);
 
 /** What a function with this body returns. */
-export function evaluateBody(cx: Lowering, scope: Scope, body: ts.Block): Value {
+export function evaluateBody(cx: Lowering, scope: LexicalScope, body: ts.Block): JsValue {
   return replacing(cx, runBlock(cx, scope, body.statements), NEXT, () => UNDEFINED);
 }
 
 /** Puts the result of `next` wherever `outcome` is `mark`. `next` is lowered only once, however many places there are. */
-function replacing(cx: Lowering, outcome: Value, mark: Known, next: () => Value): Value {
+function replacing(cx: Lowering, outcome: JsValue, mark: KnownValue, next: () => JsValue): JsValue {
   const isMark = endsIn(mark);
   const count = leavesOf(outcome).filter(isMark).length;
   if (count === 0) return outcome;
@@ -45,22 +56,27 @@ function replacing(cx: Lowering, outcome: Value, mark: Known, next: () => Value)
 }
 
 /** @param declaring The statements whose names the block has. In a `switch`, they include the cases that are skipped. */
-function runBlock(cx: Lowering, outer: Scope, statements: readonly ts.Statement[], declaring = statements): Value {
+function runBlock(
+  cx: Lowering,
+  outer: LexicalScope,
+  statements: readonly ts.Statement[],
+  declaring = statements,
+): JsValue {
   const scope = outer.child();
   declareBlock(scope, declaring);
-  const from = (i: number): Value => {
+  const from = (i: number): JsValue => {
     const statement = statements[i];
     return statement ? replacing(cx, run(cx, scope, statement), NEXT, () => from(i + 1)) : NEXT;
   };
   return from(0);
 }
 
-function run(cx: Lowering, scope: Scope, node: ts.Statement): Value {
+function run(cx: Lowering, scope: LexicalScope, node: ts.Statement): JsValue {
   return cx.at(node, () => {
     if (ts.isReturnStatement(node)) return node.expression ? evaluate(cx, scope, node.expression) : UNDEFINED;
     if (ts.isBlock(node)) return runBlock(cx, scope, node.statements);
     if (ts.isIfStatement(node)) {
-      const otherwise = (): Value => (node.elseStatement ? run(cx, scope.child(), node.elseStatement) : NEXT);
+      const otherwise = (): JsValue => (node.elseStatement ? run(cx, scope.child(), node.elseStatement) : NEXT);
       return cx.branch(
         evaluateTest(cx, scope, node.expression),
         () => run(cx, scope.child(), node.thenStatement),
@@ -84,7 +100,7 @@ function run(cx: Lowering, scope: Scope, node: ts.Statement): Value {
   });
 }
 
-function declare(cx: Lowering, scope: Scope, { declarations }: ts.VariableDeclarationList): Value {
+function declare(cx: Lowering, scope: LexicalScope, { declarations }: ts.VariableDeclarationList): JsValue {
   for (const declaration of declarations) {
     if (isVar(declaration) && !declaration.initializer) continue;
     refuseReassignment(cx, scope, declaration);
@@ -95,10 +111,14 @@ function declare(cx: Lowering, scope: Scope, { declarations }: ts.VariableDeclar
   return NEXT;
 }
 
-function runSwitch(cx: Lowering, scope: Scope, { expression, caseBlock: { clauses } }: ts.SwitchStatement): Value {
+function runSwitch(
+  cx: Lowering,
+  scope: LexicalScope,
+  { expression, caseBlock: { clauses } }: ts.SwitchStatement,
+): JsValue {
   const subject = evaluate(cx, scope, expression);
   const statementsFrom = (i: number): ts.Statement[] => clauses.slice(i).flatMap(({ statements }) => [...statements]);
-  const enter = (i: number): Value => runBlock(cx, scope, statementsFrom(i), statementsFrom(0));
+  const enter = (i: number): JsValue => runBlock(cx, scope, statementsFrom(i), statementsFrom(0));
   const labels = scope.child();
   declareBlock(labels, statementsFrom(0));
   const matches = (clause: ts.CaseOrDefaultClause): Expr =>
@@ -107,7 +127,7 @@ function runSwitch(cx: Lowering, scope: Scope, { expression, caseBlock: { clause
       : ir.FALSE;
   // A label after the one that matches is not evaluated, so it cannot throw.
   const anyMatches = (group: readonly ts.CaseOrDefaultClause[]): Expr => firstThatHolds(cx, group, matches);
-  const from = (i: number): Value => {
+  const from = (i: number): JsValue => {
     if (i >= clauses.length)
       return clauses.some(ts.isDefaultClause) ? enter(clauses.findIndex(ts.isDefaultClause)) : NEXT;
     // Cases with no statements of their own share those of the next one.
@@ -122,7 +142,7 @@ function runSwitch(cx: Lowering, scope: Scope, { expression, caseBlock: { clause
 }
 
 /** A loop is a search for the first element at which its body returns or breaks. */
-function runLoop(cx: Lowering, scope: Scope, node: ts.ForOfStatement | ts.ForInStatement): Value {
+function runLoop(cx: Lowering, scope: LexicalScope, node: ts.ForOfStatement | ts.ForInStatement): JsValue {
   const declaration = ts.isVariableDeclarationList(node.initializer)
     ? node.initializer.declarations[0]!
     : cx.refuse(refusals.assignment());
@@ -146,20 +166,21 @@ function runLoop(cx: Lowering, scope: Scope, node: ts.ForOfStatement | ts.ForInS
         ),
   );
   const hints = [ts.isIdentifier(declaration.name) ? declaration.name.text : undefined];
-  const goesOn = (leaf: Leaf): boolean => endsIn(NEXT)(leaf) || endsIn(CONTINUE)(leaf);
-  const runBody = (element: Value): Value => {
+  const goesOn = (leaf: LeafValue): boolean => endsIn(NEXT)(leaf) || endsIn(CONTINUE)(leaf);
+  const runBody = (element: JsValue): JsValue => {
     const inner = head.child();
     bind(cx, inner, declaration, element, false);
     return run(cx, inner, node.statement);
   };
-  const stopsAt = (outcome: Value): ReturnType<Lowering['test']> => cx.test(outcome, (leaf) => ir.bool(!goesOn(leaf)));
-  const ending = (element: Value): readonly Part[] => {
-    let outcome: Value = NEVER;
+  const stopsAt = (outcome: JsValue): ReturnType<Lowering['test']> =>
+    cx.test(outcome, (leaf) => ir.bool(!goesOn(leaf)));
+  const ending = (element: JsValue): readonly ArrayPart[] => {
+    let outcome: JsValue = NEVER;
     const ends = cx.unlessThrown(() => stopsAt((outcome = runBody(element))));
     return partsWhen(cx, ends, () => [item(cx.map(outcome, (leaf) => (goesOn(leaf) ? NEVER : leaf)))]);
   };
   const stops = someItem(cx, parts, (element) => stopsAt(runBody(element)), hints);
-  const first = (): Value =>
+  const first = (): JsValue =>
     cx.catching(() => endItem(cx, flatMapParts(cx, parts, ending, hints), 'first', NEVER)).result;
   return replacing(
     cx,
@@ -169,7 +190,7 @@ function runLoop(cx: Lowering, scope: Scope, node: ts.ForOfStatement | ts.ForInS
   );
 }
 
-function runTry(cx: Lowering, scope: Scope, { tryBlock, catchClause, finallyBlock }: ts.TryStatement): Value {
+function runTry(cx: Lowering, scope: LexicalScope, { tryBlock, catchClause, finallyBlock }: ts.TryStatement): JsValue {
   if (!catchClause || finallyBlock)
     return cx.refuse(refusals.unsupported('`finally`', 'a rule has nothing to clean up: leave it out'));
   const { result, throws } = cx.catching(() => run(cx, scope, tryBlock));

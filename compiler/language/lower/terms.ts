@@ -16,20 +16,20 @@ import {
   NEVER,
   term,
   testOf,
-  type Each,
-  type Leaf,
-  type Part,
-  type Term,
-  type Value,
+  type LoopPart,
+  type LeafValue,
+  type ArrayPart,
+  type CelTerm,
+  type JsValue,
 } from './value.js';
 
 /** One CEL expression for `value`, if CEL has a value of its kind. */
-export function termOf(cx: Lowering, value: Value): Term | undefined {
+export function termOf(cx: Lowering, value: JsValue): CelTerm | undefined {
   const result = unlabelledTermOf(cx, value);
-  return result && (labelled(result, labelOf(value)) as Term);
+  return result && (labelled(result, labelOf(value)) as CelTerm);
 }
 
-function unlabelledTermOf(cx: Lowering, value: Value): Term | undefined {
+function unlabelledTermOf(cx: Lowering, value: JsValue): CelTerm | undefined {
   switch (value.kind) {
     case 'term':
       return value;
@@ -60,7 +60,7 @@ function unlabelledTermOf(cx: Lowering, value: Value): Term | undefined {
   }
 }
 
-export function requireTerm(cx: Lowering, value: Value): Term {
+export function requireTerm(cx: Lowering, value: JsValue): CelTerm {
   const result = termOf(cx, value);
   if (result) return result;
   if (leavesOf(value).some(isNullish)) {
@@ -71,14 +71,14 @@ export function requireTerm(cx: Lowering, value: Value): Term {
   return cx.refuse(refusals.noValue('a flattened array, a merged object, a function or `undefined`', help));
 }
 
-function eitherTerm(test: Expr, then: Term, otherwise: Term): Term {
+function eitherTerm(test: Expr, then: CelTerm, otherwise: CelTerm): CelTerm {
   const join = testOf(then) && testOf(otherwise) ? ir.either : ir.conditional;
   return term(join(test, then.expr, otherwise.expr), union(then.type, otherwise.type));
 }
 
-function listOfParts(cx: Lowering, parts: readonly Part[]): Term | undefined {
-  const lists: (Term | undefined)[] = [];
-  let items: (Term | undefined)[] = [];
+function listOfParts(cx: Lowering, parts: readonly ArrayPart[]): CelTerm | undefined {
+  const lists: (CelTerm | undefined)[] = [];
+  let items: (CelTerm | undefined)[] = [];
   for (const [i, part] of parts.entries()) {
     if (part.kind === 'item') {
       items.push(termOf(cx, part.value));
@@ -88,7 +88,7 @@ function listOfParts(cx: Lowering, parts: readonly Part[]): Term | undefined {
     } else if (part.kind === 'each') {
       lists.push(listOfEach(cx, part));
     } else {
-      const side = (which: readonly Part[]) => (): Term | undefined => listOfParts(cx, which);
+      const side = (which: readonly ArrayPart[]) => (): CelTerm | undefined => listOfParts(cx, which);
       lists.push(
         cx.fork(part.test, side(part.then), side(part.otherwise), (a, b) => a && b && eitherTerm(part.test, a, b)),
       );
@@ -103,7 +103,7 @@ function listOfParts(cx: Lowering, parts: readonly Part[]): Term | undefined {
   );
 }
 
-function listOfEach(cx: Lowering, each: Each): Term | undefined {
+function listOfEach(cx: Lowering, each: LoopPart): CelTerm | undefined {
   const [loop, found] = cx.loop(each, (element, index) => {
     const single = atMostOne(cx, each.body(element, index));
     const value = single && cx.under(single.test, () => termOf(cx, single.value));
@@ -113,7 +113,7 @@ function listOfEach(cx: Lowering, each: Each): Term | undefined {
   if (!found?.value) return undefined;
   const { expr, type } = found.value;
   const filter = ir.booleanOf(found.test) ? undefined : found.test;
-  const list = (built: Expr): Term =>
+  const list = (built: Expr): CelTerm =>
     term(
       built,
       listOf(() => type),
@@ -126,7 +126,7 @@ function listOfEach(cx: Lowering, each: Each): Term | undefined {
 }
 
 /** For parts that give one element or none: whether they do, and which. */
-export function atMostOne(cx: Lowering, parts: readonly Part[]): { test: Expr; value: Value } | undefined {
+export function atMostOne(cx: Lowering, parts: readonly ArrayPart[]): { test: Expr; value: JsValue } | undefined {
   const [part, ...others] = parts;
   if (!part) return { test: ir.FALSE, value: NEVER };
   if (others.length > 0 || part.kind === 'each') return undefined;
@@ -143,13 +143,14 @@ export function atMostOne(cx: Lowering, parts: readonly Part[]): { test: Expr; v
  * Turns a choice between values of one type into one term. `(c ? a : b).trim()` then has one `trim`, and not one for
  * each side. Constants stay apart unless `withConstants`, since an operation on them can be done at build time.
  */
-export function gathered(cx: Lowering, given: Value, withConstants = false): Value {
+export function gathered(cx: Lowering, given: JsValue, withConstants = false): JsValue {
   const value = cx.map(given, (leaf) => leaf);
-  const isTaken = (leaf: Leaf): boolean => !isNullish(leaf) && (withConstants || !isKnown(leaf));
+  const isTaken = (leaf: LeafValue): boolean => !isNullish(leaf) && (withConstants || !isKnown(leaf));
   const taken = leavesOf(value).filter(isTaken);
   const families = taken.map((leaf) => familiesOf(leaf).filter((family) => family !== 'null'));
   const areAlike = families.some((widest) => families.flat().every((family) => widest.includes(family)));
-  const isData = (leaf: Leaf): boolean => leaf.kind === 'term' || leaf.kind === 'known' || leaf.kind === 'sequence';
+  const isData = (leaf: LeafValue): boolean =>
+    leaf.kind === 'term' || leaf.kind === 'known' || leaf.kind === 'sequence';
   if (taken.length < 2 || !areAlike || !taken.every(isData)) return relabelled(value, given);
   const isAmongTaken = cx.test(value, (leaf) => ir.bool(isTaken(leaf)));
   const merged = cx.under(isAmongTaken, () =>
@@ -159,21 +160,21 @@ export function gathered(cx: Lowering, given: Value, withConstants = false): Val
     ),
   );
   if (!merged) return value;
-  const rest = (): Value => cx.map(value, (leaf) => (isTaken(leaf) ? NEVER : leaf));
+  const rest = (): JsValue => cx.map(value, (leaf) => (isTaken(leaf) ? NEVER : leaf));
   return cx.branch(isAmongTaken, () => labelled(merged, labelOf(given)), rest);
 }
 
-function relabelled(value: Value, given: Value): Value {
+function relabelled(value: JsValue, given: JsValue): JsValue {
   return value.kind === 'choice' || value.kind === 'term' ? labelled(value, labelOf(value) ?? labelOf(given)) : value;
 }
 
 /** Applies an operation to each combination of values that `operands` can be, after merging those that are alike. */
 export function withOperands(
   cx: Lowering,
-  operands: readonly Value[],
-  apply: (leaves: readonly Leaf[]) => Value,
-): Value {
-  const next = (leaves: readonly Leaf[]): Value => {
+  operands: readonly JsValue[],
+  apply: (leaves: readonly LeafValue[]) => JsValue,
+): JsValue {
+  const next = (leaves: readonly LeafValue[]): JsValue => {
     const operand = operands[leaves.length];
     if (!operand) return apply(leaves);
     const meetsRequest = operands.some((other, i) => i !== leaves.length && !isKnown(other));

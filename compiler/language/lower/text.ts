@@ -12,18 +12,18 @@ import { refusals } from './refusal.js';
 import { flatMapParts, itemsIn, partsOf } from './sequences.js';
 import { requireTerm, withOperands } from './terms.js';
 import { isKnown, item, known, labelled, labelOf, leavesOf, NEVER, sequence, term } from './value.js';
-import type { Leaf, Part, Term, Value } from './value.js';
+import type { LeafValue, ArrayPart, CelTerm, JsValue } from './value.js';
 import { wrapperText } from './wrapper-values.js';
 
 const ONLY_SCALARS = "use one of its fields, or test it with `typeof x === 'string'` first";
 
 /** `String(value)`, as one constant or one term. */
-export function textOf(cx: Lowering, value: Value): Value {
+export function textOf(cx: Lowering, value: JsValue): JsValue {
   const text = cx.use(value, (leaf) => textOfLeaf(cx, leaf));
   return text.kind === 'choice' ? labelled(requireTerm(cx, text), labelOf(value)) : text;
 }
 
-function textOfLeaf(cx: Lowering, leaf: Leaf): Value {
+function textOfLeaf(cx: Lowering, leaf: LeafValue): JsValue {
   if (leaf.kind === 'term' && isOnly(leaf.type, 'string')) return leaf;
   if (leaf.kind === 'term' && isOnly(leaf.type, 'string', 'int', 'bool'))
     return term(ir.call('string', leaf.expr), STRING);
@@ -47,7 +47,7 @@ function hasFixedText(value: unknown): boolean {
 }
 
 /** CEL writes an exponent from 1e+06 and below 1e-04, JavaScript from 1e+21 and below 1e-06. */
-function textOfDouble(number: Term): Expr {
+function textOfDouble(number: CelTerm): Expr {
   const plain = template`[string(${number.expr})].map(s, !s.contains('e') ? (s == '-0' ? '0' : s) :
     [int(s.split('e')[1])].map(e, e < -6 || e > 20 ? s.replace('e-0', 'e-') : s.find('^-?') +
       [s.find('[0-9.]+').replace('.', '')].map(d, e < 0 ? '0.00000'.substring(0, 1 - e) + d :
@@ -56,7 +56,7 @@ function textOfDouble(number: Term): Expr {
   return mayBeNotFinite(number) ? template`${plain}.replace('+Inf', 'Inf').replace('Inf', 'Infinity')` : plain;
 }
 
-export function concatenated(cx: Lowering, values: readonly Value[]): Value {
+export function concatenated(cx: Lowering, values: readonly JsValue[]): JsValue {
   const texts = values.map((value) => textOf(cx, value));
   if (texts.some(({ kind }) => kind === 'never')) return NEVER;
   if (texts.every(isKnown)) return known(texts.map(({ value }) => value).join(''));
@@ -79,9 +79,9 @@ function piecesOf(text: Expr): Expr[] {
 }
 
 /** `left + right`, which joins if either side is a string and adds otherwise. */
-export function plus(cx: Lowering, left: Value, right: Value): Value {
+export function plus(cx: Lowering, left: JsValue, right: JsValue): JsValue {
   const joins = (family: ReturnType<typeof familyOf>): boolean => family === 'string' || isContainer(family);
-  const familiesIn = (value: Value): ReturnType<typeof familiesOf> =>
+  const familiesIn = (value: JsValue): ReturnType<typeof familiesOf> =>
     leavesOf(cx.use(value, (leaf) => leaf)).flatMap(familiesOf);
   const sides = [familiesIn(left), familiesIn(right)];
   const hasText = sides.some((families) => families.every((family) => family === 'string'));
@@ -93,7 +93,7 @@ export function plus(cx: Lowering, left: Value, right: Value): Value {
 }
 
 /** `join`, for which `null` and `undefined` are empty. */
-export function joined(cx: Lowering, parts: readonly Part[], separator: Value): Value {
+export function joined(cx: Lowering, parts: readonly ArrayPart[], separator: JsValue): JsValue {
   return joinedTexts(
     cx,
     flatMapParts(cx, parts, (value) => [
@@ -108,7 +108,7 @@ export function joined(cx: Lowering, parts: readonly Part[], separator: Value): 
   );
 }
 
-function joinedTexts(cx: Lowering, texts: readonly Part[], separator: Value): Value {
+function joinedTexts(cx: Lowering, texts: readonly ArrayPart[], separator: JsValue): JsValue {
   const items = itemsIn(texts);
   if (items)
     return concatenated(

@@ -16,15 +16,24 @@ import type { ts } from 'ts-morph';
 import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { noted, notesOf, same } from '../ir/node.js';
-import { BOOL, isOnly, nameOf, union, type Type } from '../ir/type.js';
+import { BOOL, isOnly, nameOf, union, type IrType } from '../ir/type.js';
 import type { Refusal } from './refusal.js';
-import type { Scope } from './scope.js';
+import type { LexicalScope } from './scope.js';
 
-export type Value = Leaf | Choice;
+export type JsValue = LeafValue | ChoiceValue;
 /** Any value but a choice. */
-export type Leaf = Known | Term | Sequence | RecordValue | SetValue | IteratorValue | Closure | Unavailable | Never;
+export type LeafValue =
+  | KnownValue
+  | CelTerm
+  | ArrayValue
+  | RecordValue
+  | SetValue
+  | IteratorValue
+  | ClosureValue
+  | UnavailableValue
+  | NeverValue;
 
-export interface Known {
+export interface KnownValue {
   readonly kind: 'known';
   readonly value: unknown;
   /** The author's name for it. */
@@ -34,46 +43,46 @@ export interface Known {
 }
 
 /** A CEL expression. It is never `undefined`. */
-export interface Term {
+export interface CelTerm {
   readonly kind: 'term';
   readonly expr: Expr;
-  readonly type: Type;
+  readonly type: IrType;
 }
 
 /** One of two values. An optional field is the choice between its term and `undefined`. */
-export interface Choice {
+export interface ChoiceValue {
   readonly kind: 'choice';
   readonly test: Expr;
-  readonly then: Value;
-  readonly otherwise: Value;
+  readonly then: JsValue;
+  readonly otherwise: JsValue;
   readonly label?: string;
 }
 
 /** An array whose elements are not all constants. */
-export interface Sequence {
+export interface ArrayValue {
   readonly kind: 'sequence';
-  readonly parts: readonly Part[];
+  readonly parts: readonly ArrayPart[];
   readonly label?: string;
   /** What a regular expression found, which has members that an array lacks. */
   readonly isMatch?: boolean;
 }
 
 /** A stretch of an array: one element, elements that depend on a test, or a loop over a CEL list or map. */
-export type Part =
-  | { readonly kind: 'item'; readonly value: Value }
+export type ArrayPart =
+  | { readonly kind: 'item'; readonly value: JsValue }
   | {
       readonly kind: 'either';
       readonly test: Expr;
-      readonly then: readonly Part[];
-      readonly otherwise: readonly Part[];
+      readonly then: readonly ArrayPart[];
+      readonly otherwise: readonly ArrayPart[];
     }
-  | Each;
+  | LoopPart;
 
 /** The parts that `body` gives for each element of a list, or each key of a map. */
-export interface Each {
+export interface LoopPart {
   readonly kind: 'each';
-  readonly range: Term;
-  readonly body: (element: Term, index?: Term) => readonly Part[];
+  readonly range: CelTerm;
+  readonly body: (element: CelTerm, index?: CelTerm) => readonly ArrayPart[];
   readonly indexed?: boolean;
   /** The author's names for the element and the index. */
   readonly hints?: readonly (string | undefined)[];
@@ -82,22 +91,22 @@ export interface Each {
 /** An object. `{ ...a, b: 1 }` has two layers, and a later layer overrides an earlier one. */
 export interface RecordValue {
   readonly kind: 'record';
-  readonly layers: readonly Layer[];
+  readonly layers: readonly ObjectLayer[];
 }
 
-export type Layer =
-  { readonly fields: ReadonlyMap<string, Value> } | { readonly spread: Value; readonly without: readonly string[] };
+export type ObjectLayer =
+  { readonly fields: ReadonlyMap<string, JsValue> } | { readonly spread: JsValue; readonly without: readonly string[] };
 
 export interface SetValue {
   readonly kind: 'set';
   /** May hold an element more than once. */
-  readonly members: Value;
+  readonly members: JsValue;
 }
 
 /** What `xs.values()` or a spread argument gives. It is no array, and JavaScript can go through it only once. */
 export interface IteratorValue {
   readonly kind: 'iterator';
-  readonly elements: Value;
+  readonly elements: JsValue;
   /** Where it was made. A loop further in would go through it again for each element. */
   readonly loopDepth: number;
   /** Set where it stands for the arguments of a call, as in `Math.max(...xs)`. */
@@ -107,84 +116,84 @@ export interface IteratorValue {
 
 export type ListEnd = 'first' | 'last';
 
-export interface Closure {
+export interface ClosureValue {
   readonly kind: 'closure';
   readonly node: ts.FunctionLikeDeclaration;
-  readonly scope: Scope;
+  readonly scope: LexicalScope;
 }
 
 /** Something that may be passed around, but is refused if it is used. */
-export interface Unavailable {
+export interface UnavailableValue {
   readonly kind: 'unavailable';
   readonly refusal: Refusal;
 }
 
 /** No value: JavaScript has thrown, or never gets here. */
-export interface Never {
+export interface NeverValue {
   readonly kind: 'never';
 }
 
-export const NEVER: Never = { kind: 'never' };
+export const NEVER: NeverValue = { kind: 'never' };
 export const UNDEFINED = known(undefined);
 
-export function known(value: unknown): Known {
+export function known(value: unknown): KnownValue {
   return { kind: 'known', value };
 }
 
-export function term(expr: Expr, type: Type): Term {
+export function term(expr: Expr, type: IrType): CelTerm {
   return { kind: 'term', expr, type };
 }
 
-export function boolean(test: Expr): Known | Term {
+export function boolean(test: Expr): KnownValue | CelTerm {
   const value = ir.booleanOf(test);
   return value === undefined ? term(test, BOOL) : known(value);
 }
 
-export function sequence(parts: readonly Part[]): Sequence {
+export function sequence(parts: readonly ArrayPart[]): ArrayValue {
   return { kind: 'sequence', parts };
 }
 
-export function item(value: Value): Part {
+export function item(value: JsValue): ArrayPart {
   return { kind: 'item', value };
 }
 
-export function arrayOf(values: readonly Value[]): Known | Sequence {
+export function arrayOf(values: readonly JsValue[]): KnownValue | ArrayValue {
   return values.every(isKnown) ? known(values.map(({ value }) => value)) : sequence(values.map(item));
 }
 
 /** One element that carries two values through a loop, such as a key and its value. */
-export function paired(first: Value, second: Value): Part {
+export function paired(first: JsValue, second: JsValue): ArrayPart {
   return item(sequence([item(first), item(second)]));
 }
 
-export function unpaired(pair: Value): [Value, Value] {
+export function unpaired(pair: JsValue): [JsValue, JsValue] {
   const parts = pair.kind === 'sequence' ? pair.parts : [];
-  return parts.flatMap((part) => (part.kind === 'item' ? [part.value] : [])) as [Value, Value];
+  return parts.flatMap((part) => (part.kind === 'item' ? [part.value] : [])) as [JsValue, JsValue];
 }
 
-export function record(fields: Iterable<readonly [string, Value]>): RecordValue {
+export function record(fields: Iterable<readonly [string, JsValue]>): RecordValue {
   return { kind: 'record', layers: [{ fields: new Map(fields) }] };
 }
 
-export function isKnown(value: Value): value is Known {
+export function isKnown(value: JsValue): value is KnownValue {
   return value.kind === 'known';
 }
 
-export function is(value: Value, constant: unknown): boolean {
+export function is(value: JsValue, constant: unknown): boolean {
   return value.kind === 'known' && Object.is(value.value, constant);
 }
 
-export function leavesOf(value: Value): Leaf[] {
+export function leavesOf(value: JsValue): LeafValue[] {
   return value.kind === 'choice' ? [...leavesOf(value.then), ...leavesOf(value.otherwise)] : [value];
 }
 
 /** The CEL of a value that is sure to be a boolean. */
-export function testOf(value: Value): Expr | undefined {
+export function testOf(value: JsValue): Expr | undefined {
   if (value.kind === 'term') return isOnly(value.type, 'bool') ? value.expr : undefined;
   return value.kind === 'known' && typeof value.value === 'boolean' ? ir.bool(value.value) : undefined;
 }
 
-export function choice(test: Expr, then: Value, otherwise: Value): Value {
+export function choice(test: Expr, then: JsValue, otherwise: JsValue): JsValue {
   if (then.kind === 'never' || then === otherwise) return otherwise;
   if (otherwise.kind === 'never' || (otherwise.kind === 'known' && is(then, otherwise.value))) return then;
   const [ifSo, ifNot] = [testOf(then), testOf(otherwise)];
@@ -207,17 +216,17 @@ export function choice(test: Expr, then: Value, otherwise: Value): Value {
   return { kind: 'choice', test, then, otherwise };
 }
 
-function areAlike(a: Term, b: Term): boolean {
-  const kinds = ({ type }: Term): string => [...new Set(type.map(nameOf))].sort().join();
+function areAlike(a: CelTerm, b: CelTerm): boolean {
+  const kinds = ({ type }: CelTerm): string => [...new Set(type.map(nameOf))].sort().join();
   return kinds(a) === kinds(b);
 }
 
-export function labelOf(value: Value): string | undefined {
+export function labelOf(value: JsValue): string | undefined {
   return value.kind === 'term' ? notesOf(value.expr).label : 'label' in value ? value.label : undefined;
 }
 
 /** Gives a value the author's name for it, which becomes the name of its variable if it is shared. */
-export function labelled(value: Value, label: string | undefined): Value {
+export function labelled(value: JsValue, label: string | undefined): JsValue {
   if (label === undefined) return value;
   if (value.kind === 'term') return term(noted(value.expr, { label }), value.type);
   if (value.kind === 'choice' && isKnown(value.otherwise) && !isKnown(value.then) && !labelOf(value.then)) {

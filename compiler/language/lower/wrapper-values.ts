@@ -5,7 +5,7 @@ import * as ir from '../ir/build.js';
 import { nameOf, opaque, STRING } from '../ir/type.js';
 import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
-import { is, term, type Leaf, type Term } from './value.js';
+import { is, term, type LeafValue, type CelTerm } from './value.js';
 
 /** The IR's name for one of CEL's types: `url` for `kubernetes.URL`, `groupCheck` for `….GroupCheck`. */
 export function wrapperNameOf({ name }: CelType): string {
@@ -21,23 +21,23 @@ export function wrapperMethods(wrapper: string): ReadonlyMap<string, FunctionRow
 }
 
 /** The call that makes a captured wrapper again. */
-export function wrapperTerm(cx: Lowering, value: unknown): Term | undefined {
+export function wrapperTerm(cx: Lowering, value: unknown): CelTerm | undefined {
   const source = typeof value === 'object' ? wrapperSource(value) : undefined;
   if (!source) return undefined;
   cx.require(firstAccepted(source.name), `\`${source.name}\``);
   return term(ir.call(source.name, ir.text(source.text)), opaque(source.name));
 }
 
-export function wrapperName({ type }: Term): string {
+export function wrapperName({ type }: CelTerm): string {
   return nameOf(type[0]!);
 }
 
-export function wrapperText(wrapper: Term): Term | undefined {
+export function wrapperText(wrapper: CelTerm): CelTerm | undefined {
   const hasText = wrapperMethods(wrapperName(wrapper)).has('toString');
   return hasText ? term(ir.call('string', wrapper.expr), STRING) : undefined;
 }
 
-export function wrapperProperty(cx: Lowering, wrapper: Term, key: Leaf): Term {
+export function wrapperProperty(cx: Lowering, wrapper: CelTerm, key: LeafValue): CelTerm {
   if (wrapper.expr.kind === 'identifier' && wrapperName(wrapper) === 'authorizer' && is(key, 'requestResource')) {
     return term(ir.member(wrapper.expr, ir.text('requestResource')), opaque('resourceCheck'));
   }

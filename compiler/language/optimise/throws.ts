@@ -7,7 +7,7 @@ import * as ir from '../ir/build.js';
 import type { Facts } from '../ir/facts.js';
 import { failureOf } from '../ir/failure.js';
 import { isOptional, presenceOf } from '../ir/optional.js';
-import type { Throw } from '../lower/lowering.js';
+import type { JsThrow } from '../lower/lowering.js';
 
 /** Fails with a message that says why. */
 const THROWN = ir.member(ir.map([[ir.text(''), ir.TRUE]]), ir.text('a value is missing or does not parse'));
@@ -16,8 +16,9 @@ const THROWN = ir.member(ir.map([[ir.text(''), ir.TRUE]]), ir.text('a value is m
  * The condition under which the JavaScript throws, but the CEL `test` might give a result all the same.
  * @param errorsDeny Whether an error refuses the request just as `false` does.
  */
-export function escapingThrows(test: Expr, throws: readonly Throw[], errorsDeny: boolean): Expr {
-  const escapes = ({ facts }: Throw): boolean => canBe(test, true, facts) || (!errorsDeny && canBe(test, false, facts));
+export function escapingThrows(test: Expr, throws: readonly JsThrow[], errorsDeny: boolean): Expr {
+  const escapes = ({ facts }: JsThrow): boolean =>
+    canBe(test, true, facts) || (!errorsDeny && canBe(test, false, facts));
   return ir.or(...throws.filter(escapes).map(({ condition }) => condition));
 }
 

@@ -12,13 +12,13 @@ import {
   perNode,
   sizeOf,
   substitute,
-  type Notes,
+  type NodeNotes,
 } from '../ir/node.js';
 import { isOptional } from '../ir/optional.js';
 import { isSealed } from '../ir/template.js';
 import { isShortTest, nameFor } from './variable-names.js';
 
-export interface Variable {
+export interface SharedVariable {
   readonly name: string;
   readonly expr: Expr;
 }
@@ -43,9 +43,9 @@ const count = (matches: (expr: Expr) => boolean): ((expr: Expr) => number) => {
 const checksIn = count((expr) => expr.kind === 'call' && expr.name === 'check');
 const costlyPartsIn = count((expr) => expr.kind === 'comprehension' || (expr.kind === 'call' && COSTLY.has(expr.name)));
 
-export function extractVariables(roots: readonly Expr[]): { roots: Expr[]; variables: Variable[] } {
+export function extractVariables(roots: readonly Expr[]): { roots: Expr[]; variables: SharedVariable[] } {
   const shared = sharedParts(roots);
-  const variables: Variable[] = [];
+  const variables: SharedVariable[] = [];
   const taken = new Set<string>();
   const references = new Map<NodeKey, Expr>();
   const replace = (expr: Expr): Expr | undefined => {
@@ -179,9 +179,11 @@ function lengthOf(expr: Expr, ofChild: (child: Expr) => number): number {
 }
 
 /** A list that is put together where it is used has no origin itself, but its parts have. */
-function originWithin(expr: Expr): Notes['origin'] {
+function originWithin(expr: Expr): NodeNotes['origin'] {
   return (
     notesOf(expr).origin ??
-    partOfOrigin(childrenOf(expr).reduce<Notes['origin']>((found, child) => found ?? originWithin(child), undefined))
+    partOfOrigin(
+      childrenOf(expr).reduce<NodeNotes['origin']>((found, child) => found ?? originWithin(child), undefined),
+    )
   );
 }

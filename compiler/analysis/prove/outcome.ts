@@ -1,10 +1,10 @@
 import type { Evaluation, PolicyTrace } from '#targets';
-import { ACTIONS, type FixtureAction, type Outcome } from '#analysis/fixtures';
+import { ACTIONS, type FixtureAction, type PolicyOutcome } from '#analysis/fixtures';
 
 const VERBS = { deny: 'denied by', warn: 'warned of by', audit: 'audited by' };
 
 /** What one policy did with a request, in the terms of a fixture. `rules` names its validations. */
-export function outcomeOf(trace: PolicyTrace, rules: readonly string[]): Outcome {
+export function outcomeOf(trace: PolicyTrace, rules: readonly string[]): PolicyOutcome {
   const strongest: (number | undefined)[] = [];
   let [ran, erred] = [false, trace.error !== undefined];
   for (const { binding, error, evaluations } of trace.bindings) {
@@ -25,17 +25,17 @@ export function outcomeOf(trace: PolicyTrace, rules: readonly string[]): Outcome
   return { verdict, deny: under('deny'), warn: under('warn'), audit: under('audit') };
 }
 
-export function sameOutcome(a: Outcome, b: Outcome): boolean {
+export function sameOutcome(a: PolicyOutcome, b: PolicyOutcome): boolean {
   const sameRules = (action: FixtureAction): boolean =>
     a[action].length === b[action].length && a[action].every((rule) => b[action].includes(rule));
   return a.verdict === b.verdict && ACTIONS.every(sameRules);
 }
 
-export function failedRules(outcome: Outcome): string[] {
+export function failedRules(outcome: PolicyOutcome): string[] {
   return ACTIONS.flatMap((action) => outcome[action]);
 }
 
-export function describeOutcome(outcome: Outcome): string {
+export function describeOutcome(outcome: PolicyOutcome): string {
   if (outcome.verdict !== 'fail')
     return { allow: 'allowed', 'not-matched': 'not matched', error: 'an error' }[outcome.verdict];
   return ACTIONS.filter((action) => outcome[action].length > 0)

@@ -1,7 +1,7 @@
 import type { Document } from '#base';
 import { Cluster, type AdmissionResponse } from '#k8s/admission';
 import { Admission, rulesOf, type CompiledPolicy, type Observe, type PolicyTrace, type TraceOptions } from '#targets';
-import { declaredKindsOf, type Fixture, type Outcome } from '#analysis/fixtures';
+import { declaredKindsOf, type Fixture, type PolicyOutcome } from '#analysis/fixtures';
 import { outcomeOf } from './outcome.js';
 
 /** A request, with the cluster that it is made in. Both fixtures and generated requests are probes. */
@@ -13,7 +13,7 @@ export type TrialManifests = Pick<CompiledPolicy, 'manifest' | 'bindings'>;
 export interface TrialRun {
   readonly trace: PolicyTrace;
   readonly response: AdmissionResponse;
-  readonly outcome: Outcome;
+  readonly outcome: PolicyOutcome;
   /** Evaluates the same request once more, and tells `observe` the value of each node. */
   readonly observeAgain: (observe: Observe) => void;
 }

@@ -2,7 +2,7 @@
 import type { Diagnostic, Note } from '#base';
 import type { Mismatch } from '#k8s/admission';
 import { rulesOf, type CompiledPolicy } from '#targets';
-import { ACTIONS, type Expectation, type Fixture, type Outcome } from '#analysis/fixtures';
+import { ACTIONS, type Expectation, type Fixture, type PolicyOutcome } from '#analysis/fixtures';
 import { describeRole, evaluatedIn } from './expressions.js';
 import { describeOutcome, evaluationsOf, failedRules, sameOutcome } from './outcome.js';
 import type { TrialRun } from './trial.js';
@@ -141,7 +141,7 @@ function missingMessage(
   };
 }
 
-function differingRules(a: Outcome, b: Outcome): string[] {
+function differingRules(a: PolicyOutcome, b: PolicyOutcome): string[] {
   return ACTIONS.flatMap((action) =>
     [...a[action], ...b[action]].filter((rule) => a[action].includes(rule) !== b[action].includes(rule)),
   );

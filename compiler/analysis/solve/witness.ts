@@ -4,7 +4,7 @@ import type { JsonObject } from '#base';
 import { withDefaults } from '#k8s/schema';
 import type { AdmissionRequest } from '#k8s/admission';
 import { Admission, type Trace } from '#targets';
-import { grantObjects, type Right } from '#analysis/fixtures';
+import { grantObjects, type GrantedRight } from '#analysis/fixtures';
 import type { Model } from './logic/satisfy.js';
 import { freeFormCrd } from './model/examples.js';
 import type { Setting } from './model/setting.js';
@@ -18,7 +18,7 @@ export interface Counterexample {
   /** The Namespace, params and RBAC that it needs. */
   readonly cluster: JsonObject[];
   /** The same in two parts, as a fixture gives it. */
-  readonly rights: readonly Right[];
+  readonly rights: readonly GrantedRight[];
   readonly objects: readonly JsonObject[];
   /** What each policy of the question does with it. */
   readonly traces: readonly Trace[];

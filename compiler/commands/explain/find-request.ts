@@ -9,7 +9,7 @@ import { expandForEachPolicy, loadPolicySetToRun, policySetOf, type PolicySet } 
 import {
   Bases,
   expandRequest,
-  Faults,
+  FixtureFaults,
   fixtureParts,
   identityOf,
   isFullReview,
@@ -95,7 +95,7 @@ function projectCandidates({ fixtureFiles, policies }: Project): Candidate[] {
 /** Reviews and short fixtures, with the objects beside them as their cluster; or else each object, as a CREATE. */
 function fileCandidates(file: string, set: PolicySet, given: readonly Document[]): Candidate[] {
   const documents = readDocuments(file);
-  const faults = new Faults();
+  const faults = new FixtureFaults();
   const hasName = ({ value }: Document): boolean =>
     ownValue(value, 'kind') === undefined || textAt(value, 'name') !== undefined;
   const { fixtures, objects } = sortDocuments(

@@ -11,11 +11,11 @@ import {
   Kinds,
   ownClusterOf,
   SHORT_FIXTURE,
-  type Schema,
+  type FormatSchema,
 } from '#analysis/fixtures';
 
 /** A short fixture that expects nothing: that is for the test's own assertions. */
-const SHORT_REQUEST: Schema = {
+const SHORT_REQUEST: FormatSchema = {
   ...SHORT_FIXTURE,
   required: [],
   properties: Object.fromEntries(Object.entries(SHORT_FIXTURE.properties!).filter(([key]) => !(key in EXPECTATION))),

@@ -17,7 +17,7 @@ import {
   type PolicyTrace,
 } from '#targets';
 import type { Loaded, PolicySet } from '#analysis/project';
-import { textAt, type Outcome } from '#analysis/fixtures';
+import { textAt, type PolicyOutcome } from '#analysis/fixtures';
 import { outcomeOf } from '../outcome.js';
 import { SourceText } from '../source-text.js';
 import { Observation, type ExplanationStep } from './steps.js';
@@ -36,7 +36,7 @@ interface Stopped {
 export interface PolicyExplanation extends Stopped {
   readonly policy: string;
   readonly span: Span;
-  readonly outcome: Outcome;
+  readonly outcome: PolicyOutcome;
   readonly bindings: readonly BindingExplanation[];
 }
 

@@ -5,7 +5,7 @@ import { EACH, type Read, type Reads, type ReadStep } from './reads.js';
 import { memberOf, sampleOf, type ValueVariant } from './values.js';
 
 /** One change to one of a request's inputs. */
-export interface Edit {
+export interface RequestEdit {
   readonly input: keyof Reads;
   readonly apply: (value: Json, random: Random) => Json;
 }
@@ -24,8 +24,8 @@ const DEEPEST_EDIT = 32;
 export type VariantMaker = (field: Field, read: Read, gentle: boolean) => ValueVariant[];
 
 /** One edit for each variant at each place that the policy reads. */
-export function editsOf(input: keyof Reads, root: Shape, reads: Reads, variantsOf: VariantMaker): Edit[] {
-  const edits: Edit[] = [];
+export function editsOf(input: keyof Reads, root: Shape, reads: Reads, variantsOf: VariantMaker): RequestEdit[] {
+  const edits: RequestEdit[] = [];
   const visit = (shape: Shape, read: Read, way: readonly Stop[]): void => {
     for (const [step, child] of read.children) {
       const field = memberOf(shape, step);

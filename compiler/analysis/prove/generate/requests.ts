@@ -7,7 +7,7 @@ import type { CompiledPolicy } from '#targets';
 import { optionsOf, requestFor, textAt } from '#analysis/fixtures';
 import { clusterOf, type Probe } from '../trial.js';
 import { targetIndexOf } from '../typing.js';
-import { editsOf, type Edit, type VariantMaker } from './edits.js';
+import { editsOf, type RequestEdit, type VariantMaker } from './edits.js';
 import { isPossibleProbe } from './possible.js';
 import { Random } from './random.js';
 import { readsOf, type Reads } from './reads.js';
@@ -17,8 +17,8 @@ import { nonAsciiVariantsOf, sampleOf, variantsOf } from './values.js';
 interface Family {
   readonly seeds: readonly Probe[];
   readonly operations: readonly Operation[];
-  readonly edits: readonly Edit[];
-  undrawn: Edit[];
+  readonly edits: readonly RequestEdit[];
+  undrawn: RequestEdit[];
 }
 
 /** The other fields of `request` follow from the resource and the object, so they are not edited on their own. */
@@ -161,7 +161,7 @@ function withUserOf(probe: Probe, other: Probe): Probe {
   return { ...probe, request: { ...probe.request, userInfo: other.request.userInfo } };
 }
 
-function withEdit(probe: Probe, { input, apply }: Edit, policy: CompiledPolicy, random: Random): Probe {
+function withEdit(probe: Probe, { input, apply }: RequestEdit, policy: CompiledPolicy, random: Random): Probe {
   const { request } = probe;
   if (input === 'request')
     return { ...probe, request: apply(request as unknown as Json, random) as unknown as AdmissionRequest };
@@ -182,7 +182,7 @@ function withEdit(probe: Probe, { input, apply }: Edit, policy: CompiledPolicy, 
 }
 
 /** An update is edited in its new object, its old one or both. The request and the other object follow a new name. */
-function withEditedObjects(request: AdmissionRequest, apply: Edit['apply'], random: Random): AdmissionRequest {
+function withEditedObjects(request: AdmissionRequest, apply: RequestEdit['apply'], random: Random): AdmissionRequest {
   const { object, oldObject } = request;
   const sides = !oldObject ? 'new' : !object ? 'old' : random.pick(['new', 'new', 'old', 'both'] as const);
   const original = (sides === 'old' ? oldObject : object) ?? {};

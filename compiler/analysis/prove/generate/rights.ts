@@ -1,5 +1,5 @@
 import { documentOf } from '#base';
-import { grantObjects, type Right } from '#analysis/fixtures';
+import { grantObjects, type GrantedRight } from '#analysis/fixtures';
 import { clusterOf, type Probe, type Trial } from '../trial.js';
 
 /** For each right that the authorizer refused during a request, the same request from a user who has that right. */
@@ -13,7 +13,7 @@ export function withRefusedRights(probes: readonly Probe[], trial: Trial): Probe
         authorize: (query) => {
           const decision = authorize(query);
           if (decision.allowed) return decision;
-          const right: Right =
+          const right: GrantedRight =
             'path' in query
               ? query
               : { ...query, resource: [query.resource, query.subresource].filter(Boolean).join('/') };

@@ -2,7 +2,7 @@
  * The authorizer, as an unknown answer to each question. Two things are taken to hold, as they do under RBAC: a member
  * of `system:masters` may do everything, and whoever may do something by wildcard may do each thing that it covers.
  */
-import type { Right } from '#analysis/fixtures';
+import type { GrantedRight } from '#analysis/fixtures';
 import { isMember } from '../cel/collections.js';
 import type { Footprint } from '../cel/usage.js';
 import { always, eachCase, ERROR, isTrue, scalar, type Form, type SymbolicValue } from '../cel/value.js';
@@ -76,7 +76,7 @@ export class UnknownAuthorizer {
     }
   }
 
-  decode(model: Model): Right[] {
+  decode(model: Model): GrantedRight[] {
     return [...this.questions.values()]
       .filter(({ isGranted }) => model(isGranted))
       .map((question) => {

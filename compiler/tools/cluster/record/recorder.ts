@@ -3,7 +3,7 @@ import type { AccessQuery, Authorize } from '#k8s/values';
 import { Cluster, type AdmissionRequest } from '#k8s/admission';
 import { Admission, rulesOf, type CompiledPolicy } from '#targets';
 import { declaredResourcesOf, policySetOf } from '#analysis/project';
-import type { FixtureDraft, Right } from '#analysis/fixtures';
+import type { FixtureDraft, GrantedRight } from '#analysis/fixtures';
 import { outcomeOf } from '#analysis/prove';
 import { describeObject, withMetadata } from '../objects.js';
 import { rewriting, type Sighting } from '../sources/sighting.js';
@@ -62,7 +62,7 @@ export class Recorder {
     const request = { ...original, oldObject, object };
     const rules = rulesOf(policy).map((rule) => rule.name);
 
-    const granted = new Map<string, Right>();
+    const granted = new Map<string, GrantedRight>();
     const authorize: Authorize = (query) => {
       const decision = origin.authorize(query);
       const right = rightOf(query, request);
@@ -92,7 +92,7 @@ export class Recorder {
   }
 }
 
-function rightOf(query: AccessQuery, { userInfo }: AdmissionRequest): Right {
+function rightOf(query: AccessQuery, { userInfo }: AdmissionRequest): GrantedRight {
   const { verb, user } = query;
   const serviceAccount = user.username === userInfo?.username ? undefined : user.username.split(':').slice(2).join('/');
   if ('path' in query) return { verb, path: query.path, serviceAccount };

@@ -78,6 +78,14 @@ table(test, FAMILY, [
     'unguarded-field',
     'unknown-field',
   ],
+  [
+    "a certificate's requester, which the server fills",
+    { on: rule('certificates.k8s.io:certificatesigningrequests'), check: "object.spec.username != 'a'" },
+  ],
+  [
+    "a volume's size, which the server requires",
+    { on: rule('persistentvolumes'), check: "object.spec.capacity.storage != '0'" },
+  ],
   ['no guard', { check: 'object.spec.volumes.size() < 3' }, VOLUMES],
   ['a guard the wrong way round', { check: 'has(object.spec.volumes) || object.spec.volumes.size() < 3' }, VOLUMES],
   [

@@ -41,7 +41,7 @@ const CHECKS: readonly ((linted: LintedPolicy, all: readonly LintedPolicy[]) => 
 
 /** The findings that nobody has accepted, by file and line. The set's manifests need not be valid. */
 export function lintPolicySet(
-  set: PolicySet & { readonly replaced?: Pick<PolicySet, 'policies' | 'bindings'> },
+  set: PolicySet,
   catalogue = new Catalogue(set.objects.map(({ value }) => value)),
 ): LintDiagnostic[] {
   const found: OwnedDiagnostic[] = [];

@@ -16,6 +16,7 @@ const IN_TYPE: Readonly<Record<string, readonly string[]>> = {
 
 /** Paths, by the kind that has them. */
 const IN_KIND: Readonly<Record<string, readonly string[]>> = {
+  CertificateSigningRequest: ['.spec.groups', '.spec.username'],
   DaemonSet: [TEMPLATE_LABELS],
   Deployment: [TEMPLATE_LABELS],
   Job: [
@@ -27,6 +28,7 @@ const IN_KIND: Readonly<Record<string, readonly string[]>> = {
     '.spec.suspend',
   ],
   Namespace: ['.metadata.labels', ".metadata.labels['kubernetes.io/metadata.name']", '.status.phase'],
+  PersistentVolume: ['.spec.accessModes', '.spec.capacity', '.spec.capacity.storage'],
   PersistentVolumeClaim: ['.spec.accessModes', '.spec.resources.requests', '.spec.resources.requests.storage'],
   Pod: ['.spec.enableServiceLinks', '.spec.priority', '.spec.serviceAccountName', '.spec.tolerations', '.status.phase'],
   ReplicaSet: [TEMPLATE_LABELS],

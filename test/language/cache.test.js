@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Cache } from '#base';
 import { compileFiles } from '#targets/compile';
 import { makeProject, writeFiles } from '../support/project.js';
+import { byRole } from './support.js';
 
 const FILES = {
   'limit.txt': '3',
@@ -24,10 +25,11 @@ test('whatever a policy is made from, a change to it is never answered from the 
   const directory = makeProject(t, FILES);
   const after = async (changes) => {
     writeFiles(directory, changes);
-    const [{ rules, fingerprint }] = await compileFiles([join(directory, 'p.ts')], {
+    const [policy] = await compileFiles([join(directory, 'p.ts')], {
       kubernetes: '1.30',
       cache: new Cache(directory),
     });
+    const { rules, fingerprint } = byRole(policy);
     return { cel: rules.map(({ cel }) => cel), line: rules[0].source.line, fingerprint };
   };
 

@@ -81,7 +81,7 @@ const FIXTURES = suite('name: a, expect: allow', 'name: b, set: { metadata.names
 test('a survivor points at the TypeScript, with a fixture that would notice it', async (t) => {
   const { root, policy, read } = await load(t, MODULE, FIXTURES);
   t.is(
-    rendered(mutationDiagnostics(await mutate(policy, read(), false)), root),
+    rendered(mutationDiagnostics(await mutate(policy, read())), root),
     `policies/maps.ts:7:45 error[surviving-mutant]: maps: no fixture notices if the list lacks 'lab'
   7 |   rules: { placed: { check: ({ object }) => ['shop', 'lab'].includes(object.metadata.namespace) } },
                                                   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
@@ -104,7 +104,7 @@ test('the suggested fixtures hold, and leave no survivor', async (t) => {
   rules: { few: { check: ({ object }) => ['a', 'b'].includes(object.data?.['mode'] ?? '') || object.metadata.name.startsWith('x-') } },`);
   const fixtures = suite('name: a, set: { data.mode: a }, expect: allow', 'name: b, deny: few');
   const first = await load(t, module, fixtures);
-  const { survivors } = await mutate(first.policy, first.read(), true);
+  const { survivors } = await mutate(first.policy, first.read(), {});
   t.true(survivors.length >= 5);
   const pasted = Object.fromEntries(
     survivors.map(({ fixture = '' }, index) => [`fixtures/maps/m${index}.yaml`, fixture]),
@@ -112,7 +112,7 @@ test('the suggested fixtures hold, and leave no survivor', async (t) => {
   t.deepEqual((await prove(t, module, fixtures, pasted)).found, []);
   const second = await load(t, module, fixtures, pasted);
   t.deepEqual(
-    (await mutate(second.policy, second.read(), true)).survivors.filter(({ status }) => status !== 'equivalent'),
+    (await mutate(second.policy, second.read(), {})).survivors.filter(({ status }) => status !== 'equivalent'),
     [],
   );
 });
@@ -127,7 +127,7 @@ test('a mutant that changes nothing is equivalent with the solver, and undecided
   );
   const statuses = async (solver) => (await mutate(policy, read(), solver)).survivors.map(({ status }) => status);
   t.deepEqual(
-    [await statuses(true), await statuses(false)],
+    [await statuses({}), await statuses()],
     [
       ['equivalent', 'equivalent'],
       ['undecided', 'undecided'],
@@ -143,7 +143,7 @@ test('a fixture that needs a right is suggested with `can`', async (t) => {
     module,
     suite('name: a, expect: allow', 'name: b, set: { metadata.name: b }, deny: named'),
   );
-  const { survivors } = await mutate(policy, read(), false);
+  const { survivors } = await mutate(policy, read());
   const fixtures = survivors.flatMap(({ fixture }) => fixture ?? []);
   t.regex(fixtures.join(''), /\ncan:\n {2}- verb: get\n {4}resource: secrets\n {4}name: a\nexpect: allow\n/);
   t.true(fixtures.length < survivors.filter(({ noticedBy }) => noticedBy).length, 'one fixture serves several mutants');

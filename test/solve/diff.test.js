@@ -1,11 +1,12 @@
 import { join } from 'node:path';
-import test from 'ava';
 import { parseDocuments } from '#base';
 import { policySetOf } from '#analysis/project';
 import { DIFF_FORMATS, diffSets } from '#analysis/solve';
+import { diff as diffCommand } from '#commands/diff';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject, run, vapc, writeFiles } from '../support/project.js';
 import { manifestsOf, PODS, subject } from './support.js';
+import test from 'ava';
 
 const diff = (before, after) =>
   diffSets(...[before, after].map((text) => policySetOf([], parseDocuments(text, 'set.jsonl'))), {});
@@ -124,4 +125,11 @@ test("in Markdown, a policy's own text stays text", async (t) => {
   t.true(comment.includes('| p | **stricter** | nothing is newly allowed at any size, cost aside |'));
   t.true(comment.includes('denied request: &#60;/details&#62; \\*&#64;team\\* \\| x\n'));
   t.regex(comment, /\n````yaml\n[^]*```[^]*\n````\n\n<\/details>$/);
+});
+
+test('as a function, diff returns what the JSON output holds', async (t) => {
+  const [before, after] = ['object.n < 5', 'object.n < 6'].map((expression) => manifestsOf(subject(expression)));
+  const cwd = makeProject(t, { 'old.jsonl': before, 'new.jsonl': after });
+  const { stdout } = await vapc(['diff', 'old.jsonl', 'new.jsonl', '--output', 'json'], { cwd });
+  t.deepEqual(await diffCommand({ old: join(cwd, 'old.jsonl'), new: join(cwd, 'new.jsonl') }), JSON.parse(stdout));
 });

@@ -6,6 +6,7 @@ export { loadSides } from './diff/sides.js';
 export { checkInvariants } from './invariants.js';
 export { and, not, or, some } from './logic/boolean.js';
 export { constant, substitution, variable } from './logic/term.js';
+export { VALIDATED_ENUMS } from './model/enforced.js';
 export type { SolveOptions } from './model/setting.js';
 export { canRule, distinguish } from './questions.js';
 export { search } from './search.js';

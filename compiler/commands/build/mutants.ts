@@ -32,7 +32,7 @@ const NO_SOLVER: FixtureAnswer = { status: 'unknown', summary: 'the solver is sw
 export async function mutate(
   policy: CompiledPolicy,
   fixtures: PolicyFixtures,
-  limits: SolverLimits | undefined,
+  limits?: SolverLimits,
 ): Promise<MutationResult> {
   const { mutants, survivors } = survivorsOf(policy, fixtures);
   const solver = limits && new Solver(policy, fixtures.cluster, limits);

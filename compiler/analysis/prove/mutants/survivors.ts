@@ -2,7 +2,7 @@
 import type { Span } from '#base';
 import { expressionAt, type CompiledPolicy } from '#targets';
 import type { PolicyFixtures } from '#analysis/fixtures';
-import { sourceOf } from '../expressions.js';
+import { isNegatedAt, sourceOf } from '../expressions.js';
 import { generateRequests } from '../generate/requests.js';
 import { withRefusedRights } from '../generate/rights.js';
 import { firstWitness, type FixtureWitness } from '../generate/witness.js';
@@ -26,6 +26,11 @@ export interface Survivor {
 
 const GENERATED_REQUESTS = 1500;
 
+/** The report points at the TypeScript. Where the CEL is its opposite, so is the value that the mutant fixes. */
+function negated(description: string): string {
+  return description.replace(/(?<=is always )(true|false)$/, (value) => String(value === 'false'));
+}
+
 /** Every fixture is taken to hold on the policy itself. */
 export function survivorsOf(
   policy: CompiledPolicy,
@@ -39,8 +44,10 @@ export function survivorsOf(
     const trial = new Trial(policy, mutant);
     if (fixtures.some((fixture) => disagreementOf(fixture.expected, trial.run(fixture), policy))) return [];
 
-    const { site, description } = mutant;
+    const { site } = mutant;
     const expression = site && expressionAt(policy, site);
+    const description =
+      site && expression && isNegatedAt(expression, site) ? negated(mutant.description) : mutant.description;
     const cel = site && expression?.cel.slice(site.start, site.end).replace(/\s*\n\s*/g, ' ');
     const fixtureName = `mutant ${index + 1}${expression ? ` of ${expression.name}` : ''}, where ${description.replaceAll('`', '')}`;
     const differs = (run: TrialRun, probe: Probe): boolean => !sameOutcome(run.outcome, trial.run(probe).outcome);
@@ -56,7 +63,7 @@ export function survivorsOf(
     };
     return [
       {
-        mutant,
+        mutant: { ...mutant, description },
         span: site && expression ? sourceOf(expression, site) : policy.source,
         cel,
         fixtureName,

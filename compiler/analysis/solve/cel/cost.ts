@@ -4,11 +4,20 @@
  */
 import { CHECK_COST, EXPRESSION_COST_LIMIT } from '#cel';
 import { atMost, integer, ite, sum } from '../logic/arithmetic.js';
-import { and } from '../logic/boolean.js';
+import { and, not } from '../logic/boolean.js';
 import { TRUE, variable, type Term } from '../logic/term.js';
 import { keyOfTerms, omittedCount, type Remainder } from '../proof/excerpt.js';
 
 export const MOST_CHECKS = Math.floor(EXPRESSION_COST_LIMIT / CHECK_COST);
+
+/**
+ * Whether expressions that share a budget stay within it. With enough checks among them they may not, and that is left
+ * unknown. `key` names the request as they see it.
+ */
+export function isWithinBudget(expressions: readonly string[], budget: number, key: string): Term {
+  const checks = expressions.join(' ').match(/\.\s*check\s*\(/g)?.length ?? 0;
+  return checks * CHECK_COST <= budget ? TRUE : not(variable(`over budget ${JSON.stringify([key, expressions])}`));
+}
 
 /** Counts the authorizer checks that one expression makes. */
 export class CheckCounter {

@@ -98,7 +98,7 @@ export function input(shape: Shape, place: InputPlace, isNullable = false): Symb
       if (shape.maxLength !== undefined) assumptions.push(isIn(term, ofLength(0, shape.maxLength)));
       if (builtin?.isNeverEmpty) assumptions.push(not(is(term, '')));
       if (builtin && shape.format === 'quantity') assumptions.push(succeeds(['quantity(', term, ')']));
-      if (builtin && shape.format === 'date-time') assumptions.push(succeeds(['timestamp(', term, ')']));
+      if (builtin && shape.format === 'date-time') preferences.push(succeeds(['timestamp(', term, ')']));
       if (shape.enum?.length) preferences.push(isOneOf(term, shape.enum));
       return scalar(term);
     }

@@ -1,6 +1,6 @@
 /** One unknown request in an unknown cluster, and what a policy does with it. It mirrors the policy evaluator. */
 import type { BindingManifest, PolicyManifest } from '#k8s/api';
-import { CompileError } from '#cel';
+import { BINDING_COST_BUDGET, CompileError, MATCH_CONDITIONS_COST_BUDGET } from '#cel';
 import { programsOf, type ProgramOrError } from '#targets';
 import { encodeExpression } from '../cel/expression.js';
 import type { Footprint } from '../cel/usage.js';
@@ -23,7 +23,8 @@ import { matchesOf } from './matching.js';
 import { UnknownParams, type SymbolicParam } from './params.js';
 import { UnknownRequest, type RequestView } from './request.js';
 import type { RequestRoute } from './routes.js';
-import type { Setting, PolicyWithBindings } from './setting.js';
+import type { PolicyWithBindings, Setting } from './setting.js';
+import { isWithinBudget } from '../cel/cost.js';
 
 export interface Behaviour {
   readonly isDenied: Term;
@@ -137,12 +138,21 @@ export class World {
         return unknown();
       }
     };
-    const conditions = programs.matchConditions.map((program) => encode(program, 'condition'));
+    const { matchConditions = [], variables = [], validations = [] } = manifest.spec;
+    const fitsIn = (budget: number, entries: readonly { expression: string }[]): Term =>
+      isWithinBudget(
+        entries.map(({ expression }) => expression),
+        budget,
+        `${view.name} ${param.name}`,
+      );
+    const conditionsFit = fitsIn(MATCH_CONDITIONS_COST_BUDGET, matchConditions);
+    const validationsFit = fitsIn(BINDING_COST_BUDGET, [...variables, ...validations]);
+    const conditions = programs.matchConditions.map((program) => only(conditionsFit, encode(program, 'condition')));
     const conditionsHold = every(conditions.map(isTrue));
     return {
       isSkipped: some(conditions.map(isFalse)),
       conditionsHold,
-      validations: programs.validations.map((program) => encode(program, 'validation')),
+      validations: programs.validations.map((program) => only(validationsFit, encode(program, 'validation'))),
       annotationsErr: some(programs.auditAnnotations.map((program) => not(isDefined(encode(program, 'annotation'))))),
     };
   }

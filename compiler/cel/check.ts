@@ -1,5 +1,5 @@
 /** Accepts the trees that the API server's type checker and validators accept, and says what they found. */
-import { isAtLeast, KUBERNETES_VERSIONS } from '#k8s/api';
+import { isAtLeast, KUBERNETES_VERSIONS, NEWEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 import type { Expr } from './ast.js';
 import { infer } from './checker/infer.js';
 import { Inference, type ResolvedCall } from './checker/inference.js';
@@ -13,6 +13,7 @@ import { DYN, type Type } from './types.js';
 export interface Checked {
   readonly expr: Expr;
   readonly type: Type;
+  readonly kubernetes: KubernetesVersion;
   /** `dyn` for what is only part of a name, as `sets` is in `sets.contains(a, b)`. */
   readonly typeOf: (node: Expr) => Type;
   /** For a call, and for a unary, binary, index or conditional operator. */
@@ -29,6 +30,7 @@ export function check(expr: Expr, environment: Environment, text = ''): Checked 
   return {
     expr,
     type: typeOf(expr),
+    kubernetes: environment.kubernetes,
     typeOf,
     callOf: (node) => inference.calls.get(node),
     referenceOf: (node) => inference.references.get(node),
@@ -54,7 +56,18 @@ function refusal(expr: Expr, { issues, environment }: Inference, text: string): 
     return { ...issue, start, end, at: anchorOf(issue.node!, tokens), ...(since && { since }) };
   });
   const error = compilationFailed(placed, text);
-  if (since === undefined) return error;
-  const hint = `Kubernetes ${environment.kubernetes} does not accept this; ${since} is the first version that does`;
+  if (since !== undefined) return withVersionHint(error, environment, since);
+  return isAcceptedByNext(expr, environment)
+    ? withVersionHint(error, environment, `the release after ${NEWEST_KUBERNETES}`)
+    : error;
+}
+
+function isAcceptedByNext(expr: Expr, environment: Environment): boolean {
+  const libraries = environment.libraries.map((library) => ({ ...library, since: undefined }));
+  return inspect(expr, { ...environment, libraries, kubernetes: NEWEST_KUBERNETES }).issues.length === 0;
+}
+
+export function withVersionHint(error: CompileError, { kubernetes }: Environment, first: string): CompileError {
+  const hint = `Kubernetes ${kubernetes} does not accept this; ${first} is the first version that does`;
   return new CompileError(`${error.message}\n${hint}`, error.issues);
 }

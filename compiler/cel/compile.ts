@@ -1,14 +1,16 @@
 /** From text to a program: all that the API server does with an expression when a policy is created. */
+import { isAtLeast } from '#k8s/api';
 import type { Expr } from './ast.js';
-import { check, type Checked } from './check.js';
+import { check, withVersionHint, type Checked } from './check.js';
 import { generateEvaluator } from './codegen/generate.js';
 import type { Activation, Evaluation, Evaluator, Observer } from './codegen/writer.js';
 import { CompileError } from './compile-error.js';
 import { declarationsFor } from './declarations.js';
 import type { Environment } from './environment.js';
-import { parse } from './parse.js';
+import { BACKTICKS_SINCE } from './names.js';
+import { BACKTICKS_REFUSAL, parse } from './parse.js';
 import { plan } from './plan.js';
-import { EXPRESSION_COST_LIMIT } from './runtime/cost.js';
+import { DEFAULT_COST_GATE, EXPRESSION_COST_LIMIT, STRICT_COST_SINCE } from './runtime/cost.js';
 import { CelError, Panic } from './runtime/value.js';
 import { fullTypeName, sameType, type Type } from './types.js';
 
@@ -25,18 +27,20 @@ export interface Program {
 
 /** Throws a `CompileError`. Given `resultTypes`, the expression must have exactly one of them. */
 export function compile(text: string, environment: Environment, resultTypes?: readonly Type[]): Program {
-  const expr = parse(text);
+  const expr = parseFor(text, environment);
   const checked = check(expr, environment, text);
   if (resultTypes) requireResult(checked.type, resultTypes);
   const planned = plan(checked, declarationsFor(environment));
 
   // Most expressions of a large policy set are never run, and few are observed, so each form is made on first use.
-  let plain: Evaluator | undefined;
-  let observed: Evaluator | undefined;
+  const evaluators: (Evaluator | undefined)[] = [];
+  const isAlwaysStrict = isAtLeast(environment.kubernetes, STRICT_COST_SINCE);
   const evaluate = (activation: Activation, observe?: Observer): Evaluation => {
+    const isObserved = observe !== undefined;
+    const hasStrictCost = isAlwaysStrict || !activation[DEFAULT_COST_GATE];
     try {
-      if (observe) return (observed ??= generateEvaluator(planned, true))(activation, observe);
-      return (plain ??= generateEvaluator(planned, false))(activation);
+      const form = Number(isObserved) + 2 * Number(hasStrictCost);
+      return (evaluators[form] ??= generateEvaluator(planned, { isObserved, hasStrictCost }))(activation, observe);
     } catch (error) {
       if (error instanceof Panic) return { value: new CelError(error.message), cost: 0 };
       if (!(error instanceof RangeError)) throw error;
@@ -44,6 +48,15 @@ export function compile(text: string, environment: Environment, resultTypes?: re
     }
   };
   return { text, expr, type: checked.type, checked, evaluate };
+}
+
+function parseFor(text: string, environment: Environment): Expr {
+  try {
+    return parse(text, { backticks: isAtLeast(environment.kubernetes, BACKTICKS_SINCE) });
+  } catch (error) {
+    const isTooNew = error instanceof CompileError && error.issues[0]?.message === BACKTICKS_REFUSAL;
+    throw isTooNew ? withVersionHint(error, environment, BACKTICKS_SINCE) : error;
+  }
 }
 
 function requireResult(type: Type, allowed: readonly Type[]): void {

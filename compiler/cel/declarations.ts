@@ -18,8 +18,11 @@ export function declarationsFor({ kubernetes, libraries }: Environment): Declara
 }
 
 function gather(kubernetes: KubernetesVersion, libraries: Environment['libraries']): Declarations {
-  const isAccepted = ({ since = kubernetes, until = kubernetes }: Pick<Overload, 'since' | 'until'>): boolean =>
-    isAtLeast(kubernetes, since) && isAtLeast(until, kubernetes);
+  const isAccepted = ({
+    since = kubernetes,
+    until = kubernetes,
+  }: Pick<Library, 'since'> & Pick<Overload, 'until'>): boolean =>
+    since !== 'next' && isAtLeast(kubernetes, since) && isAtLeast(until, kubernetes);
   const functions = new Map<string, CelFunction>();
   const types = new Map<string, Type>();
   const all: readonly Library[] = [...STANDARD_LIBRARIES, ...libraries];

@@ -33,6 +33,7 @@ export const FUNCTION_TABLE: readonly FunctionRow[] = ALL_LIBRARIES.flatMap((lib
   library.functions.flatMap((declaration) => {
     const { name, fails, javascript, overloads } = declaration;
     const { since = OLDEST_KUBERNETES }: Library = library;
+    if (since === 'next') return [];
     return overloads.map((overload) => ({ name, fails, javascript, overload, since: overload.since ?? since }));
   }),
 );

@@ -51,17 +51,24 @@ export {
   type Authorize,
 } from './libraries/authorizer.js';
 export { LIBRARIES } from './libraries/index.js';
+export { includesLibrary } from './libraries/lists.js';
 export { isOptionalMacro, MACRO_TABLE, TWO_VARIABLES_SINCE, type Macro } from './macro-table.js';
 export { isFieldName, isIdentifier, RESERVED_WORDS } from './names.js';
 export { parse } from './parse.js';
 export { literalValue } from './plan.js';
 export { print } from './print.js';
-export { BINDING_COST_BUDGET, EXPRESSION_COST_LIMIT, MATCH_CONDITIONS_COST_BUDGET } from './runtime/cost.js';
+export {
+  BINDING_COST_BUDGET,
+  DEFAULT_COST_GATE,
+  EXPRESSION_COST_LIMIT,
+  MATCH_CONDITIONS_COST_BUDGET,
+} from './runtime/cost.js';
 export { describeValue } from './runtime/describe.js';
 export { isNumeric } from './runtime/equality.js';
 export { LazyVariables } from './runtime/lazy-variables.js';
 export { isMap, mapKeys } from './runtime/maps.js';
 export { Optional } from './runtime/optional.js';
+export { isReflected, reflected } from './runtime/reflected.js';
 export { codePointCount } from './runtime/text.js';
 export { toJson } from './runtime/to-json.js';
 export {

@@ -30,6 +30,8 @@ export interface Overload {
   readonly variadic?: boolean;
   /** Applies only where the checker has settled on this one overload. */
   readonly cost?: CostRule;
+  /** Takes the place of `cost` where costs are strict, as they are from 1.32. */
+  readonly strictCost?: CostRule;
 }
 
 /** A call as the checker leaves it. The target, if there is one, comes first in `args`. */
@@ -66,7 +68,10 @@ export interface CelFunction {
   readonly javascript: JavaScriptName | null;
   /** One implementation for all overloads, which gets values of any type. */
   readonly run?: Implementation;
-  /** Applies where no overload's rule does, so also on `dyn` values. With neither, a call costs 1. */
+  /**
+   * Kubernetes' own rule, which goes by the function's name and so also applies to `dyn` values. It applies where costs
+   * are strict and the overload has no rule. With no rule, a call costs 1.
+   */
   readonly cost?: CostRule;
   /** Refuses a call that type-checks, for what its literals say: "compilation failed". */
   readonly validate?: (call: CheckedCall) => { readonly node: Expr; readonly message: string } | undefined;
@@ -78,8 +83,11 @@ export interface CelFunction {
 }
 
 export interface Library {
-  /** The first release that accepts the library in a new policy, which is one after the release that brought it. */
-  readonly since?: KubernetesVersion;
+  /**
+   * The first release that accepts the library in a new policy, which is one after the release that brought it.
+   * For a library that the newest known release brought, that is `next`.
+   */
+  readonly since?: KubernetesVersion | 'next';
   readonly functions: readonly CelFunction[];
   /** Types whose names are identifiers, as in `type(x) == net.IP`. */
   readonly types?: readonly Type[];

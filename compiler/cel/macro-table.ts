@@ -40,6 +40,7 @@ const TABLE = {
   transformList: { ...TRANSFORM, forms: orFiltered(TWO), result: 'list', javascript: 'map' },
   transformMap: { ...TRANSFORM, forms: orFiltered(TWO), result: 'map', javascript: null },
   transformMapEntry: { ...TRANSFORM, forms: orFiltered(TWO), result: 'map', javascript: null },
+  sortBy: { ...TRANSFORM, forms: [{ variables: 1, since: '1.35' }], result: 'items', javascript: null },
   optMap: { ...TRANSFORM, forms: [ONE], result: 'optional', javascript: null },
   optFlatMap: { ...TRANSFORM, forms: [ONE], result: 'optional', javascript: null },
 } satisfies Record<string, MacroRow>;

@@ -17,15 +17,17 @@ const RELATIONS = ['<', '<=', '>=', '>', '==', '!=', 'in'];
 const LITERALS = ['true', 'false', 'null', 'NUM_FLOAT', 'NUM_INT', 'NUM_UINT', 'STRING', 'BYTES'];
 const EXPRESSION_STARTS = ['[', '{', '(', '.', '-', '!', ...LITERALS, 'IDENTIFIER'];
 
-/** Throws a `CompileError` for the first fault. */
-export function parse(text: string): Expr {
+export const BACKTICKS_REFUSAL = "unsupported syntax: '`'";
+
+/** Throws a `CompileError` for the first fault. `backticks` says whether a field's name may stand in backticks. */
+export function parse(text: string, { backticks = true } = {}): Expr {
   const size = text.length > MOST_CODE_POINTS ? codePointCount(text) : 0;
   if (size > MOST_CODE_POINTS) {
     const message = `expression code point size exceeds limit: size: ${size}, limit ${MOST_CODE_POINTS}`;
     throw compilationFailed([{ message }]);
   }
   const tokens = new TokenStream(text);
-  const expr = new Parser(tokens).expression();
+  const expr = new Parser(tokens, backticks).expression();
   tokens.expect('<EOF>');
   limitDepth(expr, 0);
   return expr;
@@ -43,7 +45,10 @@ class Parser {
   /** The server limits how often each rule of its grammar is open at once. These three are the first to reach it. */
   private readonly open = { expression: 0, relation: 0, arithmetic: 0 };
 
-  constructor(private readonly tokens: TokenStream) {}
+  constructor(
+    private readonly tokens: TokenStream,
+    private readonly backticks: boolean,
+  ) {}
 
   expression(): Expr {
     return this.within('expression', () => {
@@ -117,7 +122,12 @@ class Parser {
         operand = { kind: 'index', operand, index, optional, start, end: tokens.expect(']').end };
         continue;
       }
-      if (tokens.peek().kind === 'ESC_IDENTIFIER') throw tokens.error("unsupported syntax: '`'", tokens.peek());
+      if (tokens.peek().kind === 'ESC_IDENTIFIER') {
+        if (!this.backticks) throw tokens.error(BACKTICKS_REFUSAL, tokens.peek());
+        const { text, end } = tokens.take();
+        operand = { kind: 'select', operand, field: text.slice(1, -1), optional, start, end };
+        continue;
+      }
       if (!['IDENTIFIER', 'true', 'false', 'null'].includes(tokens.peek().kind)) throw tokens.deadEnd(opening.start);
       const { text: field, end } = tokens.expect('IDENTIFIER');
       const isCall = !optional && tokens.peek().kind === '(';

@@ -1,6 +1,6 @@
 /** Writes a tree as CEL that parses to the same tree. */
 import type { Binary, Call, Comprehension, Conditional, Expr, Literal, Logical, Unary } from './ast.js';
-import { isFieldName } from './names.js';
+import { canBeInBackticks, isFieldName } from './names.js';
 import { group, indent, joined, LINE, render, SOFT_LINE, type Layout } from './syntax/layout.js';
 import { doubleLiteral, quoteBytes, quoteString } from './syntax/literals.js';
 
@@ -83,8 +83,9 @@ function literalText(literal: Literal): string {
 
 /** Any other text after a dot would be read as code, so it is never written. */
 function fieldName(name: string): string {
-  if (!isFieldName(name)) throw new Error(`${quoteString(name)} cannot be written as a field in CEL`);
-  return name;
+  if (isFieldName(name)) return name;
+  if (!canBeInBackticks(name)) throw new Error(`${quoteString(name)} cannot be written as a field in CEL`);
+  return `\`${name}\``;
 }
 
 function bracketed(opening: string, items: readonly Layout[], closing: string): Layout {

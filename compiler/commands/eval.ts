@@ -6,6 +6,7 @@ import {
   CelError,
   compile,
   CompileError,
+  DEFAULT_COST_GATE,
   LIBRARIES,
   toJson,
   type Evaluation,
@@ -74,7 +75,14 @@ function attempt(text: string, inputs: Inputs, options: CommandOptions, types?: 
     throw error;
   }
   const operation = oldObject === null ? 'CREATE' : object === null ? 'DELETE' : 'UPDATE';
-  return program.evaluate({ object, oldObject, namespaceObject, params, request: request ?? { operation } });
+  return program.evaluate({
+    object,
+    oldObject,
+    namespaceObject,
+    params,
+    request: request ?? { operation },
+    [DEFAULT_COST_GATE]: true,
+  });
 }
 
 export function answerOf(result: Evaluation | CompileError): EvalAnswer {

@@ -22,6 +22,8 @@ export interface AdmissionOptions extends Surroundings {
   /** One for each policy. Without them, a request is judged exactly as it is given. */
   readonly assumptions?: readonly PolicyAssumptions[];
   readonly kubernetes?: KubernetesVersion;
+  /** Charge as 1.30 and 1.31 do by default. Without this they get the higher costs that they will have once upgraded. */
+  readonly defaultCostGate?: boolean;
 }
 
 export interface TraceOptions extends Surroundings {
@@ -57,14 +59,18 @@ export class Admission {
 
   /** Takes time only for the policies that can match the request's resource and namespace. */
   admit(request: AdmissionRequest): AdmissionResponse {
-    const traces = this.validation.run(new Passage(request, this.authorize, this.options.expand));
+    const traces = this.validation.run(
+      new Passage(request, this.authorize, this.options.expand, this.options.defaultCostGate ?? false),
+    );
     return validating.responseOf(traces, request.uid ?? '');
   }
 
   /** The response that `admit` gives, with a record of what every policy did. */
   trace(request: AdmissionRequest, { observe, ...other }: TraceOptions = {}): Trace {
     if (other.cluster || other.authorize || other.expand) return this.with(other).trace(request, { observe });
-    const policies = this.validation.trace(new Passage(request, this.authorize, this.options.expand, observe));
+    const policies = this.validation.trace(
+      new Passage(request, this.authorize, this.options.expand, this.options.defaultCostGate ?? false, observe),
+    );
     return { response: validating.responseOf(policies, request.uid ?? ''), policies };
   }
 }

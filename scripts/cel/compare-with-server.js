@@ -1,14 +1,26 @@
 /**
  * Compares the CEL engine with a throwaway kube-apiserver, from KUBEBUILDER_ASSETS or PATH:
  *
- *     node scripts/cel/compare-with-server.js [--count 2000] [--seed 1] [--from FILE]
+ *     node scripts/cel/compare-with-server.js [--count 2000] [--seed 1] [--from FILE] [--stored]
  *
- * The expressions are random, or the lines of FILE. On the newest release, error texts and costs must agree too.
+ * The expressions are random, or the lines of FILE. Values and costs must agree, and from 1.34 error texts too.
+ * A server runs stored policies with the libraries that the next release accepts. `--stored` writes the policies
+ * straight to its etcd, and so asks it about those.
  */
 import { readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { DEFAULT_KUBERNETES } from '#k8s/api';
-import { admissionEnvironment, BOOL, CelError, compile, CompileError, describeValue, nodesOf, typeOf } from '#cel';
+import { isAtLeast, KUBERNETES_VERSIONS } from '#k8s/api';
+import {
+  admissionEnvironment,
+  BOOL,
+  CelError,
+  compile,
+  CompileError,
+  DEFAULT_COST_GATE,
+  describeValue,
+  nodesOf,
+  typeOf,
+} from '#cel';
 import { startServer } from '#tools/cluster';
 import { randomExpressions, SAMPLE } from '../../test/cel/support/random-expressions.js';
 import { EXPRESSIONS_PER_POLICY, ServerOracle } from './server-oracle.js';
@@ -17,18 +29,19 @@ const LONGEST_EXPRESSION = 600;
 
 const option = (value) => ({ type: 'string', ...(value && { default: value }) });
 const { values: flags } = parseArgs({
-  options: { count: option('2000'), seed: option('1'), from: option() },
+  options: { count: option('2000'), seed: option('1'), from: option(), stored: { type: 'boolean' } },
 });
 const throwaway = await startServer();
-const server = new ServerOracle(throwaway.connection);
-const kubernetes = await server.prepare();
-const isExact = kubernetes === DEFAULT_KUBERNETES;
+const server = new ServerOracle(throwaway.connection, flags.stored && throwaway.etcd);
+const release = await server.prepare();
+const kubernetes = flags.stored ? KUBERNETES_VERSIONS[KUBERNETES_VERSIONS.indexOf(release) + 1] : release;
+const isExact = isAtLeast(release, '1.34');
 const environment = admissionEnvironment({ kubernetes, authorizer: true });
 
 function answerOf(text, types) {
   try {
     const { type, expr, evaluate } = compile(text, environment, types);
-    return { text, type, expr, ...evaluate({ object: { spec: SAMPLE }, oldObject: null }) };
+    return { text, type, expr, ...evaluate({ object: { spec: SAMPLE }, oldObject: null, [DEFAULT_COST_GATE]: true }) };
   } catch (error) {
     if (error instanceof CompileError) return { text, refusal: error.message };
     throw error;
@@ -68,6 +81,7 @@ function disagree(text, here, there) {
 }
 
 async function compareRefusals(answers) {
+  if (flags.stored) return answers.filter(({ refusal }) => !refusal);
   const refusals = await server.refusals(answers.map(({ text }) => text));
   return answers.filter(({ text, refusal }, i) => {
     const isSame =
@@ -80,8 +94,8 @@ async function compareRefusals(answers) {
 async function compareRuns(name, group) {
   const run = (allowance) => server.run(name, SAMPLE, group.map(allowance));
   const values = await run(() => 500_000);
-  const atCost = isExact && (await run(({ cost }) => cost));
-  const belowCost = isExact && (await run(({ cost }) => cost - 1));
+  const atCost = await run(({ cost }) => cost);
+  const belowCost = await run(({ cost }) => cost - 1);
   for (const [i, { text, expr, value, cost }] of group.entries()) {
     const here = value.message ?? value;
     const isSame =
@@ -89,8 +103,8 @@ async function compareRuns(name, group) {
       (!isExact && typeof here === 'string' && typeof values[i] === 'string');
     if (!isSame) disagree(text, here, values[i]);
     else if (String(here).startsWith('internal error') || canRefund(expr)) continue;
-    else if (isExact && isOverLimit(atCost[i])) disagree(text, `costs ${cost}`, 'costs more');
-    else if (isExact && !isOverLimit(belowCost[i])) disagree(text, `costs ${cost}`, 'costs less');
+    else if (isOverLimit(atCost[i])) disagree(text, `costs ${cost}`, 'costs more');
+    else if (!isOverLimit(belowCost[i])) disagree(text, `costs ${cost}`, 'costs less');
   }
 }
 

@@ -19,8 +19,26 @@ const PADDING_BASE = 15;
 const padsCosting = (cost) => [1000, Math.floor(cost / 1000), cost % 1000].map((tenths) => 'a'.repeat(10 * tenths));
 
 export class ServerOracle {
-  constructor(connection) {
+  /** Given the URL of the server's etcd, policies are written there, past the check of a new policy. */
+  constructor(connection, etcd) {
     this.connection = connection;
+    this.etcd = etcd;
+  }
+
+  async create(policy) {
+    if (!this.etcd) return this.send('POST', POLICIES, policy);
+    const { name } = policy.metadata;
+    const stored = {
+      apiVersion: 'admissionregistration.k8s.io/v1',
+      kind: 'ValidatingAdmissionPolicy',
+      ...policy,
+      metadata: { name, uid: name },
+    };
+    const [key, value] = [`/registry/validatingadmissionpolicies/${name}`, JSON.stringify(stored)].map((text) =>
+      Buffer.from(text).toString('base64'),
+    );
+    const response = await fetch(`${this.etcd}/v3/kv/put`, { method: 'POST', body: JSON.stringify({ key, value }) });
+    if (!response.ok) throw new Error(`etcd refused the policy: ${await response.text()}`);
   }
 
   send(method, path, body, more) {
@@ -63,7 +81,7 @@ export class ServerOracle {
     const names = [...groups, []].map((_, i) => `oracle-${Date.now()}-${i}`);
     for (const [i, name] of names.entries()) {
       const expressions = (groups[i] ?? ['false']).map((expression, n) => `${padding(n)} && (${expression})`);
-      await this.send('POST', POLICIES, policyOf(name, expressions));
+      await this.create(policyOf(name, expressions));
       await this.send('POST', BINDINGS, {
         metadata: { name },
         spec: { policyName: name, validationActions: ['Warn'] },

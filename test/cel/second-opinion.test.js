@@ -1,18 +1,17 @@
 import { readFileSync } from 'node:fs';
-import test from 'ava';
-import { NEWEST_KUBERNETES } from '#k8s/api';
-import { FUNCTION_TABLE, MACRO_TABLE } from '#cel';
+import { builtinShapeNamed } from '#k8s/schema';
+import { FUNCTION_TABLE, MACRO_TABLE, reflected } from '#cel';
 import { agree, COST_LIMIT, KNOWN_DIFFERENCES, loadCelJs, WatchedEvaluation } from '#analysis/second-opinion';
 import { BOTH_SIDES, policyModule, prove, SAFE_MODE, suite } from '../prove/support.js';
 import { programOf, rowsOf } from './support/evaluate.js';
-import { SAMPLE } from './support/random-expressions.js';
+import test from 'ava';
 
 const celJs = await loadCelJs();
 
 /** `agrees`, the id of a known difference, or `disagrees`. */
 function opinionOn(text) {
-  const watched = new WatchedEvaluation(programOf(text, { kubernetes: NEWEST_KUBERNETES }));
-  const activation = { object: { spec: SAMPLE } };
+  const watched = new WatchedEvaluation(programOf(text, { kubernetes: '1.37' }));
+  const activation = { object: reflected({ kind: 'Pod' }, builtinShapeNamed('Pod')) };
   watched.program.evaluate(activation, watched.observe);
   const theirs = celJs.evaluate(watched.program.text, activation);
   return agree(watched.result, theirs) ? 'agrees' : (watched.explain(theirs)?.id ?? 'disagrees');
@@ -22,6 +21,7 @@ function opinionOn(text) {
 const DIFFERENCES = rowsOf(String.raw`
   [?optional.none()].size() => optional-literals
   {?'a': optional.none()}.size() => optional-literals
+  ${"{'a-b': 1}.`a-b`"} => rare-spellings
   .25 => rare-spellings
   r'\' => rare-spellings
   false == true < false => chained-comparisons
@@ -38,6 +38,7 @@ const DIFFERENCES = rowsOf(String.raw`
   string(timestamp('2024-03-01T01:00:00+01:00')) => times
   timestamp(0).getHours('-08:00') => times
   has(dyn([1]).x) => wrong-kind-of-operand
+  object == 'x' => go-values
   type([1.5].filter(d, d > 2.0).sum()) == double => empty-sum
   quantity('2') == quantity('1').add(1) => server-faults`);
 
@@ -63,6 +64,7 @@ const ORDINARY = String.raw`
   'a,b'.split(',').indexOf('b') == 1 && 'abc'.indexOf('c') == 2 && int('12') == 12 && string(1.5) == '1.5'
   [3, 1].max() + [1, 2].sum() == 6 && sets.equivalent([1, 1], [1]) && [1].first().orValue(0) == 1
   {'a': 1}.transformMap(k, v, v + 1).all(k, v, v == 2) && [5, 6].transformList(i, v, i > 0, v) == [6]
+  [[2], [1, 2]].flatten().distinct().sort().reverse().slice(0, 1) == [2] && lists.range(2).sortBy(n, -n) == [1, 0]
   optional.of(1).optMap(n, n + 1).value() == 2 && has([{'a': 1}][0].a) && !has(dyn(object).nope)
   timestamp('2024-07-01T12:00:00Z').getHours('Europe/Paris') == 14 && string(duration('1m')) == '60s'`
   .trim()
@@ -71,7 +73,7 @@ const ORDINARY = String.raw`
 test("cel-js has Kubernetes' functions, and no known difference would excuse their ordinary use", (t) => {
   for (const text of ORDINARY) {
     t.is(celJs.evaluate(text, { object: {} }).value, true, text);
-    const watched = new WatchedEvaluation(programOf(text));
+    const watched = new WatchedEvaluation(programOf(text, { kubernetes: '1.37' }));
     watched.program.evaluate({ object: {} }, watched.observe);
     t.is(watched.explain({ value: false }), undefined, text);
   }

@@ -5,7 +5,8 @@ import { CompileError, isFieldName, isIdentifier, parse, print } from '#cel';
 import { rowsOf } from './support/evaluate.js';
 import { roundTrip } from './support/properties.js';
 
-const faultOf = (t, text) => t.throws(() => parse(text), { instanceOf: CompileError }, text).issues[0].message;
+const faultOf = (t, text) =>
+  t.throws(() => parse(text, { backticks: false }), { instanceOf: CompileError }, text).issues[0].message;
 
 test('reads every form of literal, and writes the plainest', (t) => {
   const table = String.raw`

@@ -143,3 +143,14 @@ test('lists each version that a wildcard matches, for its type', (t) => {
     /resources: \[only\(HorizontalPodAutoscaler(V1)?, \{ versions: \['\*'\] \}\), HorizontalPodAutoscaler(V1)?\]/,
   );
 });
+
+table(
+  'the list functions of 1.35 become array methods, where TypeScript has them',
+  `
+  s.containers.slice(0, 1).all(c, c.name == 'a') ~> 1 <= s.containers.length && s.containers.slice(0, 1).every((c) => c.name === 'a')
+  'a' in s.containers.map(c, [c.name]).flatten() ~> s.containers.map((c) => [c.name]).flat().includes('a')
+  s.containers.map(c, c.name).distinct().size() == 1 ~> [...new Set(s.containers.map((c) => c.name))].length === 1
+  s.containers.distinct().size() == 1 ~> CEL: this use of \`distinct\` has no translation
+  s.containers.sortBy(c, c.name)[0].name == 'a' ~> CEL: \`sortBy\` has no translation
+  has(object.metadata.labels) && has(object.metadata.labels.\`a/b\`) ~> object.metadata.labels?.['a/b'] !== undefined`,
+);

@@ -97,7 +97,7 @@ const CASES = [
   ['regex', `spec.type.match(/(?<a>a)b/)?.groups?.['a'] === 'a'`, /neither its groups/],
   ['regex', `spec.type.match(/a/)?.index === 1`, /nor its position/],
   ['not-constant', `new RegExp(spec.type).test('a')`, /\.matches\(/],
-  ['no-value', `(spec.externalIPs ?? []).flatMap((ip) => ip.split('.'))[1] === 'a'`, /a flattened array/],
+  ['kubernetes-version', `(spec.externalIPs ?? []).flatMap((ip) => ip.split('.'))[1] === 'a'`, /a flattened array/],
   ['unsupported', `JSON.stringify(spec.selector) === '{}'`, /equal\(a, b\)/],
   ['unsupported', `(spec.ports ?? []).reduce((a, p) => a * p.port, 1) > 1`, /no sum of numbers/],
   ['unsupported', `spec.type.localeCompare('a') > 0`, /locale/],

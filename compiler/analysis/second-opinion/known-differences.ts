@@ -12,6 +12,7 @@ import {
   isMap,
   isNumeric,
   isOptionalMacro,
+  isReflected,
   mapKeys,
   numberOf,
   Optional,
@@ -53,7 +54,8 @@ const STRING_FUNCTIONS = functionSet(
 );
 const SEARCHES = functionSet('indexOf', 'lastIndexOf');
 const NUMBER_CONVERSIONS = functionSet('int', 'uint', 'double');
-const LIST_ORDERINGS = functionSet('isSorted', 'min', 'max');
+const LIST_ORDERINGS = functionSet('isSorted', 'min', 'max', 'sort');
+const EQUALITY_TESTS = new Set(['==', '!=', 'in', ...functionSet('distinct', 'sets.contains', 'sets.equivalent')]);
 const ABSENT_FUNCTIONS = functionSet('format', 'strings.quote');
 
 const typeName = (value: Outcome | undefined): string =>
@@ -182,6 +184,15 @@ export const KNOWN_DIFFERENCES: readonly KnownDifference[] = [
         (node.kind === 'has' || node.kind === 'select' || (node.kind === 'index' && typeof second === 'string'))
       );
     },
+  },
+  {
+    id: 'go-values',
+    description: 'compares built-in objects as JSON, where from 1.37 the server compares their Go values',
+    inEvaluation: ({ name, operands }) =>
+      EQUALITY_TESTS.has(name) &&
+      operands.some((operand) => typeof operand === 'object' && operand !== null && isReflected(operand)) &&
+      !operands.some((operand) => operand === null) &&
+      (name !== 'in' || typeof operands[0] === 'object'),
   },
   {
     id: 'empty-sum',

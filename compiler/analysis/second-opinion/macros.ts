@@ -50,6 +50,11 @@ export function registerMacros(environment: CelJs.Environment, { Optional }: typ
   transform('transformList', (results) => results.map(([, value]) => value));
   transform('transformMap', mapOf);
   transform('transformMapEntry', (results) => mapOf(results.flatMap(([, entries]) => pairsOf(entries))));
+  macro('sortBy', 1, 1, (range, keyOf) => {
+    const keyed = (range as unknown[]).map((item) => ({ item, key: keyOf(item) }));
+    const less = environment.parse('a.key < b.key');
+    return keyed.sort((a, b) => Number(less({ a: b, b: a })) - Number(less({ a, b }))).map(({ item }) => item);
+  });
   const ifPresent = (optional: unknown, then: (value: unknown) => unknown): unknown =>
     (optional as CelJs.Optional).hasValue() ? then((optional as CelJs.Optional).value()) : optional;
   macro('optMap', 1, 1, (optional, body) => ifPresent(optional, (value) => Optional.of(body(value))));

@@ -74,6 +74,7 @@ const TIMES: Functions = {
 function listFunctions(inCel: InCel): Functions {
   const [equals, less, plus] = [inCel<boolean>('a == b'), inCel<boolean>('a < b'), inCel('a + b')];
   return {
+    ...listExtensions(equals, less),
     'list.isSorted(): bool': (list: unknown[]) => list.every((item, i) => i === 0 || !less(item, list[i - 1])),
     'list.sum(): dyn': (list: unknown[]) => (list.length === 0 ? 0n : list.reduce((total, item) => plus(total, item))),
     'list.min(): dyn': (list: unknown[]) => list.reduce((best, item) => (less(item, best) ? item : best)),
@@ -85,6 +86,24 @@ function listFunctions(inCel: InCel): Functions {
     'sets.contains(list, list): bool': inCel('b.all(x, a.exists(y, x == y))'),
     'sets.intersects(list, list): bool': inCel('b.exists(x, a.exists(y, x == y))'),
     'sets.equivalent(list, list): bool': inCel('sets.contains(a, b) && sets.contains(b, a)'),
+  };
+}
+
+type Comparison = (a: unknown, b: unknown) => boolean;
+
+function listExtensions(equals: Comparison, less: Comparison): Functions {
+  const flatten = (list: unknown[], depth = 1n): unknown[] =>
+    depth < 0 ? fail('negative depth') : list.flat(Number(depth));
+  return {
+    'list.slice(int, int): list': (list: unknown[], start: bigint, end: bigint) =>
+      start >= 0 && start <= end && end <= list.length ? list.slice(Number(start), Number(end)) : fail('out of range'),
+    'list.flatten(): list': flatten,
+    'list.flatten(int): list': flatten,
+    'list.sort(): list': (list: unknown[]) => list.toSorted((a, b) => Number(less(b, a)) - Number(less(a, b))),
+    'list.reverse(): list': (list: unknown[]) => list.toReversed(),
+    'list.distinct(): list': (list: unknown[]) =>
+      list.filter((item, i) => !list.slice(0, i).some((other) => equals(item, other))),
+    'lists.range(int): list<int>': (size: bigint) => Array.from({ length: Number(size) }, (_, i) => BigInt(i)),
   };
 }
 

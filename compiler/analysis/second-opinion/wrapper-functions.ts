@@ -29,7 +29,8 @@ const isOfWrappers = (row: FunctionRow): boolean => {
 };
 
 export function registerWrapperFunctions(environment: Environment): Hold {
-  const rows = FUNCTION_TABLE.filter(isOfWrappers);
+  // Of an overload that differs by release, the newest will do.
+  const rows = FUNCTION_TABLE.filter((row) => isOfWrappers(row) && row.overload.until === undefined);
   const types = rows.flatMap(({ overload }) => [...overload.parameters, overload.result]).filter(isKubernetesType);
   const classes = new Map(types.map(({ name }) => [name, class extends Holder {}]));
   const hold: Hold = (typeName, wrapper) => new (classes.get(typeName)!)(wrapper);

@@ -58,6 +58,11 @@ export function inferMacro(inference: Inference, node: Comprehension, range: Typ
       if (macro === 'filter') return build(list, body, () => apply('_+_', list, listOf(types[0]!)));
       return build(list, filter, () => apply('_+_', list, listOf(visit(body))));
     }
+    case 'sortBy': {
+      const empty = listOf(unifier.freshVariable());
+      const keys = build(empty, undefined, () => apply('_+_', empty, listOf(visit(body))));
+      return inference.apply(node, '@sortByAssociatedKeys', [unifier.resolve(range), keys], true).type;
+    }
     case 'transformMap':
     case 'transformMapEntry': {
       const map = mapOf(unifier.freshVariable(), unifier.freshVariable());

@@ -2,6 +2,7 @@
 import { isAtLeast } from '#k8s/api';
 import type { Call, Expr, Has, Identifier, Literal, Select } from '../ast.js';
 import { isOptionalMacro, MACRO_TABLE } from '../macro-table.js';
+import { skipsMacroVariables } from '../names.js';
 import { nodesOf } from '../tree.js';
 import * as types from '../types.js';
 import {
@@ -34,7 +35,7 @@ const LITERAL_TYPES: Readonly<Record<Literal['type'], Type>> = {
   bytes: types.BYTES,
 };
 
-/** Names of types that the server's checker knows and its evaluator does not. */
+/** Names of types that, up to 1.36, the server's checker knows and its evaluator does not. */
 const PHANTOM_TYPES = new Map(Object.entries({ timestamp: types.TIMESTAMP, duration: types.DURATION }));
 
 export function infer(inference: Inference, node: Expr, scope: Scope): Type {
@@ -124,11 +125,22 @@ function qualifiedName(node: Expr): string | undefined {
   return prefix ? `${prefix}.${node.field}` : undefined;
 }
 
+/** The `a` of `a.b.c`. */
+function rootOf(node: Expr): string {
+  return node.kind === 'select' ? rootOf(node.operand) : (node as Identifier).name;
+}
+
 function lookUp(inference: Inference, node: Identifier | Select, scope: Scope): Type | undefined {
   const name = qualifiedName(node);
   if (name === undefined) return undefined;
-  const named = inference.declarations.types.get(name) ?? PHANTOM_TYPES.get(name);
-  const type = scope.get(name) ?? inference.environment.variables.get(name) ?? (named && typeType(named));
+  const { kubernetes, variables } = inference.environment;
+  const root = rootOf(node);
+  const local = skipsMacroVariables(root, kubernetes) ? undefined : scope.get(root.replace(/^\./, ''));
+  const isNewer = isAtLeast(kubernetes, '1.37');
+  // From 1.37, a macro's variable `net` also hides the name `net.IP`.
+  if (local && node.kind === 'select' && isNewer) return undefined;
+  const named = inference.declarations.types.get(name) ?? (isNewer ? undefined : PHANTOM_TYPES.get(name));
+  const type = (node.kind === 'identifier' ? local : undefined) ?? variables.get(name) ?? (named && typeType(named));
   if (type) inference.references.set(node, name);
   return type;
 }

@@ -10,11 +10,12 @@
  */
 import type { Conditional, Expr, Has, Index, Select } from '../ast.js';
 import { isOptionalMacro } from '../macro-table.js';
+import { skipsMacroVariables } from '../names.js';
 import { NONE, Optional } from '../runtime/optional.js';
 import { absence, qualify } from '../runtime/qualify.js';
-import { rewrapped } from '../runtime/rewrap.js';
+import { rewrapperOf } from '../runtime/rewrap.js';
 import { CelError, NO_SUCH_OVERLOAD } from '../runtime/value.js';
-import { js, type Code, type Generate, type Name, type Scope, type Writer } from './writer.js';
+import { js, type Code, type Generate, type Local, type Name, type Scope, type Writer } from './writer.js';
 
 type Step = Select | Index | Has;
 
@@ -60,7 +61,7 @@ class Attribute {
       this.follow(node, false);
       writer.write(js`${value} = ${this.current()};`);
     });
-    const local = node.kind === 'identifier' ? this.scope.get(writer.plan.referenceOf(node)!) : undefined;
+    const local = node.kind === 'identifier' ? this.localOf(node) : undefined;
     return local && !writer.canFail(local.name) ? writer.neverFails(value) : value;
   }
 
@@ -96,7 +97,7 @@ class Attribute {
     const part = isPart ? node : undefined;
     if (this.isStep(node)) this.step(node, part);
     else if (node.kind === 'conditional') this.choose(node, part);
-    else this.read(this.writer.plan.referenceOf(node)!, part);
+    else this.read(node, part);
     if (part) this.writer.observe(part, node.kind === 'has' ? this.presence(this.current()) : this.current());
   }
 
@@ -106,13 +107,22 @@ class Attribute {
     writer.write(js`${value} = ${base};`);
     writer.block(js`if (${value} instanceof ${writer.constant(Optional)})`, () => {
       this.stopIf(js`${value}.value === undefined`, value, part);
-      writer.write(js`${value} = ${writer.constant(rewrapped)}(${value}.value); ${this.wrapped} = true;`);
+      writer.write(
+        js`${value} = ${writer.constant(rewrapperOf(writer.plan.kubernetes))}(${value}.value); ${this.wrapped} = true;`,
+      );
     });
   }
 
-  private read(name: string, part?: Expr): void {
+  private localOf(node: Expr): Local | undefined {
+    const { kubernetes, referenceOf } = this.writer.plan;
+    return node.kind === 'identifier' && !skipsMacroVariables(node.name, kubernetes)
+      ? this.scope.get(referenceOf(node)!)
+      : undefined;
+  }
+
+  private read(node: Expr, part?: Expr): void {
     const { writer, value } = this;
-    const local = this.scope.get(name);
+    const [name, local] = [writer.plan.referenceOf(node)!, this.localOf(node)];
     if (local?.pendingCost) writer.write(js`cost += ${local.pendingCost}; ${local.pendingCost} = 0;`);
     if (local) return this.start(local.name, part);
     writer.write(js`${value} = activation[${writer.constant(name)}];`);

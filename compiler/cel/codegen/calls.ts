@@ -1,10 +1,11 @@
 /** Calls and operators: arguments, the choice of overload, and cost. */
+import { isAtLeast } from '#k8s/api';
 import type { Expr } from '../ast.js';
 import type { ResolvedCall } from '../checker/inference.js';
 import { guardFor } from '../runtime/guards.js';
 import { Optional } from '../runtime/optional.js';
 import { taken } from '../runtime/rewrap.js';
-import { noOverload } from '../runtime/value.js';
+import { NO_SUCH_OVERLOAD, noOverload } from '../runtime/value.js';
 import { js, type Code, type Name, type Writer } from './writer.js';
 
 type Visit = (child: Expr) => Name;
@@ -79,17 +80,23 @@ function dispatch(writer: Writer, { name, declaration, overloads }: ResolvedCall
 }
 
 function writeCost(writer: Writer, { declaration, overloads }: ResolvedCall, args: Name[], result: Name): void {
-  const rule = (overloads.length === 1 ? overloads[0]!.cost : undefined) ?? declaration.cost;
+  const overload = overloads.length === 1 ? overloads[0] : undefined;
+  const rule = writer.mode.hasStrictCost
+    ? (overload?.strictCost ?? overload?.cost ?? declaration.cost)
+    : overload?.cost;
   writer.charge(rule ? js`${writer.constant(rule)}([${args}], ${result})` : 1);
   if (rule) writer.enforceLimit();
 }
 
-/** `or` and `orValue` are free, are lazy in their argument, and hand on a target that is no optional. */
+/** `or` and `orValue` are free, and lazy in their argument. Up to 1.36 they hand on a target that is no optional. */
 function writeFallback(writer: Writer, { name, args: [target, fallback] }: ResolvedCall, visit: Visit): Name {
   const result = writer.variable(visit(target!));
   writer.block(js`if (${result} instanceof ${writer.constant(Optional)})`, () => {
     writer.block(js`if (${result}.value === undefined)`, () => writer.write(js`${result} = ${visit(fallback!)};`));
     if (name === 'orValue') writer.write(js`else ${result} = ${writer.constant(taken)}(${result}.value);`);
   });
+  if (isAtLeast(writer.plan.kubernetes, '1.37')) {
+    writer.write(js`else if (!(${writer.isError(result)})) ${result} = ${writer.constant(NO_SUCH_OVERLOAD)};`);
+  }
   return result;
 }

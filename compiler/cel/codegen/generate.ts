@@ -5,12 +5,12 @@ import { addElement, MapBuilder } from '../runtime/construct.js';
 import { writeAttribute } from './attributes.js';
 import { writeCall } from './calls.js';
 import { LIST_COST, writeLogicalStep, writeMacro } from './macros.js';
-import { js, Writer, type Evaluator, type Generate, type Name, type Scope } from './writer.js';
+import { js, Writer, type Evaluator, type EvaluatorMode, type Generate, type Name, type Scope } from './writer.js';
 
 const MAP_COST = 30;
 
-export function generateEvaluator(plan: Plan, observed: boolean): Evaluator {
-  const writer = new Writer(plan, observed);
+export function generateEvaluator(plan: Plan, mode: EvaluatorMode): Evaluator {
+  const writer = new Writer(plan, mode);
   const generate: Generate = (node, scope) => {
     const result = writeNode(writer, node, scope, generate);
     writer.observe(node, result);

@@ -6,8 +6,17 @@ import type { Comprehension, Expr } from '../ast.js';
 import { isOptionalMacro, type Macro } from '../macro-table.js';
 import { itemsOf, MapBuilder, pairsOf } from '../runtime/construct.js';
 import { NONE, Optional } from '../runtime/optional.js';
-import { rewrapped, taken } from '../runtime/rewrap.js';
-import { NO_SUCH_OVERLOAD, noOverload } from '../runtime/value.js';
+import { rewrapperOf, taken } from '../runtime/rewrap.js';
+import { pairwiseCost, sortByKeys } from '../runtime/sorting.js';
+import {
+  CelError,
+  isList,
+  NO_SUCH_OVERLOAD,
+  noOverload,
+  type List,
+  type Outcome,
+  type Value,
+} from '../runtime/value.js';
 import { js, type Code, type Generate, type Local, type Name, type Scope, type Writer } from './writer.js';
 
 export const LIST_COST = 10;
@@ -29,9 +38,34 @@ interface Fold {
 
 export function writeMacro(writer: Writer, node: Comprehension, scope: Scope, generate: Generate): Name {
   if (isOptionalMacro(node.macro)) return writeOptionalMap(writer, node, scope, generate);
-  const fold = foldOf(writer, node.macro, node);
+  const range = generate(node.range, scope);
+  if (node.macro !== 'sortBy') return writeLoop(writer, node, foldOf(writer, node.macro, node), range, scope, generate);
+
+  // The server binds the range to a variable, maps it to the keys, and sorts by these.
+  const keys = writeLoop(writer, node, foldOf(writer, 'map', node), range, scope, generate);
+  const sorted = writer.variable(
+    js`${writer.isError(keys)} ? ${keys} : ${writer.constant(sortedBy)}(${range}, ${keys})`,
+  );
+  writer.charge(READ + READ);
+  writer.charge(writer.plan.typeOf(node.body).kind === 'dyn' ? CALL : js`${writer.constant(pairwiseCost)}(${keys})`);
+  writer.enforceLimit();
+  return sorted;
+}
+
+function sortedBy(range: Value, keys: List): Outcome {
+  return isList(range) ? sortByKeys(range, keys) : new CelError('no such overload: @sortByAssociatedKeys');
+}
+
+function writeLoop(
+  writer: Writer,
+  node: Comprehension,
+  fold: Fold,
+  range: Name,
+  scope: Scope,
+  generate: Generate,
+): Name {
   const hasTwo = node.variables.length === 2;
-  const items = writer.variable(js`${writer.constant(hasTwo ? pairsOf : itemsOf)}(${generate(node.range, scope)})`);
+  const items = writer.variable(js`${writer.constant(hasTwo ? pairsOf : itemsOf)}(${range})`);
   const total = writer.variable(items);
   writer.block(js`if (Array.isArray(${items}))`, () => {
     const i = writer.fresh();
@@ -65,7 +99,11 @@ function fault(writer: Writer, value: Name): Code {
   return js`${writer.isError(value)} ? ${value} : ${writer.constant(NO_SUCH_OVERLOAD)}`;
 }
 
-function foldOf(writer: Writer, macro: Exclude<Macro, 'optMap' | 'optFlatMap'>, { filter, body }: Comprehension): Fold {
+function foldOf(
+  writer: Writer,
+  macro: Exclude<Macro, 'optMap' | 'optFlatMap' | 'sortBy'>,
+  { filter, body }: Comprehension,
+): Fold {
   /** A step that is taken only where `condition` holds. An error in the condition replaces any earlier one. */
   const guarded = (condition: Expr | undefined, step: Fold['step']): Fold['step'] =>
     condition === undefined
@@ -155,7 +193,8 @@ function writeOptionalMap(writer: Writer, node: Comprehension, scope: Scope, gen
   writer.block(js`else`, () => {
     const name = writer.variable(js`${writer.constant(taken)}(${result}.value)`);
     const value = generate(node.body, new Map([...scope, [node.variables[0], { name, pendingCost }]]));
-    const wrap = (content: Code): Code => js`new ${optional}(${writer.constant(rewrapped)}(${content}))`;
+    const wrap = (content: Code): Code =>
+      js`new ${optional}(${writer.constant(rewrapperOf(writer.plan.kubernetes))}(${content}))`;
     if (node.macro === 'optMap') {
       writer.write(js`${result} = ${writer.isError(value)} ? ${value} : ${wrap(value)};`);
       writer.charge(CALL);

@@ -1,10 +1,19 @@
 import type { Expr } from '../ast.js';
 import type { Plan } from '../plan.js';
-import { EXPRESSION_COST_LIMIT } from '../runtime/cost.js';
+import { EXPRESSION_COST_LIMIT, type DEFAULT_COST_GATE } from '../runtime/cost.js';
 import { CelError, type Outcome, type Value } from '../runtime/value.js';
 
 /** The values of the declared variables. One that is undefined is an error where it is used. */
-export type Activation = Readonly<Record<string, Value | undefined>>;
+export interface Activation {
+  readonly [variable: string]: Value | undefined;
+  readonly [DEFAULT_COST_GATE]?: boolean;
+}
+
+/** Each combination gets a function of its own. */
+export interface EvaluatorMode {
+  readonly isObserved: boolean;
+  readonly hasStrictCost: boolean;
+}
 
 /** Told the value of each node, each time that it is evaluated, and the activation that it was evaluated in. */
 export type Observer = (node: Expr, value: Outcome, activation: Activation) => void;
@@ -61,7 +70,7 @@ export class Writer {
 
   constructor(
     readonly plan: Plan,
-    private readonly observed: boolean,
+    readonly mode: EvaluatorMode,
   ) {}
 
   /** A name for any value or function, which is passed in by reference. */
@@ -113,7 +122,7 @@ export class Writer {
   }
 
   observe(node: Expr, value: Code): void {
-    if (this.observed) this.write(js`observe(${this.constant(node)}, ${value}, activation);`);
+    if (this.mode.isObserved) this.write(js`observe(${this.constant(node)}, ${value}, activation);`);
   }
 
   finish(result: Name): Evaluator {

@@ -43,7 +43,7 @@ const maskAndCompareCost: CostRule = (args, result) => compareCost(args, result)
 
 /** Parsing a string is charged only where the checker knows that the argument is one. */
 function withParsing(overload: Overload, cost: CostRule): Overload {
-  return { ...overload, cost: (args, result) => cost(args, result) + traversalCost(sizeOf(args[1])) };
+  return { ...overload, strictCost: (args, result) => cost(args, result) + traversalCost(sizeOf(args[1])) };
 }
 
 export const cidrLibrary = {
@@ -52,7 +52,7 @@ export const cidrLibrary = {
   functions: [
     scanning(1, exported('cidr', { unless: 'isCIDR' }, call('string_to_cidr', [STRING], CIDR_TYPE, parse))),
     scanning(1, exported('isCIDR', 'never', call('is_cidr', [STRING], BOOL, isCidr))),
-    jsMethod('ip', 'never', { ...method('cidr_ip', [CIDR_TYPE], IP_TYPE, address), cost: () => 1 }),
+    jsMethod('ip', 'never', { ...method('cidr_ip', [CIDR_TYPE], IP_TYPE, address), strictCost: () => 1 }),
     jsMethod('masked', 'never', method('cidr_masked', [CIDR_TYPE], CIDR_TYPE, masked)),
     jsMethod('prefixLength', 'never', method('cidr_prefix_length', [CIDR_TYPE], INT, prefixLength)),
     stringConversion(call('cidr_to_string', [CIDR_TYPE], STRING, toText)),

@@ -3,7 +3,8 @@ import { authorizerLibrary, selectorLibrary } from './authorizer.js';
 import { cidrLibrary } from './cidr.js';
 import { formatLibrary } from './format.js';
 import { ipLibrary } from './ip.js';
-import { listLibrary } from './lists.js';
+import { listExtensionLibrary } from './list-extensions.js';
+import { includesLibrary, listLibrary } from './lists.js';
 import { quantityLibrary } from './quantity.js';
 import { regexLibrary } from './regex.js';
 import { semverLibrary } from './semver.js';
@@ -29,4 +30,6 @@ export const LIBRARIES = [
   formatLibrary,
   selectorLibrary,
   semverLibrary,
+  listExtensionLibrary,
+  includesLibrary,
 ] as const satisfies readonly Library[];

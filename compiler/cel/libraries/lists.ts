@@ -6,13 +6,13 @@ import { compare, equals, isOrdered } from '../runtime/equality.js';
 import { isMap, mapEntries } from '../runtime/maps.js';
 import { CelError, checkedInt, double, isDouble, isInt, isList, MAX_UINT } from '../runtime/value.js';
 import { NO_SUCH_OVERLOAD, numberOf, Uint, type List, type Outcome, type Value } from '../runtime/value.js';
-import { BOOL, BYTES, DOUBLE, DURATION, INT, listOf, STRING, TIMESTAMP, typeParameter, UINT } from '../types.js';
+import { BOOL, BYTES, DOUBLE, DURATION, DYN, INT, listOf, STRING, TIMESTAMP, typeParameter, UINT } from '../types.js';
 import type { Type } from '../types.js';
 import { method } from './shared.js';
 import { DurationValue } from './time.js';
 
 const ITEM = typeParameter('A');
-const ORDERED_TYPES = [INT, UINT, DOUBLE, BOOL, DURATION, TIMESTAMP, STRING, BYTES];
+export const ORDERED_TYPES = [INT, UINT, DOUBLE, BOOL, DURATION, TIMESTAMP, STRING, BYTES];
 const ZEROS: readonly (readonly [Type, Value])[] = [
   [INT, 0],
   [UINT, new Uint(0n)],
@@ -95,4 +95,14 @@ export const listLibrary = {
     search('indexOf', 'list_a_index_of_int', 'findIndex'),
     search('lastIndexOf', 'list_a_last_index_of_int', 'findLastIndex'),
   ],
+} satisfies Library;
+
+/** A target that is no list counts as a list of one. */
+const includes = (target: Value, sought: Value): boolean =>
+  (isList(target) ? target : [target]).some((item) => equals(item, sought) === true);
+
+/** 1.37 has this function, and 1.38 will be the first to accept it in a new policy. */
+export const includesLibrary = {
+  since: 'next',
+  functions: [{ ...celOnly('includes', 'never', method('list_includes_dyn_dyn', [DYN, DYN], BOOL, includes)), cost }],
 } satisfies Library;

@@ -1,6 +1,6 @@
 import { Quantity, succeeds } from '#k8s/values';
 import { exported, jsMethod, type Declared } from '../declare.js';
-import type { Library } from '../library.js';
+import type { Library, Overload } from '../library.js';
 import { Boxed, double, int, NO_SUCH_OVERLOAD } from '../runtime/value.js';
 import type { CelError, Int, Value } from '../runtime/value.js';
 import { quoteString } from '../syntax/literals.js';
@@ -11,7 +11,7 @@ const QUANTITY = objectType('kubernetes.Quantity');
 
 /**
  * The server's quantities are not quite values, and a policy that keeps one in a variable can tell:
- * - `add` and `sub` change a wide quantity in place, and their result shares its digits;
+ * - up to 1.36, `add` and `sub` change a wide quantity in place, and their result shares its digits;
  * - comparing a quantity with a wide one widens it, so that it is no longer an integer;
  * - the result of `add` or `sub` cannot stand on the right of `==`.
  */
@@ -43,9 +43,9 @@ class QuantityValue extends Boxed {
     return this.amount.compareTo(amount);
   }
 
-  combine(operation: 'add' | 'sub', other: QuantityValue | Int): QuantityValue {
+  combine(operation: 'add' | 'sub', other: QuantityValue | Int, inPlace: boolean): QuantityValue {
     const amount = this.amount[operation](typeof other === 'object' ? other.amount : other);
-    return new QuantityValue(this.amount.isWide ? Object.assign(this.cell, { amount }) : { amount }, true);
+    return new QuantityValue(inPlace && this.amount.isWide ? Object.assign(this.cell, { amount }) : { amount }, true);
   }
 }
 
@@ -57,13 +57,14 @@ const asInteger = ({ amount }: QuantityValue): Value => int(amount.asInt64());
 const asFloat = ({ amount }: QuantityValue): Value => double(amount.asApproximateFloat());
 
 function arithmetic(name: 'add' | 'sub'): Declared<typeof name> {
-  const run = (left: QuantityValue, right: QuantityValue | Int): Value => left.combine(name, right);
-  return jsMethod(
-    name,
-    'sometimes',
-    method(`quantity_${name}`, [QUANTITY, QUANTITY], QUANTITY, run),
-    method(`quantity_${name}_int`, [QUANTITY, INT], QUANTITY, run),
-  );
+  const overloads = (inPlace: boolean, releases: Pick<Overload, 'since' | 'until'>): Overload[] => {
+    const run = (left: QuantityValue, right: QuantityValue | Int): Value => left.combine(name, right, inPlace);
+    return [
+      { ...method(`quantity_${name}`, [QUANTITY, QUANTITY], QUANTITY, run), ...releases },
+      { ...method(`quantity_${name}_int`, [QUANTITY, INT], QUANTITY, run), ...releases },
+    ];
+  };
+  return jsMethod(name, 'sometimes', ...overloads(true, { until: '1.36' }), ...overloads(false, { since: '1.37' }));
 }
 
 export const quantityLibrary = {

@@ -43,8 +43,9 @@ const matches: Declared<'matches'> = {
   fails: 'sometimes',
   javascript: null,
   overloads: [
-    { id: 'matches', parameters: [STRING, STRING], result: BOOL },
-    // The server charges by size only for the method.
+    // Up to 1.36 the server charges by size only for the method.
+    { id: 'matches', parameters: [STRING, STRING], result: BOOL, until: '1.36' },
+    { id: 'matches', parameters: [STRING, STRING], result: BOOL, cost, since: '1.37' },
     { id: 'matches_string', member: true, parameters: [STRING, STRING], result: BOOL, cost },
   ],
   run: (text: Value, pattern: Value) => {

@@ -43,8 +43,18 @@ function search(name: 'indexOf' | 'lastIndexOf', failsAt: (start: Int, isGiven: 
   };
 }
 
+/** A search for `''` gives its start. From 1.37 that start too must not be negative, and is cut to the text's length. */
+function withCheckedStart(search: Implementation): Implementation {
+  return (...args: never[]) => {
+    const [text, part, from] = args as unknown as [string, string, Int?];
+    if (part !== '' || from === undefined) return search(...args);
+    return from < 0 ? outOfRange(from) : Math.min(Number(from), codePointCount(text));
+  };
+}
+
 function searching(name: 'indexOf' | 'lastIndexOf'): Declared<typeof name> {
   const id = `${overloadId('string', name)}_string`;
+  const lenient = search(name, (start, isGiven) => isGiven && start < 0);
   const overloads = (releases: Pick<Overload, 'since' | 'until'>, run: Implementation): Overload[] => [
     { ...method(id, [STRING, STRING], INT, run), ...releases },
     { ...method(`${id}_int`, [STRING, STRING, INT], INT, run), ...releases },
@@ -60,10 +70,8 @@ function searching(name: 'indexOf' | 'lastIndexOf'): Declared<typeof name> {
       { since: '1.32', until: '1.33' },
       search(name, (start) => start < 0),
     ),
-    ...overloads(
-      { since: '1.34' },
-      search(name, (start, isGiven) => isGiven && start < 0),
-    ),
+    ...overloads({ since: '1.34', until: '1.36' }, lenient),
+    ...overloads({ since: '1.37' }, withCheckedStart(lenient)),
   );
 }
 

@@ -1,7 +1,7 @@
 /** Timestamps and durations: conversions, arithmetic and getters. */
 import { Duration, isInt64, succeeds, Timestamp, ValueError } from '#k8s/values';
 import { celOnly, exported, jsMethod, type Declared } from '../declare.js';
-import type { CelFunction, Library } from '../library.js';
+import type { CelFunction, Library, Overload } from '../library.js';
 import { Boxed, int, INTEGER_OVERFLOW, type Int, type Outcome, type Value } from '../runtime/value.js';
 import { DURATION, INT, STRING, TIMESTAMP } from '../types.js';
 import { call, method, stringConversion } from './shared.js';
@@ -88,14 +88,23 @@ const CLOCK_GETTERS = [
 
 type Getter = (typeof DATE_GETTERS | typeof CLOCK_GETTERS)[number];
 
+function checkedZone(zone: string): string {
+  const minutes = Number(/^[+-]?\d+:([+-]?\d+)$/.exec(zone)?.[1] ?? 0);
+  if (minutes < 0 || minutes > 59) throw new ValueError(`timezone offset minutes out of range [0, 59]: ${zone}`);
+  return zone;
+}
+
 /** It fails on a time zone that does not exist. */
 function timestampGetter([name, part]: Getter): Declared<Getter[0]> {
   const get = ({ value }: TimestampValue, zone?: string): number => value[name](zone);
+  const inZone = (run: (time: TimestampValue, zone: string) => number): Overload =>
+    method(`timestamp_to_${part}_with_tz`, [TIMESTAMP, STRING], INT, run);
   return jsMethod(
     name,
     'sometimes',
     method(`timestamp_to_${part}`, [TIMESTAMP], INT, get),
-    method(`timestamp_to_${part}_with_tz`, [TIMESTAMP, STRING], INT, get),
+    { ...inZone(get), until: '1.36' },
+    { ...inZone((time, zone) => get(time, checkedZone(zone))), since: '1.37' },
   );
 }
 
@@ -112,7 +121,7 @@ const fromSeconds = (seconds: Int): Value => new TimestampValue(Timestamp.ofSeco
 const toSeconds = ({ value }: TimestampValue): Int => value.seconds();
 const toNanoseconds = ({ value }: DurationValue): Int => int(value.nanoseconds);
 
-/** The server declares this conversion, and does not have it. */
+/** Up to 1.36 the server declares this conversion, and does not have it. */
 function refuseInt(): never {
   throw new ValueError("type conversion error from 'int' to 'google.protobuf.Duration'");
 }
@@ -131,7 +140,7 @@ export const timeLibrary = {
         'duration',
         { unlessMatches: DURATION_PATTERN },
         call('duration_to_duration', [DURATION], DURATION, same),
-        call('int64_to_duration', [INT], DURATION, refuseInt),
+        { ...call('int64_to_duration', [INT], DURATION, refuseInt), until: '1.36' },
         call('string_to_duration', [STRING], DURATION, parseDuration),
       ),
       validate: literalCheck('duration', parseDuration, refuseInt),

@@ -1,4 +1,5 @@
 /** The server's measures of cost, and its limits. */
+import type { KubernetesVersion } from '#k8s/api';
 import { isMap, mapSize } from './maps.js';
 import { codePointCount } from './text.js';
 import { Boxed, isList, type Outcome } from './value.js';
@@ -11,6 +12,15 @@ export const BINDING_COST_BUDGET = 10_000_000;
 
 /** What all the match conditions of a policy may cost together. */
 export const MATCH_CONDITIONS_COST_BUDGET = 2_500_000;
+
+/** Before this release, Kubernetes' own functions cost 1 each, unless the gate `StrictCostEnforcementForVAP` is on. */
+export const STRICT_COST_SINCE: KubernetesVersion = '1.32';
+
+/**
+ * A key of an activation. Where it is true, that gate is as the release has it by default. Otherwise costs are strict,
+ * so that a policy which is proved for 1.30 does not run out of cost when the cluster is upgraded.
+ */
+export const DEFAULT_COST_GATE = Symbol('default cost gate');
 
 /** Code points, bytes, elements or entries; 1 for what has no size, an error included. */
 export function sizeOf(value: Outcome | undefined): number {

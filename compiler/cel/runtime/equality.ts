@@ -1,6 +1,7 @@
 /** Equality and order, which hold across int, uint and double. */
 import { WholeDouble } from '#base';
 import { isMap, mapEntries, mapGet, mapSize } from './maps.js';
+import { isReflected, structsEqual } from './reflected.js';
 import { compareStrings } from './text.js';
 import { Boxed, CelError, isDouble, isList, NO_SUCH_OVERLOAD, numberOf, Uint } from './value.js';
 import type { Double, Int, Value } from './value.js';
@@ -23,11 +24,13 @@ function compareNumbers(a: Numeric, b: Numeric): number {
   return x < y ? -1 : x > y ? 1 : x >= y ? 0 : NaN;
 }
 
-/** `a == b`. Only a library's value, met with one of another type, gives an error. */
+/** `a == b`. Values of different types are unequal, but it is an error for a library's value or a reflected one. */
 export function equals(a: Value, b: Value): boolean | CelError {
   if (typeof a === 'string' || typeof a === 'boolean' || a === null || b === null) return a === b;
   if (isNumeric(a)) return a === b || (isNumeric(b) && compareNumbers(a, b) === 0);
-  if (isList(a) || isMap(a)) return containersEqual(a, b);
+  if (isList(a) || isMap(a)) {
+    return (isList(a) ? isList(b) : isMap(b)) ? containersEqual(a, b) : isReflected(a) && NO_SUCH_OVERLOAD;
+  }
   if (a instanceof Boxed) return a.equals(b);
   return b instanceof Uint8Array && Buffer.compare(a, b) === 0;
 }
@@ -41,7 +44,10 @@ function containersEqual(left: Value, right: Value): boolean {
       if (!isList(b) || a.length !== b.length) return false;
       for (let i = 0; i < a.length; i++) pending.push(a[i]!, b[i]!);
     } else if (isMap(a)) {
-      if (!isMap(b) || mapSize(a) !== mapSize(b)) return false;
+      if (!isMap(b)) return false;
+      const asStructs = structsEqual(a, b);
+      if (asStructs) continue;
+      if (asStructs === false || mapSize(a) !== mapSize(b)) return false;
       for (const [key, value] of mapEntries(a)) {
         const other = mapGet(b, key);
         if (other === undefined) return false;

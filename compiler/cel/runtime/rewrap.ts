@@ -1,7 +1,8 @@
 /**
- * When an optional is read from a macro's variable, or comes out of a conditional or of `optMap`, the server takes its
+ * Up to 1.36, when an optional is read from a macro's variable, or comes out of a conditional or of `optMap`, the server takes its
  * content down to a plain Go value and back. Some values do not survive that, and policies meet the damage.
  */
+import { isAtLeast, type KubernetesVersion } from '#k8s/api';
 import { ERROR } from '../types.js';
 import { Optional } from './optional.js';
 import { Boxed, CelError, TypeValue, type Outcome, type Value } from './value.js';
@@ -23,8 +24,15 @@ class Lost extends Boxed {
   }
 }
 
+/** What the release makes of an optional's content in those places. */
+export function rewrapperOf(kubernetes: KubernetesVersion): (content: Value) => Value {
+  return isAtLeast(kubernetes, '1.37') ? intact : rewrapped;
+}
+
+const intact = (content: Value): Value => content;
+
 /** The content of an optional after the round trip. */
-export function rewrapped(content: Value): Value {
+function rewrapped(content: Value): Value {
   if (!(content instanceof Boxed)) return content;
   if (content instanceof Optional) return content.value === undefined ? null : rewrapped(content.value);
   if (content instanceof TypeValue) return content.name;

@@ -1,6 +1,6 @@
 /** Equality, order, `!`, and the signature of the conditional. */
 import { celOnly, type Declared } from '../declare.js';
-import type { CostRule, Library } from '../library.js';
+import type { CostRule, Library, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { compare, equals, isOrdered } from '../runtime/equality.js';
 import { Optional } from '../runtime/optional.js';
@@ -21,12 +21,24 @@ const comparisonCost: CostRule = ([a, b]) => {
   return traversalCost(Math.min(innerSize(a), innerSize(b)));
 };
 
+/** Up to 1.32 an optional has the size 1, whatever it holds. */
+const earlierComparisonCost: CostRule = ([a, b]) => traversalCost(Math.min(sizeOf(a), sizeOf(b)));
+
 /** With one of Kubernetes' own types on its left, `==` has a fixed cost, which `!=` does not share. */
-const equalityCost: CostRule = (args, result) => {
-  const [left] = args;
-  const isKubernetes = left instanceof Boxed && /^(kubernetes|net)\./.test(left.type.name);
-  return isKubernetes ? 1 : comparisonCost(args, result);
-};
+const withKubernetesTypes =
+  (rule: CostRule): CostRule =>
+  (args, result) => {
+    const [left] = args;
+    return left instanceof Boxed && /^(kubernetes|net)\./.test(left.type.name) ? 1 : rule(args, result);
+  };
+
+function equality(id: string, strict: (rule: CostRule) => CostRule): Overload[] {
+  return [
+    overload(id, [A, A], BOOL, { until: '1.31', cost: earlierComparisonCost, strictCost: strict(comparisonCost) }),
+    overload(id, [A, A], BOOL, { since: '1.32', until: '1.32', cost: strict(earlierComparisonCost) }),
+    overload(id, [A, A], BOOL, { since: '1.33', cost: strict(comparisonCost) }),
+  ];
+}
 
 function ordering<const Name extends string>(
   name: Name,
@@ -54,11 +66,10 @@ function ordering<const Name extends string>(
 
 export const COMPARISON = {
   functions: [
-    { ...celOnly('_==_', 'sometimes', overload('equals', [A, A], BOOL)), run: equals, cost: equalityCost },
+    { ...celOnly('_==_', 'sometimes', ...equality('equals', withKubernetesTypes)), run: equals },
     {
-      ...celOnly('_!=_', 'never', overload('not_equals', [A, A], BOOL)),
+      ...celOnly('_!=_', 'never', ...equality('not_equals', (rule) => rule)),
       run: (a: Value, b: Value) => equals(a, b) !== true,
-      cost: comparisonCost,
     },
     ordering('_<_', 'less', (order) => order < 0),
     ordering('_<=_', 'less_equals', (order) => order <= 0),

@@ -1,5 +1,5 @@
 import { jsMethod, type Declared } from '../declare.js';
-import type { CostRule, Library } from '../library.js';
+import type { CostRule, Library, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { NO_SUCH_OVERLOAD, type Outcome, type Value } from '../runtime/value.js';
 import { BOOL, STRING } from '../types.js';
@@ -11,10 +11,10 @@ function search(
   name: 'contains' | 'startsWith' | 'endsWith',
   id: string,
   method: 'includes' | 'startsWith' | 'endsWith',
-  cost: CostRule,
+  ...costs: Pick<Overload, 'cost' | 'since' | 'until'>[]
 ): Declared<typeof name> {
   return {
-    ...jsMethod(name, 'never', overload(id, [STRING, STRING], BOOL, { member: true, cost })),
+    ...jsMethod(name, 'never', ...costs.map((cost) => overload(id, [STRING, STRING], BOOL, { member: true, ...cost }))),
     javascript: { method },
     run: (text: Value, part: Value): Outcome =>
       typeof text === 'string' && typeof part === 'string' ? text[method](part) : NO_SUCH_OVERLOAD,
@@ -23,10 +23,16 @@ function search(
 
 const searchCost: CostRule = ([text, part]) => traversalCost(sizeOf(text)) * traversalCost(sizeOf(part));
 
+/** Up to 1.36 the server charges for the whole string, and from 1.37 for the prefix or suffix. */
+const AFFIX_COSTS: readonly Pick<Overload, 'cost' | 'since' | 'until'>[] = [
+  { cost: readingCost, until: '1.36' },
+  { cost: ([, affix]) => traversalCost(sizeOf(affix)), since: '1.37' },
+];
+
 export const STRINGS = {
   functions: [
-    search('contains', 'contains_string', 'includes', searchCost),
-    search('startsWith', 'starts_with_string', 'startsWith', readingCost),
-    search('endsWith', 'ends_with_string', 'endsWith', readingCost),
+    search('contains', 'contains_string', 'includes', { cost: searchCost }),
+    search('startsWith', 'starts_with_string', 'startsWith', ...AFFIX_COSTS),
+    search('endsWith', 'ends_with_string', 'endsWith', ...AFFIX_COSTS),
   ],
 } satisfies Library;

@@ -12,6 +12,10 @@ export function asMacro(call: Call, refuse: Refuse): Expr {
   const form = macroFormOf(name, args.length);
   if (form === undefined) return call;
 
+  if (macro === 'sortBy' && (target.kind === 'literal' || target.kind === 'map')) {
+    throw refuse('sortBy can only be applied to a list, identifier, comprehension, call or select expression', target);
+  }
+
   const { variables: count, hasFilter } = form;
   const names = args.slice(0, count).map((argument) => variableName(macro, argument, refuse));
   if (names[0] === names[1]) throw refuse(`duplicate variable name: ${names[0]}`, args[1]!);
@@ -32,7 +36,7 @@ function variableName(macro: Macro, argument: Expr, refuse: Refuse): string {
   const isOptional = isOptionalMacro(macro);
   if (argument.kind !== 'identifier') {
     if (isOptional) throw refuse(`${macro}() variable name must be a simple identifier`, argument);
-    const isMapping = macro === 'map' || macro === 'filter';
+    const isMapping = macro === 'map' || macro === 'filter' || macro === 'sortBy';
     throw refuse(isMapping ? 'argument is not an identifier' : 'argument must be a simple name', argument);
   }
   if (argument.name === ACCUMULATOR && !isOptional) {

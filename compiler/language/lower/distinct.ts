@@ -7,7 +7,7 @@ import { lengthOf, someItem, sumOf } from './consumers.js';
 import { sameValueZero } from './equality.js';
 import type { Lowering } from './lowering.js';
 import { readMember } from './members.js';
-import { flatMapParts, itemsIn, loopPartsOf, partsWhen } from './sequences.js';
+import { distinctList, flatMapParts, itemsIn, loopPartsOf, partsWhen } from './sequences.js';
 import { gathered, requireTerm } from './terms.js';
 import { item, known, term, type ArrayPart, type JsValue } from './value.js';
 
@@ -35,8 +35,9 @@ export function distinctCount(cx: Lowering, members: JsValue): JsValue {
     (value) => [item(term(template`1.0 / double(${occurrencesOf(value)})`, DOUBLE))],
     ['a'],
   );
+  const distinct = distinctList(cx, parts);
   const marked = markDistinctCount({
-    count: template`int(${sumOf(cx, shares, DOUBLE).expr} + 0.5)`,
+    count: distinct ? ir.size(distinct.expr) : template`int(${sumOf(cx, shares, DOUBLE).expr} + 0.5)`,
     length: requireTerm(cx, gathered(cx, readMember(cx, members, known('length')), true)).expr,
     hasNoDuplicates: ir.not(someItem(cx, parts, (value) => ir.binary(occurrencesOf(value), '!=', ir.int(1)), ['a'])),
   });

@@ -3,18 +3,33 @@
  * writes one loop for all of them (see consumers.ts): `xs.filter(f).some(g)` becomes `xs.exists(x, f(x) && g(x))`.
  * That is also how `flatMap` works, although CEL cannot flatten a list.
  */
-import { TWO_VARIABLES_SINCE, type Expr } from '#cel';
+import { isAtLeast } from '#k8s/api';
+import { firstAccepted, TWO_VARIABLES_SINCE, type Expr } from '#cel';
 import { isStandardIterable } from '#language/load';
-import * as ir from '../ir/build.js';
 import { isOutsideLoops, sizeOf } from '../ir/node.js';
 import { isOnly, itemsOf, listOf, STRING, variantsOf } from '../ir/type.js';
 import { captured } from './constants.js';
 import { byFamily, familyOf, isContainer } from './kinds.js';
 import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
-import { termOf } from './terms.js';
-import { arrayOf, item, known, labelled, labelOf, leavesOf, sequence, term } from './value.js';
-import type { LoopPart, IteratorValue, LeafValue, ArrayPart, CelTerm, JsValue } from './value.js';
+import { flattenedTermOf, termOf } from './terms.js';
+import {
+  arrayOf,
+  item,
+  known,
+  labelled,
+  labelOf,
+  leavesOf,
+  sequence,
+  term,
+  type ArrayPart,
+  type CelTerm,
+  type IteratorValue,
+  type JsValue,
+  type LeafValue,
+  type LoopPart,
+} from './value.js';
+import * as ir from '../ir/build.js';
 
 /** A named list of at least this many nodes is kept whole, so that it can become a variable. */
 const SMALLEST_KEPT = 24;
@@ -96,6 +111,8 @@ export function partsOf(cx: Lowering, iterable: JsValue): readonly ArrayPart[] {
 function distinctParts(cx: Lowering, members: JsValue): readonly ArrayPart[] {
   const what = 'listing the members of a `Set`';
   const parts = partsOf(cx, members);
+  const distinct = distinctList(cx, parts);
+  if (distinct) return [eachOf(distinct)];
   if (!itemsIn(parts)) cx.require(TWO_VARIABLES_SINCE, what, "use the `Set`'s own `size` or `has`");
   return indexedParts(cx, parts, what, (value, index, list) => {
     const position = termOf(cx, index)!.expr;
@@ -108,6 +125,17 @@ function distinctParts(cx: Lowering, members: JsValue): readonly ArrayPart[] {
       item(value),
     ]);
   });
+}
+
+/** The members of a `Set` by CEL's `distinct`, where the target has it and it tells them apart as a `Set` does. */
+export function distinctList(cx: Lowering, parts: readonly ArrayPart[]): CelTerm | undefined {
+  if (itemsIn(parts) || !isAtLeast(cx.kubernetes, firstAccepted('distinct'))) return undefined;
+  const list = termOf(cx, sequence(parts)) ?? flattenedTermOf(cx, sequence(parts));
+  if (!list) return undefined;
+  const members = itemsOf(list.type);
+  const mayBeNaN = variantsOf(members, 'double').some(({ maybeNotFinite }) => maybeNotFinite);
+  const isComparedByValue = isOnly(members, 'null', 'bool', 'int', 'double', 'string') && !mayBeNaN;
+  return isComparedByValue ? term(ir.method(list.expr, 'distinct'), list.type) : undefined;
 }
 
 /** The elements, if their number is known. */
@@ -193,6 +221,7 @@ export function indexedParts(
   cx.require(TWO_VARIABLES_SINCE, what, 'do without the position');
   const range =
     termOf(cx, sequence(parts)) ??
+    flattenedTermOf(cx, sequence(parts)) ??
     cx.refuse(refusals.noValue('a flattened array, so its elements have no position', 'use the position in each part'));
   return [
     tried(cx, { kind: 'each', range, indexed: true, hints, body: (element, index) => replace(element, index!, range) }),

@@ -1,6 +1,6 @@
-/** `slice`. No release of Kubernetes' CEL has one for lists, and its `substring` fails where JavaScript clamps. */
-import type { Expr } from '#cel';
-import * as ir from '../ir/build.js';
+/** `slice`. CEL has one for lists only from 1.35. That and `substring` fail where JavaScript clamps the positions. */
+import { isAtLeast } from '#k8s/api';
+import { firstAccepted, type Expr } from '#cel';
 import { same } from '../ir/node.js';
 import { COUNT, itemsOf, STRING } from '../ir/type.js';
 import { orElse } from './kinds.js';
@@ -9,6 +9,7 @@ import { leastOf, orderedTerms, positionOf } from './numbers.js';
 import { arrayOfParts, eachOf, indexedParts, itemsIn, partsOf, partsWhen } from './sequences.js';
 import { requireTerm } from './terms.js';
 import { is, isKnown, item, known, sequence, term, type ArrayPart, type CelTerm, type JsValue } from './value.js';
+import * as ir from '../ir/build.js';
 
 /** A slice of at most this many elements is written out one by one, which every release can run. */
 const LONGEST_WRITTEN_OUT = 8;
@@ -101,6 +102,7 @@ export function sliced(cx: Lowering, array: JsValue, start: JsValue, end: JsValu
     const list = requireTerm(cx, leaf);
     const shortcut = isConstant ? (writtenOut(cx, list, first, last) ?? piecesAfter(cx, list, first, last)) : undefined;
     if (shortcut) return sequence(shortcut);
+    if (isAtLeast(cx.kubernetes, firstAccepted('slice'))) return listSlice(cx, list, start, end);
     const [from, to] = [start, endOf(cx, end)].map((position) => boundOf(cx, list.expr, position));
     return sequence(
       indexedParts(cx, [eachOf(list)], '`slice` on an array', (value, index) => {
@@ -113,6 +115,16 @@ export function sliced(cx: Lowering, array: JsValue, start: JsValue, end: JsValu
       }),
     );
   });
+}
+
+function listSlice(cx: Lowering, list: CelTerm, start: JsValue, end: JsValue): CelTerm {
+  const [from, to] = [start, endOf(cx, end)].map((position) => clamped(cx, list.expr, position, true).expr) as [
+    Expr,
+    Expr,
+  ];
+  const cut = ir.method(list.expr, 'slice', from, to);
+  const isInOrder = same(from, ZERO.expr) || same(to, ir.size(list.expr));
+  return term(isInOrder ? cut : ir.conditional(ir.binary(from, '<=', to), cut, ir.list([])), list.type);
 }
 
 /** A position to compare indexes with, which need not be clamped. */

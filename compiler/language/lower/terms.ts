@@ -1,6 +1,5 @@
 /** Turns a value of any kind into one CEL expression (a term), where CEL can hold it. */
-import type { Expr } from '#cel';
-import * as ir from '../ir/build.js';
+import { firstAccepted, type Expr } from '#cel';
 import { same } from '../ir/node.js';
 import { isOnly, itemsOf, listOf, mayBe, union } from '../ir/type.js';
 import { listTerm, literalOf, mapTerm } from './constants.js';
@@ -16,12 +15,13 @@ import {
   NEVER,
   term,
   testOf,
-  type LoopPart,
-  type LeafValue,
   type ArrayPart,
   type CelTerm,
   type JsValue,
+  type LeafValue,
+  type LoopPart,
 } from './value.js';
+import * as ir from '../ir/build.js';
 
 /** One CEL expression for `value`, if CEL has a value of its kind. */
 export function termOf(cx: Lowering, value: JsValue): CelTerm | undefined {
@@ -61,7 +61,7 @@ function unlabelledTermOf(cx: Lowering, value: JsValue): CelTerm | undefined {
 }
 
 export function requireTerm(cx: Lowering, value: JsValue): CelTerm {
-  const result = termOf(cx, value);
+  const result = termOf(cx, value) ?? flattenedTermOf(cx, value);
   if (result) return result;
   if (leavesOf(value).some(isNullish)) {
     return cx.refuse(refusals.noValue('`undefined`', 'give a default with `??`, or test for `undefined` first'));
@@ -71,12 +71,31 @@ export function requireTerm(cx: Lowering, value: JsValue): CelTerm {
   return cx.refuse(refusals.noValue('a flattened array, a merged object, a function or `undefined`', help));
 }
 
+/**
+ * A flattened array as one list, by `flatten`. This is the last resort: where the array is only looped over, nested
+ * loops run on every release, and the solver can prove more about them.
+ */
+export function flattenedTermOf(cx: Lowering, value: JsValue): CelTerm | undefined {
+  const list = value.kind === 'sequence' ? listOfParts(cx, value.parts, true) : undefined;
+  if (list) {
+    const instead = 'use it up with `every`, `some`, `find`, `includes`, `join` or `length`';
+    cx.require(firstAccepted('flatten'), 'a flattened array as a value, or with positions', instead);
+  }
+  return list;
+}
+
+function flattenedEach(cx: Lowering, each: LoopPart): CelTerm | undefined {
+  const [loop, inner] = cx.loop(each, (element, index) => listOfParts(cx, each.body(element, index), true));
+  const lists = inner && ir.comprehension(loop, each.indexed ? 'transformList' : 'map', inner.expr);
+  return lists && term(ir.method(lists, 'flatten'), inner.type);
+}
+
 function eitherTerm(test: Expr, then: CelTerm, otherwise: CelTerm): CelTerm {
   const join = testOf(then) && testOf(otherwise) ? ir.either : ir.conditional;
   return term(join(test, then.expr, otherwise.expr), union(then.type, otherwise.type));
 }
 
-function listOfParts(cx: Lowering, parts: readonly ArrayPart[]): CelTerm | undefined {
+function listOfParts(cx: Lowering, parts: readonly ArrayPart[], mayFlatten = false): CelTerm | undefined {
   const lists: (CelTerm | undefined)[] = [];
   let items: (CelTerm | undefined)[] = [];
   for (const [i, part] of parts.entries()) {
@@ -86,9 +105,9 @@ function listOfParts(cx: Lowering, parts: readonly ArrayPart[]): CelTerm | undef
       lists.push(listTerm(items));
       items = [];
     } else if (part.kind === 'each') {
-      lists.push(listOfEach(cx, part));
+      lists.push(listOfEach(cx, part) ?? (mayFlatten ? flattenedEach(cx, part) : undefined));
     } else {
-      const side = (which: readonly ArrayPart[]) => (): CelTerm | undefined => listOfParts(cx, which);
+      const side = (which: readonly ArrayPart[]) => (): CelTerm | undefined => listOfParts(cx, which, mayFlatten);
       lists.push(
         cx.fork(part.test, side(part.then), side(part.otherwise), (a, b) => a && b && eitherTerm(part.test, a, b)),
       );

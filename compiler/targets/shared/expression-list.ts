@@ -1,8 +1,16 @@
 /** Runs the expressions of one role, with the variables and the cost budget that they share. */
-import { CelError, CompileError, LazyVariables, type Activation, type Outcome as CelOutcome } from '#cel';
+import {
+  CelError,
+  CompileError,
+  DEFAULT_COST_GATE,
+  LazyVariables,
+  type Activation,
+  type Outcome as CelOutcome,
+} from '#cel';
 import type { ProgramOrError, SharedPrograms } from './programs.js';
 import type { RoleSpec } from './roles.js';
 import type { ExpressionResult, PolicyRun } from './trace.js';
+import { withGoValues } from './go-values.js';
 
 export const OUT_OF_BUDGET =
   'validation failed due to running out of cost budget, no further validation rules will be run';
@@ -101,7 +109,7 @@ class Variables {
 function activationFor(spec: RoleSpec, { context, params }: PolicyRun, variables: LazyVariables): Activation {
   const { object, oldObject, request, namespaceObject } = context.inputs;
   const hasAuthorizer = spec.authorizer === 'given';
-  return {
+  const activation: Activation = {
     object,
     oldObject,
     params,
@@ -115,5 +123,7 @@ function activationFor(spec: RoleSpec, { context, params }: PolicyRun, variables
     authorizer: hasAuthorizer ? context.authorizer : undefined,
     'authorizer.requestResource': hasAuthorizer ? context.requestResource : undefined,
     variables,
+    [DEFAULT_COST_GATE]: context.hasDefaultCostGate,
   };
+  return context.hasGoValues ? withGoValues(activation) : activation;
 }

@@ -28,6 +28,7 @@ export class Passage {
     readonly request: AdmissionRequest,
     private readonly authorize: Authorize,
     private readonly expand: ExpandRequest | undefined,
+    private readonly hasDefaultCostGate: boolean,
     readonly observe?: Observe,
   ) {}
 
@@ -43,7 +44,14 @@ export class Passage {
     const request = this.requestFor(view);
     // Each cluster has its own routes, so the same `version` means the same cluster too.
     if (this.context?.version !== version || this.context.request !== request) {
-      this.context = new RequestContext(request, view.route, version, view.cluster, this.authorize);
+      this.context = new RequestContext(
+        request,
+        view.route,
+        version,
+        view.cluster,
+        this.authorize,
+        this.hasDefaultCostGate,
+      );
     }
     return this.context;
   }

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '#base';
-import type { GroupVersionResource } from '#k8s/api';
+import { isAtLeast, type GroupVersionResource } from '#k8s/api';
 import {
   convertObject,
   joinApiVersion,
@@ -30,6 +30,7 @@ export class RequestContext {
   readonly wholeNamespace: JsonObject | null;
   readonly authorizer: Value;
   readonly requestResource: Value;
+  readonly hasGoValues: boolean;
 
   constructor(
     readonly request: AdmissionRequest,
@@ -37,7 +38,9 @@ export class RequestContext {
     readonly version: VersionedResource,
     cluster: Cluster,
     authorize: Authorize,
+    readonly hasDefaultCostGate: boolean,
   ) {
+    this.hasGoValues = isAtLeast(cluster.kubernetes, '1.37');
     const { requested, subresource } = route;
     const isOfNamespace = requested.kind.kind === 'Namespace' && requested.kind.group === '';
     const namespace = request.namespace && !isOfNamespace ? cluster.namespaceViews(request.namespace) : undefined;

@@ -1,7 +1,7 @@
 /** The CEL functions that guards are written with, such as `hasValue` and `size`. Any other gives an unknown value. */
 import { byFunction, type Call, type CelFunctionName } from '#cel';
 import { isKeyed, isList, sizeOf } from './operators.js';
-import { constant, none, some, truthOf, type AbstractValue, type PossibleValues } from './values.js';
+import { constant, none, some, truthOf, type AbstractItem, type AbstractValue, type PossibleValues } from './values.js';
 import type { World } from './world.js';
 
 const TEXT_TESTS = { contains: 'includes', endsWith: 'endsWith', startsWith: 'startsWith' } as const;
@@ -63,8 +63,40 @@ export function call(world: World, node: Call, name: string, operands: readonly 
     }
     if (first.kind === 'input') world.events.push({ kind: 'comparison', place: first.place, value: second.value });
   }
-  noteTraversals(world, operands);
+  // These compare each item with every other.
+  noteTraversals(world, name === 'distinct' || name === 'sort' ? [first, first] : operands);
+  const items = isList(first) ? itemsOfResult(world, name, world.itemsOf(first), second) : undefined;
+  if (items) return [world.list(items)];
   return [world.unknown(name, operands)];
+}
+
+/** The items of a list that is made of the items of another, so that what is read from them is still checked. */
+function itemsOfResult(
+  world: World,
+  name: string,
+  items: readonly AbstractItem[],
+  depth: AbstractValue | undefined,
+): readonly AbstractItem[] | undefined {
+  switch (name as CelFunctionName) {
+    case 'reverse':
+    case 'sort':
+    case 'distinct':
+      return items;
+    case 'slice':
+      return items.map((item) => ({ ...item, sure: false }));
+    case 'flatten':
+      if (depth !== undefined) return undefined;
+      return items.flatMap(({ value, sure }) =>
+        value.flatMap((one) => {
+          if (one.kind === 'fault') return [];
+          const isSure = sure && value.length === 1;
+          if (!isList(one)) return [{ value: [world.unknown('item', [one])], sure: false }];
+          return world.itemsOf(one).map((inner) => ({ ...inner, sure: isSure && inner.sure }));
+        }),
+      );
+    default:
+      return undefined;
+  }
 }
 
 /** A function of two lists, such as `sets.contains`, goes through the second for each item of the first. */

@@ -52,7 +52,7 @@ export function comprehend(
     .filter(({ passes }) => mayBe(passes, true))
     .map(({ item, passes, result }) => ({
       ...item,
-      value: result.filter((one) => one.kind !== 'fault'),
+      value: (MACRO_TABLE[macro].result === 'items' ? item.value : result).filter((one) => one.kind !== 'fault'),
       sure: item.sure && mustBe(passes, true),
     }))
     .filter(({ value }) => value.length > 0);

@@ -1,4 +1,5 @@
 /** From a checked CEL expression to its value, for every request at once. */
+import { isAtLeast } from '#k8s/api';
 import {
   print,
   type Call,
@@ -19,8 +20,16 @@ import { FUNCTIONS } from './functions.js';
 import { comprehend } from './macros.js';
 import { minus, negation, operate } from './operators.js';
 import type { Footprint } from './usage.js';
-import { always, choose, eachCase, ERROR, isDefined, isFalse, isTrue, listValue, NULL_VALUE } from './value.js';
 import {
+  always,
+  choose,
+  eachCase,
+  ERROR,
+  isDefined,
+  isFalse,
+  isTrue,
+  listValue,
+  NULL_VALUE,
   only,
   optional,
   scalar,
@@ -149,7 +158,7 @@ class Encoder {
       );
       const fallback = this.counter.under(isNone, () => encode(args[1]!));
       return eachCase([preferred], (form) => {
-        if (form.kind !== 'optional') return always(form);
+        if (form.kind !== 'optional') return isAtLeast(this.checked.kubernetes, '1.37') ? ERROR : always(form);
         return choose(isDefined(form.content), name === 'or' ? always(form) : form.content, fallback);
       });
     }

@@ -13,6 +13,7 @@ import { extremeOf, indexInList, sumOf } from './aggregates.js';
 import { entriesOf, isEmpty, isMember, itemAt, sizeOf } from './collections.js';
 import { toDouble } from './doubles.js';
 import { measureOf, scalarOf, succeeds } from './formulas.js';
+import { distinctItems, flattened, rangeList, reversed, sliceOfList, sorted } from './list-extensions.js';
 import { piecesList } from './pieces.js';
 import type { Footprint } from './usage.js';
 import { always, choose, eachCase, ERROR, isDefined, isTrue, listValue, only, optional, scalar } from './value.js';
@@ -169,6 +170,12 @@ export const FUNCTIONS = byFunction<Encoding>({
   'sets.contains': onLists((list, items) => scalar(includesAll(list, items))),
   'sets.equivalent': onLists((a, b) => scalar(and(includesAll(a, b), includesAll(b, a)))),
   'sets.intersects': onLists((a, b) => scalar(not(allAre(false, a, b)))),
+  slice: sliceOfList,
+  flatten: flattened,
+  reverse: reversed,
+  distinct: distinctItems,
+  sort: ([form]) => sorted(form!),
+  'lists.range': rangeList,
   sum: ([form], footprint) => (form!.kind === 'list' ? sumOf(form!.list, footprint) : undefined),
   min: ([form]) => (form!.kind === 'list' ? extremeOf(form!.list, 'min') : undefined),
   max: ([form]) => (form!.kind === 'list' ? extremeOf(form!.list, 'max') : undefined),

@@ -6,6 +6,7 @@ import { FALSE, isConstant, TRUE, Unsupported, type Term } from '../logic/term.j
 import { everyItem, filtered, forAll, inLoop, keyOfTerms } from '../proof/excerpt.js';
 import { areEqual, entriesOf, mapValue, positionsOf, presencesOf, weightOf } from './collections.js';
 import { MOST_CHECKS, type CheckCounter } from './cost.js';
+import { sorted } from './list-extensions.js';
 import { choose, eachCase, ERROR, isDefined, isFalse, isTrue, listValue, only, optional, scalar } from './value.js';
 import {
   verdict,
@@ -28,6 +29,11 @@ export function comprehend(node: Comprehension, range: Form, encode: Encode, cou
     const result = counter.under(isDefined(range.content), () => encode(body, [range.content]));
     const wrapped = macro === 'optMap' ? only(isDefined(result), optional(result)) : result;
     return choose(isDefined(range.content), wrapped, optional(ERROR));
+  }
+  if (macro === 'sortBy') {
+    const [result, checks] = counter.apart(() => sorted(range, (item) => encode(body, [item])));
+    if (checks.length > 0) throw new Unsupported('`sortBy` asks the authorizer');
+    return result;
   }
   if (range.kind !== 'list' && range.kind !== 'map') return ERROR;
 

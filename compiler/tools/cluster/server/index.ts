@@ -31,6 +31,8 @@ export interface ThrowawayServer {
   readonly connection: Connection;
   /** The path of a kubeconfig for the same user. */
   readonly kubeconfig: string;
+  /** The URL of its etcd. */
+  readonly etcd: string;
   stop(): Promise<void>;
 }
 
@@ -60,7 +62,7 @@ export async function startServer(options: ServerOptions = {}): Promise<Throwawa
     daemons.push(new Daemon(binaries.etcd, etcdFlags(directory, etcd, `http://${HOST}:${peerPort}`), directory));
     daemons.push(new Daemon(binaries.apiServer, apiServerFlags(directory, etcd, port, options), directory));
     const connection = await connectWhenReady(directory, kubeconfig, daemons, options.signal);
-    return { connection, kubeconfig, stop };
+    return { connection, kubeconfig, etcd, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -73,6 +73,24 @@ const end =
     return { ...computed(method(scope.codeOf(owner), 'at', word(at)), kinds), isOptional: true };
   };
 
+/** JavaScript's `slice`, with guards that the bounds are in order and in range, since CEL fails where they are not. */
+function slice(
+  target: TypeScriptCode,
+  result: ValueKinds,
+  bounds: readonly Expr[],
+  scope: TranslationScope,
+): TranslatedValue | undefined {
+  const codes = bounds.map((bound) => codeAs(bound, scope, 'int'));
+  const limits = [word('0'), ...codes, suffixed(target, '.length')];
+  for (const [i, upper] of limits.slice(1).entries()) {
+    const isPlain = bounds[i]?.kind === 'literal' && (i === 0 || bounds[0]!.kind === 'literal');
+    if (isPlain && (bounds[i] as { value: bigint }).value < (i === 0 ? 0n : (bounds[0] as { value: bigint }).value))
+      return undefined;
+    if (!isPlain) scope.require(atom(binary(limits[i]!, '<=', upper), { opposite: binary(limits[i]!, '>', upper) }));
+  }
+  return computed(method(target, 'slice', ...codes), result);
+}
+
 function optionalOf(node: Expr, scope: TranslationScope): TranslatedValue {
   const term = valueOf(node, scope);
   if (!term.isOptional) throw new Untranslatable('a value that is no optional is used as one', node);
@@ -99,17 +117,24 @@ const TRANSLATIONS = byFunction<Translation>({
     const matches = method(codeAs(text!, scope, 'string'), 'match', regexOf(pattern!, 'g'));
     return computed(logical('??', [matches, word('[]')]), listOf(STRING));
   },
-  substring: ([text, ...bounds], scope) => {
-    const target = codeAs(text!, scope, 'string');
-    const codes = bounds.map((bound) => codeAs(bound, scope, 'int'));
-    const limits = [word('0'), ...codes, suffixed(target, '.length')];
-    for (const [i, upper] of limits.slice(1).entries()) {
-      const isPlain = bounds[i]?.kind === 'literal' && (i === 0 || bounds[0]!.kind === 'literal');
-      if (isPlain && (bounds[i] as { value: bigint }).value < (i === 0 ? 0n : (bounds[0] as { value: bigint }).value))
-        return undefined;
-      if (!isPlain) scope.require(atom(binary(limits[i]!, '<=', upper), { opposite: binary(limits[i]!, '>', upper) }));
-    }
-    return computed(method(target, 'slice', ...codes), STRING);
+  substring: ([text, ...bounds], scope) => slice(codeAs(text!, scope, 'string'), STRING, bounds, scope),
+  slice: ([list, ...bounds], scope) => {
+    const owner = scope.as(valueOf(list!, scope), list!, 'list');
+    return slice(scope.codeOf(owner), listOf(itemsOf(scope.kindsOf(owner))), bounds, scope);
+  },
+  flatten: ([list, depth], scope) => {
+    const owner = scope.as(valueOf(list!, scope), list!, 'list');
+    const items = itemsOf(scope.kindsOf(owner));
+    if (depth || !isOnly(items, 'list')) return undefined;
+    return computed(method(scope.codeOf(owner), 'flat'), listOf(itemsOf(items)));
+  },
+  // A `Set` tells objects apart by identity. An error in the list would also end CEL's evaluation, which no guard imitates.
+  distinct: ([list], scope) => {
+    const inner = scope.inner();
+    const owner = inner.as(valueOf(list!, inner), list!, 'list');
+    const [code, items] = [inner.codeOf(owner), itemsOf(inner.kindsOf(owner))];
+    if (inner.succeeds !== true || !isOnly(items, 'string', 'int', 'bool')) return undefined;
+    return computed(word('[...', call(word('new Set'), code).layout, ']'), listOf(items));
   },
   join: ([list, separator], scope) => {
     const owner = scope.as(valueOf(list!, scope), list!, 'list');

@@ -11,7 +11,7 @@ import {
   type ReportData,
 } from '#base';
 import { splitApiVersion } from '#k8s/admission';
-import { loadPolicySet, policySetOf, type PolicySet } from '#analysis/project';
+import { loadPolicySetToRun, policySetOf, type PolicySet } from '#analysis/project';
 import {
   Auditor,
   concernsGroup,
@@ -105,7 +105,7 @@ export async function auditReport(options: AuditOptions): Promise<AuditReport> {
 /** Where no real cluster is asked, a project brings the cluster objects that all its fixtures share. */
 async function policiesOf(options: AuditOptions, isLive: boolean, { warn }: ReadOptions): Promise<PolicySet> {
   const { policies, root, kubernetes, kubeconfig, context } = options;
-  if (policies) return loadPolicySet(policies, { kubernetes, warn });
+  if (policies) return loadPolicySetToRun(policies, { kubernetes, warn });
   const project = await (await import('./build/project.js')).loadProject({ root, kubernetes });
   const set = policySetOf(project.policies);
   const hasCluster = isLive || kubeconfig !== undefined || context !== undefined;

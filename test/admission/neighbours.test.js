@@ -2,6 +2,8 @@ import test from 'ava';
 import { policy as definePolicy, resource } from 'vapc';
 import { Deployment, Pod } from 'vapc/k8s';
 import { admit } from 'vapc/testing';
+import { audit } from '#commands/audit';
+import { makeProject } from '../support/project.js';
 import { binding, cart, GROUP, object, policy, requestFor, rule } from './support.js';
 
 const handWritten = (spec, bindingSpec) => [
@@ -75,4 +77,16 @@ test.serial('a kind that a neighbour declares is not served for this policy', as
   );
   const neighbour = typeScript('other', kindOf('Limit', {}), () => true);
   t.deepEqual(await verdicts(hand, neighbour, requestFor(cart())), [false, false, false]);
+});
+
+test.serial("an audited manifest gets the defaults of each policy's own schema", async (t) => {
+  const module = (n) => `import { policy, resource } from 'vapc';
+const Cart = resource<{ spec: { n: number } }>(${JSON.stringify(cartWithDefault(n))});
+export default policy({ name: 'is-${n}', resources: [Cart], rules: { r: { check: ({ object }) => object.spec.n === ${n} } } });`;
+  const hand = handWritten({ validations: ['has(object.spec.n)'] }).map((each) => JSON.stringify(each));
+  const policies = makeProject(t, { 'one.ts': module(1), 'two.ts': module(2), 'hand.jsonl': hand.join('\n') });
+  const paths = [makeProject(t, { 'cart.json': JSON.stringify(cart()) })];
+  const refusing = async (path) => (await audit({ policies: [path], paths })).findings.map(({ policy }) => policy);
+  t.deepEqual(await refusing(`${policies}/hand.jsonl`), ['hand']);
+  t.deepEqual(await refusing(policies), ['hand']);
 });

@@ -1,6 +1,6 @@
 /** When one policy can make up for what another leaves unchecked. */
 import { isDeepStrictEqual } from 'node:util';
-import type { BindingManifest } from '#k8s/api';
+import type { AnyBindingManifest } from '#k8s/api';
 import { selectorOf } from '#k8s/admission';
 import type { Loaded } from '#analysis/project';
 import { denies } from './denial.js';
@@ -28,7 +28,7 @@ export function appliesWherever(
 }
 
 /** Everything that narrows a policy under one binding. */
-function limitsOf({ manifest: { spec } }: LintedPolicy, binding?: Loaded<BindingManifest>): unknown[] {
+function limitsOf({ manifest: { spec } }: LintedPolicy, binding?: Loaded<AnyBindingManifest>): unknown[] {
   const { matchResources } = binding?.manifest.spec ?? {};
   return [
     ...(spec.matchConditions ?? []).map(({ expression }) => expression.trim()),

@@ -71,7 +71,7 @@ export function narrowedTo(config: Config, policyNames: readonly string[]): Conf
   return { ...config, environments: Object.fromEntries(environments) };
 }
 
-/** The config is code, so a setting has no certain place. This finds as many of the path's keys as it can, in order. */
+/** Guesses where a setting stands. The config is code, so this only searches its text for the path's keys, in order. */
 export function spanInConfig(file: string | undefined, path: Path): Span | undefined {
   if (file === undefined) return undefined;
   const text = readText(file);

@@ -82,12 +82,17 @@ export async function surroundingsOf(
   const isWellFormed = (document: Document): boolean => orSkipped(reading, () => [new Cluster([document])]).length > 0;
   const read = new Set(manifests.filter(isRead).filter(isWellFormed));
 
+  // The policies' kinds are added last, so that each policy can be judged in the `base` with only its own.
+  const declared = declaredResourcesOf(set);
   const clusterOf = (last: readonly Document[], resources: readonly ServedResource[]): Cluster =>
-    new Cluster([...running, ...clusterDocumentsOf(set, [...read, ...last, ...given])], set.kubernetes, resources);
-  const declared = [...declaredResourcesOf(set), ...(live?.served ?? [])];
-  const known = clusterOf([], declared).catalogue;
+    new Cluster(
+      [...running, ...clusterDocumentsOf(set, [...read, ...last, ...given])],
+      set.kubernetes,
+      resources,
+    ).serving(declared);
+  const known = clusterOf([], live?.served ?? []).catalogue;
   const served = [
-    ...declared,
+    ...(live?.served ?? []),
     ...assumedResources(
       manifests.map(({ value }) => value as ApiObject),
       known,

@@ -42,6 +42,8 @@ export class Cluster {
   private readonly stored = new Map<string, readonly JsonObject[]>();
   private readonly namespaces = new BoundedCache<NamespaceViews>();
   private givenNamespaces?: ReadonlyMap<string, StoredObject>;
+  /** The cluster without the kinds that `serving` added. */
+  base: Cluster = this;
   private served?: Catalogue;
   private rbac?: RbacAuthorizer;
   private readonly viewsByList = new WeakMap<readonly ServedResource[], Cluster>();
@@ -72,6 +74,7 @@ export class Cluster {
     if (view === undefined) {
       view = new Cluster([], this.kubernetes, [...this.declared, ...added]);
       view.byKind = this.byKind;
+      view.base = this.base;
       this.viewsByContent.set(key, view);
     }
     this.viewsByList.set(declared, view);
@@ -98,7 +101,7 @@ export class Cluster {
     return this.givenNamespace(name) !== undefined;
   }
 
-  /** One that is not given is taken to exist, with no label but its name. */
+  /** A Namespace that was not given is taken to exist, with no label but its name. */
   namespace(name: string): JsonObject {
     return this.namespaceViews(name).whole;
   }
@@ -115,7 +118,7 @@ export class Cluster {
     });
   }
 
-  /** Undefined if the kind is not served. Objects of a kind that has no CRD here stand for that CRD. */
+  /** Undefined if the kind is not served. If no CRD is given but objects of the kind are, they show its scope. */
   scopeOf(apiVersion: string, kind: string): ServedResource['scope'] | undefined {
     const served = this.catalogue.byKind(apiVersion, kind);
     if (served) return served.scope;

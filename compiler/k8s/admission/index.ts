@@ -1,6 +1,6 @@
 /** A request and the cluster that it meets: matching, params and RBAC. */
 export { Cluster } from './cluster.js';
-export { namespaceObjectShape, REQUEST_SHAPE } from './context-shapes.js';
+export { namespaceObjectShape, ORDINARY_REQUEST_SHAPE, REQUEST_SHAPE } from './context-shapes.js';
 export { convertObject } from './conversion.js';
 export { locateProblem } from './field-diagnostics.js';
 export { joinApiVersion, kindOf, resourceOf, splitApiVersion } from './group-version.js';

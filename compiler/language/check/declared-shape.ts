@@ -17,8 +17,8 @@ export function declaredShapeOf(resource: Resource, program: ts.Program): Object
 }
 
 /**
- * For a module that another tool has transformed and run, in which positions mean nothing. The call is the only one in
- * `file` that names the kind.
+ * For a module that another tool, such as a test runner, has transformed and run. Its stack positions do not match the
+ * source, so the call is found as the only one in `file` that names the kind.
  */
 export function declaredShapeIn(file: string, { kind }: Resource, program: ts.Program): ObjectShape {
   const { ts } = tsMorph();

@@ -1,4 +1,4 @@
-/** With nothing remembered, TypeScript's check takes as long as all the lowering, so a second core does it meanwhile. */
+/** With an empty cache, TypeScript's check takes as long as all the lowering, so it runs in a thread beside it. */
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { installedPath, type Problem } from '#base';

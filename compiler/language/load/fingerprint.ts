@@ -1,7 +1,8 @@
 /** A hash of all that lowering, or running, a policy's functions can read. */
 import { types } from 'node:util';
 import { keyOf } from '#base';
-import { wrapperSource, type Policy } from '#authoring';
+import type { CallSite } from '#k8s/api';
+import { wrapperSource } from '#authoring';
 import { contentsOf, isModule, type Captures } from './captures.js';
 import { hostName } from './host.js';
 import type { AnyFunction } from './inspect.js';
@@ -11,7 +12,7 @@ import { placeOfCall, scriptOf } from './scripts.js';
 
 const PLAIN_PROTOTYPES = new Set<unknown>([null, Object.prototype, Array.prototype, Map.prototype, Set.prototype]);
 
-export function fingerprintOf(policy: Policy, captures: Captures): string {
+export function fingerprintOf(policy: { readonly definedAt: readonly CallSite[] }, captures: Captures): string {
   const pieces: string[] = [
     policy.definedAt
       .slice(0, 1)

@@ -1,6 +1,6 @@
 import { apiVersionOf, type LabelSelector } from '#k8s/api';
-import { builtinShapeNamed, type Field, type ObjectShape, type Shape } from '#k8s/schema';
-import { kindOf, selectorOf } from '#k8s/admission';
+import { builtinShapeNamed } from '#k8s/schema';
+import { kindOf, ORDINARY_REQUEST_SHAPE, selectorOf } from '#k8s/admission';
 import type { RequestKind } from '../request-kinds.js';
 import type { ExpressionSite } from '../site.js';
 import type { LintedPolicy } from '../linted-policy.js';
@@ -28,24 +28,6 @@ export interface Circumstances {
   readonly presenceOf?: (place: RequestPlace) => boolean | undefined;
 }
 
-const TEXT: Shape = { kind: 'string' };
-const TEXTS: Shape = { kind: 'list', items: TEXT };
-const KIND = struct({ group: TEXT, version: TEXT, kind: TEXT });
-const RESOURCE = struct({ group: TEXT, version: TEXT, resource: TEXT });
-const REQUEST = struct(
-  {
-    operation: TEXT,
-    kind: KIND,
-    resource: RESOURCE,
-    requestKind: KIND,
-    requestResource: RESOURCE,
-    userInfo: struct({ username: TEXT, groups: TEXTS }, { uid: TEXT, extra: { kind: 'map', values: TEXTS } }),
-    dryRun: { kind: 'bool' },
-    options: { kind: 'any' },
-  },
-  { name: TEXT, namespace: TEXT, subResource: TEXT, requestSubResource: TEXT },
-);
-
 export function scenarioOf(
   linted: LintedPolicy,
   request: RequestKind,
@@ -61,7 +43,7 @@ export function scenarioOf(
     ['object', RequestPlace.root('object', shape)],
     ['oldObject', oldObject],
     ['params', RequestPlace.root('params', linted.params.shape, mayLackParams)],
-    ['request', RequestPlace.root('request', REQUEST)],
+    ['request', RequestPlace.root('request', ORDINARY_REQUEST_SHAPE)],
     ['namespaceObject', RequestPlace.root('namespaceObject', builtinShapeNamed('Namespace'))],
   ]);
 
@@ -134,12 +116,4 @@ function guaranteedLabels(
     selectorOf(selector).flatMap(({ key, operator }) => (operator === 'In' || operator === 'Exists' ? key : [])),
   );
   return [...own, ...first.filter((key) => others.every((keys) => keys.includes(key)))];
-}
-
-function struct(required: Record<string, Shape>, optional: Record<string, Shape> = {}): ObjectShape {
-  const fields = Object.entries({ ...required, ...optional }).map(([name, shape]): [string, Field] => [
-    name,
-    { shape, required: name in required, nullable: false },
-  ]);
-  return { kind: 'object', fields: new Map(fields), open: false };
 }

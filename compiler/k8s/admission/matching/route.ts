@@ -28,7 +28,7 @@ export interface Route {
   readonly isNamespaced: boolean;
 }
 
-/** The server lets no policy see these, so that none can lock out its own repair or break authentication. */
+/** The server shows these resources to no policy. So a bad policy can always be removed, and cannot break authentication. */
 const EXEMPT: Readonly<Record<string, readonly string[]>> = {
   'admissionregistration.k8s.io': [
     'validatingadmissionpolicies',

@@ -58,7 +58,7 @@ export class RbacAuthorizer {
         for (const other of clusterRoles) if (selects(selector, other.metadata.labels)) reached.add(other);
       }
     }
-    // The controller overwrites an aggregating role's own rules. In one exported from a cluster, they are its work.
+    // The controller overwrites an aggregating role's own rules. So they count only in a role exported from a cluster.
     const sources = [...reached].filter(
       ({ aggregationRule, metadata }) => !aggregationRule || metadata.resourceVersion,
     );

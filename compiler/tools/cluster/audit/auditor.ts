@@ -110,12 +110,12 @@ export class Auditor {
   checkObject(sighting: Sighting, { user, only, kustomization, doubts = [] }: ObjectCheck): void {
     const creation = { ...sighting.request, userInfo: user };
     const object = creation.object as ApiObject;
-    const created = this.tracer.trace(creation);
+    const created = this.tracer.trace(creation, sighting.expand);
     const matched = new Set(created.filter(isMatched).map(({ policy }) => policy));
     const updated =
       matched.size === this.set.policies.length
         ? []
-        : this.tracer.trace(rewriting(creation)).filter(({ policy }) => !matched.has(policy));
+        : this.tracer.trace(rewriting(creation), sighting.expand).filter(({ policy }) => !matched.has(policy));
     const hearings: Hearing[] = [
       ...[...created, ...updated].map((trace) => ({ trace, sighting })),
       ...(this.coveredKinds.length === 0 || (this.isLive && isMadeByWorkload(object))

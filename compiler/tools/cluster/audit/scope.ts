@@ -1,4 +1,4 @@
-import type { PolicyManifest } from '#k8s/api';
+import type { AnyPolicyManifest } from '#k8s/api';
 import { isExempt, ruleCovers, type Route } from '#k8s/admission';
 import type { ApiResource } from '../connection/index.js';
 import { guessPlural } from '../objects.js';
@@ -11,7 +11,7 @@ import { fullName } from '../sources/live.js';
  */
 export function resourcesToAudit(
   resources: readonly ApiResource[],
-  policies: readonly PolicyManifest[],
+  policies: readonly AnyPolicyManifest[],
 ): Map<ApiResource, Set<string>> {
   const listable = resources.filter(
     ({ group, plural, verbs }) =>
@@ -33,20 +33,20 @@ export function resourcesToAudit(
 }
 
 /** Whether an API group may hold objects of these policies. */
-export function concernsGroup(policies: readonly PolicyManifest[], group: string): boolean {
+export function concernsGroup(policies: readonly AnyPolicyManifest[], group: string): boolean {
   return policies.some(({ spec }) =>
     spec.matchConstraints.resourceRules?.some(({ apiGroups }) => apiGroups.includes(group) || apiGroups.includes('*')),
   );
 }
 
 /** Whether a policy covers a kind that controllers make, such as `Pod`. */
-export function coversKind(policy: PolicyManifest, kind: string): boolean {
+export function coversKind(policy: AnyPolicyManifest, kind: string): boolean {
   const group = { ReplicaSet: 'apps', Job: 'batch' }[kind] ?? '';
   return covers(policy, { group, version: 'v1', plural: guessPlural(kind), kind, namespaced: true });
 }
 
 export function covers(
-  { spec }: PolicyManifest,
+  { spec }: AnyPolicyManifest,
   {
     group,
     version,

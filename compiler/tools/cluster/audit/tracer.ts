@@ -1,7 +1,7 @@
 import { BoundedCache } from '#base';
 import { Matcher, routeKeyOf, routeOf, type AdmissionRequest, type Cluster } from '#k8s/admission';
-import { Admission, type PolicyTrace } from '#targets';
-import type { PolicySet } from '#analysis/project';
+import { Admission, type ExpandRequest, type PolicyTrace } from '#targets';
+import { assumptionsOf, type PolicySet } from '#analysis/project';
 
 /** Traces requests in one cluster. A trace costs time for every policy, so each request gets only those of its resource. */
 export class ResourceTracer {
@@ -12,8 +12,8 @@ export class ResourceTracer {
     readonly cluster: Cluster,
   ) {}
 
-  trace(request: AdmissionRequest): readonly PolicyTrace[] {
-    return this.byRoute.get(routeKeyOf(request), () => this.admissionFor(request)).trace(request).policies;
+  trace(request: AdmissionRequest, expand?: ExpandRequest): readonly PolicyTrace[] {
+    return this.byRoute.get(routeKeyOf(request), () => this.admissionFor(request)).trace(request, { expand }).policies;
   }
 
   private admissionFor(request: AdmissionRequest): Admission {
@@ -21,9 +21,14 @@ export class ResourceTracer {
     const route = routeOf(request, cluster);
     const bindings = this.set.bindings.map(({ manifest }) => manifest);
     const policies = this.set.policies
-      .map(({ manifest }) => manifest)
-      .filter(({ metadata }) => bindings.some(({ spec }) => spec.policyName === metadata.name))
-      .filter(({ spec }) => new Matcher(spec.matchConstraints, route, cluster).mayMatch());
-    return new Admission({ policies, bindings, cluster });
+      .filter(({ manifest }) => bindings.some(({ spec }) => spec.policyName === manifest.metadata.name))
+      .filter(({ manifest }) => new Matcher(manifest.spec.matchConstraints, route, cluster).mayMatch());
+    return new Admission({
+      policies: policies.map(({ manifest }) => manifest),
+      bindings,
+      // An audited object already has the server's defaults.
+      assumptions: policies.map((policy) => ({ ...assumptionsOf(policy), reliesOnDefaults: false })),
+      cluster: cluster.base,
+    });
   }
 }

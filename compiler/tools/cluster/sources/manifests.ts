@@ -17,6 +17,7 @@ import {
   type ReadOptions,
 } from '#base';
 import type { Cluster } from '#k8s/admission';
+import type { ExpandRequest } from '#targets';
 import { isApiObject, withMetadata, type ApiObject } from '../objects.js';
 import { asAdmitted } from './plugins.js';
 import { creationOf, type Sighting } from './sighting.js';
@@ -63,7 +64,17 @@ export function sightingOf(document: Document, cluster: Cluster, namespace: stri
       : written;
   try {
     const { object, unknown } = asAdmitted(placed, cluster);
-    return { request: creationOf(object, resource), span: () => document.span(), unknown };
+    const expand: ExpandRequest = (request, view) => {
+      const own = asAdmitted(placed, view).object;
+      return { ...request, object: own, oldObject: request.oldObject && own };
+    };
+    const isDeclared = cluster.base.catalogue.byKind(written.apiVersion, written.kind) === undefined;
+    return {
+      request: creationOf(object, resource),
+      span: () => document.span(),
+      unknown,
+      ...(isDeclared && { expand }),
+    };
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     const message = 'this object is nested too deeply for its defaults to be applied';

@@ -1,6 +1,7 @@
 import type { Span } from '#base';
 import type { ResourceSpec } from '#k8s/api';
 import type { AdmissionRequest } from '#k8s/admission';
+import type { ExpandRequest } from '#targets';
 import { requestFor } from '#analysis/fixtures';
 import type { ApiObject } from '../objects.js';
 import type { PluginSource } from './plugins.js';
@@ -14,6 +15,8 @@ export interface Sighting {
   readonly lacks?: 'object' | 'oldObject';
   /** The kinds that the server would have set a field from, of which no fitting object was given. */
   readonly unknown?: readonly PluginSource[];
+  /** Set where only policies declare the kind's schema: each of them sees the object with its own defaults. */
+  readonly expand?: ExpandRequest;
 }
 
 /** The request that would create `object` as it is. */

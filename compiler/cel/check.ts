@@ -5,17 +5,17 @@ import { infer } from './checker/infer.js';
 import { Inference, type ResolvedCall } from './checker/inference.js';
 import { validate } from './checker/validate.js';
 import { compilationFailed, CompileError } from './compile-error.js';
-import type { Environment } from './environment.js';
+import type { CelEnvironment } from './environment.js';
 import { anchorOf } from './syntax/anchor.js';
 import { tokenise } from './syntax/lexer.js';
-import { DYN, type Type } from './types.js';
+import { DYN, type CelType } from './types.js';
 
-export interface Checked {
+export interface CheckedExpression {
   readonly expr: Expr;
-  readonly type: Type;
+  readonly type: CelType;
   readonly kubernetes: KubernetesVersion;
   /** `dyn` for what is only part of a name, as `sets` is in `sets.contains(a, b)`. */
-  readonly typeOf: (node: Expr) => Type;
+  readonly typeOf: (node: Expr) => CelType;
   /** For a call, and for a unary, binary, index or conditional operator. */
   readonly callOf: (node: Expr) => ResolvedCall | undefined;
   /** The variable or type that an identifier, or a dotted name such as `authorizer.requestResource`, stands for. */
@@ -23,10 +23,10 @@ export interface Checked {
 }
 
 /** Throws a `CompileError`. Given the `text` that `expr` was parsed from, its message points into that. */
-export function check(expr: Expr, environment: Environment, text = ''): Checked {
+export function check(expr: Expr, environment: CelEnvironment, text = ''): CheckedExpression {
   const inference = inspect(expr, environment);
   if (inference.issues.length > 0) throw refusal(expr, inference, text);
-  const typeOf = (node: Expr): Type => inference.unifier.finish(inference.types.get(node) ?? DYN);
+  const typeOf = (node: Expr): CelType => inference.unifier.finish(inference.types.get(node) ?? DYN);
   return {
     expr,
     type: typeOf(expr),
@@ -37,7 +37,7 @@ export function check(expr: Expr, environment: Environment, text = ''): Checked 
   };
 }
 
-function inspect(expr: Expr, environment: Environment): Inference {
+function inspect(expr: Expr, environment: CelEnvironment): Inference {
   const inference = new Inference(environment);
   infer(inference, expr, new Map());
   if (inference.issues.length === 0) validate(inference, expr);
@@ -62,12 +62,12 @@ function refusal(expr: Expr, { issues, environment }: Inference, text: string): 
     : error;
 }
 
-function isAcceptedByNext(expr: Expr, environment: Environment): boolean {
+function isAcceptedByNext(expr: Expr, environment: CelEnvironment): boolean {
   const libraries = environment.libraries.map((library) => ({ ...library, since: undefined }));
   return inspect(expr, { ...environment, libraries, kubernetes: NEWEST_KUBERNETES }).issues.length === 0;
 }
 
-export function withVersionHint(error: CompileError, { kubernetes }: Environment, first: string): CompileError {
+export function withVersionHint(error: CompileError, { kubernetes }: CelEnvironment, first: string): CompileError {
   const hint = `Kubernetes ${kubernetes} does not accept this; ${first} is the first version that does`;
   return new CompileError(`${error.message}\n${hint}`, error.issues);
 }

@@ -1,7 +1,7 @@
 import type { KubernetesVersion } from '#k8s/api';
 import type { Expr, Positioned } from './ast.js';
 
-export interface Issue extends Positioned {
+export interface CompileIssue extends Positioned {
   readonly message: string;
   /** The offset at which the server points: the operator of an operation, the bracket of a call. */
   readonly at?: number;
@@ -22,20 +22,20 @@ export class CompileError extends Error {
 
   constructor(
     message: string,
-    readonly issues: readonly Issue[] = [{ message }],
+    readonly issues: readonly CompileIssue[] = [{ message }],
   ) {
     super(message);
   }
 }
 
-export function compilationFailed(issues: readonly Issue[], text = ''): CompileError {
+export function compilationFailed(issues: readonly CompileIssue[], text = ''): CompileError {
   const shown = issues.slice(0, MOST_ISSUES).sort((a, b) => (a.at ?? -1) - (b.at ?? -1));
   const lines = shown.map((issue) => describeIssue(issue, text));
   if (issues.length > shown.length) lines.push(`${issues.length - shown.length} more errors were truncated`);
   return new CompileError(`compilation failed: ${lines.join('\n')}`, shown);
 }
 
-function describeIssue({ message, at }: Issue, text: string): string {
+function describeIssue({ message, at }: CompileIssue, text: string): string {
   if (at === undefined) return `ERROR: <input>:-1:0: ${message}`;
   const linesBefore = text.slice(0, at).split('\n');
   const lead = linesBefore.at(-1)!;

@@ -1,32 +1,32 @@
 /** From text to a program: all that the API server does with an expression when a policy is created. */
 import { isAtLeast } from '#k8s/api';
 import type { Expr } from './ast.js';
-import { check, withVersionHint, type Checked } from './check.js';
+import { check, withVersionHint, type CheckedExpression } from './check.js';
 import { generateEvaluator } from './codegen/generate.js';
-import type { Activation, Evaluation, Evaluator, Observer } from './codegen/writer.js';
+import type { Activation, CelEvaluation, Evaluator, NodeObserver } from './codegen/writer.js';
 import { CompileError } from './compile-error.js';
 import { declarationsFor } from './declarations.js';
-import type { Environment } from './environment.js';
+import type { CelEnvironment } from './environment.js';
 import { BACKTICKS_SINCE } from './names.js';
 import { BACKTICKS_REFUSAL, parse } from './parse.js';
 import { plan } from './plan.js';
 import { DEFAULT_COST_GATE, EXPRESSION_COST_LIMIT, STRICT_COST_SINCE } from './runtime/cost.js';
 import { CelError, Panic } from './runtime/value.js';
-import { fullTypeName, sameType, type Type } from './types.js';
+import { fullTypeName, sameType, type CelType } from './types.js';
 
-export type { Activation, Evaluation, Observer };
+export type { Activation, CelEvaluation, NodeObserver };
 
 export interface Program {
   readonly text: string;
   readonly expr: Expr;
-  readonly type: Type;
-  readonly checked: Checked;
+  readonly type: CelType;
+  readonly checked: CheckedExpression;
   /** Keeps no state, so one evaluation may start another. A failure is a `CelError` in `value`. */
-  readonly evaluate: (activation: Activation, observe?: Observer) => Evaluation;
+  readonly evaluate: (activation: Activation, observe?: NodeObserver) => CelEvaluation;
 }
 
 /** Throws a `CompileError`. Given `resultTypes`, the expression must have exactly one of them. */
-export function compile(text: string, environment: Environment, resultTypes?: readonly Type[]): Program {
+export function compile(text: string, environment: CelEnvironment, resultTypes?: readonly CelType[]): Program {
   const expr = parseFor(text, environment);
   const checked = check(expr, environment, text);
   if (resultTypes) requireResult(checked.type, resultTypes);
@@ -35,7 +35,7 @@ export function compile(text: string, environment: Environment, resultTypes?: re
   // Most expressions of a large policy set are never run, and few are observed, so each form is made on first use.
   const evaluators: (Evaluator | undefined)[] = [];
   const isAlwaysStrict = isAtLeast(environment.kubernetes, STRICT_COST_SINCE);
-  const evaluate = (activation: Activation, observe?: Observer): Evaluation => {
+  const evaluate = (activation: Activation, observe?: NodeObserver): CelEvaluation => {
     const isObserved = observe !== undefined;
     const hasStrictCost = isAlwaysStrict || !activation[DEFAULT_COST_GATE];
     try {
@@ -50,7 +50,7 @@ export function compile(text: string, environment: Environment, resultTypes?: re
   return { text, expr, type: checked.type, checked, evaluate };
 }
 
-function parseFor(text: string, environment: Environment): Expr {
+function parseFor(text: string, environment: CelEnvironment): Expr {
   try {
     return parse(text, { backticks: isAtLeast(environment.kubernetes, BACKTICKS_SINCE) });
   } catch (error) {
@@ -59,7 +59,7 @@ function parseFor(text: string, environment: Environment): Expr {
   }
 }
 
-function requireResult(type: Type, allowed: readonly Type[]): void {
+function requireResult(type: CelType, allowed: readonly CelType[]): void {
   if (allowed.some((one) => sameType(one, type))) return;
   const names = allowed.map(fullTypeName);
   const wanted = names.length === 1 ? names[0] : `one of [${names.join(' ')}]`;

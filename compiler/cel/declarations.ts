@@ -1,31 +1,31 @@
 /** The functions and type names that each release accepts. */
 import { isAtLeast, type KubernetesVersion } from '#k8s/api';
-import type { Environment } from './environment.js';
-import type { CelFunction, Library, Overload } from './library.js';
+import type { CelEnvironment } from './environment.js';
+import type { CelFunction, CelLibrary, Overload } from './library.js';
 import { STANDARD_LIBRARIES } from './standard/index.js';
-import type { Type } from './types.js';
+import type { CelType } from './types.js';
 
 export interface Declarations {
   readonly functions: ReadonlyMap<string, CelFunction>;
-  readonly types: ReadonlyMap<string, Type>;
+  readonly types: ReadonlyMap<string, CelType>;
 }
 
-const gathered = new WeakMap<Environment['libraries'], Partial<Record<KubernetesVersion, Declarations>>>();
+const gathered = new WeakMap<CelEnvironment['libraries'], Partial<Record<KubernetesVersion, Declarations>>>();
 
-export function declarationsFor({ kubernetes, libraries }: Environment): Declarations {
+export function declarationsFor({ kubernetes, libraries }: CelEnvironment): Declarations {
   if (!gathered.has(libraries)) gathered.set(libraries, {});
   return (gathered.get(libraries)![kubernetes] ??= gather(kubernetes, libraries));
 }
 
-function gather(kubernetes: KubernetesVersion, libraries: Environment['libraries']): Declarations {
+function gather(kubernetes: KubernetesVersion, libraries: CelEnvironment['libraries']): Declarations {
   const isAccepted = ({
     since = kubernetes,
     until = kubernetes,
-  }: Pick<Library, 'since'> & Pick<Overload, 'until'>): boolean =>
+  }: Pick<CelLibrary, 'since'> & Pick<Overload, 'until'>): boolean =>
     since !== 'next' && isAtLeast(kubernetes, since) && isAtLeast(until, kubernetes);
   const functions = new Map<string, CelFunction>();
-  const types = new Map<string, Type>();
-  const all: readonly Library[] = [...STANDARD_LIBRARIES, ...libraries];
+  const types = new Map<string, CelType>();
+  const all: readonly CelLibrary[] = [...STANDARD_LIBRARIES, ...libraries];
   for (const library of all.filter(isAccepted)) {
     for (const type of library.types ?? []) types.set(type.name, type);
     for (const declared of library.functions) {

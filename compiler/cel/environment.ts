@@ -1,22 +1,22 @@
 import type { KubernetesVersion } from '#k8s/api';
 import { LIBRARIES } from './libraries/index.js';
-import type { Library } from './library.js';
-import { DYN, type Type } from './types.js';
+import type { CelLibrary } from './library.js';
+import { DYN, type CelType } from './types.js';
 import { admissionVariables, type VariableOptions } from './variables.js';
 
-export interface Environment {
+export interface CelEnvironment {
   readonly kubernetes: KubernetesVersion;
-  readonly variables: ReadonlyMap<string, Type>;
+  readonly variables: ReadonlyMap<string, CelType>;
   /** What there is beside CEL's own operators and functions. */
-  readonly libraries: readonly Library[];
+  readonly libraries: readonly CelLibrary[];
 }
 
-export function admissionEnvironment(options: VariableOptions & Pick<Environment, 'kubernetes'>): Environment {
+export function admissionEnvironment(options: VariableOptions & Pick<CelEnvironment, 'kubernetes'>): CelEnvironment {
   return { kubernetes: options.kubernetes, variables: admissionVariables(options), libraries: LIBRARIES };
 }
 
 /** The type of `variables.x`, given that of its expression. The server keeps only scalars, lists and maps. */
-export function variableType(type: Type | undefined): Type {
+export function variableType(type: CelType | undefined): CelType {
   if (type === undefined || ['opaque', 'object', 'type', 'parameter', 'error'].includes(type.kind)) return DYN;
   return { ...type, parameters: type.parameters.map(variableType) };
 }

@@ -5,9 +5,9 @@
 import { OLDEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 import type { Call, Expr } from './ast.js';
 import { LIBRARIES } from './libraries/index.js';
-import type { Library, Overload } from './library.js';
+import type { CelLibrary, Overload } from './library.js';
 import { STANDARD_LIBRARIES } from './standard/index.js';
-import { isOptionalType, type Type } from './types.js';
+import { isOptionalType, type CelType } from './types.js';
 
 const ALL_LIBRARIES = [...STANDARD_LIBRARIES, ...LIBRARIES];
 
@@ -32,7 +32,7 @@ export interface FunctionRow extends Pick<Declaration, 'name' | 'fails' | 'javas
 export const FUNCTION_TABLE: readonly FunctionRow[] = ALL_LIBRARIES.flatMap((library) =>
   library.functions.flatMap((declaration) => {
     const { name, fails, javascript, overloads } = declaration;
-    const { since = OLDEST_KUBERNETES }: Library = library;
+    const { since = OLDEST_KUBERNETES }: CelLibrary = library;
     if (since === 'next') return [];
     return overloads.map((overload) => ({ name, fails, javascript, overload, since: overload.since ?? since }));
   }),
@@ -93,7 +93,7 @@ export function jsExportOf({ javascript }: FunctionRow): WrapperExport | undefin
 }
 
 /** Whether a value of the type is no plain data, but a quantity, a URL, a time, an authorizer or the like. */
-export function isLibraryType(type: Type): boolean {
+export function isLibraryType(type: CelType): boolean {
   return ['object', 'opaque', 'timestamp', 'duration'].includes(type.kind) && !isOptionalType(type);
 }
 

@@ -13,13 +13,13 @@ export type {
   Positioned,
   Select,
 } from './ast.js';
-export { check, type Checked } from './check.js';
+export { check, type CheckedExpression } from './check.js';
 export { infer } from './checker/infer.js';
 export { Inference, type ResolvedCall } from './checker/inference.js';
-export type { Activation, Evaluation, Observer } from './codegen/writer.js';
-export { CompileError, type Issue } from './compile-error.js';
+export type { Activation, CelEvaluation, NodeObserver } from './codegen/writer.js';
+export { CompileError, type CompileIssue } from './compile-error.js';
 export { compile, type Program } from './compile.js';
-export { admissionEnvironment, variableType, type Environment } from './environment.js';
+export { admissionEnvironment, variableType, type CelEnvironment } from './environment.js';
 export {
   argumentTestOf,
   byFunction,
@@ -83,8 +83,8 @@ export {
   MIN_INT,
   numberOf,
   typeOf,
-  type Outcome,
-  type Value,
+  type CelResult,
+  type CelValue,
 } from './runtime/value.js';
 export { group, indent, joined, LINE, render, SOFT_LINE, whenBroken, type Layout } from './syntax/layout.js';
 export { quoteBytes, quoteString } from './syntax/literals.js';
@@ -108,6 +108,6 @@ export {
   STRING,
   TIMESTAMP,
   typeType,
-  type Type,
+  type CelType,
 } from './types.js';
 export { admissionVariables, VARIABLES } from './variables.js';

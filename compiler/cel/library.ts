@@ -1,22 +1,22 @@
 /** The form in which `libraries/` and `standard/` declare functions. `function-table.ts` gathers the declarations. */
 import type { KubernetesVersion } from '#k8s/api';
 import type { Expr } from './ast.js';
-import type { CelError, Outcome, Value } from './runtime/value.js';
-import type { Type } from './types.js';
+import type { CelError, CelResult, CelValue } from './runtime/value.js';
+import type { CelType } from './types.js';
 
 /** Takes the target, if there is one, and then the arguments. None of them is an error. */
-export type Implementation = (...args: never[]) => Outcome;
+export type Implementation = (...args: never[]) => CelResult;
 
 /** The cost of the call itself. It is charged on failure too, so any of the values can be an error. */
-export type CostRule = (args: readonly Outcome[], result: Outcome) => number;
+export type CostRule = (args: readonly CelResult[], result: CelResult) => number;
 
 export interface Overload {
   /** The server's name for the overload. */
   readonly id: string;
   /** Whether the first parameter is written as the target: `a.f(b)`. */
   readonly member?: boolean;
-  readonly parameters: readonly Type[];
-  readonly result: Type;
+  readonly parameters: readonly CelType[];
+  readonly result: CelType;
   /** The first release that accepts it in a new policy, where that differs from its library's. */
   readonly since?: KubernetesVersion;
   /** The last release that has this variant, where a later one behaves otherwise. */
@@ -40,7 +40,7 @@ export interface CheckedCall {
   readonly member: boolean;
   readonly args: readonly Expr[];
   readonly kubernetes: KubernetesVersion;
-  readonly typeOf: (node: Expr) => Type;
+  readonly typeOf: (node: Expr) => CelType;
 }
 
 /** When a call fails, although its arguments have the right types. The compiler, `import` and the solver rely on this. */
@@ -79,10 +79,10 @@ export interface CelFunction {
    * Gets the arguments that are constant, and undefined for the others, once for each call in an expression. It may
    * give an implementation for that call, which gets values of any type, or an error: "program instantiation failed".
    */
-  readonly specialise?: (constants: readonly (Value | undefined)[]) => Implementation | CelError | undefined;
+  readonly specialise?: (constants: readonly (CelValue | undefined)[]) => Implementation | CelError | undefined;
 }
 
-export interface Library {
+export interface CelLibrary {
   /**
    * The first release that accepts the library in a new policy, which is one after the release that brought it.
    * For a library that the newest known release brought, that is `next`.
@@ -90,5 +90,5 @@ export interface Library {
   readonly since?: KubernetesVersion | 'next';
   readonly functions: readonly CelFunction[];
   /** Types whose names are identifiers, as in `type(x) == net.IP`. */
-  readonly types?: readonly Type[];
+  readonly types?: readonly CelType[];
 }

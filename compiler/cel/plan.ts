@@ -3,7 +3,7 @@
  * what is folded costs nothing, and a constant that fails makes the whole policy invalid.
  */
 import type { Expr, ListLiteral, Literal, MapLiteral } from './ast.js';
-import type { Checked } from './check.js';
+import type { CheckedExpression } from './check.js';
 import type { ResolvedCall } from './checker/inference.js';
 import { CompileError } from './compile-error.js';
 import type { Declarations } from './declarations.js';
@@ -15,15 +15,15 @@ import { guardFor } from './runtime/guards.js';
 import { requireHashable } from './runtime/maps.js';
 import { keyFault } from './runtime/qualify.js';
 import { CelError, double, int, isDouble, isList, noOverload, TypeValue, Uint } from './runtime/value.js';
-import type { Outcome, Value } from './runtime/value.js';
+import type { CelResult, CelValue } from './runtime/value.js';
 import { childrenOf } from './tree.js';
 
-export interface Plan extends Checked {
-  readonly constants: ReadonlyMap<Expr, Value>;
+export interface EvaluationPlan extends CheckedExpression {
+  readonly constants: ReadonlyMap<Expr, CelValue>;
   /** Implementations made for the constant arguments of one call, such as a compiled regular expression. */
   readonly specialised: ReadonlyMap<Expr, Implementation>;
   /** The tests for `x in [constants]`, which cost nothing. */
-  readonly memberships: ReadonlyMap<Expr, (item: Value) => Outcome>;
+  readonly memberships: ReadonlyMap<Expr, (item: CelValue) => CelResult>;
 }
 
 const CONVERSIONS = new Set<string>([
@@ -39,7 +39,7 @@ const CONVERSIONS = new Set<string>([
   'uint',
 ] satisfies CelFunctionName[]);
 
-export function plan(checked: Checked, declarations: Declarations): Plan {
+export function plan(checked: CheckedExpression, declarations: Declarations): EvaluationPlan {
   const planner = new Planner(checked, declarations);
   planner.visit(checked.expr);
   const { constants, specialised, memberships } = planner;
@@ -47,12 +47,12 @@ export function plan(checked: Checked, declarations: Declarations): Plan {
 }
 
 class Planner {
-  readonly constants = new Map<Expr, Value>();
+  readonly constants = new Map<Expr, CelValue>();
   readonly specialised = new Map<Expr, Implementation>();
-  readonly memberships = new Map<Expr, (item: Value) => Outcome>();
+  readonly memberships = new Map<Expr, (item: CelValue) => CelResult>();
 
   constructor(
-    private readonly checked: Checked,
+    private readonly checked: CheckedExpression,
     private readonly declarations: Declarations,
   ) {}
 
@@ -71,17 +71,17 @@ class Planner {
   }
 
   /** The server takes any name whose type is a type for the name of a type, even a macro's variable. */
-  private typeNamed(node: Expr, name: string): Outcome | undefined {
+  private typeNamed(node: Expr, name: string): CelResult | undefined {
     if (this.checked.typeOf(node).kind !== 'type') return undefined;
     return this.declarations.types.has(name)
       ? new TypeValue(name)
       : new CelError(`reference to undefined type: ${name}`);
   }
 
-  private fold(node: Expr, values: readonly (Value | undefined)[]): Outcome | undefined {
+  private fold(node: Expr, values: readonly (CelValue | undefined)[]): CelResult | undefined {
     if (node.kind === 'literal') return literalValue(node);
     if (node.kind === 'list' || node.kind === 'map') {
-      return values.includes(undefined) ? undefined : aggregate(node, values as Value[]);
+      return values.includes(undefined) ? undefined : aggregate(node, values as CelValue[]);
     }
     const call = this.checked.callOf(node);
     const [first, second] = values;
@@ -99,16 +99,16 @@ class Planner {
   }
 }
 
-export function literalValue(literal: Literal): Value {
+export function literalValue(literal: Literal): CelValue {
   if (literal.type === 'int') return int(literal.value);
   if (literal.type === 'uint') return new Uint(literal.value);
   return literal.type === 'double' ? double(literal.value) : literal.value;
 }
 
-function aggregate(node: ListLiteral | MapLiteral, values: readonly Value[]): Outcome {
+function aggregate(node: ListLiteral | MapLiteral, values: readonly CelValue[]): CelResult {
   let fault: CelError | undefined;
   if (node.kind === 'list') {
-    const list: Value[] = [];
+    const list: CelValue[] = [];
     for (const [i, { optional }] of node.elements.entries()) fault ??= addElement(list, values[i]!, optional);
     return fault ?? list;
   }
@@ -120,16 +120,16 @@ function aggregate(node: ListLiteral | MapLiteral, values: readonly Value[]): Ou
   return fault ?? map.build();
 }
 
-function convert({ name, declaration, overloads }: ResolvedCall, value: Value): Outcome {
+function convert({ name, declaration, overloads }: ResolvedCall, value: CelValue): CelResult {
   const run = overloads.find(({ parameters }) => guardFor(parameters[0]!)(value))?.run ?? declaration.run;
   return run ? run(value as never) : noOverload(name, [value]);
 }
 
-function isPrimitive(value: Value): boolean {
+function isPrimitive(value: CelValue): boolean {
   return typeof value === 'string' || typeof value === 'boolean' || isNumeric(value);
 }
 
-function membershipIn(list: readonly Value[]): (item: Value) => Outcome {
+function membershipIn(list: readonly CelValue[]): (item: CelValue) => CelResult {
   const set = new Set(list);
   const exact = (number: Numeric): number | bigint => (typeof number === 'object' ? number.value : number);
   return (item) => {

@@ -1,5 +1,5 @@
 /** A type as the checker knows it. Two types are the same when `sameType` says so; identity means nothing. */
-export interface Type {
+export interface CelType {
   readonly kind:
     | 'dyn'
     | 'null'
@@ -23,12 +23,12 @@ export interface Type {
     | 'error';
   /** The name at run time, as `type(x)` gives it. */
   readonly name: string;
-  readonly parameters: readonly Type[];
+  readonly parameters: readonly CelType[];
   /** What can be selected from an object type. */
-  readonly fields?: ReadonlyMap<string, Type>;
+  readonly fields?: ReadonlyMap<string, CelType>;
 }
 
-const simple = (kind: Type['kind'], name: string = kind): Type => ({ kind, name, parameters: [] });
+const simple = (kind: CelType['kind'], name: string = kind): CelType => ({ kind, name, parameters: [] });
 
 export const DYN = simple('dyn');
 export const NULL = simple('null', 'null_type');
@@ -42,26 +42,33 @@ export const TIMESTAMP = simple('timestamp', 'google.protobuf.Timestamp');
 export const DURATION = simple('duration', 'google.protobuf.Duration');
 export const ERROR = simple('error', '!error!');
 
-export const listOf = (element: Type): Type => ({ kind: 'list', name: 'list', parameters: [element] });
-export const mapOf = (key: Type, value: Type): Type => ({ kind: 'map', name: 'map', parameters: [key, value] });
-export const opaqueType = (name: string, ...parameters: Type[]): Type => ({ kind: 'opaque', name, parameters });
-export const optionalOf = (value: Type): Type => opaqueType('optional_type', value);
-export const typeParameter = (name: string): Type => simple('parameter', name);
+export const listOf = (element: CelType): CelType => ({ kind: 'list', name: 'list', parameters: [element] });
+export const mapOf = (key: CelType, value: CelType): CelType => ({
+  kind: 'map',
+  name: 'map',
+  parameters: [key, value],
+});
+export const opaqueType = (name: string, ...parameters: CelType[]): CelType => ({ kind: 'opaque', name, parameters });
+export const optionalOf = (value: CelType): CelType => opaqueType('optional_type', value);
+export const typeParameter = (name: string): CelType => simple('parameter', name);
 
 /** The type of a type: `type(int)`, or with no argument just `type`. */
-export const typeType = (...of: [] | [Type]): Type => ({ kind: 'type', name: 'type', parameters: of });
+export const typeType = (...of: [] | [CelType]): CelType => ({ kind: 'type', name: 'type', parameters: of });
 
-export function objectType(name: string, fields?: ReadonlyMap<string, Type> | Readonly<Record<string, Type>>): Type {
+export function objectType(
+  name: string,
+  fields?: ReadonlyMap<string, CelType> | Readonly<Record<string, CelType>>,
+): CelType {
   const type = simple('object', name);
   if (fields === undefined) return type;
   return { ...type, fields: fields instanceof Map ? fields : new Map(Object.entries(fields)) };
 }
 
-export function isOptionalType(type: Type): boolean {
+export function isOptionalType(type: CelType): boolean {
   return type.kind === 'opaque' && type.name === 'optional_type';
 }
 
-export function sameType(a: Type, b: Type): boolean {
+export function sameType(a: CelType, b: CelType): boolean {
   return (
     a === b ||
     (a.kind === b.kind &&
@@ -72,13 +79,13 @@ export function sameType(a: Type, b: Type): boolean {
 }
 
 /** A type as the checker's messages spell it: `list(string)`, `null`, `timestamp`. */
-export function describeType(type: Type): string {
+export function describeType(type: CelType): string {
   const name = ['null', 'timestamp', 'duration'].includes(type.kind) ? type.kind : type.name;
   return type.parameters.length === 0 ? name : `${name}(${type.parameters.map(describeType).join(', ')})`;
 }
 
 /** A type by its full name, as the server's other messages spell it: `null_type`, `google.protobuf.Timestamp`. */
-export function fullTypeName(type: Type): string {
+export function fullTypeName(type: CelType): string {
   const name = type.kind === 'parameter' ? `<${type.name}>` : type.name;
   return type.parameters.length === 0 ? name : `${name}(${type.parameters.map(fullTypeName).join(', ')})`;
 }

@@ -1,21 +1,22 @@
 /** The variables that the API server declares for the expressions of a policy. */
 import type { Shape } from '#k8s/schema';
 import { REQUEST_SHAPE } from '#k8s/admission';
-import { BOOL, DYN, INT, listOf, mapOf, objectType, STRING, TIMESTAMP, type Type } from './types.js';
+import { BOOL, DYN, INT, listOf, mapOf, objectType, STRING, TIMESTAMP, type CelType } from './types.js';
 
 export interface VariableOptions {
   readonly params?: boolean;
   readonly authorizer?: boolean;
   /** The fields of `variables`. Without this there is no such variable. */
-  readonly variables?: ReadonlyMap<string, Type>;
+  readonly variables?: ReadonlyMap<string, CelType>;
   /** Types to use instead of `dyn`, as the server does when it looks for warnings. */
-  readonly types?: { readonly object?: Type; readonly params?: Type };
+  readonly types?: { readonly object?: CelType; readonly params?: CelType };
 }
 
-const strings = (...names: string[]): Record<string, Type> => Object.fromEntries(names.map((name) => [name, STRING]));
+const strings = (...names: string[]): Record<string, CelType> =>
+  Object.fromEntries(names.map((name) => [name, STRING]));
 
 /** The declared type of a part of `request`. The server declares its free-form part, `options`, as `dyn`. */
-function typeOfShape(shape: Shape): Type {
+function typeOfShape(shape: Shape): CelType {
   switch (shape.kind) {
     case 'string':
       return STRING;
@@ -62,7 +63,7 @@ const NAMESPACE = objectType('kubernetes.Namespace', {
 
 export const VARIABLES = objectType('kubernetes.variables');
 
-export function admissionVariables(options: VariableOptions): Map<string, Type> {
+export function admissionVariables(options: VariableOptions): Map<string, CelType> {
   const { object = DYN, params = DYN } = options.types ?? {};
   const variables = new Map(
     Object.entries({ object, oldObject: object, request: REQUEST, namespaceObject: NAMESPACE }),

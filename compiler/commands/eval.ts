@@ -9,9 +9,9 @@ import {
   DEFAULT_COST_GATE,
   LIBRARIES,
   toJson,
-  type Evaluation,
+  type CelEvaluation,
+  type CelType,
   type Program,
-  type Type,
 } from '#cel';
 import type { CommandOptions } from './options.js';
 
@@ -35,7 +35,7 @@ export function evaluate(options: EvalOptions): EvalAnswer {
 }
 
 /** The result with its CEL value, which can say more than JSON does. */
-export function evaluation(options: EvalOptions): Evaluation | CompileError {
+export function evaluation(options: EvalOptions): CelEvaluation | CompileError {
   const inputs: Inputs = {};
   for (const name of INPUT_OPTIONS) {
     const file = options[name];
@@ -63,7 +63,12 @@ function readOne(file: string): Json {
   throw new InputError({ id: 'not-one-document', message, span: documents[1]?.span() ?? { file } });
 }
 
-function attempt(text: string, inputs: Inputs, options: CommandOptions, types?: Type[]): Evaluation | CompileError {
+function attempt(
+  text: string,
+  inputs: Inputs,
+  options: CommandOptions,
+  types?: CelType[],
+): CelEvaluation | CompileError {
   const { object = null, oldObject = null, namespaceObject = null, params, request } = inputs;
   const kubernetes = options.kubernetes ?? DEFAULT_KUBERNETES;
   const variables = admissionVariables({ params: params !== undefined, authorizer: true });
@@ -85,7 +90,7 @@ function attempt(text: string, inputs: Inputs, options: CommandOptions, types?: 
   });
 }
 
-export function answerOf(result: Evaluation | CompileError): EvalAnswer {
+export function answerOf(result: CelEvaluation | CompileError): EvalAnswer {
   if (result instanceof CompileError) return { error: result.message, phase: 'compile' };
   const { value, cost } = result;
   return value instanceof CelError ? { error: value.message, phase: 'runtime' } : { value: toJson(value), cost };

@@ -6,7 +6,7 @@ import { nativeAuthorizer } from '#authoring';
 import { registerMacros, withGeneralHas } from './macros.js';
 import { registerPlainFunctions } from './plain-functions.js';
 import { toCelJs } from './values.js';
-import { registerWrapperFunctions, type Hold } from './wrapper-functions.js';
+import { registerWrapperFunctions, type HoldWrapper } from './wrapper-functions.js';
 
 /** What cel-js made of an expression. */
 export type CelJsAnswer = ({ readonly value: unknown } | { readonly error: CelJsFailure }) & {
@@ -52,7 +52,7 @@ export class CelJsEvaluator {
 
   constructor(
     readonly environment: Environment,
-    private readonly hold: Hold,
+    private readonly hold: HoldWrapper,
   ) {}
 
   /** Takes only the request's data and its authorizer from `activation`. The policy's `variables` are evaluated anew. */

@@ -7,9 +7,9 @@ import {
   nodesOf,
   toJson,
   type Activation,
+  type CelResult,
   type Expr,
-  type Observer,
-  type Outcome,
+  type NodeObserver,
   type Program,
 } from '#cel';
 import type { CelJsAnswer } from './cel-js.js';
@@ -17,7 +17,7 @@ import { KNOWN_DIFFERENCES, type KnownDifference } from './known-differences.js'
 import { entriesOf, toCelJs } from './values.js';
 
 /** Any two errors agree, since cel-js has its own wording. */
-export function agree(ours: Outcome, theirs: CelJsAnswer): boolean {
+export function agree(ours: CelResult, theirs: CelJsAnswer): boolean {
   if (ours instanceof CelError || 'error' in theirs) return ours instanceof CelError && 'error' in theirs;
   return isDeepStrictEqual(toCelJs(toJson(ours)), withMaps(theirs.value));
 }
@@ -31,15 +31,15 @@ function withMaps(value: unknown): unknown {
 /** Watches one evaluation of a program by vapc's evaluator. */
 export class WatchedEvaluation {
   /** Undefined if the evaluation was stopped, as it is at the cost limit. */
-  result: Outcome | undefined;
+  result: CelResult | undefined;
   /** Undefined if it was stopped before any node had a value. */
   activation: Activation | undefined;
   private readonly met = new Set<KnownDifference>();
-  private readonly latest = new Map<Expr, Outcome>();
+  private readonly latest = new Map<Expr, CelResult>();
 
   constructor(readonly program: Program) {}
 
-  readonly observe: Observer = (node, result, activation) => {
+  readonly observe: NodeObserver = (node, result, activation) => {
     this.activation = activation;
     this.latest.set(node, result);
     if (node === this.program.expr) this.result = result;

@@ -17,8 +17,8 @@ import {
   numberOf,
   Optional,
   typeOf,
+  type CelResult,
   type Expr,
-  type Outcome,
 } from '#cel';
 import type { CelJsFailure } from './cel-js.js';
 
@@ -28,8 +28,8 @@ export interface EvaluatedNode {
   /** The function's name, or the operator. Empty for any other node. */
   readonly name: string;
   /** The values of the node's children, the target first. */
-  readonly operands: readonly (Outcome | undefined)[];
-  readonly result: Outcome;
+  readonly operands: readonly (CelResult | undefined)[];
+  readonly result: CelResult;
 }
 
 export interface KnownDifference {
@@ -58,10 +58,10 @@ const LIST_ORDERINGS = functionSet('isSorted', 'min', 'max', 'sort');
 const EQUALITY_TESTS = new Set(['==', '!=', 'in', ...functionSet('distinct', 'sets.contains', 'sets.equivalent')]);
 const ABSENT_FUNCTIONS = functionSet('format', 'strings.quote');
 
-const typeName = (value: Outcome | undefined): string =>
+const typeName = (value: CelResult | undefined): string =>
   value === undefined || value instanceof CelError ? '' : typeOf(value).name;
 const isNonAscii = (value: unknown): boolean => typeof value === 'string' && /\P{ASCII}/u.test(value);
-const isTime = (value: Outcome | undefined): boolean => typeName(value).startsWith('google.protobuf.');
+const isTime = (value: CelResult | undefined): boolean => typeName(value).startsWith('google.protobuf.');
 const isHuge = (value: unknown): boolean => isNumeric(value) && !(Math.abs(numberOf(value)) <= Number.MAX_SAFE_INTEGER);
 const isSyntaxError = (failure: CelJsFailure | undefined): boolean => failure?.stage === 'parse';
 const operatorOf = (node: Expr): string => (node.kind === 'binary' ? node.operator : '');

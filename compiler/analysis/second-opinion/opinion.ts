@@ -4,7 +4,7 @@
  */
 import { inspect } from 'node:util';
 import type { Diagnostic } from '#base';
-import { describeValue, type Outcome, type Program } from '#cel';
+import { describeValue, type CelResult, type Program } from '#cel';
 import type { CompiledPolicy } from '#targets';
 import type { Fixture } from '#analysis/fixtures';
 import { Trial } from '#analysis/prove';
@@ -20,7 +20,7 @@ export interface SecondOpinion {
 
 interface Disagreement {
   readonly text: string;
-  readonly ours: Outcome;
+  readonly ours: CelResult;
   readonly theirs: CelJsAnswer;
 }
 

@@ -5,7 +5,7 @@
  */
 import type { Environment } from '@marcbachmann/cel-js';
 import { Quantity } from '#k8s/values';
-import { FUNCTION_TABLE, isLibraryType, jsExportOf, jsMethodOf, type FunctionRow, type Type } from '#cel';
+import { FUNCTION_TABLE, isLibraryType, jsExportOf, jsMethodOf, type CelType, type FunctionRow } from '#cel';
 import { wrappers } from '#authoring';
 import { registerCall } from './register.js';
 
@@ -17,10 +17,11 @@ class Holder {
 }
 
 /** Makes a wrapper into a cel-js value of the named type. */
-export type Hold = (typeName: string, wrapper: unknown) => unknown;
+export type HoldWrapper = (typeName: string, wrapper: unknown) => unknown;
 
 /** cel-js has timestamps and durations of its own. */
-const isKubernetesType = (type: Type): boolean => isLibraryType(type) && !['timestamp', 'duration'].includes(type.kind);
+const isKubernetesType = (type: CelType): boolean =>
+  isLibraryType(type) && !['timestamp', 'duration'].includes(type.kind);
 
 const isOfWrappers = (row: FunctionRow): boolean => {
   const { parameters, result } = row.overload;
@@ -28,12 +29,12 @@ const isOfWrappers = (row: FunctionRow): boolean => {
   return jsMethodOf(row) !== undefined && isKubernetesType(parameters[0]!);
 };
 
-export function registerWrapperFunctions(environment: Environment): Hold {
+export function registerWrapperFunctions(environment: Environment): HoldWrapper {
   // Of an overload that differs by release, the newest will do.
   const rows = FUNCTION_TABLE.filter((row) => isOfWrappers(row) && row.overload.until === undefined);
   const types = rows.flatMap(({ overload }) => [...overload.parameters, overload.result]).filter(isKubernetesType);
   const classes = new Map(types.map(({ name }) => [name, class extends Holder {}]));
-  const hold: Hold = (typeName, wrapper) => new (classes.get(typeName)!)(wrapper);
+  const hold: HoldWrapper = (typeName, wrapper) => new (classes.get(typeName)!)(wrapper);
   for (const [name, holderClass] of classes) {
     environment.registerType(name, holderClass);
     environment.registerOperator(`${name} == ${name}`, (left: Holder, right: Holder) =>

@@ -2,16 +2,16 @@
 import { isAtLeast } from '#k8s/api';
 import type { Comprehension, Expr } from '../ast.js';
 import { isOptionalMacro, macroFormOf } from '../macro-table.js';
-import { BOOL, describeType, DYN, INT, listOf, mapOf, type Type } from '../types.js';
+import { BOOL, describeType, DYN, INT, listOf, mapOf, type CelType } from '../types.js';
 import type { Inference } from './inference.js';
 import { isUnknown } from './unifier.js';
 
-type Visit = (child: Expr, variables: readonly (readonly [string, Type])[]) => Type;
+type Visit = (child: Expr, variables: readonly (readonly [string, CelType])[]) => CelType;
 
-export function inferMacro(inference: Inference, node: Comprehension, range: Type, visitWith: Visit): Type {
+export function inferMacro(inference: Inference, node: Comprehension, range: CelType, visitWith: Visit): CelType {
   const { macro, variables, filter, body } = node;
   const { unifier } = inference;
-  const apply = (name: string, ...types: Type[]): Type => inference.apply(node, name, types).type;
+  const apply = (name: string, ...types: CelType[]): CelType => inference.apply(node, name, types).type;
   const { since } = macroFormOf(macro, variables.length + (filter ? 2 : 1))!;
   if (since && !isAtLeast(inference.environment.kubernetes, since)) return inference.undeclared(node, macro);
 
@@ -28,13 +28,13 @@ export function inferMacro(inference: Inference, node: Comprehension, range: Typ
   }
 
   const types = variableTypes(inference, node, unifier.resolve(range));
-  const visit = (child: Expr): Type =>
+  const visit = (child: Expr): CelType =>
     visitWith(
       child,
       variables.map((name, i) => [name, types[i]!]),
     );
   /** The type of what is built, where `step` gives that of one more item added, and `guard` says whether to add it. */
-  const build = (start: Type, guard: Expr | undefined, step: () => Type): Type => {
+  const build = (start: CelType, guard: Expr | undefined, step: () => CelType): CelType => {
     const stepped = guard ? apply('_?_:_', visit(guard), step(), start) : step();
     if (!unifier.assign([start], [stepped])) inference.mismatch(node, start, stepped);
     return unifier.resolve(start);
@@ -72,7 +72,7 @@ export function inferMacro(inference: Inference, node: Comprehension, range: Typ
   }
 }
 
-function variableTypes(inference: Inference, node: Comprehension, range: Type): readonly Type[] {
+function variableTypes(inference: Inference, node: Comprehension, range: CelType): readonly CelType[] {
   if (range.kind === 'map') return range.parameters;
   if (range.kind === 'list') return node.variables.length === 2 ? [INT, range.parameters[0]!] : range.parameters;
   if (isUnknown(range) || range.kind === 'parameter') {

@@ -17,15 +17,15 @@ import {
   sameType,
   typeType,
 } from '../types.js';
-import type { Type } from '../types.js';
+import type { CelType } from '../types.js';
 import { inferMacro } from './infer-macro.js';
 import type { Inference } from './inference.js';
 import { isUnknown, mostGeneral } from './unifier.js';
 
 /** The variables of the macros around a node. */
-export type Scope = ReadonlyMap<string, Type>;
+export type TypeScope = ReadonlyMap<string, CelType>;
 
-const LITERAL_TYPES: Readonly<Record<Literal['type'], Type>> = {
+const LITERAL_TYPES: Readonly<Record<Literal['type'], CelType>> = {
   null: types.NULL,
   bool: BOOL,
   int: types.INT,
@@ -38,7 +38,7 @@ const LITERAL_TYPES: Readonly<Record<Literal['type'], Type>> = {
 /** Names of types that, up to 1.36, the server's checker knows and its evaluator does not. */
 const PHANTOM_TYPES = new Map(Object.entries({ timestamp: types.TIMESTAMP, duration: types.DURATION }));
 
-export function infer(inference: Inference, node: Expr, scope: Scope): Type {
+export function infer(inference: Inference, node: Expr, scope: TypeScope): CelType {
   const type = typeOfNode(inference, node, scope);
   inference.types.set(node, type);
   return type;
@@ -48,7 +48,7 @@ export function infer(inference: Inference, node: Expr, scope: Scope): Type {
  * Before 1.32 the server checks the target of `optMap` twice, and fails if the type of any part comes out differently.
  * One does whenever it holds a fresh type variable, as the empty list does that a macro starts from.
  */
-function recheckTarget(inference: Inference, target: Expr, scope: Scope): void {
+function recheckTarget(inference: Inference, target: Expr, scope: TypeScope): void {
   const parts = nodesOf(target);
   const before = parts.map((part) => inference.types.get(part));
   let unstable = parts.find((part) => part.kind === 'comprehension' && MACRO_TABLE[part.macro].result !== 'bool');
@@ -57,9 +57,9 @@ function recheckTarget(inference: Inference, target: Expr, scope: Scope): void {
   if (unstable) inference.report(unstable, 'incompatible type already exists for expression');
 }
 
-function typeOfNode(inference: Inference, node: Expr, scope: Scope): Type {
-  const visit = (child: Expr): Type => infer(inference, child, scope);
-  const operator = (name: string, ...args: Expr[]): Type => {
+function typeOfNode(inference: Inference, node: Expr, scope: TypeScope): CelType {
+  const visit = (child: Expr): CelType => infer(inference, child, scope);
+  const operator = (name: string, ...args: Expr[]): CelType => {
     args.forEach(visit);
     return resolveCall(inference, node, name, args, false);
   };
@@ -87,13 +87,13 @@ function typeOfNode(inference: Inference, node: Expr, scope: Scope): Type {
     case 'call':
       return callType(inference, node, scope);
     case 'list': {
-      let element: Type | undefined;
+      let element: CelType | undefined;
       for (const { value, optional } of node.elements) element = join(inference, element, value, optional, scope);
       return listOf(element ?? inference.unifier.freshVariable());
     }
     case 'map': {
-      let key: Type | undefined;
-      let value: Type | undefined;
+      let key: CelType | undefined;
+      let value: CelType | undefined;
       for (const entry of node.entries) {
         key = join(inference, key, entry.key, false, scope);
         value = join(inference, value, entry.value, entry.optional, scope);
@@ -130,7 +130,7 @@ function rootOf(node: Expr): string {
   return node.kind === 'select' ? rootOf(node.operand) : (node as Identifier).name;
 }
 
-function lookUp(inference: Inference, node: Identifier | Select, scope: Scope): Type | undefined {
+function lookUp(inference: Inference, node: Identifier | Select, scope: TypeScope): CelType | undefined {
   const name = qualifiedName(node);
   if (name === undefined) return undefined;
   const { kubernetes, variables } = inference.environment;
@@ -145,7 +145,7 @@ function lookUp(inference: Inference, node: Identifier | Select, scope: Scope): 
   return type;
 }
 
-function fieldType(inference: Inference, node: Select | Has, operandType: Type): Type {
+function fieldType(inference: Inference, node: Select | Has, operandType: CelType): CelType {
   const operand = inference.unifier.resolve(operandType);
   const target = isOptionalType(operand) ? operand.parameters[0]! : operand;
   let type = DYN;
@@ -164,7 +164,7 @@ function fieldType(inference: Inference, node: Select | Has, operandType: Type):
   return target !== operand || (node.kind === 'select' && node.optional) ? optionalOf(type) : type;
 }
 
-function callType(inference: Inference, node: Call, scope: Scope): Type {
+function callType(inference: Inference, node: Call, scope: TypeScope): CelType {
   const { target, args } = node;
   for (const argument of args) infer(inference, argument, scope);
   const namespace = target && qualifiedName(target);
@@ -176,7 +176,7 @@ function callType(inference: Inference, node: Call, scope: Scope): Type {
   return resolveCall(inference, node, node.name, [target, ...args], true);
 }
 
-function resolveCall(inference: Inference, node: Expr, name: string, args: readonly Expr[], member: boolean): Type {
+function resolveCall(inference: Inference, node: Expr, name: string, args: readonly Expr[], member: boolean): CelType {
   const argumentTypes = args.map((argument) => inference.types.get(argument)!);
   const { type, overloads } = inference.apply(node, name, argumentTypes, member);
   inference.calls.set(node, {
@@ -190,7 +190,13 @@ function resolveCall(inference: Inference, node: Expr, name: string, args: reado
 }
 
 /** The type of a literal's items so far. Mixed ones give `dyn` here, and a validator refuses them afterwards. */
-function join(inference: Inference, earlier: Type | undefined, item: Expr, optional: boolean, scope: Scope): Type {
+function join(
+  inference: Inference,
+  earlier: CelType | undefined,
+  item: Expr,
+  optional: boolean,
+  scope: TypeScope,
+): CelType {
   let type = infer(inference, item, scope);
   if (optional && isOptionalType(type)) type = type.parameters[0]!;
   else if (optional && type.kind !== 'dyn') inference.mismatch(item, optionalOf(type), type);

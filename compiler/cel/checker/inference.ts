@@ -1,9 +1,9 @@
 import type { Expr } from '../ast.js';
-import type { Issue } from '../compile-error.js';
+import type { CompileIssue } from '../compile-error.js';
 import { declarationsFor, type Declarations } from '../declarations.js';
-import type { Environment } from '../environment.js';
+import type { CelEnvironment } from '../environment.js';
 import type { CelFunction, Overload } from '../library.js';
-import { describeType, DYN, ERROR, sameType, type Type } from '../types.js';
+import { describeType, DYN, ERROR, sameType, type CelType } from '../types.js';
 import { Unifier } from './unifier.js';
 
 /** A call or an operator, resolved. The target, if there is one, comes first in `args`. */
@@ -21,26 +21,26 @@ export interface ResolvedCall {
 export class Inference {
   readonly unifier = new Unifier();
   readonly declarations: Declarations;
-  readonly types = new Map<Expr, Type>();
+  readonly types = new Map<Expr, CelType>();
   readonly calls = new Map<Expr, ResolvedCall>();
   /** What each identifier names. A chain of selections is one name where that is declared: `net.IP`. */
   readonly references = new Map<Expr, string>();
-  readonly issues: Issue[] = [];
+  readonly issues: CompileIssue[] = [];
 
-  constructor(readonly environment: Environment) {
+  constructor(readonly environment: CelEnvironment) {
     this.declarations = declarationsFor(environment);
   }
 
-  report(node: Expr, message: string, cause?: Issue['cause']): Type {
+  report(node: Expr, message: string, cause?: CompileIssue['cause']): CelType {
     this.issues.push({ node, message, ...(cause && { cause }) });
     return ERROR;
   }
 
-  undeclared(node: Expr, name: string): Type {
+  undeclared(node: Expr, name: string): CelType {
     return this.report(node, `undeclared reference to '${name}' (in container '')`);
   }
 
-  mismatch(node: Expr, expected: Type, found: Type): Type {
+  mismatch(node: Expr, expected: CelType, found: CelType): CelType {
     return this.report(
       node,
       `expected type '${describeType(expected)}' but found '${describeType(found)}'`,
@@ -49,9 +49,9 @@ export class Inference {
   }
 
   /** The result of a function on these types, which is `dyn` where the overloads that fit disagree. */
-  apply(node: Expr, name: string, types: readonly Type[], member = false): { type: Type; overloads: Overload[] } {
+  apply(node: Expr, name: string, types: readonly CelType[], member = false): { type: CelType; overloads: Overload[] } {
     const overloads: Overload[] = [];
-    let type: Type | undefined;
+    let type: CelType | undefined;
     for (const overload of this.declarations.functions.get(name)!.overloads) {
       if ((overload.member ?? false) !== member) continue;
       const parameters = this.unifier.instantiate([...overload.parameters, overload.result]);

@@ -1,5 +1,5 @@
 import { CompileError } from '../compile-error.js';
-import { DYN, sameType, typeParameter, type Type } from '../types.js';
+import { DYN, sameType, typeParameter, type CelType } from '../types.js';
 
 /** Each `.map(x, {x: x})` doubles a type, so a short expression could take for ever to check. */
 const LARGEST_TYPE = 2000;
@@ -11,18 +11,18 @@ const NULLABLE = new Set(['null', 'opaque', 'object', 'duration', 'timestamp']);
  * widens towards `dyn`, so the order of the questions matters, and callers keep the server's order.
  */
 export class Unifier {
-  private readonly bindings = new Map<string, Type>();
-  private readonly undo: [name: string, previous: Type | undefined][] = [];
+  private readonly bindings = new Map<string, CelType>();
+  private readonly undo: [name: string, previous: CelType | undefined][] = [];
   private count = 0;
 
-  freshVariable(): Type {
+  freshVariable(): CelType {
     return typeParameter(`_var${this.count++}`);
   }
 
   /** The types of a signature, with a fresh variable for each of its type parameters. */
-  instantiate(types: readonly Type[]): Type[] {
-    const variables = new Map<string, Type>();
-    const renew = (type: Type): Type => {
+  instantiate(types: readonly CelType[]): CelType[] {
+    const variables = new Map<string, CelType>();
+    const renew = (type: CelType): CelType => {
       if (type.kind !== 'parameter') return mapParameters(type, renew);
       if (!variables.has(type.name)) variables.set(type.name, this.freshVariable());
       return variables.get(type.name)!;
@@ -31,7 +31,7 @@ export class Unifier {
   }
 
   /** Whether each type fits its counterpart. If any does not, nothing is bound. */
-  assign(from: readonly Type[], to: readonly Type[]): boolean {
+  assign(from: readonly CelType[], to: readonly CelType[]): boolean {
     this.undo.length = 0;
     if (this.allFit(from, to)) return true;
     for (const [name, previous] of this.undo.reverse()) {
@@ -42,18 +42,18 @@ export class Unifier {
   }
 
   /** `type` with what is known of its variables filled in. */
-  resolve(type: Type): Type {
+  resolve(type: CelType): CelType {
     return this.substitute(type, (variable) => variable);
   }
 
   /** The same, with `dyn` for the variables that are still free. */
-  finish(type: Type): Type {
+  finish(type: CelType): CelType {
     return this.substitute(type, () => DYN);
   }
 
-  private substitute(whole: Type, free: (variable: Type) => Type): Type {
+  private substitute(whole: CelType, free: (variable: CelType) => CelType): CelType {
     let parts = 0;
-    const visit = (type: Type): Type => {
+    const visit = (type: CelType): CelType => {
       if (++parts > LARGEST_TYPE)
         throw new CompileError(`a type of more than ${LARGEST_TYPE} parts is too large for vapc`);
       if (type.kind !== 'parameter') return mapParameters(type, visit);
@@ -63,11 +63,11 @@ export class Unifier {
     return visit(whole);
   }
 
-  private allFit(from: readonly Type[], to: readonly Type[]): boolean {
+  private allFit(from: readonly CelType[], to: readonly CelType[]): boolean {
     return from.length === to.length && from.every((type, i) => this.fits(type, to[i]!));
   }
 
-  private fits(a: Type, b: Type): boolean {
+  private fits(a: CelType, b: CelType): boolean {
     if (b.kind === 'parameter') {
       const wasBound = this.bindings.has(b.name);
       if (this.bind(b, a)) return true;
@@ -80,7 +80,7 @@ export class Unifier {
     return a.kind === 'type' || this.allFit(a.parameters, b.parameters);
   }
 
-  private bind(variable: Type, type: Type): boolean {
+  private bind(variable: CelType, type: CelType): boolean {
     const bound = this.bindings.get(variable.name);
     if (sameType(variable, type) || (bound && sameType(bound, type))) return true;
     if (bound && !this.fits(type, bound)) return false;
@@ -91,27 +91,27 @@ export class Unifier {
     return true;
   }
 
-  private occurs(variable: Type, within: Type): boolean {
+  private occurs(variable: CelType, within: CelType): boolean {
     if (within.kind !== 'parameter') return within.parameters.some((parameter) => this.occurs(variable, parameter));
     const bound = this.bindings.get(within.name);
     return within.name === variable.name || (bound !== undefined && this.occurs(variable, bound));
   }
 }
 
-export function isUnknown(type: Type): boolean {
+export function isUnknown(type: CelType): boolean {
   return type.kind === 'dyn' || type.kind === 'error';
 }
 
-export function mostGeneral(a: Type, b: Type): Type {
+export function mostGeneral(a: CelType, b: CelType): CelType {
   return isAsGeneral(a, b) ? a : b;
 }
 
-function isAsGeneral(a: Type, b: Type): boolean {
+function isAsGeneral(a: CelType, b: CelType): boolean {
   if (a.kind === 'dyn' || a.kind === 'parameter') return true;
   if (a.kind !== b.kind || a.name !== b.name) return false;
   return a.kind === 'type' || a.parameters.every((parameter, i) => isAsGeneral(parameter, b.parameters[i]!));
 }
 
-function mapParameters(type: Type, replace: (parameter: Type) => Type): Type {
+function mapParameters(type: CelType, replace: (parameter: CelType) => CelType): CelType {
   return type.parameters.length === 0 ? type : { ...type, parameters: type.parameters.map(replace) };
 }

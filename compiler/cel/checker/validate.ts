@@ -1,11 +1,11 @@
 /** What the server refuses in an expression whose types fit: bad literals, and lists or maps of mixed types. */
 import type { Expr } from '../ast.js';
 import { childrenOf } from '../tree.js';
-import { isOptionalType, optionalOf, sameType, type Type } from '../types.js';
+import { isOptionalType, optionalOf, sameType, type CelType } from '../types.js';
 import type { Inference } from './inference.js';
 
 export function validate(inference: Inference, node: Expr, mayMix = false): void {
-  const typeOf = (one: Expr): Type => inference.unifier.finish(inference.types.get(one)!);
+  const typeOf = (one: Expr): CelType => inference.unifier.finish(inference.types.get(one)!);
   const call = inference.calls.get(node);
   const { kubernetes } = inference.environment;
   const fault = call?.declaration.validate?.({ node, member: call.member, args: call.args, kubernetes, typeOf });

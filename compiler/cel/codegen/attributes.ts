@@ -15,11 +15,19 @@ import { NONE, Optional } from '../runtime/optional.js';
 import { absence, qualify } from '../runtime/qualify.js';
 import { rewrapperOf } from '../runtime/rewrap.js';
 import { CelError, NO_SUCH_OVERLOAD } from '../runtime/value.js';
-import { js, type Code, type Generate, type Local, type Name, type Scope, type Writer } from './writer.js';
+import {
+  js,
+  type Code,
+  type Generate,
+  type MacroVariable,
+  type CodeName,
+  type CodeScope,
+  type Writer,
+} from './writer.js';
 
 type Step = Select | Index | Has;
 
-export function writeAttribute(writer: Writer, node: Expr, scope: Scope, generate: Generate): Name {
+export function writeAttribute(writer: Writer, node: Expr, scope: CodeScope, generate: Generate): CodeName {
   const attribute = new Attribute(writer, scope, generate);
   const result = attribute.resolve(node);
   const isTest = node.kind === 'has';
@@ -36,14 +44,14 @@ export function writeAttribute(writer: Writer, node: Expr, scope: Scope, generat
 
 /** The writer of one attribute. */
 class Attribute {
-  private readonly value: Name;
+  private readonly value: CodeName;
   /** Whether `value` is the content of an optional. */
-  private readonly wrapped: Name;
-  private readonly done: Name;
+  private readonly wrapped: CodeName;
+  private readonly done: CodeName;
 
   constructor(
     private readonly writer: Writer,
-    private readonly scope: Scope,
+    private readonly scope: CodeScope,
     private readonly generate: Generate,
   ) {
     this.value = writer.variable();
@@ -55,7 +63,7 @@ class Attribute {
     return this.isStep(node) ? this.baseOf(node.operand) : node;
   }
 
-  resolve(node: Expr): Name {
+  resolve(node: Expr): CodeName {
     const { writer, value } = this;
     writer.block(js`${this.done}:`, () => {
       this.follow(node, false);
@@ -101,7 +109,7 @@ class Attribute {
     if (part) this.writer.observe(part, node.kind === 'has' ? this.presence(this.current()) : this.current());
   }
 
-  private start(base: Name, part?: Expr): void {
+  private start(base: CodeName, part?: Expr): void {
     const { writer, value } = this;
     if (writer.canFail(base)) this.stopIf(writer.isError(base), base, part);
     writer.write(js`${value} = ${base};`);
@@ -113,7 +121,7 @@ class Attribute {
     });
   }
 
-  private localOf(node: Expr): Local | undefined {
+  private localOf(node: Expr): MacroVariable | undefined {
     const { kubernetes, referenceOf } = this.writer.plan;
     return node.kind === 'identifier' && !skipsMacroVariables(node.name, kubernetes)
       ? this.scope.get(referenceOf(node)!)
@@ -164,7 +172,7 @@ class Attribute {
     writer.write(js`${value} = ${found};`);
   }
 
-  private key(node: Expr): Name {
+  private key(node: Expr): CodeName {
     if (!this.isAttribute(node)) return this.generate(node, this.scope);
     const key = new Attribute(this.writer, this.scope, this.generate).resolve(node);
     this.writer.observe(node, key);

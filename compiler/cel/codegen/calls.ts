@@ -6,9 +6,9 @@ import { guardFor } from '../runtime/guards.js';
 import { Optional } from '../runtime/optional.js';
 import { taken } from '../runtime/rewrap.js';
 import { NO_SUCH_OVERLOAD, noOverload } from '../runtime/value.js';
-import { js, type Code, type Name, type Writer } from './writer.js';
+import { js, type Code, type CodeName, type Writer } from './writer.js';
 
-type Visit = (child: Expr) => Name;
+type Visit = (child: Expr) => CodeName;
 
 /** On two JavaScript numbers, whether ints or doubles, these mean what they do in CEL, but for NaN. */
 const NUMBER_ORDERINGS: Readonly<Record<string, Code>> = {
@@ -18,7 +18,7 @@ const NUMBER_ORDERINGS: Readonly<Record<string, Code>> = {
   '_>=_': js`>=`,
 };
 
-export function writeCall(writer: Writer, node: Expr, visit: Visit): Name {
+export function writeCall(writer: Writer, node: Expr, visit: Visit): CodeName {
   const call = writer.plan.callOf(node)!;
   if (call.name === 'or' || call.name === 'orValue') return writeFallback(writer, call, visit);
   const membership = writer.plan.memberships.get(node);
@@ -31,7 +31,7 @@ export function writeCall(writer: Writer, node: Expr, visit: Visit): Name {
   const stopsEarly = specialised !== undefined || isVariadic(call);
   const [result, done] = [writer.variable(), writer.fresh()];
   writer.block(js`${done}:`, () => {
-    const unchecked: Name[] = [];
+    const unchecked: CodeName[] = [];
     const args = call.args.map((argument, i) => {
       const value = visit(argument);
       if (!writer.canFail(value)) return value;
@@ -54,7 +54,7 @@ function isVariadic({ args, overloads, declaration }: ResolvedCall): boolean {
 }
 
 /** The opening of a conditional expression that settles the commonest case of an operator with no call. */
-function shortcut(name: string, [a, b]: readonly Name[]): Code {
+function shortcut(name: string, [a, b]: readonly CodeName[]): Code {
   const both = (type: Code): Code => js`typeof ${a!} === ${type} && typeof ${b!} === ${type}`;
   if (name === '!_') return js`typeof ${a!} === 'boolean' ? !${a!} : `;
   if (name === '_==_') return js`${both(js`'string'`)} ? ${a!} === ${b!} : `;
@@ -64,7 +64,7 @@ function shortcut(name: string, [a, b]: readonly Name[]): Code {
 }
 
 /** Where the checker could not settle on one overload, the server tries every one that the function has. */
-function dispatch(writer: Writer, { name, declaration, overloads }: ResolvedCall, args: readonly Name[]): Code {
+function dispatch(writer: Writer, { name, declaration, overloads }: ResolvedCall, args: readonly CodeName[]): Code {
   const { run } = declaration;
   const candidates = (overloads.length === 1 || run ? overloads : declaration.overloads).filter(
     (overload) => overload.run && overload.parameters.length === args.length,
@@ -79,7 +79,7 @@ function dispatch(writer: Writer, { name, declaration, overloads }: ResolvedCall
   }, otherwise);
 }
 
-function writeCost(writer: Writer, { declaration, overloads }: ResolvedCall, args: Name[], result: Name): void {
+function writeCost(writer: Writer, { declaration, overloads }: ResolvedCall, args: CodeName[], result: CodeName): void {
   const overload = overloads.length === 1 ? overloads[0] : undefined;
   const rule = writer.mode.hasStrictCost
     ? (overload?.strictCost ?? overload?.cost ?? declaration.cost)
@@ -89,7 +89,7 @@ function writeCost(writer: Writer, { declaration, overloads }: ResolvedCall, arg
 }
 
 /** `or` and `orValue` are free, and lazy in their argument. Up to 1.36 they hand on a target that is no optional. */
-function writeFallback(writer: Writer, { name, args: [target, fallback] }: ResolvedCall, visit: Visit): Name {
+function writeFallback(writer: Writer, { name, args: [target, fallback] }: ResolvedCall, visit: Visit): CodeName {
   const result = writer.variable(visit(target!));
   writer.block(js`if (${result} instanceof ${writer.constant(Optional)})`, () => {
     writer.block(js`if (${result}.value === undefined)`, () => writer.write(js`${result} = ${visit(fallback!)};`));

@@ -1,15 +1,23 @@
 /** Turns a planned expression into a JavaScript function that gives the server's value at the server's cost. */
 import type { Expr, ListLiteral, Logical, MapLiteral } from '../ast.js';
-import type { Plan } from '../plan.js';
+import type { EvaluationPlan } from '../plan.js';
 import { addElement, MapBuilder } from '../runtime/construct.js';
 import { writeAttribute } from './attributes.js';
 import { writeCall } from './calls.js';
 import { LIST_COST, writeLogicalStep, writeMacro } from './macros.js';
-import { js, Writer, type Evaluator, type EvaluatorMode, type Generate, type Name, type Scope } from './writer.js';
+import {
+  js,
+  Writer,
+  type Evaluator,
+  type EvaluatorMode,
+  type Generate,
+  type CodeName,
+  type CodeScope,
+} from './writer.js';
 
 const MAP_COST = 30;
 
-export function generateEvaluator(plan: Plan, mode: EvaluatorMode): Evaluator {
+export function generateEvaluator(plan: EvaluationPlan, mode: EvaluatorMode): Evaluator {
   const writer = new Writer(plan, mode);
   const generate: Generate = (node, scope) => {
     const result = writeNode(writer, node, scope, generate);
@@ -19,10 +27,10 @@ export function generateEvaluator(plan: Plan, mode: EvaluatorMode): Evaluator {
   return writer.finish(generate(plan.expr, new Map()));
 }
 
-function writeNode(writer: Writer, node: Expr, scope: Scope, generate: Generate): Name {
+function writeNode(writer: Writer, node: Expr, scope: CodeScope, generate: Generate): CodeName {
   const { constants } = writer.plan;
   if (constants.has(node)) return writer.constant(constants.get(node));
-  const visit = (child: Expr): Name => generate(child, scope);
+  const visit = (child: Expr): CodeName => generate(child, scope);
   switch (node.kind) {
     case 'logical':
       return writeLogical(writer, node, visit);
@@ -41,7 +49,7 @@ function writeNode(writer: Writer, node: Expr, scope: Scope, generate: Generate)
   }
 }
 
-function writeLogical(writer: Writer, { operator, operands }: Logical, visit: (child: Expr) => Name): Name {
+function writeLogical(writer: Writer, { operator, operands }: Logical, visit: (child: Expr) => CodeName): CodeName {
   const decisive = operator === '||';
   const result = writer.variable(decisive ? js`false` : js`true`);
   const done = writer.fresh();
@@ -54,7 +62,7 @@ function writeLogical(writer: Writer, { operator, operands }: Logical, visit: (c
 }
 
 /** A literal stops at the first item that fails, and is charged for all the same. */
-function writeList(writer: Writer, { elements }: ListLiteral, visit: (child: Expr) => Name): Name {
+function writeList(writer: Writer, { elements }: ListLiteral, visit: (child: Expr) => CodeName): CodeName {
   const [list, fault, done] = [writer.variable(js`[]`), writer.variable(), writer.fresh()];
   writer.block(js`${done}:`, () => {
     for (const { value, optional } of elements) {
@@ -66,7 +74,7 @@ function writeList(writer: Writer, { elements }: ListLiteral, visit: (child: Exp
   return writer.variable(js`${fault} ?? ${list}`);
 }
 
-function writeMap(writer: Writer, { entries }: MapLiteral, visit: (child: Expr) => Name): Name {
+function writeMap(writer: Writer, { entries }: MapLiteral, visit: (child: Expr) => CodeName): CodeName {
   const map = writer.variable(js`new ${writer.constant(MapBuilder)}()`);
   const [fault, done] = [writer.variable(), writer.fresh()];
   writer.block(js`${done}:`, () => {

@@ -13,11 +13,19 @@ import {
   isList,
   NO_SUCH_OVERLOAD,
   noOverload,
-  type List,
-  type Outcome,
-  type Value,
+  type CelList,
+  type CelResult,
+  type CelValue,
 } from '../runtime/value.js';
-import { js, type Code, type Generate, type Local, type Name, type Scope, type Writer } from './writer.js';
+import {
+  js,
+  type Code,
+  type Generate,
+  type MacroVariable,
+  type CodeName,
+  type CodeScope,
+  type Writer,
+} from './writer.js';
 
 export const LIST_COST = 10;
 
@@ -30,13 +38,13 @@ const CALL = 1;
 interface Fold {
   readonly initial: Code;
   /** Writes one turn of the loop, given the accumulator and the name of the first variable. */
-  readonly step: (total: Name, visit: (child: Expr) => Name, first: Name) => void;
+  readonly step: (total: CodeName, visit: (child: Expr) => CodeName, first: CodeName) => void;
   /** Makes the result of an accumulator that is no error. */
-  readonly result?: (total: Name) => Code;
+  readonly result?: (total: CodeName) => Code;
   readonly resultCost?: number;
 }
 
-export function writeMacro(writer: Writer, node: Comprehension, scope: Scope, generate: Generate): Name {
+export function writeMacro(writer: Writer, node: Comprehension, scope: CodeScope, generate: Generate): CodeName {
   if (isOptionalMacro(node.macro)) return writeOptionalMap(writer, node, scope, generate);
   const range = generate(node.range, scope);
   if (node.macro !== 'sortBy') return writeLoop(writer, node, foldOf(writer, node.macro, node), range, scope, generate);
@@ -52,7 +60,7 @@ export function writeMacro(writer: Writer, node: Comprehension, scope: Scope, ge
   return sorted;
 }
 
-function sortedBy(range: Value, keys: List): Outcome {
+function sortedBy(range: CelValue, keys: CelList): CelResult {
   return isList(range) ? sortByKeys(range, keys) : new CelError('no such overload: @sortByAssociatedKeys');
 }
 
@@ -60,10 +68,10 @@ function writeLoop(
   writer: Writer,
   node: Comprehension,
   fold: Fold,
-  range: Name,
-  scope: Scope,
+  range: CodeName,
+  scope: CodeScope,
   generate: Generate,
-): Name {
+): CodeName {
   const hasTwo = node.variables.length === 2;
   const items = writer.variable(js`${writer.constant(hasTwo ? pairsOf : itemsOf)}(${range})`);
   const total = writer.variable(items);
@@ -71,7 +79,7 @@ function writeLoop(
     const i = writer.fresh();
     writer.write(js`${total} = ${fold.initial};`);
     writer.block(js`for (let ${i} = 0; ${i} < ${items}.length; ${i}++)`, () => {
-      const locals = node.variables.map((name, place): [string, Local] => {
+      const locals = node.variables.map((name, place): [string, MacroVariable] => {
         const value = hasTwo ? js`${items}[${i}][${place}]` : js`${items}[${i}]`;
         return [name, { name: writer.neverFails(writer.variable(value)) }];
       });
@@ -86,7 +94,13 @@ function writeLoop(
 }
 
 /** One operand of `&&` or `||`: the decisive value wins over any error, and otherwise the first error stands. */
-export function writeLogicalStep(writer: Writer, total: Name, operand: Name, decisive: boolean, then: Code): void {
+export function writeLogicalStep(
+  writer: Writer,
+  total: CodeName,
+  operand: CodeName,
+  decisive: boolean,
+  then: Code,
+): void {
   const [decides, neutral] = decisive ? [js`true`, js`false`] : [js`false`, js`true`];
   writer.write(js`if (${operand} === ${decides}) { ${total} = ${decides}; ${then} }`);
   writer.write(
@@ -95,7 +109,7 @@ export function writeLogicalStep(writer: Writer, total: Name, operand: Name, dec
 }
 
 /** The error for a value that should have been a bool. */
-function fault(writer: Writer, value: Name): Code {
+function fault(writer: Writer, value: CodeName): Code {
   return js`${writer.isError(value)} ? ${value} : ${writer.constant(NO_SUCH_OVERLOAD)}`;
 }
 
@@ -113,8 +127,9 @@ function foldOf(
           writer.block(js`if (${holds} === true)`, () => step(total, visit, first));
           writer.write(js`else if (${holds} !== false) ${total} = ${fault(writer, holds)};`);
         };
-  const whileSound = (total: Name, code: Code): void => writer.write(js`if (!(${writer.isError(total)})) { ${code} }`);
-  const newMap = { initial: js`new ${writer.constant(MapBuilder)}()`, result: (map: Name) => js`${map}.build()` };
+  const whileSound = (total: CodeName, code: Code): void =>
+    writer.write(js`if (!(${writer.isError(total)})) { ${code} }`);
+  const newMap = { initial: js`new ${writer.constant(MapBuilder)}()`, result: (map: CodeName) => js`${map}.build()` };
 
   switch (macro) {
     case 'all':
@@ -173,7 +188,7 @@ function foldOf(
 }
 
 /** The server evaluates the target twice: for `hasValue`, and again for `value` once the variable is first read. */
-function writeOptionalMap(writer: Writer, node: Comprehension, scope: Scope, generate: Generate): Name {
+function writeOptionalMap(writer: Writer, node: Comprehension, scope: CodeScope, generate: Generate): CodeName {
   // What an outer variable charges on its first use is not charged again, so it is left out of the measure.
   const pending = [...scope.values()].flatMap(({ pendingCost }) => pendingCost ?? []);
   const spent = pending.reduce((sum, name) => js`${sum} + ${name}`, js`cost`);

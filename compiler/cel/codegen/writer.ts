@@ -1,11 +1,11 @@
 import type { Expr } from '../ast.js';
-import type { Plan } from '../plan.js';
+import type { EvaluationPlan } from '../plan.js';
 import { EXPRESSION_COST_LIMIT, type DEFAULT_COST_GATE } from '../runtime/cost.js';
-import { CelError, type Outcome, type Value } from '../runtime/value.js';
+import { CelError, type CelResult, type CelValue } from '../runtime/value.js';
 
 /** The values of the declared variables. One that is undefined is an error where it is used. */
 export interface Activation {
-  readonly [variable: string]: Value | undefined;
+  readonly [variable: string]: CelValue | undefined;
   readonly [DEFAULT_COST_GATE]?: boolean;
 }
 
@@ -16,26 +16,26 @@ export interface EvaluatorMode {
 }
 
 /** Told the value of each node, each time that it is evaluated, and the activation that it was evaluated in. */
-export type Observer = (node: Expr, value: Outcome, activation: Activation) => void;
+export type NodeObserver = (node: Expr, value: CelResult, activation: Activation) => void;
 
-export interface Evaluation {
-  readonly value: Outcome;
+export interface CelEvaluation {
+  readonly value: CelResult;
   readonly cost: number;
 }
 
-export type Evaluator = (activation: Activation, observe?: Observer) => Evaluation;
+export type Evaluator = (activation: Activation, observe?: NodeObserver) => CelEvaluation;
 
 /** A macro's variable. */
-export interface Local {
-  readonly name: Name;
+export interface MacroVariable {
+  readonly name: CodeName;
   /** For `optMap`, which charges for its target again on first use: holds the cost that is not yet charged. */
-  readonly pendingCost?: Name;
+  readonly pendingCost?: CodeName;
 }
 
-export type Scope = ReadonlyMap<string, Local>;
+export type CodeScope = ReadonlyMap<string, MacroVariable>;
 
 /** Writes the code for a node, and gives the name that then holds its outcome. */
-export type Generate = (node: Expr, scope: Scope) => Name;
+export type Generate = (node: Expr, scope: CodeScope) => CodeName;
 
 const COST_LIMIT_EXCEEDED = new CelError('operation cancelled: actual cost limit exceeded');
 
@@ -47,7 +47,7 @@ class Code {
 export type { Code };
 
 /** A variable, a constant or a label in the generated code. */
-export type Name = Code;
+export type CodeName = Code;
 
 type Part = Code | number | readonly Code[];
 
@@ -64,26 +64,26 @@ export function js(template: TemplateStringsArray, ...parts: Part[]): Code {
 /** Collects the body of one function, in which `cost` is the running total. */
 export class Writer {
   private readonly lines: string[] = [];
-  private readonly constants = new Map<unknown, Name>();
-  private readonly infallible = new Set<Name>();
+  private readonly constants = new Map<unknown, CodeName>();
+  private readonly infallible = new Set<CodeName>();
   private names = 0;
 
   constructor(
-    readonly plan: Plan,
+    readonly plan: EvaluationPlan,
     readonly mode: EvaluatorMode,
   ) {}
 
   /** A name for any value or function, which is passed in by reference. */
-  constant(value: unknown): Name {
+  constant(value: unknown): CodeName {
     if (!this.constants.has(value)) this.constants.set(value, this.neverFails(js`k${this.constants.size}`));
     return this.constants.get(value)!;
   }
 
-  fresh(): Name {
+  fresh(): CodeName {
     return js`v${this.names++}`;
   }
 
-  variable(initial: Code = js`undefined`): Name {
+  variable(initial: Code = js`undefined`): CodeName {
     const name = this.fresh();
     this.write(js`let ${name} = ${initial};`);
     return name;
@@ -99,16 +99,16 @@ export class Writer {
     this.write(js`}`);
   }
 
-  neverFails(name: Name): Name {
+  neverFails(name: CodeName): CodeName {
     this.infallible.add(name);
     return name;
   }
 
-  canFail(name: Name): boolean {
+  canFail(name: CodeName): boolean {
     return !this.infallible.has(name);
   }
 
-  isError(name: Name): Code {
+  isError(name: CodeName): Code {
     return this.canFail(name) ? js`${name} instanceof ${this.constant(CelError)}` : js`false`;
   }
 
@@ -125,7 +125,7 @@ export class Writer {
     if (this.mode.isObserved) this.write(js`observe(${this.constant(node)}, ${value}, activation);`);
   }
 
-  finish(result: Name): Evaluator {
+  finish(result: CodeName): Evaluator {
     this.enforceLimit();
     const source = [
       `'use strict'; const [${js`${[...this.constants.values()]}`.text}] = constants;`,

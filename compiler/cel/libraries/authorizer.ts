@@ -8,11 +8,11 @@ import {
   type ResourceAccess,
 } from '#k8s/values';
 import { jsMethod, type Declared } from '../declare.js';
-import type { CostRule, Library } from '../library.js';
+import type { CostRule, CelLibrary } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
-import { Boxed, NO_SUCH_OVERLOAD, type CelError, type Value } from '../runtime/value.js';
+import { Boxed, NO_SUCH_OVERLOAD, type CelError, type CelValue } from '../runtime/value.js';
 import { quoteString } from '../syntax/literals.js';
-import { BOOL, objectType, STRING, type Type } from '../types.js';
+import { BOOL, objectType, STRING, type CelType } from '../types.js';
 import { method } from './shared.js';
 
 export type { AccessDecision, AccessQuery, AccessSubject, Authorize } from '#k8s/values';
@@ -28,7 +28,7 @@ export const CHECK_COST = 350_000;
 /** A link of the chain, with as much of the question as is known by then. */
 class Question<Access> extends Boxed {
   constructor(
-    readonly type: Type,
+    readonly type: CelType,
     readonly user: AccessSubject,
     readonly authorize: Authorize,
     readonly access: Access,
@@ -36,7 +36,7 @@ class Question<Access> extends Boxed {
     super();
   }
 
-  narrowed<Next>(type: Type, access: Next): Question<Next> {
+  narrowed<Next>(type: CelType, access: Next): Question<Next> {
     return new Question(type, this.user, this.authorize, access);
   }
 
@@ -67,32 +67,32 @@ class Answer extends Boxed {
 }
 
 /** The variable `authorizer`. */
-export function authorizerValue(user: AccessSubject, authorize: Authorize): Value {
+export function authorizerValue(user: AccessSubject, authorize: Authorize): CelValue {
   return new Question(AUTHORIZER_TYPE, user, authorize, undefined);
 }
 
 /** The variable `authorizer.requestResource`. */
-export function requestResourceValue(user: AccessSubject, authorize: Authorize, request: ResourceAccess): Value {
+export function requestResourceValue(user: AccessSubject, authorize: Authorize, request: ResourceAccess): CelValue {
   const { group, resource, subresource, namespace, name } = request;
   return new Question(RESOURCE_CHECK_TYPE, user, authorize, { group, resource, subresource, namespace, name });
 }
 
 /** What `requestResourceValue` was made from. */
 export function authorizerInputs(
-  requestResource: Value | undefined,
+  requestResource: CelValue | undefined,
 ): Pick<Question<ResourceAccess>, 'user' | 'authorize' | 'access'> | undefined {
   return requestResource instanceof Question ? requestResource : undefined;
 }
 
-const path = (from: Question<undefined>, text: string): Value =>
+const path = (from: Question<undefined>, text: string): CelValue =>
   from.narrowed(PATH_CHECK_TYPE, { path: requireAccessPart('path', text) });
 
-const group = (from: Question<undefined>, text: string): Value => from.narrowed(GROUP_CHECK_TYPE, { group: text });
+const group = (from: Question<undefined>, text: string): CelValue => from.narrowed(GROUP_CHECK_TYPE, { group: text });
 
-const serviceAccount = ({ authorize }: Question<undefined>, namespace: string, name: string): Value =>
+const serviceAccount = ({ authorize }: Question<undefined>, namespace: string, name: string): CelValue =>
   authorizerValue(serviceAccountSubject(namespace, name), authorize);
 
-function resource({ user, authorize, access }: Question<{ group: string }>, plural: string): Value {
+function resource({ user, authorize, access }: Question<{ group: string }>, plural: string): CelValue {
   const whole = {
     ...access,
     resource: requireAccessPart('resource', plural),
@@ -103,19 +103,19 @@ function resource({ user, authorize, access }: Question<{ group: string }>, plur
   return requestResourceValue(user, authorize, whole);
 }
 
-const check = ({ user, authorize, access }: Question<ResourceAccess | { path: string }>, verb: string): Value =>
+const check = ({ user, authorize, access }: Question<ResourceAccess | { path: string }>, verb: string): CelValue =>
   new Answer(authorize({ ...access, user, verb }));
 
 function refinement<Part extends keyof ResourceAccess>(part: Part, id = `resourcecheck_${part}`): Declared<Part> {
-  const refine = (from: Question<ResourceAccess>, text: string): Value =>
+  const refine = (from: Question<ResourceAccess>, text: string): CelValue =>
     from.narrowed(RESOURCE_CHECK_TYPE, { ...from.access, [part]: text });
   return jsMethod(part, 'never', method(id, [RESOURCE_CHECK_TYPE, STRING], RESOURCE_CHECK_TYPE, refine));
 }
 
 function reading<const Name extends string>(
   name: Name,
-  result: Type,
-  read: (decision: AccessDecision) => Value,
+  result: CelType,
+  read: (decision: AccessDecision) => CelValue,
 ): Declared<Name> {
   return jsMethod(
     name,
@@ -155,7 +155,7 @@ export const authorizerLibrary = {
     reading('errored', BOOL, ({ error }) => error !== undefined),
     reading('error', STRING, ({ error }) => error ?? ''),
   ],
-} satisfies Library;
+} satisfies CelLibrary;
 
 /** A list, reading the text, and a list and a struct for each requirement, of which every two characters may be one. */
 const selectorCost: CostRule = ([, selector]) =>
@@ -167,4 +167,4 @@ export const selectorLibrary = {
     ...refinement(part, `authorizer_${part.toLowerCase()}`),
     cost: selectorCost,
   })),
-} satisfies Library;
+} satisfies CelLibrary;

@@ -1,8 +1,8 @@
 import { CIDR, succeeds } from '#k8s/values';
 import { exported, jsMethod } from '../declare.js';
-import type { CostRule, Library, Overload } from '../library.js';
+import type { CostRule, CelLibrary, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
-import { NO_SUCH_OVERLOAD, type Outcome } from '../runtime/value.js';
+import { NO_SUCH_OVERLOAD, type CelResult } from '../runtime/value.js';
 import { BOOL, INT, opaqueType, STRING } from '../types.js';
 import { call, method, scanning, Wrapped, stringConversion } from './shared.js';
 import { IP_TYPE, IpValue } from './ip.js';
@@ -33,7 +33,7 @@ const containsCidr = ({ value }: CidrValue, other: CidrValue): boolean => value.
 const containsCidrText = ({ value }: CidrValue, text: string): boolean => value.containsCIDR(text);
 
 /** The server loses the reason why the text is no address. */
-function containsIpText({ value }: CidrValue, text: string): Outcome {
+function containsIpText({ value }: CidrValue, text: string): CelResult {
   let isInside = false;
   return succeeds(() => (isInside = value.containsIP(text))) ? isInside : NO_SUCH_OVERLOAD;
 }
@@ -78,4 +78,4 @@ export const cidrLibrary = {
       cost: maskAndCompareCost,
     },
   ],
-} satisfies Library;
+} satisfies CelLibrary;

@@ -1,9 +1,9 @@
 import { formats, type FormatName } from '#k8s/values';
 import { celOnly } from '../declare.js';
-import type { CostRule, Library } from '../library.js';
+import type { CostRule, CelLibrary } from '../library.js';
 import { regexCost, sizeOf } from '../runtime/cost.js';
 import { NONE, Optional } from '../runtime/optional.js';
-import { Boxed, NO_SUCH_OVERLOAD, type CelError, type Value } from '../runtime/value.js';
+import { Boxed, NO_SUCH_OVERLOAD, type CelError, type CelValue } from '../runtime/value.js';
 import { listOf, objectType, optionalOf, STRING } from '../types.js';
 import { call, method } from './shared.js';
 
@@ -33,7 +33,7 @@ class FormatValue extends Boxed {
     super();
   }
 
-  equals(other: Value): boolean | CelError {
+  equals(other: CelValue): boolean | CelError {
     return other instanceof FormatValue ? other.name === this.name : NO_SUCH_OVERLOAD;
   }
 
@@ -74,4 +74,4 @@ export const formatLibrary = {
       ),
     ),
   ],
-} satisfies Library;
+} satisfies CelLibrary;

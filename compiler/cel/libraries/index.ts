@@ -1,4 +1,4 @@
-import type { Library } from '../library.js';
+import type { CelLibrary } from '../library.js';
 import { authorizerLibrary, selectorLibrary } from './authorizer.js';
 import { cidrLibrary } from './cidr.js';
 import { formatLibrary } from './format.js';
@@ -32,4 +32,4 @@ export const LIBRARIES = [
   semverLibrary,
   listExtensionLibrary,
   includesLibrary,
-] as const satisfies readonly Library[];
+] as const satisfies readonly CelLibrary[];

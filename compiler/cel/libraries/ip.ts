@@ -1,6 +1,6 @@
 import { IP, succeeds } from '#k8s/values';
 import { exported, jsMethod } from '../declare.js';
-import type { Library } from '../library.js';
+import type { CelLibrary } from '../library.js';
 import { BOOL, INT, opaqueType, STRING } from '../types.js';
 import { call, method, overloadId, scanning, Wrapped, stringConversion } from './shared.js';
 
@@ -44,4 +44,4 @@ export const ipLibrary = {
       return jsMethod(name, 'never', method(overloadId('ip', name), [IP_TYPE], BOOL, test));
     }),
   ],
-} satisfies Library;
+} satisfies CelLibrary;

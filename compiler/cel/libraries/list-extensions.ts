@@ -1,10 +1,19 @@
 /** cel-go's list library, at version 3: sorting, slicing, flattening and the like. */
 import { celOnly, jsMethod } from '../declare.js';
-import type { CostRule, Library, Overload } from '../library.js';
+import type { CostRule, CelLibrary, Overload } from '../library.js';
 import { EXPRESSION_COST_LIMIT, sizeOf } from '../runtime/cost.js';
 import { equals } from '../runtime/equality.js';
 import { LIST_CALL_COST, pairwiseCost, panic, sortByKeys } from '../runtime/sorting.js';
-import { CelError, isInt, isList, typeOf, type Int, type List, type Outcome, type Value } from '../runtime/value.js';
+import {
+  CelError,
+  isInt,
+  isList,
+  typeOf,
+  type Int,
+  type CelList,
+  type CelResult,
+  type CelValue,
+} from '../runtime/value.js';
 import { unsupported } from '../standard/signatures.js';
 import { describeType, DYN, INT, listOf, typeParameter } from '../types.js';
 import { ORDERED_TYPES } from './lists.js';
@@ -26,42 +35,42 @@ const flattenCost =
     return LIST_CALL_COST + sizeOf(list) * (depth < 0 ? whenNegative(Number(depth)) : Number(depth));
   };
 
-function slice(list: List, start: Int, end: Int): Outcome {
+function slice(list: CelList, start: Int, end: Int): CelResult {
   const refuse = (reason: string): CelError => new CelError(`cannot slice(${start}, ${end}), ${reason}`);
   if (start < 0 || end < 0) return refuse('negative indexes not supported');
   if (start > end) return refuse('start index must be less than or equal to end index');
   return end > list.length ? refuse(`list is length ${list.length}`) : list.slice(Number(start), Number(end));
 }
 
-function flatten(list: Value, depth?: Value): Outcome {
+function flatten(list: CelValue, depth?: CelValue): CelResult {
   if (!isList(list) || (depth !== undefined && !isInt(depth))) {
     const [target, argument] = [list, depth].map((value) => (value === undefined ? '' : describeType(typeOf(value))));
     return new CelError(`no such overload: ${target}.flatten(${argument})`);
   }
   if (depth !== undefined && depth < 0) return new CelError('level must be non-negative');
-  return (list as readonly unknown[]).flat(Number(depth ?? 1)) as List;
+  return (list as readonly unknown[]).flat(Number(depth ?? 1)) as CelList;
 }
 
-function distinct(list: List): List {
+function distinct(list: CelList): CelList {
   // Cost is charged after the call. Past the limit nobody sees the answer, so the quadratic search is spared.
   if (pairwiseCost(list) > EXPRESSION_COST_LIMIT) return list;
-  const kept: Value[] = [];
+  const kept: CelValue[] = [];
   for (const item of list) if (!kept.some((other) => equals(item, other) === true)) kept.push(item);
   return kept;
 }
 
-function range(size: Int): Outcome {
+function range(size: Int): CelResult {
   if (size > LONGEST_RANGE) throw new RangeError(`a range of more than ${LONGEST_RANGE} numbers`);
   return Array.from({ length: Number(size) }, (_, index) => index);
 }
 
-function checkedRange(size: Int): Outcome {
+function checkedRange(size: Int): CelResult {
   if (size < 0) return new CelError(`lists.range: size must be non-negative, got ${size}`);
   if (size <= LONGEST_RANGE) return range(size);
   return new CelError(`lists.range: size ${size} exceeds maximum allowed (${LONGEST_RANGE})`);
 }
 
-const rangeOverload = (run: (size: Int) => Outcome): Overload => ({
+const rangeOverload = (run: (size: Int) => CelResult): Overload => ({
   ...call('lists_range', [INT], listOf(INT), run),
   cost: resultCost,
 });
@@ -94,7 +103,7 @@ export const listExtensionLibrary = {
           cost: firstArgumentCost,
         })),
       ),
-      run: (list: Value) => (isList(list) ? sortByKeys(list, list) : unsupported('sort', list)),
+      run: (list: CelValue) => (isList(list) ? sortByKeys(list, list) : unsupported('sort', list)),
     },
     // What the macro `sortBy` expands to. Only its signature is used.
     celOnly(
@@ -115,11 +124,11 @@ export const listExtensionLibrary = {
     ),
     {
       ...jsMethod('reverse', 'never', {
-        ...method('list_reverse', [ITEMS], ITEMS, (list: List) => list.toReversed()),
+        ...method('list_reverse', [ITEMS], ITEMS, (list: CelList) => list.toReversed()),
         cost: resultCost,
       }),
       javascript: { method: 'toReversed' },
     },
     celOnly('distinct', 'never', { ...method('list_distinct', [ITEMS], ITEMS, distinct), cost: firstArgumentCost }),
   ],
-} satisfies Library;
+} satisfies CelLibrary;

@@ -1,19 +1,19 @@
 /** Kubernetes' functions on lists. A list from the request may mix types, and only its first item picks the overload. */
 import { Duration } from '#k8s/values';
 import { celOnly, jsMethod, type Declared } from '../declare.js';
-import type { CostRule, Library, Overload } from '../library.js';
+import type { CostRule, CelLibrary, Overload } from '../library.js';
 import { compare, equals, isOrdered } from '../runtime/equality.js';
 import { isMap, mapEntries } from '../runtime/maps.js';
 import { CelError, checkedInt, double, isDouble, isInt, isList, MAX_UINT } from '../runtime/value.js';
-import { NO_SUCH_OVERLOAD, numberOf, Uint, type List, type Outcome, type Value } from '../runtime/value.js';
+import { NO_SUCH_OVERLOAD, numberOf, Uint, type CelList, type CelResult, type CelValue } from '../runtime/value.js';
 import { BOOL, BYTES, DOUBLE, DURATION, DYN, INT, listOf, STRING, TIMESTAMP, typeParameter, UINT } from '../types.js';
-import type { Type } from '../types.js';
+import type { CelType } from '../types.js';
 import { method } from './shared.js';
 import { DurationValue } from './time.js';
 
 const ITEM = typeParameter('A');
 export const ORDERED_TYPES = [INT, UINT, DOUBLE, BOOL, DURATION, TIMESTAMP, STRING, BYTES];
-const ZEROS: readonly (readonly [Type, Value])[] = [
+const ZEROS: readonly (readonly [CelType, CelValue])[] = [
   [INT, 0],
   [UINT, new Uint(0n)],
   [DOUBLE, double(0)],
@@ -21,7 +21,7 @@ const ZEROS: readonly (readonly [Type, Value])[] = [
 ];
 
 /** Unlike other costs of text, this counts bytes and rounds down. */
-function walkCost(value: Outcome | undefined): number {
+function walkCost(value: CelResult | undefined): number {
   if (typeof value === 'string' || value instanceof Uint8Array) return Math.floor(Buffer.byteLength(value) * 0.1);
   const parts = isList(value) ? value : isMap(value) ? mapEntries(value) : undefined;
   return parts?.reduce<number>((total, part) => total + walkCost(part), 0) ?? 1;
@@ -31,8 +31,8 @@ function walkCost(value: Outcome | undefined): number {
 const cost: CostRule = ([target]) => walkCost(target);
 
 /** Two items that cannot be compared count as in order. */
-function isSorted(list: List): Outcome {
-  let previous: Value | undefined;
+function isSorted(list: CelList): CelResult {
+  let previous: CelValue | undefined;
   for (const item of list) {
     if (!isOrdered(item)) return NO_SUCH_OVERLOAD;
     if (previous !== undefined && compare(previous, item) === 1) return false;
@@ -43,7 +43,7 @@ function isSorted(list: List): Outcome {
 
 function extreme(name: 'min' | 'max'): Declared<typeof name> {
   const beaten = name === 'min' ? 1 : -1;
-  const run = (list: List): Outcome => {
+  const run = (list: CelList): CelResult => {
     if (list.length === 0) return new CelError(`${name} called on empty list`);
     if (!list.every(isOrdered)) return NO_SUCH_OVERLOAD;
     return list.reduce((best, item) => (compare(best, item) === beaten ? item : best));
@@ -54,7 +54,7 @@ function extreme(name: 'min' | 'max'): Declared<typeof name> {
   return { ...celOnly(name, 'sometimes', ...overloads), cost };
 }
 
-function add(total: Value, item: Value): Outcome {
+function add(total: CelValue, item: CelValue): CelResult {
   if (isInt(total) && isInt(item)) return checkedInt(BigInt(total) + BigInt(item));
   if (isDouble(total) && isDouble(item)) return double(numberOf(total) + numberOf(item));
   if (total instanceof Uint && item instanceof Uint) {
@@ -64,9 +64,9 @@ function add(total: Value, item: Value): Outcome {
   return total instanceof DurationValue && item instanceof DurationValue ? total.plus(item) : NO_SUCH_OVERLOAD;
 }
 
-function sumOverload([type, zero]: readonly [Type, Value]): Overload {
-  return method(`list_${type.kind}_sum_${type.kind}`, [listOf(type)], type, (list: List) =>
-    list.reduce<Outcome>((total, item) => (total instanceof CelError ? total : add(total, item)), zero),
+function sumOverload([type, zero]: readonly [CelType, CelValue]): Overload {
+  return method(`list_${type.kind}_sum_${type.kind}`, [listOf(type)], type, (list: CelList) =>
+    list.reduce<CelResult>((total, item) => (total instanceof CelError ? total : add(total, item)), zero),
   );
 }
 
@@ -75,7 +75,7 @@ function search(
   id: string,
   find: 'findIndex' | 'findLastIndex',
 ): Declared<typeof name> {
-  const run = (list: List, wanted: Value): number => list[find]((item) => equals(item, wanted) === true);
+  const run = (list: CelList, wanted: CelValue): number => list[find]((item) => equals(item, wanted) === true);
   return { ...jsMethod(name, 'never', method(id, [listOf(ITEM), ITEM], INT, run)), cost };
 }
 
@@ -95,14 +95,14 @@ export const listLibrary = {
     search('indexOf', 'list_a_index_of_int', 'findIndex'),
     search('lastIndexOf', 'list_a_last_index_of_int', 'findLastIndex'),
   ],
-} satisfies Library;
+} satisfies CelLibrary;
 
 /** A target that is no list counts as a list of one. */
-const includes = (target: Value, sought: Value): boolean =>
+const includes = (target: CelValue, sought: CelValue): boolean =>
   (isList(target) ? target : [target]).some((item) => equals(item, sought) === true);
 
 /** 1.37 has this function, and 1.38 will be the first to accept it in a new policy. */
 export const includesLibrary = {
   since: 'next',
   functions: [{ ...celOnly('includes', 'never', method('list_includes_dyn_dyn', [DYN, DYN], BOOL, includes)), cost }],
-} satisfies Library;
+} satisfies CelLibrary;

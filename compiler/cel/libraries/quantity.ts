@@ -1,8 +1,8 @@
 import { Quantity, succeeds } from '#k8s/values';
 import { exported, jsMethod, type Declared } from '../declare.js';
-import type { Library, Overload } from '../library.js';
+import type { CelLibrary, Overload } from '../library.js';
 import { Boxed, double, int, NO_SUCH_OVERLOAD } from '../runtime/value.js';
-import type { CelError, Int, Value } from '../runtime/value.js';
+import type { CelError, Int, CelValue } from '../runtime/value.js';
 import { quoteString } from '../syntax/literals.js';
 import { BOOL, DOUBLE, INT, objectType, STRING } from '../types.js';
 import { call, comparisons, method, scanning } from './shared.js';
@@ -30,7 +30,7 @@ class QuantityValue extends Boxed {
     return this.cell.amount;
   }
 
-  equals(other: Value): boolean | CelError {
+  equals(other: CelValue): boolean | CelError {
     return other instanceof QuantityValue && !other.isComputed ? this.amount.equals(other.amount) : NO_SUCH_OVERLOAD;
   }
 
@@ -51,14 +51,14 @@ class QuantityValue extends Boxed {
 
 const parse = (text: string): QuantityValue => new QuantityValue({ amount: Quantity.parse(text) });
 const isQuantity = (text: string): boolean => succeeds(() => Quantity.parse(text));
-const sign = ({ amount }: QuantityValue): Value => amount.sign();
-const isInteger = ({ amount }: QuantityValue): Value => amount.isInteger();
-const asInteger = ({ amount }: QuantityValue): Value => int(amount.asInt64());
-const asFloat = ({ amount }: QuantityValue): Value => double(amount.asApproximateFloat());
+const sign = ({ amount }: QuantityValue): CelValue => amount.sign();
+const isInteger = ({ amount }: QuantityValue): CelValue => amount.isInteger();
+const asInteger = ({ amount }: QuantityValue): CelValue => int(amount.asInt64());
+const asFloat = ({ amount }: QuantityValue): CelValue => double(amount.asApproximateFloat());
 
 function arithmetic(name: 'add' | 'sub'): Declared<typeof name> {
   const overloads = (inPlace: boolean, releases: Pick<Overload, 'since' | 'until'>): Overload[] => {
-    const run = (left: QuantityValue, right: QuantityValue | Int): Value => left.combine(name, right, inPlace);
+    const run = (left: QuantityValue, right: QuantityValue | Int): CelValue => left.combine(name, right, inPlace);
     return [
       { ...method(`quantity_${name}`, [QUANTITY, QUANTITY], QUANTITY, run), ...releases },
       { ...method(`quantity_${name}_int`, [QUANTITY, INT], QUANTITY, run), ...releases },
@@ -80,4 +80,4 @@ export const quantityLibrary = {
     arithmetic('add'),
     arithmetic('sub'),
   ],
-} satisfies Library;
+} satisfies CelLibrary;

@@ -1,13 +1,13 @@
 /** `matches`, `find` and `findAll`. */
 import { failureOf, Regex } from '#k8s/values';
 import { celOnly, type Declared } from '../declare.js';
-import type { CelFunction, CostRule, Implementation, Library } from '../library.js';
+import type { CelFunction, CostRule, Implementation, CelLibrary } from '../library.js';
 import { regexCost, sizeOf } from '../runtime/cost.js';
-import { CelError, isInt, NO_SUCH_OVERLOAD, type Int, type Outcome, type Value } from '../runtime/value.js';
+import { CelError, isInt, NO_SUCH_OVERLOAD, type Int, type CelResult, type CelValue } from '../runtime/value.js';
 import { BOOL, INT, listOf, STRING } from '../types.js';
 import { method } from './shared.js';
 
-type Search = (regex: Regex, text: string, limit?: Int) => Value;
+type Search = (regex: Regex, text: string, limit?: Int) => CelValue;
 
 const cost: CostRule = ([text, pattern]) => regexCost(sizeOf(text), sizeOf(pattern));
 
@@ -22,7 +22,7 @@ function precompiling(search: Search): CelFunction['specialise'] {
   return ([, pattern]) => {
     const regex = typeof pattern === 'string' ? compile(pattern) : undefined;
     if (!(regex instanceof Regex)) return regex;
-    return (text: Value, _: Value, limit: Value = -1): Outcome =>
+    return (text: CelValue, _: CelValue, limit: CelValue = -1): CelResult =>
       typeof text === 'string' && isInt(limit) ? search(regex, text, limit) : NO_SUCH_OVERLOAD;
   };
 }
@@ -48,7 +48,7 @@ const matches: Declared<'matches'> = {
     { id: 'matches', parameters: [STRING, STRING], result: BOOL, cost, since: '1.37' },
     { id: 'matches_string', member: true, parameters: [STRING, STRING], result: BOOL, cost },
   ],
-  run: (text: Value, pattern: Value) => {
+  run: (text: CelValue, pattern: CelValue) => {
     if (typeof text !== 'string') return new CelError('no such overload: matches');
     const regex = typeof pattern === 'string' ? compile(pattern) : NO_SUCH_OVERLOAD;
     return regex instanceof Regex ? regex.test(text) : regex;
@@ -81,4 +81,4 @@ export const regexLibrary = {
       specialise: precompiling(findAll),
     },
   ],
-} satisfies Library;
+} satisfies CelLibrary;

@@ -1,6 +1,6 @@
 import { Semver, succeeds } from '#k8s/values';
 import { exported, jsMethod } from '../declare.js';
-import type { Library } from '../library.js';
+import type { CelLibrary } from '../library.js';
 import { int, type Int } from '../runtime/value.js';
 import { BOOL, INT, objectType, STRING } from '../types.js';
 import { call, comparisons, method, scanning, Wrapped } from './shared.js';
@@ -46,4 +46,4 @@ export const semverLibrary = {
       return jsMethod(name, 'never', method(`semver_${name}`, [SEMVER], INT, get));
     }),
   ],
-} satisfies Library;
+} satisfies CelLibrary;

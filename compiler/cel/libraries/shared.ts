@@ -3,16 +3,16 @@ import { ValueError } from '#k8s/values';
 import { jsMethod, type Declared } from '../declare.js';
 import type { CelFunction, CostRule, Implementation, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
-import { Boxed, CelError, NO_SUCH_OVERLOAD, type Value } from '../runtime/value.js';
-import { BOOL, INT, type Type } from '../types.js';
+import { Boxed, CelError, NO_SUCH_OVERLOAD, type CelValue } from '../runtime/value.js';
+import { BOOL, INT, type CelType } from '../types.js';
 
 /** The overload `f(parameters)`. A `ValueError` that `run` throws becomes the call's error. */
-export function call(id: string, parameters: readonly Type[], result: Type, run: Implementation): Overload {
+export function call(id: string, parameters: readonly CelType[], result: CelType, run: Implementation): Overload {
   return { id, parameters, result, run: catching(run) };
 }
 
 /** The overload `first.f(rest)`. */
-export function method(id: string, parameters: readonly Type[], result: Type, run: Implementation): Overload {
+export function method(id: string, parameters: readonly CelType[], result: CelType, run: Implementation): Overload {
   return { ...call(id, parameters, result, run), member: true };
 }
 
@@ -49,7 +49,7 @@ export abstract class Wrapped<T extends { equals(other: T): boolean }> extends B
     super();
   }
 
-  equals(other: Value): boolean | CelError {
+  equals(other: CelValue): boolean | CelError {
     if (!(other instanceof Wrapped) || other.type !== this.type) return NO_SUCH_OVERLOAD;
     return this.value.equals(other.value as T);
   }
@@ -63,8 +63,8 @@ export function overloadId(prefix: string, name: string): string {
 type Comparison = Declared<'isGreaterThan' | 'isLessThan' | 'compareTo'>;
 
 /** `isGreaterThan`, `isLessThan` and `compareTo`, for a type that has no `<`. */
-export function comparisons<T>(prefix: string, type: Type, compare: (left: T, right: T) => number): Comparison[] {
-  const comparison = (name: Comparison['name'], result: Type, run: (left: T, right: T) => Value): Comparison =>
+export function comparisons<T>(prefix: string, type: CelType, compare: (left: T, right: T) => number): Comparison[] {
+  const comparison = (name: Comparison['name'], result: CelType, run: (left: T, right: T) => CelValue): Comparison =>
     jsMethod(name, 'never', method(overloadId(prefix, name), [type, type], result, run));
   return [
     comparison('isGreaterThan', BOOL, (left, right) => compare(left, right) > 0),

@@ -1,11 +1,11 @@
 /** cel-go's string extensions, at the version that Kubernetes loads. Positions count code points. */
 import { namedEscape, splitAtMost, trimSpace } from '#k8s/values';
 import { celOnly, jsMethod, type Declared } from '../declare.js';
-import type { Implementation, Library, Overload } from '../library.js';
+import type { Implementation, CelLibrary, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { goText } from '../runtime/describe.js';
 import { codePointCount } from '../runtime/text.js';
-import { CelError, type Int, type List, type Outcome } from '../runtime/value.js';
+import { CelError, type Int, type CelList, type CelResult } from '../runtime/value.js';
 import { INT, listOf, STRING } from '../types.js';
 import { call, method, overloadId, scanCost, scanning } from './shared.js';
 
@@ -26,7 +26,7 @@ function offsetOf(text: string, index: Int): number {
 
 const indexAt = (text: string, offset: number): number => (offset < 0 ? -1 : codePointCount(text.slice(0, offset)));
 
-function charAt(text: string, index: Int): Outcome {
+function charAt(text: string, index: Int): CelResult {
   if (index < 0 || index > codePointCount(text)) return outOfRange(index);
   const code = text.codePointAt(offsetOf(text, index));
   return code === undefined ? '' : String.fromCodePoint(code);
@@ -75,7 +75,7 @@ function searching(name: 'indexOf' | 'lastIndexOf'): Declared<typeof name> {
   );
 }
 
-function substring(text: string, start: Int, end?: Int): Outcome {
+function substring(text: string, start: Int, end?: Int): CelResult {
   if (end !== undefined && start > end) return new CelError(`invalid substring range. start: ${start}, end: ${end}`);
   const length = codePointCount(text);
   if (start < 0 || start > length) return outOfRange(start);
@@ -84,17 +84,17 @@ function substring(text: string, start: Int, end?: Int): Outcome {
   return text.slice(offsetOf(text, start), offsetOf(text, end ?? length));
 }
 
-const split = (text: string, separator: string, limit: Int = -1): Outcome =>
+const split = (text: string, separator: string, limit: Int = -1): CelResult =>
   splitAtMost(text, separator, Number(limit));
 
 /** An empty text is found before each code point, and at the end. */
-function replace(text: string, old: string, replacement: string, limit: Int = -1): Outcome {
+function replace(text: string, old: string, replacement: string, limit: Int = -1): CelResult {
   const parts = old === '' ? ['', ...text, ''] : text.split(old);
   if (limit >= 0 && limit < parts.length) parts.push(parts.splice(Number(limit)).join(old));
   return join(parts, replacement);
 }
 
-function join(list: List, separator = ''): Outcome {
+function join(list: CelList, separator = ''): CelResult {
   let length = 0;
   for (const item of list) {
     if (typeof item !== 'string') return new CelError(`join: invalid input: ${goText(item)}`);
@@ -159,4 +159,4 @@ export const stringLibrary = {
     },
     celOnly('strings.quote', 'never', { ...call('strings_quote', [STRING], STRING, quote), cost: scanCost(1) }),
   ],
-} satisfies Library;
+} satisfies CelLibrary;

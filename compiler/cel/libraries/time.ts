@@ -1,8 +1,8 @@
 /** Timestamps and durations: conversions, arithmetic and getters. */
 import { Duration, isInt64, succeeds, Timestamp, ValueError } from '#k8s/values';
 import { celOnly, exported, jsMethod, type Declared } from '../declare.js';
-import type { CelFunction, Library, Overload } from '../library.js';
-import { Boxed, int, INTEGER_OVERFLOW, type Int, type Outcome, type Value } from '../runtime/value.js';
+import type { CelFunction, CelLibrary, Overload } from '../library.js';
+import { Boxed, int, INTEGER_OVERFLOW, type Int, type CelResult, type CelValue } from '../runtime/value.js';
 import { DURATION, INT, STRING, TIMESTAMP } from '../types.js';
 import { call, method, stringConversion } from './shared.js';
 
@@ -23,16 +23,16 @@ export class DurationValue extends Boxed {
     return new DurationValue(this.value.add(other.value));
   }
 
-  override negate(): Outcome {
+  override negate(): CelResult {
     const negated = -this.value.nanoseconds;
     return isInt64(negated) ? new DurationValue(new Duration(negated)) : INTEGER_OVERFLOW;
   }
 
-  equals(other: Value): boolean {
+  equals(other: CelValue): boolean {
     return this.compare(other) === 0;
   }
 
-  override compare(other: Value): number | undefined {
+  override compare(other: CelValue): number | undefined {
     return other instanceof DurationValue ? this.value.compareTo(other.value) : undefined;
   }
 
@@ -52,11 +52,11 @@ export class TimestampValue extends Boxed {
     super();
   }
 
-  equals(other: Value): boolean {
+  equals(other: CelValue): boolean {
     return this.compare(other) === 0;
   }
 
-  override compare(other: Value): number | undefined {
+  override compare(other: CelValue): number | undefined {
     return other instanceof TimestampValue ? this.value.compareTo(other.value) : undefined;
   }
 
@@ -113,11 +113,11 @@ function durationGetter([name, part]: (typeof CLOCK_GETTERS)[number]): Declared<
   return jsMethod(name, 'never', method(`duration_to_${part}`, [DURATION], INT, get));
 }
 
-const same = (value: Value): Value => value;
+const same = (value: CelValue): CelValue => value;
 const toText = ({ value }: DurationValue | TimestampValue): string => value.toString();
-const parseDuration = (text: string): Value => new DurationValue(Duration.parse(text));
-const parseTimestamp = (text: string): Value => new TimestampValue(Timestamp.parse(text));
-const fromSeconds = (seconds: Int): Value => new TimestampValue(Timestamp.ofSeconds(BigInt(seconds)));
+const parseDuration = (text: string): CelValue => new DurationValue(Duration.parse(text));
+const parseTimestamp = (text: string): CelValue => new TimestampValue(Timestamp.parse(text));
+const fromSeconds = (seconds: Int): CelValue => new TimestampValue(Timestamp.ofSeconds(BigInt(seconds)));
 const toSeconds = ({ value }: TimestampValue): Int => value.seconds();
 const toNanoseconds = ({ value }: DurationValue): Int => int(value.nanoseconds);
 
@@ -126,12 +126,13 @@ function refuseInt(): never {
   throw new ValueError("type conversion error from 'int' to 'google.protobuf.Duration'");
 }
 
-const sum = (left: DurationValue, right: DurationValue): Value => left.plus(right);
-const difference = (left: DurationValue, right: DurationValue): Value => new DurationValue(left.value.sub(right.value));
-const later = (time: TimestampValue, span: DurationValue): Value => new TimestampValue(time.value.add(span.value));
-const earlier = (time: TimestampValue, span: DurationValue): Value => new TimestampValue(time.value.sub(span.value));
-const between = (end: TimestampValue, start: TimestampValue): Value => new DurationValue(end.value.sub(start.value));
-const after = (span: DurationValue, time: TimestampValue): Value => later(time, span);
+const sum = (left: DurationValue, right: DurationValue): CelValue => left.plus(right);
+const difference = (left: DurationValue, right: DurationValue): CelValue =>
+  new DurationValue(left.value.sub(right.value));
+const later = (time: TimestampValue, span: DurationValue): CelValue => new TimestampValue(time.value.add(span.value));
+const earlier = (time: TimestampValue, span: DurationValue): CelValue => new TimestampValue(time.value.sub(span.value));
+const between = (end: TimestampValue, start: TimestampValue): CelValue => new DurationValue(end.value.sub(start.value));
+const after = (span: DurationValue, time: TimestampValue): CelValue => later(time, span);
 
 export const timeLibrary = {
   functions: [
@@ -182,13 +183,13 @@ export const timeLibrary = {
     ...[...DATE_GETTERS, ...CLOCK_GETTERS].map(timestampGetter),
     ...CLOCK_GETTERS.map(durationGetter),
   ],
-} satisfies Library;
+} satisfies CelLibrary;
 
 /** The server refuses a policy in which `duration` or `timestamp` is given a literal that it cannot convert. */
 function literalCheck(
   name: string,
-  ofText: (text: string) => Value,
-  ofInt: (int: Int) => Value,
+  ofText: (text: string) => CelValue,
+  ofInt: (int: Int) => CelValue,
 ): CelFunction['validate'] {
   return ({ args: [node] }) => {
     if (node?.kind !== 'literal' || (node.type !== 'string' && node.type !== 'int')) return undefined;

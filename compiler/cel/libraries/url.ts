@@ -1,6 +1,6 @@
 import { checkRequestUri, succeeds, Url } from '#k8s/values';
 import { exported, jsMethod } from '../declare.js';
-import type { Library } from '../library.js';
+import type { CelLibrary } from '../library.js';
 import { quoteString } from '../syntax/literals.js';
 import { BOOL, listOf, mapOf, objectType, STRING } from '../types.js';
 import { call, method, overloadId, scanning, Wrapped } from './shared.js';
@@ -35,4 +35,4 @@ export const urlLibrary = {
       );
     }),
   ],
-} satisfies Library;
+} satisfies CelLibrary;

@@ -1,11 +1,11 @@
 /** Building lists and maps, for literals and for macros. */
 import { goText, goTypeName } from './describe.js';
-import { isMap, makeMap, mapEntries, mapKeys, MixedMap, type Entry } from './maps.js';
+import { isMap, makeMap, mapEntries, mapKeys, MixedMap, type MapEntry } from './maps.js';
 import { Optional } from './optional.js';
-import { CelError, isList, noOverload, type List, type Outcome, type Value } from './value.js';
+import { CelError, isList, noOverload, type CelList, type CelResult, type CelValue } from './value.js';
 
 /** Adds an element of a list literal. An optional one (`[?x]`) is added only if it has a value. */
-export function addElement(list: Value[], element: Outcome, optional: boolean): CelError | undefined {
+export function addElement(list: CelValue[], element: CelResult, optional: boolean): CelError | undefined {
   if (element instanceof CelError) return element;
   if (!optional) return void list.push(element);
   if (element instanceof Optional) return void (element.value !== undefined && list.push(element.value));
@@ -16,7 +16,7 @@ export class MapBuilder {
   private readonly entries = new MixedMap([]);
 
   /** Adds an entry of a map literal, in place of any with that key. An optional one with no value removes the key. */
-  set(key: Value, value: Outcome, optional: boolean): CelError | undefined {
+  set(key: CelValue, value: CelResult, optional: boolean): CelError | undefined {
     if (value instanceof CelError) return value;
     if (optional && !(value instanceof Optional)) {
       return new CelError(`cannot initialize optional entry '${goText(key)}' from non-optional value ${goText(value)}`);
@@ -26,7 +26,7 @@ export class MapBuilder {
   }
 
   /** The step of `transformMap`. */
-  insert(key: Value, value: Outcome): this | CelError {
+  insert(key: CelValue, value: CelResult): this | CelError {
     if (value instanceof CelError) return value;
     if (this.entries.get(key) !== undefined) return new CelError(`insert failed: key ${goText(key)} already exists`);
     this.entries.put(key, value);
@@ -34,7 +34,7 @@ export class MapBuilder {
   }
 
   /** The step of `transformMapEntry`. */
-  insertAll(map: Outcome): this | CelError {
+  insertAll(map: CelResult): this | CelError {
     if (map instanceof CelError) return map;
     if (!isMap(map)) return noOverload('cel.@mapInsert', [{}, map]);
     for (const [key, value] of mapEntries(map)) {
@@ -44,19 +44,19 @@ export class MapBuilder {
     return this;
   }
 
-  build(): Value {
+  build(): CelValue {
     return makeMap(this.entries.entries());
   }
 }
 
 /** What a macro with one variable runs over: the elements of a list, or the keys of a map. */
-export function itemsOf(range: Outcome): List | CelError {
+export function itemsOf(range: CelResult): CelList | CelError {
   if (isList(range) || range instanceof CelError) return range;
   return isMap(range) ? mapKeys(range) : new CelError(`got '${goTypeName(range)}', expected iterable type`);
 }
 
 /** What a macro with two variables runs over. */
-export function pairsOf(range: Outcome): readonly Entry[] | CelError {
+export function pairsOf(range: CelResult): readonly MapEntry[] | CelError {
   if (range instanceof CelError) return range;
   if (isList(range)) return range.map((element, index) => [index, element]);
   return isMap(range) ? mapEntries(range) : new CelError(`unsupported comprehension range type: ${goTypeName(range)}`);

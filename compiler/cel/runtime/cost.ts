@@ -2,7 +2,7 @@
 import type { KubernetesVersion } from '#k8s/api';
 import { isMap, mapSize } from './maps.js';
 import { codePointCount } from './text.js';
-import { Boxed, isList, type Outcome } from './value.js';
+import { Boxed, isList, type CelResult } from './value.js';
 
 /** What one evaluation of one expression may cost. */
 export const EXPRESSION_COST_LIMIT = 1_000_000;
@@ -23,7 +23,7 @@ export const STRICT_COST_SINCE: KubernetesVersion = '1.32';
 export const DEFAULT_COST_GATE = Symbol('default cost gate');
 
 /** Code points, bytes, elements or entries; 1 for what has no size, an error included. */
-export function sizeOf(value: Outcome | undefined): number {
+export function sizeOf(value: CelResult | undefined): number {
   if (typeof value === 'string') return codePointCount(value);
   if (typeof value !== 'object') return 1;
   if (isList(value) || value instanceof Uint8Array) return value.length;

@@ -1,10 +1,10 @@
 import { doubleLiteral, quoteBytes, quoteString } from '../syntax/literals.js';
 import { isMap, mapEntries } from './maps.js';
 import { formatDouble } from './text.js';
-import { Boxed, CelError, isDouble, isList, numberOf, typeOf, Uint, type Outcome, type Value } from './value.js';
+import { Boxed, CelError, isDouble, isList, numberOf, typeOf, Uint, type CelResult, type CelValue } from './value.js';
 
 /** A value on one line, as CEL that gives it. */
-export function describeValue(value: Outcome): string {
+export function describeValue(value: CelResult): string {
   if (value instanceof CelError) return `error: ${value.message}`;
   if (typeof value === 'string') return quoteString(value);
   if (isDouble(value)) return doubleLiteral(numberOf(value));
@@ -18,14 +18,14 @@ export function describeValue(value: Outcome): string {
 }
 
 /** A value as the server's error messages show it. */
-export function goText(value: Value): string {
+export function goText(value: CelValue): string {
   if (typeof value === 'string') return value;
   if (value instanceof Uint) return String(value.value);
   return isDouble(value) ? formatDouble(numberOf(value)) : describeValue(value);
 }
 
 /** The name of the Go type that holds a value on the server, which some of its messages give. */
-export function goTypeName(value: Value): string {
+export function goTypeName(value: CelValue): string {
   const { kind, name } = typeOf(value);
   if (kind === 'list' || kind === 'map') return kind === 'list' ? '*types.baseList' : '*types.baseMap';
   if (kind === 'type' || name === 'optional_type') return kind === 'type' ? '*types.Type' : '*types.Optional';

@@ -4,7 +4,7 @@ import { isMap, mapEntries, mapGet, mapSize } from './maps.js';
 import { isReflected, structsEqual } from './reflected.js';
 import { compareStrings } from './text.js';
 import { Boxed, CelError, isDouble, isList, NO_SUCH_OVERLOAD, numberOf, Uint } from './value.js';
-import type { Double, Int, Value } from './value.js';
+import type { Double, Int, CelValue } from './value.js';
 
 export type Numeric = Int | Double | Uint;
 
@@ -25,7 +25,7 @@ function compareNumbers(a: Numeric, b: Numeric): number {
 }
 
 /** `a == b`. Values of different types are unequal, but it is an error for a library's value or a reflected one. */
-export function equals(a: Value, b: Value): boolean | CelError {
+export function equals(a: CelValue, b: CelValue): boolean | CelError {
   if (typeof a === 'string' || typeof a === 'boolean' || a === null || b === null) return a === b;
   if (isNumeric(a)) return a === b || (isNumeric(b) && compareNumbers(a, b) === 0);
   if (isList(a) || isMap(a)) {
@@ -36,7 +36,7 @@ export function equals(a: Value, b: Value): boolean | CelError {
 }
 
 /** Keeps its own stack, since an object can be nested deeper than JavaScript's allows. An error counts as equal. */
-function containersEqual(left: Value, right: Value): boolean {
+function containersEqual(left: CelValue, right: CelValue): boolean {
   const pending = [left, right];
   while (pending.length > 0) {
     const [b, a] = [pending.pop()!, pending.pop()!];
@@ -61,13 +61,13 @@ function containersEqual(left: Value, right: Value): boolean {
 }
 
 /** Whether `<` takes the value on its left. */
-export function isOrdered(value: Value): boolean {
+export function isOrdered(value: CelValue): boolean {
   if (typeof value !== 'object' || isNumeric(value) || value instanceof Uint8Array) return true;
   return value instanceof Boxed && value.compare !== undefined;
 }
 
 /** -1, 0 or 1, in the order of `<`. */
-export function compare(a: Value, b: Value): number | CelError {
+export function compare(a: CelValue, b: CelValue): number | CelError {
   if (Number.isNaN(a)) return UNORDERED;
   if (isNumeric(a) && isNumeric(b)) {
     const order = compareNumbers(a, b);
@@ -80,7 +80,7 @@ export function compare(a: Value, b: Value): number | CelError {
 }
 
 /** `item in list` */
-export function listContains(list: readonly Value[], item: Value): boolean {
+export function listContains(list: readonly CelValue[], item: CelValue): boolean {
   if (typeof item === 'string') return list.includes(item);
   return list.some((element) => equals(item, element) === true);
 }

@@ -1,15 +1,15 @@
-import type { Type } from '../types.js';
+import type { CelType } from '../types.js';
 import { isMap, mapEntries } from './maps.js';
-import { Boxed, isDouble, isInt, isList, type Value } from './value.js';
+import { Boxed, isDouble, isInt, isList, type CelValue } from './value.js';
 
-export type Guard = (value: Value) => boolean;
+export type TypeGuard = (value: CelValue) => boolean;
 
-const anything: Guard = () => true;
-const isString: Guard = (value) => typeof value === 'string';
-const isBool: Guard = (value) => typeof value === 'boolean';
+const anything: TypeGuard = () => true;
+const isString: TypeGuard = (value) => typeof value === 'string';
+const isBool: TypeGuard = (value) => typeof value === 'boolean';
 
 /** Tests a value against a parameter's type. As on the server, a list or map is judged by its first item alone. */
-export function guardFor(type: Type): Guard {
+export function guardFor(type: CelType): TypeGuard {
   const [first = anything, second = anything] = type.parameters.map(guardFor);
   switch (type.kind) {
     case 'dyn':

@@ -3,7 +3,7 @@ import { goText, goTypeName } from './describe.js';
 import { isNumeric } from './equality.js';
 import { LazyVariables } from './lazy-variables.js';
 import { isMap, mapGet } from './maps.js';
-import { CelError, isInt, isList, NO_SUCH_OVERLOAD, numberOf, typeOf, type Outcome, type Value } from './value.js';
+import { CelError, isInt, isList, NO_SUCH_OVERLOAD, numberOf, typeOf, type CelResult, type CelValue } from './value.js';
 
 const GO_JSON_TYPES: Readonly<Record<string, string>> = {
   null: '<nil>',
@@ -12,14 +12,14 @@ const GO_JSON_TYPES: Readonly<Record<string, string>> = {
 };
 
 /** The error for a value that can be the key of nothing. One that is not constant is taken to come from the request. */
-export function keyFault(key: Value, isConstant = false): CelError | undefined {
+export function keyFault(key: CelValue, isConstant = false): CelError | undefined {
   if (typeof key === 'string' || typeof key === 'boolean' || isNumeric(key)) return undefined;
   const jsonType = isConstant ? undefined : GO_JSON_TYPES[typeOf(key).kind];
   return new CelError(`invalid qualifier type: ${jsonType ?? goTypeName(key)}`);
 }
 
 /** What `container` holds under `key`. Undefined if it holds nothing there, or is no container. */
-export function qualify(container: Value, key: Value): Outcome | undefined {
+export function qualify(container: CelValue, key: CelValue): CelResult | undefined {
   if (container instanceof LazyVariables) return typeof key === 'string' ? container.get(key) : NO_SUCH_OVERLOAD;
   if (!isList(container)) return keyFault(key) ?? (isMap(container) ? mapGet(container, key) : undefined);
   if (!isNumeric(key)) return keyFault(key) ?? new CelError(`unsupported index type '${typeOf(key).name}' in list`);
@@ -28,6 +28,6 @@ export function qualify(container: Value, key: Value): Outcome | undefined {
   return isIndex ? container[index] : new CelError(`unsupported index value ${goText(key)} in list`);
 }
 
-export function absence(container: Value, key: Value): CelError {
+export function absence(container: CelValue, key: CelValue): CelError {
   return new CelError(`${isList(container) ? 'index out of bounds' : 'no such key'}: ${goText(key)}`);
 }

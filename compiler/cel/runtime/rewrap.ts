@@ -5,7 +5,7 @@
 import { isAtLeast, type KubernetesVersion } from '#k8s/api';
 import { ERROR } from '../types.js';
 import { Optional } from './optional.js';
-import { Boxed, CelError, TypeValue, type Outcome, type Value } from './value.js';
+import { Boxed, CelError, TypeValue, type CelResult, type CelValue } from './value.js';
 
 /** What is left of a value that could not be converted back. The optional still has a value, but taking it fails. */
 class Lost extends Boxed {
@@ -25,14 +25,14 @@ class Lost extends Boxed {
 }
 
 /** What the release makes of an optional's content in those places. */
-export function rewrapperOf(kubernetes: KubernetesVersion): (content: Value) => Value {
+export function rewrapperOf(kubernetes: KubernetesVersion): (content: CelValue) => CelValue {
   return isAtLeast(kubernetes, '1.37') ? intact : rewrapped;
 }
 
-const intact = (content: Value): Value => content;
+const intact = (content: CelValue): CelValue => content;
 
 /** The content of an optional after the round trip. */
-function rewrapped(content: Value): Value {
+function rewrapped(content: CelValue): CelValue {
   if (!(content instanceof Boxed)) return content;
   if (content instanceof Optional) return content.value === undefined ? null : rewrapped(content.value);
   if (content instanceof TypeValue) return content.name;
@@ -43,6 +43,6 @@ function rewrapped(content: Value): Value {
 }
 
 /** The content of an optional, as `value`, `orValue` and `optMap` give it. */
-export function taken(content: Value): Outcome {
+export function taken(content: CelValue): CelResult {
   return content instanceof Lost ? content.error : content;
 }

@@ -4,9 +4,9 @@
  */
 import { WholeDouble } from '#base';
 import { BOOL, BYTES, DOUBLE, DYN, INT, listOf, mapOf, NULL, optionalOf, STRING, typeType, UINT } from '../types.js';
-import type { Type } from '../types.js';
+import type { CelType } from '../types.js';
 
-export type Value = null | boolean | string | Int | Double | Uint8Array | List | StringMap | Boxed;
+export type CelValue = null | boolean | string | Int | Double | Uint8Array | CelList | StringMap | Boxed;
 
 /** A safe integer is a `number` (never -0), and only the others are a `bigint`. Make one with `int`. */
 export type Int = number | bigint;
@@ -14,11 +14,11 @@ export type Int = number | bigint;
 /** A `number` that is not an integer, or else a `WholeDouble`. Make one with `double`, and read it with `numberOf`. */
 export type Double = number | WholeDouble;
 
-export type List = readonly Value[];
+export type CelList = readonly CelValue[];
 
 /** A map whose keys are all strings. Any other map is a `MixedMap`; `maps.ts` reads both. */
 export interface StringMap {
-  readonly [key: string]: Value;
+  readonly [key: string]: CelValue;
 }
 
 /** An error is returned and never thrown, since `&&`, `||`, `all` and `exists` can absorb it. */
@@ -29,29 +29,29 @@ export class CelError {
 /** Thrown where the server's evaluator panics, which ends the evaluation: nothing absorbs it. */
 export class Panic extends Error {}
 
-export type Outcome = Value | CelError;
+export type CelResult = CelValue | CelError;
 
 export const NO_SUCH_OVERLOAD = new CelError('no such overload');
 export const INTEGER_OVERFLOW = new CelError('integer overflow');
 
 /** A value that JSON has no form for. A library adds a kind of value by extending this. */
 export abstract class Boxed {
-  abstract readonly type: Type;
+  abstract readonly type: CelType;
 
   /** The Go type that the server unwraps the value to, where it cannot wrap it again. See `rewrap.ts`. */
   declare readonly goType?: string;
 
   /** `==`, with this value on the left. */
-  abstract equals(other: Value): boolean | CelError;
+  abstract equals(other: CelValue): boolean | CelError;
 
   /** How the value is shown to people, as CEL that gives it where there is such: `quantity('1Gi')`. */
   abstract describe(): string;
 
   /** The order of `<`, for timestamps and durations. Undefined where `other` is of another type. */
-  compare?(other: Value): number | undefined;
+  compare?(other: CelValue): number | undefined;
 
   /** `-x`, which the server allows on a duration that is `dyn`. */
-  negate?(): Outcome;
+  negate?(): CelResult;
 
   /** The size that cost is reckoned by, where the server gives the type one. */
   costSize?(): number;
@@ -67,7 +67,7 @@ export class Uint extends Boxed {
     super();
   }
 
-  equals(other: Value): boolean {
+  equals(other: CelValue): boolean {
     return other instanceof Uint && other.value === this.value;
   }
 
@@ -88,7 +88,7 @@ export class TypeValue extends Boxed {
     super();
   }
 
-  equals(other: Value): boolean {
+  equals(other: CelValue): boolean {
     return other instanceof TypeValue && other.name === this.name;
   }
 
@@ -132,7 +132,7 @@ export function isDouble(value: unknown): value is Double {
   return typeof value === 'number' ? !Number.isInteger(value) : value instanceof WholeDouble;
 }
 
-export const isList = Array.isArray as (value: unknown) => value is List;
+export const isList = Array.isArray as (value: unknown) => value is CelList;
 
 export function isStringMap(value: unknown): value is StringMap {
   if (typeof value !== 'object' || value === null) return false;
@@ -143,7 +143,7 @@ export function isStringMap(value: unknown): value is StringMap {
 }
 
 /** The type of a value. The parameters of a list, map or optional are `dyn`. */
-export function typeOf(value: Value): Type {
+export function typeOf(value: CelValue): CelType {
   switch (typeof value) {
     case 'string':
       return STRING;
@@ -162,6 +162,6 @@ export function typeOf(value: Value): Type {
 }
 
 /** The server's error for a function that has no overload for these values. */
-export function noOverload(name: string, args: readonly Value[]): CelError {
+export function noOverload(name: string, args: readonly CelValue[]): CelError {
   return new CelError(`no such overload: ${name}(${args.map((arg) => typeOf(arg).name).join(', ')})`);
 }

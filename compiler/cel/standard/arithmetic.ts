@@ -1,10 +1,10 @@
 /** `+ - * / %` and negation. Operands never change type, and whole numbers fail where they would overflow 64 bits. */
 import { celOnly, type Declared } from '../declare.js';
-import type { Library, Overload } from '../library.js';
+import type { CelLibrary, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { Boxed, CelError, checkedInt, double, INTEGER_OVERFLOW, isDouble, isInt, isList } from '../runtime/value.js';
-import { MAX_UINT, MIN_INT, numberOf, Uint, type List, type Outcome, type Value } from '../runtime/value.js';
-import { BYTES, DOUBLE, INT, listOf, STRING, UINT, type Type } from '../types.js';
+import { MAX_UINT, MIN_INT, numberOf, Uint, type CelList, type CelResult, type CelValue } from '../runtime/value.js';
+import { BYTES, DOUBLE, INT, listOf, STRING, UINT, type CelType } from '../types.js';
 import { A, idOf, overload, unsupported } from './signatures.js';
 
 /** The server joins lists without copying, at a cost of 1, so its cost limit does not bound their length. */
@@ -17,7 +17,7 @@ interface Operation {
   readonly fractional?: (a: number, b: number) => number;
 }
 
-function calculate({ whole, fractional }: Operation, a: Value, b: Value): Outcome | undefined {
+function calculate({ whole, fractional }: Operation, a: CelValue, b: CelValue): CelResult | undefined {
   if (isInt(a) && isInt(b)) {
     const result = whole(BigInt(a), BigInt(b));
     return result instanceof CelError ? result : checkedInt(result);
@@ -29,20 +29,20 @@ function calculate({ whole, fractional }: Operation, a: Value, b: Value): Outcom
   return fractional && isDouble(a) && isDouble(b) ? double(fractional(numberOf(a), numberOf(b))) : undefined;
 }
 
-function alike(verb: string, types: Type[], more?: Partial<Overload>): Overload[] {
+function alike(verb: string, types: CelType[], more?: Partial<Overload>): Overload[] {
   return types.map((type) => overload(`${verb}_${idOf(type)}`, [type, type], type, more));
 }
 
 function operator<const Name extends string>(name: Name, verb: string, operation: Operation): Declared<Name> {
   const types = operation.fractional ? [DOUBLE, INT, UINT] : [INT, UINT];
   const kinds = types.map(({ kind }) => kind);
-  const run = (a: Value, b: Value): Outcome => calculate(operation, a, b) ?? unsupported(name, a, kinds);
+  const run = (a: CelValue, b: CelValue): CelResult => calculate(operation, a, b) ?? unsupported(name, a, kinds);
   return { ...celOnly(name, 'sometimes', ...alike(verb, types)), run };
 }
 
 const ADDITION: Operation = { whole: (a, b) => a + b, fractional: (a, b) => a + b };
 
-function add(a: Value, b: Value): Outcome {
+function add(a: CelValue, b: CelValue): CelResult {
   if (typeof a === 'string' && typeof b === 'string') return a + b;
   if (isList(a) && isList(b)) return joinLists(a, b);
   if (typeof a === 'number' && typeof b === 'number' && Number.isInteger(a) && Number.isInteger(b)) {
@@ -52,13 +52,13 @@ function add(a: Value, b: Value): Outcome {
   return calculate(ADDITION, a, b) ?? unsupported('_+_', a, ['int', 'uint', 'double', 'bytes', 'list']);
 }
 
-function joinLists(a: List, b: List): Outcome {
+function joinLists(a: CelList, b: CelList): CelResult {
   if (a.length === 0 || b.length === 0) return a.length === 0 ? b : a;
   if (a.length + b.length <= LONGEST_LIST) return a.concat(b);
   throw new RangeError(`a list of more than ${LONGEST_LIST} elements`);
 }
 
-function negate(value: Value): Outcome {
+function negate(value: CelValue): CelResult {
   if (isInt(value)) return checkedInt(-BigInt(value));
   if (value instanceof Boxed && value.negate) return value.negate();
   return isDouble(value) ? double(-numberOf(value)) : unsupported('-_', value, ['bool']);
@@ -94,4 +94,4 @@ export const ARITHMETIC = {
       run: negate,
     },
   ],
-} satisfies Library;
+} satisfies CelLibrary;

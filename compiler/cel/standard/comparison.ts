@@ -1,17 +1,17 @@
 /** Equality, order, `!`, and the signature of the conditional. */
 import { celOnly, type Declared } from '../declare.js';
-import type { CostRule, Library, Overload } from '../library.js';
+import type { CostRule, CelLibrary, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
 import { compare, equals, isOrdered } from '../runtime/equality.js';
 import { Optional } from '../runtime/optional.js';
-import { Boxed, NO_SUCH_OVERLOAD, type Outcome, type Value } from '../runtime/value.js';
+import { Boxed, NO_SUCH_OVERLOAD, type CelResult, type CelValue } from '../runtime/value.js';
 import { BOOL, BYTES, DOUBLE, DURATION, INT, STRING, TIMESTAMP, UINT } from '../types.js';
 import { A, idOf, overload, unsupported } from './signatures.js';
 
 const NUMBERS = [INT, UINT, DOUBLE];
 
 /** An optional has the size of its value. */
-function innerSize(value: Outcome | undefined): number {
+function innerSize(value: CelResult | undefined): number {
   return value instanceof Optional ? innerSize(value.value) : sizeOf(value);
 }
 
@@ -56,7 +56,7 @@ function ordering<const Name extends string>(
     ...[STRING, BYTES].map((type) => overload(`${id}_${type.kind}`, [type, type], BOOL, { cost: comparisonCost })),
     ...[TIMESTAMP, DURATION].map((type) => overload(`${id}_${type.kind}`, [type, type], BOOL)),
   ];
-  const run = (a: Value, b: Value): Outcome => {
+  const run = (a: CelValue, b: CelValue): CelResult => {
     if (!isOrdered(a)) return unsupported(name, a);
     const order = compare(a, b);
     return typeof order === 'number' ? holds(order) : order;
@@ -69,7 +69,7 @@ export const COMPARISON = {
     { ...celOnly('_==_', 'sometimes', ...equality('equals', withKubernetesTypes)), run: equals },
     {
       ...celOnly('_!=_', 'never', ...equality('not_equals', (rule) => rule)),
-      run: (a: Value, b: Value) => equals(a, b) !== true,
+      run: (a: CelValue, b: CelValue) => equals(a, b) !== true,
     },
     ordering('_<_', 'less', (order) => order < 0),
     ordering('_<=_', 'less_equals', (order) => order <= 0),
@@ -77,8 +77,8 @@ export const COMPARISON = {
     ordering('_>=_', 'greater_equals', (order) => order >= 0),
     {
       ...celOnly('!_', 'never', overload('logical_not', [BOOL], BOOL)),
-      run: (value: Value) => (typeof value === 'boolean' ? !value : NO_SUCH_OVERLOAD),
+      run: (value: CelValue) => (typeof value === 'boolean' ? !value : NO_SUCH_OVERLOAD),
     },
     celOnly('_?_:_', 'never', overload('conditional', [BOOL, A, A], A)),
   ],
-} satisfies Library;
+} satisfies CelLibrary;

@@ -1,22 +1,22 @@
 /** `in`, `size`, and the signatures of indexing and of the step of `transformMap`. */
 import { celOnly } from '../declare.js';
-import type { Library } from '../library.js';
+import type { CelLibrary } from '../library.js';
 import { sizeOf } from '../runtime/cost.js';
 import { listContains } from '../runtime/equality.js';
 import { isMap, mapGet } from '../runtime/maps.js';
-import { isList, NO_SUCH_OVERLOAD, type Outcome, type Value } from '../runtime/value.js';
+import { isList, NO_SUCH_OVERLOAD, type CelResult, type CelValue } from '../runtime/value.js';
 import { BOOL, BYTES, INT, listOf, mapOf, STRING } from '../types.js';
 import { A, B, overload, unsupported } from './signatures.js';
 
 const LIST = listOf(A);
 const MAP = mapOf(A, B);
 
-function contains(item: Value, container: Value): Outcome {
+function contains(item: CelValue, container: CelValue): CelResult {
   if (isList(container)) return listContains(container, item);
   return isMap(container) ? mapGet(container, item) !== undefined : NO_SUCH_OVERLOAD;
 }
 
-function size(value: Value): Outcome {
+function size(value: CelValue): CelResult {
   const hasSize = typeof value === 'string' || isList(value) || isMap(value) || value instanceof Uint8Array;
   return hasSize ? sizeOf(value) : unsupported('size', value);
 }
@@ -51,4 +51,4 @@ export const CONTAINERS = {
       overload('@mapInsert_map_map', [MAP, MAP], MAP),
     ),
   ],
-} satisfies Library;
+} satisfies CelLibrary;

@@ -1,24 +1,24 @@
 /** The conversions between scalars, `dyn` and `type`, and the names of the standard types. */
 import { isUtf8 } from 'node:buffer';
 import { celOnly, type Declared } from '../declare.js';
-import type { Implementation, Library, Overload } from '../library.js';
+import type { Implementation, CelLibrary, Overload } from '../library.js';
 import { formatDouble } from '../runtime/text.js';
 import { ANY_LIST, ANY_MAP, CelError, checkedInt, double, int, INTEGER_OVERFLOW } from '../runtime/value.js';
 import { MAX_INT, MAX_UINT, MIN_INT, numberOf, typeOf, TypeValue, Uint } from '../runtime/value.js';
-import type { Double, Int, Outcome, Value } from '../runtime/value.js';
+import type { Double, Int, CelResult, CelValue } from '../runtime/value.js';
 import { BOOL, BYTES, DOUBLE, DURATION, DYN, INT, NULL, STRING, TIMESTAMP, typeType, UINT } from '../types.js';
-import type { Type } from '../types.js';
+import type { CelType } from '../types.js';
 import { UINT_OVERFLOW } from './arithmetic.js';
 import { parseDouble } from './parse-double.js';
 import { A, idOf, overload } from './signatures.js';
 import { readingCost } from './strings.js';
 
-const same = (value: Value): Value => value;
-const unreadableAs = ({ name }: Type): CelError => new CelError(`type conversion error from 'string' to '${name}'`);
+const same = (value: CelValue): CelValue => value;
+const unreadableAs = ({ name }: CelType): CelError => new CelError(`type conversion error from 'string' to '${name}'`);
 
 const RESULTS = { bool: BOOL, bytes: BYTES, double: DOUBLE, int: INT, string: STRING, uint: UINT };
 
-type Source = readonly [from: Type, run: Implementation, cost?: Overload['cost']];
+type Source = readonly [from: CelType, run: Implementation, cost?: Overload['cost']];
 
 function conversion(
   name: keyof typeof RESULTS,
@@ -32,7 +32,7 @@ function conversion(
   return celOnly(name, fails, ...overloads);
 }
 
-function parseBool(text: string): Outcome {
+function parseBool(text: string): CelResult {
   if (/^(?:1|t|T|true|True|TRUE)$/.test(text)) return true;
   return /^(?:0|f|F|false|False|FALSE)$/.test(text) ? false : unreadableAs(BOOL);
 }
@@ -44,32 +44,32 @@ function parseWhole(text: string, pattern: RegExp, least: bigint, most: bigint):
   return value >= least && value <= most ? value : undefined;
 }
 
-function parseInt64(text: string): Outcome {
+function parseInt64(text: string): CelResult {
   const value = parseWhole(text, /^[+-]?\d+$/, MIN_INT, MAX_INT);
   return value === undefined ? unreadableAs(INT) : int(value);
 }
 
-function parseUint64(text: string): Outcome {
+function parseUint64(text: string): CelResult {
   const value = parseWhole(text, /^\d+$/, 0n, MAX_UINT);
   return value === undefined ? unreadableAs(UINT) : new Uint(value);
 }
 
-function doubleToInt(value: Double): Outcome {
+function doubleToInt(value: Double): CelResult {
   const number = numberOf(value);
   return Math.abs(number) < 2 ** 63 ? int(BigInt(Math.trunc(number))) : INTEGER_OVERFLOW;
 }
 
-function doubleToUint(value: Double): Outcome {
+function doubleToUint(value: Double): CelResult {
   const number = numberOf(value);
   return number >= 0 && number < 2 ** 64 ? new Uint(BigInt(Math.trunc(number))) : UINT_OVERFLOW;
 }
 
-function stringToDouble(text: string): Outcome {
+function stringToDouble(text: string): CelResult {
   const value = parseDouble(text);
   return value === undefined ? unreadableAs(DOUBLE) : double(value);
 }
 
-function bytesToString(bytes: Uint8Array): Outcome {
+function bytesToString(bytes: Uint8Array): CelResult {
   if (!isUtf8(bytes)) return new CelError('invalid UTF-8 in bytes, cannot convert to string');
   return Buffer.from(bytes).toString();
 }
@@ -116,7 +116,7 @@ export const CONVERSIONS = {
     { ...celOnly('dyn', 'never', overload('to_dyn', [A], DYN)), run: same },
     {
       ...celOnly('type', 'never', overload('type', [A], typeType(A))),
-      run: (value: Value) => new TypeValue(typeOf(value).name),
+      run: (value: CelValue) => new TypeValue(typeOf(value).name),
     },
   ],
-} satisfies Library;
+} satisfies CelLibrary;

@@ -1,4 +1,4 @@
-import type { Library } from '../library.js';
+import type { CelLibrary } from '../library.js';
 import { ARITHMETIC } from './arithmetic.js';
 import { COMPARISON } from './comparison.js';
 import { CONTAINERS } from './containers.js';
@@ -15,4 +15,4 @@ export const STANDARD_LIBRARIES = [
   OPTIONALS,
   OPTIONAL_TYPE_NAME,
   STRINGS,
-] as const satisfies readonly Library[];
+] as const satisfies readonly CelLibrary[];

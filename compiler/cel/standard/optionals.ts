@@ -1,13 +1,21 @@
 /** The functions on optionals. `or`, `orValue` and indexing evaluate lazily, so they are signatures alone here. */
 import { celOnly } from '../declare.js';
-import type { Library } from '../library.js';
+import type { CelLibrary } from '../library.js';
 import { sizeOf } from '../runtime/cost.js';
 import { goText } from '../runtime/describe.js';
 import { isNumeric } from '../runtime/equality.js';
 import { isMap } from '../runtime/maps.js';
 import { NONE, Optional } from '../runtime/optional.js';
 import { taken } from '../runtime/rewrap.js';
-import { ANY_OPTIONAL, Boxed, CelError, numberOf, type List, type Outcome, type Value } from '../runtime/value.js';
+import {
+  ANY_OPTIONAL,
+  Boxed,
+  CelError,
+  numberOf,
+  type CelList,
+  type CelResult,
+  type CelValue,
+} from '../runtime/value.js';
 import { BOOL, INT, listOf, mapOf, optionalOf } from '../types.js';
 import { A, B, overload } from './signatures.js';
 
@@ -15,14 +23,14 @@ const OPTIONAL = optionalOf(A);
 const LIST = listOf(A);
 const MAP = mapOf(B, A);
 
-function isZero(value: Value): boolean {
+function isZero(value: CelValue): boolean {
   if (isNumeric(value)) return numberOf(value) === 0;
   if (value instanceof Boxed && !isMap(value)) return value.isZero?.() ?? false;
   return !value || sizeOf(value) === 0;
 }
 
-function unwrap(list: List): Outcome {
-  const values: Value[] = [];
+function unwrap(list: CelList): CelResult {
+  const values: CelValue[] = [];
   for (const item of list) {
     if (!(item instanceof Optional)) return new CelError(`value ${goText(item)} is not optional`);
     if (item.value !== undefined) values.push(item.value);
@@ -30,27 +38,27 @@ function unwrap(list: List): Outcome {
   return values;
 }
 
-function valueOf({ value }: Optional): Outcome {
+function valueOf({ value }: Optional): CelResult {
   return value === undefined ? new CelError('optional.none() dereference') : taken(value);
 }
 
 const member = true;
 const since = '1.33';
 
-export const OPTIONAL_TYPE_NAME = { since: '1.31', types: [ANY_OPTIONAL], functions: [] } satisfies Library;
+export const OPTIONAL_TYPE_NAME = { since: '1.31', types: [ANY_OPTIONAL], functions: [] } satisfies CelLibrary;
 
 export const OPTIONALS = {
   functions: [
     celOnly(
       'optional.of',
       'never',
-      overload('optional_of', [A], OPTIONAL, { run: (value: Value) => new Optional(value) }),
+      overload('optional_of', [A], OPTIONAL, { run: (value: CelValue) => new Optional(value) }),
     ),
     celOnly(
       'optional.ofNonZeroValue',
       'never',
       overload('optional_ofNonZeroValue', [A], OPTIONAL, {
-        run: (value: Value) => (isZero(value) ? NONE : new Optional(value)),
+        run: (value: CelValue) => (isZero(value) ? NONE : new Optional(value)),
       }),
     ),
     celOnly('optional.none', 'never', overload('optional_none', [], OPTIONAL, { run: () => NONE })),
@@ -68,12 +76,12 @@ export const OPTIONALS = {
     celOnly(
       'first',
       'never',
-      overload('list_first', [LIST], OPTIONAL, { member, since, run: (list: List) => new Optional(list[0]) }),
+      overload('list_first', [LIST], OPTIONAL, { member, since, run: (list: CelList) => new Optional(list[0]) }),
     ),
     celOnly(
       'last',
       'never',
-      overload('list_last', [LIST], OPTIONAL, { member, since, run: (list: List) => new Optional(list.at(-1)) }),
+      overload('list_last', [LIST], OPTIONAL, { member, since, run: (list: CelList) => new Optional(list.at(-1)) }),
     ),
     celOnly(
       'optional.unwrap',
@@ -100,4 +108,4 @@ export const OPTIONALS = {
       overload('optional_map_index_value', [optionalOf(MAP), B], OPTIONAL),
     ),
   ],
-} satisfies Library;
+} satisfies CelLibrary;

@@ -1,7 +1,7 @@
 import { jsMethod, type Declared } from '../declare.js';
-import type { CostRule, Library, Overload } from '../library.js';
+import type { CostRule, CelLibrary, Overload } from '../library.js';
 import { sizeOf, traversalCost } from '../runtime/cost.js';
-import { NO_SUCH_OVERLOAD, type Outcome, type Value } from '../runtime/value.js';
+import { NO_SUCH_OVERLOAD, type CelResult, type CelValue } from '../runtime/value.js';
 import { BOOL, STRING } from '../types.js';
 import { overload } from './signatures.js';
 
@@ -16,7 +16,7 @@ function search(
   return {
     ...jsMethod(name, 'never', ...costs.map((cost) => overload(id, [STRING, STRING], BOOL, { member: true, ...cost }))),
     javascript: { method },
-    run: (text: Value, part: Value): Outcome =>
+    run: (text: CelValue, part: CelValue): CelResult =>
       typeof text === 'string' && typeof part === 'string' ? text[method](part) : NO_SUCH_OVERLOAD,
   };
 }
@@ -35,4 +35,4 @@ export const STRINGS = {
     search('startsWith', 'starts_with_string', 'startsWith', ...AFFIX_COSTS),
     search('endsWith', 'ends_with_string', 'endsWith', ...AFFIX_COSTS),
   ],
-} satisfies Library;
+} satisfies CelLibrary;

@@ -1,5 +1,5 @@
 import { plainDecimal } from './go-text.js';
-import { isInt64, orderOf, type Order } from './integers.js';
+import { isInt64, orderOf, type ComparisonSign } from './integers.js';
 import { ValueError } from './value-error.js';
 
 export const MILLISECOND = 1_000_000n;
@@ -50,7 +50,7 @@ export class Duration {
     return Number(this.nanoseconds / MILLISECOND);
   }
 
-  compareTo(other: Duration): Order {
+  compareTo(other: Duration): ComparisonSign {
     return orderOf(this.nanoseconds, other.nanoseconds);
   }
 

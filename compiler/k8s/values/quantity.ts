@@ -1,4 +1,4 @@
-import { isInt64, MAX_INT64, orderOf, type Order } from './integers.js';
+import { isInt64, MAX_INT64, orderOf, type ComparisonSign } from './integers.js';
 import { ValueError } from './value-error.js';
 
 type Notation = 'decimal' | 'binary' | 'exponent';
@@ -57,15 +57,15 @@ export class Quantity {
     );
   }
 
-  sign(): Order {
+  sign(): ComparisonSign {
     return orderOf(this.units, 0n);
   }
 
-  compareTo(other: Quantity): Order {
+  compareTo(other: Quantity): ComparisonSign {
     if (this.scale === other.scale || this.sign() * other.sign() <= 0) return orderOf(this.units, other.units);
     if (Math.abs(this.scale - other.scale) > 64) {
       const byLength = orderOf(String(this.units).length + this.scale, String(other.units).length + other.scale);
-      if (byLength !== 0) return (byLength * this.sign()) as Order;
+      if (byLength !== 0) return (byLength * this.sign()) as ComparisonSign;
     }
     const scale = Math.min(this.scale, other.scale);
     return orderOf(this.unitsAt(scale), other.unitsAt(scale));

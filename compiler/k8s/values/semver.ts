@@ -1,5 +1,5 @@
 import { cut, goQuote, splitAtMost } from './go-text.js';
-import { orderOf, type Order } from './integers.js';
+import { orderOf, type ComparisonSign } from './integers.js';
 import { ValueError } from './value-error.js';
 
 /** A part of a pre-release tag: a number, or a word. */
@@ -40,7 +40,7 @@ export class Semver {
     return Number(BigInt.asIntN(64, this.numbers[2]));
   }
 
-  compareTo(other: Semver): Order {
+  compareTo(other: Semver): ComparisonSign {
     const [mine, theirs] = [this.preRelease, other.preRelease];
     const byNumbers = compareIdentifiers(this.numbers, other.numbers);
     if (byNumbers !== 0) return byNumbers;
@@ -61,7 +61,7 @@ export class Semver {
   }
 }
 
-function compareIdentifiers(left: readonly Identifier[], right: readonly Identifier[]): Order {
+function compareIdentifiers(left: readonly Identifier[], right: readonly Identifier[]): ComparisonSign {
   for (const [at, mine] of left.entries()) {
     const theirs = right[at];
     if (theirs === undefined || mine === theirs) continue;

@@ -1,5 +1,5 @@
 import { Duration, MILLISECOND, SECOND } from './duration.js';
-import { orderOf, type Order } from './integers.js';
+import { orderOf, type ComparisonSign } from './integers.js';
 import { secondsEastOfUtc } from './time-zone.js';
 import { ValueError } from './value-error.js';
 
@@ -84,7 +84,7 @@ export class Timestamp {
     return this.wallClock(zone).getUTCMilliseconds();
   }
 
-  compareTo(other: Timestamp): Order {
+  compareTo(other: Timestamp): ComparisonSign {
     return orderOf(this.nanoseconds, other.nanoseconds);
   }
 

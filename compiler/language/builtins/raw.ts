@@ -1,4 +1,4 @@
-import { admissionEnvironment, check, CompileError, DYN, parse, type Type as CelType } from '#cel';
+import { admissionEnvironment, check, CompileError, DYN, parse, type CelType } from '#cel';
 import { holeName, sealed, templateText } from '../ir/template.js';
 import { ANY, BOOL, DOUBLE, INT, listOf, mapOf, STRING, type IrType } from '../ir/type.js';
 import type { Lowering } from '../lower/lowering.js';

@@ -11,8 +11,8 @@ import {
   successTestOf,
   type BinaryOperator,
   type Call,
+  type CelType,
   type FunctionRow,
-  type Type as CelType,
 } from '#cel';
 import { wrappers as api } from '#authoring';
 import * as ir from '../ir/build.js';

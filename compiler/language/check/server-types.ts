@@ -15,11 +15,11 @@ import {
   RESERVED_WORDS,
   STRING,
   TIMESTAMP,
-  type Type,
+  type CelType,
 } from '#cel';
 
-const SCALARS: Partial<Record<Shape['kind'], Type>> = { bool: BOOL, int: INT, number: DOUBLE, intOrString: DYN };
-const FORMATS: Readonly<Record<string, Type | undefined>> = {
+const SCALARS: Partial<Record<Shape['kind'], CelType>> = { bool: BOOL, int: INT, number: DOUBLE, intOrString: DYN };
+const FORMATS: Readonly<Record<string, CelType | undefined>> = {
   byte: BYTES,
   duration: DURATION,
   date: TIMESTAMP,
@@ -28,7 +28,7 @@ const FORMATS: Readonly<Record<string, Type | undefined>> = {
 };
 
 /** Gives nothing for what the server has no type for: it leaves such a field out. An object is named by its path. */
-export function serverTypeOf(shape: Shape, path: string, kubernetes: KubernetesVersion): Type | undefined {
+export function serverTypeOf(shape: Shape, path: string, kubernetes: KubernetesVersion): CelType | undefined {
   switch (shape.kind) {
     case 'string':
       return shape.format !== undefined && Object.hasOwn(FORMATS, shape.format) ? FORMATS[shape.format] : STRING;
@@ -48,7 +48,7 @@ export function serverTypeOf(shape: Shape, path: string, kubernetes: KubernetesV
 }
 
 /** Made when they are asked for, since a shape can hold itself. */
-class Fields extends Map<string, Type> {
+class Fields extends Map<string, CelType> {
   constructor(
     private readonly shape: ObjectShape,
     private readonly path: string,
@@ -57,7 +57,7 @@ class Fields extends Map<string, Type> {
     super();
   }
 
-  override get(name: string): Type | undefined {
+  override get(name: string): CelType | undefined {
     const field = this.shape.fields.get(name);
     const isHidden =
       !isFieldName(name) || name.includes('__') || (RESERVED_WORDS.has(name) && !isAtLeast(this.kubernetes, '1.31'));

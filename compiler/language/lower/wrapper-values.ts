@@ -1,5 +1,5 @@
 /** Quantities, URLs and the like, as values. Their functions and methods are in `builtins/wrappers.ts`. */
-import { firstAccepted, FUNCTION_TABLE, jsMethodOf, type FunctionRow, type Type as CelType } from '#cel';
+import { firstAccepted, FUNCTION_TABLE, jsMethodOf, type CelType, type FunctionRow } from '#cel';
 import { wrapperSource } from '#authoring';
 import * as ir from '../ir/build.js';
 import { nameOf, opaque, STRING } from '../ir/type.js';

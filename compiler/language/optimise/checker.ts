@@ -13,11 +13,11 @@ import {
   mapChildren,
   nodesOf,
   variableType,
-  type Checked,
-  type Environment,
+  type CelEnvironment,
+  type CelType,
+  type CheckedExpression,
+  type CompileIssue,
   type Expr,
-  type Issue,
-  type Type,
 } from '#cel';
 import * as ir from '../ir/build.js';
 import { inPlaceOf, noted, notesOf, rewrite, same } from '../ir/node.js';
@@ -25,13 +25,13 @@ import { isOptional } from '../ir/optional.js';
 import { doubtfulDefault } from './guesses.js';
 
 export interface SchemaTypes {
-  readonly objects: readonly Type[];
-  readonly params?: Type;
+  readonly objects: readonly CelType[];
+  readonly params?: CelType;
 }
 
 interface View {
-  readonly environment: Environment;
-  readonly variables: Map<string, Type>;
+  readonly environment: CelEnvironment;
+  readonly variables: Map<string, CelType>;
 }
 
 export class ServerChecker {
@@ -40,7 +40,7 @@ export class ServerChecker {
 
   constructor(kubernetes: KubernetesVersion, hasParams: boolean, { objects, params }: SchemaTypes) {
     this.views = [undefined, ...objects.map((object) => ({ object, params }))].map((types) => {
-      const variables = new Map<string, Type>();
+      const variables = new Map<string, CelType>();
       return {
         variables,
         environment: admissionEnvironment({ kubernetes, params: hasParams, authorizer: true, variables, types }),
@@ -52,7 +52,7 @@ export class ServerChecker {
   accepted(given: Expr, role: { result?: 'bool' | 'string'; variable?: string; atCreationOnly?: boolean }): Expr {
     const views = role.atCreationOnly ? this.views.slice(0, 1) : this.views;
     let expr = given;
-    let passed: Checked[] = [];
+    let passed: CheckedExpression[] = [];
     for (;;) {
       const view = views[passed.length];
       const outcome = view && checked(expr, view.environment);
@@ -76,7 +76,7 @@ export class ServerChecker {
   }
 }
 
-function checked(expr: Expr, environment: Environment): Checked | readonly Issue[] {
+function checked(expr: Expr, environment: CelEnvironment): CheckedExpression | readonly CompileIssue[] {
   try {
     return check(expr, environment);
   } catch (thrown) {
@@ -85,7 +85,7 @@ function checked(expr: Expr, environment: Environment): Checked | readonly Issue
   }
 }
 
-function withoutGuess([atCreation, ...bySchema]: readonly Checked[], isVariable: boolean): Expr {
+function withoutGuess([atCreation, ...bySchema]: readonly CheckedExpression[], isVariable: boolean): Expr {
   const { expr } = atCreation!;
   const doubtful = doubtfulDefault(atCreation!, bySchema, isVariable);
   return doubtful ? rewrite(expr, (node) => (same(node, doubtful) ? loosened(node) : node)) : expr;
@@ -101,7 +101,7 @@ const isDyn = (expr: Expr): boolean => ir.argumentOf(expr, 'dyn') !== undefined;
 const dyn = (expr: Expr): Expr => (isDyn(expr) ? expr : inPlaceOf(expr, ir.call('dyn', expr)));
 
 /** Mends the first issue alone, since the others may follow from it. */
-function withDyn(root: Expr, [issue]: readonly Issue[]): Expr {
+function withDyn(root: Expr, [issue]: readonly CompileIssue[]): Expr {
   const { node, cause } = issue!;
   if (!node) return root;
   const literal =

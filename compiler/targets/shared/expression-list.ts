@@ -5,7 +5,7 @@ import {
   DEFAULT_COST_GATE,
   LazyVariables,
   type Activation,
-  type Outcome as CelOutcome,
+  type CelResult as CelOutcome,
 } from '#cel';
 import type { ProgramOrError, SharedPrograms } from './programs.js';
 import type { RoleSpec } from './roles.js';

@@ -1,7 +1,15 @@
 /** Compiles a policy's CEL as the API server does: each expression with the variables that its role is given. */
 import { BoundedCache } from '#base';
 import type { AnyPolicyManifest, KubernetesVersion } from '#k8s/api';
-import { admissionEnvironment, compile, CompileError, fullTypeName, variableType, type Program, type Type } from '#cel';
+import {
+  admissionEnvironment,
+  compile,
+  CompileError,
+  fullTypeName,
+  variableType,
+  type CelType,
+  type Program,
+} from '#cel';
 import { CONDITION, VARIABLE, type RoleSpec } from './roles.js';
 
 export type ProgramOrError = Program | CompileError;
@@ -27,7 +35,7 @@ export function sharedProgramsOf(
   kubernetes: KubernetesVersion,
 ): SharedPrograms & { compileAs: (role: RoleSpec, text: string) => ProgramOrError } {
   const params = Boolean(spec.paramKind);
-  const types = new Map<string, Type>();
+  const types = new Map<string, CelType>();
   let variableList = 0;
 
   const compileAs = ({ role, authorizer, hasVariables, resultTypes }: RoleSpec, text: string): ProgramOrError =>

@@ -8,7 +8,7 @@ import {
   type Route,
   type VersionedResource,
 } from '#k8s/admission';
-import { authorizerValue, requestResourceValue, type AccessSubject, type Authorize, type Value } from '#cel';
+import { authorizerValue, requestResourceValue, type AccessSubject, type Authorize, type CelValue } from '#cel';
 
 /** What a run's expressions can read. `RoleSpec` says which of these each role is given. */
 export interface ExpressionInputs {
@@ -28,8 +28,8 @@ export class RequestContext {
   readonly conditionRequest: JsonObject;
   /** Audit annotations see more of the Namespace's metadata than the other expressions do. */
   readonly wholeNamespace: JsonObject | null;
-  readonly authorizer: Value;
-  readonly requestResource: Value;
+  readonly authorizer: CelValue;
+  readonly requestResource: CelValue;
   readonly hasGoValues: boolean;
 
   constructor(

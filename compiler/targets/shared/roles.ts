@@ -1,5 +1,5 @@
 /** The parts that an expression can play in a policy. Each target lists its own, in the order that they run. */
-import { BOOL, type Type } from '#cel';
+import { BOOL, type CelType } from '#cel';
 
 export type ExpressionRole = 'condition' | 'variable' | 'rule' | 'message' | 'annotation';
 
@@ -21,7 +21,7 @@ export interface RoleSpec {
   /** How a message speaks of such an expression: "the API server gives no `authorizer` to …". */
   readonly description: string;
   /** The types that the result may have. Any, if absent. */
-  readonly resultTypes?: readonly Type[];
+  readonly resultTypes?: readonly CelType[];
   readonly hasVariables: boolean;
   /** `declared` means that CEL which uses it compiles, and then fails when it runs. */
   readonly authorizer: 'given' | 'declared' | 'none';

@@ -2,7 +2,7 @@
 import type { JsonObject } from '#base';
 import type { AnyBindingManifest, AnyPolicyManifest } from '#k8s/api';
 import type { Mismatch } from '#k8s/admission';
-import type { Program, Value } from '#cel';
+import type { CelValue, Program } from '#cel';
 import type { ExpressionInputs, RequestContext } from './request-context.js';
 import type { ExpressionPlace } from './roles.js';
 
@@ -44,7 +44,7 @@ export interface PolicyEvaluation {
 
 /** What one expression gave: a value, or else an error in CEL's own words. */
 export interface ExpressionResult {
-  readonly value?: Value;
+  readonly value?: CelValue;
   readonly error?: string;
   readonly cost: number;
   /** The cost of the variables that this expression was the first to use. */

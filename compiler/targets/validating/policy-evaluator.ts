@@ -1,6 +1,6 @@
 import type { KubernetesVersion, PolicyManifest, Validation } from '#k8s/api';
 import { trimSpace } from '#k8s/values';
-import { BINDING_COST_BUDGET, typeOf, type Value } from '#cel';
+import { BINDING_COST_BUDGET, typeOf, type CelValue } from '#cel';
 import { evaluateConditions } from '../shared/conditions.js';
 import { costOf, describeExpressionError, evaluateList, OUT_OF_BUDGET } from '../shared/expression-list.js';
 import { failsClosed } from '../shared/failure-policy.js';
@@ -114,7 +114,7 @@ export class PolicyEvaluator {
 }
 
 /** The fixed message is used where the evaluated one is empty, too long or has several lines. */
-function messageOf({ message, expression }: Validation, evaluated: Value | undefined): string {
+function messageOf({ message, expression }: Validation, evaluated: CelValue | undefined): string {
   const text = typeof evaluated === 'string' ? trimSpace(evaluated) : '';
   if (text !== '' && !text.includes('\n') && Buffer.byteLength(text) <= MAX_MESSAGE_BYTES) return text;
   return trimSpace(message ?? '') || `failed expression: ${trimSpace(expression)}`;

@@ -10,9 +10,9 @@ import {
   render,
   sameType,
   variableType,
+  type CelType,
   type Expr,
   type Program,
-  type Type,
 } from '#cel';
 import type { ContextInput } from './inputs.js';
 import { camelCase, namesIn, type ModuleNames } from './names.js';
@@ -74,7 +74,7 @@ type Translation =
 
 export class PolicyFunctions {
   private readonly variables = new Map<string, Variable>();
-  private readonly types = new Map<string, Type>();
+  private readonly types = new Map<string, CelType>();
 
   constructor(private readonly options: PolicyFunctionsOptions) {
     for (const [i, { name, expression }] of (options.spec.variables ?? []).entries()) {

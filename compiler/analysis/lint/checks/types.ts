@@ -19,9 +19,9 @@ import {
   objectType,
   STRING,
   variableType,
+  type CelType,
+  type CompileIssue,
   type Expr,
-  type Issue,
-  type Type,
 } from '#cel';
 import { serverTypeOf } from '#language/check';
 import type { LintFinding } from '../finding.js';
@@ -54,7 +54,7 @@ function serverWarnings(linted: LintedPolicy, explained: readonly Span[]): LintF
   const { kubernetes, manifest, sites, catalogue } = linted;
   const { paramKind } = manifest.spec;
   const paramResource = paramKind && catalogue.byKind(paramKind.apiVersion, paramKind.kind);
-  const typeOf = (served: ServedResource | undefined, name: string): Type | undefined => {
+  const typeOf = (served: ServedResource | undefined, name: string): CelType | undefined => {
     const shape = served && shapeOfResource(served);
     return shape && serverTypeOf(shape, name, kubernetes);
   };
@@ -67,7 +67,7 @@ function serverWarnings(linted: LintedPolicy, explained: readonly Span[]): LintF
   for (const served of checkedKinds(linted)) {
     const object = typeOf(served, served.kind);
     if (object === undefined || (isCheckedByCompiler && !served.schema)) continue;
-    const variables = new Map<string, Type>();
+    const variables = new Map<string, CelType>();
     const declared = admissionEnvironment({
       kubernetes,
       params: Boolean(paramKind),
@@ -124,7 +124,7 @@ function checkedKinds({ manifest, catalogue }: LintedPolicy): Set<ServedResource
   );
 }
 
-function describeWarning(site: ExpressionSite, issue: Issue, { kind }: ServedResource): LintFinding {
+function describeWarning(site: ExpressionSite, issue: CompileIssue, { kind }: ServedResource): LintFinding {
   const isField = issue.node?.kind === 'select' || issue.node?.kind === 'has';
   const help =
     site.program.text.slice(issue.start, issue.end) === UNDECLARED
@@ -189,7 +189,7 @@ function runtimeErrors(linted: LintedPolicy): LintFinding[] {
 }
 
 /** The checker also objects to much that runs well, such as `==` on two types, or `+` on lists of two types. */
-function failsWhenRun(node: Expr, typeOf: (node: Expr) => Type): boolean {
+function failsWhenRun(node: Expr, typeOf: (node: Expr) => CelType): boolean {
   const kinds = childrenOf(node).map((child) => typeOf(child).kind);
   if (node.kind === 'unary') return true;
   if (node.kind === 'binary') {
@@ -200,10 +200,10 @@ function failsWhenRun(node: Expr, typeOf: (node: Expr) => Type): boolean {
   return !(node.name === 'size' && kinds.includes('object')) && kinds.filter((kind) => kind === 'list').length < 2;
 }
 
-const RUNTIME_SCALARS: Partial<Record<Shape['kind'], Type>> = { bool: BOOL, int: INT, string: STRING };
+const RUNTIME_SCALARS: Partial<Record<Shape['kind'], CelType>> = { bool: BOOL, int: INT, string: STRING };
 
 /** A policy sees plain JSON, so a time or a quantity is a string. */
-function runtimeTypeOf(shape: Shape): Type {
+function runtimeTypeOf(shape: Shape): CelType {
   if (shape.kind === 'list') return listOf(runtimeTypeOf(shape.items));
   if (shape.kind === 'map') return mapOf(STRING, runtimeTypeOf(shape.values));
   return shape.kind === 'object'
@@ -212,12 +212,12 @@ function runtimeTypeOf(shape: Shape): Type {
 }
 
 /** Made on demand, since a shape can hold itself. A field that the shape lacks is left to `unknown-field`. */
-class RuntimeFields extends Map<string, Type> {
+class RuntimeFields extends Map<string, CelType> {
   constructor(private readonly shape: ObjectShape) {
     super();
   }
 
-  override get(name: string): Type {
+  override get(name: string): CelType {
     const field = this.shape.fields.get(name);
     return field ? runtimeTypeOf(field.shape) : DYN;
   }

@@ -1,6 +1,6 @@
 /** Makes requests of any size out of the places that a policy reads, and measures an expression on them. */
 import { setOwn, type Json, type JsonObject } from '#base';
-import { authorizerValue, LazyVariables, requestResourceValue, type Outcome, type Value } from '#cel';
+import { authorizerValue, LazyVariables, requestResourceValue, type CelResult, type CelValue } from '#cel';
 import type { RequestPlace } from '../analysis/place.js';
 import type { RequestScenario } from '../analysis/scenario.js';
 import type { ExpressionSite } from '../site.js';
@@ -21,10 +21,10 @@ const USER = { username: 'user', groups: [] };
 const ACCESS = { group: '', resource: 'pods', subresource: '', namespace: '', name: '' };
 
 /** `cost` is that of the costliest expression on the way, since each variable has the limit to itself. */
-export function measure(site: ExpressionSite, sample: CostSample, size: number): { value: Outcome; cost: number } {
+export function measure(site: ExpressionSite, sample: CostSample, size: number): { value: CelResult; cost: number } {
   const { scenario, isAuthorized } = sample;
   const authorize = (): { allowed: boolean; reason: string } => ({ allowed: isAuthorized, reason: '' });
-  const activation: Record<string, Value | undefined> = {
+  const activation: Record<string, CelValue | undefined> = {
     authorizer: authorizerValue(USER, authorize),
     'authorizer.requestResource': requestResourceValue(USER, authorize, ACCESS),
   };
@@ -32,8 +32,8 @@ export function measure(site: ExpressionSite, sample: CostSample, size: number):
   if (sample.params !== undefined) activation['params'] = sample.params;
 
   let cost = 0;
-  const outcomes = new Map<ExpressionSite, Outcome>();
-  const evaluate = (one: ExpressionSite): Outcome => {
+  const outcomes = new Map<ExpressionSite, CelResult>();
+  const evaluate = (one: ExpressionSite): CelResult => {
     if (!outcomes.has(one)) {
       const evaluation = one.program.evaluate(activation);
       cost = Math.max(cost, evaluation.cost);

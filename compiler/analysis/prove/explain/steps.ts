@@ -1,6 +1,6 @@
 /** The values that the parts of one expression took, each beside the text that its author wrote. */
 import type { Span } from '#base';
-import { childrenOf, describeValue, type Expr, type Outcome as CelOutcome } from '#cel';
+import { childrenOf, describeValue, type CelResult as CelOutcome, type Expr } from '#cel';
 import type { CompiledExpression } from '#targets';
 import { oneLine, shortened, type SourceText } from '../source-text.js';
 

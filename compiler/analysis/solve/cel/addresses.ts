@@ -1,6 +1,6 @@
 /** An address is an unknown integer, so that a constant network is a range, and networks can hold one another. */
 import { IP } from '#k8s/values';
-import { CelError, INT, type Outcome } from '#cel';
+import { CelError, INT, type CelResult } from '#cel';
 import { within } from '../logic/arithmetic.js';
 import { isConstant, TRUE, type Term } from '../logic/term.js';
 import { scalarOf, succeeds, termOf, type Parts } from './formulas.js';
@@ -9,7 +9,7 @@ import { only, scalar, typeOfForm, type Form, type SymbolicValue } from './value
 /** IPv6 addresses are numbered after those of IPv4. */
 const FIRST_V6 = 2n ** 32n;
 
-function numberOf(outcome: Outcome): bigint {
+function numberOf(outcome: CelResult): bigint {
   if (outcome instanceof CelError) return 0n;
   const { bytes } = (outcome as unknown as { value: IP }).value;
   return bytes.reduce((number, byte) => (number << 8n) + BigInt(byte), 0n) + (bytes.length === 4 ? 0n : FIRST_V6);

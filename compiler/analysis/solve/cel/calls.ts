@@ -1,5 +1,5 @@
 /** A call that has no encoding of its own becomes a formula, for each overload that its arguments can select. */
-import { BOOL, functionSet, rowsNamed, type ResolvedCall, type Type } from '#cel';
+import { BOOL, functionSet, rowsNamed, type CelType, type ResolvedCall } from '#cel';
 import { integer, less } from '../logic/arithmetic.js';
 import { and, not } from '../logic/boolean.js';
 import { FALSE, isConstant, TRUE, Unsupported, type Term } from '../logic/term.js';
@@ -18,14 +18,14 @@ interface Spelling {
 }
 
 export function formulaCall(call: ResolvedCall, args: readonly Form[], footprint: Footprint): SymbolicValue {
-  const fits = (parameter: Type, form: Form): boolean =>
+  const fits = (parameter: CelType, form: Form): boolean =>
     ['dyn', 'parameter'].includes(parameter.kind) || parameter.name === typeOfForm(form).name;
   const overloads = call.overloads.filter(({ parameters }) => parameters.every((type, i) => fits(type, args[i]!)));
   if (overloads.length === 0) return ERROR;
 
   const { result } = overloads[0]!;
   const isTotal = rowsNamed(call.name).every((row) => row.fails === 'never' || !overloads.includes(row.overload));
-  const listOf = (parts: Parts, element: Type): SymbolicValue => formulaList(parts, element, footprint);
+  const listOf = (parts: Parts, element: CelType): SymbolicValue => formulaList(parts, element, footprint);
   const spellings = combinations(
     args.map((arg) => spellingsOf(arg, call.name)),
     call.name,
@@ -44,7 +44,7 @@ export function formulaCall(call: ResolvedCall, args: readonly Form[], footprint
 }
 
 /** The value of a formula where it has this one of several types, as the least item of a list may. */
-function typed(parts: Parts, type: Type): SymbolicValue {
+function typed(parts: Parts, type: CelType): SymbolicValue {
   return only(scalarOf(['(type(', ...parts, `) == ${type.name})`], BOOL), valueOf(parts, type));
 }
 
@@ -55,7 +55,7 @@ function written({ name, member }: ResolvedCall, args: readonly Parts[]): Parts 
   return member ? [...args[0]!, `.${name}(`, ...listed(args.slice(1)), ')'] : [`${name}(`, ...listed(args), ')'];
 }
 
-function formulaList(parts: Parts, element: Type, footprint: Footprint): SymbolicValue {
+function formulaList(parts: Parts, element: CelType, footprint: Footprint): SymbolicValue {
   const size = sizeOfFormula(parts);
   const at = (index: number): SymbolicValue => valueOf([...parts, `[${index}]`], element);
   const has = (index: number): Term => less(integer(index), size);

@@ -3,7 +3,7 @@ import { isAtLeast } from '#k8s/api';
 import {
   print,
   type Call,
-  type Checked,
+  type CheckedExpression,
   type Comprehension,
   type Expr,
   type Has,
@@ -54,7 +54,7 @@ type Locals = ReadonlyMap<string, SymbolicValue>;
 /** An expression with more steps than this, once its loops are unrolled, may always exceed the cost limit. */
 const MOST_STEPS = 200_000;
 
-export function encodeExpression(checked: Checked, surroundings: ExpressionInputs): SymbolicValue {
+export function encodeExpression(checked: CheckedExpression, surroundings: ExpressionInputs): SymbolicValue {
   const encoder = new Encoder(checked, surroundings);
   const value = encoder.encode(checked.expr, new Map());
   return only(encoder.counter.isWithinLimit(), value);
@@ -65,7 +65,7 @@ class Encoder {
   private steps = 0;
 
   constructor(
-    private readonly checked: Checked,
+    private readonly checked: CheckedExpression,
     private readonly surroundings: ExpressionInputs,
   ) {}
 

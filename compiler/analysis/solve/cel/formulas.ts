@@ -18,10 +18,10 @@ import {
   isInt,
   isOptionalType,
   numberOf,
-  type Outcome,
+  type CelResult,
+  type CelType,
+  type CelValue as Concrete,
   type Program,
-  type Type,
-  type Value as Concrete,
 } from '#cel';
 import { atMost, equal, less } from '../logic/arithmetic.js';
 import { application, constant, FALSE, isConstant, TRUE, Unsupported } from '../logic/term.js';
@@ -31,7 +31,7 @@ import { always, choose, ERROR, only, optional, scalar, type Form, type Formula,
 export type Parts = Formula['parts'];
 export type Comparison = '==' | '<' | '<=';
 
-const SORTS: Partial<Record<Type['kind'], Sort>> = { bool: 'Bool', int: 'Int', double: 'Real', string: 'Text' };
+const SORTS: Partial<Record<CelType['kind'], Sort>> = { bool: 'Bool', int: 'Int', double: 'Real', string: 'Text' };
 const FALLBACKS: Record<Sort, Constant> = { Bool: false, Int: 0n, Real: 0, Text: '' };
 
 /** Texts that the libraries' parsers accept, by a part of the function's name. */
@@ -76,7 +76,7 @@ function nanoUnitsOf({ units, scale }: Quantity): bigint {
 
 const programs = new Map<string, Program>();
 
-function run(text: string, values: readonly Constant[]): Outcome {
+function run(text: string, values: readonly Constant[]): CelResult {
   const names = values.map((_, i) => `x${i}`);
   if (!programs.has(text)) {
     const environment = admissionEnvironment({ kubernetes: NEWEST_KUBERNETES });
@@ -94,7 +94,7 @@ function run(text: string, values: readonly Constant[]): Outcome {
 
 interface Reading {
   readonly name: (text: string) => string;
-  readonly read: (outcome: Outcome) => Constant;
+  readonly read: (outcome: CelResult) => Constant;
   readonly write?: (result: Constant) => string;
 }
 
@@ -127,9 +127,9 @@ export function succeeds(parts: Parts): Term {
 }
 
 /** The value of a formula of a scalar type, where it is no error. */
-export function scalarOf(parts: Parts, type: Type): Term {
+export function scalarOf(parts: Parts, type: CelType): Term {
   const sort = SORTS[type.kind]!;
-  const read = (result: Outcome): Constant => {
+  const read = (result: CelResult): Constant => {
     if (isInt(result)) return BigInt(result);
     if (!isDouble(result)) return typeof result === 'object' ? FALLBACKS[sort] : result;
     return Number.isFinite(numberOf(result)) ? numberOf(result) : 0;
@@ -151,8 +151,8 @@ export function measureOf(form: Form): Term | undefined {
 /** The value of a formula that is known to be no error. `listOf` makes one of a list type. */
 export function valueOf(
   parts: Parts,
-  type: Type,
-  listOf?: (parts: Parts, element: Type) => SymbolicValue,
+  type: CelType,
+  listOf?: (parts: Parts, element: CelType) => SymbolicValue,
 ): SymbolicValue {
   if (type.kind === 'double') return doubleOf(parts, type);
   if (SORTS[type.kind]) return scalar(scalarOf(parts, type));
@@ -170,10 +170,10 @@ export function valueOf(
 }
 
 /** A computed double may be one of the three that are no real number. Each of them stays a formula. */
-function doubleOf(parts: Parts, type: Type): SymbolicValue {
+function doubleOf(parts: Parts, type: CelType): SymbolicValue {
   return [NaN, Infinity, -Infinity].reduce(
     (otherwise, special) => {
-      const read = (result: Outcome): boolean => isDouble(result) && Object.is(numberOf(result), special);
+      const read = (result: CelResult): boolean => isDouble(result) && Object.is(numberOf(result), special);
       const isSpecial = termOf(parts, 'Bool', { name: (text) => `${text} is ${special}`, read });
       return choose(isSpecial, always({ kind: 'formula', type, parts: [`double('${special}')`] }), otherwise);
     },

@@ -3,7 +3,7 @@
  * The conditions exclude each other, and where none holds the value is an error. So an operation that leaves out the
  * kinds that it does not take has said all there is to say about its errors.
  */
-import { BOOL, DOUBLE, DYN, INT, listOf, mapOf, NULL, optionalOf, STRING, typeType, type Type } from '#cel';
+import { BOOL, DOUBLE, DYN, INT, listOf, mapOf, NULL, optionalOf, STRING, typeType, type CelType } from '#cel';
 import { ite } from '../logic/arithmetic.js';
 import { and, every, not, or, some } from '../logic/boolean.js';
 import { constant, FALSE, TRUE, Unsupported, type Term } from '../logic/term.js';
@@ -39,7 +39,7 @@ export interface Scalar {
 /** A value of a library's type, known by the CEL that computes it from scalars. */
 export interface Formula {
   readonly kind: 'formula';
-  readonly type: Type;
+  readonly type: CelType;
   readonly parts: readonly (string | Term)[];
 }
 
@@ -234,6 +234,6 @@ const TYPES = {
   ...{ list: listOf(DYN), map: mapOf(DYN, DYN), optional: optionalOf(DYN), type: typeType() },
 };
 
-export function typeOfForm(form: Form): Type {
+export function typeOfForm(form: Form): CelType {
   return form.kind === 'formula' ? form.type : TYPES[form.kind];
 }

@@ -1,31 +1,31 @@
 /** What each clause of a format string accepts, and writes. */
 import { isUtf8 } from 'node:buffer';
 import { goQuote, ValueError } from '#k8s/values';
-import { isMap, mapEntries, type Entry } from '../../runtime/maps.js';
+import { isMap, mapEntries, type MapEntry } from '../../runtime/maps.js';
 import { compareStrings, formatDouble } from '../../runtime/text.js';
-import { isDouble, isInt, isList, numberOf, typeOf, TypeValue, Uint, type Value } from '../../runtime/value.js';
-import type { Type } from '../../types.js';
+import { isDouble, isInt, isList, numberOf, typeOf, TypeValue, Uint, type CelValue } from '../../runtime/value.js';
+import type { CelType } from '../../types.js';
 import { DurationValue, TimestampValue } from '../time.js';
 import { fixedDigits, fixedPoint, scientific } from './decimals.js';
 
 export interface Clause {
   /** The types that the checker lets through. */
-  readonly kinds: readonly Type['kind'][];
+  readonly kinds: readonly CelType['kind'][];
   readonly refusal: string;
   /** Undefined for a value that the clause does not take. */
-  readonly write: (value: Value, precision: number) => string | undefined;
+  readonly write: (value: CelValue, precision: number) => string | undefined;
 }
 
 /** Go's formatter gives up on a number in a clause once it has read more than this. */
 const LARGEST_PRECISION = 10_000_009;
 
-const SPECIAL_NUMBERS: readonly Value[] = ['NaN', 'Infinity', '-Infinity'];
+const SPECIAL_NUMBERS: readonly CelValue[] = ['NaN', 'Infinity', '-Infinity'];
 
-function integer(value: Value, radix: number): string | undefined {
+function integer(value: CelValue, radix: number): string | undefined {
   return isInt(value) ? value.toString(radix) : value instanceof Uint ? value.value.toString(radix) : undefined;
 }
 
-function hex(value: Value): string | undefined {
+function hex(value: CelValue): string | undefined {
   return typeof value === 'string' || value instanceof Uint8Array
     ? Buffer.from(value).toString('hex')
     : integer(value, 16);
@@ -43,7 +43,7 @@ function decimalClause(name: string, write: (value: number, precision: number) =
   };
 }
 
-function text(value: Value): string | undefined {
+function text(value: CelValue): string | undefined {
   if (typeof value === 'string') return value;
   if (value === null || typeof value === 'boolean') return String(value);
   if (isDouble(value)) return formatDouble(numberOf(value));
@@ -55,7 +55,7 @@ function text(value: Value): string | undefined {
 }
 
 /** Inside a list or a map, a value is written much as CEL. */
-function member(value: Value): string {
+function member(value: CelValue): string {
   const written = text(value);
   const { kind, name } = typeOf(value);
   if (written === undefined) throw new ValueError(`no formatting function for ${name}`);
@@ -66,7 +66,7 @@ function member(value: Value): string {
   return (written.startsWith('-') ? '-' : '') + fixedDigits(numberOf(value), 6).join('.');
 }
 
-function entries(all: readonly Entry[]): string {
+function entries(all: readonly MapEntry[]): string {
   const written = all.map(([key, value]) => {
     const { kind, name } = typeOf(key);
     if (['string', 'bool', 'int', 'uint'].includes(kind)) return [member(key), member(value)] as const;

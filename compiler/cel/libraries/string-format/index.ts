@@ -2,9 +2,9 @@
 import { failureOf, ValueError, withContext } from '#k8s/values';
 import type { Expr } from '../../ast.js';
 import { celOnly } from '../../declare.js';
-import type { CelFunction, CheckedCall, Library, Overload } from '../../library.js';
-import { typeOf, type List } from '../../runtime/value.js';
-import { DYN, listOf, STRING, type Type } from '../../types.js';
+import type { CelFunction, CheckedCall, CelLibrary, Overload } from '../../library.js';
+import { typeOf, type CelList } from '../../runtime/value.js';
+import { DYN, listOf, STRING, type CelType } from '../../types.js';
 import { method, scanCost } from '../shared.js';
 import { CLAUSES, EARLIER_CLAUSES, type Clause } from './clauses.js';
 
@@ -41,12 +41,12 @@ function parsePrecision(digits: string, letter: string): number {
   throw new ValueError(`${UNPARSABLE}: error while parsing precision: ${cause}`);
 }
 
-function refuse({ refusal }: Clause, { name }: Type): never {
+function refuse({ refusal }: Clause, { name }: CelType): never {
   throw new ValueError(`${refusal}, was given ${name}`);
 }
 
 function formatWith(clauses: typeof CLAUSES): Overload {
-  const format = (template: string, args: List): string =>
+  const format = (template: string, args: CelList): string =>
     interpolate(
       clauses,
       template,
@@ -104,4 +104,4 @@ export const stringFormatLibrary = {
       validate,
     },
   ],
-} satisfies Library;
+} satisfies CelLibrary;

@@ -1,4 +1,4 @@
-import { print, type Checked, type Expr } from '#cel';
+import { print, type CheckedExpression, type Expr } from '#cel';
 import type { ModuleNames } from '../names.js';
 import type { TypeScriptCode } from './code.js';
 import { isNullish, isOnly, mayBe, type ValueFamily, type ValueKind, type ValueKinds } from './kinds.js';
@@ -22,7 +22,7 @@ export function brief(node: Expr): string {
 
 /** What the translation of one expression draws on. */
 export interface TranslationContext {
-  readonly checked: Checked;
+  readonly checked: CheckedExpression;
   readonly names: ModuleNames;
   /** `object`, `request`… */
   readonly input: (name: string, node: Expr) => TranslatedValue;

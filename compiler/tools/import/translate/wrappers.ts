@@ -9,9 +9,9 @@ import {
   rowsNamed,
   successTestOf,
   type Call,
+  type CelType,
   type Expr,
   type FunctionRow,
-  type Type,
   type WrapperExport,
 } from '#cel';
 import { wrappers } from '#authoring';
@@ -107,8 +107,10 @@ function formatCheck(node: Expr, scope: TranslationScope): TypeScriptCode | unde
   );
 }
 
-function kindsOfType(type: Type): ValueKinds {
-  const plain = { bool: BOOL, int: INT, double: DOUBLE, string: STRING } as Partial<Record<Type['kind'], ValueKinds>>;
+function kindsOfType(type: CelType): ValueKinds {
+  const plain = { bool: BOOL, int: INT, double: DOUBLE, string: STRING } as Partial<
+    Record<CelType['kind'], ValueKinds>
+  >;
   if (type.kind === 'map') return mapOf(listOf(STRING));
   const isWrapped = WRAPPER_TYPES.has(type.name);
   return plain[type.kind] ?? [isWrapped ? { family: 'wrapper', name: type.name } : { family: 'unknown' }];

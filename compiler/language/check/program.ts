@@ -62,6 +62,7 @@ export function createProgram(
       'vapc/k8s': declarations('compiler/authoring/k8s'),
       'vapc/rules': declarations('compiler/authoring/rules/index'),
       'vapc/testing': declarations('compiler/commands/testing/index'),
+      'vapc/commands': declarations('compiler/commands/index'),
       'vapc/packs/*': declarations('policies/*/index'),
     },
   };

@@ -3,7 +3,7 @@ import { isBuiltin } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { moduleResolve } from 'import-meta-resolve';
-import { aliasedPaths, aliasesFor } from './tsconfig.js';
+import { aliasedPaths } from './tsconfig.js';
 
 /** vapc runs the project's own files, and Node all others. */
 export type Resolved = { readonly by: 'vapc'; readonly file: string } | { readonly by: 'node'; readonly url: string };
@@ -17,7 +17,7 @@ export function resolveImport(specifier: string, importer: string): Resolved {
     return { by: 'node', url: moduleResolve(specifier, new URL(import.meta.url), CONDITIONS).href };
   }
   const isPath = /^(\.\.?($|\/)|\/)/.test(specifier);
-  const aliased = isPath ? undefined : fileAmong(aliasedPaths(specifier, aliasesFor(importer)));
+  const aliased = isPath ? undefined : fileAmong(aliasedPaths(specifier, importer));
   const named = (): string =>
     isPath
       ? resolve(dirname(importer), specifier)

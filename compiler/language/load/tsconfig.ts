@@ -1,8 +1,9 @@
 /** What a project's tsconfig.json says of imports. */
 import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import type * as GetTsconfig from 'get-tsconfig';
 import { readText } from '#base';
-import { tsMorph } from './typescript.js';
 
 export type Aliases = Readonly<Record<string, string[]>>;
 
@@ -14,30 +15,28 @@ export function nearestTsconfig(file: string): string | undefined {
   return undefined;
 }
 
-/** The `paths` that hold for `file`, made absolute. A config that cannot be read has none: the editor reports it. */
-export function aliasesFor(file: string): Aliases {
-  const config = file.includes('/node_modules/') ? undefined : nearestTsconfig(file);
-  if (config === undefined || !/"(paths|extends)"/.test(readText(config))) return {};
-  try {
-    const { paths = {}, baseUrl, pathsBasePath } = tsMorph().getCompilerOptionsFromTsConfig(config).options;
-    const base = (baseUrl ?? pathsBasePath) as string;
-    return Object.fromEntries(
-      Object.entries(paths).map(([pattern, targets]) => [pattern, targets.map((target) => resolve(base, target))]),
-    );
-  } catch {
-    return {};
-  }
+/** The paths to try for an import in `file`, by the config's `paths`. */
+export function aliasedPaths(specifier: string, file: string): string[] {
+  return pathsFor(file)?.match(specifier) ?? [];
 }
 
-/** The paths to try for an import. As in TypeScript, a whole name comes first, and then the longest prefix. */
-export function aliasedPaths(specifier: string, aliases: Aliases): string[] {
-  if (Object.hasOwn(aliases, specifier)) return aliases[specifier]!;
-  const fitting = Object.entries(aliases).flatMap(([pattern, targets]) => {
-    const [prefix = '', suffix] = pattern.split('*');
-    if (suffix === undefined || !specifier.startsWith(prefix) || !specifier.slice(prefix.length).endsWith(suffix))
-      return [];
-    const rest = specifier.slice(prefix.length, specifier.length - suffix.length);
-    return [{ prefix, paths: targets.map((target) => target.replace('*', () => rest)) }];
-  });
-  return fitting.sort((a, b) => b.prefix.length - a.prefix.length)[0]?.paths ?? [];
+/** The `paths` that hold for `file`, made absolute. */
+export function aliasesFor(file: string): Aliases {
+  const paths = pathsFor(file);
+  return Object.fromEntries(paths?.patterns.map((pattern) => [pattern, paths.match(pattern)]) ?? []);
+}
+
+/** A config that cannot be read has no paths: the editor reports it. */
+function pathsFor(file: string): { patterns: string[]; match: GetTsconfig.PathsMatcher } | undefined {
+  const path = file.includes('/node_modules/') ? undefined : nearestTsconfig(file);
+  // Most configs have neither key, and the library is then not loaded.
+  if (path === undefined || !/"(paths|extends)"/.test(readText(path))) return undefined;
+  const { createPathsMatcher, parseTsconfig } = createRequire(import.meta.url)('get-tsconfig') as typeof GetTsconfig;
+  try {
+    const config = parseTsconfig(path);
+    const patterns = Object.keys(config.compilerOptions?.paths ?? {});
+    return patterns.length === 0 ? undefined : { patterns, match: createPathsMatcher({ path, config })! };
+  } catch {
+    return undefined;
+  }
 }

@@ -1,6 +1,7 @@
-import { ts } from 'ts-morph';
+import type { ts as TypeScript } from 'ts-morph';
 import { pascalCase } from '#k8s/schema';
 import { wrappers } from '#authoring';
+import { tsMorph } from '#language/load';
 import { word, type TypeScriptCode } from './translate/code.js';
 
 const RESERVED = `
@@ -31,7 +32,8 @@ export function unique(wanted: string, isTaken: (name: string) => boolean): stri
 /** The variables and types that some TypeScript names. */
 export function namesIn(code: string): Set<string> {
   const names = new Set<string>();
-  const visit = (node: ts.Node): void => {
+  const { ts } = tsMorph();
+  const visit = (node: TypeScript.Node): void => {
     if (ts.isIdentifier(node)) names.add(node.text);
     else if (ts.isPropertyAccessExpression(node)) visit(node.expression);
     else if (ts.isPropertyAssignment(node)) visit(node.initializer);

@@ -14,7 +14,8 @@ export interface ManifestExpression extends ExpressionPlace {
 
 /** In the order that the server runs them. */
 export function expressionsIn(manifest: AnyPolicyManifest): ManifestExpression[] {
-  return targetOf(manifest).roles.flatMap((spec) => {
+  const { roles } = targetOf(manifest);
+  const found = roles.flatMap((spec) => {
     const items = valueAt(manifest as unknown as Json, ['spec', spec.list]);
     return (Array.isArray(items) ? items : []).flatMap((item, index) => {
       const [cel, given] = [valueAt(item, spec.field), spec.nameField && valueAt(item, [spec.nameField])];
@@ -24,6 +25,9 @@ export function expressionsIn(manifest: AnyPolicyManifest): ManifestExpression[]
         : [];
     });
   });
+  // The two forms of a step share a role, and can alternate in their list.
+  const rank = ({ role }: ExpressionPlace): number => roles.findIndex((spec) => spec.role === role);
+  return found.sort((a, b) => rank(a) - rank(b) || a.index - b.index);
 }
 
 /** A copy of the manifest with other CEL in one place. */
@@ -32,8 +36,9 @@ export function withExpression<P extends AnyPolicyManifest>(
   { role, index }: ExpressionPlace,
   cel: string,
 ): P {
-  const spec = targetOf(manifest).roles.find((each) => each.role === role)!;
-  return withValueAt(manifest as unknown as Json, pathOf(spec, index), cel) as unknown as P;
+  const json = manifest as unknown as Json;
+  const paths = targetOf(manifest).roles.flatMap((spec) => (spec.role === role ? [pathOf(spec, index)] : []));
+  return withValueAt(json, paths.find((path) => valueAt(json, path) !== undefined) ?? paths[0]!, cel) as unknown as P;
 }
 
 /** The expression that a path from the manifest's root leads into. For a validation that is its rule. */

@@ -22,6 +22,7 @@ const ROLE_NAMES = {
   rule: 'the rule',
   message: 'the message of',
   annotation: 'the audit annotation',
+  step: 'the step',
 };
 
 /** The expressions whose results count. A message counts only where its rule failed. */

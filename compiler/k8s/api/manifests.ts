@@ -96,3 +96,19 @@ export type BindingManifest = AnyBindingManifest<
   'ValidatingAdmissionPolicyBinding',
   { readonly validationActions: readonly ValidationAction[] }
 >;
+
+export type ReinvocationPolicy = 'Never' | 'IfNeeded';
+
+/** One step of a mutating policy. It has the one field that its `patchType` names. */
+export interface Mutation {
+  readonly patchType: 'ApplyConfiguration' | 'JSONPatch';
+  readonly applyConfiguration?: { readonly expression: string };
+  readonly jsonPatch?: { readonly expression: string };
+}
+
+export type MutatingPolicyManifest = AnyPolicyManifest<
+  'MutatingAdmissionPolicy',
+  { readonly mutations: readonly Mutation[]; readonly reinvocationPolicy: ReinvocationPolicy }
+>;
+
+export type MutatingBindingManifest = AnyBindingManifest<'MutatingAdmissionPolicyBinding'>;

@@ -1,7 +1,7 @@
 /** The parts that an expression can play in a policy. Each target lists its own, in the order that they run. */
 import { BOOL, type CelType } from '#cel';
 
-export type ExpressionRole = 'condition' | 'variable' | 'rule' | 'message' | 'annotation';
+export type ExpressionRole = 'condition' | 'variable' | 'rule' | 'message' | 'annotation' | 'step';
 
 /** Names one expression of a policy: the third rule is `{ role: 'rule', index: 2 }`. A message has its rule's index. */
 export interface ExpressionPlace {
@@ -23,6 +23,8 @@ export interface RoleSpec {
   /** The types that the result may have. Any, if absent. */
   readonly resultTypes?: readonly CelType[];
   readonly hasVariables: boolean;
+  /** Whether it can use `Object{…}`, `JSONPatch{…}` and `jsonpatch.escapeKey`. */
+  readonly hasPatchTypes?: boolean;
   /** `declared` means that CEL which uses it compiles, and then fails when it runs. */
   readonly authorizer: 'given' | 'declared' | 'none';
   /** `reduced` lacks `ownerReferences` and `managedFields`. With `none` it is null. */

@@ -22,7 +22,8 @@ export const validating: PolicyTarget<PolicyManifest, BindingManifest, Evaluatio
   validatePolicy,
   validateBinding,
   evaluatorOf: (policy, kubernetes) => new PolicyEvaluator(policy, kubernetes),
-  resultOf: (evaluation, { role, index }) => (role === 'variable' ? undefined : evaluation[RESULT_LISTS[role]][index]),
+  resultOf: (evaluation, { role, index }) =>
+    role === 'variable' || role === 'step' ? undefined : evaluation[RESULT_LISTS[role]][index],
   hasEffect: ({ failures, auditAnnotations }) => failures.length + auditAnnotations.length > 0,
   responseOf,
   isDefinition: isPolicy,

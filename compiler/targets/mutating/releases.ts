@@ -1,0 +1,26 @@
+/** How MutatingAdmissionPolicy differs from release to release. */
+import { isAtLeast, type KubernetesVersion } from '#k8s/api';
+
+export const MUTATION_SINCE: KubernetesVersion = '1.32';
+
+/** From here the feature is on by default. Before, it needs its feature gate and its API version switched on. */
+export const MUTATION_STABLE_SINCE: KubernetesVersion = '1.36';
+
+/** Before this, an ApplyConfiguration fails on an object with two list items of one key, such as a repeated `env` name. */
+export const REPEATED_KEYS_SINCE: KubernetesVersion = '1.35';
+
+/** Before this, a JSONPatch whose `value` is a list or a map of `Object.…{}` crashes the request's handler. */
+export const NESTED_OBJECTS_SINCE: KubernetesVersion = '1.37';
+
+const API_VERSIONS = [
+  { version: 'v1', since: MUTATION_STABLE_SINCE },
+  { version: 'v1beta1', since: '1.34' },
+  { version: 'v1alpha1', since: MUTATION_SINCE },
+] as const;
+
+/** The `apiVersion`s that a release can serve, newest first. None before 1.32. */
+export function mutatingApiVersions(kubernetes: KubernetesVersion): string[] {
+  return API_VERSIONS.filter(({ since }) => isAtLeast(kubernetes, since)).map(
+    ({ version }) => `admissionregistration.k8s.io/${version}`,
+  );
+}

@@ -70,7 +70,7 @@ class Planner {
     if (outcome !== undefined) this.constants.set(node, outcome);
   }
 
-  /** The server takes any name whose type is a type for the name of a type, even a macro's variable. */
+  /** If a name holds a type, the server looks it up as a type's name. So `[int].all(t, t == int)` is refused. */
   private typeNamed(node: Expr, name: string): CelResult | undefined {
     if (this.checked.typeOf(node).kind !== 'type') return undefined;
     return this.declarations.types.has(name)

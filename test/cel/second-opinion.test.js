@@ -3,6 +3,7 @@ import { builtinShapeNamed } from '#k8s/schema';
 import { FUNCTION_TABLE, MACRO_TABLE, reflected } from '#cel';
 import { agree, COST_LIMIT, KNOWN_DIFFERENCES, loadCelJs, WatchedEvaluation } from '#analysis/second-opinion';
 import { BOTH_SIDES, policyModule, prove, SAFE_MODE, suite } from '../prove/support.js';
+import { makeProject, vapc } from '../support/project.js';
 import { programOf, rowsOf } from './support/evaluate.js';
 import test from 'ava';
 
@@ -129,4 +130,17 @@ test.serial("a mistake in vapc's evaluator is a warning that points to verify", 
 test('the config turns it off', async (t) => {
   const config = { 'vapc.config.ts': 'export default { secondOpinion: false };' };
   t.is((await prove(t, policyModule(SAFE_MODE), suite(...BOTH_SIDES), config)).secondOpinion, undefined);
+});
+
+test('the summary and the JSON give the counts, also from the cache', async (t) => {
+  const cwd = makeProject(t, {
+    'policies/maps.ts': policyModule(SAFE_MODE),
+    'fixtures/maps/a.yaml': suite(...BOTH_SIDES),
+  });
+  t.regex(
+    (await vapc(['test'], { cwd })).stdout,
+    /2 fixtures passed; cel-js agreed on 2, 0 left out as known differences;/,
+  );
+  const { secondOpinion } = JSON.parse((await vapc(['test', '--output', 'json'], { cwd })).stdout);
+  t.like(secondOpinion, { evaluator: 'cel-js', agreed: 2, leftOut: 0, disagreed: 0 });
 });

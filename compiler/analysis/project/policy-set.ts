@@ -171,17 +171,22 @@ export function clusterDocumentsOf(set: PolicySet, clusterObjects: readonly Docu
   return [...set.objects, ...clusterObjects.filter(({ value }) => !isReview(value) && !isShortFixture(value))];
 }
 
-export function admissionOf(set: PolicySet, clusterObjects: readonly Document[] = []): Admission {
-  return admissionIn(new Cluster(clusterDocumentsOf(set, clusterObjects), set.kubernetes), set);
+export function admissionOf(
+  set: PolicySet,
+  clusterObjects: readonly Document[] = [],
+  defaultCostGate = false,
+): Admission {
+  return admissionIn(new Cluster(clusterDocumentsOf(set, clusterObjects), set.kubernetes), set, defaultCostGate);
 }
 
 /** `cluster` should not hold `declaredResourcesOf(set)`: each policy is given only the kinds that it declares itself. */
-export function admissionIn(cluster: Cluster, { policies, bindings }: PolicySet): Admission {
+export function admissionIn(cluster: Cluster, { policies, bindings }: PolicySet, defaultCostGate = false): Admission {
   return new Admission({
     policies: policies.map(({ manifest }) => manifest),
     bindings: bindings.map(({ manifest }) => manifest),
     assumptions: policies.map(assumptionsOf),
     cluster,
+    defaultCostGate,
   });
 }
 

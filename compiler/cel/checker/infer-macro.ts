@@ -33,7 +33,7 @@ export function inferMacro(inference: Inference, node: Comprehension, range: Cel
       child,
       variables.map((name, i) => [name, types[i]!]),
     );
-  /** The type of what is built, where `step` gives that of one more item added, and `guard` says whether to add it. */
+  /** The type of a loop's accumulator. `step` gives its type once an item is added; `guard` is the filter, if any. */
   const build = (start: CelType, guard: Expr | undefined, step: () => CelType): CelType => {
     const stepped = guard ? apply('_?_:_', visit(guard), step(), start) : step();
     if (!unifier.assign([start], [stepped])) inference.mismatch(node, start, stepped);

@@ -46,7 +46,7 @@ export function infer(inference: Inference, node: Expr, scope: TypeScope): CelTy
 
 /**
  * Before 1.32 the server checks the target of `optMap` twice, and fails if the type of any part comes out differently.
- * One does whenever it holds a fresh type variable, as the empty list does that a macro starts from.
+ * That happens whenever the target holds a new type variable: `[]` does, and so does `map`, which starts from `[]`.
  */
 function recheckTarget(inference: Inference, target: Expr, scope: TypeScope): void {
   const parts = nodesOf(target);
@@ -118,7 +118,7 @@ function requireBool(inference: Inference, node: Expr): boolean {
   return fits;
 }
 
-/** `a.b.c` as one name. A leading dot means nothing, as there is no container. */
+/** `a.b.c` as one name. A leading dot is dropped, since Kubernetes has no namespace to resolve names in. */
 function qualifiedName(node: Expr): string | undefined {
   if (node.kind === 'identifier') return node.name.replace(/^\./, '');
   const prefix = node.kind === 'select' && !node.optional && qualifiedName(node.operand);

@@ -2,11 +2,11 @@
  * Variables, selections, indexing, `has` and conditionals. The server joins a run of these into one "attribute": a base,
  * and the keys that are applied to it in turn. Both meaning and cost follow from that:
  *
- * - An attribute costs 1, and 1 more for each key applied. It does not cost the first 1 where its base is a conditional
- *   (as `optMap` is, underneath),
- *   where it is a branch of a conditional or the key of another attribute, or where it ends in `has`.
- * - From the first optional key on, or from the start if the base is an optional, a key that is absent gives
- *   `optional.none()` for nothing, and the result is wrapped once, at the end.
+ * - An attribute costs 1, and 1 more for each key: `object.spec.replicas` costs 3.
+ * - The first 1 is not charged if the base is a conditional (which `optMap` expands to), if the attribute is a branch of
+ *   a conditional or the key of another attribute, or if it ends in `has`.
+ * - After an optional key such as `.?spec`, or if the base is an optional, an absent key gives `optional.none()` at no
+ *   cost. The result is wrapped in an optional once, at the end.
  */
 import type { Conditional, Expr, Has, Index, Select } from '../ast.js';
 import { isOptionalMacro } from '../macro-table.js';

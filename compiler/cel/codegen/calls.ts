@@ -10,7 +10,7 @@ import { js, type Code, type CodeName, type Writer } from './writer.js';
 
 type Visit = (child: Expr) => CodeName;
 
-/** On two JavaScript numbers, whether ints or doubles, these mean what they do in CEL, but for NaN. */
+/** On two numbers other than NaN, JavaScript's operator gives the same answer as CEL's. */
 const NUMBER_ORDERINGS: Readonly<Record<string, Code>> = {
   '_<_': js`<`,
   '_<=_': js`<=`,
@@ -47,13 +47,16 @@ export function writeCall(writer: Writer, node: Expr, visit: Visit): CodeName {
   return result;
 }
 
-/** Such a call stops at an argument that fails. Unless that was the last, the call itself is then free. */
+/**
+ * Whether the server evaluates the arguments one by one, and stops at the first that fails. Unless that argument is the
+ * last, the call itself then costs nothing.
+ */
 function isVariadic({ args, overloads, declaration }: ResolvedCall): boolean {
   if (args.length !== 2 || declaration.run) return args.length > 2;
   return overloads.length > 1 || overloads[0]!.variadic === true;
 }
 
-/** The opening of a conditional expression that settles the commonest case of an operator with no call. */
+/** A fast path for an operator's usual operands, as the start of a `?:`. For `==`: `both are strings ? a === b : `. */
 function shortcut(name: string, [a, b]: readonly CodeName[]): Code {
   const both = (type: Code): Code => js`typeof ${a!} === ${type} && typeof ${b!} === ${type}`;
   if (name === '!_') return js`typeof ${a!} === 'boolean' ? !${a!} : `;

@@ -39,7 +39,7 @@ interface Fold {
   readonly initial: Code;
   /** Writes one turn of the loop, given the accumulator and the name of the first variable. */
   readonly step: (total: CodeName, visit: (child: Expr) => CodeName, first: CodeName) => void;
-  /** Makes the result of an accumulator that is no error. */
+  /** Turns the final accumulator into the result. Not called if the accumulator is an error. */
   readonly result?: (total: CodeName) => Code;
   readonly resultCost?: number;
 }
@@ -93,7 +93,7 @@ function writeLoop(
   return total;
 }
 
-/** One operand of `&&` or `||`: the decisive value wins over any error, and otherwise the first error stands. */
+/** Adds one operand of `&&` or `||`. `decisive` (false for `&&`) beats any error; failing that, the first error is kept. */
 export function writeLogicalStep(
   writer: Writer,
   total: CodeName,
@@ -189,7 +189,7 @@ function foldOf(
 
 /** The server evaluates the target twice: for `hasValue`, and again for `value` once the variable is first read. */
 function writeOptionalMap(writer: Writer, node: Comprehension, scope: CodeScope, generate: Generate): CodeName {
-  // What an outer variable charges on its first use is not charged again, so it is left out of the measure.
+  // An outer `optMap`'s variable is paid for only once, so its pending cost must not count as part of this target's.
   const pending = [...scope.values()].flatMap(({ pendingCost }) => pendingCost ?? []);
   const spent = pending.reduce((sum, name) => js`${sum} + ${name}`, js`cost`);
   const before = writer.variable(spent);

@@ -9,13 +9,13 @@ export interface Activation {
   readonly [DEFAULT_COST_GATE]?: boolean;
 }
 
-/** Each combination gets a function of its own. */
+/** How an evaluator is generated. A program has one evaluator for each combination that is used. */
 export interface EvaluatorMode {
   readonly isObserved: boolean;
   readonly hasStrictCost: boolean;
 }
 
-/** Told the value of each node, each time that it is evaluated, and the activation that it was evaluated in. */
+/** Called each time a node has been evaluated. Coverage, `explain` and the second opinion use this. */
 export type NodeObserver = (node: Expr, value: CelResult, activation: Activation) => void;
 
 export interface CelEvaluation {
@@ -28,7 +28,7 @@ export type Evaluator = (activation: Activation, observe?: NodeObserver) => CelE
 /** A macro's variable. */
 export interface MacroVariable {
   readonly name: CodeName;
-  /** For `optMap`, which charges for its target again on first use: holds the cost that is not yet charged. */
+  /** `optMap` charges for its target a second time when its variable is first read. This holds that cost until then. */
   readonly pendingCost?: CodeName;
 }
 

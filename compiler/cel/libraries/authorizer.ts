@@ -157,7 +157,7 @@ export const authorizerLibrary = {
   ],
 } satisfies CelLibrary;
 
-/** A list, reading the text, and a list and a struct for each requirement, of which every two characters may be one. */
+/** The server's worst case: 10 for a list, reading the text, and 50 a requirement, of which every two characters may be one. */
 const selectorCost: CostRule = ([, selector]) =>
   10 + traversalCost(sizeOf(selector)) + Math.ceil(sizeOf(selector) / 2) * 50;
 

@@ -32,7 +32,7 @@ const containsIp = ({ value }: CidrValue, other: IpValue): boolean => value.cont
 const containsCidr = ({ value }: CidrValue, other: CidrValue): boolean => value.containsCIDR(other.value);
 const containsCidrText = ({ value }: CidrValue, text: string): boolean => value.containsCIDR(text);
 
-/** The server loses the reason why the text is no address. */
+/** For a string that is not an address, the server says only "no such overload". */
 function containsIpText({ value }: CidrValue, text: string): CelResult {
   let isInside = false;
   return succeeds(() => (isInside = value.containsIP(text))) ? isInside : NO_SUCH_OVERLOAD;

@@ -7,7 +7,7 @@ import { Boxed, isList, type CelResult } from './value.js';
 /** What one evaluation of one expression may cost. */
 export const EXPRESSION_COST_LIMIT = 1_000_000;
 
-/** What all the validations and messages of a binding may cost together, and again its audit annotations. */
+/** What a binding's validations and messages may cost together. Its audit annotations have a second such budget. */
 export const BINDING_COST_BUDGET = 10_000_000;
 
 /** What all the match conditions of a policy may cost together. */
@@ -31,7 +31,7 @@ export function sizeOf(value: CelResult | undefined): number {
   return (value instanceof Boxed ? value.costSize?.() : undefined) ?? 1;
 }
 
-/** The cost of reading so many characters. It multiplies as the server does, since dividing would round otherwise. */
+/** The cost of reading `size` characters. The server multiplies by 0.1, which can round differently from dividing by 10. */
 export function traversalCost(size: number): number {
   return Math.ceil(size * 0.1);
 }

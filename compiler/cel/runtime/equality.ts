@@ -35,7 +35,7 @@ export function equals(a: CelValue, b: CelValue): boolean | CelError {
   return b instanceof Uint8Array && Buffer.compare(a, b) === 0;
 }
 
-/** Keeps its own stack, since an object can be nested deeper than JavaScript's allows. An error counts as equal. */
+/** Not recursive, since an object can be nested very deeply. As on the server, items that fail to compare count as equal. */
 function containersEqual(left: CelValue, right: CelValue): boolean {
   const pending = [left, right];
   while (pending.length > 0) {

@@ -11,7 +11,10 @@ const GO_JSON_TYPES: Readonly<Record<string, string>> = {
   map: 'map[string]interface {}',
 };
 
-/** The error for a value that can be the key of nothing. One that is not constant is taken to come from the request. */
+/**
+ * The error for a key of a type that no list or map takes. The text names the key's Go type, which for a key that is
+ * not constant is assumed to be that of request data.
+ */
 export function keyFault(key: CelValue, isConstant = false): CelError | undefined {
   if (typeof key === 'string' || typeof key === 'boolean' || isNumeric(key)) return undefined;
   const jsonType = isConstant ? undefined : GO_JSON_TYPES[typeOf(key).kind];

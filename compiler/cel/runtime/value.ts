@@ -1,5 +1,5 @@
 /**
- * CEL's values at run time. Every `Json` is one as it stands, so requests are evaluated with no conversion.
+ * CEL's values at run time. A `Json` value is already a CEL value, so a request needs no conversion.
  * Values are never changed once made.
  */
 import { WholeDouble } from '#base';
@@ -29,6 +29,7 @@ export class CelError {
 /** Thrown where the server's evaluator panics, which ends the evaluation: nothing absorbs it. */
 export class Panic extends Error {}
 
+/** What evaluating an expression gives. */
 export type CelResult = CelValue | CelError;
 
 export const NO_SUCH_OVERLOAD = new CelError('no such overload');
@@ -44,7 +45,7 @@ export abstract class Boxed {
   /** `==`, with this value on the left. */
   abstract equals(other: CelValue): boolean | CelError;
 
-  /** How the value is shown to people, as CEL that gives it where there is such: `quantity('1Gi')`. */
+  /** The value as people see it. Where possible, this is a CEL expression for it: `quantity('1Gi')`. */
   abstract describe(): string;
 
   /** The order of `<`, for timestamps and durations. Undefined where `other` is of another type. */
@@ -53,7 +54,7 @@ export abstract class Boxed {
   /** `-x`, which the server allows on a duration that is `dyn`. */
   negate?(): CelResult;
 
-  /** The size that cost is reckoned by, where the server gives the type one. */
+  /** The size used in cost formulas. Without this it is 1. */
   costSize?(): number;
 
   /** Whether `optional.ofNonZeroValue` drops the value. */

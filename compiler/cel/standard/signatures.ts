@@ -16,8 +16,9 @@ export function idOf({ kind }: CelType): string {
 }
 
 /**
- * The error for an operand that `name` cannot take. The server adds the name only where the operand's type has no such
- * operation at all (`takes` lists the kinds that do), and even then not for the three types that have methods.
+ * The error for an operand that `name` cannot take: "no such overload", with or without `name` after it. The server
+ * leaves the name out if the operand's type has the operation for other arguments (`takes` lists those types), and
+ * always for strings, timestamps and durations.
  */
 export function unsupported(name: string, operand: CelValue, takes: readonly CelType['kind'][] = []): CelError {
   const isQuiet = [...takes, 'string', 'timestamp', 'duration'].includes(typeOf(operand).kind);

@@ -18,7 +18,9 @@ export async function replayAll(options: ReplayOptions, output: ReplayOutput, th
   const { paths, onWarning: warn = () => {} } = options;
   const set = await loadPolicySetToRun(options.policies, { kubernetes: options.kubernetes, warn });
   const clusterObjects = readDocuments(options.cluster ?? [], { warn });
-  const admission = admissionOf(set, clusterObjects);
+  // A project's own target is only the oldest release that it runs on, so that keeps the later, higher costs.
+  const defaultCostGate = options.kubernetes !== undefined;
+  const admission = admissionOf(set, clusterObjects, defaultCostGate);
   unboundWarnings(set).forEach((warning) => warn(warning));
   const { format } = output;
   threads.setUp(() =>
@@ -28,6 +30,7 @@ export async function replayAll(options: ReplayOptions, output: ReplayOutput, th
       objects: clusterDocumentsOf(set, clusterObjects).map(({ value }) => value),
       assumptions: set.policies.map(assumptionsOf),
       kubernetes: set.kubernetes,
+      defaultCostGate,
       format,
     } satisfies Setup),
   );

@@ -13,14 +13,23 @@ export interface Setup {
   readonly objects: readonly Json[];
   readonly assumptions: readonly PolicyAssumptions[];
   readonly kubernetes: KubernetesVersion;
+  readonly defaultCostGate: boolean;
   readonly format: Format;
 }
 
 const port = parentPort!;
 port.once('message', (text: string) => {
-  const { policies, bindings, objects, assumptions, kubernetes, format } = parseJson(text) as unknown as Setup;
+  const { policies, bindings, objects, assumptions, kubernetes, defaultCostGate, format } = parseJson(
+    text,
+  ) as unknown as Setup;
   const documents = objects.map((value) => ({ value, file: '', span: () => ({ file: '' }) }));
-  const admission = new Admission({ policies, bindings, assumptions, cluster: new Cluster(documents, kubernetes) });
+  const admission = new Admission({
+    policies,
+    bindings,
+    assumptions,
+    defaultCostGate,
+    cluster: new Cluster(documents, kubernetes),
+  });
   port.on('message', (batch: Batch) => port.postMessage(replayBatch(admission, batch, format)));
   port.postMessage('ready');
 });

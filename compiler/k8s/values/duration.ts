@@ -79,7 +79,7 @@ export class Duration {
     return `${plainDecimal(this.in(SECOND))}s`;
   }
 
-  /** A spelling that parses to the very same span, which that of `toString` may not: `1h30m`. */
+  /** A spelling such as `1h30m` that parses back to exactly this span. That of `toString` can lose nanoseconds. */
   exactText(): string {
     let rest = this.nanoseconds < 0n ? -this.nanoseconds : this.nanoseconds;
     const terms = [...UNITS].map(([name, unit]) => {

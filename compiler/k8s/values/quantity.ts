@@ -15,8 +15,8 @@ const MOST_ZEROS = 100_000;
 /**
  * A resource quantity, such as `250m` or `8Gi`: exactly `units` × 10^`scale`.
  *
- * The server holds a quantity in 64 bits if its spelling is short, and otherwise as a wide decimal. Which it is shows:
- * a wide one is never an integer, so `1536Mi` is one and `1.5Gi` is not.
+ * The server holds a quantity in 64 bits if its spelling is short, and otherwise as a wide decimal. A policy can tell
+ * which: `isInteger` is false for every wide quantity, so `1536Mi` is one and `1.5Gi` is not.
  */
 export class Quantity {
   private constructor(
@@ -26,7 +26,7 @@ export class Quantity {
     private readonly notation: Notation,
     /** What it was parsed from, unless it was computed. */
     readonly text?: string,
-    /** Whether the server takes `text` for canonical, and so keeps it. */
+    /** Whether the server considers `text` canonical already, and so stores it unchanged. */
     private readonly keepsText = false,
   ) {}
 
@@ -183,7 +183,7 @@ function binaryForm(digits: string): string | undefined {
   return `${count}${BINARY_SUFFIXES[power] ?? ''}`;
 }
 
-/** Go's `math.Pow10`, which joins two table entries and so rounds otherwise than `**`. */
+/** Go's `math.Pow10`. It multiplies two entries of a table, so it can round differently from `**`. */
 function powerOfTen(exponent: number): number {
   if (exponent < -323) return 0;
   const rest = Math.abs(exponent) % 32;

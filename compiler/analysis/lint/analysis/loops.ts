@@ -37,6 +37,8 @@ export function comprehend(
     const test = isTest ? body : filter;
     const passes = test ? world.truth(evaluate(test, inner), test) : truthOf(true);
     const result = isTest ? item.value : mayBe(passes, true) ? evaluate(body, inner) : [];
+    // Sorting compares each item with every other.
+    if (macro === 'sortBy') world.traverse(all);
     return { item, passes, result };
   });
   world.loops = outside;

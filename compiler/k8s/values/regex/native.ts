@@ -10,7 +10,7 @@ export interface NativeRegex {
   readonly longestText: number;
 }
 
-/** Upper bounds at one position of a text: on the ways to match, and on the steps to try them all. */
+/** From one position in a text: at most how many ways there are to match, and how many steps it takes to try them all. */
 interface Effort {
   readonly ways: number;
   readonly steps: number;

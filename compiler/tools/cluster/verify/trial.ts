@@ -53,7 +53,7 @@ export async function tryFixture(
   const user = isThrowaway ? marked : inGroupOf(marked, bench.run);
   const subject = requestTargetOf(request, bench.writer.catalogue);
   const cluster = await setStage(fixture, subject, user, bench);
-  const local = new Admission({ policies: policy.policies, bindings: policy.bindings, cluster });
+  const local = new Admission({ policies: policy.policies, bindings: policy.bindings, cluster, defaultCostGate: true });
 
   const attempt = async (pauses: readonly number[]): Promise<ServerComparison> => {
     const sent = asSent(request, user, await storedOldObject(request, subject, bench.writer));

@@ -13,6 +13,7 @@ export {
   type Problem,
   type Span,
 } from './diagnostics/diagnostic.js';
+export { DIAGNOSTIC_TOPICS, type DiagnosticId } from './diagnostics/ids.js';
 export { displayPath } from './diagnostics/paths.js';
 export { printable, renderDiagnostic, type Paint } from './diagnostics/render.js';
 export { linesWithoutSecrets } from './diagnostics/secret-lines.js';

@@ -79,7 +79,7 @@ export async function auditReport(options: AuditOptions): Promise<AuditReport> {
   const manifests = groups.flatMap(({ documents }) => documents);
   // A failed `helm template` leaves an empty pipe, which must not pass for a clean audit.
   if (paths.length > 0 && manifests.length === 0) {
-    const nothing = { id: 'no-objects', message: `there is no Kubernetes object in ${paths.join(', ')}` };
+    const nothing = { id: 'no-objects' as const, message: `there is no Kubernetes object in ${paths.join(', ')}` };
     throw new InputError(gaps.some(({ severity }) => severity === 'error') ? gaps : [nothing, ...gaps]);
   }
 

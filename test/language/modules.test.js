@@ -1,6 +1,7 @@
 import test from 'ava';
-import { join } from 'node:path';
+import { rulesOf } from '#targets';
 import { compileFiles } from '#targets/compile';
+import { join } from 'node:path';
 import { makeProject } from '../support/project.js';
 import { oneLine, rendered } from './support.js';
 
@@ -17,7 +18,7 @@ async function celOf(t, files, typeCheck) {
   const policies = await compile(t, files, typeCheck);
   return typeof policies === 'string'
     ? policies
-    : policies.flatMap(({ rules }) => rules.map(({ cel }) => oneLine(cel)));
+    : policies.flatMap((policy) => rulesOf(policy).map(({ cel }) => oneLine(cel)));
 }
 
 test('two policies from one factory keep their own arguments', async (t) => {
@@ -91,8 +92,8 @@ test('a byte order mark, CRLF and UTF-16 change nothing', async (t) => {
 
 test('each part of the CEL leads back to its TypeScript', async (t) => {
   const source = `${HEAD}export default ${named('p', "({ object }) =>\n  object.immutable === true ||\n  object.metadata.name.startsWith('tmp-')")};`;
-  const [{ rules }] = await compile(t, { 'p.ts': source });
-  const [{ cel, origins, source: span }] = rules;
+  const [policy] = await compile(t, { 'p.ts': source });
+  const [{ cel, origins, source: span }] = rulesOf(policy);
   t.is(span.line, 2);
   t.like(origins.find(({ start, end }) => cel.slice(start, end) === `object.metadata.name.startsWith('tmp-')`).source, {
     line: 4,

@@ -241,9 +241,13 @@ function nameOf(manifest: unknown): string | undefined {
   return typeof name === 'string' ? name : undefined;
 }
 
-function located(what: string, loaded: Loaded<unknown>, problems: readonly FieldProblem[]): Problem[] {
+function located(what: 'policy' | 'binding', loaded: Loaded<unknown>, problems: readonly FieldProblem[]): Problem[] {
   const name = nameOf(loaded.manifest);
-  const context = { id: `bad-${what}`, subject: name ? `${what} ${name}` : what, span: loaded.span.bind(loaded) };
+  const context = {
+    id: `bad-${what}` as const,
+    subject: name ? `${what} ${name}` : what,
+    span: loaded.span.bind(loaded),
+  };
   return problems.slice(0, MOST_PROBLEMS).map((problem) => locateProblem(problem, context));
 }
 

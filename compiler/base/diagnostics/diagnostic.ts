@@ -1,3 +1,5 @@
+import type { DiagnosticId } from './ids.js';
+
 /** A place in a file. Lines and columns count from 1, and the end is exclusive. */
 export interface Span {
   readonly file: string;
@@ -14,8 +16,7 @@ export interface Note {
 
 /** The one shape of everything that vapc has to say about a user's file: where, what, and what to write instead. */
 export interface Diagnostic {
-  /** Stable and in kebab case. */
-  readonly id: string;
+  readonly id: DiagnosticId;
   readonly severity: 'error' | 'warning';
   readonly message: string;
   readonly span?: Span;

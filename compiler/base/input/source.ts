@@ -1,3 +1,4 @@
+import type { DiagnosticId } from '../diagnostics/ids.js';
 import { InputError, type Span } from '../diagnostics/diagnostic.js';
 import { valueAt, type Document, type Part, type Path } from './document.js';
 import type { Json } from '../json.js';
@@ -34,7 +35,7 @@ export class Source {
     return { file: this.file, line, column, endLine, endColumn };
   }
 
-  error(id: string, message: string, offset: number, help?: string): InputError {
+  error(id: DiagnosticId, message: string, offset: number, help?: string): InputError {
     return new InputError({ id, message, span: this.span(offset), ...(help !== undefined && { help }) });
   }
 

@@ -1,3 +1,4 @@
+import type { DiagnosticId } from '../diagnostics/ids.js';
 import type { YAMLException } from 'js-yaml';
 import { InputError } from '../diagnostics/diagnostic.js';
 import { isJsonObject, ownValue, setOwn, type Json, type JsonObject } from '../json.js';
@@ -54,7 +55,7 @@ function parseYamlDocument(
   const tree = parse(false);
 
   const path: (string | number)[] = [];
-  const refuse = (id: string, message: string, help?: string): InputError =>
+  const refuse = (id: DiagnosticId, message: string, help?: string): InputError =>
     new InputError({ id, message, span: withValue(null).span(path), ...(help !== undefined && { help }) });
   const expandAt = (step: string | number, node: unknown): Json => {
     if (path.push(step) > MAX_YAML_DEPTH) throw refuse('too-deep', `${TOO_DEEP}, or an alias contains itself`);

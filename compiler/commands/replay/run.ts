@@ -93,12 +93,12 @@ function unboundWarnings({ policies, bindings }: PolicySet): Diagnostic[] {
   const more = (all: readonly unknown[]): string => (all.length > 1 ? ` (and ${all.length - 1} more like it)` : '');
   return [
     ...unbound.slice(0, 1).map((policy) => ({
-      id: 'no-binding',
+      id: 'no-binding' as const,
       message: `policy ${policy.manifest.metadata.name} has no binding, so it decides nothing${more(unbound)}`,
       span: policy.span(['metadata', 'name']),
     })),
     ...dangling.slice(0, 1).map((binding) => ({
-      id: 'no-such-policy',
+      id: 'no-such-policy' as const,
       message: `there is no policy ${binding.manifest.spec.policyName}, so this binding decides nothing${more(dangling)}`,
       span: binding.span(['spec', 'policyName']),
     })),

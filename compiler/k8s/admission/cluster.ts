@@ -195,6 +195,6 @@ function checkedObject(document: Document): StoredObject {
   const missing = required.find((path) => !valueAt(value, path));
   if (missing && problems.length === 0) problems.push({ path: missing, message: 'is required' });
   if (problems.length === 0) return value as StoredObject;
-  const context = { id, subject: 'cluster object', span: document.span.bind(document) };
+  const context = { id, subject: 'cluster object', span: document.span.bind(document) } as const;
   throw new InputError(problems.map((problem) => locateProblem(problem, context)));
 }

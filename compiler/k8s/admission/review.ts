@@ -56,7 +56,7 @@ export function requestOf(review: Document): AdmissionRequest {
   if (problems.length === 0) addMissingFields(request, problems);
   if (problems.length === 0) return request as unknown as AdmissionRequest;
 
-  const context = { id: 'bad-review', subject: '', span: review.span.bind(review) };
+  const context = { id: 'bad-review', subject: '', span: review.span.bind(review) } as const;
   const fromRoot = problems.slice(0, 10).map((problem) => ({ ...problem, path: ['request', ...problem.path] }));
   throw new InputError(fromRoot.map((problem) => locateProblem(problem, context)));
 }

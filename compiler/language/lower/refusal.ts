@@ -1,8 +1,9 @@
 /** Every reason for which TypeScript is refused, with what to write instead. */
+import type { DiagnosticId } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 
 export interface Refusal {
-  readonly id: string;
+  readonly id: DiagnosticId;
   readonly message: string;
   readonly help: string;
 }

@@ -1,5 +1,5 @@
 /** Turns ValidatingAdmissionPolicies into TypeScript that gives the same verdicts, and that is known to compile. */
-import type { Diagnostic, Document, Path, Span } from '#base';
+import type { Diagnostic, DiagnosticId, Document, Path, Span } from '#base';
 import { KUBERNETES_VERSIONS, type KubernetesVersion } from '#k8s/api';
 import { Catalogue, definitionsOf, isCrd } from '#k8s/schema';
 import { validatePolicy } from '#targets';
@@ -85,7 +85,7 @@ function expressionsOf({ expressions }: PolicyModule): PolicyModule['expressions
 }
 
 function warningsOf({ file, policy, bindings, module }: PolicyDraft): Diagnostic[] {
-  const warning = (id: string, message: string, span: Span, help?: string): Diagnostic => ({
+  const warning = (id: DiagnosticId, message: string, span: Span, help?: string): Diagnostic => ({
     id,
     severity: 'warning',
     message,

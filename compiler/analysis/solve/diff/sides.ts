@@ -18,7 +18,10 @@ export async function loadSides(old: string, next: string, options: LoadOptions)
   const [a, b] = [sideOf(old), sideOf(next)];
   const sets: [PolicySet, PolicySet] = [await loadSide(a, b.path, options), await loadSide(b, a.path, options)];
   const empty = [old, next].filter((_, i) => sets[i]!.policies.length + sets[i]!.bindings.length === 0);
-  const problem = { id: 'no-policies', message: `there is no ValidatingAdmissionPolicy in ${empty.join(' or ')}` };
+  const problem = {
+    id: 'no-policies' as const,
+    message: `there is no ValidatingAdmissionPolicy in ${empty.join(' or ')}`,
+  };
   if (empty.length === 2) throw new InputError(problem);
   if (empty.length === 1) options.warn?.({ ...problem, severity: 'warning' });
   return sets;

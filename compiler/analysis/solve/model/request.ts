@@ -1,5 +1,6 @@
 /** An unknown request of one route, as CEL sees it, and the way back to an AdmissionRequest. */
 import type { JsonObject } from '#base';
+import type { Request } from '#k8s/api';
 import { builtinShapeNamed, type Field, type ServedResource, type Shape } from '#k8s/schema';
 import { kindOf, type AdmissionRequest } from '#k8s/admission';
 import { isEmpty } from '../cel/collections.js';
@@ -127,7 +128,7 @@ export class UnknownRequest {
       oldObject: NULL_VALUE,
       dryRun: this.dryRun,
       options: this.options,
-    });
+    } satisfies Record<keyof Request | 'uid' | 'object' | 'oldObject', SymbolicValue>);
   }
 
   /** Call it once all is encoded. The server leaves out what is empty, and a plain namespace needs no manifest. */

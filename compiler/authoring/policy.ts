@@ -134,13 +134,17 @@ export const POLICY_OBSERVER = Symbol.for('vapc.policyObserver');
 export function policy<R extends Target, O extends Operation = 'CREATE' | 'UPDATE', P = null>(
   spec: PolicySpec<R, O, P>,
 ): Policy {
-  const defined = {
+  return announced({
     ...spec,
     operations: spec.operations ?? ['CREATE', 'UPDATE'],
     definedAt: callersOf(policy),
     [POLICY]: true,
-  } as unknown as Policy;
-  (globalThis as { [POLICY_OBSERVER]?: (defined: Policy) => void })[POLICY_OBSERVER]?.(defined);
+  } as unknown as Policy);
+}
+
+/** Tells the compiler of a definition as it is made, so that it can note what the functions capture at that moment. */
+export function announced<D extends PolicyBase>(defined: D): D {
+  (globalThis as { [POLICY_OBSERVER]?: (defined: D) => void })[POLICY_OBSERVER]?.(defined);
   return defined;
 }
 

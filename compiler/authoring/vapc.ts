@@ -35,6 +35,18 @@ export type {
   Predicate,
   Rule,
 } from './policy.js';
+export { mutation } from './mutation.js';
+export type {
+  MutatingOperation,
+  MutatingPolicy,
+  MutationBinding,
+  MutationSpec,
+  Step,
+  StepContext,
+  StepException,
+} from './mutation.js';
+export type { Writable } from './writable.js';
+export type { ReinvocationPolicy } from '#k8s/api';
 export { cel } from './raw.js';
 export { anyResource, only, resource, subresource } from '#k8s/api';
 export type {

@@ -47,6 +47,7 @@ export type {
   ParamRef,
   PolicyManifest,
   Reason,
+  ReinvocationPolicy,
   ResourceRule,
   Scope,
   Validation,

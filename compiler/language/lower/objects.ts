@@ -32,6 +32,7 @@ export function readKey(cx: Lowering, object: JsValue, key: JsValue): JsValue {
 
 function readMap(cx: Lowering, map: LeafValue, key: LeafValue): JsValue {
   if (map.kind === 'term') return readTerm(cx, map, key);
+  if (map.kind === 'part') return map.part.read(cx, key);
   if (map.kind === 'record') return readLayers(cx, map.layers, key);
   const table = map as KnownValue;
   if (isKnown(key)) return readProperty(cx, table, String(key.value));
@@ -130,6 +131,7 @@ const KEYS = { enumerable: Object.keys, own: Object.getOwnPropertyNames, inherit
 export function hasKey(cx: Lowering, object: JsValue, key: JsValue, which: keyof typeof KEYS): Expr {
   const has = (leaf: LeafValue, name: LeafValue): Expr => {
     if (leaf.kind === 'record') return ir.or(...leaf.layers.map((layer) => layerHas(cx, layer, name)));
+    if (leaf.kind === 'part') return leaf.part.has(cx, name);
     if (isKnown(leaf)) return isAmong(cx, name, KEYS[which](leaf.value as object));
     const map = requireTerm(cx, leaf);
     const field = isKnown(name) ? fieldOf(map.type, String(name.value)) : undefined;
@@ -202,6 +204,7 @@ function pairsOf(cx: Lowering, object: JsValue): readonly ArrayPart[] {
         paired({ kind: 'unavailable', refusal: positionsAsKeys() }, value),
       ]);
     }
+    if (leaf.kind === 'part') return leaf.part.pairs(cx);
     if (leaf.kind !== 'term' || familyOf(leaf) !== 'map') return [];
     return [
       {

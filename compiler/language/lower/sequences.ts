@@ -78,6 +78,7 @@ export function partsBy(
 export function partsOf(cx: Lowering, iterable: JsValue): readonly ArrayPart[] {
   return partsBy(cx, iterable, (leaf) => {
     if (leaf.kind === 'sequence') return leaf.parts;
+    if (leaf.kind === 'part' && leaf.part.family === 'list') return leaf.part.elements(cx);
     if (leaf.kind === 'set') return distinctParts(cx, leaf.members);
     if (leaf.kind === 'iterator') {
       if (leaf.isUsedUp || leaf.loopDepth !== cx.loopDepth) cx.refuse(refusals.iterator());

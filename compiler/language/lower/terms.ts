@@ -53,6 +53,8 @@ function unlabelledTermOf(cx: Lowering, value: JsValue): CelTerm | undefined {
       }
       return mapTerm([...layer.fields].map(([key, field]) => [key, termOf(cx, field)]));
     }
+    case 'part':
+      return value.part.term(cx);
     case 'unavailable':
       return cx.refuse(value.refusal);
     default:

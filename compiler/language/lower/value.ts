@@ -17,6 +17,7 @@ import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { noted, notesOf, same } from '../ir/node.js';
 import { BOOL, isOnly, nameOf, union, type IrType } from '../ir/type.js';
+import type { PartValue } from './object-part.js';
 import type { Refusal } from './refusal.js';
 import type { LexicalScope } from './scope.js';
 
@@ -27,6 +28,7 @@ export type LeafValue =
   | CelTerm
   | ArrayValue
   | RecordValue
+  | PartValue
   | SetValue
   | IteratorValue
   | ClosureValue

@@ -1,0 +1,89 @@
+import {
+  callersOf,
+  type CallSite,
+  type Context,
+  type KubernetesObject,
+  type NamespaceObject,
+  type ObjectOf,
+  type Operation,
+  type ReinvocationPolicy,
+  type Target,
+} from '#k8s/api';
+import { announced, type Binding, type ExceptionSubject, type PolicyBase, type PolicySpec } from './policy.js';
+import type { Writable } from './writable.js';
+
+/** The server mutates nothing on DELETE. */
+export type MutatingOperation = Exclude<Operation, 'DELETE'>;
+
+/** What a step gets. Only `object` is writable. */
+export interface StepContext<T = KubernetesObject, O extends MutatingOperation = 'CREATE', P = unknown> extends Omit<
+  Context<T, O, P>,
+  'object' | 'namespaceObject'
+> {
+  readonly object: Writable<T>;
+  /** Null for a cluster-scoped object. */
+  readonly namespaceObject: T extends { readonly metadata: { readonly namespace: string } }
+    ? NamespaceObject
+    : NamespaceObject | null;
+}
+
+/** Edits `object`. What it returns is ignored. */
+export type Step<T = KubernetesObject, O extends MutatingOperation = 'CREATE', P = unknown> = (
+  context: StepContext<T, O, P>,
+) => void;
+
+/** A mutation's binding has no `actions`. */
+export type MutationBinding = Omit<Binding, 'actions'>;
+
+/** Frees one subject from one step, for a while. */
+export interface StepException {
+  readonly step: string;
+  readonly subject: ExceptionSubject;
+  readonly reason: string;
+  /** The last day, as `YYYY-MM-DD`. */
+  readonly until: string;
+}
+
+type OwnFields = 'operations' | 'rules' | 'auditAnnotations' | 'invariants' | 'exceptions' | 'bindings';
+
+export interface MutationSpec<R extends Target, O extends MutatingOperation, P> extends Omit<
+  PolicySpec<R, O, P>,
+  OwnFields
+> {
+  /** `['CREATE']` unless given. */
+  readonly operations?: readonly O[];
+  /** They run in order, and the server's defaults are applied after each. */
+  readonly steps: Readonly<Record<string, Step<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>>>>;
+  /** `Never` unless given. With `IfNeeded` the server runs the steps a second time. */
+  readonly reinvocationPolicy?: ReinvocationPolicy;
+  /** One that applies everywhere unless given. */
+  readonly bindings?: readonly MutationBinding[];
+  readonly exceptions?: readonly StepException[];
+}
+
+/** A mutation, whatever its kinds. */
+export interface MutatingPolicy extends PolicyBase {
+  readonly steps: Readonly<Record<string, Step<KubernetesObject, MutatingOperation>>>;
+  readonly reinvocationPolicy?: ReinvocationPolicy;
+  readonly exceptions?: readonly StepException[];
+  /** The calls that led to `mutation()`, innermost first. */
+  readonly definedAt: readonly CallSite[];
+}
+
+const MUTATION = Symbol.for('vapc.mutation');
+
+/** Defines a mutating policy. A module of `policies/` exports it as it does a `policy()`. */
+export function mutation<R extends Target, O extends MutatingOperation = 'CREATE', P = null>(
+  spec: MutationSpec<R, O, P>,
+): MutatingPolicy {
+  return announced({
+    ...spec,
+    operations: spec.operations ?? ['CREATE'],
+    definedAt: callersOf(mutation),
+    [MUTATION]: true,
+  } as unknown as MutatingPolicy);
+}
+
+export function isMutation(value: unknown): value is MutatingPolicy {
+  return typeof value === 'object' && value !== null && MUTATION in value;
+}

@@ -56,7 +56,7 @@ test('the solver suggests the fixture that generated requests miss', async (t) =
 test('the config and the options set the bound, and an invariant that it leaves unknown is a warning', async (t) => {
   const module = policyModule(`${SAFE_MODE}
   invariants: {
-    manyPieces: { denies: ({ object }) => (object.data?.['list'] ?? '').split(',').length > 12 },
+    manyPieces: { denies: ({ object }) => (object.data?.['list'] ?? '').split(',').length > 17 },
   },`);
   const answerWith = async (config, options) => {
     const files = { 'vapc.config.ts': `export default ${JSON.stringify(config)};` };
@@ -64,6 +64,6 @@ test('the config and the options set the bound, and an invariant that it leaves 
     return [invariants[0].answer, ...found.map(({ severity }) => severity)];
   };
   t.deepEqual(await answerWith({}), ['unknown', 'warning']);
-  t.deepEqual(await answerWith({ solver: { bound: 13 } }), ['refuted', 'error']);
-  t.deepEqual(await answerWith({ solver: { bound: 3 } }, { bound: 13 }), ['refuted', 'error']);
+  t.deepEqual(await answerWith({ solver: { bound: 18 } }), ['refuted', 'error']);
+  t.deepEqual(await answerWith({ solver: { bound: 3 } }, { bound: 18 }), ['refuted', 'error']);
 });

@@ -12,7 +12,6 @@ export type Repair = (request: AdmissionRequest) => AdmissionRequest;
 type PartRepair = (part: JsonObject, kind: string) => void;
 
 const RBAC = 'rbac.authorization.k8s.io';
-const PROBE_HANDLERS = ['exec', 'httpGet', 'tcpSocket', 'grpc'];
 
 const itemsAt = (part: Json | undefined, ...path: string[]): JsonObject[] => {
   const list = valueAt(part, path);
@@ -59,8 +58,45 @@ const locateProfile: PartRepair = (profile) => {
   else delete profile['localhostProfile'];
 };
 
+const BACKEND = { service: { name: 'example', port: { number: 80 } } };
+const STORAGE = { storage: '1Gi' };
+
+/** By type: what validation asks for although the schema does not. A part that has any of `unless` needs none of it. */
+const USUAL_FIELDS: readonly (readonly [type: RegExp, fields: JsonObject, unless?: readonly string[]])[] = [
+  [/^(Probe|LifecycleHandler)$/, { exec: { command: ['true'] } }, ['httpGet', 'tcpSocket', 'grpc', 'sleep']],
+  [/^ExecAction$/, { command: ['true'] }],
+  [/^Toleration$/, { operator: 'Exists' }, ['key']],
+  [/^SecretVolumeSource$/, { secretName: 'example' }],
+  [/^(ConfigMapVolumeSource|(ConfigMap|Secret)(KeySelector|EnvSource|Projection))$/, { name: 'example' }],
+  [
+    /^EnvVarSource$/,
+    { fieldRef: { fieldPath: 'metadata.name' } },
+    ['secretKeyRef', 'configMapKeyRef', 'resourceFieldRef'],
+  ],
+  [/^EnvFromSource$/, { configMapRef: { name: 'example' } }, ['secretRef']],
+  [/^CrossVersionObjectReference/, { apiVersion: 'apps/v1' }],
+  [/^ServiceSpec$/, { ports: [{ port: 80 }] }],
+  [/^IngressSpec$/, { defaultBackend: BACKEND }, ['rules']],
+  [/^IngressBackend$/, BACKEND, ['resource']],
+  [/^ServiceBackendPort$/, { number: 80 }, ['name']],
+  [/^HTTPIngressPath$/, { path: '/' }],
+  [/^PersistentVolumeClaimSpec$/, { accessModes: ['ReadWriteOnce'] }],
+  [/^VolumeResourceRequirements$/, { requests: STORAGE }],
+  [/^PersistentVolumeSpec$/, { accessModes: ['ReadWriteOnce'], capacity: STORAGE }],
+  [/^PersistentVolumeSpec$/, { hostPath: { path: '/data' } }, ['csi', 'nfs', 'local', 'iscsi', 'fc']],
+  [/^NetworkPolicyPeer$/, { podSelector: {} }, ['ipBlock', 'namespaceSelector']],
+];
+
+function addUsualFields(fields: JsonObject, unless: readonly string[] = []): PartRepair {
+  return (part) => {
+    if (unless.some((key) => key in part)) return;
+    for (const [key, value] of Object.entries(fields)) part[key] ??= cloneJson(value);
+  };
+}
+
 /** By the name of the built-in type that they apply to. */
 const PART_REPAIRS: readonly (readonly [type: RegExp, repair: PartRepair])[] = [
+  ...USUAL_FIELDS.map(([type, fields, unless]) => [type, addUsualFields(fields, unless)] as const),
   [/^(Deployment|DaemonSet|ReplicaSet|StatefulSet)Spec$/, selectTemplate],
   [/^PodSpec$/, (pod) => nameApart(containersOf(pod))],
   [/^PodSpec$/, (pod) => nameApart(itemsAt(pod, 'volumes'))],
@@ -99,20 +135,17 @@ const PART_REPAIRS: readonly (readonly [type: RegExp, repair: PartRepair])[] = [
     },
   ],
   [/^(Seccomp|AppArmor)Profile$/, locateProfile],
-  [/^Probe$/, (probe) => void (PROBE_HANDLERS.some((key) => key in probe) || (probe['tcpSocket'] = { port: 80 }))],
+  [/^IPBlock$/, (block) => void (block['cidr'] = '10.0.0.0/8')],
+  // Every cluster has this class, and the server refuses a Pod whose class it does not have.
+  [/^PodSpec$/, (pod) => void (pod['priorityClassName'] &&= 'system-cluster-critical')],
+  [
+    /^HorizontalPodAutoscalerSpec/,
+    (spec) => void (spec['maxReplicas'] = Math.max(Number(spec['maxReplicas']), Number(spec['minReplicas'] ?? 1))),
+  ],
   [/^CronJobSpec$/, (spec) => void (spec['schedule'] = '0 0 * * *')],
-  [/^ServiceSpec$/, (spec) => void (spec['ports'] ??= [{ port: 80 }])],
   [/^ServiceSpec$/, (spec) => void (spec['type'] === 'ExternalName' && (spec['externalName'] ??= 'example.com'))],
   [/^ServiceSpec$/, (spec) => nameApart(itemsAt(spec, 'ports'))],
   [/^ServiceSpec$/, (spec) => numberApart(itemsAt(spec, 'ports'), 'port')],
-  [/^IngressSpec$/, (spec) => void (spec['rules'] ?? (spec['defaultBackend'] ??= backend()))],
-  [/^HTTPIngressPath$/, (path) => void (path['backend'] = backend())],
-  [/^HTTPIngressPath$/, (path) => void (path['path'] ??= '/')],
-  [/^PersistentVolumeClaimSpec$/, (spec) => void (spec['accessModes'] ??= ['ReadWriteOnce'])],
-  [
-    /^PersistentVolumeClaimSpec$/,
-    (spec) => void (objectAt(objectAt(spec, 'resources'), 'requests')['storage'] ??= '1Gi'),
-  ],
   [/^(Cluster)?RoleBinding$/, referToRole],
   [
     /^(Cluster)?RoleBinding$/,
@@ -140,10 +173,6 @@ const PART_REPAIRS: readonly (readonly [type: RegExp, repair: PartRepair])[] = [
     },
   ],
 ];
-
-function backend(): JsonObject {
-  return { service: { name: 'example', port: { number: 80 } } };
-}
 
 export function changeObjects(request: AdmissionRequest, change: (copy: JsonObject) => void): AdmissionRequest {
   const [object, oldObject] = [request.object, request.oldObject].map((each) => each && cloneJson(each));

@@ -7,7 +7,7 @@ import type { Trace } from '#targets';
 import { Footprint, type EncodingPlan } from './cel/usage.js';
 import { every, not } from './logic/boolean.js';
 import { beforeDeadline, endLimits, LimitReached, startLimits } from './logic/limits.js';
-import { satisfy, type Model } from './logic/satisfy.js';
+import { satisfy, type Model, type SatisfyOptions } from './logic/satisfy.js';
 import { Unsupported, withFreshTerms, type Term } from './logic/term.js';
 import { DEFAULT_RESOURCE_LIMIT } from './logic/z3.js';
 import { routesOf, type RequestRoute } from './model/routes.js';
@@ -39,13 +39,18 @@ const MOST_PASSES = 24;
 
 export function search(question: SolverQuestion, options: SolveOptions): Promise<SolverAnswer> {
   return withFreshTerms(async () => {
-    startLimits(options.timeout, options.deadline);
+    // The clock starts here, since a question may have waited for others.
+    const { timeout = SOLVER_LIMITS.timeout.usual, sharedTime: { upTo, used } = { upTo: 1, used: { seconds: 0 } } } =
+      options;
+    const start = performance.now();
+    startLimits(timeout, start + 1000 * (upTo * timeout - used.seconds));
     try {
       return await new Inquiry(question, options).answer();
     } catch (error) {
       if (error instanceof LimitReached) return { status: 'unknown', summary: error.message, isCutShort: true };
       throw error;
     } finally {
+      used.seconds += (performance.now() - start) / 1000;
       endLimits();
     }
   });
@@ -69,7 +74,8 @@ class Inquiry {
   private readonly caveats = new Set<string>();
   /** Z3's answers so far. Routes often give the same formula. */
   private readonly unsatisfiable = new Set<Term>();
-  private readonly stuck = new Map<Term, Unsupported>();
+  private readonly stuckProofs = new Map<Term, Unsupported>();
+  private readonly stuckSearches = new Map<Term, Unsupported>();
 
   constructor(
     private readonly question: SolverQuestion,
@@ -83,14 +89,22 @@ class Inquiry {
   /** The cheap steps are tried on every route before the costly ones are on any. */
   async answer(): Promise<SolverAnswer> {
     const shared = sharedExpressions(this.question.subjects);
+    const conditions = new Set(
+      this.question.subjects.flatMap(({ manifest }) =>
+        (manifest.spec.matchConditions ?? []).map(({ expression }) => identityOf(expression, manifest)),
+      ),
+    );
     const open: OpenRoute[] = [];
     for (const route of routesOf(this.setting, this.question.isExact)) {
-      // What did not change is costly to encode, and mostly makes no difference.
-      if (shared.size > 0 && (await this.prove({ route, isCramped: false }, EXCERPT_LIMITS[0], shared))) continue;
+      // What did not change is costly to encode, and mostly makes no difference. So are match conditions.
+      const opaque = shared.size > 0 ? shared : conditions;
+      if (opaque.size > 0 && (await this.prove({ route, isCramped: false }, EXCERPT_LIMITS[0], opaque))) continue;
       const state: OpenRoute = { route, isCramped: false };
-      if (await this.prove(state, EXCERPT_LIMITS[0])) continue;
+      // If the change alone can make a difference, a request is likelier than a proof.
+      if (shared.size === 0 && (await this.prove(state, EXCERPT_LIMITS[0]))) continue;
       const witness = await this.find(state);
       if (witness) return { status: 'found', witness };
+      if (shared.size > 0 && (await this.prove(state, EXCERPT_LIMITS[0]))) continue;
       open.push(state);
     }
 
@@ -119,7 +133,7 @@ class Inquiry {
         return { ...encoded, ...plain };
       });
       state.obstacle = [...footprint.gaps][0] ?? state.obstacle;
-      if (await this.solve(formula, [], () => true)) return false;
+      if (await this.solve(formula, { isProof: true, preferences: [], accept: () => true })) return false;
       for (const caveat of footprint.caveats) this.caveats.add(caveat);
       return true;
     } catch (error) {
@@ -136,12 +150,13 @@ class Inquiry {
     try {
       const plan = { isProof: false, bound: this.bound, widerBound };
       const { world, formula, errs, footprint } = beforeDeadline(() => this.encode(state.route, plan));
-      return await this.solve(formula, [not(errs), ...footprint.preferences], (model) => {
+      const accept = (model: Model): Counterexample | undefined => {
         const result = confirm(model, world, this.setting, this.question.holds);
         if (typeof result !== 'string') return result;
         refusal ??= [...footprint.gaps][0] ?? result;
         return undefined;
-      });
+      };
+      return await this.solve(formula, { isProof: false, preferences: [not(errs), ...footprint.preferences], accept });
     } catch (error) {
       if (!(error instanceof Unsupported)) throw error;
       state.isStuck = true;
@@ -151,25 +166,23 @@ class Inquiry {
     }
   }
 
-  private async solve<T>(
-    formula: Term,
-    preferences: readonly Term[],
-    accept: (model: Model) => T | undefined,
-  ): Promise<T | undefined> {
+  private async solve<T>(formula: Term, options: Omit<SatisfyOptions<T>, 'resourceLimit'>): Promise<T | undefined> {
+    const { accept, isProof } = options;
     if (this.unsatisfiable.has(formula)) return undefined;
-    if (this.stuck.has(formula)) throw this.stuck.get(formula)!;
+    const stuck = isProof ? this.stuckProofs : this.stuckSearches;
+    if (stuck.has(formula)) throw stuck.get(formula)!;
     let wasOffered = false;
     const offer: typeof accept = (model) => {
       wasOffered = true;
       return accept(model);
     };
     try {
-      const result = await satisfy(formula, { preferences, resourceLimit: this.resourceLimit, accept: offer });
+      const result = await satisfy(formula, { ...options, resourceLimit: this.resourceLimit, accept: offer });
       if (result === undefined) this.unsatisfiable.add(formula);
       return result;
     } catch (error) {
       // A model that one route refuses may suit another.
-      if (error instanceof Unsupported && !wasOffered) this.stuck.set(formula, error);
+      if (error instanceof Unsupported && !wasOffered) stuck.set(formula, error);
       throw error;
     }
   }

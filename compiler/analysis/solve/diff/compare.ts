@@ -3,7 +3,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { ownValue, type JsonObject } from '#base';
 import type { BindingManifest, PolicyManifest } from '#k8s/api';
 import type { PolicySet } from '#analysis/project';
-import { DEFAULT_SECONDS } from '../logic/limits.js';
 import type { SolveOptions, PolicyWithBindings } from '../model/setting.js';
 import { admitsMore } from '../questions.js';
 import type { SolverAnswer } from '../search.js';
@@ -80,8 +79,8 @@ export async function compare(
   options: SolveOptions = {},
 ): Promise<Comparison> {
   // Both directions share the time limit. The first may not use it all up.
-  const [start, seconds] = [performance.now(), options.timeout ?? DEFAULT_SECONDS];
-  const until = (share: number): SolveOptions => ({ ...options, deadline: start + 1000 * share * seconds });
+  const used = { seconds: 0 };
+  const until = (upTo: number): SolveOptions => ({ ...options, sharedTime: { upTo, used } });
   const looser = await direction(after, before, until(2 / 3));
   const stricter = await direction(before, after, until(1));
   const [newlyAllowed, newlyDenied] = [exampleOf(looser, 0), exampleOf(stricter, 1)];

@@ -1,8 +1,6 @@
 /** The time and memory that one question may take. Past either, its answer is "unknown". */
 import { createContext, Script } from 'node:vm';
-import { SOLVER_LIMITS } from '#authoring';
 
-export const DEFAULT_SECONDS: number = SOLVER_LIMITS.timeout.usual;
 /** Z3 and the encoding may each take this much. */
 export const MOST_MEGABYTES = 400;
 
@@ -16,7 +14,7 @@ let limits = { seconds: Infinity, deadline: Infinity, heap: Infinity };
 let calls = 0;
 
 /** Questions run one at a time, and each begins with this. */
-export function startLimits(seconds = DEFAULT_SECONDS, deadline = performance.now() + 1000 * seconds): void {
+export function startLimits(seconds: number, deadline: number): void {
   const heap = process.memoryUsage().heapUsed + MOST_MEGABYTES * 2 ** 20;
   limits = { seconds, deadline, heap };
 }

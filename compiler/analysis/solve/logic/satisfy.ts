@@ -24,6 +24,8 @@ export interface SatisfyOptions<T> {
   /** A model meets as many of these as it can, the earlier ones first. */
   readonly preferences: readonly Term[];
   readonly resourceLimit: number;
+  /** Set where only "there is no model" is of use. One guess that is dropped without proof rules that answer out. */
+  readonly isProof: boolean;
   /** Turns a model into the result, or refuses it with undefined, and then another is sought. */
   readonly accept: (model: Model) => T | undefined;
 }
@@ -33,7 +35,7 @@ export async function satisfy<T>(goal: Term, options: SatisfyOptions<T>): Promis
   if (goal === FALSE) return undefined;
   const z3 = await Z3Session.open(options.resourceLimit);
   try {
-    return beforeDeadline(() => new Search(z3, goal, options.preferences).run(options.accept));
+    return beforeDeadline(() => new Search(z3, goal, options.preferences).run(options));
   } finally {
     z3.close();
   }
@@ -62,9 +64,9 @@ class Search {
     z3.assert(every([...this.required, ...factsAbout(this.required), ...lengthFacts(subterms(required))]));
   }
 
-  run<T>(accept: (model: Model) => T | undefined): T | undefined {
+  run<T>({ accept, isProof }: SatisfyOptions<T>): T | undefined {
     let refused = 0;
-    for (let round = 0; round < MOST_ROUNDS && this.abandoned.length < MOST_ABANDONED; round++) {
+    for (let round = 0; round < MOST_ROUNDS && this.abandoned.length < (isProof ? 1 : MOST_ABANDONED); round++) {
       if (!(round > 0 || this.z3.check()) || !this.checkWithPreferences()) {
         if (this.abandoned.length + refused === 0) return undefined;
         break;

@@ -85,6 +85,8 @@ export function exampleOf(shape: Shape, path: readonly InputStep[], isNeverEmpty
   if (shape.kind === 'list') return isNeverEmpty ? [exampleOf(shape.items, [...path, 0])] : [];
   if (shape.kind === 'map' && isNeverEmpty)
     return { [exampleText([...path, 'key'])]: exampleOf(shape.values, [...path, 0]) };
+  // The counts in a status limit one another, and all may be 0.
+  if (shape.kind === 'int' && !shape.enum && path.includes('status')) return 0;
   return shape.kind === 'object' ? unreadFields(shape, path, () => false) : sampleOf(shape);
 }
 

@@ -84,7 +84,8 @@ export function input(shape: Shape, place: InputPlace, isNullable = false): Symb
       const range = builtin && shape.format === 'int32' ? INT32_RANGE : INT_RANGE;
       const term = variable(nameOf(path, `int${range[1]}`), { example: 1n, range });
       if (builtin?.isNeverEmpty) assumptions.push(not(equal(term, integer(0))));
-      if (builtin) preferences.push(atMost(integer(0), term));
+      if (builtin)
+        preferences.push(atMost(integer(0), term), path.includes('status') ? TRUE : atMost(integer(1), term));
       if (builtin && /port$/i.test(String(path.at(-1)))) preferences.push(within(term, [1n, 65535n]));
       return scalar(term);
     }

@@ -28,8 +28,8 @@ export interface SolveOptions extends SolverLimits {
   readonly kubernetes?: KubernetesVersion;
   /** Only the CustomResourceDefinitions count. */
   readonly cluster?: readonly JsonObject[];
-  /** Where questions share the `timeout`: when this one has to end, as `performance.now()` counts. */
-  readonly deadline?: number;
+  /** Where questions share the `timeout`: the part of it that may be gone when this one ends, and the seconds used so far. */
+  readonly sharedTime?: { readonly upTo: number; readonly used: { seconds: number } };
   /** In Z3's units of work, for one check. */
   readonly resourceLimit?: number;
   /** Looks for no request, so that the answer is "never" or "unknown". The fuzzer of the proofs uses it. */

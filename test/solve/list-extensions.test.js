@@ -16,6 +16,9 @@ const CASES = [
   ['[[size(object.l)], [2]].flatten() == [1, 2]', 'size(object.l) == 1', 'equivalent'],
   ['[size(object.l), 3].sort()[0] == 3', 'size(object.l) >= 3', 'equivalent'],
   ['[size(object.l), 3].sortBy(n, -n)[0] == 3', 'size(object.l) <= 3', 'equivalent'],
+  // No `||` absorbs a failure of the list that `distinct` is given.
+  ['size([object.a].distinct()) == 2 || true', 'has(object.a)', 'equivalent'],
+  ['size([1].sortBy(n, size(string(object.metadata.labels.a)))) == 2 || true', 'true', 'looser'],
   ['size(object.l) in lists.range(3)', 'size(object.l) < 3', 'equivalent'],
 ];
 

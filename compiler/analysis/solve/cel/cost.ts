@@ -5,7 +5,7 @@
 import { CHECK_COST, EXPRESSION_COST_LIMIT } from '#cel';
 import { atMost, integer, ite, sum } from '../logic/arithmetic.js';
 import { and, not } from '../logic/boolean.js';
-import { TRUE, variable, type Term } from '../logic/term.js';
+import { FALSE, TRUE, variable, type Term } from '../logic/term.js';
 import { keyOfTerms, omittedCount, type Remainder } from '../proof/excerpt.js';
 
 export const MOST_CHECKS = Math.floor(EXPRESSION_COST_LIMIT / CHECK_COST);
@@ -36,6 +36,11 @@ export class CheckCounter {
 
   add(when: Term, checks: readonly Term[]): void {
     this.checks.push(...checks.map((check) => and(when, check)));
+  }
+
+  /** The whole expression fails where `when` holds, as it does past the cost limit: no `&&` or `||` absorbs that. */
+  abortIf(when: Term): void {
+    if (when !== FALSE) this.add(when, Array<Term>(MOST_CHECKS + 1).fill(TRUE));
   }
 
   /** Encodes a part that is evaluated only where `when` holds. */

@@ -17,6 +17,7 @@ import { formulaCall } from './calls.js';
 import { equals, mapValue, qualify } from './collections.js';
 import { CheckCounter } from './cost.js';
 import { FUNCTIONS } from './functions.js';
+import { callAborts, sortByAborts } from './list-extensions.js';
 import { comprehend } from './macros.js';
 import { minus, negation, operate } from './operators.js';
 import type { Footprint } from './usage.js';
@@ -89,6 +90,7 @@ class Encoder {
         return eachCase([encode(node.operand)], (form) => minus(form) ?? this.formula(node, [form]));
       case 'binary': {
         const [{ operator }, left, right] = [node, encode(node.left), encode(node.right)];
+        if (operator === '==' || operator === '!=' || operator === 'in') this.noteComparison(left, right);
         if (operator === '==') return equals(left, right);
         if (operator === '!=') return negation(equals(left, right));
         return eachCase([left, right], (a, b) => operate(operator, a, b) ?? this.formula(node, [a, b]));
@@ -138,9 +140,23 @@ class Encoder {
       this.counter.add(TRUE, checks);
       return result;
     };
-    return eachCase([range], (form) =>
+    const result = eachCase([range], (form) =>
       this.counter.under(form.when, () => comprehend(node, form, encodeOnce, this.counter)),
     );
+    if (node.macro === 'sortBy' && this.checked.typeOf(node.body).kind !== 'dyn')
+      this.counter.abortIf(sortByAborts(range, result));
+    return result;
+  }
+
+  /** The encoding compares as JSON. From 1.37 the server compares parts of built-in objects as Go values. */
+  private noteComparison(left: SymbolicValue, right: SymbolicValue): void {
+    const isContainer = ({ kind }: Form): boolean => kind === 'list' || kind === 'map';
+    const isTyped = left.some(isContainer) && left.every((form) => isContainer(form) || form.kind === 'null');
+    if (isAtLeast(this.checked.kubernetes, '1.37') && isTyped && right.some(({ kind }) => kind !== 'null')) {
+      this.surroundings.footprint.caveats.add(
+        'if lists and objects compare as JSON, which built-in ones do only up to 1.36',
+      );
+    }
   }
 
   private literal(node: Literal): SymbolicValue {
@@ -163,6 +179,7 @@ class Encoder {
       });
     }
     const values = args.map(encode);
+    this.counter.abortIf(callAborts(this.checked.callOf(node)!, values));
     if (name === 'check') this.counter.add(TRUE, [every(values.map(isDefined))]);
     return eachCase(values, (...forms) => {
       const [first, ...rest] = forms;

@@ -2,9 +2,10 @@
  * The list functions of 1.35. Each is exact on a list whose items the encoding holds. A proof leaves items out, which
  * `slice` can allow for; the others are then unsupported, so the answer is "unknown" and never a false proof.
  */
+import type { ResolvedCall } from '#cel';
 import { atMost, equal, integer, ite, less, sum } from '../logic/arithmetic.js';
 import { and, every, implies, not, or, some } from '../logic/boolean.js';
-import { isConstant, TRUE, Unsupported, variable, type Term } from '../logic/term.js';
+import { FALSE, isConstant, TRUE, Unsupported, variable, type Term } from '../logic/term.js';
 import { filtered, inLoop, keyOfTerms } from '../proof/excerpt.js';
 import { areEqual, countOf, positionsOf, presencesOf, sizeOf } from './collections.js';
 import { operate } from './operators.js';
@@ -30,6 +31,21 @@ function withoutCopies({ sources }: SymbolicList, items: readonly SymbolicItem[]
     if (repeats) sources[0]!.footprint.assumptions.push(equal(repeats, integer(0)));
     return item;
   });
+}
+
+const isOfKind = (value: SymbolicValue, kind: Form['kind']): Term =>
+  isDefined(value.filter((each) => each.kind === kind));
+
+/** Where the server's cost rule meets an argument that it does not expect, which ends the evaluation. */
+export function callAborts({ name, overloads }: ResolvedCall, [list, depth]: readonly SymbolicValue[]): Term {
+  if (name === 'distinct' || (name === 'sort' && overloads.length === 1)) return not(isOfKind(list!, 'list'));
+  return name === 'flatten' && depth ? not(isOfKind(depth, 'int')) : FALSE;
+}
+
+/** The same for a `sortBy` whose keys have a known type. On a map it aborts only if a key fails, which is left unknown. */
+export function sortByAborts(range: SymbolicValue, result: SymbolicValue): Term {
+  const isMap = isOfKind(range, 'map');
+  return and(not(isDefined(result)), or(not(isMap), variable(`a key of the map ${isMap.id} fails`)));
 }
 
 export function sliceOfList([form, from, to]: readonly Form[]): SymbolicValue {
@@ -93,8 +109,7 @@ export function sorted(form: Form, keyOf: (item: SymbolicValue) => SymbolicValue
   if (items.some(({ key }) => key.some(({ kind }) => kind === 'formula')))
     throw new Unsupported('sorting by a library value');
 
-  const allAre = (kind: Form['kind']): Term =>
-    every(items.map(({ when, key }) => implies(when, isDefined(key.filter((each) => each.kind === kind)))));
+  const allAre = (kind: Form['kind']): Term => every(items.map(({ when, key }) => implies(when, isOfKind(key, kind))));
   const isBefore = (a: SymbolicValue, b: SymbolicValue): Term =>
     isTrue(eachCase([a, b], (x, y) => (x.kind === y.kind && 'term' in x ? strictlyLess(x, y) : ERROR)));
   const ranks = items.map(({ key }, i) =>

@@ -32,7 +32,7 @@ export function comprehend(node: Comprehension, range: Form, encode: Encode, cou
   }
   if (macro === 'sortBy') {
     const [result, checks] = counter.apart(() => sorted(range, (item) => encode(body, [item])));
-    if (checks.length > 0) throw new Unsupported('`sortBy` asks the authorizer');
+    if (checks.length > 0) throw new Unsupported('a key of `sortBy` can end the whole evaluation');
     return result;
   }
   if (range.kind !== 'list' && range.kind !== 'map') return ERROR;

@@ -1,5 +1,6 @@
 import {
   callersOf,
+  usualOperationsOf,
   type CallSite,
   type ConditionContext,
   type Context,
@@ -9,23 +10,43 @@ import {
   type LabelSelector,
   type MatchPolicy,
   type MessageContext,
+  type NamespaceObject,
   type ObjectOf,
   type Operation,
   type ParamRef,
   type Reason,
   type Resource,
   type Target,
+  type UsualOperationOf,
   type ValidationAction,
 } from '#k8s/api';
 
 /** A function's result counts as JavaScript's `if` would count it. */
 export type Predicate<C> = (context: C) => boolean | null | undefined;
 
-export interface Rule<T = KubernetesObject, O extends Operation = 'CREATE' | 'UPDATE', P = unknown> {
+/** What the context is sure to hold, given a policy's resources. */
+export type SureContext<R> = ([R] extends [Namespaced<R>] ? { readonly namespaceObject: NamespaceObject } : unknown) &
+  ([UsualOperationOf<R>] extends ['UPDATE'] ? { readonly oldObject: ObjectOf<R> } : unknown);
+
+type Namespaced<R> = R extends { readonly scope: 'Namespaced' }
+  ? R
+  : ObjectOf<R> extends { readonly metadata: { readonly namespace: string } }
+    ? R
+    : never;
+
+/**
+ * The type of `request.operation` in a policy that names no `operations`. CREATE and UPDATE stay together, so that a
+ * rule which tests for either fits every resource that is written.
+ */
+export type DefaultOperation<R> =
+  UsualOperationOf<R> extends infer O ? (O extends 'CONNECT' ? O : 'CREATE' | 'UPDATE') : never;
+
+/** `S` is what the policy's resources add to the context, such as a `namespaceObject` that is not null. */
+export interface Rule<T = KubernetesObject, O extends Operation = 'CREATE' | 'UPDATE', P = unknown, S = unknown> {
   /** True admits the request. */
-  readonly check: Predicate<Context<T, O, P>>;
+  readonly check: Predicate<Context<T, O, P> & S>;
   /** One line that tells the user what to change. */
-  readonly message?: string | ((context: MessageContext<T, O, P>) => string);
+  readonly message?: string | ((context: MessageContext<T, O, P> & S) => string);
   /** `Invalid` (422) unless given. */
   readonly reason?: Reason;
   /** Lets an object that already broke this rule be updated. */
@@ -87,7 +108,7 @@ export interface Exception {
 export interface PolicySpec<R extends Target, O extends Operation, P> extends Matching, Labelled {
   readonly name: string;
   readonly resources: readonly R[];
-  /** `['CREATE', 'UPDATE']` unless given. */
+  /** CREATE and UPDATE unless given. A subresource that is never updated gets its own, such as CONNECT for `PodExec`. */
   readonly operations?: readonly O[];
   readonly params?: Resource<P>;
   /** Param objects that are proved and emitted with the policy. */
@@ -97,14 +118,19 @@ export interface PolicySpec<R extends Target, O extends Operation, P> extends Ma
   /** Match conditions: the policy applies only where all of them hold. */
   readonly when?: Readonly<Record<string, Predicate<ConditionContext<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>>>>>;
   /** The first rule that fails gives the message. */
-  readonly rules: Readonly<Record<string, Rule<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>>>>;
+  readonly rules: Readonly<Record<string, Rule<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>, NoInfer<SureContext<R>>>>>;
   /** Values for the audit log, by key. `null` and `''` leave the key out. */
   readonly auditAnnotations?: Readonly<
-    Record<string, (context: MessageContext<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>>) => string | null>
+    Record<
+      string,
+      (context: MessageContext<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>> & NoInfer<SureContext<R>>) => string | null
+    >
   >;
   /** One that denies everywhere unless given. */
   readonly bindings?: readonly Binding[];
-  readonly invariants?: Readonly<Record<string, Invariant<Context<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>>>>>;
+  readonly invariants?: Readonly<
+    Record<string, Invariant<Context<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>> & NoInfer<SureContext<R>>>>
+  >;
   readonly exceptions?: readonly Exception[];
   /** Lint findings that are accepted, each with the reason. A key is `id`, or `id:rule` for one rule alone. */
   readonly accept?: Readonly<Record<string, string>>;
@@ -131,12 +157,12 @@ const POLICY = Symbol.for('vapc.policy');
 export const POLICY_OBSERVER = Symbol.for('vapc.policyObserver');
 
 /** Defines a policy. A module of `policies/` exports one, or an array of them, as its default. */
-export function policy<R extends Target, O extends Operation = 'CREATE' | 'UPDATE', P = null>(
+export function policy<R extends Target, O extends Operation = DefaultOperation<R>, P = null>(
   spec: PolicySpec<R, O, P>,
 ): Policy {
   return announced({
     ...spec,
-    operations: spec.operations ?? ['CREATE', 'UPDATE'],
+    ...withOperations(spec),
     definedAt: callersOf(policy),
     [POLICY]: true,
   } as unknown as Policy);
@@ -146,6 +172,25 @@ export function policy<R extends Target, O extends Operation = 'CREATE' | 'UPDAT
 export function announced<D extends PolicyBase>(defined: D): D {
   (globalThis as { [POLICY_OBSERVER]?: (defined: D) => void })[POLICY_OBSERVER]?.(defined);
   return defined;
+}
+
+const OPERATION_ORDER: readonly Operation[] = ['CREATE', 'UPDATE', 'CONNECT'];
+
+function withOperations({
+  resources,
+  operations,
+}: Pick<PolicySpec<Target, Operation, unknown>, 'resources' | 'operations'>): Pick<Policy, 'resources' | 'operations'> {
+  if (operations) return { resources, operations };
+  // Plain JavaScript can pass anything here. The compiler reports that, with its place.
+  const isList = Array.isArray(resources) && resources.every((each) => typeof each === 'object' && each !== null);
+  if (!isList || resources.length === 0) return { resources, operations: ['CREATE', 'UPDATE'] };
+  const targets: readonly Target[] = resources;
+  const used = targets.flatMap((target) => [...usualOperationsOf(target), ...(target.operations ?? [])]);
+  const all = OPERATION_ORDER.filter((operation) => used.includes(operation));
+  // A pattern such as `pods/*` must not gain CONNECT because `PodExec` stands beside it.
+  const isMixed = all.includes('CONNECT') && all.length > 1;
+  const own = (target: Target): Target => ({ ...target, operations: target.operations ?? usualOperationsOf(target) });
+  return { resources: isMixed ? targets.map(own) : targets, operations: all };
 }
 
 export function isPolicy(value: unknown): value is Policy {

@@ -58,6 +58,7 @@ export type {
   Resource,
   ResourcePattern,
   ResourceSpec,
+  Subresource,
   Target,
 } from '#k8s/api';
 export * from './identities.js';

@@ -5,7 +5,6 @@ import { production } from './platform.js';
 export default policy({
   name: 'production-shell',
   resources: [PodExec, PodAttach],
-  operations: ['CONNECT'],
   namespaceSelector: production,
   rules: {
     onCallOnly: {

@@ -1,6 +1,7 @@
 /** What authors import from `vapc/rules`: ready rules, and the parts that they are made of. */
 export { equalExcept, gatedField, immutableField, ownedKeys, pinnedValue } from './fields.js';
 export { isDnsSubdomain, isLabelKey, isLabelSelector, isLabelValue, isPositiveDuration } from './formats.js';
+export { parseImage, type ImageReference } from './images.js';
 export { impersonationLimits, type ImpersonationOptions } from './impersonation.js';
 export { grantsImpersonation } from './impersonation-grants.js';
 export { requiredLabels, type LabelRequirement } from './labels.js';

@@ -61,6 +61,7 @@ export {
   only,
   resource,
   subresource,
+  usualOperationsOf,
   type Int,
   type JsonMap,
   type JsonValue,
@@ -69,5 +70,7 @@ export {
   type Resource,
   type ResourcePattern,
   type ResourceSpec,
+  type Subresource,
   type Target,
+  type UsualOperationOf,
 } from './resource.js';

@@ -4,6 +4,7 @@ import type { ObjectMeta } from './metadata.js';
 
 declare const OBJECT: unique symbol;
 declare const INT: unique symbol;
+declare const OPERATION: unique symbol;
 
 /** Any value of a free-form field. */
 export type JsonValue = null | boolean | number | string | readonly JsonValue[] | JsonMap;
@@ -53,6 +54,12 @@ export interface Resource<T = unknown> extends ResourceSpec, ResourceFilter {
   readonly declaredAt?: readonly CallSite[];
 }
 
+/** A subresource whose type also tells its scope, and the one operation on which admission sees it. */
+export interface Subresource<T, S extends Scope, O extends Operation> extends Resource<T> {
+  readonly scope: S;
+  readonly [OPERATION]?: O;
+}
+
 /** Resources by name and wildcard, as a VAP's `resourceRules` give them. What is left out matches all. */
 export interface ResourcePattern<T = KubernetesObject> {
   readonly [OBJECT]?: T;
@@ -76,7 +83,35 @@ export type ObjectOf<R> = R extends unknown
     : KubernetesObject
   : never;
 
+/** The operations on which admission sees a resource, as far as its type tells. DELETE has to be asked for. */
+export type UsualOperationOf<R> = R extends unknown
+  ? typeof OPERATION extends keyof R
+    ? R extends { readonly [OPERATION]?: infer O extends Operation }
+      ? O
+      : never
+    : 'CREATE' | 'UPDATE'
+  : never;
+
+/**
+ * The subresources that are never updated. The others, such as `status`, are only updated. They keep CREATE, which
+ * matches nothing on a server, because a fixture with no `oldObject` is a CREATE.
+ */
+const SUBRESOURCE_OPERATIONS: ReadonlyMap<string, Operation> = new Map([
+  ...['attach', 'exec', 'portforward', 'proxy'].map((name) => [name, 'CONNECT'] as const),
+  ...['binding', 'eviction', 'token'].map((name) => [name, 'CREATE'] as const),
+]);
+
+/** The operations on which a policy matches `target`, unless it names its own. */
+export function usualOperationsOf(target: Target): readonly Operation[] {
+  const only = isResource(target) ? SUBRESOURCE_OPERATIONS.get(target.subresource ?? '') : undefined;
+  return only ? [only] : ['CREATE', 'UPDATE'];
+}
+
 /** Declares a kind by hand. `T` gains `apiVersion`, `kind` and `metadata`. */
+export function resource<T = unknown>(
+  spec: ResourceSpec & { readonly scope: 'Namespaced' },
+): Resource<T & KubernetesObject> & { readonly scope: 'Namespaced' };
+export function resource<T = unknown>(spec: ResourceSpec): Resource<T & KubernetesObject>;
 export function resource<T = unknown>(spec: ResourceSpec): Resource<T & KubernetesObject> {
   return spec.schema ? { ...spec } : { ...spec, declaredAt: callersOf(resource) };
 }
@@ -87,6 +122,8 @@ export function subresource<T>(parent: Resource<T>, name: string): Resource<T> {
 }
 
 /** The same resource, matched only for some names, operations or versions. */
+export function only<R extends Resource>(whole: R, filter: ResourceFilter): R;
+export function only<T>(whole: Resource<T>, filter: ResourceFilter): Resource<T>;
 export function only<T>(whole: Resource<T>, filter: ResourceFilter): Resource<T> {
   return { ...whole, ...filter };
 }

@@ -59,12 +59,13 @@ export class PolicyLowering {
     const object: ContextMember = { is: 'object', kinds };
     const withheld: ContextMember = { is: 'withheld', from: role.description };
     const namespace = namespaceObjectShape(builtinShapeNamed('ObjectMeta')!);
+    const nullable = this.definition.resources.some(({ scope }) => scope !== 'Namespaced');
     return {
       object,
       oldObject: object,
       request: { is: 'value', shape: REQUEST_SHAPE },
       params: params ? { is: 'value', shape: params } : { is: 'null' },
-      namespaceObject: role.namespaceObject === 'none' ? withheld : { is: 'value', shape: namespace, nullable: true },
+      namespaceObject: role.namespaceObject === 'none' ? withheld : { is: 'value', shape: namespace, nullable },
       authorizer: role.authorizer === 'given' ? { is: 'authorizer' } : withheld,
     };
   }

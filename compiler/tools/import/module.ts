@@ -72,6 +72,9 @@ class ModuleWriter {
     const functions = new PolicyFunctions({ spec, inputs, isNamespaced, names, refusalOf });
     const bindings = source.bindings.map((binding) => record(given(bindingFields(binding, metadata.name, listed))));
 
+    const hasUsualOperations =
+      operations.join() === 'CREATE,UPDATE' &&
+      matched.every(({ served }) => !served?.subresource || served.operations.includes('UPDATE'));
     // For such a policy the default in TypeScript is `Ignore`.
     const onlyReports =
       (spec.paramKind ?? spec.auditAnnotations) &&
@@ -82,7 +85,7 @@ class ModuleWriter {
         name: data(metadata.name),
         ...labelFields(metadata),
         resources: array(matched.map(({ code }) => code)),
-        operations: operations.join() === 'CREATE,UPDATE' ? undefined : data(operations),
+        operations: hasUsualOperations ? undefined : data(operations),
         ...matchFields(spec.matchConstraints, listed),
         params: params && { layout: params.type, precedence: Infinity },
         paramObjects: source.paramObjects.length > 0 ? array(source.paramObjects.map(paramObjectCode)) : undefined,

@@ -60,7 +60,7 @@
       validations:
         # rule: replicated
         - expression: |-
-            namespaceObject.?metadata.?labels[?'example.com/tier'].orValue('') != 'production' ||
+            namespaceObject.metadata.?labels[?'example.com/tier'].orValue('') != 'production' ||
             object.spec.instances >= 2
           message: a production database needs at least 2 instances
         # rule: ourBucket

@@ -68,7 +68,8 @@
             !has(object.spec.rules) ||
             object.spec.rules.all(rule,
               has(rule.host) &&
-              namespaceObject.?metadata.?annotations[?'example.com/domains'].hasValue() &&
+              has(namespaceObject.metadata.annotations) &&
+              'example.com/domains' in namespaceObject.metadata.annotations &&
               variables.domains.exists(domain, rule.host == domain || rule.host.endsWith('.' + domain))
             )
           message: 'failed rule: ownDomain'

@@ -75,11 +75,11 @@
         # rule: sameAsNamespace
         - expression: |-
             object.metadata.?labels[?'example.com/team'] ==
-              namespaceObject.?metadata.?labels[?'example.com/team']
+              namespaceObject.metadata.?labels[?'example.com/team']
           message: 'failed rule: sameAsNamespace'
           messageExpression: |-
             'set the label example.com/team to ' +
-              namespaceObject.?metadata.?labels[?'example.com/team'].orValue('undefined')
+              namespaceObject.metadata.?labels[?'example.com/team'].orValue('undefined')
       auditAnnotations:
         - key: team
-          valueExpression: namespaceObject.?metadata.?labels[?'example.com/team'].orValue('')
+          valueExpression: namespaceObject.metadata.?labels[?'example.com/team'].orValue('')

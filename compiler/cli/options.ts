@@ -1,5 +1,12 @@
-import { DEFAULT_KUBERNETES, OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion } from '#k8s/api';
+import {
+  DEFAULT_KUBERNETES,
+  newerReleaseWarning,
+  OLDEST_KUBERNETES,
+  parseKubernetesVersion,
+  type KubernetesVersion,
+} from '#k8s/api';
 import { InvalidArgumentError, Option } from './commander.js';
+import { printWarning } from './terminal.js';
 
 /** The options that every command has. */
 export interface CommonOptions {
@@ -11,6 +18,8 @@ export function kubernetesOption(): Option {
   return new Option('--kubernetes <version>', `the target version (default: ${defaults})`).argParser((text) => {
     const version = parseKubernetesVersion(text);
     if (version === undefined) throw new InvalidArgumentError(`Give a version from ${OLDEST_KUBERNETES} up.`);
+    const warning = newerReleaseWarning(text, '--kubernetes');
+    if (warning) printWarning(warning);
     return version;
   });
 }

@@ -5,7 +5,7 @@ import { testReport, type TestCommandOptions, type TestReport } from '#commands/
 import { withProgress } from './progress.js';
 import { counted, printProof } from './proof-output.js';
 import { runReported } from './report.js';
-import { painterFor, printResult, printStatus } from './terminal.js';
+import { painterFor, printResult, printStatus, printWarning } from './terminal.js';
 
 export interface TestRun extends TestCommandOptions {
   readonly output: 'text' | ReportFormat;
@@ -14,7 +14,7 @@ export interface TestRun extends TestCommandOptions {
 
 export async function runTests(run: TestRun): Promise<void> {
   const work = async (): Promise<TestReport> => {
-    const report = await withProgress((onProgress) => testReport({ ...run, onProgress }));
+    const report = await withProgress((onProgress) => testReport({ ...run, onProgress, onWarning: printWarning }));
     if (report.coverageFiles) printStatus(`wrote ${report.coverageFiles.map(displayPath).join(' and ')}`);
     return report;
   };

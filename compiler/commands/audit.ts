@@ -10,8 +10,9 @@ import {
   type ReadOptions,
   type ReportData,
 } from '#base';
+import type { KubernetesVersion } from '#k8s/api';
 import { splitApiVersion } from '#k8s/admission';
-import { loadPolicySetToRun, policySetOf, type PolicySet } from '#analysis/project';
+import { fieldCheckOf, loadPolicySetToRun, policySetOf, type FieldCheck, type PolicySet } from '#analysis/project';
 import {
   Auditor,
   concernsGroup,
@@ -34,11 +35,14 @@ import {
 import {
   checkSources,
   liveClusterFor,
+  liveRelease,
   surroundingsOf,
   userOf,
   type RequestSourceOptions,
   type RequestSurroundings,
 } from './cluster/sources.js';
+import { namedRelease } from './release.js';
+import type { Project } from './build/project.js';
 
 export interface AuditOptions extends RequestSourceOptions {
   /** Files or directories of manifests. With neither these nor `auditLog`, the live cluster is audited. */
@@ -55,6 +59,7 @@ export type AuditData = ReportData & AuditDetails;
 interface AuditRun extends RequestSurroundings {
   readonly set: PolicySet;
   readonly auditor: Auditor;
+  readonly fields: FieldCheck;
   readonly options: AuditOptions;
 }
 
@@ -84,11 +89,19 @@ export async function auditReport(options: AuditOptions): Promise<AuditReport> {
   }
 
   const isLive = paths.length === 0 && auditLog === undefined;
-  const set = await policiesOf(options, isLive, reading);
+  const project = options.policies ? undefined : await (await import('./build/project.js')).loadProject(options);
   const live = await liveClusterFor(options, isLive);
+  const ofServer = await liveRelease(live, options);
+  const set = project
+    ? policySetOfProject(project, live !== undefined, ofServer)
+    : await loadPolicySetToRun(options.policies ?? [], {
+        kubernetes: ofServer ?? namedRelease(options),
+        warn: reading.warn,
+      });
   if (isLive && namespace !== undefined) await live?.requireNamespace(namespace);
   const surroundings = await surroundingsOf(set, live, manifests, options, reading);
-  const run = { ...surroundings, set, options, auditor: new Auditor(set, surroundings.cluster, live !== undefined) };
+  const auditor = new Auditor(set, surroundings.cluster, live !== undefined);
+  const run = { ...surroundings, set, options, auditor, fields: fieldCheckOf(set, surroundings.known) };
 
   if (auditLog) await auditRequests(auditLog, run);
   else if (isLive && live) await auditLive(live, run);
@@ -97,18 +110,14 @@ export async function auditReport(options: AuditOptions): Promise<AuditReport> {
   return reportOf(run.auditor, {
     unit: auditLog ? 'request' : 'object',
     gaps,
-    remarks: unbound(set),
+    remarks: [...unbound(set), ...run.fields.warnings],
     strict: options.strict,
   });
 }
 
 /** Where no real cluster is asked, a project brings the cluster objects that all its fixtures share. */
-async function policiesOf(options: AuditOptions, isLive: boolean, { warn }: ReadOptions): Promise<PolicySet> {
-  const { policies, root, kubernetes, kubeconfig, context } = options;
-  if (policies) return loadPolicySetToRun(policies, { kubernetes, warn });
-  const project = await (await import('./build/project.js')).loadProject({ root, kubernetes });
-  const set = policySetOf(project.policies);
-  const hasCluster = isLive || kubeconfig !== undefined || context !== undefined;
+function policySetOfProject(project: Project, hasCluster: boolean, kubernetes?: KubernetesVersion): PolicySet {
+  const set = policySetOf(project.policies, [], { kubernetes });
   return hasCluster ? set : { ...set, objects: project.fixtureFiles.sharedCluster() };
 }
 
@@ -118,6 +127,7 @@ function auditManifests({ documents, kustomization: file }: DocumentGroup, run: 
   const check = { user: userOf(options), kustomization: file && displayPath(file) };
   auditor.enter(cluster);
   for (const document of documents) {
+    run.fields.checkWritten(document.value as ApiObject, (path) => document.span(path, 'key'));
     for (const sighting of orSkipped(reading, () => [sightingOf(document, cluster, options.namespace ?? 'default')]))
       auditor.checkObject(sighting, { ...check, doubts: doubtsOfKind(document.value as ApiObject, run) });
   }
@@ -137,10 +147,13 @@ function doubtsOfKind({ apiVersion, kind }: ApiObject, { known, cluster, set }: 
   return [{ reason: 'unknown-kind', cause, help: 'give its CRD with --cluster' }];
 }
 
-async function auditRequests(logs: readonly string[], { auditor, cluster, options }: AuditRun): Promise<void> {
+async function auditRequests(logs: readonly string[], { auditor, cluster, options, fields }: AuditRun): Promise<void> {
   const { namespace, onProgress } = options;
   for await (const sighting of readAuditLog(logs, cluster)) {
-    if (namespace === undefined || sighting.request.namespace === namespace) auditor.checkRequest(sighting);
+    if (namespace === undefined || sighting.request.namespace === namespace) {
+      fields.checkServed(sighting.request.object, () => sighting.span?.());
+      auditor.checkRequest(sighting);
+    }
     onProgress?.(`${auditor.tally.checked} requests`);
   }
   if (namespace !== undefined && auditor.tally.checked === 0 && !cluster.hasNamespace(namespace))
@@ -150,16 +163,17 @@ async function auditRequests(logs: readonly string[], { auditor, cluster, option
     });
 }
 
-async function auditLive(live: LiveCluster, { set, auditor, options }: AuditRun): Promise<void> {
+async function auditLive(live: LiveCluster, { set, auditor, options, fields }: AuditRun): Promise<void> {
   const policies = set.policies.map(({ manifest }) => manifest);
   const user = userOf(options);
-  for (const [resource, only] of resourcesToAudit(live.resources, policies)) {
+  for (const [resource, only] of resourcesToAudit(live.resources, policies, set.kubernetes)) {
     if (options.namespace !== undefined && !resource.namespaced) continue;
     const showProgress = (): void =>
       options.onProgress?.(`${auditor.tally.checked} objects; listing ${fullName(resource)}`);
     showProgress();
     const severity = policies.some((policy) => covers(policy, resource)) ? 'error' : 'warning';
     for await (const object of live.list(resource, options.namespace, severity)) {
+      fields.checkServed(object, () => undefined);
       auditor.checkObject({ request: creationOf(object, servedOf(resource)) }, { user, only });
       showProgress();
     }

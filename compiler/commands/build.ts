@@ -51,11 +51,11 @@ export async function buildReport(options: BuildOptions): Promise<BuildReport> {
   return { ...report, files, details: { ...report.details, ...files } };
 }
 
-async function findingsOf({ policies, fixtureFiles, cache }: Project): Promise<Diagnostic[]> {
+async function findingsOf({ policies, fixtureFiles, cache, namedRelease }: Project): Promise<Diagnostic[]> {
   const crds = fixtureFiles.crds();
-  const key = keyOf(policiesKey(policies), ...crds.sources);
+  const key = keyOf(policiesKey(policies), namedRelease ?? '', ...crds.sources);
   const known = cache.get<Diagnostic[]>('lint', key);
   if (known) return known;
   const { lintCompiled } = await import('#analysis/lint');
-  return cache.set('lint', key, lintCompiled(policies, new Catalogue(crds.read())));
+  return cache.set('lint', key, lintCompiled(policies, new Catalogue(crds.read()), namedRelease !== undefined));
 }

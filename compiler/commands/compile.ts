@@ -4,6 +4,7 @@ import { compileFiles } from '#targets/compile';
 import { loadConfig, narrowedTo } from '#analysis/project';
 import { checkRollout, releaseOf, releaseYaml } from '#tools/emit';
 import type { ProjectCommandOptions } from './options.js';
+import { namedRelease } from './release.js';
 
 export interface CompileOptions extends ProjectCommandOptions {
   /** Policy modules, or directories of them. */
@@ -17,7 +18,8 @@ export interface CompileResult {
   readonly warnings: readonly Diagnostic[];
 }
 
-export async function compile({ paths, root, kubernetes, environment }: CompileOptions): Promise<CompileResult> {
+export async function compile(options: CompileOptions): Promise<CompileResult> {
+  const { paths, root, environment } = options;
   const whole = await loadConfig(root);
   const known = Object.keys(whole.environments);
   if (environment !== undefined && !known.includes(environment)) {
@@ -25,7 +27,7 @@ export async function compile({ paths, root, kubernetes, environment }: CompileO
     throw new InputError({ id: 'environment', message: `there is no environment \`${environment}\``, help });
   }
   const files = listFiles(paths, { extensions: ['.ts'] }).filter((file) => !file.endsWith('.d.ts'));
-  const policies = await compileFiles(files, { kubernetes: kubernetes ?? whole.kubernetes ?? OLDEST_KUBERNETES });
+  const policies = await compileFiles(files, { kubernetes: namedRelease(options, whole) ?? OLDEST_KUBERNETES });
   if (policies.length === 0) {
     const help = 'write `export default policy({ … })`';
     throw new PolicyError({ id: 'no-policy', message: `there is no policy in ${paths.join(', ')}`, help });

@@ -3,6 +3,7 @@ import { isJsonObject, readDocuments } from '#base';
 import type { SolverLimits } from '#authoring';
 import { diffEntryOf, diffSets, loadSides, type DiffEntry, type Difference, type Relation } from '#analysis/solve';
 import type { CommandOptions } from './options.js';
+import { namedRelease } from './release.js';
 
 export type { DiffEntry, Relation };
 
@@ -29,7 +30,8 @@ export async function diff(options: DiffOptions): Promise<DiffEntry[]> {
 
 /** The same, with the wording of each denial, which the text and Markdown formats show. */
 export async function differencesOf(options: DiffOptions): Promise<Difference[]> {
-  const { kubernetes, bound, timeout, onWarning: warn } = options;
+  const { bound, timeout, onWarning: warn } = options;
+  const kubernetes = namedRelease(options);
   const documents = readDocuments(options.cluster ?? [], { warn });
   const cluster = documents.flatMap(({ value }) => (isJsonObject(value) ? [value] : []));
   const sets = await loadSides(options.old, options.new, { kubernetes, warn });

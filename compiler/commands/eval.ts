@@ -14,6 +14,7 @@ import {
   type Program,
 } from '#cel';
 import type { CommandOptions } from './options.js';
+import { namedRelease } from './release.js';
 
 export interface EvalOptions extends CommandOptions {
   readonly expression: string;
@@ -70,7 +71,7 @@ function attempt(
   types?: CelType[],
 ): CelEvaluation | CompileError {
   const { object = null, oldObject = null, namespaceObject = null, params, request } = inputs;
-  const kubernetes = options.kubernetes ?? DEFAULT_KUBERNETES;
+  const kubernetes = namedRelease(options) ?? DEFAULT_KUBERNETES;
   const variables = admissionVariables({ params: params !== undefined, authorizer: true });
   let program: Program;
   try {

@@ -1,11 +1,10 @@
 import { displayPath } from '#base';
 import { hideSecrets, secretTextsOf, type AdmissionRequest } from '#k8s/admission';
-import { admissionOf } from '#analysis/project';
+import { admissionOf, fieldCheckOf } from '#analysis/project';
 import { explain as explainRequest, type Explanation } from '#analysis/prove';
 import { findRequest, type RequestChoice } from './explain/find-request.js';
-import type { CommandOptions } from './options.js';
 
-export interface ExplainOptions extends CommandOptions, RequestChoice {
+export interface ExplainOptions extends RequestChoice {
   /** A file with a fixture, a review or an object to create; `FILE:LINE`; or part of a fixture's name. */
   readonly request: string;
 }
@@ -23,8 +22,15 @@ export async function explain(options: ExplainOptions): Promise<Explanation> {
 }
 
 export async function explainReport(options: ExplainOptions): Promise<ExplainReport> {
-  const { set, request, cluster, expandAgain } = await findRequest(options.request, options);
+  const { set, request, cluster, expandAgain, span } = await findRequest(options.request, options);
   const admission = admissionOf(set, cluster).with({ expand: expandAgain });
+  const fields = fieldCheckOf(set, admission.cluster.catalogue);
+  for (const object of [request.object, request.oldObject]) {
+    // Only a request in short form can be expanded again, and only there has no server kept the fields.
+    if (expandAgain) fields.checkWritten(object, span);
+    else fields.checkServed(object, span);
+  }
+  for (const warning of fields.warnings) options.onWarning?.(warning);
   const secrets = secretTextsOf([
     request.object,
     request.oldObject,

@@ -5,6 +5,7 @@ import type { KubernetesVersion } from '#k8s/api';
 import { loadConfig, policySetOf } from '#analysis/project';
 import { importPolicies as translatePolicies } from '#tools/import';
 import type { ProjectCommandOptions } from './options.js';
+import { namedRelease } from './release.js';
 
 export interface ImportOptions extends ProjectCommandOptions {
   /** Files or directories with policies, their bindings and any CRDs. */
@@ -26,13 +27,9 @@ export interface ImportResult {
   readonly kubernetes: KubernetesVersion;
 }
 
-export async function importPolicies({
-  paths,
-  out,
-  root,
-  kubernetes,
-  onWarning,
-}: ImportOptions): Promise<ImportResult> {
+export async function importPolicies(given: ImportOptions): Promise<ImportResult> {
+  const { paths, out, root, onWarning } = given;
+  const kubernetes = namedRelease(given);
   const options = { kubernetes, warn: onWarning };
   const documents = readDocuments(paths, options);
   const set = policySetOf([], documents, options);

@@ -4,6 +4,7 @@ import { displayPath, PolicyError, readDocuments, type Diagnostic, type Span } f
 import { loadConfig, loadPolicySet } from '#analysis/project';
 import { lintPolicySet, type LintDiagnostic } from '#analysis/lint';
 import type { ProjectCommandOptions } from './options.js';
+import { namedRelease } from './release.js';
 
 export interface LintOptions extends ProjectCommandOptions {
   /** Policies, as TypeScript or manifests. The default is those of the project. */
@@ -41,13 +42,14 @@ export async function lint(options: LintOptions = {}): Promise<LintResult[]> {
 export async function lintDiagnostics(options: LintOptions): Promise<LintDiagnostic[]> {
   const { paths = [] } = options;
   const config = paths.length === 0 ? await loadConfig(options.root) : undefined;
-  const kubernetes = options.kubernetes ?? config?.kubernetes;
+  const kubernetes = namedRelease(options, config);
   const found: LintDiagnostic[] = [];
   const warn = (warning: Diagnostic): void => void found.push(warning);
   try {
     const set = await loadPolicySet(config?.policies ?? paths, { kubernetes, warn, validate: false });
     const cluster = options.cluster ?? (config && existsSync(config.fixtures) ? [config.fixtures] : []);
-    found.push(...lintPolicySet({ ...set, objects: [...set.objects, ...readDocuments(cluster, { warn })] }));
+    const objects = [...set.objects, ...readDocuments(cluster, { warn })];
+    found.push(...lintPolicySet({ ...set, objects, isReleaseNamed: kubernetes !== undefined }));
   } catch (error) {
     if (!(error instanceof PolicyError)) throw error;
     found.push(...error.diagnostics); // What does not compile is a finding like any other.

@@ -1,9 +1,9 @@
 import type { Diagnostic } from '#base';
-import type { KubernetesVersion } from '#k8s/api';
 
 /** The options that every command has. */
 export interface CommandOptions {
-  readonly kubernetes?: KubernetesVersion;
+  /** A release, such as `'1.35'`. */
+  readonly kubernetes?: string;
   /** Hears each warning about the input when it arises. The command line prints these to stderr. */
   readonly onWarning?: (warning: Diagnostic) => void;
   /** Hears what a long command is working on. */

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { InputError, PolicyError, stringifyYamlDocuments } from '#base';
 import type { Cluster } from '#k8s/admission';
-import { policySetOf } from '#analysis/project';
+import { fieldCheckOf, policySetOf } from '#analysis/project';
 import { fixtureDocument } from '#analysis/fixtures';
 import {
   creationOf,
@@ -15,7 +15,14 @@ import {
   type Sighting,
 } from '#tools/cluster';
 import { loadProject } from './build/project.js';
-import { checkSources, liveClusterFor, surroundingsOf, userOf, type RequestSourceOptions } from './cluster/sources.js';
+import {
+  checkSources,
+  liveClusterFor,
+  liveRelease,
+  surroundingsOf,
+  userOf,
+  type RequestSourceOptions,
+} from './cluster/sources.js';
 import { policiesNamed } from './policy-names.js';
 
 export interface RecordOptions extends RequestSourceOptions {
@@ -37,7 +44,7 @@ export interface Recording {
 }
 
 export async function record(options: RecordOptions): Promise<Recording[]> {
-  const { sources = [], root, kubernetes, namespace, onWarning: warn } = options;
+  const { sources = [], namespace, onWarning: warn } = options;
   if (sources.length > 0 === (options.auditLog !== undefined))
     throw new InputError({ id: 'usage', message: 'give either sources or --audit-log' });
   checkSources(sources, options);
@@ -46,12 +53,12 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
   const files = sources.filter((source) => !references.includes(source));
   const manifests = readManifests(files, { warn }).flatMap(({ documents }) => documents);
 
-  const project = await loadProject({ root, kubernetes });
+  const project = await loadProject(options);
   const policies = policiesNamed(project.policies, options.policy ?? []);
   const existing = project.fixtureFiles.read(policies);
   const live = await liveClusterFor(options, references.length > 0);
   const shared = [...new Set([...existing.values()].flatMap(({ cluster }) => cluster))];
-  const set = policySetOf(policies);
+  const set = policySetOf(policies, [], { kubernetes: await liveRelease(live, options) });
   const { cluster: origin, known } = await surroundingsOf(
     live ? set : { ...set, objects: shared },
     live,
@@ -63,7 +70,9 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
     (policy) => new Recorder({ policy, fixtureCluster: existing.get(policy.definition.name)!.cluster, origin }),
   );
 
+  const fields = fieldCheckOf(set, known);
   for (const document of manifests) {
+    fields.checkWritten(document.value as ApiObject, (path) => document.span(path, 'key'));
     const { apiVersion, kind } = document.value as ApiObject;
     if (known.byKind(apiVersion, kind)) continue;
     const message = `the kind ${kind} of ${apiVersion} is unknown, so its resource and scope are guessed`;
@@ -83,6 +92,7 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
   for (const { request } of objects)
     recorders.forEach((recorder) => recorder.addObject({ request: { ...request, userInfo } }));
   await recordLog(recorders, origin, options);
+  for (const warning of fields.warnings) warn?.(warning);
   for (const gap of live?.gaps ?? []) warn?.({ ...gap, severity: 'warning' });
 
   const recordings = recorders.flatMap(({ drafts }, at): Recording[] => {

@@ -13,9 +13,10 @@ import {
   type TestCase,
 } from '#base';
 import { loadConfig, OVERLAYS } from '#analysis/project';
-import { compareWithCluster, connect, type ObjectStatus } from '#tools/cluster';
+import { compareWithCluster, connect, releaseOfServer, type ObjectStatus } from '#tools/cluster';
 import type { KubeconfigOptions } from './cluster/sources.js';
 import type { ProjectCommandOptions } from './options.js';
+import { namedRelease } from './release.js';
 
 export interface StatusOptions extends KubeconfigOptions, ProjectCommandOptions {
   /** The emitted manifests. The default is the project's. */
@@ -47,7 +48,8 @@ export async function statusReport(options: StatusOptions): Promise<StatusReport
   const config = await loadConfig(root);
   const emitted = readDocuments(sourceOf(directory ?? config.emitted, environment), { warn });
   const connection = await connect({ kubeconfig, context });
-  const statuses = await compareWithCluster(connection, emitted, { labels: config.labels, onProgress });
+  const kubernetes = namedRelease(options) ?? (await releaseOfServer(connection, warn));
+  const statuses = await compareWithCluster(connection, emitted, { labels: config.labels, kubernetes, onProgress });
   const objects = statuses.map(({ kind, name, state }) => ({ kind, name, state }));
   return {
     command: 'status',

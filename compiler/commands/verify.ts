@@ -65,10 +65,10 @@ export async function verify(options: VerifyOptions = {}): Promise<VerifyData> {
 }
 
 export async function verifyReport(options: VerifyOptions): Promise<VerifyReport> {
-  const { root, kubernetes, signal, onProgress, onWarning: warn = (): void => {} } = options;
+  const { signal, onProgress, onWarning: warn = (): void => {} } = options;
   const open = serverFor(options);
   if (options.cleanUp) return cleanUp((await open()).connection);
-  const project = await loadProject({ root, kubernetes });
+  const project = await loadProject(options);
   const policies = policiesNamed(project.policies, options.policies ?? []);
   const fixtures = [...project.fixtureFiles.read(policies).values()].flatMap((each) => each.fixtures);
   if (fixtures.length === 0) throw new InputError({ id: 'no-fixtures', message: 'there is no fixture to send' });

@@ -62,7 +62,7 @@ export class Admission {
     const traces = this.validation.run(
       new Passage(request, this.authorize, this.options.expand, this.options.defaultCostGate ?? false),
     );
-    return validating.responseOf(traces, request.uid ?? '');
+    return validating.responseOf(traces, request.uid ?? '', this.kubernetes);
   }
 
   /** The response that `admit` gives, with a record of what every policy did. */
@@ -71,6 +71,6 @@ export class Admission {
     const policies = this.validation.trace(
       new Passage(request, this.authorize, this.options.expand, this.options.defaultCostGate ?? false, observe),
     );
-    return { response: validating.responseOf(policies, request.uid ?? ''), policies };
+    return { response: validating.responseOf(policies, request.uid ?? '', this.kubernetes), policies };
   }
 }

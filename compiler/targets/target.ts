@@ -22,7 +22,7 @@ export interface PolicyTarget<
 
   /** What the API server refuses at creation. These take any JSON, and give every problem. */
   validatePolicy(manifest: unknown, kubernetes: KubernetesVersion): FieldProblem[];
-  validateBinding(manifest: unknown): FieldProblem[];
+  validateBinding(manifest: unknown, kubernetes?: KubernetesVersion): FieldProblem[];
 
   /** Compiles a policy's CEL, to be run once for each request, binding and param object. */
   evaluatorOf(policy: P, kubernetes: KubernetesVersion): { evaluate(run: PolicyRun): E };
@@ -31,7 +31,7 @@ export interface PolicyTarget<
   /** Whether a run changes the response. Those that do not are dropped early, unless the request is traced. */
   hasEffect(evaluation: E): boolean;
   /** The answer that the policies give together. */
-  responseOf(traces: readonly PolicyTraceOf<P, B, E>[], uid: string): AdmissionResponse;
+  responseOf(traces: readonly PolicyTraceOf<P, B, E>[], uid: string, kubernetes: KubernetesVersion): AdmissionResponse;
 
   /** Whether a module's export is one of its policies. */
   isDefinition(value: unknown): boolean;

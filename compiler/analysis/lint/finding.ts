@@ -3,6 +3,7 @@ import type { Diagnostic, Span } from '#base';
 /** The findings that an author can accept. What the server would refuse is not among them. */
 export const ACCEPTABLE = [
   'unknown-field',
+  'not-in-release',
   'unguarded-field',
   'null-object',
   'type-error',

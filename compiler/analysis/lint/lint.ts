@@ -21,6 +21,7 @@ import type { LintFinding, OwnedDiagnostic } from './finding.js';
 import { abridged, groupedFindings, type LintDiagnostic } from './grouping.js';
 import { LintedPolicy } from './linted-policy.js';
 import { policyNameOf, refusalsOf } from './refusals.js';
+import { checkReleaseFields } from './checks/release-fields.js';
 
 export { abridged, type LintDiagnostic };
 
@@ -30,6 +31,7 @@ const CHECKS: readonly ((linted: LintedPolicy, all: readonly LintedPolicy[]) => 
   checkResources,
   checkDeadMatches,
   checkFields,
+  checkReleaseFields,
   checkComparisons,
   checkCost,
   checkLockout,
@@ -93,6 +95,10 @@ export function lintPolicySet(
 }
 
 /** For a build. `catalogue` adds the CRDs that the project has. */
-export function lintCompiled(compiled: readonly CompiledPolicy[], catalogue?: Catalogue): Diagnostic[] {
-  return lintPolicySet(policySetOf(compiled), catalogue).map(abridged);
+export function lintCompiled(
+  compiled: readonly CompiledPolicy[],
+  catalogue?: Catalogue,
+  isReleaseNamed = false,
+): Diagnostic[] {
+  return lintPolicySet({ ...policySetOf(compiled), isReleaseNamed }, catalogue).map(abridged);
 }

@@ -1,6 +1,7 @@
 import { isJsonObject, ownValue, valueAt, type Json } from '#base';
 import {
   isResource,
+  isStaticName,
   type BindingManifest,
   type KubernetesVersion,
   type MatchResources,
@@ -81,6 +82,16 @@ export class LintedPolicy {
         match: owner.manifest.spec.matchResources,
       })),
     ];
+  }
+
+  /** False where `kubernetes` is only a default. */
+  get isReleaseNamed(): boolean {
+    return this.set.isReleaseNamed === true;
+  }
+
+  /** Whether the server reads it from a file, and so lets it see policies and bindings. */
+  get isStatic(): boolean {
+    return isStaticName(this.manifest.metadata.name, this.kubernetes);
   }
 
   /** Whether an error denies the request. */

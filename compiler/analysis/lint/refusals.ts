@@ -17,7 +17,8 @@ export function refusalsOf(
   loaded: Loaded<unknown>,
   kubernetes: KubernetesVersion,
 ): { refusals: OwnedDiagnostic[]; isAnalysable: boolean } {
-  const problems = role === 'policy' ? validatePolicy(loaded.manifest, kubernetes) : validateBinding(loaded.manifest);
+  const problems =
+    role === 'policy' ? validatePolicy(loaded.manifest, kubernetes) : validateBinding(loaded.manifest, kubernetes);
   const subject = `${role} ${textAt(loaded, 'metadata', 'name')}`.trim();
   const policy = policyNameOf(role, loaded);
   const refusals = problems.map((problem): OwnedDiagnostic => ({

@@ -48,7 +48,11 @@ export function requestKindOf(
   const bindings = linted.bindings.filter(
     ({ manifest }) => coveringRules(manifest.spec.matchResources, served, operation, equivalents) !== undefined,
   );
-  if (!rules?.[0] || isExempt(resourceOf(served)) || (bindings.length === 0 && linted.bindings.length > 0))
+  if (
+    !rules?.[0] ||
+    isExempt(resourceOf(served), linted.isStatic) ||
+    (bindings.length === 0 && linted.bindings.length > 0)
+  )
     return undefined;
   const isNamed = rules.every(({ resourceNames }) => resourceNames?.length);
   return {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
-import { Cache, describePath, InputError, readText, type Path, type Problem, type Span } from '#base';
-import { parseKubernetesVersion, type KubernetesVersion } from '#k8s/api';
+import { Cache, describePath, InputError, readText, type Diagnostic, type Path, type Problem, type Span } from '#base';
+import { newerReleaseWarning, parseKubernetesVersion, type KubernetesVersion } from '#k8s/api';
 import type { EmitFormat, Environment, ProjectConfig, SolverLimits } from '#authoring';
 import { configFaults, type ConfigFault } from './config-checks.js';
 
@@ -16,6 +16,8 @@ export interface Config {
   readonly fixtures: string;
   readonly emitted: string;
   readonly kubernetes?: KubernetesVersion;
+  /** Set where the file names a release that is newer than `kubernetes`, the newest known one. */
+  readonly releaseWarning?: Diagnostic;
   readonly labels: Readonly<Record<string, string>>;
   readonly environments: Readonly<Record<string, Environment>>;
   readonly format: EmitFormat;
@@ -43,6 +45,7 @@ export async function loadConfig(directory = process.cwd()): Promise<Config> {
 export function resolveConfig(exported: unknown, root: string, file?: string): Config {
   refuse(configFaults(exported), file);
   const given = exported as ProjectConfig;
+  const newer = given.kubernetes && newerReleaseWarning(given.kubernetes, 'the config');
   const config: Config = {
     root,
     file,
@@ -50,6 +53,7 @@ export function resolveConfig(exported: unknown, root: string, file?: string): C
     fixtures: resolve(root, given.directories?.fixtures ?? 'fixtures'),
     emitted: resolve(root, given.directories?.emitted ?? 'emitted'),
     kubernetes: given.kubernetes && parseKubernetesVersion(given.kubernetes),
+    ...(newer && { releaseWarning: { ...newer, span: spanInConfig(file, ['kubernetes']) } }),
     labels: given.labels ?? {},
     environments: given.environments ?? {},
     format: given.format ?? 'kustomize',

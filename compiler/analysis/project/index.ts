@@ -3,6 +3,7 @@ export type { ConfigFault } from './config-checks.js';
 export { CONFIG_FILE, loadConfig, narrowedTo, resolveConfig, spanInConfig, type Config } from './config.js';
 export { daysLeft, describeException, EXCEPTIONS_ANNOTATION, readExceptions, writeExceptions } from './exceptions.js';
 export { expandForEachPolicy } from './expansion.js';
+export { FieldCheck, fieldCheckOf } from './field-check.js';
 export { GENERATED_LABEL, OVERLAYS } from './layout.js';
 export { paramObjectsOf } from './params.js';
 export {

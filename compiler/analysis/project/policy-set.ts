@@ -19,6 +19,7 @@ import {
 import {
   DEFAULT_KUBERNETES,
   isResource,
+  notYetStaticWarning,
   OLDEST_KUBERNETES,
   type AnyBindingManifest,
   type AnyPolicyManifest,
@@ -48,6 +49,8 @@ export interface PolicySet {
   /** The other Kubernetes objects of those files, and the policies' `paramObjects`. They are part of the cluster. */
   readonly objects: readonly Document[];
   readonly kubernetes: KubernetesVersion;
+  /** Whether someone chose `kubernetes`. Only lint asks. */
+  readonly isReleaseNamed?: boolean;
   /** Those that a later one of the same name has replaced. Only lint looks at them. */
   readonly replaced?: Pick<PolicySet, 'policies' | 'bindings'>;
 }
@@ -155,6 +158,10 @@ export function policySetOf(
   );
   const byPolicyName = distinct([...compiled.map(loadedPolicy), ...policies], options);
   const byBindingName = distinct([...compiledBindings, ...bindings], options);
+  for (const policy of byPolicyName.kept) {
+    const warning = notYetStaticWarning(nameOf(policy.manifest) ?? '', kubernetes);
+    if (warning) options.warn?.({ ...warning, span: policy.span(['metadata', 'name']) });
+  }
   return {
     policies: byPolicyName.kept,
     bindings: byBindingName.kept,
@@ -224,7 +231,7 @@ function refusalsOf(target: PolicyTarget, documents: readonly Document[], kubern
   const { policies, bindings } = manifestsOf(target, documents);
   return [
     ...policies.flatMap((policy) => located('policy', policy, target.validatePolicy(policy.manifest, kubernetes))),
-    ...bindings.flatMap((binding) => located('binding', binding, target.validateBinding(binding.manifest))),
+    ...bindings.flatMap((binding) => located('binding', binding, target.validateBinding(binding.manifest, kubernetes))),
   ];
 }
 

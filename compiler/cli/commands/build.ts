@@ -6,7 +6,7 @@ import { optimiseOnlyHotCode } from '../engine.js';
 import { counted, noSolverOption, printProof } from '../proof-output.js';
 import { reportOption, runReported } from '../report.js';
 import { boundOption, timeoutOption } from '../solver-options.js';
-import { printResult } from '../terminal.js';
+import { printResult, printWarning } from '../terminal.js';
 
 interface Options extends BuildOptions {
   readonly output: 'text' | ReportFormat;
@@ -24,7 +24,12 @@ export function define(command: Command): void {
     .addOption(reportOption())
     .action(async (options: Options) => {
       optimiseOnlyHotCode();
-      await runReported('build', options.output, () => buildReport(options), printBuild);
+      await runReported(
+        'build',
+        options.output,
+        () => buildReport({ ...options, onWarning: printWarning }),
+        printBuild,
+      );
     });
 }
 

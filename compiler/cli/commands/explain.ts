@@ -2,7 +2,7 @@ import { explanationText } from '#analysis/prove';
 import type { Command } from '../commander.js';
 import { explain, explainReport, type ExplainOptions } from '#commands/explain';
 import { collect, outputOption } from '../options.js';
-import { painterFor, printResult } from '../terminal.js';
+import { painterFor, printResult, printWarning } from '../terminal.js';
 
 interface Flags extends Omit<ExplainOptions, 'request'> {
   readonly output: 'text' | 'json';
@@ -20,7 +20,7 @@ export function define(command: Command): void {
     .option('-c, --cluster <path>', 'more Namespaces, params, RBAC and CRDs (repeatable)', collect)
     .addOption(outputOption(['text', 'json']))
     .action(async (input: string, flags: Flags) => {
-      const options = { ...flags, request: input };
+      const options = { ...flags, request: input, onWarning: printWarning };
       if (flags.output === 'json') return printResult(JSON.stringify(await explain(options), null, 2));
       const { request, explanation } = await explainReport(options);
       printResult(explanationText(request, explanation, painterFor(process.stdout)));

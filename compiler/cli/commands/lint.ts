@@ -4,7 +4,7 @@ import type { Command } from '../commander.js';
 import { lintDiagnostics, lintResultOf } from '#commands/lint';
 import { collect, type CommonOptions } from '../options.js';
 import { reportOption, runReported } from '../report.js';
-import { printDiagnostics, printResult, printStatus } from '../terminal.js';
+import { printDiagnostics, printResult, printStatus, printWarning } from '../terminal.js';
 
 interface Options extends CommonOptions {
   readonly cluster?: readonly string[];
@@ -20,7 +20,7 @@ export function define(command: Command): void {
     .addOption(reportOption())
     .action(async (paths: string[], options: Options) => {
       const work = async (): Promise<{ diagnostics: readonly Diagnostic[] }> => ({
-        diagnostics: await lintDiagnostics({ ...options, paths }),
+        diagnostics: await lintDiagnostics({ ...options, paths, onWarning: printWarning }),
       });
       // This JSON is a plain array, and not the report that other commands print.
       if (options.output === 'json') await runReported('lint', 'text', work, printJson);

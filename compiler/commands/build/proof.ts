@@ -1,10 +1,12 @@
 /** All that is checked of one policy by itself. The result is plain JSON, and depends on nothing but the arguments. */
 import type { Diagnostic, TestCase } from '#base';
+import type { KubernetesVersion } from '#k8s/api';
 import type { SolverLimits } from '#authoring';
 import { invariantsOf, rulesOf, type CompiledPolicy } from '#targets';
 import type { PolicyFixtures } from '#analysis/fixtures';
 import { checkVariant, provePolicy, type EnvironmentVariant, type RuleGap } from '#analysis/prove';
 import { Solver, type FixtureAnswer } from './solver.js';
+import { checkFixtureFields } from './fixture-fields.js';
 
 export interface Proof {
   /** One for each fixture. */
@@ -29,6 +31,7 @@ export interface ProofOptions {
   /** Under a name filter, nothing is asked of the policy as a whole. */
   readonly fixturesOnly: boolean;
   readonly variants: readonly EnvironmentVariant[];
+  readonly namedRelease?: KubernetesVersion;
 }
 
 export async function proofOf(policy: CompiledPolicy, fixtures: PolicyFixtures, options: ProofOptions): Promise<Proof> {
@@ -41,6 +44,7 @@ export async function proofOf(policy: CompiledPolicy, fixtures: PolicyFixtures, 
   });
   const diagnostics = [
     ...proved.diagnostics,
+    ...checkFixtureFields(fixtures.fixtures, options.namedRelease),
     ...options.variants.flatMap((variant) => checkVariant(policy, fixtures.fixtures, variant)),
   ];
   const solver = options.solver && new Solver(policy, fixtures.cluster, options.solver);

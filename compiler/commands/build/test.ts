@@ -42,7 +42,7 @@ export function solverLimitsOf({ config }: Project, options: TestOptions): Solve
 }
 
 export async function testProject(project: Project, options: TestOptions): Promise<TestResult> {
-  const { cache, fixtureFiles } = project;
+  const { cache, fixtureFiles, namedRelease } = project;
   const { secondOpinion } = project.config;
   const solver = solverLimitsOf(project, options);
   const fixturesOnly = options.name !== undefined;
@@ -53,7 +53,7 @@ export async function testProject(project: Project, options: TestOptions): Promi
     const inputs = fixturesOnly ? undefined : keyOf(policyKey(policy), ...fixtureFiles.sourcesOf(policy));
     const proofEntry = [
       `proof ${name} ${solver !== undefined}`,
-      keyOf(inputs, dataText({ variants, secondOpinion, solver })),
+      keyOf(inputs, dataText({ variants, secondOpinion, solver, namedRelease })),
     ] as const;
     const overlapEntry = [`overlap ${name}`, keyOf(inputs, everyPolicy)] as const;
     const known = { proof: cache.get<CheckedProof>(...proofEntry), overlaps: cache.get<Diagnostic[]>(...overlapEntry) };
@@ -71,7 +71,7 @@ export async function testProject(project: Project, options: TestOptions): Promi
     let { proof, overlaps } = known;
     if (!proof) {
       const { proofOf } = await import('./proof.js');
-      const proved = await proofOf(policy, fixtures, { solver, fixturesOnly, variants });
+      const proved = await proofOf(policy, fixtures, { solver, fixturesOnly, variants, namedRelease });
       const opinion = secondOpinion
         ? await (await import('#analysis/second-opinion')).secondOpinionOn(policy, fixtures.fixtures)
         : undefined;

@@ -1,5 +1,6 @@
 /** What `audit` and `record` share: where requests come from, and the cluster that they are judged in. */
 import { documentOf, InputError, orSkipped, readDocuments, type Document, type ReadOptions } from '#base';
+import type { KubernetesVersion } from '#k8s/api';
 import type { Catalogue, ServedResource } from '#k8s/schema';
 import { Cluster, RBAC_GROUP, type AdmissionRequest } from '#k8s/admission';
 import { clusterDocumentsOf, declaredResourcesOf, type PolicySet } from '#analysis/project';
@@ -50,6 +51,14 @@ export async function liveClusterFor(
   const { kubeconfig, context } = options;
   const isWanted = isSource || kubeconfig !== undefined || context !== undefined;
   return isWanted ? LiveCluster.open(await connect({ kubeconfig, context })) : undefined;
+}
+
+/** The release of the server, unless an option names another, as it may to try an upgrade. */
+export async function liveRelease(
+  live: LiveCluster | undefined,
+  options: RequestSourceOptions,
+): Promise<KubernetesVersion | undefined> {
+  return options.kubernetes === undefined ? live?.release(options.onWarning) : undefined;
 }
 
 export interface RequestSurroundings {

@@ -1,8 +1,7 @@
 /** Finds the one request that `vapc explain` is asked about, with the policies and the cluster that it meets. */
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { displayPath, documentOf, InputError, ownValue, readDocuments, STDIN, type Document } from '#base';
-import type { KubernetesVersion } from '#k8s/api';
+import { displayPath, documentOf, InputError, ownValue, readDocuments, STDIN, type Document, type Span } from '#base';
 import { requestOf, type AdmissionRequest } from '#k8s/admission';
 import type { ExpandRequest } from '#targets';
 import { expandForEachPolicy, loadPolicySetToRun, policySetOf, type PolicySet } from '#analysis/project';
@@ -22,8 +21,10 @@ import {
   type WrittenFixture,
 } from '#analysis/fixtures';
 import type { Project } from '../build/project.js';
+import { namedRelease } from '../release.js';
+import type { CommandOptions } from '../options.js';
 
-export interface RequestChoice {
+export interface RequestChoice extends CommandOptions {
   /** The project's unless given. */
   readonly policies?: readonly string[];
   readonly cluster?: readonly string[];
@@ -31,11 +32,12 @@ export interface RequestChoice {
   readonly name?: string;
   /** Who asks, as in a fixture, in place of the one that the input names. */
   readonly as?: string;
-  readonly kubernetes?: KubernetesVersion;
 }
 
 export interface FoundRequest {
   readonly set: PolicySet;
+  /** Where the request is written. */
+  readonly span: () => Span;
   readonly request: AdmissionRequest;
   readonly cluster: readonly Document[];
   /** Set for a request in short form, which each policy sees with the defaults of the kinds that it declares. */
@@ -45,19 +47,21 @@ export interface FoundRequest {
 interface Candidate {
   readonly name: string;
   readonly file: string;
-  readonly span: () => { readonly line?: number };
-  readonly expand: () => Omit<FoundRequest, 'set'>;
+  readonly span: () => Span;
+  readonly expand: () => Omit<FoundRequest, 'set' | 'span'>;
 }
 
 const MOST_LISTED = 20;
 
 /** `input` is a file, `file:line`, or part of the name of one of the project's fixtures. */
 export async function findRequest(input: string, options: RequestChoice): Promise<FoundRequest> {
-  const { policies, kubernetes } = options;
+  const { policies, kubernetes, onWarning } = options;
   const project = policies
     ? undefined
-    : await (await import('../build/project.js')).loadProject({ kubernetes, typeCheck: false });
-  const set = project ? policySetOf(project.policies) : await loadPolicySetToRun(policies ?? [], { kubernetes });
+    : await (await import('../build/project.js')).loadProject({ kubernetes, onWarning, typeCheck: false });
+  const set = project
+    ? policySetOf(project.policies)
+    : await loadPolicySetToRun(policies ?? [], { kubernetes: namedRelease(options), warn: onWarning });
   const extra = readDocuments(options.cluster ?? []).filter(({ value }) => ownValue(value, 'kind') !== undefined);
   const [, file = input, line] = existsSync(input) ? [] : (/^(.+?):(\d+)(?::\d+)?$/.exec(input) ?? []);
   const isFile = file === STDIN || existsSync(file) || !project || /\.(ya?ml|jsonl?)$/.test(file);
@@ -72,10 +76,12 @@ export async function findRequest(input: string, options: RequestChoice): Promis
       : fixtures;
   const atLine =
     line === undefined ? candidates : candidates.filter((each) => (each.span().line ?? 0) <= Number(line)).slice(-1);
-  const { request, cluster, expandAgain } = choose(atLine, isFile ? options.name : input, input).expand();
+  const chosen = choose(atLine, isFile ? options.name : input, input);
+  const { request, cluster, expandAgain } = chosen.expand();
   const userInfo = options.as === undefined ? request.userInfo : identityOf(documentOf(options.as, { file: '--as' }));
   return {
     set,
+    span: chosen.span,
     request: { ...request, userInfo },
     cluster: [...cluster, ...extra],
     expandAgain: expandAgain && ((given, view) => ({ ...expandAgain(given, view), userInfo })),
@@ -108,7 +114,7 @@ function fileCandidates(file: string, set: PolicySet, given: readonly Document[]
   const reviews = documents.filter(isFullReview);
   const isManifests = reviews.length + fixtures.length === 0;
   const cluster = [...given, ...objects];
-  const expand = ({ document, defaults, bases }: WrittenFixture): Omit<FoundRequest, 'set'> => {
+  const expand = ({ document, defaults, bases }: WrittenFixture): Omit<FoundRequest, 'set' | 'span'> => {
     const part = fixtureParts(document, defaults);
     const { request, expandAgain } = expandForEachPolicy(set, (declared) =>
       expandRequest(document, part, { bases, kinds: new Kinds(declared, cluster), kubernetes: set.kubernetes }),

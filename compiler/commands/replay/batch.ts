@@ -10,6 +10,7 @@ import {
 } from '#base';
 import { requestOf, type AdmissionRequest, type AdmissionResponse } from '#k8s/admission';
 import type { Admission } from '#targets';
+import { FieldCheck } from '#analysis/project';
 
 export type Format = 'text' | 'json';
 
@@ -18,15 +19,25 @@ export interface BatchResult {
   output: string;
   allowed: number;
   denied: number;
+  /** Of the fields that the release lacks, those that this thread has not met before. */
+  warnings: Diagnostic[];
   /** Why the batch ended early. The output holds the reviews before the broken one. */
   diagnostics?: readonly Diagnostic[];
 }
 
+const fieldChecks = new WeakMap<Admission, FieldCheck>();
+
 export function replayBatch(admission: Admission, batch: Batch, format: Format): BatchResult {
-  const result: BatchResult = { output: '', allowed: 0, denied: 0 };
+  const result: BatchResult = { output: '', allowed: 0, denied: 0, warnings: [] };
+  const { kubernetes, catalogue } = admission.cluster;
+  const fields = fieldChecks.get(admission) ?? new FieldCheck(kubernetes, catalogue);
+  fieldChecks.set(admission, fields);
+  const reported = fields.warnings.length;
   try {
     for (const review of documentsOf(batch)) {
       const request = requestOf(review);
+      const judged = request.object ? 'object' : 'oldObject';
+      fields.checkServed(request[judged], (path) => review.span(['request', judged, ...path], 'key'));
       const response = admission.admit(request);
       result.output += format === 'json' ? asJson(response) : asText(review, request, response);
       if (response.allowed) result.allowed++;
@@ -36,6 +47,7 @@ export function replayBatch(admission: Admission, batch: Batch, format: Format):
     if (!(error instanceof VapcError)) throw error;
     result.diagnostics = error.diagnostics;
   }
+  result.warnings = fields.warnings.slice(reported);
   return result;
 }
 

@@ -5,6 +5,7 @@ import type { ReplayOptions, ReplayOutput } from '../replay.js';
 import { replayBatch, type BatchResult } from './batch.js';
 import type { Threads } from './threads.js';
 import type { Setup } from './worker.js';
+import { namedRelease } from '../release.js';
 
 export interface ReplayCounts {
   readonly allowed: number;
@@ -16,7 +17,7 @@ const MOST_UNWRITTEN = 32;
 
 export async function replayAll(options: ReplayOptions, output: ReplayOutput, threads: Threads): Promise<ReplayCounts> {
   const { paths, onWarning: warn = () => {} } = options;
-  const set = await loadPolicySetToRun(options.policies, { kubernetes: options.kubernetes, warn });
+  const set = await loadPolicySetToRun(options.policies, { kubernetes: namedRelease(options), warn });
   const clusterObjects = readDocuments(options.cluster ?? [], { warn });
   // A project's own target is only the oldest release that it runs on, so that keeps the later, higher costs.
   const defaultCostGate = options.kubernetes !== undefined;
@@ -35,7 +36,7 @@ export async function replayAll(options: ReplayOptions, output: ReplayOutput, th
     } satisfies Setup),
   );
 
-  const writer = new OrderedWriter(output.write);
+  const writer = new OrderedWriter(output.write, warn);
   try {
     for await (const batch of streamBatches(paths, { warn })) {
       await writer.add(threads.offer(batch) ?? replayBatch(admission, batch, format));
@@ -58,7 +59,12 @@ class OrderedWriter {
   denied = 0;
   private readonly unwritten: Promise<void>[] = [];
 
-  constructor(private readonly write: ReplayOutput['write']) {}
+  private readonly warned = new Set<string>();
+
+  constructor(
+    private readonly write: ReplayOutput['write'],
+    private readonly warn: (warning: Diagnostic) => void,
+  ) {}
 
   async add(result: BatchResult | Promise<BatchResult>): Promise<void> {
     const isInTurn = this.unwritten.length === 0 && !(result instanceof Promise);
@@ -76,7 +82,12 @@ class OrderedWriter {
     await this.unwritten.at(-1);
   }
 
-  private async deliver({ output, allowed, denied, diagnostics }: BatchResult): Promise<void> {
+  private async deliver({ output, allowed, denied, diagnostics, warnings }: BatchResult): Promise<void> {
+    // Several threads may meet the same field.
+    for (const warning of warnings) {
+      if (!this.warned.has(warning.message)) this.warn(warning);
+      this.warned.add(warning.message);
+    }
     this.allowed += allowed;
     this.denied += denied;
     await this.write(output);

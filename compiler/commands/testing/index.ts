@@ -1,11 +1,11 @@
 /** `vapc/testing`: the API server's verdict, inside any test runner. */
-import { InputError } from '#base';
-import { OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion, type ValidationAction } from '#k8s/api';
+import type { ValidationAction } from '#k8s/api';
 import type { AdmissionResponse } from '#k8s/admission';
 import { expressionAt, type Trace } from '#targets';
 import { admissionOf, clusterDocumentsOf, type PolicySet } from '#analysis/project';
 import { expand } from './request.js';
 import { clusterFrom, policySetFrom, type Source } from './sources.js';
+import { namedRelease } from '../release.js';
 
 export type { Source };
 
@@ -44,17 +44,11 @@ export async function admit(
   request: object,
   options: AdmitOptions = {},
 ): Promise<Verdict> {
-  const set = await policySetFrom([policies].flat(2), versionOf(options.kubernetes));
+  const set = await policySetFrom([policies].flat(2), namedRelease({ kubernetes: options.kubernetes }));
   const cluster = clusterFrom([options.cluster ?? []].flat());
   const expanded = expand(request, set, clusterDocumentsOf(set, cluster));
   const admission = admissionOf(set, [...cluster, ...expanded.cluster]);
   return verdictOf(admission.trace(expanded.request, { expand: expanded.expandAgain }), set);
-}
-
-function versionOf(text: string | undefined): KubernetesVersion | undefined {
-  const version = text === undefined ? undefined : parseKubernetesVersion(text);
-  if (text === undefined || version !== undefined) return version;
-  throw new InputError({ id: 'usage', message: `\`kubernetes\` must be a version from '${OLDEST_KUBERNETES}' up` });
 }
 
 function verdictOf({ response, policies }: Trace, set: PolicySet): Verdict {

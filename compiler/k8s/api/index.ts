@@ -25,6 +25,7 @@ export {
   DEFAULT_KUBERNETES,
   isAtLeast,
   KUBERNETES_VERSIONS,
+  newerReleaseWarning,
   NEWEST_KUBERNETES,
   OLDEST_KUBERNETES,
   parseKubernetesVersion,
@@ -74,3 +75,4 @@ export {
   type Target,
   type UsualOperationOf,
 } from './resource.js';
+export { isStaticName, notYetStaticWarning, STATIC_POLICIES_SINCE, STATIC_SUFFIX } from './static-policy.js';

@@ -1,12 +1,16 @@
 /** The table of built-in kinds that scripts/generate-k8s.js writes. It is read on first use. */
 import { readFileSync } from 'node:fs';
 import { installedPath } from '#base';
-import type { KubernetesVersion, Operation, ResourceSpec } from '#k8s/api';
+import { isAtLeast, type KubernetesVersion, type Operation, type ResourceSpec } from '#k8s/api';
 
 /** The first and the last release that has something, where not all do. */
 export interface Lifetime {
   readonly since?: KubernetesVersion;
   readonly until?: KubernetesVersion;
+}
+
+export function existsIn({ since, until }: Lifetime, kubernetes: KubernetesVersion): boolean {
+  return isAtLeast(kubernetes, since ?? kubernetes) && isAtLeast(until ?? kubernetes, kubernetes);
 }
 
 /** A resource or a subresource, in one version. */

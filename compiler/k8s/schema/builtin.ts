@@ -45,6 +45,7 @@ export function builtinShapeNamed(name: string): ObjectShape | undefined {
       required: isRequired(field),
       nullable: isNullable(field),
       ...(field.default !== undefined && { default: field.default }),
+      ...((field.since ?? field.until) && { lifetime: { since: field.since, until: field.until } }),
     });
   }
   return shape;

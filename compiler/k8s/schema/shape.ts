@@ -1,4 +1,5 @@
 import type { Json } from '#base';
+import type { Lifetime } from './builtin-data.js';
 
 /** What a value can be when admission sees it: after defaulting and validation. Shapes may refer to themselves. */
 export type Shape =
@@ -40,6 +41,8 @@ export interface Field {
   /** Whether its value can be `null`. What is free-form can be, whatever this says. */
   readonly nullable: boolean;
   readonly default?: Json;
+  /** Set for a built-in kind's field that some known release lacks. */
+  readonly lifetime?: Lifetime;
   /** A list that a policy's function reads as `[]` where the server leaves it out. */
   readonly emptyIfAbsent?: boolean;
 }

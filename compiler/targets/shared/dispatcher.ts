@@ -3,7 +3,7 @@
  * route decides is worked out once, so policies for other resources cost a request nothing.
  */
 import { BoundedCache } from '#base';
-import type { AnyBindingManifest, AnyPolicyManifest, KubernetesVersion } from '#k8s/api';
+import { isStaticName, type AnyBindingManifest, type AnyPolicyManifest, type KubernetesVersion } from '#k8s/api';
 import type { ServedResource } from '#k8s/schema';
 import {
   isExempt,
@@ -108,7 +108,7 @@ export class Dispatcher<P extends AnyPolicyManifest, B extends AnyBindingManifes
   /** Like `run`, but with a trace for every policy, which says why if it did not match. */
   trace(passage: Passage): PolicyTraceOf<P, B, E>[] {
     return this.routedPolicies(passage.request).map((routed) =>
-      isExempt(routed.route.requested.resource)
+      this.isHiddenFrom(routed)
         ? { policy: routed.bound.policy, mismatch: EXEMPT, bindings: [] }
         : this.runPolicy(routed, passage, true)!,
     );
@@ -122,11 +122,17 @@ export class Dispatcher<P extends AnyPolicyManifest, B extends AnyBindingManifes
 
   private findCandidates(request: AdmissionRequest): Candidates<P, B, E> {
     const route = routeOf(request, this.cluster);
-    const policies = (isExempt(route.requested.resource) ? [] : this.routedPolicies(request, true)).map((routed) => ({
-      ...routed,
-      bindings: routed.bindings.filter(({ matcher }) => matcher.mayMatch()),
-    }));
+    const policies = this.routedPolicies(request, true)
+      .filter((routed) => !this.isHiddenFrom(routed))
+      .map((routed) => ({
+        ...routed,
+        bindings: routed.bindings.filter(({ matcher }) => matcher.mayMatch()),
+      }));
     return { route, policies, byNamespace: new BoundedCache() };
+  }
+
+  private isHiddenFrom({ route, bound }: RoutedPolicy<P, B, E>): boolean {
+    return isExempt(route.requested.resource, isStaticName(bound.policy.metadata.name, this.kubernetes));
   }
 
   private routedPolicies(request: AdmissionRequest, onlyCandidates = false): RoutedPolicy<P, B, E>[] {

@@ -2,6 +2,7 @@
 import {
   apiVersionOf,
   isResource,
+  STATIC_SUFFIX,
   type AnyPolicyManifest,
   type LabelSelector,
   type ManifestMetadata,
@@ -33,7 +34,7 @@ export function sharedBindingOf(
   );
   const ref = paramRefOf(policy, binding);
   return {
-    metadata: metadataOf(binding.name ?? (index === 0 ? policy.name : `${policy.name}-${index + 1}`), binding),
+    metadata: metadataOf(binding.name ?? defaultBindingName(policy.name, index), binding),
     paramRef:
       ref &&
       withoutEmpty({
@@ -49,6 +50,13 @@ export function sharedBindingOf(
 /** A binding with no `paramRef` refers to the policy's param object, if there is just one. */
 export function paramRefOf({ paramObjects = [] }: PolicyBase, binding: Binding): ParamRef | undefined {
   return binding.paramRef ?? (paramObjects.length === 1 ? paramObjects[0]!.metadata : undefined);
+}
+
+/** `limits`, `limits-2` and so on. The binding of a static policy keeps the suffix at its end. */
+function defaultBindingName(policyName: string, index: number): string {
+  if (index === 0) return policyName;
+  const suffix = policyName.endsWith(STATIC_SUFFIX) ? STATIC_SUFFIX : '';
+  return `${policyName.slice(0, policyName.length - suffix.length)}-${index + 1}${suffix}`;
 }
 
 export function metadataOf(name: string, { labels, annotations }: Labelled): ManifestMetadata {

@@ -15,7 +15,7 @@ export function throwServerRefusals(compiled: CompiledPolicy): void {
   const problems = [
     ...target.validatePolicy(manifest, kubernetes).map((problem) => ({ ...problem, span: spanOf(problem.path) })),
     ...bindings
-      .flatMap((binding) => target.validateBinding(binding))
+      .flatMap((binding) => target.validateBinding(binding, kubernetes))
       .map((problem) => ({ ...problem, span: spanOfProperty(definition, 'bindings') })),
   ];
   if (problems.length === 0) return;

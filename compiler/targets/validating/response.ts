@@ -1,4 +1,12 @@
-import type { BindingManifest, PolicyManifest, Reason } from '#k8s/api';
+import {
+  DEFAULT_KUBERNETES,
+  isAtLeast,
+  isStaticName,
+  type BindingManifest,
+  type KubernetesVersion,
+  type PolicyManifest,
+  type Reason,
+} from '#k8s/api';
 import { trimSpace } from '#k8s/values';
 import { goJson, truncateBytes, type AdmissionResponse } from '#k8s/admission';
 import { failsClosed } from '../shared/failure-policy.js';
@@ -14,10 +22,27 @@ const MAX_ANNOTATION_BYTES = 10 * 1024;
 const MAX_WARNINGS_LENGTH = 4 * 1024;
 const CUT_WARNING_LENGTH = 256;
 
-export function responseOf(traces: readonly PolicyTrace[], uid: string): AdmissionResponse {
-  const response = new ResponseBuilder();
-  for (const trace of traces) response.add(trace);
+export function responseOf(
+  traces: readonly PolicyTrace[],
+  uid: string,
+  kubernetes = DEFAULT_KUBERNETES,
+): AdmissionResponse {
+  const response = new ResponseBuilder(kubernetes);
+  for (const trace of traces.length > 1 ? staticFirst(traces, kubernetes) : traces) response.add(trace);
   return response.build(uid);
+}
+
+/** The server runs static policies before the others, in the order of their names. */
+function staticFirst(traces: readonly PolicyTrace[], kubernetes: KubernetesVersion): readonly PolicyTrace[] {
+  const first = traces
+    .filter(({ policy }) => isStaticName(policy.metadata.name, kubernetes))
+    .sort((a, b) => (a.policy.metadata.name < b.policy.metadata.name ? -1 : 1));
+  return first.length === 0 ? traces : [...first, ...traces.filter((trace) => !first.includes(trace))];
+}
+
+/** Before 1.37, only a request's first failure reaches the audit log. */
+function mostAuditedFailures(kubernetes: KubernetesVersion): number {
+  return isAtLeast(kubernetes, '1.37') ? 50 : 1;
 }
 
 /** Applies the bindings' actions to what the policies found. The first denial gives the status. */
@@ -25,6 +50,9 @@ class ResponseBuilder {
   private status: AdmissionResponse['status'];
   private warnings?: Set<string>;
   private annotations?: Map<string, Set<string>>;
+  private audited?: object[];
+
+  constructor(private readonly kubernetes: KubernetesVersion) {}
 
   add({ policy, error, bindings }: PolicyTrace): void {
     if (error !== undefined && failsClosed(policy))
@@ -60,10 +88,10 @@ class ResponseBuilder {
       } else if (action === 'Warn') {
         const source = `ValidatingAdmissionPolicy '${policyName}' with binding '${bindingName}'`;
         (this.warnings ??= new Set()).add(`Validation failed for ${source}: ${message}`);
-      } else if (!this.annotations?.has(FAILURE_ANNOTATION)) {
-        // The server cannot overwrite an annotation, so only a request's first failure reaches the audit log.
+      } else if ((this.audited ??= []).length < mostAuditedFailures(this.kubernetes)) {
         const entry = { message, policy: policyName, binding: bindingName, expressionIndex: index, validationActions };
-        this.addAnnotation(FAILURE_ANNOTATION, goJson([entry]));
+        this.audited.push(entry);
+        (this.annotations ??= new Map()).set(FAILURE_ANNOTATION, new Set([goJson(this.audited)]));
       }
     }
   }

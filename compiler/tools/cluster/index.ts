@@ -9,6 +9,7 @@ export { discover, resourcePath } from './connection/discovery.js';
 export type { KubeconfigChoice } from './connection/kubeconfig.js';
 export { listObjects } from './connection/list.js';
 export { proxyFor } from './connection/proxy.js';
+export { releaseOfServer } from './connection/release.js';
 export { CRD_TYPE, isApiObject, type ApiObject } from './objects.js';
 export { writeNewFile } from './record/files.js';
 export { Recorder } from './record/recorder.js';

@@ -1,6 +1,7 @@
 /** Compares what a cluster holds with what was emitted. It only reads. */
 import { describePath, isJsonObject, valueAt, type Diagnostic, type Document, type Json, type JsonObject } from '#base';
-import { Catalogue, withDefaults } from '#k8s/schema';
+import type { KubernetesVersion } from '#k8s/api';
+import { Catalogue, withDefaults, type DefaultingOptions } from '#k8s/schema';
 import { daysLeft, describeException, EXCEPTIONS_ANNOTATION, GENERATED_LABEL, readExceptions } from '#analysis/project';
 import { listOf, textOf } from './connection/fields.js';
 import { discover, listObjects, resourcePath, type Connection } from './connection/index.js';
@@ -18,6 +19,8 @@ export interface ObjectStatus {
 }
 
 export interface ComparisonOptions {
+  /** The release whose defaults the server adds. */
+  readonly kubernetes?: KubernetesVersion;
   /** The project's common labels, which tell its objects from another project's. */
   readonly labels: Readonly<Record<string, string>>;
   readonly now?: Date;
@@ -31,7 +34,7 @@ const SHOWN_DIFFERENCES = 10;
 export async function compareWithCluster(
   connection: Connection,
   emitted: readonly Document[],
-  { labels, now = new Date(), onProgress }: ComparisonOptions,
+  { labels, kubernetes, now = new Date(), onProgress }: ComparisonOptions,
 ): Promise<ObjectStatus[]> {
   const catalogue = new Catalogue(emitted.map(({ value }) => value));
   const listed = new Map<string, JsonObject>();
@@ -51,7 +54,7 @@ export async function compareWithCluster(
     const kind = textOf(value, 'kind') ?? '';
     onProgress?.(`reading ${titleOf(value)}`);
     const live = kind === POLICY || kind === BINDING ? listed.get(titleOf(value)) : await fetch(value);
-    const { state, diagnostics } = compare(document, live, catalogue);
+    const { state, diagnostics } = compare(document, live, { catalogue, kubernetes });
     const more = [...typeCheckWarnings(live, document), ...expired(live, document)];
     statuses.push({ kind, name: nameOf(value), state, emitted: document, diagnostics: [...diagnostics, ...more] });
     listed.delete(titleOf(value));
@@ -96,7 +99,7 @@ function fetcher(connection: Connection, catalogue: Catalogue): (object: Json) =
 function compare(
   emitted: Document,
   live: JsonObject | undefined,
-  catalogue: Catalogue,
+  defaulting: DefaultingOptions,
 ): Pick<ObjectStatus, 'state' | 'diagnostics'> {
   const title = titleOf(emitted.value);
   if (live === undefined || !isJsonObject(emitted.value)) {
@@ -104,7 +107,7 @@ function compare(
     const span = emitted.span(['metadata', 'name']);
     return { state: 'missing', diagnostics: [{ id: 'cluster-missing', severity: 'error', message, span }] };
   }
-  const differences = meaningfulDifferences(emitted.value, live, catalogue);
+  const differences = meaningfulDifferences(emitted.value, live, defaulting);
   if (differences[0] === undefined) return { state: 'in-sync', diagnostics: [] };
 
   const isSecret = live['kind'] === 'Secret';
@@ -118,9 +121,10 @@ function compare(
 }
 
 /** Other tools add labels and annotations, and a CRD that is not at hand may add defaults. Neither is a difference. */
-function meaningfulDifferences(emitted: JsonObject, live: JsonObject, catalogue: Catalogue): Difference[] {
-  const isKnown = catalogue.byKind(textOf(live, 'apiVersion') ?? '', textOf(live, 'kind') ?? '') !== undefined;
-  const expected = { ...withDefaults(emitted, { catalogue }), metadata: emitted['metadata'] ?? {} };
+function meaningfulDifferences(emitted: JsonObject, live: JsonObject, defaulting: DefaultingOptions): Difference[] {
+  const isKnown =
+    defaulting.catalogue.byKind(textOf(live, 'apiVersion') ?? '', textOf(live, 'kind') ?? '') !== undefined;
+  const expected = { ...withDefaults(emitted, defaulting), metadata: emitted['metadata'] ?? {} };
   return differencesOf(expected, live).filter(
     ({ path: [field], expected: wanted }) =>
       field !== 'status' && (wanted !== undefined || (isKnown && field !== 'metadata')),

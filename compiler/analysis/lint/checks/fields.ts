@@ -14,6 +14,7 @@ import type { LintFinding } from '../finding.js';
 import { describeRequest, type RequestKind } from '../request-kinds.js';
 import { ruleOf, type ExpressionSite } from '../site.js';
 import type { LintedPolicy, RequestSurvey } from '../linted-policy.js';
+import { lackOf } from './release-fields.js';
 
 type Wording = Pick<LintFinding, 'id' | 'severity' | 'message' | 'help' | 'cause'>;
 
@@ -159,7 +160,8 @@ function describeFault(fault: ReadFault, site: ExpressionSite, request: RequestK
     const message = `\`${place.text}\` is null ${when}, so ${effect}`;
     return { id: 'null-object', severity, message, help, cause: `${place.text} ${when}` };
   }
-  const message = `\`${place.text}\` can be ${cause} on ${describeRequest(request)}, and then ${effect}`;
+  const lack = lackOf(place, linted.kubernetes);
+  const message = `\`${place.text}\` can be ${cause} on ${describeRequest(request)}, and then ${effect}${lack ? `; ${lack}` : ''}`;
   const help = isTypeScript
     ? 'test that it is there, and make the rule fail if it is not; do not use `!` or a cast'
     : guardAdvice(fault);

@@ -1,6 +1,13 @@
 /** Resource rules that name something which is not there, or which admission never sees. */
 import { editDistance, nearestName } from '#base';
-import { apiVersionOf, isAtLeast, type KubernetesVersion, type ResourceRule } from '#k8s/api';
+import {
+  apiVersionOf,
+  isAtLeast,
+  STATIC_POLICIES_SINCE,
+  STATIC_SUFFIX,
+  type KubernetesVersion,
+  type ResourceRule,
+} from '#k8s/api';
 import { builtinData, type ServedResource } from '#k8s/schema';
 import { isExempt, resourceOf, splitApiVersion } from '#k8s/admission';
 import type { LintFinding } from '../finding.js';
@@ -39,7 +46,7 @@ function unknown(message: string, help: string, isCertain: boolean): Wording {
 function problemWith(
   pattern: string,
   rule: ResourceRule,
-  { resources: all, kubernetes }: LintedPolicy,
+  { resources: all, kubernetes, isStatic }: LintedPolicy,
   isMatched: boolean,
 ): Wording | undefined {
   const [plural = '', subresource] = pattern.split('/');
@@ -83,7 +90,7 @@ function problemWith(
       true,
     );
   }
-  return isMatched ? neverMatched(pattern, rule, meant) : undefined;
+  return isMatched ? neverMatched(pattern, rule, meant, isStatic) : undefined;
 }
 
 function isRemoved({ until }: ServedResource, kubernetes: KubernetesVersion): boolean {
@@ -134,7 +141,12 @@ function mayBeGated(versions: readonly string[]): boolean {
   return versions.some((version) => /alpha|beta|\*/.test(version));
 }
 
-function neverMatched(pattern: string, rule: ResourceRule, meant: readonly ServedResource[]): Wording | undefined {
+function neverMatched(
+  pattern: string,
+  rule: ResourceRule,
+  meant: readonly ServedResource[],
+  isStatic: boolean,
+): Wording | undefined {
   const never = (why: string, help: string): Wording => ({
     id: 'never-matches',
     severity: 'warning',
@@ -142,8 +154,12 @@ function neverMatched(pattern: string, rule: ResourceRule, meant: readonly Serve
     help,
   });
   const operations = [...new Set(meant.flatMap((served) => served.operations))];
-  if (meant.every((served) => isExempt(resourceOf(served))))
+  if (meant.every((served) => isExempt(resourceOf(served), true)))
     return never('the server lets no policy see it', 'guard it with RBAC');
+  if (meant.every((served) => isExempt(resourceOf(served), isStatic))) {
+    const help = `guard it with RBAC, or from Kubernetes ${STATIC_POLICIES_SINCE} with a policy whose name ends in \`${STATIC_SUFFIX}\``;
+    return never('the server lets no policy see it, except one that it reads from a file', help);
+  }
   if (operations.length === 0) return never('admission sees no reads', 'guard it with RBAC');
   if (meant.some((served) => served.operations.some((operation) => covers(rule, served, operation)))) return undefined;
   return operations.some((operation) => rule.operations.includes(operation) || rule.operations.includes('*'))

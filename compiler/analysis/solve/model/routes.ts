@@ -3,8 +3,8 @@
  * operation, in which its kind and shape are fixed. One more, in which the resource is unknown, stands for all others.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { isAtLeast, type Operation, type ResourceRule } from '#k8s/api';
-import { builtinData, type ServedResource } from '#k8s/schema';
+import { isStaticName, type Operation, type ResourceRule } from '#k8s/api';
+import { builtinData, existsIn, type ServedResource } from '#k8s/schema';
 import { isExempt, kindOf, resourceOf, routeOf, ruleCovers, type Route as KnownRoute } from '#k8s/admission';
 import { and, every, implies, not, some } from '../logic/boolean.js';
 import type { Term } from '../logic/term.js';
@@ -48,11 +48,10 @@ export function routesOf(setting: Setting, isExact = false): RequestRoute[] {
   const rules = subjects.flatMap(({ manifest }) => manifest.spec.matchConstraints.resourceRules ?? []);
   const covers = (rule: ResourceRule, route: KnownRoute): boolean =>
     [route.requested, ...route.equivalents].some((target) => ruleCovers(rule, route, target));
+  const isStatic = subjects.some(({ manifest }) => isStaticName(manifest.metadata.name, kubernetes));
   const known = cluster.catalogue.resources
-    .filter((served) => !isExempt(resourceOf(served)))
-    .filter(
-      ({ since = kubernetes, until = kubernetes }) => isAtLeast(kubernetes, since) && isAtLeast(until, kubernetes),
-    )
+    .filter((served) => !isExempt(resourceOf(served), isStatic))
+    .filter((served) => existsIn(served, kubernetes))
     .flatMap((served) =>
       served.operations.map((operation) => ({ served, route: knownRoute(served, operation, setting) })),
     )

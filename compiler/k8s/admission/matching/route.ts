@@ -1,10 +1,5 @@
-import {
-  isAtLeast,
-  type GroupVersionKind,
-  type GroupVersionResource,
-  type Operation,
-  type ResourceRule,
-} from '#k8s/api';
+import type { GroupVersionKind, GroupVersionResource, Operation, ResourceRule } from '#k8s/api';
+import { existsIn } from '#k8s/schema';
 import type { Cluster } from '../cluster.js';
 import { kindOf, resourceOf } from '../group-version.js';
 import type { AdmissionRequest } from '../review.js';
@@ -28,9 +23,11 @@ export interface Route {
   readonly isNamespaced: boolean;
 }
 
-/** The server shows these resources to no policy. So a bad policy can always be removed, and cannot break authentication. */
+const POLICY_GROUP = 'admissionregistration.k8s.io';
+
+/** The server hides these resources from policies. So a bad policy can always be removed, and cannot break authentication. */
 const EXEMPT: Readonly<Record<string, readonly string[]>> = {
-  'admissionregistration.k8s.io': [
+  [POLICY_GROUP]: [
     'validatingadmissionpolicies',
     'validatingadmissionpolicybindings',
     'mutatingadmissionpolicies',
@@ -45,7 +42,12 @@ const EXEMPT: Readonly<Record<string, readonly string[]>> = {
   ],
 };
 
-export function isExempt({ group, resource }: Pick<GroupVersionResource, 'group' | 'resource'>): boolean {
+/** A static policy is changed in a file on the server, so it may see the policies and bindings of the API. */
+export function isExempt(
+  { group, resource }: Pick<GroupVersionResource, 'group' | 'resource'>,
+  forStaticPolicy = false,
+): boolean {
+  if (forStaticPolicy && group === POLICY_GROUP) return false;
   return Object.hasOwn(EXEMPT, group) && EXEMPT[group]!.includes(resource);
 }
 
@@ -88,9 +90,7 @@ export function routeOf(request: AdmissionRequest, cluster: Cluster): Route {
   const { catalogue, kubernetes } = cluster;
   const served = catalogue.byResource(requested.resource, subresource);
   const equivalents = (served ? catalogue.equivalentsOf(served) : [])
-    .filter(
-      ({ since, until }) => isAtLeast(kubernetes, since ?? kubernetes) && isAtLeast(until ?? kubernetes, kubernetes),
-    )
+    .filter((other) => existsIn(other, kubernetes))
     .map((other) => ({ resource: resourceOf(other), kind: kindOf(other) }));
   // A request for a Namespace carries that Namespace's name as its namespace.
   const isNamespaced = Boolean(request.namespace) && !(resource === 'namespaces' && !group);

@@ -1,4 +1,4 @@
-/** Defaults of Namespaces, Secrets, RBAC and webhook configurations. */
+/** Defaults of Namespaces, Secrets, RBAC, and admission's webhooks and policies. */
 import type * as k8s from '#k8s/kinds';
 import { fill, type Draft, type Steps, type Write } from './draft.js';
 
@@ -14,6 +14,10 @@ function webhook(value: Draft<k8s.ValidatingWebhook>): void {
   });
   for (const rule of value.rules ?? []) rule.scope ??= '*';
   if (value.clientConfig.service) value.clientConfig.service.port ??= 443;
+}
+
+function failClosed(spec: { failurePolicy?: string }): void {
+  spec.failurePolicy ??= 'Fail';
 }
 
 export const configurationDefaults: Steps = {
@@ -45,6 +49,12 @@ export const configurationDefaults: Steps = {
   },
   TokenRequestSpec(spec: Draft<k8s.TokenRequestSpec>) {
     spec.expirationSeconds ??= 3600;
+  },
+  ValidatingAdmissionPolicySpec: failClosed,
+  MutatingAdmissionPolicySpec: failClosed,
+  MatchResources(match: Draft<k8s.MatchResources>) {
+    fill(match, { matchPolicy: 'Equivalent', namespaceSelector: {}, objectSelector: {} });
+    for (const rule of [...(match.resourceRules ?? []), ...(match.excludeResourceRules ?? [])]) rule.scope ??= '*';
   },
   ValidatingWebhook: webhook,
   MutatingWebhook(value: Draft<k8s.MutatingWebhook>) {

@@ -1,6 +1,8 @@
 /** Defaults of Nodes, devices, and the kinds that extend or tune the API server. */
+import { isAtLeast } from '#k8s/api';
 import type * as k8s from '#k8s/kinds';
 import { fill, type Draft, type Steps, type Write } from './draft.js';
+import { CREATED_AT } from './metadata.js';
 
 const NOT_READY = 'node.kubernetes.io/not-ready';
 
@@ -40,6 +42,9 @@ export const infrastructureDefaults: Steps = {
   },
   ExactDeviceRequest: oneDevice,
   DeviceSubRequest: oneDevice,
+  DeviceTaint(taint: Draft<k8s.DeviceTaint>, { kubernetes }: Write<unknown>) {
+    if (isAtLeast(kubernetes, '1.36')) taint.timeAdded ??= CREATED_AT;
+  },
 };
 
 export const infrastructureRegistries: Steps = {

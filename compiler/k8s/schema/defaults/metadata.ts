@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isJsonObject, ownValue, stringifyJson, type JsonObject } from '#base';
 import { isAtLeast, type KubernetesVersion } from '#k8s/api';
 
-const CREATED_AT = '2025-01-01T00:00:00Z';
+export const CREATED_AT = '2025-01-01T00:00:00Z';
 const NAME_SUFFIX = 'x7k2p';
 const LONGEST_NAME_PREFIX = 63 - NAME_SUFFIX.length;
 
@@ -21,7 +21,7 @@ const WITH_GENERATION = new Set([
   ...['EndpointSlice', 'Ingress', 'IngressClass', 'NetworkPolicy', 'PodDisruptionBudget', 'PriorityClass'],
   ...['CustomResourceDefinition', 'MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'],
   ...['FlowSchema', 'PriorityLevelConfiguration', 'ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicyBinding'],
-  ...['DeviceClass', 'ResourceSlice'],
+  ...['DeviceClass', 'DeviceTaintRule', 'ResourceSlice', 'MutatingAdmissionPolicy', 'MutatingAdmissionPolicyBinding'],
 ]);
 
 export function metadataOf(object: JsonObject): JsonObject {
@@ -59,6 +59,7 @@ export function inheritIdentity(object: JsonObject, old: JsonObject): void {
 
 export function hasGeneration(builtinType: string | undefined, kubernetes: KubernetesVersion): boolean {
   if (builtinType === 'Pod') return isAtLeast(kubernetes, '1.33');
+  if (builtinType?.startsWith('HorizontalPodAutoscaler')) return isAtLeast(kubernetes, '1.37');
   return builtinType === undefined || WITH_GENERATION.has(builtinType);
 }
 

@@ -1,6 +1,7 @@
 /** Defaults of a Pod and of everything in a Pod template. */
+import { isAtLeast } from '#k8s/api';
 import type * as k8s from '#k8s/kinds';
-import { fill, type Draft, type Steps } from './draft.js';
+import { fill, type Draft, type Steps, type Write } from './draft.js';
 
 const FILE_MODE = 0o644;
 
@@ -28,6 +29,7 @@ function withFileMode(source: { defaultMode?: number }): void {
 export const podDefaults: Steps = {
   Pod({ spec }: Draft<k8s.Pod>) {
     spec.enableServiceLinks ??= true;
+    if (Number(spec.terminationGracePeriodSeconds) < 0) spec.terminationGracePeriodSeconds = 1;
     for (const { resources, ports = [] } of [...(spec.containers ?? []), ...(spec.initContainers ?? [])]) {
       if (resources.limits) resources.requests = { ...resources.limits, ...resources.requests };
       if (spec.hostNetwork) for (const port of ports) port.hostPort ??= port.containerPort;
@@ -59,6 +61,9 @@ export const podDefaults: Steps = {
   },
   Volume(volume: Draft<k8s.Volume>) {
     if (Object.keys(volume).every((key) => key === 'name')) volume.emptyDir = {};
+  },
+  ImageVolumeSource(source: Draft<k8s.ImageVolumeSource>, { kubernetes }: Write<unknown>) {
+    if (isAtLeast(kubernetes, '1.35')) source.pullPolicy ??= isLatest(source.reference) ? 'Always' : 'IfNotPresent';
   },
   HostPathVolumeSource(source: Draft<k8s.HostPathVolumeSource>) {
     source.type ??= '';

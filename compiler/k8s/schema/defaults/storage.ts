@@ -1,4 +1,5 @@
 /** Defaults of volumes, their claims and their drivers. */
+import { isAtLeast } from '#k8s/api';
 import type * as k8s from '#k8s/kinds';
 import { fill, type Draft, type Steps, type Write } from './draft.js';
 
@@ -16,7 +17,8 @@ export const storageDefaults: Steps = {
   StorageClass(storageClass: Draft<k8s.StorageClass>) {
     fill(storageClass, { reclaimPolicy: 'Delete', volumeBindingMode: 'Immediate' });
   },
-  CSIDriverSpec(spec: Draft<k8s.CSIDriverSpec>) {
+  CSIDriverSpec(spec: Draft<k8s.CSIDriverSpec>, { kubernetes }: Write<unknown>) {
+    if (isAtLeast(kubernetes, '1.37')) spec.preventPodSchedulingIfMissing ??= false;
     fill(spec, {
       attachRequired: true,
       podInfoOnMount: false,

@@ -1,8 +1,8 @@
 /** What a trip through the server's Go structs does to a built-in kind's JSON. */
 import { isJsonObject, ownValue, WholeDouble, type Json, type JsonObject } from '#base';
-import { isAtLeast, type KubernetesVersion } from '#k8s/api';
+import type { KubernetesVersion } from '#k8s/api';
 import { Quantity, ValueError } from '#k8s/values';
-import { builtinStruct, isNullWhenEmpty, type BuiltinField, type BuiltinType } from '../builtin-data.js';
+import { builtinStruct, existsIn, isNullWhenEmpty, type BuiltinField, type BuiltinType } from '../builtin-data.js';
 
 const ZEROS: Readonly<Record<string, Json>> = {
   boolean: false,
@@ -41,8 +41,7 @@ export function toWire(value: Json, type: BuiltinType, kubernetes: KubernetesVer
 }
 
 function fieldToWire(given: Json, field: BuiltinField, kubernetes: KubernetesVersion): Json | undefined {
-  const exists = isAtLeast(kubernetes, field.since ?? kubernetes) && isAtLeast(field.until ?? kubernetes, kubernetes);
-  const isKept = exists && (field.kept === true || field.kept?.includes(kubernetes) === true);
+  const isKept = existsIn(field, kubernetes) && (field.kept === true || field.kept?.includes(kubernetes) === true);
   if (given === null && !isKept) return undefined;
   if (given === null && isNullWhenEmpty(field)) return null;
   const value = toWire(given ?? zeroOf(field.type), field.type, kubernetes);

@@ -1,5 +1,6 @@
 /** Defaults of the kinds that run Pods, and of the autoscaler. */
 import { isDeepStrictEqual } from 'node:util';
+import { isAtLeast } from '#k8s/api';
 import type * as k8s from '#k8s/kinds';
 
 import { fill, type Draft, type Steps, type Write } from './draft.js';
@@ -20,12 +21,14 @@ export const workloadDefaults: Steps = {
       fill((spec.updateStrategy.rollingUpdate ??= {}), { maxUnavailable: 1, maxSurge: 0 });
     }
   },
-  StatefulSetSpec(spec: Draft<k8s.StatefulSetSpec>) {
+  StatefulSetSpec(spec: Draft<k8s.StatefulSetSpec>, { kubernetes }: Write<unknown>) {
     fill(spec, { replicas: 1, revisionHistoryLimit: 10, podManagementPolicy: 'OrderedReady' });
     fill((spec.persistentVolumeClaimRetentionPolicy ??= {}), { whenDeleted: 'Retain', whenScaled: 'Retain' });
     const strategy = spec.updateStrategy;
     if (strategy.type === undefined) fill(strategy, { type: 'RollingUpdate', rollingUpdate: {} });
-    if (strategy.type === 'RollingUpdate' && strategy.rollingUpdate) strategy.rollingUpdate.partition ??= 0;
+    if (strategy.type !== 'RollingUpdate' || !strategy.rollingUpdate) return;
+    strategy.rollingUpdate.partition ??= 0;
+    if (isAtLeast(kubernetes, '1.37')) strategy.rollingUpdate.maxUnavailable ??= 1;
   },
   EmbeddedPersistentVolumeClaim(claim: Draft<k8s.EmbeddedPersistentVolumeClaim>) {
     fill(claim, { apiVersion: 'v1', kind: 'PersistentVolumeClaim' });

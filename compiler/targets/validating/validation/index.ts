@@ -1,5 +1,5 @@
 /** What the API server refuses when a validating policy or its binding is created. */
-import type { KubernetesVersion } from '#k8s/api';
+import { DEFAULT_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 import { formats, trimSpace } from '#k8s/values';
 import { STRINGS, type FieldProblem } from '#k8s/admission';
 import { checkSharedBindingSpec } from '../../shared/validation/binding.js';
@@ -8,6 +8,7 @@ import { manifestProblems } from '../../shared/validation/manifest.js';
 import { checkSharedPolicySpec, type CheckCel } from '../../shared/validation/policy.js';
 import { bindingStructure, listOfRecords, policyStructure } from '../../shared/validation/structures.js';
 import { ANNOTATION, MESSAGE, RULE } from '../roles.js';
+import { checkStaticBinding, checkStaticPolicy } from '../../shared/validation/static.js';
 
 export type { FieldProblem };
 
@@ -24,6 +25,7 @@ const BINDING = bindingStructure({ validationActions: STRINGS });
 export function validatePolicy(manifest: unknown, kubernetes: KubernetesVersion): FieldProblem[] {
   return manifestProblems(manifest, API_VERSIONS, POLICY, (spec, name) => {
     const checkCel = checkSharedPolicySpec(spec, kubernetes);
+    checkStaticPolicy(spec, name, kubernetes);
     const [validations, annotations] = [spec.child('validations'), spec.child('auditAnnotations')];
     if (validations.items.length + annotations.items.length === 0) {
       validations.required('validations or auditAnnotations must contain at least one item');
@@ -37,9 +39,10 @@ export function validatePolicy(manifest: unknown, kubernetes: KubernetesVersion)
   });
 }
 
-export function validateBinding(manifest: unknown): FieldProblem[] {
-  return manifestProblems(manifest, API_VERSIONS, BINDING, (spec) => {
+export function validateBinding(manifest: unknown, kubernetes = DEFAULT_KUBERNETES): FieldProblem[] {
+  return manifestProblems(manifest, API_VERSIONS, BINDING, (spec, name) => {
     checkSharedBindingSpec(spec);
+    checkStaticBinding(spec, name, kubernetes);
     checkActions(spec.child('validationActions'));
   });
 }

@@ -1,4 +1,4 @@
-import type { AnyPolicyManifest } from '#k8s/api';
+import { isStaticName, type AnyPolicyManifest, type KubernetesVersion } from '#k8s/api';
 import { isExempt, ruleCovers, type Route } from '#k8s/admission';
 import type { ApiResource } from '../connection/index.js';
 import { guessPlural } from '../objects.js';
@@ -12,15 +12,15 @@ import { fullName } from '../sources/live.js';
 export function resourcesToAudit(
   resources: readonly ApiResource[],
   policies: readonly AnyPolicyManifest[],
+  kubernetes: KubernetesVersion,
 ): Map<ApiResource, Set<string>> {
-  const listable = resources.filter(
-    ({ group, plural, verbs }) =>
-      verbs.includes('list') && verbs.includes('create') && !isExempt({ group, resource: plural }),
-  );
+  const listable = resources.filter(({ verbs }) => verbs.includes('list') && verbs.includes('create'));
   const plan = new Map<ApiResource, Set<string>>();
   for (const policy of policies) {
     const taken = new Set<string>();
-    for (const resource of listable.filter(
+    const isStatic = isStaticName(policy.metadata.name, kubernetes);
+    const visible = listable.filter(({ group, plural }) => !isExempt({ group, resource: plural }, isStatic));
+    for (const resource of visible.filter(
       (each) => covers(policy, each) || kindsMadeBy(each.group, each.kind).some((kind) => coversKind(policy, kind)),
     )) {
       // Two groups serve the same Events.

@@ -1,5 +1,5 @@
 import { documentOf, InputError, nearestName, type Diagnostic, type Document } from '#base';
-import { apiVersionOf, type PolicyManifest } from '#k8s/api';
+import { apiVersionOf, type KubernetesVersion, type PolicyManifest } from '#k8s/api';
 import type { ServedResource } from '#k8s/schema';
 import { joinApiVersion, RBAC_GROUP } from '#k8s/admission';
 import { ClusterError, discover, listObjects, resourcePath } from '../connection/index.js';
@@ -7,6 +7,7 @@ import type { ApiResource, Connection } from '../connection/index.js';
 import { isApiObject, withMetadata, type ApiObject } from '../objects.js';
 import { wordsOf } from './inputs.js';
 import { PLUGIN_SOURCES } from './plugins.js';
+import { releaseOfServer } from '../connection/release.js';
 
 /** Someone's cluster. Only GET requests are sent to it. */
 export class LiveCluster {
@@ -23,6 +24,10 @@ export class LiveCluster {
   static async open(connection: Connection): Promise<LiveCluster> {
     const { resources, unavailable } = await discover(connection);
     return new LiveCluster(connection, resources, unavailable);
+  }
+
+  release(warn?: (warning: Diagnostic) => void): Promise<KubernetesVersion | undefined> {
+    return releaseOfServer(this.connection, warn);
   }
 
   get served(): ServedResource[] {

@@ -33,7 +33,7 @@ export function caseOf(result: Verification, policy: CompiledPolicy): TestCase {
   const local = new Trial(policy).run(fixture);
   const asSent = disagreementOf(
     fixture.expected,
-    { ...local, trace, response: responseOf([trace], ''), outcome },
+    { ...local, trace, response: responseOf([trace], '', policy.kubernetes), outcome },
     policy,
   );
   if (asSent === undefined) return { ...about, status: 'passed' };

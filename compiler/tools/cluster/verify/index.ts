@@ -1,7 +1,13 @@
 /** Sends fixtures to a real API server as dry runs, and compares its answers with the local evaluator's. */
 import { randomBytes } from 'node:crypto';
 import { causeOf, InputError, ownValue, type Diagnostic } from '#base';
-import { OLDEST_KUBERNETES, parseKubernetesVersion, type KubernetesVersion } from '#k8s/api';
+import {
+  isStaticName,
+  newerReleaseWarning,
+  OLDEST_KUBERNETES,
+  parseKubernetesVersion,
+  type KubernetesVersion,
+} from '#k8s/api';
 import type { CompiledPolicy } from '#targets';
 import type { Fixture } from '#analysis/fixtures';
 import type { Connection } from '../connection/index.js';
@@ -42,11 +48,16 @@ export type Verification = { readonly fixture: Fixture } & (
   | { readonly policyRefused: string }
 );
 
+const CANNOT_INSTALL = 'a static policy is read from a file on the server, and cannot be installed through the API';
+
 export async function sendFixtures(options: SendOptions): Promise<{ version: string; results: Verification[] }> {
   const { connection, isThrowaway, fixtures, signal, onProgress } = options;
   const { version, kubernetes } = await versionOf(connection);
-  const policies = options.policies.filter(({ definition }) =>
-    fixtures.some(({ policy }) => policy === definition.name),
+  const newer = newerReleaseWarning(version, 'the server');
+  if (newer) options.warn(newer);
+  const policies = options.policies.filter(
+    ({ definition, kubernetes: target }) =>
+      !isStaticName(definition.name, target) && fixtures.some(({ policy }) => policy === definition.name),
   );
   const definitions = definitionsFor(policies, fixtures);
   const run = `${MARK}-${randomBytes(4).toString('hex')}`;
@@ -61,7 +72,8 @@ export async function sendFixtures(options: SendOptions): Promise<{ version: str
     for (const fixture of fixtures) {
       signal?.throwIfAborted();
       onProgress?.(`${results.length + 1}/${fixtures.length} ${fixture.policy}: ${fixture.name}`);
-      results.push(await verifyFixture(fixture, installed.get(fixture.policy)!, bench));
+      const policy = installed.get(fixture.policy);
+      results.push(policy ? await verifyFixture(fixture, policy, bench) : { fixture, skipped: CANNOT_INSTALL });
     }
     return { version, results };
   } finally {
@@ -71,7 +83,7 @@ export async function sendFixtures(options: SendOptions): Promise<{ version: str
 
 export async function versionOf(connection: Connection): Promise<{ version: string; kubernetes: KubernetesVersion }> {
   const version = ownValue(await connection.expect({ path: '/version' }), 'gitVersion') as string;
-  const kubernetes = parseKubernetesVersion(/^v\d+\.\d+/.exec(version)?.[0] ?? '');
+  const kubernetes = parseKubernetesVersion(version);
   if (kubernetes) return { version, kubernetes };
   throw new InputError({
     id: 'server-version',

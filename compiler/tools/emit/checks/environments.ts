@@ -47,7 +47,7 @@ function checkPolicy(policy: CompiledPolicy, environment: Environment): Finding[
 
   const { manifest, bindings } = inEnvironment(policy, environment);
   for (const binding of bindings) {
-    for (const problem of validateBinding(binding)) {
+    for (const problem of validateBinding(binding, policy.kubernetes)) {
       const refusal = `${describePath(problem.path)}: ${problem.message}`;
       findings.push({ path, message: `the server would refuse the binding ${binding.metadata.name}: ${refusal}` });
     }

@@ -1,4 +1,5 @@
 import type { Diagnostic } from '#base';
+import { notYetStaticWarning } from '#k8s/api';
 import type { CompiledPolicy } from '#targets';
 import type { Config } from '#analysis/project';
 import { checkEnvironments } from './environments.js';
@@ -9,6 +10,10 @@ import { checkParams } from './params.js';
 export function checkRollout(policies: readonly CompiledPolicy[], config: Config, now = new Date()): Diagnostic[] {
   return [
     ...policies.flatMap((policy) => checkExceptions(policy, now)),
+    ...policies.flatMap(({ definition, kubernetes, source }) => {
+      const warning = notYetStaticWarning(definition.name, kubernetes);
+      return warning ? { ...warning, span: source } : [];
+    }),
     ...checkParams(policies, config),
     ...checkEnvironments(policies, config),
   ];

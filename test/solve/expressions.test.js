@@ -97,6 +97,11 @@ const CASES = {
       'equivalent',
     ],
     [distinct, 'object.l.all(a, true)', 'looser'],
+    [
+      'object.m.all(k, v, v.key == k)',
+      'object.m.all(k, v, v.key == k || type(v.key) == string && type(k) == string)',
+      'looser',
+    ],
   ],
   'deep equality': [
     ['object.spec == oldObject.spec', 'oldObject.spec == object.spec', 'equivalent', UPDATES],

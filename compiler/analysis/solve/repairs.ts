@@ -142,6 +142,24 @@ const PART_REPAIRS: readonly (readonly [type: RegExp, repair: PartRepair])[] = [
     /^HorizontalPodAutoscalerSpec/,
     (spec) => void (spec['maxReplicas'] = Math.max(Number(spec['maxReplicas']), Number(spec['minReplicas'] ?? 1))),
   ],
+  [/^Binding$/, (binding) => void (objectAt(binding, 'target')['name'] ??= 'example')],
+  [
+    /^ReplicationControllerSpec$/,
+    (spec, kind) => {
+      selectTemplate(spec, kind);
+      spec['selector'] = objectAt(spec, 'selector')['matchLabels']!;
+    },
+  ],
+  [
+    /^PodSpec$/,
+    (pod) => {
+      const path = ['securityContext', 'windowsOptions', 'hostProcess'];
+      if (![pod, ...containersOf(pod)].some((part) => valueAt(part, path) === true)) return;
+      pod['hostNetwork'] = true;
+      for (const part of [pod, ...containersOf(pod)])
+        objectAt(objectAt(part, 'securityContext'), 'windowsOptions')['hostProcess'] = true;
+    },
+  ],
   [/^CronJobSpec$/, (spec) => void (spec['schedule'] = '0 0 * * *')],
   [/^ServiceSpec$/, (spec) => void (spec['type'] === 'ExternalName' && (spec['externalName'] ??= 'example.com'))],
   [/^ServiceSpec$/, (spec) => nameApart(itemsAt(spec, 'ports'))],

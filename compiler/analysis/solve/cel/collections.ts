@@ -151,6 +151,7 @@ export function qualify(container: Form, key: Form): SymbolicValue {
 function valueIn(map: SymbolicMap, key: Form): SymbolicValue {
   const name = key.kind === 'string' ? textOf(key.term) : undefined;
   if (name !== undefined) return map.get(name);
+  if (key.kind === 'string' && map.isItemOfListForm?.(key.term)) return ERROR;
   const entries = entriesOf(map, 'read');
   if (key.kind === 'string' && !key.isNoneOf) seek(map, entries, key.term);
   keepKey(map, key);

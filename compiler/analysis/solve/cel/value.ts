@@ -91,6 +91,8 @@ export interface SymbolicMap extends Collection {
   names(purpose: Purpose): readonly string[];
   /** Keys that stand for all the fields of a typed object that nothing asks for. */
   spares?(): readonly string[];
+  /** A free-form value may be a list or a map, but not both. So it is never indexed as a map by one of its own items. */
+  isItemOfListForm?(key: Term): boolean;
   /** Entries whose keys are not constant strings. All keys that are present differ. */
   others(purpose: Purpose): readonly SymbolicEntry[];
 }

@@ -165,7 +165,11 @@ abstract class InputCollection {
       when = and(when, flag([...path, slot], 'filled'), isFree);
       const value = input(
         member,
-        { path: [...path, slot], usage: usage.part(), builtin: this.memberGuarantees },
+        {
+          path: this.kind === 'list' ? [...path, slot] : [...path, slot, 'value'],
+          usage: usage.part(),
+          builtin: this.memberGuarantees,
+        },
         isNullable,
       );
       return {
@@ -258,6 +262,8 @@ export class InputMap extends InputCollection implements SymbolicMap {
     const isThere = field.required || known ? TRUE : flag(place.path, 'present');
     const value = input(field.shape, place, field.nullable && !known);
     if (this.shape.kind === 'object' && isDemanded(this.shape, name)) usage.footprint.preferences.push(isThere);
+    // Only a subresource can add these to a Pod.
+    if (builtin && name === 'ephemeralContainers') usage.footprint.preferences.unshift(not(isThere));
     // An empty string is seldom valid, and makes a poor example.
     if (this.shape.kind === 'object' && field.shape.kind === 'string' && !field.shape.enum) {
       usage.footprint.preferences.push(implies(isThere, not(is(textVariable(place.path, field.shape.format), ''))));
@@ -283,6 +289,11 @@ export class InputMap extends InputCollection implements SymbolicMap {
       unread.find(([, field]) => isPlain(field)) ??
       unread.find(([, { shape }]) => shape.kind === 'map' || shape.kind === 'list' || shape.kind === 'any');
     return (best ? [best] : unread).map(([name]) => name);
+  }
+
+  isItemOfListForm(key: Term): boolean {
+    const { path, usage } = this.place;
+    return Array.from({ length: usage.slots }, (_, slot) => textVariable([...path, slot])).includes(key);
   }
 
   others(purpose: Purpose): readonly SymbolicEntry[] {

@@ -27,6 +27,17 @@ const entriesOf = (part) =>
     .filter((path) => partOf(path) === part && (path === `${part}/index.ts` || path.endsWith('.entry.ts')))
     .map((path) => join(ROOT, 'dist/compiler', path.replace(/\.ts$/, '.js')));
 
+/** `import` would scan all of ts-morph for its exports, and go round the cache of its compiled code. */
+const typescriptThroughCache = {
+  name: 'typescript',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^ts-morph$/ }, ({ path }) => ({ path, namespace: 'cached' }));
+    bundler.onLoad({ filter: /./, namespace: 'cached' }, () => ({
+      contents: `import { tsMorph } from '#language/load'; export const { ts } = tsMorph();`,
+    }));
+  },
+};
+
 async function bundle(part) {
   const { outputFiles } = await build({
     entryPoints: entriesOf(part),
@@ -40,6 +51,7 @@ async function bundle(part) {
     platform: 'node',
     format: 'esm',
     tsconfigRaw: {},
+    plugins: [typescriptThroughCache],
     write: false,
   });
   return outputFiles;

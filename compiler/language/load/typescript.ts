@@ -1,9 +1,9 @@
-import { createRequire } from 'node:module';
 import type * as TsMorph from 'ts-morph';
+import { requireCached } from './compiled-code.js';
 
-const require = createRequire(import.meta.url);
+let loaded: typeof TsMorph | undefined;
 
-/** ts-morph takes half a second to load, so it is loaded at its first use, and a cached build does without. */
+/** ts-morph is slow to load, so it is loaded at its first use, and a cached build does without. */
 export function tsMorph(): typeof TsMorph {
-  return require('ts-morph') as typeof TsMorph;
+  return (loaded ??= requireCached('ts-morph', import.meta.url) as typeof TsMorph);
 }

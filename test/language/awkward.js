@@ -259,6 +259,8 @@ export const SAME = lines`
   s.on || s.name.match('(') === null
   s.name.match(/^a/gm) !== null
   s.name.match(/a*\b/g) ? s.on : !s.on
+  s.name.replace(/\\$|b/, '-') === '-'
+  s.name.replace(/(a)(b)?/, (m, a, b, at) => (at === undefined ? '' : '-')) === ''
   /a/g.test(s.name)
   new RegExp('a', 'g').test(s.name)
   /^a{01}$/.test(s.name)
@@ -371,15 +373,12 @@ export const REFUSED = lines`
   /^😀+$/.test(s.name)
   /[😀]/.test(s.name)
   s.name.split(/[😀]/).length > 1
-  s.name.split(/[]/).length > 1
   /\bk/iu.test(s.name)
   /\P{Lu}/iu.test(s.name)
   s.name.match(/a*\b/g)?.length === 2
   s.name.match(/^a/gm)?.length === 1
   s.name.match(/(?:|a)*/)?.[0] === ''
   s.name.replace(/a*\b$/g, '-') === '-'
-  s.name.replace(/\\$|b/, '-') === '-'
-  s.name.replace(/(a)(b)?/, (m, a, b, at) => (at === undefined ? '' : '-')) === ''
   s.name.replace('a', (...all) => all.length) === '3'
   'index' in (s.name.match(/a/) ?? {})
 `;

@@ -93,7 +93,6 @@ const CASES = [
   ['regex', '/a(?=b)/.test(spec.type)', /look-ahead/],
   ['regex', '/(a)\\1/.test(spec.type)', /back-references/],
   ['regex', '/a{1001}/.test(spec.type)', /counts above 1000/],
-  ['regex', `spec.type.match(/(a)b/)?.[1] === 'a'`, /neither its groups nor its position/],
   ['regex', `spec.type.match(/(?<a>a)b/)?.groups?.['a'] === 'a'`, /neither its groups/],
   ['regex', `spec.type.match(/a/)?.index === 1`, /nor its position/],
   ['not-constant', `new RegExp(spec.type).test('a')`, /\.matches\(/],

@@ -2,7 +2,7 @@
 import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { template } from '../ir/template.js';
-import { ANY_DOUBLE, DOUBLE } from '../ir/type.js';
+import { ANY_DOUBLE, DOUBLE, variantsOf } from '../ir/type.js';
 import { byFamily, familyOf } from '../lower/kinds.js';
 import type { Lowering } from '../lower/lowering.js';
 import { numberOf } from '../lower/numbers.js';
@@ -39,7 +39,9 @@ const WHOLE_NUMBERS = ['', '-?'].flatMap((sign) =>
 );
 
 function read(cx: Lowering, text: CelTerm, notations: readonly Notation[]): JsValue {
-  const isWhole = WHOLE_NUMBERS.some((pattern) => cx.facts.decide(ir.method(text.expr, 'matches', pattern)));
+  const isWhole =
+    variantsOf(text.type, 'string').every(({ isDigits }) => isDigits) ||
+    WHOLE_NUMBERS.some((pattern) => cx.facts.decide(ir.method(text.expr, 'matches', pattern)));
   if (isWhole) return term(ir.call('double', text.expr), DOUBLE);
   const [first, ...others] = notations;
   if (!first) return known(NaN);

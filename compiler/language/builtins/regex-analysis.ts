@@ -54,3 +54,64 @@ export function surrogatesIn(members: readonly AST.CharacterClassElement[]): 'no
   );
   return ranges.length === 0 ? 'none' : firstMissing > SURROGATES.last ? 'all' : 'some';
 }
+
+/** A node and all that it holds, in the order of the source. */
+export function descendantsOf(node: AST.Node): AST.Node[] {
+  const children: readonly AST.Node[] =
+    'alternatives' in node
+      ? node.alternatives
+      : 'elements' in node
+        ? node.elements
+        : 'element' in node
+          ? [node.element]
+          : [];
+  return [node, ...children.flatMap(descendantsOf)];
+}
+
+/** The capturing groups, from number 1 on. */
+export function groupsOf(node: AST.Node): AST.CapturingGroup[] {
+  return descendantsOf(node).filter((each) => each.type === 'CapturingGroup');
+}
+
+export function sourceOf(nodes: readonly AST.Node[]): string {
+  return nodes.map(({ raw }) => raw).join('');
+}
+
+/** How many characters the nodes match, if that is always the same. */
+export function fixedLengthOf(nodes: readonly AST.Element[]): number | undefined {
+  const lengthOf = (node: AST.Element): number => {
+    if (node.type === 'Assertion') return 0;
+    if (node.type === 'Quantifier') return node.min === node.max ? node.min * lengthOf(node.element) : NaN;
+    if (!('alternatives' in node)) return 1;
+    const [first, ...others] = node.alternatives.map(({ elements }) => fixedLengthOf(elements) ?? NaN);
+    return others.every((other) => other === first) ? first! : NaN;
+  };
+  const length = nodes.reduce((sum, node) => sum + lengthOf(node), 0);
+  return Number.isNaN(length) ? undefined : length;
+}
+
+/** For a node that matches one character, the source of one that matches all the others. */
+export function complementOf(node: AST.Element): string | undefined {
+  if (node.type === 'CharacterClass') {
+    if (node.negate) return node.raw[2] === '^' ? `[\\${node.raw.slice(2)}` : `[${node.raw.slice(2)}`;
+    return `[^${node.raw.slice(1)}`;
+  }
+  if (node.type === 'CharacterSet' && node.kind !== 'any' && node.kind !== 'property')
+    return node.negate ? node.raw.toLowerCase() : node.raw.toUpperCase();
+  return node.type === 'Character' && /^\\?[ -/:-@_|]$|^\w$|^\\[nrt]$/.test(node.raw) ? `[^${node.raw}]` : undefined;
+}
+
+/** Whether each alternative begins with `^`, or ends with `$`. */
+export function isAnchoredAt({ alternatives }: AST.Pattern, anchor: '^' | '$'): boolean {
+  return alternatives.every(({ elements }) => elements.at(anchor === '^' ? 0 : -1)?.raw === anchor);
+}
+
+/** Whether every match is one or more decimal digits, so that reading it as a number cannot fail. */
+export function matchesOnlyDigits(node: AST.Pattern | AST.CapturingGroup): boolean {
+  const isDigits = (each: AST.Node): boolean => {
+    if (each.type === 'Character') return each.value >= 0x30 && each.value <= 0x39;
+    if (each.type === 'CharacterSet') return each.raw === '\\d';
+    return each.type === 'CharacterClass' ? !each.negate : each.type !== 'ExpressionCharacterClass';
+  };
+  return !canMatchEmpty(node) && descendantsOf(node).every(isDigits);
+}

@@ -124,7 +124,10 @@ class Writer {
     }
     if (node.kind !== 'start' && node.kind !== 'end') {
       return this.refuse(
-        refusals.regex('look-ahead or look-behind', 'test two patterns, and join the results with `&&`'),
+        refusals.regex(
+          'look-ahead, except right after `^`, or look-behind, except right before `$`',
+          'match the neighbour too, and read a group: `text.match(/(\\d+)Mi/)?.[1]`',
+        ),
       );
     }
     if (!this.regex.multiline) return node.raw;

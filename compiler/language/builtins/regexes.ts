@@ -1,12 +1,12 @@
-/** What regular expressions do. CEL can test for a match and find its text, but has no groups and no replacement. */
+/** Testing a text against a pattern, and reading the match. */
 import type { AST } from '@eslint-community/regexpp';
 import { ts } from 'ts-morph';
 import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
-import { template } from '../ir/template.js';
-import { listOf, STRING } from '../ir/type.js';
+import { COUNT, listOf, STRING, type IrType } from '../ir/type.js';
 import type { Lowering } from '../lower/lowering.js';
 import { refusals } from '../lower/refusal.js';
+import { iteratorOver } from '../lower/sequences.js';
 import { requireTerm, withOperands } from '../lower/terms.js';
 import { textOf } from '../lower/text.js';
 import {
@@ -14,29 +14,59 @@ import {
   isKnown,
   item,
   known,
+  labelled,
+  record,
   sequence,
   term,
   UNDEFINED,
+  type ArrayValue,
+  type CelTerm,
   type KnownValue,
   type JsValue,
 } from '../lower/value.js';
-import { canMatchEmpty, hasAssertion } from './regex-analysis.js';
+import {
+  canMatchEmpty,
+  descendantsOf,
+  groupsOf,
+  hasAssertion,
+  isAnchoredAt,
+  matchesOnlyDigits,
+} from './regex-analysis.js';
+import { groupRecipe, isWholeText } from './regex-groups.js';
+import { withoutLookarounds } from './regex-lookarounds.js';
 import { parseRegex, toRe2, type RegexUse } from './regex-syntax.js';
 import { methodTable, type BuiltinMethod } from './table.js';
 
-/** A class with more characters than this is not written out as one `replace` each. */
-const LARGEST_CLASS = 16;
+const DIGITS: IrType = [{ kind: 'string', isDigits: true }];
 
 export function regexOf(value: JsValue): RegExp | undefined {
   return isKnown(value) && value.value instanceof RegExp ? value.value : undefined;
 }
 
-function patternOf(cx: Lowering, regex: RegExp, use: RegexUse): Expr {
-  return ir.text(toRe2(regex, use, (refusal) => cx.refuse(refusal)));
+/** The RE2 for a pattern. Its look-arounds are left out, so `matches` has to be asked first. */
+export function patternOf(cx: Lowering, regex: RegExp, use: RegexUse): Expr {
+  return ir.text(toRe2(withoutLookarounds(regex).core, use, (refusal) => cx.refuse(refusal)));
 }
 
 export function matches(cx: Lowering, text: Expr, regex: RegExp): Expr {
-  return ir.method(text, 'matches', patternOf(cx, regex, 'test'));
+  const conditions = withoutLookarounds(regex).conditions.map(({ pattern, isNegated }) => {
+    const test = matches(cx, text, pattern);
+    return isNegated ? ir.not(test) : test;
+  });
+  return ir.and(...conditions, ir.method(text, 'matches', patternOf(cx, regex, 'test')));
+}
+
+export function everyMatch(cx: Lowering, text: Expr, regex: RegExp): CelTerm {
+  const type = matchesOnlyDigits(parseRegex(regex)) ? DIGITS : STRING;
+  return term(
+    ir.method(text, 'findAll', patternOf(cx, regex, 'find')),
+    listOf(() => type),
+  );
+}
+
+/** RE2 skips an empty match that follows another match, and JavaScript does not. */
+function canListMatches(cx: Lowering, regex: RegExp): boolean {
+  return cx.attempt(() => patternOf(cx, regex, 'find')) !== undefined && !canMatchEmpty(parseRegex(regex));
 }
 
 /** Matches that RE2 would list otherwise than JavaScript. The array can be tested for being there, but not read. */
@@ -56,79 +86,88 @@ function unlistedMatches(cx: Lowering): JsValue {
   ]);
 }
 
-const match = (values: readonly JsValue[]): JsValue => ({ ...sequence(values.map(item)), isMatch: true });
-
-/** `text.match(regex)`. Of a single match only its text can be used. */
+/** `text.match(regex)` */
 export function matched(cx: Lowering, text: Expr, regex: RegExp): JsValue {
   const found = (): JsValue => {
-    const unknown: JsValue = { kind: 'unavailable', refusal: refusals.partOfMatch() };
-    const pattern = cx.attempt(() => patternOf(cx, regex, 'find'));
-    if (regex.global) {
-      // RE2 skips an empty match that follows another match, and JavaScript does not.
-      if (!pattern || canMatchEmpty(parseRegex(regex))) return unlistedMatches(cx);
-      return term(
-        ir.method(text, 'findAll', pattern),
-        listOf(() => STRING),
-      );
-    }
-    const groups = new RegExp(`${regex.source}|`, regex.flags).exec('')!.length - 1;
-    return match([
-      pattern ? term(ir.method(text, 'find', pattern), STRING) : unknown,
-      ...Array<JsValue>(groups).fill(unknown),
-    ]);
+    if (!regex.global) return firstMatch(cx, text, regex);
+    return canListMatches(cx, regex) ? everyMatch(cx, text, regex) : unlistedMatches(cx);
   };
   return cx.branch(matches(cx, text, regex), found, () => known(null));
 }
 
-/** The texts that a pattern matches, if it is a fixed text or one small class. */
-export function literalsOf(regex: RegExp): string[] | undefined {
-  const [only, ...others] = parseRegex(regex).alternatives;
-  if (!only || others.length > 0 || regex.ignoreCase || regex.sticky || only.elements.length === 0) return undefined;
-  const spelled = (nodes: readonly AST.Node[]): string[] | undefined =>
-    nodes.length > 0 && nodes.every((node) => node.type === 'Character')
-      ? nodes.map(({ value }) => String.fromCodePoint(value))
-      : undefined;
-  const [first] = only.elements;
-  const isClass = only.elements.length === 1 && first?.type === 'CharacterClass' && !first.negate;
-  const whole = spelled(only.elements)?.join('');
-  const texts =
-    isClass && first.elements.length <= LARGEST_CLASS ? spelled(first.elements) : whole ? [whole] : undefined;
-  return texts?.some((text) => /\p{Surrogate}/u.test(text)) ? undefined : texts;
+/** `text.matchAll(regex)` */
+export function matchedEach(cx: Lowering, text: Expr, regex: RegExp): JsValue {
+  if (!regex.global) return cx.raise();
+  if (!canListMatches(cx, regex)) return iteratorOver(cx, unlistedMatches(cx));
+  const body = (match: CelTerm): ArrayValue['parts'] => [item(matchArray(cx, regex, match))];
+  const all = sequence([{ kind: 'each', range: everyMatch(cx, text, regex), hints: ['match'], body }]);
+  const hasConditions = withoutLookarounds(regex).conditions.length > 0;
+  return iteratorOver(
+    cx,
+    hasConditions
+      ? cx.branch(
+          matches(cx, text, regex),
+          () => all,
+          () => known([]),
+        )
+      : all,
+  );
 }
 
-export function replacedByRegex(cx: Lowering, text: Expr, regex: RegExp, replacement: Expr): Expr {
-  const pattern = parseRegex(regex);
-  const { alternatives } = pattern;
-  const anchors = alternatives.length === 1 && !regex.multiline ? alternatives[0]!.elements : [];
-  const isAnchor = (node: AST.Element | undefined, kind: string): boolean =>
-    node?.type === 'Assertion' && node.kind === kind;
-  const [atStart, atEnd] = [isAnchor(anchors[0], 'start'), isAnchor(anchors.at(-1), 'end')];
-  const literals = literalsOf(regex);
-  const added = ir.textOf(replacement);
-  if (
-    literals &&
-    regex.global &&
-    (literals.length === 1 || literals.slice(1).every((each) => added?.includes(each) === false))
-  ) {
-    return literals.reduce((result, each) => ir.method(result, 'replace', ir.text(each), replacement), text);
-  }
-  const isSingle = !regex.global || atStart || (atEnd && !canMatchEmpty(pattern));
-  if (!isSingle || (hasAssertion(pattern) && !atStart && !atEnd)) {
-    return cx.refuse(
-      refusals.regex('replacement of every match', 'use `replaceAll` with a string, or `split` and `join`'),
-    );
-  }
-  const found = ir.method(text, 'find', patternOf(cx, regex, 'find'));
-  const rest = atStart
-    ? template`${text}.substring(size(${found}))`
-    : template`${text}.substring(0, size(${text}) - size(${found}))`;
-  if (added === '' && (atStart || atEnd)) return rest;
-  const replaced = atStart
-    ? ir.binary(replacement, '+', rest)
-    : atEnd
-      ? ir.binary(rest, '+', replacement)
-      : ir.method(text, 'replace', found, replacement, ir.int(1));
-  return ir.conditional(matches(cx, text, regex), replaced, text);
+/** The first match, in a text that is known to have one. */
+export function firstMatch(cx: Lowering, text: Expr, regex: RegExp): ArrayValue {
+  const pattern = cx.attempt(() => patternOf(cx, regex, 'find'));
+  const { core } = withoutLookarounds(regex);
+  const type = matchesOnlyDigits(parseRegex(core)) ? DIGITS : STRING;
+  const match = pattern && term(isWholeText(parseRegex(core)) ? text : ir.method(text, 'find', pattern), type);
+  return matchArray(cx, regex, match, text);
+}
+
+/** @param text The text that was searched, unless this is one of several matches in it. */
+function matchArray(cx: Lowering, regex: RegExp, match: CelTerm | undefined, text?: Expr): ArrayValue {
+  const unknown: JsValue = { kind: 'unavailable', refusal: refusals.partOfMatch() };
+  const groups = groupsOf(parseRegex(regex));
+  const values = groups.map((group) => (match ? groupOf(cx, regex, group, match.expr, text) : unknown));
+  const named = groups.flatMap(({ name }, i) => (name === null ? [] : [[name, labelled(values[i]!, name)] as const]));
+  const members = new Map<string, JsValue>([
+    ['groups', named.length > 0 ? record(named) : UNDEFINED],
+    ['index', match && text ? term(positionOfMatch(cx, text, regex), COUNT) : unknown],
+    ['input', text ? term(text, STRING) : unknown],
+    ['indices', regex.hasIndices ? unknown : UNDEFINED],
+  ]);
+  return { ...sequence([match ?? unknown, ...values].map(item)), matchMembers: members };
+}
+
+function groupOf(cx: Lowering, regex: RegExp, group: AST.CapturingGroup, match: Expr, text?: Expr): JsValue {
+  const { core } = withoutLookarounds(regex);
+  const lookarounds = descendantsOf(parseRegex(regex)).filter(({ type }) => type === 'Assertion');
+  const hidden = new Set(lookarounds.flatMap(groupsOf).map(({ start }) => start));
+  const kept = groupsOf(parseRegex(regex)).filter(({ start }) => !hidden.has(start));
+  const number = kept.findIndex(({ start }) => start === group.start) + 1;
+  const recipe = number > 0 ? groupRecipe(core, number, text !== undefined) : undefined;
+  if (!recipe) return { kind: 'unavailable', refusal: refusals.unclearGroup(group.raw) };
+  const subject = recipe.readsMatch || !text ? match : text;
+  const pattern = (source: string): Expr => patternOf(cx, new RegExp(source, regex.flags), 'find');
+  const value = term(recipe.text(subject, pattern), matchesOnlyDigits(group) ? DIGITS : STRING);
+  return cx.branch(
+    recipe.isPresent(subject, pattern),
+    () => value,
+    () => UNDEFINED,
+  );
+}
+
+/** Where the first match starts, in a text that is known to have one. */
+export function positionOfMatch(cx: Lowering, text: Expr, regex: RegExp): Expr {
+  const pattern = parseRegex(withoutLookarounds(regex).core);
+  const re2 = patternOf(cx, regex, 'find');
+  const match = ir.method(text, 'find', re2);
+  if (isAnchoredAt(pattern, '^')) return ir.int(0);
+  // Older servers fail to search an empty string.
+  if (!hasAssertion(pattern) && !canMatchEmpty(pattern)) return ir.method(text, 'indexOf', match);
+  const upToItsEnd = isAnchoredAt(pattern, '$')
+    ? text
+    : ir.method(text, 'find', ir.text(`^(?s:.*?)(?:${ir.textOf(re2)!})`));
+  return ir.binary(ir.size(upToItsEnd), '-', ir.size(match));
 }
 
 /** Whether a method is called right on `/…/` or `new RegExp(…)`, so that no other search sees the position that it leaves. */

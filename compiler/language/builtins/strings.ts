@@ -1,8 +1,7 @@
 import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { template } from '../ir/template.js';
-import { listOf, STRING } from '../ir/type.js';
-import { parametersOf } from '../lower/calls.js';
+import { COUNT, listOf, STRING } from '../ir/type.js';
 import { orElse } from '../lower/kinds.js';
 import type { Lowering } from '../lower/lowering.js';
 import { elementAt } from '../lower/members.js';
@@ -21,12 +20,13 @@ import {
   term,
   UNDEFINED,
   type CelTerm,
-  type UnavailableValue,
   type JsValue,
 } from '../lower/value.js';
 import { fromEitherEnd } from './positions.js';
 import { WHITE_SPACE } from './regex-syntax.js';
-import { literalsOf, matched, matches, regexOf, replacedByRegex } from './regexes.js';
+import { splitByRegex } from './regex-replacing.js';
+import { matched, matchedEach, matches, positionOfMatch, regexOf } from './regexes.js';
+import { replacing } from './replace.js';
 import { methodTable, refused, type BuiltinMethod } from './table.js';
 
 /** No expression may be longer. */
@@ -64,54 +64,30 @@ function search(cx: Lowering, text: Expr, name: string, part: Expr, offset?: Exp
   );
 }
 
-const THE_MATCH: UnavailableValue = {
-  kind: 'unavailable',
-  refusal: refusals.unsupported('the match, in a replacement', 'use `split`, `map` and `join`'),
-};
-
-function replacing(count: 'first' | 'all'): BuiltinMethod<CelTerm> {
-  return (cx, text, sought = UNDEFINED, given = UNDEFINED) => {
-    const regex = regexOf(sought);
-    if (!regex && leavesOf(sought).some(regexOf))
-      return cx.use(sought, (leaf) => replacing(count)(cx, text, leaf, given));
-    if (regex && count === 'all' && !regex.global) return cx.raise();
-    const replacedBy = (replacement: Expr): CelTerm => {
-      if (regex) return term(replacedByRegex(cx, text.expr, regex, replacement), STRING);
-      const limit = count === 'first' ? [ir.int(1)] : [];
-      return term(ir.method(text.expr, 'replace', argument(cx, sought), replacement, ...limit), STRING);
-    };
-    if (given.kind === 'closure' || (isKnown(given) && typeof given.value === 'function')) {
-      // The function runs, and can throw, only if there is a match.
-      const isFound = regex ? matches(cx, text.expr, regex) : ir.method(text.expr, 'contains', argument(cx, sought));
-      const parameters = parametersOf(cx, given) ?? [];
-      if (parameters.some(({ dotDotDotToken }) => dotDotDotToken)) cx.refuse(THE_MATCH.refusal);
-      const args = Array<JsValue>(Math.max(1, parameters.length)).fill(THE_MATCH);
-      const replaced = (): JsValue =>
-        cx.use(textOf(cx, cx.call(given, args)), (leaf) => replacedBy(requireTerm(cx, leaf).expr));
-      return cx.branch(isFound, replaced, () => text);
-    }
-    const replacement = argument(cx, given);
-    if (/\$[$&`'\d<]/.test(ir.textOf(replacement) ?? '$&')) {
-      const help = 'pass a function that returns it: `() => text`';
-      cx.refuse(refusals.unsupported('a replacement in which `$` may stand for the match', help));
-    }
-    return replacedBy(replacement);
-  };
-}
-
 function split(cx: Lowering, text: CelTerm, separator: JsValue): JsValue {
   if (is(separator, undefined)) return arrayOf([text]);
   const regex = regexOf(separator);
-  const [first, ...others] = regex
-    ? (literalsOf(regex)?.map(ir.text) ??
-      cx.refuse(
-        refusals.regex('`split`', 'split at a fixed text, or collect the pieces with `match` and the flag `g`'),
-      ))
-    : [argument(cx, separator)];
-  const unified = others.reduce((result, other) => ir.method(result, 'replace', other, first!), text.expr);
   return term(
-    ir.method(unified, 'split', first!),
+    regex ? splitByRegex(cx, text.expr, regex) : ir.method(text.expr, 'split', argument(cx, separator)),
     listOf(() => STRING),
+  );
+}
+
+/** A method that takes a pattern, or makes one of a string, with `flags`. */
+function byPattern(lower: (cx: Lowering, text: Expr, regex: RegExp) => JsValue, flags = ''): BuiltinMethod<CelTerm> {
+  return (cx, text, pattern = UNDEFINED) =>
+    cx.use(pattern, (leaf) => {
+      if (!isKnown(leaf)) return cx.refuse(refusals.dynamicRegex());
+      const regex = regexOf(leaf) ? leaf : cx.builtins.construct(cx, known(RegExp), [leaf, known(flags)]);
+      return cx.map(regex, (made) => lower(cx, text.expr, regexOf(made)!));
+    });
+}
+
+function searched(cx: Lowering, text: Expr, regex: RegExp): JsValue {
+  return cx.branch(
+    matches(cx, text, regex),
+    () => term(positionOfMatch(cx, text, regex), COUNT),
+    () => known(-1),
   );
 }
 
@@ -130,6 +106,8 @@ export const stringMethods = methodTable<CelTerm>({
       : cx.refuse(refusals.unsupported('`lastIndexOf` from a position', 'take a `slice` first')),
   slice: (cx, text, start = UNDEFINED, end = UNDEFINED) => substring(cx, text, start, end, 'slice'),
   substring: (cx, text, start = UNDEFINED, end = UNDEFINED) => substring(cx, text, start, end, 'substring'),
+  substr: (cx, text, start = UNDEFINED, length = UNDEFINED) =>
+    substring(cx, substring(cx, text, start, UNDEFINED, 'slice'), known(0), length, 'substring'),
   at: (cx, text, position = UNDEFINED) => fromEitherEnd(cx, text, position),
   charAt: (cx, text, position = UNDEFINED) =>
     orElse(cx, elementAt(cx, text, positionOf(cx, position)), () => known('')),
@@ -143,12 +121,9 @@ export const stringMethods = methodTable<CelTerm>({
   },
   replace: replacing('first'),
   replaceAll: replacing('all'),
-  match: (cx, text, pattern = UNDEFINED) =>
-    cx.use(pattern, (leaf) => {
-      if (!isKnown(leaf)) return cx.refuse(refusals.dynamicRegex());
-      const regex = regexOf(leaf) ? leaf : cx.builtins.construct(cx, known(RegExp), [leaf]);
-      return cx.map(regex, (made) => matched(cx, text.expr, regexOf(made)!));
-    }),
+  match: byPattern(matched),
+  matchAll: byPattern(matchedEach, 'g'),
+  search: byPattern(searched),
   toLowerCase: (_, text) => term(ir.method(text.expr, 'lowerAscii'), STRING),
   toUpperCase: (_, text) => term(ir.method(text.expr, 'upperAscii'), STRING),
   // CEL's own `trim` takes off U+0085 and leaves U+FEFF, and JavaScript's the other way round.
@@ -161,8 +136,6 @@ export const stringMethods = methodTable<CelTerm>({
   padEnd: (cx, text, length = UNDEFINED, fill = known(' ')) =>
     concatenated(cx, [text, padding(cx, text, length, fill)]),
   valueOf: (_: Lowering, text: CelTerm) => text,
-  search: refused(refusals.regex('positions of matches', 'to test for a match, use `pattern.test(text)`')),
-  matchAll: refused(refusals.regex('groups that CEL can read', 'use `match` with the flag `g`')),
   localeCompare: inLocale,
   toLocaleLowerCase: inLocale,
   toLocaleUpperCase: inLocale,

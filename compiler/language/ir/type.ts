@@ -8,7 +8,12 @@ export type TypeVariant =
   | { readonly kind: 'int'; readonly least?: number }
   /** JSON has no NaN and no infinity, but division can make them. */
   | { readonly kind: 'double'; readonly maybeNotFinite?: boolean }
-  | { readonly kind: 'string'; readonly values?: readonly string[]; readonly isQuantity?: boolean }
+  | {
+      readonly kind: 'string';
+      readonly values?: readonly string[];
+      readonly isQuantity?: boolean;
+      readonly isDigits?: boolean;
+    }
   | { readonly kind: 'list'; readonly items: () => IrType }
   | MapVariant
   /** A quantity, a URL, the authorizer… */

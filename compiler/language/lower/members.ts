@@ -12,13 +12,10 @@ import { refusals } from './refusal.js';
 import { itemsIn, partsOf } from './sequences.js';
 import { gathered, requireTerm, termOf } from './terms.js';
 import { textOf } from './text.js';
-import { is, isKnown, known, leavesOf, term, UNDEFINED, type LeafValue, type JsValue } from './value.js';
+import { is, isKnown, known, term, UNDEFINED, type LeafValue, type JsValue } from './value.js';
 import { wrapperProperty } from './wrapper-values.js';
 
 export function readMember(cx: Lowering, target: JsValue, key: JsValue): JsValue {
-  const isOfMatch = (leaf: LeafValue): boolean => leaf.kind === 'sequence' && leaf.isMatch === true;
-  if (['groups', 'index', 'indices', 'input'].some((name) => is(key, name)) && leavesOf(target).some(isOfMatch))
-    return { kind: 'unavailable', refusal: refusals.partOfMatch() };
   return cx.use(gathered(cx, target), (leaf) =>
     whenOf(
       cx,
@@ -34,6 +31,8 @@ function readPresent(cx: Lowering, target: LeafValue, key: LeafValue): JsValue {
   if (target.kind === 'iterator') return cx.refuse(refusals.iterator());
   if (isKnown(key) && isObject(key.value)) return cx.use(textOf(cx, key), (text) => readPresent(cx, target, text));
   if (isKnown(key) && typeof key.value === 'symbol') return cx.refuse(refusals.unsupported('a symbol'));
+  const ofMatch = target.kind === 'sequence' && isKnown(key) && target.matchMembers?.get(String(key.value));
+  if (ofMatch) return ofMatch;
   if (isKnown(target) && isKnown(key)) {
     return readProperty(cx, target, String(key.value));
   }

@@ -145,7 +145,7 @@ export function hasKey(cx: Lowering, object: JsValue, key: JsValue, which: keyof
       return boolean(isAmong(cx, name, KEYS[which](constant)));
     }
     if (!isContainer(familyOf(leaf)) && familyOf(leaf) !== 'string') return known(false);
-    if (!['list', 'string'].includes(familyOf(leaf)) || (leaf.kind === 'sequence' && leaf.isMatch))
+    if (!['list', 'string'].includes(familyOf(leaf)) || (leaf.kind === 'sequence' && leaf.matchMembers))
       return cx.refuse(refusals.unsupported('testing for a key of what is no plain object', 'for a `Set`, use `has`'));
     if (!isKnown(name) || /^(\d+|length)$/.test(String(name.value))) return cx.refuse(positionsAsKeys());
     return known(which === 'inherited' && String(name.value) in []);
@@ -194,7 +194,7 @@ export function entriesOf(
 function pairsOf(cx: Lowering, object: JsValue): readonly ArrayPart[] {
   return partsBy(cx, object, (leaf) => {
     if (isNullish(leaf)) cx.raise();
-    if (leaf.kind === 'sequence' && leaf.isMatch) cx.refuse(refusals.partOfMatch());
+    if (leaf.kind === 'sequence' && leaf.matchMembers) cx.refuse(refusals.partOfMatch());
     if (leaf.kind === 'record')
       return leaf.layers.flatMap((layer, i) => pairsOfLayer(cx, layer, leaf.layers.slice(i + 1)));
     if (isKnown(leaf))

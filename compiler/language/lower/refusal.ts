@@ -108,9 +108,24 @@ export const refusals = {
   }),
   partOfMatch: (): Refusal => ({
     id: 'regex',
-    message: 'CEL gives only the text of a whole match, and neither its groups nor its position',
-    help: 'test with the pattern, then take the text apart with `split` or `slice`',
+    message: 'CEL cannot give this part of this match',
+    help: 'read the first match, of a pattern without the flag `m` whose repeated parts cannot be empty: `text.match(/a+/)?.index`',
   }),
+  unclearGroup: (group: string): Refusal => ({
+    id: 'regex',
+    message: `CEL has no groups, and no other way was found to tell where \`${group}\` starts and ends`,
+    help: 'repeat inside the group and not around it, and end it at a character that it cannot hold: `/^([^:]+):(.+)$/`',
+  }),
+  unclearSeparator: (): Refusal =>
+    refusals.regex(
+      '`split` or global `replace` by a pattern that can match nothing, or that has `^`, `$`, `\\b` or a look-around',
+      'match at least one character, wherever it stands: `text.split(/[\\s,]+/)`',
+    ),
+  placeholder: (): Refusal =>
+    refusals.unsupported(
+      'a replacement in which `$` may stand for a part of the text',
+      "pass a function that returns it: `text.replace('a', () => other)`",
+    ),
   conversion: (what: string, to: string, help: string): Refusal => ({
     id: 'conversion',
     message: `this turns ${what} into ${to}, which CEL cannot do as JavaScript does`,

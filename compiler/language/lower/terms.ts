@@ -43,7 +43,8 @@ function unlabelledTermOf(cx: Lowering, value: JsValue): CelTerm | undefined {
         (then, otherwise) => then && otherwise && eitherTerm(value.test, then, otherwise),
       );
     case 'sequence':
-      return listOfParts(cx, value.parts);
+      // As a CEL list, a match would lose its `groups` and `index`.
+      return value.matchMembers ? undefined : listOfParts(cx, value.parts);
     case 'record': {
       const [layer, ...others] = value.layers;
       if (!layer || others.length > 0) return undefined;

@@ -65,8 +65,8 @@ export interface ArrayValue {
   readonly kind: 'sequence';
   readonly parts: readonly ArrayPart[];
   readonly label?: string;
-  /** What a regular expression found, which has members that an array lacks. */
-  readonly isMatch?: boolean;
+  /** For what a regular expression found, the members that other arrays lack, such as `groups`. */
+  readonly matchMembers?: ReadonlyMap<string, JsValue>;
 }
 
 /** A stretch of an array: one element, elements that depend on a test, or a loop over a CEL list or map. */

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { compileFiles } from '#targets/compile';
 import { codeBlocks } from '../support/docs.js';
-import { makeProject, vapc } from '../support/project.js';
+import { makeProject, ROOT, vapc } from '../support/project.js';
 import { oneLine } from './support.js';
 
 /** The blocks of a page that begin with the name of their file. */
@@ -24,7 +24,10 @@ test('the examples of the authoring page compile', async (t) => {
     oneLine(replicas.manifest.spec.validations[0].expression),
     /^object\.spec\.replicas <= params\.spec\.replicas \|\| /,
   );
-  t.is(replicas.rules[0].message.cel, `'at most ' + string(params.spec.replicas) + ' replicas'`);
+  t.is(
+    replicas.manifest.spec.validations[0].messageExpression,
+    `'at most ' + string(params.spec.replicas) + ' replicas'`,
+  );
 });
 
 test("the README's rule builds, and becomes the CEL that it shows", async (t) => {
@@ -35,4 +38,11 @@ test("the README's rule builds, and becomes the CEL that it shows", async (t) =>
   const unindented = (text) => text.replace(/^ +/gm, '');
   const emitted = await readFile(join(cwd, 'emitted/our-hosts.yaml'), 'utf8');
   t.true(unindented(emitted).includes(unindented(shown.replace(/^.*\n/, ''))), emitted);
+});
+
+test('the rule that the architecture page follows becomes the CEL that it shows', async (t) => {
+  const cwd = makeProject(t, filesOf('docs/architecture.md'));
+  const [shown] = /- expression: .*/.exec(await readFile(join(ROOT, 'docs/architecture.md'), 'utf8'));
+  t.true((await vapc(['compile', 'policies'], { cwd })).stdout.includes(shown));
+  t.regex((await vapc(['lint', '--output', 'json'], { cwd })).stdout, /bypass-scale/);
 });

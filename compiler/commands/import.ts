@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { causeOf, hasErrors, InputError, readDocuments, readText, type Diagnostic } from '#base';
+import { causeOf, hasErrors, InputError, readText, type Diagnostic } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
-import { loadConfig, policySetOf } from '#analysis/project';
-import { importPolicies as translatePolicies } from '#tools/import';
+import { loadConfig } from '#analysis/project';
+import { importDocuments, readImportInput, type OriginalPolicy } from '#tools/import';
 import type { ProjectCommandOptions } from './options.js';
 import { namedRelease } from './release.js';
 
 export interface ImportOptions extends ProjectCommandOptions {
-  /** Files or directories with policies, their bindings and any CRDs. */
+  /** Files or directories with policies, and with their bindings, exceptions, params and CRDs. */
   readonly paths: readonly string[];
   /** Where the modules go. The project's policies directory unless given. */
   readonly out?: string;
@@ -19,7 +19,11 @@ export interface ImportResult {
   /** The paths of the files that were written. */
   readonly files: readonly string[];
   readonly diagnostics: readonly Diagnostic[];
+  /** Each policy of the input, with what its rules became and why any is left out. */
+  readonly originals: readonly OriginalPolicy[];
+  /** How many of them were imported, whole or in part. */
   readonly policies: number;
+  /** How many CEL expressions the ValidatingAdmissionPolicies have. */
   readonly expressions: number;
   /** How many of the expressions became TypeScript. The others stay CEL. */
   readonly translated: number;
@@ -31,19 +35,17 @@ export async function importPolicies(given: ImportOptions): Promise<ImportResult
   const { paths, out, root, onWarning } = given;
   const kubernetes = namedRelease(given);
   const options = { kubernetes, warn: onWarning };
-  const documents = readDocuments(paths, options);
-  const set = policySetOf([], documents, options);
-  if (set.policies.length === 0) {
-    throw new InputError({
-      id: 'no-policies',
-      message: `there is no ValidatingAdmissionPolicy in ${paths.join(', ')}`,
-    });
+  const { documents, errors } = readImportInput(paths, options);
+  const imported = await importDocuments(documents, options);
+  if (imported.originals.length === 0) {
+    const message = `there is no policy of Kubernetes, Kyverno or Gatekeeper in ${paths.join(', ')}`;
+    throw new InputError([...errors, { id: 'no-policies', message }]);
   }
   const directory = out ?? (await loadConfig(root)).policies;
-  const imported = await translatePolicies(set, kubernetes, documents);
   const files = [...imported.files].map(([file, text]) => ({ file: join(directory, file), text }));
   writeNewFiles(files);
-  return { ...imported, ok: !hasErrors(imported.diagnostics), files: files.map(({ file }) => file) };
+  const diagnostics = [...imported.diagnostics, ...errors];
+  return { ...imported, ok: !hasErrors(diagnostics), diagnostics, files: files.map(({ file }) => file) };
 }
 
 /** Writes nothing if any of the files is there with other content. */

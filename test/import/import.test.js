@@ -33,7 +33,7 @@ test.serial('replaces no file, and needs a policy', async (t) => {
   );
   t.like(await vapc(['import', 'other.yaml'], { cwd }), {
     code: 2,
-    stderr: 'error[no-policies]: there is no ValidatingAdmissionPolicy in other.yaml\n\n',
+    stderr: 'error[no-policies]: there is no policy of Kubernetes, Kyverno or Gatekeeper in other.yaml\n\n',
   });
 });
 

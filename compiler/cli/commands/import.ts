@@ -2,11 +2,15 @@ import { displayPath } from '#base';
 import { OLDEST_KUBERNETES } from '#k8s/api';
 import type { Command } from '../commander.js';
 import { importPolicies, type ImportOptions } from '#commands/import';
+import { importTable } from '../import-table.js';
 import { printDiagnostics, printResult, printStatus, printWarning } from '../terminal.js';
 
 export function define(command: Command): void {
   command
-    .argument('<paths...>', 'files or directories with policies, their bindings and any CRDs; - is stdin')
+    .argument(
+      '<paths...>',
+      'files or directories with policies of Kubernetes, Kyverno or Gatekeeper, and any CRDs; - is stdin',
+    )
     .option('--out <directory>', "where the modules go (default: the project's policies directory)")
     .action(async (paths: string[], options: Omit<ImportOptions, 'paths'>) => {
       const imported = await importPolicies({ ...options, paths, onWarning: printWarning });
@@ -14,7 +18,11 @@ export function define(command: Command): void {
       for (const file of imported.files) printResult(displayPath(file));
       if (!imported.ok) process.exitCode = 1;
       const policies = imported.policies === 1 ? '1 policy' : `${imported.policies} policies`;
-      printStatus(`imported ${policies}: ${imported.translated} of ${imported.expressions} expressions are TypeScript`);
+      const { translated, expressions } = imported;
+      printStatus(importTable(imported.originals));
+      printStatus(
+        `imported ${policies}${expressions > 0 ? `: ${translated} of ${expressions} expressions are TypeScript` : ''}`,
+      );
       if (imported.kubernetes !== (options.kubernetes ?? OLDEST_KUBERNETES)) {
         printStatus(`they need Kubernetes ${imported.kubernetes}: set \`kubernetes\` in vapc.config.ts`);
       }

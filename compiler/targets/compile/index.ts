@@ -1,2 +1,2 @@
 /** From TypeScript modules to compiled policies, for any target. */
-export { compileFiles, compilePolicies } from './compile.js';
+export { compileFiles, compilePolicies, type CompileOptions } from './compile.js';

@@ -1,14 +1,11 @@
 /** Compiles each translated policy. An expression that the compiler refuses is written again, as raw CEL. */
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
-import { PolicyError, type Diagnostic, type Document } from '#base';
+import type { Diagnostic, Document } from '#base';
 import type { BindingManifest, KubernetesVersion, PolicyManifest } from '#k8s/api';
-import { printModule } from '#k8s/schema';
-import { compileFiles } from '#targets/compile';
 import type { Loaded } from '#analysis/project';
+import { compileErrors } from './compile-errors.js';
 import { writeModule, type PolicyModule } from './module.js';
-import { crdFile, type KnownKinds } from './targets.js';
+import type { KnownKinds } from './targets.js';
+import { filesOfModules } from './translations.js';
 
 /** One policy, and the latest attempt to write it as a module. */
 export interface PolicyDraft {
@@ -70,39 +67,13 @@ export async function refine(
 }
 
 export function filesOf(drafts: readonly PolicyDraft[]): Map<string, string> {
-  const definitions = new Set(drafts.flatMap(({ module }) => module!.definitions));
-  return new Map([
-    ...drafts.map(({ file, module }) => [file, module!.text] as const),
-    ...[...definitions].map((definition) => [crdFile(definition), printModule([definition])] as const),
-  ]);
+  return filesOfModules(drafts.map(({ file, module }) => ({ ...module!, file })));
 }
 
 async function faultsOf(drafts: readonly PolicyDraft[], kubernetes: KubernetesVersion): Promise<Fault[]> {
-  const directory = realpathSync(mkdtempSync(join(tmpdir(), 'vapc-import-')));
-  const byFile = new Map(drafts.map((draft) => [join(directory, draft.file), draft]));
-  try {
-    for (const [file, text] of filesOf(drafts)) {
-      mkdirSync(dirname(join(directory, file)), { recursive: true });
-      writeFileSync(join(directory, file), text);
-    }
-    await compileFiles([...byFile.keys()], { kubernetes });
-    return [];
-  } catch (error) {
-    if (!(error instanceof PolicyError)) throw error;
-    const faults = error.diagnostics.flatMap(({ severity, message, span, notes = [] }) => {
-      const spans = [span, ...notes.map((note) => note.span)].filter((one) => one && byFile.has(resolve(one.file)));
-      if (severity !== 'error' || !spans[0]) return [];
-      return {
-        draft: byFile.get(resolve(spans[0].file))!,
-        message: message.split('\n')[0]!,
-        lines: spans.map((one) => one!.line ?? 0),
-      };
-    });
-    if (faults.length === 0) throw error;
-    return faults;
-  } finally {
-    rmSync(directory, { recursive: true, force: true });
-  }
+  const byFile = new Map(drafts.map((draft) => [draft.file, draft]));
+  const errors = await compileErrors([...byFile.keys()], filesOf(drafts), { kubernetes });
+  return errors.map(({ file, message, lines }) => ({ draft: byFile.get(file)!, message, lines }));
 }
 
 /** Marks the translated expression that a fault lies in as refused, if there is one. */

@@ -5,6 +5,7 @@ import { Catalogue, definitionsOf, isCrd } from '#k8s/schema';
 import { validatePolicy } from '#targets';
 import type { PolicySet } from '#analysis/project';
 import { filesOf, refine, type PolicyDraft } from './drafts.js';
+import type { OriginalPolicy } from './format.js';
 import { leftOutDocuments, leftOutParts } from './left-out.js';
 import type { PolicyModule } from './module.js';
 import { selectedParams } from './param-objects.js';
@@ -21,6 +22,7 @@ export interface ImportedModules {
   readonly translated: number;
   /** Warnings, and an error for each policy that is left out. */
   readonly diagnostics: readonly Diagnostic[];
+  readonly originals: readonly OriginalPolicy[];
 }
 
 /**
@@ -63,7 +65,19 @@ export async function importPolicies(
     expressions: expressions.length,
     translated,
     diagnostics,
+    originals: all.map(originalOf),
   };
+}
+
+function originalOf({ file, policy, failure }: PolicyDraft): OriginalPolicy {
+  const {
+    kind,
+    metadata: { name },
+  } = policy.manifest;
+  const original = { kind, name, file: policy.span().file, imported: [], leftOut: [] };
+  if (!failure) return { ...original, imported: [{ rule: name, became: [{ file, policy: name }] }] };
+  const reason = failure.message.replace(/^this policy is left out: /, '');
+  return { ...original, leftOut: [{ reason, help: 'keep applying it as you do today', span: failure.span }] };
 }
 
 function oldestAccepting({ policies, kubernetes }: PolicySet): KubernetesVersion {
@@ -72,7 +86,7 @@ function oldestAccepting({ policies, kubernetes }: PolicySet): KubernetesVersion
   return KUBERNETES_VERSIONS.find(accepts) ?? kubernetes;
 }
 
-function knownKinds(objects: readonly Document[]): KnownKinds {
+export function knownKinds(objects: readonly Document[]): KnownKinds {
   return {
     catalogue: new Catalogue(objects.map(({ value }) => value).filter(isCrd)),
     definitions: definitionsOf(objects),

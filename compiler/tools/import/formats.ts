@@ -1,0 +1,6 @@
+import type { SourceFormat } from './format.js';
+import { clusterPolicyFormat } from './kyverno/cluster-policy.js';
+import { otherKyvernoKinds } from './kyverno/other-kinds.js';
+
+/** Every format but Kubernetes' own. The first that knows a document translates it. */
+export const SOURCE_FORMATS: readonly SourceFormat[] = [clusterPolicyFormat, otherKyvernoKinds];

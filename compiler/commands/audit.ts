@@ -12,7 +12,14 @@ import {
 } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 import { splitApiVersion } from '#k8s/admission';
-import { fieldCheckOf, loadPolicySetToRun, policySetOf, type FieldCheck, type PolicySet } from '#analysis/project';
+import {
+  derivedRolesWarnings,
+  fieldCheckOf,
+  loadPolicySetToRun,
+  policySetOf,
+  type FieldCheck,
+  type PolicySet,
+} from '#analysis/project';
 import {
   Auditor,
   concernsGroup,
@@ -110,7 +117,7 @@ export async function auditReport(options: AuditOptions): Promise<AuditReport> {
   return reportOf(run.auditor, {
     unit: auditLog ? 'request' : 'object',
     gaps,
-    remarks: [...unbound(set), ...run.fields.warnings],
+    remarks: [...unbound(set), ...run.fields.warnings, ...(live ? [] : derivedRolesWarnings(set))],
     strict: options.strict,
   });
 }

@@ -1,6 +1,9 @@
 /** `vapc diff` as a function. */
 import { isJsonObject, readDocuments } from '#base';
+import { DEFAULT_KUBERNETES } from '#k8s/api';
+import { Catalogue } from '#k8s/schema';
 import type { SolverLimits } from '#authoring';
+import { FieldCheck } from '#analysis/project';
 import { diffEntryOf, diffSets, loadSides, type DiffEntry, type Difference, type Relation } from '#analysis/solve';
 import type { CommandOptions } from './options.js';
 import { namedRelease } from './release.js';
@@ -35,5 +38,15 @@ export async function differencesOf(options: DiffOptions): Promise<Difference[]>
   const documents = readDocuments(options.cluster ?? [], { warn });
   const cluster = documents.flatMap(({ value }) => (isJsonObject(value) ? [value] : []));
   const sets = await loadSides(options.old, options.new, { kubernetes, warn });
-  return diffSets(...sets, { kubernetes, bound, timeout, cluster });
+  const differences = await diffSets(...sets, { kubernetes, bound, timeout, cluster });
+
+  // The solver may use the fields of any known release, so a difference may not exist in this one.
+  const fields = new FieldCheck(kubernetes ?? DEFAULT_KUBERNETES, new Catalogue());
+  for (const example of differences.flatMap(({ newlyAllowed, newlyDenied }) => [newlyAllowed, newlyDenied])) {
+    for (const object of [example?.request.object, example?.request.oldObject])
+      fields.checkServed(object, () => undefined);
+  }
+  for (const warning of fields.warnings)
+    warn?.({ ...warning, message: `in a request that is shown, ${warning.message}` });
+  return differences;
 }

@@ -1,6 +1,6 @@
 import { displayPath } from '#base';
 import { hideSecrets, secretTextsOf, type AdmissionRequest } from '#k8s/admission';
-import { admissionOf, fieldCheckOf } from '#analysis/project';
+import { admissionOf, derivedRolesWarnings, fieldCheckOf } from '#analysis/project';
 import { explain as explainRequest, type Explanation } from '#analysis/prove';
 import { findRequest, type RequestChoice } from './explain/find-request.js';
 
@@ -30,7 +30,7 @@ export async function explainReport(options: ExplainOptions): Promise<ExplainRep
     if (expandAgain) fields.checkWritten(object, span);
     else fields.checkServed(object, span);
   }
-  for (const warning of fields.warnings) options.onWarning?.(warning);
+  for (const warning of [...fields.warnings, ...derivedRolesWarnings(set)]) options.onWarning?.(warning);
   const secrets = secretTextsOf([
     request.object,
     request.oldObject,

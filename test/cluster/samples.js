@@ -41,6 +41,7 @@ const listed = (name, kind, namespaced, shortNames) => ({
 });
 
 const DISCOVERY = {
+  '/version': { gitVersion: 'v1.34.3' },
   '/apis': { groups: [{ name: 'apps', versions: [{ groupVersion: 'apps/v1' }] }] },
   '/api/v1': {
     resources: [

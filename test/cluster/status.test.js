@@ -24,6 +24,7 @@ const param = (kind, data) => ({ apiVersion: 'v1', kind, metadata: { name: 'p', 
 
 function clusterOf(t, live) {
   return mockCluster(t, ({ path }) => {
+    if (path === '/version') return { body: { gitVersion: 'v1.34.3' } };
     const kind = { validatingadmissionpolicies: policy().kind, validatingadmissionpolicybindings: binding().kind }[
       path.split('/').at(-1)
     ];

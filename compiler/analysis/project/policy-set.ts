@@ -41,6 +41,7 @@ import {
 } from '#targets';
 import { GENERATED_LABEL } from './layout.js';
 import { paramObjectsOf } from './params.js';
+import { unreadStaticWarnings } from './unread-static.js';
 
 /** Policies and bindings from any mix of manifests and TypeScript, each with the place that it came from. */
 export interface PolicySet {
@@ -118,6 +119,7 @@ function unlessEmpty(set: PolicySet, paths: string | readonly string[]): PolicyS
 }
 
 export function listPolicyFiles(paths: string | readonly string[], options: ReadOptions = {}): Listing {
+  for (const warning of unreadStaticWarnings([paths].flat())) options.warn?.(warning);
   return resolvePaths(paths, { ...options, extensions: [...DOCUMENT_EXTENSIONS, '.ts', '.mts'] });
 }
 

@@ -1,6 +1,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { InputError, nameOf, readDocuments, streamBatches, stringifyJson, type Diagnostic } from '#base';
-import { admissionOf, assumptionsOf, clusterDocumentsOf, loadPolicySetToRun, type PolicySet } from '#analysis/project';
+import {
+  admissionOf,
+  assumptionsOf,
+  clusterDocumentsOf,
+  derivedRolesWarnings,
+  loadPolicySetToRun,
+  type PolicySet,
+} from '#analysis/project';
 import type { ReplayOptions, ReplayOutput } from '../replay.js';
 import { replayBatch, type BatchResult } from './batch.js';
 import type { Threads } from './threads.js';
@@ -22,7 +29,7 @@ export async function replayAll(options: ReplayOptions, output: ReplayOutput, th
   // A project's own target is only the oldest release that it runs on, so that keeps the later, higher costs.
   const defaultCostGate = options.kubernetes !== undefined;
   const admission = admissionOf(set, clusterObjects, defaultCostGate);
-  unboundWarnings(set).forEach((warning) => warn(warning));
+  for (const warning of [...unboundWarnings(set), ...derivedRolesWarnings(set)]) warn(warning);
   const { format } = output;
   threads.setUp(() =>
     stringifyJson({

@@ -14,7 +14,7 @@ export interface Started {
 
 const POLICY = `import { policy } from 'vapc';
 import { Pod, PodEphemeralContainers, type Container } from 'vapc/k8s';
-import { containers, notOnlyRemovingFinalizers } from 'vapc/rules';
+import { containers, notOnlyCleaningUp } from 'vapc/rules';
 
 const REGISTRIES = ['registry.example.com/', 'registry.k8s.io/'];
 
@@ -24,7 +24,7 @@ export default policy({
   name: 'trusted-images',
   resources: [Pod, PodEphemeralContainers],
   // A Pod that was there before this policy must still be able to finish being deleted.
-  when: { notOnlyRemovingFinalizers },
+  when: { notOnlyCleaningUp },
   rules: {
     trustedRegistry: {
       check: ({ object }) => containers(object).every(isTrusted),

@@ -1,7 +1,7 @@
 /** What `build` and `test` share: their options, and how a proof is shown. */
 import { allDiagnostics, countOf, printable, type TestCase } from '#base';
 import { Option } from './commander.js';
-import type { TestResult } from '#commands/build/test';
+import type { TestResult } from '#commands/test';
 import { painterFor, printDiagnostics, printResult } from './terminal.js';
 
 export function noSolverOption(): Option {

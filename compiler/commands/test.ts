@@ -8,6 +8,8 @@ import { loadProject, type Project } from './build/project.js';
 import { selectFixtures, solverLimitsOf, testProject, type Selection, type TestResult } from './build/test.js';
 import type { ProjectCommandOptions } from './options.js';
 
+export type { TestResult };
+
 export interface TestCommandOptions extends ProjectCommandOptions, Selection, SolverLimits {
   /** False skips the invariants, and all else that needs the solver. */
   readonly solver?: boolean;

@@ -1,6 +1,6 @@
 // Sends the requests that `diff` prints to a real API server, under both versions of their policy.
 import { documentOf } from '#base';
-import { OBSTRUCTING_PLUGINS, sendFixtures as verify, sendFixtures, startServer } from '#tools/cluster';
+import { OBSTRUCTING_PLUGINS, sendFixtures, startServer } from '#tools/cluster';
 
 /** A policy under a name of its own, as `verify` takes it. */
 function renamed({ manifest, bindings, definition }, name) {

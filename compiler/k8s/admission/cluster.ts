@@ -1,5 +1,5 @@
 import { BoundedCache, describeType, InputError, isJsonObject, valueAt, type Document, type JsonObject } from '#base';
-import { DEFAULT_KUBERNETES, NEWEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
+import { DEFAULT_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 import type { Authorize } from '#k8s/values';
 import { Catalogue, withDefaults, type ServedResource } from '#k8s/schema';
 import { convertObject } from './conversion.js';

@@ -50,7 +50,7 @@ export function contentsOf(value: object): unknown[] {
     const property = Object.getOwnPropertyDescriptor(value, key)!;
     return [key, property.enumerable, Reflect.get(property, 'get') ?? property.value];
   });
-  return [...[...entries].flat(), ...properties];
+  return [...[...(entries as Iterable<unknown>)].flat(), ...properties];
 }
 
 export class Captures {

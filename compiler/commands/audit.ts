@@ -134,7 +134,7 @@ function auditManifests({ documents, kustomization: file }: DocumentGroup, run: 
   const check = { user: userOf(options), kustomization: file && displayPath(file) };
   auditor.enter(cluster);
   for (const document of documents) {
-    run.fields.checkWritten(document.value as ApiObject, (path) => document.span(path, 'key'));
+    run.fields.checkWritten(document.value, (path) => document.span(path, 'key'));
     for (const sighting of orSkipped(reading, () => [sightingOf(document, cluster, options.namespace ?? 'default')]))
       auditor.checkObject(sighting, { ...check, doubts: doubtsOfKind(document.value as ApiObject, run) });
   }
@@ -158,7 +158,8 @@ async function auditRequests(logs: readonly string[], { auditor, cluster, option
   const { namespace, onProgress } = options;
   for await (const sighting of readAuditLog(logs, cluster)) {
     if (namespace === undefined || sighting.request.namespace === namespace) {
-      fields.checkServed(sighting.request.object, () => sighting.span?.());
+      if (sighting.sent) fields.checkWritten(sighting.sent, () => sighting.span?.());
+      else fields.checkServed(sighting.request.object, () => sighting.span?.());
       auditor.checkRequest(sighting);
     }
     onProgress?.(`${auditor.tally.checked} requests`);

@@ -72,7 +72,7 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
 
   const fields = fieldCheckOf(set, known);
   for (const document of manifests) {
-    fields.checkWritten(document.value as ApiObject, (path) => document.span(path, 'key'));
+    fields.checkWritten(document.value, (path) => document.span(path, 'key'));
     const { apiVersion, kind } = document.value as ApiObject;
     if (known.byKind(apiVersion, kind)) continue;
     const message = `the kind ${kind} of ${apiVersion} is unknown, so its resource and scope are guessed`;

@@ -86,6 +86,14 @@ test('a field that no release has is reported', async (t) => {
   t.deepEqual(await warningsOf(...replaying), [`${said} as written`]);
 });
 
+test("an unknown field in an audit log's request is reported", async (t) => {
+  const objectRef = { apiVersion: 'v1', resource: 'pods', namespace: 'a', name: 'web' };
+  const event = { kind: 'Event', apiVersion: 'audit.k8s.io/v1', verb: 'create', user: { username: 'a' }, objectRef };
+  const root = makeProject(t, { 'audit.jsonl': JSON.stringify({ ...event, requestObject: pod({ later: true }) }) });
+  const options = { policies: [folder(t)('policy.json')], auditLog: [join(root, 'audit.jsonl')] };
+  t.regex((await warningsOf(audit, options)).join(), /no field `spec.later` in any release .* without it/);
+});
+
 test.serial('diff finds a difference in a later field, and says where the target lacks it', async (t) => {
   const at = folder(t);
   const options = { old: at('policy.json'), new: at('open.json') };

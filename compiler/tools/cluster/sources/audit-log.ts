@@ -31,7 +31,8 @@ export async function* readAuditLog(paths: readonly string[], cluster: Cluster):
     const entry = new Entry(event, cluster);
     const old = latest.get(entry.key);
     const object = entry.newObject(old);
-    for (const sighting of entry.sightings(object, old)) yield { ...sighting, span: () => document.span() };
+    const sent = object && object !== entry.answer ? event.requestObject : undefined;
+    for (const sighting of entry.sightings(object, old)) yield { ...sighting, sent, span: () => document.span() };
 
     // A deletion that finalizers hold up, and a read, answer with the object as it then is.
     const state = entry.resource.kind === 'Scale' ? undefined : (object ?? entry.answer);

@@ -1,4 +1,4 @@
-import type { Span } from '#base';
+import type { Json, Span } from '#base';
 import type { ResourceSpec } from '#k8s/api';
 import type { AdmissionRequest } from '#k8s/admission';
 import type { ExpandRequest } from '#targets';
@@ -11,6 +11,8 @@ export interface Sighting {
   readonly request: AdmissionRequest;
   /** Where it was read, if from a file. */
   readonly span?: () => Span;
+  /** The object as an audit log has it, where the request holds it with defaults and without unknown fields. */
+  readonly sent?: Json;
   /** What an audit log did not hold. Something with the same name stands in for it. */
   readonly lacks?: 'object' | 'oldObject';
   /** The kinds that the server would have set a field from, of which no fitting object was given. */

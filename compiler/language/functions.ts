@@ -12,8 +12,9 @@ import { withCanonicalVariables } from './optimise/names.js';
 import { withOptionalChains } from './optimise/optionals.js';
 import { simplified } from './optimise/simplify.js';
 import { escapingThrows, guarded } from './optimise/throws.js';
-import { lowerFunction } from './lower-function.js';
+import { lowerFunction, refuseWhatIsLacking } from './lower-function.js';
 import * as ir from './ir/build.js';
+import { withFewestPositions } from './optimise/positions.js';
 
 export type { ContextMember, ContextShape } from './lower/context.js';
 
@@ -61,13 +62,15 @@ export class FunctionLowerer {
     const facts = given ? this.factsFrom(given) : this.always;
     try {
       const options = { kubernetes, captures, source, facts };
-      const { expr, throws } = lowerFunction(fn, result, contextValueOf(context), options);
+      const body = lowerFunction(fn, result, contextValueOf(context), options);
+      const { expr, throws } = withFewestPositions(body, facts);
       const plain = simplified(expr, facts);
       // Text that fails is replaced by a fallback, so only a boolean has to fail exactly where its function throws.
       const decides = result === 'boolean';
       const escaping = decides ? escapingThrows(plain, throws, errorIsFalse) : ir.FALSE;
       const exact =
         ir.booleanOf(escaping) === false ? plain : simplified(guarded(plain, escaping, errorIsFalse), facts);
+      refuseWhatIsLacking(exact, body.pendingRefusals);
       const whole = withOptionalChains(exact, decides && throws.length > 0);
       return { name, source, result, plain, expr: withCanonicalVariables(whole), mayThrow: throws.length > 0 };
     } catch (thrown) {

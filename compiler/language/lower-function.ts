@@ -1,13 +1,13 @@
 /** Lowers one function to IR. This is where the lowering and the built-ins are put together. */
-import type { Expr } from '#cel';
+import { childrenOf, type Expr } from '#cel';
 import type { AnyFunction } from '#language/load';
 import { BUILTINS } from './builtins/index.js';
 import { isTooLarge } from './ir/limits.js';
-import { noted } from './ir/node.js';
+import { noted, rewrite, same } from './ir/node.js';
 import { invoke } from './lower/calls.js';
 import { traced } from './lower/expressions.js';
 import { orElse, truthy } from './lower/kinds.js';
-import { Lowering, type LoweringOptions, type JsThrow } from './lower/lowering.js';
+import { Lowering, type LoweringOptions, type JsThrow, type PendingRefusal } from './lower/lowering.js';
 import { refusals } from './lower/refusal.js';
 import { parseFunction } from './lower/source.js';
 import { requireTerm } from './lower/terms.js';
@@ -20,6 +20,7 @@ export type ResultKind = 'boolean' | 'text' | 'textOrEmpty';
 export interface LoweredBody {
   readonly expr: Expr;
   readonly throws: readonly JsThrow[];
+  readonly pendingRefusals: readonly PendingRefusal[];
 }
 
 export function lowerFunction(
@@ -36,7 +37,7 @@ export function lowerFunction(
     const expr = resultOf(cx, cx.call(known(fn), [context]), kind);
     return isTooLarge(expr) ? cx.refuse(refusals.tooLarge()) : noted(expr, { label: undefined });
   };
-  return { expr: node ? traced(cx.at(node, lower), node) : lower(), throws: cx.throws };
+  return { expr: node ? traced(cx.at(node, lower), node) : lower(), throws: cx.throws, pendingRefusals: cx.pendingRefusals };
 }
 
 function resultOf(cx: Lowering, result: JsValue, kind: ResultKind): Expr {
@@ -50,4 +51,15 @@ function resultOf(cx: Lowering, result: JsValue, kind: ResultKind): Expr {
   // The server leaves out an annotation that is empty, and its checker will not have a string beside `null`.
   const text = kind === 'textOrEmpty' ? orElse(cx, result, () => known('')) : result;
   return requireTerm(cx, textOf(cx, text)).expr;
+}
+
+/** Refuses finished CEL that still has something which the target lacks. */
+export function refuseWhatIsLacking(root: Expr, pending: readonly PendingRefusal[]): void {
+  if (pending.length === 0) return;
+  rewrite(root, (expr) => {
+    const causes = pending.filter(({ isLacking }) => isLacking(expr));
+    const cause = causes.find(({ list }) => childrenOf(expr).some((child) => same(child, list))) ?? causes[0];
+    if (cause) throw cause.error;
+    return expr;
+  });
 }

@@ -59,6 +59,7 @@ export const DIAGNOSTIC_TOPICS = {
     identity: 'objects are compared by identity; use `equal`',
     io: 'a rule cannot do I/O or wait',
     'kubernetes-version': 'this needs a later Kubernetes than the target',
+    'no-fold': 'a loop carries a value from one element to the next in a way that CEL has no form for',
     mutation: 'this changes something that the function may not change',
     'no-value': 'CEL has no value of this kind',
     'not-constant': 'this has to be known at build time, but depends on the request',

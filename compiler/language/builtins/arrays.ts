@@ -38,6 +38,7 @@ import { callbackOf, overElements, type ArrayCallback } from './callbacks.js';
 import { fromEitherEnd } from './positions.js';
 import { reduced } from './reduce.js';
 import { methodTable, refused, type BuiltinMethod } from './table.js';
+import { NEXT, replacing } from '../lower/outcomes.js';
 
 function quantifier(wanted: boolean): BuiltinMethod<LeafValue> {
   return (cx, array, fn = UNDEFINED) => {
@@ -144,9 +145,7 @@ function searcher(name: 'indexOf' | 'lastIndexOf'): BuiltinMethod<LeafValue> {
   };
 }
 
-const changes = (name: string, help: string): BuiltinMethod<LeafValue> =>
-  refused(refusals.mutation(`\`${name}\` changes the array`, help));
-const BUILD_INSTEAD = 'build the array in one go, with `filter`, `map`, `flatMap` or a spread';
+const changes = (name: string): [string, BuiltinMethod<LeafValue>] => [name, refused(refusals.notOwned(`\`${name}\``))];
 const ORDER_IS_IRRELEVANT = 'order does not matter to `every`, `some` and `includes`; leave this out';
 
 export const arrayMethods = methodTable<LeafValue>({
@@ -207,14 +206,12 @@ export const arrayMethods = methodTable<LeafValue>({
       : cx.refuse(refusals.unsupported('reversing an array', 'use `at(-1)` or `findLast`'));
   },
   toSorted: refused(refusals.unsupported('sorting', `${ORDER_IS_IRRELEVANT}, or take \`Math.min\` or \`Math.max\``)),
-  forEach: refused(
-    refusals.mutation('`forEach` is there to change something', 'use `every` or `some`, or `for…of` with `return`'),
-  ),
-  sort: changes('sort', ORDER_IS_IRRELEVANT),
-  reverse: changes('reverse', ORDER_IS_IRRELEVANT),
-  pop: changes('pop', 'use `at(-1)`'),
-  shift: changes('shift', 'use `at(0)`'),
+  forEach: (cx, array, fn = UNDEFINED) => replacing(cx, callbackOf(cx, fn, array).loop(array, () => NEXT), NEXT, () => UNDEFINED),
+  ...Object.fromEntries(['push', 'unshift', 'pop', 'shift', 'sort', 'reverse'].map(changes)),
   ...Object.fromEntries(
-    ['push', 'unshift', 'splice', 'fill', 'copyWithin'].map((name) => [name, changes(name, BUILD_INSTEAD)]),
+    ['splice', 'fill', 'copyWithin'].map((name) => [
+      name,
+      refused(refusals.unsupported(`\`${name}\``, 'make a new array, with `slice`, `filter`, `map` or a spread')),
+    ]),
   ),
 });

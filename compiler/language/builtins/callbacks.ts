@@ -9,7 +9,7 @@ import { containsNode } from '../lower/declarations.js';
 import { byFamily, familyOf, isContainer } from '../lower/kinds.js';
 import type { Lowering, JsThrow } from '../lower/lowering.js';
 import type { Refusal } from '../lower/refusal.js';
-import { eachOf, flatMapParts, indexedParts, itemsIn, loopPartsOf, type NameHints } from '../lower/sequences.js';
+import { eachOf, flatMapParts, indexedParts, itemsIn, loopPartsOf, positionedParts, type NameHints } from '../lower/sequences.js';
 import { termOf } from '../lower/terms.js';
 import {
   isKnown,
@@ -22,6 +22,7 @@ import {
   type ArrayPart,
   type JsValue,
 } from '../lower/value.js';
+import { runOverParts } from '../lower/loops.js';
 
 /** A loop over constants replaces their written-out form only if it is at most this share of its size. */
 const LOOP_IS_WORTH_IT = 0.6;
@@ -54,6 +55,8 @@ export interface ArrayCallback {
   readonly on: (element: JsValue, index: JsValue) => JsValue;
   /** Whether `holds` for the callback's result on some element. The callback runs only up to the first such element. */
   readonly search: (parts: readonly ArrayPart[], holds: (result: JsValue) => Expr, from?: ListEnd) => Expr;
+  /** Runs the callback as the body of a loop, so it may write to variables. `use` gives `NEXT` to go on. */
+  readonly loop: (array: JsValue, use: (result: JsValue, element: JsValue, index: JsValue) => JsValue) => JsValue;
 }
 
 /** @param array The callback's third argument. `Array.from` passes none. */
@@ -65,11 +68,12 @@ export function callbackOf(cx: Lowering, fn: JsValue, array: JsValue | undefined
   const greedy = candidates.find(({ leaf, parameters }) => !parameters && !takesOneArgument(leaf))?.leaf;
   const isIndexed =
     needsIndex || greedy !== undefined || candidates.some(({ parameters = [] }) => readsPosition(parameters));
-  const on: ArrayCallback['on'] = (element, index) =>
+  const inTurn: ArrayCallback['on'] = (element, index) =>
     cx.map(callable, (leaf) => {
       const isUnary = !parametersOf(cx, leaf) && takesOneArgument(leaf);
       return cx.call(leaf, isUnary ? [element] : [element, index, ...(array ? [array] : [])]);
     });
+  const on: ArrayCallback['on'] = (element, index) => cx.readOnly(() => inTurn(element, index));
   const each: ArrayCallback['each'] = (parts, use) => {
     if (!isIndexed) return flatMapParts(cx, parts, (element) => use(element, UNUSED_POSITION), hints);
     if (greedy && !itemsIn(parts)) cx.refuse(givenThePosition(greedy));
@@ -80,7 +84,19 @@ export function callbackOf(cx: Lowering, fn: JsValue, array: JsValue | undefined
     const pairs = each(parts, (element, index) => [paired(element, index)]);
     return someItem(cx, pairs, (pair) => holds(on(...unpaired(pair))), hints, from);
   };
-  return { hints, isIndexed, each, on, search };
+  const loop: ArrayCallback['loop'] = (whole, use) => {
+    const pair = (element: JsValue, index: JsValue): readonly ArrayPart[] => [paired(element, index)];
+    const pairs = isIndexed
+      ? positionedParts(cx, whole, "an element's position", pair, hints)
+      : each(loopPartsOf(cx, whole), pair);
+    const body = (given: JsValue): JsValue => {
+      const [element, index] = unpaired(given);
+      const result = inTurn(element, index);
+      return result.kind === 'never' ? result : use(result, element, index);
+    };
+    return runOverParts(cx, pairs, body, hints);
+  };
+  return { hints, isIndexed, each, on, search, loop };
 }
 
 function takesOneArgument(builtin: LeafValue): boolean {
@@ -101,7 +117,7 @@ function readsPosition(parameters: readonly ts.ParameterDeclaration[]): boolean 
   return parameters.slice(1, 2).some(isRead) || parameters.some(({ dotDotDotToken }) => dotDotDotToken);
 }
 
-function isRead({ name, parent }: ts.ParameterDeclaration): boolean {
+export function isRead({ name, parent }: ts.ParameterDeclaration): boolean {
   return (
     !ts.isIdentifier(name) ||
     containsNode(parent, (node) => ts.isIdentifier(node) && node !== name && node.text === name.text)

@@ -1,5 +1,5 @@
 import { SUBSTRING_TESTS, type Expr } from '#cel';
-import { argumentOf, binary, booleanOf, int, intOf, size, textOf } from './build.js';
+import { argumentOf, binary, booleanOf, int, intOf, not, size, textOf } from './build.js';
 import { History } from './history.js';
 import { admits, JSON_TYPES, membershipOf, type Membership } from './membership.js';
 import { keyOf, perNode, type NodeKey } from './node.js';
@@ -140,6 +140,8 @@ const atomOf: (test: Expr) => Atom = perNode((test) => {
     if (operator === '>=') return { key: keyOf(binary(left, '<', right)), holds: false };
     if (operator === '<=') return { key: keyOf(binary(left, '>', right)), holds: false };
   }
+  if (test.kind === 'comprehension' && test.macro === 'all')
+    return { key: keyOf({ ...test, macro: 'exists', body: not(test.body) }), holds: false };
   return { key: keyOf(test), holds: true };
 });
 

@@ -20,6 +20,8 @@ export interface NodeNotes {
   readonly isKeyTest?: boolean;
   /** Marks an integer divided by a positive constant, such as `n / 4`, so that rounding it can use integer division. */
   readonly fraction?: { readonly dividend: Expr; readonly least: number; readonly divisor: number };
+  /** Marks the position of a loop's element, so that `list[position]` is known to be that element. */
+  readonly positionOf?: { readonly list: Expr; readonly element: Expr };
   /** The author's names for a comprehension's variables, which are numbered until they are printed. */
   readonly hints?: readonly (string | undefined)[];
 }
@@ -124,6 +126,11 @@ export function loopVariable(depth: number): string {
 
 export function isLoopVariable(name: string): boolean {
   return name.startsWith('#');
+}
+
+/** Whether this is a loop with two variables, such as `xs.all(i, x, …)`. */
+export function hasPositions(expr: Expr): boolean {
+  return expr.kind === 'comprehension' && expr.variables.length === 2;
 }
 
 /** Whether the expression reads no variable of a loop around it. */

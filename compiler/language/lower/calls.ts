@@ -2,7 +2,7 @@
 import { ts } from 'ts-morph';
 import type { AnyFunction } from '#language/load';
 import { asCaptured, captured } from './constants.js';
-import { evaluate } from './expressions.js';
+import { inFrame } from './locals.js';
 import { familiesOf, isContainer } from './kinds.js';
 import type { Lowering } from './lowering.js';
 import { declareHoisted, declareNames, isSurelyStrict } from './declarations.js';
@@ -83,7 +83,7 @@ function inline(cx: Lowering, closure: ClosureValue, args: readonly JsValue[], s
   if (cx.functions.length >= DEEPEST_CALL) cx.refuse(refusals.tooDeep(DEEPEST_CALL));
   cx.functions.push(node);
   try {
-    const result = cx.at(node, () => run(cx, closure, args, self));
+    const result = cx.at(node, () => inFrame(cx, () => run(cx, closure, args, self)));
     const isNamed =
       name !== undefined && !VAGUE_NAMES.includes(name) && cx.functions.length > 1 && !args.includes(result);
     return isNamed && (originOf(node) || !readsOneField(result)) ? labelled(result, name) : result;
@@ -104,7 +104,7 @@ function run(cx: Lowering, closure: ClosureValue, args: readonly JsValue[], self
     cx.refuse(refusals.unsupported('a generator', 'return an array, built with `filter`, `map` and `flatMap`'));
   const around = closure.scope.child();
   if (ts.isFunctionExpression(node) && node.name) around.define(node.name.text, closure);
-  const scope = around.functionChild();
+  const scope = around.child();
   if (!ts.isArrowFunction(node)) {
     // Outside strict mode, JavaScript puts the global object or a wrapper in the place of a `this` that is no object.
     const isObject = leavesOf(self).every((leaf) => familiesOf(leaf).every(isContainer));
@@ -112,12 +112,12 @@ function run(cx: Lowering, closure: ClosureValue, args: readonly JsValue[], self
     else scope.forbid('this', refusals.unknownThis());
     scope.forbid('arguments', refusals.argumentsObject());
   }
-  declareHoisted(scope, node);
+  declareHoisted(cx, scope, node);
   for (const { name } of node.parameters) declareNames(scope, name);
   for (const [i, parameter] of node.parameters.entries()) {
     bind(cx, scope, parameter, parameter.dotDotDotToken ? arrayOf(args.slice(i)) : (args[i] ?? UNDEFINED));
   }
-  return ts.isBlock(node.body!) ? evaluateBody(cx, scope, node.body) : evaluate(cx, scope, node.body!);
+  return evaluateBody(cx, scope, node.body!);
 }
 
 function nameOf(node: ts.FunctionLikeDeclaration): string | undefined {

@@ -10,6 +10,8 @@ import type { LexicalScope } from './scope.js';
 import { itemsIn, iteratorOver, partsOf } from './sequences.js';
 import { gathered } from './terms.js';
 import { is, known, leavesOf, UNDEFINED, type LeafValue, type JsValue } from './value.js';
+import { isFresh } from './locals.js';
+import { callChangingMethod } from './writes.js';
 
 type Access = ts.PropertyAccessExpression | ts.ElementAccessExpression;
 type Link = Access | ts.CallExpression;
@@ -24,7 +26,6 @@ const ON_A_FRESH_ARRAY: Readonly<Record<string, readonly [string, ...number[]]>>
   sort: ['toSorted'],
   reverse: ['toReversed'],
 };
-const MAKES_AN_ARRAY = /^(split|map|filter|slice|concat|flat|flatMap|keys|values|entries|from)$/;
 
 export function evaluateChain(cx: Lowering, scope: LexicalScope, node: Link): JsValue {
   const value = evaluateLink(cx, scope, node);
@@ -43,6 +44,8 @@ function calleeOf(node: ts.Expression): ts.Expression {
 
 function evaluateLink(cx: Lowering, scope: LexicalScope, node: Link): JsValue {
   if (isAccess(node)) return onTarget(cx, scope, node, (target) => readMember(cx, target, keyOf(cx, scope, node)));
+  const changed = callChangingMethod(cx, scope, node);
+  if (changed) return changed;
   const callee = calleeOf(node.expression);
   if (!isAccess(callee)) {
     const self: JsValue = endsInAccess(callee) ? { kind: 'unavailable', refusal: refusals.unknownThis() } : UNDEFINED;
@@ -69,7 +72,7 @@ function callOn(cx: Lowering, receiver: JsValue, key: JsValue, args: readonly Js
   const stand =
     name &&
     !cx.ownMethodCalls.has(callee) &&
-    isFreshArray(cx, callee.expression) &&
+    isFresh(cx, callee.expression) &&
     Object.hasOwn(ON_A_FRESH_ARRAY, name.text) &&
     ON_A_FRESH_ARRAY[name.text];
   return cx.at(name ?? callee, () =>
@@ -109,16 +112,6 @@ function keyOf(cx: Lowering, scope: LexicalScope, access: Access): JsValue {
   return ts.isPropertyAccessExpression(access)
     ? keyOfProperty(cx, scope, access.name)
     : evaluate(cx, scope, access.argumentExpression);
-}
-
-function isFreshArray(cx: Lowering, node: ts.Expression): boolean {
-  if (ts.isArrayLiteralExpression(node)) return true;
-  return (
-    ts.isCallExpression(node) &&
-    ts.isPropertyAccessExpression(node.expression) &&
-    !cx.ownMethodCalls.has(node.expression) &&
-    MAKES_AN_ARRAY.test(node.expression.name.text)
-  );
 }
 
 function argumentsOf(cx: Lowering, scope: LexicalScope, call: ts.CallExpression, receiver: JsValue): JsValue[] {

@@ -1,7 +1,7 @@
 /**
  * Where a name is visible. JavaScript hoists declarations: a `const` hides an outer name from the start of its block, and
- * a `var` belongs to its whole function. Here a name can be read only from its declaration to the end of that block.
- * Every other read of it is refused, so it never finds an outer variable by mistake.
+ * a `var` belongs to its whole function. Reading a `const` or `let` before its declaration is refused, so it never
+ * finds an outer variable by mistake.
  */
 import { ts } from 'ts-morph';
 import type { Lowering } from './lowering.js';
@@ -9,6 +9,7 @@ import { refusals } from './refusal.js';
 import type { LexicalScope } from './scope.js';
 import { originOf } from './source.js';
 import { UNDEFINED } from './value.js';
+import { newCell } from './locals.js';
 
 export function namesIn(pattern: ts.BindingName): string[] {
   if (ts.isIdentifier(pattern)) return [pattern.text];
@@ -40,46 +41,19 @@ export function declareBlock(scope: LexicalScope, statements: readonly ts.Statem
 }
 
 /** Declares the names that belong to the whole of `fn`, in whichever of its blocks they are written. */
-export function declareHoisted(scope: LexicalScope, fn: ts.FunctionLikeDeclaration): void {
+export function declareHoisted(cx: Lowering, scope: LexicalScope, fn: ts.FunctionLikeDeclaration): void {
   if (!fn.body || !ts.isBlock(fn.body)) return;
-  const assigned = new Set<string>();
+  const parameters = fn.parameters.flatMap(({ name }) => namesIn(name));
+  const [variables, functions] = [new Set<string>(), new Set<string>()];
   const visit = (node: ts.Node): void => {
-    if (ts.isVariableDeclaration(node) && isVar(node)) {
-      const hasValue =
-        node.initializer !== undefined ||
-        ts.isForOfStatement(node.parent.parent) ||
-        ts.isForInStatement(node.parent.parent);
-      for (const name of namesIn(node.name)) {
-        if (hasValue) assigned.add(name);
-        else scope.define(name, UNDEFINED);
-      }
-    }
+    if (ts.isVariableDeclaration(node) && isVar(node)) for (const name of namesIn(node.name)) variables.add(name);
     // Outside strict mode, a function that is declared in a block is also a `var`.
-    if (ts.isFunctionDeclaration(node) && node.parent !== fn.body && !isSurelyStrict(fn)) assigned.add(node.name!.text);
+    if (ts.isFunctionDeclaration(node) && node.parent !== fn.body && !isSurelyStrict(fn)) functions.add(node.name!.text);
     if (!ts.isFunctionLike(node) && !ts.isExpression(node)) ts.forEachChild(node, visit);
   };
   ts.forEachChild(fn.body, visit);
-  for (const name of assigned) scope.forbid(name, refusals.hoisted(name));
-}
-
-/** A `var` whose name already has a value is an assignment. It is refused unless the old value is never read again. */
-export function refuseReassignment(cx: Lowering, scope: LexicalScope, declaration: ts.VariableDeclaration): void {
-  if (!isVar(declaration)) return;
-  const fn = ts.findAncestor(declaration, ts.isFunctionLike)!;
-  const block = declaration.parent.parent.parent;
-  const endsFunction =
-    ts.isBlock(block) &&
-    ts.isVariableStatement(declaration.parent.parent) &&
-    (block.parent === fn ||
-      (ts.isReturnStatement(block.statements.at(-1)!) &&
-        !containsNode(block, ts.isBreakOrContinueStatement) &&
-        !containsNode(fn, ts.isTryStatement)));
-  for (const name of namesIn(declaration.name)) {
-    if (!scope.holderOf(name)) continue;
-    const isName = (node: ts.Node): boolean => ts.isIdentifier(node) && node.text === name;
-    const isCaptured = containsNode(fn, (node) => ts.isFunctionLike(node) && containsNode(node, isName));
-    if (!endsFunction || isCaptured) cx.at(declaration, () => cx.refuse(refusals.redeclared(name)));
-  }
+  for (const name of variables) if (!parameters.includes(name)) scope.define(name, newCell(cx, name, { value: UNDEFINED }));
+  for (const name of functions) scope.forbid(name, refusals.hoisted(name));
 }
 
 /** Whether `matches` holds for any node below `root`. */

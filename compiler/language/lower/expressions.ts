@@ -14,6 +14,8 @@ import type { LexicalScope } from './scope.js';
 import { originOf } from './source.js';
 import { concatenated, textOf } from './text.js';
 import { boolean, isKnown, known, term, UNDEFINED, type JsValue } from './value.js';
+import { readCell } from './locals.js';
+import { evaluateDelete, evaluateIncrement } from './writes.js';
 
 const { SyntaxKind: Syntax } = ts;
 
@@ -53,14 +55,15 @@ const VISITORS: Partial<Record<ts.SyntaxKind, Visitor>> = {
     cx.refuse(refusals.unsupported('a hole in an array', 'write `undefined` there, or take out the second comma')),
 
   [Syntax.Identifier]: (cx, scope, node: ts.Identifier) => {
-    const value = scope.lookup(node.text) ?? globalNamed(cx, node.text);
-    if (value.kind === 'forbidden') return cx.refuse(value.refusal);
+    const binding = scope.lookup(node.text) ?? globalNamed(cx, node.text);
+    if (binding.kind === 'forbidden') return cx.refuse(binding.refusal);
+    const value = binding.kind === 'cell' ? readCell(cx, binding, node) : binding;
     return value.kind === 'unavailable' && !ts.isCallExpression(node.parent) ? cx.refuse(value.refusal) : value;
   },
   [Syntax.ThisKeyword]: (cx, scope) => {
     // An arrow function's captured `this` is the one variable that the inspector does not show.
     const self = scope.lookup('this');
-    return !self || self.kind === 'forbidden' ? cx.refuse(refusals.unknownThis()) : self;
+    return !self || self.kind === 'forbidden' || self.kind === 'cell' ? cx.refuse(refusals.unknownThis()) : self;
   },
   [Syntax.ParenthesizedExpression]: (cx, scope, node: ts.ParenthesizedExpression) =>
     evaluate(cx, scope, node.expression),
@@ -84,11 +87,8 @@ const VISITORS: Partial<Record<ts.SyntaxKind, Visitor>> = {
   [Syntax.BinaryExpression]: (cx, scope, node) => evaluateBinary(cx, scope, node),
   [Syntax.TypeOfExpression]: (cx, scope, node: ts.TypeOfExpression) => typeOf(cx, evaluate(cx, scope, node.expression)),
   [Syntax.PrefixUnaryExpression]: evaluatePrefix,
-  [Syntax.PostfixUnaryExpression]: (cx) => cx.refuse(refusals.assignment()),
-  [Syntax.DeleteExpression]: (cx) =>
-    cx.refuse(
-      refusals.mutation('`delete` changes the object', 'leave the key out with `const { key, ...rest } = object`'),
-    ),
+  [Syntax.PostfixUnaryExpression]: (cx, scope, node) => evaluateIncrement(cx, scope, node),
+  [Syntax.DeleteExpression]: (cx, scope, node) => evaluateDelete(cx, scope, node),
   [Syntax.AwaitExpression]: (cx) => cx.refuse(refusals.asynchronous()),
   [Syntax.BigIntLiteral]: (cx) =>
     cx.refuse(refusals.unsupported('a `bigint`', 'use a number: in CEL, integers are exact up to 2^63')),
@@ -135,9 +135,10 @@ function evaluateRegex(_: Lowering, __: LexicalScope, { text }: ts.RegularExpres
   return known(new RegExp(text.slice(1, end), text.slice(end + 1)));
 }
 
-function evaluatePrefix(cx: Lowering, scope: LexicalScope, { operator, operand }: ts.PrefixUnaryExpression): JsValue {
+function evaluatePrefix(cx: Lowering, scope: LexicalScope, node: ts.PrefixUnaryExpression): JsValue {
+  const { operator, operand } = node;
   if (operator === Syntax.ExclamationToken) return boolean(ir.not(evaluateTest(cx, scope, operand)));
-  if (operator === Syntax.PlusPlusToken || operator === Syntax.MinusMinusToken) return cx.refuse(refusals.assignment());
+  if (operator === Syntax.PlusPlusToken || operator === Syntax.MinusMinusToken) return evaluateIncrement(cx, scope, node);
   const value = evaluate(cx, scope, operand);
   if (operator === Syntax.MinusToken) return negated(cx, value);
   if (operator === Syntax.PlusToken) return cx.call(known(Number), [value]);

@@ -23,6 +23,7 @@ const FAMILIES: Readonly<Record<TypeVariant['kind'], JsFamily>> = {
 export function familiesOf(leaf: LeafValue): JsFamily[] {
   if (leaf.kind === 'term') return [...new Set(leaf.type.map(({ kind }) => FAMILIES[kind]))];
   if (leaf.kind === 'known') return [familyOfConstant(leaf.value)];
+  if (leaf.kind === 'table') return [leaf.isMap ? 'other' : 'map'];
   if (leaf.kind === 'part') return [leaf.part.family];
   const families: Partial<Record<LeafValue['kind'], JsFamily>> = {
     sequence: 'list',

@@ -1,12 +1,12 @@
 import type { ts } from 'ts-morph';
 import { PolicyError, type Note, type Span } from '#base';
 import { isAtLeast, type KubernetesVersion } from '#k8s/api';
-import type { Expr } from '#cel';
+import { TWO_VARIABLES_SINCE, type Expr } from '#cel';
 import type { AnyFunction, Captures } from '#language/load';
 import * as ir from '../ir/build.js';
 import type { Facts } from '../ir/facts.js';
 import { typeTest } from '../ir/membership.js';
-import { loopVariable } from '../ir/node.js';
+import { hasPositions, loopVariable, same } from '../ir/node.js';
 import { COUNT, itemsOf, mayBe, STRING, type TypeVariant } from '../ir/type.js';
 import { refusals, type Refusal } from './refusal.js';
 import { originOf, quote } from './source.js';
@@ -23,6 +23,8 @@ import {
   type CelTerm,
   type JsValue,
 } from './value.js';
+import { joinedValues } from './joins.js';
+import { LocalState, type CallFrame, type StateCell } from './state.js';
 
 export interface LoweringOptions {
   readonly kubernetes: KubernetesVersion;
@@ -38,6 +40,8 @@ export interface JsThrow {
   readonly condition: Expr;
   /** What holds at that moment. */
   readonly facts: Facts;
+  /** What the variables hold at that moment. */
+  readonly state: LocalState;
   /** Set where CEL has no test for it, so that `condition` misses some cases. */
   readonly isApproximate?: boolean;
 }
@@ -51,7 +55,23 @@ export interface Builtins {
   construct(cx: Lowering, type: JsValue, args: readonly JsValue[]): JsValue;
 }
 
-export class Refused extends PolicyError {}
+export class Refused extends PolicyError {
+  constructor(
+    readonly refusal: Refusal,
+    place: { readonly span: Span; readonly notes: readonly Note[] },
+  ) {
+    super({ ...refusal, ...place });
+  }
+}
+
+/** CEL that the target lacks, and that a later rewrite may be able to do without. */
+export interface PendingRefusal {
+  /** Whether a node is of the kind that the target lacks. */
+  readonly isLacking: (expr: Expr) => boolean;
+  /** The list that it works on, which tells it from others of its kind. */
+  readonly list: Expr;
+  readonly error: Refused;
+}
 
 /** Bounds the work on a function whose helpers multiply each other. */
 const MOST_STEPS = 500_000;
@@ -62,8 +82,20 @@ export class Lowering {
   readonly captures: Captures;
   facts: Facts;
   throws: JsThrow[] = [];
+  state = new LocalState();
+  /** Set in code that is lowered several times or out of order, such as the callback of `map`. It cannot write to these. */
+  frozen?: LocalState;
+  /** The frame of each function that is being inlined. */
+  frames: CallFrame[] = [];
+  /** Whether all that a call of the author's functions has returned was held by nothing else. */
+  readonly freshCalls = new Map<ts.Node, boolean>();
+  /** The totals of `reduce`, which their callback hands back by returning them. */
+  readonly returnable = new WeakSet<StateCell>();
+  /** The arrays and strings whose `length` has been read, by their CEL. */
+  readonly measured = new WeakMap<Expr, JsValue>();
+  readonly pendingRefusals: PendingRefusal[] = [];
   /** The nodes that are being evaluated, outermost first. */
-  readonly nodes: ts.Node[] = [];
+  nodes: ts.Node[] = [];
   /** The functions that are being inlined, outermost first. */
   readonly functions: ts.Node[] = [];
   /** The tests that led here since the innermost loop or `try` began. */
@@ -102,7 +134,11 @@ export class Lowering {
     }
   }
 
-  refuse({ id, message, help }: Refusal): never {
+  refuse(refusal: Refusal): never {
+    throw this.errorFor(refusal);
+  }
+
+  private errorFor(refusal: Refusal): Refused {
     // The innermost node of each function, so that a refusal in a helper also shows who called it.
     const frames = this.nodes
       .filter((node, i) => node.getSourceFile() !== this.nodes[i + 1]?.getSourceFile())
@@ -110,18 +146,61 @@ export class Lowering {
     const [innermost, ...callers] = [...new Set(frames)].flatMap((node) => originOf(node)?.() ?? []);
     const notes: Note[] = callers.slice(-1).map((span) => ({ message: 'is where the rule calls it', span }));
     if (frames[0] && !originOf(frames[0])) notes.unshift({ message: `in a package, at \`${quote(frames[0])}\`` });
-    throw new Refused({ id, message, help, notes, span: innermost ?? this.options.source });
+    return new Refused(refusal, { notes, span: innermost ?? this.options.source });
   }
 
   /** Runs `run`, but gives nothing if it is refused. */
   attempt<T>(run: () => T): T | undefined {
-    const throwsBefore = this.throws.length;
+    const [throwsBefore, state] = [this.throws.length, this.state];
     try {
       return run();
     } catch (thrown) {
       if (!(thrown instanceof Refused) || this.steps > MOST_STEPS) throw thrown;
-      this.throws.length = throwsBefore;
+      [this.throws.length, this.state] = [throwsBefore, state];
       return undefined;
+    }
+  }
+
+  /** Runs `run`. If it is refused, so is any use of its value, but the function may never need that. */
+  deferringRefusal(run: () => JsValue): JsValue {
+    try {
+      return run();
+    } catch (thrown) {
+      if (!(thrown instanceof Refused) || this.steps > MOST_STEPS) throw thrown;
+      return { kind: 'unavailable', refusal: thrown.refusal };
+    }
+  }
+
+  /** Runs `run` on another state, and hands back the state that it leaves instead of keeping it. */
+  startingFrom<T>(state: LocalState, frozen: LocalState | undefined, run: () => T): { result: T; state: LocalState } {
+    const outer = { state: this.state, frozen: this.frozen };
+    [this.state, this.frozen] = [state, frozen];
+    try {
+      return { result: run(), state: this.state };
+    } finally {
+      Object.assign(this, outer);
+    }
+  }
+
+  /** Runs `run`, which may write only to variables that it declares. */
+  readOnly<T>(run: () => T): T {
+    const { frozen } = this;
+    this.frozen = this.state;
+    try {
+      return run();
+    } finally {
+      this.frozen = frozen;
+    }
+  }
+
+  /** Runs `run` as if the lowering stood at an earlier place again. */
+  asAt<T>({ facts, nodes, frames }: Pick<Lowering, 'facts' | 'nodes' | 'frames'>, run: () => T): T {
+    const outer = { facts: this.facts, nodes: this.nodes, frames: this.frames };
+    Object.assign(this, { facts, nodes: [...nodes], frames: [...frames] });
+    try {
+      return run();
+    } finally {
+      Object.assign(this, outer);
     }
   }
 
@@ -134,6 +213,18 @@ export class Lowering {
     if (!isAtLeast(this.kubernetes, since)) this.refuse(refusals.version(what, since, this.kubernetes, instead));
   }
 
+  /** Like `require`, but refuses only if a node that `isLacking` is left in the finished CEL. */
+  requireIfKept(since: KubernetesVersion, what: string, instead: string, use: Omit<PendingRefusal, 'error'>): void {
+    if (isAtLeast(this.kubernetes, since)) return;
+    if (this.pendingRefusals.some(({ isLacking, list }) => isLacking === use.isLacking && same(list, use.list))) return;
+    this.pendingRefusals.push({ ...use, error: this.errorFor(refusals.version(what, since, this.kubernetes, instead)) });
+  }
+
+  /** Allows a loop over `list` with positions, which an older target needs to have rewritten (see optimise/positions.ts). */
+  requirePositions(list: Expr, what: string, instead: string): void {
+    this.requireIfKept(TWO_VARIABLES_SINCE, what, instead, { list, isLacking: hasPositions });
+  }
+
   /** Records that the JavaScript throws here, if `when` holds. */
   raise(when: Expr = ir.TRUE, isApproximate = false): JsValue {
     const condition = ir.and(...this.path, when);
@@ -141,7 +232,7 @@ export class Lowering {
     // `a.b.c` can be absent at `b` or at `c`. Each is recorded apart, since the CEL may fail for one and not the other.
     const ways = ir.operandsOf(when === ir.TRUE ? (this.path.at(-1) ?? when) : when, '||');
     for (const way of ways) {
-      if (this.facts.decide(way) !== false) this.throws.push({ condition, facts: facts.assume(way), isApproximate });
+      if (this.facts.decide(way) !== false) this.throws.push({ condition, facts: facts.assume(way), state: this.state, isApproximate });
     }
     return NEVER;
   }
@@ -168,10 +259,11 @@ export class Lowering {
 
   /** Records throws that were caught, for the case that `reached` holds. */
   rethrow(throws: readonly JsThrow[], reached: Expr = ir.TRUE): void {
-    for (const { condition, facts, isApproximate } of throws) {
+    for (const { condition, facts, state, isApproximate } of throws) {
       this.throws.push({
         condition: ir.and(...this.path, reached, condition),
         facts: facts.assume(reached),
+        state,
         isApproximate,
       });
     }
@@ -203,7 +295,13 @@ export class Lowering {
   fork<T>(test: Expr, then: () => T, otherwise: () => T, join: (then: T, otherwise: T) => T): T {
     const decided = this.facts.decide(test);
     if (decided !== undefined) return decided ? then() : otherwise();
-    return join(this.under(test, then), this.under(ir.not(test), otherwise));
+    const entry = this.state;
+    const ifSo = this.under(test, then);
+    const stateIfSo = this.state;
+    this.state = entry;
+    const ifNot = this.under(ir.not(test), otherwise);
+    if (stateIfSo !== this.state) this.state = stateIfSo.joined(test, this.state, (a, b) => joinedValues(this, test, a, b));
+    return join(ifSo, ifNot);
   }
 
   branch(test: Expr, then: () => JsValue, otherwise: () => JsValue): JsValue {
@@ -259,14 +357,17 @@ export class Lowering {
    * Lowers the body of a loop: `run` is called once, with the loop's variable as the element.
    * @param stops For a loop that JavaScript leaves early, the test on which it does.
    * @param from The end at which JavaScript starts.
+   * @param stateAtThrow For a body that writes to variables, what they hold after it has thrown.
    */
   loop<T>(
     each: LoopPart,
     run: (element: CelTerm, index?: CelTerm) => T,
     stops?: (result: T) => Expr,
     from: ListEnd = 'first',
+    stateAtThrow: (state: LocalState) => LocalState = () => this.state,
   ): [ir.Loop, T] {
-    const outer = { facts: this.facts, loopDepth: this.loopDepth };
+    const outer = { facts: this.facts, loopDepth: this.loopDepth, state: this.state, frozen: this.frozen };
+    this.frozen = this.state;
     const [element, index] = [loopVariable(this.loopDepth), loopVariable(this.loopDepth + 1)];
     const loop: ir.Loop = each.indexed
       ? { range: each.range.expr, variables: [index, element], hints: [each.hints?.[1] ?? 'i', each.hints?.[0]] }
@@ -281,7 +382,8 @@ export class Lowering {
     } finally {
       Object.assign(this, outer);
     }
-    this.rethrow(throwsOfLoop(loop, outcome.throws, from, stops?.(outcome.result)));
+    const throws = outcome.throws.map((each) => ({ ...each, state: stateAtThrow(each.state) }));
+    this.rethrow(throwsOfLoop(loop, throws, from, stops?.(outcome.result)));
     return [loop, outcome.result];
   }
 }

@@ -14,6 +14,8 @@ import { gathered, requireTerm, termOf } from './terms.js';
 import { textOf } from './text.js';
 import { is, isKnown, known, term, UNDEFINED, type LeafValue, type JsValue } from './value.js';
 import { wrapperProperty } from './wrapper-values.js';
+import { notesOf, same } from '../ir/node.js';
+import { keysOfTable } from './tables.js';
 
 export function readMember(cx: Lowering, target: JsValue, key: JsValue): JsValue {
   return cx.use(gathered(cx, target), (leaf) =>
@@ -39,6 +41,7 @@ function readPresent(cx: Lowering, target: LeafValue, key: LeafValue): JsValue {
   if (target.kind === 'closure' && ['name', 'length', 'prototype'].some((name) => is(key, name)))
     cx.refuse(refusals.unsupported("a function's name, length or prototype"));
   if (target.kind === 'set' && is(key, 'size')) return distinctCount(cx, target.members);
+  if (target.kind === 'table' && target.isMap && is(key, 'size')) return readMember(cx, keysOfTable(cx, target), key);
   if (isKnown(target) && ['function', 'other'].includes(familyOf(target)))
     return cx.refuse(refusals.notConstant('a key of what is no plain object', 'for a `Map`, use `get`'));
   if (target.kind === 'term' && familyOf(target) === 'other') return wrapperProperty(cx, target, key);
@@ -68,14 +71,17 @@ const PROTOTYPES: Readonly<Record<string, object>> = {
 };
 
 function inheritedBy(cx: Lowering, leaf: LeafValue, name: string): JsValue {
-  const prototype = leaf.kind === 'set' ? Set.prototype : PROTOTYPES[familyOf(leaf)];
+  const prototype = leaf.kind === 'set' ? Set.prototype : leaf.kind === 'table' ? Map.prototype : PROTOTYPES[familyOf(leaf)];
   const property = prototype && findProperty(prototype, name);
   if (property && typeof property.value !== 'function') cx.refuse(refusals.unsupported(`\`${name}\` of this value`));
   return known(property?.value);
 }
 
 export function sizeOfLeaf(cx: Lowering, leaf: LeafValue): JsValue {
-  if (leaf.kind === 'term') return term(ir.size(leaf.expr), COUNT);
+  if (leaf.kind === 'term') {
+    cx.measured.set(leaf.expr, leaf);
+    return term(ir.size(leaf.expr), COUNT);
+  }
   const list =
     leaf.kind === 'sequence' &&
     leaf.label !== undefined &&
@@ -103,6 +109,8 @@ export function elementAt(cx: Lowering, target: LeafValue, position: LeafValue):
   }
   const { expr, type } = requireTerm(cx, target);
   const index = requireTerm(cx, position);
+  const own = notesOf(index.expr).positionOf;
+  if (own && same(own.list, expr)) return term(own.element, familyOf(target) === 'string' ? STRING : itemsOf(type));
   const whole = isInt(index) ? index.expr : ir.call('int', index.expr);
   const isInside = ir.and(
     orderedTerms(index, '>=', requireTerm(cx, known(0))),

@@ -11,6 +11,7 @@ import { flatMapParts, partsBy, partsOf, partsWhen } from './sequences.js';
 import { requireTerm } from './terms.js';
 import { boolean, isKnown, item, known, labelled, paired, term, testOf, UNDEFINED, unpaired } from './value.js';
 import type { KnownValue, ObjectLayer, LeafValue, ArrayPart, CelTerm, JsValue } from './value.js';
+import { pairsOfTable, readTable, tableHas } from './tables.js';
 
 /** A table with more entries than this becomes a CEL map, and a smaller one a chain of tests, which folds better. */
 const LONGEST_CHAIN = { ofScalars: 2, ofObjects: 12 };
@@ -33,6 +34,7 @@ export function readKey(cx: Lowering, object: JsValue, key: JsValue): JsValue {
 function readMap(cx: Lowering, map: LeafValue, key: LeafValue): JsValue {
   if (map.kind === 'term') return readTerm(cx, map, key);
   if (map.kind === 'part') return map.part.read(cx, key);
+  if (map.kind === 'table') return readTable(cx, map, key);
   if (map.kind === 'record') return readLayers(cx, map.layers, key);
   const table = map as KnownValue;
   if (isKnown(key)) return readProperty(cx, table, String(key.value));
@@ -130,6 +132,7 @@ const KEYS = { enumerable: Object.keys, own: Object.getOwnPropertyNames, inherit
 /** Whether `object` has `key`, which is a string. */
 export function hasKey(cx: Lowering, object: JsValue, key: JsValue, which: keyof typeof KEYS): Expr {
   const has = (leaf: LeafValue, name: LeafValue): Expr => {
+    if (leaf.kind === 'table') return tableHas(cx, leaf, name);
     if (leaf.kind === 'record') return ir.or(...leaf.layers.map((layer) => layerHas(cx, layer, name)));
     if (leaf.kind === 'part') return leaf.part.has(cx, name);
     if (isKnown(leaf)) return isAmong(cx, name, KEYS[which](leaf.value as object));
@@ -195,6 +198,7 @@ function pairsOf(cx: Lowering, object: JsValue): readonly ArrayPart[] {
   return partsBy(cx, object, (leaf) => {
     if (isNullish(leaf)) cx.raise();
     if (leaf.kind === 'sequence' && leaf.matchMembers) cx.refuse(refusals.partOfMatch());
+    if (leaf.kind === 'table' && !leaf.isMap) return pairsOfTable(cx, leaf);
     if (leaf.kind === 'record')
       return leaf.layers.flatMap((layer, i) => pairsOfLayer(cx, layer, leaf.layers.slice(i + 1)));
     if (isKnown(leaf))

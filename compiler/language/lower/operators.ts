@@ -14,6 +14,8 @@ import { refusals } from './refusal.js';
 import type { LexicalScope } from './scope.js';
 import { plus, textOf } from './text.js';
 import { boolean, is, isKnown, known, type JsValue } from './value.js';
+import { isAssignment } from './locals.js';
+import { evaluateAssignment } from './writes.js';
 
 type Operator = (cx: Lowering, left: JsValue, right: JsValue) => JsValue;
 
@@ -73,9 +75,13 @@ const OPERATORS: Readonly<Record<string, Operator>> = {
   },
 };
 
+export function applyOperator(cx: Lowering, left: JsValue, symbol: string, right: JsValue): JsValue {
+  return OPERATORS[symbol]!(cx, left, right);
+}
+
 export function evaluateBinary(cx: Lowering, scope: LexicalScope, node: ts.BinaryExpression): JsValue {
   const symbol = node.operatorToken.getText();
-  if (!['&&', '||', '??'].includes(symbol) && !OPERATORS[symbol]) return cx.refuse(refusals.assignment());
+  if (isAssignment(node)) return evaluateAssignment(cx, scope, node);
   const typeTest = /^[=!]==?$/.test(symbol) ? evaluateTypeTest(cx, scope, node) : undefined;
   if (typeTest) return boolean(symbol.startsWith('!') ? ir.not(typeTest) : typeTest);
   const left = evaluate(cx, scope, node.left);

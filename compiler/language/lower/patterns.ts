@@ -9,18 +9,20 @@ import { arrayOfParts, partsOf } from './sequences.js';
 import { sliced } from './slices.js';
 import { originOf } from './source.js';
 import { isKnown, known, labelled, labelOf, UNDEFINED, type JsValue } from './value.js';
+import { defineLocal } from './locals.js';
 
 type Declaration = ts.ParameterDeclaration | ts.VariableDeclaration | ts.BindingElement;
 
-/** Gives `value`, or the declaration's default, to a name or to the names of a destructuring pattern. */
-export function bind(cx: Lowering, scope: LexicalScope, declaration: Declaration, given: JsValue, names = true): void {
+/** Gives `value`, or the declaration's default, to a name or to the names of a destructuring pattern.
+ * @param isOwner Whether nothing else holds the value. */
+export function bind(cx: Lowering, scope: LexicalScope, declaration: Declaration, given: JsValue, names = true, isOwner = false): void {
   const { name } = declaration;
   const fallback = ts.isVariableDeclaration(declaration) ? undefined : declaration.initializer;
   const value = fallback ? orElse(cx, given, () => evaluate(cx, scope, fallback), ['undefined']) : given;
   if (ts.isIdentifier(name)) {
     // A parameter's name says less than the name that the value came with, and a package's less than the author's.
     const takesName = ts.isVariableDeclaration(declaration) ? !labelOf(value) || originOf(name) : fallback;
-    scope.define(name.text, names && takesName ? labelled(value, name.text) : value);
+    defineLocal(cx, scope, name, names && takesName ? labelled(value, name.text) : value, isOwner || (ts.isBindingElement(declaration) && !!declaration.dotDotDotToken));
   } else {
     cx.at(name, () => (ts.isObjectBindingPattern(name) ? bindObject : bindArray)(cx, scope, name.elements, value));
   }

@@ -23,11 +23,51 @@ export const refusals = {
     message: `${what}, and a rule cannot change anything`,
     help,
   }),
-  assignment: (): Refusal =>
-    refusals.mutation(
-      'this assigns to a variable or a field',
-      'give each value a `const` of its own: choose with `?:` or an early `return`, and collect with `filter`, `map` or `reduce`',
-    ),
+  notLocal: (name: string): Refusal => ({
+    id: 'mutation',
+    message: `\`${name}\` is no \`let\` of this rule, and a rule can change only its own variables`,
+    help: `copy it to a variable of the rule, and change that: \`let own = ${name};\``,
+  }),
+  notOwned: (what: string): Refusal => ({
+    id: 'mutation',
+    message: `${what} changes a value that may belong to the request or to a captured variable`,
+    help: 'change a copy that is held in a variable of its own: `const copy = [...xs]` or `const copy = { ...labels }`',
+  }),
+  shared: (name: string): Refusal => ({
+    id: 'mutation',
+    message: `\`${name}\` is changed after it was stored or passed on, and the change would not be seen there`,
+    help: `finish building it first, or pass on a copy: \`[...${name}]\``,
+  }),
+  changedWhileRead: (name: string): Refusal => ({
+    id: 'mutation',
+    message: `\`${name}\` is changed while the code around this goes through it`,
+    help: `go through a copy: \`[...${name}]\``,
+  }),
+  writeInCallback: (name: string): Refusal => ({
+    id: 'mutation',
+    message: `this changes \`${name}\` in a place where CEL keeps no order, such as the callback of \`map\``,
+    help: 'change it in a `for…of` loop or in `forEach`',
+  }),
+  outlived: (name: string): Refusal => ({
+    id: 'mutation',
+    message: `\`${name}\` changes, and is used by a function that outlives it`,
+    help: `keep its last value in a \`const\`, and use that in the function`,
+  }),
+  noFold: (name: string): Refusal => ({
+    id: 'no-fold',
+    message: `each round of this loop works out \`${name}\` from its last value, in a way that CEL has no form for`,
+    help: 'a loop can count, add up, keep a largest or smallest value, set a flag, pick an element, and add to a text, array, `Set` or `Map`. So gather with `push`, and work on that array after the loop',
+  }),
+  unorderedKeys: (): Refusal => ({
+    id: 'no-fold',
+    message: 'this loop reads what it has gathered from earlier keys, and in CEL the keys of a map have no order',
+    help: 'gather in the loop, and test after it: `if (new Set(values).size < values.length) …`',
+  }),
+  endlessLoop: (): Refusal => ({
+    id: 'no-fold',
+    message: 'how often this loop runs depends on the request, and CEL can only loop over a list',
+    help: 'loop with `for (const x of xs)` or `for (let i = 0; i < xs.length; i++)`, and leave early with `break`',
+  }),
   recursion: (name: string): Refusal => ({
     id: 'recursion',
     message: `\`${name}\` calls itself, and CEL has no recursion`,
@@ -73,11 +113,6 @@ export const refusals = {
     message: `\`${name}\` is read before its declaration, or outside the block in which it gets its value`,
     help: 'declare it with `const` before this line, and choose its value with `?:`',
   }),
-  redeclared: (name: string): Refusal =>
-    refusals.mutation(
-      `a \`var\` belongs to its whole function, so this gives \`${name}\` a second value`,
-      'declare it once, with `const`, and choose its value with `?:`',
-    ),
   unknownThis: (): Refusal => ({
     id: 'unsupported',
     message: 'what `this` is here cannot be seen from the function',

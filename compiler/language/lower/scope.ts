@@ -1,5 +1,6 @@
 import type { Refusal } from './refusal.js';
 import type { JsValue } from './value.js';
+import type { StateCell } from './state.js';
 
 /** A name that exists here but cannot be read, such as a `const` before its declaration. */
 export interface ForbiddenName {
@@ -7,23 +8,19 @@ export interface ForbiddenName {
   readonly refusal: Refusal;
 }
 
-export type NameBinding = JsValue | ForbiddenName;
+export type NameBinding = JsValue | StateCell | ForbiddenName;
 
-/** The names of one block. A name gets its value once, so the branches of an `if` can share the scopes around them. */
+/** The names of one block. One that is assigned stands for a cell, so the branches of an `if` can share the scopes around them. */
 export class LexicalScope {
   private readonly names = new Map<string, NameBinding>();
 
-  /** @param parent The enclosing block, if it belongs to the same function. */
-  constructor(
-    private readonly outer: (name: string) => NameBinding | undefined,
-    private readonly parent?: LexicalScope,
-  ) {}
+  constructor(private readonly outer: (name: string) => NameBinding | undefined) {}
 
   lookup(name: string): NameBinding | undefined {
     return this.names.get(name) ?? this.outer(name);
   }
 
-  define(name: string, value: JsValue): void {
+  define(name: string, value: NameBinding): void {
     this.names.set(name, value);
   }
 
@@ -32,18 +29,11 @@ export class LexicalScope {
     this.names.set(name, { kind: 'forbidden', refusal });
   }
 
-  /** The block of the current function in which `name` has been given a value, if there is one. */
-  holderOf(name: string): LexicalScope | undefined {
-    const binding = this.names.get(name);
-    return binding && binding.kind !== 'forbidden' ? this : this.parent?.holderOf(name);
+  ownNames(): Iterable<[string, NameBinding]> {
+    return this.names;
   }
 
   child(): LexicalScope {
-    return new LexicalScope((name) => this.lookup(name), this);
-  }
-
-  /** The outermost scope of a function that is written in this one. */
-  functionChild(): LexicalScope {
     return new LexicalScope((name) => this.lookup(name));
   }
 }

@@ -6,13 +6,13 @@
 import { isAtLeast } from '#k8s/api';
 import { firstAccepted, TWO_VARIABLES_SINCE, type Expr } from '#cel';
 import { isStandardIterable } from '#language/load';
-import { isOutsideLoops, sizeOf } from '../ir/node.js';
+import { isOutsideLoops, noted, sizeOf } from '../ir/node.js';
 import { isOnly, itemsOf, listOf, STRING, variantsOf } from '../ir/type.js';
 import { captured } from './constants.js';
 import { byFamily, familyOf, isContainer } from './kinds.js';
 import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
-import { flattenedTermOf, termOf } from './terms.js';
+import { flattenedTermOf, requireTerm, termOf } from './terms.js';
 import {
   arrayOf,
   item,
@@ -30,14 +30,17 @@ import {
   type LoopPart,
 } from './value.js';
 import * as ir from '../ir/build.js';
+import { pairsOfTable } from './tables.js';
 
 /** A named list of at least this many nodes is kept whole, so that it can become a variable. */
 const SMALLEST_KEPT = 24;
 
 export type NameHints = LoopPart['hints'];
 
+const asItIs: LoopPart['body'] = (element) => [item(element)];
+
 export function eachOf(range: CelTerm): LoopPart {
-  return { kind: 'each', range, body: (element) => [item(element)] };
+  return { kind: 'each', range, body: asItIs };
 }
 
 export function iteratorOver(cx: Lowering, elements: JsValue): IteratorValue {
@@ -80,6 +83,7 @@ export function partsOf(cx: Lowering, iterable: JsValue): readonly ArrayPart[] {
     if (leaf.kind === 'sequence') return leaf.parts;
     if (leaf.kind === 'part' && leaf.part.family === 'list') return leaf.part.elements(cx);
     if (leaf.kind === 'set') return distinctParts(cx, leaf.members);
+    if (leaf.kind === 'table' && leaf.isMap) return pairsOfTable(cx, leaf);
     if (leaf.kind === 'iterator') {
       if (leaf.isUsedUp || leaf.loopDepth !== cx.loopDepth) cx.refuse(refusals.iterator());
       leaf.isUsedUp = true;
@@ -203,10 +207,14 @@ export function flatMapParts(
   });
 }
 
-/** Runs a loop's body once to record its throws and refusals here, where JavaScript runs it, and not at each later use. */
+/** Runs a loop's body once to record its throws and refusals here, where JavaScript runs it, and not at each later use.
+ * Those uses see the variables as they are now. */
 function tried(cx: Lowering, each: LoopPart): LoopPart {
   cx.loop(each, each.body);
-  return { ...each, body: (element, index) => cx.catching(() => each.body(element, index)).result };
+  const { state } = cx;
+  const body: LoopPart['body'] = (element, index) =>
+    cx.startingFrom(state, state, () => cx.catching(() => each.body(element, index)).result).result;
+  return { ...each, body };
 }
 
 /** Like `flatMapParts`, with each element's position, and the list if it had to be made. */
@@ -227,4 +235,26 @@ export function indexedParts(
   return [
     tried(cx, { kind: 'each', range, indexed: true, hints, body: (element, index) => replace(element, index!, range) }),
   ];
+}
+
+/**
+ * Like `indexedParts`, for an array or a string, and for code that may well use a position only to read its element, as
+ * `for (let i = 0; i < xs.length; i++)` does. Then the loop needs no positions, and runs on every release.
+ */
+export function positionedParts(
+  cx: Lowering,
+  whole: JsValue,
+  what: string,
+  replace: (value: JsValue, index: JsValue) => readonly ArrayPart[],
+  hints?: NameHints,
+): readonly ArrayPart[] {
+  const parts = partsOf(cx, whole);
+  const items = itemsIn(parts);
+  if (items) return items.flatMap((value, i) => replace(value, known(i)));
+  const range = requireTerm(cx, sequence(parts));
+  const list = whole.kind === 'term' ? whole.expr : range.expr;
+  cx.requirePositions(range.expr, what, 'do without the position');
+  const body: LoopPart['body'] = (element, index) =>
+    replace(element, term(noted(index!.expr, { positionOf: { list, element: element.expr } }), index!.type));
+  return [tried(cx, { kind: 'each', range, indexed: true, hints, body })];
 }

@@ -1,58 +1,24 @@
-/**
- * Statements are lowered to values. Nothing is ever assigned, so all that matters of a statement is how it ends: with a
- * returned value, or with one of the marks below. `if (a) return 1;` is the choice `a ? 1 : NEXT`, and the statements
- * after it are then put in the place of `NEXT`.
- */
+/** Statements are lowered to how they end (see outcomes.ts). What they assign is kept in the state (see state.ts). */
 import { ts } from 'ts-morph';
 import type { Expr } from '#cel';
-import { inheritsListedKeys } from '#language/load';
 import * as ir from '../ir/build.js';
-import { endItem, firstThatHolds, someItem } from './consumers.js';
-import { declareBlock, declareNames, isVar, namesIn, refuseReassignment } from './declarations.js';
+import { firstThatHolds } from './consumers.js';
+import { declareBlock, isVar, namesIn } from './declarations.js';
 import { strictlyEqual } from './equality.js';
 import { evaluate, evaluateTest } from './expressions.js';
-import { orElse } from './kinds.js';
-import type { Lowering } from './lowering.js';
-import { entriesOf } from './objects.js';
+import { isFresh, returnedBy } from './locals.js';
+import { runLoop } from './loop-statements.js';
+import type { JsThrow, Lowering } from './lowering.js';
+import { inSequence, jumpMark, NEXT, replacing } from './outcomes.js';
 import { bind } from './patterns.js';
 import { refusals } from './refusal.js';
 import type { LexicalScope } from './scope.js';
-import { flatMapParts, loopPartsOf, partsWhen } from './sequences.js';
-import {
-  is,
-  item,
-  known,
-  leavesOf,
-  NEVER,
-  UNDEFINED,
-  type KnownValue,
-  type LeafValue,
-  type ArrayPart,
-  type JsValue,
-} from './value.js';
-
-const NEXT = known(Symbol('next statement'));
-const BREAK = known(Symbol('break'));
-const CONTINUE = known(Symbol('continue'));
-
-const endsIn =
-  (mark: KnownValue) =>
-  (leaf: LeafValue): boolean =>
-    is(leaf, mark.value);
+import { NEVER, UNDEFINED, type JsValue } from './value.js';
 
 /** What a function with this body returns. */
-export function evaluateBody(cx: Lowering, scope: LexicalScope, body: ts.Block): JsValue {
+export function evaluateBody(cx: Lowering, scope: LexicalScope, body: ts.ConciseBody): JsValue {
+  if (!ts.isBlock(body)) return returnedBy(cx, scope, body, () => evaluate(cx, scope, body));
   return replacing(cx, runBlock(cx, scope, body.statements), NEXT, () => UNDEFINED);
-}
-
-/** Puts the result of `next` wherever `outcome` is `mark`. `next` is lowered only once, however many places there are. */
-function replacing(cx: Lowering, outcome: JsValue, mark: KnownValue, next: () => JsValue): JsValue {
-  const isMark = endsIn(mark);
-  const count = leavesOf(outcome).filter(isMark).length;
-  if (count === 0) return outcome;
-  if (count === 1) return cx.map(outcome, (leaf) => (isMark(leaf) ? next() : leaf));
-  const endsOtherwise = cx.test(outcome, (leaf) => ir.bool(!isMark(leaf)));
-  return cx.branch(endsOtherwise, () => cx.map(outcome, (leaf) => (isMark(leaf) ? NEVER : leaf)), next);
 }
 
 /** @param declaring The statements whose names the block has. In a `switch`, they include the cases that are skipped. */
@@ -64,49 +30,43 @@ function runBlock(
 ): JsValue {
   const scope = outer.child();
   declareBlock(scope, declaring);
-  const from = (i: number): JsValue => {
-    const statement = statements[i];
-    return statement ? replacing(cx, run(cx, scope, statement), NEXT, () => from(i + 1)) : NEXT;
-  };
-  return from(0);
+  return inSequence(cx, (i) => statements[i] && runStatement(cx, scope, statements[i]));
 }
 
-function run(cx: Lowering, scope: LexicalScope, node: ts.Statement): JsValue {
+export function runStatement(cx: Lowering, scope: LexicalScope, node: ts.Statement): JsValue {
   return cx.at(node, () => {
-    if (ts.isReturnStatement(node)) return node.expression ? evaluate(cx, scope, node.expression) : UNDEFINED;
+    if (ts.isReturnStatement(node)) return node.expression ? evaluateBody(cx, scope, node.expression) : UNDEFINED;
     if (ts.isBlock(node)) return runBlock(cx, scope, node.statements);
     if (ts.isIfStatement(node)) {
-      const otherwise = (): JsValue => (node.elseStatement ? run(cx, scope.child(), node.elseStatement) : NEXT);
+      const otherwise = (): JsValue => (node.elseStatement ? runStatement(cx, scope.child(), node.elseStatement) : NEXT);
       return cx.branch(
         evaluateTest(cx, scope, node.expression),
-        () => run(cx, scope.child(), node.thenStatement),
+        () => runStatement(cx, scope.child(), node.thenStatement),
         otherwise,
       );
     }
     if (ts.isVariableStatement(node)) return declare(cx, scope, node.declarationList);
     if (ts.isSwitchStatement(node)) return runSwitch(cx, scope, node);
-    if (ts.isForOfStatement(node) || ts.isForInStatement(node)) return runLoop(cx, scope, node);
+    if (ts.isIterationStatement(node, false)) return runLoop(cx, scope, node);
+    if (ts.isLabeledStatement(node))
+      return replacing(cx, runStatement(cx, scope, node.statement), jumpMark('break', node.label.text), () => NEXT);
     if (ts.isTryStatement(node)) return runTry(cx, scope, node);
     if (ts.isThrowStatement(node)) return cx.raise();
-    if (ts.isBreakOrContinueStatement(node) && !node.label) return ts.isBreakStatement(node) ? BREAK : CONTINUE;
+    if (ts.isBreakOrContinueStatement(node)) return jumpMark(ts.isBreakStatement(node) ? 'break' : 'continue', node.label?.text);
     if (ts.isFunctionDeclaration(node) || ts.isEmptyStatement(node)) return NEXT;
     if (ts.isExpressionStatement(node)) return evaluate(cx, scope, node.expression).kind === 'never' ? NEVER : NEXT;
-    const help = 'loop with `for (const x of xs)`, or use `every`, `some` or `filter`';
-    if (ts.isIterationStatement(node, false))
-      return cx.refuse(refusals.mutation('this loop has to change a variable to end', help));
     return cx.refuse(
-      refusals.unsupported('this kind of statement', 'use `const`, `if`, `switch`, `for…of` and `return`'),
+      refusals.unsupported('this kind of statement', 'use `const`, `let`, `if`, `switch`, `for…of` and `return`'),
     );
   });
 }
 
-function declare(cx: Lowering, scope: LexicalScope, { declarations }: ts.VariableDeclarationList): JsValue {
+export function declare(cx: Lowering, scope: LexicalScope, { declarations }: ts.VariableDeclarationList): JsValue {
   for (const declaration of declarations) {
     if (isVar(declaration) && !declaration.initializer) continue;
-    refuseReassignment(cx, scope, declaration);
     const value = declaration.initializer ? evaluate(cx, scope, declaration.initializer) : UNDEFINED;
     if (value.kind === 'never') return value;
-    bind(cx, scope, declaration, value);
+    bind(cx, scope, declaration, value, true, declaration.initializer && isFresh(cx, declaration.initializer));
   }
   return NEXT;
 }
@@ -123,7 +83,7 @@ function runSwitch(
   declareBlock(labels, statementsFrom(0));
   const matches = (clause: ts.CaseOrDefaultClause): Expr =>
     ts.isCaseClause(clause)
-      ? cx.at(clause.expression, () => strictlyEqual(cx, subject, evaluate(cx, labels, clause.expression), '`switch`'))
+      ? cx.at(clause.expression, () => strictlyEqual(cx, subject, cx.readOnly(() => evaluate(cx, labels, clause.expression)), '`switch`'))
       : ir.FALSE;
   // A label after the one that matches is not evaluated, so it cannot throw.
   const anyMatches = (group: readonly ts.CaseOrDefaultClause[]): Expr => firstThatHolds(cx, group, matches);
@@ -138,62 +98,13 @@ function runSwitch(
       () => from(last + 1),
     );
   };
-  return replacing(cx, from(0), BREAK, () => NEXT);
-}
-
-/** A loop is a search for the first element at which its body returns or breaks. */
-function runLoop(cx: Lowering, scope: LexicalScope, node: ts.ForOfStatement | ts.ForInStatement): JsValue {
-  const declaration = ts.isVariableDeclarationList(node.initializer)
-    ? node.initializer.declarations[0]!
-    : cx.refuse(refusals.assignment());
-  if (ts.isForOfStatement(node) && node.awaitModifier) cx.refuse(refusals.asynchronous());
-  refuseReassignment(cx, scope, declaration);
-  const head = scope.child();
-  declareNames(head, declaration.name);
-  const range = evaluate(cx, head, node.expression);
-  if (
-    ts.isForInStatement(node) &&
-    leavesOf(range).some((leaf) => leaf.kind === 'known' && inheritsListedKeys(leaf.value))
-  )
-    cx.refuse(refusals.unsupported('`for…in` over an object that inherits keys', 'loop over its `Object.keys`'));
-  const parts = cx.at(node.expression, () =>
-    ts.isForOfStatement(node)
-      ? loopPartsOf(cx, range)
-      : entriesOf(
-          cx,
-          orElse(cx, range, () => known({})),
-          (key) => key,
-        ),
-  );
-  const hints = [ts.isIdentifier(declaration.name) ? declaration.name.text : undefined];
-  const goesOn = (leaf: LeafValue): boolean => endsIn(NEXT)(leaf) || endsIn(CONTINUE)(leaf);
-  const runBody = (element: JsValue): JsValue => {
-    const inner = head.child();
-    bind(cx, inner, declaration, element, false);
-    return run(cx, inner, node.statement);
-  };
-  const stopsAt = (outcome: JsValue): ReturnType<Lowering['test']> =>
-    cx.test(outcome, (leaf) => ir.bool(!goesOn(leaf)));
-  const ending = (element: JsValue): readonly ArrayPart[] => {
-    let outcome: JsValue = NEVER;
-    const ends = cx.unlessThrown(() => stopsAt((outcome = runBody(element))));
-    return partsWhen(cx, ends, () => [item(cx.map(outcome, (leaf) => (goesOn(leaf) ? NEVER : leaf)))]);
-  };
-  const stops = someItem(cx, parts, (element) => stopsAt(runBody(element)), hints);
-  const first = (): JsValue =>
-    cx.catching(() => endItem(cx, flatMapParts(cx, parts, ending, hints), 'first', NEVER)).result;
-  return replacing(
-    cx,
-    cx.branch(stops, first, () => NEXT),
-    BREAK,
-    () => NEXT,
-  );
+  return replacing(cx, from(0), jumpMark('break'), () => NEXT);
 }
 
 function runTry(cx: Lowering, scope: LexicalScope, { tryBlock, catchClause, finallyBlock }: ts.TryStatement): JsValue {
   if (!catchClause || finallyBlock)
     return cx.refuse(refusals.unsupported('`finally`', 'a rule has nothing to clean up: leave it out'));
-  const { result, throws } = cx.catching(() => run(cx, scope, tryBlock));
+  const { result, throws } = cx.catching(() => runStatement(cx, scope, tryBlock));
   if (throws.some(({ isApproximate }) => isApproximate)) {
     cx.refuse(
       refusals.unsupported(
@@ -210,6 +121,17 @@ function runTry(cx: Lowering, scope: LexicalScope, { tryBlock, catchClause, fina
   return cx.branch(
     ir.not(ir.or(...throws.map(({ condition }) => condition))),
     () => result,
-    () => run(cx, inner, catchClause.block),
+    () => {
+      restoreStateOf(cx, throws);
+      return runStatement(cx, inner, catchClause.block);
+    },
   );
+}
+
+/** Goes back to what the variables held when the first of `throws` happened. */
+function restoreStateOf(cx: Lowering, [first, ...later]: readonly JsThrow[]): void {
+  if (!first) return;
+  const restore = (): void => void (cx.state = first.state);
+  if (!later.some(({ state }) => state.hasChangedSince(first.state))) restore();
+  else cx.fork(first.condition, restore, () => restoreStateOf(cx, later), () => undefined);
 }

@@ -30,6 +30,7 @@ export type LeafValue =
   | RecordValue
   | PartValue
   | SetValue
+  | TableValue
   | IteratorValue
   | ClosureValue
   | UnavailableValue
@@ -103,6 +104,14 @@ export interface SetValue {
   readonly kind: 'set';
   /** May hold an element more than once. */
   readonly members: JsValue;
+}
+
+/** A `Map`, or an object, whose keys depend on the request. */
+export interface TableValue {
+  readonly kind: 'table';
+  /** Pairs, as `paired` makes them. A key may come more than once, and then its last value counts. */
+  readonly entries: readonly ArrayPart[];
+  readonly isMap: boolean;
 }
 
 /** What `xs.values()` or a spread argument gives. It is no array, and JavaScript can go through it only once. */

@@ -1,0 +1,244 @@
+/** Assignments, `++`, `delete`, and the methods that change an array, a `Set` or a `Map`. */
+import { ts } from 'ts-morph';
+import type { Expr } from '#cel';
+import * as ir from '../ir/build.js';
+import { collectionOf, valueOfCollection, type GrowingCollection } from './collections.js';
+import { evaluate, keyOfProperty } from './expressions.js';
+import { isOfFamily, orElse, restricted, truthy } from './kinds.js';
+import { evaluateArray } from './literals.js';
+import { isFresh, slotFor, slotOf, valueOfCell, withoutParentheses, writeCell } from './locals.js';
+import type { Lowering } from './lowering.js';
+import { readMember } from './members.js';
+import { arithmetic, numberOf } from './numbers.js';
+import { applyOperator } from './operators.js';
+import { refusals } from './refusal.js';
+import type { LexicalScope } from './scope.js';
+import { arrayOfParts, flatMapParts, partsOf, partsWhen } from './sequences.js';
+import { sliced } from './slices.js';
+import { isOwned, type StateCell } from './state.js';
+import { textOf } from './text.js';
+import { boolean, isKnown, item, known, NEVER, paired, UNDEFINED, type ArrayPart, type JsValue } from './value.js';
+import { someItem } from './consumers.js';
+import { sameValueZero } from './equality.js';
+
+const { SyntaxKind: Syntax } = ts;
+
+type Access = ts.PropertyAccessExpression | ts.ElementAccessExpression;
+
+/** What an assignment writes to. */
+interface WritablePlace {
+  read(): JsValue;
+  /** @param isOwner Whether nothing else holds the value. */
+  write(value: JsValue, isOwner?: boolean): void;
+}
+
+/** A change to an object or an array. */
+export type MemberWrite =
+  { readonly kind: 'set'; readonly key: JsValue; readonly value: JsValue } | { readonly kind: 'delete'; readonly key: JsValue };
+
+function isAccess(node: ts.Node): node is Access {
+  return ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
+}
+
+function cellNamedBy(scope: LexicalScope, given: ts.Expression): StateCell | undefined {
+  const node = withoutParentheses(given);
+  const binding = ts.isIdentifier(node) ? scope.lookup(node.text) : undefined;
+  return binding?.kind === 'cell' ? binding : undefined;
+}
+
+function keyOf(cx: Lowering, scope: LexicalScope, access: Access): JsValue {
+  return ts.isPropertyAccessExpression(access)
+    ? keyOfProperty(cx, scope, access.name)
+    : evaluate(cx, scope, access.argumentExpression);
+}
+
+/** Whether the value of an expression is thrown away, so that it gets no second name from there. */
+function isDiscarded({ parent }: ts.Node): boolean {
+  if (ts.isBinaryExpression(parent) && parent.operatorToken.kind === Syntax.CommaToken)
+    return isDiscarded(parent);
+  return ts.isExpressionStatement(parent) || (ts.isParenthesizedExpression(parent) && isDiscarded(parent));
+}
+
+function placeOf(cx: Lowering, scope: LexicalScope, given: ts.Expression): WritablePlace {
+  const node = withoutParentheses(given);
+  if (isAccess(node)) return memberPlace(cx, scope, node);
+  if (!ts.isIdentifier(node))
+    return cx.refuse(refusals.unsupported('assigning to a pattern', 'assign to each name in a statement of its own'));
+  const cell = cellNamedBy(scope, node);
+  if (!cell?.isReassigned) {
+    evaluate(cx, scope, node);
+    return cx.refuse(refusals.notLocal(node.text));
+  }
+  return {
+    read: () => evaluate(cx, scope, node),
+    write: (value, isOwner = false) => writeCell(cx, cell, slotFor(value, isOwner)),
+  };
+}
+
+function memberPlace(cx: Lowering, scope: LexicalScope, access: Access): WritablePlace {
+  const cell = cellNamedBy(scope, access.expression);
+  const before = cell && slotOf(cx, cell).ownership;
+  const target = cell ? valueOfCell(cx, cell) : evaluate(cx, scope, access.expression);
+  const key = keyOf(cx, scope, access);
+  const isOwner = (): boolean => before !== undefined && slotOf(cx, cell!).ownership === before && !before.isShared;
+  return {
+    read: () => readMember(cx, isOwner() ? valueOfCell(cx, cell!) : target, key),
+    write: (value) => {
+      if (!isOwner()) return writeToOther(cx, target, { kind: 'set', key, value }, cell);
+      return change(cx, cell!, (collection) => {
+        if (collection.kind !== 'object')
+          cx.refuse(refusals.unsupported('assigning to an element', 'add elements with `push`, or make a new array with `map`'));
+        return withParts(collection, [paired(textOf(cx, key), value)]);
+      });
+    },
+  };
+}
+
+/** A write to anything but a variable's own object: the request, a captured value, or an object with two names. */
+function writeToOther(cx: Lowering, target: JsValue, write: MemberWrite, cell?: StateCell): void {
+  const what = write.kind === 'set' ? 'this assignment' : '`delete`';
+  cx.use(target, () => cx.refuse(cell && slotOf(cx, cell).ownership ? refusals.shared(cell.name) : refusals.notOwned(what)));
+}
+
+function withParts(collection: GrowingCollection, added: readonly ArrayPart[]): JsValue {
+  return valueOfCollection({ ...collection, parts: [...collection.parts, ...added] });
+}
+
+/** Replaces what an owner holds with the result of `changed`. */
+function change(cx: Lowering, cell: StateCell, changed: (collection: GrowingCollection, value: JsValue) => JsValue): void {
+  const slot = slotOf(cx, cell);
+  if (!isOwned(slot)) cx.refuse(refusals.shared(cell.name));
+  if (cx.nodes.some((node) => slot.ownership!.readers.has(node))) cx.refuse(refusals.changedWhileRead(cell.name));
+  const value = cx.use(valueOfCell(cx, cell), (leaf) => {
+    if (isKnown(leaf) && (leaf.value === undefined || leaf.value === null)) return cx.raise();
+    return changed(collectionOf(cx, leaf) ?? cx.refuse(refusals.notOwned('this')), leaf);
+  });
+  writeCell(cx, cell, { value, ownership: slot.ownership });
+}
+
+export function evaluateAssignment(cx: Lowering, scope: LexicalScope, node: ts.BinaryExpression): JsValue {
+  const symbol = node.operatorToken.getText().slice(0, -1);
+  const place = placeOf(cx, scope, node.left);
+  const store = (value: JsValue, isOwner = false): JsValue => {
+    if (value.kind !== 'never') place.write(value, isOwner);
+    return value;
+  };
+  const assign = (): JsValue => store(evaluate(cx, scope, node.right), isDiscarded(node) && isFresh(cx, node.right));
+  if (symbol === '') return assign();
+  const old = place.read();
+  if (old.kind === 'never') return old;
+  if (symbol === '??') return orElse(cx, old, assign);
+  if (symbol === '||') return cx.branch(truthy(cx, old), () => restricted(cx, old, true), assign);
+  if (symbol === '&&') return cx.branch(truthy(cx, old), assign, () => restricted(cx, old, false));
+  return store(applyOperator(cx, old, symbol, evaluate(cx, scope, node.right)));
+}
+
+export function evaluateIncrement(
+  cx: Lowering,
+  scope: LexicalScope,
+  node: ts.PrefixUnaryExpression | ts.PostfixUnaryExpression,
+): JsValue {
+  const place = placeOf(cx, scope, node.operand);
+  const old = numberOf(cx, place.read());
+  const value = arithmetic(cx, old, node.operator === Syntax.PlusPlusToken ? '+' : '-', known(1));
+  if (value.kind !== 'never') place.write(value);
+  return ts.isPrefixUnaryExpression(node) ? value : old;
+}
+
+export function evaluateDelete(cx: Lowering, scope: LexicalScope, node: ts.DeleteExpression): JsValue {
+  const access = withoutParentheses(node.expression);
+  if (!isAccess(access)) return cx.refuse(refusals.notOwned('`delete`'));
+  const cell = cellNamedBy(scope, access.expression);
+  const before = cell && slotOf(cx, cell).ownership;
+  const target = cell ? valueOfCell(cx, cell) : evaluate(cx, scope, access.expression);
+  const key = textOf(cx, keyOf(cx, scope, access));
+  if (!cell || !before || slotOf(cx, cell).ownership !== before) {
+    writeToOther(cx, target, { kind: 'delete', key }, cell);
+    return known(true);
+  }
+  change(cx, cell, ({ kind }, object) => {
+    if (kind !== 'object' || !isKnown(key))
+      return cx.refuse(refusals.notConstant('the key that `delete` takes from an object', 'filter `Object.entries`'));
+    return { kind: 'record', layers: [{ spread: object, without: [String(key.value)] }] };
+  });
+  return known(true);
+}
+
+/** Gives a collection's new value, and the call's result unless that is the collection itself. */
+type ChangingMethod = (cx: Lowering, collection: GrowingCollection, args: JsValue) => [JsValue, JsValue?];
+
+const argument = (cx: Lowering, args: JsValue, i: number): JsValue => readMember(cx, args, known(i));
+const callOn = (cx: Lowering, { parts }: GrowingCollection, name: string, ...args: JsValue[]): JsValue =>
+  cx.builtins.callMethod(cx, arrayOfParts(parts), known(name), args);
+const LENGTH_AFTER: JsValue = {
+  kind: 'unavailable',
+  refusal: refusals.unsupported('the result of this call', 'read `length` in a statement of its own'),
+};
+const lazily = (cx: Lowering, value: () => JsValue): JsValue => cx.deferringRefusal(value);
+
+const CHANGING_METHODS: Readonly<Record<string, ChangingMethod>> = {
+  'array push': (cx, array, args) => [withParts(array, partsOf(cx, args)), LENGTH_AFTER],
+  'array unshift': (cx, array, args) => [arrayOfParts([...partsOf(cx, args), ...array.parts]), LENGTH_AFTER],
+  'array pop': (cx, array) => [
+    lazily(cx, () => sliced(cx, arrayOfParts(array.parts), known(0), known(-1))),
+    callOn(cx, array, 'at', known(-1)),
+  ],
+  'array shift': (cx, array) => [
+    lazily(cx, () => sliced(cx, arrayOfParts(array.parts), known(1), UNDEFINED)),
+    callOn(cx, array, 'at', known(0)),
+  ],
+  'array sort': (cx, array, args) => [callOn(cx, array, 'toSorted', argument(cx, args, 0))],
+  'array reverse': (cx, array) => [callOn(cx, array, 'toReversed')],
+  'set add': (cx, set, args) => [withParts(set, [item(argument(cx, args, 0))])],
+  'map set': (cx, map, args) => [withParts(map, [paired(argument(cx, args, 0), argument(cx, args, 1))])],
+  'set delete': (cx, set, args) => {
+    const isSought = (member: JsValue): Expr => sameValueZero(cx, member, argument(cx, args, 0), 'a `Set`');
+    const parts = flatMapParts(cx, set.parts, (member) => partsWhen(cx, ir.not(isSought(member)), () => [item(member)]));
+    return [valueOfCollection({ ...set, parts }), boolean(someItem(cx, set.parts, isSought))];
+  },
+};
+const CHANGING_NAMES = new Set(Object.keys(CHANGING_METHODS).map((key) => key.split(' ')[1]));
+
+/** A call such as `errors.push(x)` on a variable that owns its collection. Any other call gives nothing. */
+export function callChangingMethod(cx: Lowering, scope: LexicalScope, call: ts.CallExpression): JsValue | undefined {
+  const callee = call.expression;
+  if (!ts.isPropertyAccessExpression(callee) || !CHANGING_NAMES.has(callee.name.text)) return undefined;
+  const cell = cellNamedBy(scope, callee.expression);
+  const ownership = cell && slotOf(cx, cell).ownership;
+  if (!cell || !ownership || ts.isOptionalChain(callee)) return undefined;
+  if (ir.booleanOf(isOfFamily(cx, valueOfCell(cx, cell), 'map')) !== false) return undefined;
+  const args = evaluateArray(cx, scope, call.arguments);
+  if (partsOf(cx, args).some((part) => part.kind === 'item' && part.value.kind === 'never')) return NEVER;
+  return cx.at(callee.name, () => {
+    if (slotOf(cx, cell).ownership !== ownership) cx.refuse(refusals.changedWhileRead(cell.name));
+    const methodOf = (collection: GrowingCollection): ChangingMethod =>
+      CHANGING_METHODS[`${collection.kind} ${callee.name.text}`] ??
+      cx.refuse(refusals.unsupported(`\`${callee.name.text}\` on this ${collection.kind}`, 'leave out what is not wanted with `filter`, before you make it'));
+    const givesItself = /^(sort|reverse|add|set)$/.test(callee.name.text);
+    const result = givesItself
+      ? undefined
+      : cx.use(valueOfCell(cx, cell), (leaf) => {
+          const collection = collectionOf(cx, leaf);
+          return collection ? methodOf(collection)(cx, collection, args)[1]! : NEVER;
+        });
+    change(cx, cell, (collection) => methodOf(collection)(cx, collection, args)[0]);
+    if (givesItself && !isUnkept(cx, call)) ownership.isShared = true;
+    return result ?? valueOfCell(cx, cell);
+  });
+}
+
+/** Whether the collection that `add` gives back is dropped, as in `!seen.add(x)` and `xs.forEach((x) => seen.add(x))`. */
+function isUnkept(cx: Lowering, call: ts.Node): boolean {
+  const { parent } = call;
+  if (isDiscarded(call) || ts.isPrefixUnaryExpression(parent)) return true;
+  if (ts.isParenthesizedExpression(parent) || (ts.isBinaryExpression(parent) && /^(&&|\|\|)$/.test(parent.operatorToken.getText())))
+    return isUnkept(cx, parent);
+  const outer = ts.isArrowFunction(parent) ? parent.parent : undefined;
+  return (
+    outer !== undefined &&
+    ts.isCallExpression(outer) &&
+    ts.isPropertyAccessExpression(outer.expression) &&
+    !cx.ownMethodCalls.has(outer.expression) &&
+    /^(forEach|every|some|filter)$/.test(outer.expression.name.text)
+  );
+}

@@ -37,7 +37,11 @@ export function lowerFunction(
     const expr = resultOf(cx, cx.call(known(fn), [context]), kind);
     return isTooLarge(expr) ? cx.refuse(refusals.tooLarge()) : noted(expr, { label: undefined });
   };
-  return { expr: node ? traced(cx.at(node, lower), node) : lower(), throws: cx.throws, pendingRefusals: cx.pendingRefusals };
+  return {
+    expr: node ? traced(cx.at(node, lower), node) : lower(),
+    throws: cx.throws,
+    pendingRefusals: cx.pendingRefusals,
+  };
 }
 
 function resultOf(cx: Lowering, result: JsValue, kind: ResultKind): Expr {

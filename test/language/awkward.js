@@ -151,6 +151,16 @@ export const SAME = lines`
   { if (s.on) { var n = 1; return s.count > n; } else { var n = 2; return s.count > n; } }
   { var n = 9; if (s.on) { var n = 1; return s.count > n; } return s.count > n; }
   { for (var tag of s.tags) if (tag === 'a') return true; for (var tag of s.extras ?? []) if (tag === 'b') return true; return false; }
+  { var most = 9; if (s.on) { var most = 1; } return s.count <= most; }
+  { if (s.on) var most = 1; return most === 1; }
+  { if (s.on) { var NAMES = 1; } return NAMES === undefined; }
+  { const early = NAMES; var NAMES = 1; return early === undefined; }
+  ((n) => { if (s.on) { var n = 1; } return n === 1; })(s.count)
+  { var n = 1; const all = s.sizes.map((x) => x + n); var n = 2; return all.includes(2); }
+  { var tag = 'a'; for (var tag of s.tags); return tag === 'a'; }
+  { var seen; for (const tag of s.tags) { if (seen) return true; var seen = tag; } return false; }
+  { let n = 0; void (n = 1); return n === s.count; }
+  s.sizes.reduce((sum, n) => { if (sum > 1) throw 0; return sum + n; }, 0) > 1
   ((n) => { var n; return n > 1; })(s.count)
   { const n = 1; { const n = 2; if (s.count === n) return true; } return s.count === n; }
   { return later(); function later() { return s.on; } }
@@ -327,14 +337,6 @@ export const REFUSED = lines`
   String.prototype.includes.call(s.tags, 'a')
   s.labels.toString() === 'a'
 
-  { var most = 9; if (s.on) { var most = 1; } return s.count <= most; }
-  { if (s.on) var most = 1; return most === 1; }
-  { if (s.on) { var NAMES = 1; } return NAMES === undefined; }
-  { const early = NAMES; var NAMES = 1; return early === undefined; }
-  ((n) => { if (s.on) { var n = 1; } return n === 1; })(s.count)
-  { var n = 1; const all = s.sizes.map((x) => x + n); var n = 2; return all.includes(2); }
-  { var tag = 'a'; for (var tag of s.tags); return tag === 'a'; }
-  { var seen; for (const tag of s.tags) { if (seen) return true; var seen = tag; } return false; }
   { const n = 1; { const m = n; const n = 2; return m === s.count; } }
   { const n = 1; { ((x) => x)(n); const n = 2; return s.on; } }
   { const tag = ['a']; for (const tag of tag) return s.on; }
@@ -344,7 +346,6 @@ export const REFUSED = lines`
   { const message = 'a'; try { return s.owner.team; } catch ({ message }) { return message === 'a'; } }
   (function () { return arguments.length > 0; })(s.on)
   (function () { return this === undefined; })()
-  { let n = 0; void (n = 1); return n === s.count; }
 
   s.tags.map(parseInt).every((n) => n < 2)
   s.sizes.map(Math.max).includes(1)
@@ -354,7 +355,6 @@ export const REFUSED = lines`
   s.sizes.reduce((sum, n) => Math.ceil(sum) + n / 2, 0) > 1
   s.sizes.reduce((sum, n) => sum + (Number.isInteger(sum) ? n : 0), 0.5) > 1
   s.sizes.reduce((a, n) => a + s.sizes.reduce((b, m) => a + m, 0), 0) > 1
-  s.sizes.reduce((sum, n) => { if (sum > 1) throw 0; return sum + n; }, 0) > 1
   s.tags.lastIndexOf('a', undefined) > 0
   [...new Set(s.ports)].length === 1
   [...new Set(s.tags.map(Number))].length === 1

@@ -21,7 +21,7 @@ for (const source of REFUSED) {
     const error = t.throws(() => bothWays(functionFrom(source), '1.34'));
     t.regex(
       error.diagnostics[0].id,
-      /^(unsupported|mutation|undeclared|conversion|regex|identity|not-constant|no-value)$/,
+      /^(unsupported|mutation|undeclared|conversion|regex|identity|not-constant|no-value|no-fold)$/,
     );
   });
 }

@@ -20,10 +20,10 @@ export default policy({ name: 'p', resources: [Service], rules: { r: { ${rule}
 test('a refusal shows the code and what to write', async (t) => {
   t.is(
     await refusalOf(t, `spec.externalIPs!.sort().includes('a')`),
-    `p.ts:3:54 error[mutation]: \`sort\` changes the array, and a rule cannot change anything
+    `p.ts:3:54 error[mutation]: \`sort\` changes a value that may belong to the request or to a captured variable
   3 |   check: ({ object: { spec } }) => spec.externalIPs!.sort().includes('a'),
                                                            ^^^^
-  help: order does not matter to \`every\`, \`some\` and \`includes\`; leave this out`,
+  help: change a copy that is held in a variable of its own: \`const copy = [...xs]\` or \`const copy = { ...labels }\``,
   );
 });
 
@@ -46,11 +46,11 @@ test('a refusal in a helper also shows the rule that calls it', async (t) => {
 
 test('a refusal in a package points at the call, and quotes the package', async (t) => {
   const files = {
-    'node_modules/count/index.js': 'exports.count = (xs) => { let n = 0; for (const x of xs) n++; return n; };',
+    'node_modules/count/index.js': 'exports.count = (xs) => { xs.push(0); return xs.length; };',
   };
   const text = await refusalOf(t, 'count(spec.ports ?? []) > 1', { files, before: `import { count } from 'count';` });
-  t.regex(text, /^p\.ts:3:36 error\[mutation\]: this assigns to a variable/);
-  t.regex(text, /in a package, at `n\+\+`/);
+  t.regex(text, /^p\.ts:3:36 error\[mutation\]: `push` changes a value/);
+  t.regex(text, /in a package, at `push`/);
 });
 
 test('a type error fails the compilation', async (t) => {
@@ -61,13 +61,6 @@ test('a type error fails the compilation', async (t) => {
 });
 
 const CASES = [
-  [
-    'mutation',
-    '{ let n = 0; for (const p of spec.ports ?? []) n += p.port; return n > 1; }',
-    /collect with `filter`, `map` or `reduce`/,
-  ],
-  ['mutation', '{ for (let i = 0; i < 2; i++) {} return true; }', /for \(const x of xs\)/],
-  ['mutation', '{ const xs = []; xs.push(spec.type); return true; }', /`push` changes the array/],
   ['mutation', 'ALL.test(spec.type)', /drop the `g`/, { before: 'const ALL = /a/g;' }],
   [
     'recursion',
@@ -98,7 +91,7 @@ const CASES = [
   ['not-constant', `new RegExp(spec.type).test('a')`, /\.matches\(/],
   ['kubernetes-version', `(spec.externalIPs ?? []).flatMap((ip) => ip.split('.'))[1] === 'a'`, /a flattened array/],
   ['unsupported', `JSON.stringify(spec.selector) === '{}'`, /equal\(a, b\)/],
-  ['unsupported', `(spec.ports ?? []).reduce((a, p) => a * p.port, 1) > 1`, /no sum of numbers/],
+  ['no-fold', `(spec.ports ?? []).reduce((a, p) => a * p.port, 1) > 1`, /from its last value/],
   ['unsupported', `spec.type.localeCompare('a') > 0`, /locale/],
   [
     'kubernetes-version',

@@ -206,7 +206,13 @@ export const arrayMethods = methodTable<LeafValue>({
       : cx.refuse(refusals.unsupported('reversing an array', 'use `at(-1)` or `findLast`'));
   },
   toSorted: refused(refusals.unsupported('sorting', `${ORDER_IS_IRRELEVANT}, or take \`Math.min\` or \`Math.max\``)),
-  forEach: (cx, array, fn = UNDEFINED) => replacing(cx, callbackOf(cx, fn, array).loop(array, () => NEXT), NEXT, () => UNDEFINED),
+  forEach: (cx, array, fn = UNDEFINED) =>
+    replacing(
+      cx,
+      callbackOf(cx, fn, array).loop(array, () => NEXT),
+      NEXT,
+      () => UNDEFINED,
+    ),
   ...Object.fromEntries(['push', 'unshift', 'pop', 'shift', 'sort', 'reverse'].map(changes)),
   ...Object.fromEntries(
     ['splice', 'fill', 'copyWithin'].map((name) => [

@@ -9,7 +9,15 @@ import { containsNode } from '../lower/declarations.js';
 import { byFamily, familyOf, isContainer } from '../lower/kinds.js';
 import type { Lowering, JsThrow } from '../lower/lowering.js';
 import type { Refusal } from '../lower/refusal.js';
-import { eachOf, flatMapParts, indexedParts, itemsIn, loopPartsOf, positionedParts, type NameHints } from '../lower/sequences.js';
+import {
+  eachOf,
+  flatMapParts,
+  indexedParts,
+  itemsIn,
+  loopPartsOf,
+  positionedParts,
+  type NameHints,
+} from '../lower/sequences.js';
 import { termOf } from '../lower/terms.js';
 import {
   isKnown,

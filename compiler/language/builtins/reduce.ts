@@ -21,10 +21,18 @@ export function reduced(cx: Lowering, array: LeafValue, given: JsValue = UNDEFIN
   const fn = byFamily(cx, given, (leaf) => (familyOf(leaf) === 'function' ? leaf : cx.raise()));
   const lists = leavesOf(fn).map((leaf) => parametersOf(cx, leaf));
   const [total, element] = (lists[0] ?? []).map(({ name }) => (ts.isIdentifier(name) ? name.text : undefined));
-  const isIndexed = lists.some((list) => !list || list.some((each, i) => each.dotDotDotToken ?? (i === 2 && isRead(each))));
+  const isIndexed = lists.some(
+    (list) => !list || list.some((each, i) => each.dotDotDotToken ?? (i === 2 && isRead(each))),
+  );
   const pairsOf = (whole: JsValue, first: number): readonly ArrayPart[] =>
     isIndexed
-      ? positionedParts(cx, whole, "an element's position", (value, i) => [paired(value, arithmetic(cx, i, '+', known(first)))], [element])
+      ? positionedParts(
+          cx,
+          whole,
+          "an element's position",
+          (value, i) => [paired(value, arithmetic(cx, i, '+', known(first)))],
+          [element],
+        )
       : flatMapParts(cx, loopPartsOf(cx, whole), (value) => [paired(value, known(0))], [element]);
 
   const fold = (start: JsValue, pairs: readonly ArrayPart[], isOwner = false): JsValue => {
@@ -51,9 +59,20 @@ export function reduced(cx: Lowering, array: LeafValue, given: JsValue = UNDEFIN
     const type = itemsOf(termOf(cx, array)?.type ?? []);
     const neutral = isOnly(type, 'int', 'double') ? known(0) : isOnly(type, 'string') ? known('') : undefined;
     const gives = (start: JsValue): boolean =>
-      cx.attempt(() => cx.catching(() => everyElement(cx, parts, (value) => isSameValue(cx.readOnly(() => cx.call(fn, [start === first ? value : start, value])), value))))?.result ?? false;
+      cx.attempt(() =>
+        cx.catching(() =>
+          everyElement(cx, parts, (value) =>
+            isSameValue(
+              cx.readOnly(() => cx.call(fn, [start === first ? value : start, value])),
+              value,
+            ),
+          ),
+        ),
+      )?.result ?? false;
     if (neutral && type.length > 0 && gives(neutral)) return fold(neutral, pairsOf(array, 0));
-    return gives(first) ? fold(first, pairsOf(array, 0)) : fold(first, pairsOf(sliced(cx, array, known(1), UNDEFINED), 1));
+    return gives(first)
+      ? fold(first, pairsOf(array, 0))
+      : fold(first, pairsOf(sliced(cx, array, known(1), UNDEFINED), 1));
   };
   return cx.branch(isNotEmpty(cx, parts), withFirst, () => cx.raise());
 }

@@ -73,7 +73,8 @@ class CarryingLoop {
     this.findCarried();
     const onPlaceholders = this.runner((cell) => this.carried.get(cell)![0]!.placeholder);
     this.findSummaries();
-    const readsEarlier = this.carried.size > 0 && this.sample(this.each, onPlaceholders, (round) => this.readsCarried(round));
+    const readsEarlier =
+      this.carried.size > 0 && this.sample(this.each, onPlaceholders, (round) => this.readsCarried(round));
     const each = readsEarlier ? this.withPositions() : this.each;
     const runner = readsEarlier ? this.runner((cell, index) => this.before(cell, index!)) : onPlaceholders;
 
@@ -92,7 +93,12 @@ class CarryingLoop {
     const { edits } = round.state;
     if (edits !== this.entry.edits) {
       if (ir.booleanOf(stops) !== false)
-        cx.refuse(refusals.unsupported('leaving a loop that writes to the object', 'pick the element with `find`, and write to that'));
+        cx.refuse(
+          refusals.unsupported(
+            'leaving a loop that writes to the object',
+            'pick the element with `find`, and write to that',
+          ),
+        );
       cx.state = cx.state.withEdits(edits!.looped(loop, this.entry.edits!));
     }
     const outcome = cx.branch(
@@ -129,9 +135,11 @@ class CarryingLoop {
         const value = this.carried.has(cell) ? valueOf(cell, index) : this.entry.slots.get(cell)!.value;
         start = start.with(cell, this.slotWith(cell, value));
       }
-      const { result, state } = this.withOwners(() => cx.startingFrom(start, this.frozen, () =>
-        cx.catching(() => this.untilSettled(this.body(each.body(element, index)))),
-      ));
+      const { result, state } = this.withOwners(() =>
+        cx.startingFrom(start, this.frozen, () =>
+          cx.catching(() => this.untilSettled(this.body(each.body(element, index)))),
+        ),
+      );
       return { outcome: result.result, throws: result.throws, state, stops: endsOtherwise(cx, result.result, NEXT) };
     });
   }
@@ -196,7 +204,7 @@ class CarryingLoop {
   /** Starts from the values before the loop, and goes on until no further variable is found to change. */
   private findCarried(): void {
     const { cx } = this;
-    for (let isGrowing = true; isGrowing; ) {
+    for (let isGrowing = true; isGrowing;) {
       isGrowing = false;
       const runner = this.runner((cell) => this.carried.get(cell)![0]!.placeholder);
       const changes = this.sample(this.each, runner, (round) => {
@@ -228,11 +236,15 @@ class CarryingLoop {
     if (!changed) return false;
     this.carried.set(cell, []);
     const isIdle = cx.attempt(() =>
-      this.sample(this.each, this.runner(() => changed), (round) => {
-        const isKept = isSameValue(settled(cx, round.state.slots.get(cell)!.value), changed);
-        const isAlone = round.state.writtenSince(this.entry).length === 1 && round.state.edits === this.entry.edits;
-        return isKept && isAlone && round.throws.length === 0 && ir.booleanOf(round.stops) === false;
-      }),
+      this.sample(
+        this.each,
+        this.runner(() => changed),
+        (round) => {
+          const isKept = isSameValue(settled(cx, round.state.slots.get(cell)!.value), changed);
+          const isAlone = round.state.writtenSince(this.entry).length === 1 && round.state.edits === this.entry.edits;
+          return isKept && isAlone && round.throws.length === 0 && ir.booleanOf(round.stops) === false;
+        },
+      ),
     );
     this.carried.delete(cell);
     return isIdle ?? false;
@@ -246,7 +258,7 @@ class CarryingLoop {
   private findSummaries(): void {
     const { cx } = this;
     const names = this.placeholderNames();
-    for (let count = -1; count < this.summaries.size && this.summaries.size < this.carried.size; ) {
+    for (let count = -1; count < this.summaries.size && this.summaries.size < this.carried.size;) {
       count = this.summaries.size;
       if (count > 0 && !mayBe(this.each.range.type, 'list')) return;
       const found = new Set(this.summaries.keys());
@@ -288,7 +300,11 @@ class CarryingLoop {
   private withPositions(): LoopPart {
     const { cx, each } = this;
     if (!mayBe(each.range.type, 'list')) cx.refuse(refusals.unorderedKeys());
-    cx.requirePositions(each.range.expr, 'a loop that reads what it has gathered so far', 'gather first, and test after the loop');
+    cx.requirePositions(
+      each.range.expr,
+      'a loop that reads what it has gathered so far',
+      'gather first, and test after the loop',
+    );
     return { ...each, indexed: true };
   }
 
@@ -315,7 +331,10 @@ class CarryingLoop {
   /** The state in which a round throws cannot be told from outside the loop. */
   private withUnknown(state: LocalState): LocalState {
     return state.writtenSince(this.entry).reduce((all, cell) => {
-      const refusal = refusals.unsupported(`reading \`${cell.name}\` after a loop that wrote it has thrown`, 'put the `try` inside the loop');
+      const refusal = refusals.unsupported(
+        `reading \`${cell.name}\` after a loop that wrote it has thrown`,
+        'put the `try` inside the loop',
+      );
       return all.with(cell, { value: { kind: 'unavailable', refusal } });
     }, this.entry);
   }
@@ -337,11 +356,13 @@ class CarryingLoop {
   private stopped(given: LoopPart, runner: RoundRunner, hasEarlier: boolean): JsValue {
     const { cx } = this;
     const first = (each: LoopPart, run: RoundRunner): { round: Round; ends: Expr } => {
-      const endsAt = ({ throws, stops }: Round): Expr => ir.and(ir.not(ir.or(...throws.map(({ condition }) => condition))), stops);
+      const endsAt = ({ throws, stops }: Round): Expr =>
+        ir.and(ir.not(ir.or(...throws.map(({ condition }) => condition))), stops);
       const body: LoopPart['body'] = (element, index) =>
         partsWhen(cx, endsAt(runner(element, index)), () => [paired(element, index ?? UNDEFINED)]);
       const [element, index] = unpaired(endItem(cx, [{ ...each, body }], 'first', NEVER)) as [JsValue?, JsValue?];
-      if (!element) return { round: { outcome: NEVER, stops: ir.FALSE, throws: [], state: this.entry }, ends: ir.FALSE };
+      if (!element)
+        return { round: { outcome: NEVER, stops: ir.FALSE, throws: [], state: this.entry }, ends: ir.FALSE };
       const round = run(element as CelTerm, index?.kind === 'term' ? index : undefined);
       return { round, ends: endsAt(round) };
     };
@@ -354,7 +375,12 @@ class CarryingLoop {
       const value = cx.deferringRefusal(() => {
         const plain = valueAtEnd(cell, last);
         if (hasEarlier || !mentions(cx, plain, names)) return plain;
-        exact ??= cx.catching(() => first(this.withPositions(), this.runner((each, index) => this.before(each, index!)))).result;
+        exact ??= cx.catching(() =>
+          first(
+            this.withPositions(),
+            this.runner((each, index) => this.before(each, index!)),
+          ),
+        ).result;
         return valueAtEnd(cell, exact);
       });
       const ownership = isOwned(last.round.state.slots.get(cell)!) ? this.slotWith(cell, value).ownership : undefined;
@@ -365,7 +391,10 @@ class CarryingLoop {
 }
 
 const SETTLED: JsValue = { kind: 'known', value: Symbol('settled') };
-const [TRUE, FALSE]: [JsValue, JsValue] = [{ kind: 'known', value: true }, { kind: 'known', value: false }];
+const [TRUE, FALSE]: [JsValue, JsValue] = [
+  { kind: 'known', value: true },
+  { kind: 'known', value: false },
+];
 
 function isBoolean(value: JsValue): boolean {
   return value.kind === 'known' && typeof value.value === 'boolean';
@@ -374,11 +403,14 @@ function isBoolean(value: JsValue): boolean {
 /** A value that stands for whatever a round may have changed a constant to. */
 function changedValueOf(cx: Lowering, initial: JsValue, after: JsValue): JsValue | undefined {
   if (initial.kind !== 'known') return undefined;
-  const leaves = (value: JsValue): JsValue[] => (value.kind === 'choice' ? [value.then, value.otherwise].flatMap(leaves) : [value]);
+  const leaves = (value: JsValue): JsValue[] =>
+    value.kind === 'choice' ? [value.then, value.otherwise].flatMap(leaves) : [value];
   const written = leaves(after).filter((leaf) => !isSameValue(leaf, initial));
-  const isFlag = (leaf: JsValue): boolean => isBoolean(leaf) || (leaf.kind === 'term' && leaf.type.every(({ kind }) => kind === 'bool'));
+  const isFlag = (leaf: JsValue): boolean =>
+    isBoolean(leaf) || (leaf.kind === 'term' && leaf.type.every(({ kind }) => kind === 'bool'));
   if (isBoolean(initial)) return written.every(isFlag) ? (initial.value ? FALSE : TRUE) : undefined;
-  if (written.length > 0 && written.every((leaf) => leaf.kind === 'known' && isSameValue(leaf, written[0]!))) return written[0];
+  if (written.length > 0 && written.every((leaf) => leaf.kind === 'known' && isSameValue(leaf, written[0]!)))
+    return written[0];
   const types = written.map((leaf) => (leaf.kind === 'term' ? leaf.type : undefined));
   if (!types.every((type) => type !== undefined)) return undefined;
   return { kind: 'term', expr: ir.identifier(cx.freshName('changed')), type: types.flat() };

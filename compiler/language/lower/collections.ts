@@ -65,7 +65,9 @@ export function valueOfCollection({ kind, parts, base = [] }: GrowingCollection)
   const table: JsValue = { kind: 'table', entries: parts, isMap: kind === 'map' };
   if (kind === 'map') return table;
   const pairs = itemsIn(parts)?.map(unpaired);
-  const fields = pairs?.flatMap(([key, value]): [string, JsValue][] => (isKnown(key) ? [[String(key.value), value]] : []));
+  const fields = pairs?.flatMap(([key, value]): [string, JsValue][] =>
+    isKnown(key) ? [[String(key.value), value]] : [],
+  );
   if (fields && fields.length === pairs?.length) return objectOf([...base, { fields: new Map(fields) }]);
   return base.length === 0 ? table : { kind: 'record', layers: [...base, { spread: table, without: [] }] };
 }

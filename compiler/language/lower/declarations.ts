@@ -48,11 +48,13 @@ export function declareHoisted(cx: Lowering, scope: LexicalScope, fn: ts.Functio
   const visit = (node: ts.Node): void => {
     if (ts.isVariableDeclaration(node) && isVar(node)) for (const name of namesIn(node.name)) variables.add(name);
     // Outside strict mode, a function that is declared in a block is also a `var`.
-    if (ts.isFunctionDeclaration(node) && node.parent !== fn.body && !isSurelyStrict(fn)) functions.add(node.name!.text);
+    if (ts.isFunctionDeclaration(node) && node.parent !== fn.body && !isSurelyStrict(fn))
+      functions.add(node.name!.text);
     if (!ts.isFunctionLike(node) && !ts.isExpression(node)) ts.forEachChild(node, visit);
   };
   ts.forEachChild(fn.body, visit);
-  for (const name of variables) if (!parameters.includes(name)) scope.define(name, newCell(cx, name, { value: UNDEFINED }));
+  for (const name of variables)
+    if (!parameters.includes(name)) scope.define(name, newCell(cx, name, { value: UNDEFINED }));
   for (const name of functions) scope.forbid(name, refusals.hoisted(name));
 }
 

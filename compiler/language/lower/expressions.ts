@@ -138,7 +138,8 @@ function evaluateRegex(_: Lowering, __: LexicalScope, { text }: ts.RegularExpres
 function evaluatePrefix(cx: Lowering, scope: LexicalScope, node: ts.PrefixUnaryExpression): JsValue {
   const { operator, operand } = node;
   if (operator === Syntax.ExclamationToken) return boolean(ir.not(evaluateTest(cx, scope, operand)));
-  if (operator === Syntax.PlusPlusToken || operator === Syntax.MinusMinusToken) return evaluateIncrement(cx, scope, node);
+  if (operator === Syntax.PlusPlusToken || operator === Syntax.MinusMinusToken)
+    return evaluateIncrement(cx, scope, node);
   const value = evaluate(cx, scope, operand);
   if (operator === Syntax.MinusToken) return negated(cx, value);
   if (operator === Syntax.PlusToken) return cx.call(known(Number), [value]);

@@ -89,7 +89,9 @@ function sortsOf(cx: Lowering, leaf: JsValue): string[] {
   const collection = collectionOf(cx, leaf);
   if (collection) return [collection.kind];
   const type = leaf.kind === 'term' || leaf.kind === 'known' ? termOf(cx, leaf)?.type : undefined;
-  return type ? type.map((variant) => nameOf(variant) + (mayBeNotFinite(term(ir.NULL, [variant])) ? '!' : '')) : ['other'];
+  return type
+    ? type.map((variant) => nameOf(variant) + (mayBeNotFinite(term(ir.NULL, [variant])) ? '!' : ''))
+    : ['other'];
 }
 
 /** Whether a value reads any of these CEL identifiers. A function is taken to. */
@@ -100,7 +102,9 @@ export function mentions(cx: Lowering, value: JsValue, names: ReadonlySet<string
     parts.some((part) => {
       if (part.kind === 'item') return inValue(part.value);
       if (part.kind === 'either') return reads(part.test) || inParts(part.then) || inParts(part.otherwise);
-      return reads(part.range.expr) || cx.catching(() => cx.loop(part, (...each) => inParts(part.body(...each)))[1]).result;
+      return (
+        reads(part.range.expr) || cx.catching(() => cx.loop(part, (...each) => inParts(part.body(...each)))[1]).result
+      );
     });
   if (names.size === 0) return false;
   switch (value.kind) {
@@ -115,7 +119,9 @@ export function mentions(cx: Lowering, value: JsValue, names: ReadonlySet<string
     case 'set':
       return inValue(value.members);
     case 'record':
-      return value.layers.some((layer) => ('spread' in layer ? inValue(layer.spread) : [...layer.fields.values()].some(inValue)));
+      return value.layers.some((layer) =>
+        'spread' in layer ? inValue(layer.spread) : [...layer.fields.values()].some(inValue),
+      );
     default:
       return value.kind === 'closure' || value.kind === 'iterator' || value.kind === 'unavailable';
   }
@@ -129,7 +135,11 @@ function valueFolds(
   leaves: readonly JsValue[],
 ): [JsValue, FoldRule[]] {
   const present = leaves.filter((leaf) => leaf.kind !== 'known' || !isNullish(leaf));
-  const types = present.map((leaf) => (leaf.kind === 'term' || leaf.kind === 'known' || leaf.kind === 'sequence' ? cx.attempt(() => termOf(cx, leaf))?.type : undefined));
+  const types = present.map((leaf) =>
+    leaf.kind === 'term' || leaf.kind === 'known' || leaf.kind === 'sequence'
+      ? cx.attempt(() => termOf(cx, leaf))?.type
+      : undefined,
+  );
   const type = types.every((each) => each !== undefined) ? union(...types).map(widened) : [];
   const held = term(ir.identifier(name!), type);
   const placeholder = [null, undefined].reduce<JsValue>(
@@ -141,11 +151,20 @@ function valueFolds(
   );
   const accumulator = { initial, held, name: name! };
   if (placeholder !== held) return [placeholder, []];
-  if (isOnly(type, 'bool')) return [held, [flag(cx, accumulator, true), flag(cx, accumulator, false), switched(cx, accumulator)]];
-  if (isOnly(type, 'int', 'double')) return [held, [sum(cx, accumulator), extreme(cx, accumulator, 'max'), extreme(cx, accumulator, 'min')]];
+  if (isOnly(type, 'bool'))
+    return [held, [flag(cx, accumulator, true), flag(cx, accumulator, false), switched(cx, accumulator)]];
+  if (isOnly(type, 'int', 'double'))
+    return [held, [sum(cx, accumulator), extreme(cx, accumulator, 'max'), extreme(cx, accumulator, 'min')]];
   if (isOnly(type, 'string')) return [held, [text(cx, accumulator)]];
   if (!type.every((variant) => nameOf(variant) === 'quantity')) return [held, []];
-  return [held, [quantitySum(cx, accumulator), extremeQuantity(cx, accumulator, 'isGreaterThan'), extremeQuantity(cx, accumulator, 'isLessThan')]];
+  return [
+    held,
+    [
+      quantitySum(cx, accumulator),
+      extremeQuantity(cx, accumulator, 'isGreaterThan'),
+      extremeQuantity(cx, accumulator, 'isLessThan'),
+    ],
+  ];
 }
 
 /** What is known of the values so far, such as that none is negative, need not hold for later ones. */
@@ -169,7 +188,15 @@ function stepsIn(
       cases.test,
       () => visit(cases.then),
       () => visit(cases.otherwise),
-      (then, otherwise) => then && otherwise && partsWhen(cx, cases.test, () => then, () => otherwise),
+      (then, otherwise) =>
+        then &&
+        otherwise &&
+        partsWhen(
+          cx,
+          cases.test,
+          () => then,
+          () => otherwise,
+        ),
     );
   };
   return visit(value);
@@ -197,7 +224,11 @@ function supposing(test: Expr, part: Expr, value: boolean): Expr {
     if (expr.kind === 'unary' && ir.booleanOf(expr.operand) !== undefined) return ir.not(expr.operand);
     if (expr.kind !== 'conditional') return expr;
     const isTest = [expr.then, expr.otherwise].some((side) => ir.booleanOf(side) !== undefined);
-    return (isTest && ir.booleanOf(expr.condition) === undefined ? ir.either : ir.conditional)(expr.condition, expr.then, expr.otherwise);
+    return (isTest && ir.booleanOf(expr.condition) === undefined ? ir.either : ir.conditional)(
+      expr.condition,
+      expr.then,
+      expr.otherwise,
+    );
   });
 }
 
@@ -315,7 +346,8 @@ function extreme(cx: Lowering, accumulator: Accumulator, which: 'min' | 'max'): 
   const { initial, held } = accumulator;
   const contest = (test: Expr): Expr | undefined => {
     if (test.kind !== 'binary' || !/^[<>]/.test(test.operator)) return undefined;
-    const [winner, loser] = test.operator.startsWith('>') === (which === 'max') ? [test.left, test.right] : [test.right, test.left];
+    const [winner, loser] =
+      test.operator.startsWith('>') === (which === 'max') ? [test.left, test.right] : [test.right, test.left];
     return same(loser, held.expr) ? winner : undefined;
   };
   const native = known(Reflect.get(Math, which));
@@ -332,7 +364,9 @@ function extreme(cx: Lowering, accumulator: Accumulator, which: 'min' | 'max'): 
   const isNumber = leavesOf(initial).every((leaf) => (leaf.kind === 'term' ? !mayBeNotFinite(leaf) : !is(leaf, NaN)));
   return {
     stepsTo: (after) =>
-      isNumber ? stepsIn(cx, accumulator, after, (value) => candidateIn(cx, accumulator, withoutTestForNaN(value), contest)) : undefined,
+      isNumber
+        ? stepsIn(cx, accumulator, after, (value) => candidateIn(cx, accumulator, withoutTestForNaN(value), contest))
+        : undefined,
     total: (steps) => {
       if (is(initial, which === 'max' ? -Infinity : Infinity)) return ofAll(steps);
       const isFinite = leavesOf(initial).every((leaf) => !isKnown(leaf) || Number.isFinite(leaf.value));
@@ -367,7 +401,8 @@ function quantitySum(cx: Lowering, accumulator: Accumulator): FoldRule {
     return before && [...before, item(term(isQuantity ? amount : ir.method(zero, expr.name, amount), held.type))];
   };
   return {
-    stepsTo: (after) => stepsIn(cx, accumulator, after, (value) => (value.kind === 'term' ? amountsIn(value.expr) : undefined)),
+    stepsTo: (after) =>
+      stepsIn(cx, accumulator, after, (value) => (value.kind === 'term' ? amountsIn(value.expr) : undefined)),
     total: (steps) => sumOfQuantities(cx, requireTerm(cx, initial), steps),
   };
 }
@@ -380,7 +415,8 @@ function extremeQuantity(cx: Lowering, accumulator: Accumulator, beats: 'isGreat
     if (call.kind !== 'call' || !call.target || !(isByOrder ? /^compareTo$/ : /^is(Greater|Less)Than$/).test(call.name))
       return undefined;
     const isGreater = isByOrder ? test.operator === '>' : call.name === 'isGreaterThan';
-    const [winner, loser] = isGreater === (beats === 'isGreaterThan') ? [call.target, call.args[0]!] : [call.args[0]!, call.target];
+    const [winner, loser] =
+      isGreater === (beats === 'isGreaterThan') ? [call.target, call.args[0]!] : [call.args[0]!, call.target];
     return same(loser, held.expr) ? winner : undefined;
   };
   return {
@@ -388,8 +424,12 @@ function extremeQuantity(cx: Lowering, accumulator: Accumulator, beats: 'isGreat
     total: (steps) => {
       const all = [eachOf(requireTerm(cx, arrayOfParts([item(initial), ...steps])))];
       const isBeaten = (one: JsValue): Expr =>
-        someItem(cx, all, (other) => ir.method(requireTerm(cx, other).expr, beats, requireTerm(cx, one).expr), ['other']);
-      const unbeaten = flatMapParts(cx, all, (one) => partsWhen(cx, ir.not(isBeaten(one)), () => [item(one)]), ['amount']);
+        someItem(cx, all, (other) => ir.method(requireTerm(cx, other).expr, beats, requireTerm(cx, one).expr), [
+          'other',
+        ]);
+      const unbeaten = flatMapParts(cx, all, (one) => partsWhen(cx, ir.not(isBeaten(one)), () => [item(one)]), [
+        'amount',
+      ]);
       return endItem(cx, unbeaten, 'first', NEVER);
     },
   };
@@ -408,7 +448,10 @@ function growingFolds(
   const list = ir.identifier(accumulator.name);
   const elements = isKeyed ? typeOf((pair) => unpaired(pair)[0]) : typeOf((element) => element);
   const values = isKeyed ? typeOf((pair) => unpaired(pair)[1]) : [];
-  const range = term(list, listOf(() => elements));
+  const range = term(
+    list,
+    listOf(() => elements),
+  );
   const earlier: ArrayPart = isKeyed
     ? { kind: 'each', range, body: (key) => [paired(key, term(ir.member(list, key.expr), values))] }
     : eachOf(range);
@@ -420,7 +463,8 @@ function growingFolds(
   };
   const stepsTo = (after: JsValue): readonly ArrayPart[] | undefined =>
     stepsIn(cx, { ...accumulator, held: placeholder }, after, addedTo);
-  const total = (steps: readonly ArrayPart[]): JsValue => valueOfCollection({ ...start, parts: [...start.parts, ...steps] });
+  const total = (steps: readonly ArrayPart[]): JsValue =>
+    valueOfCollection({ ...start, parts: [...start.parts, ...steps] });
   const isThere = (element: JsValue): Expr =>
     someItem(cx, [eachOf(range)], (each) => sameValueZero(cx, each, element, 'a `Set`'));
   const unique: FoldRule = {
@@ -428,7 +472,8 @@ function growingFolds(
       const steps = stepsTo(after);
       return steps && cx.attempt(() => withoutTestsForRepeats(cx, steps, isThere, start.kind === 'set'));
     },
-    total: (steps) => (start.kind === 'set' ? total(steps) : cx.call(known(Array.from), [{ kind: 'set', members: arrayOfParts(steps) }])),
+    total: (steps) =>
+      start.kind === 'set' ? total(steps) : cx.call(known(Array.from), [{ kind: 'set', members: arrayOfParts(steps) }]),
   };
   const mayBeUnique = start.kind === 'set' || (start.kind === 'array' && start.parts.length === 0);
   return [placeholder, [{ stepsTo, total }, ...(mayBeUnique ? [unique] : [])]];
@@ -438,7 +483,9 @@ function typeOfElements(cx: Lowering, parts: readonly ArrayPart[], pick: (elemen
   const ofPart = (part: ArrayPart): IrType => {
     if (part.kind === 'either') return typeOfElements(cx, [...part.then, ...part.otherwise], pick);
     if (part.kind === 'each') return cx.loop(part, (...each) => typeOfElements(cx, part.body(...each), pick))[1];
-    const types = leavesOf(pick(part.value)).map((leaf) => (leaf.kind === 'term' || leaf.kind === 'known' ? termOf(cx, leaf)?.type : undefined));
+    const types = leavesOf(pick(part.value)).map((leaf) =>
+      leaf.kind === 'term' || leaf.kind === 'known' ? termOf(cx, leaf)?.type : undefined,
+    );
     return union(...types.map((type) => type ?? []));
   };
   const type = cx.catching(() => union(...parts.map(ofPart))).result.map(widened);
@@ -456,7 +503,10 @@ function withoutTestsForRepeats(
     const found = parts.map((part): readonly ArrayPart[] | undefined => {
       if (part.kind === 'each') return isSet ? [part] : undefined;
       if (part.kind === 'either') {
-        const [then, otherwise] = [visit(part.then, ir.and(path, part.test)), visit(part.otherwise, ir.and(path, ir.not(part.test)))];
+        const [then, otherwise] = [
+          visit(part.then, ir.and(path, part.test)),
+          visit(part.otherwise, ir.and(path, ir.not(part.test))),
+        ];
         return then && otherwise && [...then, ...otherwise];
       }
       const repeat = isThere(part.value);

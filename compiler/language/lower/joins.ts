@@ -28,7 +28,10 @@ function isSamePart(a: ArrayPart, b: ArrayPart | undefined): boolean {
   if (a.kind === 'item') return b?.kind === 'item' && isSameValue(a.value, b.value);
   if (a.kind === 'each') return b?.kind === 'each' && a.body === b.body && same(a.range.expr, b.range.expr);
   return (
-    b?.kind === 'either' && same(a.test, b.test) && areSameParts(a.then, b.then) && areSameParts(a.otherwise, b.otherwise)
+    b?.kind === 'either' &&
+    same(a.test, b.test) &&
+    areSameParts(a.then, b.then) &&
+    areSameParts(a.otherwise, b.otherwise)
   );
 }
 

@@ -92,16 +92,24 @@ export function defineLocal(
   const declaration = ts.findAncestor(name, (node) => ts.isVariableDeclaration(node) || ts.isParameter(node))!;
   const flags = ts.isVariableDeclaration(declaration) ? ts.getCombinedNodeFlags(declaration) : ts.NodeFlags.Let;
   const hoisted = flags & ts.NodeFlags.BlockScoped ? undefined : scope.lookup(name.text);
-  if (hoisted) return hoisted.kind === 'cell' ? writeCell(cx, hoisted, slotFor(value, isOwner)) : cx.refuse(refusals.hoisted(name.text));
+  if (hoisted)
+    return hoisted.kind === 'cell'
+      ? writeCell(cx, hoisted, slotFor(value, isOwner))
+      : cx.refuse(refusals.hoisted(name.text));
   const fn = ts.findAncestor(name, ts.isFunctionLike)!;
   const isReassigned = !(flags & ts.NodeFlags.Const) && namesAssignedIn(fn).has(name.text);
   const lender = ts.isParameter(name.parent) && !isReassigned ? borrowed(cx, value) : undefined;
   const needsCell = isReassigned || isOwner;
-  scope.define(name.text, lender ?? (needsCell ? newCell(cx, name.text, slotFor(value, isOwner), isReassigned) : value));
+  scope.define(
+    name.text,
+    lender ?? (needsCell ? newCell(cx, name.text, slotFor(value, isOwner), isReassigned) : value),
+  );
 }
 
 export function slotOf(cx: Lowering, cell: StateCell): StateSlot {
-  return cx.state.slots.get(cell) ?? (cell.isWritten ? cx.refuse(refusals.outlived(cell.name)) : { value: cell.initial });
+  return (
+    cx.state.slots.get(cell) ?? (cell.isWritten ? cx.refuse(refusals.outlived(cell.name)) : { value: cell.initial })
+  );
 }
 
 export function writeCell(cx: Lowering, cell: StateCell, slot: StateSlot): void {
@@ -177,7 +185,11 @@ function borrowed(cx: Lowering, argument: JsValue): StateCell | undefined {
  * Passes a variable's value to a callback, as `reduce` does with its total, and lets the callback add to it.
  * @returns The callback's result, and the variable's slot if that result is the same collection again.
  */
-export function lentBy(cx: Lowering, cell: StateCell, call: (held: JsValue) => JsValue): { result: JsValue; slot?: StateSlot } {
+export function lentBy(
+  cx: Lowering,
+  cell: StateCell,
+  call: (held: JsValue) => JsValue,
+): { result: JsValue; slot?: StateSlot } {
   const slot = slotOf(cx, cell);
   if (!isOwned(slot)) return { result: call(valueOfCell(cx, cell)) };
   // The callback gets a variable of its own, which it hands back by returning it.
@@ -218,7 +230,9 @@ export function inFrame(cx: Lowering, run: () => JsValue): JsValue {
     const result = run();
     const own = cx.state === entry ? [] : [...cx.state.slots].filter(([cell]) => !entry.slots.has(cell));
     for (const [, { ownership }] of own) if (ownership) ownership.isShared = true;
-    cx.state = cx.state.without(own.map(([cell]) => cell).filter((cell) => !cell.isWritten || frame.handedOver.has(cell)));
+    cx.state = cx.state.without(
+      own.map(([cell]) => cell).filter((cell) => !cell.isWritten || frame.handedOver.has(cell)),
+    );
     for (const cell of frame.handedOver) cell.isWritten = true;
     if (caller) cx.freshCalls.set(caller, frame.returnsFresh && cx.freshCalls.get(caller) !== false);
     return result;

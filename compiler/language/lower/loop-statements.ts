@@ -82,7 +82,9 @@ function runTestedLoop(cx: Lowering, outer: LexicalScope, node: TestedLoop): JsV
   const declared = initializer && ts.isVariableDeclarationList(initializer) ? initializer : undefined;
   const ownNames = (declared?.declarations ?? []).filter((each) => !isVar(each)).map(({ name }) => name);
   for (const name of ownNames) declareNames(scope, name);
-  const started = declared ? declare(cx, scope, declared) : initializer && evaluate(cx, scope, initializer as ts.Expression);
+  const started = declared
+    ? declare(cx, scope, declared)
+    : initializer && evaluate(cx, scope, initializer as ts.Expression);
   if (started?.kind === 'never') return started;
   const counted = ts.isForStatement(node) ? runCountingLoop(cx, scope, node) : undefined;
   if (counted) return counted;
@@ -190,35 +192,64 @@ function countedPositions(
 ): readonly ArrayPart[] {
   const [first, last] = [start, bound].map((value) => termOf(cx, gathered(cx, value, true)));
   if (!first || !last || !isInt(first) || !isInt(last))
-    return cx.refuse(refusals.unsupported('counting with what may be no whole number', 'give a default with `??`, or loop with `for…of`'));
-  const holds = (a: JsValue, operator: Ordering, b: JsValue): ir.Loop['range'] => truthy(cx, ordered(cx, a, operator, b));
+    return cx.refuse(
+      refusals.unsupported(
+        'counting with what may be no whole number',
+        'give a default with `??`, or loop with `for…of`',
+      ),
+    );
+  const holds = (a: JsValue, operator: Ordering, b: JsValue): ir.Loop['range'] =>
+    truthy(cx, ordered(cx, a, operator, b));
   const list = head.step > 0 && leastOf(first) >= 0 ? measuredBy(cx, scope, head, bound) : undefined;
   if (list) {
     const isToTheEnd = head.comparison === '<' && list.offset === 0;
     return partsBy(cx, list.value, (leaf) => {
       if (familyOf(leaf) !== 'list' && familyOf(leaf) !== 'string') return cx.refuse(refusals.endlessLoop());
-      return positionedParts(cx, leaf, "an element's position", (_, position) => {
-        const offset = (): JsValue => arithmetic(cx, arithmetic(cx, position, '-', start), '%', known(head.step));
-        const isReached = ir.and(
-          holds(position, '>=', start),
-          isToTheEnd ? ir.TRUE : holds(position, head.comparison, bound),
-          head.step === 1 ? ir.TRUE : ir.not(truthy(cx, offset())),
-        );
-        return partsWhen(cx, isReached, () => [item(position)]);
-      }, [undefined, head.name]);
+      return positionedParts(
+        cx,
+        leaf,
+        "an element's position",
+        (_, position) => {
+          const offset = (): JsValue => arithmetic(cx, arithmetic(cx, position, '-', start), '%', known(head.step));
+          const isReached = ir.and(
+            holds(position, '>=', start),
+            isToTheEnd ? ir.TRUE : holds(position, head.comparison, bound),
+            head.step === 1 ? ir.TRUE : ir.not(truthy(cx, offset())),
+          );
+          return partsWhen(cx, isReached, () => [item(position)]);
+        },
+        [undefined, head.name],
+      );
     });
   }
-  cx.require(firstAccepted('lists.range'), 'counting down, or up to a number from the request', 'loop over the array with `for…of`');
+  cx.require(
+    firstAccepted('lists.range'),
+    'counting down, or up to a number from the request',
+    'loop over the array with `for…of`',
+  );
   const [low, high] = head.step > 0 ? [start, bound] : [bound, start];
-  const span = arithmetic(cx, arithmetic(cx, high, '-', low), '+', known(Math.abs(head.step) - (head.comparison.length === 1 ? 1 : 0)));
+  const span = arithmetic(
+    cx,
+    arithmetic(cx, high, '-', low),
+    '+',
+    known(Math.abs(head.step) - (head.comparison.length === 1 ? 1 : 0)),
+  );
   const total = requireTerm(cx, span).expr;
   const rounds = Math.abs(head.step) === 1 ? total : ir.binary(total, '/', ir.int(Math.abs(head.step)));
-  const range = term(ir.method(ir.identifier('lists'), 'range', rounds), listOf(() => COUNT));
+  const range = term(
+    ir.method(ir.identifier('lists'), 'range', rounds),
+    listOf(() => COUNT),
+  );
   return partsWhen(cx, holds(start, head.comparison, bound), () =>
-    flatMapParts(cx, [eachOf(range)], (round) => {
-      const moved = arithmetic(cx, round, '*', known(Math.abs(head.step)));
-      return [item(term(requireTerm(cx, arithmetic(cx, start, head.step > 0 ? '+' : '-', moved)).expr, INT))];
-    }, [head.name]),
+    flatMapParts(
+      cx,
+      [eachOf(range)],
+      (round) => {
+        const moved = arithmetic(cx, round, '*', known(Math.abs(head.step)));
+        return [item(term(requireTerm(cx, arithmetic(cx, start, head.step > 0 ? '+' : '-', moved)).expr, INT))];
+      },
+      [head.name],
+    ),
   );
 }
 

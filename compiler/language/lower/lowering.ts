@@ -217,7 +217,10 @@ export class Lowering {
   requireIfKept(since: KubernetesVersion, what: string, instead: string, use: Omit<PendingRefusal, 'error'>): void {
     if (isAtLeast(this.kubernetes, since)) return;
     if (this.pendingRefusals.some(({ isLacking, list }) => isLacking === use.isLacking && same(list, use.list))) return;
-    this.pendingRefusals.push({ ...use, error: this.errorFor(refusals.version(what, since, this.kubernetes, instead)) });
+    this.pendingRefusals.push({
+      ...use,
+      error: this.errorFor(refusals.version(what, since, this.kubernetes, instead)),
+    });
   }
 
   /** Allows a loop over `list` with positions, which an older target needs to have rewritten (see optimise/positions.ts). */
@@ -232,7 +235,8 @@ export class Lowering {
     // `a.b.c` can be absent at `b` or at `c`. Each is recorded apart, since the CEL may fail for one and not the other.
     const ways = ir.operandsOf(when === ir.TRUE ? (this.path.at(-1) ?? when) : when, '||');
     for (const way of ways) {
-      if (this.facts.decide(way) !== false) this.throws.push({ condition, facts: facts.assume(way), state: this.state, isApproximate });
+      if (this.facts.decide(way) !== false)
+        this.throws.push({ condition, facts: facts.assume(way), state: this.state, isApproximate });
     }
     return NEVER;
   }
@@ -300,7 +304,8 @@ export class Lowering {
     const stateIfSo = this.state;
     this.state = entry;
     const ifNot = this.under(ir.not(test), otherwise);
-    if (stateIfSo !== this.state) this.state = stateIfSo.joined(test, this.state, (a, b) => joinedValues(this, test, a, b));
+    if (stateIfSo !== this.state)
+      this.state = stateIfSo.joined(test, this.state, (a, b) => joinedValues(this, test, a, b));
     return join(ifSo, ifNot);
   }
 

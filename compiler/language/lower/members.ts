@@ -71,7 +71,8 @@ const PROTOTYPES: Readonly<Record<string, object>> = {
 };
 
 function inheritedBy(cx: Lowering, leaf: LeafValue, name: string): JsValue {
-  const prototype = leaf.kind === 'set' ? Set.prototype : leaf.kind === 'table' ? Map.prototype : PROTOTYPES[familyOf(leaf)];
+  const prototype =
+    leaf.kind === 'set' ? Set.prototype : leaf.kind === 'table' ? Map.prototype : PROTOTYPES[familyOf(leaf)];
   const property = prototype && findProperty(prototype, name);
   if (property && typeof property.value !== 'function') cx.refuse(refusals.unsupported(`\`${name}\` of this value`));
   return known(property?.value);

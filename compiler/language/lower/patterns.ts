@@ -15,14 +15,27 @@ type Declaration = ts.ParameterDeclaration | ts.VariableDeclaration | ts.Binding
 
 /** Gives `value`, or the declaration's default, to a name or to the names of a destructuring pattern.
  * @param isOwner Whether nothing else holds the value. */
-export function bind(cx: Lowering, scope: LexicalScope, declaration: Declaration, given: JsValue, names = true, isOwner = false): void {
+export function bind(
+  cx: Lowering,
+  scope: LexicalScope,
+  declaration: Declaration,
+  given: JsValue,
+  names = true,
+  isOwner = false,
+): void {
   const { name } = declaration;
   const fallback = ts.isVariableDeclaration(declaration) ? undefined : declaration.initializer;
   const value = fallback ? orElse(cx, given, () => evaluate(cx, scope, fallback), ['undefined']) : given;
   if (ts.isIdentifier(name)) {
     // A parameter's name says less than the name that the value came with, and a package's less than the author's.
     const takesName = ts.isVariableDeclaration(declaration) ? !labelOf(value) || originOf(name) : fallback;
-    defineLocal(cx, scope, name, names && takesName ? labelled(value, name.text) : value, isOwner || (ts.isBindingElement(declaration) && !!declaration.dotDotDotToken));
+    defineLocal(
+      cx,
+      scope,
+      name,
+      names && takesName ? labelled(value, name.text) : value,
+      isOwner || (ts.isBindingElement(declaration) && !!declaration.dotDotDotToken),
+    );
   } else {
     cx.at(name, () => (ts.isObjectBindingPattern(name) ? bindObject : bindArray)(cx, scope, name.elements, value));
   }

@@ -25,7 +25,9 @@ function thousandthsOf(amount: Expr): Expr {
 
 export function sumOfQuantities(cx: Lowering, initial: CelTerm, amounts: readonly ArrayPart[]): CelTerm {
   const inThousandths = (list: CelTerm): readonly ArrayPart[] =>
-    flatMapParts(cx, [eachOf(list)], (amount) => [item(term(thousandthsOf(requireTerm(cx, amount).expr), INT))], ['amount']);
+    flatMapParts(cx, [eachOf(list)], (amount) => [item(term(thousandthsOf(requireTerm(cx, amount).expr), INT))], [
+      'amount',
+    ]);
   const list = termOf(cx, sequence(amounts));
   const alone = (amount: JsValue): readonly ArrayPart[] => inThousandths(requireTerm(cx, sequence([item(amount)])));
   const total = sumOf(cx, list ? inThousandths(list) : flatMapParts(cx, amounts, alone), INT);

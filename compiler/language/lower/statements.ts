@@ -38,7 +38,8 @@ export function runStatement(cx: Lowering, scope: LexicalScope, node: ts.Stateme
     if (ts.isReturnStatement(node)) return node.expression ? evaluateBody(cx, scope, node.expression) : UNDEFINED;
     if (ts.isBlock(node)) return runBlock(cx, scope, node.statements);
     if (ts.isIfStatement(node)) {
-      const otherwise = (): JsValue => (node.elseStatement ? runStatement(cx, scope.child(), node.elseStatement) : NEXT);
+      const otherwise = (): JsValue =>
+        node.elseStatement ? runStatement(cx, scope.child(), node.elseStatement) : NEXT;
       return cx.branch(
         evaluateTest(cx, scope, node.expression),
         () => runStatement(cx, scope.child(), node.thenStatement),
@@ -52,7 +53,8 @@ export function runStatement(cx: Lowering, scope: LexicalScope, node: ts.Stateme
       return replacing(cx, runStatement(cx, scope, node.statement), jumpMark('break', node.label.text), () => NEXT);
     if (ts.isTryStatement(node)) return runTry(cx, scope, node);
     if (ts.isThrowStatement(node)) return cx.raise();
-    if (ts.isBreakOrContinueStatement(node)) return jumpMark(ts.isBreakStatement(node) ? 'break' : 'continue', node.label?.text);
+    if (ts.isBreakOrContinueStatement(node))
+      return jumpMark(ts.isBreakStatement(node) ? 'break' : 'continue', node.label?.text);
     if (ts.isFunctionDeclaration(node) || ts.isEmptyStatement(node)) return NEXT;
     if (ts.isExpressionStatement(node)) return evaluate(cx, scope, node.expression).kind === 'never' ? NEVER : NEXT;
     return cx.refuse(
@@ -83,7 +85,14 @@ function runSwitch(
   declareBlock(labels, statementsFrom(0));
   const matches = (clause: ts.CaseOrDefaultClause): Expr =>
     ts.isCaseClause(clause)
-      ? cx.at(clause.expression, () => strictlyEqual(cx, subject, cx.readOnly(() => evaluate(cx, labels, clause.expression)), '`switch`'))
+      ? cx.at(clause.expression, () =>
+          strictlyEqual(
+            cx,
+            subject,
+            cx.readOnly(() => evaluate(cx, labels, clause.expression)),
+            '`switch`',
+          ),
+        )
       : ir.FALSE;
   // A label after the one that matches is not evaluated, so it cannot throw.
   const anyMatches = (group: readonly ts.CaseOrDefaultClause[]): Expr => firstThatHolds(cx, group, matches);
@@ -133,5 +142,11 @@ function restoreStateOf(cx: Lowering, [first, ...later]: readonly JsThrow[]): vo
   if (!first) return;
   const restore = (): void => void (cx.state = first.state);
   if (!later.some(({ state }) => state.hasChangedSince(first.state))) restore();
-  else cx.fork(first.condition, restore, () => restoreStateOf(cx, later), () => undefined);
+  else
+    cx.fork(
+      first.condition,
+      restore,
+      () => restoreStateOf(cx, later),
+      () => undefined,
+    );
 }

@@ -17,7 +17,8 @@ export function wrapperMethods(wrapper: string): ReadonlyMap<string, FunctionRow
   const rows = FUNCTION_TABLE.filter(
     (row) => jsMethodOf(row) && wrapperNameOf(row.overload.parameters[0]!) === wrapper,
   );
-  return new Map(rows.map((row) => [jsMethodOf(row)!, row]));
+  // A method may have a row for each of several releases. The first says since when it exists.
+  return new Map(rows.map((row) => [jsMethodOf(row)!, rows.find(({ name }) => name === row.name)!]));
 }
 
 /** The call that makes a captured wrapper again. */

@@ -34,7 +34,8 @@ interface WritablePlace {
 
 /** A change to an object or an array. */
 export type MemberWrite =
-  { readonly kind: 'set'; readonly key: JsValue; readonly value: JsValue } | { readonly kind: 'delete'; readonly key: JsValue };
+  | { readonly kind: 'set'; readonly key: JsValue; readonly value: JsValue }
+  | { readonly kind: 'delete'; readonly key: JsValue };
 
 function isAccess(node: ts.Node): node is Access {
   return ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
@@ -54,8 +55,7 @@ function keyOf(cx: Lowering, scope: LexicalScope, access: Access): JsValue {
 
 /** Whether the value of an expression is thrown away, so that it gets no second name from there. */
 function isDiscarded({ parent }: ts.Node): boolean {
-  if (ts.isBinaryExpression(parent) && parent.operatorToken.kind === Syntax.CommaToken)
-    return isDiscarded(parent);
+  if (ts.isBinaryExpression(parent) && parent.operatorToken.kind === Syntax.CommaToken) return isDiscarded(parent);
   return ts.isExpressionStatement(parent) || (ts.isParenthesizedExpression(parent) && isDiscarded(parent));
 }
 
@@ -87,7 +87,9 @@ function memberPlace(cx: Lowering, scope: LexicalScope, access: Access): Writabl
       if (!isOwner()) return writeToOther(cx, target, { kind: 'set', key, value }, cell);
       return change(cx, cell!, (collection) => {
         if (collection.kind !== 'object')
-          cx.refuse(refusals.unsupported('assigning to an element', 'add elements with `push`, or make a new array with `map`'));
+          cx.refuse(
+            refusals.unsupported('assigning to an element', 'add elements with `push`, or make a new array with `map`'),
+          );
         return withParts(collection, [paired(textOf(cx, key), value)]);
       });
     },
@@ -97,7 +99,9 @@ function memberPlace(cx: Lowering, scope: LexicalScope, access: Access): Writabl
 /** A write to anything but a variable's own object: the request, a captured value, or an object with two names. */
 function writeToOther(cx: Lowering, target: JsValue, write: MemberWrite, cell?: StateCell): void {
   const what = write.kind === 'set' ? 'this assignment' : '`delete`';
-  cx.use(target, () => cx.refuse(cell && slotOf(cx, cell).ownership ? refusals.shared(cell.name) : refusals.notOwned(what)));
+  cx.use(target, () =>
+    cx.refuse(cell && slotOf(cx, cell).ownership ? refusals.shared(cell.name) : refusals.notOwned(what)),
+  );
 }
 
 function withParts(collection: GrowingCollection, added: readonly ArrayPart[]): JsValue {
@@ -105,7 +109,11 @@ function withParts(collection: GrowingCollection, added: readonly ArrayPart[]): 
 }
 
 /** Replaces what an owner holds with the result of `changed`. */
-function change(cx: Lowering, cell: StateCell, changed: (collection: GrowingCollection, value: JsValue) => JsValue): void {
+function change(
+  cx: Lowering,
+  cell: StateCell,
+  changed: (collection: GrowingCollection, value: JsValue) => JsValue,
+): void {
   const slot = slotOf(cx, cell);
   if (!isOwned(slot)) cx.refuse(refusals.shared(cell.name));
   if (cx.nodes.some((node) => slot.ownership!.readers.has(node))) cx.refuse(refusals.changedWhileRead(cell.name));
@@ -193,7 +201,9 @@ const CHANGING_METHODS: Readonly<Record<string, ChangingMethod>> = {
   'map set': (cx, map, args) => [withParts(map, [paired(argument(cx, args, 0), argument(cx, args, 1))])],
   'set delete': (cx, set, args) => {
     const isSought = (member: JsValue): Expr => sameValueZero(cx, member, argument(cx, args, 0), 'a `Set`');
-    const parts = flatMapParts(cx, set.parts, (member) => partsWhen(cx, ir.not(isSought(member)), () => [item(member)]));
+    const parts = flatMapParts(cx, set.parts, (member) =>
+      partsWhen(cx, ir.not(isSought(member)), () => [item(member)]),
+    );
     return [valueOfCollection({ ...set, parts }), boolean(someItem(cx, set.parts, isSought))];
   },
 };
@@ -213,7 +223,12 @@ export function callChangingMethod(cx: Lowering, scope: LexicalScope, call: ts.C
     if (slotOf(cx, cell).ownership !== ownership) cx.refuse(refusals.changedWhileRead(cell.name));
     const methodOf = (collection: GrowingCollection): ChangingMethod =>
       CHANGING_METHODS[`${collection.kind} ${callee.name.text}`] ??
-      cx.refuse(refusals.unsupported(`\`${callee.name.text}\` on this ${collection.kind}`, 'leave out what is not wanted with `filter`, before you make it'));
+      cx.refuse(
+        refusals.unsupported(
+          `\`${callee.name.text}\` on this ${collection.kind}`,
+          'leave out what is not wanted with `filter`, before you make it',
+        ),
+      );
     const givesItself = /^(sort|reverse|add|set)$/.test(callee.name.text);
     const result = givesItself
       ? undefined
@@ -231,7 +246,10 @@ export function callChangingMethod(cx: Lowering, scope: LexicalScope, call: ts.C
 function isUnkept(cx: Lowering, call: ts.Node): boolean {
   const { parent } = call;
   if (isDiscarded(call) || ts.isPrefixUnaryExpression(parent)) return true;
-  if (ts.isParenthesizedExpression(parent) || (ts.isBinaryExpression(parent) && /^(&&|\|\|)$/.test(parent.operatorToken.getText())))
+  if (
+    ts.isParenthesizedExpression(parent) ||
+    (ts.isBinaryExpression(parent) && /^(&&|\|\|)$/.test(parent.operatorToken.getText()))
+  )
     return isUnkept(cx, parent);
   const outer = ts.isArrowFunction(parent) ? parent.parent : undefined;
   return (

@@ -25,12 +25,18 @@ export function withoutEarlierElements(loop: Comprehension, test: Expr): Expr | 
       const { operator, operands } = expr;
       if (operator === '&&' && operands.filter((each) => freeNames(each).has(position)).length > 1) return undefined;
       const rewritten = operands.map((operand) =>
-        visit(operand, operator === '||' ? around : (inner) => around(ir.and(...operands.map((each) => (each === operand ? inner : each))))),
+        visit(
+          operand,
+          operator === '||'
+            ? around
+            : (inner) => around(ir.and(...operands.map((each) => (each === operand ? inner : each)))),
+        ),
       );
       return rewritten.every((each) => each !== undefined) ? ir.logical(operator, rewritten) : undefined;
     }
     if (expr.kind === 'binary') return withTotalCount(loop, expr, around, implied);
-    if (expr.kind !== 'comprehension' || expr.macro !== 'exists' || freeNames(expr.range).has(position)) return undefined;
+    if (expr.kind !== 'comprehension' || expr.macro !== 'exists' || freeNames(expr.range).has(position))
+      return undefined;
     const others = testOfOthers(loop, expr, expr.body);
     if (others) return withRepeatTest(loop, expr, others, around, implied);
     const body = expr.variables.length === 1 && visit(expr.body, (inner) => around({ ...expr, body: inner }));
@@ -68,7 +74,8 @@ function withRepeatTest(
   const split = (expr: Expr, bound: readonly string[]): Expr => {
     const isOther = (side: Expr): boolean => bound.some((name) => freeNames(side).has(name));
     if (!isOther(expr)) return (ownTests.push(expr), ir.TRUE);
-    if (expr.kind === 'logical' && expr.operator === '&&') return ir.and(...expr.operands.map((each) => split(each, bound)));
+    if (expr.kind === 'logical' && expr.operator === '&&')
+      return ir.and(...expr.operands.map((each) => split(each, bound)));
     if (expr.kind === 'comprehension' && expr.macro === 'exists')
       return { ...expr, body: split(expr.body, [...bound, ...expr.variables]) };
     if (expr.kind !== 'binary' || isOther(expr.left) === isOther(expr.right)) return expr;
@@ -78,7 +85,9 @@ function withRepeatTest(
     if ((expr.operator !== '==' && !isOfList) || !readsElement || mayBeNaN(own)) return expr;
     ownTests.push(asKey(own));
     const member = ir.identifier('#member');
-    return isOfList ? ir.comprehension({ range: theirs, variables: ['#member'] }, 'exists', asKey(member)) : asKey(theirs);
+    return isOfList
+      ? ir.comprehension({ range: theirs, variables: ['#member'] }, 'exists', asKey(member))
+      : asKey(theirs);
   };
   const theirs = split(others, [second.variables[1]!]);
   const isSymmetric = areAlike(loop, second, around(ir.and(...ownTests)), theirs, implied);
@@ -98,7 +107,8 @@ function withTotalCount(
   implied: readonly Expr[],
 ): Expr | undefined {
   const { left, operator, right } = test;
-  const [count, added] = left.kind === 'binary' && left.operator === '+' ? [left.left, ir.intOf(left.right)] : [left, 0];
+  const [count, added] =
+    left.kind === 'binary' && left.operator === '+' ? [left.left, ir.intOf(left.right)] : [left, 0];
   const second = ir.argumentOf(count, 'size');
   const isFixed = !loop.variables.some((name) => freeNames(right).has(name));
   if ((operator !== '>' && operator !== '>=') || added === undefined || !isFixed) return undefined;
@@ -107,7 +117,11 @@ function withTotalCount(
   if (!others || freeNames(others).has(loop.variables[1]!) || !areAlike(loop, second, around(ir.TRUE), others, implied))
     return undefined;
   const total = ir.size(ir.booleanOf(others) ? second.range : ir.comprehension(othersLoop(second), 'filter', others));
-  return ir.binary(added === 1 ? total : ir.binary(total, added > 1 ? '+' : '-', ir.int(Math.abs(added - 1))), operator, right);
+  return ir.binary(
+    added === 1 ? total : ir.binary(total, added > 1 ? '+' : '-', ir.int(Math.abs(added - 1))),
+    operator,
+    right,
+  );
 }
 
 /** NaN is not equal to itself. */
@@ -117,12 +131,21 @@ function mayBeNaN(expr: Expr): boolean {
 }
 
 /** Whether the test of the first loop's element and that of the second's are the same but for names and order. */
-function areAlike(loop: Comprehension, second: Comprehension, own: Expr, theirs: Expr, implied: readonly Expr[]): boolean {
+function areAlike(
+  loop: Comprehension,
+  second: Comprehension,
+  own: Expr,
+  theirs: Expr,
+  implied: readonly Expr[],
+): boolean {
   const formsOf = (tests: readonly Expr[], element: string): string[] =>
     tests.map((test) => keyOf(inStandardForm(renamed(test, element, '#element'), 0)));
   const ignored = new Set([keyOf(ir.TRUE), ...formsOf(implied, loop.variables[1]!)]);
   const textOf = (test: Expr, element: string): string =>
-    [...new Set(formsOf(ir.operandsOf(test, '&&'), element))].filter((form) => !ignored.has(form)).sort().join();
+    [...new Set(formsOf(ir.operandsOf(test, '&&'), element))]
+      .filter((form) => !ignored.has(form))
+      .sort()
+      .join();
   return textOf(own, loop.variables[1]!) === textOf(theirs, second.variables[1]!);
 }
 
@@ -139,10 +162,22 @@ function inStandardForm(expr: Expr, depth: number): Expr {
   if (expr.kind === 'comprehension') {
     const variables = expr.variables.map((_, i) => `#bound${depth + i}`) as [string];
     const inner = (part: Expr): Expr =>
-      inStandardForm(expr.variables.reduce((all, name, i) => renamed(all, name, variables[i]!), part), depth + 2);
-    return { ...expr, variables, range: inStandardForm(expr.range, depth), body: inner(expr.body), filter: expr.filter && inner(expr.filter) };
+      inStandardForm(
+        expr.variables.reduce((all, name, i) => renamed(all, name, variables[i]!), part),
+        depth + 2,
+      );
+    return {
+      ...expr,
+      variables,
+      range: inStandardForm(expr.range, depth),
+      body: inner(expr.body),
+      filter: expr.filter && inner(expr.filter),
+    };
   }
   const node = mapChildren(expr, (child) => inStandardForm(child, depth));
   if (node.kind !== 'logical') return node;
-  return ir.logical(node.operator, ir.operandsOf(node, node.operator).toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1)));
+  return ir.logical(
+    node.operator,
+    ir.operandsOf(node, node.operator).toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1)),
+  );
 }

@@ -4,15 +4,15 @@ import type { AnyFunction } from '#language/load';
 import { BUILTINS } from './builtins/index.js';
 import { isTooLarge } from './ir/limits.js';
 import { noted, rewrite, same } from './ir/node.js';
-import { invoke } from './lower/calls.js';
 import { traced } from './lower/expressions.js';
 import { orElse, truthy } from './lower/kinds.js';
-import { Lowering, type LoweringOptions, type JsThrow, type PendingRefusal } from './lower/lowering.js';
+import { Lowering, type JsThrow, type LoweringOptions, type PendingRefusal } from './lower/lowering.js';
 import { refusals } from './lower/refusal.js';
 import { parseFunction } from './lower/source.js';
 import { requireTerm } from './lower/terms.js';
 import { textOf } from './lower/text.js';
 import { known, type JsValue } from './lower/value.js';
+import { callFunctionValue } from './lower/captured-calls.js';
 
 /** What a function's result is read as. With `textOrEmpty`, `null` and `undefined` are the empty text. */
 export type ResultKind = 'boolean' | 'text' | 'textOrEmpty';
@@ -29,7 +29,7 @@ export function lowerFunction(
   context: JsValue,
   options: LoweringOptions,
 ): LoweredBody {
-  const cx = new Lowering(options, BUILTINS, invoke);
+  const cx = new Lowering(options, BUILTINS, callFunctionValue);
   const node = parseFunction(options.captures.current(fn), options.captures);
   const lower = (): Expr => {
     const patch = options.captures.patches().find(({ isImplicit }) => isImplicit);

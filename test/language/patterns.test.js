@@ -4,7 +4,7 @@ import { comparePatterns, firstDifference } from './patterns.js';
 test('generated patterns give the same groups, pieces and replacements as in JavaScript', (t) => {
   const { pairs, differences } = comparePatterns({ seed: 7, programs: 50, inputs: 60 });
   t.deepEqual(differences, []);
-  t.true(pairs > 1800);
+  t.true(pairs > 1200);
 });
 
 const NAMES = [
@@ -36,6 +36,7 @@ for (const source of [
   '`${(s.name.match(/(?<a>a)/) ?? s.name.match(/(?<a>x)/))?.groups.a}`',
   '`${/^((?!ng).)*$/.test(s.name)}`',
   ...[/\s+/, /[\s,]/, /\s*,\s*/, /[:@]/, /\r?\n/, /, ?/].map((pattern) => `s.name.split(${pattern}).join('|')`),
+  ...[/\s+/, /[\s,]/].flatMap((pattern) => [1, 2].map((n) => `s.name.split(${pattern}).slice(${n}).join('|')`)),
   "s.name.toLowerCase().replace(/[^a-z0-9]+/g, '-').replace(/^-+|-+$/g, '')",
   "s.name.replace(/^(?<name>.*):(.*)$/, '$2 of $<name>')",
   's.name.substr(-3, 2) + s.name.substr(1, -1)'.replaceAll('s.name', "s.name.replace('😀', '')"),

@@ -41,6 +41,7 @@ const GRAMMAR = {
         'Array.isArray(<json>)',
       ],
       ...['<text>.startsWith(<text>)', '<text>.endsWith(<text>)', '<text>.includes(<text>)', '<regex>.test(<text>)'],
+      "matchesRe2(<text>, s.on ? '^a' : '(?i)B$')",
       ...['(<text> < <text>)', '<texts>.includes(<text?>)', '<ints>.includes(<number>)', '(<text> in <map>)'],
       ...[
         '<texts>.some((<x:text>) => <any>)',
@@ -133,6 +134,10 @@ const GRAMMAR = {
         '<ports>.reduce((sum, <x:port>) => (<bool> ? sum + <int> : sum), 0)',
         'Math.min(<int>, <int>)',
         'Math.sign(<int>)',
+        ...['&', '|', '^', '<<', '>>', '>>>'].map((operator) => `(<int?> ${operator} <mask>)`),
+        '(<mask> & <int>)',
+        '(~<int>)',
+        '<text>.search(<regex>)',
       ],
     ],
   },
@@ -199,6 +204,8 @@ const GRAMMAR = {
         '<text>.slice(<int>, <int>)',
         '<text>.substring(<int>, <int>)',
         '<text>.charAt(<int>)',
+        '<text>.substr(<int>, <int>)',
+        "<text>.replace(/(a)|\\s/, '$1$&')",
         "<text>.padStart(3, 'xy')",
       ],
       ...['<text>.trim()', '<text>.trimStart()', '<text>.trimEnd()', '<text>.toLowerCase()', '<text>.toUpperCase()'],
@@ -240,6 +247,8 @@ const GRAMMAR = {
         '(<bool> ? <text?> : <text?>)',
         '<text?>?.trim()',
         '<text>.match(<regex>)?.[0]',
+        '<text>.match(/^(?!b)([^/]*)(?:\\/(.+))?/u)?.[<int>]',
+        '/(?<digits>\\d+)/.exec(<text?>)?.groups.digits',
         's.owner?.labels?.[<text>]',
       ],
     ],
@@ -266,6 +275,8 @@ const GRAMMAR = {
         '<ports>.map((x) => x.name).filter((x) => x !== undefined)',
         '<text>.split(<text?>)',
         '<text>.split(/[/ ]/)',
+        '<text>.split(/\\s+/)',
+        '<text>.split(/a?\\//, 2)',
       ],
       ...['<texts>.slice(<int>)', '<texts>.slice(<int>, <int>)', '[...new Set(<texts>)]', '(([, ...x]) => x)(<texts>)'],
     ],
@@ -303,6 +314,10 @@ const GRAMMAR = {
   any: {
     leaves: ['s.alias', 's.on'],
     forms: ['<bool>', '<bool>', '<bool?>', '<text?>', '<number?>', '<json>', '(<any> && <any>)', '(<any> || <any>)'],
+  },
+  mask: {
+    leaves: ['0', '1', '2', '0o077', '0o022', '31', '33', '-1', '~0o644', '0x80000000', '0xffffffff'],
+    forms: [],
   },
   regex: {
     leaves: [

@@ -5,6 +5,7 @@
 import { types } from 'node:util';
 import { cel } from '#authoring';
 import { findProperty, isInert, isNativeFunction, isObject, isStandardMethod, type AnyFunction } from '#language/load';
+import { constructedAtBuildTime } from '../lower/captured-calls.js';
 import { foldedCall } from '../lower/constants.js';
 import { byFamily, familiesOf, familyOf, isNullish, orElse, type JsFamily } from '../lower/kinds.js';
 import type { Builtins, Lowering } from '../lower/lowering.js';
@@ -33,6 +34,7 @@ import { regexMethods, regexOf } from './regexes.js';
 import { rawCel } from './raw.js';
 import { stringMethods } from './strings.js';
 import type { BuiltinFunction, BuiltinMethod } from './table.js';
+import { canParseUrl, parsedUrl } from './urls.js';
 import { callWrapperMethod, WRAPPER_FUNCTIONS } from './wrappers.js';
 
 const functionsOf = (...owners: object[]): unknown[] =>
@@ -60,6 +62,7 @@ const FUNCTIONS: ReadonlyMap<unknown, BuiltinFunction> = new Map([
   ...[...MATH_FUNCTIONS, ...NUMBER_PARSERS, ...OBJECT_FUNCTIONS].filter(([fn]) => isNativeFunction(fn)),
   ...WRAPPER_FUNCTIONS,
   [cel, rawCel],
+  [Reflect.get(URL, 'canParse'), canParseUrl],
 ]);
 
 /** A value of each family whose methods are JavaScript's own, and the table of those that have a CEL form. */
@@ -136,7 +139,7 @@ function construct(cx: Lowering, type: JsValue, given: readonly JsValue[]): JsVa
         : refusals.unsupported('`Date`', 'use `timestamp(text)` from vapc'),
     );
   const constants = constantsOf(args, is(type, Set) ? 1 : 2);
-  if (constants && isKnown(type) && [Set, Map, RegExp].includes(type.value as never)) {
+  if (constants && isKnown(type) && [Set, Map, RegExp, URL].includes(type.value as never)) {
     return foldedCall(cx, () => Reflect.construct(type.value as AnyFunction, constants));
   }
   if (is(type, Set)) {
@@ -150,8 +153,8 @@ function construct(cx: Lowering, type: JsValue, given: readonly JsValue[]): JsVa
     return cx.refuse(
       refusals.noValue('a `Map` that is built from the request', 'keep the entries as an array, and use `find`'),
     );
-  if (is(type, URL)) return cx.refuse(refusals.unsupported('`URL`', 'use `url(text)` from vapc'));
-  return cx.refuse(refusals.unsupported('`new`'));
+  if (is(type, URL)) return args.length === 1 ? parsedUrl(cx, args[0]!) : cx.refuse(refusals.url());
+  return constructedAtBuildTime(cx, type, args);
 }
 
 function callMethod(cx: Lowering, receiver: JsValue, key: JsValue, args: readonly JsValue[]): JsValue {

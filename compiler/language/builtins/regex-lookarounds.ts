@@ -3,7 +3,7 @@
  * test of its own: `/^(?!kube-)\w+$/` is `!/^kube-/` and `/^\w+$/`.
  */
 import type { AST } from '@eslint-community/regexpp';
-import { canMatchEmpty, descendantsOf, sourceOf } from './regex-analysis.js';
+import { canMatchEmpty, descendantsOf, fixedLengthOf, groupsOf, sourceOf } from './regex-analysis.js';
 import { parseRegex } from './regex-syntax.js';
 
 export interface SeparatedPattern {
@@ -13,6 +13,86 @@ export interface SeparatedPattern {
 }
 
 export function withoutLookarounds(regex: RegExp): SeparatedPattern {
+  if (!/\(\?<?[=!]/.test(regex.source)) return { core: regex, conditions: [] };
+  const { core, conditions } = separatedAtAnchors(regex);
+  return { core: withNarrowedClasses(core), conditions };
+}
+
+/**
+ * `/(?<=:)\d+(?=Gi)/` as `/:(\d+)Gi/`, which matches the same texts, and has the match as its first group.
+ * Gives nothing for a pattern that neither starts nor ends with such a neighbour.
+ */
+export function withNeighboursMatched(regex: RegExp): RegExp | undefined {
+  const [only, ...others] = parseRegex(regex).alternatives;
+  if (!only || others.length > 0 || only.elements.length < 2) return undefined;
+  const neighbour = (
+    node: AST.Element | undefined,
+    kind: AST.LookaroundAssertion['kind'],
+  ): AST.LookaroundAssertion | undefined =>
+    isLookaround(node, kind) && !node.negate && groupsOf(node).length === 0 ? node : undefined;
+  const [behind, ahead] = [neighbour(only.elements[0], 'lookbehind'), neighbour(only.elements.at(-1), 'lookahead')];
+  // Otherwise the leftmost match with its neighbour need not be the leftmost without it.
+  const lengths = new Set(behind?.alternatives.map(({ elements }) => fixedLengthOf(elements)));
+  if ((!behind && !ahead) || lengths.size > 1 || lengths.has(undefined)) return undefined;
+  const middle = sourceOf(only.elements.filter((node) => node !== behind && node !== ahead));
+  const isPlain = !descendantsOf(only).some(({ type }) => type === 'Backreference');
+  return isPlain
+    ? new RegExp(`${behind ? insideOf(behind) : ''}(${middle})${ahead ? insideOf(ahead) : ''}`, regex.flags)
+    : undefined;
+}
+
+function isLookaround(
+  node: AST.Node | undefined,
+  kind: AST.LookaroundAssertion['kind'],
+): node is AST.LookaroundAssertion {
+  return node?.type === 'Assertion' && node.kind === kind;
+}
+
+/** A look at one character of a run narrows its class: `(?!-)[a-z-]+` is `[a-z][a-z-]*`. */
+function withNarrowedClasses(regex: RegExp): RegExp {
+  if (/i.*[uv]|v/.test(regex.flags)) return regex;
+  const pattern = parseRegex(regex);
+  for (const node of descendantsOf(pattern)) {
+    if (node.type !== 'Quantifier' || !node.greedy || node.min === 0 || node.parent.type !== 'Alternative') continue;
+    const { elements } = node.parent;
+    const [ahead, behind] = (['lookahead', 'lookbehind'] as const).map((kind, side) => {
+      const beside = elements[elements.indexOf(node) + (side === 0 ? -1 : 1)];
+      return isLookaround(beside, kind) && looksAtOneCharacter(beside) ? beside : undefined;
+    });
+    const { raw } = node.element;
+    if ((!ahead && !behind) || node.max < 2 || !/^(\\[wd]|\[(?!\^)(\\[wd./-]|[ -[^-~])+\])$/.test(raw)) continue;
+    const narrowed = (before = '', after = ''): string =>
+      asciiClass(new RegExp(`^${before}${raw}${after}$`, regex.flags.replace(/[gy]/g, '')));
+    const ends = ahead && behind ? 2 : 1;
+    const run = `${raw}{${Math.max(0, node.min - ends)},${node.max === Infinity ? '' : node.max - ends}}`.replace(
+      /\{0,\}$/,
+      '*',
+    );
+    const long = (ahead ? narrowed(ahead.raw) : '') + run + (behind ? narrowed('', behind.raw) : '');
+    const source = node.min < ends ? `(?:${long}|${narrowed(ahead?.raw, behind?.raw)})` : long;
+    const [start, end] = [(ahead ?? node).start - pattern.start, (behind ?? node).end - pattern.start];
+    return withNarrowedClasses(new RegExp(pattern.raw.slice(0, start) + source + pattern.raw.slice(end), regex.flags));
+  }
+  return regex;
+}
+
+function looksAtOneCharacter({ alternatives }: AST.LookaroundAssertion): boolean {
+  return alternatives.every(({ elements }) => elements.length === 1 && elements[0]!.type.startsWith('Character'));
+}
+
+/** The class of the printable ASCII characters that `test` matches. */
+function asciiClass(test: RegExp): string {
+  const printable = Array.from({ length: 0x5f }, (_, i) => String.fromCharCode(0x20 + i));
+  const runs =
+    printable
+      .map((character) => (test.test(character) ? character : '\n'))
+      .join('')
+      .match(/.+/g) ?? [];
+  const escaped = (text: string): string => text.replace(/[\\\]^[-]/g, '\\$&');
+  return `[${runs.map((run) => (run.length > 2 ? `${escaped(run[0]!)}-${escaped(run.at(-1)!)}` : escaped(run))).join('')}]`;
+}
+
+function separatedAtAnchors(regex: RegExp): SeparatedPattern {
   const pattern = parseRegex(regex);
   const [only, ...others] = pattern.alternatives;
   const refersBack = descendantsOf(pattern).some(({ type }) => type === 'Backreference');
@@ -52,7 +132,7 @@ function lookaroundsBeside(
   const end = elements.findIndex(({ type }) => type !== 'Assertion');
   const assertions = end < 0 ? elements : elements.slice(0, end);
   if (!assertions.some(({ raw }) => raw === anchor)) return [];
-  return assertions.filter((node): node is AST.LookaroundAssertion => node.type === 'Assertion' && node.kind === kind);
+  return assertions.filter((node) => isLookaround(node, kind));
 }
 
 /** `/^((?!latest).)*$/`, the usual way to say that a text does not contain something. */

@@ -61,7 +61,12 @@ function piecesBetween(cx: Lowering, text: Expr, regex: RegExp): Expr {
 
 export function splitByRegex(cx: Lowering, text: Expr, regex: RegExp): Expr {
   if (groupsOf(parseRegex(regex)).length > 0)
-    cx.refuse(refusals.regex('`split` that keeps what a group matched', 'write the group as `(?:…)`'));
+    cx.refuse(
+      refusals.regex(
+        '`split` that keeps what a group matched',
+        'write a group that keeps nothing: `text.split(/(?:, |;)/)`',
+      ),
+    );
   const [literal, ...others] = literalsOf(regex) ?? [];
   if (literal === undefined || others.length > 0) return piecesBetween(cx, text, regex);
   return ir.method(text, 'split', ir.text(literal));

@@ -17,7 +17,7 @@ export function parseRegex(regex: RegExp): AST.Pattern {
 }
 
 export function toRe2(regex: RegExp, use: RegexUse, refuse: (refusal: Refusal) => never): string {
-  if (regex.sticky) refuse(refusals.regex('flag `y`', 'start the pattern with `^`'));
+  if (regex.sticky) refuse(refusals.regex('flag `y`', 'start the pattern with `^`: `/^a/.test(text)`'));
   // Without `u`, JavaScript does not take the Kelvin sign for `k` or the long s for `s`, and RE2 always does.
   const isUnicode = /[uv]/.test(regex.flags);
   const writer = new Writer(regex, use, regex.ignoreCase && !isUnicode, refuse);
@@ -94,13 +94,18 @@ class Writer {
         return `(${this.alternatives(node)})`;
       case 'Quantifier':
         if (Math.max(node.min, Number.isFinite(node.max) ? node.max : 0) > MOST_REPEATS) {
-          this.refuse(refusals.regex(`counts above ${MOST_REPEATS}`, 'use `*`, and test `length` beside the pattern'));
+          this.refuse(
+            refusals.regex(
+              `counts above ${MOST_REPEATS}`,
+              'use `*`, and test the length beside it: `/^a*$/.test(text) && text.length <= 2000`',
+            ),
+          );
         }
         if (this.use === 'find' && node.max > node.min && triesEmptyEarly(node.element)) {
           this.refuse(
             refusals.regex(
               "rule like JavaScript's for repeating an empty match",
-              'make the repeated part match at least one character',
+              'make the repeated part match at least one character: `text.match(/(?:a|b)*/)?.[0]`',
             ),
           );
         }
@@ -109,7 +114,12 @@ class Writer {
       case 'Assertion':
         return this.assertion(node);
       case 'Backreference':
-        return this.refuse(refusals.regex('back-references', 'split the text, and compare the pieces with `===`'));
+        return this.refuse(
+          refusals.regex(
+            'back-references',
+            "take the text apart, and compare the pieces: `text.split('-')[0] === text.split('-')[1]`",
+          ),
+        );
       default:
         return this.refuse(refusals.regex('set operations', 'list the characters'));
     }
@@ -125,7 +135,7 @@ class Writer {
     if (node.kind !== 'start' && node.kind !== 'end') {
       return this.refuse(
         refusals.regex(
-          'look-ahead, except right after `^`, or look-behind, except right before `$`',
+          'look-ahead or look-behind, and this one cannot be written without',
           'match the neighbour too, and read a group: `text.match(/(\\d+)Mi/)?.[1]`',
         ),
       );
@@ -140,7 +150,7 @@ class Writer {
       this.refuse(
         refusals.regex(
           "flag `m` with JavaScript's line ends",
-          "split the text with `split('\\n')`, and test each line",
+          "test each line: `text.split('\\n').some((line) => /^a$/.test(line))`",
         ),
       );
     }

@@ -1,9 +1,11 @@
 /** Testing a text against a pattern, and reading the match. */
 import type { AST } from '@eslint-community/regexpp';
 import { ts } from 'ts-morph';
+import { failureOf, Regex } from '#k8s/values';
 import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { COUNT, listOf, STRING, type IrType } from '../ir/type.js';
+import { whenOf } from '../lower/kinds.js';
 import type { Lowering } from '../lower/lowering.js';
 import { refusals } from '../lower/refusal.js';
 import { iteratorOver } from '../lower/sequences.js';
@@ -23,6 +25,7 @@ import {
   type CelTerm,
   type KnownValue,
   type JsValue,
+  type LeafValue,
 } from '../lower/value.js';
 import {
   canMatchEmpty,
@@ -32,11 +35,13 @@ import {
   isAnchoredAt,
   matchesOnlyDigits,
 } from './regex-analysis.js';
+import { ANYTHING, holdsForEveryText, SKIPPED } from './regex-automaton.js';
 import { groupRecipe, isWholeText } from './regex-groups.js';
-import { withoutLookarounds } from './regex-lookarounds.js';
+import { withNeighboursMatched, withoutLookarounds } from './regex-lookarounds.js';
 import { parseRegex, toRe2, type RegexUse } from './regex-syntax.js';
 import { methodTable, type BuiltinMethod } from './table.js';
 
+const UNKNOWN_PART: JsValue = { kind: 'unavailable', refusal: refusals.partOfMatch() };
 const DIGITS: IrType = [{ kind: 'string', isDigits: true }];
 
 export function regexOf(value: JsValue): RegExp | undefined {
@@ -48,12 +53,29 @@ export function patternOf(cx: Lowering, regex: RegExp, use: RegexUse): Expr {
   return ir.text(toRe2(withoutLookarounds(regex).core, use, (refusal) => cx.refuse(refusal)));
 }
 
+/** The patterns that each function has tested something against so far. */
+const testedPatterns = new WeakMap<Lowering, Map<string, RegExp>>();
+
+/** Whether a test that led here has shown that the whole of `text` matches the pattern `source`. */
+export function isKnownToMatch(cx: Lowering, text: Expr, source: string): boolean {
+  return [...(testedPatterns.get(cx)?.values() ?? [])].some((regex) => {
+    const { core } = withoutLookarounds(regex);
+    if (/[imv]/.test(regex.flags) || withNeighboursMatched(core) || !cx.facts.decide(matches(cx, text, regex)))
+      return false;
+    const sources = [`${SKIPPED}(?:${core.source})${ANYTHING}`, source];
+    return holdsForEveryText({ flags: core.flags.replace(/[gd]/g, ''), sources, holds: ([, wider]) => wider!.matches });
+  });
+}
+
 export function matches(cx: Lowering, text: Expr, regex: RegExp): Expr {
-  const conditions = withoutLookarounds(regex).conditions.map(({ pattern, isNegated }) => {
+  const { core, conditions } = withoutLookarounds(regex);
+  const tests = conditions.map(({ pattern, isNegated }) => {
     const test = matches(cx, text, pattern);
     return isNegated ? ir.not(test) : test;
   });
-  return ir.and(...conditions, ir.method(text, 'matches', patternOf(cx, regex, 'test')));
+  const test = ir.and(...tests, ir.method(text, 'matches', patternOf(cx, withNeighboursMatched(core) ?? core, 'test')));
+  testedPatterns.set(cx, (testedPatterns.get(cx) ?? new Map<string, RegExp>()).set(String(regex), regex));
+  return test;
 }
 
 export function everyMatch(cx: Lowering, text: Expr, regex: RegExp): CelTerm {
@@ -71,7 +93,8 @@ function canListMatches(cx: Lowering, regex: RegExp): boolean {
 
 /** Matches that RE2 would list otherwise than JavaScript. The array can be tested for being there, but not read. */
 function unlistedMatches(cx: Lowering): JsValue {
-  const help = 'make the pattern match at least one character, without the flag `m`; or use `test`';
+  const help =
+    'make the pattern match at least one character, without look-arounds or the flag `m`: `text.match(/a+/g)?.length`';
   const body = (): never =>
     cx.refuse(refusals.regex("list of this pattern's matches that agrees with JavaScript's", help));
   return sequence([
@@ -116,8 +139,13 @@ export function matchedEach(cx: Lowering, text: Expr, regex: RegExp): JsValue {
 
 /** The first match, in a text that is known to have one. */
 export function firstMatch(cx: Lowering, text: Expr, regex: RegExp): ArrayValue {
+  const { core, conditions } = withoutLookarounds(regex);
+  const wider = conditions.length === 0 ? withNeighboursMatched(core) : undefined;
+  if (wider) {
+    const { parts, matchMembers } = firstMatch(cx, text, wider);
+    return { ...sequence(parts.slice(1)), matchMembers: new Map(matchMembers).set('index', UNKNOWN_PART) };
+  }
   const pattern = cx.attempt(() => patternOf(cx, regex, 'find'));
-  const { core } = withoutLookarounds(regex);
   const type = matchesOnlyDigits(parseRegex(core)) ? DIGITS : STRING;
   const match = pattern && term(isWholeText(parseRegex(core)) ? text : ir.method(text, 'find', pattern), type);
   return matchArray(cx, regex, match, text);
@@ -125,17 +153,16 @@ export function firstMatch(cx: Lowering, text: Expr, regex: RegExp): ArrayValue 
 
 /** @param text The text that was searched, unless this is one of several matches in it. */
 function matchArray(cx: Lowering, regex: RegExp, match: CelTerm | undefined, text?: Expr): ArrayValue {
-  const unknown: JsValue = { kind: 'unavailable', refusal: refusals.partOfMatch() };
   const groups = groupsOf(parseRegex(regex));
-  const values = groups.map((group) => (match ? groupOf(cx, regex, group, match.expr, text) : unknown));
+  const values = groups.map((group) => (match ? groupOf(cx, regex, group, match.expr, text) : UNKNOWN_PART));
   const named = groups.flatMap(({ name }, i) => (name === null ? [] : [[name, labelled(values[i]!, name)] as const]));
   const members = new Map<string, JsValue>([
     ['groups', named.length > 0 ? record(named) : UNDEFINED],
-    ['index', match && text ? term(positionOfMatch(cx, text, regex), COUNT) : unknown],
-    ['input', text ? term(text, STRING) : unknown],
-    ['indices', regex.hasIndices ? unknown : UNDEFINED],
+    ['index', match && text ? term(positionOfMatch(cx, text, regex), COUNT) : UNKNOWN_PART],
+    ['input', text ? term(text, STRING) : UNKNOWN_PART],
+    ['indices', regex.hasIndices ? UNKNOWN_PART : UNDEFINED],
   ]);
-  return { ...sequence([match ?? unknown, ...values].map(item)), matchMembers: members };
+  return { ...sequence([match ?? UNKNOWN_PART, ...values].map(item)), matchMembers: members };
 }
 
 function groupOf(cx: Lowering, regex: RegExp, group: AST.CapturingGroup, match: Expr, text?: Expr): JsValue {
@@ -208,3 +235,30 @@ export const regexMethods = methodTable<KnownValue>({
   test: onText('test', (cx, text, regex) => boolean(matches(cx, text, regex))),
   exec: onText('exec', matched),
 });
+
+/** `matchesRe2(text, pattern)` from vapc, which throws for what is no string. */
+export function matchedByRe2(cx: Lowering, text: JsValue = UNDEFINED, pattern: JsValue = UNDEFINED): JsValue {
+  const asString = (leaf: LeafValue, next: (string: CelTerm) => JsValue): JsValue =>
+    whenOf(
+      cx,
+      leaf,
+      ['string'],
+      (string) => next(requireTerm(cx, string)),
+      () => cx.raise(),
+    );
+  return withOperands(cx, [text, pattern], ([subject, source]) =>
+    asString(source!, (re2) => {
+      const constant = ir.textOf(re2.expr);
+      const fault = constant === undefined ? undefined : failureOf(() => Regex.compile(constant));
+      if (fault !== undefined) cx.refuse(refusals.invalidConstant(fault));
+      if (constant === undefined && cx.nodes.some(ts.isTryStatement))
+        cx.refuse(
+          refusals.unsupported(
+            'catching what `matchesRe2` throws',
+            'call it outside `try`: a pattern that is not valid is an error',
+          ),
+        );
+      return asString(subject!, ({ expr }) => boolean(ir.method(expr, 'matches', re2.expr)));
+    }),
+  );
+}

@@ -39,7 +39,14 @@ const finding =
   (_, text) =>
     term(ir.method(text.expr, 'find', ir.text(pattern)), STRING);
 const inLocale = refused(
-  refusals.unsupported('what depends on a locale', 'use `===`, `<`, `toLowerCase` or `toUpperCase`'),
+  refusals.unsupported(
+    'what depends on a locale',
+    "compare with `===` or `<`, and change case with `toLowerCase`: `text.toLowerCase() < 'm'`",
+  ),
+);
+
+const noCodes = refused(
+  refusals.unsupported("a character's code", 'test the character with a pattern: `/^[a-z]/.test(text)`'),
 );
 
 function affixTest(name: string, side: 'from' | 'upTo'): BuiltinMethod<CelTerm> {
@@ -103,7 +110,12 @@ export const stringMethods = methodTable<CelTerm>({
   lastIndexOf: (cx, text, part = UNDEFINED, from = UNDEFINED) =>
     is(from, undefined)
       ? search(cx, text.expr, 'lastIndexOf', argument(cx, part))
-      : cx.refuse(refusals.unsupported('`lastIndexOf` from a position', 'take a `slice` first')),
+      : cx.refuse(
+          refusals.unsupported(
+            '`lastIndexOf` from a position',
+            "take a `slice` first: `text.slice(0, 10).lastIndexOf('/')`",
+          ),
+        ),
   slice: (cx, text, start = UNDEFINED, end = UNDEFINED) => substring(cx, text, start, end, 'slice'),
   substring: (cx, text, start = UNDEFINED, end = UNDEFINED) => substring(cx, text, start, end, 'substring'),
   substr: (cx, text, start = UNDEFINED, length = UNDEFINED) =>
@@ -115,7 +127,8 @@ export const stringMethods = methodTable<CelTerm>({
     const pieces = cx.use(gathered(cx, separator), (leaf) => split(cx, text, leaf));
     if (is(limit, undefined)) return pieces;
     const most = numberOf(cx, limit);
-    if (!isKnown(most)) return cx.refuse(refusals.notConstant('the limit of `split`', 'use `slice`'));
+    if (!isKnown(most))
+      return cx.refuse(refusals.notConstant('the limit of `split`', "give a number: `text.split('/', 2)`"));
     // JavaScript reads the limit as an unsigned 32-bit integer, so that `Infinity` is 0.
     return sliced(cx, pieces, known(0), known((most.value as number) >>> 0));
   },
@@ -136,6 +149,14 @@ export const stringMethods = methodTable<CelTerm>({
   padEnd: (cx, text, length = UNDEFINED, fill = known(' ')) =>
     concatenated(cx, [text, padding(cx, text, length, fill)]),
   valueOf: (_: Lowering, text: CelTerm) => text,
+  charCodeAt: noCodes,
+  codePointAt: noCodes,
+  repeat: refused(
+    refusals.unsupported('`repeat` on a value from the request', 'for a fixed count, join the copies: `text + text`'),
+  ),
+  normalize: refused(
+    refusals.unsupported('`normalize`', 'allow only ASCII, which it leaves as it is: `/^[ -~]*$/.test(text)`'),
+  ),
   localeCompare: inLocale,
   toLocaleLowerCase: inLocale,
   toLocaleUpperCase: inLocale,
@@ -144,7 +165,9 @@ export const stringMethods = methodTable<CelTerm>({
 function padding(cx: Lowering, text: CelTerm, length: JsValue, fill: JsValue): JsValue {
   const [width, filler] = [numberOf(cx, length), is(fill, undefined) ? known(' ') : textOf(cx, fill)];
   if (!isKnown(width) || !isKnown(filler))
-    return cx.refuse(refusals.notConstant('the padding', 'pad to a fixed length with a fixed text'));
+    return cx.refuse(
+      refusals.notConstant('the padding', "pad to a fixed length with a fixed text: `text.padStart(3, '0')`"),
+    );
   if ((width.value as number) > LONGEST_PADDING) cx.refuse(refusals.tooLarge());
   const whole = ''.padEnd(width.value as number, filler.value as string);
   const most = ir.int([...whole].length);

@@ -38,6 +38,7 @@ import {
   type JsValue,
 } from '../lower/value.js';
 import { wrapperMethods, wrapperName, wrapperNameOf } from '../lower/wrapper-values.js';
+import { matchedByRe2 } from './regexes.js';
 import type { BuiltinFunction } from './table.js';
 
 const SCALARS: Partial<Record<CelType['kind'], IrType>> = { bool: BOOL, int: INT, double: DOUBLE, string: STRING };
@@ -142,6 +143,7 @@ function formatTest([name, native]: [string, (text: string) => boolean]): [unkno
 export const WRAPPER_FUNCTIONS: readonly [unknown, BuiltinFunction][] = [
   ...FUNCTION_TABLE.filter((row) => jsExportOf(row) && row === rowsNamed(row.name)[0]).map(parser),
   ...Object.entries(api.format).map(formatTest),
+  [api.matchesRe2, matchedByRe2],
   [api.equal, (cx, a = UNDEFINED, b = UNDEFINED) => boolean(deeplyEqual(cx, a, b))],
 ];
 

@@ -38,6 +38,11 @@ export function fingerprintOf(policy: { readonly definedAt: readonly CallSite[] 
   return keyOf(JSON.stringify(pieces))!;
 }
 
+/** The values that the hash takes in for an object: its contents, or a function's captured variables. */
+export function heldBy(value: object, captures: Captures): unknown[] {
+  return describe(value, captures)[1];
+}
+
 /** What tells an object from others, and the values that it holds. */
 function describe(value: object, captures: Captures): [string, unknown[]] {
   if (hostName(value) !== undefined) return [`host ${hostName(value)}`, []];

@@ -6,6 +6,7 @@ export { hostName } from './host.js';
 export { importModule, realPathOf } from './import-module.js';
 export type { AnyFunction } from './inspect.js';
 export { isRemembered, Modules, type Exports } from './modules.js';
+export { packageExportOf, type PackageExport } from './packages.js';
 export { isStandardMethod } from './patches.js';
 export { spanOfDefinition, spanOfFunction, spanOfProperty } from './places.js';
 export {
@@ -19,6 +20,7 @@ export {
   oddityOf,
   readableKeys,
 } from './plain-data.js';
+export { isTimeless, reachedFrom, stateOf, TIMELESS_GLOBALS } from './reach.js';
 export { placeOfCall, placeOfFunction, type Place } from './scripts.js';
 export { spanIn } from './transpile.js';
 export { aliasesFor, nearestTsconfig, type Aliases } from './tsconfig.js';

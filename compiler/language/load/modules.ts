@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { runInThisContext } from 'node:vm';
 import { causeOf, keyOf, parseJson, PolicyError, readText, VapcError, type Cache, type Key, type Span } from '#base';
 import { markAsHost } from './host.js';
+import { markAsPackage } from './packages.js';
 import { resolveImport } from './resolve.js';
 import { placeOfCall, registerScript, Script } from './scripts.js';
 import { DYNAMIC_IMPORT, IMPORT_META, transpile, type Transpiled } from './transpile.js';
@@ -86,6 +87,7 @@ export class Modules {
       if (resolved.by === 'vapc') return await this.import(resolved.file);
       const exports = (await import(resolved.url)) as Exports;
       if (isBuiltin(specifier)) markAsHost(specifier, exports);
+      else if (!/^vapc(\/|$)/.test(specifier)) markAsPackage(specifier, exports);
       return Object.defineProperty({ ...exports }, '__esModule', { value: true });
     } catch (thrown) {
       if (thrown instanceof VapcError) throw thrown;

@@ -2,18 +2,19 @@ import { ts } from 'ts-morph';
 import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { noted, notesOf } from '../ir/node.js';
+import { bitwise } from './bits.js';
 import { callTag, evaluateChain } from './chains.js';
 import { globalNamed } from './globals.js';
 import { truthy, typeOf } from './kinds.js';
 import type { Lowering } from './lowering.js';
 import { evaluateArray, evaluateObject } from './literals.js';
-import { negated, numberOf } from './numbers.js';
+import { negated } from './numbers.js';
 import { evaluateBinary } from './operators.js';
 import { refusals } from './refusal.js';
 import type { LexicalScope } from './scope.js';
 import { originOf } from './source.js';
 import { concatenated, textOf } from './text.js';
-import { boolean, isKnown, known, term, UNDEFINED, type JsValue } from './value.js';
+import { boolean, known, term, UNDEFINED, type JsValue } from './value.js';
 import { readCell } from './locals.js';
 import { evaluateDelete, evaluateIncrement } from './writes.js';
 
@@ -143,6 +144,5 @@ function evaluatePrefix(cx: Lowering, scope: LexicalScope, node: ts.PrefixUnaryE
   const value = evaluate(cx, scope, operand);
   if (operator === Syntax.MinusToken) return negated(cx, value);
   if (operator === Syntax.PlusToken) return cx.call(known(Number), [value]);
-  const number = numberOf(cx, value);
-  return isKnown(number) ? known(~(number.value as number)) : cx.refuse(refusals.bitwise());
+  return bitwise(cx, value, '^', known(-1));
 }

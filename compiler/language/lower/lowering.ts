@@ -3,7 +3,6 @@ import { PolicyError, type Note, type Span } from '#base';
 import { isAtLeast, type KubernetesVersion } from '#k8s/api';
 import { TWO_VARIABLES_SINCE, type Expr } from '#cel';
 import type { AnyFunction, Captures } from '#language/load';
-import * as ir from '../ir/build.js';
 import type { Facts } from '../ir/facts.js';
 import { typeTest } from '../ir/membership.js';
 import { hasPositions, loopVariable, same } from '../ir/node.js';
@@ -17,14 +16,15 @@ import {
   NEVER,
   term,
   testOf,
-  type LoopPart,
-  type LeafValue,
-  type ListEnd,
   type CelTerm,
   type JsValue,
+  type LeafValue,
+  type ListEnd,
+  type LoopPart,
 } from './value.js';
 import { joinedValues } from './joins.js';
 import { LocalState, type CallFrame, type StateCell } from './state.js';
+import * as ir from '../ir/build.js';
 
 export interface LoweringOptions {
   readonly kubernetes: KubernetesVersion;
@@ -75,6 +75,7 @@ export interface PendingRefusal {
 
 /** Bounds the work on a function whose helpers multiply each other. */
 const MOST_STEPS = 500_000;
+const BRIEF_STEPS = 20_000;
 
 /** The state of lowering one function: where in the code it stands, and what is known there. */
 export class Lowering {
@@ -202,6 +203,19 @@ export class Lowering {
     } finally {
       Object.assign(this, outer);
     }
+  }
+
+  /** Like `attempt`, but also gives up if `run` takes long. */
+  attemptBriefly<T>(run: () => T): T | undefined {
+    const withheld = Math.max(0, MOST_STEPS - BRIEF_STEPS - this.steps);
+    return this.attempt(() => {
+      this.steps += withheld;
+      try {
+        return run();
+      } finally {
+        this.steps -= withheld;
+      }
+    });
   }
 
   /** A placeholder that no other part of this function uses. */

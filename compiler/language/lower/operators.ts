@@ -3,12 +3,13 @@ import { ts } from 'ts-morph';
 import type { Expr } from '#cel';
 import { findProperty, isNativeFunction } from '#language/load';
 import * as ir from '../ir/build.js';
+import { bitwise, type BitOperator } from './bits.js';
 import { foldedCall } from './constants.js';
 import { looselyEqual, strictlyEqual } from './equality.js';
 import { evaluate, traced } from './expressions.js';
 import { byFamily, familyOf, isContainer, isOfFamily, orElse, restricted, truthy } from './kinds.js';
 import type { Lowering } from './lowering.js';
-import { arithmetic, ordered, withNumbers, type Arithmetic, type Ordering } from './numbers.js';
+import { arithmetic, ordered, type Arithmetic, type Ordering } from './numbers.js';
 import { hasKey } from './objects.js';
 import { refusals } from './refusal.js';
 import type { LexicalScope } from './scope.js';
@@ -27,12 +28,10 @@ const orders =
   (operator: Ordering): Operator =>
   (cx, left, right) =>
     ordered(cx, left, operator, right);
-const bitwise =
-  (fold: (a: number, b: number) => number): Operator =>
+const onBits =
+  (operator: BitOperator): Operator =>
   (cx, left, right) =>
-    isKnown(left) && isKnown(right)
-      ? withNumbers(cx, [left, right], fold, () => cx.refuse(refusals.bitwise()))
-      : cx.refuse(refusals.bitwise());
+    bitwise(cx, left, operator, right);
 
 const OPERATORS: Readonly<Record<string, Operator>> = {
   '===': (cx, left, right) => boolean(strictlyEqual(cx, left, right)),
@@ -49,12 +48,12 @@ const OPERATORS: Readonly<Record<string, Operator>> = {
   '/': computes('/'),
   '%': computes('%'),
   '**': computes('**'),
-  '&': bitwise((a, b) => a & b),
-  '|': bitwise((a, b) => a | b),
-  '^': bitwise((a, b) => a ^ b),
-  '<<': bitwise((a, b) => a << b),
-  '>>': bitwise((a, b) => a >> b),
-  '>>>': bitwise((a, b) => a >>> b),
+  '&': onBits('&'),
+  '|': onBits('|'),
+  '^': onBits('^'),
+  '<<': onBits('<<'),
+  '>>': onBits('>>'),
+  '>>>': onBits('>>>'),
   ',': (_, __, right) => right,
   in: (cx, key, object) =>
     byFamily(cx, object, (leaf) =>

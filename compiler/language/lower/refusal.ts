@@ -17,7 +17,10 @@ export const refusals = {
     help,
   }),
   bitwise: (): Refusal =>
-    refusals.unsupported('a bit operator', 'use `%` and division: bit 2 of `n` is `Math.floor(n / 4) % 2`'),
+    refusals.unsupported(
+      'a bit operator whose mask or shift depends on the request',
+      'make it a constant: `(mode & 0o077) === 0`',
+    ),
   mutation: (what: string, help: string): Refusal => ({
     id: 'mutation',
     message: `${what}, and a rule cannot change anything`,
@@ -149,7 +152,7 @@ export const refusals = {
   unclearGroup: (group: string): Refusal => ({
     id: 'regex',
     message: `CEL has no groups, and no other way was found to tell where \`${group}\` starts and ends`,
-    help: 'repeat inside the group and not around it, and end it at a character that it cannot hold: `/^([^:]+):(.+)$/`',
+    help: 'repeat inside the group and not around it, and end it at a character that it cannot hold: `text.match(/^([^:]+):(.+)$/)?.[1]`',
   }),
   unclearSeparator: (): Refusal =>
     refusals.regex(
@@ -178,7 +181,26 @@ export const refusals = {
     help,
   }),
   dynamicRegex: (): Refusal =>
-    refusals.notConstant('a regular expression', 'for a pattern in RE2 syntax, write cel`${text}.matches(${pattern})`'),
+    refusals.notConstant(
+      'a regular expression',
+      'write the pattern in RE2 syntax, and use `matchesRe2` from vapc: `matchesRe2(text, pattern)`',
+    ),
+  url: (): Refusal => ({
+    id: 'unsupported',
+    message:
+      '`new URL` rewrites hosts and paths in ways that CEL cannot, and no test has shown that this text is left as it is',
+    help: "use `url` from vapc, which reads a URL as the API server does: `isURL(text) && url(text).getHostname() === 'example.com'`",
+  }),
+  keepsState: (name: string): Refusal => ({
+    id: 'mutation',
+    message: `\`${name}\` keeps state between calls, so one call at build time cannot stand for every call`,
+    help: 'call it outside the function, and keep the result in a `const`',
+  }),
+  tooSlow: (name: string, seconds: number): Refusal => ({
+    id: 'too-large',
+    message: `\`${name}\` was run at build time, and did not end within ${seconds} seconds`,
+    help: 'call it outside the function, and keep the result in a `const`',
+  }),
   alwaysThrows: (cause: string): Refusal => ({
     id: 'always-throws',
     message: `this fails for every request: ${cause}`,

@@ -100,7 +100,11 @@ export function sliced(cx: Lowering, array: JsValue, start: JsValue, end: JsValu
       return arrayOfParts(parts.slice(first, last));
     }
     const list = requireTerm(cx, leaf);
-    const shortcut = isConstant ? (writtenOut(cx, list, first, last) ?? piecesAfter(cx, list, first, last)) : undefined;
+    const shortcut = isConstant
+      ? (writtenOut(cx, list, first, last) ??
+        piecesAfter(cx, list, first, last) ??
+        foundPiecesAfter(cx, list, first, last))
+      : undefined;
     if (shortcut) return sequence(shortcut);
     if (isAtLeast(cx.kubernetes, firstAccepted('slice'))) return listSlice(cx, list, start, end);
     const [from, to] = [start, endOf(cx, end)].map((position) => boundOf(cx, list.expr, position));
@@ -162,5 +166,29 @@ function piecesAfter(
   const rest = ir.member(ir.method(expr.target, 'split', separator, ir.int(first + 1)), ir.int(first));
   return partsWhen(cx, ir.binary(ir.size(expr), '>', ir.int(first)), () => [
     eachOf(term(ir.method(rest, 'split', separator), type)),
+  ]);
+}
+
+/** The same for a `split` at a class of characters, which is a `findAll` of the others: skip that many pieces, and go on. */
+function foundPiecesAfter(
+  cx: Lowering,
+  { expr, type }: CelTerm,
+  first: number,
+  last: number,
+): readonly ArrayPart[] | undefined {
+  if (
+    first < 0 ||
+    first > LONGEST_WRITTEN_OUT ||
+    last !== TO_THE_END ||
+    expr.kind !== 'call' ||
+    expr.name !== 'findAll'
+  )
+    return undefined;
+  const [, others, ending] = /^\[\^((?:[^\\\]]|\\.)+)\](\*|\+\|\^\|\$)$/.exec(ir.textOf(expr.args[0]!) ?? '') ?? [];
+  if (!expr.target || others === undefined || others.startsWith('^')) return undefined;
+  const skipped = ir.text(`^(?:[^${others}]*[${others}]${ending === '*' ? '' : '+'}){${first}}`);
+  const rest = ir.method(expr.target, 'substring', ir.size(ir.method(expr.target, 'find', skipped)));
+  return partsWhen(cx, ir.binary(ir.size(expr), '>', ir.int(first)), () => [
+    eachOf(term(ir.method(rest, 'findAll', expr.args[0]!), type)),
   ]);
 }

@@ -4,6 +4,7 @@ import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { collectionOf, valueOfCollection, type GrowingCollection } from './collections.js';
 import { evaluate, keyOfProperty } from './expressions.js';
+import { isCoverageCounter } from './generated-code.js';
 import { isOfFamily, orElse, restricted, truthy } from './kinds.js';
 import { evaluateArray } from './literals.js';
 import { isFresh, slotFor, slotOf, valueOfCell, withoutParentheses, writeCell } from './locals.js';
@@ -146,6 +147,7 @@ export function evaluateIncrement(
   scope: LexicalScope,
   node: ts.PrefixUnaryExpression | ts.PostfixUnaryExpression,
 ): JsValue {
+  if (isCoverageCounter(node.operand)) return UNDEFINED;
   const place = placeOf(cx, scope, node.operand);
   const old = numberOf(cx, place.read());
   const value = arithmetic(cx, old, node.operator === Syntax.PlusPlusToken ? '+' : '-', known(1));

@@ -33,6 +33,8 @@ export interface PolicyProof {
   /** What belongs to no single fixture. */
   readonly diagnostics: readonly Diagnostic[];
   readonly generated: number;
+  /** The YAML of a fixture for each `runtime-error` among the diagnostics. It expects what happens now. */
+  readonly errorFixtures: readonly string[];
 }
 
 const GENERATED_REQUESTS = 120;
@@ -52,7 +54,7 @@ export function provePolicy(
   const replayed = fixtures.map((fixture, index) => judge(fixture, runs[index]!, faultsByRun[index]!, policy));
   const proof = { policy: policy.definition.name, fixtures: replayed.map(({ result }) => result) };
   const diagnostics = [...replayed.flatMap(({ warnings }) => warnings), ...slowWarnings(faultsByRun.flat(), policy)];
-  if (fixturesOnly) return { ...proof, gaps: [], diagnostics, generated: 0 };
+  if (fixturesOnly) return { ...proof, gaps: [], diagnostics, generated: 0, errorFixtures: [] };
 
   const gaps = rulesOf(policy)
     .flatMap((_, rule): RuleGap[] => [
@@ -78,7 +80,8 @@ export function provePolicy(
         (run) => fills(run, gap),
       )?.text,
     })),
-    diagnostics: [...diagnostics, ...found],
+    diagnostics: [...diagnostics, ...found.diagnostics],
+    errorFixtures: found.errorFixtures,
     generated: usual.length + nonAscii.length,
   };
 }
@@ -166,8 +169,9 @@ function tryRequests(
   nonAscii: readonly Probe[],
   trial: Trial,
   known: ReadonlySet<string>,
-): Diagnostic[] {
+): Pick<PolicyProof, 'diagnostics' | 'errorFixtures'> {
   const { policy } = trial;
+  const errorFixtures: string[] = [];
   const probes = [...usual, ...nonAscii];
   const faultsByProbe = faultsOfEach(
     probes.map((probe) => trial.run(probe)),
@@ -195,7 +199,8 @@ function tryRequests(
       // Many fields hold only ASCII, by rules that vapc does not know. So there only a wrong translation stops a build.
       const severity = index < usual.length || id === 'compiler-fault' ? 'error' : 'warning';
       diagnostics.push({ id, severity, message: `${policy.definition.name}: ${message}`, span, notes, help });
+      if (id === 'runtime-error') errorFixtures.push(witness.text);
     }
   }
-  return diagnostics;
+  return { diagnostics, errorFixtures };
 }

@@ -15,6 +15,12 @@ export interface ModuleSource {
   readonly policy: PolicyManifest;
   readonly bindings: readonly BindingManifest[];
   readonly paramObjects: readonly Document[];
+  /** Names for the first validations. The others are named after their messages. */
+  readonly ruleNames?: readonly string[];
+  /** Further members of `when`, as TypeScript. They come before the manifest's. */
+  conditions?(names: ModuleNames): readonly string[];
+  /** What the match condition at this index counts as where it fails, if not what `failurePolicy` says. */
+  onConditionError?(index: number): boolean | undefined;
 }
 
 export interface PolicyModule {
@@ -22,6 +28,7 @@ export interface PolicyModule {
   readonly expressions: readonly (WrittenExpression & { readonly firstLine: number; readonly lastLine: number })[];
   readonly definitions: readonly Definition[];
   readonly hasInferredParams: boolean;
+  readonly ruleNames: readonly string[];
 }
 
 /** A line, or the lines of an expression at some depth. */
@@ -91,7 +98,7 @@ class ModuleWriter {
         paramObjects: source.paramObjects.length > 0 ? array(source.paramObjects.map(paramObjectCode)) : undefined,
         failurePolicy: spec.failurePolicy === 'Ignore' || onlyReports ? data(spec.failurePolicy ?? 'Fail') : undefined,
       }),
-      ...functionFields(spec, functions),
+      ...functionFields(source, functions, names),
       ...fields({ bindings: array(bindings) }),
       '});',
     ];
@@ -103,6 +110,7 @@ class ModuleWriter {
       ...linesOf([...preamble, ...pieces]),
       definitions: [...this.targets.used],
       hasInferredParams: params?.isInferred ?? false,
+      ruleNames: ruleNamesOf(source),
     };
   }
 
@@ -185,14 +193,16 @@ function bindingFields({ metadata, spec }: BindingManifest, policyName: string, 
   };
 }
 
-function functionFields(spec: PolicyManifest['spec'], functions: PolicyFunctions): Piece[] {
+function functionFields(source: ModuleSource, functions: PolicyFunctions, names: ModuleNames): Piece[] {
+  const { spec } = source.policy;
   const ignoresErrors = spec.failurePolicy === 'Ignore';
   const section = (key: string, pieces: readonly Piece[]): Piece[] =>
     pieces.length === 0 ? [] : [`  ${key}: {`, ...pieces, '  },'];
   const conditions = (spec.matchConditions ?? []).map(({ name, expression }, i) => {
     const path = ['spec', 'matchConditions', i, 'expression'];
+    const onError = source.onConditionError?.(i) ?? (ignoresErrors ? false : undefined);
     return {
-      written: functions.predicate(propertyName(name), path, expression, ignoresErrors ? false : undefined),
+      written: functions.predicate(propertyName(name), path, expression, onError),
       indent: '    ',
     };
   });
@@ -201,18 +211,14 @@ function functionFields(spec: PolicyManifest['spec'], functions: PolicyFunctions
     return { written: functions.annotation(propertyName(key), path, valueExpression), indent: '    ' };
   });
 
-  const taken = new Set<string>();
+  const ruleNames = ruleNamesOf(source);
   const indent = '      ';
   const rules = (spec.validations ?? []).flatMap(({ expression, message, messageExpression, reason }, i): Piece[] => {
-    const name = unique(ruleName(message ?? messageExpression?.replace(/[^'"]*(?:['"]([^'"]*)['"])?/g, ' $1')), (one) =>
-      taken.has(one),
-    );
-    taken.add(name);
     const at = (field: string): Path => ['spec', 'validations', i, field];
     const dynamic =
       messageExpression && functions.message('message', at('messageExpression'), messageExpression, message ?? '');
     return [
-      `    ${name}: {`,
+      `    ${ruleNames[i]}: {`,
       { written: functions.predicate('check', at('expression'), expression, ignoresErrors), indent },
       ...(dynamic
         ? [{ written: dynamic, indent }]
@@ -224,10 +230,23 @@ function functionFields(spec: PolicyManifest['spec'], functions: PolicyFunctions
     ];
   });
   return [
-    ...section('when', conditions),
+    ...section('when', [
+      ...(source.conditions?.(names) ?? []).map((code) => `${code},`.replace(/^/gm, '    ')),
+      ...conditions,
+    ]),
     ...(rules.length === 0 ? ['  rules: {},'] : section('rules', rules)),
     ...section('auditAnnotations', annotations),
   ];
+}
+
+function ruleNamesOf({ policy, ruleNames = [] }: ModuleSource): string[] {
+  const taken = new Set<string>();
+  for (const [i, { message, messageExpression }] of (policy.spec.validations ?? []).entries()) {
+    const wanted =
+      ruleNames[i] ?? ruleName(message ?? messageExpression?.replace(/[^'"]*(?:['"]([^'"]*)['"])?/g, ' $1'));
+    taken.add(unique(wanted, (one) => taken.has(one)));
+  }
+  return [...taken];
 }
 
 /** A VAP's validations have no names, so the first words of the message stand in. */

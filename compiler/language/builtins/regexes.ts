@@ -42,7 +42,10 @@ import { parseRegex, toRe2, type RegexUse } from './regex-syntax.js';
 import { methodTable, type BuiltinMethod } from './table.js';
 
 const UNKNOWN_PART: JsValue = { kind: 'unavailable', refusal: refusals.partOfMatch() };
-const DIGITS: IrType = [{ kind: 'string', isDigits: true }];
+
+function typeOfMatch(node: AST.Pattern | AST.CapturingGroup): IrType {
+  return [{ kind: 'string', isDigits: matchesOnlyDigits(node), isNotEmpty: !canMatchEmpty(node) }];
+}
 
 export function regexOf(value: JsValue): RegExp | undefined {
   return isKnown(value) && value.value instanceof RegExp ? value.value : undefined;
@@ -79,7 +82,7 @@ export function matches(cx: Lowering, text: Expr, regex: RegExp): Expr {
 }
 
 export function everyMatch(cx: Lowering, text: Expr, regex: RegExp): CelTerm {
-  const type = matchesOnlyDigits(parseRegex(regex)) ? DIGITS : STRING;
+  const type = typeOfMatch(parseRegex(regex));
   return term(
     ir.method(text, 'findAll', patternOf(cx, regex, 'find')),
     listOf(() => type),
@@ -146,7 +149,7 @@ export function firstMatch(cx: Lowering, text: Expr, regex: RegExp): ArrayValue 
     return { ...sequence(parts.slice(1)), matchMembers: new Map(matchMembers).set('index', UNKNOWN_PART) };
   }
   const pattern = cx.attempt(() => patternOf(cx, regex, 'find'));
-  const type = matchesOnlyDigits(parseRegex(core)) ? DIGITS : STRING;
+  const type = typeOfMatch(parseRegex(core));
   const match = pattern && term(isWholeText(parseRegex(core)) ? text : ir.method(text, 'find', pattern), type);
   return matchArray(cx, regex, match, text);
 }
@@ -175,7 +178,7 @@ function groupOf(cx: Lowering, regex: RegExp, group: AST.CapturingGroup, match: 
   if (!recipe) return { kind: 'unavailable', refusal: refusals.unclearGroup(group.raw) };
   const subject = recipe.readsMatch || !text ? match : text;
   const pattern = (source: string): Expr => patternOf(cx, new RegExp(source, regex.flags), 'find');
-  const value = term(recipe.text(subject, pattern), matchesOnlyDigits(group) ? DIGITS : STRING);
+  const value = term(recipe.text(subject, pattern), typeOfMatch(group));
   return cx.branch(
     recipe.isPresent(subject, pattern),
     () => value,

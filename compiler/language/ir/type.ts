@@ -13,6 +13,7 @@ export type TypeVariant =
       readonly values?: readonly string[];
       readonly isQuantity?: boolean;
       readonly isDigits?: boolean;
+      readonly isNotEmpty?: boolean;
     }
   | { readonly kind: 'list'; readonly items: () => IrType }
   | MapVariant

@@ -30,12 +30,28 @@ export function isTimeless(value: object): boolean {
   return timeless.has(value);
 }
 
-/** Every object that can be reached from `roots`, nearest first. The cache key of a policy covers just the same. */
-export function* reachedFrom(roots: readonly unknown[], captures: Captures): Generator<object> {
+/**
+ * Every object that can be reached from `roots`, nearest first. The cache key of a policy covers them all.
+ * @param namesIn The variables that a function's code names. The cache key also takes in those of its comments.
+ */
+export function* reachedFrom(
+  roots: readonly unknown[],
+  captures: Captures,
+  namesIn: (fn: AnyFunction) => ReadonlySet<string>,
+): Generator<object> {
   const reached = new Set(roots.filter(isObject));
   for (const value of reached) {
     yield value;
-    if (!isTimeless(value)) for (const part of heldBy(value, captures)) if (isObject(part)) reached.add(part);
+    if (isTimeless(value)) continue;
+    const parts = heldBy(value, captures).filter(isObject);
+    if (typeof value === 'function') {
+      const names = namesIn(value as AnyFunction);
+      for (const [name, held] of captures.current(value as AnyFunction).variables) {
+        const at = names.has(name) ? -1 : parts.indexOf(held as object);
+        if (at >= 0) parts.splice(at, 1);
+      }
+    }
+    for (const part of parts) reached.add(part);
   }
 }
 

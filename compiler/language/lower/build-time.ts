@@ -43,7 +43,7 @@ export function runAtBuildTime(cx: Lowering, { fn, name, inputs, run }: Constant
   if (keepsState.has(fn)) return refusals.keepsState(name);
   const reached: object[] = [];
   const patches = cx.captures.patches().map(({ value }) => value);
-  for (const value of reachedFrom([fn, ...inputs, ...patches], cx.captures)) {
+  for (const value of reachedFrom([fn, ...inputs, ...patches], cx.captures, (each) => variableNamesIn(cx, each))) {
     const obstacle = obstacleIn(cx, value, name);
     if (obstacle) return obstacle;
     reached.push(value);
@@ -112,12 +112,34 @@ function obstacleIn(cx: Lowering, value: object, call: string): Refusal | undefi
   if (!reflected.inspection.location) return refusals.io(fn.name);
   const changed = [...reflected.variables].find(([name, now]) => cx.captures.wasReassigned(fn, name, now));
   if (changed) return refusals.changedCapture(changed[0]);
-  const code =
+  return nodesOf(cx, fn).flatMap((node) => obstacleAt(node, reflected.variables) ?? [])[0];
+}
+
+/** All the syntax of a function or a class. */
+function nodesOf(cx: Lowering, fn: AnyFunction): ts.Node[] {
+  const reflected = cx.captures.current(fn);
+  const nodes: ts.Node[] = [
     parseFunction(reflected, cx.captures) ??
-    ts.createSourceFile('class.js', `(${reflected.text}\n)`, ts.ScriptTarget.Latest, true);
-  const visit = (node: ts.Node): Refusal | undefined =>
-    obstacleAt(node, reflected.variables) ?? ts.forEachChild(node, visit);
-  return visit(code);
+      ts.createSourceFile('class.js', `(${reflected.text}\n)`, ts.ScriptTarget.Latest, true),
+  ];
+  for (const node of nodes) ts.forEachChild(node, (child) => void nodes.push(child));
+  return nodes;
+}
+
+/** Whether a name is read here. In `a.b` and `{ b: 1 }`, `b` is not. */
+function isReference(node: ts.Node): node is ts.Identifier {
+  const { parent } = node;
+  return (
+    ts.isIdentifier(node) && (!('name' in parent) || parent.name !== node || ts.isShorthandPropertyAssignment(parent))
+  );
+}
+
+function variableNamesIn(cx: Lowering, fn: AnyFunction): Set<string> {
+  return new Set(
+    nodesOf(cx, fn)
+      .filter(isReference)
+      .map(({ text }) => text),
+  );
 }
 
 function obstacleAt(node: ts.Node, variables: ReadonlyMap<string, unknown>): Refusal | undefined {
@@ -131,13 +153,12 @@ function obstacleAt(node: ts.Node, variables: ReadonlyMap<string, unknown>): Ref
   if (!ts.isIdentifier(node)) return undefined;
   const { parent, text } = node;
   if (/^(toLocale|localeCompare$)/.test(text)) return refusals.io(text);
-  const isOnlyAName = 'name' in parent && parent.name === node && !ts.isShorthandPropertyAssignment(parent);
   const isTypeTest =
     ts.isBinaryExpression(parent) &&
     parent.right === node &&
     parent.operatorToken.kind === ts.SyntaxKind.InstanceOfKeyword;
   if (
-    isOnlyAName ||
+    !isReference(node) ||
     isTypeTest ||
     variables.has(text) ||
     TIMELESS_GLOBALS.has(text) ||

@@ -133,7 +133,9 @@ function truthyTerm({ expr, type }: CelTerm): Expr {
   if (isOnly(type, 'bool', 'null')) return ir.binary(expr, '==', ir.TRUE);
   const differs = (possible: boolean, falsy: Expr): Expr => (possible ? ir.binary(expr, '!=', falsy) : ir.TRUE);
   const mayBeNaN = variantsOf(type, 'double').some(({ maybeNotFinite }) => maybeNotFinite);
-  const mayBeEmpty = variantsOf(type, 'string').some(({ values, isQuantity }) => values?.includes('') ?? !isQuantity);
+  const mayBeEmpty = variantsOf(type, 'string').some(
+    ({ values, isQuantity, isNotEmpty }) => values?.includes('') ?? !(isQuantity || isNotEmpty),
+  );
   return ir.and(
     differs(mayBe(type, 'null'), ir.NULL),
     differs(mayBe(type, 'bool'), ir.FALSE),

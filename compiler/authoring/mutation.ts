@@ -3,14 +3,20 @@ import {
   type CallSite,
   type Context,
   type KubernetesObject,
-  type NamespaceObject,
   type ObjectOf,
   type Operation,
   type ReinvocationPolicy,
   type Target,
 } from '#k8s/api';
-import { announced, type Binding, type ExceptionSubject, type PolicyBase, type PolicySpec } from './policy.js';
-import type { Writable } from './writable.js';
+import {
+  announced,
+  type Binding,
+  type ExceptionSubject,
+  type PolicyBase,
+  type PolicySpec,
+  type SureContext,
+} from './policy.js';
+import type { Editable, Writable } from './writable.js';
 
 /** The server mutates nothing on DELETE. */
 export type MutatingOperation = Exclude<Operation, 'DELETE'>;
@@ -18,18 +24,14 @@ export type MutatingOperation = Exclude<Operation, 'DELETE'>;
 /** What a step gets. Only `object` is writable. */
 export interface StepContext<T = KubernetesObject, O extends MutatingOperation = 'CREATE', P = unknown> extends Omit<
   Context<T, O, P>,
-  'object' | 'namespaceObject'
+  'object'
 > {
-  readonly object: Writable<T>;
-  /** Null for a cluster-scoped object. */
-  readonly namespaceObject: T extends { readonly metadata: { readonly namespace: string } }
-    ? NamespaceObject
-    : NamespaceObject | null;
+  readonly object: Writable<T> & Editable;
 }
 
-/** Edits `object`. What it returns is ignored. */
-export type Step<T = KubernetesObject, O extends MutatingOperation = 'CREATE', P = unknown> = (
-  context: StepContext<T, O, P>,
+/** Edits `object`. What it returns is ignored. `S` is what the resources add to the context, as for a `Rule`. */
+export type Step<T = KubernetesObject, O extends MutatingOperation = 'CREATE', P = unknown, S = unknown> = (
+  context: StepContext<T, O, P> & S,
 ) => void;
 
 /** A mutation's binding has no `actions`. */
@@ -53,7 +55,7 @@ export interface MutationSpec<R extends Target, O extends MutatingOperation, P> 
   /** `['CREATE']` unless given. */
   readonly operations?: readonly O[];
   /** They run in order, and the server's defaults are applied after each. */
-  readonly steps: Readonly<Record<string, Step<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>>>>;
+  readonly steps: Readonly<Record<string, Step<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>, NoInfer<SureContext<R>>>>>;
   /** `Never` unless given. With `IfNeeded` the server runs the steps a second time. */
   readonly reinvocationPolicy?: ReinvocationPolicy;
   /** One that applies everywhere unless given. */

@@ -45,7 +45,7 @@ export type {
   StepContext,
   StepException,
 } from './mutation.js';
-export type { Writable } from './writable.js';
+export type { Editable, Unfilled, Writable, WritableList } from './writable.js';
 export type { ReinvocationPolicy } from '#k8s/api';
 export { cel } from './raw.js';
 export { anyResource, only, resource, subresource } from '#k8s/api';

@@ -10,5 +10,18 @@ export { valueAt, type Path, type ValueAt } from './paths.js';
 export { grants, type Grant } from './rbac.js';
 export { allowedRegistries } from './registries.js';
 export { everythingButStatus, inNamespace, type Guard } from './scope.js';
+export {
+  defaultLabels,
+  defaultPodLabels,
+  defaultRequests,
+  defaultTolerations,
+  pullSecrets,
+  registryMirror,
+  restrictedDefaults,
+  sidecar,
+  type HardeningOptions,
+  type SidecarOptions,
+  type WorkloadStep,
+} from './steps.js';
 export { containers, podMetadata, podSpec, workloads, type Workload } from './workloads.js';
 export { namespaceScopedWriter, protectedObject } from './writers.js';

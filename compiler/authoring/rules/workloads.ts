@@ -1,5 +1,5 @@
 /** Reads the Pod spec in the same way for a Pod and for every kind that has a Pod template. */
-import type { ObjectOf } from '../vapc.js';
+import type { Editable, ObjectOf, Writable } from '../vapc.js';
 import {
   CronJob,
   DaemonSet,
@@ -33,8 +33,13 @@ export const workloads = [
 
 export type Workload = ObjectOf<(typeof workloads)[number]>;
 
+/** The `object` of a step. The functions below give writable parts of it. */
+type EditedWorkload = Workload & Editable;
+
 /** A Pod is its own template. */
-function podTemplate(workload: Workload): { readonly metadata?: TemplateMeta; readonly spec?: PodSpec } | undefined {
+export function podTemplate(
+  workload: Workload,
+): { readonly metadata?: TemplateMeta; readonly spec?: PodSpec } | undefined {
   if (workload.kind === 'Pod') return workload;
   if (workload.kind === 'PodTemplate') return workload.template;
   if (workload.kind === 'CronJob') return workload.spec.jobTemplate.spec.template;
@@ -42,6 +47,8 @@ function podTemplate(workload: Workload): { readonly metadata?: TemplateMeta; re
 }
 
 /** The spec of a Pod, or of the Pods that a workload makes. For any other kind, give the path to it. */
+export function podSpec(object: EditedWorkload): Writable<PodSpec> | undefined;
+export function podSpec<T extends Editable>(object: T, path: Path<NoInfer<T>>): Writable<PodSpec> | undefined;
 export function podSpec(object: Workload): PodSpec | undefined;
 export function podSpec<T>(object: T, path: Path<NoInfer<T>>): PodSpec | undefined;
 export function podSpec(object: unknown, path?: string): PodSpec | undefined {
@@ -51,6 +58,8 @@ export function podSpec(object: unknown, path?: string): PodSpec | undefined {
 }
 
 /** The labels and annotations of a Pod, or of the Pods that a workload makes. For any other kind, give the path. */
+export function podMetadata<T extends Editable>(object: T, path: Path<NoInfer<T>>): Writable<TemplateMeta> | undefined;
+export function podMetadata(object: EditedWorkload): Writable<TemplateMeta> | undefined;
 export function podMetadata<T>(object: T, path: Path<NoInfer<T>>): TemplateMeta | undefined;
 export function podMetadata(object: Workload): TemplateMeta | undefined;
 export function podMetadata(object: unknown, path?: string): TemplateMeta | undefined {
@@ -65,6 +74,11 @@ interface ContainerOptions {
 }
 
 /** Every container of `podSpec(object, path)`: ordinary, init and ephemeral. */
+export function containers<T extends Editable>(
+  object: T,
+  options: ContainerOptions & { readonly path: Path<NoInfer<T>> },
+): Writable<Container>[];
+export function containers(object: EditedWorkload, options?: ContainerOptions): Writable<Container>[];
 export function containers<T>(object: T, options: ContainerOptions & { readonly path: Path<NoInfer<T>> }): Container[];
 export function containers(object: Workload, options?: ContainerOptions): Container[];
 export function containers(

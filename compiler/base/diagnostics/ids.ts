@@ -56,6 +56,7 @@ export const DIAGNOSTIC_TOPICS = {
     'changed-capture': 'a captured variable changed after the policy was defined',
     clock: 'a rule cannot read the time',
     conversion: 'CEL cannot convert this value as JavaScript does',
+    edit: "a mutation's step edits the object in a way that no patch can follow",
     identity: 'objects are compared by identity; use `equal`',
     io: 'a rule cannot do I/O or wait',
     'kubernetes-version': 'this needs a later Kubernetes than the target',

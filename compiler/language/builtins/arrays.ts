@@ -27,8 +27,10 @@ import {
   isKnown,
   item,
   known,
+  paired,
   term,
   UNDEFINED,
+  unpaired,
   type LeafValue,
   type ListEnd,
   type ArrayPart,
@@ -54,9 +56,18 @@ function quantifier(wanted: boolean): BuiltinMethod<LeafValue> {
 type ElementReplacer = (cx: Lowering, result: JsValue, element: JsValue) => readonly ArrayPart[];
 
 function transformed(cx: Lowering, array: LeafValue, callback: ArrayCallback, use: ElementReplacer): JsValue {
-  return overElements(cx, array, (parts) =>
-    arrayOfParts(callback.each(parts, (element, index) => use(cx, callback.on(element, index), element))),
-  );
+  const usually = (): JsValue =>
+    overElements(cx, array, (parts) =>
+      arrayOfParts(callback.each(parts, (element, index) => use(cx, callback.on(element, index), element))),
+    );
+  const { edits } = cx.state;
+  if (!edits) return usually();
+  return edits.transformed(cx, usually, () => {
+    const pairs = callback.each(partsOf(cx, array), (element, index) => [paired(element, index)]);
+    const replace = (pair: JsValue): readonly ArrayPart[] =>
+      use(cx, callback.inTurn(...unpaired(pair)), unpaired(pair)[0]);
+    return arrayOfParts(edits.goingThrough(cx, array, () => edits.replacedInTurn(cx, pairs, replace, callback.hints)));
+  });
 }
 
 /** An array method that replaces each element with the parts that `use` gives. */

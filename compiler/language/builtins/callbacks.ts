@@ -30,7 +30,7 @@ import {
   type ArrayPart,
   type JsValue,
 } from '../lower/value.js';
-import { runOverParts } from '../lower/loops.js';
+import { goingThrough, runOverParts } from '../lower/loops.js';
 
 /** A loop over constants replaces their written-out form only if it is at most this share of its size. */
 const LOOP_IS_WORTH_IT = 0.6;
@@ -61,6 +61,8 @@ export interface ArrayCallback {
   ) => readonly ArrayPart[];
   /** Runs the callback for one element. */
   readonly on: (element: JsValue, index: JsValue) => JsValue;
+  /** Like `on`, for a caller that runs it once for each element, in order. */
+  readonly inTurn: ArrayCallback['on'];
   /** Whether `holds` for the callback's result on some element. The callback runs only up to the first such element. */
   readonly search: (parts: readonly ArrayPart[], holds: (result: JsValue) => Expr, from?: ListEnd) => Expr;
   /** Runs the callback as the body of a loop, so it may write to variables. `use` gives `NEXT` to go on. */
@@ -102,9 +104,9 @@ export function callbackOf(cx: Lowering, fn: JsValue, array: JsValue | undefined
       const result = inTurn(element, index);
       return result.kind === 'never' ? result : use(result, element, index);
     };
-    return runOverParts(cx, pairs, body, hints);
+    return goingThrough(cx, whole, () => runOverParts(cx, pairs, body, hints));
   };
-  return { hints, isIndexed, each, on, search, loop };
+  return { hints, isIndexed, each, on, inTurn, search, loop };
 }
 
 function takesOneArgument(builtin: LeafValue): boolean {

@@ -4,6 +4,7 @@ import { entryLayer, objectOf } from '../lower/literals.js';
 import type { Lowering } from '../lower/lowering.js';
 import { readMember } from '../lower/members.js';
 import { entriesOf, hasKey } from '../lower/objects.js';
+import { assignToPart } from '../lower/part-writes.js';
 import { refusals } from '../lower/refusal.js';
 import { arrayOfParts, itemsIn, partsBy, partsOf } from '../lower/sequences.js';
 import { gathered } from '../lower/terms.js';
@@ -66,7 +67,10 @@ export const OBJECT_FUNCTIONS: readonly [unknown, BuiltinFunction][] = [
   ],
   [
     Object.assign,
-    refused(refusals.mutation('`Object.assign` changes its first argument', 'use a spread: `{ ...a, ...b }`')),
+    (cx, target = UNDEFINED, ...sources) =>
+      cx.state.edits
+        ? assignToPart(cx, cx.state.edits.adopted(cx, target), sources)
+        : cx.refuse(refusals.mutation('`Object.assign` changes its first argument', 'use a spread: `{ ...a, ...b }`')),
   ],
   [Array.isArray, (cx, value = UNDEFINED) => boolean(isOfFamily(cx, value, 'list'))],
   [Array.of, (_, ...values) => arrayOf(values)],

@@ -8,6 +8,7 @@ import { itemsIn, partsOf } from '../lower/sequences.js';
 import { requireTerm } from '../lower/terms.js';
 import { known, term, UNDEFINED, type LeafValue, type JsValue } from '../lower/value.js';
 import { COUNT } from '../ir/type.js';
+import { holdsPart } from '../lower/part-elements.js';
 
 /** `at`, of an array or a string. */
 export function fromEitherEnd(cx: Lowering, target: LeafValue, given: JsValue): JsValue {
@@ -21,16 +22,17 @@ export function fromEitherEnd(cx: Lowering, target: LeafValue, given: JsValue): 
       return endItem(cx, parts.slice(0, Math.max(0, parts.length - passed)), 'last');
   }
   const whole = requireTerm(cx, target);
+  const list = holdsPart(cx, target) ? target : whole;
   const size = term(ir.size(whole.expr), COUNT);
   if (constant !== undefined) {
     const index = term(ir.binary(size.expr, '-', ir.int(-constant)), COUNT);
     const isInside = ir.binary(size.expr, '>', index.expr);
     return cx.branch(
       ir.binary(size.expr, '>=', ir.int(-constant)),
-      () => cx.assuming(isInside, () => elementAt(cx, whole, index)),
+      () => cx.assuming(isInside, () => elementAt(cx, list, index)),
       () => UNDEFINED,
     );
   }
-  const fromEnd = (): JsValue => cx.use(arithmetic(cx, size, '+', position), (index) => elementAt(cx, whole, index));
-  return cx.branch(orderedTerms(position, '>=', term(ir.int(0), COUNT)), () => elementAt(cx, whole, position), fromEnd);
+  const fromEnd = (): JsValue => cx.use(arithmetic(cx, size, '+', position), (index) => elementAt(cx, list, index));
+  return cx.branch(orderedTerms(position, '>=', term(ir.int(0), COUNT)), () => elementAt(cx, list, position), fromEnd);
 }

@@ -90,17 +90,13 @@ class CarryingLoop {
       (state) => this.withUnknown(state),
     );
     const stops = ir.comprehension(loop, 'exists', round.stops);
-    const { edits } = round.state;
-    if (edits !== this.entry.edits) {
-      if (ir.booleanOf(stops) !== false)
-        cx.refuse(
-          refusals.unsupported(
-            'leaving a loop that writes to the object',
-            'pick the element with `find`, and write to that',
-          ),
-        );
-      cx.state = cx.state.withEdits(edits!.looped(loop, this.entry.edits!));
-    }
+    // A runner remembers its rounds, and the edits have to see one being run.
+    if (round.state.edits !== this.entry.edits)
+      this.entry.edits!.recordLoop(
+        cx,
+        each,
+        this.runner((cell, index) => this.before(cell, index!)),
+      );
     const outcome = cx.branch(
       stops,
       () => this.stopped(each, runner, readsEarlier),

@@ -9,9 +9,10 @@ import { refusals } from './refusal.js';
 import type { LexicalScope } from './scope.js';
 import { itemsIn, iteratorOver, partsOf } from './sequences.js';
 import { gathered } from './terms.js';
-import { is, known, leavesOf, UNDEFINED, type LeafValue, type JsValue } from './value.js';
+import { is, isKnown, known, leavesOf, UNDEFINED, type LeafValue, type JsValue } from './value.js';
 import { isFresh } from './locals.js';
 import { callChangingMethod } from './writes.js';
+import { callListChange } from './part-writes.js';
 
 type Access = ts.PropertyAccessExpression | ts.ElementAccessExpression;
 type Link = Access | ts.CallExpression;
@@ -53,7 +54,10 @@ function evaluateLink(cx: Lowering, scope: LexicalScope, node: Link): JsValue {
   }
   return onTarget(cx, scope, callee, (receiver) => {
     const key = keyOf(cx, scope, callee);
-    const call = (self: JsValue): JsValue => callOn(cx, self, key, argumentsOf(cx, scope, node, self), callee);
+    const call = (self: JsValue): JsValue =>
+      (isKnown(key)
+        ? callListChange(cx, self, String(key.value), () => evaluateArray(cx, scope, node.arguments))
+        : undefined) ?? callOn(cx, self, key, argumentsOf(cx, scope, node, self), callee);
     if (!node.questionDotToken || is(key, 'hasOwnProperty')) return call(receiver);
     return byFamily(cx, receiver, (self) =>
       cx.use(readMember(cx, self, key), (method) => (isNullish(method) ? SKIPPED : call(self))),

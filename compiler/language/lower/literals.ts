@@ -11,6 +11,8 @@ import { arrayOfParts, partsOf } from './sequences.js';
 import { requireTerm } from './terms.js';
 import { textOf } from './text.js';
 import { is, isKnown, item, known, term, type ObjectLayer, type JsValue } from './value.js';
+import { holdsPart } from './part-elements.js';
+import { copyOf } from './part-writes.js';
 
 export function evaluateArray(cx: Lowering, scope: LexicalScope, elements: readonly ts.Expression[]): JsValue {
   return arrayOfParts(
@@ -63,6 +65,8 @@ function layersOf(cx: Lowering, scope: LexicalScope, property: ts.ObjectLiteralE
 export function entryLayer(cx: Lowering, key: JsValue, value: JsValue): ObjectLayer {
   const name = textOf(cx, key);
   if (isKnown(name)) return { fields: new Map([[String(name.value), value]]) };
+  if (holdsPart(cx, value))
+    cx.refuse(refusals.notConstant('the key of a part of the object', 'assign it: `map[key] = part`'));
   const { expr, type } = requireTerm(cx, value);
   return {
     spread: term(
@@ -75,7 +79,7 @@ export function entryLayer(cx: Lowering, key: JsValue, value: JsValue): ObjectLa
 
 function spreadLayers(cx: Lowering, spread: JsValue): readonly ObjectLayer[] {
   if (spread.kind === 'record') return spread.layers;
-  if (!isKnown(spread)) return [{ spread, without: [] }];
+  if (!isKnown(spread)) return [{ spread: copyOf(cx, spread), without: [] }];
   const layers: ObjectLayer[] = [];
   entriesOf(cx, known(spread.value ?? {}), (key, value) => {
     layers.push(entryLayer(cx, key, value));

@@ -6,6 +6,7 @@ import { refusals } from './refusal.js';
 import type { LexicalScope } from './scope.js';
 import { isOwned, newOwnership, type CallFrame, type StateCell, type StateSlot } from './state.js';
 import { labelled, type JsValue } from './value.js';
+import { namedInStep } from './part-writes.js';
 
 const { SyntaxKind: Syntax } = ts;
 
@@ -81,14 +82,16 @@ export function slotFor(value: JsValue, isOwner: boolean): StateSlot {
   return { value, ownership: isOwner ? newOwnership() : undefined };
 }
 
-/** Gives a declared name its first value. @param isOwner Whether nothing else holds the value. */
+/** Gives a declared name its first value. @param isFreshValue Whether nothing else holds the value. */
 export function defineLocal(
   cx: Lowering,
   scope: LexicalScope,
   name: ts.Identifier,
-  value: JsValue,
-  isOwner: boolean,
+  given: JsValue,
+  isFreshValue: boolean,
 ): void {
+  const value = namedInStep(cx, name, given);
+  const isOwner = isFreshValue && value === given && value.kind !== 'part';
   const declaration = ts.findAncestor(name, (node) => ts.isVariableDeclaration(node) || ts.isParameter(node))!;
   const flags = ts.isVariableDeclaration(declaration) ? ts.getCombinedNodeFlags(declaration) : ts.NodeFlags.Let;
   const hoisted = flags & ts.NodeFlags.BlockScoped ? undefined : scope.lookup(name.text);
@@ -143,7 +146,7 @@ export function readCell(cx: Lowering, cell: StateCell, node: ts.Identifier): Js
 }
 
 /** The code that uses the value of `node`, if it is sure not to keep it. */
-function readerOf(node: ts.Node): ts.Node | undefined {
+export function readerOf(node: ts.Node): ts.Node | undefined {
   const { parent } = node;
   if (ts.isParenthesizedExpression(parent)) return readerOf(parent);
   if (ts.isPropertyAccessExpression(parent) || ts.isElementAccessExpression(parent)) {

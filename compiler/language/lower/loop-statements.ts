@@ -8,7 +8,7 @@ import { containsNode, declareNames, isVar } from './declarations.js';
 import { evaluate, evaluateTest } from './expressions.js';
 import { familyOf, orElse, truthy } from './kinds.js';
 import { isIncrement, namesAssignedIn, newCell, slotOf, withoutParentheses, writeCell } from './locals.js';
-import { runOverParts } from './loops.js';
+import { goingThrough, runOverParts } from './loops.js';
 import type { Lowering } from './lowering.js';
 import { arithmetic, isInt, leastOf, ordered, type Ordering } from './numbers.js';
 import { entriesOf } from './objects.js';
@@ -71,7 +71,8 @@ function runForEach(cx: Lowering, scope: LexicalScope, node: ts.ForOfStatement |
     bind(cx, inner, declaration, element, false);
     return runRound(cx, inner, node);
   };
-  return runOverParts(cx, parts, body, [ts.isIdentifier(declaration.name) ? declaration.name.text : undefined]);
+  const hints = [ts.isIdentifier(declaration.name) ? declaration.name.text : undefined];
+  return goingThrough(cx, range, () => runOverParts(cx, parts, body, hints));
 }
 
 type TestedLoop = ts.ForStatement | ts.WhileStatement | ts.DoStatement;

@@ -21,6 +21,11 @@ export function runOverParts(cx: Lowering, parts: readonly ArrayPart[], body: Lo
   return searched(cx, parts, body, hints) ?? runInOrder(cx, parts, body, hints);
 }
 
+/** Runs a loop over `range`. If that is a part of a mutation's object, the loop must not add to it or take from it. */
+export function goingThrough<T>(cx: Lowering, range: JsValue, run: () => T): T {
+  return cx.state.edits ? cx.state.edits.goingThrough(cx, range, run) : run();
+}
+
 function runInOrder(cx: Lowering, parts: readonly ArrayPart[], body: LoopBody, hints: NameHints): JsValue {
   const inner = (some: readonly ArrayPart[]): JsValue => runInOrder(cx, some, body, hints);
   return inSequence(cx, (i) => {

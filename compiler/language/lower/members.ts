@@ -16,6 +16,7 @@ import { is, isKnown, known, term, UNDEFINED, type LeafValue, type JsValue } fro
 import { wrapperProperty } from './wrapper-values.js';
 import { notesOf, same } from '../ir/node.js';
 import { keysOfTable } from './tables.js';
+import { elementOfParts, holdsParts } from './part-elements.js';
 
 export function readMember(cx: Lowering, target: JsValue, key: JsValue): JsValue {
   return cx.use(gathered(cx, target), (leaf) =>
@@ -98,6 +99,8 @@ export function elementAt(cx: Lowering, target: LeafValue, position: LeafValue):
   if (at !== undefined && (!Number.isSafeInteger(at) || at < 0)) return UNDEFINED;
   if (target.kind !== 'term' && familyOf(target) === 'list') {
     const parts = partsOf(cx, target);
+    if (!itemsIn(parts) && (target.kind === 'part' || holdsParts(cx, parts)))
+      return elementOfParts(cx, parts, position);
     const leading = at === undefined ? undefined : itemsIn(parts.slice(0, at));
     if (leading) return endItem(cx, parts.slice(at), 'first');
     const items = itemsIn(parts);

@@ -30,9 +30,9 @@ export interface ObjectPart {
 
   /** `target[key] = value`, which gives the value. */
   set(cx: Lowering, key: JsValue, value: JsValue): JsValue;
-  /** `target[key] ??= value()` */
-  setIfAbsent(cx: Lowering, key: JsValue, value: () => JsValue): JsValue;
-  delete(cx: Lowering, key: JsValue): void;
+  /** `target[key] ??= empty()`, where that gives a new `{}` or `[]`. */
+  setIfAbsent(cx: Lowering, key: JsValue, empty: () => JsValue): JsValue;
+  delete(cx: Lowering, key: JsValue): JsValue;
   push(cx: Lowering, elements: readonly ArrayPart[]): void;
   setElements(cx: Lowering, elements: readonly ArrayPart[]): void;
 }

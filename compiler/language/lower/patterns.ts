@@ -10,6 +10,7 @@ import { sliced } from './slices.js';
 import { originOf } from './source.js';
 import { isKnown, known, labelled, labelOf, UNDEFINED, type JsValue } from './value.js';
 import { defineLocal } from './locals.js';
+import { copyOf } from './part-writes.js';
 
 type Declaration = ts.ParameterDeclaration | ts.VariableDeclaration | ts.BindingElement;
 
@@ -59,7 +60,7 @@ function bindObject(
             ? String(key.value)
             : cx.refuse(refusals.notConstant('a key that is left out of the rest', 'filter `Object.keys`')),
         );
-        return bind(cx, scope, element, { kind: 'record', layers: [{ spread: object, without }] });
+        return bind(cx, scope, element, { kind: 'record', layers: [{ spread: copyOf(cx, object), without }] });
       }
       const key = keyOfProperty(cx, scope, element.propertyName ?? (element.name as ts.Identifier));
       taken.push(key);

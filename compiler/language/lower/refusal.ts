@@ -71,6 +71,11 @@ export const refusals = {
     message: 'how often this loop runs depends on the request, and CEL can only loop over a list',
     help: 'loop with `for (const x of xs)` or `for (let i = 0; i < xs.length; i++)`, and leave early with `break`',
   }),
+  notInObject: (): Refusal => ({
+    id: 'mutation',
+    message: 'this changes something that is no part of `object`, and a step can change nothing else',
+    help: 'change a copy, and copy each level that you change: `{ ...params.labels }`, `[...defaults]`',
+  }),
   recursion: (name: string): Refusal => ({
     id: 'recursion',
     message: `\`${name}\` calls itself, and CEL has no recursion`,

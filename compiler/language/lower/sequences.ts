@@ -22,6 +22,7 @@ import {
   leavesOf,
   sequence,
   term,
+  unpaired,
   type ArrayPart,
   type CelTerm,
   type IteratorValue,
@@ -31,6 +32,7 @@ import {
 } from './value.js';
 import * as ir from '../ir/build.js';
 import { pairsOfTable } from './tables.js';
+import { holdsParts, withPositions } from './part-elements.js';
 
 /** A named list of at least this many nodes is kept whole, so that it can become a variable. */
 const SMALLEST_KEPT = 24;
@@ -227,6 +229,8 @@ export function indexedParts(
 ): readonly ArrayPart[] {
   const items = itemsIn(parts);
   if (items) return items.flatMap((value, i) => replace(value, known(i)));
+  if (holdsParts(cx, parts))
+    return flatMapParts(cx, withPositions(cx, parts), (pair) => replace(...unpaired(pair)), hints);
   cx.require(TWO_VARIABLES_SINCE, what, 'do without the position');
   const range =
     termOf(cx, sequence(parts)) ??
@@ -251,6 +255,7 @@ export function positionedParts(
   const parts = partsOf(cx, whole);
   const items = itemsIn(parts);
   if (items) return items.flatMap((value, i) => replace(value, known(i)));
+  if (holdsParts(cx, parts)) return indexedParts(cx, parts, what, replace, hints);
   const range = requireTerm(cx, sequence(parts));
   const list = whole.kind === 'term' ? whole.expr : range.expr;
   cx.requirePositions(range.expr, what, 'do without the position');

@@ -9,6 +9,7 @@ import { leastOf, orderedTerms, positionOf } from './numbers.js';
 import { arrayOfParts, eachOf, indexedParts, itemsIn, partsOf, partsWhen } from './sequences.js';
 import { requireTerm } from './terms.js';
 import { is, isKnown, item, known, sequence, term, type ArrayPart, type CelTerm, type JsValue } from './value.js';
+import { holdsParts } from './part-elements.js';
 import * as ir from '../ir/build.js';
 
 /** A slice of at most this many elements is written out one by one, which every release can run. */
@@ -100,16 +101,18 @@ export function sliced(cx: Lowering, array: JsValue, start: JsValue, end: JsValu
       return arrayOfParts(parts.slice(first, last));
     }
     const list = requireTerm(cx, leaf);
-    const shortcut = isConstant
-      ? (writtenOut(cx, list, first, last) ??
-        piecesAfter(cx, list, first, last) ??
-        foundPiecesAfter(cx, list, first, last))
-      : undefined;
+    const mayCopy = !holdsParts(cx, parts);
+    const shortcut =
+      isConstant && mayCopy
+        ? (writtenOut(cx, list, first, last) ??
+          piecesAfter(cx, list, first, last) ??
+          foundPiecesAfter(cx, list, first, last))
+        : undefined;
     if (shortcut) return sequence(shortcut);
-    if (isAtLeast(cx.kubernetes, firstAccepted('slice'))) return listSlice(cx, list, start, end);
+    if (mayCopy && isAtLeast(cx.kubernetes, firstAccepted('slice'))) return listSlice(cx, list, start, end);
     const [from, to] = [start, endOf(cx, end)].map((position) => boundOf(cx, list.expr, position));
     return sequence(
-      indexedParts(cx, [eachOf(list)], '`slice` on an array', (value, index) => {
+      indexedParts(cx, mayCopy ? [eachOf(list)] : parts, '`slice` on an array', (value, index) => {
         const i = requireTerm(cx, index);
         return partsWhen(
           cx,

@@ -4,8 +4,8 @@
  */
 import type { ts } from 'ts-morph';
 import type { Expr } from '#cel';
-import type * as ir from '../ir/build.js';
-import type { JsValue } from './value.js';
+import type { Lowering } from './lowering.js';
+import type { ArrayPart, CelTerm, JsValue, LoopPart } from './value.js';
 
 /** A variable that is assigned, or that holds an array, object, `Set` or `Map` which the function has made. */
 export interface StateCell {
@@ -38,8 +38,28 @@ export interface StateSlot {
 export interface EditLog {
   /** This log where `test` holds, and `otherwise` where it does not. */
   joined(test: Expr, otherwise: EditLog): EditLog;
-  /** `before`, and then for each element of `loop` what this log adds to it. */
-  looped(loop: ir.Loop, before: EditLog): EditLog;
+  /** `value`, with each new map and list in it turned into a part, which has an identity. */
+  adopted(cx: Lowering, value: JsValue): JsValue;
+  /** Adds what `run` writes for each element of a list or a map from the request. */
+  recordLoop(cx: Lowering, each: LoopPart, run: (element: CelTerm, index?: CelTerm) => LoopPass): void;
+  /** Runs a loop over `range`, which must stay as it is meanwhile. */
+  goingThrough<T>(cx: Lowering, range: JsValue, run: () => T): T;
+  /** Lowers `map` or `filter` as `usually`, unless the callback turns out to edit. */
+  transformed(cx: Lowering, usually: () => JsValue, inTurn: () => JsValue): JsValue;
+  /** Like `flatMapParts`, for a `replace` that edits. */
+  replacedInTurn(
+    cx: Lowering,
+    parts: readonly ArrayPart[],
+    replace: (element: JsValue) => readonly ArrayPart[],
+    hints?: LoopPart['hints'],
+  ): readonly ArrayPart[];
+}
+
+/** What a loop's body leaves behind for one element. */
+export interface LoopPass {
+  /** True where it returns or breaks. */
+  readonly stops: Expr;
+  readonly state: LocalState;
 }
 
 /** A function that is being inlined. */

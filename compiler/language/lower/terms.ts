@@ -22,6 +22,7 @@ import {
   type LoopPart,
 } from './value.js';
 import * as ir from '../ir/build.js';
+import { holdsParts } from './part-elements.js';
 
 /** One CEL expression for `value`, if CEL has a value of its kind. */
 export function termOf(cx: Lowering, value: JsValue): CelTerm | undefined {
@@ -172,7 +173,7 @@ export function gathered(cx: Lowering, given: JsValue, withConstants = false): J
   const families = taken.map((leaf) => familiesOf(leaf).filter((family) => family !== 'null'));
   const areAlike = families.some((widest) => families.flat().every((family) => widest.includes(family)));
   const isData = (leaf: LeafValue): boolean =>
-    leaf.kind === 'term' || leaf.kind === 'known' || leaf.kind === 'sequence';
+    leaf.kind === 'term' || leaf.kind === 'known' || (leaf.kind === 'sequence' && !holdsParts(cx, leaf.parts));
   if (taken.length < 2 || !areAlike || !taken.every(isData)) return relabelled(value, given);
   const isAmongTaken = cx.test(value, (leaf) => ir.bool(isTaken(leaf)));
   const merged = cx.under(isAmongTaken, () =>

@@ -21,6 +21,7 @@ import { textOf } from './text.js';
 import { boolean, isKnown, item, known, NEVER, paired, UNDEFINED, type ArrayPart, type JsValue } from './value.js';
 import { someItem } from './consumers.js';
 import { sameValueZero } from './equality.js';
+import { isEmptyLiteral, LENGTH_AFTER, namedInStep, writeToPart } from './part-writes.js';
 
 const { SyntaxKind: Syntax } = ts;
 
@@ -30,7 +31,9 @@ type Access = ts.PropertyAccessExpression | ts.ElementAccessExpression;
 interface WritablePlace {
   read(): JsValue;
   /** @param isOwner Whether nothing else holds the value. */
-  write(value: JsValue, isOwner?: boolean): void;
+  write(value: JsValue, isOwner?: boolean): JsValue | void;
+  /** `??= {}` or `??= []`, where that can be done without a branch. */
+  create?(empty: () => JsValue): JsValue;
 }
 
 /** A change to an object or an array. */
@@ -72,7 +75,11 @@ function placeOf(cx: Lowering, scope: LexicalScope, given: ts.Expression): Writa
   }
   return {
     read: () => evaluate(cx, scope, node),
-    write: (value, isOwner = false) => writeCell(cx, cell, slotFor(value, isOwner)),
+    write: (given, isOwner = false) => {
+      const value = namedInStep(cx, node, given);
+      writeCell(cx, cell, slotFor(value, isOwner && value === given));
+      return value;
+    },
   };
 }
 
@@ -82,6 +89,7 @@ function memberPlace(cx: Lowering, scope: LexicalScope, access: Access): Writabl
   const target = cell ? valueOfCell(cx, cell) : evaluate(cx, scope, access.expression);
   const key = keyOf(cx, scope, access);
   const isOwner = (): boolean => before !== undefined && slotOf(cx, cell!).ownership === before && !before.isShared;
+  if (cx.state.edits && !before) return placeInPart(cx, target, key);
   return {
     read: () => readMember(cx, isOwner() ? valueOfCell(cx, cell!) : target, key),
     write: (value) => {
@@ -94,6 +102,14 @@ function memberPlace(cx: Lowering, scope: LexicalScope, access: Access): Writabl
         return withParts(collection, [paired(textOf(cx, key), value)]);
       });
     },
+  };
+}
+
+function placeInPart(cx: Lowering, target: JsValue, key: JsValue): WritablePlace {
+  return {
+    read: () => readMember(cx, target, key),
+    write: (value) => writeToPart(cx, target, (part) => part.set(cx, key, value)),
+    create: (empty) => writeToPart(cx, target, (part) => part.setIfAbsent(cx, key, empty)),
   };
 }
 
@@ -129,11 +145,12 @@ export function evaluateAssignment(cx: Lowering, scope: LexicalScope, node: ts.B
   const symbol = node.operatorToken.getText().slice(0, -1);
   const place = placeOf(cx, scope, node.left);
   const store = (value: JsValue, isOwner = false): JsValue => {
-    if (value.kind !== 'never') place.write(value, isOwner);
-    return value;
+    return value.kind === 'never' ? value : (place.write(value, isOwner) ?? value);
   };
   const assign = (): JsValue => store(evaluate(cx, scope, node.right), isDiscarded(node) && isFresh(cx, node.right));
   if (symbol === '') return assign();
+  if (symbol === '??' && place.create && isEmptyLiteral(node.right))
+    return place.create(() => evaluate(cx, scope, node.right));
   const old = place.read();
   if (old.kind === 'never') return old;
   if (symbol === '??') return orElse(cx, old, assign);
@@ -161,6 +178,16 @@ export function evaluateDelete(cx: Lowering, scope: LexicalScope, node: ts.Delet
   const cell = cellNamedBy(scope, access.expression);
   const before = cell && slotOf(cx, cell).ownership;
   const target = cell ? valueOfCell(cx, cell) : evaluate(cx, scope, access.expression);
+  if (cx.state.edits && !before) {
+    const deleteFrom = (map: JsValue): JsValue =>
+      writeToPart(cx, map, (part) => part.delete(cx, keyOf(cx, scope, access)));
+    if (!ts.isOptionalChain(access)) return deleteFrom(target);
+    return cx.branch(
+      isOfFamily(cx, target, 'undefined', 'null'),
+      () => known(true),
+      () => deleteFrom(target),
+    );
+  }
   const key = textOf(cx, keyOf(cx, scope, access));
   if (!cell || !before || slotOf(cx, cell).ownership !== before) {
     writeToOther(cx, target, { kind: 'delete', key }, cell);
@@ -180,10 +207,6 @@ type ChangingMethod = (cx: Lowering, collection: GrowingCollection, args: JsValu
 const argument = (cx: Lowering, args: JsValue, i: number): JsValue => readMember(cx, args, known(i));
 const callOn = (cx: Lowering, { parts }: GrowingCollection, name: string, ...args: JsValue[]): JsValue =>
   cx.builtins.callMethod(cx, arrayOfParts(parts), known(name), args);
-const LENGTH_AFTER: JsValue = {
-  kind: 'unavailable',
-  refusal: refusals.unsupported('the result of this call', 'read `length` in a statement of its own'),
-};
 const lazily = (cx: Lowering, value: () => JsValue): JsValue => cx.deferringRefusal(value);
 
 const CHANGING_METHODS: Readonly<Record<string, ChangingMethod>> = {

@@ -17,6 +17,7 @@ export type Expr =
   | Call
   | ListLiteral
   | MapLiteral
+  | StructLiteral
   | Comprehension;
 
 /** Offsets into the parsed text, in UTF-16 units. A node that was built rather than parsed has none. */
@@ -107,6 +108,13 @@ export interface ListLiteral extends Positioned {
 export interface MapLiteral extends Positioned {
   readonly kind: 'map';
   readonly entries: readonly { readonly key: Expr; readonly value: Expr; readonly optional: boolean }[];
+}
+
+/** `Object.spec{name: value, ?other: optionalValue}` or `JSONPatch{…}`. Only the steps of a mutating policy may have one. */
+export interface StructLiteral extends Positioned {
+  readonly kind: 'struct';
+  readonly typeName: string;
+  readonly fields: readonly { readonly name: string; readonly value: Expr; readonly optional: boolean }[];
 }
 
 export type { Macro };

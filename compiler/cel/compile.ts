@@ -35,12 +35,13 @@ export function compile(text: string, environment: CelEnvironment, resultTypes?:
   // Most expressions of a large policy set are never run, and few are observed, so each form is made on first use.
   const evaluators: (Evaluator | undefined)[] = [];
   const isAlwaysStrict = isAtLeast(environment.kubernetes, STRICT_COST_SINCE);
+  const { notesGoForms = false } = environment;
   const evaluate = (activation: Activation, observe?: NodeObserver): CelEvaluation => {
     const isObserved = observe !== undefined;
     const hasStrictCost = isAlwaysStrict || !activation[DEFAULT_COST_GATE];
     try {
       const form = Number(isObserved) + 2 * Number(hasStrictCost);
-      return (evaluators[form] ??= generateEvaluator(planned, { isObserved, hasStrictCost }))(activation, observe);
+      return (evaluators[form] ??= generateEvaluator(planned, { isObserved, hasStrictCost, notesGoForms }))(activation, observe);
     } catch (error) {
       if (error instanceof Panic) return { value: new CelError(error.message), cost: 0 };
       if (!(error instanceof RangeError)) throw error;

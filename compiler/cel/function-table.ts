@@ -8,8 +8,9 @@ import { LIBRARIES } from './libraries/index.js';
 import type { CelLibrary, Overload } from './library.js';
 import { STANDARD_LIBRARIES } from './standard/index.js';
 import { isOptionalType, type CelType } from './types.js';
+import { jsonPatchLibrary } from './libraries/json-patch.js';
 
-const ALL_LIBRARIES = [...STANDARD_LIBRARIES, ...LIBRARIES];
+const ALL_LIBRARIES = [...STANDARD_LIBRARIES, ...LIBRARIES, jsonPatchLibrary];
 
 type Declaration = (typeof ALL_LIBRARIES)[number]['functions'][number];
 

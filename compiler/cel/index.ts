@@ -52,6 +52,7 @@ export {
 } from './libraries/authorizer.js';
 export { LIBRARIES } from './libraries/index.js';
 export { includesLibrary } from './libraries/lists.js';
+export { timeText } from './libraries/time.js';
 export { isOptionalMacro, MACRO_TABLE, TWO_VARIABLES_SINCE, type Macro } from './macro-table.js';
 export { isFieldName, isIdentifier, RESERVED_WORDS } from './names.js';
 export { parse } from './parse.js';
@@ -63,11 +64,13 @@ export {
   EXPRESSION_COST_LIMIT,
   MATCH_CONDITIONS_COST_BUDGET,
 } from './runtime/cost.js';
-export { describeValue } from './runtime/describe.js';
+export { describeValue, goTypeName } from './runtime/describe.js';
 export { isNumeric } from './runtime/equality.js';
+export { goFormOf } from './runtime/go-forms.js';
 export { LazyVariables } from './runtime/lazy-variables.js';
-export { isMap, mapKeys } from './runtime/maps.js';
+export { isMap, mapEntries, mapKeys } from './runtime/maps.js';
 export { Optional } from './runtime/optional.js';
+export { JsonPatchValue, ObjectValue } from './runtime/patch-values.js';
 export { isReflected, reflected } from './runtime/reflected.js';
 export { codePointCount } from './runtime/text.js';
 export { toJson } from './runtime/to-json.js';
@@ -83,6 +86,7 @@ export {
   MIN_INT,
   numberOf,
   typeOf,
+  Uint,
   type CelResult,
   type CelValue,
 } from './runtime/value.js';

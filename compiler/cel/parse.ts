@@ -182,25 +182,42 @@ class Parser {
     const { tokens } = this;
     const { start } = tokens.peek();
     const dot = tokens.accept('.') ? '.' : '';
-    this.refuseMessageLiteral();
+    const struct = this.struct(dot, start);
+    if (struct) return struct;
     const { text, end } = tokens.expect('IDENTIFIER');
     if (RESERVED_WORDS.has(text)) throw tokens.error(`reserved identifier: ${text}`, { start, end });
     const name = dot + text;
     return tokens.peek().kind === '(' ? this.call(undefined, name, start) : { kind: 'identifier', name, start, end };
   }
 
-  /** `Name{field: value}`. Admission declares no type that can be built, but for protobuf's own. */
-  private refuseMessageLiteral(): void {
+  /** `Name{field: value}`, if that is what comes next. */
+  private struct(dot: string, start: number): Expr | undefined {
     const { tokens } = this;
     let length = 1;
     while (tokens.peek(length).kind === '.' && tokens.peek(length + 1).kind === 'IDENTIFIER') length += 2;
     const brace = tokens.peek(length);
-    if (brace.kind !== '{' || tokens.peek().kind !== 'IDENTIFIER') return;
-    const name = Array.from({ length }, (_, i) => tokens.peek(i).text).join('');
-    const message = name.startsWith('google.protobuf.')
-      ? `vapc does not evaluate protobuf literals such as '${name}{}'`
-      : `undeclared reference to '${name}' (in container '')`;
-    throw tokens.error(message, { start: tokens.peek().start, end: brace.end }, brace.start);
+    if (brace.kind !== '{' || tokens.peek().kind !== 'IDENTIFIER') return undefined;
+    const name = Array.from({ length }, () => tokens.take().text).join('');
+    if (name.startsWith('google.protobuf.')) {
+      const message = `vapc does not evaluate protobuf literals such as '${name}{}'`;
+      throw tokens.error(message, { start, end: brace.end }, brace.start);
+    }
+    tokens.take();
+    const fields = this.items('}', (optional) => {
+      const field = this.structField();
+      tokens.expect(':');
+      return { name: field, value: this.expression(), optional };
+    });
+    return { kind: 'struct', typeName: dot + name, fields, start, end: tokens.end };
+  }
+
+  private structField(): string {
+    const { tokens } = this;
+    const { kind } = tokens.peek();
+    if (kind === 'IDENTIFIER') return tokens.take().text;
+    if (kind !== 'ESC_IDENTIFIER') throw tokens.unexpected("{'}', ',', '?', IDENTIFIER, ESC_IDENTIFIER}", () => false);
+    if (!this.backticks) throw tokens.error(BACKTICKS_REFUSAL, tokens.peek());
+    return tokens.take().text.slice(1, -1);
   }
 
   private call(target: Expr | undefined, name: string, start: number): Expr {

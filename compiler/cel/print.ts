@@ -63,6 +63,10 @@ function layoutOf(expr: Expr): Layout {
       const items = expr.entries.map((e) => [e.optional ? '?' : '', operand(e.key, OR), ': ', layoutOf(e.value)]);
       return bracketed('{', items, '}');
     }
+    case 'struct': {
+      const items = expr.fields.map((f) => [f.optional ? '?' : '', fieldName(f.name), ': ', layoutOf(f.value)]);
+      return [expr.typeName.split('.').map((part) => part && fieldName(part)).join('.'), bracketed('{', items, '}')];
+    }
     default:
       return memberChain(expr);
   }

@@ -30,6 +30,8 @@ export function mapChildren(expr: Expr, replace: (child: Expr) => Expr): Expr {
       return { ...expr, elements: expr.elements.map((element) => ({ ...element, value: replace(element.value) })) };
     case 'map':
       return { ...expr, entries: expr.entries.map((e) => ({ ...e, key: replace(e.key), value: replace(e.value) })) };
+    case 'struct':
+      return { ...expr, fields: expr.fields.map((field) => ({ ...field, value: replace(field.value) })) };
     case 'comprehension':
       return {
         ...expr,
@@ -63,6 +65,8 @@ export function childrenOf(expr: Expr): readonly Expr[] {
       return expr.elements.map(({ value }) => value);
     case 'map':
       return expr.entries.flatMap(({ key, value }) => [key, value]);
+    case 'struct':
+      return expr.fields.map(({ value }) => value);
     case 'comprehension':
       return expr.filter ? [expr.range, expr.filter, expr.body] : [expr.range, expr.body];
   }

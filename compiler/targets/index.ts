@@ -1,5 +1,5 @@
 /** The kinds of policy that vapc compiles to, each with its manifests and its evaluator. */
-export { Admission, type TraceOptions } from './admission.js';
+export { Admission, type AdmissionOptions, type PolicyGroup, type TraceOptions } from './admission.js';
 export {
   expressionAt,
   expressionsOf,
@@ -10,6 +10,7 @@ export {
   type CompiledPolicy,
 } from './compiled.js';
 export { expressionsIn, placeOfPath, withExpression, type ManifestExpression } from './manifest-expressions.js';
+export { mutating } from './mutating/target.js';
 export { targetOf, targetOfDefinition, TARGETS } from './registry.js';
 export type { PolicyAssumptions } from './shared/dispatcher.js';
 export { failsClosed } from './shared/failure-policy.js';

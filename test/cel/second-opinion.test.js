@@ -84,7 +84,7 @@ test('every function and macro is registered with cel-js, or is known to be abse
   const registered = new Set(celJs.environment.getDefinitions().functions.map(({ name }) => name));
   const names = [...FUNCTION_TABLE.map(({ name }) => name), ...Object.keys(MACRO_TABLE)];
   const absent = names.filter((name) => /^[a-z][\w.]*$/.test(name) && !registered.has(name.replace(/^.*\./, '')));
-  t.deepEqual([...new Set(absent)].sort(), ['format', 'strings.quote']);
+  t.deepEqual([...new Set(absent)].sort(), ['format', 'jsonpatch.escapeKey', 'strings.quote']);
 });
 
 const counts = ({ secondOpinion: { agreed, leftOut, disagreed, ranNoCel } }) => [agreed, leftOut, disagreed, ranNoCel];

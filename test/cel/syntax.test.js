@@ -86,8 +86,7 @@ test('refuses what the server does, in its words', (t) => {
     has(a['b']) => invalid argument to has() macro
     a.all(b.c, true) => argument must be a simple name
     a.all(x, x, true) => duplicate variable name: x
-    a.map(__result__, 1) => iteration variable overwrites accumulator variable
-    Pod{name: 'a'} => undeclared reference to 'Pod' (in container '')`;
+    a.map(__result__, 1) => iteration variable overwrites accumulator variable`;
   for (const [text, message] of rowsOf(table)) t.is(faultOf(t, text), message);
   t.is(faultOf(t, 'a.`b-c`'), "unsupported syntax: '`'");
 });

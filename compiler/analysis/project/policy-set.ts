@@ -25,6 +25,8 @@ import {
   type AnyPolicyManifest,
   type BindingManifest,
   type KubernetesVersion,
+  type MutatingBindingManifest,
+  type MutatingPolicyManifest,
   type PolicyManifest,
 } from '#k8s/api';
 import type { ServedResource } from '#k8s/schema';
@@ -32,11 +34,14 @@ import { Cluster, isReview, locateProblem, type FieldProblem } from '#k8s/admiss
 import {
   Admission,
   expressionAt,
+  mutating,
   placeOfPath,
   TARGETS,
   validating,
+  type AdmissionOptions,
   type CompiledPolicy,
   type PolicyAssumptions,
+  type PolicyGroup,
   type PolicyTarget,
 } from '#targets';
 import { GENERATED_LABEL } from './layout.js';
@@ -44,16 +49,22 @@ import { paramObjectsOf } from './params.js';
 import { unreadStaticWarnings } from './unread-static.js';
 
 /** Policies and bindings from any mix of manifests and TypeScript, each with the place that it came from. */
-export interface PolicySet {
-  readonly policies: readonly Loaded<PolicyManifest>[];
-  readonly bindings: readonly Loaded<BindingManifest>[];
+export interface PolicySet extends LoadedGroup<PolicyManifest, BindingManifest> {
+  /** `policies` and `bindings` are the validating ones. */
+  readonly mutating: LoadedGroup<MutatingPolicyManifest, MutatingBindingManifest>;
   /** The other Kubernetes objects of those files, and the policies' `paramObjects`. They are part of the cluster. */
   readonly objects: readonly Document[];
   readonly kubernetes: KubernetesVersion;
   /** Whether someone chose `kubernetes`. Only lint asks. */
   readonly isReleaseNamed?: boolean;
+}
+
+/** The policies of one kind, and their bindings. */
+export interface LoadedGroup<P, B> {
+  readonly policies: readonly Loaded<P>[];
+  readonly bindings: readonly Loaded<B>[];
   /** Those that a later one of the same name has replaced. Only lint looks at them. */
-  readonly replaced?: Pick<PolicySet, 'policies' | 'bindings'>;
+  readonly replaced?: Pick<LoadedGroup<P, B>, 'policies' | 'bindings'>;
 }
 
 export interface Loaded<M> {
@@ -72,8 +83,6 @@ export interface LoadOptions extends ReadOptions {
 const TARGET_KINDS = TARGETS.flatMap(({ policyKind, bindingKind }) => [policyKind, bindingKind]);
 const KINDS_OF_GROUP = [
   ...TARGET_KINDS,
-  'MutatingAdmissionPolicy',
-  'MutatingAdmissionPolicyBinding',
   'MutatingWebhookConfiguration',
   'ValidatingWebhookConfiguration',
 ];
@@ -110,7 +119,7 @@ export function policySetToRun({ compiled, documents }: PolicySources, options: 
 }
 
 function unlessEmpty(set: PolicySet, paths: string | readonly string[]): PolicySet {
-  if (set.policies.length + set.bindings.length > 0) return set;
+  if ([set, set.mutating].some(({ policies, bindings }) => policies.length + bindings.length > 0)) return set;
   throw new InputError({
     id: 'no-policies',
     message: `there is no ${TARGETS.map(({ policyKind }) => policyKind).join(' or ')} in ${[paths].flat().join(', ')}`,
@@ -143,33 +152,47 @@ export function policySetOf(
   documents: readonly Document[] = [],
   options: LoadOptions = {},
 ): PolicySet {
-  const { policies, bindings } = manifestsOf<PolicyManifest, BindingManifest>(validating, documents);
+  const hasManifests = TARGETS.some((target) => manifestsOf(target, documents).policies.length > 0);
   const kubernetes =
-    options.kubernetes ?? (policies.length === 0 ? compiled[0]?.kubernetes : undefined) ?? DEFAULT_KUBERNETES;
+    options.kubernetes ?? (hasManifests ? undefined : compiled[0]?.kubernetes) ?? DEFAULT_KUBERNETES;
 
   const refusals =
     options.validate === false ? [] : TARGETS.flatMap((target) => refusalsOf(target, documents, kubernetes));
   const problems = [...documents.flatMap(kindProblems), ...refusals];
   if (problems.length > 0) throw new InputError(problems.slice(0, MOST_PROBLEMS));
 
-  const compiledBindings = compiled.flatMap((policy) =>
-    policy.bindings.map((manifest) => ({ manifest, span: () => policy.source, compiled: policy })),
-  );
   const paramObjects = compiled.flatMap(({ definition, source }) =>
     paramObjectsOf(definition).map((object) => documentOf(object, source)),
   );
-  const byPolicyName = distinct([...compiled.map(loadedPolicy), ...policies], options);
-  const byBindingName = distinct([...compiledBindings, ...bindings], options);
-  for (const policy of byPolicyName.kept) {
+  return {
+    ...groupOf(validating, { compiled, documents }, kubernetes, options),
+    mutating: groupOf(mutating, { compiled, documents }, kubernetes, options),
+    objects: [...paramObjects, ...documents.filter(isClusterObject)],
+    kubernetes,
+  };
+}
+
+function groupOf<P extends AnyPolicyManifest, B extends AnyBindingManifest>(
+  target: Pick<PolicyTarget<P, B>, 'policyKind' | 'bindingKind'>,
+  { compiled, documents }: PolicySources,
+  kubernetes: KubernetesVersion,
+  options: LoadOptions,
+): LoadedGroup<P, B> {
+  const written = manifestsOf(target, documents);
+  const own = compiled.filter(({ manifest }) => manifest.kind === target.policyKind);
+  const compiledBindings = own.flatMap((policy) =>
+    policy.bindings.map((manifest): Loaded<unknown> => ({ manifest, span: () => policy.source, compiled: policy })),
+  );
+  const policies = distinct([...(own.map(loadedPolicy) as Loaded<P>[]), ...written.policies], options);
+  const bindings = distinct([...(compiledBindings as Loaded<B>[]), ...written.bindings], options);
+  for (const policy of policies.kept) {
     const warning = notYetStaticWarning(nameOf(policy.manifest) ?? '', kubernetes);
     if (warning) options.warn?.({ ...warning, span: policy.span(['metadata', 'name']) });
   }
   return {
-    policies: byPolicyName.kept,
-    bindings: byBindingName.kept,
-    replaced: { policies: byPolicyName.replaced, bindings: byBindingName.replaced },
-    objects: [...paramObjects, ...documents.filter(isClusterObject)],
-    kubernetes,
+    policies: policies.kept,
+    bindings: bindings.kept,
+    replaced: { policies: policies.replaced, bindings: bindings.replaced },
   };
 }
 
@@ -189,14 +212,18 @@ export function admissionOf(
 }
 
 /** `cluster` should not hold `declaredResourcesOf(set)`: each policy is given only the kinds that it declares itself. */
-export function admissionIn(cluster: Cluster, { policies, bindings }: PolicySet, defaultCostGate = false): Admission {
-  return new Admission({
+export function admissionIn(cluster: Cluster, set: PolicySet, defaultCostGate = false): Admission {
+  return new Admission({ ...manifestsToRun(set), cluster, defaultCostGate });
+}
+
+/** What `Admission` needs of a set. It is plain data. */
+export function manifestsToRun(set: PolicySet): Pick<AdmissionOptions, 'policies' | 'bindings' | 'assumptions' | 'mutating'> {
+  const plain = <P extends AnyPolicyManifest, B>({ policies, bindings }: LoadedGroup<P, B>): PolicyGroup<P, B> => ({
     policies: policies.map(({ manifest }) => manifest),
     bindings: bindings.map(({ manifest }) => manifest),
     assumptions: policies.map(assumptionsOf),
-    cluster,
-    defaultCostGate,
   });
+  return { ...plain(set), mutating: plain(set.mutating) };
 }
 
 export function assumptionsOf(policy: Loaded<AnyPolicyManifest>): PolicyAssumptions {
@@ -206,8 +233,11 @@ export function assumptionsOf(policy: Loaded<AnyPolicyManifest>): PolicyAssumpti
 }
 
 /** The kinds that TypeScript policies name, which are taken to be served even where no CRD is given. */
-export function declaredResourcesOf({ policies }: { readonly policies: readonly Loaded<unknown>[] }): ServedResource[] {
-  return policies
+export function declaredResourcesOf(set: {
+  readonly policies: readonly Loaded<unknown>[];
+  readonly mutating?: PolicySet['mutating'];
+}): ServedResource[] {
+  return [...set.policies, ...(set.mutating?.policies ?? [])]
     .flatMap(({ compiled }) => (compiled ? [...compiled.definition.resources, compiled.definition.params] : []))
     .filter((target) => target !== undefined && isResource(target))
     .map(({ group, version, kind, plural, scope, subresource, objectApiVersion, schema }) => {
@@ -237,7 +267,7 @@ function refusalsOf(target: PolicyTarget, documents: readonly Document[], kubern
   ];
 }
 
-function loadedPolicy(compiled: CompiledPolicy): Loaded<PolicyManifest> {
+function loadedPolicy(compiled: CompiledPolicy): Loaded<AnyPolicyManifest> {
   const span = (path: Path = []): Span => {
     const place = placeOfPath(compiled.manifest, path);
     return (place && expressionAt(compiled, place)?.source) ?? compiled.source;

@@ -21,6 +21,7 @@ import type { CelType } from '../types.js';
 import { inferMacro } from './infer-macro.js';
 import type { Inference } from './inference.js';
 import { isUnknown, mostGeneral } from './unifier.js';
+import { inferStruct, patchFieldType } from './infer-struct.js';
 
 /** The variables of the macros around a node. */
 export type TypeScope = ReadonlyMap<string, CelType>;
@@ -100,6 +101,8 @@ function typeOfNode(inference: Inference, node: Expr, scope: TypeScope): CelType
       }
       return mapOf(key ?? inference.unifier.freshVariable(), value ?? inference.unifier.freshVariable());
     }
+    case 'struct':
+      return inferStruct(inference, node, visit);
     case 'comprehension': {
       const range = visit(node.range);
       const isRechecked = isOptionalMacro(node.macro) && !isAtLeast(inference.environment.kubernetes, '1.32');
@@ -155,7 +158,7 @@ function fieldType(inference: Inference, node: Select | Has, operandType: CelTyp
     const fault = target.fields
       ? `undefined field '${node.field}'`
       : `unexpected failed resolution of '${target.name}'`;
-    type = target.fields?.get(node.field) ?? inference.report(node, fault);
+    type = target.fields?.get(node.field) ?? patchFieldType(target, node.field) ?? inference.report(node, fault);
   } else if (target.kind === 'parameter') {
     inference.unifier.assign([DYN], [target]);
   } else if (!isUnknown(target)) {

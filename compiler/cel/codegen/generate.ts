@@ -1,5 +1,5 @@
 /** Turns a planned expression into a JavaScript function that gives the server's value at the server's cost. */
-import type { Expr, ListLiteral, Logical, MapLiteral } from '../ast.js';
+import type { Expr, ListLiteral, Logical, MapLiteral, StructLiteral } from '../ast.js';
 import type { EvaluationPlan } from '../plan.js';
 import { addElement, MapBuilder } from '../runtime/construct.js';
 import { writeAttribute } from './attributes.js';
@@ -14,16 +14,25 @@ import {
   type CodeName,
   type CodeScope,
 } from './writer.js';
+import { noteGoForm } from '../runtime/go-forms.js';
+import { makeStruct, setField } from '../runtime/patch-values.js';
+import { goFormMadeBy } from './go-forms.js';
 
 const MAP_COST = 30;
+const STRUCT_COST = 40;
 
 export function generateEvaluator(plan: EvaluationPlan, mode: EvaluatorMode): Evaluator {
   const writer = new Writer(plan, mode);
   const generate: Generate = (node, scope) => {
     const result = writeNode(writer, node, scope, generate);
+    const form = mode.notesGoForms && !plan.constants.has(node) && goFormMadeBy(node, plan);
+    if (form) writer.write(js`${writer.constant(noteGoForm)}(${result}, ${writer.constant(form)});`);
     writer.observe(node, result);
     return result;
   };
+  for (const [node, value] of mode.notesGoForms ? plan.constants : []) {
+    if (goFormMadeBy(node, plan)) noteGoForm(value, 'built');
+  }
   return writer.finish(generate(plan.expr, new Map()));
 }
 
@@ -38,6 +47,8 @@ function writeNode(writer: Writer, node: Expr, scope: CodeScope, generate: Gener
       return writeList(writer, node, visit);
     case 'map':
       return writeMap(writer, node, visit);
+    case 'struct':
+      return writeStruct(writer, node, visit);
     case 'comprehension':
       return writeMacro(writer, node, scope, generate);
     case 'unary':
@@ -87,4 +98,17 @@ function writeMap(writer: Writer, { entries }: MapLiteral, visit: (child: Expr) 
   });
   writer.charge(MAP_COST);
   return writer.variable(js`${fault} ?? ${map}.build()`);
+}
+
+function writeStruct(writer: Writer, node: StructLiteral, visit: (child: Expr) => CodeName): CodeName {
+  const [fields, fault, done] = [writer.variable(js`new Map()`), writer.variable(), writer.fresh()];
+  writer.block(js`${done}:`, () => {
+    for (const { name, value, optional } of node.fields) {
+      const args = [fields, writer.constant(name), visit(value), writer.constant(optional)];
+      writer.write(js`if ((${fault} = ${writer.constant(setField)}(${args}))) break ${done};`);
+    }
+  });
+  writer.charge(STRUCT_COST);
+  const type = writer.constant(writer.plan.typeOf(node));
+  return writer.variable(js`${fault} ?? ${writer.constant(makeStruct)}(${type}, ${fields})`);
 }

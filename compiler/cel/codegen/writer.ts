@@ -13,6 +13,7 @@ export interface Activation {
 export interface EvaluatorMode {
   readonly isObserved: boolean;
   readonly hasStrictCost: boolean;
+  readonly notesGoForms: boolean;
 }
 
 /** Called each time a node has been evaluated. Coverage, `explain` and the second opinion use this. */

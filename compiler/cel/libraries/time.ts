@@ -69,6 +69,11 @@ export class TimestampValue extends Boxed {
   }
 }
 
+/** A timestamp or a duration as JSON holds it, which is what `string()` gives. Undefined for any other value. */
+export function timeText(value: CelValue): string | undefined {
+  return value instanceof TimestampValue || value instanceof DurationValue ? value.value.toString() : undefined;
+}
+
 /** Each with the server's name for what it reads. */
 const DATE_GETTERS = [
   ['getFullYear', 'year'],

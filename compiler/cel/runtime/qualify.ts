@@ -4,6 +4,7 @@ import { isNumeric } from './equality.js';
 import { LazyVariables } from './lazy-variables.js';
 import { isMap, mapGet } from './maps.js';
 import { CelError, isInt, isList, NO_SUCH_OVERLOAD, numberOf, typeOf, type CelResult, type CelValue } from './value.js';
+import { Boxed } from './value.js';
 
 const GO_JSON_TYPES: Readonly<Record<string, string>> = {
   null: '<nil>',
@@ -24,6 +25,7 @@ export function keyFault(key: CelValue, isConstant = false): CelError | undefine
 /** What `container` holds under `key`. Undefined if it holds nothing there, or is no container. */
 export function qualify(container: CelValue, key: CelValue): CelResult | undefined {
   if (container instanceof LazyVariables) return typeof key === 'string' ? container.get(key) : NO_SUCH_OVERLOAD;
+  if (container instanceof Boxed && container.fields && typeof key === 'string') return container.fields.get(key);
   if (!isList(container)) return keyFault(key) ?? (isMap(container) ? mapGet(container, key) : undefined);
   if (!isNumeric(key)) return keyFault(key) ?? new CelError(`unsupported index type '${typeOf(key).name}' in list`);
   const index = numberOf(key);

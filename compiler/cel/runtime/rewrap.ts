@@ -7,6 +7,7 @@ import { isAtLeast, type KubernetesVersion } from '#k8s/api';
 import { ERROR } from '../types.js';
 import { Optional } from './optional.js';
 import { Boxed, CelError, TypeValue, type CelResult, type CelValue } from './value.js';
+import { ObjectValue } from './patch-values.js';
 
 /** What is left of a value that could not be converted back. The optional still has a value, but taking it fails. */
 class Lost extends Boxed {
@@ -37,6 +38,7 @@ function rewrapped(content: CelValue): CelValue {
   if (!(content instanceof Boxed)) return content;
   if (content instanceof Optional) return content.value === undefined ? null : rewrapped(content.value);
   if (content instanceof TypeValue) return content.name;
+  if (content instanceof ObjectValue) return new ObjectValue(content.type, content.fields, true);
   const { goType } = content;
   if (goType === undefined) return content;
   const text = content.describe().replace(/^\w+\(r?'|'\)$/g, '');

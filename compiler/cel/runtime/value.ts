@@ -42,6 +42,9 @@ export abstract class Boxed {
   /** The Go type that the server unwraps the value to, where it cannot wrap it again. See `rewrap.ts`. */
   declare readonly goType?: string;
 
+  /** What can be selected from a struct, such as `Object{…}`. */
+  declare readonly fields?: ReadonlyMap<string, CelValue>;
+
   /** `==`, with this value on the left. */
   abstract equals(other: CelValue): boolean | CelError;
 

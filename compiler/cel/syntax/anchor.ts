@@ -22,6 +22,8 @@ export function anchorOf(node: Expr, tokens: readonly Token[]): number | undefin
       return next('?', node.condition.end);
     case 'has':
       return next('(', node.start);
+    case 'struct':
+      return next('{', node.start);
     case 'call':
       return next('(', node.target ? node.target.end : node.start);
     case 'comprehension':

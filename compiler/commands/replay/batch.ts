@@ -52,17 +52,18 @@ export function replayBatch(admission: Admission, batch: Batch, format: Format):
 }
 
 function asJson(response: AdmissionResponse): string {
-  const { uid, status, warnings, auditAnnotations } = response;
-  const isBare = !status && !warnings && !auditAnnotations;
+  const { uid, status, warnings, auditAnnotations, patch } = response;
+  const isBare = !status && !patch && !warnings && !auditAnnotations;
   const json = isBare ? `{"uid":${JSON.stringify(uid)},"allowed":true}` : JSON.stringify(response);
   return `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":${json}}\n`;
 }
 
 function asText(review: Document, request: AdmissionRequest, response: AdmissionResponse): string {
-  const { status, warnings = [], auditAnnotations = {} } = response;
+  const { status, warnings = [], auditAnnotations = {}, patch } = response;
   const joined = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join('/');
   const details = [
     ...(status ? [`${status.code} ${status.reason}: ${status.message}`] : []),
+    ...(patch ? [`patch: ${Buffer.from(patch, 'base64').toString()}`] : []),
     ...warnings.map((warning) => `warning: ${warning}`),
     ...Object.entries(auditAnnotations).map(([key, value]) => `audit: ${key}: ${value}`),
   ];

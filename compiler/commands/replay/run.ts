@@ -2,12 +2,13 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { InputError, nameOf, readDocuments, streamBatches, stringifyJson, type Diagnostic } from '#base';
 import {
   admissionOf,
-  assumptionsOf,
   clusterDocumentsOf,
   derivedRolesWarnings,
   loadPolicySetToRun,
-  type PolicySet,
+  manifestsToRun,
+  type LoadedGroup,
 } from '#analysis/project';
+import type { AnyBindingManifest, AnyPolicyManifest } from '#k8s/api';
 import type { ReplayOptions, ReplayOutput } from '../replay.js';
 import { replayBatch, type BatchResult } from './batch.js';
 import type { Threads } from './threads.js';
@@ -29,14 +30,12 @@ export async function replayAll(options: ReplayOptions, output: ReplayOutput, th
   // A project's own target is only the oldest release that it runs on, so that keeps the later, higher costs.
   const defaultCostGate = options.kubernetes !== undefined;
   const admission = admissionOf(set, clusterObjects, defaultCostGate);
-  for (const warning of [...unboundWarnings(set), ...derivedRolesWarnings(set)]) warn(warning);
+  for (const warning of [...[set, set.mutating].flatMap(unboundWarnings), ...derivedRolesWarnings(set)]) warn(warning);
   const { format } = output;
   threads.setUp(() =>
     stringifyJson({
-      policies: set.policies.map(({ manifest }) => manifest),
-      bindings: set.bindings.map(({ manifest }) => manifest),
+      manifests: manifestsToRun(set),
       objects: clusterDocumentsOf(set, clusterObjects).map(({ value }) => value),
-      assumptions: set.policies.map(assumptionsOf),
       kubernetes: set.kubernetes,
       defaultCostGate,
       format,
@@ -103,7 +102,7 @@ class OrderedWriter {
 }
 
 /** Both are valid in a cluster, and both make every request pass for a reason that is easy to miss. */
-function unboundWarnings({ policies, bindings }: PolicySet): Diagnostic[] {
+function unboundWarnings({ policies, bindings }: LoadedGroup<AnyPolicyManifest, AnyBindingManifest>): Diagnostic[] {
   const names = new Set(policies.map(({ manifest }) => manifest.metadata.name));
   const bound = new Set(bindings.map(({ manifest }) => manifest.spec.policyName));
   const unbound = policies.filter(({ manifest }) => !bound.has(manifest.metadata.name));

@@ -1,17 +1,16 @@
 /** A thread of `vapc replay`. Its first message is the setup, and each later one a batch. */
 import { parentPort } from 'node:worker_threads';
 import { parseJson, type Batch, type Json } from '#base';
-import type { BindingManifest, KubernetesVersion, PolicyManifest } from '#k8s/api';
+import type { KubernetesVersion } from '#k8s/api';
 import { Cluster } from '#k8s/admission';
-import { Admission, type PolicyAssumptions } from '#targets';
+import { Admission } from '#targets';
+import type { manifestsToRun } from '#analysis/project';
 import { replayBatch, type Format } from './batch.js';
 
 /** All of it has been checked by the main thread. */
 export interface Setup {
-  readonly policies: readonly PolicyManifest[];
-  readonly bindings: readonly BindingManifest[];
+  readonly manifests: ReturnType<typeof manifestsToRun>;
   readonly objects: readonly Json[];
-  readonly assumptions: readonly PolicyAssumptions[];
   readonly kubernetes: KubernetesVersion;
   readonly defaultCostGate: boolean;
   readonly format: Format;
@@ -19,14 +18,12 @@ export interface Setup {
 
 const port = parentPort!;
 port.once('message', (text: string) => {
-  const { policies, bindings, objects, assumptions, kubernetes, defaultCostGate, format } = parseJson(
+  const { manifests, objects, kubernetes, defaultCostGate, format } = parseJson(
     text,
   ) as unknown as Setup;
   const documents = objects.map((value) => ({ value, file: '', span: () => ({ file: '' }) }));
   const admission = new Admission({
-    policies,
-    bindings,
-    assumptions,
+    ...manifests,
     defaultCostGate,
     cluster: new Cluster(documents, kubernetes),
   });

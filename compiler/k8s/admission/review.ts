@@ -29,7 +29,11 @@ export interface AdmissionRequest extends Partial<Omit<Request, 'userInfo' | 'op
 export interface AdmissionResponse {
   uid: string;
   allowed: boolean;
-  status?: { code: number; reason: Reason; message: string };
+  status?: { code: number; reason: Reason | 'InternalError'; message: string };
+  /** Set if mutating policies changed the object of a request that is allowed. */
+  patchType?: 'JSONPatch';
+  /** In base64, as a webhook gives it. */
+  patch?: string;
   warnings?: string[];
   auditAnnotations?: Record<string, string>;
 }

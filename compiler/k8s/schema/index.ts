@@ -1,14 +1,24 @@
 /** The fields of each kind, and the defaults that the API server gives them. */
-export { builtinData, builtinStruct, existsIn, isNullable, isRequired, type ServedResource } from './builtin-data.js';
+export {
+  builtinData,
+  builtinStruct,
+  existsIn,
+  isNullable,
+  isRequired,
+  type BuiltinField,
+  type BuiltinType,
+  type ServedResource,
+} from './builtin-data.js';
 export { builtinShape, builtinShapeNamed, builtinTypeName } from './builtin.js';
 export { Catalogue } from './catalogue.js';
 export { crdOf } from './crd.js';
+export { asDecoded, withStepDefaults } from './defaults/decoded.js';
 export { schemaMismatches, withDefaults, type DefaultingOptions } from './defaults/index.js';
 export { TOKEN_VOLUME } from './defaults/pod-admission.js';
 export { APPARMOR_ANNOTATION, unmergeLabelKeys } from './defaults/pod-registry.js';
 export { describeLifetime, droppedFields, type DroppedField } from './dropped-fields.js';
 export { fittingShape, mismatches } from './mismatches.js';
-export { propertiesOf, shapeOfSchema } from './openapi.js';
+export { preservesUnknownFields, propertiesOf, shapeOfSchema } from './openapi.js';
 export { shapeOfResource } from './resource-shape.js';
 export { ANY, isFreeForm, type Field, type ObjectShape, type Shape, type StringShape } from './shape.js';
 export { definitionsOf, isCrd, type Definition } from './typescript/definitions.js';

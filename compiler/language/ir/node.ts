@@ -96,6 +96,8 @@ function detailOf(expr: Expr): string {
       return expr.elements.map(({ optional }) => optional).join();
     case 'map':
       return expr.entries.map(({ optional }) => optional).join();
+    case 'struct':
+      return `${expr.typeName} ${expr.fields.map(({ name, optional }) => `${optional ? '?' : ''}${name}`).join()}`;
     case 'comprehension':
       return `${expr.macro} ${expr.variables.join()}`;
   }

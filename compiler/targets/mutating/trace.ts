@@ -13,7 +13,7 @@ export interface MutationTrace {
   readonly after: JsonObject | null;
   /** What the validating policies get. It is the given request itself if nothing changed. */
   readonly request: AdmissionRequest;
-  /** Every policy, in the order given. There is a second pass if a step ran in the first. */
+  /** Every policy, in the order that they ran. There is a second pass if a step ran in the first. */
   readonly passes: readonly (readonly MutatingPolicyTrace[])[];
 }
 

@@ -20,9 +20,8 @@ import {
   type Route,
   type VersionedResource,
 } from '#k8s/admission';
-import type { PolicyTarget } from '../target.js';
 import type { Passage, PolicyView } from './passage.js';
-import type { BindingTraceOf, PolicyEvaluation, PolicyRun, PolicyTraceOf } from './trace.js';
+import type { BindingTraceOf, PolicyRun, PolicyTraceOf } from './trace.js';
 
 /** What a policy was compiled to take for granted. It counts for that policy alone. */
 export interface PolicyAssumptions {
@@ -30,6 +29,12 @@ export interface PolicyAssumptions {
   readonly declared: readonly ServedResource[];
   /** vapc writes no guard for a field that the server always sets, so a hand-written review has to be given those. */
   readonly reliesOnDefaults: boolean;
+}
+
+/** What the dispatcher needs of a target. */
+export interface Dispatched<P, E> {
+  evaluatorOf(policy: P, kubernetes: KubernetesVersion): { evaluate(run: PolicyRun): E };
+  hasEffect(evaluation: E): boolean;
 }
 
 /** A policy with its bindings. It belongs to no cluster, so that its compiled CEL can serve many. */
@@ -78,12 +83,12 @@ export function bindPolicies<P extends AnyPolicyManifest, B extends AnyBindingMa
   }));
 }
 
-export class Dispatcher<P extends AnyPolicyManifest, B extends AnyBindingManifest, E extends PolicyEvaluation> {
+export class Dispatcher<P extends AnyPolicyManifest, B extends AnyBindingManifest, E> {
   private readonly candidates = new BoundedCache<Candidates<P, B, E>>();
   private latest?: Candidates<P, B, E>;
 
   constructor(
-    private readonly target: PolicyTarget<P, B, E>,
+    private readonly target: Dispatched<P, E>,
     private readonly policies: readonly BoundPolicy<P, B, E>[],
     private readonly cluster: Cluster,
     private readonly kubernetes: KubernetesVersion,

@@ -23,8 +23,6 @@ export function evaluateList<Listed extends ProgramOrError | undefined>(
   run: PolicyRun,
   budget: number,
 ): (ExpressionResult | Extract<Listed, undefined>)[] {
-  const { policy, binding, params, observe } = run;
-  const { role } = spec;
   const variables = spec.hasVariables && programs.variables.length > 0 ? new Variables(programs, spec, run) : undefined;
   const activation = variables?.activation ?? activationFor(spec, run, NO_VARIABLES);
   // Sized at once: an array that grows by `push` takes room for 17, and this runs for every policy of every request.
@@ -33,17 +31,36 @@ export function evaluateList<Listed extends ProgramOrError | undefined>(
     if (left < 0) return results.slice(0, index);
     const program = listed[index];
     if (program === undefined) continue;
-    if (program instanceof CompileError) {
-      results[index] = { error: `compilation error: ${program.message}`, cost: 0, variablesCost: 0 };
-      continue;
-    }
-    const { value, cost } = program.evaluate(activation, observe?.({ policy, binding, params, role, index, program }));
-    const variablesCost = variables?.takeCost() ?? 0;
-    left -= cost + variablesCost;
-    const isError = value instanceof CelError;
-    results[index] = isError ? { error: value.message, cost, variablesCost } : { value, cost, variablesCost };
+    const result = (results[index] = resultOf(spec, index, program, run, activation, variables));
+    left -= result.cost + result.variablesCost;
   }
   return results;
+}
+
+/** Runs one expression with variables of its own, as the server does each step of a mutating policy. */
+export function evaluateAlone(
+  spec: RoleSpec,
+  index: number,
+  program: ProgramOrError,
+  programs: SharedPrograms,
+  run: PolicyRun,
+): ExpressionResult {
+  const variables = new Variables(programs, spec, run);
+  return resultOf(spec, index, program, run, variables.activation, variables);
+}
+
+function resultOf(
+  { role }: RoleSpec,
+  index: number,
+  program: ProgramOrError,
+  { policy, binding, params, observe }: PolicyRun,
+  activation: Activation,
+  variables: Variables | undefined,
+): ExpressionResult {
+  if (program instanceof CompileError) return { error: `compilation error: ${program.message}`, cost: 0, variablesCost: 0 };
+  const { value, cost } = program.evaluate(activation, observe?.({ policy, binding, params, role, index, program }));
+  const variablesCost = variables?.takeCost() ?? 0;
+  return value instanceof CelError ? { error: value.message, cost, variablesCost } : { value, cost, variablesCost };
 }
 
 export function costOf(results: readonly (ExpressionResult | undefined)[]): number {

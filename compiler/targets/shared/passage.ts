@@ -1,4 +1,6 @@
+import type { JsonObject } from '#base';
 import type { Authorize } from '#k8s/values';
+import { withStepDefaults } from '#k8s/schema';
 import {
   prepareRequest,
   type AdmissionRequest,
@@ -31,6 +33,19 @@ export class Passage {
     private readonly hasDefaultCostGate: boolean,
     readonly observe?: Observe,
   ) {}
+
+  /** The same request, once mutation has changed its object. */
+  withObject(object: JsonObject): Passage {
+    const { request, expand } = this;
+    // Expanding again would undo the mutation, so only the defaults of a policy's own schema are added.
+    const expandMutated: ExpandRequest | undefined =
+      expand &&
+      ((mutated, cluster) =>
+        cluster.declared.length === 0
+          ? mutated
+          : { ...expand(request, cluster), object: withStepDefaults(object, cluster) });
+    return new Passage({ ...request, object }, this.authorize, expandMutated, this.hasDefaultCostGate, this.observe);
+  }
 
   requestFor({ cluster, reliesOnDefaults }: PolicyView): AdmissionRequest {
     if (reliesOnDefaults && this.prepared?.cluster === cluster) return this.prepared.request;

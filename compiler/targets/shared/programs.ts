@@ -31,18 +31,19 @@ let listsNumbered = 0;
 
 /** Compiles the conditions and the variables. `compileAs` compiles the policy's other expressions, which may use them. */
 export function sharedProgramsOf(
-  { spec }: AnyPolicyManifest,
+  { kind, spec }: AnyPolicyManifest,
   kubernetes: KubernetesVersion,
 ): SharedPrograms & { compileAs: (role: RoleSpec, text: string) => ProgramOrError } {
   const params = Boolean(spec.paramKind);
+  const notesGoForms = kind === 'MutatingAdmissionPolicy';
   const types = new Map<string, CelType>();
   let variableList = 0;
 
-  const compileAs = ({ role, authorizer, hasVariables, resultTypes }: RoleSpec, text: string): ProgramOrError =>
-    programs.get(`${kubernetes} ${params} ${variableList} ${role} ${text}`, () => {
+  const compileAs = ({ role, field, authorizer, hasVariables, hasPatchTypes, resultTypes }: RoleSpec, text: string): ProgramOrError =>
+    programs.get(`${kubernetes} ${params} ${notesGoForms} ${variableList} ${role} ${field[0]} ${text}`, () => {
       const declared = { params, authorizer: authorizer !== 'none', variables: hasVariables ? types : undefined };
       try {
-        return compile(text, admissionEnvironment({ kubernetes, ...declared }), resultTypes);
+        return compile(text, admissionEnvironment({ kubernetes, hasPatchTypes, notesGoForms, ...declared }), resultTypes);
       } catch (error) {
         if (error instanceof CompileError) return error;
         throw error;

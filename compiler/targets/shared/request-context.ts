@@ -36,7 +36,7 @@ export class RequestContext {
     readonly request: AdmissionRequest,
     route: Route,
     readonly version: VersionedResource,
-    cluster: Cluster,
+    readonly cluster: Cluster,
     authorize: Authorize,
     readonly hasDefaultCostGate: boolean,
   ) {
@@ -62,6 +62,14 @@ export class RequestContext {
     const attributes = { group, resource, subresource, namespace: request.namespace ?? '', name: request.name ?? '' };
     this.authorizer = authorizerValue(user, authorize);
     this.requestResource = requestResourceValue(user, authorize, attributes);
+  }
+
+  /** The same, once a mutation has changed the object. `object` is in this context's version. */
+  withObject(object: JsonObject): RequestContext {
+    if (object === this.inputs.object) return this;
+    return Object.assign(Object.create(RequestContext.prototype) as RequestContext, this, {
+      inputs: { ...this.inputs, object },
+    });
   }
 }
 

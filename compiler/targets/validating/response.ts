@@ -1,7 +1,6 @@
 import {
   DEFAULT_KUBERNETES,
   isAtLeast,
-  isStaticName,
   type BindingManifest,
   type KubernetesVersion,
   type PolicyManifest,
@@ -12,6 +11,7 @@ import { goJson, truncateBytes, type AdmissionResponse } from '#k8s/admission';
 import { failsClosed } from '../shared/failure-policy.js';
 import { annotationError } from './policy-evaluator.js';
 import type { Evaluation, ValidationFailure, PolicyTrace } from './trace.js';
+import { staticFirst } from '../shared/static-order.js';
 
 const STATUS_CODES: Readonly<Record<Reason, number>> = { Forbidden: 403, RequestEntityTooLarge: 413, Invalid: 422 };
 
@@ -30,14 +30,6 @@ export function responseOf(
   const response = new ResponseBuilder(kubernetes);
   for (const trace of traces.length > 1 ? staticFirst(traces, kubernetes) : traces) response.add(trace);
   return response.build(uid);
-}
-
-/** The server runs static policies before the others, in the order of their names. */
-function staticFirst(traces: readonly PolicyTrace[], kubernetes: KubernetesVersion): readonly PolicyTrace[] {
-  const first = traces
-    .filter(({ policy }) => isStaticName(policy.metadata.name, kubernetes))
-    .sort((a, b) => (a.policy.metadata.name < b.policy.metadata.name ? -1 : 1));
-  return first.length === 0 ? traces : [...first, ...traces.filter((trace) => !first.includes(trace))];
 }
 
 /** Before 1.37, only a request's first failure reaches the audit log. */

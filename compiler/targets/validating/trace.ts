@@ -2,11 +2,14 @@
 import type { BindingManifest, PolicyManifest, Reason } from '#k8s/api';
 import type { AdmissionResponse } from '#k8s/admission';
 import type { BindingTraceOf, ExpressionResult, PolicyEvaluation, PolicyTraceOf } from '../shared/trace.js';
+import type { MutationTrace } from '../mutating/trace.js';
 
 export interface Trace {
   readonly response: AdmissionResponse;
   /** Every policy, in the order given. */
   readonly policies: readonly PolicyTrace[];
+  /** Set if there are mutating policies. Where they deny the request, no validating policy runs, and `policies` is empty. */
+  readonly mutation?: MutationTrace;
 }
 
 export type PolicyTrace = PolicyTraceOf<PolicyManifest, BindingManifest, Evaluation>;

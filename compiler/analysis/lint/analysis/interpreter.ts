@@ -153,6 +153,11 @@ export class AbstractInterpreter extends World {
           entries: entries.map(([[key], value]) => [key as KnownConstant, value]),
         });
       }
+      case 'struct': {
+        const parts = node.fields.map(({ value }) => evaluate(value));
+        const known = parts.flat().filter((one) => one.kind !== 'fault');
+        return strictly(parts, { kind: 'unknown', term: this.unknown(node.typeName, known).term });
+      }
       case 'comprehension':
         return this.use(mergeLists(this, evaluate(node.range)), node.range, (range) =>
           comprehend(this, node, range, locals, (body, inner) => this.#evaluate(body, inner)),

@@ -118,6 +118,8 @@ class Encoder {
         const members = node.entries.map((e) => ({ ...memberOf(encode(e.value), e.optional), key: encode(e.key) }));
         return only(every(members.map(({ isValid, key }) => and(isValid, isDefined(key)))), mapValue(members));
       }
+      case 'struct':
+        throw new Unsupported('the solver does not model patches');
       case 'comprehension':
         return this.comprehension(node, encode(node.range), locals);
     }

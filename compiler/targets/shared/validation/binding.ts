@@ -4,15 +4,15 @@ import { checkMatchResources } from './match-resources.js';
 import { checkSelector, pathSegmentProblems } from './metadata.js';
 
 /** Checks the fields that every binding has. */
-export function checkSharedBindingSpec(spec: Field): void {
+export function checkSharedBindingSpec(spec: Field, { hasDefaultAction = false } = {}): void {
   const policyName = spec.child('policyName');
   if (policyName.text === '') policyName.required();
   else policyName.invalid(formats.dns1123Subdomain(policyName.text));
-  if (spec.child('paramRef').isSet) checkParamRef(spec.child('paramRef'));
+  if (spec.child('paramRef').isSet) checkParamRef(spec.child('paramRef'), hasDefaultAction);
   checkMatchResources(spec.child('matchResources'));
 }
 
-function checkParamRef(paramRef: Field): void {
+function checkParamRef(paramRef: Field, hasDefaultAction: boolean): void {
   const [name, selector] = [paramRef.child('name'), paramRef.child('selector')];
   name.invalid(pathSegmentProblems(name.text));
   checkSelector(selector);
@@ -20,6 +20,7 @@ function checkParamRef(paramRef: Field): void {
   if (name.text !== '' && selector.isSet) name.report('Forbidden: name and selector are mutually exclusive');
 
   const action = paramRef.child('parameterNotFoundAction');
+  if (hasDefaultAction && !action.isSet) return;
   if (action.text === '') action.report('Required value', { help: 'write `Deny` or `Allow`' });
   else action.requireOneOf(['Deny', 'Allow']);
 }

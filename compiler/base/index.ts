@@ -42,7 +42,7 @@ export { documentsOf, streamBatches, streamDocuments, type Batch } from './input
 export { nameOf, readText, STDIN } from './input/text.js';
 export { stringifyYaml, stringifyYamlDocuments } from './input/write-yaml.js';
 export { installedPath, installedVersion } from './installation.js';
-export { escapePointerKey, jsonPatchBetween, sameJson } from './json-changes.js';
+export { changesBetween, describeChanges, escapePointerKey, jsonPatchBetween, sameJson } from './json-changes.js';
 export {
   cloneJson,
   isDeeperThan,

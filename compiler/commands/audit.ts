@@ -10,14 +10,16 @@ import {
   type ReadOptions,
   type ReportData,
 } from '#base';
-import type { KubernetesVersion } from '#k8s/api';
+import type { AnyBindingManifest, AnyPolicyManifest, KubernetesVersion } from '#k8s/api';
 import { splitApiVersion } from '#k8s/admission';
 import {
   derivedRolesWarnings,
+  everyPolicyOf,
   fieldCheckOf,
   loadPolicySetToRun,
   policySetOf,
   type FieldCheck,
+  type LoadedGroup,
   type PolicySet,
 } from '#analysis/project';
 import {
@@ -117,7 +119,7 @@ export async function auditReport(options: AuditOptions): Promise<AuditReport> {
   return reportOf(run.auditor, {
     unit: auditLog ? 'request' : 'object',
     gaps,
-    remarks: [...unbound(set), ...run.fields.warnings, ...(live ? [] : derivedRolesWarnings(set))],
+    remarks: [...[set.mutating, set].flatMap(unbound), ...run.fields.warnings, ...(live ? [] : derivedRolesWarnings(set))],
     strict: options.strict,
   });
 }
@@ -145,7 +147,7 @@ function doubtsOfKind({ apiVersion, kind }: ApiObject, { known, cluster, set }: 
   const { group, plural, scope } = cluster.catalogue.byKind(apiVersion, kind)!;
   if (
     !concernsGroup(
-      set.policies.map(({ manifest }) => manifest),
+      everyPolicyOf(set),
       group,
     )
   )
@@ -172,7 +174,7 @@ async function auditRequests(logs: readonly string[], { auditor, cluster, option
 }
 
 async function auditLive(live: LiveCluster, { set, auditor, options, fields }: AuditRun): Promise<void> {
-  const policies = set.policies.map(({ manifest }) => manifest);
+  const policies = everyPolicyOf(set);
   const user = userOf(options);
   for (const [resource, only] of resourcesToAudit(live.resources, policies, set.kubernetes)) {
     if (options.namespace !== undefined && !resource.namespaced) continue;
@@ -190,7 +192,7 @@ async function auditLive(live: LiveCluster, { set, auditor, options, fields }: A
 
 /** An error for each API group that did not answer, and that holds params or objects to audit. */
 function unanswered({ unavailable }: LiveCluster, set: PolicySet, isAudited: boolean): Diagnostic[] {
-  const policies = set.policies.map(({ manifest }) => manifest);
+  const policies = everyPolicyOf(set);
   return unavailable
     .filter(
       (apiVersion) =>
@@ -204,13 +206,13 @@ function unanswered({ unavailable }: LiveCluster, set: PolicySet, isAudited: boo
     }));
 }
 
-function unbound({ policies, bindings }: PolicySet): Diagnostic[] {
+function unbound({ policies, bindings }: LoadedGroup<AnyPolicyManifest, AnyBindingManifest>): Diagnostic[] {
   return policies
     .filter(({ manifest }) => bindings.every((binding) => binding.manifest.spec.policyName !== manifest.metadata.name))
     .map((policy) => ({
       id: 'unbound',
       severity: 'warning',
-      message: `the policy ${policy.manifest.metadata.name} has no binding, and so refuses nothing`,
+      message: `the policy ${policy.manifest.metadata.name} has no binding, and so ${policy.manifest.kind === 'MutatingAdmissionPolicy' ? 'changes' : 'refuses'} nothing`,
       span: policy.span(),
     }));
 }

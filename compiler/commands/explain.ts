@@ -36,11 +36,14 @@ export async function explainReport(options: ExplainOptions): Promise<ExplainRep
     request.oldObject,
     ...[...set.objects, ...cluster].map(({ value }) => value),
   ]);
-  return { request, explanation: withoutSecrets(explainRequest(set, admission, request), secrets) };
+  const explanation = explainRequest(set, admission, request);
+  // Secrets cannot be found in the patch, which is in base64. The diff says the same.
+  if (secrets.length > 0) for (const key of ['patchType', 'patch'] as const) delete explanation.response[key];
+  return { request, explanation: withoutSecrets(explanation, secrets) };
 }
 
 /** The keys under which an explanation holds what expressions gave. The rest is names and the policy's own text. */
-const COMPUTED = ['value', 'values', 'message', 'error', 'warnings', 'auditAnnotations', 'why'];
+const COMPUTED = ['value', 'values', 'message', 'error', 'warnings', 'auditAnnotations', 'why', 'diff'];
 
 function withoutSecrets<Part>(part: Part, secrets: readonly string[], isComputed = false): Part {
   if (typeof part === 'string' && isComputed) return hideSecrets(part, secrets) as Part;

@@ -10,7 +10,9 @@ export {
   type CompiledPolicy,
 } from './compiled.js';
 export { expressionsIn, placeOfPath, withExpression, type ManifestExpression } from './manifest-expressions.js';
+export { denialsIn } from './mutating/response.js';
 export { mutating } from './mutating/target.js';
+export type { MutatingEvaluation, MutatingPolicyTrace, MutationTrace, StepResult } from './mutating/trace.js';
 export { targetOf, targetOfDefinition, TARGETS } from './registry.js';
 export type { PolicyAssumptions } from './shared/dispatcher.js';
 export { failsClosed } from './shared/failure-policy.js';
@@ -18,7 +20,7 @@ export { selectorOf } from './shared/manifests.js';
 export type { ExpandRequest } from './shared/passage.js';
 export type { ProgramOrError } from './shared/programs.js';
 export { CONDITION, VARIABLE, type ExpressionPlace, type ExpressionRole } from './shared/roles.js';
-export type { ExpressionResult, Observe, ObservedExpression } from './shared/trace.js';
+export type { ExpressionResult, Observe, ObservedExpression, PolicyEvaluation } from './shared/trace.js';
 export type { PolicyTarget } from './target.js';
 export { effectiveCheck } from './validating/effective-check.js';
 export { programsOf } from './validating/programs.js';

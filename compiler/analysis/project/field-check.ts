@@ -104,7 +104,7 @@ export class FieldCheck {
   }
 }
 
-export function fieldCheckOf({ kubernetes, policies }: PolicySet, catalogue: Catalogue): FieldCheck {
-  const words = JSON.stringify(policies.map(({ manifest }) => manifest.spec)).match(/\w+/g);
+export function fieldCheckOf({ kubernetes, policies, mutating }: PolicySet, catalogue: Catalogue): FieldCheck {
+  const words = JSON.stringify([...policies, ...mutating.policies].map(({ manifest }) => manifest.spec)).match(/\w+/g);
   return new FieldCheck(kubernetes, catalogue, new Set(words));
 }

@@ -11,6 +11,7 @@ export {
   assumptionsOf,
   clusterDocumentsOf,
   declaredResourcesOf,
+  everyPolicyOf,
   listPolicyFiles,
   loadPolicySet,
   loadPolicySetToRun,

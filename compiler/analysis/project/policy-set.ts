@@ -226,6 +226,11 @@ export function manifestsToRun(set: PolicySet): Pick<AdmissionOptions, 'policies
   return { ...plain(set), mutating: plain(set.mutating) };
 }
 
+/** The manifests of its policies of both kinds, the mutating ones first. */
+export function everyPolicyOf({ policies, mutating }: PolicySet): AnyPolicyManifest[] {
+  return [...mutating.policies, ...policies].map(({ manifest }) => manifest);
+}
+
 export function assumptionsOf(policy: Loaded<AnyPolicyManifest>): PolicyAssumptions {
   const { compiled, manifest } = policy;
   const reliesOnDefaults = Boolean(compiled ?? manifest.metadata.labels?.[GENERATED_LABEL]);

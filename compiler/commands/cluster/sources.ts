@@ -3,7 +3,7 @@ import { documentOf, InputError, orSkipped, readDocuments, type Document, type R
 import type { KubernetesVersion } from '#k8s/api';
 import type { Catalogue, ServedResource } from '#k8s/schema';
 import { Cluster, RBAC_GROUP, type AdmissionRequest } from '#k8s/admission';
-import { clusterDocumentsOf, declaredResourcesOf, type PolicySet } from '#analysis/project';
+import { clusterDocumentsOf, declaredResourcesOf, everyPolicyOf, type PolicySet } from '#analysis/project';
 import { identityOf } from '#analysis/fixtures';
 import {
   assumedResources,
@@ -77,7 +77,7 @@ export async function surroundingsOf(
   options: RequestSourceOptions,
   reading: ReadOptions,
 ): Promise<RequestSurroundings> {
-  const policies = set.policies.map(({ manifest }) => manifest);
+  const policies = everyPolicyOf(set);
   const running = (await live?.surroundings(policies, options.namespace)) ?? [];
   const given = readDocuments(options.cluster ?? [], { warn: reading.warn, allowsRepeatedKeys: true });
 

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { InputError, nameOf, readDocuments, streamBatches, stringifyJson, type Diagnostic } from '#base';
+import type { AnyBindingManifest, AnyPolicyManifest } from '#k8s/api';
 import {
   admissionOf,
   clusterDocumentsOf,
@@ -8,7 +9,6 @@ import {
   manifestsToRun,
   type LoadedGroup,
 } from '#analysis/project';
-import type { AnyBindingManifest, AnyPolicyManifest } from '#k8s/api';
 import type { ReplayOptions, ReplayOutput } from '../replay.js';
 import { replayBatch, type BatchResult } from './batch.js';
 import type { Threads } from './threads.js';

@@ -1,7 +1,8 @@
 /** `vapc/testing`: the API server's verdict, inside any test runner. */
+import type { JsonObject } from '#base';
 import type { ValidationAction } from '#k8s/api';
 import type { AdmissionResponse } from '#k8s/admission';
-import { expressionAt, type Trace } from '#targets';
+import { denialsIn, expressionAt, type MutatingPolicyTrace, type Trace } from '#targets';
 import { admissionOf, clusterDocumentsOf, type PolicySet } from '#analysis/project';
 import { expand } from './request.js';
 import { clusterFrom, policySetFrom, type Source } from './sources.js';
@@ -22,12 +23,14 @@ export interface Verdict extends AdmissionResponse {
   matched: boolean;
   /** Every rule that did not hold, where `status` has only the first. */
   failures: RuleFailure[];
+  /** The object after mutation, with the server's defaults. Set if a mutating policy changed it. */
+  object?: JsonObject;
 }
 
 export interface RuleFailure {
   policy: string;
   binding: string;
-  /** The rule's name, or `validations[0]` in a manifest. Absent for an error that is no one rule's. */
+  /** The rule's name, or `validations[0]` or `mutations[0]` in a manifest. Absent for an error that is no one rule's. */
   rule?: string;
   message: string;
   actions: readonly ValidationAction[];
@@ -51,9 +54,13 @@ export async function admit(
   return verdictOf(admission.trace(expanded.request, { expand: expanded.expandAgain }), set);
 }
 
-function verdictOf({ response, policies }: Trace, set: PolicySet): Verdict {
-  const failures: RuleFailure[] = [];
-  let matched = false;
+function verdictOf({ response, policies, mutation }: Trace, set: PolicySet): Verdict {
+  const mutating = mutation?.passes.flat() ?? [];
+  const failures = mutating.flatMap((trace) => failuresOfMutation(trace, set));
+  let matched = mutating.some(
+    ({ error, bindings }) =>
+      error ?? bindings.some((each) => each.error ?? each.evaluations.some(({ outcome }) => outcome !== 'skipped')),
+  );
   policies.forEach(({ policy, error, bindings }, position) => {
     const compiled = set.policies[position]?.compiled;
     matched ||= error !== undefined;
@@ -70,5 +77,16 @@ function verdictOf({ response, policies }: Trace, set: PolicySet): Verdict {
       }
     }
   });
-  return { ...response, matched, failures };
+  const object = mutation && mutation.after !== mutation.before && mutation.request.object;
+  return { ...response, matched, failures, ...(object && { object }) };
+}
+
+/** A step or a condition that ends in an error denies the request, unless `failurePolicy` ignores that. */
+function failuresOfMutation(trace: MutatingPolicyTrace, set: PolicySet): RuleFailure[] {
+  const compiled = set.mutating.policies.find(({ manifest }) => manifest === trace.policy)?.compiled;
+  return denialsIn(trace).flatMap(({ binding, index, message }) => {
+    const rule = index !== undefined && (expressionAt(compiled, { role: 'step', index })?.name ?? `mutations[${index}]`);
+    const policy = trace.policy.metadata.name;
+    return binding === undefined ? [] : { policy, binding, ...(rule && { rule }), message, actions: ['Deny'] as const };
+  });
 }

@@ -6,6 +6,7 @@ import { OLDEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 import { isPolicy, type Policy } from '#authoring';
 import type { CompiledPolicy } from '#targets';
 import {
+  everyPolicyOf,
   listPolicyFiles,
   policySetToRun,
   readPolicySources,
@@ -25,9 +26,10 @@ export async function policySetFrom(sources: readonly Source[], kubernetes?: Kub
   for (const source of sources) parts.push(await policySourcesOf(source, kubernetes));
   const [compiled, documents] = [parts.flatMap((part) => part.compiled), parts.flatMap((part) => part.documents)];
   const set = policySetToRun({ compiled, documents }, { kubernetes });
-  const bound = new Set(set.bindings.map(({ manifest }) => manifest.spec.policyName));
-  if (set.policies.some(({ manifest }) => bound.has(manifest.metadata.name))) return set;
-  const missing = set.policies.length === 0 ? 'no policy is given' : 'no policy has a binding';
+  const isInForce = ({ policies, bindings }: PolicySet | PolicySet['mutating']): boolean =>
+    policies.some(({ manifest }) => bindings.some((each) => each.manifest.spec.policyName === manifest.metadata.name));
+  if (isInForce(set) || isInForce(set.mutating)) return set;
+  const missing = everyPolicyOf(set).length === 0 ? 'no policy is given' : 'no policy has a binding';
   throw new InputError({ id: 'no-policies', message: `${missing}, so every request would be admitted` });
 }
 

@@ -4,7 +4,6 @@ import type { GroupVersionKind, MutatingBindingManifest, MutatingPolicyManifest 
 import { convertObject, joinApiVersion } from '#k8s/admission';
 import type { PolicyRun, PolicyTraceOf } from '../shared/trace.js';
 import type { MutatingEvaluator } from './policy-evaluator.js';
-import { fatalFailureOf } from './response.js';
 import type { MutatingEvaluation, MutatingPolicyTrace } from './trace.js';
 
 /** A policy that matched, with one binding and one param object. */
@@ -83,7 +82,7 @@ export class Pass {
     if (evaluation.steps.length === 0) return evaluation;
 
     this.last = draft;
-    this.isAborted = fatalFailureOf(evaluation) !== undefined;
+    this.isAborted = evaluation.steps.some(({ failure }) => failure && failure.kind !== 'error');
     draft.isDirty ||= evaluation.steps.some(({ failure }) => !failure);
     if (evaluation.object !== draft.object) this.reinvocations.request();
     draft.object = evaluation.object!;

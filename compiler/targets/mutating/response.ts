@@ -1,46 +1,45 @@
 import type { AdmissionResponse } from '#k8s/admission';
 import { failsClosed } from '../shared/failure-policy.js';
-import type { MutatingEvaluation, MutatingPolicyTrace } from './trace.js';
+import type { MutatingPolicyTrace } from './trace.js';
 
-type Status = AdmissionResponse['status'];
+/** An error that denies the request. */
+export interface MutationDenial {
+  /** Undefined where the policy cannot run at all. */
+  readonly binding?: string;
+  /** The index of the step that failed, if a step did. */
+  readonly index?: number;
+  readonly message: string;
+  /** The server matches all policies before it runs any, so a missing param (`Forbidden`) is met before an error of CEL. */
+  readonly reason: (typeof PRECEDENCE)[number];
+}
+
+const PRECEDENCE = ['InternalError', 'Forbidden', 'Invalid'] as const;
 
 /** Whether one pass of the policies lets the request go on. It holds no patch. */
 export function mutatingResponseOf(traces: readonly MutatingPolicyTrace[], uid: string): AdmissionResponse {
-  let fatal: Status, misconfigured: Status, failed: Status;
-  for (const { policy, error, bindings } of traces) {
-    const name = policy.metadata.name;
-    const denies = failsClosed(policy);
-    if (denies && error !== undefined) {
-      const message = `policy "${name}" denied request: failed to configure policy: ${error}`;
-      misconfigured ??= { code: 403, reason: 'Forbidden', message };
-    }
-    for (const { binding, error, evaluations } of bindings) {
-      const denial = (reason: 'Forbidden' | 'Invalid', why: string): Status => ({
-        code: 403,
-        reason,
-        message: `policy '${name}' with binding '${binding.metadata.name}' denied request: ${why}`,
+  const denials = traces.flatMap((trace) => denialsIn(trace).map((denial) => ({ ...denial, policy: trace.policy.metadata.name })));
+  if (denials.length === 0) return { uid, allowed: true };
+  const [first] = PRECEDENCE.flatMap((reason) => denials.filter((denial) => denial.reason === reason));
+  const { policy, binding, reason, message } = first!;
+  if (reason === 'InternalError') return { uid, allowed: false, status: { code: 500, reason, message } };
+  const who = binding === undefined ? `policy "${policy}"` : `policy '${policy}' with binding '${binding}'`;
+  return { uid, allowed: false, status: { code: 403, reason, message: `${who} denied request: ${message}` } };
+}
+
+/** The errors of one policy that `failurePolicy` does not ignore. */
+export function denialsIn({ policy, error, bindings }: MutatingPolicyTrace): MutationDenial[] {
+  const errors: MutationDenial[] = [];
+  if (error !== undefined) errors.push({ reason: 'Forbidden', message: `failed to configure policy: ${error}` });
+  for (const { binding: manifest, error, evaluations } of bindings) {
+    const binding = manifest.metadata.name;
+    if (error !== undefined) errors.push({ binding, reason: 'Forbidden', message: `failed to configure binding: ${error}` });
+    for (const { error, steps } of evaluations) {
+      if (error !== undefined) errors.push({ binding, reason: 'Invalid', message: error });
+      steps.forEach(({ failure }, index) => {
+        const reason = failure?.kind === 'error' ? 'Invalid' : 'InternalError';
+        if (failure) errors.push({ binding, index, reason, message: failure.message });
       });
-      if (denies && error !== undefined) misconfigured ??= denial('Forbidden', `failed to configure binding: ${error}`);
-      for (const evaluation of evaluations) {
-        if (evaluation.outcome !== 'error') continue;
-        const message = fatalFailureOf(evaluation);
-        if (message !== undefined) fatal ??= { code: 500, reason: 'InternalError', message };
-        else if (denies) failed ??= denial('Invalid', errorsOf(evaluation)[0]!);
-      }
     }
   }
-  // The server matches all policies before it runs any, so it meets a missing param before any error of a step.
-  const status = fatal ?? misconfigured ?? failed;
-  return status ? { uid, allowed: false, status } : { uid, allowed: true };
-}
-
-/** What ends the request at once, whatever `failurePolicy` says. */
-export function fatalFailureOf({ steps }: MutatingEvaluation): string | undefined {
-  const failure = steps.at(-1)?.failure;
-  return failure && failure.kind !== 'error' ? failure.message : undefined;
-}
-
-/** The error of its conditions, or else those of its steps. */
-export function errorsOf({ error, steps }: MutatingEvaluation): string[] {
-  return error === undefined ? steps.flatMap(({ failure }) => failure?.message ?? []) : [error];
+  return failsClosed(policy) ? errors : errors.filter(({ reason }) => reason === 'InternalError');
 }

@@ -13,22 +13,26 @@ import {
   type ExpressionPlace,
   type ExpressionRole,
   type ManifestExpression,
-  type ObservedExpression,
   type PolicyTrace,
 } from '#targets';
 import type { Loaded, PolicySet } from '#analysis/project';
-import { textAt, type PolicyOutcome } from '#analysis/fixtures';
+import type { PolicyOutcome } from '#analysis/fixtures';
 import { outcomeOf } from '../outcome.js';
 import { SourceText } from '../source-text.js';
 import { Observation, type ExplanationStep } from './steps.js';
+import { paramsNameOf, type Heard } from './heard.js';
+import { explainMutation, type MutationExplanation } from './mutation.js';
 
 export interface Explanation {
   readonly response: AdmissionResponse;
+  /** Set if there are mutating policies. */
+  readonly mutation?: MutationExplanation;
+  /** The validating policies. None if mutation denies the request. */
   readonly policies: readonly PolicyExplanation[];
 }
 
 /** Why something stopped short: it did not match, or cannot run. */
-interface Stopped {
+export interface Stopped {
   readonly mismatch?: Mismatch;
   readonly error?: string;
 }
@@ -61,16 +65,13 @@ export interface ExpressionExplanation {
   /** What the user is told of a rule that failed. */
   readonly message?: string;
   readonly steps: readonly ExplanationStep[];
-}
-
-/** An expression that ran, with the values of its parts. */
-interface Heard extends Pick<ObservedExpression, 'role' | 'index' | 'params'> {
-  readonly observation: Observation;
+  /** For the step of a mutation: what it changed. */
+  readonly diff?: readonly string[];
 }
 
 export function explain(set: PolicySet, admission: Admission, request: AdmissionRequest): Explanation {
   const observed = new Map<unknown, Heard[]>();
-  const { response, policies } = admission.trace(request, {
+  const { response, policies, mutation } = admission.trace(request, {
     observe: ({ binding, params, role, index, program }) => {
       const observation = new Observation(program.expr, program.text);
       observed.set(binding, [...(observed.get(binding) ?? []), { role, index, params, observation }]);
@@ -127,8 +128,7 @@ export function explain(set: PolicySet, admission: Admission, request: Admission
         mismatch: binding.mismatch,
         error: binding.error,
         runs: binding.evaluations.map((evaluation) => ({
-          params:
-            ['namespace', 'name'].flatMap((key) => textAt(evaluation.inputs.params, key) ?? []).join('/') || undefined,
+          params: paramsNameOf(evaluation),
           error: evaluation.error,
           expressions: ofRun(binding, evaluation),
         })),
@@ -138,6 +138,7 @@ export function explain(set: PolicySet, admission: Admission, request: Admission
 
   return {
     response,
+    ...(mutation && { mutation: explainMutation(set, mutation, observed, sources) }),
     policies: policies.flatMap((trace, index) => (set.policies[index] ? ofPolicy(trace, set.policies[index]) : [])),
   };
 }

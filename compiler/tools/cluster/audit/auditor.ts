@@ -1,10 +1,9 @@
 import { documentOf, ownValue, type JsonObject, type Span } from '#base';
 import type { ValidationAction } from '#k8s/api';
 import { hideSecrets, secretTextsOf, selectorOf, type AdmissionRequest, type Cluster } from '#k8s/admission';
-import { expressionAt, failsClosed, type PolicyTrace } from '#targets';
-import type { PolicySet } from '#analysis/project';
+import { denialsIn, expressionAt, failsClosed, type MutatingPolicyTrace, type PolicyTrace, type Trace } from '#targets';
+import { everyPolicyOf, type PolicySet } from '#analysis/project';
 import { identityOf } from '#analysis/fixtures';
-import { evaluationsOf } from '#analysis/prove';
 import { describeObject, type ApiObject } from '../objects.js';
 import { wordsOf } from '../sources/inputs.js';
 import { asAdmitted } from '../sources/plugins.js';
@@ -14,11 +13,12 @@ import { doubtsIn, type Doubt } from './doubts.js';
 import { coversKind } from './scope.js';
 import { Tally } from './tally.js';
 import { ResourceTracer } from './tracer.js';
+import { changeIn, type AuditMutation } from './mutations.js';
 
 /** One rule that one object breaks; or in an audit log, that one user's requests for one object broke. */
 export interface AuditFinding {
   readonly policy: string;
-  /** Its name; `validations[n]` in a manifest; or `(policy)` for an error that belongs to no one rule. */
+  /** Its name; `validations[n]` or `mutations[n]` in a manifest; or `(policy)` for an error that belongs to no one rule. */
   readonly rule: string;
   /** The strongest that a binding takes. */
   readonly action: ValidationAction;
@@ -67,9 +67,14 @@ export interface ObjectCheck {
   readonly doubts?: readonly Doubt[];
 }
 
+type AnyTrace = PolicyTrace | MutatingPolicyTrace;
+
+/** Who asked, and for what, as a finding or a change says it. */
+type Occasion = Pick<AuditFinding, 'makes' | 'kustomization' | 'user' | 'operation' | 'dependsOnUser'>;
+
 /** One policy's account of an object, or of something that its controller makes. */
 interface Hearing {
-  readonly trace: PolicyTrace;
+  readonly trace: AnyTrace;
   readonly sighting: Sighting;
   readonly makes?: string;
 }
@@ -78,6 +83,7 @@ interface Hearing {
 export class Auditor {
   readonly tally = new Tally();
   private readonly found = new Map<string, AuditFinding>();
+  private readonly changes = new Map<string, AuditMutation>();
   /** Those of the kinds that controllers make which some policy covers. */
   private readonly coveredKinds: readonly string[];
   private tracer: ResourceTracer;
@@ -89,13 +95,18 @@ export class Auditor {
     private readonly isLive: boolean,
   ) {
     this.tracer = new ResourceTracer(set, cluster);
-    this.coveredKinds = MADE_KINDS.filter((kind) => set.policies.some(({ manifest }) => coversKind(manifest, kind)));
+    this.coveredKinds = MADE_KINDS.filter((kind) => everyPolicyOf(set).some((policy) => coversKind(policy, kind)));
   }
 
   /** By policy and rule, and within those in the order met. */
   get findings(): AuditFinding[] {
     const order = ({ policy, rule }: AuditFinding): string => `${policy} ${rule}`;
     return [...this.found.values()].sort((a, b) => order(a).localeCompare(order(b), 'en', { numeric: true }));
+  }
+
+  /** In the order met. Undefined if there is no mutating policy. */
+  get mutations(): AuditMutation[] | undefined {
+    return this.set.mutating.policies.length > 0 ? [...this.changes.values()] : undefined;
   }
 
   /** What follows is judged with these Namespaces and params. */
@@ -111,22 +122,28 @@ export class Auditor {
     const creation = { ...sighting.request, userInfo: user };
     const object = creation.object as ApiObject;
     const created = this.tracer.trace(creation, sighting.expand);
-    const matched = new Set(created.filter(isMatched).map(({ policy }) => policy));
+    const matched = new Set(tracesOf(created).filter(isMatched).map(({ policy }) => policy));
+    // An update writes back what the server would have stored, which is the mutated object.
+    const stored = created.mutation?.request ?? creation;
     const updated =
-      matched.size === this.set.policies.length
-        ? []
-        : this.tracer.trace(rewriting(creation), sighting.expand).filter(({ policy }) => !matched.has(policy));
+      matched.size === this.set.policies.length + this.set.mutating.policies.length || created.mutation?.response.allowed === false
+        ? undefined
+        : this.tracer.trace(rewriting(stored), stored.object === object ? sighting.expand : undefined);
+    const onlyUpdating = updated ? tracesOf(updated).filter(({ policy }) => !matched.has(policy)) : [];
+    this.noteChange(created, { ...sighting, request: creation }, { kustomization }, only);
+    if (updated && onlyUpdating.some((trace) => isMutating(trace) && isMatched(trace)))
+      this.noteChange(updated, sighting, { kustomization, operation: 'UPDATE' }, only);
     const hearings: Hearing[] = [
-      ...[...created, ...updated].map((trace) => ({ trace, sighting })),
+      ...[...tracesOf(created), ...onlyUpdating].map((trace) => ({ trace, sighting })),
       ...(this.coveredKinds.length === 0 || (this.isLive && isMadeByWorkload(object))
         ? []
-        : this.hearingsBelow(object)),
+        : this.hearingsBelow(stored.object as ApiObject, (trace, makes) => this.noteChange(trace, sighting, { kustomization, makes }, only))),
     ].filter(({ trace }) => only?.has(trace.policy.metadata.name) ?? true);
 
     const reported = new Set<string>();
     for (const { trace, makes } of hearings) {
       for (const violation of violationsIn(trace)) {
-        const key = `${trace.policy.metadata.name} ${violation.index} ${violation.action}`;
+        const key = `${trace.policy.kind} ${trace.policy.metadata.name} ${violation.index} ${violation.action}`;
         if (reported.size === reported.add(key).size) continue;
         const words = wordsOf(trace.policy, violation.index);
         const dependsOnUser = !makes && (words.has('userInfo') || words.has('authorizer'));
@@ -143,10 +160,12 @@ export class Auditor {
 
   checkRequest(sighting: Sighting): void {
     const { request, lacks } = sighting;
-    const traces = this.tracer.trace(request);
+    const whole = this.tracer.trace(request);
+    const traces = tracesOf(whole);
     const lacking = traces.filter((trace) => lacks !== undefined && this.needs(lacks, trace));
     const tried = traces.filter((trace) => lacks !== 'object' || !lacking.includes(trace));
     const who = { user: request.userInfo?.username ?? '', operation: request.operation };
+    if (lacks !== 'object') this.noteChange(whole, sighting, who);
     for (const trace of tried) for (const violation of violationsIn(trace)) this.note(trace, violation, sighting, who);
     this.count(
       tried.map((trace) => ({ trace, sighting })),
@@ -155,22 +174,24 @@ export class Auditor {
     );
   }
 
-  private hearingsBelow(owner: ApiObject): Hearing[] {
+  private hearingsBelow(owner: ApiObject, onTrace: (trace: Trace, makes: string) => void): Hearing[] {
     const { cluster } = this.tracer;
     return creationsFor(owner).flatMap(({ object: written, controller }) => {
       const { object, unknown } = asAdmitted(written, cluster);
       const userInfo = identityOf(documentOf(`serviceaccount kube-system/${controller}`, { file: controller }));
       const request = { ...creationOf(object, cluster.catalogue.byKind(object.apiVersion, object.kind)!), userInfo };
-      const own = this.tracer
-        .trace(request)
-        .map((trace) => ({ trace, sighting: { request, unknown }, makes: object.kind }));
-      return [...own, ...this.hearingsBelow(object)];
+      const whole = this.tracer.trace(request);
+      onTrace(whole, object.kind);
+      const own = tracesOf(whole).map((trace) => ({ trace, sighting: { request, unknown }, makes: object.kind }));
+      return [...own, ...this.hearingsBelow((whole.mutation?.request.object ?? object) as ApiObject, onTrace)];
     });
   }
 
   /** Whether the policy might decide otherwise if it had that part of the request. */
-  private needs(part: 'object' | 'oldObject', { policy, mismatch }: PolicyTrace): boolean {
+  private needs(part: 'object' | 'oldObject', trace: AnyTrace): boolean {
+    const { policy, mismatch } = trace;
     if (mismatch && mismatch.part !== 'objectSelector') return false;
+    if (part === 'object' && isMutating(trace)) return true;
     const words = wordsOf(policy);
     if (words.has(part) || words.has('oldObject')) return true;
     const bindings = this.set.bindings.filter(({ manifest }) => manifest.spec.policyName === policy.metadata.name);
@@ -179,7 +200,7 @@ export class Auditor {
   }
 
   private count(hearings: readonly Hearing[], known: readonly Doubt[], { span }: Sighting): void {
-    const didRuleRun = hearings.some(({ trace }) => evaluationsOf(trace).some(({ outcome }) => outcome !== 'skipped'));
+    const didRuleRun = hearings.some(({ trace }) => trace.bindings.some(({ evaluations }) => evaluations.some(({ outcome }) => outcome !== 'skipped')));
     const isRefusedAnyway = hearings.some(({ trace }) => trace.error ?? trace.bindings.some(({ error }) => error));
     const doubts = hearings.flatMap(({ trace, sighting }) =>
       doubtsIn(trace, sighting, this.tracer.cluster, this.isLive),
@@ -187,18 +208,30 @@ export class Auditor {
     this.tally.add(didRuleRun || (isRefusedAnyway && this.isLive), [...known, ...doubts], span);
   }
 
+  private noteChange({ mutation }: Trace, { request, span }: Sighting, occasion: Occasion, only?: ReadonlySet<string>): void {
+    const change = mutation && changeIn(mutation);
+    if (!change?.policies.some((name) => only?.has(name) ?? true)) return;
+    const object = objectOf(request);
+    const key = JSON.stringify([object, request.kind.group, occasion, change]);
+    const earlier = this.changes.get(key);
+    if (earlier) earlier.count++;
+    else this.changes.set(key, { ...change, object, ...occasion, count: 1, span: span?.() });
+  }
+
   private note(
-    trace: PolicyTrace,
+    trace: AnyTrace,
     violation: Violation,
     { request, span }: Sighting,
-    more: Partial<AuditFinding>,
+    more: Occasion,
   ): void {
     const { index, action } = violation;
     const policy = trace.policy.metadata.name;
-    const loaded = this.set.policies.find(({ manifest }) => manifest.metadata.name === policy)!;
-    const named =
-      index !== undefined && loaded.compiled && expressionAt(loaded.compiled, { role: 'rule', index })?.name;
-    const rule = index === undefined ? '(policy)' : named || `validations[${index}]`;
+    const [group, role, list] = isMutating(trace)
+      ? ([this.set.mutating, 'step', 'mutations'] as const)
+      : ([this.set, 'rule', 'validations'] as const);
+    const loaded = group.policies.find(({ manifest }) => manifest.metadata.name === policy)!;
+    const named = index !== undefined && expressionAt(loaded.compiled, { role, index })?.name;
+    const rule = index === undefined ? '(policy)' : named || `${list}[${index}]`;
     const object = objectOf(request);
     const key = JSON.stringify([
       policy,
@@ -215,9 +248,9 @@ export class Auditor {
       earlier.count++;
       return;
     }
-    const params = evaluationsOf(trace).map(({ inputs }): JsonObject | null => inputs.params);
+    const params = trace.bindings.flatMap(({ evaluations }) => evaluations.map(({ inputs }): JsonObject | null => inputs.params));
     const message = hideSecrets(violation.message, secretTextsOf([request.object, request.oldObject, ...params]));
-    const ruleSpan = loaded.span(index === undefined ? [] : ['spec', 'validations', index]);
+    const ruleSpan = loaded.span(index === undefined ? [] : ['spec', list, index]);
     this.found.set(key, { policy, rule, action, message, object, ...more, count: 1, span: span?.(), ruleSpan });
   }
 }
@@ -228,12 +261,23 @@ function objectOf({ kind, resource, subResource, name, namespace, oldObject }: A
   return describeObject(type, { name: own, namespace: type === 'Namespace' ? undefined : namespace });
 }
 
-function isMatched({ mismatch, error, bindings }: PolicyTrace): boolean {
+/** Each policy's trace, with the mutating ones first. A mutating policy has one for each pass. */
+function tracesOf({ mutation, policies }: Trace): readonly AnyTrace[] {
+  return mutation ? [...mutation.passes.flat(), ...policies] : policies;
+}
+
+function isMutating(trace: AnyTrace): trace is MutatingPolicyTrace {
+  return trace.policy.kind === 'MutatingAdmissionPolicy';
+}
+
+function isMatched({ mismatch, error, bindings }: AnyTrace): boolean {
   return mismatch === undefined && (error !== undefined || bindings.some((binding) => binding.mismatch === undefined));
 }
 
 /** One for each rule that fails, under the strongest action that any binding takes on it. */
-function violationsIn({ policy, error, bindings }: PolicyTrace): Violation[] {
+function violationsIn(trace: AnyTrace): Violation[] {
+  if (isMutating(trace)) return denialsIn(trace).map(({ index, message }) => ({ index, action: 'Deny', message }));
+  const { policy, error, bindings } = trace;
   const misconfigured = [error, ...bindings.map((each) => each.error)].flatMap((message): Violation[] =>
     message !== undefined && failsClosed(policy) ? [{ index: undefined, action: 'Deny', message }] : [],
   );

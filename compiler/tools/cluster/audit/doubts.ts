@@ -2,7 +2,7 @@
 import { valueAt } from '#base';
 import type { MatchResources } from '#k8s/api';
 import { labelsOf, selectorOf, selects, type AdmissionRequest, type Cluster } from '#k8s/admission';
-import type { PolicyTrace } from '#targets';
+import type { MutatingPolicyTrace, PolicyEvaluation, PolicyTrace } from '#targets';
 import { CRD_TYPE, isNamespace } from '../objects.js';
 import { wordsOf } from '../sources/inputs.js';
 import type { Sighting } from '../sources/sighting.js';
@@ -30,7 +30,7 @@ const NAME_LABEL = 'kubernetes.io/metadata.name';
 const GIVE_IT = 'give it with --cluster, or read it from a cluster with --context';
 
 /** `isLive` says that the cluster's objects were listed, so that one which is not among them does not exist. */
-export function doubtsIn(trace: PolicyTrace, sighting: Sighting, cluster: Cluster, isLive: boolean): Doubt[] {
+export function doubtsIn(trace: PolicyTrace | MutatingPolicyTrace, sighting: Sighting, cluster: Cluster, isLive: boolean): Doubt[] {
   const { request, unknown = [] } = sighting;
   const doubts: Doubt[] = [];
   const { namespace } = request;
@@ -40,11 +40,16 @@ export function doubtsIn(trace: PolicyTrace, sighting: Sighting, cluster: Cluste
     doubts.push({ reason: 'unknown-namespace', cause, help: GIVE_IT });
   }
 
-  const evaluations = trace.bindings.flatMap((binding) => binding.evaluations);
+  const evaluations = trace.bindings.flatMap((binding): readonly PolicyEvaluation[] => binding.evaluations);
   const converted = evaluations.find(({ inputs }) => inputs.object?.['apiVersion'] !== request.object?.['apiVersion']);
   if (converted && hasConversionWebhook(request, cluster)) {
     const cause = `a webhook converts ${request.kind.kind} ${request.kind.version} for a policy, and here only \`apiVersion\` was changed`;
     doubts.push({ reason: 'unknown-conversion', cause, help: 'audit the live objects' });
+  }
+  for (const { evaluations: runs } of trace.bindings) {
+    const steps = runs.flatMap((run) => ('steps' in run ? run.steps : []));
+    const cause = steps.find(({ assumption }) => assumption)?.assumption;
+    if (cause) doubts.push({ reason: 'unknown-kind', cause, help: 'give its CRD with --cluster' });
   }
   if (isLive) return doubts;
 
@@ -66,7 +71,7 @@ export function doubtsIn(trace: PolicyTrace, sighting: Sighting, cluster: Cluste
 }
 
 /** An unknown Namespace has only the label with its name, so a selector that goes by that label alone is decided. */
-function dependsOnNamespace({ policy, mismatch, bindings }: PolicyTrace, request: AdmissionRequest): boolean {
+function dependsOnNamespace({ policy, mismatch, bindings }: PolicyTrace | MutatingPolicyTrace, request: AdmissionRequest): boolean {
   const mightMatch = (match: MatchResources | null | undefined): boolean => {
     const byName = selectorOf(match?.namespaceSelector).filter(({ key }) => key === NAME_LABEL);
     const selectsObject = [request.object, request.oldObject].some(

@@ -1,5 +1,5 @@
 import { documentOf, InputError, nearestName, type Diagnostic, type Document } from '#base';
-import { apiVersionOf, type KubernetesVersion, type PolicyManifest } from '#k8s/api';
+import { apiVersionOf, type AnyPolicyManifest, type KubernetesVersion } from '#k8s/api';
 import type { ServedResource } from '#k8s/schema';
 import { joinApiVersion, RBAC_GROUP } from '#k8s/admission';
 import { ClusterError, discover, listObjects, resourcePath } from '../connection/index.js';
@@ -56,7 +56,7 @@ export class LiveCluster {
   }
 
   /** What the policies read beside a request: Namespaces, their params, RBAC if they ask the authorizer, and what sets the fields that they read. */
-  async surroundings(policies: readonly PolicyManifest[], namespace?: string): Promise<Document[]> {
+  async surroundings(policies: readonly AnyPolicyManifest[], namespace?: string): Promise<Document[]> {
     const inputs = new Set(policies.flatMap((policy) => [...wordsOf(policy)]));
     const isParam = (resource: ApiResource): boolean =>
       policies.some(

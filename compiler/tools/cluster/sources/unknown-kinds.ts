@@ -1,5 +1,5 @@
 /** Custom resources whose CRD was not given. */
-import type { PolicyManifest } from '#k8s/api';
+import type { AnyPolicyManifest } from '#k8s/api';
 import type { Catalogue, ServedResource } from '#k8s/schema';
 import { splitApiVersion } from '#k8s/admission';
 import { guessPlural, type ApiObject } from '../objects.js';
@@ -11,7 +11,7 @@ import { guessPlural, type ApiObject } from '../objects.js';
 export function assumedResources(
   objects: readonly ApiObject[],
   catalogue: Catalogue,
-  policies: readonly PolicyManifest[],
+  policies: readonly AnyPolicyManifest[],
 ): ServedResource[] {
   const unknown = objects.filter(({ apiVersion, kind }) => !catalogue.byKind(apiVersion, kind));
   const namespaced = new Set(unknown.filter(({ metadata }) => metadata.namespace).map(({ kind }) => kind));

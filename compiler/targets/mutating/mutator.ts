@@ -1,6 +1,7 @@
 /** The API server's plugin for mutating policies: which of them run, how often, and on which object. */
 import { jsonPatchBetween, sameJson, stringifyJson, type JsonObject } from '#base';
 import type { KubernetesVersion, MutatingBindingManifest, MutatingPolicyManifest } from '#k8s/api';
+import { asDecoded, builtinTypeName } from '#k8s/schema';
 import type { AdmissionRequest, AdmissionResponse, Cluster } from '#k8s/admission';
 import { Dispatcher, type BoundPolicy, type Dispatched } from '../shared/dispatcher.js';
 import type { Passage } from '../shared/passage.js';
@@ -10,6 +11,7 @@ import { mutatingResponseOf } from './response.js';
 import { objectToMutate, objectToValidate, withLateFields } from './stages.js';
 import type { MutatingPolicyTrace, MutationTrace } from './trace.js';
 import { staticFirst } from '../shared/static-order.js';
+import { asWritten } from './patch/go-data.js';
 
 export type BoundMutatingPolicy = BoundPolicy<MutatingPolicyManifest, MutatingBindingManifest, Invocation>;
 
@@ -55,6 +57,7 @@ export class Mutator {
       passes.push(pass.run(passes.length === 0 ? matched : match(passage.withObject(after))));
       response = mutatingResponseOf(passes.at(-1)!, uid);
       after = pass.result;
+      if (context && after['kind'] === 'Secret') after = asDecoded(after, context.cluster);
     } while (response.allowed && passes.length < 2 && reinvocations.isWanted);
 
     const warnings = assumptionsIn(passes);
@@ -67,7 +70,8 @@ export class Mutator {
 }
 
 function patchFields(given: JsonObject, mutated: JsonObject): Pick<AdmissionResponse, 'patchType' | 'patch'> {
-  const operations = jsonPatchBetween(given, mutated);
+  const isBuiltin = builtinTypeName(mutated['apiVersion'] as string, mutated['kind'] as string) !== undefined;
+  const operations = jsonPatchBetween(given, isBuiltin ? mutated : asWritten(mutated));
   if (operations.length === 0) return {};
   return { patchType: 'JSONPatch', patch: Buffer.from(stringifyJson(operations)).toString('base64') };
 }

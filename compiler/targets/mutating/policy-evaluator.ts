@@ -1,6 +1,7 @@
 import { sameJson, type JsonObject } from '#base';
 import type { KubernetesVersion, MutatingPolicyManifest, Mutation } from '#k8s/api';
-import { withStepDefaults } from '#k8s/schema';
+import { builtinTypeName, withStepDefaults } from '#k8s/schema';
+import { joinApiVersion } from '#k8s/admission';
 import { BINDING_COST_BUDGET } from '#cel';
 import { evaluateConditions } from '../shared/conditions.js';
 import { costOf, describeExpressionError, evaluateAlone, OUT_OF_BUDGET } from '../shared/expression-list.js';
@@ -10,6 +11,7 @@ import { applyConfigurationValue, applyJsonPatchValue } from './patch/patchers.j
 import { mutatingProgramsOf, type MutatingPrograms } from './programs.js';
 import { celOfStep, roleOfStep } from './roles.js';
 import type { MutatingEvaluation, StepResult } from './trace.js';
+import type { RequestContext } from '../shared/request-context.js';
 
 /** Runs one mutating policy: its conditions, and then each step on what the step before it left. */
 export class MutatingEvaluator {
@@ -63,11 +65,23 @@ export class MutatingEvaluator {
       if (result.error !== undefined) throw new PatchError(describeExpressionError(celOfStep(mutation), result.error));
       const apply = mutation.patchType === 'JSONPatch' ? applyJsonPatchValue : applyConfigurationValue;
       const { object, ...notes } = apply(result.value!, before, target);
-      const defaulted = sameJson(object, before) ? before : withStepDefaults(object, target);
+      requireRequestedVersion(run.context);
+      const defaulted = object === before ? before : withStepDefaults(object, target);
       return { ...result, ...notes, before, after: sameJson(defaulted, before) ? before : defaulted };
     } catch (error) {
       if (!(error instanceof PatchError)) throw error;
       return { ...result, before, after: before, failure: { message: error.message, kind: error.kind } };
     }
   }
+}
+
+/**
+ * The server converts a patched built-in object straight back to the version of the request, and has no code for that.
+ * So every step fails where a policy matches only through `matchPolicy: Equivalent`.
+ */
+function requireRequestedVersion({ version: { kind }, route }: RequestContext): void {
+  const requested = route.requested.kind;
+  if (kind.version === requested.version && kind.group === requested.group) return;
+  if (builtinTypeName(joinApiVersion(kind), kind.kind) === undefined) return;
+  throw new PatchError(`converting (${kind.version}.${kind.kind}) to (${requested.version}.${kind.kind}): unknown conversion`);
 }

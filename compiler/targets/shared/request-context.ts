@@ -34,7 +34,7 @@ export class RequestContext {
 
   constructor(
     readonly request: AdmissionRequest,
-    route: Route,
+    readonly route: Route,
     readonly version: VersionedResource,
     readonly cluster: Cluster,
     authorize: Authorize,

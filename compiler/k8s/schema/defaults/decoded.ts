@@ -1,5 +1,5 @@
 /** An object as mutating admission sees it: decoded and defaulted, but not yet prepared for storage. */
-import { cloneJson, isJsonObject, ownValue, setOwn, type Json, type JsonObject } from '#base';
+import { isJsonObject, ownValue, setOwn, type Json, type JsonObject } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 import { builtinShapeNamed, builtinTypeName } from '../builtin.js';
 import type { Catalogue } from '../catalogue.js';
@@ -19,7 +19,7 @@ export function asDecoded(object: JsonObject, decoder: Decoder): JsonObject {
   const { type, schema } = kindOf(object, decoder);
   if (type === undefined) return schema ? withSchemaDefaults(object, schema) : object;
   const isWellTyped = mismatches(object, builtinShapeNamed(type)!).every(({ problem }) => problem !== 'type');
-  return isWellTyped ? withStepDefaults(object, decoder) : object;
+  return isWellTyped ? throughGoType(object, type, decoder) : object;
 }
 
 /**
@@ -28,8 +28,14 @@ export function asDecoded(object: JsonObject, decoder: Decoder): JsonObject {
  */
 export function withStepDefaults(object: JsonObject, decoder: Decoder): JsonObject {
   const { type, schema } = kindOf(object, decoder);
-  if (type === undefined) return schema ? (filledIn(cloneJson(object), schema) as JsonObject) : object;
-  const { kubernetes } = decoder;
+  if (type === undefined) return filledIn(object, schema) as JsonObject;
+  if (type !== 'Secret' || !isJsonObject(object['stringData'])) return throughGoType(object, type, decoder);
+  // `stringData` moves into `data` only when a whole pass of the policies is over.
+  const { stringData, ...secret } = object;
+  return { ...throughGoType(secret, type, decoder), stringData };
+}
+
+function throughGoType(object: JsonObject, type: string, { kubernetes }: Decoder): JsonObject {
   const draft = toWire(object, type, kubernetes);
   applyDefaults(draft, type, { kubernetes, isNew: true });
   return toWire(draft, type, kubernetes) as JsonObject;
@@ -40,19 +46,20 @@ function kindOf({ apiVersion, kind }: JsonObject, { catalogue }: Decoder): { typ
   return { type: builtinTypeName(apiVersion, kind), schema: catalogue.byKind(apiVersion, kind)?.schema as Json };
 }
 
-/** Changes `value` in place. A default also takes the place of a null that the schema does not allow. */
+/** A default also takes the place of a null that the schema does not allow. */
 function filledIn(value: Json, schema: Json | undefined): Json {
   if (!isJsonObject(schema)) return value;
-  const present = value === null && !isNullable(schema) ? cloneJson(schema['default'] ?? null) : value;
-  if (Array.isArray(present)) return present.map((item) => filledIn(item, schema['items']));
+  const present = value === null && !isNullable(schema) ? (schema['default'] ?? null) : value;
+  if (Array.isArray(present)) return present.length === 0 ? present : present.map((item) => filledIn(item, schema['items']));
   if (!isJsonObject(present)) return present;
   const properties = propertiesOf(schema);
+  const result: JsonObject = {};
+  for (const [key, member] of Object.entries(present)) {
+    setOwn(result, key, filledIn(member, ownValue(properties, key) ?? schema['additionalProperties']));
+  }
   for (const [key, property] of Object.entries(properties)) {
     const fallback = ownValue(property, 'default') ?? null;
-    if (fallback !== null && !Object.hasOwn(present, key)) setOwn(present, key, cloneJson(fallback));
+    if (fallback !== null && !Object.hasOwn(result, key)) setOwn(result, key, filledIn(fallback, property));
   }
-  for (const [key, member] of Object.entries(present)) {
-    setOwn(present, key, filledIn(member, ownValue(properties, key) ?? schema['additionalProperties']));
-  }
-  return present;
+  return result;
 }

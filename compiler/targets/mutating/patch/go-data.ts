@@ -3,7 +3,7 @@
  * for one level only. What lies deeper stays in CEL's own form, which no later stage can read. So a map literal works as
  * a field, but not in a list or in another map, while data that comes from the request works at any depth.
  */
-import { setOwn, WholeDouble, type Json } from '#base';
+import { setOwn, WholeDouble, type Json, type JsonObject } from '#base';
 import { isAtLeast, type KubernetesVersion } from '#k8s/api';
 import {
   Boxed,
@@ -35,6 +35,21 @@ export class Unreadable {
   ) {}
 }
 
+/** What `field: []` becomes. In a custom resource CEL still reads it as a list, but it is written as null. */
+const NIL_LIST: GoData[] = [];
+
+/** A custom resource after a trip through JSON text, in which `2.0` is `2`. It shares what stays the same. */
+export function asWritten(object: JsonObject): JsonObject {
+  const written = (value: Json): Json => {
+    if (value instanceof WholeDouble) return Number.isSafeInteger(value.value) ? value.value + 0 : value;
+    if (typeof value !== 'object' || value === null || value === NIL_LIST) return value === NIL_LIST ? null : value;
+    const members = Object.entries(value).map(([key, member]) => [key, written(member), member] as const);
+    if (members.every(([, now, was]) => now === was)) return value;
+    return Array.isArray(value) ? members.map(([, now]) => now) : Object.fromEntries(members.map(([key, now]) => [key, now]));
+  };
+  return written(object) as JsonObject;
+}
+
 export function isGoMap(data: GoData | undefined): data is GoMap {
   return (
     typeof data === 'object' &&
@@ -63,16 +78,12 @@ function objectData(object: ObjectValue, kubernetes: KubernetesVersion): GoData 
     if (goFormOf(value) !== 'built') {
       setOwn(data, name, goDataOf(given, kubernetes));
     } else if (isList(value)) {
-      setOwn(
-        data,
-        name,
-        value.map((item) => goDataOf(item, kubernetes)),
-      );
+      setOwn(data, name, value.length === 0 ? NIL_LIST : value.map((item) => goDataOf(item, kubernetes)));
     } else if (isMap(value)) {
       const map: GoMap = {};
       for (const [key, member] of mapEntries(value)) {
         if (typeof key !== 'string') {
-          const fault = `map key ${describeValue(key)} is of type ${goTypeName(key)}, not string`;
+          const fault = `map key ${goQuoted(key)} is of type ${goTypeName(key)}, not string`;
           return new Unreadable(object, `fail to convert field "${name}": ${fault}`);
         }
         setOwn(map, key, goDataOf(member, kubernetes));
@@ -81,6 +92,12 @@ function objectData(object: ObjectValue, kubernetes: KubernetesVersion): GoData 
     }
   }
   return data;
+}
+
+/** Go's `%q`, which takes a number for a character. */
+function goQuoted(key: CelValue): string {
+  if (typeof key !== 'number' || !Number.isInteger(key) || key < 0 || key > 126) return describeValue(key);
+  return `'${key < 32 ? `\\x${key.toString(16).padStart(2, '0')}` : String.fromCharCode(key)}'`;
 }
 
 /** An optional's Go value is that of its content. */

@@ -16,6 +16,9 @@ export interface PatchOperation {
 /** With `failedTest`, the path of a `test` that did not hold, nothing is changed. */
 export type PatchOutcome = { readonly patched: Json } | { readonly failedTest: string };
 
+/** The server quotes a path by Go's rules and reads it by JSON's, which lack Go's escapes for these characters. */
+const MISQUOTED = /[^\P{Cc}\b\t\n\f\r\x80-\x9f]/u;
+
 const MOST_COPIED_BYTES = 3 * 1024 * 1024;
 
 /** The result shares with `object` all that the patch leaves alone. Throws a `PatchError`. */
@@ -104,6 +107,7 @@ class PatchedDocument {
     const check = (fault: string | undefined, context: string): void => {
       if (fault) throw failure(`${context}: ${fault}`);
     };
+    if (MISQUOTED.test(path)) throw failure(`${op} operation failed to decode path: missing value`);
     if ((op === 'move' || op === 'copy') && from === '') {
       throw failure(`${op} operation failed to decode from: operation, missing from field: missing value`);
     }

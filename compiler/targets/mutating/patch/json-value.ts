@@ -60,6 +60,8 @@ class Converter {
     const text = timeText(value);
     if (text !== undefined) return text;
     const name = typeOf(value).name.split('.').at(-1);
+    if (name === 'type') throw unmarshallable("type conversion not supported for 'type'");
+    if (name === 'JSONPatch') throw unmarshallable('cannot convert to native type: *structpb.Value');
     throw unmarshallable(`type conversion error from '${name}' to '*structpb.Value'`);
   }
 

@@ -2,6 +2,7 @@
 import { isJsonObject, ownValue, type Json } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 import {
+  builtinData,
   builtinStruct,
   existsIn,
   preservesUnknownFields,
@@ -95,12 +96,12 @@ export function builtinMergeSchema(name: string, kubernetes: KubernetesVersion):
   return builtinSchemas.get(key)!;
 }
 
-function schemaOfField({ type, merge, atomicItems }: BuiltinField, kubernetes: KubernetesVersion): MergeSchema {
+function schemaOfField({ type, merge }: BuiltinField, kubernetes: KubernetesVersion): MergeSchema {
   const isAtomic = merge === 'atomic';
   if (typeof type !== 'string') {
     if ('enum' in type) return STRING;
     if ('map' in type) return { map: { field: NO_FIELDS, others: schemaOfField({ type: type.map }, kubernetes), isAtomic } };
-    const items = schemaOfField({ type: type.list, merge: atomicItems && 'atomic' }, kubernetes);
+    const items = schemaOfField({ type: type.list, merge: isAtomicStruct(type.list) ? 'atomic' : undefined }, kubernetes);
     return { list: { items, keys: merge === 'set' ? [] : merge === 'atomic' ? undefined : merge } };
   }
   const struct = builtinStruct(type);
@@ -111,6 +112,20 @@ function schemaOfField({ type, merge, atomicItems }: BuiltinField, kubernetes: K
     return { schema: schemaOfField(declared, kubernetes), default: keyDefaultOf(declared, type) };
   });
   return { map: { field, isAtomic } };
+}
+
+let atomicStructs: ReadonlySet<BuiltinType> | undefined;
+
+/** The table says that a struct is atomic only where it is a field, or the item of a merged list. */
+function isAtomicStruct(name: BuiltinType): boolean {
+  atomicStructs ??= new Set(
+    Object.values(builtinData().types)
+      .flatMap((struct) => Object.values(struct))
+      .flatMap(({ type, merge, atomicItems }) =>
+        typeof type === 'string' ? (merge === 'atomic' ? type : []) : atomicItems && 'list' in type ? type.list : [],
+      ),
+  );
+  return atomicStructs.has(name);
 }
 
 /** The server's OpenAPI gives a field that Go always writes its zero value as the default, and a local reference's name too. */

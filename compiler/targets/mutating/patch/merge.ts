@@ -18,7 +18,7 @@ export function merged(live: Json | undefined, patch: Json, schema: MergeSchema)
   }
   if (!list?.keys || (patch !== null && !Array.isArray(patch))) return patch;
   const items = Array.isArray(live) ? live : [];
-  return patch === null && items.length === 0 ? patch : mergedItems(items, patch ?? [], list);
+  return items.length + (patch?.length ?? 0) === 0 ? patch : mergedItems(items, patch ?? [], list);
 }
 
 /**

@@ -2,11 +2,11 @@
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from '#base';
 import { isAtLeast, type GroupVersionKind, type KubernetesVersion } from '#k8s/api';
 import { builtinTypeName, type Catalogue } from '#k8s/schema';
-import { joinApiVersion } from '#k8s/admission';
+import { joinApiVersion, splitApiVersion } from '#k8s/admission';
 import { isList, JsonPatchValue, ObjectValue, typeOf, type CelValue } from '#cel';
 import { REPEATED_KEYS_SINCE } from '../releases.js';
 import { atomicPathsIn, misfitOf } from './fit.js';
-import { goDataOf, isGoMap, requireTypeNames, type GoMap } from './go-data.js';
+import { asWritten, goDataOf, isGoMap, requireTypeNames, type GoMap } from './go-data.js';
 import { asGoType, GoTypeError } from './go-types.js';
 import { applyServerJsonPatch, type PatchOperation } from './json-patch.js';
 import { jsonValueOf } from './json-value.js';
@@ -30,26 +30,25 @@ export interface Patched {
 /** Throws a `PatchError`. */
 export function applyJsonPatchValue(value: CelValue, object: JsonObject, target: PatchedKind): Patched {
   if (!isList(value)) throw new PatchError('type mismatch: JSONPatchType.expression should evaluate to array');
-  if (value.length === 0) return { object };
   const { kind, kubernetes } = target;
-  const outcome = applyServerJsonPatch(
-    object,
-    value.map((item) => operationOf(item, kubernetes)),
-  );
-  if ('failedTest' in outcome) return { object, failedTest: outcome.failedTest };
-  const { patched } = outcome;
-  if (!isJsonObject(patched)) throw internalError("couldn't get version/kind; json parse error: json: not an object");
-
   const apiVersion = joinApiVersion(kind);
   const type = builtinTypeName(apiVersion, kind.kind);
-  if (type === undefined) {
-    if (patched['kind']) return { object: patched };
-    throw internalError(`Object 'Kind' is missing in '${stringifyJson(patched)}'`);
-  }
+  const operations = value.map((item) => operationOf(item, kubernetes));
+  const outcome = applyServerJsonPatch(type ? object : asWritten(object), operations);
+  if ('failedTest' in outcome) return { object, failedTest: outcome.failedTest };
+  const { patched } = outcome;
+  if (patched === object) return { object };
+  if (!isJsonObject(patched)) throw internalError("couldn't get version/kind; json parse error: json: not an object");
+  if (type === undefined) return { object: inOwnVersion(patched, target) };
+
   const named: JsonObject = { ...patched, apiVersion: patched['apiVersion'] || apiVersion, kind: patched['kind'] || kind.kind };
-  if (named['apiVersion'] !== apiVersion || named['kind'] !== kind.kind) {
-    const other = [named['apiVersion'], named['kind']].map((part) => (typeof part === 'string' ? part : '')).join('.');
-    throw internalError(`failed to convert object: converting (${other}) to (${apiVersion}.${kind.kind}): unknown conversion`);
+  const [otherVersion, otherKind] = [textOf(named['apiVersion']), textOf(named['kind'])];
+  if (otherVersion !== apiVersion || otherKind !== kind.kind) {
+    throw internalError(
+      builtinTypeName(otherVersion, otherKind)
+        ? `failed to convert object: converting (${otherVersion}.${otherKind}) to (${apiVersion}.${kind.kind}): unknown conversion`
+        : `no kind "${otherKind}" is registered for version "${otherVersion}" in scheme "pkg/api/legacyscheme/scheme.go:30"`,
+    );
   }
   try {
     return { object: asGoType(named, object, type, 'json', kubernetes) };
@@ -58,9 +57,22 @@ export function applyJsonPatchValue(value: CelValue, object: JsonObject, target:
   }
 }
 
+const textOf = (value: Json | undefined): string => (typeof value === 'string' ? value : '');
+
+/** A custom resource that a patch has given another version of its group is converted back. */
+function inOwnVersion(patched: JsonObject, { kind }: PatchedKind): JsonObject {
+  if (!patched['kind']) throw internalError(`Object 'Kind' is missing in '${stringifyJson(patched)}'`);
+  const apiVersion = joinApiVersion(kind);
+  if (patched['apiVersion'] === apiVersion) return patched;
+  const { group, version } = splitApiVersion(textOf(patched['apiVersion']));
+  if (group === kind.group) return { ...patched, apiVersion };
+  const found = `${group}/${version}, Kind=${textOf(patched['kind'])}`;
+  throw internalError(`failed to convert object: ${found} is unstructured and is not suitable for converting to "${apiVersion}"`);
+}
+
 function operationOf(item: CelValue, kubernetes: KubernetesVersion): PatchOperation {
   if (!(item instanceof JsonPatchValue)) {
-    const cause = `type conversion error from ${typeOf(item).name} to '*mutation.JSONPatchVal'`;
+    const cause = `unsupported type conversion from '${typeOf(item).name}' to *mutation.JSONPatchVal`;
     throw new PatchError(`type mismatch: JSONPatchType.expression should evaluate to array of JSONPatch: ${cause}`);
   }
   const value = item.fields.get('value');
@@ -70,7 +82,7 @@ function operationOf(item: CelValue, kubernetes: KubernetesVersion): PatchOperat
 /** Throws a `PatchError`. */
 export function applyConfigurationValue(value: CelValue, object: JsonObject, target: PatchedKind): Patched {
   if (!(value instanceof ObjectValue) || value.isUnwrapped) {
-    const name = value instanceof ObjectValue ? 'map' : typeOf(value).name;
+    const name = value instanceof ObjectValue ? 'map(dyn, dyn)' : typeOf(value).name;
     throw new PatchError(`unsupported return type from ApplyConfiguration expression: ${name}`);
   }
   const { kind, catalogue, kubernetes } = target;

@@ -22,7 +22,9 @@ export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => sameJson(item, b[i]));
   if (!isJsonObject(a) || !isJsonObject(b)) return unboxed(a) === unboxed(b);
   const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && sameJson(a[key], b[key]));
+  return (
+    keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && sameJson(a[key], b[key]))
+  );
 }
 
 const unboxed = (value: Json | undefined): unknown => (value instanceof WholeDouble ? value.value : value);
@@ -80,7 +82,7 @@ function compare(old: Json, value: Json, path: Path, changes: JsonChange[]): voi
  * taken to be new or gone. So a container that is put first shows as one addition, and not as a change to every other.
  */
 function compareLists(old: readonly Json[], items: readonly Json[], path: Path, changes: JsonChange[]): void {
-  for (let from = 0, to = 0; from < old.length || to < items.length; ) {
+  for (let from = 0, to = 0; from < old.length || to < items.length;) {
     const growth = items.length - to - (old.length - from);
     if (growth === 0 || isSameItem(old[from], items[to])) compare(old[from++]!, items[to]!, [...path, to++], changes);
     else if (growth > 0) changes.push({ op: 'add', path: [...path, to], value: items[to++]! });

@@ -41,7 +41,10 @@ export function compile(text: string, environment: CelEnvironment, resultTypes?:
     const hasStrictCost = isAlwaysStrict || !activation[DEFAULT_COST_GATE];
     try {
       const form = Number(isObserved) + 2 * Number(hasStrictCost);
-      return (evaluators[form] ??= generateEvaluator(planned, { isObserved, hasStrictCost, notesGoForms }))(activation, observe);
+      return (evaluators[form] ??= generateEvaluator(planned, { isObserved, hasStrictCost, notesGoForms }))(
+        activation,
+        observe,
+      );
     } catch (error) {
       if (error instanceof Panic) return { value: new CelError(error.message), cost: 0 };
       if (!(error instanceof RangeError)) throw error;

@@ -65,7 +65,13 @@ function layoutOf(expr: Expr): Layout {
     }
     case 'struct': {
       const items = expr.fields.map((f) => [f.optional ? '?' : '', fieldName(f.name), ': ', layoutOf(f.value)]);
-      return [expr.typeName.split('.').map((part) => part && fieldName(part)).join('.'), bracketed('{', items, '}')];
+      return [
+        expr.typeName
+          .split('.')
+          .map((part) => part && fieldName(part))
+          .join('.'),
+        bracketed('{', items, '}'),
+      ];
     }
     default:
       return memberChain(expr);

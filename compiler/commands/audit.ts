@@ -119,7 +119,11 @@ export async function auditReport(options: AuditOptions): Promise<AuditReport> {
   return reportOf(run.auditor, {
     unit: auditLog ? 'request' : 'object',
     gaps,
-    remarks: [...[set.mutating, set].flatMap(unbound), ...run.fields.warnings, ...(live ? [] : derivedRolesWarnings(set))],
+    remarks: [
+      ...[set.mutating, set].flatMap(unbound),
+      ...run.fields.warnings,
+      ...(live ? [] : derivedRolesWarnings(set)),
+    ],
     strict: options.strict,
   });
 }
@@ -145,13 +149,7 @@ function auditManifests({ documents, kustomization: file }: DocumentGroup, run: 
 function doubtsOfKind({ apiVersion, kind }: ApiObject, { known, cluster, set }: AuditRun): Doubt[] {
   if (known.byKind(apiVersion, kind)) return [];
   const { group, plural, scope } = cluster.catalogue.byKind(apiVersion, kind)!;
-  if (
-    !concernsGroup(
-      everyPolicyOf(set),
-      group,
-    )
-  )
-    return [];
+  if (!concernsGroup(everyPolicyOf(set), group)) return [];
   const cause = `the kind ${kind} of ${apiVersion} is unknown, so it is taken to be \`${plural}\`, of scope ${scope}, with no defaults`;
   return [{ reason: 'unknown-kind', cause, help: 'give its CRD with --cluster' }];
 }

@@ -122,7 +122,10 @@ function afterMutation(passage: Passage, { request }: MutationTrace): Passage {
 }
 
 /** A request that is denied has no patch. */
-function together({ response: { patchType, patch, warnings } }: MutationTrace, validated: AdmissionResponse): AdmissionResponse {
+function together(
+  { response: { patchType, patch, warnings } }: MutationTrace,
+  validated: AdmissionResponse,
+): AdmissionResponse {
   return {
     ...validated,
     ...(warnings && { warnings: [...warnings, ...(validated.warnings ?? [])] }),

@@ -81,11 +81,7 @@ export interface LoadOptions extends ReadOptions {
 }
 
 const TARGET_KINDS = TARGETS.flatMap(({ policyKind, bindingKind }) => [policyKind, bindingKind]);
-const KINDS_OF_GROUP = [
-  ...TARGET_KINDS,
-  'MutatingWebhookConfiguration',
-  'ValidatingWebhookConfiguration',
-];
+const KINDS_OF_GROUP = [...TARGET_KINDS, 'MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'];
 
 const FIXTURE_KEYS = ['fixtures', 'bases', 'object', 'oldObject'];
 
@@ -153,8 +149,7 @@ export function policySetOf(
   options: LoadOptions = {},
 ): PolicySet {
   const hasManifests = TARGETS.some((target) => manifestsOf(target, documents).policies.length > 0);
-  const kubernetes =
-    options.kubernetes ?? (hasManifests ? undefined : compiled[0]?.kubernetes) ?? DEFAULT_KUBERNETES;
+  const kubernetes = options.kubernetes ?? (hasManifests ? undefined : compiled[0]?.kubernetes) ?? DEFAULT_KUBERNETES;
 
   const refusals =
     options.validate === false ? [] : TARGETS.flatMap((target) => refusalsOf(target, documents, kubernetes));
@@ -217,7 +212,9 @@ export function admissionIn(cluster: Cluster, set: PolicySet, defaultCostGate = 
 }
 
 /** What `Admission` needs of a set. It is plain data. */
-export function manifestsToRun(set: PolicySet): Pick<AdmissionOptions, 'policies' | 'bindings' | 'assumptions' | 'mutating'> {
+export function manifestsToRun(
+  set: PolicySet,
+): Pick<AdmissionOptions, 'policies' | 'bindings' | 'assumptions' | 'mutating'> {
   const plain = <P extends AnyPolicyManifest, B>({ policies, bindings }: LoadedGroup<P, B>): PolicyGroup<P, B> => ({
     policies: policies.map(({ manifest }) => manifest),
     bindings: bindings.map(({ manifest }) => manifest),

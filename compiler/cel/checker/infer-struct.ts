@@ -17,7 +17,8 @@ export function patchFieldType({ name }: CelType, field: string): CelType | unde
 
 export function inferStruct(inference: Inference, node: StructLiteral, visit: (child: Expr) => CelType): CelType {
   const type = objectType(node.typeName.replace(/^\./, ''));
-  if (!inference.environment.hasPatchTypes || !patchFieldType(type, '')) return inference.undeclared(node, node.typeName);
+  if (!inference.environment.hasPatchTypes || !patchFieldType(type, ''))
+    return inference.undeclared(node, node.typeName);
   for (const { name, value, optional } of node.fields) {
     let given = visit(value);
     if (optional && isOptionalType(given)) given = given.parameters[0]!;

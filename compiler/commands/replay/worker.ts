@@ -18,9 +18,7 @@ export interface Setup {
 
 const port = parentPort!;
 port.once('message', (text: string) => {
-  const { manifests, objects, kubernetes, defaultCostGate, format } = parseJson(
-    text,
-  ) as unknown as Setup;
+  const { manifests, objects, kubernetes, defaultCostGate, format } = parseJson(text) as unknown as Setup;
   const documents = objects.map((value) => ({ value, file: '', span: () => ({ file: '' }) }));
   const admission = new Admission({
     ...manifests,

@@ -85,7 +85,8 @@ function verdictOf({ response, policies, mutation }: Trace, set: PolicySet): Ver
 function failuresOfMutation(trace: MutatingPolicyTrace, set: PolicySet): RuleFailure[] {
   const compiled = set.mutating.policies.find(({ manifest }) => manifest === trace.policy)?.compiled;
   return denialsIn(trace).flatMap(({ binding, index, message }) => {
-    const rule = index !== undefined && (expressionAt(compiled, { role: 'step', index })?.name ?? `mutations[${index}]`);
+    const rule =
+      index !== undefined && (expressionAt(compiled, { role: 'step', index })?.name ?? `mutations[${index}]`);
     const policy = trace.policy.metadata.name;
     return binding === undefined ? [] : { policy, binding, ...(rule && { rule }), message, actions: ['Deny'] as const };
   });

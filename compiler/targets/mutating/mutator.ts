@@ -44,7 +44,8 @@ export class Mutator {
 
     const matched = match(passage);
     // A kind that only a policy's TypeScript declares has its schema in that policy's view of the cluster.
-    const context = matched.flatMap(({ bindings }) => bindings.flatMap(({ evaluations }) => evaluations))[0]?.run.context;
+    const context = matched.flatMap(({ bindings }) => bindings.flatMap(({ evaluations }) => evaluations))[0]?.run
+      .context;
     const given = context?.request ?? request;
     const before = context ? objectToMutate(given, context.cluster) : object;
 
@@ -62,7 +63,8 @@ export class Mutator {
 
     const warnings = assumptionsIn(passes);
     if (warnings.length > 0) response.warnings = warnings;
-    if (!context || !response.allowed || sameJson(before, after)) return { response, before, after: before, request, passes };
+    if (!context || !response.allowed || sameJson(before, after))
+      return { response, before, after: before, request, passes };
     const mutated = withLateFields(after, given, context.cluster);
     const next: AdmissionRequest = { ...request, object: objectToValidate(mutated, given, context.cluster) };
     return { response: { ...response, ...patchFields(object, mutated) }, before, after, request: next, passes };

@@ -52,7 +52,12 @@ export class MutatingEvaluator {
     }
     if (sameJson(object, inputs.object)) object = inputs.object;
     const hasFailed = steps.some(({ failure }) => failure);
-    return { ...evaluation, steps, object, outcome: hasFailed ? 'error' : object === inputs.object ? 'unchanged' : 'changed' };
+    return {
+      ...evaluation,
+      steps,
+      object,
+      outcome: hasFailed ? 'error' : object === inputs.object ? 'unchanged' : 'changed',
+    };
   }
 
   /** Each step has a cost budget of its own, and computes the variables anew. */
@@ -83,5 +88,7 @@ function requireRequestedVersion({ version: { kind }, route }: RequestContext): 
   const requested = route.requested.kind;
   if (kind.version === requested.version && kind.group === requested.group) return;
   if (builtinTypeName(joinApiVersion(kind), kind.kind) === undefined) return;
-  throw new PatchError(`converting (${kind.version}.${kind.kind}) to (${requested.version}.${kind.kind}): unknown conversion`);
+  throw new PatchError(
+    `converting (${kind.version}.${kind.kind}) to (${requested.version}.${kind.kind}): unknown conversion`,
+  );
 }

@@ -17,7 +17,9 @@ const PRECEDENCE = ['InternalError', 'Forbidden', 'Invalid'] as const;
 
 /** Whether one pass of the policies lets the request go on. It holds no patch. */
 export function mutatingResponseOf(traces: readonly MutatingPolicyTrace[], uid: string): AdmissionResponse {
-  const denials = traces.flatMap((trace) => denialsIn(trace).map((denial) => ({ ...denial, policy: trace.policy.metadata.name })));
+  const denials = traces.flatMap((trace) =>
+    denialsIn(trace).map((denial) => ({ ...denial, policy: trace.policy.metadata.name })),
+  );
   if (denials.length === 0) return { uid, allowed: true };
   const [first] = PRECEDENCE.flatMap((reason) => denials.filter((denial) => denial.reason === reason));
   const { policy, binding, reason, message } = first!;
@@ -32,7 +34,8 @@ export function denialsIn({ policy, error, bindings }: MutatingPolicyTrace): Mut
   if (error !== undefined) errors.push({ reason: 'Forbidden', message: `failed to configure policy: ${error}` });
   for (const { binding: manifest, error, evaluations } of bindings) {
     const binding = manifest.metadata.name;
-    if (error !== undefined) errors.push({ binding, reason: 'Forbidden', message: `failed to configure binding: ${error}` });
+    if (error !== undefined)
+      errors.push({ binding, reason: 'Forbidden', message: `failed to configure binding: ${error}` });
     for (const { error, steps } of evaluations) {
       if (error !== undefined) errors.push({ binding, reason: 'Invalid', message: error });
       steps.forEach(({ failure }, index) => {

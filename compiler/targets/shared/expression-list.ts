@@ -57,7 +57,8 @@ function resultOf(
   activation: Activation,
   variables: Variables | undefined,
 ): ExpressionResult {
-  if (program instanceof CompileError) return { error: `compilation error: ${program.message}`, cost: 0, variablesCost: 0 };
+  if (program instanceof CompileError)
+    return { error: `compilation error: ${program.message}`, cost: 0, variablesCost: 0 };
   const { value, cost } = program.evaluate(activation, observe?.({ policy, binding, params, role, index, program }));
   const variablesCost = variables?.takeCost() ?? 0;
   return value instanceof CelError ? { error: value.message, cost, variablesCost } : { value, cost, variablesCost };

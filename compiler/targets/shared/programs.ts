@@ -39,11 +39,18 @@ export function sharedProgramsOf(
   const types = new Map<string, CelType>();
   let variableList = 0;
 
-  const compileAs = ({ role, field, authorizer, hasVariables, hasPatchTypes, resultTypes }: RoleSpec, text: string): ProgramOrError =>
+  const compileAs = (
+    { role, field, authorizer, hasVariables, hasPatchTypes, resultTypes }: RoleSpec,
+    text: string,
+  ): ProgramOrError =>
     programs.get(`${kubernetes} ${params} ${notesGoForms} ${variableList} ${role} ${field[0]} ${text}`, () => {
       const declared = { params, authorizer: authorizer !== 'none', variables: hasVariables ? types : undefined };
       try {
-        return compile(text, admissionEnvironment({ kubernetes, hasPatchTypes, notesGoForms, ...declared }), resultTypes);
+        return compile(
+          text,
+          admissionEnvironment({ kubernetes, hasPatchTypes, notesGoForms, ...declared }),
+          resultTypes,
+        );
       } catch (error) {
         if (error instanceof CompileError) return error;
         throw error;

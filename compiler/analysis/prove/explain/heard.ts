@@ -9,6 +9,10 @@ export interface Heard extends Pick<ObservedExpression, 'role' | 'index' | 'para
 }
 
 /** `namespace/name` of a run's param object, if it has one. */
-export function paramsNameOf({ inputs }: { readonly inputs: { readonly params: JsonObject | null } }): string | undefined {
+export function paramsNameOf({
+  inputs,
+}: {
+  readonly inputs: { readonly params: JsonObject | null };
+}): string | undefined {
   return ['namespace', 'name'].flatMap((key) => textAt(inputs.params, key) ?? []).join('/') || undefined;
 }

@@ -61,7 +61,9 @@ export function explainMutation(
         role: role === 'condition' ? 'when' : role,
         name: origin?.name ?? expression.name,
         span: origin?.source ?? loaded.span(expression.path.slice(0, 3)),
-        value: step ? outcomeOfStep(step) : result && (result.error ? `error: ${result.error}` : describeValue(result.value ?? null)),
+        value: step
+          ? outcomeOfStep(step)
+          : result && (result.error ? `error: ${result.error}` : describeValue(result.value ?? null)),
         cost: result && result.cost + result.variablesCost,
         steps: observation.steps(origin, sources),
         ...(step && { diff: diffOf(step.before, step.after) }),

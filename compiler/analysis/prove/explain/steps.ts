@@ -86,7 +86,12 @@ function isTelling(node: Expr, parent?: Expr): boolean {
   const isSelectedFrom = parent !== undefined && 'operand' in parent && parent.operand === node;
   const isUnwrapped =
     parent?.kind === 'call' && (parent.name === 'dyn' || (parent.name === 'orValue' && parent.target === node));
-  return !isConstant(node) && !isPatchLiteral(node) && parent?.kind !== 'unary' && !(isPath(node) && (isSelectedFrom || isUnwrapped));
+  return (
+    !isConstant(node) &&
+    !isPatchLiteral(node) &&
+    parent?.kind !== 'unary' &&
+    !(isPath(node) && (isSelectedFrom || isUnwrapped))
+  );
 }
 
 /** `Object{…}` and `[JSONPatch{…}]` only gather their parts. The step's diff shows what they come to. */

@@ -72,10 +72,7 @@ export function explanationText(request: AdmissionRequest, explanation: Explanat
           ? bindings.flatMap(ofBinding)
           : ['it has no binding']
         : [value(`error: ${error}`)];
-    return [
-      `${paint('bold', plain(policy))}: ${plain(outcome)}  ${place(span)}`,
-      ...indented(body),
-    ].join('\n');
+    return [`${paint('bold', plain(policy))}: ${plain(outcome)}  ${place(span)}`, ...indented(body)].join('\n');
   }
 
   const { operation, resource, subResource, namespace, name, userInfo } = request;

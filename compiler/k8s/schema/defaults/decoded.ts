@@ -50,7 +50,8 @@ function kindOf({ apiVersion, kind }: JsonObject, { catalogue }: Decoder): { typ
 function filledIn(value: Json, schema: Json | undefined): Json {
   if (!isJsonObject(schema)) return value;
   const present = value === null && !isNullable(schema) ? (schema['default'] ?? null) : value;
-  if (Array.isArray(present)) return present.length === 0 ? present : present.map((item) => filledIn(item, schema['items']));
+  if (Array.isArray(present))
+    return present.length === 0 ? present : present.map((item) => filledIn(item, schema['items']));
   if (!isJsonObject(present)) return present;
   const properties = propertiesOf(schema);
   const result: JsonObject = {};

@@ -45,7 +45,9 @@ export function asWritten(object: JsonObject): JsonObject {
     if (typeof value !== 'object' || value === null || value === NIL_LIST) return value === NIL_LIST ? null : value;
     const members = Object.entries(value).map(([key, member]) => [key, written(member), member] as const);
     if (members.every(([, now, was]) => now === was)) return value;
-    return Array.isArray(value) ? members.map(([, now]) => now) : Object.fromEntries(members.map(([key, now]) => [key, now]));
+    return Array.isArray(value)
+      ? members.map(([, now]) => now)
+      : Object.fromEntries(members.map(([key, now]) => [key, now]));
   };
   return written(object) as JsonObject;
 }

@@ -60,10 +60,16 @@ class GoReader {
 
     if (!isJsonObject(value)) throw wrongType(name);
     const members = Object.entries(value).map(([key, member]): [string, Json] => {
-      const field = struct && Object.hasOwn(struct, key) && existsIn(struct[key]!, this.kubernetes) ? struct[key] : undefined;
+      const field =
+        struct && Object.hasOwn(struct, key) && existsIn(struct[key]!, this.kubernetes) ? struct[key] : undefined;
       const inner = typeof type !== 'string' && 'map' in type ? type.map : field?.type;
       if (inner) return [key, this.read(member, ownValue(before, key), inner, [...path, key], struct ? name : owner)];
-      this.unknown.push([...path, key].map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`)).join('').slice(1));
+      this.unknown.push(
+        [...path, key]
+          .map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`))
+          .join('')
+          .slice(1),
+      );
       return [key, member];
     });
     return Object.fromEntries(members);

@@ -52,7 +52,8 @@ class Converter {
     if (isMap(value)) {
       const map: JsonObject = {};
       for (const [key, member] of mapEntries(value)) {
-        if (typeof key !== 'string') throw unmarshallable(`unsupported type conversion from '${typeOf(key).name}' to string`);
+        if (typeof key !== 'string')
+          throw unmarshallable(`unsupported type conversion from '${typeOf(key).name}' to string`);
         setOwn(map, key, this.fromCel(member, true));
       }
       return map;

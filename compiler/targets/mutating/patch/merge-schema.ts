@@ -100,8 +100,12 @@ function schemaOfField({ type, merge }: BuiltinField, kubernetes: KubernetesVers
   const isAtomic = merge === 'atomic';
   if (typeof type !== 'string') {
     if ('enum' in type) return STRING;
-    if ('map' in type) return { map: { field: NO_FIELDS, others: schemaOfField({ type: type.map }, kubernetes), isAtomic } };
-    const items = schemaOfField({ type: type.list, merge: isAtomicStruct(type.list) ? 'atomic' : undefined }, kubernetes);
+    if ('map' in type)
+      return { map: { field: NO_FIELDS, others: schemaOfField({ type: type.map }, kubernetes), isAtomic } };
+    const items = schemaOfField(
+      { type: type.list, merge: isAtomicStruct(type.list) ? 'atomic' : undefined },
+      kubernetes,
+    );
     return { list: { items, keys: merge === 'set' ? [] : merge === 'atomic' ? undefined : merge } };
   }
   const struct = builtinStruct(type);

@@ -41,7 +41,11 @@ export function applyJsonPatchValue(value: CelValue, object: JsonObject, target:
   if (!isJsonObject(patched)) throw internalError("couldn't get version/kind; json parse error: json: not an object");
   if (type === undefined) return { object: inOwnVersion(patched, target) };
 
-  const named: JsonObject = { ...patched, apiVersion: patched['apiVersion'] || apiVersion, kind: patched['kind'] || kind.kind };
+  const named: JsonObject = {
+    ...patched,
+    apiVersion: patched['apiVersion'] || apiVersion,
+    kind: patched['kind'] || kind.kind,
+  };
   const [otherVersion, otherKind] = [textOf(named['apiVersion']), textOf(named['kind'])];
   if (otherVersion !== apiVersion || otherKind !== kind.kind) {
     throw internalError(
@@ -67,7 +71,9 @@ function inOwnVersion(patched: JsonObject, { kind }: PatchedKind): JsonObject {
   const { group, version } = splitApiVersion(textOf(patched['apiVersion']));
   if (group === kind.group) return { ...patched, apiVersion };
   const found = `${group}/${version}, Kind=${textOf(patched['kind'])}`;
-  throw internalError(`failed to convert object: ${found} is unstructured and is not suitable for converting to "${apiVersion}"`);
+  throw internalError(
+    `failed to convert object: ${found} is unstructured and is not suitable for converting to "${apiVersion}"`,
+  );
 }
 
 function operationOf(item: CelValue, kubernetes: KubernetesVersion): PatchOperation {
@@ -76,7 +82,12 @@ function operationOf(item: CelValue, kubernetes: KubernetesVersion): PatchOperat
     throw new PatchError(`type mismatch: JSONPatchType.expression should evaluate to array of JSONPatch: ${cause}`);
   }
   const value = item.fields.get('value');
-  return { op: item.text('op'), path: item.text('path'), from: item.text('from'), value: value === undefined ? undefined : jsonValueOf(value, kubernetes) };
+  return {
+    op: item.text('op'),
+    path: item.text('path'),
+    from: item.text('from'),
+    value: value === undefined ? undefined : jsonValueOf(value, kubernetes),
+  };
 }
 
 /** Throws a `PatchError`. */

@@ -122,11 +122,16 @@ export class Auditor {
     const creation = { ...sighting.request, userInfo: user };
     const object = creation.object as ApiObject;
     const created = this.tracer.trace(creation, sighting.expand);
-    const matched = new Set(tracesOf(created).filter(isMatched).map(({ policy }) => policy));
+    const matched = new Set(
+      tracesOf(created)
+        .filter(isMatched)
+        .map(({ policy }) => policy),
+    );
     // An update writes back what the server would have stored, which is the mutated object.
     const stored = created.mutation?.request ?? creation;
     const updated =
-      matched.size === this.set.policies.length + this.set.mutating.policies.length || created.mutation?.response.allowed === false
+      matched.size === this.set.policies.length + this.set.mutating.policies.length ||
+      created.mutation?.response.allowed === false
         ? undefined
         : this.tracer.trace(rewriting(stored), stored.object === object ? sighting.expand : undefined);
     const onlyUpdating = updated ? tracesOf(updated).filter(({ policy }) => !matched.has(policy)) : [];
@@ -137,7 +142,9 @@ export class Auditor {
       ...[...tracesOf(created), ...onlyUpdating].map((trace) => ({ trace, sighting })),
       ...(this.coveredKinds.length === 0 || (this.isLive && isMadeByWorkload(object))
         ? []
-        : this.hearingsBelow(stored.object as ApiObject, (trace, makes) => this.noteChange(trace, sighting, { kustomization, makes }, only))),
+        : this.hearingsBelow(stored.object as ApiObject, (trace, makes) =>
+            this.noteChange(trace, sighting, { kustomization, makes }, only),
+          )),
     ].filter(({ trace }) => only?.has(trace.policy.metadata.name) ?? true);
 
     const reported = new Set<string>();
@@ -200,7 +207,9 @@ export class Auditor {
   }
 
   private count(hearings: readonly Hearing[], known: readonly Doubt[], { span }: Sighting): void {
-    const didRuleRun = hearings.some(({ trace }) => trace.bindings.some(({ evaluations }) => evaluations.some(({ outcome }) => outcome !== 'skipped')));
+    const didRuleRun = hearings.some(({ trace }) =>
+      trace.bindings.some(({ evaluations }) => evaluations.some(({ outcome }) => outcome !== 'skipped')),
+    );
     const isRefusedAnyway = hearings.some(({ trace }) => trace.error ?? trace.bindings.some(({ error }) => error));
     const doubts = hearings.flatMap(({ trace, sighting }) =>
       doubtsIn(trace, sighting, this.tracer.cluster, this.isLive),
@@ -208,7 +217,12 @@ export class Auditor {
     this.tally.add(didRuleRun || (isRefusedAnyway && this.isLive), [...known, ...doubts], span);
   }
 
-  private noteChange({ mutation }: Trace, { request, span }: Sighting, occasion: Occasion, only?: ReadonlySet<string>): void {
+  private noteChange(
+    { mutation }: Trace,
+    { request, span }: Sighting,
+    occasion: Occasion,
+    only?: ReadonlySet<string>,
+  ): void {
     const change = mutation && changeIn(mutation);
     if (!change?.policies.some((name) => only?.has(name) ?? true)) return;
     const object = objectOf(request);
@@ -218,12 +232,7 @@ export class Auditor {
     else this.changes.set(key, { ...change, object, ...occasion, count: 1, span: span?.() });
   }
 
-  private note(
-    trace: AnyTrace,
-    violation: Violation,
-    { request, span }: Sighting,
-    more: Occasion,
-  ): void {
+  private note(trace: AnyTrace, violation: Violation, { request, span }: Sighting, more: Occasion): void {
     const { index, action } = violation;
     const policy = trace.policy.metadata.name;
     const [group, role, list] = isMutating(trace)
@@ -248,7 +257,9 @@ export class Auditor {
       earlier.count++;
       return;
     }
-    const params = trace.bindings.flatMap(({ evaluations }) => evaluations.map(({ inputs }): JsonObject | null => inputs.params));
+    const params = trace.bindings.flatMap(({ evaluations }) =>
+      evaluations.map(({ inputs }): JsonObject | null => inputs.params),
+    );
     const message = hideSecrets(violation.message, secretTextsOf([request.object, request.oldObject, ...params]));
     const ruleSpan = loaded.span(index === undefined ? [] : ['spec', list, index]);
     this.found.set(key, { policy, rule, action, message, object, ...more, count: 1, span: span?.(), ruleSpan });

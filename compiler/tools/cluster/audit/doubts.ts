@@ -30,7 +30,12 @@ const NAME_LABEL = 'kubernetes.io/metadata.name';
 const GIVE_IT = 'give it with --cluster, or read it from a cluster with --context';
 
 /** `isLive` says that the cluster's objects were listed, so that one which is not among them does not exist. */
-export function doubtsIn(trace: PolicyTrace | MutatingPolicyTrace, sighting: Sighting, cluster: Cluster, isLive: boolean): Doubt[] {
+export function doubtsIn(
+  trace: PolicyTrace | MutatingPolicyTrace,
+  sighting: Sighting,
+  cluster: Cluster,
+  isLive: boolean,
+): Doubt[] {
   const { request, unknown = [] } = sighting;
   const doubts: Doubt[] = [];
   const { namespace } = request;
@@ -71,7 +76,10 @@ export function doubtsIn(trace: PolicyTrace | MutatingPolicyTrace, sighting: Sig
 }
 
 /** An unknown Namespace has only the label with its name, so a selector that goes by that label alone is decided. */
-function dependsOnNamespace({ policy, mismatch, bindings }: PolicyTrace | MutatingPolicyTrace, request: AdmissionRequest): boolean {
+function dependsOnNamespace(
+  { policy, mismatch, bindings }: PolicyTrace | MutatingPolicyTrace,
+  request: AdmissionRequest,
+): boolean {
   const mightMatch = (match: MatchResources | null | undefined): boolean => {
     const byName = selectorOf(match?.namespaceSelector).filter(({ key }) => key === NAME_LABEL);
     const selectsObject = [request.object, request.oldObject].some(

@@ -21,9 +21,16 @@ export interface AuditMutation {
 }
 
 /** Undefined if nothing changed. */
-export function changeIn({ before, after, passes, request }: MutationTrace): Pick<AuditMutation, 'policies' | 'diff'> | undefined {
+export function changeIn({
+  before,
+  after,
+  passes,
+  request,
+}: MutationTrace): Pick<AuditMutation, 'policies' | 'diff'> | undefined {
   if (before === after) return undefined;
-  const changing = passes.flat().filter((trace) => runsOf(trace).some(({ inputs, object }) => inputs.object !== object));
+  const changing = passes
+    .flat()
+    .filter((trace) => runsOf(trace).some(({ inputs, object }) => inputs.object !== object));
   const params = changing.flatMap(runsOf).map(({ inputs }) => inputs.params);
   const secrets = secretTextsOf([before, after, request.oldObject, ...params]);
   return {

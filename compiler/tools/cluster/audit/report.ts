@@ -32,7 +32,10 @@ interface Circumstances extends Pick<AuditReport, 'unit' | 'remarks'> {
 
 const CONSEQUENCES = { Deny: 'denied', Warn: 'warned of', Audit: 'audited' };
 
-export function reportOf({ findings, mutations, tally }: Auditor, { unit, gaps, remarks, strict }: Circumstances): AuditReport {
+export function reportOf(
+  { findings, mutations, tally }: Auditor,
+  { unit, gaps, remarks, strict }: Circumstances,
+): AuditReport {
   // Several overlays can include one file, and so meet the same fault.
   const distinct = new Map([...gaps, ...tally.warnings(unit)].map((gap) => [JSON.stringify(gap), gap]));
   const open = [...distinct.values()].map((gap): Diagnostic => (strict ? { ...gap, severity: 'error' } : gap));
@@ -41,7 +44,9 @@ export function reportOf({ findings, mutations, tally }: Auditor, { unit, gaps, 
     span: span && displaySpan(span),
     ruleSpan: displaySpan(ruleSpan),
   }));
-  const changes = mutations && { mutations: mutations.map((each) => ({ ...each, span: each.span && displaySpan(each.span) })) };
+  const changes = mutations && {
+    mutations: mutations.map((each) => ({ ...each, span: each.span && displaySpan(each.span) })),
+  };
   const { checked, noRuleRan, unjudged } = tally;
   return {
     command: 'audit',
@@ -53,7 +58,14 @@ export function reportOf({ findings, mutations, tally }: Auditor, { unit, gaps, 
 }
 
 /** `Pod of Deployment shop/web`, or for a past request `alice: CREATE Pod shop/web (2 times)`. */
-export function describeRefused({ user, operation, object, makes, kustomization, count }: AuditFinding | AuditMutation): string {
+export function describeRefused({
+  user,
+  operation,
+  object,
+  makes,
+  kustomization,
+  count,
+}: AuditFinding | AuditMutation): string {
   if (user !== undefined) return `${user}: ${operation} ${object}${count > 1 ? ` (${count} times)` : ''}`;
   return `${operation === 'UPDATE' ? 'an update of ' : ''}${makes ? `${makes} of ` : ''}${object}${kustomization ? ` (${kustomization})` : ''}`;
 }

@@ -20,7 +20,9 @@ export class ResourceTracer {
   private admissionFor(request: AdmissionRequest): Admission {
     const { cluster } = this;
     const route = routeOf(request, cluster);
-    const onRoute = <P extends AnyPolicyManifest, B extends AnyBindingManifest>(group: LoadedGroup<P, B>): PolicyGroup<P, B> => {
+    const onRoute = <P extends AnyPolicyManifest, B extends AnyBindingManifest>(
+      group: LoadedGroup<P, B>,
+    ): PolicyGroup<P, B> => {
       const bindings = group.bindings.map(({ manifest }) => manifest);
       const policies = group.policies
         .filter(({ manifest }) => bindings.some(({ spec }) => spec.policyName === manifest.metadata.name))

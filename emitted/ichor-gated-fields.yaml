@@ -32,17 +32,23 @@ spec:
           'system:serviceaccount:kube-system:generic-garbage-collector'
         ])
   variables:
-    - name: values
+    - name: ciliumValuesValue
       expression: dyn(object).?spec.?cni.?cilium.?values.orValue(null)
-    - name: oldValues
+    - name: ciliumValuesOldValue
       expression: dyn(oldObject).?spec.?cni.?cilium.?values.orValue(null)
-    - name: oldAuthentication
+    - name: authenticationValue
+      expression: dyn(object).?spec.?authentication.orValue(null)
+    - name: authenticationOldValue
       expression: dyn(oldObject).?spec.?authentication.orValue(null)
+    - name: secretRefsValue
+      expression: dyn(object).?spec.?secretRefs.orValue(null)
+    - name: secretRefsOldValue
+      expression: dyn(oldObject).?spec.?secretRefs.orValue(null)
   validations:
     # rule: ciliumValues
     - expression: |-
-        (variables.values != null ? variables.values : {}) ==
-          (variables.oldValues != null ? variables.oldValues : {}) ||
+        (variables.ciliumValuesValue != null ? variables.ciliumValuesValue : {}) ==
+          (variables.ciliumValuesOldValue != null ? variables.ciliumValuesOldValue : {}) ||
         authorizer
           .group('ichor.dev')
           .resource('talosclusters')
@@ -55,11 +61,8 @@ spec:
       reason: Forbidden
     # rule: authentication
     - expression: |-
-        (
-          dyn(object).?spec.?authentication.orValue(null) != null
-            ? dyn(object).?spec.?authentication.orValue(null)
-            : {}
-        ) == (variables.oldAuthentication != null ? variables.oldAuthentication : {}) ||
+        (variables.authenticationValue != null ? variables.authenticationValue : {}) ==
+          (variables.authenticationOldValue != null ? variables.authenticationOldValue : {}) ||
         authorizer
           .group('ichor.dev')
           .resource('talosclusters')
@@ -72,16 +75,8 @@ spec:
       reason: Forbidden
     # rule: secretRefs
     - expression: |-
-        (
-          dyn(object).?spec.?secretRefs.orValue(null) != null
-            ? dyn(object).?spec.?secretRefs.orValue(null)
-            : {}
-        ) ==
-          (
-            dyn(oldObject).?spec.?secretRefs.orValue(null) != null
-              ? dyn(oldObject).?spec.?secretRefs.orValue(null)
-              : {}
-          ) ||
+        (variables.secretRefsValue != null ? variables.secretRefsValue : {}) ==
+          (variables.secretRefsOldValue != null ? variables.secretRefsOldValue : {}) ||
         authorizer
           .group('ichor.dev')
           .resource('talosclusters')

@@ -40,11 +40,8 @@ spec:
             ]) ||
             size(object.metadata.?ownerReferences.orValue([])) >=
               size(oldObject.metadata.?ownerReferences.orValue([])) ||
-            (
-              has(object.metadata.ownerReferences) &&
-              object.metadata.ownerReferences.exists(owner,
-                !has(oldObject.metadata.ownerReferences) || !(owner in oldObject.metadata.ownerReferences)
-              )
+            object.metadata.?ownerReferences.orValue([]).exists(owner,
+              !(owner in oldObject.metadata.?ownerReferences.orValue([]))
             ) ||
             object.metadata.?finalizers != oldObject.metadata.?finalizers
           )
@@ -54,63 +51,73 @@ spec:
         size(object) < size(oldObject) ||
         object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
   variables:
-    - name: values
+    - name: noOwnedKeyValue
       expression: dyn(object).?spec.?cni.?cilium.?values.orValue(null)
+    - name: noOwnedKeyValue2
+      expression: variables.noOwnedKeyValue.ingressController
+    - name: noOwnedKeyValue3
+      expression: variables.noOwnedKeyValue.gatewayAPI
+    - name: noOwnedKeyValue4
+      expression: variables.noOwnedKeyValue.envoyConfig
+    - name: noOwnedKeyValue5
+      expression: variables.noOwnedKeyValue.bgpControlPlane
     - name: tls
-      expression: variables.values.?tls.orValue(null)
+      expression: variables.noOwnedKeyValue.?tls.orValue(null)
+    - name: noOwnedKeyValue6
+      expression: variables.noOwnedKeyValue.tls
     - name: ownedKeysPresent
       expression: |-
         (
-          type(variables.values) == map &&
-          type(variables.values.?ingressController.orValue(null)) == map &&
-          type(variables.values.ingressController.?secretsNamespace.orValue(null)) == map &&
-          has(variables.values.ingressController.secretsNamespace.name)
+          type(variables.noOwnedKeyValue) == map &&
+          type(variables.noOwnedKeyValue.?ingressController.orValue(null)) == map &&
+          type(variables.noOwnedKeyValue2.?secretsNamespace.orValue(null)) == map &&
+          has(variables.noOwnedKeyValue2.secretsNamespace.name)
             ? ['spec.cni.cilium.values.ingressController.secretsNamespace.name']
             : []
         ) +
           (
-            type(variables.values) == map &&
-            type(variables.values.?gatewayAPI.orValue(null)) == map &&
-            type(variables.values.gatewayAPI.?secretsNamespace.orValue(null)) == map &&
-            has(variables.values.gatewayAPI.secretsNamespace.name)
+            type(variables.noOwnedKeyValue) == map &&
+            type(variables.noOwnedKeyValue.?gatewayAPI.orValue(null)) == map &&
+            type(variables.noOwnedKeyValue3.?secretsNamespace.orValue(null)) == map &&
+            has(variables.noOwnedKeyValue3.secretsNamespace.name)
               ? ['spec.cni.cilium.values.gatewayAPI.secretsNamespace.name']
               : []
           ) +
           (
-            type(variables.values) == map &&
-            type(variables.values.?envoyConfig.orValue(null)) == map &&
-            type(variables.values.envoyConfig.?secretsNamespace.orValue(null)) == map &&
-            has(variables.values.envoyConfig.secretsNamespace.name)
+            type(variables.noOwnedKeyValue) == map &&
+            type(variables.noOwnedKeyValue.?envoyConfig.orValue(null)) == map &&
+            type(variables.noOwnedKeyValue4.?secretsNamespace.orValue(null)) == map &&
+            has(variables.noOwnedKeyValue4.secretsNamespace.name)
               ? ['spec.cni.cilium.values.envoyConfig.secretsNamespace.name']
               : []
           ) +
           (
-            type(variables.values) == map &&
-            type(variables.values.?bgpControlPlane.orValue(null)) == map &&
-            type(variables.values.bgpControlPlane.?secretsNamespace.orValue(null)) == map &&
-            has(variables.values.bgpControlPlane.secretsNamespace.name)
+            type(variables.noOwnedKeyValue) == map &&
+            type(variables.noOwnedKeyValue.?bgpControlPlane.orValue(null)) == map &&
+            type(variables.noOwnedKeyValue5.?secretsNamespace.orValue(null)) == map &&
+            has(variables.noOwnedKeyValue5.secretsNamespace.name)
               ? ['spec.cni.cilium.values.bgpControlPlane.secretsNamespace.name']
               : []
           ) +
           (
-            type(variables.values) == map &&
+            type(variables.noOwnedKeyValue) == map &&
             type(variables.tls) == map &&
-            type(variables.values.tls.?secretsNamespace.orValue(null)) == map &&
-            has(variables.values.tls.secretsNamespace.name)
+            type(variables.noOwnedKeyValue6.?secretsNamespace.orValue(null)) == map &&
+            has(variables.noOwnedKeyValue6.secretsNamespace.name)
               ? ['spec.cni.cilium.values.tls.secretsNamespace.name']
               : []
           ) +
           (
-            type(variables.values) == map &&
+            type(variables.noOwnedKeyValue) == map &&
             type(variables.tls) == map &&
-            has(variables.values.tls.readSecretsOnlyFromSecretsNamespace)
+            has(variables.noOwnedKeyValue6.readSecretsOnlyFromSecretsNamespace)
               ? ['spec.cni.cilium.values.tls.readSecretsOnlyFromSecretsNamespace']
               : []
           ) +
           (
-            type(variables.values) == map &&
+            type(variables.noOwnedKeyValue) == map &&
             type(variables.tls) == map &&
-            has(variables.values.tls.secretsBackend)
+            has(variables.noOwnedKeyValue6.secretsBackend)
               ? ['spec.cni.cilium.values.tls.secretsBackend']
               : []
           )

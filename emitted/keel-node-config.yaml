@@ -42,11 +42,8 @@ spec:
             ]) ||
             size(object.metadata.?ownerReferences.orValue([])) >=
               size(oldObject.metadata.?ownerReferences.orValue([])) ||
-            (
-              has(object.metadata.ownerReferences) &&
-              object.metadata.ownerReferences.exists(owner,
-                !has(oldObject.metadata.ownerReferences) || !(owner in oldObject.metadata.ownerReferences)
-              )
+            object.metadata.?ownerReferences.orValue([]).exists(owner,
+              !(owner in oldObject.metadata.?ownerReferences.orValue([]))
             ) ||
             object.metadata.?finalizers != oldObject.metadata.?finalizers
           )
@@ -56,36 +53,33 @@ spec:
         size(object) < size(oldObject) ||
         object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
   variables:
+    - name: type
+      expression: object.?spec.?type.orValue('')
     - name: parameters
       expression: object.spec.parameters
     - name: services
       expression: object.?spec.?services.orValue([])
-    - name: seconds
-      expression: |-
-        object.spec.interval
-          .findAll('[0-9.]+[^0-9.]+')
-          .map(part,
-            (
-              part.matches(r'^[\t-\r\pZ\x{feff}]*[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|Infinity)')
-                ? double(part.find(r'[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|Infinity)'))
-                : double('NaN')
-            ) *
-              double(
-                part.endsWith('h') ? 3600 :
-                part.endsWith('m') ? 60 :
-                part.endsWith('ms') ? 0.001 :
-                part.endsWith('ns') ? 1e-9 :
-                part.matches('[0-9.]s') ? dyn(1) :
-                0.000001
-              )
-          )
-          .sum()
     - name: isPositiveDuration
       expression: |-
         object.spec.interval.matches(r'^\+?(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+$') &&
         (
           !object.spec.interval.matches('[0-9.]+[^0-9.]+') ||
-          (variables.seconds == variables.seconds && variables.seconds < 9223372036.85)
+          object.spec.interval
+            .findAll('[0-9.]+[^0-9.]+')
+            .map(part,
+              [part.find('[0-9.]*')].map(amount,
+                amount.matches(r'^[-+]?(\d+\.?\d*|\.\d+)$') ? double(amount) : 0.0
+              )[0] *
+                (
+                  part.endsWith('h') ? 3600.0 :
+                  part.endsWith('m') ? 60.0 :
+                  part.endsWith('ms') ? 0.001 :
+                  part.endsWith('ns') ? 1e-9 :
+                  part.matches('[0-9.]s') ? 1.0 :
+                  0.000001
+                )
+            )
+            .sum() < 9223372036.85
         ) &&
         duration(object.spec.interval) > duration('0s')
     - name: nodeSelector
@@ -96,7 +90,7 @@ spec:
       expression: object.?spec.?watchConfigMaps.orValue([])
   validations:
     # rule: registeredHandler
-    - expression: object.?spec.?type.orValue('') in ['file', 'package']
+    - expression: variables.type in ['file', 'package']
       message: 'spec.type must be a registered handler: file, package'
     # rule: requiredParameters
     - expression: |-
@@ -104,10 +98,10 @@ spec:
         !has(object.spec.type) ||
         (
           (
-            object.?spec.?type.orValue('') != 'file' ||
+            variables.type != 'file' ||
             (object.spec.?parameters.?path.orValue('') != '' && has(variables.parameters.contents))
           ) &&
-          (object.?spec.?type.orValue('') != 'package' || object.spec.?parameters.?name.orValue('') != '')
+          (variables.type != 'package' || object.spec.?parameters.?name.orValue('') != '')
         )
       message: 'spec.parameters lacks a required key: file needs a non-empty path and contents; package needs a non-empty name'
     # rule: serviceNames
@@ -124,7 +118,7 @@ spec:
             !has(object.spec.parameters) ||
             variables.parameters.all(key, !variables.parameters[key].matches(r'\{\{(\}?[^}])*\}?$'))
           ) &&
-          (!has(object.spec.services) || variables.services.all(text, !text.matches(r'\{\{(\}?[^}])*\}?$')))
+          variables.services.all(text, !text.matches(r'\{\{(\}?[^}])*\}?$'))
         )
       message: each {{ in spec.parameters and spec.services must be closed by a later }}
     # rule: positiveInterval

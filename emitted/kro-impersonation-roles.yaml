@@ -43,11 +43,8 @@ spec:
             ]) ||
             size(object.metadata.?ownerReferences.orValue([])) >=
               size(oldObject.metadata.?ownerReferences.orValue([])) ||
-            (
-              has(object.metadata.ownerReferences) &&
-              object.metadata.ownerReferences.exists(owner,
-                !has(oldObject.metadata.ownerReferences) || !(owner in oldObject.metadata.ownerReferences)
-              )
+            object.metadata.?ownerReferences.orValue([]).exists(owner,
+              !(owner in oldObject.metadata.?ownerReferences.orValue([]))
             ) ||
             object.metadata.?finalizers != oldObject.metadata.?finalizers
           )
@@ -77,7 +74,7 @@ spec:
             )
           )
         )
-    - name: rulesTest
+    - name: allImpersonationRulesPass
       expression: |-
         dyn(object.rules) == null ||
         variables.impersonationRules.all(rule,
@@ -116,10 +113,10 @@ spec:
         ]
   validations:
     # rule: namesWhomItImpersonates
-    - expression: (variables.rulesTest && !variables.setsAggregation) || variables.isAdmin
+    - expression: (variables.allImpersonationRulesPass && !variables.setsAggregation) || variables.isAdmin
       message: 'failed rule: namesWhomItImpersonates'
       messageExpression: |-
-        variables.rulesTest
+        variables.allImpersonationRulesPass
           ? 'only admins may set an aggregationRule, since it can collect rules that grant impersonation'
           : 'a rule that grants impersonation must list whom in resourceNames'
       reason: Forbidden

@@ -42,49 +42,41 @@ spec:
       expression: |-
         object.spec.containers + dyn(object.spec.?initContainers.orValue([])) +
           dyn(object.spec.?ephemeralContainers.orValue([]))
-    - name: defaultCapabilities
-      expression: |-
-        [
-          'AUDIT_WRITE',
-          'CHOWN',
-          'DAC_OVERRIDE',
-          'FOWNER',
-          'FSETID',
-          'KILL',
-          'MKNOD',
-          'NET_BIND_SERVICE',
-          'SETFCAP',
-          'SETGID',
-          'SETPCAP',
-          'SETUID',
-          'SYS_CHROOT'
-        ]
-    - name: options
-      expression: variables.securityContext.seLinuxOptions
-    - name: offenders
+    - name: capabilitiesOffenders
       expression: |-
         variables.containers.map(container,
-          (
-            has(container.livenessProbe) &&
-            (
-              (has(container.livenessProbe.httpGet) && has(container.livenessProbe.httpGet.host)) ||
-              (has(container.livenessProbe.tcpSocket) && has(container.livenessProbe.tcpSocket.host))
-            )
-          ) ||
-          (
-            has(container.readinessProbe) &&
-            (
-              (has(container.readinessProbe.httpGet) && has(container.readinessProbe.httpGet.host)) ||
-              (has(container.readinessProbe.tcpSocket) && has(container.readinessProbe.tcpSocket.host))
-            )
-          ) ||
-          (
-            has(container.startupProbe) &&
-            (
-              (has(container.startupProbe.httpGet) && has(container.startupProbe.httpGet.host)) ||
-              (has(container.startupProbe.tcpSocket) && has(container.startupProbe.tcpSocket.host))
-            )
-          ) ||
+          container.?securityContext.?capabilities.?add.orValue([]).exists(added,
+            !(added in [
+              'AUDIT_WRITE',
+              'CHOWN',
+              'DAC_OVERRIDE',
+              'FOWNER',
+              'FSETID',
+              'KILL',
+              'MKNOD',
+              'NET_BIND_SERVICE',
+              'SETFCAP',
+              'SETGID',
+              'SETPCAP',
+              'SETUID',
+              'SYS_CHROOT'
+            ])
+          ),
+          container.name
+        )
+    - name: volumes
+      expression: object.spec.?volumes.orValue([])
+    - name: options
+      expression: variables.securityContext.seLinuxOptions
+    - name: probeHostsOffenders
+      expression: |-
+        variables.containers.map(container,
+          container.?livenessProbe.?httpGet.?host.hasValue() ||
+          container.?livenessProbe.?tcpSocket.?host.hasValue() ||
+          container.?readinessProbe.?httpGet.?host.hasValue() ||
+          container.?readinessProbe.?tcpSocket.?host.hasValue() ||
+          container.?startupProbe.?httpGet.?host.hasValue() ||
+          container.?startupProbe.?tcpSocket.?host.hasValue() ||
           (
             has(container.lifecycle) &&
             (
@@ -142,34 +134,18 @@ spec:
             .join(', ') + ' must not be privileged'
       reason: Forbidden
     # rule: capabilities
-    - expression: |-
-        variables.containers.all(container,
-          container.?securityContext.?capabilities.?add.orValue([]).all(added,
-            added in variables.defaultCapabilities
-          )
-        )
+    - expression: size(variables.capabilitiesOffenders) == 0
       message: 'failed rule: capabilities'
       messageExpression: |-
-        'container ' +
-          variables.containers
-            .map(container,
-              container.?securityContext.?capabilities.?add.orValue([]).exists(added,
-                !(added in variables.defaultCapabilities)
-              ),
-              container.name
-            )
-            .join(', ') + ' must not add capabilities beyond a container runtime\'s default set'
+        'container ' + variables.capabilitiesOffenders.join(', ') +
+          ' must not add capabilities beyond a container runtime\'s default set'
       reason: Forbidden
     # rule: hostPathVolumes
-    - expression: '!has(object.spec.volumes) || object.spec.volumes.all(volume, !has(volume.hostPath))'
+    - expression: variables.volumes.all(volume, !has(volume.hostPath))
       message: 'failed rule: hostPathVolumes'
       messageExpression: |-
-        'volume ' +
-          (
-            has(object.spec.volumes)
-              ? object.spec.volumes.map(volume, has(volume.hostPath), volume.name).join(', ')
-              : ''
-          ) + ' must not be a hostPath'
+        'volume ' + variables.volumes.map(volume, has(volume.hostPath), volume.name).join(', ') +
+          ' must not be a hostPath'
       reason: Forbidden
     # rule: hostPorts
     - expression: |-
@@ -189,62 +165,20 @@ spec:
     # rule: probeHosts
     - expression: |-
         variables.containers.all(container,
-          (
-            !has(container.livenessProbe) ||
-            (
-              (!has(container.livenessProbe.httpGet) || !has(container.livenessProbe.httpGet.host)) &&
-              (!has(container.livenessProbe.tcpSocket) || !has(container.livenessProbe.tcpSocket.host))
-            )
-          ) &&
-          (
-            !has(container.readinessProbe) ||
-            (
-              (!has(container.readinessProbe.httpGet) || !has(container.readinessProbe.httpGet.host)) &&
-              (!has(container.readinessProbe.tcpSocket) || !has(container.readinessProbe.tcpSocket.host))
-            )
-          ) &&
-          (
-            !has(container.startupProbe) ||
-            (
-              (!has(container.startupProbe.httpGet) || !has(container.startupProbe.httpGet.host)) &&
-              (!has(container.startupProbe.tcpSocket) || !has(container.startupProbe.tcpSocket.host))
-            )
-          ) &&
-          (
-            !has(container.lifecycle) ||
-            (
-              (
-                !has(container.lifecycle.postStart) ||
-                (
-                  (
-                    !has(container.lifecycle.postStart.httpGet) ||
-                    !has(container.lifecycle.postStart.httpGet.host)
-                  ) &&
-                  (
-                    !has(container.lifecycle.postStart.tcpSocket) ||
-                    !has(container.lifecycle.postStart.tcpSocket.host)
-                  )
-                )
-              ) &&
-              (
-                !has(container.lifecycle.preStop) ||
-                (
-                  (
-                    !has(container.lifecycle.preStop.httpGet) ||
-                    !has(container.lifecycle.preStop.httpGet.host)
-                  ) &&
-                  (
-                    !has(container.lifecycle.preStop.tcpSocket) ||
-                    !has(container.lifecycle.preStop.tcpSocket.host)
-                  )
-                )
-              )
-            )
-          )
+          !container.?livenessProbe.?httpGet.?host.hasValue() &&
+          !container.?livenessProbe.?tcpSocket.?host.hasValue() &&
+          !container.?readinessProbe.?httpGet.?host.hasValue() &&
+          !container.?readinessProbe.?tcpSocket.?host.hasValue() &&
+          !container.?startupProbe.?httpGet.?host.hasValue() &&
+          !container.?startupProbe.?tcpSocket.?host.hasValue() &&
+          !container.?lifecycle.?postStart.?httpGet.?host.hasValue() &&
+          !container.?lifecycle.?postStart.?tcpSocket.?host.hasValue() &&
+          !container.?lifecycle.?preStop.?httpGet.?host.hasValue() &&
+          !container.?lifecycle.?preStop.?tcpSocket.?host.hasValue()
         )
       message: 'failed rule: probeHosts'
       messageExpression: |-
-        'container ' + variables.offenders.join(', ') +
+        'container ' + variables.probeHostsOffenders.join(', ') +
           ' must not set `host` in a probe or a lifecycle hook'
       reason: Forbidden
     # rule: appArmor

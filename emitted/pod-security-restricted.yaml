@@ -36,6 +36,8 @@ spec:
               oldObject.spec.?ephemeralContainers.orValue([])
           ).map(container, container.?image.orValue(''))
   variables:
+    - name: volumes
+      expression: object.spec.?volumes.orValue([])
     - name: volumeFields
       expression: |-
         [
@@ -50,7 +52,7 @@ spec:
           'projected',
           'secret'
         ]
-    - name: osTest
+    - name: isWindows
       expression: has(object.spec.os) && object.spec.os.name == 'windows'
     - name: containers
       expression: |-
@@ -60,24 +62,18 @@ spec:
       expression: object.spec.securityContext
   validations:
     # rule: volumeTypes
-    - expression: |-
-        !has(object.spec.volumes) ||
-        object.spec.volumes.all(volume, dyn(volume).all(key, key in variables.volumeFields))
+    - expression: variables.volumes.all(volume, volume.all(key, key in variables.volumeFields))
       message: 'failed rule: volumeTypes'
       messageExpression: |-
         'volume ' +
-          (
-            has(object.spec.volumes)
-              ? object.spec.volumes
-                  .map(volume, dyn(volume).exists(key, !(key in variables.volumeFields)), volume.name)
-                  .join(', ')
-              : ''
-          ) +
+          variables.volumes
+            .map(volume, volume.exists(key, !(key in variables.volumeFields)), volume.name)
+            .join(', ') +
           ' must be one of configMap, csi, downwardAPI, emptyDir, ephemeral, image, persistentVolumeClaim, projected, secret'
       reason: Forbidden
     # rule: privilegeEscalation
     - expression: |-
-        variables.osTest ||
+        variables.isWindows ||
         variables.containers.all(container,
           !container.?securityContext.?allowPrivilegeEscalation.orValue(true)
         )
@@ -111,7 +107,7 @@ spec:
       reason: Forbidden
     # rule: seccompRequired
     - expression: |-
-        variables.osTest ||
+        variables.isWindows ||
         has(variables.securityContext.seccompProfile) ||
         variables.containers.all(container,
           has(container.securityContext) && has(container.securityContext.seccompProfile)
@@ -120,7 +116,7 @@ spec:
       reason: Forbidden
     # rule: dropCapabilities
     - expression: |-
-        variables.osTest ||
+        variables.isWindows ||
         variables.containers.all(container,
           'ALL' in container.?securityContext.?capabilities.?drop.orValue([])
         )

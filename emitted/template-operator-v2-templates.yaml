@@ -40,11 +40,8 @@ spec:
             ]) ||
             size(object.metadata.?ownerReferences.orValue([])) >=
               size(oldObject.metadata.?ownerReferences.orValue([])) ||
-            (
-              has(object.metadata.ownerReferences) &&
-              object.metadata.ownerReferences.exists(owner,
-                !has(oldObject.metadata.ownerReferences) || !(owner in oldObject.metadata.ownerReferences)
-              )
+            object.metadata.?ownerReferences.orValue([]).exists(owner,
+              !(owner in oldObject.metadata.?ownerReferences.orValue([]))
             ) ||
             object.metadata.?finalizers != oldObject.metadata.?finalizers
           )

@@ -7,6 +7,7 @@ metadata:
     vapc/generated: 'true'
   annotations:
     vapc/accept.cost-limit.0: no workload has hundreds of claim templates, and one that has is refused
+    vapc/accept.long-cel: most of it lists the templates of ten kinds, once for all three rules
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -71,8 +72,8 @@ spec:
     - name: podTemplate
       expression: |-
         object.kind == 'PodTemplate' ? dyn(object).template :
-        object.kind == 'CronJob' ? dyn(dyn(object).spec).jobTemplate.spec.template :
-        dyn(dyn(object).spec).template
+        object.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template :
+        dyn(object).spec.template
     - name: spec
       expression: "(object.kind == 'Pod' ? object : variables.podTemplate).spec"
     - name: templates
@@ -81,8 +82,8 @@ spec:
           ? [
               {
                 'place': dyn('claim'),
-                'labels': dyn(dyn(dyn(object).spec).metadata.?labels.orValue({})),
-                'annotations': dyn(dyn(dyn(object).spec).metadata.?annotations.orValue({}))
+                'labels': dyn(dyn(object).spec.metadata.?labels.orValue({})),
+                'annotations': dyn(dyn(object).spec.metadata.?annotations.orValue({}))
               }
             ]
           : (
@@ -101,17 +102,15 @@ spec:
                   ? [
                       {
                         'place': dyn('job'),
-                        'labels': dyn(dyn(dyn(object).spec).jobTemplate.metadata.?labels.orValue({})),
-                        'annotations': dyn(
-                          dyn(dyn(object).spec).jobTemplate.metadata.?annotations.orValue({})
-                        )
+                        'labels': dyn(dyn(object).spec.jobTemplate.metadata.?labels.orValue({})),
+                        'annotations': dyn(dyn(object).spec.jobTemplate.metadata.?annotations.orValue({}))
                       }
                     ]
                   : []
               ) +
               (
-                object.kind == 'StatefulSet' && has(dyn(dyn(object).spec).volumeClaimTemplates)
-                  ? dyn(dyn(object).spec).volumeClaimTemplates.map(volumeClaimTemplate,
+                object.kind == 'StatefulSet' && has(dyn(object).spec.volumeClaimTemplates)
+                  ? dyn(object).spec.volumeClaimTemplates.map(volumeClaimTemplate,
                       {
                         'place': dyn('claim ' + volumeClaimTemplate.metadata.?name.orValue('')),
                         'labels': dyn(volumeClaimTemplate.metadata.?labels.orValue({})),
@@ -136,8 +135,8 @@ spec:
     - name: oldPodTemplate
       expression: |-
         oldObject.kind == 'PodTemplate' ? dyn(oldObject).template :
-        oldObject.kind == 'CronJob' ? dyn(dyn(oldObject).spec).jobTemplate.spec.template :
-        dyn(dyn(oldObject).spec).template
+        oldObject.kind == 'CronJob' ? dyn(oldObject).spec.jobTemplate.spec.template :
+        dyn(oldObject).spec.template
     - name: oldSpec
       expression: "(oldObject.kind == 'Pod' ? oldObject : variables.oldPodTemplate).spec"
     - name: oldTemplates
@@ -146,8 +145,8 @@ spec:
           ? [
               {
                 'place': dyn('claim'),
-                'labels': dyn(dyn(dyn(oldObject).spec).metadata.?labels.orValue({})),
-                'annotations': dyn(dyn(dyn(oldObject).spec).metadata.?annotations.orValue({}))
+                'labels': dyn(dyn(oldObject).spec.metadata.?labels.orValue({})),
+                'annotations': dyn(dyn(oldObject).spec.metadata.?annotations.orValue({}))
               }
             ]
           : (
@@ -166,17 +165,17 @@ spec:
                   ? [
                       {
                         'place': dyn('job'),
-                        'labels': dyn(dyn(dyn(oldObject).spec).jobTemplate.metadata.?labels.orValue({})),
+                        'labels': dyn(dyn(oldObject).spec.jobTemplate.metadata.?labels.orValue({})),
                         'annotations': dyn(
-                          dyn(dyn(oldObject).spec).jobTemplate.metadata.?annotations.orValue({})
+                          dyn(oldObject).spec.jobTemplate.metadata.?annotations.orValue({})
                         )
                       }
                     ]
                   : []
               ) +
               (
-                oldObject.kind == 'StatefulSet' && has(dyn(dyn(oldObject).spec).volumeClaimTemplates)
-                  ? dyn(dyn(oldObject).spec).volumeClaimTemplates.map(volumeClaimTemplate,
+                oldObject.kind == 'StatefulSet' && has(dyn(oldObject).spec.volumeClaimTemplates)
+                  ? dyn(oldObject).spec.volumeClaimTemplates.map(volumeClaimTemplate,
                       {
                         'place': dyn('claim ' + volumeClaimTemplate.metadata.?name.orValue('')),
                         'labels': dyn(volumeClaimTemplate.metadata.?labels.orValue({})),
@@ -198,7 +197,7 @@ spec:
                     )
                   : []
               )
-    - name: addsNoMark
+    - name: ownerUnchangedAddsNoMark
       expression: |-
         variables.templates.all(template,
           !('templates.v2.stakater.com/instance-namespace' in template.labels) ||
@@ -212,7 +211,7 @@ spec:
             )
           )
         )
-    - name: addsNoMarkTemplatesOf
+    - name: ownerUnchangedAddsNoMark2
       expression: |-
         oldObject == null ||
         variables.oldTemplates.all(template,
@@ -224,50 +223,51 @@ spec:
               template.labels['templates.v2.stakater.com/instance-namespace']
           )
         )
-    - name: addsNoMarkTemplatesOf2
+    - name: instanceInOwnNamespaceAddsNoMark
       expression: |-
         variables.templates.all(template,
           !('templates.v2.stakater.com/instance-ref' in template.annotations) ||
-          (
-            size(template.annotations['templates.v2.stakater.com/instance-ref'].split('/')) == 2 &&
-            template.annotations['templates.v2.stakater.com/instance-ref'].split('/')[0] ==
-              dyn(object.metadata).namespace &&
-            template.annotations['templates.v2.stakater.com/instance-ref'].split('/')[1] != ''
-          ) ||
-          (
-            oldObject != null &&
-            variables.oldTemplates.exists(before,
-              before.place == template.place &&
-              'templates.v2.stakater.com/instance-ref' in before.annotations &&
-              before.annotations['templates.v2.stakater.com/instance-ref'] ==
-                template.annotations['templates.v2.stakater.com/instance-ref']
+          [template.annotations['templates.v2.stakater.com/instance-ref']].all(instance,
+            [instance.split('/')].all(parts,
+              size(parts) == 2 && parts[0] == dyn(object.metadata).namespace && parts[1] != ''
+            ) ||
+            (
+              oldObject != null &&
+              variables.oldTemplates.exists(before,
+                before.place == template.place &&
+                'templates.v2.stakater.com/instance-ref' in before.annotations &&
+                before.annotations['templates.v2.stakater.com/instance-ref'] == instance
+              )
             )
           )
         )
   validations:
     # rule: ownerUnchanged
-    - expression: variables.addsNoMark && variables.addsNoMarkTemplatesOf
+    - expression: variables.ownerUnchangedAddsNoMark && variables.ownerUnchangedAddsNoMark2
       message: only the Template Operator may set, change or remove the label templates.v2.stakater.com/instance-namespace in a template
       reason: Forbidden
     # rule: notMadeStrict
     - expression: |-
         variables.templates.all(template,
           !('templates.v2.stakater.com/sync' in template.labels) ||
-          template.labels['templates.v2.stakater.com/sync'] != 'strict' ||
-          (
-            oldObject != null &&
-            variables.oldTemplates.exists(before,
-              before.place == template.place &&
-              'templates.v2.stakater.com/sync' in before.labels &&
-              before.labels['templates.v2.stakater.com/sync'] ==
-                template.labels['templates.v2.stakater.com/sync']
+          [template.labels['templates.v2.stakater.com/sync']].all(sync,
+            sync != 'strict' ||
+            (
+              oldObject != null &&
+              variables.oldTemplates.exists(before,
+                before.place == template.place &&
+                'templates.v2.stakater.com/sync' in before.labels &&
+                before.labels['templates.v2.stakater.com/sync'] == sync
+              )
             )
           )
         )
       message: 'only the Template Operator may set the label templates.v2.stakater.com/sync: strict in a template'
       reason: Forbidden
     # rule: instanceInOwnNamespace
-    - expression: variables.addsNoMarkTemplatesOf2 || authorizer.group('*').resource('*').check('*').allowed()
+    - expression: |-
+        variables.instanceInOwnNamespaceAddsNoMark ||
+        authorizer.group('*').resource('*').check('*').allowed()
       message: in a template, templates.v2.stakater.com/instance-ref must name a TemplateInstance in the object's own namespace, as NAMESPACE/NAME
       reason: Forbidden
 ---

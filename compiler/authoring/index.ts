@@ -24,6 +24,7 @@ export {
 } from './policy.js';
 export { cel, RawCelError } from './raw.js';
 export { nativeAuthorizer } from './wrappers/authorizer.js';
+export { DECIMAL_PATTERN } from './wrappers/decimal.js';
 export { isSemver, semver } from './wrappers/semver.js';
 export { wrapperSource } from './wrappers/source.js';
 export * as wrappers from './wrappers/index.js';

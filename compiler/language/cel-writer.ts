@@ -7,6 +7,8 @@ import { serverTypeOf } from '#language/check';
 import type { LoweredFunction } from './functions.js';
 import { notesOf } from './ir/node.js';
 import { unsealed } from './ir/template.js';
+import { withBindings } from './optimise/bindings.js';
+import { sharingOffenders } from './optimise/offenders.js';
 import { ServerChecker } from './optimise/checker.js';
 import { withReadableVariables } from './optimise/names.js';
 import { polished } from './optimise/polish.js';
@@ -44,9 +46,12 @@ export class CelWriter {
     functions: readonly LoweredFunction[],
     fallback: Span,
   ): { variables: WrittenExpression[]; expressions: Map<LoweredFunction, WrittenExpression> } {
-    const withSharedOptionals = sharingOptionals(functions.map(({ expr }) => expr));
+    const withSharedOffenders = sharingOffenders(functions.flatMap(({ expr, mayThrow }) => (mayThrow ? [] : [expr])));
+    const roots = functions.map(({ expr, mayThrow }) => (mayThrow ? expr : withSharedOffenders(expr)));
+    const withSharedOptionals = sharingOptionals(roots);
     const extracted = extractVariables(
-      functions.map(({ expr, mayThrow }) => (mayThrow ? expr : withSharedOptionals(expr))),
+      roots.map((root, i) => (functions[i]!.mayThrow ? root : withSharedOptionals(root))),
+      functions.map(({ name }) => name),
     );
     // The variables come first, since the checker has to know their types for the expressions that use them.
     const variables = extracted.variables.map(({ name, expr }) =>
@@ -63,7 +68,8 @@ export class CelWriter {
     expr: Expr,
     use: Parameters<ServerChecker['accepted']>[1],
   ): WrittenExpression {
-    const accepted = this.checker.accepted(withReadableVariables(unsealed(polished(expr))), use);
+    const bound = withBindings(polished(expr), { hasVariables: !use.atCreationOnly });
+    const accepted = this.checker.accepted(withReadableVariables(unsealed(bound)), use);
     return written(name, accepted, source, this.errorsBecomeWarnings && use.result === 'bool');
   }
 }

@@ -9,6 +9,7 @@ import { contextValueOf, type ContextShape } from './lower/context.js';
 import type { ResultKind } from './lower-function.js';
 import { refusals } from './lower/refusal.js';
 import { withCanonicalVariables } from './optimise/names.js';
+import { withNumberLists } from './optimise/number-lists.js';
 import { withOptionalChains } from './optimise/optionals.js';
 import { simplified } from './optimise/simplify.js';
 import { escapingThrows, guarded } from './optimise/throws.js';
@@ -72,7 +73,14 @@ export class FunctionLowerer {
         ir.booleanOf(escaping) === false ? plain : simplified(guarded(plain, escaping, errorIsFalse), facts);
       refuseWhatIsLacking(exact, body.pendingRefusals);
       const whole = withOptionalChains(exact, decides && throws.length > 0);
-      return { name, source, result, plain, expr: withCanonicalVariables(whole), mayThrow: throws.length > 0 };
+      return {
+        name,
+        source,
+        result,
+        plain,
+        expr: withCanonicalVariables(withNumberLists(whole)),
+        mayThrow: throws.length > 0,
+      };
     } catch (thrown) {
       // Code that is nested deeply enough overflows the stack, in any of these steps.
       const error = thrown instanceof RangeError ? new PolicyError({ ...refusals.tooLarge(), span: source }) : thrown;

@@ -11,19 +11,30 @@ const WIDTH = 100;
 export function written(name: string, expr: Expr, source: Span, onOneLine = false): WrittenExpression {
   const cel = print(expr, { width: onOneLine ? Infinity : WIDTH });
   const origins: CelOrigin[] = [];
-  const walk = (built: Expr, parsed: Expr): void => {
-    const { origin } = notesOf(built);
+  const longForms: NonNullable<WrittenExpression['longForms']>[number][] = [];
+  const walk = (built: Expr, parsed: Expr, around: Span): void => {
+    const { origin, longForm } = notesOf(built);
+    const own = origin?.();
+    const here = own ?? around;
     if (origin) {
-      const { isNegated, isPart } = origin;
-      origins.push({ start: parsed.start!, end: parsed.end!, source: origin(), isNegated, isPart });
+      const { isNegated, isPart, library } = origin;
+      origins.push({
+        start: parsed.start!,
+        end: parsed.end!,
+        source: here,
+        isNegated,
+        isPart: own ? isPart : true,
+        library,
+      });
     }
+    if (longForm) longForms.push({ form: longForm, source: here });
     const [mine, theirs] = [childrenOf(built), childrenOf(parsed)];
-    if (mine.length === theirs.length) mine.forEach((child, i) => walk(child, theirs[i]!));
+    if (mine.length === theirs.length) mine.forEach((child, i) => walk(child, theirs[i]!, here));
   };
   try {
-    walk(expr, parse(cel));
+    walk(expr, parse(cel), source);
   } catch (thrown) {
     throw thrown instanceof CompileError ? new PolicyError({ ...refusals.tooLarge(), span: source }) : thrown;
   }
-  return { name, cel, source, origins };
+  return { name, cel, source, origins, ...(longForms.length > 0 && { longForms }) };
 }

@@ -1,4 +1,5 @@
 import type { Span } from '#base';
+import type { LongForm } from './ir/node.js';
 
 /** CEL text, with the way back from each of its parts to the TypeScript that it came from. */
 export interface WrittenExpression {
@@ -7,6 +8,8 @@ export interface WrittenExpression {
   readonly cel: string;
   readonly source: Span;
   readonly origins: readonly CelOrigin[];
+  /** The parts that are long only because they do exactly what JavaScript does. */
+  readonly longForms?: readonly { readonly form: LongForm; readonly source: Span }[];
 }
 
 /** Where one sub-expression came from. `start` and `end` are those of the node that parsing `cel` gives. */
@@ -18,4 +21,6 @@ export interface CelOrigin {
   readonly isNegated?: boolean;
   /** The CEL is only a piece of the TypeScript, such as a guard, and its value is not that of the TypeScript. */
   readonly isPart?: boolean;
+  /** It is the code of `vapc/rules`, or the author's `call` of it. Parts with an origin of their own may be neither. */
+  readonly library?: 'code' | 'call';
 }

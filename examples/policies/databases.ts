@@ -11,7 +11,7 @@ export default [
     rules: {
       replicated: {
         check: ({ object, namespaceObject }) =>
-          namespaceObject?.metadata.labels?.[TIER] !== 'production' || object.spec.instances >= 2,
+          namespaceObject.metadata.labels?.[TIER] !== 'production' || object.spec.instances >= 2,
         message: 'a production database needs at least 2 instances',
       },
       ourBucket: {
@@ -27,7 +27,7 @@ export default [
       noSingleInstanceInProduction: {
         denies: ({ object, request, namespaceObject }) =>
           request.operation === 'CREATE' &&
-          namespaceObject?.metadata.labels?.[TIER] === 'production' &&
+          namespaceObject.metadata.labels?.[TIER] === 'production' &&
           object.spec.instances === 1,
       },
       aReplicatedOneIsFine: { admits: ({ object }) => object.spec.instances === 3 && !object.spec.backup },

@@ -13,12 +13,13 @@ export default policy({
   rules: {
     ownDomain: {
       check: ({ object, namespaceObject }) => {
-        const domains = namespaceObject?.metadata.annotations?.[DOMAINS]?.split(',') ?? [];
+        const domains = namespaceObject.metadata.annotations?.[DOMAINS]?.split(',') ?? [];
         return (object.spec.rules ?? []).every(
           ({ host }) => host !== undefined && domains.some((domain) => host === domain || host.endsWith(`.${domain}`)),
         );
       },
-      message: ({ request }) => `every host must lie in one of the ${DOMAINS} of the namespace ${request.namespace}`,
+      message: ({ namespaceObject }) =>
+        `every host must lie in one of the ${DOMAINS} of the namespace ${namespaceObject.metadata.name}`,
       reason: 'Forbidden',
     },
     encrypted: {

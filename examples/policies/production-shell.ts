@@ -10,7 +10,8 @@ export default policy({
     onCallOnly: {
       check: ({ request: { userInfo } }) =>
         inGroup(userInfo, 'on-call') && extraOf(userInfo, 'example.com/amr').includes('mfa'),
-      message: ({ request }) => `${request.subResource} in production is for whoever is on call, with a second factor`,
+      message: ({ request }) =>
+        `${request.subResource ?? 'a shell'} in production is for whoever is on call, with a second factor`,
       reason: 'Forbidden',
     },
   },

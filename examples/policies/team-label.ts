@@ -12,9 +12,10 @@ export default policy({
   rules: {
     sameAsNamespace: {
       check: ({ object, namespaceObject }) =>
-        object.metadata.labels?.[TEAM] === namespaceObject?.metadata.labels?.[TEAM],
-      message: ({ namespaceObject }) => `set the label ${TEAM} to ${namespaceObject?.metadata.labels?.[TEAM]}`,
+        object.metadata.labels?.[TEAM] === namespaceObject.metadata.labels?.[TEAM],
+      message: ({ namespaceObject }) =>
+        `set the label ${TEAM} to ${namespaceObject.metadata.labels?.[TEAM] ?? 'that of the namespace'}`,
     },
   },
-  auditAnnotations: { team: ({ namespaceObject }) => namespaceObject?.metadata.labels?.[TEAM] ?? null },
+  auditAnnotations: { team: ({ namespaceObject }) => namespaceObject.metadata.labels?.[TEAM] ?? null },
 });

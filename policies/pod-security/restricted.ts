@@ -13,9 +13,11 @@ import type { PodSecuritySettings } from './settings.js';
 
 const VOLUME_FIELDS = ['name', ...VOLUME_TYPES];
 
+const isWindows = (pod: Workload): boolean => podSpec(pod)?.os?.name === 'windows';
+
 /** A Windows Pod cannot have the fields that only Linux knows. */
 function onLinux({ check, message }: PodRule): PodRule {
-  return { check: (context) => podSpec(context.object)?.os?.name === 'windows' || check(context), message };
+  return { check: (context) => isWindows(context.object) || check(context), message };
 }
 
 const podRunsAsNonRoot = (pod: Workload): boolean | undefined => podSpec(pod)?.securityContext?.runAsNonRoot;

@@ -91,7 +91,10 @@ export function workloadTemplates(settings: TemplateOperatorSettings): Policy {
         reason: 'Forbidden',
       },
     },
-    accept: { 'cost-limit:ownerUnchanged': 'no workload has hundreds of claim templates, and one that has is refused' },
+    accept: {
+      'cost-limit:ownerUnchanged': 'no workload has hundreds of claim templates, and one that has is refused',
+      'long-cel': 'most of it lists the templates of ten kinds, once for all three rules',
+    },
     fixtures: workloadTemplatesFixtures(settings),
   });
 }

@@ -10,6 +10,7 @@ export const ACCEPTABLE = [
   'type-check',
   'constant-comparison',
   'cost-limit',
+  'long-cel',
   'lockout-kube-system',
   'lockout-nodes',
   'lockout-leases',

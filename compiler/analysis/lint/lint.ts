@@ -13,6 +13,7 @@ import { checkCost } from './checks/cost.js';
 import { checkDeadMatches } from './checks/dead-matches.js';
 import { checkDeleteCollection } from './checks/delete-collection.js';
 import { checkFields } from './checks/fields.js';
+import { checkLength } from './checks/length.js';
 import { checkLockout } from './checks/lockout.js';
 import { bindingWithoutPolicy, checkManifest } from './checks/manifest.js';
 import { checkResources } from './checks/resources.js';
@@ -34,6 +35,7 @@ const CHECKS: readonly ((linted: LintedPolicy, all: readonly LintedPolicy[]) => 
   checkReleaseFields,
   checkComparisons,
   checkCost,
+  checkLength,
   checkLockout,
   checkCleanup,
   checkDebugging,

@@ -10,6 +10,7 @@ import {
   RULE,
   VARIABLE,
   type CompiledExpression,
+  type ExpressionRole,
   type ProgramOrError,
 } from '#targets';
 import type { Loaded } from '#analysis/project';
@@ -17,6 +18,7 @@ import type { Loaded } from '#analysis/project';
 /** One expression of a policy. */
 export interface ExpressionSite {
   readonly list: keyof typeof ROLES;
+  readonly role: ExpressionRole;
   readonly index: number;
   /** A variable's name in CEL. */
   readonly name?: string;
@@ -55,6 +57,7 @@ export function sitesOf(policy: Loaded<PolicyManifest>, kubernetes: KubernetesVe
       };
       return {
         list,
+        role: role.role,
         index,
         name: list === 'variables' ? variables?.[index]?.name : undefined,
         label: label(index),

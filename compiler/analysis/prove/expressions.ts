@@ -48,16 +48,20 @@ export function isCostOverrun(error: string): boolean {
 }
 
 /** The TypeScript of the smallest known part of an expression that holds this stretch of its CEL. */
-export function sourceOf(
-  expression: CompiledExpression,
+export function sourceOf(expression: CompiledExpression, stretch: { start?: number; end?: number }): Span {
+  return nearestOrigin(expression, stretch)?.source ?? expression.source;
+}
+
+export function nearestOrigin(
+  { origins }: CompiledExpression,
   { start = 0, end = Infinity }: { start?: number; end?: number },
-): Span {
-  let nearest = { start: -1, end: Infinity, source: expression.source };
-  for (const origin of expression.origins) {
-    if (origin.start <= start && end <= origin.end && origin.end - origin.start < nearest.end - nearest.start)
-      nearest = origin;
+): CompiledExpression['origins'][number] | undefined {
+  let nearest: CompiledExpression['origins'][number] | undefined;
+  for (const origin of origins) {
+    const isSmaller = !nearest || origin.end - origin.start < nearest.end - nearest.start;
+    if (origin.start <= start && end <= origin.end && isSmaller) nearest = origin;
   }
-  return nearest.source;
+  return nearest;
 }
 
 /** Whether this stretch of CEL is the negation of its TypeScript, as `a <= 1` is of `if (a > 1) return false`. */

@@ -1,4 +1,5 @@
 /** Kubernetes' and Go's formats, in CEL that 1.30 accepts: the server's own `format` library needs 1.32. */
+import { decimal, isDecimal } from '../wrappers/decimal.js';
 import { duration } from '../wrappers/time.js';
 
 const DNS_SUBDOMAIN = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
@@ -58,10 +59,15 @@ function unitSeconds(part: string): number {
   return /[0-9.]s/.test(part) ? 1 : 1e-6;
 }
 
+function amountOf(part: string): number {
+  const amount = /[0-9.]*/.exec(part)?.[0] ?? '';
+  return isDecimal(amount) ? decimal(amount) : 0;
+}
+
 /** Whether Go's `time.ParseDuration` reads `text` as more than nothing. CEL's `duration()` fails on all else. */
 export function isPositiveDuration(text: string): boolean {
   if (!DURATION.test(text)) return false;
   const parts = text.match(/[0-9.]+[^0-9.]+/g) ?? [];
-  const seconds = parts.reduce((sum, part) => sum + parseFloat(part) * unitSeconds(part), 0);
+  const seconds = parts.reduce((sum, part) => sum + amountOf(part) * unitSeconds(part), 0);
   return seconds < MAX_SECONDS && duration(text).isGreaterThan(duration('0s'));
 }

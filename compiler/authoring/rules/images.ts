@@ -18,7 +18,9 @@ const OFFICIAL_IMAGE = /^((index\.)?docker\.io\/)?[^/]*$/;
 const TAGGED = /^[^@]*:[^/@]*(@|$)/;
 
 /** Splits `registry/repository:tag@digest`. A container of a template may have no image, which is read as `''`. */
-export function parseImage(image = ''): ImageReference {
+export function parseImage(name = ''): ImageReference {
+  // As one text, so that the CEL does not treat an absent name apart in each part.
+  const image = ''.concat(name);
   const hasDigest = image.includes('@');
   const namesHost = HOST.test(image);
   const path = namesHost ? image.replace(/^[^/]*\//, '') : image;

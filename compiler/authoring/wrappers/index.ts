@@ -1,4 +1,5 @@
 /** The functions of Kubernetes' CEL, for rules. Each also runs as JavaScript, and throws where the server would fail. */
+export { decimal, isDecimal } from './decimal.js';
 export { equal } from './equal.js';
 export { format } from './format.js';
 export { cidr, ip, isCanonicalIP, isCIDR, isIP, type CIDR, type IP } from './network.js';

@@ -104,6 +104,7 @@ export const DIAGNOSTIC_TOPICS = {
     'bypass-update': 'an UPDATE gets round a rule on CREATE',
     'cel-in-message': '`message` holds code, which the server shows as it is',
     'constant-comparison': 'a comparison has the same result for every request',
+    'long-cel': 'a function becomes more CEL than a reviewer can read',
     'cost-limit': "an expression can pass the server's cost limit",
     'crd-crashes-type-check': "a CRD's schema crashes the server's type check of the policy",
     'has-in-branch': '`has` of an optional path is not a boolean in a branch of `?:`',

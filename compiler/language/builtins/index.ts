@@ -28,7 +28,7 @@ import {
 import { arrayMethods } from './arrays.js';
 import { mapMethods, setMethods } from './collections.js';
 import { MATH_FUNCTIONS } from './math.js';
-import { NUMBER_PARSERS } from './number-parsing.js';
+import { DECIMAL_WRAPPERS, NUMBER_PARSERS } from './number-parsing.js';
 import { hasOwn, OBJECT_FUNCTIONS } from './objects.js';
 import { regexMethods, regexOf } from './regexes.js';
 import { rawCel } from './raw.js';
@@ -61,6 +61,7 @@ const TAKES_THIS = /^(every|some|filter|map|flatMap|find(Last)?(Index)?)$/;
 const FUNCTIONS: ReadonlyMap<unknown, BuiltinFunction> = new Map([
   ...[...MATH_FUNCTIONS, ...NUMBER_PARSERS, ...OBJECT_FUNCTIONS].filter(([fn]) => isNativeFunction(fn)),
   ...WRAPPER_FUNCTIONS,
+  ...DECIMAL_WRAPPERS,
   [cel, rawCel],
   [Reflect.get(URL, 'canParse'), canParseUrl],
 ]);

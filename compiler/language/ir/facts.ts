@@ -3,6 +3,7 @@ import { argumentOf, binary, booleanOf, int, intOf, not, size, textOf } from './
 import { History } from './history.js';
 import { admits, JSON_TYPES, membershipOf, type Membership } from './membership.js';
 import { keyOf, perNode, type NodeKey } from './node.js';
+import { foldedConstants } from './fold.js';
 
 /** All that is known of some tests is that one of them comes out as `holds`. */
 interface OpenChoice {
@@ -88,6 +89,8 @@ export class Facts {
     const { key, holds } = atomOf(test);
     const [learnt] = this.known.atoms.all(key);
     if (learnt !== undefined) return learnt === holds;
+    const folded = foldedConstants(test);
+    if (folded) return this.decide(folded);
     const decided = this.decideMembership(membershipOf(test)) ?? this.decideSize(boundsOf(test));
     if (decided !== undefined || test.kind !== 'logical') return decided;
 

@@ -5,23 +5,33 @@ import { childrenOf, mapChildren, type Expr } from '#cel';
 
 /** Gives the TypeScript that a node came from. The node has that code's value, unless a flag says otherwise. */
 export interface OriginNote {
-  (): Span;
+  /** Nothing for the code of `vapc/rules`, which is shown where the author calls it. */
+  (): Span | undefined;
+  /** The node is the code of `vapc/rules`, or the result of the author's `call` of it. */
+  readonly library?: 'code' | 'call';
   /** The node has the opposite value: `a <= 1` came from `if (a > 1) return false`. */
   readonly isNegated?: boolean;
   /** The node is only a piece of that code, such as the guard `has(c.image)` of `c.image?.endsWith(':1')`. */
   readonly isPart?: boolean;
 }
 
+/** Reading a number from text, and writing one that may have a fraction as text. */
+export type LongForm = 'number' | 'text';
+
 export interface NodeNotes {
   readonly origin?: OriginNote;
   /** The author's name for its value. */
   readonly label?: string;
+  /** The label, once it no longer keeps the node apart from its neighbours. */
+  readonly formerLabel?: string;
   /** Marks `key in map`, which looks just like `element in list`. */
   readonly isKeyTest?: boolean;
   /** Marks an integer divided by a positive constant, such as `n / 4`, so that rounding it can use integer division. */
   readonly fraction?: { readonly dividend: Expr; readonly least: number; readonly divisor: number };
   /** Marks the position of a loop's element, so that `list[position]` is known to be that element. */
   readonly positionOf?: { readonly list: Expr; readonly element: Expr };
+  /** Marks CEL that is long only because it has to do exactly what JavaScript does. Lint names the short spelling. */
+  readonly longForm?: LongForm;
   /** The author's names for a comprehension's variables, which are numbered until they are printed. */
   readonly hints?: readonly (string | undefined)[];
 }

@@ -13,7 +13,6 @@ export function templateText(pieces: readonly string[]): string {
 
 /** Puts `values` into a parsed template, and numbers its loop variables so that they capture nothing. */
 function fillTemplate(parsed: Expr, values: readonly Expr[]): Expr {
-  const depths = values.flatMap((value) => [...freeNames(value)].filter(isLoopVariable)).map((n) => Number(n.slice(1)));
   const holes = values.map((value, i): [string, Expr] => [holeName(i), value]);
   const fill = (expr: Expr, names: ReadonlyMap<string, Expr>, depth: number): Expr => {
     if (expr.kind === 'identifier') return names.get(expr.name) ?? expr;
@@ -23,7 +22,17 @@ function fillTemplate(parsed: Expr, values: readonly Expr[]): Expr {
     const filled = mapChildren(expr, (child) => fill(child, child === expr.range ? names : inner, depth + 2));
     return noted({ ...(filled as typeof expr), variables }, { hints: expr.variables });
   };
-  return fill(parsed, new Map(holes), Math.max(-1, ...depths) + 1);
+  return fill(parsed, new Map(holes), firstUnusedDepth(values));
+}
+
+function firstUnusedDepth(values: readonly Expr[]): number {
+  const names = values.flatMap((value) => [...freeNames(value)].filter(isLoopVariable));
+  return Math.max(-1, ...names.map((name) => Number(name.slice(1)))) + 1;
+}
+
+/** A loop variable that none of `values` reads. */
+export function unusedLoopVariable(values: readonly Expr[]): string {
+  return loopVariable(firstUnusedDepth(values));
 }
 
 /** IR from CEL text, for forms that are too long to build node by node. */

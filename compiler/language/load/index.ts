@@ -4,7 +4,7 @@ export { requireCached } from './compiled-code.js';
 export { fingerprintOf } from './fingerprint.js';
 export { hostName } from './host.js';
 export { importModule, realPathOf } from './import-module.js';
-export type { AnyFunction } from './inspect.js';
+export { inspect, type AnyFunction } from './inspect.js';
 export { isRemembered, Modules, type Exports } from './modules.js';
 export { packageExportOf, type PackageExport } from './packages.js';
 export { isStandardMethod } from './patches.js';

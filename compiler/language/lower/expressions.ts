@@ -1,7 +1,7 @@
 import { ts } from 'ts-morph';
 import type { Expr } from '#cel';
+import { traced } from './source.js';
 import * as ir from '../ir/build.js';
-import { noted, notesOf } from '../ir/node.js';
 import { bitwise } from './bits.js';
 import { callTag, evaluateChain } from './chains.js';
 import { globalNamed } from './globals.js';
@@ -12,7 +12,6 @@ import { negated } from './numbers.js';
 import { evaluateBinary } from './operators.js';
 import { refusals } from './refusal.js';
 import type { LexicalScope } from './scope.js';
-import { originOf } from './source.js';
 import { concatenated, textOf } from './text.js';
 import { boolean, known, term, UNDEFINED, type JsValue } from './value.js';
 import { readCell } from './locals.js';
@@ -117,12 +116,6 @@ export function evaluateTest(cx: Lowering, scope: LexicalScope, node: ts.Express
   const [first, second] = [evaluateTest(cx, scope, left), (): Expr => evaluateTest(cx, scope, right)];
   const isAnd = operator === Syntax.AmpersandAmpersandToken;
   return traced(isAnd ? cx.either(first, second, () => ir.FALSE) : cx.either(first, () => ir.TRUE, second), node);
-}
-
-/** Notes the innermost of the author's own expressions that gave `expr`. */
-export function traced(expr: Expr, node: ts.Node): Expr {
-  const origin = notesOf(expr).origin ? undefined : originOf(node);
-  return origin ? noted(expr, { origin }) : expr;
 }
 
 export function keyOfProperty(cx: Lowering, scope: LexicalScope, name: ts.PropertyName): JsValue {

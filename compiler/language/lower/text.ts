@@ -2,6 +2,7 @@
 import type { Expr } from '#cel';
 import { isInert, isObject } from '#language/load';
 import * as ir from '../ir/build.js';
+import { noted } from '../ir/node.js';
 import { template } from '../ir/template.js';
 import { isOnly, STRING } from '../ir/type.js';
 import { withoutNesting } from './consumers.js';
@@ -53,7 +54,8 @@ function textOfDouble(number: CelTerm): Expr {
       [s.find('[0-9.]+').replace('.', '')].map(d, e < 0 ? '0.00000'.substring(0, 1 - e) + d :
         size(d) > e + 1 ? d.substring(0, e + 1) + '.' + d.substring(e + 1) :
         (d + '00000000000000000000').substring(0, e + 1))[0])[0])[0]`;
-  return mayBeNotFinite(number) ? template`${plain}.replace('+Inf', 'Inf').replace('Inf', 'Infinity')` : plain;
+  const whole = mayBeNotFinite(number) ? template`${plain}.replace('+Inf', 'Inf').replace('Inf', 'Infinity')` : plain;
+  return noted(whole, { longForm: 'text' });
 }
 
 export function concatenated(cx: Lowering, values: readonly JsValue[]): JsValue {

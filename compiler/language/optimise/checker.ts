@@ -72,7 +72,7 @@ export class ServerChecker {
     const { variable } = role;
     if (variable !== undefined)
       views.forEach(({ variables }, i) => variables.set(variable, variableType(passed[i]?.type)));
-    return expr;
+    return rewrite(expr, withoutSecondDyn);
   }
 }
 
@@ -99,6 +99,14 @@ function withResultType(expr: Expr, result: 'bool' | 'string'): Expr {
 
 const isDyn = (expr: Expr): boolean => ir.argumentOf(expr, 'dyn') !== undefined;
 const dyn = (expr: Expr): Expr => (isDyn(expr) ? expr : inPlaceOf(expr, ir.call('dyn', expr)));
+
+/** A field of `dyn(object)` has no type either, so `dyn(dyn(object).spec)` needs only the inner call. */
+function withoutSecondDyn(expr: Expr): Expr {
+  const isUntyped = (path: Expr): boolean =>
+    isDyn(path) || (path.kind === 'select' && !path.optional && isUntyped(path.operand));
+  const argument = ir.argumentOf(expr, 'dyn');
+  return argument && isUntyped(argument) ? argument : expr;
+}
 
 /** Mends the first issue alone, since the others may follow from it. */
 function withDyn(root: Expr, [issue]: readonly CompileIssue[]): Expr {

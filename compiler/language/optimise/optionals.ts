@@ -20,6 +20,8 @@ const LONGEST_RUN = 24;
 interface Setting {
   /** The paths whose optional may become a variable. */
   readonly named: ReadonlySet<NodeKey>;
+  /** The `orValue` calls that are there anyway. More of the same can share a name with them. */
+  readonly defaulted: ReadonlySet<NodeKey>;
   readonly chainFor: typeof optionalFor;
   readonly keepsErrors: boolean;
 }
@@ -31,8 +33,12 @@ export function withOptionalChains(root: Expr, keepsErrors: boolean): Expr {
     keepsErrors && !guardsEveryStep(path, guards) ? undefined : optionalFor(path, guards);
   // A conditional goes first, since it can only be rewritten while its condition is still a run of guards.
   const defaults = rewrite(root, (expr) => (expr.kind === 'conditional' ? withDefault(expr, chainFor) : expr));
-  return rewrite(defaults, (expr) =>
-    expr.kind === 'logical' ? withShorterRuns(expr, { named, chainFor, keepsErrors }) : expr,
+  const defaulted = new Set(
+    nodesOf(defaults).flatMap((node) => (node.kind === 'call' && node.name === 'orValue' ? [keyOf(node)] : [])),
+  );
+  const paths = keepsErrors ? defaults : rewrite(defaults, withGuardsInEachPath);
+  return rewrite(paths, (expr) =>
+    expr.kind === 'logical' ? withShorterRuns(expr, { named, defaulted, chainFor, keepsErrors }) : expr,
   );
 }
 
@@ -57,10 +63,47 @@ function withDefault(expr: Conditional, chainFor: Setting['chainFor']): Expr {
   const counted = ir.intOf(otherwise) === 0 && ir.argumentOf(then, 'size');
   const sized = counted && chainFor(counted, ir.operandsOf(condition, '&&'));
   if (sized) return ir.size(orValue(sized, ir.list([])));
+  const printed = ir.argumentOf(then, 'string');
+  const number = printed && /^(0|[1-9]\d{0,8})$/.test(ir.textOf(otherwise) ?? '') && Number(ir.textOf(otherwise));
+  const numbered = printed && typeof number === 'number' && chainFor(printed, ir.operandsOf(condition, '&&'));
+  if (numbered) return ir.call('string', orValue(numbered, ir.int(number)));
+  const joined = then.kind === 'call' && then.name === 'join' && ir.textOf(otherwise) === '' ? then : undefined;
+  const loop = joined?.target?.kind === 'comprehension' ? joined.target : undefined;
+  const range = loop && chainFor(loop.range, ir.operandsOf(condition, '&&'));
+  if (joined && loop && range) return { ...joined, target: { ...loop, range: orValue(range, ir.list([])) } };
   const present = chainFor(then, ir.operandsOf(condition, '&&'));
   if (present) return orValue(present, otherwise);
   const absent = chainFor(otherwise, ir.operandsOf(ir.not(condition), '&&'));
   return absent ? orValue(absent, then) : expr;
+}
+
+/**
+ * `has(a.b) && ((has(a.b.c) && has(a.b.c.x)) || (has(a.b.d) && has(a.b.d.x)))` asks for one of two paths. With the
+ * guard in each, they become `a.?b.?c.?x.hasValue() || a.?b.?d.?x.hasValue()`.
+ */
+function withGuardsInEachPath(expr: Expr): Expr {
+  if (expr.kind !== 'logical' || expr.operands.length !== 2) return expr;
+  const isAnd = expr.operator === '&&';
+  const runs = runsOfGuards(expr, isAnd) ?? [];
+  const isPath = (run: readonly Expr[]): boolean => run.length > 2 && guardsEveryStep(pathTestedBy(run.at(-1)!)!, run);
+  if (runs.length < 2 || !runs.every(isPath)) return expr;
+  const isAnyThere = ir.or(...runs.map((run) => ir.and(...run)));
+  return isAnd ? isAnyThere : ir.not(isAnyThere);
+}
+
+/** If `test` is made of `has` alone, the runs of them of which one has to hold for it to come out as `holds`. */
+function runsOfGuards(test: Expr, holds: boolean): Expr[][] | undefined {
+  if (test.kind === 'unary') return runsOfGuards(test.operand, !holds);
+  if (test.kind !== 'logical') return test.kind === 'has' && holds ? [[test]] : undefined;
+  const parts: Expr[][][] = [];
+  for (const operand of test.operands) {
+    const runs = runsOfGuards(operand, holds);
+    if (!runs) return undefined;
+    parts.push(runs);
+  }
+  if ((test.operator === '||') === holds) return parts.flat();
+  const last = parts.pop()!;
+  return parts.every((runs) => runs.length === 1) ? last.map((run) => [...parts.flat(2), ...run]) : undefined;
 }
 
 function withShorterRuns(chain: Logical, setting: Setting): Expr {
@@ -85,7 +128,11 @@ function longestMerge(guards: readonly Expr[], test: Expr, setting: Setting): [n
   return undefined;
 }
 
-function mergedWith(guards: readonly Expr[], test: Expr, { named, chainFor, keepsErrors }: Setting): Expr | undefined {
+function mergedWith(
+  guards: readonly Expr[],
+  test: Expr,
+  { named, defaulted, chainFor, keepsErrors }: Setting,
+): Expr | undefined {
   const tested = pathTestedBy(test);
   // One guard before a test is as short as a chain, and costs less.
   if (tested) {
@@ -100,11 +147,14 @@ function mergedWith(guards: readonly Expr[], test: Expr, { named, chainFor, keep
   )
     return undefined;
   const use = falsifiable(test);
-  const optional =
-    use &&
-    (guards.length > 1 || ir.booleanOf(use.fallback) !== undefined || ir.argumentOf(childrenOf(test)[0]!, 'type')) &&
-    chainFor(use.path, guards);
-  return optional
+  const optional = use && chainFor(use.path, guards);
+  const isShorter =
+    optional &&
+    (guards.length > 1 ||
+      ir.booleanOf(use.fallback) !== undefined ||
+      ir.argumentOf(childrenOf(test)[0]!, 'type') !== undefined ||
+      defaulted.has(keyOf(orValue(optional, use.fallback))));
+  return isShorter
     ? substitute(test, (node) =>
         node === use.path ? inPlaceOf(noted(node, { label: undefined }), orValue(optional, use.fallback)) : undefined,
       )

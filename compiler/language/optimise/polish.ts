@@ -2,14 +2,15 @@
 import { mapChildren, type Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { Facts } from '../ir/facts.js';
-import { inPlaceOf, noted, perNode, rewrite } from '../ir/node.js';
+import { inPlaceOf, noted, notesOf, perNode, rewrite } from '../ir/node.js';
 import { shortestChain } from './chains.js';
 import { emptinessAskedBy } from './counts.js';
 
 /** Named parts were kept whole in case they became variables. Those that did not are now merged with their neighbours. */
 export function polished(root: Expr): Expr {
   const visit: (expr: Expr) => Expr = perNode((expr) => {
-    const node = noted(mapChildren(expr, visit), { label: undefined });
+    const { label, formerLabel = label } = notesOf(expr);
+    const node = noted(mapChildren(expr, visit), { label: undefined, formerLabel });
     if (node.kind === 'unary' && node.operator === '!') return inPlaceOf(node, ir.not(node.operand));
     return node.kind === 'logical' ? inPlaceOf(node, shortestChain(node.operator, node.operands, new Facts())) : node;
   });

@@ -8,10 +8,13 @@ import {
   type NodeKey,
   noted,
   notesOf,
+  rewrite,
+  same,
   sizeOf,
   substitute,
 } from '../ir/node.js';
-import { isOptional } from '../ir/optional.js';
+import { isOptional, presenceOf } from '../ir/optional.js';
+import { sharedParts } from './variables.js';
 
 /** A shorter path is no longer than reading a variable. */
 const SHORTEST = 3;
@@ -36,11 +39,32 @@ export function sharingOptionals(roots: readonly Expr[]): (root: Expr) => Expr {
       twins.set(keyOf(path), inPlaceOf(noted(path, { label }), node));
     if (node.name === 'hasValue' && label) twins.set(keyOf(path), ir.method(noted(node.target, { label }), 'value'));
   }
-  return (root) =>
+  const withTwins = (root: Expr): Expr =>
     substitute(root, (node) => {
       const twin = twins.get(keyOf(node));
       return twin && noted(twin, { origin: notesOf(node).origin });
     });
+  // Where no variable comes of it, the plain path is shorter.
+  const shared = twins.size > 0 ? sharedParts(roots.map(withTwins)) : undefined;
+  for (const [key, twin] of twins) {
+    if (!shared?.has(keyOf(twin)) && !shared?.has(keyOf(childrenOf(twin)[0]!))) twins.delete(key);
+  }
+  return (root) => (twins.size === 0 ? root : rewrite(withTwins(root), withoutGuardsOfEmptyLoops));
+}
+
+/** In `!has(a.b) || a.?b.orValue([]).all(…)` the default does the guard's work. */
+function withoutGuardsOfEmptyLoops(expr: Expr): Expr {
+  if (expr.kind !== 'logical') return expr;
+  const isAnd = expr.operator === '&&';
+  const isNeedless = (guard: Expr, next: Expr | undefined): boolean => {
+    if (next?.kind !== 'comprehension' || next.macro !== (isAnd ? 'exists' : 'all')) return false;
+    const { range } = next;
+    if (range.kind !== 'call' || range.name !== 'orValue' || !same(range.args[0]!, ir.list([]))) return false;
+    const presence = presenceOf(plainly(range.target!));
+    return presence !== undefined && same(isAnd ? guard : ir.not(guard), presence);
+  };
+  const kept = expr.operands.filter((operand, i) => !isNeedless(operand, expr.operands[i + 1]));
+  return kept.length === expr.operands.length ? expr : ir.logical(expr.operator, kept);
 }
 
 function isStep(expr: Expr): boolean {

@@ -3,8 +3,9 @@ import { mapChildren, type Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { distinctCountIn } from '../ir/distinct.js';
 import type { Facts } from '../ir/facts.js';
-import { inPlaceOf, notesOf, perNode, rewrite } from '../ir/node.js';
+import { inPlaceOf, noted, notesOf, perNode, rewrite } from '../ir/node.js';
 import { mayBeShared, shortestChain } from './chains.js';
+import { foldedConstants } from '../ir/fold.js';
 import { countTest, uniquenessTest } from './counts.js';
 
 export function simplified(root: Expr, given: Facts): Expr {
@@ -39,10 +40,15 @@ export function simplified(root: Expr, given: Facts): Expr {
       const inner = [...bound, ...expr.variables];
       const filter = expr.filter && visit(expr.filter, outer, inner);
       const loop = { range: visit(expr.range, facts, bound), variables: expr.variables, hints: notesOf(expr).hints };
-      return ir.comprehension(loop, expr.macro, visit(expr.body, filter ? outer.assume(filter) : outer, inner), filter);
+      const body = visit(expr.body, filter ? outer.assume(filter) : outer, inner);
+      const { longForm } = notesOf(expr);
+      const rebuilt = ir.comprehension(loop, expr.macro, body, filter);
+      return longForm ? noted(rebuilt, { longForm }) : rebuilt;
     }
     const rebuilt = mapChildren(expr, (child) => visit(child, facts, bound));
     if (rebuilt.kind === 'unary' && rebuilt.operator === '!') return ir.not(rebuilt.operand);
+    const folded = foldedConstants(rebuilt);
+    if (folded) return visit(folded, facts, bound);
     const shorter = rebuilt.kind === 'binary' ? (uniquenessTest(rebuilt) ?? countTest(rebuilt)) : undefined;
     return shorter ?? rebuilt;
   }

@@ -1,7 +1,8 @@
 /** The names of `variables`: the author's own where there is one. */
-import { isIdentifier, MACRO_TABLE, type Expr } from '#cel';
+import { isIdentifier, MACRO_TABLE, type Binary, type BinaryOperator, type Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { freeNames, noted, notesOf } from '../ir/node.js';
+import { textOfExactNumber } from '../ir/numbers.js';
 import { nameIn, unusedName } from './names.js';
 
 /** A test of one field reads better in its place than under a name that was made up for it. */
@@ -9,7 +10,8 @@ export function isShortTest(expr: Expr): boolean {
   return !notesOf(expr).label && (expr.kind === 'has' || (expr.kind === 'binary' && expr.operator !== '+'));
 }
 
-export function nameFor(expr: Expr, taken: ReadonlySet<string>): string {
+/** @param owner The rule that the part belongs to, to be put before a name that several parts have. */
+export function nameFor(expr: Expr, taken: ReadonlySet<string>, owner?: string): string {
   const reads = freeNames(expr);
   const given = notesOf(expr).label?.replace(/(?<=.)Of$/, '');
   const words = wordsOf(given ?? describe(expr));
@@ -17,11 +19,11 @@ export function nameFor(expr: Expr, taken: ReadonlySet<string>): string {
     reads.has('oldObject') &&
     !reads.has('object') &&
     !words.some((word) => /^(old|was|had|stored|before)$/i.test(word));
-  const plain = camelCase(isOld ? ['old', ...words] : words);
+  const plain = camelCase([...(owner ? wordsOf(owner) : []), ...(isOld ? ['old'] : []), ...words]);
   const base = isIdentifier(plain) ? plain : `${plain}Value`;
   const isTaken = (name: string): boolean => taken.has(name) || !isIdentifier(name);
   const qualified = camelCase([base, ...wordsOf(nameIn(noted(expr, { label: undefined })) ?? 'value')]);
-  return given && isTaken(base) && qualified.toLowerCase() !== (base + base).toLowerCase()
+  return given && !owner && isTaken(base) && qualified.toLowerCase() !== (base + base).toLowerCase()
     ? unusedName(qualified, isTaken)
     : unusedName(base, isTaken);
 }
@@ -35,16 +37,48 @@ function describe(expr: Expr): string {
   if (expr.kind === 'binary' && ir.argumentOf(expr.left, 'type') && expr.right.kind === 'identifier') {
     return `${name} is ${expr.operator === '==' ? '' : 'no'} ${expr.right.name}`;
   }
-  const isTest =
-    expr.kind === 'logical' ||
-    isShortTest(expr) ||
-    (expr.kind === 'comprehension' && MACRO_TABLE[expr.macro].result === 'bool');
-  if (isTest) return `${name} test`;
+  // The links before the last are mostly its guards.
+  if (expr.kind === 'logical') return describe(expr.operands.at(-1)!);
+  if (expr.kind === 'unary' && expr.operator === '!') return `not ${describe(expr.operand)}`;
+  if (expr.kind === 'binary' && expr.operator !== '+') return describeOperation(expr);
+  if (expr.kind === 'comprehension' && MACRO_TABLE[expr.macro].result === 'bool')
+    return expr.macro === 'all' ? `all ${name} pass` : `some ${name} match`;
+  if (expr.kind === 'call' && /^(is[A-Z]|matches$|contains$|(starts|ends)With$)/.test(expr.name))
+    return `${name} ${expr.name}`;
+  if (ir.argumentOf(expr, 'double') ?? textOfExactNumber(expr)) return `${name} number`;
+  if (expr.kind === 'call' && expr.name === 'size') return `${name} count`;
+  if (expr.kind === 'call' && expr.name === 'find') return `${name} part`;
   if (expr.kind === 'call' && expr.name === 'split') return `${name} parts`;
   if (expr.kind === 'comprehension')
-    return expr.macro === 'filter' ? `kept ${name}` : `${name} ${nameIn(expr.body) ?? 'value'} list`;
-  const isField = expr.kind === 'select' || expr.kind === 'index' || (expr.kind === 'call' && expr.name === 'orValue');
-  return isField ? name : `${name} value`;
+    return expr.macro === 'filter'
+      ? `kept ${name}`
+      : `${name} ${nameIn(expr.body) ?? (ir.argumentOf(expr.body, 'double') ? 'number' : 'value')} list`;
+  return expr.kind === 'call' && expr.name !== 'orValue' ? `${name} ${expr.name}` : name;
+}
+
+const OPERATOR_WORDS: Readonly<Record<Exclude<BinaryOperator, '+'>, string>> = {
+  '==': 'is',
+  '!=': 'is not',
+  '<': 'is below',
+  '<=': 'is at most',
+  '>': 'is above',
+  '>=': 'is at least',
+  in: 'is in',
+  '-': 'minus',
+  '*': 'times',
+  '/': 'per',
+  '%': 'modulo',
+};
+
+/** `spec.os.name == 'windows'` is `osIsWindows`. */
+function describeOperation({ left, operator, right }: Binary): string {
+  const side = (expr: Expr): string => {
+    if (expr.kind === 'literal') return /^[A-Za-z]{1,20}$/.exec(String(expr.value))?.[0] ?? 'expected';
+    if (expr.kind === 'call' && expr.name === 'orValue') return side(expr.target!);
+    const isName = expr.kind === 'select' && expr.field === 'name';
+    return (isName ? nameIn(expr.operand) : undefined) ?? nameIn(expr) ?? (expr.kind === 'list' ? 'list' : 'value');
+  };
+  return [side(left), operator === '+' ? 'plus' : OPERATOR_WORDS[operator], side(right)].join(' ');
 }
 
 function wordsOf(name: string): string[] {

@@ -1,5 +1,5 @@
 /** Moves what is used more than once, or again for each element of a loop, into the policy's `variables`. */
-import { childrenOf, functionSet, isLibraryType, MACRO_TABLE, mapChildren, rowsOfCall, type Expr } from '#cel';
+import { childrenOf, mapChildren, type Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import {
   freeNames,
@@ -15,7 +15,7 @@ import {
   type NodeNotes,
 } from '../ir/node.js';
 import { isOptional } from '../ir/optional.js';
-import { isSealed } from '../ir/template.js';
+import { checksIn, costlyPartsIn, givesWrapper, isCostly, lengthOf, printedLengthOf } from './measures.js';
 import { isShortTest, nameFor } from './variable-names.js';
 
 export interface SharedVariable {
@@ -25,36 +25,32 @@ export interface SharedVariable {
 
 /** Lengths in characters: of `variables.name`, and what sharing has to save on a named part, and on any other. */
 const REFERENCE = 18;
-const WORTH_SHARING = { named: 12, unnamed: 28, constant: 60 };
+const WORTH_SHARING = { named: 12, defaulted: 22, unnamed: 28, constant: 60 };
 /** A named part of this size is taken out of an expression of that size even if it is used once, to be read apart. */
 const WORTH_SPLITTING = { part: 16, whole: 70 };
 /** An authorizer check costs 350,000 of the 1,000,000 that an expression may. */
 const MOST_CHECKS = 2;
 
-const GIVES_NO_DATA = functionSet('type', 'validate', 'format.named');
-const COSTLY = functionSet('check', 'matches', 'find', 'findAll', 'split', 'join');
-
-const count = (matches: (expr: Expr) => boolean): ((expr: Expr) => number) => {
-  const total: (expr: Expr) => number = perNode((expr) =>
-    childrenOf(expr).reduce((n, child) => n + total(child), Number(matches(expr))),
-  );
-  return total;
-};
-const checksIn = count((expr) => expr.kind === 'call' && expr.name === 'check');
-const costlyPartsIn = count((expr) => expr.kind === 'comprehension' || (expr.kind === 'call' && COSTLY.has(expr.name)));
-
-export function extractVariables(roots: readonly Expr[]): { roots: Expr[]; variables: SharedVariable[] } {
+/** @param owners The author's name for each root. It tells apart parts that would have the same name. */
+export function extractVariables(
+  roots: readonly Expr[],
+  owners: readonly string[] = [],
+): { roots: Expr[]; variables: SharedVariable[] } {
   const shared = sharedParts(roots);
   const variables: SharedVariable[] = [];
   const taken = new Set<string>();
   const references = new Map<NodeKey, Expr>();
+  const usualNames = [...shared.values()].flatMap((part) => (notesOf(part).label ? [nameFor(part, new Set())] : []));
+  let owner: string | undefined;
   const replace = (expr: Expr): Expr | undefined => {
     const part = shared.get(keyOf(expr));
     if (!part) return continuesOptional(expr) ? replaceInside(expr) : undefined;
     if (!references.has(keyOf(expr))) {
       // A variable can use only those before it, so its own parts are named first.
       const inner = replaceInside(part);
-      const name = nameFor(part, taken);
+      const usual = nameFor(part, new Set());
+      const isAmbiguous = usualNames.indexOf(usual) !== usualNames.lastIndexOf(usual);
+      const name = nameFor(part, taken, isAmbiguous && notesOf(part).label ? owner : undefined);
       taken.add(name);
       variables.push({ name, expr: noted(inner, { origin: originWithin(part) }) });
       references.set(keyOf(expr), ir.member(ir.identifier('variables'), ir.text(name)));
@@ -65,7 +61,11 @@ export function extractVariables(roots: readonly Expr[]): { roots: Expr[]; varia
     mapChildren(expr, (child) =>
       continuesOptional(expr) && child === childrenOf(expr)[0] ? replaceInside(child) : substitute(child, replace),
     );
-  return { roots: roots.map((root) => substitute(root, replace)), variables };
+  const replaced = roots.map((root, i) => {
+    owner = owners[i];
+    return substitute(root, replace);
+  });
+  return { roots: replaced, variables };
 }
 
 /** Such a step stays with the steps before it: on the server, `variables.tags[?1]` finds nothing if `tags` is an optional. */
@@ -82,7 +82,8 @@ interface Part {
   checksAround: number;
 }
 
-function sharedParts(roots: readonly Expr[]): Map<NodeKey, Expr> {
+/** The parts that `extractVariables` makes variables of. */
+export function sharedParts(roots: readonly Expr[]): Map<NodeKey, Expr> {
   const parts = new Map<NodeKey, Part>();
   const seen = new Set<Expr>();
   const collect = (expr: Expr): void => {
@@ -111,10 +112,9 @@ function sharedParts(roots: readonly Expr[]): Map<NodeKey, Expr> {
 
   // Larger parts go first, since all that lies inside a variable is used once, however often the variable is.
   const candidates: Part[] = [];
-  const fullLength: (expr: Expr) => number = perNode((expr) => lengthOf(expr, fullLength));
   for (const part of [...parts.values()].sort((a, b) => sizeOf(b.expr) - sizeOf(a.expr))) {
     const { expr } = part;
-    const isCandidate = canBeVariable(expr) && isWorthIt(part, fullLength(expr));
+    const isCandidate = canBeVariable(expr) && isWorthIt(part, printedLengthOf(expr), costlyPartsIn(expr) > 0);
     if (isCandidate) candidates.push(part);
     const by = isCandidate ? asRoot(expr) : part;
     childrenOf(expr).forEach((child, i) =>
@@ -127,8 +127,11 @@ function sharedParts(roots: readonly Expr[]): Map<NodeKey, Expr> {
   const length: (expr: Expr) => number = perNode((expr) =>
     shared.has(keyOf(expr)) ? REFERENCE : lengthOf(expr, length),
   );
+  const staysCostly: (expr: Expr) => boolean = perNode(
+    (expr) => isCostly(expr) || childrenOf(expr).some((child) => !shared.has(keyOf(child)) && staysCostly(child)),
+  );
   for (const part of candidates.reverse()) {
-    if (isWorthIt(part, lengthOf(part.expr, length))) shared.set(keyOf(part.expr), part.expr);
+    if (isWorthIt(part, lengthOf(part.expr, length), staysCostly(part.expr))) shared.set(keyOf(part.expr), part.expr);
   }
   return shared;
 }
@@ -142,40 +145,23 @@ function canBeVariable(expr: Expr): boolean {
   );
 }
 
-/** Whether the value is no plain data. The server changes a quantity in place, and does not type-check the others. */
-function givesWrapper(expr: Expr): boolean {
-  if (isSealed(expr)) return true; // It may give anything.
-  if (expr.kind === 'call') {
-    const rows = rowsOfCall(expr);
-    return (
-      rows.length > 0 && rows.every(({ name, overload }) => isLibraryType(overload.result) || GIVES_NO_DATA.has(name))
-    );
-  }
-  if (expr.kind === 'select') return expr.operand.kind === 'identifier' && expr.operand.name === 'authorizer';
-  if (expr.kind === 'conditional') return givesWrapper(expr.then);
-  if (expr.kind === 'comprehension') return MACRO_TABLE[expr.macro].body === 'value' && givesWrapper(expr.body);
-  return (
-    (expr.kind === 'list' || expr.kind === 'map' || (expr.kind === 'binary' && '+-'.includes(expr.operator))) &&
-    childrenOf(expr).some(givesWrapper)
-  );
-}
-
-function isWorthIt({ expr, uses, isInLoop, within, checksAround }: Part, length: number): boolean {
+function isWorthIt(
+  { expr, uses, isInLoop, within, checksAround }: Part,
+  length: number,
+  hasCostlyPart: boolean,
+): boolean {
   const [size, isNamed] = [sizeOf(expr), notesOf(expr).label !== undefined];
   const saved = (length - REFERENCE) * (uses - 1);
   const isOneCheck = expr.kind === 'call' && expr.target?.kind === 'call' && expr.target.name === 'check';
   if (isOneCheck && (uses > 1 || isInLoop || checksAround > MOST_CHECKS)) return true;
   if (freeNames(expr).size === 0) return isNamed && saved >= WORTH_SHARING.constant;
-  if (costlyPartsIn(expr) > 0 && (isInLoop || uses > 1)) return true;
-  if (uses > 1) return saved >= (isNamed ? WORTH_SHARING.named : WORTH_SHARING.unnamed) * (isShortTest(expr) ? 8 : 1);
+  if (hasCostlyPart && (isInLoop || uses > 1)) return true;
+  const isDefaulted = expr.kind === 'call' && expr.name === 'orValue';
+  if (uses > 1)
+    return (
+      saved >= WORTH_SHARING[isNamed ? 'named' : isDefaulted ? 'defaulted' : 'unnamed'] * (isShortTest(expr) ? 8 : 1)
+    );
   return isNamed && size >= WORTH_SPLITTING.part && within >= WORTH_SPLITTING.whole && size < within - 2;
-}
-
-/** About how long the printed expression is, given the length of each child. */
-function lengthOf(expr: Expr, ofChild: (child: Expr) => number): number {
-  const own =
-    expr.kind === 'literal' ? String(expr.value) : 'field' in expr ? expr.field : 'name' in expr ? expr.name : '  ';
-  return childrenOf(expr).reduce((total, child) => total + ofChild(child), own.length + 2);
 }
 
 /** A list that is put together where it is used has no origin itself, but its parts have. */

@@ -43,11 +43,8 @@ spec:
             ]) ||
             size(object.metadata.?ownerReferences.orValue([])) >=
               size(oldObject.metadata.?ownerReferences.orValue([])) ||
-            (
-              has(object.metadata.ownerReferences) &&
-              object.metadata.ownerReferences.exists(owner,
-                !has(oldObject.metadata.ownerReferences) || !(owner in oldObject.metadata.ownerReferences)
-              )
+            object.metadata.?ownerReferences.orValue([]).exists(owner,
+              !(owner in oldObject.metadata.?ownerReferences.orValue([]))
             ) ||
             object.metadata.?finalizers != oldObject.metadata.?finalizers
           )
@@ -72,7 +69,7 @@ spec:
       message: 'failed rule: ownDomain'
       messageExpression: |-
         'every host must lie in one of the example.com/domains of the namespace ' +
-          request.?namespace.orValue('undefined')
+          namespaceObject.metadata.name
       reason: Forbidden
     # rule: encrypted
     - expression: |-

@@ -41,7 +41,7 @@ spec:
         )
       message: 'failed rule: onCallOnly'
       messageExpression: |-
-        request.?subResource.orValue('undefined') +
+        request.?subResource.orValue('a shell') +
           ' in production is for whoever is on call, with a second factor'
       reason: Forbidden
   auditAnnotations:

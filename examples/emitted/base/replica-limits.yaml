@@ -49,8 +49,8 @@ spec:
     - expression: "(has(request.namespace) && request.namespace == 'shop' && request.?name.orValue((oldObject != null ? oldObject : object).metadata.name) == 'checkout') || object.spec.?replicas.orValue(0) <= params.spec.maxReplicas || (request.operation == 'UPDATE' && oldObject.spec.?replicas.orValue(0) > params.spec.maxReplicas)"
       message: 'failed rule: withinLimit'
       messageExpression: |-
-        (has(object.spec.replicas) ? string(object.spec.?replicas.orValue(0)) : '0') +
-          ' replicas are more than the ' + string(params.spec.maxReplicas) + ' of ' + params.metadata.name
+        string(object.spec.?replicas.orValue(0)) + ' replicas are more than the ' +
+          string(params.spec.maxReplicas) + ' of ' + params.metadata.name
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

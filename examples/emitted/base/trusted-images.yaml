@@ -78,11 +78,8 @@ spec:
             ]) ||
             size(object.metadata.?ownerReferences.orValue([])) >=
               size(oldObject.metadata.?ownerReferences.orValue([])) ||
-            (
-              has(object.metadata.ownerReferences) &&
-              object.metadata.ownerReferences.exists(owner,
-                !has(oldObject.metadata.ownerReferences) || !(owner in oldObject.metadata.ownerReferences)
-              )
+            object.metadata.?ownerReferences.orValue([]).exists(owner,
+              !(owner in oldObject.metadata.?ownerReferences.orValue([]))
             ) ||
             object.metadata.?finalizers != oldObject.metadata.?finalizers
           )
@@ -97,24 +94,25 @@ spec:
         (
           object.kind == 'Pod' ? object :
           object.kind == 'PodTemplate' ? dyn(object).template :
-          object.kind == 'CronJob' ? dyn(dyn(object).spec).jobTemplate.spec.template :
-          dyn(dyn(object).spec).template
+          object.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template :
+          dyn(object).spec.template
         ).spec
     - name: containers
       expression: |-
         variables.spec.containers + variables.spec.?initContainers.orValue([]) +
           variables.spec.?ephemeralContainers.orValue([])
+    - name: loose
+      expression: |-
+        variables.containers.filter(c,
+          [c.?image.orValue('')].all(image,
+            !image.contains('@sha256:') && (!image.matches(r':[\w.-]+$') || image.endsWith(':latest'))
+          )
+        )
     - name: untrustedContainers
       expression: |-
         variables.containers.map(container,
           !has(container.image) || !container.image.startsWith('registry.example.com/'),
           container.name
-        )
-    - name: loose
-      expression: |-
-        variables.containers.filter(c,
-          (!has(c.image) || !c.image.contains('@sha256:')) &&
-          (!c.?image.orValue('').matches(r':[\w.-]+$') || (has(c.image) && c.image.endsWith(':latest')))
         )
   validations:
     # rule: ourRegistry
@@ -126,11 +124,7 @@ spec:
       message: 'failed rule: ourRegistry'
       messageExpression: "'the image of ' + variables.untrustedContainers.join(', ') + ' must come from registry.example.com'"
     # rule: pinned
-    - expression: |-
-        variables.containers.all(c,
-          (has(c.image) && c.image.contains('@sha256:')) ||
-          (c.?image.orValue('').matches(r':[\w.-]+$') && (!has(c.image) || !c.image.endsWith(':latest')))
-        )
+    - expression: size(variables.loose) == 0
       message: 'failed rule: pinned'
       messageExpression: "'give a version or a digest for the image of ' + variables.loose.map(c, c.name).join(', ')"
 ---

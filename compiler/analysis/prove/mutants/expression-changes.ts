@@ -17,9 +17,14 @@ export interface ExpressionChange {
   readonly target: Expr;
   readonly replacement: Expr;
   readonly description: string;
+  readonly whenNegated?: string;
+  readonly fixesAnswer?: boolean;
 }
 
 const BOUNDARIES: Partial<Record<BinaryOperator, BinaryOperator>> = { '<': '<=', '<=': '<', '>': '>=', '>=': '>' };
+const NEGATIONS: Partial<Record<BinaryOperator, BinaryOperator>> = { '<': '>=', '>=': '<', '>': '<=', '<=': '>' };
+const FEWER_ITEMS = 'one item is enough, in place of all';
+const MORE_ITEMS = 'all items are needed, in place of one';
 const OPPOSITES = byFunction<CelFunctionName>({ isGreaterThan: 'isLessThan', isLessThan: 'isGreaterThan' });
 
 const ACCESS_PARTS = functionSet('group', 'resource', 'subresource', 'check');
@@ -37,18 +42,23 @@ export function changesOf(expr: Expr, isCondition: boolean): ExpressionChange[] 
 function fixedAnswers({ node, parent, isCondition }: PlacedNode): ExpressionChange[] {
   if (!isCondition || node.kind === 'literal' || parent?.kind === 'unary') return [];
   const answers = parent?.kind === 'logical' ? [parent.operator === '&&'] : [true, false];
-  return answers.map((value) =>
-    change(node, { kind: 'literal', type: 'bool', value }, `this condition is always ${value}`),
-  );
+  const always = (value: boolean): string => `this condition is always ${value}`;
+  return answers.map((value) => ({
+    ...change(node, { kind: 'literal', type: 'bool', value }, always(value), always(!value)),
+    fixesAnswer: true,
+  }));
 }
 
 function variations({ node, parent }: PlacedNode): ExpressionChange[] {
   switch (node.kind) {
     case 'literal':
-      return parent?.kind === 'list' || isStandIn(node, parent)
+      return parent?.kind === 'list' ||
+        (parent?.kind === 'index' && isBinding(parent.operand)) ||
+        isStandIn(node, parent)
         ? []
         : otherConstants(node, parent).map((other) => change(node, other, `${print(node)} is ${print(other)}`));
     case 'list':
+      if (parent?.kind === 'comprehension' && parent.range === node && isBinding(parent)) return [];
       return node.elements.map(({ value }, index) => ({
         ...change(node, { ...node, elements: node.elements.toSpliced(index, 1) }, `the list lacks ${brief(value)}`),
         at: value,
@@ -60,7 +70,9 @@ function variations({ node, parent }: PlacedNode): ExpressionChange[] {
       }));
     case 'binary': {
       const operator = BOUNDARIES[node.operator];
-      return operator ? [change(node, { ...node, operator }, `\`${node.operator}\` is \`${operator}\``)] : [];
+      if (!operator) return [];
+      const negated = `\`${NEGATIONS[node.operator]}\` is \`${NEGATIONS[operator]}\``;
+      return [change(node, { ...node, operator }, `\`${node.operator}\` is \`${operator}\``, negated)];
     }
     case 'call': {
       const name = OPPOSITES.get(node.name);
@@ -75,14 +87,19 @@ function variations({ node, parent }: PlacedNode): ExpressionChange[] {
         : [];
     }
     case 'comprehension':
-      if (node.macro === 'all')
-        return [change(node, { ...node, macro: 'exists' }, 'one item is enough, in place of all')];
-      return node.macro === 'exists'
-        ? [change(node, { ...node, macro: 'all' }, 'all items are needed, in place of one')]
-        : [];
+      if (isBinding(node)) return [];
+      if (node.macro === 'all') return [change(node, { ...node, macro: 'exists' }, FEWER_ITEMS, MORE_ITEMS)];
+      return node.macro === 'exists' ? [change(node, { ...node, macro: 'all' }, MORE_ITEMS, FEWER_ITEMS)] : [];
     default:
       return [];
   }
+}
+
+/** `[value].all(name, …)` only gives a value a name. */
+function isBinding(node: Expr): boolean {
+  if (node.kind !== 'comprehension' || node.range.kind !== 'list') return false;
+  const [only, ...others] = node.range.elements;
+  return only !== undefined && others.length === 0 && only.value.kind !== 'literal';
 }
 
 /** The empty value that stands in for an absent one, or RBAC's wildcard, whose grant covers any other text as well. */
@@ -114,8 +131,8 @@ function otherConstants(literal: Literal, parent?: Expr): Literal[] {
   }
 }
 
-function change(target: Expr, replacement: Expr, description: string): ExpressionChange {
-  return { at: target, target, replacement, description };
+function change(target: Expr, replacement: Expr, description: string, whenNegated?: string): ExpressionChange {
+  return { at: target, target, replacement, description, whenNegated };
 }
 
 function brief(expr: Expr): string {

@@ -14,6 +14,10 @@ import { matchChangesOf } from './match-changes.js';
 export interface Mutant<P = PolicyManifest, B = BindingManifest> {
   /** How it differs, as the end of a sentence that begins "no fixture notices if". */
   readonly description: string;
+  /** The description for TypeScript whose CEL is its opposite, if that is another. */
+  readonly whenNegated?: string;
+  /** Whether it only makes a condition always true, or always false. */
+  readonly fixesAnswer?: boolean;
   readonly manifest: P;
   readonly bindings: readonly B[];
   /** The changed stretch of CEL. A mutant of what is matched has none. */
@@ -30,10 +34,10 @@ export function mutantsOf<P extends AnyPolicyManifest, B extends AnyBindingManif
   bindings: readonly B[] = [],
 ): Mutant<P, B>[] {
   const ofExpressions = decidingExpressions(manifest).flatMap(({ role, index, expr }) =>
-    changesOf(expr, role !== 'variable').map(({ at, target, replacement, description }): Mutant<P, B> => {
+    changesOf(expr, role !== 'variable').map(({ at, target, replacement, ...described }): Mutant<P, B> => {
       const replace = (node: Expr): Expr => (node === target ? replacement : mapChildren(node, replace));
       return {
-        description,
+        ...described,
         manifest: withExpression(manifest, { role, index }, print(replace(expr))),
         bindings,
         site: { role, index, start: at.start, end: at.end },

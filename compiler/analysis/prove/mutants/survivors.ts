@@ -2,7 +2,7 @@
 import type { Span } from '#base';
 import { expressionAt, type CompiledPolicy } from '#targets';
 import type { PolicyFixtures } from '#analysis/fixtures';
-import { isNegatedAt, sourceOf } from '../expressions.js';
+import { isNegatedAt, nearestOrigin, sourceOf } from '../expressions.js';
 import { generateRequests } from '../generate/requests.js';
 import { withRefusedRights } from '../generate/rights.js';
 import { firstWitness, type FixtureWitness } from '../generate/witness.js';
@@ -26,9 +26,18 @@ export interface Survivor {
 
 const GENERATED_REQUESTS = 1500;
 
-/** The report points at the TypeScript. Where the CEL is its opposite, so is the value that the mutant fixes. */
-function negated(description: string): string {
-  return description.replace(/(?<=is always )(true|false)$/, (value) => String(value === 'false'));
+/** The author has no part in the code of `vapc/rules`. Only whether the result of a call of it matters is tried. */
+function changesRuleLibrary(policy: CompiledPolicy, { site, fixesAnswer }: Mutant): boolean {
+  const expression = site && expressionAt(policy, site);
+  const origin = expression && nearestOrigin(expression, site);
+  if (!site || !origin?.library) return false;
+  return !(
+    fixesAnswer &&
+    origin.library === 'call' &&
+    !origin.isPart &&
+    origin.start === site.start &&
+    origin.end === site.end
+  );
 }
 
 /** Every fixture is taken to hold on the policy itself. */
@@ -37,7 +46,7 @@ export function survivorsOf(
   { fixtures, cluster }: PolicyFixtures,
 ): { mutants: number; survivors: Survivor[] } {
   const original = new Trial(policy);
-  const mutants = mutantsOf(policy.manifest, policy.bindings);
+  const mutants = mutantsOf(policy.manifest, policy.bindings).filter((mutant) => !changesRuleLibrary(policy, mutant));
   let generated: { probe: Probe; run: TrialRun }[] | undefined;
 
   const survivors = mutants.flatMap((mutant, index): Survivor[] => {
@@ -47,7 +56,9 @@ export function survivorsOf(
     const { site } = mutant;
     const expression = site && expressionAt(policy, site);
     const description =
-      site && expression && isNegatedAt(expression, site) ? negated(mutant.description) : mutant.description;
+      site && expression && isNegatedAt(expression, site)
+        ? (mutant.whenNegated ?? mutant.description)
+        : mutant.description;
     const cel = site && expression?.cel.slice(site.start, site.end).replace(/\s*\n\s*/g, ' ');
     const fixtureName = `mutant ${index + 1}${expression ? ` of ${expression.name}` : ''}, where ${description.replaceAll('`', '')}`;
     const differs = (run: TrialRun, probe: Probe): boolean => !sameOutcome(run.outcome, trial.run(probe).outcome);

@@ -52,11 +52,8 @@
                 ]) ||
                 size(object.metadata.?ownerReferences.orValue([])) >=
                   size(oldObject.metadata.?ownerReferences.orValue([])) ||
-                (
-                  has(object.metadata.ownerReferences) &&
-                  object.metadata.ownerReferences.exists(owner,
-                    !has(oldObject.metadata.ownerReferences) || !(owner in oldObject.metadata.ownerReferences)
-                  )
+                object.metadata.?ownerReferences.orValue([]).exists(owner,
+                  !(owner in oldObject.metadata.?ownerReferences.orValue([]))
                 ) ||
                 object.metadata.?finalizers != oldObject.metadata.?finalizers
               )
@@ -65,57 +62,30 @@
             object.metadata.?annotations != oldObject.metadata.?annotations ||
             size(object) < size(oldObject) ||
             object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
-      variables:
-        - name: containersValue
-          expression: object.spec.template.spec.containers + dyn(object.spec.template.spec.?initContainers.orValue([]))
-        - name: maxMemory
-          expression: params.spec.maxMemory
-        - name: maxMemoryValue
-          expression: isQuantity(variables.maxMemory)
-        - name: oldContainersValue
-          expression: |-
-            oldObject.spec.template.spec.containers +
-              dyn(oldObject.spec.template.spec.?initContainers.orValue([]))
       validations:
         # rule: capped
         - expression: |-
-            !variables.containersValue
-              .map(c,
-                (has(c.resources.limits) && has(c.resources.limits.memory) && !variables.maxMemoryValue) ||
-                !has(c.resources.limits) ||
-                !has(c.resources.limits.memory) ||
-                quantity(c.resources.limits.memory).isGreaterThan(quantity(variables.maxMemory)),
-                has(c.resources.limits) && has(c.resources.limits.memory) && !variables.maxMemoryValue
-              )[?0]
-              .orValue(false) &&
+            isQuantity(params.spec.maxMemory) &&
             (
-              variables.containersValue.all(c,
-                has(c.resources.limits) &&
-                has(c.resources.limits.memory) &&
-                !quantity(c.resources.limits.memory).isGreaterThan(quantity(variables.maxMemory))
+              (
+                object.spec.template.spec.containers +
+                  dyn(object.spec.template.spec.?initContainers.orValue([]))
+              ).all(c,
+                has(dyn(c.resources).limits) &&
+                has(dyn(c.resources).limits.memory) &&
+                !quantity(dyn(c.resources).limits.memory).isGreaterThan(quantity(params.spec.maxMemory))
               ) ||
               (
-                (
-                  request.operation != 'UPDATE' ||
-                  !variables.oldContainersValue
-                    .map(c,
-                      (
-                        has(c.resources.limits) && has(c.resources.limits.memory) && !variables.maxMemoryValue
-                      ) ||
-                      !has(c.resources.limits) ||
-                      !has(c.resources.limits.memory) ||
-                      quantity(c.resources.limits.memory).isGreaterThan(quantity(variables.maxMemory)),
-                      has(c.resources.limits) && has(c.resources.limits.memory) && !variables.maxMemoryValue
-                    )[?0]
-                    .orValue(false)
-                ) &&
                 request.operation == 'UPDATE' &&
-                variables.oldContainersValue.exists(c,
-                  !has(c.resources.limits) ||
-                  !has(c.resources.limits.memory) ||
-                  quantity(c.resources.limits.memory).isGreaterThan(quantity(variables.maxMemory))
+                (
+                  oldObject.spec.template.spec.containers +
+                    dyn(oldObject.spec.template.spec.?initContainers.orValue([]))
+                ).exists(c,
+                  !has(dyn(c.resources).limits) ||
+                  !has(dyn(c.resources).limits.memory) ||
+                  quantity(dyn(c.resources).limits.memory).isGreaterThan(quantity(params.spec.maxMemory))
                 )
               )
             )
           message: 'failed rule: capped'
-          messageExpression: "'every container needs a memory limit of at most ' + variables.maxMemory"
+          messageExpression: "'every container needs a memory limit of at most ' + params.spec.maxMemory"

@@ -58,11 +58,8 @@
                 ]) ||
                 size(object.metadata.?ownerReferences.orValue([])) >=
                   size(oldObject.metadata.?ownerReferences.orValue([])) ||
-                (
-                  has(object.metadata.ownerReferences) &&
-                  object.metadata.ownerReferences.exists(owner,
-                    !has(oldObject.metadata.ownerReferences) || !(owner in oldObject.metadata.ownerReferences)
-                  )
+                object.metadata.?ownerReferences.orValue([]).exists(owner,
+                  !(owner in oldObject.metadata.?ownerReferences.orValue([]))
                 ) ||
                 object.metadata.?finalizers != oldObject.metadata.?finalizers
               )
@@ -79,7 +76,7 @@
           message: 'failed rule: sameAsNamespace'
           messageExpression: |-
             'set the label example.com/team to ' +
-              namespaceObject.metadata.?labels[?'example.com/team'].orValue('undefined')
+              namespaceObject.metadata.?labels[?'example.com/team'].orValue('that of the namespace')
       auditAnnotations:
         - key: team
           valueExpression: namespaceObject.metadata.?labels[?'example.com/team'].orValue('')

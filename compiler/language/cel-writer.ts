@@ -16,6 +16,7 @@ import { sharingOptionals } from './optimise/shared-paths.js';
 import { extractVariables } from './optimise/variables.js';
 import { written } from './write.js';
 import type { WrittenExpression } from './written.js';
+import { withPatchType } from './edits/patch.js';
 
 export class CelWriter {
   private readonly checker: ServerChecker;
@@ -58,7 +59,10 @@ export class CelWriter {
       this.write({ name, source: notesOf(expr).origin?.() ?? fallback }, expr, { variable: name }),
     );
     const expressions = new Map(
-      functions.map((each, i) => [each, this.write(each, extracted.roots[i]!, { result: celTypeOf(each) })]),
+      functions.map((each, i) => {
+        const root = each.result === 'patch' ? withPatchType(extracted.roots[i]!) : extracted.roots[i]!;
+        return [each, this.write(each, root, { result: celTypeOf(each) })];
+      }),
     );
     return { variables, expressions };
   }
@@ -74,6 +78,7 @@ export class CelWriter {
   }
 }
 
-function celTypeOf({ result }: LoweredFunction): 'bool' | 'string' {
+function celTypeOf({ result }: LoweredFunction): 'bool' | 'string' | undefined {
+  if (result === 'patch') return undefined;
   return result === 'boolean' ? 'bool' : 'string';
 }

@@ -18,6 +18,7 @@ import * as ir from './ir/build.js';
 import { withFewestPositions } from './optimise/positions.js';
 
 export type { ContextMember, ContextShape } from './lower/context.js';
+import { failingPatch } from './edits/patch.js';
 
 export interface FunctionToLower {
   readonly name: string;
@@ -66,11 +67,16 @@ export class FunctionLowerer {
       const body = lowerFunction(fn, result, contextValueOf(context), options);
       const { expr, throws } = withFewestPositions(body, facts);
       const plain = simplified(expr, facts);
-      // Text that fails is replaced by a fallback, so only a boolean has to fail exactly where its function throws.
-      const decides = result === 'boolean';
+      // Text that fails is replaced by a fallback, so only a boolean or a patch has to fail exactly where its function throws.
+      const decides = result === 'boolean' || result === 'patch';
       const escaping = decides ? escapingThrows(plain, throws, errorIsFalse) : ir.FALSE;
       const exact =
-        ir.booleanOf(escaping) === false ? plain : simplified(guarded(plain, escaping, errorIsFalse), facts);
+        ir.booleanOf(escaping) === false
+          ? plain
+          : simplified(
+              result === 'patch' ? failingPatch(plain, escaping) : guarded(plain, escaping, errorIsFalse),
+              facts,
+            );
       refuseWhatIsLacking(exact, body.pendingRefusals);
       const whole = withOptionalChains(exact, decides && throws.length > 0);
       return {

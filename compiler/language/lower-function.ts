@@ -12,9 +12,10 @@ import { requireTerm } from './lower/terms.js';
 import { textOf } from './lower/text.js';
 import { known, type JsValue } from './lower/value.js';
 import { callFunctionValue } from './lower/captured-calls.js';
+import { patchOfStep } from './edits/step.js';
 
-/** What a function's result is read as. With `textOrEmpty`, `null` and `undefined` are the empty text. */
-export type ResultKind = 'boolean' | 'text' | 'textOrEmpty';
+/** What a function's result is read as. With `textOrEmpty`, `null` and `undefined` are the empty text. With `patch`, the result is ignored, and what counts is how the function has edited `object`. */
+export type ResultKind = 'boolean' | 'text' | 'textOrEmpty' | 'patch';
 
 export interface LoweredBody {
   readonly expr: Expr;
@@ -33,7 +34,8 @@ export function lowerFunction(
   const lower = (): Expr => {
     const patch = options.captures.patches().find(({ isImplicit }) => isImplicit);
     if (patch) cx.refuse(refusals.patched(patch.name));
-    const expr = resultOf(cx, cx.call(known(fn), [context]), kind);
+    const run = (given: JsValue): JsValue => surelyEnding(cx, cx.call(known(fn), [given]));
+    const expr = kind === 'patch' ? patchOfStep(cx, context, run) : resultOf(cx, run(context), kind);
     return isTooLarge(expr) ? cx.refuse(refusals.tooLarge()) : noted(expr, { label: undefined });
   };
   return {
@@ -43,13 +45,17 @@ export function lowerFunction(
   };
 }
 
-function resultOf(cx: Lowering, result: JsValue, kind: ResultKind): Expr {
+function surelyEnding(cx: Lowering, result: JsValue): JsValue {
   if (result.kind === 'never')
     cx.refuse(
       refusals.alwaysThrows(
         cx.constantFailure ?? 'it throws, or reads a field of what is always `null` or `undefined`',
       ),
     );
+  return result;
+}
+
+function resultOf(cx: Lowering, result: JsValue, kind: ResultKind): Expr {
   if (kind === 'boolean') return truthy(cx, result);
   // The server leaves out an annotation that is empty, and its checker will not have a string beside `null`.
   const text = kind === 'textOrEmpty' ? orElse(cx, result, () => known('')) : result;

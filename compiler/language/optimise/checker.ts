@@ -43,7 +43,14 @@ export class ServerChecker {
       const variables = new Map<string, CelType>();
       return {
         variables,
-        environment: admissionEnvironment({ kubernetes, params: hasParams, authorizer: true, variables, types }),
+        environment: admissionEnvironment({
+          kubernetes,
+          params: hasParams,
+          authorizer: true,
+          hasPatchTypes: true,
+          variables,
+          types,
+        }),
       };
     });
   }

@@ -136,11 +136,17 @@ export function sharedParts(roots: readonly Expr[]): Map<NodeKey, Expr> {
   return shared;
 }
 
+/** The server gives `JSONPatch{…}` and `jsonpatch.escapeKey` to a step, but not to a variable. */
+const usesPatchTypes: (expr: Expr) => boolean = perNode(
+  (expr) => expr.kind === 'struct' || freeNames(expr).has('jsonpatch') || childrenOf(expr).some(usesPatchTypes),
+);
+
 function canBeVariable(expr: Expr): boolean {
   return (
     isOutsideLoops(expr) &&
     (!isOptional(expr) || notesOf(expr).label !== undefined) &&
     !givesWrapper(expr) &&
+    !usesPatchTypes(expr) &&
     !(expr.kind === 'unary' && !notesOf(expr).label)
   );
 }

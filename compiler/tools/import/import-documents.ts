@@ -31,7 +31,9 @@ export async function importDocuments(documents: readonly Document[], options: L
     kubernetes: options.kubernetes,
     takenNames: set.policies.map(({ manifest }) => manifest.metadata.name),
   });
-  const originals = translated.map(({ document, translation: { imported, leftOut } }) => ({
+  // A template of Gatekeeper's is reported through its constraints.
+  const reported = translated.filter(({ translation }) => translation.imported.length + translation.leftOut.length > 0);
+  const originals = reported.map(({ document, translation: { imported, leftOut } }) => ({
     ...identityOf(document),
     file: document.file,
     imported,

@@ -21,6 +21,21 @@ export default policy({ name: 'p', resources: [Thing], rules: {
 } });`,
 };
 
+test('a call that runs at build time is run again when something that it reads has changed', async (t) => {
+  const directory = makeProject(t, {
+    'p.ts': `import { readFileSync } from 'node:fs'; import { policy } from 'vapc'; import { ConfigMap } from 'vapc/k8s';
+class Names { static list = [readFileSync(new URL('name.txt', import.meta.url), 'utf8')]; *all() { yield* Names.list; } }
+const first = () => new Names().all().next().value;
+export default policy({ name: 'p', resources: [ConfigMap], rules: { r: { check: ({ object }) => object.metadata.name === first() } } });`,
+  });
+  for (const name of ['a', 'b']) {
+    writeFiles(directory, { 'name.txt': name });
+    const options = { kubernetes: '1.30', typeCheck: false, cache: new Cache(directory) };
+    const [policy] = await compileFiles([join(directory, 'p.ts')], options);
+    t.is(byRole(policy).rules[0].cel, `object.metadata.name == '${name}'`);
+  }
+});
+
 test('whatever a policy is made from, a change to it is never answered from the cache', async (t) => {
   const directory = makeProject(t, FILES);
   const after = async (changes) => {

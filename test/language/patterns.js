@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { bothWays, SPEC } from './support.js';
 
 const ATOMS = ['a', 'b', ':', '\\/', '\\d', '\\w', '[^:]', '[^/]', '[ab]', '.', '\\s', '[a:]', '\\D', '1'];
+const LOOKAHEADS = ['', '', '', '', ':(?!a$)', '(?!b)', '\\/(?!1|a:)'];
 const COUNTS = ['', '', '', '+', '+', '*', '?', '+?', '*?', '{2}', '{1,2}', '??'];
 const STARTS = ['', '', '^', '^', '^', '\\b', '(?:^|:)', '^(?!a:)', '(?<=:)', '(?!a)[ab1]+', '^(?=.*1)(?!(b|:))'];
 const ENDS = ['', '', '$', '$', '$', '\\b', '(?::|$)', '(?<!:)$', '(?=:|1)', '(?!b)\\w{1,3}(?<!a)', '[a:]+(?<=:)'];
@@ -18,6 +19,8 @@ const USES = [
   's.name.replace(@, (all, first) => `<${first}>`)',
   "s.name.replace(@g, '-')",
   "s.name.replace(@g, '')",
+  "s.name.replaceAll(@g, '<$1|$&>')",
+  's.name.replace(@g, (all) => all.toUpperCase())',
   "s.name.split(@).map((piece) => `<${piece}>`).join('')",
   "[...s.name.matchAll(@g)].map((match) => `<${match[1]}>`).join('')",
 ];
@@ -26,18 +29,18 @@ function useFrom(choices) {
   let [next, groups] = [0, 0];
   const pick = (options) => options[(choices[next++] ?? 0) % options.length];
   const use = pick(USES);
-  const isSeparator = /split|replace\(@g/.test(use);
+  const isSeparator = /split|replace(All)?\(@g/.test(use);
   const element = (depth) => {
     const kind = depth === 0 ? 'atom' : pick(['atom', 'group', 'group', 'optional', 'either']);
     if (kind === 'atom') return pick(ATOMS) + pick(COUNTS);
     if (kind === 'optional') return `(?:${pick(ATOMS)}${element(depth - 1)})?`;
-    const opening = isSeparator ? '(?:' : pick(['(', `(?<g${++groups}>`]);
+    const opening = use.includes('split') ? '(?:' : pick(['(', `(?<g${++groups}>`]);
     return `${opening}${sequence(depth - 1, [1, 1, 2])}${kind === 'either' ? `|${sequence(0, [1, 2])}` : ''})`;
   };
   const sequence = (depth, lengths) => Array.from({ length: pick(lengths) }, () => element(depth)).join('');
   const source = isSeparator
     ? sequence(pick([0, 0, 1]), [1, 1, 2, 3])
-    : pick(STARTS) + sequence(pick([1, 1, 2]), [1, 2, 3, 3]) + pick(ENDS);
+    : pick(STARTS) + sequence(pick([1, 1, 2]), [1, 2, 3, 3]) + pick(LOOKAHEADS) + sequence(0, [0, 0, 1]) + pick(ENDS);
   return use.replaceAll('@', () => `/${source}/${pick(['', '', '', 'i', 's'])}`);
 }
 
@@ -55,7 +58,7 @@ export function firstDifference(source, names) {
 }
 
 export function comparePatterns({ seed, programs, inputs }) {
-  const result = { pairs: 0, refused: 0, differences: [] };
+  const result = { pairs: 0, refused: new Map(), differences: [] };
   const streams = fc.sample(fc.array(fc.nat(5039), { minLength: 80, maxLength: 80 }), { seed, numRuns: programs });
   for (const [i, choices] of streams.entries()) {
     try {
@@ -64,7 +67,8 @@ export function comparePatterns({ seed, programs, inputs }) {
       result.pairs += inputs;
     } catch (error) {
       if (!/^(regex|unsupported)$/.test(error.diagnostics?.[0].id)) throw error;
-      result.refused++;
+      const [{ id }] = error.diagnostics;
+      result.refused.set(id, (result.refused.get(id) ?? 0) + 1);
     }
   }
   return result;

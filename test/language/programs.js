@@ -211,6 +211,8 @@ const GRAMMAR = {
       ...['<text>.trim()', '<text>.trimStart()', '<text>.trimEnd()', '<text>.toLowerCase()', '<text>.toUpperCase()'],
       ...[
         "<text>.replace(<text>, 'b')",
+        "<text>.replace('a', <text>)",
+        '<text>.replace(/[ab]+/g, (<x:text>) => <text>)',
         '<text>.replaceAll(<text>, () => <text>)',
         "<text>.replace(<regex>, '-')",
         "<text>.replace(/[ab]/g, '-')",
@@ -248,7 +250,7 @@ const GRAMMAR = {
         '<text?>?.trim()',
         '<text>.match(<regex>)?.[0]',
         '<text>.match(/^(?!b)([^/]*)(?:\\/(.+))?/u)?.[<int>]',
-        '/(?<digits>\\d+)/.exec(<text?>)?.groups.digits',
+        '/(?<d1>\\d+)/.exec(<text?>)?.groups.d1',
         's.owner?.labels?.[<text>]',
       ],
     ],

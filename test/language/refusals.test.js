@@ -49,7 +49,7 @@ test('a refusal in a package points at the call, and quotes the package', async 
     'node_modules/count/index.js': 'exports.count = (xs) => { xs.push(0); return xs.length; };',
   };
   const text = await refusalOf(t, 'count(spec.ports ?? []) > 1', { files, before: `import { count } from 'count';` });
-  t.regex(text, /^p\.ts:3:36 error\[mutation\]: `push` changes a value/);
+  t.regex(text, /^p\.ts:3:36 error\[mutation\]: `count` from `count` cannot be translated: `push` changes a value/);
   t.regex(text, /in a package, at `push`/);
 });
 
@@ -86,8 +86,6 @@ const CASES = [
   ['regex', '/a(?!b)c/.test(spec.type)', /look-ahead/],
   ['regex', '/(a)\\1/.test(spec.type)', /back-references/],
   ['regex', '/a{1001}/.test(spec.type)', /counts above 1000/],
-  ['regex', `spec.type.match(/(?<a>a)b/)?.groups?.['a'] === 'a'`, /neither its groups/],
-  ['regex', `spec.type.match(/a/)?.index === 1`, /nor its position/],
   ['not-constant', `new RegExp(spec.type).test('a')`, /matchesRe2/],
   ['kubernetes-version', `(spec.externalIPs ?? []).flatMap((ip) => ip.split('.'))[1] === 'a'`, /a flattened array/],
   ['unsupported', `JSON.stringify(spec.selector) === '{}'`, /equal\(a, b\)/],

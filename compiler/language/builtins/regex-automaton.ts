@@ -15,6 +15,9 @@ export const ANYTHING = '[^]*';
 /** The least text before a match, which is how a search finds the leftmost one. */
 export const SKIPPED = '[^]*?';
 
+/** A pattern that matches a whole text wherever `source` matches a part of it. */
+export const searchFor = (source: string): string => `${SKIPPED}(?:${source})${ANYTHING}`;
+
 /** Beyond these the answer is "not proved". */
 const MOST_STATES = 20_000;
 const MOST_INSTRUCTIONS = 5000;
@@ -25,8 +28,8 @@ export interface PatternQuestion {
   readonly sources: readonly string[];
   /** Whether the first pattern sees the text as part of a longer one, so that `^`, `$` and `\b` may go either way. */
   readonly isExcerpt?: boolean;
-  /** A pattern, by its position, that is given the place "open" and does not have to find it. */
-  readonly startsAtOpen?: number;
+  /** For each pattern, the marks that it is given and does not have to find: it can pass them only at the guessed place. */
+  readonly givenMarks?: readonly (readonly string[])[];
   /** Asked for each way in which the first pattern can match. */
   readonly holds: (results: readonly PatternResult[]) => boolean;
 }
@@ -112,7 +115,7 @@ class Program {
   }
 
   /** Follows each thread up to the next character. Of two that meet, the preferred one goes on. */
-  advance({ threads }: ThreadList, here: TextPosition, isGivenOpen: boolean): ThreadList {
+  advance({ threads }: ThreadList, here: TextPosition, given: readonly string[]): ThreadList {
     const [seen, waiting] = [new Set<number>(), [] as number[]];
     const follow = (at: number, bits: number): void => {
       if (seen.has(at)) return;
@@ -126,7 +129,7 @@ class Program {
         waiting.push(at * 4 + bits);
       } else if (here.marks.includes(instruction.source)) {
         follow(instruction.next, bits | HAS_MARKS);
-      } else if (!isGivenOpen || instruction.source !== OPEN) {
+      } else if (!given.includes(instruction.source)) {
         follow(instruction.next, bits | HAS_MARKS | MISPLACED);
       }
     };
@@ -193,7 +196,7 @@ interface SearchState {
 }
 
 /** Whether the question's `holds` is proved for every text that its first pattern matches. */
-export function holdsForEveryText({ flags, sources, isExcerpt, startsAtOpen, holds }: PatternQuestion): boolean {
+export function holdsForEveryText({ flags, sources, isExcerpt, givenMarks, holds }: PatternQuestion): boolean {
   const programs = sources.map((source) => new Program(source, flags));
   if (programs.some(({ isTooLarge }) => isTooLarge)) return false;
   const kinds = characterKinds(programs, flags);
@@ -210,7 +213,7 @@ export function holdsForEveryText({ flags, sources, isExcerpt, startsAtOpen, hol
       const advanced = (i: number, after: Neighbour): ThreadList => {
         const [list, before] = [state.lists[i]!, state.before[Math.min(i, 1)]!];
         return stepFrom(list, `${before}${after}${state.placed}${placed}`, () =>
-          programs[i]!.advance(list, { before, after, marks }, i === startsAtOpen),
+          programs[i]!.advance(list, { before, after, marks }, givenMarks?.[i] ?? []),
         );
       };
       for (const last of placed === 1 ? [] : outside) {

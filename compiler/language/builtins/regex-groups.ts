@@ -16,7 +16,7 @@ import {
   isSurrogate,
   sourceOf,
 } from './regex-analysis.js';
-import { ANYTHING, CLOSE, holdsForEveryText, OPEN, SKIPPED, type PatternResult } from './regex-automaton.js';
+import { ANYTHING, CLOSE, holdsForEveryText, OPEN, searchFor, SKIPPED, type PatternResult } from './regex-automaton.js';
 import { parseRegex } from './regex-syntax.js';
 
 /** CEL for something about a text. `pattern` translates a JavaScript pattern's source to RE2. */
@@ -59,8 +59,21 @@ const recipes = new Map<string, GroupRecipe | undefined>();
  */
 export function groupRecipe(regex: RegExp, number: number, hasText: boolean): GroupRecipe | undefined {
   const key = `${number} ${hasText} ${String(regex)}`;
-  if (!recipes.has(key)) recipes.set(key, findRecipe(regex, number, hasText));
+  if (!recipes.has(key)) recipes.set(key, findRecipe(withoutEmptyOptions(regex), number, hasText));
   return recipes.get(key);
+}
+
+/** JavaScript never takes an optional part if it would be empty, so `(.*)?` is `(.+)?`. */
+function withoutEmptyOptions(regex: RegExp): RegExp {
+  const pattern = parseRegex(regex);
+  const units = pattern.raw.split('');
+  for (const node of descendantsOf(pattern)) {
+    const [inner, ...others] =
+      node.type === 'Quantifier' && node.min === 0 && node.max === 1 ? flattened([node.element]) : [];
+    if (inner?.type === 'Quantifier' && inner.raw.endsWith('*') && others.length === 0)
+      units[inner.end - pattern.start - 1] = '+';
+  }
+  return new RegExp(units.join(''), regex.flags);
 }
 
 function findRecipe(regex: RegExp, number: number, hasText: boolean): GroupRecipe | undefined {
@@ -114,7 +127,6 @@ function flattened(nodes: readonly AST.Element[]): AST.Element[] {
 }
 
 const sourceOfPath = ({ before, inside, after }: GroupPath): string => sourceOf([...before, ...inside, ...after]);
-const searchFor = (source: string): string => `${SKIPPED}(?:${source})${ANYTHING}`;
 const anchoredAtStart = (source: string): string => (source.startsWith('^') ? source : `^${source}`);
 const anchoredAtEnd = (source: string): string => (/(?<!\\)\$$/.test(source) ? source : `${source}$`);
 const minus = (value: Expr, amount: number): Expr => (amount === 0 ? value : ir.binary(value, '-', ir.int(amount)));
@@ -155,10 +167,10 @@ class GroupSearch {
   private proves(
     sources: readonly string[],
     holds: (results: readonly PatternResult[]) => boolean,
-    startsAtOpen?: number,
+    givenMarks?: readonly string[][],
   ): boolean {
     const { flags, readsMatch: isExcerpt } = this;
-    return holdsForEveryText({ flags, sources: [this.truth, ...sources], isExcerpt, startsAtOpen, holds });
+    return holdsForEveryText({ flags, sources: [this.truth, ...sources], isExcerpt, givenMarks, holds });
   }
 
   private firstProved(proposals: readonly Proposal[], premises: readonly Premise[] = []): TextRecipe | undefined {
@@ -166,7 +178,7 @@ class GroupSearch {
       !truth!.hasMarks || !areMet(premises, others) || (model!.matches && !model!.isMisplaced);
     const others = premises.map(([source]) => searchFor(source));
     return proposals.find(({ model, startsAtOpen }) =>
-      this.proves([model, ...others], holds, startsAtOpen ? 1 : undefined),
+      this.proves([model, ...others], holds, startsAtOpen ? [[], [OPEN]] : undefined),
     )?.recipe;
   }
 

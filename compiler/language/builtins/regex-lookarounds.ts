@@ -4,6 +4,7 @@
  */
 import type { AST } from '@eslint-community/regexpp';
 import { canMatchEmpty, descendantsOf, fixedLengthOf, groupsOf, sourceOf } from './regex-analysis.js';
+import { ANYTHING, CLOSE, holdsForEveryText, OPEN, searchFor } from './regex-automaton.js';
 import { parseRegex } from './regex-syntax.js';
 
 export interface SeparatedPattern {
@@ -12,10 +13,48 @@ export interface SeparatedPattern {
   readonly conditions: readonly { readonly pattern: RegExp; readonly isNegated: boolean }[];
 }
 
+const separated = new Map<string, SeparatedPattern>();
+
 export function withoutLookarounds(regex: RegExp): SeparatedPattern {
   if (!/\(\?<?[=!]/.test(regex.source)) return { core: regex, conditions: [] };
-  const { core, conditions } = separatedAtAnchors(regex);
-  return { core: withNarrowedClasses(core), conditions };
+  const key = String(regex);
+  if (!separated.has(key)) {
+    const outer = separatedAtAnchors(regex);
+    const inner = separatedInside(withNarrowedClasses(outer.core));
+    separated.set(key, { core: inner.core, conditions: [...outer.conditions, ...inner.conditions] });
+  }
+  return separated.get(key)!;
+}
+
+/** `/:(?!latest$)\w+$/` is `/:\w+$/` and not `/:latest$/`, since no text has the two at different colons. */
+function separatedInside(regex: RegExp): SeparatedPattern {
+  const pattern = parseRegex(regex);
+  const [lookahead, ...others] = descendantsOf(pattern).filter(
+    (node) => isLookaround(node, 'lookahead') || isLookaround(node, 'lookbehind'),
+  );
+  const unchanged = { core: regex, conditions: [] };
+  if (lookahead?.kind !== 'lookahead' || !lookahead.negate || others.length > 0) return unchanged;
+  const isPlain = !/[my]/.test(regex.flags) && !/\\[k\d]/.test(regex.source);
+  if (!isPlain || pattern.alternatives.length > 1 || lookahead.parent !== pattern.alternatives[0]) return unchanged;
+  const [before, after] = [
+    pattern.raw.slice(0, lookahead.start - pattern.start),
+    pattern.raw.slice(lookahead.end - pattern.start),
+  ];
+  const areNeverApart = (first: string, second: string): boolean =>
+    holdsForEveryText({
+      flags: regex.flags.replace(/[gd]/g, ''),
+      sources: [
+        `${ANYTHING}${OPEN}[^]+${CLOSE}${ANYTHING}`,
+        searchFor(before + OPEN + first),
+        searchFor(before + CLOSE + second),
+      ],
+      givenMarks: [[OPEN, CLOSE], [OPEN], [CLOSE]],
+      holds: (results) => !results.every(({ matches }) => matches),
+    });
+  const excluded = insideOf(lookahead);
+  if (!areNeverApart(after, excluded) || !areNeverApart(excluded, after)) return unchanged;
+  const conditions = [{ pattern: new RegExp(before + excluded, regex.flags), isNegated: true }];
+  return { core: new RegExp(before + after, regex.flags), conditions };
 }
 
 /**

@@ -6,6 +6,8 @@ import { noted } from '../ir/node.js';
 import { template } from '../ir/template.js';
 import type { Lowering } from '../lower/lowering.js';
 import { refusals } from '../lower/refusal.js';
+import { listOf, STRING } from '../ir/type.js';
+import { term } from '../lower/value.js';
 import { canMatchEmpty, complementOf, descendantsOf, groupsOf, hasAssertion, isAnchoredAt } from './regex-analysis.js';
 import { isWholeText } from './regex-groups.js';
 import { withoutLookarounds } from './regex-lookarounds.js';
@@ -42,21 +44,48 @@ function classOf(regex: RegExp): { others: string; isRun: boolean } | undefined 
   return others === undefined ? undefined : { others, isRun };
 }
 
-/** The texts before, between and after the matches. */
-function piecesBetween(cx: Lowering, text: Expr, regex: RegExp): Expr {
+/** A text, cut after each match of a pattern. */
+interface TextChunks {
+  /** The list of chunks. Each is a piece of the text with the match that ends it. */
+  readonly chunks: Expr;
+  readonly matchIn: (chunk: Expr) => Expr;
+  readonly pieceIn: (chunk: Expr) => Expr;
+  /** What follows the last match. */
+  readonly rest: Expr;
+}
+
+export function chunksOf(cx: Lowering, text: Expr, regex: RegExp): TextChunks {
   const pattern = parseRegex(regex);
-  if (canMatchEmpty(pattern) || hasAssertion(pattern) || regex.sticky) cx.refuse(refusals.unclearSeparator());
-  const re2 = (source: string): Expr => patternOf(cx, new RegExp(source, regex.flags), 'find');
-  const separators = classOf(regex);
-  // `findAll` leaves out an empty match right after another match, so these give an empty piece just where `split` does.
-  if (separators) return ir.method(text, 'findAll', re2(separators.others + (separators.isRun ? '+|^|$' : '*')));
-  const separator = re2(regex.source);
-  // Each chunk is a piece with the separator that ends it.
+  if (canMatchEmpty(pattern) || hasAssertion(pattern)) cx.refuse(refusals.unclearSeparator());
+  const separator = patternOf(cx, regex, 'find');
   const chunks = noted(ir.method(text, 'findAll', ir.text(`(?s:.*?)(?:${ir.textOf(separator)!})`)), {
     label: 'chunks',
   });
-  return template`${chunks}.map(chunk, chunk.substring(0, size(chunk) - size(chunk.find(${separator})))) +
-    [${text}.substring(size(${chunks}.join()))]`;
+  const matchIn = (chunk: Expr): Expr => ir.method(chunk, 'find', separator);
+  const pieceIn = (chunk: Expr): Expr => template`${chunk}.substring(0, size(${chunk}) - size(${matchIn(chunk)}))`;
+  return { chunks, matchIn, pieceIn, rest: template`${text}.substring(size(${chunks}.join()))` };
+}
+
+/** The texts before, between and after the matches. */
+function piecesBetween(cx: Lowering, text: Expr, regex: RegExp): Expr {
+  const separators = classOf(regex);
+  if (separators) {
+    // `findAll` leaves out an empty match right after another match, so these give an empty piece just where `split` does.
+    const piece = new RegExp(separators.others + (separators.isRun ? '+|^|$' : '*'), regex.flags);
+    return ir.method(text, 'findAll', patternOf(cx, piece, 'find'));
+  }
+  const { chunks, pieceIn, rest } = chunksOf(cx, text, regex);
+  const each = {
+    kind: 'each',
+    range: term(
+      chunks,
+      listOf(() => STRING),
+    ),
+    hints: ['chunk'],
+    body: () => [],
+  } as const;
+  const [loop, piece] = cx.loop(each, (chunk) => pieceIn(chunk.expr));
+  return ir.binary(ir.comprehension(loop, 'map', piece), '+', ir.list([rest]));
 }
 
 export function splitByRegex(cx: Lowering, text: Expr, regex: RegExp): Expr {

@@ -35,7 +35,7 @@ import {
   isAnchoredAt,
   matchesOnlyDigits,
 } from './regex-analysis.js';
-import { ANYTHING, holdsForEveryText, SKIPPED } from './regex-automaton.js';
+import { holdsForEveryText, searchFor } from './regex-automaton.js';
 import { groupRecipe, isWholeText } from './regex-groups.js';
 import { withNeighboursMatched, withoutLookarounds } from './regex-lookarounds.js';
 import { parseRegex, toRe2, type RegexUse } from './regex-syntax.js';
@@ -65,7 +65,7 @@ export function isKnownToMatch(cx: Lowering, text: Expr, source: string): boolea
     const { core } = withoutLookarounds(regex);
     if (/[imv]/.test(regex.flags) || withNeighboursMatched(core) || !cx.facts.decide(matches(cx, text, regex)))
       return false;
-    const sources = [`${SKIPPED}(?:${core.source})${ANYTHING}`, source];
+    const sources = [searchFor(core.source), source];
     return holdsForEveryText({ flags: core.flags.replace(/[gd]/g, ''), sources, holds: ([, wider]) => wider!.matches });
   });
 }
@@ -155,7 +155,7 @@ export function firstMatch(cx: Lowering, text: Expr, regex: RegExp): ArrayValue 
 }
 
 /** @param text The text that was searched, unless this is one of several matches in it. */
-function matchArray(cx: Lowering, regex: RegExp, match: CelTerm | undefined, text?: Expr): ArrayValue {
+export function matchArray(cx: Lowering, regex: RegExp, match: CelTerm | undefined, text?: Expr): ArrayValue {
   const groups = groupsOf(parseRegex(regex));
   const values = groups.map((group) => (match ? groupOf(cx, regex, group, match.expr, text) : UNKNOWN_PART));
   const named = groups.flatMap(({ name }, i) => (name === null ? [] : [[name, labelled(values[i]!, name)] as const]));

@@ -38,17 +38,17 @@ export function fingerprintOf(policy: { readonly definedAt: readonly CallSite[] 
   return keyOf(JSON.stringify(pieces))!;
 }
 
-/** The values that the hash takes in for an object: its contents, or a function's captured variables. */
-export function heldBy(value: object, captures: Captures): unknown[] {
-  return describe(value, captures)[1];
+/** The values that the hash takes in for an object: its contents, or a function's captured variables, or some of them. */
+export function heldBy(value: object, captures: Captures, onlyNames?: ReadonlySet<string>): unknown[] {
+  return describe(value, captures, onlyNames)[1];
 }
 
 /** What tells an object from others, and the values that it holds. */
-function describe(value: object, captures: Captures): [string, unknown[]] {
+function describe(value: object, captures: Captures, onlyNames?: ReadonlySet<string>): [string, unknown[]] {
   if (hostName(value) !== undefined) return [`host ${hostName(value)}`, []];
   if (types.isProxy(value)) return ['proxy', []];
   if (isOpaque(value)) return ['vapc', [wrapperSource(value) ?? intrinsicName(value)]];
-  if (typeof value === 'function') return describeFunction(value as AnyFunction, captures);
+  if (typeof value === 'function') return describeFunction(value as AnyFunction, captures, onlyNames);
   if (isModule(value)) return ['module', Object.entries(value).flat()];
   if (value instanceof RegExp || value instanceof Date)
     return [
@@ -63,11 +63,12 @@ function describe(value: object, captures: Captures): [string, unknown[]] {
   return [kind, PLAIN_PROTOTYPES.has(prototype) ? contents : [prototype, ...contents]];
 }
 
-function describeFunction(fn: AnyFunction, captures: Captures): [string, unknown[]] {
+function describeFunction(fn: AnyFunction, captures: Captures, onlyNames?: ReadonlySet<string>): [string, unknown[]] {
   const { text, inspection, variables, words } = captures.current(fn);
   const { location, bound } = inspection;
   const parts: unknown[] = [text, fn.name, bound, ...staticsOf(fn)];
   for (const [name, value] of variables) {
+    if (onlyNames?.has(name) === false) continue;
     parts.push(name, captures.wasReassigned(fn, name, value));
     if (Object(value) !== value || !isModule(value as object) || isUsedWhole(name, text)) {
       parts.push(value);
@@ -80,7 +81,7 @@ function describeFunction(fn: AnyFunction, captures: Captures): [string, unknown
   }
   for (const word of words) {
     const global = variables.has(word) ? undefined : Object.getOwnPropertyDescriptor(globalThis, word);
-    if (global?.enumerable) parts.push(word, global.value);
+    if (global?.enumerable && onlyNames?.has(word) !== false) parts.push(word, global.value);
   }
   return [`function ${scriptOf(location)?.digest()} ${location?.lineNumber} ${location?.columnNumber}`, parts];
 }

@@ -43,15 +43,8 @@ export function* reachedFrom(
   for (const value of reached) {
     yield value;
     if (isTimeless(value)) continue;
-    const parts = heldBy(value, captures).filter(isObject);
-    if (typeof value === 'function') {
-      const names = namesIn(value as AnyFunction);
-      for (const [name, held] of captures.current(value as AnyFunction).variables) {
-        const at = names.has(name) ? -1 : parts.indexOf(held as object);
-        if (at >= 0) parts.splice(at, 1);
-      }
-    }
-    for (const part of parts) reached.add(part);
+    const names = typeof value === 'function' ? namesIn(value as AnyFunction) : undefined;
+    for (const part of heldBy(value, captures, names)) if (isObject(part)) reached.add(part);
   }
 }
 

@@ -115,14 +115,17 @@ function obstacleIn(cx: Lowering, value: object, call: string): Refusal | undefi
   return nodesOf(cx, fn).flatMap((node) => obstacleAt(node, reflected.variables) ?? [])[0];
 }
 
-/** All the syntax of a function or a class. */
+/** The syntax of a function or a class, without a class's static fields, whose code has run for good. */
 function nodesOf(cx: Lowering, fn: AnyFunction): ts.Node[] {
   const reflected = cx.captures.current(fn);
   const nodes: ts.Node[] = [
     parseFunction(reflected, cx.captures) ??
       ts.createSourceFile('class.js', `(${reflected.text}\n)`, ts.ScriptTarget.Latest, true),
   ];
-  for (const node of nodes) ts.forEachChild(node, (child) => void nodes.push(child));
+  for (const node of nodes) {
+    const isStaticField = ts.isPropertyDeclaration(node) && ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Static;
+    if (!isStaticField) ts.forEachChild(node, (child) => void nodes.push(child));
+  }
   return nodes;
 }
 

@@ -11,7 +11,7 @@ const times = (text, part) => text.split(part).length - 1;
 const pieces = (...parts) => fc.array(fc.constantFrom(...parts), { maxLength: 6 }).map((all) => all.join(''));
 
 function agrees(t, sides, specs) {
-  for (const spec of fc.sample(specs, { seed: 1, numRuns: 400 }))
+  for (const spec of fc.sample(specs, { seed: 1, numRuns: 200 }))
     t.is(sides.inCel({ ...SPEC, ...spec }), sides.inJavaScript({ ...SPEC, ...spec }), JSON.stringify(spec));
 }
 

@@ -38,7 +38,8 @@ function unconditionalNodesOf(expr: Expr): Expr[] {
 /** The test of a list that holds the elements which pass it, or one field of each. */
 function testOfList({ macro, filter, body }: Comprehension): Expr | undefined {
   if (macro === 'filter') return body;
-  const isField = body.kind === 'select' && body.operand.kind === 'identifier' && !isOptional(body);
+  const field = ir.argumentOf(body, 'string') ?? body;
+  const isField = field.kind === 'select' && field.operand.kind === 'identifier' && !isOptional(field);
   return macro === 'map' && isField ? filter : undefined;
 }
 

@@ -82,7 +82,7 @@ function withDefault(expr: Conditional, chainFor: Setting['chainFor']): Expr {
  * guard in each, they become `a.?b.?c.?x.hasValue() || a.?b.?d.?x.hasValue()`.
  */
 function withGuardsInEachPath(expr: Expr): Expr {
-  if (expr.kind !== 'logical' || expr.operands.length !== 2) return expr;
+  if (expr.kind !== 'logical') return expr;
   const isAnd = expr.operator === '&&';
   const runs = runsOfGuards(expr, isAnd) ?? [];
   const isPath = (run: readonly Expr[]): boolean => run.length > 2 && guardsEveryStep(pathTestedBy(run.at(-1)!)!, run);

@@ -40,7 +40,7 @@ export function changesOf(expr: Expr, isCondition: boolean): ExpressionChange[] 
 
 /** An operand is fixed only so that it drops out: its other value would fix the whole, which is tried anyway. */
 function fixedAnswers({ node, parent, isCondition }: PlacedNode): ExpressionChange[] {
-  if (!isCondition || node.kind === 'literal' || parent?.kind === 'unary') return [];
+  if (!isCondition || node.kind === 'literal' || parent?.kind === 'unary' || (parent && isBinding(parent))) return [];
   const answers = parent?.kind === 'logical' ? [parent.operator === '&&'] : [true, false];
   const always = (value: boolean): string => `this condition is always ${value}`;
   return answers.map((value) => ({

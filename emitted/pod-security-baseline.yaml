@@ -66,8 +66,6 @@ spec:
         )
     - name: volumes
       expression: object.spec.?volumes.orValue([])
-    - name: options
-      expression: variables.securityContext.seLinuxOptions
     - name: probeHostsOffenders
       expression: |-
         variables.containers.map(container,
@@ -77,39 +75,14 @@ spec:
           container.?readinessProbe.?tcpSocket.?host.hasValue() ||
           container.?startupProbe.?httpGet.?host.hasValue() ||
           container.?startupProbe.?tcpSocket.?host.hasValue() ||
-          (
-            has(container.lifecycle) &&
-            (
-              (
-                has(container.lifecycle.postStart) &&
-                (
-                  (
-                    has(container.lifecycle.postStart.httpGet) &&
-                    has(container.lifecycle.postStart.httpGet.host)
-                  ) ||
-                  (
-                    has(container.lifecycle.postStart.tcpSocket) &&
-                    has(container.lifecycle.postStart.tcpSocket.host)
-                  )
-                )
-              ) ||
-              (
-                has(container.lifecycle.preStop) &&
-                (
-                  (
-                    has(container.lifecycle.preStop.httpGet) &&
-                    has(container.lifecycle.preStop.httpGet.host)
-                  ) ||
-                  (
-                    has(container.lifecycle.preStop.tcpSocket) &&
-                    has(container.lifecycle.preStop.tcpSocket.host)
-                  )
-                )
-              )
-            )
-          ),
+          container.?lifecycle.?postStart.?httpGet.?host.hasValue() ||
+          container.?lifecycle.?postStart.?tcpSocket.?host.hasValue() ||
+          container.?lifecycle.?preStop.?httpGet.?host.hasValue() ||
+          container.?lifecycle.?preStop.?tcpSocket.?host.hasValue(),
           container.name
         )
+    - name: options
+      expression: variables.securityContext.seLinuxOptions
   validations:
     # rule: hostProcess
     - expression: |-
@@ -163,19 +136,7 @@ spec:
             .join(', ') + ' must not use a hostPort'
       reason: Forbidden
     # rule: probeHosts
-    - expression: |-
-        variables.containers.all(container,
-          !container.?livenessProbe.?httpGet.?host.hasValue() &&
-          !container.?livenessProbe.?tcpSocket.?host.hasValue() &&
-          !container.?readinessProbe.?httpGet.?host.hasValue() &&
-          !container.?readinessProbe.?tcpSocket.?host.hasValue() &&
-          !container.?startupProbe.?httpGet.?host.hasValue() &&
-          !container.?startupProbe.?tcpSocket.?host.hasValue() &&
-          !container.?lifecycle.?postStart.?httpGet.?host.hasValue() &&
-          !container.?lifecycle.?postStart.?tcpSocket.?host.hasValue() &&
-          !container.?lifecycle.?preStop.?httpGet.?host.hasValue() &&
-          !container.?lifecycle.?preStop.?tcpSocket.?host.hasValue()
-        )
+    - expression: size(variables.probeHostsOffenders) == 0
       message: 'failed rule: probeHosts'
       messageExpression: |-
         'container ' + variables.probeHostsOffenders.join(', ') +

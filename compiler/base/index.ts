@@ -33,6 +33,7 @@ export {
 export { DOCUMENT_EXTENSIONS, listFiles, resolvePaths, type Listing } from './input/files.js';
 export { JsonReader } from './input/json-reader.js';
 export { parseJson, stringifyJson } from './input/json.js';
+export { applyJsonPatch } from './input/kustomize/json-patch.js';
 export { NOT_APPLIED } from './input/kustomize/kustomization.js';
 export { orSkipped, type ReadOptions } from './input/options.js';
 export { parseDocuments, unwrapLists } from './input/parse.js';
@@ -42,7 +43,14 @@ export { documentsOf, streamBatches, streamDocuments, type Batch } from './input
 export { nameOf, readText, STDIN } from './input/text.js';
 export { stringifyYaml, stringifyYamlDocuments } from './input/write-yaml.js';
 export { installedPath, installedVersion } from './installation.js';
-export { changesBetween, describeChanges, escapePointerKey, jsonPatchBetween, sameJson } from './json-changes.js';
+export {
+  changesBetween,
+  describeChanges,
+  escapePointerKey,
+  jsonPatchBetween,
+  sameJson,
+  type JsonChange,
+} from './json-changes.js';
 export {
   cloneJson,
   isDeeperThan,

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { InputError, PolicyError, stringifyYamlDocuments } from '#base';
 import type { Cluster } from '#k8s/admission';
+import { isCompiledValidation } from '#targets';
 import { fieldCheckOf, policySetOf } from '#analysis/project';
 import { fixtureDocument } from '#analysis/fixtures';
 import {
@@ -54,7 +55,7 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
   const manifests = readManifests(files, { warn }).flatMap(({ documents }) => documents);
 
   const project = await loadProject(options);
-  const policies = policiesNamed(project.policies, options.policy ?? []);
+  const policies = policiesNamed(project.policies, options.policy ?? []).filter(isCompiledValidation);
   const existing = project.fixtureFiles.read(policies);
   const live = await liveClusterFor(options, references.length > 0);
   const shared = [...new Set([...existing.values()].flatMap(({ cluster }) => cluster))];

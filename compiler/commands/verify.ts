@@ -9,6 +9,7 @@ import {
   type ReportData,
   type TestCase,
 } from '#base';
+import { isCompiledValidation } from '#targets';
 import {
   caseOf,
   connect,
@@ -69,7 +70,7 @@ export async function verifyReport(options: VerifyOptions): Promise<VerifyReport
   const open = serverFor(options);
   if (options.cleanUp) return cleanUp((await open()).connection);
   const project = await loadProject(options);
-  const policies = policiesNamed(project.policies, options.policies ?? []);
+  const policies = policiesNamed(project.policies, options.policies ?? []).filter(isCompiledValidation);
   const fixtures = [...project.fixtureFiles.read(policies).values()].flatMap((each) => each.fixtures);
   if (fixtures.length === 0) throw new InputError({ id: 'no-fixtures', message: 'there is no fixture to send' });
 

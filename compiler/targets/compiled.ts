@@ -1,25 +1,51 @@
 import type { Span } from '#base';
-import type { BindingManifest, KubernetesVersion, PolicyManifest } from '#k8s/api';
-import type { Policy } from '#authoring';
+import type {
+  AnyBindingManifest,
+  AnyPolicyManifest,
+  BindingManifest,
+  KubernetesVersion,
+  MutatingBindingManifest,
+  MutatingPolicyManifest,
+  PolicyManifest,
+} from '#k8s/api';
+import type { MutatingPolicy, Policy } from '#authoring';
 import type { KindShapes } from '#language/check';
 import type { WrittenExpression } from '#language';
 import type { ExpressionRole } from './shared/roles.js';
 
+/** What `policy()` or `mutation()` returns. */
+export type AnyDefinition = Policy | MutatingPolicy;
+
 /** A policy's manifests, with the way back from each part of their CEL to the TypeScript. */
-export interface CompiledPolicy {
-  readonly definition: Policy;
+export interface CompiledPolicy<
+  D extends AnyDefinition = AnyDefinition,
+  P extends AnyPolicyManifest = AnyPolicyManifest,
+  B extends AnyBindingManifest = AnyBindingManifest,
+> {
+  readonly definition: D;
   readonly kubernetes: KubernetesVersion;
   /** A hash of its functions, all that they capture, and its shapes. Present where a cache is in use. */
   readonly fingerprint?: string;
-  /** The `policy()` call. */
+  /** The `policy()` or `mutation()` call. */
   readonly source: Span;
   /** The manifests spell out every default that the server would add. */
-  readonly manifest: PolicyManifest;
-  readonly bindings: readonly BindingManifest[];
+  readonly manifest: P;
+  readonly bindings: readonly B[];
   /** All its CEL, in the order that the server runs it, and then the invariants. */
   readonly expressions: readonly CompiledExpression[];
   /** The shape that lowering assumed for each of `definition.resources`, and for `params`. */
   readonly shapes: KindShapes;
+}
+
+export type CompiledValidation = CompiledPolicy<Policy, PolicyManifest, BindingManifest>;
+export type CompiledMutation = CompiledPolicy<MutatingPolicy, MutatingPolicyManifest, MutatingBindingManifest>;
+
+export function isCompiledValidation(policy: CompiledPolicy): policy is CompiledValidation {
+  return policy.manifest.kind === 'ValidatingAdmissionPolicy';
+}
+
+export function isCompiledMutation(policy: CompiledPolicy): policy is CompiledMutation {
+  return policy.manifest.kind === 'MutatingAdmissionPolicy';
 }
 
 /** An invariant is compiled for the solver, and is in no manifest. */
@@ -52,7 +78,12 @@ export function rulesOf(policy: CompiledPolicy): CompiledExpression[] {
   return expressionsOf(policy, 'rule');
 }
 
+export function stepsOf(policy: CompiledPolicy): CompiledExpression[] {
+  return expressionsOf(policy, 'step');
+}
+
 export function invariantsOf(policy: CompiledPolicy): CompiledInvariant[] {
+  if (!isCompiledValidation(policy)) return [];
   return expressionsOf(policy, 'invariant').map((expression) => {
     const written = policy.definition.invariants![expression.name]!;
     return {

@@ -4,15 +4,23 @@ export {
   expressionAt,
   expressionsOf,
   invariantsOf,
+  isCompiledMutation,
+  isCompiledValidation,
   rulesOf,
+  stepsOf,
+  type AnyDefinition,
   type CompiledExpression,
   type CompiledInvariant,
   type CompiledPolicy,
+  type CompiledValidation,
 } from './compiled.js';
 export { expressionsIn, placeOfPath, withExpression, type ManifestExpression } from './manifest-expressions.js';
+export { MUTATION_CHECKS, type MutationCheck } from './mutating/checks.js';
 export { denialsIn } from './mutating/response.js';
+export { objectToMutate, objectToValidate, withLateFields, type ServedKinds } from './mutating/stages.js';
 export { mutating } from './mutating/target.js';
 export type { MutatingEvaluation, MutatingPolicyTrace, MutationTrace, StepResult } from './mutating/trace.js';
+export { allowingMissingParams, policyGroupsOf, type PolicyManifests } from './policy-groups.js';
 export { targetOf, targetOfDefinition, TARGETS } from './registry.js';
 export type { PolicyAssumptions } from './shared/dispatcher.js';
 export { failsClosed } from './shared/failure-policy.js';

@@ -10,6 +10,7 @@ export interface ManifestExpression extends ExpressionPlace {
   readonly cel: string;
   /** From the manifest's root to the CEL. */
   readonly path: Path;
+  readonly idleCel?: RoleSpec['idleCel'];
 }
 
 /** In the order that the server runs them. */
@@ -21,7 +22,14 @@ export function expressionsIn(manifest: AnyPolicyManifest): ManifestExpression[]
       const [cel, given] = [valueAt(item, spec.field), spec.nameField && valueAt(item, [spec.nameField])];
       const name = typeof given === 'string' ? given : `${spec.list}[${index}]`;
       return typeof cel === 'string' && cel !== ''
-        ? { role: spec.role, index, name, cel, path: pathOf(spec, index) }
+        ? {
+            role: spec.role,
+            index,
+            name,
+            cel,
+            path: pathOf(spec, index),
+            ...(spec.idleCel && { idleCel: spec.idleCel }),
+          }
         : [];
     });
   });

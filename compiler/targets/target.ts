@@ -1,6 +1,6 @@
 /** A target is a kind of admission policy. This is all that the rest of vapc needs to know of one. */
 import type { Problem } from '#base';
-import type { AnyBindingManifest, AnyPolicyManifest, KubernetesVersion } from '#k8s/api';
+import type { AnyBindingManifest, AnyPolicyManifest, KubernetesVersion, ValidationAction } from '#k8s/api';
 import type { AdmissionResponse, FieldProblem } from '#k8s/admission';
 import type { Policy } from '#authoring';
 import type { Captures } from '#language/load';
@@ -17,6 +17,19 @@ export interface PolicyTarget<
 > {
   readonly policyKind: P['kind'];
   readonly bindingKind: B['kind'];
+  /** The plurals under which the API serves the two kinds. */
+  readonly resources: { readonly policy: string; readonly binding: string };
+  /** The `apiVersion`s in which a release can serve them, newest first. */
+  apiVersions(kubernetes: KubernetesVersion): string[];
+  /** The directory of `emitted/` for its static policies. A server reads each kind from a directory of its own. */
+  readonly staticDirectory: string;
+  /** Whether a request can be refused through this binding. */
+  canDeny(this: void, binding: B): boolean;
+  /** A copy of a binding with other actions. Absent where bindings have none. */
+  withActions?(this: void, binding: B, actions: readonly ValidationAction[]): B;
+
+  /** The role of the expressions that do its work: rules, or steps. */
+  readonly mainRole: RoleSpec;
   /** Where its manifest holds CEL, and the context that each expression gets. */
   readonly roles: readonly RoleSpec[];
 

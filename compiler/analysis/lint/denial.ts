@@ -1,5 +1,6 @@
 /** Whether a policy can deny a request that a check describes, such as an update by the garbage collector. */
 import type { BindingManifest, UserInfo } from '#k8s/api';
+import { isCompiledValidation } from '#targets';
 import type { Loaded } from '#analysis/project';
 import type { AbstractInterpreter } from './analysis/interpreter.js';
 import type { RequestPlace } from './analysis/place.js';
@@ -22,7 +23,8 @@ export function blockingSite(
       ? true
       : circumstances.presenceOf?.(place);
   const scenario = scenarioOf(linted, request, { ...circumstances, presenceOf });
-  const rules = linted.policy.compiled?.definition.rules;
+  const { compiled } = linted.policy;
+  const rules = compiled && isCompiledValidation(compiled) ? compiled.definition.rules : undefined;
   const forgivesOld = ({ index }: ExpressionSite): boolean =>
     Object.values(rules ?? {})[index]?.onlyNewViolations === true;
   const validations = linted.sites.filter(

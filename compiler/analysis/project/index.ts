@@ -4,7 +4,7 @@ export { CONFIG_FILE, loadConfig, narrowedTo, resolveConfig, spanInConfig, type 
 export { daysLeft, describeException, EXCEPTIONS_ANNOTATION, readExceptions, writeExceptions } from './exceptions.js';
 export { expandForEachPolicy } from './expansion.js';
 export { FieldCheck, fieldCheckOf } from './field-check.js';
-export { GENERATED_LABEL, OVERLAYS, STATIC } from './layout.js';
+export { GENERATED_LABEL, OVERLAYS } from './layout.js';
 export { paramObjectsOf } from './params.js';
 export {
   admissionOf,

@@ -4,6 +4,3 @@
 export const GENERATED_LABEL = 'vapc/generated';
 
 export const OVERLAYS = 'overlays';
-
-/** The directory of the policies that the API server reads from its own disk. */
-export const STATIC = 'static';

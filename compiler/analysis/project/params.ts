@@ -1,10 +1,10 @@
 import { documentOf, type JsonObject } from '#base';
 import { apiVersionOf } from '#k8s/api';
-import type { Policy } from '#authoring';
+import type { PolicyBase } from '#authoring';
 
 /** A policy's param objects, or others of the same kind, as whole Kubernetes objects. */
 export function paramObjectsOf(
-  { params, paramObjects = [] }: Policy,
+  { params, paramObjects = [] }: PolicyBase,
   objects: readonly { readonly metadata: object }[] = paramObjects,
 ): JsonObject[] {
   if (params === undefined) return [];

@@ -5,7 +5,7 @@
 import { isJsonObject, type Json } from '#base';
 import { Regex, succeeds } from '#k8s/values';
 import { childrenOf, type Expr } from '#cel';
-import type { Evaluation } from '#targets';
+import type { PolicyEvaluation } from '#targets';
 import type { EvaluatedExpression } from './expressions.js';
 import type { TrialRun } from './trial.js';
 
@@ -15,7 +15,7 @@ const COUNTING_FUNCTIONS = new Set(['size', 'substring', 'charAt', 'indexOf', 'l
 
 export function meetsDeliberateDifference(
   run: TrialRun,
-  { inputs }: Evaluation,
+  { inputs }: PolicyEvaluation,
   { expression }: EvaluatedExpression,
 ): boolean {
   const { object, oldObject, request, params, namespaceObject } = inputs;

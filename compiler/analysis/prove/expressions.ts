@@ -4,9 +4,9 @@ import {
   targetOf,
   type CompiledExpression,
   type CompiledPolicy,
-  type Evaluation,
   type ExpressionResult,
   type ExpressionRole,
+  type PolicyEvaluation,
 } from '#targets';
 
 export interface EvaluatedExpression {
@@ -26,7 +26,7 @@ const ROLE_NAMES = {
 };
 
 /** The expressions whose results count. A message counts only where its rule failed. */
-export function evaluatedIn(evaluation: Evaluation, policy: CompiledPolicy): EvaluatedExpression[] {
+export function evaluatedIn(evaluation: PolicyEvaluation, policy: CompiledPolicy): EvaluatedExpression[] {
   const target = targetOf(policy.manifest);
   const evaluated: EvaluatedExpression[] = [];
   for (const expression of policy.expressions) {

@@ -1,23 +1,42 @@
-/** Finds what is wrong with a run whatever its fixture expects: an error, a bad message, or CEL that differs from its function. */
-import type { Span } from '#base';
+/**
+ * Finds what is wrong with a run whatever its fixture expects: an error, a bad message, CEL that differs from its
+ * function, or a mutation whose result is invalid or does not last.
+ */
+import type { Json, Note, Span } from '#base';
 import { describeValue } from '#cel';
-import type { CompiledPolicy, Evaluation } from '#targets';
+import type { CompiledPolicy, MutationCheck, StepResult } from '#targets';
+import { schemaFaultsOf } from '#analysis/fixtures';
 import { meetsDeliberateDifference } from './deliberate-differences.js';
 import { describeRole, evaluatedIn, isCostOverrun, type EvaluatedExpression } from './expressions.js';
 import { compareWithJavaScript, type NativeCall, type NativeComparison } from './native.js';
 import { evaluationsOf } from './outcome.js';
-import type { TrialRun } from './trial.js';
+import type { MutationRun, TrialRun } from './trial.js';
+import { differenceNote } from './mutation/difference.js';
+import { bindingOrderFaultsOf, secondRunFaultsOf } from './mutation/repetition.js';
+import { resultFaultsOf } from './mutation/result.js';
 
 export interface RunFault {
-  readonly id: 'runtime-error' | 'message-fails' | 'message-discarded' | 'compiler-fault' | 'slow-javascript';
+  readonly id:
+    | 'runtime-error'
+    | 'message-fails'
+    | 'message-discarded'
+    | 'compiler-fault'
+    | 'slow-javascript'
+    | 'invalid-result'
+    | 'immutable-field'
+    | MutationCheck;
   /** The same for all runs that show one mistake. */
   readonly key: string;
   readonly message: string;
   readonly span: Span;
   readonly help: string;
-  readonly evaluation: Evaluation;
+  readonly details?: readonly Note[];
+  /** The param object of the run that showed it. */
+  readonly params?: Json;
 }
 
+const MUTATION_FAULTS = [resultFaultsOf, secondRunFaultsOf, bindingOrderFaultsOf];
+const COMPILER_HELP = 'unless a `!` or an `as` there claims what is not so, this is a fault in vapc: please report it';
 const GUARD_HELP = 'guard against this input; or, if this is intended, keep the fixture above as it is';
 const LONGEST_MESSAGE = 5 * 1024;
 
@@ -33,13 +52,16 @@ export function faultsOfEach(runs: readonly TrialRun[], policy: CompiledPolicy):
     ),
   );
   const comparisons = compareWithJavaScript(policy.definition, calls);
-  const faults = runs.map((): RunFault[] => []);
+  const faults = runs.map((run) => (run.mutation ? MUTATION_FAULTS.flatMap((check) => check(run, policy)) : []));
   calls.forEach(({ run, index, evaluation, evaluated }, at) => {
     const comparison = comparisons[at] ?? {};
     const differs = (comparison.difference ?? comparison.thrown) !== undefined;
     const isExcused = differs && meetsDeliberateDifference(run, evaluation, evaluated);
     const subject = describeRole(evaluated);
-    for (const { id, what, help, variety = '' } of findingsOf({ evaluation, evaluated }, isExcused ? {} : comparison)) {
+    for (const { id, what, help, details, variety = '' } of findingsOf(
+      { evaluation, evaluated, run },
+      isExcused ? {} : comparison,
+    )) {
       const key = `${id} ${subject} ${variety}`;
       faults[index]?.push({
         id,
@@ -47,20 +69,21 @@ export function faultsOfEach(runs: readonly TrialRun[], policy: CompiledPolicy):
         message: `${subject} ${what}`,
         span: evaluated.expression.source,
         help,
-        evaluation,
+        details,
+        params: evaluation.inputs.params,
       });
     }
   });
   return faults;
 }
 
-interface Finding extends Pick<RunFault, 'id' | 'help'> {
+interface Finding extends Pick<RunFault, 'id' | 'help' | 'details'> {
   readonly what: string;
   /** Tells apart two mistakes of one kind in one expression. */
   readonly variety?: string;
 }
 
-function* findingsOf({ evaluation, evaluated }: NativeCall, native: NativeComparison): Generator<Finding> {
+function* findingsOf({ evaluation, evaluated, run }: NativeCall, native: NativeComparison): Generator<Finding> {
   const { value = null, error } = evaluated.result;
   if (native.isTooSlow) {
     const what = 'takes too long as JavaScript, so it was not always compared with its CEL';
@@ -68,10 +91,11 @@ function* findingsOf({ evaluation, evaluated }: NativeCall, native: NativeCompar
       'a pattern with a repetition inside a repetition, such as `(a+-?)+`, is slow in JavaScript alone; the API server is not affected';
     yield { id: 'slow-javascript', what, help };
   }
-  if (native.difference !== undefined) {
+  if (run.mutation && evaluated.role === 'step') {
+    yield* stepFindingsOf(evaluated.result as StepResult, native, run);
+  } else if (native.difference !== undefined) {
     const cel = error === undefined ? `gives ${describeValue(value)}` : `fails (${error})`;
-    const help = 'unless a `!` or an `as` there claims what is not so, this is a fault in vapc: please report it';
-    yield { id: 'compiler-fault', what: `${cel} as CEL, but ${native.difference} as JavaScript`, help };
+    yield { id: 'compiler-fault', what: `${cel} as CEL, but ${native.difference} as JavaScript`, help: COMPILER_HELP };
   } else if (evaluated.role === 'message' && error !== undefined) {
     const help = 'the API server would hide this, and show a stock message in its place';
     yield { id: 'message-fails', what: `fails: ${error}`, help };
@@ -84,6 +108,28 @@ function* findingsOf({ evaluation, evaluated }: NativeCall, native: NativeCompar
   } else if (native.thrown !== undefined && evaluated.role === 'rule' && value === false) {
     const what = `throws (${native.thrown}), which its CEL counts as false`;
     yield { id: 'runtime-error', what, help: GUARD_HELP, variety: 'throws' };
+  }
+}
+
+function* stepFindingsOf(
+  { after, error, failure }: StepResult,
+  native: NativeComparison,
+  { cluster }: MutationRun,
+): Generator<Finding> {
+  const [misfit] = failure && native.object ? schemaFaultsOf(native.object, cluster.catalogue) : [];
+  if (failure && error === undefined && (misfit ?? failure.kind === 'internal')) {
+    const help = 'the server would refuse the request; make the step write only what the kind has';
+    yield { id: 'invalid-result', what: `makes an object that does not fit its kind: ${failure.message}`, help };
+  } else if (failure && isCostOverrun(failure.message)) {
+    return;
+  } else if (native.difference !== undefined) {
+    const what = `${failure ? `fails (${error ?? failure.message})` : 'makes one object'} as CEL, but ${native.difference} as JavaScript`;
+    const details =
+      native.object && !failure ? [differenceNote('from the CEL (-) to the JavaScript (+)', after, native.object)] : [];
+    yield { id: 'compiler-fault', what, help: COMPILER_HELP, details };
+  } else if (failure) {
+    const cause = error ?? failure.message;
+    yield { id: 'runtime-error', what: `fails: ${cause}`, help: GUARD_HELP, variety: varietyOf(cause) };
   }
 }
 

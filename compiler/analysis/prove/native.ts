@@ -1,10 +1,20 @@
 /** Runs a policy's own functions as JavaScript, on the very inputs that its CEL saw. */
-import { causeOf, setOwn, WholeDouble, type Json } from '#base';
+import { causeOf, sameJson, setOwn, WholeDouble, type Json, type JsonObject } from '#base';
 import type { Request } from '#k8s/api';
-import { nativeAuthorizer, RawCelError, type Policy } from '#authoring';
-import { effectiveCheck, type Evaluation } from '#targets';
+import { asDecoded } from '#k8s/schema';
+import { nativeAuthorizer, RawCelError, type MutatingPolicy, type Policy } from '#authoring';
+import {
+  effectiveCheck,
+  type AnyDefinition,
+  type Evaluation,
+  type MutatingEvaluation,
+  type PolicyEvaluation,
+  type ServedKinds,
+  type StepResult,
+} from '#targets';
 import { describeRole, isCostOverrun, type EvaluatedExpression } from './expressions.js';
 import { TOO_SLOW, withinTimeLimit } from './time-limit.js';
+import type { TrialRun } from './trial.js';
 
 /** What a function gave, in the form of its CEL's result. */
 type NativeResult = { readonly value: unknown } | { readonly thrown: unknown };
@@ -18,12 +28,13 @@ const BARE = Object.create(null, {
 
 /** After so many slow calls a function is not called again, so that a policy's proof ends in seconds. */
 const MOST_SLOW_CALLS = 2;
-const slowCalls = new WeakMap<Policy, Map<string, number>>();
+const slowCalls = new WeakMap<AnyDefinition, Map<string, number>>();
 
 /** An expression as the CEL evaluated it, with the inputs that it saw. */
 export interface NativeCall {
   readonly evaluated: EvaluatedExpression;
-  readonly evaluation: Evaluation;
+  readonly evaluation: Evaluation | MutatingEvaluation;
+  readonly run: TrialRun;
 }
 
 /** How a function's result compares with that of its CEL. It is empty where they agree. */
@@ -32,23 +43,27 @@ export interface NativeComparison {
   readonly difference?: string;
   /** JavaScript's error, where the CEL stands for it by failing or by being false. */
   readonly thrown?: string;
+  /** The object that a step makes as JavaScript, where it is not that of its CEL. */
+  readonly object?: JsonObject;
   /** JavaScript took too long, so nothing was compared. */
   readonly isTooSlow?: boolean;
 }
 
 /** One comparison for each call. */
-export function compareWithJavaScript(definition: Policy, calls: readonly NativeCall[]): NativeComparison[] {
+export function compareWithJavaScript(definition: AnyDefinition, calls: readonly NativeCall[]): NativeComparison[] {
   const slow = slowCalls.get(definition) ?? new Map<string, number>();
   slowCalls.set(definition, slow);
   const names = calls.map(({ evaluated }) => describeRole(evaluated));
-  const contexts = new Map<Evaluation, NativeContext>();
-  const tasks = calls.map(({ evaluated, evaluation }, index) => {
-    const context = contexts.get(evaluation) ?? contextOf(evaluation.inputs);
+  const contexts = new Map<PolicyEvaluation, NativeContext>();
+  const tasks = calls.map(({ evaluated, evaluation, run }, index) => {
+    const context = contexts.get(evaluation) ?? contextOf(evaluation.inputs, shared);
     contexts.set(evaluation, context);
     return (): NativeComparison => {
       const { error } = evaluated.result;
       if (error !== undefined && isCostOverrun(error)) return {};
       if ((slow.get(names[index]!) ?? 0) >= MOST_SLOW_CALLS) return { isTooSlow: true };
+      if (run.mutation && evaluated.role === 'step')
+        return compareStep(definition as MutatingPolicy, evaluated, evaluation, run.cluster);
       return compare(definition, evaluated, call(definition, evaluated, context));
     };
   });
@@ -56,7 +71,32 @@ export function compareWithJavaScript(definition: Policy, calls: readonly Native
   return withinTimeLimit(tasks, countSlow).map((result) => (result === TOO_SLOW ? { isTooSlow: true } : result));
 }
 
-function compare(definition: Policy, { role, result }: EvaluatedExpression, native: NativeResult): NativeComparison {
+/** A step edits what it is given, so it gets copies. The two objects are compared with the server's defaults in both. */
+function compareStep(
+  definition: MutatingPolicy,
+  { name, result }: EvaluatedExpression,
+  { inputs }: PolicyEvaluation,
+  kinds: ServedKinds,
+): NativeComparison {
+  const { before, after, failure } = result as StepResult;
+  const context = contextOf({ ...inputs, object: before }, copied);
+  let object: JsonObject;
+  try {
+    definition.steps[name]!(context as never);
+    object = asDecoded(JSON.parse(JSON.stringify(context.object)) as JsonObject, kinds);
+  } catch (thrown) {
+    if (thrown instanceof RawCelError) return {};
+    return failure ? { thrown: causeOf(thrown) } : { difference: `throws (${causeOf(thrown)})` };
+  }
+  if (!failure && sameJson(object, asDecoded(after, kinds))) return {};
+  return { difference: failure ? 'succeeds' : 'makes another', object };
+}
+
+function compare(
+  definition: AnyDefinition,
+  { role, result }: EvaluatedExpression,
+  native: NativeResult,
+): NativeComparison {
   if ('value' in native) {
     const agrees = result.error === undefined && isSame(native.value, result.value);
     return agrees ? {} : { difference: `gives ${JSON.stringify(native.value)}` };
@@ -67,9 +107,10 @@ function compare(definition: Policy, { role, result }: EvaluatedExpression, nati
   return admits ? { difference: `throws (${thrown})` } : { thrown };
 }
 
-function call(definition: Policy, { role, name }: EvaluatedExpression, context: NativeContext): NativeResult {
+function call(anyDefinition: AnyDefinition, { role, name }: EvaluatedExpression, context: NativeContext): NativeResult {
   try {
-    if (role === 'condition') return { value: Boolean(definition.when?.[name]?.(context)) };
+    if (role === 'condition') return { value: Boolean(anyDefinition.when?.[name]?.(context)) };
+    const definition = anyDefinition as Policy;
     if (role === 'rule') return { value: Boolean(checkOf(definition, name)(context)) };
     const text = role === 'message' ? definition.rules[name]?.message : definition.auditAnnotations?.[name];
     return { value: typeof text === 'function' ? text(context) : text };
@@ -88,14 +129,10 @@ function checkOf(definition: Policy, rule: string): (context: NativeContext) => 
   return known.get(rule) ?? effectiveCheck(definition, rule);
 }
 
-function contextOf({
-  object,
-  oldObject,
-  request,
-  params,
-  namespaceObject,
-  authorize,
-}: Evaluation['inputs']): NativeContext {
+function contextOf(
+  { object, oldObject, request, params, namespaceObject, authorize }: PolicyEvaluation['inputs'],
+  plain: (value: Json) => unknown,
+): NativeContext {
   const sent = plain(request) as Request;
   const userInfo = { ...sent.userInfo, username: sent.userInfo.username ?? '', groups: sent.userInfo.groups ?? [] };
   const { group, resource } = sent.requestResource ?? sent.resource;
@@ -118,20 +155,25 @@ function contextOf({
 
 const plainValues = new WeakMap<object, unknown>();
 
-/** JSON as `JSON.parse` would give it. Generated requests share most of their parts, which are converted once. */
-function plain(value: Json): unknown {
+/** Generated requests share most of their parts, which are converted once. */
+function shared(value: Json): unknown {
+  if (typeof value !== 'object' || value === null) return converted(value, shared);
+  if (!plainValues.has(value)) plainValues.set(value, converted(value, shared));
+  return plainValues.get(value);
+}
+
+function copied(value: Json): unknown {
+  return converted(value, copied);
+}
+
+/** JSON as `JSON.parse` would give it. */
+function converted(value: Json, convertPart: (part: Json) => unknown): unknown {
   if (typeof value !== 'object' || value === null) return typeof value === 'bigint' ? Number(value) : value;
   if (value instanceof WholeDouble) return value.value;
-  let converted = plainValues.get(value);
-  if (converted === undefined) {
-    if (Array.isArray(value)) converted = value.map(plain);
-    else {
-      const members: Record<string, unknown> = (converted = Object.create(BARE) as Record<string, unknown>);
-      for (const key of Object.keys(value)) setOwn(members, key, plain(value[key] ?? null));
-    }
-    plainValues.set(value, converted);
-  }
-  return converted;
+  if (Array.isArray(value)) return value.map((item) => convertPart(item));
+  const members = Object.create(BARE) as Record<string, unknown>;
+  for (const key of Object.keys(value)) setOwn(members, key, convertPart(value[key] ?? null));
+  return members;
 }
 
 /** An annotation of `null` and one of `''` are both left out. */

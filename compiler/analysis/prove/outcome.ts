@@ -1,7 +1,23 @@
-import type { Evaluation, PolicyTrace } from '#targets';
-import { ACTIONS, type FixtureAction, type PolicyOutcome } from '#analysis/fixtures';
+import { sameJson } from '#base';
+import type { AdmissionRequest } from '#k8s/admission';
+import type {
+  Evaluation,
+  MutatingEvaluation,
+  MutatingPolicyTrace,
+  MutationTrace,
+  PolicyTrace,
+  ServedKinds,
+} from '#targets';
+import { ACTIONS, changeOf, type FixtureAction, type PolicyOutcome } from '#analysis/fixtures';
 
 const VERBS = { deny: 'denied by', warn: 'warned of by', audit: 'audited by' };
+const VERDICTS = {
+  allow: 'allowed',
+  changed: 'changed',
+  unchanged: 'unchanged',
+  'not-matched': 'not matched',
+  error: 'an error',
+};
 
 /** What one policy did with a request, in the terms of a fixture. `rules` names its validations. */
 export function outcomeOf(trace: PolicyTrace, rules: readonly string[]): PolicyOutcome {
@@ -25,10 +41,32 @@ export function outcomeOf(trace: PolicyTrace, rules: readonly string[]): PolicyO
   return { verdict, deny: under('deny'), warn: under('warn'), audit: under('audit') };
 }
 
+/** The same for a mutation. */
+export function mutationOutcomeOf(
+  trace: MutatingPolicyTrace,
+  { before, after }: MutationTrace,
+  request: AdmissionRequest,
+  kinds: ServedKinds,
+): PolicyOutcome {
+  const noRules = { deny: [], warn: [], audit: [] };
+  const evaluations = evaluationsOf(trace);
+  const isMisconfigured = [trace, ...trace.bindings].some(({ error }) => error !== undefined);
+  if (isMisconfigured || evaluations.some(({ outcome }) => outcome === 'error'))
+    return { ...noRules, verdict: 'error' };
+  if (evaluations.every(({ steps }) => steps.length === 0)) return { ...noRules, verdict: 'not-matched' };
+  if (!before || !after || after === before) return { ...noRules, verdict: 'unchanged' };
+  return { ...noRules, verdict: 'changed', change: changeOf(before, after, request, kinds) };
+}
+
+/** Whether a fixture that expects the first outcome holds on the second. What does not match is unchanged too. */
+export function satisfies(expected: PolicyOutcome, actual: PolicyOutcome): boolean {
+  return sameOutcome(expected, actual) || (expected.verdict === 'unchanged' && actual.verdict === 'not-matched');
+}
+
 export function sameOutcome(a: PolicyOutcome, b: PolicyOutcome): boolean {
   const sameRules = (action: FixtureAction): boolean =>
     a[action].length === b[action].length && a[action].every((rule) => b[action].includes(rule));
-  return a.verdict === b.verdict && ACTIONS.every(sameRules);
+  return a.verdict === b.verdict && ACTIONS.every(sameRules) && sameJson(a.change?.result, b.change?.result);
 }
 
 export function failedRules(outcome: PolicyOutcome): string[] {
@@ -36,14 +74,15 @@ export function failedRules(outcome: PolicyOutcome): string[] {
 }
 
 export function describeOutcome(outcome: PolicyOutcome): string {
-  if (outcome.verdict !== 'fail')
-    return { allow: 'allowed', 'not-matched': 'not matched', error: 'an error' }[outcome.verdict];
+  if (outcome.verdict !== 'fail') return VERDICTS[outcome.verdict];
   return ACTIONS.filter((action) => outcome[action].length > 0)
     .map((action) => `${VERBS[action]} ${outcome[action].map((rule) => `\`${rule}\``).join(', ')}`)
     .join('; ');
 }
 
 /** One for each binding that matched and each of its params. */
-export function evaluationsOf(trace: PolicyTrace): Evaluation[] {
-  return trace.bindings.flatMap(({ evaluations }) => evaluations);
+export function evaluationsOf<T extends PolicyTrace | MutatingPolicyTrace>(
+  trace: T,
+): T['bindings'][number]['evaluations'][number][] {
+  return trace.bindings.flatMap<Evaluation | MutatingEvaluation>(({ evaluations }) => evaluations);
 }

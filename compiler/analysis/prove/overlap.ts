@@ -1,21 +1,21 @@
 import type { Diagnostic } from '#base';
-import { Admission, rulesOf, type CompiledPolicy } from '#targets';
+import { Admission, policyGroupsOf, rulesOf, validating, type CompiledPolicy } from '#targets';
 import type { Fixture } from '#analysis/fixtures';
 import { evaluationsOf } from './outcome.js';
 import { clusterOf } from './trial.js';
+import { withoutNeedOfParams } from './together/gathering.js';
 
 /** Finds requests that a fixture's own policy allows, and that a cluster with all the policies would still refuse. */
 export class OverlapCheck {
+  private readonly unmutated: Admission;
   private readonly admission: Admission;
   private readonly byName: ReadonlyMap<string, CompiledPolicy>;
 
   constructor(policies: readonly CompiledPolicy[]) {
     this.byName = new Map(policies.map((policy) => [policy.definition.name, policy]));
-    this.admission = new Admission({
-      policies: policies.map(({ manifest }) => manifest),
-      bindings: policies.flatMap(({ bindings }) => bindings),
-      kubernetes: policies[0]?.kubernetes,
-    });
+    const options = { ...policyGroupsOf(policies.map(withoutNeedOfParams)), kubernetes: policies[0]?.kubernetes };
+    this.unmutated = new Admission({ ...options, mutating: undefined });
+    this.admission = new Admission(options);
   }
 
   check(fixtures: readonly Fixture[]): Diagnostic[] {
@@ -25,17 +25,18 @@ export class OverlapCheck {
   private denialsOf(fixture: Fixture): Diagnostic[] {
     const own = this.byName.get(fixture.policy);
     if (!own || fixture.expected.verdict !== 'allow') return [];
-    const admission = this.admission.with({ cluster: clusterOf(fixture, own) });
-    if (admission.admit(fixture.request).allowed) return [];
+    const cluster = clusterOf(fixture, own);
+    if (this.unmutated.with({ cluster }).admit(fixture.request).allowed) return [];
 
-    return admission.trace(fixture.request).policies.flatMap((trace): Diagnostic[] => {
+    // A mutation may repair the request first.
+    return this.admission.trace(fixture.request, { cluster }).policies.flatMap((trace): Diagnostic[] => {
       const name = trace.policy.metadata.name;
       const other = this.byName.get(name);
       if (!other || other === own || fixture.expected.alsoDeniedBy.includes(name)) return [];
       // The other policy's params lie in its own folder, so their absence here says nothing.
       const denying = {
         ...trace,
-        bindings: trace.bindings.filter(({ binding }) => binding.spec.validationActions.includes('Deny')),
+        bindings: trace.bindings.filter(({ binding }) => validating.canDeny(binding)),
       };
       const [failure] = evaluationsOf(denying).flatMap(({ failures }) => failures);
       if (!failure) return [];

@@ -1,15 +1,16 @@
 /** The proof of one policy. It is a function of its arguments alone, and its result is plain JSON. */
-import type { Diagnostic, Span } from '#base';
-import { rulesOf, type CompiledPolicy } from '#targets';
+import type { Diagnostic, Note, Span } from '#base';
+import { isCompiledMutation, type CompiledPolicy } from '#targets';
 import type { Fixture, PolicyFixtures } from '#analysis/fixtures';
 import { faultsOf, faultsOfEach, type RunFault } from './faults.js';
-import { generateNonAsciiRequests, generateRequests } from './generate/requests.js';
+import { followUpsOf, generateNonAsciiRequests, generateRequests } from './generate/requests.js';
 import { withRefusedRights } from './generate/rights.js';
 import { firstWitness, MOST_TRIES_FOR_A_WITNESS, witnessOf } from './generate/witness.js';
 import { evaluationsOf } from './outcome.js';
 import { Trial, type Probe, type TrialRun } from './trial.js';
 import { shapeFaultOf, typeFaultOf } from './typing.js';
-import { checkExpectation } from './verdict.js';
+import { checkExpectation, checkUnmatched } from './verdict.js';
+import { fills, gapFixtureName, gapsOf, type ProofGap } from './gaps.js';
 
 export interface FixtureResult {
   readonly name: string;
@@ -18,18 +19,10 @@ export interface FixtureResult {
   readonly failures: readonly Diagnostic[];
 }
 
-/** A rule that no fixture makes pass, or none makes fail. */
-export interface RuleGap {
-  readonly rule: number;
-  readonly side: 'pass' | 'fail';
-  /** The YAML of a fixture that would fill the gap, if one was found. */
-  readonly suggestion?: string;
-}
-
 export interface PolicyProof {
   readonly policy: string;
   readonly fixtures: readonly FixtureResult[];
-  readonly gaps: readonly RuleGap[];
+  readonly gaps: readonly ProofGap[];
   /** What belongs to no single fixture. */
   readonly diagnostics: readonly Diagnostic[];
   readonly generated: number;
@@ -51,43 +44,43 @@ export function provePolicy(
   const trial = new Trial(policy);
   const runs = fixtures.map((fixture) => trial.run(fixture));
   const faultsByRun = faultsOfEach(runs, policy);
-  const replayed = fixtures.map((fixture, index) => judge(fixture, runs[index]!, faultsByRun[index]!, policy));
+  const seen = new Set<string>();
+  const isFirst = (key: string): boolean => seen.size < seen.add(key).size;
+  const replayed = fixtures.map((fixture, index) => judge(fixture, runs[index]!, faultsByRun[index]!, trial, isFirst));
   const proof = { policy: policy.definition.name, fixtures: replayed.map(({ result }) => result) };
   const diagnostics = [...replayed.flatMap(({ warnings }) => warnings), ...slowWarnings(faultsByRun.flat(), policy)];
   if (fixturesOnly) return { ...proof, gaps: [], diagnostics, generated: 0, errorFixtures: [] };
 
-  const gaps = rulesOf(policy)
-    .flatMap((_, rule): RuleGap[] => [
-      { rule, side: 'pass' },
-      { rule, side: 'fail' },
-    ])
-    .filter((gap) => !replayed.some(({ fixture, run }) => fills(run, gap) || intendsToFill(fixture, gap, policy)));
   const matched = replayed.filter(({ run }) => run.outcome.verdict !== 'not-matched').map(({ fixture }) => fixture);
   const seeds = matched.length > 0 ? matched : fixtures;
   // A mistake that a fixture shows, or expects, is not reported again.
   const known = new Set(replayed.flatMap(({ faults }) => faults.map(({ key }) => key)));
-  const usual = [...generateRequests(policy, seeds, cluster, GENERATED_REQUESTS)];
+  const followUps = replayed.flatMap(({ fixture, run }) => followUpsOf(fixture, run, policy));
+  const usual = [...followUps, ...generateRequests(policy, seeds, cluster, GENERATED_REQUESTS)];
   const nonAscii = generateNonAsciiRequests(policy, seeds, cluster, NON_ASCII_REQUESTS);
   const found = tryRequests(usual, nonAscii, trial, known);
+  const suggest = (gap: ProofGap, holds: (run: TrialRun) => boolean): ProofGap => {
+    const candidates = [
+      ...followUps,
+      ...withRefusedRights(seeds, trial),
+      ...generateRequests(policy, seeds, cluster, GENERATED_FOR_GAPS),
+    ];
+    return { ...gap, suggestion: firstWitness(gapFixtureName(gap, policy), candidates, trial, holds)?.text };
+  };
+  const gaps = gapsOf(policy, replayed).flatMap((wanted) => {
+    const gap = suggest(wanted, (run) => fills(run, wanted));
+    if (gap.side !== 'leave' || gap.suggestion !== undefined) return gap;
+    // A step may change all that the policy matches, as when `when` holds its test. Then a request that is not matched will do.
+    const isLeftOut = ({ outcome }: TrialRun): boolean => outcome.verdict === 'not-matched';
+    return runs.some(isLeftOut) ? [] : suggest(wanted, isLeftOut);
+  });
   return {
     ...proof,
-    gaps: gaps.map((gap) => ({
-      ...gap,
-      suggestion: firstWitness(
-        gapFixtureName(gap, policy),
-        [...withRefusedRights(seeds, trial), ...generateRequests(policy, seeds, cluster, GENERATED_FOR_GAPS)],
-        trial,
-        (run) => fills(run, gap),
-      )?.text,
-    })),
+    gaps,
     diagnostics: [...diagnostics, ...found.diagnostics],
     errorFixtures: found.errorFixtures,
     generated: usual.length + nonAscii.length,
   };
-}
-
-export function gapFixtureName({ rule, side }: RuleGap, policy: CompiledPolicy): string {
-  return `${rulesOf(policy)[rule]?.name} ${side === 'pass' ? 'passes' : 'fails'}`;
 }
 
 interface Replayed {
@@ -98,9 +91,17 @@ interface Replayed {
   readonly warnings: readonly Diagnostic[];
 }
 
-function judge(fixture: Fixture, run: TrialRun, allFaults: readonly RunFault[], policy: CompiledPolicy): Replayed {
+/** `isFirst` says whether no earlier fixture has shown a fault. */
+function judge(
+  fixture: Fixture,
+  run: TrialRun,
+  allFaults: readonly RunFault[],
+  trial: Trial,
+  isFirst: (key: string) => boolean,
+): Replayed {
+  const { policy } = trial;
   const faults = distinct(allFaults);
-  const [failures, warnings] = [checkExpectation(fixture, run, policy), [] as Diagnostic[]];
+  const [failures, warnings] = [checkExpectation(fixture, run, policy), checkUnmatched(fixture, run, policy)];
   const about = (message: string): Pick<Diagnostic, 'message' | 'span'> => ({
     message: `${fixture.policy}: in "${fixture.name}", ${message}`,
     span: fixture.span(),
@@ -113,10 +114,10 @@ function judge(fixture: Fixture, run: TrialRun, allFaults: readonly RunFault[], 
     const help = 'mend the param object, or the type that the policy gives its `params`';
     failures.push({ id: 'invalid-params', severity: 'error', ...about(wrongParams), help });
   }
-  for (const { id, message, span, help, evaluation } of faults) {
+  for (const { id, key, message, span, help, params, details = [] } of faults) {
     // A fixture may expect an error, and a slow function is reported once for the whole policy.
     if (id === 'runtime-error' || id === 'slow-javascript') continue;
-    const untyped = id === 'compiler-fault' && typeFaultOf(policy, fixture.request, evaluation.inputs.params);
+    const untyped = id === 'compiler-fault' && typeFaultOf(policy, fixture.request, params);
     if (untyped) {
       const mend = "make the fixture fit the policy's types; if the server can send such an object, widen the types";
       warnings.push({
@@ -131,13 +132,30 @@ function judge(fixture: Fixture, run: TrialRun, allFaults: readonly RunFault[], 
         id,
         severity: 'error',
         ...about(message),
-        notes: [{ message: 'it is written here', span }],
+        notes: [
+          { message: 'it is written here', span },
+          ...details,
+          ...(run.mutation && isFirst(key) ? smallestNotes(fixture, key, trial) : []),
+        ],
         help,
       });
     }
   }
   const span = failures.length > 0 ? fixture.span() : { file: fixture.file };
   return { fixture, run, faults, warnings, result: { name: fixture.name, span, failures } };
+}
+
+/** A mutation often has several findings, and each fixture of a file needs a name of its own. */
+function witnessNameOf(key: string, policy: CompiledPolicy): string {
+  return isCompiledMutation(policy) ? `a generated request (${key.replaceAll('`', '').trim()})` : 'a generated request';
+}
+
+/** For a mutation's finding on a fixture: the smallest fixture that shows it too. */
+function smallestNotes(fixture: Fixture, key: string, trial: Trial): Note[] {
+  const { policy } = trial;
+  const shows = (run: TrialRun): boolean => faultsOf(run, policy).some((fault) => fault.key === key);
+  const witness = witnessOf(witnessNameOf(key, policy), fixture, trial, shows);
+  return witness ? [{ message: `this fixture shows it too:\n${witness.text.trimEnd()}` }] : [];
 }
 
 function distinct(faults: readonly RunFault[]): RunFault[] {
@@ -148,19 +166,6 @@ function slowWarnings(faults: readonly RunFault[], { definition }: CompiledPolic
   return distinct(faults.filter(({ id }) => id === 'slow-javascript')).map(({ id, message, span, help }) => {
     return { id, severity: 'warning', message: `${definition.name}: ${message}`, span, help };
   });
-}
-
-export function fills({ trace, outcome }: TrialRun, { rule, side }: RuleGap): boolean {
-  return (
-    outcome.verdict !== 'error' &&
-    evaluationsOf(trace).some(({ validations }) => validations[rule]?.value === (side === 'pass'))
-  );
-}
-
-/** A fixture that was meant to fill a gap, and does not hold, has been reported already. */
-function intendsToFill({ expected }: Fixture, { rule, side }: RuleGap, policy: CompiledPolicy): boolean {
-  if (side === 'pass') return expected.verdict === 'allow';
-  return [...expected.deny, ...expected.warn, ...expected.audit].includes(rulesOf(policy)[rule]?.name ?? '');
 }
 
 /** Reports each mistake once, with the smallest request that shows it. `known` holds the keys of those to leave out. */
@@ -187,15 +192,16 @@ function tryRequests(
       // A message can quote anything that a request holds, so its form is checked only on fixtures.
       if (id === 'message-discarded' || id === 'slow-javascript') continue;
       if ((tries.get(key) ?? 0) >= MOST_TRIES_FOR_A_WITNESS) continue;
-      let message = '';
-      const witness = witnessOf('a generated request', probe, trial, (run) => {
+      let shown: RunFault | undefined;
+      const witness = witnessOf(witnessNameOf(key, policy), probe, trial, (run) => {
         const again = faultsOf(run, policy).find((fault) => fault.key === key);
-        message = again?.message ?? message;
+        shown = again ?? shown;
         return again !== undefined;
       });
       tries.set(key, witness === undefined ? (tries.get(key) ?? 0) + 1 : Infinity);
-      if (witness === undefined) continue;
-      const notes = [{ message: `on this request, which vapc generated:\n${witness.text.trimEnd()}` }];
+      if (witness === undefined || shown === undefined) continue;
+      const { message, details = [] } = shown;
+      const notes = [...details, { message: `on this request, which vapc generated:\n${witness.text.trimEnd()}` }];
       // Many fields hold only ASCII, by rules that vapc does not know. So there only a wrong translation stops a build.
       const severity = index < usual.length || id === 'compiler-fault' ? 'error' : 'warning';
       diagnostics.push({ id, severity, message: `${policy.definition.name}: ${message}`, span, notes, help });

@@ -1,17 +1,42 @@
 import type { Document } from '#base';
-import { Cluster, type AdmissionResponse } from '#k8s/admission';
-import { Admission, rulesOf, type CompiledPolicy, type Observe, type PolicyTrace, type TraceOptions } from '#targets';
+import type { MutatingPolicyManifest } from '#k8s/api';
+import { Cluster, type AdmissionRequest, type AdmissionResponse } from '#k8s/admission';
+import {
+  Admission,
+  policyGroupsOf,
+  rulesOf,
+  type CompiledPolicy,
+  type MutatingPolicyTrace,
+  type MutationTrace,
+  type Observe,
+  type PolicyManifests,
+  type PolicyTrace,
+  type TraceOptions,
+} from '#targets';
 import { declaredKindsOf, type Fixture, type PolicyOutcome } from '#analysis/fixtures';
-import { outcomeOf } from './outcome.js';
+import { mutationOutcomeOf, outcomeOf } from './outcome.js';
 
 /** A request, with the cluster that it is made in. Both fixtures and generated requests are probes. */
 export type Probe = Pick<Fixture, 'request' | 'cluster' | 'ownCluster'>;
 
-/** The manifests that are tried: a policy's own, or those of a mutant or an environment. */
-export type TrialManifests = Pick<CompiledPolicy, 'manifest' | 'bindings'>;
+export type TrialRun = ValidationRun | MutationRun;
 
-export interface TrialRun {
+export interface ValidationRun extends AnyRun {
   readonly trace: PolicyTrace;
+  readonly mutation?: undefined;
+}
+
+export interface MutationRun extends AnyRun {
+  /** The bindings of the server's second pass come after those of its first. */
+  readonly trace: MutatingPolicyTrace;
+  readonly mutation: MutationTrace;
+  readonly request: AdmissionRequest;
+  readonly cluster: Cluster;
+  /** Sends another request to the same manifests, in the same cluster. */
+  readonly runAgain: (request: AdmissionRequest) => TrialRun;
+}
+
+interface AnyRun {
   readonly response: AdmissionResponse;
   readonly outcome: PolicyOutcome;
   /** Evaluates the same request once more, and tells `observe` the value of each node. */
@@ -23,20 +48,35 @@ export class Trial {
   private readonly admission: Admission;
   private readonly rules: readonly string[];
 
+  /** @param manifests Those of a mutant or an environment, where they are not the policy's own. */
   constructor(
     readonly policy: CompiledPolicy,
-    { manifest, bindings }: TrialManifests = policy,
+    manifests: PolicyManifests = policy,
   ) {
-    this.admission = new Admission({ policies: [manifest], bindings, kubernetes: policy.kubernetes });
+    this.admission = new Admission({ ...policyGroupsOf([manifests]), kubernetes: policy.kubernetes });
     this.rules = rulesOf(policy).map(({ name }) => name);
   }
 
   run(probe: Probe, options?: Pick<TraceOptions, 'observe' | 'authorize'>): TrialRun {
-    const cluster = clusterOf(probe, this.policy);
-    const { policies, response } = this.admission.trace(probe.request, { ...options, cluster });
-    const trace = policies[0] ?? { policy: this.policy.manifest, bindings: [] };
-    const observeAgain = (observe: Observe): void => void this.run(probe, { ...options, observe });
-    return { trace, response, outcome: outcomeOf(trace, this.rules), observeAgain };
+    return this.runIn(clusterOf(probe, this.policy), probe.request, options);
+  }
+
+  runIn(cluster: Cluster, request: AdmissionRequest, options?: Pick<TraceOptions, 'observe' | 'authorize'>): TrialRun {
+    const traced = this.admission.trace(request, { ...options, cluster });
+    const observeAgain = (observe: Observe): void => void this.runIn(cluster, request, { ...options, observe });
+    const { policies, response, mutation } = traced;
+    if (!mutation) {
+      const trace = policies[0]!;
+      return { trace, response, outcome: outcomeOf(trace, this.rules), observeAgain };
+    }
+    // A DELETE is not mutated at all, so it has no pass.
+    const passes = mutation.passes.flatMap((pass) => pass[0] ?? []);
+    const bindings = passes.flatMap((pass) => pass.bindings);
+    const trace = { policy: this.policy.manifest as MutatingPolicyManifest, ...passes[0], bindings };
+    const outcome = mutationOutcomeOf(trace, mutation, request, cluster);
+    const runAgain = (other: AdmissionRequest): TrialRun =>
+      this.runIn(cluster, other, { authorize: options?.authorize });
+    return { trace, response, outcome, observeAgain, mutation, request, cluster, runAgain };
   }
 }
 

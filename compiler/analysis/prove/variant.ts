@@ -1,13 +1,13 @@
 import type { Diagnostic, Document } from '#base';
-import type { CompiledPolicy } from '#targets';
+import type { CompiledPolicy, PolicyManifests } from '#targets';
 import type { Fixture } from '#analysis/fixtures';
 import { faultsOf } from './faults.js';
-import { Trial, type TrialManifests } from './trial.js';
+import { Trial } from './trial.js';
 
 /** A policy's manifests and param objects in an environment that changes its params. */
 export interface EnvironmentVariant {
   readonly environment: string;
-  readonly manifests: TrialManifests;
+  readonly manifests: PolicyManifests;
   readonly params: readonly Document[];
 }
 
@@ -21,14 +21,14 @@ export function checkVariant(
   const found = new Map<string, Diagnostic>();
   for (const fixture of fixtures) {
     const run = trial.run({ ...fixture, ownCluster: [...fixture.ownCluster, ...params] });
-    for (const { id, key, message, span } of faultsOf(run, policy)) {
+    for (const { id, key, message, span, details = [] } of faultsOf(run, policy)) {
       if (
         id === 'slow-javascript' ||
         found.has(key) ||
         faultsOf(usual.run(fixture), policy).some((fault) => fault.key === key)
       )
         continue;
-      const notes = [{ message: `on the request of "${fixture.name}"`, span: fixture.span() }];
+      const notes = [{ message: `on the request of "${fixture.name}"`, span: fixture.span() }, ...details];
       found.set(key, {
         id,
         severity: 'error',

@@ -1,11 +1,13 @@
 /** Compares what a policy did with what a fixture expects, and explains any difference. */
-import type { Diagnostic, Note } from '#base';
+import { sameJson, type Diagnostic, type Note } from '#base';
 import type { Mismatch } from '#k8s/admission';
-import { rulesOf, type CompiledPolicy } from '#targets';
+import { rulesOf, stepsOf, type CompiledPolicy, type StepResult } from '#targets';
 import { ACTIONS, type Expectation, type Fixture, type PolicyOutcome } from '#analysis/fixtures';
 import { describeRole, evaluatedIn } from './expressions.js';
-import { describeOutcome, evaluationsOf, failedRules, sameOutcome } from './outcome.js';
-import type { TrialRun } from './trial.js';
+import { describeOutcome, evaluationsOf, failedRules, satisfies } from './outcome.js';
+import type { MutationRun, TrialRun, ValidationRun } from './trial.js';
+import { differenceNote } from './mutation/difference.js';
+import { didStepChange } from './mutation/steps.js';
 
 interface Disagreement {
   readonly expected: string;
@@ -18,11 +20,11 @@ export function disagreementOf(expected: Expectation, run: TrialRun, policy: Com
   const { outcome, response } = run;
   const failed = failedRules(outcome);
   const { unnamed } = expected;
-  if (unnamed ? failed.length !== 1 || outcome[unnamed].length !== 1 : !sameOutcome(expected, outcome)) {
+  if (unnamed ? failed.length !== 1 || outcome[unnamed].length !== 1 : !satisfies(expected, outcome)) {
     const wanted = unnamed ? `one rule to ${unnamed}` : describeOutcome(expected);
     return {
       expected: wanted,
-      happened: describeOutcome(outcome),
+      happened: expected.change && outcome.change ? 'changed, but to another object' : describeOutcome(outcome),
       rules: unnamed ? failed : differingRules(expected, outcome),
     };
   }
@@ -53,7 +55,9 @@ export function checkExpectation(fixture: Fixture, run: TrialRun, policy: Compil
       ? errorNotes(run, policy)
       : verdict === 'not-matched'
         ? unmatchedNotes(run, policy)
-        : ruleNotes(rules, run, policy);
+        : run.mutation
+          ? stepNotes(fixture.expected, run, policy)
+          : ruleNotes(rules, run, policy);
   const isIntended = verdict === 'not-matched' && fixture.expected.verdict === 'allow';
   return [
     {
@@ -69,13 +73,46 @@ export function checkExpectation(fixture: Fixture, run: TrialRun, policy: Compil
   ];
 }
 
-/** Why no rule ran. */
+/** `expect: unchanged` holds where no step ran, but then it shows nothing about the steps. */
+export function checkUnmatched(fixture: Fixture, run: TrialRun, policy: CompiledPolicy): Diagnostic[] {
+  if (fixture.expected.verdict !== 'unchanged' || run.outcome.verdict !== 'not-matched') return [];
+  return [
+    {
+      id: 'unmatched-fixture',
+      severity: 'warning',
+      message: `${fixture.policy}: in "${fixture.name}", the object is unchanged only because no step ran`,
+      span: fixture.span(),
+      notes: distinct(unmatchedNotes(run, policy)),
+      help: 'if that is intended, write `expect: not-matched`',
+    },
+  ];
+}
+
+/** How the object differs from the expected one, and which steps changed it. */
+function stepNotes({ change: expected }: Expectation, run: MutationRun, policy: CompiledPolicy): Note[] {
+  const { before } = run.mutation;
+  const made = run.outcome.change;
+  if (expected && sameJson(expected.before, expected.after) && !made)
+    return [{ message: '`becomes` changes nothing once the object has its defaults, so write `expect: unchanged`' }];
+  const [from, to] =
+    expected && made ? [expected.result, made.result] : [expected?.after ?? before!, made?.after ?? before!];
+  const steps = stepsOf(policy).filter(({ index }) => didStepChange(run, index));
+  return [
+    ...(sameJson(from, to)
+      ? []
+      : [differenceNote('from the expected object (-) to the one that was made (+)', from, to)]),
+    ...steps.map(({ name, source }) => ({ message: `the step \`${name}\` changes the object`, span: source })),
+  ];
+}
+
+/** Why no rule or step ran. */
 function unmatchedNotes({ trace }: TrialRun, policy: CompiledPolicy): Note[] {
   const span = policy.source;
 
   if (trace.mismatch) return [{ message: describeMismatch('the policy', trace.mismatch), span }];
   if (policy.bindings.length === 0) return [{ message: 'the policy has no binding', span }];
-  return trace.bindings.flatMap(({ binding, mismatch, evaluations }): Note[] => {
+  const bindings: readonly TrialRun['trace']['bindings'][number][] = trace.bindings;
+  return bindings.flatMap(({ binding, mismatch, evaluations }): Note[] => {
     const subject = `the binding \`${binding.metadata.name}\``;
     if (mismatch) return [{ message: describeMismatch(subject, mismatch), span }];
     if (evaluations.length === 0) return [{ message: `${subject} finds no params, and then allows`, span }];
@@ -94,15 +131,20 @@ function errorNotes({ trace }: TrialRun, policy: CompiledPolicy): Note[] {
   const evaluations = evaluationsOf(trace);
   const failed = evaluations
     .flatMap((evaluation) => evaluatedIn(evaluation, policy))
-    .filter(({ role, result }) => role !== 'message' && result.error !== undefined)
-    .map((one) => ({ message: `${describeRole(one)} fails: ${one.result.error}`, span: one.expression.source }));
+    .filter(({ role, result }) => role !== 'message' && errorOf(result) !== undefined)
+    .map((one) => ({ message: `${describeRole(one)} fails: ${errorOf(one.result)}`, span: one.expression.source }));
   const others = [trace, ...trace.bindings, ...(failed.length > 0 ? [] : evaluations)].flatMap(
     ({ error }) => error ?? [],
   );
   return [...failed, ...others.map((message) => ({ message, span: policy.source }))];
 }
 
-function ruleNotes(names: readonly string[], { trace, outcome }: TrialRun, policy: CompiledPolicy): Note[] {
+/** A step also fails where its CEL gives a patch that does not apply. */
+function errorOf({ error, failure }: Partial<StepResult>): string | undefined {
+  return error ?? failure?.message;
+}
+
+function ruleNotes(names: readonly string[], { trace, outcome }: ValidationRun, policy: CompiledPolicy): Note[] {
   const failures = evaluationsOf(trace).flatMap((evaluation) => evaluation.failures);
   const notes = rulesOf(policy).flatMap(({ name, source }, index): Note[] => {
     if (!names.includes(name)) return [];
@@ -117,18 +159,16 @@ function ruleNotes(names: readonly string[], { trace, outcome }: TrialRun, polic
   return notes.length > 0 || outcome.verdict !== 'allow' ? notes : [fallback];
 }
 
-function missingMessage(
-  { messages }: Expectation,
-  { trace }: TrialRun,
-  rules: readonly string[],
-): Disagreement | undefined {
+function missingMessage({ messages }: Expectation, run: TrialRun, rules: readonly string[]): Disagreement | undefined {
   if (messages.length === 0) return undefined;
-  const evaluations = evaluationsOf(trace);
-  const errors = [trace, ...trace.bindings, ...evaluations].flatMap(({ error }) => error ?? []);
+  const errors = [run.trace, ...run.trace.bindings, ...evaluationsOf(run.trace)].flatMap(({ error }) => error ?? []);
+  const evaluations = run.mutation ? [] : evaluationsOf(run.trace);
   const hidden = evaluations
     .flatMap(({ validations, auditAnnotations }) => [...validations, ...auditAnnotations])
     .flatMap(({ error }) => error ?? []);
-  const shown = evaluations.flatMap(({ failures }) => failures.map(({ message }) => message));
+  const shown = run.mutation
+    ? evaluationsOf(run.trace).flatMap(({ steps }) => steps.flatMap(({ failure }) => failure?.message ?? []))
+    : evaluations.flatMap(({ failures }) => failures.map(({ message }) => message));
   const texts = [...new Set([...shown, ...errors, ...hidden])];
   const missing = messages.find(
     (message) => !texts.some((text) => text.includes(message) || (errors.includes(text) && message.includes(text))),

@@ -1,5 +1,5 @@
 import type { Diagnostic } from '#base';
-import { invariantsOf, rulesOf, type CompiledInvariant, type CompiledPolicy } from '#targets';
+import { invariantsOf, rulesOf, type CompiledInvariant, type CompiledValidation } from '#targets';
 import { fixtureText } from '#analysis/fixtures';
 import { describeOutcome, outcomeOf } from '#analysis/prove';
 import { and, not } from './logic/boolean.js';
@@ -17,7 +17,10 @@ export interface InvariantResult {
   readonly isCutShort?: boolean;
 }
 
-export async function checkInvariants(policy: CompiledPolicy, options: SolveOptions = {}): Promise<InvariantResult[]> {
+export async function checkInvariants(
+  policy: CompiledValidation,
+  options: SolveOptions = {},
+): Promise<InvariantResult[]> {
   const results: InvariantResult[] = [];
   for (const invariant of invariantsOf(policy)) results.push(await check(invariant, policy, options));
   return results;
@@ -25,7 +28,7 @@ export async function checkInvariants(policy: CompiledPolicy, options: SolveOpti
 
 async function check(
   invariant: CompiledInvariant,
-  policy: CompiledPolicy,
+  policy: CompiledValidation,
   options: SolveOptions,
 ): Promise<InvariantResult> {
   const { name, source: span, acceptUnknown } = invariant;
@@ -66,7 +69,7 @@ async function check(
 }
 
 /** A policy whose one rule is the invariant's condition. It has the resources and params, but no selector or `when`. */
-function premiseOf({ cel }: CompiledInvariant, { manifest, bindings }: CompiledPolicy): PolicyWithBindings {
+function premiseOf({ cel }: CompiledInvariant, { manifest, bindings }: CompiledValidation): PolicyWithBindings {
   const { paramKind, matchConstraints } = manifest.spec;
   const { resourceRules, excludeResourceRules } = matchConstraints;
   const spec = {
@@ -83,7 +86,7 @@ function premiseOf({ cel }: CompiledInvariant, { manifest, bindings }: CompiledP
 function refutation(
   subject: string,
   invariant: CompiledInvariant,
-  policy: CompiledPolicy,
+  policy: CompiledValidation,
   witness: Counterexample,
 ): Diagnostic {
   const rules = rulesOf(policy).map(({ name }) => name);

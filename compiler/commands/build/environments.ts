@@ -1,23 +1,34 @@
-import { documentOf, stringifyJson } from '#base';
-import type { EnvironmentVariant } from '#analysis/prove';
+import { documentOf, ownValue, stringifyJson } from '#base';
+import type { EnvironmentVariant, Rollout } from '#analysis/prove';
 import { releaseOf } from '#tools/emit';
 import type { Project } from './project.js';
 
+/** The policies as each environment has them. */
+export function rolloutsOf({ policies, config }: Project): Rollout[] {
+  const usual = new Set(
+    releaseOf(policies, config).units.flatMap(({ params }) => params.map((object) => stringifyJson(object))),
+  );
+  return Object.keys(config.environments).map((environment) => {
+    const { units } = releaseOf(policies, config, environment);
+    const byPolicy = new Map(units.map(({ policy, manifest, bindings }) => [policy, { manifest, bindings }]));
+    const params = units.flatMap(({ policy, params: objects }) =>
+      objects.filter((object) => !usual.has(stringifyJson(object))).map((object) => documentOf(object, policy.source)),
+    );
+    return { environment, params, manifestsOf: (policy) => byPolicy.get(policy)! };
+  });
+}
+
 /** For each policy, by its name: the environments that give it other params. */
-export function variantsOf({ policies, config }: Project): Map<string, EnvironmentVariant[]> {
-  const variants = new Map(policies.map(({ definition }) => [definition.name, [] as EnvironmentVariant[]]));
-  const withParams = policies.some(({ definition }) => definition.params);
-  for (const environment of withParams ? Object.keys(config.environments) : []) {
-    const [base, { units }] = [releaseOf(policies, config), releaseOf(policies, config, environment)];
-    const usual = new Set(base.units.flatMap(({ params }) => params).map((object) => stringifyJson(object)));
-    const changed = units.flatMap(({ params }) => params).filter((object) => !usual.has(stringifyJson(object)));
-    for (const { policy, manifest, bindings } of units) {
-      const params = changed
-        .filter(({ kind }) => kind === manifest.spec.paramKind?.kind)
-        .map((object) => documentOf(object, policy.source));
-      if (params.length > 0)
-        variants.get(policy.definition.name)?.push({ environment, manifests: { manifest, bindings }, params });
-    }
-  }
-  return variants;
+export function variantsOf(project: Project): Map<string, EnvironmentVariant[]> {
+  const withParams = project.policies.filter(({ definition }) => definition.params);
+  const rollouts = withParams.length > 0 ? rolloutsOf(project) : [];
+  return new Map(
+    withParams.map((policy) => {
+      const variants = rollouts.flatMap(({ environment = '', manifestsOf, params: all }): EnvironmentVariant | [] => {
+        const params = all.filter(({ value }) => ownValue(value, 'kind') === policy.manifest.spec.paramKind?.kind);
+        return params.length > 0 ? { environment, manifests: manifestsOf(policy), params } : [];
+      });
+      return [policy.definition.name, variants];
+    }),
+  );
 }

@@ -3,7 +3,7 @@ import type { SolverLimits } from '#authoring';
 import type { CompiledPolicy } from '#targets';
 import type { PolicyFixtures } from '#analysis/fixtures';
 import { shortened, survivorsOf, type FixtureWitness } from '#analysis/prove';
-import { Solver, type FixtureAnswer } from './solver.js';
+import { solverFor, type FixtureAnswer } from './solver.js';
 
 /** A mutant that no fixture notices. */
 export interface Survival {
@@ -27,6 +27,7 @@ export interface MutationResult {
 
 const STATUSES = { found: 'survived', never: 'equivalent', unknown: 'undecided' } as const;
 const NO_SOLVER: FixtureAnswer = { status: 'unknown', summary: 'the solver is switched off' };
+const NOT_MODELLED: FixtureAnswer = { status: 'unknown', summary: 'the solver does not model steps' };
 
 /** Without `limits`, the solver is not asked. */
 export async function mutate(
@@ -35,7 +36,8 @@ export async function mutate(
   limits?: SolverLimits,
 ): Promise<MutationResult> {
   const { mutants, survivors } = survivorsOf(policy, fixtures);
-  const solver = limits && new Solver(policy, fixtures.cluster, limits);
+  const solver = solverFor(policy, fixtures.cluster, limits);
+  const unsolved = limits ? NOT_MODELLED : NO_SOLVER;
   const survivals: Survival[] = [];
   const suggested: FixtureWitness[] = [];
   for (const survivor of survivors) {
@@ -44,7 +46,7 @@ export async function mutate(
     const fixture = earlier ?? survivor.search();
     const answer: FixtureAnswer = fixture
       ? { status: 'found', fixture }
-      : ((await solver?.catch(survivor)) ?? NO_SOLVER);
+      : ((await solver?.catch(survivor)) ?? unsolved);
     if (answer.status === 'found' && !earlier) suggested.push(answer.fixture);
     const detail =
       answer.status === 'found'

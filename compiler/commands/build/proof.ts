@@ -2,10 +2,17 @@
 import type { Diagnostic, TestCase } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 import type { SolverLimits } from '#authoring';
-import { invariantsOf, rulesOf, type CompiledPolicy } from '#targets';
+import { invariantsOf, targetOf, type CompiledPolicy } from '#targets';
 import type { PolicyFixtures } from '#analysis/fixtures';
-import { checkVariant, provePolicy, type EnvironmentVariant, type RuleGap } from '#analysis/prove';
-import { Solver, type FixtureAnswer } from './solver.js';
+import {
+  checkAcceptances,
+  checkVariant,
+  provedExpressionsOf,
+  provePolicy,
+  type EnvironmentVariant,
+  type ProofGap,
+} from '#analysis/prove';
+import { solverFor, type FixtureAnswer, type Solver } from './solver.js';
 import { checkFixtureFields } from './fixture-fields.js';
 
 export interface Proof {
@@ -14,6 +21,8 @@ export interface Proof {
   readonly diagnostics: readonly Diagnostic[];
   readonly generated: number;
   readonly invariants: readonly InvariantCase[];
+  /** Whether a fixture has a `then`, which only the whole project can decide. */
+  readonly statesChains: boolean;
 }
 
 export interface InvariantCase extends TestCase {
@@ -31,6 +40,8 @@ export interface ProofOptions {
   /** Under a name filter, nothing is asked of the policy as a whole. */
   readonly fixturesOnly: boolean;
   readonly variants: readonly EnvironmentVariant[];
+  /** Those of the whole project, which `accept` can name. */
+  readonly policyNames: readonly string[];
   readonly namedRelease?: KubernetesVersion;
 }
 
@@ -44,15 +55,16 @@ export async function proofOf(policy: CompiledPolicy, fixtures: PolicyFixtures, 
   });
   const diagnostics = [
     ...proved.diagnostics,
+    ...checkAcceptances(policy, options.policyNames),
     ...checkFixtureFields(fixtures.fixtures, options.namedRelease),
     ...options.variants.flatMap((variant) => checkVariant(policy, fixtures.fixtures, variant)),
   ];
-  const solver = options.solver && new Solver(policy, fixtures.cluster, options.solver);
+  const solver = solverFor(policy, fixtures.cluster, options.solver);
   if (cases.length === 0 && !options.fixturesOnly) diagnostics.push(noFixtures(policy, proved.gaps));
   for (const gap of cases.length === 0 ? [] : proved.gaps) {
     const answer = gap.suggestion === undefined ? await solver?.fill(gap) : undefined;
     const suggestion = answer?.status === 'found' ? answer.fixture.text : gap.suggestion;
-    diagnostics.push(unprovenRule(policy, { ...gap, suggestion }, answer));
+    diagnostics.push(unprovenSide(policy, { ...gap, suggestion }, answer));
   }
   const invariants = options.fixturesOnly ? [] : await invariantCases(policy, solver);
   diagnostics.push(...invariants.flatMap(({ status, diagnostics: said = [] }) => (status === 'failed' ? [] : said)));
@@ -60,6 +72,7 @@ export async function proofOf(policy: CompiledPolicy, fixtures: PolicyFixtures, 
     cases,
     diagnostics,
     generated: proved.generated,
+    statesChains: fixtures.fixtures.some(({ expected }) => expected.finallyDeniedBy !== undefined),
     invariants: invariants.map((one) => (one.status === 'failed' ? one : { ...one, diagnostics: undefined })),
   };
 }
@@ -87,21 +100,41 @@ async function invariantCases(policy: CompiledPolicy, solver?: Solver): Promise<
   });
 }
 
-function noFixtures({ definition, source }: CompiledPolicy, gaps: readonly RuleGap[]): Diagnostic {
+/** The words for what a proof lacks, by the role that it is about. */
+function wordsFor({ manifest }: CompiledPolicy): {
+  id: 'unproven-rule' | 'unproven-step';
+  role: string;
+  needs: string;
+} {
+  return targetOf(manifest).mainRole.role === 'step'
+    ? { id: 'unproven-step', role: 'step', needs: 'a fixture that it changes and one that it leaves' }
+    : { id: 'unproven-rule', role: 'rule', needs: 'a fixture that it passes and one that it fails' };
+}
+
+const SIDE_VERBS = { pass: 'pass', fail: 'fail', change: 'change the object', leave: 'leave the object as it is' };
+
+function noFixtures(policy: CompiledPolicy, gaps: readonly ProofGap[]): Diagnostic {
+  const [{ definition, source }, { id, role, needs }] = [policy, wordsFor(policy)];
+  const names = provedExpressionsOf(policy).map(({ name }) => name);
   const suggestions = gaps.flatMap(({ suggestion }) => suggestion ?? []);
   return {
-    id: 'unproven-rule',
+    id,
     severity: 'error',
-    message: `${definition.name} has no fixtures, so none of its rules is proved: ${Object.keys(definition.rules).join(', ')}`,
+    message: `${definition.name} has no fixtures, so none of its ${role}s is proved: ${names.join(', ')}`,
     span: source,
     notes:
       suggestions.length > 0 ? [{ message: `these would be a start:\n${suggestions.join('---\n').trimEnd()}` }] : [],
-    help: `each rule needs a fixture that it passes and one that it fails, in a file of \`fixtures/${definition.name}/\``,
+    help: `each ${role} needs ${needs}, in a file of \`fixtures/${definition.name}/\``,
   };
 }
 
-function unprovenRule(policy: CompiledPolicy, { rule, side, suggestion }: RuleGap, answer?: FixtureAnswer): Diagnostic {
-  const { name = '', source: span } = rulesOf(policy)[rule] ?? {};
+function unprovenSide(
+  policy: CompiledPolicy,
+  { index, side, suggestion }: ProofGap,
+  answer?: FixtureAnswer,
+): Diagnostic {
+  const { name = '', source: span } = provedExpressionsOf(policy)[index] ?? {};
+  const { id, role, needs } = wordsFor(policy);
   const subject = `${policy.definition.name}:`;
   if (answer?.status === 'never') {
     const help =
@@ -116,11 +149,11 @@ function unprovenRule(policy: CompiledPolicy, { rule, side, suggestion }: RuleGa
     };
   }
   return {
-    id: 'unproven-rule',
+    id,
     severity: 'error',
-    message: `${subject} no fixture makes the rule \`${name}\` ${side}`,
+    message: `${subject} no fixture makes the ${role} \`${name}\` ${SIDE_VERBS[side]}`,
     span,
     notes: suggestion === undefined ? [] : [{ message: `this one would:\n${suggestion.trimEnd()}` }],
-    help: 'a rule is proved by a fixture that it passes and one that it fails',
+    help: `a ${role} is proved by ${needs}`,
   };
 }

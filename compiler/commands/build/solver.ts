@@ -1,7 +1,7 @@
 /** What the build asks the solver. It is loaded only once there is a question. */
 import { documentOf, type Document, type JsonObject } from '#base';
 import type { SolverLimits } from '#authoring';
-import { invariantsOf, type CompiledPolicy } from '#targets';
+import { invariantsOf, isCompiledValidation, type CompiledPolicy, type CompiledValidation } from '#targets';
 import {
   fills,
   gapFixtureName,
@@ -9,7 +9,7 @@ import {
   witnessOf,
   type FixtureWitness as ShownFixture,
   type Probe,
-  type RuleGap,
+  type ProofGap,
   type Survivor,
   type TrialRun,
 } from '#analysis/prove';
@@ -22,11 +22,20 @@ export type FixtureAnswer =
 
 type InvariantResult = Awaited<ReturnType<typeof checkInvariants>>[number];
 
+/** Undefined where the solver is switched off, and for a mutation, whose steps it does not model. */
+export function solverFor(
+  policy: CompiledPolicy,
+  cluster: readonly Document[],
+  limits?: SolverLimits,
+): Solver | undefined {
+  return limits && isCompiledValidation(policy) ? new Solver(policy, cluster, limits) : undefined;
+}
+
 export class Solver {
   private readonly options: SolveOptions;
 
   constructor(
-    private readonly policy: CompiledPolicy,
+    private readonly policy: CompiledValidation,
     private readonly cluster: readonly Document[],
     limits: SolverLimits,
   ) {
@@ -43,9 +52,9 @@ export class Solver {
     return checkInvariants(this.policy, this.options);
   }
 
-  async fill(gap: RuleGap): Promise<FixtureAnswer> {
+  async fill(gap: ProofGap): Promise<FixtureAnswer> {
     const { canRule } = await import('#analysis/solve');
-    const answer = await canRule(this.policy, gap.rule, gap.side, this.options);
+    const answer = await canRule(this.policy, gap.index, gap.side === 'pass' ? 'pass' : 'fail', this.options);
     return answer.status === 'found'
       ? this.shown(gapFixtureName(gap, this.policy), answer.witness, (run) => fills(run, gap))
       : answer;
@@ -53,7 +62,11 @@ export class Solver {
 
   async catch({ mutant, fixtureName, differs }: Survivor): Promise<FixtureAnswer> {
     const { distinguish } = await import('#analysis/solve');
-    const answer = await distinguish(this.policy, mutant, this.options);
+    const answer = await distinguish(
+      this.policy,
+      mutant as Pick<CompiledValidation, 'manifest' | 'bindings'>,
+      this.options,
+    );
     return answer.status === 'found' ? this.shown(fixtureName, answer.witness, differs) : answer;
   }
 

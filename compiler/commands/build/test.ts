@@ -3,13 +3,14 @@ import { InputError, keyOf, suggestName, type Diagnostic, type TestCase } from '
 import type { SolverLimits } from '#authoring';
 import type { CompiledPolicy } from '#targets';
 import { nameIncludes, type PolicyFixtures } from '#analysis/fixtures';
-import type { OverlapCheck } from '#analysis/prove';
+import type { JointProof, OverlapCheck } from '#analysis/prove';
 import { sumOfTallies, type SecondOpinion, type SecondOpinionTally } from '#analysis/second-opinion';
 import { checkRollout } from '#tools/emit';
 import { variantsOf } from './environments.js';
-import { dataText, policiesKey, policyKey } from './keys.js';
+import { dataText, policiesKey } from './keys.js';
 import type { Project } from './project.js';
 import type { InvariantCase, Proof } from './proof.js';
+import { JointProofs } from './together.js';
 
 export interface Selection {
   /** Parts of the names of the policies to prove; all unless given. */
@@ -42,15 +43,17 @@ export function solverLimitsOf({ config }: Project, options: TestOptions): Solve
 }
 
 export async function testProject(project: Project, options: TestOptions): Promise<TestResult> {
-  const { cache, fixtureFiles, namedRelease } = project;
+  const { cache, namedRelease } = project;
   const { secondOpinion } = project.config;
   const solver = solverLimitsOf(project, options);
   const fixturesOnly = options.name !== undefined;
   const [allVariants, everyPolicy] = [variantsOf(project), policiesKey(project.policies)];
+  const jointProofs = new JointProofs(project);
+  const policyNames = project.policies.map(({ definition }) => definition.name);
   const tasks = selectPolicies(project.policies, options.policies ?? []).map((policy) => {
     const { name } = policy.definition;
     const variants = allVariants.get(name) ?? [];
-    const inputs = fixturesOnly ? undefined : keyOf(policyKey(policy), ...fixtureFiles.sourcesOf(policy));
+    const inputs = fixturesOnly ? undefined : jointProofs.inputsOf(policy);
     const proofEntry = [
       `proof ${name} ${solver !== undefined}`,
       keyOf(inputs, dataText({ variants, secondOpinion, solver, namedRelease })),
@@ -64,14 +67,14 @@ export async function testProject(project: Project, options: TestOptions): Promi
 
   // The evaluator is loaded only for what is not remembered.
   let overlap: OverlapCheck | undefined;
-  const done: { policy: CompiledPolicy; proof: CheckedProof; overlaps: Diagnostic[] }[] = [];
+  const done: { policy: CompiledPolicy; proof: CheckedProof; overlaps: Diagnostic[]; joint: JointProof }[] = [];
   for (const { policy, variants, proofEntry, overlapEntry, known } of tasks) {
     if (fixturesOnly && !read.has(policy)) continue;
     const fixtures = read.get(policy) ?? { fixtures: [], cluster: [] };
     let { proof, overlaps } = known;
     if (!proof) {
       const { proofOf } = await import('./proof.js');
-      const proved = await proofOf(policy, fixtures, { solver, fixturesOnly, variants, namedRelease });
+      const proved = await proofOf(policy, fixtures, { solver, fixturesOnly, variants, namedRelease, policyNames });
       const opinion = secondOpinion
         ? await (await import('#analysis/second-opinion')).secondOpinionOn(policy, fixtures.fixtures)
         : undefined;
@@ -83,25 +86,46 @@ export async function testProject(project: Project, options: TestOptions): Promi
       overlap ??= new (await import('#analysis/prove')).OverlapCheck(project.policies);
       overlaps = cache.set(...overlapEntry, overlap.check(fixtures.fixtures));
     }
-    done.push({ policy, proof, overlaps });
+    const joint = await jointProofs.of(policy, proof.statesChains, fixturesOnly ? fixtures : undefined);
+    done.push({ policy, proof, overlaps, joint });
   }
   const proofs = done.map(({ proof }) => proof);
   const invariants = proofs.flatMap((proof) => proof.invariants);
   return {
     policies: done.map(({ policy }) => policy),
-    cases: [...proofs.flatMap(({ cases }) => cases), ...invariants],
+    cases: [
+      ...done.flatMap(({ proof, joint }) => proof.cases.map((each, at) => withFailures(each, joint.failures[at]))),
+      ...invariants,
+    ],
     invariants,
     diagnostics: [
       ...checkRollout(project.policies, project.config),
       ...proofs.flatMap(({ diagnostics }) => diagnostics),
       ...proofs.flatMap((proof) => proof.secondOpinion?.diagnostics ?? []),
       ...done.flatMap(({ overlaps }) => overlaps),
+      ...withoutRepeats(done.flatMap(({ joint }) => joint.diagnostics)),
     ],
     generated: proofs.reduce((sum, { generated }) => sum + generated, 0),
     secondOpinion: secondOpinion
       ? sumOfTallies(proofs.flatMap((proof) => proof.secondOpinion?.tally ?? []))
       : undefined,
   };
+}
+
+function withFailures(testCase: TestCase, failures: readonly Diagnostic[] = []): TestCase {
+  if (failures.length === 0) return testCase;
+  return {
+    ...testCase,
+    status: 'failed',
+    span: failures[0]?.span,
+    diagnostics: [...(testCase.diagnostics ?? []), ...failures],
+  };
+}
+
+/** Each of two mutations can find that their order matters. */
+function withoutRepeats(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  const seen = new Set<string>();
+  return diagnostics.filter(({ message }) => seen.size < seen.add(message).size);
 }
 
 export function selectFixtures(

@@ -18,7 +18,11 @@ import {
 const SHORT_REQUEST: FormatSchema = {
   ...SHORT_FIXTURE,
   required: [],
-  properties: Object.fromEntries(Object.entries(SHORT_FIXTURE.properties!).filter(([key]) => !(key in EXPECTATION))),
+  properties: Object.fromEntries(
+    Object.entries(SHORT_FIXTURE.properties!).filter(
+      ([key]) => !(key in EXPECTATION) && key !== 'becomes' && key !== 'then',
+    ),
+  ),
 };
 
 /** The request that a value stands for, and the objects that it adds to the cluster. */

@@ -14,7 +14,7 @@ export { Catalogue } from './catalogue.js';
 export { crdOf } from './crd.js';
 export { asDecoded, withStepDefaults } from './defaults/decoded.js';
 export { schemaMismatches, withDefaults, type DefaultingOptions } from './defaults/index.js';
-export { TOKEN_VOLUME } from './defaults/pod-admission.js';
+export { TOKEN_VOLUME, withAddedItemsLast } from './defaults/pod-admission.js';
 export { APPARMOR_ANNOTATION, unmergeLabelKeys } from './defaults/pod-registry.js';
 export { describeLifetime, droppedFields, type DroppedField } from './dropped-fields.js';
 export { fittingShape, mismatches } from './mismatches.js';

@@ -17,12 +17,14 @@ export const APPLY_STEP: RoleSpec = {
   ...STEP,
   field: ['applyConfiguration', 'expression'],
   resultTypes: [objectType('Object')],
+  idleCel: 'Object{}',
 };
 
 export const PATCH_STEP: RoleSpec = {
   ...STEP,
   field: ['jsonPatch', 'expression'],
   resultTypes: [listOf(objectType('JSONPatch'))],
+  idleCel: '[JSONPatch{}].filter(patch, false)',
 };
 
 export const MUTATING_ROLES = [CONDITION, VARIABLE, APPLY_STEP, PATCH_STEP];

@@ -6,13 +6,16 @@ import { isJsonObject, ownValue, type JsonObject } from '#base';
 import { asDecoded, builtinTypeName, withDefaults } from '#k8s/schema';
 import { joinApiVersion, type AdmissionRequest, type Cluster } from '#k8s/admission';
 
+/** What decoding and defaulting need to know of a cluster. */
+export type ServedKinds = Pick<Cluster, 'catalogue' | 'kubernetes'>;
+
 /** Only the server gives an object a `uid`, and on CREATE it does so after mutation. */
 function isPrepared(object: JsonObject | null | undefined): boolean {
   return Boolean(ownValue(ownValue(object, 'metadata'), 'uid'));
 }
 
 /** The object as the first step sees it. */
-export function objectToMutate(request: AdmissionRequest, cluster: Cluster): JsonObject {
+export function objectToMutate(request: AdmissionRequest, cluster: ServedKinds): JsonObject {
   const given: JsonObject = { apiVersion: joinApiVersion(request.kind), kind: request.kind.kind, ...request.object };
   if (request.operation === 'CREATE' && isPrepared(given)) {
     const metadata = { ...(given['metadata'] as JsonObject) };
@@ -24,7 +27,7 @@ export function objectToMutate(request: AdmissionRequest, cluster: Cluster): Jso
 }
 
 /** `mutated` with what `objectToMutate` took away, so that it differs from the request's object only by the mutation. */
-export function withLateFields(mutated: JsonObject, request: AdmissionRequest, cluster: Cluster): JsonObject {
+export function withLateFields(mutated: JsonObject, request: AdmissionRequest, cluster: ServedKinds): JsonObject {
   const given = request.object!;
   if (request.operation !== 'CREATE' || !isPrepared(given)) return mutated;
   const old = given['metadata'] as JsonObject;
@@ -35,7 +38,7 @@ export function withLateFields(mutated: JsonObject, request: AdmissionRequest, c
 }
 
 /** What validation sees of a mutated object. A Pod's class of service, say, follows from the resources that it now has. */
-export function objectToValidate(mutated: JsonObject, request: AdmissionRequest, cluster: Cluster): JsonObject {
+export function objectToValidate(mutated: JsonObject, request: AdmissionRequest, cluster: ServedKinds): JsonObject {
   const { kind, oldObject, subResource } = request;
   if (!isPrepared(request.object) || !builtinTypeName(joinApiVersion(kind), kind.kind)) return mutated;
   const { catalogue, kubernetes } = cluster;
@@ -53,6 +56,6 @@ function lateMetadataOf({ name, generateName }: JsonObject): string[] {
   return ['uid', 'creationTimestamp', 'generation', ...(isGenerated ? ['name'] : [])];
 }
 
-function hasStatusSubresource({ resource, subResource, kind }: AdmissionRequest, { catalogue }: Cluster): boolean {
+function hasStatusSubresource({ resource, subResource, kind }: AdmissionRequest, { catalogue }: ServedKinds): boolean {
   return !subResource && kind.kind !== 'Node' && catalogue.byResource(resource, 'status') !== undefined;
 }

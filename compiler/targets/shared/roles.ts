@@ -22,6 +22,8 @@ export interface RoleSpec {
   readonly description: string;
   /** The types that the result may have. Any, if absent. */
   readonly resultTypes?: readonly CelType[];
+  /** CEL that does nothing in this role. A mutant puts it in place of a step. */
+  readonly idleCel?: string;
   readonly hasVariables: boolean;
   /** Whether it can use `Object{…}`, `JSONPatch{…}` and `jsonpatch.escapeKey`. */
   readonly hasPatchTypes?: boolean;

@@ -4,7 +4,7 @@ import { isPolicy } from '#authoring';
 import type { PolicyTarget } from '../target.js';
 import { PolicyEvaluator } from './policy-evaluator.js';
 import { responseOf } from './response.js';
-import { VALIDATING_ROLES } from './roles.js';
+import { RULE, VALIDATING_ROLES } from './roles.js';
 import type { Evaluation } from './trace.js';
 import { validateBinding, validatePolicy } from './validation/index.js';
 
@@ -18,6 +18,12 @@ const RESULT_LISTS = {
 export const validating: PolicyTarget<PolicyManifest, BindingManifest, Evaluation> = {
   policyKind: 'ValidatingAdmissionPolicy',
   bindingKind: 'ValidatingAdmissionPolicyBinding',
+  resources: { policy: 'validatingadmissionpolicies', binding: 'validatingadmissionpolicybindings' },
+  apiVersions: () => ['admissionregistration.k8s.io/v1'],
+  staticDirectory: 'static',
+  canDeny: ({ spec }) => spec.validationActions.includes('Deny'),
+  withActions: (binding, validationActions) => ({ ...binding, spec: { ...binding.spec, validationActions } }),
+  mainRole: RULE,
   roles: VALIDATING_ROLES,
   validatePolicy,
   validateBinding,

@@ -1,26 +1,18 @@
-import type { BindingManifest, MatchResources, PolicyManifest } from '#k8s/api';
+import type { AnyBindingManifest, MatchResources } from '#k8s/api';
 import type { Binding, BindingOverride, Environment, PolicyOverride } from '#authoring';
-import { selectorOf, type CompiledPolicy } from '#targets';
-
-export interface Manifests {
-  readonly manifest: PolicyManifest;
-  readonly bindings: readonly BindingManifest[];
-}
+import { selectorOf, targetOf, type CompiledPolicy, type PolicyManifests } from '#targets';
 
 export function overrideFor({ policies = {} }: Environment, { manifest }: CompiledPolicy): PolicyOverride {
   return member(policies, manifest.metadata.name) ?? {};
-}
-
-export function denies(binding: BindingManifest): boolean {
-  return binding.spec.validationActions.includes('Deny');
 }
 
 /**
  * A policy as an environment has it. Whatever a binding's actions are, the server denies when its params are missing
  * or the policy is misconfigured, so a stage without Deny also gets `Allow` and `Ignore`.
  */
-export function inEnvironment(policy: CompiledPolicy, environment: Environment): Manifests {
+export function inEnvironment(policy: CompiledPolicy, environment: Environment): PolicyManifests {
   const { manifest, definition } = policy;
+  const target = targetOf(manifest);
   const forPolicy = overrideFor(environment, policy);
   if (forPolicy.enabled === false) return { manifest, bindings: [] };
 
@@ -28,38 +20,42 @@ export function inEnvironment(policy: CompiledPolicy, environment: Environment):
   const bindings = policy.bindings.map((binding, index) => {
     const own = member(forPolicy.bindings ?? {}, binding.metadata.name) ?? {};
     const override = {
-      actions: own.actions ?? forPolicy.actions ?? environment.actions,
+      actions: target.withActions && (own.actions ?? forPolicy.actions ?? environment.actions),
       namespaceSelector: own.namespaceSelector ?? forPolicy.namespaceSelector,
       objectSelector: own.objectSelector ?? forPolicy.objectSelector,
       paramRef: own.paramRef ?? forPolicy.paramRef,
     };
     isStaged ||= override.actions !== undefined;
-    return overridden(binding, definition.bindings?.[index], override);
+    const staged = (override.actions && target.withActions?.(binding, override.actions)) ?? binding;
+    return overridden(staged, definition.bindings?.[index], override, target.canDeny(staged));
   });
   if (!isStaged) return { manifest, bindings };
-  const failurePolicy = bindings.some(denies) ? (definition.failurePolicy ?? 'Fail') : 'Ignore';
+  const failurePolicy = bindings.some(target.canDeny) ? (definition.failurePolicy ?? 'Fail') : 'Ignore';
   return { manifest: { ...manifest, spec: { ...manifest.spec, failurePolicy } }, bindings };
 }
 
 function overridden(
-  binding: BindingManifest,
+  binding: AnyBindingManifest,
   written: Binding | undefined,
   override: BindingOverride,
-): BindingManifest {
+  canDeny: boolean,
+): AnyBindingManifest {
   const { spec } = binding;
-  const validationActions = override.actions ?? spec.validationActions;
   let paramRef = override.paramRef ?? spec.paramRef;
   if (paramRef && (override.actions || override.paramRef)) {
     const whenDenying = (override.paramRef ?? written?.paramRef)?.parameterNotFoundAction ?? 'Deny';
     const { name, namespace, selector } = paramRef;
-    const parameterNotFoundAction = validationActions.includes('Deny') ? whenDenying : 'Allow';
+    const parameterNotFoundAction = canDeny ? whenDenying : 'Allow';
     paramRef = { name, namespace, selector: selector && selectorOf(selector), parameterNotFoundAction };
   }
-  return { ...binding, spec: { ...spec, validationActions, paramRef, matchResources: matching(spec, override) } };
+  return { ...binding, spec: { ...spec, paramRef, matchResources: matching(spec, override) } };
 }
 
 /** With the defaults that the server would add, so that what it stores equals what is emitted. */
-function matching({ matchResources }: BindingManifest['spec'], override: BindingOverride): MatchResources | undefined {
+function matching(
+  { matchResources }: AnyBindingManifest['spec'],
+  override: BindingOverride,
+): MatchResources | undefined {
   const { namespaceSelector, objectSelector } = override;
   if (!namespaceSelector && !objectSelector) return matchResources;
   return {

@@ -1,5 +1,5 @@
 import type { JsonObject } from '#base';
-import type { BindingManifest, ManifestMetadata, PolicyManifest } from '#k8s/api';
+import type { AnyBindingManifest, AnyPolicyManifest, ManifestMetadata } from '#k8s/api';
 import type { Environment } from '#authoring';
 import type { CompiledPolicy } from '#targets';
 import {
@@ -25,8 +25,8 @@ export interface Unit {
   readonly policy: CompiledPolicy;
   /** An object that several policies share is with the first of them. */
   readonly params: readonly AnyManifest[];
-  readonly manifest: PolicyManifest;
-  readonly bindings: readonly BindingManifest[];
+  readonly manifest: AnyPolicyManifest;
+  readonly bindings: readonly AnyBindingManifest[];
 }
 
 /** All the objects that one cluster gets. Units are in the order of their names. */

@@ -1,14 +1,15 @@
-/** How often the fixtures make each rule, and each condition in it, true and false. */
+/** How often the fixtures make each rule, and each condition in it, true and false. A step is true if it changes the object. */
 import type { Span } from '#base';
 import type { Expr } from '#cel';
 import { expressionAt, targetOf, type CompiledExpression, type CompiledPolicy, type Observe } from '#targets';
 import type { Fixture } from '#analysis/fixtures';
 import { simpleConditionsOf } from '../conditions.js';
 import { isNegatedAt, sourceOf } from '../expressions.js';
-import { decidingExpressions } from '../mutants/mutants.js';
+import { decidingExpressions, isTest } from '../mutants/mutants.js';
 import { evaluationsOf } from '../outcome.js';
 import { oneLine } from '../source-text.js';
 import { Trial } from '../trial.js';
+import { didStepChange } from '../mutation/steps.js';
 
 /** How many fixtures made something true, and how many false. In a loop, one fixture can do both. */
 export interface TruthCounts {
@@ -30,7 +31,7 @@ export interface FixtureVisit {
 }
 
 export interface ExpressionCoverage extends Pick<CompiledExpression, 'name' | 'cel' | 'source'>, TruthCounts {
-  readonly role: 'when' | 'variable' | 'rule';
+  readonly role: 'when' | 'variable' | 'rule' | 'step';
   readonly conditions: readonly ConditionCoverage[];
   readonly visits: FixtureVisit[];
   /** The most that it cost on a fixture, with the variables that it was the first to use. */
@@ -55,7 +56,7 @@ export function coverageOf(policy: CompiledPolicy, fixtures: readonly Fixture[])
     if (!compiled) return [];
     const { name, cel, source } = compiled;
     const conditions = new Map(
-      simpleConditionsOf(expr, role !== 'variable').map((node): [string, ConditionCoverage] => [
+      simpleConditionsOf(expr, isTest(role)).map((node): [string, ConditionCoverage] => [
         place(node),
         {
           cel: oneLine(cel.slice(node.start, node.end)),
@@ -68,7 +69,7 @@ export function coverageOf(policy: CompiledPolicy, fixtures: readonly Fixture[])
     );
     const counts = { whenTrue: 0, whenFalse: 0, highestCost: 0, visits: [] };
     const coverage: ExpressionCoverage = {
-      role: role === 'condition' ? 'when' : role === 'variable' ? role : 'rule',
+      role: role === 'condition' ? 'when' : role === 'variable' || role === 'step' ? role : 'rule',
       name,
       cel,
       source,
@@ -90,11 +91,11 @@ export function coverageOf(policy: CompiledPolicy, fixtures: readonly Fixture[])
       if (entry) reached.add(entry.coverage);
       return entry && ((node, value) => count(entry.conditions.get(place(node)), value));
     };
-    const { trace } = trial.run(fixture, { observe });
-    for (const evaluation of evaluationsOf(trace)) {
+    const run = trial.run(fixture, { observe });
+    for (const evaluation of evaluationsOf(run.trace)) {
       for (const { role, index, coverage } of entries) {
         const result = targetOf(policy.manifest).resultOf(evaluation, { role, index });
-        count(coverage, result?.value);
+        count(coverage, run.mutation && role === 'step' ? didStepChange(run, index) : result?.value);
         if (result) coverage.highestCost = Math.max(coverage.highestCost, result.cost + result.variablesCost);
       }
     }
@@ -118,8 +119,15 @@ export function isCovered({ whenTrue, whenFalse }: TruthCounts): boolean {
   return whenTrue > 0 && whenFalse > 0;
 }
 
-/** A rule or a condition is covered once it has been both true and false. */
-export function talliesOf(policies: readonly PolicyCoverage[]): Record<'rules' | 'conditions', CoverageTally> {
+export type CoverageColumn = 'rules' | 'steps' | 'conditions';
+
+/** The tallies to show. A project without mutations has no use for `steps`. */
+export function columnsOf(policies: readonly PolicyCoverage[]): CoverageColumn[] {
+  return talliesOf(policies).steps.total > 0 ? ['rules', 'steps', 'conditions'] : ['rules', 'conditions'];
+}
+
+/** A rule, a step or a condition is covered once it has been both true and false. */
+export function talliesOf(policies: readonly PolicyCoverage[]): Record<CoverageColumn, CoverageTally> {
   const expressions = policies.flatMap((policy) => policy.expressions);
   const tally = (all: readonly TruthCounts[]): CoverageTally => ({
     covered: all.filter(isCovered).length,
@@ -127,6 +135,7 @@ export function talliesOf(policies: readonly PolicyCoverage[]): Record<'rules' |
   });
   return {
     rules: tally(expressions.filter(({ role }) => role === 'rule')),
+    steps: tally(expressions.filter(({ role }) => role === 'step')),
     conditions: tally(expressions.flatMap(({ conditions }) => conditions)),
   };
 }

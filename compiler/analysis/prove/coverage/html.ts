@@ -1,7 +1,7 @@
 /** The coverage as one page that needs no script and loads nothing. */
 import { displayPath, type Span } from '#base';
 import { shortened, type SourceText } from '../source-text.js';
-import { describeLack, describeTally, isCovered, talliesOf } from './coverage.js';
+import { columnsOf, describeLack, describeTally, isCovered, talliesOf } from './coverage.js';
 import type { ConditionCoverage, ExpressionCoverage, PolicyCoverage, CoverageTally, FixtureVisit } from './coverage.js';
 
 const STYLE = `
@@ -21,6 +21,7 @@ mark { background: var(--mark); color: inherit; } .good { color: var(--good); } 
 td.good, td.bad { white-space: nowrap; } summary { cursor: pointer; } meter { margin-right: .5rem; }`;
 
 const RULE_RESULTS = { true: 'passes', false: 'fails', error: 'is an error', value: 'uses it' };
+const STEP_RESULTS = { ...RULE_RESULTS, true: 'changes', false: 'leaves' };
 const LONGEST_CONDITION = 200;
 
 /** Markup. Anything else that is put into a template is text, and is escaped. */
@@ -41,14 +42,16 @@ function markup(parts: TemplateStringsArray, ...values: Content[]): Html {
 }
 
 export function coveragePage(policies: readonly PolicyCoverage[], sources: SourceText): string {
-  const cells = (part: readonly PolicyCoverage[]): Html[] => Object.values(talliesOf(part)).map(tallyCell);
+  const columns = columnsOf(policies);
+  const cells = (part: readonly PolicyCoverage[]): Html[] =>
+    columns.map((column) => tallyCell(talliesOf(part)[column]));
   return markup`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Policy coverage</title><style>${new Html(STYLE)}</style></head><body>
 <h1>Policy coverage</h1>
-<p>A rule or a condition is covered once the fixtures have made it both true and false. Those that are not are <mark>marked</mark>.</p>
-<table><tr><th>Policy</th><th>Rules</th><th>Conditions</th></tr>
+<p>A rule or a condition is covered once the fixtures have made it both true and false, and a step once it has both changed an object and left one. Those that are not are <mark>marked</mark>.</p>
+<table><tr><th>Policy</th>${columns.map((column) => markup`<th>${column[0]!.toUpperCase()}${column.slice(1)}</th>`)}</tr>
 ${policies.map((each) => markup`<tr><td><a href="#${each.policy}">${each.policy}</a></td>${cells([each])}</tr>\n`)}
 <tr><th>All</th>${cells(policies)}</tr></table>
 ${policies.map(
@@ -65,10 +68,11 @@ function tallyCell(tally: CoverageTally): Html {
 
 function article(expression: ExpressionCoverage, sources: SourceText): Html {
   const { role, name, cel, source, conditions, visits, whenTrue, whenFalse, highestCost } = expression;
+  const [yes, no] = role === 'step' ? ['changes', 'leaves'] : ['true', 'false'];
   const figures =
     role === 'variable'
       ? ''
-      : ` · true in ${whenTrue}, false in ${whenFalse} · cost at most ${highestCost.toLocaleString('en')} on these fixtures`;
+      : ` · ${yes} in ${whenTrue}, ${no} in ${whenFalse} · cost at most ${highestCost.toLocaleString('en')} on these fixtures`;
   const lacking = conditions.filter((condition) => !isCovered(condition)).map((condition) => condition.source);
   return markup`<article><h3><small>${role}</small> ${name} <small>${placeOf(source)}${figures}</small></h3>
 <div class="sides"><div><h4>TypeScript</h4><pre>${listing(source, lacking, sources)}</pre></div><div><h4>CEL</h4><pre>${cel}</pre></div></div>
@@ -89,7 +93,8 @@ function conditionRow(condition: ConditionCoverage, file: string, sources: Sourc
 }
 
 function visitItem({ fixture, span, result }: FixtureVisit, role: ExpressionCoverage['role']): Html {
-  const verdict = role === 'when' && result !== 'error' ? result : RULE_RESULTS[result];
+  const verdict =
+    role === 'when' && result !== 'error' ? result : (role === 'step' ? STEP_RESULTS : RULE_RESULTS)[result];
   return markup`<li>${fixture}: <b>${verdict}</b> <small>${placeOf(span)}</small></li>`;
 }
 

@@ -1,21 +1,18 @@
 import { describeSpan, displayPath, printable, type Paint } from '#base';
 import { shortened, type SourceText } from '../source-text.js';
-import { describeLack, describeTally, isCovered, talliesOf, type PolicyCoverage } from './coverage.js';
+import { columnsOf, describeLack, describeTally, isCovered, talliesOf, type PolicyCoverage } from './coverage.js';
 
 const LONGEST_TEXT = 80;
 
 /** A row for each policy, and below the table each condition that was never true or never false. */
 export function coverageTable(policies: readonly PolicyCoverage[], sources: SourceText, paint: Paint): string {
+  const columns = columnsOf(policies);
   const row = (name: string, part: readonly PolicyCoverage[]): string[] => [
     name,
-    ...Object.values(talliesOf(part)).map(describeTally),
+    ...columns.map((column) => describeTally(talliesOf(part)[column])),
   ];
-  const rows = [
-    ['policy', 'rules', 'conditions'],
-    ...policies.map((each) => row(each.policy, [each])),
-    row('all', policies),
-  ];
-  const widths = [0, 1].map((column) => Math.max(...rows.map((cells) => cells[column]?.length ?? 0)));
+  const rows = [['policy', ...columns], ...policies.map((each) => row(each.policy, [each])), row('all', policies)];
+  const widths = columns.map((_, column) => Math.max(...rows.map((cells) => cells[column]?.length ?? 0)));
   const table = rows.map((cells) => cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '));
 
   const lacking = policies.flatMap(({ policy, expressions }) =>

@@ -1,4 +1,5 @@
 /** Finds the fields that a policy's CEL reads, and the constants that it compares each with. Only those are varied. */
+import { isJsonObject, type Json, type JsonChange } from '#base';
 import type { AnyPolicyManifest } from '#k8s/api';
 import { childrenOf, isOptionalMacro, MACRO_TABLE, parse, type Comprehension, type Expr } from '#cel';
 import { expressionsIn } from '#targets';
@@ -33,9 +34,25 @@ type SourcesByName = ReadonlyMap<string, readonly Source[]>;
 const MOST_SOURCES = 200;
 const DEEPEST_ITEMS = 8;
 
-export function readsOf(manifest: AnyPolicyManifest): Reads {
+export function readsOf(...manifests: readonly AnyPolicyManifest[]): Reads {
   const reads = { object: new Read(), request: new Read(), params: new Read(), namespaceObject: new Read() };
   for (const key of ['name', 'namespace']) reads.request.children.set(key, reads.object.child('metadata').child(key));
+  for (const manifest of manifests) noteReads(manifest, reads);
+  return reads;
+}
+
+/** Counts a field that a mutation wrote as read, with the value that it got as a constant. */
+export function noteWritten(object: Read, change: JsonChange): void {
+  const note = (read: Read, value: Json): void => {
+    if (typeof value === 'string' || typeof value === 'number') read.constants.add(value);
+    else if (Array.isArray(value)) for (const item of value) note(read.child(EACH), item);
+    else if (isJsonObject(value)) for (const [key, member] of Object.entries(value)) note(read.child(key), member);
+  };
+  const read = change.path.reduce((parent, step) => parent.child(typeof step === 'number' ? EACH : step), object);
+  note(read, change.op === 'remove' ? change.old : change.value);
+}
+
+function noteReads(manifest: AnyPolicyManifest, reads: Reads): void {
   const scope = new Map<string, readonly Source[]>(
     Object.entries({ ...reads, oldObject: reads.object }).map(([name, read]) => [name, [read]]),
   );
@@ -44,7 +61,6 @@ export function readsOf(manifest: AnyPolicyManifest): Reads {
     if (role === 'variable') scope.set(`variables.${name}`, sourcesOf(parse(cel), scope));
   }
   for (const { role, cel } of expressions) if (role !== 'variable') sourcesOf(parse(cel), scope);
-  return reads;
 }
 
 function sourcesOf(expr: Expr, scope: SourcesByName): readonly Source[] {

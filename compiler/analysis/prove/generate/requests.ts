@@ -1,16 +1,24 @@
 /** Generates requests: it starts from the fixtures, or from samples of a kind, and edits the fields that a policy reads. */
-import { documentOf, withValueAt, type Document, type Json, type JsonObject } from '#base';
-import { apiVersionOf, isResource, type Operation, type Resource } from '#k8s/api';
+import {
+  changesBetween,
+  documentOf,
+  withValueAt,
+  type Document,
+  type Json,
+  type JsonChange,
+  type JsonObject,
+} from '#base';
+import { apiVersionOf, isResource, type AnyPolicyManifest, type Operation, type Resource } from '#k8s/api';
 import { builtinShape, type ObjectShape, type Shape } from '#k8s/schema';
 import { REQUEST_SHAPE, type AdmissionRequest } from '#k8s/admission';
-import type { CompiledPolicy } from '#targets';
+import { isCompiledMutation, type CompiledPolicy } from '#targets';
 import { optionsOf, requestFor, textAt } from '#analysis/fixtures';
-import { clusterOf, type Probe } from '../trial.js';
+import { clusterOf, Trial, type Probe, type TrialRun } from '../trial.js';
 import { targetIndexOf } from '../typing.js';
 import { editsOf, type RequestEdit, type VariantMaker } from './edits.js';
 import { isPossibleProbe } from './possible.js';
 import { Random } from './random.js';
-import { readsOf, type Reads } from './reads.js';
+import { noteWritten, readsOf, type Reads } from './reads.js';
 import { nonAsciiVariantsOf, sampleOf, variantsOf } from './values.js';
 
 /** Requests for one of the policy's resources, and the edits that suit them. */
@@ -34,16 +42,17 @@ const REQUESTS_PER_EDIT = 4;
 
 /**
  * At most `count` requests that a server could send, the same on every run. They are edits of `seeds`. A kind that has
- * no seed gets a sample from its schema, which is made in `cluster`.
+ * no seed gets a sample from its schema, which is made in `cluster`. What the policies `beside` it read is edited too.
  */
 export function* generateRequests(
   policy: CompiledPolicy,
   seeds: readonly Probe[],
   cluster: readonly Document[],
   count: number,
+  beside: readonly AnyPolicyManifest[] = [],
 ): Generator<Probe> {
   const random = new Random();
-  const families = familiesOf(policy, seeds, cluster, variantsOf);
+  const families = familiesOf(policy, seeds, cluster, variantsOf, beside);
   const editCount = families.reduce((sum, { edits }) => sum + edits.length, 0);
   const total = families.length === 0 ? 0 : Math.min(count, (editCount + families.length) * REQUESTS_PER_EDIT);
   for (let made = 0; made < total; made++) {
@@ -80,14 +89,35 @@ export function generateNonAsciiRequests(
   return probes;
 }
 
+/** The requests that follow on one that a mutation changed: its result sent again, and an update of the unchanged object. */
+export function followUpsOf(probe: Probe, { mutation, outcome }: TrialRun, policy: CompiledPolicy): Probe[] {
+  if (!mutation || !outcome.change) return [];
+  const { resources, operations } = policy.definition;
+  const isUpdated = (resources[targetIndexOf(policy, probe.request)]?.operations ?? operations).includes('UPDATE');
+  const update = isUpdated && probe.request.operation === 'CREATE' ? [withOperation(probe, 'UPDATE')] : [];
+  return [{ ...probe, request: mutation.request }, ...update].filter((each) => isPossibleProbe(each, policy));
+}
+
+/** A step can write a field that its CEL never reads, and what that field held before matters all the same. */
+function changesMadeBy(policy: CompiledPolicy, seeds: readonly Probe[]): JsonChange[] {
+  if (!isCompiledMutation(policy)) return [];
+  const trial = new Trial(policy);
+  return seeds.flatMap((seed) => {
+    const { change } = trial.run(seed).outcome;
+    return change ? changesBetween(change.before, change.after) : [];
+  });
+}
+
 function familiesOf(
   policy: CompiledPolicy,
   seeds: readonly Probe[],
   cluster: readonly Document[],
   variants: VariantMaker,
+  beside: readonly AnyPolicyManifest[] = [],
 ): Family[] {
   const { definition, shapes } = policy;
-  const reads = readsOf(policy.manifest);
+  const reads = readsOf(policy.manifest, ...beside);
+  for (const change of changesMadeBy(policy, seeds)) noteWritten(reads.object, change);
   const shared = [
     ...editsOf('request', FREE_REQUEST_FIELDS, reads, variants),
     ...editsOf('namespaceObject', builtinShape(NAMESPACE) ?? { kind: 'any' }, reads, variants),

@@ -2,7 +2,7 @@
 import { documentOf, VapcError, type JsonObject } from '#base';
 import { shapeOfResource } from '#k8s/schema';
 import type { AdmissionRequest } from '#k8s/admission';
-import type { Evaluation } from '#targets';
+import type { PolicyEvaluation } from '#targets';
 import {
   Bases,
   declaredKindsOf,
@@ -95,7 +95,7 @@ function readBack(request: AdmissionRequest, { policy }: Trial, kinds: Kinds): A
 function isRealistic(probe: Probe, run: TrialRun, { policy }: Trial, { catalogue }: Kinds): boolean {
   const { request } = probe;
   if (typeFaultOf(policy, request) || !isPossibleProbe(probe, policy)) return false;
-  const hasWrongParams = ({ inputs }: Evaluation): boolean =>
+  const hasWrongParams = ({ inputs }: PolicyEvaluation): boolean =>
     !!shapeFaultOf('params', inputs.params, policy.shapes.params);
   if (evaluationsOf(run.trace).some(hasWrongParams)) return false;
   const served = catalogue.byResource(request.resource, request.subResource);

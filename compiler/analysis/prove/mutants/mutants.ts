@@ -1,5 +1,5 @@
 /** Makes the mutants of any policy: each differs from it in one small way. */
-import type { AnyBindingManifest, AnyPolicyManifest, BindingManifest, PolicyManifest } from '#k8s/api';
+import type { AnyBindingManifest, AnyPolicyManifest } from '#k8s/api';
 import { mapChildren, nodesOf, parse, print, type Expr } from '#cel';
 import {
   expressionsIn,
@@ -11,7 +11,7 @@ import {
 import { changesOf } from './expression-changes.js';
 import { matchChangesOf } from './match-changes.js';
 
-export interface Mutant<P = PolicyManifest, B = BindingManifest> {
+export interface Mutant<P = AnyPolicyManifest, B = AnyBindingManifest> {
   /** How it differs, as the end of a sentence that begins "no fixture notices if". */
   readonly description: string;
   /** The description for TypeScript whose CEL is its opposite, if that is another. */
@@ -34,7 +34,7 @@ export function mutantsOf<P extends AnyPolicyManifest, B extends AnyBindingManif
   bindings: readonly B[] = [],
 ): Mutant<P, B>[] {
   const ofExpressions = decidingExpressions(manifest).flatMap(({ role, index, expr }) =>
-    changesOf(expr, role !== 'variable').map(({ at, target, replacement, ...described }): Mutant<P, B> => {
+    changesOf(expr, isTest(role)).map(({ at, target, replacement, ...described }): Mutant<P, B> => {
       const replace = (node: Expr): Expr => (node === target ? replacement : mapChildren(node, replace));
       return {
         ...described,
@@ -43,6 +43,16 @@ export function mutantsOf<P extends AnyPolicyManifest, B extends AnyBindingManif
         site: { role, index, start: at.start, end: at.end },
       };
     }),
+  );
+  const ofSteps = expressionsIn(manifest).flatMap(({ role, index, idleCel }) =>
+    idleCel === undefined
+      ? []
+      : {
+          description: `this ${role} does nothing`,
+          manifest: withExpression(manifest, { role, index }, idleCel),
+          bindings,
+          site: { role, index },
+        },
   );
   const ofPolicy = matchChangesOf(manifest.spec.matchConstraints).map(({ match, description }) => ({
     description: `the policy ${description}`,
@@ -56,10 +66,15 @@ export function mutantsOf<P extends AnyPolicyManifest, B extends AnyBindingManif
       bindings: bindings.with(index, { ...binding, spec: { ...binding.spec, matchResources: match } }),
     })),
   );
-  return [...ofExpressions, ...ofPolicy, ...ofBindings];
+  return [...ofExpressions, ...ofSteps, ...ofPolicy, ...ofBindings];
 }
 
-/** The expressions that a verdict depends on: the conditions, the rules, and the variables that these use. */
+/** Whether an expression of this role is true or false as a whole. */
+export function isTest(role: ExpressionRole): boolean {
+  return role === 'condition' || role === 'rule';
+}
+
+/** The expressions that an outcome depends on: the conditions, the rules or steps, and the variables that these use. */
 export function decidingExpressions(manifest: AnyPolicyManifest): DecidingExpression[] {
   const parsed = expressionsIn(manifest)
     .filter(({ role }) => !WORDING_ROLES.includes(role))

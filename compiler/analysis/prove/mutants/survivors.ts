@@ -6,7 +6,7 @@ import { isNegatedAt, nearestOrigin, sourceOf } from '../expressions.js';
 import { generateRequests } from '../generate/requests.js';
 import { withRefusedRights } from '../generate/rights.js';
 import { firstWitness, type FixtureWitness } from '../generate/witness.js';
-import { sameOutcome } from '../outcome.js';
+import { satisfies } from '../outcome.js';
 import { Trial, type Probe, type TrialRun } from '../trial.js';
 import { disagreementOf } from '../verdict.js';
 import { mutantsOf, type Mutant } from './mutants.js';
@@ -61,7 +61,7 @@ export function survivorsOf(
         : mutant.description;
     const cel = site && expression?.cel.slice(site.start, site.end).replace(/\s*\n\s*/g, ' ');
     const fixtureName = `mutant ${index + 1}${expression ? ` of ${expression.name}` : ''}, where ${description.replaceAll('`', '')}`;
-    const differs = (run: TrialRun, probe: Probe): boolean => !sameOutcome(run.outcome, trial.run(probe).outcome);
+    const differs = (run: TrialRun, probe: Probe): boolean => !satisfies(run.outcome, trial.run(probe).outcome);
     const search = (): FixtureWitness | undefined => {
       generated ??= [
         ...withRefusedRights(fixtures, original),

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ownValue, type JsonObject } from '#base';
 import type { BindingManifest, PolicyManifest } from '#k8s/api';
+import type { CompiledValidation } from '#targets';
 import type { PolicySet } from '#analysis/project';
 import type { SolveOptions, PolicyWithBindings } from '../model/setting.js';
 import { admitsMore } from '../questions.js';
@@ -128,7 +129,11 @@ function subjectIn(set: PolicySet, name: string, cluster: readonly JsonObject[] 
     (object) =>
       ownValue(object, 'kind') === paramKind?.kind && ownValue(object, 'apiVersion') === paramKind?.apiVersion,
   );
-  const subject = { ...loaded.compiled, manifest: loaded.manifest, bindings: bindingsIn(set, name) };
+  const subject = {
+    ...(loaded.compiled as CompiledValidation | undefined),
+    manifest: loaded.manifest,
+    bindings: bindingsIn(set, name),
+  };
   return params.length > 0 ? { ...subject, params } : subject;
 }
 

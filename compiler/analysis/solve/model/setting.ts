@@ -12,12 +12,12 @@ import {
 import { builtinShapeNamed, shapeOfResource, type Catalogue, type ServedResource, type Shape } from '#k8s/schema';
 import { Cluster } from '#k8s/admission';
 import type { SolverLimits } from '#authoring';
-import type { CompiledPolicy } from '#targets';
+import type { CompiledValidation } from '#targets';
 import { declaredResourcesOf, policySetOf } from '#analysis/project';
 import type { Footprint } from '../cel/usage.js';
 
-/** A policy with its bindings. A `CompiledPolicy` is one, and then the types that it declares are taken to hold. */
-export interface PolicyWithBindings extends Partial<Pick<CompiledPolicy, 'definition' | 'shapes' | 'kubernetes'>> {
+/** A policy with its bindings. A `CompiledValidation` is one, and then the types that it declares are taken to hold. */
+export interface PolicyWithBindings extends Partial<Pick<CompiledValidation, 'definition' | 'shapes' | 'kubernetes'>> {
   readonly manifest: PolicyManifest;
   readonly bindings: readonly BindingManifest[];
   /** Its param objects, where they are not to be unknown. */
@@ -42,7 +42,7 @@ export class Setting {
   /** The kinds of which every version and subresource is known: the built-in ones, and those with a CRD. */
   readonly defined: Catalogue;
   private readonly crds: readonly JsonObject[];
-  private readonly compiled: readonly CompiledPolicy[];
+  private readonly compiled: readonly CompiledValidation[];
   private readonly declared: readonly ServedResource[];
 
   constructor(
@@ -51,7 +51,7 @@ export class Setting {
   ) {
     this.kubernetes = options.kubernetes ?? subjects[0]?.kubernetes ?? DEFAULT_KUBERNETES;
     this.crds = (options.cluster ?? []).filter(({ kind }) => kind === 'CustomResourceDefinition');
-    this.compiled = subjects.filter((subject): subject is CompiledPolicy => subject.definition !== undefined);
+    this.compiled = subjects.filter((subject): subject is CompiledValidation => subject.definition !== undefined);
     this.declared = declaredResourcesOf({
       ...policySetOf([]),
       policies: this.compiled.flatMap((policy) => policySetOf([policy]).policies),

@@ -1,4 +1,5 @@
 /** What the admission plugins that are on by default add to a Pod. */
+import { cloneJson, ownValue, type Json, type JsonObject } from '#base';
 import type { Container, Pod, PodSpec, Volume } from '#k8s/kinds';
 import { fill, type Draft } from './draft.js';
 
@@ -23,6 +24,29 @@ export function admitPod(pod: Draft<Pod>): void {
   // What another class stands for is the cluster's to say.
   fill(spec, { priority: PRIORITIES.get(spec.priorityClassName) ?? 0, preemptionPolicy: 'PreemptLowerPriority' });
   tolerateBriefOutages(spec);
+}
+
+/**
+ * A Pod with what these plugins add moved to the end of its lists. They run before and after mutation, so whether the
+ * token's volume comes before or after a mutation's is not the mutation's doing. Other kinds are returned as they are.
+ */
+export function withAddedItemsLast(object: JsonObject): JsonObject {
+  if (object['apiVersion'] !== 'v1' || object['kind'] !== 'Pod') return object;
+  const pod = cloneJson(object);
+  const moveLast = (list: Json | undefined, isAdded: (item: Json) => boolean): void => {
+    if (Array.isArray(list)) list.sort((a, b) => Number(isAdded(a)) - Number(isAdded(b)));
+  };
+  const textOf = (item: Json, key: string): string => {
+    const value = ownValue(item, key);
+    return typeof value === 'string' ? value : '';
+  };
+  const isToken = (item: Json): boolean => textOf(item, 'name').startsWith(TOKEN_PREFIX);
+  const listOf = (key: string): Json | undefined => ownValue(pod['spec'], key);
+  moveLast(listOf('tolerations'), (item) => TOLERATED_TAINTS.includes(textOf(item, 'key')));
+  moveLast(listOf('volumes'), isToken);
+  for (const container of [listOf('initContainers'), listOf('containers')].flat())
+    moveLast(ownValue(container, 'volumeMounts'), isToken);
+  return pod;
 }
 
 function mountToken(spec: Draft<PodSpec>, containers: Draft<Container>[]): void {

@@ -1,7 +1,7 @@
 import { documentOf, type Document, type JsonObject } from '#base';
 import type { AccessQuery, Authorize } from '#k8s/values';
 import { Cluster, type AdmissionRequest } from '#k8s/admission';
-import { Admission, rulesOf, type CompiledPolicy } from '#targets';
+import { Admission, rulesOf, type CompiledValidation } from '#targets';
 import { declaredResourcesOf, policySetOf } from '#analysis/project';
 import type { FixtureDraft, GrantedRight } from '#analysis/fixtures';
 import { outcomeOf } from '#analysis/prove';
@@ -10,7 +10,7 @@ import { rewriting, type Sighting } from '../sources/sighting.js';
 import { Redactor } from './redact.js';
 
 export interface RecorderOptions {
-  readonly policy: CompiledPolicy;
+  readonly policy: CompiledValidation;
   /** The cluster that this policy's fixtures see. */
   readonly fixtureCluster: readonly Document[];
   /** The cluster that the requests come from, as far as it is known. */

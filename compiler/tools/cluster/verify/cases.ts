@@ -1,10 +1,10 @@
 /** What became of a fixture, as a case of a report. */
 import type { Diagnostic, TestCase } from '#base';
-import { responseOf, rulesOf, type CompiledPolicy } from '#targets';
+import { responseOf, rulesOf, type CompiledValidation } from '#targets';
 import { checkExpectation, disagreementOf, outcomeOf, Trial } from '#analysis/prove';
 import type { Verification } from './index.js';
 
-export function caseOf(result: Verification, policy: CompiledPolicy): TestCase {
+export function caseOf(result: Verification, policy: CompiledValidation): TestCase {
   const { fixture } = result;
   const about = { suite: fixture.policy, name: fixture.name };
   const failed = (diagnostics: readonly Diagnostic[]): TestCase => ({
@@ -33,7 +33,7 @@ export function caseOf(result: Verification, policy: CompiledPolicy): TestCase {
   const local = new Trial(policy).run(fixture);
   const asSent = disagreementOf(
     fixture.expected,
-    { ...local, trace, response: responseOf([trace], '', policy.kubernetes), outcome },
+    { observeAgain: local.observeAgain, trace, response: responseOf([trace], '', policy.kubernetes), outcome },
     policy,
   );
   if (asSent === undefined) return { ...about, status: 'passed' };

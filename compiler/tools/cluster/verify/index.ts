@@ -8,7 +8,7 @@ import {
   parseKubernetesVersion,
   type KubernetesVersion,
 } from '#k8s/api';
-import type { CompiledPolicy } from '#targets';
+import type { CompiledValidation } from '#targets';
 import type { Fixture } from '#analysis/fixtures';
 import type { Connection } from '../connection/index.js';
 import { keyOf } from '../objects.js';
@@ -34,7 +34,7 @@ export interface SendOptions {
   readonly connection: Connection;
   /** Whether the server is this run's own. If not, nothing that it already holds is changed, and all else is removed. */
   readonly isThrowaway: boolean;
-  readonly policies: readonly CompiledPolicy[];
+  readonly policies: readonly CompiledValidation[];
   readonly fixtures: readonly Fixture[];
   readonly signal?: AbortSignal;
   readonly onProgress?: (text: string) => void;
@@ -110,7 +110,7 @@ async function installDefinitions(
 
 /** For each policy's name, its installed form or the server's reason for refusing it. */
 async function installPolicies(
-  policies: readonly CompiledPolicy[],
+  policies: readonly CompiledValidation[],
   { run, installation, writer }: VerifyRun,
 ): Promise<Map<string, InstrumentedPolicy | string>> {
   const paramKinds = policies.flatMap(({ manifest }) => manifest.spec.paramKind ?? []);

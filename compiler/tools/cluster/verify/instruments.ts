@@ -9,7 +9,7 @@
  */
 import type { BindingManifest, PolicyManifest, Validation } from '#k8s/api';
 import { quoteString } from '#cel';
-import type { CompiledPolicy } from '#targets';
+import type { CompiledValidation } from '#targets';
 
 /** The key of the mark in `userInfo.extra`. */
 export const MARK = 'vapc-verify';
@@ -25,7 +25,11 @@ export interface InstrumentedPolicy {
 }
 
 /** `run` tells this run's objects from others'. In a shared cluster, so do the names of the policy and its bindings. */
-export function instrument({ manifest, bindings }: CompiledPolicy, run: string, isShared: boolean): InstrumentedPolicy {
+export function instrument(
+  { manifest, bindings }: CompiledValidation,
+  run: string,
+  isShared: boolean,
+): InstrumentedPolicy {
   const own = (name: string): string => (isShared ? `${run}.${name}` : name);
   const witnessing = (name: string): string => `${run}-witness.${name}`;
   const { name } = manifest.metadata;

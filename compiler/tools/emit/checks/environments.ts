@@ -1,8 +1,8 @@
 import { describePath, suggestName, type Diagnostic, type Path } from '#base';
 import type { Environment } from '#authoring';
-import { validateBinding, type CompiledPolicy } from '#targets';
+import { expressionsOf, targetOf, type CompiledPolicy } from '#targets';
 import { spanInConfig, type Config, type ConfigFault } from '#analysis/project';
-import { denies, inEnvironment, overrideFor } from '../environment.js';
+import { inEnvironment, overrideFor } from '../environment.js';
 
 type Finding = ConfigFault & { readonly severity?: 'warning' };
 
@@ -34,7 +34,8 @@ function unknownNames(given: object | undefined, known: readonly string[], kind:
 }
 
 function checkPolicy(policy: CompiledPolicy, environment: Environment): Finding[] {
-  const { name, params, auditAnnotations = {} } = policy.definition;
+  const { name, params } = policy.definition;
+  const target = targetOf(policy.manifest);
   const path = ['policies', name];
   const override = overrideFor(environment, policy);
   const bindingNames = policy.bindings.map(({ metadata }) => metadata.name);
@@ -44,18 +45,27 @@ function checkPolicy(policy: CompiledPolicy, environment: Environment): Finding[
   if (params === undefined && (override.paramObjects || parts.some(({ paramRef }) => paramRef))) {
     findings.push({ path, message: `${name} is given params, but its definition has no \`params\`` });
   }
+  if (!target.withActions && parts.some(({ actions }) => actions)) {
+    const message = `${name} is given \`actions\`, but a ${target.bindingKind} has none`;
+    findings.push({ path, message, help: 'roll it out by `enabled` or by a `namespaceSelector`' });
+  }
 
   const { manifest, bindings } = inEnvironment(policy, environment);
   for (const binding of bindings) {
-    for (const problem of validateBinding(binding, policy.kubernetes)) {
+    for (const problem of target.validateBinding(binding, policy.kubernetes)) {
       const refusal = `${describePath(problem.path)}: ${problem.message}`;
       findings.push({ path, message: `the server would refuse the binding ${binding.metadata.name}: ${refusal}` });
     }
   }
 
   // `failurePolicy` belongs to the policy, so it cannot be `Ignore` for some of the bindings alone.
-  const isMixed = parts.some(({ actions }) => actions) && bindings.some(denies) && !bindings.every(denies);
-  if (isMixed && manifest.spec.failurePolicy !== 'Ignore' && (params || Object.keys(auditAnnotations).length > 0)) {
+  const isMixed =
+    parts.some(({ actions }) => actions) && bindings.some(target.canDeny) && !bindings.every(target.canDeny);
+  if (
+    isMixed &&
+    manifest.spec.failurePolicy !== 'Ignore' &&
+    (params || expressionsOf(policy, 'annotation').length > 0)
+  ) {
     findings.push({
       path,
       severity: 'warning',

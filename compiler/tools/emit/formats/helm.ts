@@ -25,7 +25,8 @@ export function helmFiles(base: Release, environments: ReadonlyMap<string, Relea
     return [...files, kustomization(pathsOf(files))];
   };
   const crds = within(CRDS, crdFiles(base));
-  const description = 'ValidatingAdmissionPolicies and their bindings';
+  const kinds = [...new Set(base.units.map(({ manifest }) => manifest.kind))].sort().reverse();
+  const description = `${kinds.map((kind) => kind.replace(/y$/, 'ies')).join(', ') || 'Policies'} and their bindings`;
   const choices = environments.size > 0 ? `, or one of: ${[...environments.keys()].join(', ')}` : '';
   return [
     ['Chart.yaml', stringifyYaml({ apiVersion: 'v2', ...chart, description, type: 'application' })],

@@ -1,0 +1,54 @@
+/** What the fixtures have to show: each rule passing and failing, and each step changing an object and leaving one. */
+import { expressionsOf, isCompiledMutation, targetOf, type CompiledExpression, type CompiledPolicy } from '#targets';
+import type { Fixture } from '#analysis/fixtures';
+import { didStepChange } from './mutation/steps.js';
+import { evaluationsOf } from './outcome.js';
+import type { TrialRun } from './trial.js';
+
+/** A side of a rule or step that no fixture shows. */
+export interface ProofGap {
+  /** The index of the rule or step. */
+  readonly index: number;
+  readonly side: 'pass' | 'fail' | 'change' | 'leave';
+  /** The YAML of a fixture that would fill the gap, if one was found. */
+  readonly suggestion?: string;
+}
+
+const SIDE_NAMES = { pass: 'passes', fail: 'fails', change: 'changes the object', leave: 'leaves the object' };
+
+/** The rules of a policy, or the steps of a mutation. */
+export function provedExpressionsOf(policy: CompiledPolicy): CompiledExpression[] {
+  return expressionsOf(policy, targetOf(policy.manifest).mainRole.role);
+}
+
+export function gapsOf(policy: CompiledPolicy, shown: readonly { fixture: Fixture; run: TrialRun }[]): ProofGap[] {
+  const sides = isCompiledMutation(policy) ? (['change', 'leave'] as const) : (['pass', 'fail'] as const);
+  return provedExpressionsOf(policy)
+    .flatMap(({ index }) => sides.map((side): ProofGap => ({ index, side })))
+    .filter((gap) => !shown.some(({ fixture, run }) => fills(run, gap) || intendsToFill(fixture, run, gap, policy)));
+}
+
+export function gapFixtureName({ index, side }: ProofGap, policy: CompiledPolicy): string {
+  return `${provedExpressionsOf(policy)[index]?.name} ${SIDE_NAMES[side]}`;
+}
+
+export function fills(run: TrialRun, { index, side }: ProofGap): boolean {
+  if (run.outcome.verdict === 'error') return false;
+  if (run.mutation) return didStepChange(run, index) === (side === 'change');
+  return evaluationsOf(run.trace).some(({ validations }) => validations[index]?.value === (side === 'pass'));
+}
+
+/** A fixture that was meant to fill a gap, and does not hold, has been reported already. */
+function intendsToFill(
+  { expected }: Fixture,
+  { outcome }: TrialRun,
+  { index, side }: ProofGap,
+  policy: CompiledPolicy,
+): boolean {
+  if (side === 'pass') return expected.verdict === 'allow';
+  if (side === 'leave') return expected.verdict === 'unchanged' && outcome.verdict !== 'not-matched';
+  if (side === 'change') return expected.verdict === 'changed' && outcome.verdict !== 'changed';
+  return [...expected.deny, ...expected.warn, ...expected.audit].includes(
+    provedExpressionsOf(policy)[index]?.name ?? '',
+  );
+}

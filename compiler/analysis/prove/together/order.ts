@@ -1,0 +1,68 @@
+/** The server runs mutations in an order of its own, which can change from one day to the next. So no result may depend on it. */
+import { sameJson, type JsonObject, type Note } from '#base';
+import type { CompiledPolicy } from '#targets';
+import { changeOf } from '#analysis/fixtures';
+import { acceptanceHelp, accepts } from '../mutation/acceptance.js';
+import { differenceNote } from '../mutation/difference.js';
+import { evaluationsOf } from '../outcome.js';
+import type { Probe } from '../trial.js';
+import type { Gathering, LineUp } from './gathering.js';
+import type { JointCheck, JointFinding } from './search.js';
+
+const ID = 'order-dependent';
+
+export function orderCheck(gathering: Gathering): JointCheck {
+  const { policy } = gathering.own;
+  const { name } = policy.definition;
+  const others = gathering.otherMutations.filter(
+    (other) => !accepts(policy, ID, other.definition.name) && !accepts(other, ID, name),
+  );
+  const [first, last] = [gathering.lineUp([policy, ...others]), gathering.lineUp([...others, policy])];
+
+  /** The object that comes out, or else the server's reason for refusing the request. */
+  const resultOf = (lineUp: LineUp, probe: Probe): JsonObject | string => {
+    const { response, before, after } = lineUp.mutate(probe);
+    if (!response.allowed) return response.status?.message ?? '';
+    return before && after ? changeOf(before, after, probe.request, gathering.clusterFor(probe)).result : {};
+  };
+
+  const compare = (other: CompiledPolicy, probe: Probe): JointFinding[] => {
+    const otherName = other.definition.name;
+    const [ownFirst, otherFirst] = [
+      [policy, other],
+      [other, policy],
+    ].map((pair) => resultOf(gathering.lineUp(pair), probe)) as [JsonObject | string, JsonObject | string];
+    let note: Note;
+    if (typeof ownFirst === 'string') {
+      if (typeof otherFirst === 'string') return [];
+      note = { message: `with ${name} first, the request is denied: ${ownFirst}` };
+    } else if (typeof otherFirst === 'string') {
+      note = { message: `with ${otherName} first, the request is denied: ${otherFirst}` };
+    } else {
+      if (sameJson(ownFirst, otherFirst)) return [];
+      note = differenceNote(`from ${name} first (-) to ${otherName} first (+)`, ownFirst, otherFirst);
+    }
+    return [
+      {
+        id: ID,
+        other: otherName,
+        message: `${[name, otherName].sort().join(' and ')}: the result depends on which runs first, and the server leaves that to chance`,
+        notes: [note, { message: `${otherName} is written here`, span: other.source }],
+        help: `make them steps of one mutation, which run in order; or, ${acceptanceHelp(ID, otherName)}`,
+      },
+    ];
+  };
+
+  return (probe, only) => {
+    if (only !== undefined)
+      return others.flatMap((other) => (other.definition.name === only ? compare(other, probe) : []));
+    // Two runs of them all rule out most requests. Only where those differ are the pairs tried.
+    const patch = others.length === 0 ? '' : first.patchFor(probe);
+    if (others.length === 0 || (patch !== undefined && patch === last.patchFor(probe))) return [];
+    const [traces = []] = last.mutate(probe).passes;
+    const matched = new Set(
+      traces.flatMap((trace) => (evaluationsOf(trace).length > 0 ? trace.policy.metadata.name : [])),
+    );
+    return others.flatMap((other) => (matched.has(other.definition.name) ? compare(other, probe) : []));
+  };
+}

@@ -1,0 +1,113 @@
+/** All that is checked of a policy together with the others. The result is plain JSON, and depends only on the arguments. */
+import { stringifyJson, type Diagnostic, type Json } from '#base';
+import { isCompiledMutation, targetOf, type CompiledPolicy } from '#targets';
+import type { Fixture } from '#analysis/fixtures';
+import { denialCheck } from './denial.js';
+import { AS_WRITTEN, Gathering, type PolicyWithFixtures, type Rollout } from './gathering.js';
+import { orderCheck } from './order.js';
+import { probesWith } from './probes.js';
+import { searchAmong } from './search.js';
+
+export interface JointProof {
+  /** For each fixture, why its `then` does not hold. */
+  readonly failures: readonly (readonly Diagnostic[])[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export interface JointOptions {
+  readonly environments: readonly Rollout[];
+  /** Only the fixtures are tried, and no other request. */
+  readonly fixturesOnly: boolean;
+}
+
+/**
+ * How many requests are tried beside the fixtures. The mutations that can meet share these among them, so that twice as
+ * many mutations do not take four times as long.
+ */
+const REQUESTS = { withAllMutations: 360, withOneMutation: 1800 };
+
+/** `neighbours` are the policies whose resources overlap with those of `own`. */
+export function proveTogether(
+  own: PolicyWithFixtures,
+  neighbours: readonly PolicyWithFixtures[],
+  { environments, fixturesOnly }: JointOptions,
+): JointProof {
+  const failures = chainFailuresOf(new Gathering(own, neighbours, AS_WRITTEN));
+  if (!isCompiledMutation(own.policy)) return { failures, diagnostics: [] };
+
+  const mutations = neighbours.filter(({ policy }) => isCompiledMutation(policy));
+  const validations = neighbours.filter(({ policy }) => !isCompiledMutation(policy));
+  const share = (count: number): number => (fixturesOnly ? 0 : Math.floor(count / (mutations.length + 1)));
+  const [known, tried] = [new Set<string>(), new Set<string>()];
+  const diagnostics = [AS_WRITTEN, ...environments].flatMap((rollout) => {
+    const gathering = new Gathering(own, neighbours, rollout);
+    // Most environments change nothing that matters to a check.
+    const isNew = (check: string, policies: readonly CompiledPolicy[]): boolean =>
+      tried.size < tried.add(check + effectOf(policies, rollout)).size;
+    const found: Diagnostic[] = [];
+    if (mutations.length > 0 && isNew('order', [own.policy, ...gathering.otherMutations])) {
+      const probes = probesWith(gathering, mutations, share(REQUESTS.withAllMutations));
+      found.push(...searchAmong(probes, orderCheck(gathering), gathering, known));
+    }
+    const canDeny = gathering.validations.some((policy) => denyingBindingsOf(policy, rollout).length > 0);
+    if (canDeny && isNew('denial', gathering.members)) {
+      for (const triesChains of mutations.length > 0 ? [false, true] : [false]) {
+        const probes = probesWith(
+          gathering,
+          validations,
+          share(triesChains ? REQUESTS.withAllMutations : REQUESTS.withOneMutation),
+        );
+        found.push(...searchAmong(probes, denialCheck(gathering, triesChains), gathering, known));
+      }
+    }
+    return found;
+  });
+  return { failures, diagnostics };
+}
+
+function denyingBindingsOf(policy: CompiledPolicy, { manifestsOf }: Rollout): CompiledPolicy['bindings'] {
+  return manifestsOf(policy).bindings.filter(targetOf(policy.manifest).canDeny);
+}
+
+/** The same text for two rollouts in which these policies act alike. */
+function effectOf(policies: readonly CompiledPolicy[], rollout: Rollout): string {
+  const bindings = policies.flatMap((policy) => denyingBindingsOf(policy, rollout));
+  const effects = bindings.map(({ spec }) => [spec.policyName, spec.paramRef, spec.matchResources]);
+  const hasParams = bindings.some(({ spec }) => spec.paramRef);
+  return JSON.stringify(effects) + stringifyJson(hasParams ? rollout.params.map(({ value }): Json => value) : []);
+}
+
+/** A fixture's `then` has to hold with the mutations in either order. */
+function chainFailuresOf(gathering: Gathering): Diagnostic[][] {
+  const { own, members } = gathering;
+  const isStated = ({ expected }: Fixture): boolean => expected.finallyDeniedBy !== undefined;
+  const orders = own.fixtures.some(isStated) ? [members, members.toReversed()] : [];
+  const lineUps = orders.map((order) => gathering.lineUp(order, true));
+  const describe = (names: readonly string[]): string =>
+    names.length === 0 ? 'admitted' : `denied by ${names.toSorted().join(', ')}`;
+  return own.fixtures.map((fixture): Diagnostic[] => {
+    const { finallyDeniedBy } = fixture.expected;
+    for (const lineUp of finallyDeniedBy ? lineUps : []) {
+      const denials = lineUp.denialsOf(fixture);
+      const [expected, happened] = [finallyDeniedBy!, denials.map(({ policy }) => policy.definition.name)].map(
+        describe,
+      );
+      if (expected === happened) continue;
+      const notes = [
+        { message: `expected: after all mutations, ${expected}` },
+        { message: `happened: ${happened}` },
+        ...denials.map(({ message, span }) => ({ message, span })),
+      ];
+      return [
+        {
+          id: 'fixture-failed',
+          severity: 'error',
+          message: `${fixture.policy}: "${fixture.name}" does not hold`,
+          span: fixture.span(),
+          notes,
+        },
+      ];
+    }
+    return [];
+  });
+}

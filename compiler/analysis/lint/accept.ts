@@ -1,9 +1,9 @@
 /** Findings that an author has accepted: by `accept` in TypeScript, by annotations in a manifest. */
 import { suggestName, type Diagnostic, type Span } from '#base';
-import type { BindingManifest, PolicyManifest } from '#k8s/api';
 import { rulesOf } from '#targets';
 import type { Loaded } from '#analysis/project';
 import { ACCEPTABLE, type LintFinding } from './finding.js';
+import type { LintableBinding, LintableManifest } from './manifests.js';
 
 const ANNOTATION = 'vapc/accept.';
 
@@ -19,7 +19,7 @@ interface Acceptance {
 /** The findings that `owner` does not accept, and what is wrong with its acceptances. */
 export function unaccepted(
   findings: readonly LintFinding[],
-  owner: Loaded<PolicyManifest | BindingManifest>,
+  owner: Loaded<LintableManifest | LintableBinding>,
 ): (Diagnostic & Pick<LintFinding, 'cause'>)[] {
   return [
     ...findings.filter((finding) => !isAccepted(finding, owner)),
@@ -32,7 +32,7 @@ export function unaccepted(
 
 export function isAccepted(
   { id, rule }: Pick<LintFinding, 'id' | 'rule'>,
-  owner: Loaded<PolicyManifest | BindingManifest>,
+  owner: Loaded<LintableManifest | LintableBinding>,
 ): boolean {
   return acceptancesOf(owner).some(
     (one) => one.id === id && (one.rule === undefined || one.rule === rule) && problemWith(one) === undefined,
@@ -49,7 +49,7 @@ function problemWith({ id, rule, written, reason }: Acceptance): { message: stri
   return { message: `\`${written}\` gives no reason`, help: 'say why the finding does not matter here' };
 }
 
-function acceptancesOf(owner: Loaded<PolicyManifest | BindingManifest>): Acceptance[] {
+function acceptancesOf(owner: Loaded<LintableManifest | LintableBinding>): Acceptance[] {
   const { manifest, compiled } = owner;
   if (compiled) {
     return Object.entries(compiled.definition.accept ?? {}).map(([written, reason]) => {
@@ -58,7 +58,7 @@ function acceptancesOf(owner: Loaded<PolicyManifest | BindingManifest>): Accepta
       return { id, rule, written, reason, span: () => compiled.source };
     });
   }
-  const rules = ('validations' in manifest.spec && manifest.spec.validations) || [];
+  const rules = 'policyName' in manifest.spec ? [] : (manifest.spec.validations ?? manifest.spec.mutations ?? []);
   return Object.entries(manifest.metadata.annotations ?? {})
     .filter(([key]) => key.startsWith(ANNOTATION))
     .map(([written, reason]) => {

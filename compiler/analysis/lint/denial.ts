@@ -1,5 +1,5 @@
 /** Whether a policy can deny a request that a check describes, such as an update by the garbage collector. */
-import type { BindingManifest, UserInfo } from '#k8s/api';
+import type { UserInfo } from '#k8s/api';
 import { isCompiledValidation } from '#targets';
 import type { Loaded } from '#analysis/project';
 import type { AbstractInterpreter } from './analysis/interpreter.js';
@@ -10,6 +10,7 @@ import { faultsOf, mayBe } from './analysis/values.js';
 import type { LintedPolicy } from './linted-policy.js';
 import type { RequestKind } from './request-kinds.js';
 import type { ExpressionSite } from './site.js';
+import type { LintableBinding } from './manifests.js';
 
 /** The first validation that can deny such a request. Params have all their fields, unless `doubtsParams` is set. */
 export function blockingSite(
@@ -43,8 +44,8 @@ export function mayDeny(linted: LintedPolicy, validation: ExpressionSite): (worl
   };
 }
 
-export function denies({ manifest }: Loaded<BindingManifest>): boolean {
-  return manifest.spec.validationActions.includes('Deny');
+export function denies({ manifest }: Loaded<LintableBinding>): boolean {
+  return manifest.spec.validationActions?.includes('Deny') === true;
 }
 
 export function valuesOf({ username, groups }: UserInfo): Circumstances['values'] {

@@ -1,9 +1,8 @@
-/** Finds faults in any ValidatingAdmissionPolicy without fixtures. It reads the CEL, however that was written. */
+/** Finds faults in any admission policy without fixtures. It reads the CEL, however that was written. */
 import type { Diagnostic } from '#base';
-import type { BindingManifest, PolicyManifest } from '#k8s/api';
 import { Catalogue } from '#k8s/schema';
 import type { CompiledPolicy } from '#targets';
-import { policySetOf, type Loaded, type PolicySet } from '#analysis/project';
+import { policySetOf, type Loaded, type LoadedGroup, type PolicySet } from '#analysis/project';
 import { unaccepted } from './accept.js';
 import { checkBypass } from './checks/bypass.js';
 import { checkCleanup } from './checks/cleanup.js';
@@ -23,11 +22,18 @@ import { abridged, groupedFindings, type LintDiagnostic } from './grouping.js';
 import { LintedPolicy } from './linted-policy.js';
 import { policyNameOf, refusalsOf } from './refusals.js';
 import { checkReleaseFields } from './checks/release-fields.js';
+import type { LintableBinding, LintableManifest } from './manifests.js';
+import { isMutating } from './manifests.js';
+import { checkMutation } from './mutation/check-mutation.js';
 
 export { abridged, type LintDiagnostic };
 
 /** A check also gets all the policies in force, since one may close a gap that another leaves. */
-const CHECKS: readonly ((linted: LintedPolicy, all: readonly LintedPolicy[]) => LintFinding[])[] = [
+type Check = (linted: LintedPolicy, all: readonly LintedPolicy[]) => LintFinding[];
+
+const MUTATING_CHECKS: readonly Check[] = [checkManifest, checkResources, checkDeadMatches, checkMutation, checkCost];
+
+const VALIDATING_CHECKS: readonly Check[] = [
   checkManifest,
   checkResources,
   checkDeadMatches,
@@ -48,25 +54,37 @@ export function lintPolicySet(
   set: PolicySet,
   catalogue = new Catalogue(set.objects.map(({ value }) => value)),
 ): LintDiagnostic[] {
+  return groupedFindings([
+    ...lintGroup(set, VALIDATING_CHECKS, set, catalogue),
+    ...lintGroup(set.mutating, MUTATING_CHECKS, set, catalogue),
+  ]);
+}
+
+function lintGroup(
+  group: LoadedGroup<LintableManifest, LintableBinding>,
+  checks: readonly Check[],
+  set: PolicySet,
+  catalogue: Catalogue,
+): OwnedDiagnostic[] {
   const found: OwnedDiagnostic[] = [];
   const analysable = <M>(role: 'policy' | 'binding', all: readonly Loaded<M>[] = []): Loaded<M>[] =>
     all.filter((loaded) => {
-      const { refusals, isAnalysable } = refusalsOf(role, loaded, set.kubernetes);
+      const { refusals, isAnalysable } = refusalsOf(role, loaded, set);
       found.push(...refusals);
       return isAnalysable;
     });
   const [policies, replacedPolicies] = [
-    analysable('policy', set.policies),
-    analysable('policy', set.replaced?.policies),
+    analysable('policy', group.policies),
+    analysable('policy', group.replaced?.policies),
   ];
   const [bindings, replacedBindings] = [
-    analysable('binding', set.bindings),
-    analysable('binding', set.replaced?.bindings),
+    analysable('binding', group.bindings),
+    analysable('binding', group.replaced?.bindings),
   ];
   const boundTo = (
-    policy: Loaded<PolicyManifest>,
-    all: readonly Loaded<BindingManifest>[],
-  ): Loaded<BindingManifest>[] =>
+    policy: Loaded<LintableManifest>,
+    all: readonly Loaded<LintableBinding>[],
+  ): Loaded<LintableBinding>[] =>
     all.filter(({ manifest }) => manifest.spec.policyName === policy.manifest.metadata.name);
 
   const inForce = policies.map((policy) => new LintedPolicy(policy, boundTo(policy, bindings), set, catalogue));
@@ -77,23 +95,23 @@ export function lintPolicySet(
   ].map((policy) => new LintedPolicy(policy, boundTo(policy, [...bindings, ...replacedBindings]), set, catalogue));
 
   // A binding that the server would refuse is reported as that, and does not also make its policy unbound.
-  const boundNames = new Set(set.bindings.map((binding) => policyNameOf('binding', binding)));
+  const boundNames = new Set(group.bindings.map((binding) => policyNameOf('binding', binding)));
   for (const linted of [...inForce, ...replaced]) {
     const policy = linted.manifest.metadata.name;
-    const findings = CHECKS.flatMap((check) => check(linted, inForce)).filter(
+    const findings = checks.flatMap((check) => check(linted, inForce)).filter(
       ({ id }) => id !== 'no-binding' || !boundNames.has(policy),
     );
-    findings.push(...checkTypes(linted, findings));
+    if (!isMutating(linted.manifest)) findings.push(...checkTypes(linted, findings));
     found.push(...unaccepted(findings, linted.policy).map((diagnostic) => ({ ...diagnostic, policy })));
   }
 
-  const policyNames = set.policies.map((policy) => policyNameOf('policy', policy));
+  const policyNames = group.policies.map((policy) => policyNameOf('policy', policy));
   for (const binding of [...bindings, ...replacedBindings]) {
     const policy = binding.manifest.spec.policyName;
     if (policyNames.includes(policy)) continue;
     found.push(...unaccepted([bindingWithoutPolicy(binding, policyNames)], binding).map((one) => ({ ...one, policy })));
   }
-  return groupedFindings(found);
+  return found;
 }
 
 /** For a build. `catalogue` adds the CRDs that the project has. */

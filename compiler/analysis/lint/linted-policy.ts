@@ -1,12 +1,5 @@
 import { isJsonObject, ownValue, valueAt, type Json } from '#base';
-import {
-  isResource,
-  isStaticName,
-  type BindingManifest,
-  type KubernetesVersion,
-  type MatchResources,
-  type PolicyManifest,
-} from '#k8s/api';
+import { isResource, isStaticName, type KubernetesVersion, type MatchResources } from '#k8s/api';
 import { shapeOfResource, shapeOfSchema, type Catalogue, type ServedResource, type Shape } from '#k8s/schema';
 import { labelsOf } from '#k8s/admission';
 import { declaredResourcesOf, type Loaded, type PolicySet } from '#analysis/project';
@@ -15,6 +8,7 @@ import { survey } from './analysis/search.js';
 import type { EvaluationEvent } from './analysis/world.js';
 import { requestKindsOf, type RequestKind } from './request-kinds.js';
 import { sitesOf, type ExpressionSite } from './site.js';
+import type { LintableBinding, LintableManifest } from './manifests.js';
 
 /** What a policy's expressions do with one kind of request. */
 export interface RequestSurvey {
@@ -26,7 +20,7 @@ const UNDESCRIBED = {};
 
 /** A well-formed policy that is being linted, with all that the checks share. */
 export class LintedPolicy {
-  readonly manifest: PolicyManifest;
+  readonly manifest: LintableManifest;
   readonly kubernetes: KubernetesVersion;
   readonly sites: readonly ExpressionSite[];
   /** The catalogue's, and those that the policy's TypeScript declares. */
@@ -35,15 +29,15 @@ export class LintedPolicy {
   readonly surveys: readonly RequestSurvey[];
 
   constructor(
-    readonly policy: Loaded<PolicyManifest>,
-    readonly bindings: readonly Loaded<BindingManifest>[],
+    readonly policy: Loaded<LintableManifest>,
+    readonly bindings: readonly Loaded<LintableBinding>[],
     private readonly set: PolicySet,
     readonly catalogue: Catalogue,
   ) {
     this.manifest = policy.manifest;
     this.kubernetes = set.kubernetes;
     this.sites = sitesOf(policy, set.kubernetes);
-    const declared = declaredResourcesOf({ ...set, policies: [policy] }).filter(
+    const declared = declaredResourcesOf({ policies: [policy] }).filter(
       ({ group, version, plural, subresource }) =>
         !catalogue.byResource({ group, version, resource: plural }, subresource),
     );

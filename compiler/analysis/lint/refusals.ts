@@ -2,9 +2,10 @@
 import { valueAt, type Diagnostic, type Json } from '#base';
 import { isAtLeast, type KubernetesVersion } from '#k8s/api';
 import { locateProblem } from '#k8s/admission';
-import { validateBinding, validatePolicy } from '#targets';
-import type { Loaded } from '#analysis/project';
+import { inServedVersion, TARGETS } from '#targets';
+import type { Loaded, PolicySet } from '#analysis/project';
 import type { OwnedDiagnostic } from './finding.js';
+import { isMutating } from './manifests.js';
 
 type ManifestRole = 'policy' | 'binding';
 
@@ -15,10 +16,12 @@ const BETA_REMOVED_IN: KubernetesVersion = '1.34';
 export function refusalsOf(
   role: ManifestRole,
   loaded: Loaded<unknown>,
-  kubernetes: KubernetesVersion,
+  { kubernetes, isReleaseNamed = false }: PolicySet,
 ): { refusals: OwnedDiagnostic[]; isAnalysable: boolean } {
-  const problems =
-    role === 'policy' ? validatePolicy(loaded.manifest, kubernetes) : validateBinding(loaded.manifest, kubernetes);
+  const kind = textAt(loaded, 'kind');
+  const target = TARGETS.find(({ policyKind, bindingKind }) => kind === policyKind || kind === bindingKind)!;
+  const manifest = isReleaseNamed ? loaded.manifest : inServedVersion(loaded.manifest, kubernetes);
+  const problems = role === 'policy' ? target.validatePolicy(manifest, kubernetes) : target.validateBinding(manifest, kubernetes);
   const subject = `${role} ${textAt(loaded, 'metadata', 'name')}`.trim();
   const policy = policyNameOf(role, loaded);
   const refusals = problems.map((problem): OwnedDiagnostic => ({
@@ -27,7 +30,7 @@ export function refusalsOf(
     severity: 'error',
     policy,
   }));
-  if (textAt(loaded, 'apiVersion') === BETA) refusals.push({ ...betaVersion(loaded, kubernetes), policy });
+  if (textAt(loaded, 'apiVersion') === BETA && !isMutating({ kind })) refusals.push({ ...betaVersion(loaded, kubernetes), policy });
   return { refusals, isAnalysable: problems.every(({ cel }) => cel !== undefined) };
 }
 

@@ -1,9 +1,11 @@
 /** The kinds of request that a policy can meet. The analysis takes them one at a time. */
-import type { BindingManifest, MatchResources, Operation, ResourceRule } from '#k8s/api';
+import type { MatchResources, Operation, ResourceRule } from '#k8s/api';
 import type { ServedResource, Shape } from '#k8s/schema';
 import { isExempt, resourceOf, ruleCovers } from '#k8s/admission';
 import type { Loaded } from '#analysis/project';
 import type { LintedPolicy } from './linted-policy.js';
+import type { LintableBinding } from './manifests.js';
+import { isMutating } from './manifests.js';
 
 export interface RequestKind {
   /** The resource. Its kind is `*` if no schema is known, and so is a group or version that the policy gives as `*`. */
@@ -13,7 +15,7 @@ export interface RequestKind {
   /** The only names that are matched, if there is such a list. */
   readonly names?: readonly string[];
   /** The bindings that match it. */
-  readonly bindings: readonly Loaded<BindingManifest>[];
+  readonly bindings: readonly Loaded<LintableBinding>[];
   /** The index of the policy's resource rule that covers it. */
   readonly rule: number;
 }
@@ -50,6 +52,7 @@ export function requestKindOf(
   );
   if (
     !rules?.[0] ||
+    (operation === 'DELETE' && isMutating(linted.manifest)) ||
     isExempt(resourceOf(served), linted.isStatic) ||
     (bindings.length === 0 && linted.bindings.length > 0)
   )

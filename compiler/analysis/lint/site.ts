@@ -1,12 +1,15 @@
 import type { Span } from '#base';
-import type { KubernetesVersion, PolicyManifest } from '#k8s/api';
+import type { KubernetesVersion, MutatingPolicyManifest, PolicyManifest } from '#k8s/api';
 import { CompileError, type Positioned, type Program } from '#cel';
 import {
   ANNOTATION,
+  APPLY_STEP,
   CONDITION,
   expressionAt,
   MESSAGE,
+  mutatingProgramsOf,
   programsOf,
+  roleOfStep,
   RULE,
   VARIABLE,
   type CompiledExpression,
@@ -14,6 +17,8 @@ import {
   type ProgramOrError,
 } from '#targets';
 import type { Loaded } from '#analysis/project';
+import type { LintableManifest } from './manifests.js';
+import { isMutating } from './manifests.js';
 
 /** One expression of a policy. */
 export interface ExpressionSite {
@@ -35,20 +40,26 @@ const ROLES = {
   validations: RULE,
   messages: MESSAGE,
   auditAnnotations: ANNOTATION,
+  mutations: APPLY_STEP,
 };
 
 /** The expressions that compile. The others are reported as what the server would refuse. */
-export function sitesOf(policy: Loaded<PolicyManifest>, kubernetes: KubernetesVersion): ExpressionSite[] {
+export function sitesOf(policy: Loaded<LintableManifest>, kubernetes: KubernetesVersion): ExpressionSite[] {
   const { manifest, compiled } = policy;
   const { matchConditions, variables, auditAnnotations } = manifest.spec;
-  const programs = programsOf(manifest, kubernetes);
+  const { steps, ...others } = isMutating(manifest)
+    ? mutatingProgramsOf(manifest as MutatingPolicyManifest, kubernetes)
+    : { ...programsOf(manifest as PolicyManifest, kubernetes), steps: [] };
+  const programs = { validations: [], messages: [], auditAnnotations: [], ...others, mutations: steps };
+  const step = (index: number): string =>
+    compiled ? `step \`${expressionAt(compiled, { role: 'step', index })?.name}\`` : `mutation ${index}`;
   const rule = (index: number): string =>
     compiled ? `rule \`${expressionAt(compiled, { role: 'rule', index })?.name}\`` : `validation ${index}`;
 
   const sites = (list: ExpressionSite['list'], label: (index: number) => string): ExpressionSite[] =>
     programs[list].flatMap((program: ProgramOrError | undefined, index) => {
       if (program === undefined || program instanceof CompileError) return [];
-      const role = ROLES[list];
+      const role = list === 'mutations' ? roleOfStep(manifest.spec.mutations![index]!) : ROLES[list];
       const span = (part?: Positioned): Span => {
         const source = expressionAt(compiled, { role: role.role, index });
         if (source) return originOf(source, part);
@@ -68,6 +79,7 @@ export function sitesOf(policy: Loaded<PolicyManifest>, kubernetes: KubernetesVe
   return [
     ...sites('matchConditions', (index) => `match condition \`${matchConditions?.[index]?.name}\``),
     ...sites('variables', (index) => `variable \`${variables?.[index]?.name}\``),
+    ...sites('mutations', step),
     ...sites('validations', rule),
     ...sites('messages', (index) => `the message of ${rule(index)}`),
     ...sites('auditAnnotations', (index) => `audit annotation \`${auditAnnotations?.[index]?.key}\``),
@@ -81,7 +93,7 @@ function originOf({ origins, source }: CompiledExpression, { start, end }: Posit
   return around.sort((a, b) => a.end - a.start - (b.end - b.start))[0]?.source ?? source;
 }
 
-/** The index of the validation that a site belongs to, if it belongs to one. */
+/** The index of the validation or the step that a site belongs to, if it belongs to one. */
 export function ruleOf({ list, index }: ExpressionSite): number | undefined {
-  return list === 'validations' || list === 'messages' ? index : undefined;
+  return list === 'validations' || list === 'messages' || list === 'mutations' ? index : undefined;
 }

@@ -34,6 +34,7 @@ import { Cluster, isReview, locateProblem, type FieldProblem } from '#k8s/admiss
 import {
   Admission,
   expressionAt,
+  inServedVersion,
   mutating,
   placeOfPath,
   TARGETS,
@@ -111,7 +112,7 @@ export async function loadPolicySetToRun(
  * which policies are in the set: adding a manifest would then change the verdict of a TypeScript policy.
  */
 export function policySetToRun({ compiled, documents }: PolicySources, options: LoadOptions): PolicySet {
-  return policySetOf(compiled, documents, { ...options, kubernetes: options.kubernetes ?? DEFAULT_KUBERNETES });
+  return policySetOf(compiled, documents, options, DEFAULT_KUBERNETES);
 }
 
 function unlessEmpty(set: PolicySet, paths: string | readonly string[]): PolicySet {
@@ -147,12 +148,13 @@ export function policySetOf(
   compiled: readonly CompiledPolicy[],
   documents: readonly Document[] = [],
   options: LoadOptions = {},
+  fallback?: KubernetesVersion,
 ): PolicySet {
   const hasManifests = TARGETS.some((target) => manifestsOf(target, documents).policies.length > 0);
-  const kubernetes = options.kubernetes ?? (hasManifests ? undefined : compiled[0]?.kubernetes) ?? DEFAULT_KUBERNETES;
+  const kubernetes = options.kubernetes ?? fallback ?? (hasManifests ? undefined : compiled[0]?.kubernetes) ?? DEFAULT_KUBERNETES;
 
   const refusals =
-    options.validate === false ? [] : TARGETS.flatMap((target) => refusalsOf(target, documents, kubernetes));
+    options.validate === false ? [] : TARGETS.flatMap((target) => refusalsOf(target, documents, kubernetes, options.kubernetes !== undefined));
   const problems = [...documents.flatMap(kindProblems), ...refusals];
   if (problems.length > 0) throw new InputError(problems.slice(0, MOST_PROBLEMS));
 
@@ -261,11 +263,12 @@ function manifestsOf<P extends AnyPolicyManifest, B extends AnyBindingManifest>(
 }
 
 /** What the API server would refuse to create. */
-function refusalsOf(target: PolicyTarget, documents: readonly Document[], kubernetes: KubernetesVersion): Problem[] {
+function refusalsOf(target: PolicyTarget, documents: readonly Document[], kubernetes: KubernetesVersion, isNamed: boolean): Problem[] {
   const { policies, bindings } = manifestsOf(target, documents);
+  const judged = ({ manifest }: Loaded<unknown>): unknown => (isNamed ? manifest : inServedVersion(manifest, kubernetes));
   return [
-    ...policies.flatMap((policy) => located('policy', policy, target.validatePolicy(policy.manifest, kubernetes))),
-    ...bindings.flatMap((binding) => located('binding', binding, target.validateBinding(binding.manifest, kubernetes))),
+    ...policies.flatMap((policy) => located('policy', policy, target.validatePolicy(judged(policy), kubernetes))),
+    ...bindings.flatMap((binding) => located('binding', binding, target.validateBinding(judged(binding), kubernetes))),
   ];
 }
 

@@ -111,4 +111,4 @@ export type MutatingPolicyManifest = AnyPolicyManifest<
   { readonly mutations: readonly Mutation[]; readonly reinvocationPolicy: ReinvocationPolicy }
 >;
 
-export type MutatingBindingManifest = AnyBindingManifest<'MutatingAdmissionPolicyBinding'>;
+export type MutatingBindingManifest = AnyBindingManifest<'MutatingAdmissionPolicyBinding', object>;

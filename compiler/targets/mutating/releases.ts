@@ -1,5 +1,6 @@
 /** How MutatingAdmissionPolicy differs from release to release. */
-import { isAtLeast, type KubernetesVersion } from '#k8s/api';
+import { isJsonObject } from '#base';
+import { isAtLeast, NEWEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 
 export const MUTATION_SINCE: KubernetesVersion = '1.32';
 
@@ -23,4 +24,11 @@ export function mutatingApiVersions(kubernetes: KubernetesVersion): string[] {
   return API_VERSIONS.filter(({ since }) => isAtLeast(kubernetes, since)).map(
     ({ version }) => `admissionregistration.k8s.io/${version}`,
   );
+}
+
+/** Where nobody has named a release, a mutating policy of a later one is not refused for its `apiVersion` alone. */
+export function inServedVersion(manifest: unknown, kubernetes: KubernetesVersion): unknown {
+  if (!isJsonObject(manifest) || typeof manifest['kind'] !== 'string' || !manifest['kind'].startsWith('Mutating')) return manifest;
+  const [newest] = mutatingApiVersions(NEWEST_KUBERNETES);
+  return manifest['apiVersion'] === newest ? { ...manifest, apiVersion: mutatingApiVersions(kubernetes)[0] } : manifest;
 }

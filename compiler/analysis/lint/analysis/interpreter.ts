@@ -154,6 +154,7 @@ export class AbstractInterpreter extends World {
         });
       }
       case 'struct': {
+        this.events.push({ kind: 'struct', node });
         const parts = node.fields.map(({ value }) => evaluate(value));
         const known = parts.flat().filter((one) => one.kind !== 'fault');
         return strictly(parts, { kind: 'unknown', term: this.unknown(node.typeName, known).term });

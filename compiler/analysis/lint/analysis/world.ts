@@ -22,12 +22,14 @@ export type EvaluationEvent =
   | ReadFault
   | OperandTest
   | { readonly kind: 'touch'; readonly place: RequestPlace; readonly node: Expr; readonly site: ExpressionSite }
+  /** It got as far as an `Object{…}` or a `JSONPatch{…}`. */
+  | { readonly kind: 'struct'; readonly node: Expr }
   | { readonly kind: 'loop'; readonly place: RequestPlace; readonly inside: readonly RequestPlace[] }
   | { readonly kind: 'comparison'; readonly place: RequestPlace; readonly value: KnownScalar };
 
 /** The distinct parts of the request that the events concern. */
 export function placesIn(events: readonly EvaluationEvent[]): RequestPlace[] {
-  return [...new Set(events.flatMap((event) => (event.kind === 'test' ? [] : event.place)))];
+  return [...new Set(events.flatMap((event) => ('place' in event ? event.place : [])))];
 }
 
 export const isPresent = (place: RequestPlace): string => `has ${place.text}`;

@@ -1,6 +1,6 @@
 /** Fail-closed policies that can stop the cluster from running, or from being repaired. */
 import type { Json } from '#base';
-import type { BindingManifest, MatchResources, Operation } from '#k8s/api';
+import type { MatchResources, Operation } from '#k8s/api';
 import { labelsOf, selectorOf, selects } from '#k8s/admission';
 import type { Loaded } from '#analysis/project';
 import type { RequestPlace } from '../analysis/place.js';
@@ -10,6 +10,7 @@ import type { LintFinding } from '../finding.js';
 import { describeRequest, requestKindOf, type RequestKind } from '../request-kinds.js';
 import type { LintedPolicy } from '../linted-policy.js';
 import { ROUTINES, type Routine } from './routines.js';
+import type { LintableBinding } from '../manifests.js';
 
 const WRITES: readonly Operation[] = ['CREATE', 'UPDATE'];
 
@@ -99,7 +100,7 @@ function ownParams(linted: LintedPolicy): LintFinding[] {
   return [];
 }
 
-function excludesName({ manifest }: LintedPolicy, binding: Loaded<BindingManifest>, name: string | undefined): boolean {
+function excludesName({ manifest }: LintedPolicy, binding: Loaded<LintableBinding>, name: string | undefined): boolean {
   const exclusions = [manifest.spec.matchConstraints, binding.manifest.spec.matchResources].flatMap(
     (match) => match?.excludeResourceRules ?? [],
   );
@@ -138,7 +139,7 @@ function namespaceDeletion(linted: LintedPolicy): LintFinding[] {
 /** Whether the selectors take an object that has no labels of the policy's, in a namespace if one is given. */
 function selectsPlain(
   linted: LintedPolicy,
-  binding: Loaded<BindingManifest>,
+  binding: Loaded<LintableBinding>,
   namespace: string | undefined,
   labels: Json = {},
 ): boolean {

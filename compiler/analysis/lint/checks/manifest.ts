@@ -1,12 +1,13 @@
 /** Mistakes that the server accepts silently, and that can be seen in the manifest without evaluating it. */
 import { isJsonObject, nearestName, type Json } from '#base';
-import type { BindingManifest } from '#k8s/api';
 import { propertiesOf } from '#k8s/schema';
 import { nodesOf, type Expr } from '#cel';
 import type { Loaded } from '#analysis/project';
 import type { LintFinding } from '../finding.js';
 import { ruleOf } from '../site.js';
 import type { LintedPolicy } from '../linted-policy.js';
+import type { LintableBinding } from '../manifests.js';
+import { isMutating } from '../manifests.js';
 
 const READ = String.raw`\b(?:object|oldObject|params|request|namespaceObject|variables)\.[\w.?]+`;
 
@@ -23,7 +24,7 @@ export function checkManifest(linted: LintedPolicy): LintFinding[] {
   return [...unbound(linted), ...celInMessages(linted), ...hasInBranches(linted), ...crashingSchemas(linted)];
 }
 
-export function bindingWithoutPolicy(binding: Loaded<BindingManifest>, policyNames: readonly string[]): LintFinding {
+export function bindingWithoutPolicy(binding: Loaded<LintableBinding>, policyNames: readonly string[]): LintFinding {
   const { metadata, spec } = binding.manifest;
   const near = nearestName(spec.policyName, policyNames);
   return {
@@ -41,7 +42,7 @@ function unbound({ bindings, manifest, policy }: LintedPolicy): LintFinding[] {
   const { name } = manifest.metadata;
   const help = policy.compiled
     ? 'give `bindings` an entry, or leave it out'
-    : `add a ValidatingAdmissionPolicyBinding with \`policyName: ${name}\``;
+    : `add a ${manifest.kind}Binding with \`policyName: ${name}\``;
   const message = `policy ${name} has no binding, so it does nothing`;
   return [{ id: 'no-binding', cause: '', severity: 'warning', message, span: policy.span(['metadata', 'name']), help }];
 }
@@ -87,6 +88,7 @@ function hasInBranches({ sites }: LintedPolicy): LintFinding[] {
 
 /** The controller manager type-checks a policy against its params, and each kind that it names without a wildcard. */
 function crashingSchemas({ manifest, params, policy, surveys }: LintedPolicy): LintFinding[] {
+  if (isMutating(manifest)) return [];
   const rules = manifest.spec.matchConstraints.resourceRules ?? [];
   const checked = new Map(params.served ? [[params.served, ['spec', 'paramKind'] as (string | number)[]]] : []);
   for (const { served, rule } of surveys.map(({ scenario }) => scenario.request)) {

@@ -16,7 +16,11 @@ export {
 } from './compiled.js';
 export { expressionsIn, placeOfPath, withExpression, type ManifestExpression } from './manifest-expressions.js';
 export { MUTATION_CHECKS, type MutationCheck } from './mutating/checks.js';
+export { builtinMergeSchema, customMergeSchema, type MergeSchema } from './mutating/patch/merge-schema.js';
+export { mutatingProgramsOf } from './mutating/programs.js';
+export { inServedVersion, NESTED_OBJECTS_SINCE, REPEATED_KEYS_SINCE } from './mutating/releases.js';
 export { denialsIn } from './mutating/response.js';
+export { APPLY_STEP, roleOfStep } from './mutating/roles.js';
 export { objectToMutate, objectToValidate, withLateFields, type ServedKinds } from './mutating/stages.js';
 export { mutating } from './mutating/target.js';
 export type { MutatingEvaluation, MutatingPolicyTrace, MutationTrace, StepResult } from './mutating/trace.js';
@@ -37,10 +41,6 @@ export { ANNOTATION, MESSAGE, RULE } from './validating/roles.js';
 export { validating } from './validating/target.js';
 export type { BindingTrace, Evaluation, PolicyTrace, Trace } from './validating/trace.js';
 export { validateBinding, validatePolicy } from './validating/validation/index.js';
-export { builtinMergeSchema, customMergeSchema, type MergeSchema } from './mutating/patch/merge-schema.js';
-export { mutatingProgramsOf } from './mutating/programs.js';
-export { inServedVersion, NESTED_OBJECTS_SINCE, REPEATED_KEYS_SINCE } from './mutating/releases.js';
-export { APPLY_STEP, roleOfStep } from './mutating/roles.js';
 
 /** Exporting the compiler itself would load TypeScript, which replaying manifests never needs. */
 export const loadValidatingCompiler = (): Promise<typeof import('./validating/compile.js')> =>

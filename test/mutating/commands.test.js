@@ -29,7 +29,10 @@ test('explain shows the diff of each step, and then validates', async (t) => {
   const { response, mutation } = await explain({ policies: [team, check], request });
   t.true(response.allowed);
   t.deepEqual(mutation.diff, DIFF);
-  t.deepEqual(mutation.policies.map(({ outcome }) => outcome), ['changed']);
+  t.deepEqual(
+    mutation.policies.map(({ outcome }) => outcome),
+    ['changed'],
+  );
   t.deepEqual(mutation.policies[0].bindings[0].runs[0].expressions[0].diff, DIFF);
 });
 
@@ -54,7 +57,8 @@ test('audit shows what would change in the Pods of a Deployment, and finds a ste
 });
 
 test('admit gives the mutated object, prepared for storage again', async (t) => {
-  const limits = "[JSONPatch{op: 'add', path: '/spec/containers/0/resources/limits', value: {'cpu': '1', 'memory': '1Gi'}}]";
+  const limits =
+    "[JSONPatch{op: 'add', path: '/spec/containers/0/resources/limits', value: {'cpu': '1', 'memory': '1Gi'}}]";
   const { allowed, matched, object } = await admit(mutating({ steps: limits }), pod());
   t.deepEqual([allowed, matched, object.status.qosClass], [true, true, 'Guaranteed']);
 });

@@ -50,15 +50,32 @@ export const pod = (spec = {}, metadata = {}) => ({
   spec: { containers: [{ name: 'app', image: 'app:1' }], ...spec },
 });
 
-export const boat = (spec = {}) => ({ apiVersion: 'example.com/v1', kind: 'Boat', metadata: { name: 'b', namespace: 'shop' }, spec });
+export const boat = (spec = {}) => ({
+  apiVersion: 'example.com/v1',
+  kind: 'Boat',
+  metadata: { name: 'b', namespace: 'shop' },
+  spec,
+});
 
 /** A mutating policy and its binding. A step that names `JSONPatch` is one, and any other an ApplyConfiguration. */
-export function mutating({ name = 'm', on = 'pods', operations = ['CREATE'], steps, when = [], variables = {}, match, binding, ...spec }) {
-  const mutations = [steps].flat().map((expression) =>
-    expression.includes('JSONPatch')
-      ? { patchType: 'JSONPatch', jsonPatch: { expression } }
-      : { patchType: 'ApplyConfiguration', applyConfiguration: { expression } },
-  );
+export function mutating({
+  name = 'm',
+  on = 'pods',
+  operations = ['CREATE'],
+  steps,
+  when = [],
+  variables = {},
+  match,
+  binding,
+  ...spec
+}) {
+  const mutations = [steps]
+    .flat()
+    .map((expression) =>
+      expression.includes('JSONPatch')
+        ? { patchType: 'JSONPatch', jsonPatch: { expression } }
+        : { patchType: 'ApplyConfiguration', applyConfiguration: { expression } },
+    );
   const [resource, group = '', version = 'v1'] = on.split(' ');
   return [
     {
@@ -66,7 +83,10 @@ export function mutating({ name = 'm', on = 'pods', operations = ['CREATE'], ste
       kind: 'MutatingAdmissionPolicy',
       metadata: { name },
       spec: {
-        matchConstraints: { resourceRules: [{ apiGroups: [group], apiVersions: [version], resources: [resource], operations }], ...match },
+        matchConstraints: {
+          resourceRules: [{ apiGroups: [group], apiVersions: [version], resources: [resource], operations }],
+          ...match,
+        },
         matchConditions: [when].flat().map((expression, index) => ({ name: `c${index}`, expression })),
         variables: Object.entries(variables).map(([name, expression]) => ({ name, expression })),
         reinvocationPolicy: 'Never',
@@ -82,7 +102,10 @@ export function validating(expression) {
   const rule = { apiGroups: [''], apiVersions: ['v1'], resources: ['pods'], operations: ['CREATE'] };
   const head = (kind) => ({ apiVersion: 'admissionregistration.k8s.io/v1', kind, metadata: { name: 'v' } });
   return [
-    { ...head('ValidatingAdmissionPolicy'), spec: { matchConstraints: { resourceRules: [rule] }, validations: [{ expression }] } },
+    {
+      ...head('ValidatingAdmissionPolicy'),
+      spec: { matchConstraints: { resourceRules: [rule] }, validations: [{ expression }] },
+    },
     { ...head('ValidatingAdmissionPolicyBinding'), spec: { policyName: 'v', validationActions: ['Deny'] } },
   ];
 }
@@ -93,11 +116,23 @@ export function creation(given) {
   const [version, group = ''] = given.apiVersion.split('/').reverse();
   const { name, namespace } = given.metadata;
   const resource = { group, version, resource: `${given.kind.toLowerCase()}s` };
-  return { uid: 'u', operation: 'CREATE', kind: { group, version, kind: given.kind }, resource, name, namespace, object: given };
+  return {
+    uid: 'u',
+    operation: 'CREATE',
+    kind: { group, version, kind: given.kind },
+    resource,
+    name,
+    namespace,
+    object: given,
+  };
 }
 
 export function setOf(manifests, options) {
-  return policySetOf([], manifests.map((value, index) => documentOf(value, { file: `${index}.yaml` })), options);
+  return policySetOf(
+    [],
+    manifests.map((value, index) => documentOf(value, { file: `${index}.yaml` })),
+    options,
+  );
 }
 
 /** The diff that the policies make, or the message with which they deny the request. */

@@ -98,9 +98,9 @@ function lintGroup(
   const boundNames = new Set(group.bindings.map((binding) => policyNameOf('binding', binding)));
   for (const linted of [...inForce, ...replaced]) {
     const policy = linted.manifest.metadata.name;
-    const findings = checks.flatMap((check) => check(linted, inForce)).filter(
-      ({ id }) => id !== 'no-binding' || !boundNames.has(policy),
-    );
+    const findings = checks
+      .flatMap((check) => check(linted, inForce))
+      .filter(({ id }) => id !== 'no-binding' || !boundNames.has(policy));
     if (!isMutating(linted.manifest)) findings.push(...checkTypes(linted, findings));
     found.push(...unaccepted(findings, linted.policy).map((diagnostic) => ({ ...diagnostic, policy })));
   }

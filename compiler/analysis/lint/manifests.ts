@@ -7,7 +7,10 @@ import type {
   PolicyManifest,
 } from '#k8s/api';
 
-export type LintableManifest = AnyPolicyManifest<string, Partial<PolicyManifest['spec'] & MutatingPolicyManifest['spec']>>;
+export type LintableManifest = AnyPolicyManifest<
+  string,
+  Partial<PolicyManifest['spec'] & MutatingPolicyManifest['spec']>
+>;
 export type LintableBinding = AnyBindingManifest<string, Partial<BindingManifest['spec']>>;
 
 export function isMutating(manifest: Pick<LintableManifest, 'kind'>): boolean {

@@ -21,7 +21,8 @@ export function refusalsOf(
   const kind = textAt(loaded, 'kind');
   const target = TARGETS.find(({ policyKind, bindingKind }) => kind === policyKind || kind === bindingKind)!;
   const manifest = isReleaseNamed ? loaded.manifest : inServedVersion(loaded.manifest, kubernetes);
-  const problems = role === 'policy' ? target.validatePolicy(manifest, kubernetes) : target.validateBinding(manifest, kubernetes);
+  const problems =
+    role === 'policy' ? target.validatePolicy(manifest, kubernetes) : target.validateBinding(manifest, kubernetes);
   const subject = `${role} ${textAt(loaded, 'metadata', 'name')}`.trim();
   const policy = policyNameOf(role, loaded);
   const refusals = problems.map((problem): OwnedDiagnostic => ({
@@ -30,7 +31,8 @@ export function refusalsOf(
     severity: 'error',
     policy,
   }));
-  if (textAt(loaded, 'apiVersion') === BETA && !isMutating({ kind })) refusals.push({ ...betaVersion(loaded, kubernetes), policy });
+  if (textAt(loaded, 'apiVersion') === BETA && !isMutating({ kind }))
+    refusals.push({ ...betaVersion(loaded, kubernetes), policy });
   return { refusals, isAnalysable: problems.every(({ cel }) => cel !== undefined) };
 }
 

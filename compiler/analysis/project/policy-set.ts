@@ -151,10 +151,13 @@ export function policySetOf(
   fallback?: KubernetesVersion,
 ): PolicySet {
   const hasManifests = TARGETS.some((target) => manifestsOf(target, documents).policies.length > 0);
-  const kubernetes = options.kubernetes ?? fallback ?? (hasManifests ? undefined : compiled[0]?.kubernetes) ?? DEFAULT_KUBERNETES;
+  const kubernetes =
+    options.kubernetes ?? fallback ?? (hasManifests ? undefined : compiled[0]?.kubernetes) ?? DEFAULT_KUBERNETES;
 
   const refusals =
-    options.validate === false ? [] : TARGETS.flatMap((target) => refusalsOf(target, documents, kubernetes, options.kubernetes !== undefined));
+    options.validate === false
+      ? []
+      : TARGETS.flatMap((target) => refusalsOf(target, documents, kubernetes, options.kubernetes !== undefined));
   const problems = [...documents.flatMap(kindProblems), ...refusals];
   if (problems.length > 0) throw new InputError(problems.slice(0, MOST_PROBLEMS));
 
@@ -263,9 +266,15 @@ function manifestsOf<P extends AnyPolicyManifest, B extends AnyBindingManifest>(
 }
 
 /** What the API server would refuse to create. */
-function refusalsOf(target: PolicyTarget, documents: readonly Document[], kubernetes: KubernetesVersion, isNamed: boolean): Problem[] {
+function refusalsOf(
+  target: PolicyTarget,
+  documents: readonly Document[],
+  kubernetes: KubernetesVersion,
+  isNamed: boolean,
+): Problem[] {
   const { policies, bindings } = manifestsOf(target, documents);
-  const judged = ({ manifest }: Loaded<unknown>): unknown => (isNamed ? manifest : inServedVersion(manifest, kubernetes));
+  const judged = ({ manifest }: Loaded<unknown>): unknown =>
+    isNamed ? manifest : inServedVersion(manifest, kubernetes);
   return [
     ...policies.flatMap((policy) => located('policy', policy, target.validatePolicy(judged(policy), kubernetes))),
     ...bindings.flatMap((binding) => located('binding', binding, target.validateBinding(judged(binding), kubernetes))),

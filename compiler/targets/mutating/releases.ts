@@ -28,7 +28,8 @@ export function mutatingApiVersions(kubernetes: KubernetesVersion): string[] {
 
 /** Where nobody has named a release, a mutating policy of a later one is not refused for its `apiVersion` alone. */
 export function inServedVersion(manifest: unknown, kubernetes: KubernetesVersion): unknown {
-  if (!isJsonObject(manifest) || typeof manifest['kind'] !== 'string' || !manifest['kind'].startsWith('Mutating')) return manifest;
+  if (!isJsonObject(manifest) || typeof manifest['kind'] !== 'string' || !manifest['kind'].startsWith('Mutating'))
+    return manifest;
   const [newest] = mutatingApiVersions(NEWEST_KUBERNETES);
   return manifest['apiVersion'] === newest ? { ...manifest, apiVersion: mutatingApiVersions(kubernetes)[0] } : manifest;
 }

@@ -11,7 +11,17 @@ import { findingAt, findingOn, reachedWrites, type Wording } from './mutation-li
 import { ValueCheck } from './values.js';
 import { describeWritten, fieldOf } from './writes.js';
 
-const WITH_CONTAINERS = ['Pod', 'PodTemplate', 'ReplicationController', 'ReplicaSet', 'Deployment', 'StatefulSet', 'DaemonSet', 'Job', 'CronJob'];
+const WITH_CONTAINERS = [
+  'Pod',
+  'PodTemplate',
+  'ReplicationController',
+  'ReplicaSet',
+  'Deployment',
+  'StatefulSet',
+  'DaemonSet',
+  'Job',
+  'CronJob',
+];
 
 /** Fields of which an object may have only one, by how their path ends. A merge keeps the one that is there. */
 const RIVALS = [
@@ -54,7 +64,8 @@ function hindranceOf({ catalogue, kubernetes }: LintedPolicy, { scenario }: Requ
     const message = `an ApplyConfiguration fails on ${resourceName(served)}, for which the server has no schema`;
     return { id: 'patch-unsupported', severity: 'error', message, help };
   }
-  if (served.schema || !WITH_CONTAINERS.includes(served.kind) || isAtLeast(kubernetes, REPEATED_KEYS_SINCE)) return undefined;
+  if (served.schema || !WITH_CONTAINERS.includes(served.kind) || isAtLeast(kubernetes, REPEATED_KEYS_SINCE))
+    return undefined;
   const message = `before Kubernetes ${REPEATED_KEYS_SINCE}, any ApplyConfiguration fails on a container that has two \`env\` entries of one name`;
   return { id: 'patch-repeated-key', severity: 'warning', message, help };
 }
@@ -68,8 +79,16 @@ function keptRivals(linted: LintedPolicy, survey: RequestSurvey): LintFinding[] 
       /[sS]trategy\.type`$/.test(written) && value?.kind === 'literal' && value.value !== 'RollingUpdate';
     const rival = isRollingNoMore ? 'rollingUpdate' : RIVALS.find(({ ending }) => written.endsWith(ending))?.rival;
     // A policy that looks at the variables which are there, or adds a whole container, has thought of this.
-    const isNew = reachedWrites(linted, survey).some((other) => other.site === write.site && other.path.at(-1) === 'image');
-    if (op !== 'merge' || !rival || fieldOf(struct, rival) || (!isRollingNoMore && (isNew || /\.\??env\b(?![.{])|\.env\.(?:exists|all|filter)/.test(texts)))) return [];
+    const isNew = reachedWrites(linted, survey).some(
+      (other) => other.site === write.site && other.path.at(-1) === 'image',
+    );
+    if (
+      op !== 'merge' ||
+      !rival ||
+      fieldOf(struct, rival) ||
+      (!isRollingNoMore && (isNew || /\.\??env\b(?![.{])|\.env\.(?:exists|all|filter)/.test(texts)))
+    )
+      return [];
     const message = `setting ${written} keeps the \`${rival}\` beside it, and the server refuses an object that has both`;
     const help = `use a JSONPatch that replaces the whole, or leave out the objects that have \`${rival}\``;
     return findingOn(write, { id: 'patch-union', severity: 'warning', message, help });

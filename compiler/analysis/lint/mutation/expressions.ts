@@ -26,9 +26,11 @@ export function sourcesOf({ site, node }: Written, sites: readonly ExpressionSit
 
 /** The variable that `variables.name` stands for. A variable sees only those before it. */
 export function variableReadBy({ site, node }: Written, sites: readonly ExpressionSite[]): ExpressionSite | undefined {
-  if (node.kind !== 'select' || node.operand.kind !== 'identifier' || node.operand.name !== 'variables') return undefined;
+  if (node.kind !== 'select' || node.operand.kind !== 'identifier' || node.operand.name !== 'variables')
+    return undefined;
   return sites.findLast(
-    ({ list, name, index }) => list === 'variables' && name === node.field && (site.list !== 'variables' || index < site.index),
+    ({ list, name, index }) =>
+      list === 'variables' && name === node.field && (site.list !== 'variables' || index < site.index),
   );
 }
 
@@ -51,5 +53,7 @@ export function isPartOfObject(node: Expr, site: ExpressionSite, loops: Readonly
   if (node.kind === 'comprehension') return node.macro === 'filter' && isPartOfObject(node.range, site, loops);
   if (node.kind !== 'identifier') return false;
   const range = loops.get(node.name);
-  return range ? isPartOfObject(range, site, new Map([...loops].filter(([name]) => name !== node.name))) : node.name === 'object';
+  return range
+    ? isPartOfObject(range, site, new Map([...loops].filter(([name]) => name !== node.name)))
+    : node.name === 'object';
 }

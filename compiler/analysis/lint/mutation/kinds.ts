@@ -17,14 +17,26 @@ export function checkKindRules(linted: LintedPolicy, survey: RequestSurvey): Lin
   if (served.kind !== 'Pod' || served.group !== '' || served.subresource !== undefined) return findings;
 
   const isImage = (path: readonly string[]): boolean => path.length === 4 && ['image', 'name'].includes(path[3]!);
-  const addsContainer = writes.find(({ op, path, value }) => op === 'merge' && isImage(path) && path[3] === 'name' && value?.kind === 'literal' && writes.some((other) => other.path.at(-1) === 'image' && other.value?.kind === 'literal'));
-  const fixed = writes.find(({ path }) => path[0] === 'spec' && path.length > 1 && !MUTABLE.includes(path[1]!) && !isImage(path)) ?? addsContainer;
+  const addsContainer = writes.find(
+    ({ op, path, value }) =>
+      op === 'merge' &&
+      isImage(path) &&
+      path[3] === 'name' &&
+      value?.kind === 'literal' &&
+      writes.some((other) => other.path.at(-1) === 'image' && other.value?.kind === 'literal'),
+  );
+  const fixed =
+    writes.find(({ path }) => path[0] === 'spec' && path.length > 1 && !MUTABLE.includes(path[1]!) && !isImage(path)) ??
+    addsContainer;
   const looksAtOld = linted.sites.some(({ program }) => program.text.includes('oldObject'));
   if (operation === 'UPDATE' && fixed && !looksAtOld) {
     const message = `an update cannot change ${describeWritten(fixed.path)} of a Pod, so every update of a Pod from before this policy is refused`;
-    findings.push(findingOn(fixed, { id: 'mutation-immutable', severity: 'warning', message, help: 'match only CREATE' }));
+    findings.push(
+      findingOn(fixed, { id: 'mutation-immutable', severity: 'warning', message, help: 'match only CREATE' }),
+    );
   }
-  const sets = (field: string): (typeof writes)[number] | undefined => writes.find(({ path }) => isWithin(path, ['spec', field]));
+  const sets = (field: string): (typeof writes)[number] | undefined =>
+    writes.find(({ path }) => isWithin(path, ['spec', field]));
   const className = sets('priorityClassName');
   if (operation === 'CREATE' && className && !sets('priority')) {
     const message = 'the server has set `spec.priority` before this step, and refuses a Pod whose class has another';
@@ -35,7 +47,10 @@ export function checkKindRules(linted: LintedPolicy, survey: RequestSurvey): Lin
 }
 
 /** Under `matchPolicy: Equivalent`, a request in a version of a built-in kind that no rule names makes every step fail. */
-function otherVersions({ manifest, catalogue, kubernetes }: LintedPolicy, { scenario: { request } }: RequestSurvey): Wording[] {
+function otherVersions(
+  { manifest, catalogue, kubernetes }: LintedPolicy,
+  { scenario: { request } }: RequestSurvey,
+): Wording[] {
   const { served, operation } = request;
   const { matchPolicy, resourceRules = [] } = manifest.spec.matchConstraints;
   if (matchPolicy === 'Exact' || !builtinTypeName(apiVersionOf(served), served.kind)) return [];

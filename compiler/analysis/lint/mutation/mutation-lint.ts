@@ -49,5 +49,9 @@ export function readsOf({ events }: RequestSurvey): ObjectRead[] {
 
 /** `has(a.b)`, `a.?b`, `a[?'b']` or `'b' in a`. */
 export function isPresenceTest({ node }: Written): boolean {
-  return node.kind === 'has' || node.kind === 'binary' || ((node.kind === 'select' || node.kind === 'index') && node.optional);
+  return (
+    node.kind === 'has' ||
+    node.kind === 'binary' ||
+    ((node.kind === 'select' || node.kind === 'index') && node.optional)
+  );
 }

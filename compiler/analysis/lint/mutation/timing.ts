@@ -5,8 +5,24 @@ import { isThereInPractice } from '../analysis/practice.js';
 import type { LintFinding } from '../finding.js';
 import type { LintedPolicy, RequestSurvey } from '../linted-policy.js';
 import { variableReadBy } from './expressions.js';
-import { allWrites, findingAt, findingOn, isPresenceTest, reachedWrites, readsOf, type ObjectRead } from './mutation-lint.js';
-import { describeWritten, isIndex, isLeafWrite, isWithin, mayBeWithin, pathOfPlace, type PatchWrite } from './writes.js';
+import {
+  allWrites,
+  findingAt,
+  findingOn,
+  isPresenceTest,
+  reachedWrites,
+  readsOf,
+  type ObjectRead,
+} from './mutation-lint.js';
+import {
+  describeWritten,
+  isIndex,
+  isLeafWrite,
+  isWithin,
+  mayBeWithin,
+  pathOfPlace,
+  type PatchWrite,
+} from './writes.js';
 
 const SET_AFTER_MUTATION = ['uid', 'creationTimestamp', 'generation'];
 
@@ -42,12 +58,16 @@ function defaultedAlready(linted: LintedPolicy, reads: readonly ObjectRead[]): L
       return writes.some((write) => (reached.includes(write) ? fallsBack(write) : !goesOn));
     })
     .map((read) =>
-      findingAt(read, {
-        id: 'mutation-defaults',
-        severity: 'warning',
-        message: `the server sets \`${read.place.text}\` before any mutation, so it is never absent here`,
-        help: 'compare it with its default; a policy cannot tell a default from the same value given',
-      }, read.reader),
+      findingAt(
+        read,
+        {
+          id: 'mutation-defaults',
+          severity: 'warning',
+          message: `the server sets \`${read.place.text}\` before any mutation, so it is never absent here`,
+          help: 'compare it with its default; a policy cannot tell a default from the same value given',
+        },
+        read.reader,
+      ),
     );
 }
 
@@ -55,14 +75,37 @@ function defaultedAgain(writes: readonly PatchWrite[], { scenario }: RequestSurv
   return writes.flatMap((write) => {
     const { op, path, value } = write;
     const sets = (key: string): boolean => writes.some((other) => other.path.includes(key));
-    const warn = (message: string, help: string): LintFinding => findingOn(write, { id: 'mutation-defaults', severity: 'warning', message, help });
-    const place = path.reduce((outer, key) => (isIndex(key) ? outer.item() : outer.field(key)), scenario.roots.get('object')!);
-    if (op === 'remove' && isDefaulted(place) && path.at(-1) !== 'resources' && !writes.some((other) => other !== write && isWithin(other.path, path))) {
-      return warn(`the server sets ${describeWritten(path)} again after this step has removed it`, 'set the value that it should have');
+    const warn = (message: string, help: string): LintFinding =>
+      findingOn(write, { id: 'mutation-defaults', severity: 'warning', message, help });
+    const place = path.reduce(
+      (outer, key) => (isIndex(key) ? outer.item() : outer.field(key)),
+      scenario.roots.get('object')!,
+    );
+    if (
+      op === 'remove' &&
+      isDefaulted(place) &&
+      path.at(-1) !== 'resources' &&
+      !writes.some((other) => other !== write && isWithin(other.path, path))
+    ) {
+      return warn(
+        `the server sets ${describeWritten(path)} again after this step has removed it`,
+        'set the value that it should have',
+      );
     }
-    const isLatest = path.at(-1) === 'image' && value !== undefined && nodesOf(value).some((node) => node.kind === 'literal' && String(node.value).endsWith(':latest'));
-    if (!isLatest || sets('imagePullPolicy') || (op === 'merge' && write.struct.fields.some(({ name, value }) => name === 'name' && value.kind === 'literal'))) return [];
-    return warn('`imagePullPolicy` has its default from the old image, and does not become `Always` for this one', 'set `imagePullPolicy` too');
+    const isLatest =
+      path.at(-1) === 'image' &&
+      value !== undefined &&
+      nodesOf(value).some((node) => node.kind === 'literal' && String(node.value).endsWith(':latest'));
+    if (
+      !isLatest ||
+      sets('imagePullPolicy') ||
+      (op === 'merge' && write.struct.fields.some(({ name, value }) => name === 'name' && value.kind === 'literal'))
+    )
+      return [];
+    return warn(
+      '`imagePullPolicy` has its default from the old image, and does not become `Always` for this one',
+      'set `imagePullPolicy` too',
+    );
   });
 }
 
@@ -78,48 +121,92 @@ function tooEarly(reads: readonly ObjectRead[], { scenario: { request } }: Reque
       ? 'a Pod with `generateName`, as every controller makes them, has no `metadata.name` yet when it is mutated'
       : `on CREATE, \`metadata.${key}\` is set only after mutation, so reading it is an error`;
     const help = isGenerated ? "write `object.metadata.?name.orValue('')`" : 'do without it, or match only UPDATE';
-    return findingAt(read, { id: 'mutation-too-early', severity: isGenerated ? 'warning' : 'error', message, help }, read.reader);
+    return findingAt(
+      read,
+      { id: 'mutation-too-early', severity: isGenerated ? 'warning' : 'error', message, help },
+      read.reader,
+    );
   });
 }
 
 /** A step that appends or removes, and never looks whether that is done already, in a policy that can run twice. */
-function repeated({ manifest, bindings }: LintedPolicy, writes: readonly PatchWrite[], reads: readonly ObjectRead[]): LintFinding[] {
+function repeated(
+  { manifest, bindings }: LintedPolicy,
+  writes: readonly PatchWrite[],
+  reads: readonly ObjectRead[],
+): LintFinding[] {
   const isSame = ({ manifest: { spec } }: (typeof bindings)[number]): boolean => !spec.matchResources;
   const why =
     manifest.spec.reinvocationPolicy === 'IfNeeded'
       ? '`IfNeeded` runs a policy twice, even when it is the only one'
-      : bindings.length > 1 && bindings.some(isSame) && !manifest.spec.paramKind && 'each of its bindings runs the policy';
+      : bindings.length > 1 &&
+        bindings.some(isSame) &&
+        !manifest.spec.paramKind &&
+        'each of its bindings runs the policy';
   if (!why) return [];
   return writes.flatMap((write) => {
     const { op, path, value, site } = write;
     const ownReads = reads.filter(({ reader }) => reader === site || reader.list === 'matchConditions');
-    const inserts = op === 'add' && isIndex(path.at(-1) ?? '') && !path.includes('labels') && !path.includes('annotations');
+    const inserts =
+      op === 'add' && isIndex(path.at(-1) ?? '') && !path.includes('labels') && !path.includes('annotations');
     const subject = isIndex(path.at(-1) ?? '') ? path.slice(0, -1) : path;
     const looks = ownReads.filter(({ place }) => isWithin(pathOfPlace(place), subject));
     // Only `has(list)` does not tell whether the item is there.
-    const isGuarded = looks.some((read) => !inserts || !isPresenceTest(read) || read.node.kind !== 'has') || writes.some((other) => other.site === site && other.op === 'test');
-    const grows = value?.kind === 'binary' && value.operator === '+' && looks.length > 0 && looks.every(({ node }) => nodesOf(value).includes(node));
-    const effect = grows ? 'adds to it again' : isGuarded ? undefined : inserts ? 'adds the item again' : op === 'remove' || op === 'move' ? 'removes again, or fails' : undefined;
+    const isGuarded =
+      looks.some((read) => !inserts || !isPresenceTest(read) || read.node.kind !== 'has') ||
+      writes.some((other) => other.site === site && other.op === 'test');
+    const grows =
+      value?.kind === 'binary' &&
+      value.operator === '+' &&
+      looks.length > 0 &&
+      looks.every(({ node }) => nodesOf(value).includes(node));
+    const effect = grows
+      ? 'adds to it again'
+      : isGuarded
+        ? undefined
+        : inserts
+          ? 'adds the item again'
+          : op === 'remove' || op === 'move'
+            ? 'removes again, or fails'
+            : undefined;
     if (effect === undefined) return [];
     const message = `${why}, and the second run of this change to ${describeWritten(subject)} ${effect}`;
-    return findingOn(write, { id: 'mutation-repeats', severity: 'warning', message, help: 'make the change only where it is not there yet' });
+    return findingOn(write, {
+      id: 'mutation-repeats',
+      severity: 'warning',
+      message,
+      help: 'make the change only where it is not there yet',
+    });
   });
 }
 
 /** The conditions run again on the mutated object, even under `reinvocationPolicy: Never`. */
-function lostByConditions(linted: LintedPolicy, writes: readonly PatchWrite[], reads: readonly ObjectRead[]): LintFinding[] {
+function lostByConditions(
+  linted: LintedPolicy,
+  writes: readonly PatchWrite[],
+  reads: readonly ObjectRead[],
+): LintFinding[] {
   const ofConditions = reads.filter(({ reader }) => reader.list === 'matchConditions');
   return writes.flatMap((write) => {
     const gone = write.op === 'remove' ? write.path : write.op === 'move' ? write.from : undefined;
     const touching = ofConditions.filter(({ place }) => gone && !isIndex(gone.at(-1) ?? '') && isAt(gone, place));
     if (!linted.failsClosed || touching.length === 0 || touching.some(isPresenceTest)) return [];
     const message = `the server checks the conditions again after mutation, when ${describeWritten(gone!)} is gone, and that denies the request`;
-    return findingAt(touching[0]!, { id: 'mutation-condition', severity: 'error', message, help: 'test with `has()` that it is there' });
+    return findingAt(touching[0]!, {
+      id: 'mutation-condition',
+      severity: 'error',
+      message,
+      help: 'test with `has()` that it is there',
+    });
   });
 }
 
 /** A variable that two steps use has another value in the second, if the first changes what it reads. */
-function recomputedVariables({ sites }: LintedPolicy, writes: readonly PatchWrite[], reads: readonly ObjectRead[]): LintFinding[] {
+function recomputedVariables(
+  { sites }: LintedPolicy,
+  writes: readonly PatchWrite[],
+  reads: readonly ObjectRead[],
+): LintFinding[] {
   const steps = sites.filter(({ list }) => list === 'mutations');
   return steps.flatMap((step) =>
     nodesOf(step.program.expr).flatMap((node) => {
@@ -128,7 +215,9 @@ function recomputedVariables({ sites }: LintedPolicy, writes: readonly PatchWrit
       const first = Math.min(...own.map(({ reader }) => reader.index));
       const change = writes.find(
         (write) =>
-          write.site.index >= first && write.site.index < step.index && isLeafWrite(write) &&
+          write.site.index >= first &&
+          write.site.index < step.index &&
+          isLeafWrite(write) &&
           own.some(({ place }) => mayBeWithin(pathOfPlace(place), write.path)),
       );
       if (!variable || !change) return [];

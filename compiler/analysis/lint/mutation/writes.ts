@@ -44,7 +44,15 @@ function operationOf(site: ExpressionSite, struct: Struct, sites: readonly Expre
     return node && textOf({ site, node }, sites);
   });
   const value = fieldOf(struct, 'value');
-  return { site, struct, op, pointer, path: keysOf(pointer), from: from === undefined ? undefined : keysOf(from), value };
+  return {
+    site,
+    struct,
+    op,
+    pointer,
+    path: keysOf(pointer),
+    from: from === undefined ? undefined : keysOf(from),
+    value,
+  };
 }
 
 function keysOf(pointer: string): string[] {
@@ -53,7 +61,12 @@ function keysOf(pointer: string): string[] {
   return keys.map((key) => (key.includes(COMPUTED) ? COMPUTED : key.replaceAll('~1', '/').replaceAll('~0', '~')));
 }
 
-function mergedBy(written: Written, path: readonly string[], sites: readonly ExpressionSite[], owner?: Pick<PatchWrite, 'site' | 'struct'>): PatchWrite[] {
+function mergedBy(
+  written: Written,
+  path: readonly string[],
+  sites: readonly ExpressionSite[],
+  owner?: Pick<PatchWrite, 'site' | 'struct'>,
+): PatchWrite[] {
   return sourcesOf(written, sites).flatMap(({ site, node }): PatchWrite[] => {
     const below = (inner: Expr, key: string, struct = owner): PatchWrite[] =>
       mergedBy({ site, node: inner }, [...path, key], sites, struct);
@@ -88,7 +101,9 @@ export const isIndex = (key: string): boolean => key === COMPUTED || /^(?:-|[+-]
 
 /** Whether `path` is `prefix` or lies below it. All the items of a list count as one. */
 export function isWithin(path: readonly string[], prefix: readonly string[]): boolean {
-  return prefix.length <= path.length && prefix.every((key, at) => key === path[at] || (isIndex(key) && isIndex(path[at]!)));
+  return (
+    prefix.length <= path.length && prefix.every((key, at) => key === path[at] || (isIndex(key) && isIndex(path[at]!)))
+  );
 }
 
 /** Like `isWithin`, but a key that is computed may be any. */
@@ -98,7 +113,10 @@ export function mayBeWithin(path: readonly string[], prefix: readonly string[]):
 }
 
 export function pathOfPlace(place: RequestPlace): string[] {
-  return [place, ...place.ancestors()].reverse().slice(1).map(({ key }) => key ?? COMPUTED);
+  return [place, ...place.ancestors()]
+    .reverse()
+    .slice(1)
+    .map(({ key }) => key ?? COMPUTED);
 }
 
 /** `spec.containers[*].image` */

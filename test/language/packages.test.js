@@ -2,6 +2,7 @@ import test from 'ava';
 import { transformSync } from 'esbuild';
 import { join } from 'node:path';
 import { ts } from 'ts-morph';
+import * as vapc from 'vapc';
 import { compileFiles } from '#targets/compile';
 import { makeProject } from '../support/project.js';
 import { sampleInputs } from './programs.js';
@@ -81,6 +82,18 @@ test('a refusal in a well-known package names what vapc has instead', async (t) 
   );
   t.regex(await refusal('semver'), /use `semver` from vapc/);
   t.regex(await refusal('other'), /in a package, at [^]*help: write this step with/);
+});
+
+test('the help for each well-known package ends in code that compiles', async (t) => {
+  const names =
+    '{ name: text, tags: list, extras: others = [], sizes: numbers, labels, tags: a, extras: b, values: object }';
+  for (const name of 'isEqual get isEmpty uniq difference intersection sum semver ms bytes is-ip dayjs is-url minimatch'.split(
+    ' ',
+  )) {
+    const [, code] = /help: .*: `([^`]+)`$/.exec(await outcomeOf(t, uninlinable('yield x;'), 'f(metadata.name)', name));
+    const fn = new Function(...Object.keys(vapc), `return (${names}) => ${code};`)(...Object.values(vapc));
+    t.notThrows(() => bothWays(fn, '1.34'), code);
+  }
 });
 
 const MODERN = `function check(s) {

@@ -236,6 +236,7 @@ export const SAME = lines`
   isQuantity(s.count / s.count)
   s.sizes.reduce((sum, n) => sum + n / 2, 0) > 1
   s.sizes.reduce((sum, n) => sum + n, 0.5) > 1
+  s.sizes.reduce((sum, n) => sum + (Number.isInteger(sum) ? n : 0), 0.5) > 1
   s.sizes.reduce((sum, n) => Math.ceil(sum) + n, 0) > 1
   s.sizes.reduce((sum, n) => sum + n / 2, 0) + 0.5 > 1
   s.ports.reduce((sum, p) => sum + (p.hosts ?? []).reduce((all, host) => all + host.length, 0), 0) > 1
@@ -353,7 +354,6 @@ export const REFUSED = lines`
   s.tags.some(Object.is)
   Array.from(s.values).length === 0
   s.sizes.reduce((sum, n) => Math.ceil(sum) + n / 2, 0) > 1
-  s.sizes.reduce((sum, n) => sum + (Number.isInteger(sum) ? n : 0), 0.5) > 1
   s.sizes.reduce((a, n) => a + s.sizes.reduce((b, m) => a + m, 0), 0) > 1
   s.tags.lastIndexOf('a', undefined) > 0
   [...new Set(s.ports)].length === 1

@@ -41,6 +41,8 @@ import { fromEitherEnd } from './positions.js';
 import { reduced } from './reduce.js';
 import { methodTable, refused, type BuiltinMethod } from './table.js';
 import { NEXT, replacing } from '../lower/outcomes.js';
+import { inTurnIfItWrites } from './writing-callbacks.js';
+import { reversed, sorted } from './sorting.js';
 
 function quantifier(wanted: boolean): BuiltinMethod<LeafValue> {
   return (cx, array, fn = UNDEFINED) => {
@@ -157,14 +159,13 @@ function searcher(name: 'indexOf' | 'lastIndexOf'): BuiltinMethod<LeafValue> {
 }
 
 const changes = (name: string): [string, BuiltinMethod<LeafValue>] => [name, refused(refusals.notOwned(`\`${name}\``))];
-const ORDER_IS_IRRELEVANT = 'order does not matter to `every`, `some` and `includes`; leave this out';
 
 export const arrayMethods = methodTable<LeafValue>({
-  some: quantifier(true),
-  every: quantifier(false),
-  filter: transformer((cx, result, element) => partsWhen(cx, truthy(cx, result), () => [item(element)])),
-  map: transformer((_, result) => [item(result)]),
-  flatMap: transformer((cx, result) => flattened(cx, result)),
+  some: inTurnIfItWrites('some', quantifier(true)),
+  every: inTurnIfItWrites('every', quantifier(false)),
+  filter: inTurnIfItWrites('filter', transformer((cx, result, element) => partsWhen(cx, truthy(cx, result), () => [item(element)]))),
+  map: inTurnIfItWrites('map', transformer((_, result) => [item(result)])),
+  flatMap: inTurnIfItWrites('flatMap', transformer((cx, result) => flattened(cx, result))),
   flat: (cx, array, depth = known(1)) => {
     const levels =
       isKnown(depth) && Number(depth.value) <= 4
@@ -174,7 +175,7 @@ export const arrayMethods = methodTable<LeafValue>({
     for (let level = 0; level < levels; level++) parts = flatMapParts(cx, parts, (element) => flattened(cx, element));
     return arrayOfParts(parts);
   },
-  find: finder('first', 'element'),
+  find: inTurnIfItWrites('find', finder('first', 'element')),
   findLast: finder('last', 'element'),
   findIndex: finder('first', 'index'),
   findLastIndex: finder('last', 'index'),
@@ -210,13 +211,8 @@ export const arrayMethods = methodTable<LeafValue>({
         ]),
       ),
     ),
-  toReversed: (cx, array) => {
-    const items = itemsIn(partsOf(cx, array));
-    return items
-      ? arrayOf(items.reverse())
-      : cx.refuse(refusals.unsupported('reversing an array', 'use `at(-1)` or `findLast`'));
-  },
-  toSorted: refused(refusals.unsupported('sorting', `${ORDER_IS_IRRELEVANT}, or take \`Math.min\` or \`Math.max\``)),
+  toReversed: reversed,
+  toSorted: sorted,
   forEach: (cx, array, fn = UNDEFINED) =>
     replacing(
       cx,

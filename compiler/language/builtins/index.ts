@@ -26,7 +26,7 @@ import {
   type JsValue,
 } from '../lower/value.js';
 import { arrayMethods } from './arrays.js';
-import { mapMethods, setMethods } from './collections.js';
+import { mapMethods, newMap, setMethods } from './collections.js';
 import { MATH_FUNCTIONS } from './math.js';
 import { DECIMAL_WRAPPERS, NUMBER_PARSERS } from './number-parsing.js';
 import { hasOwn, OBJECT_FUNCTIONS } from './objects.js';
@@ -150,10 +150,7 @@ function construct(cx: Lowering, type: JsValue, given: readonly JsValue[]): JsVa
     return { kind: 'set', members: byFamily(cx, iterable, membersOf) };
   }
   if (is(type, RegExp)) return cx.refuse(refusals.dynamicRegex());
-  if (is(type, Map))
-    return cx.refuse(
-      refusals.noValue('a `Map` that is built from the request', 'keep the entries as an array, and use `find`'),
-    );
+  if (is(type, Map)) return newMap(cx, args[0]!);
   if (is(type, URL)) return args.length === 1 ? parsedUrl(cx, args[0]!) : cx.refuse(refusals.url());
   return constructedAtBuildTime(cx, type, args);
 }
@@ -227,7 +224,7 @@ function callOnLeaf(cx: Lowering, receiver: LeafValue, name: string, args: reado
 function standardTypeOf(receiver: LeafValue): (typeof STANDARD_TYPES)[JsFamily] {
   const constant = isKnown(receiver) ? receiver.value : undefined;
   if (receiver.kind === 'set' || types.isSet(constant)) return [Set.prototype, setMethods];
-  if (types.isMap(constant)) return [Map.prototype, mapMethods];
+  if (types.isMap(constant) || (receiver.kind === 'table' && receiver.isMap)) return [Map.prototype, mapMethods];
   if (types.isRegExp(constant)) return [RegExp.prototype, regexMethods];
   return STANDARD_TYPES[familyOf(receiver)];
 }

@@ -1,8 +1,8 @@
 /** The functions of `Object` and `Array`, and the conversions. */
-import { byFamily, familyOf, isContainer, isOfFamily, truthy } from '../lower/kinds.js';
+import { familyOf, isOfFamily, truthy } from '../lower/kinds.js';
 import { entryLayer, objectOf } from '../lower/literals.js';
 import type { Lowering } from '../lower/lowering.js';
-import { readMember } from '../lower/members.js';
+import { pairsFrom } from '../lower/tables.js';
 import { entriesOf, hasKey } from '../lower/objects.js';
 import { assignToPart } from '../lower/part-writes.js';
 import { refusals } from '../lower/refusal.js';
@@ -15,7 +15,7 @@ import {
   is,
   known,
   UNDEFINED,
-  type ObjectLayer,
+  unpaired,
   type LeafValue,
   type ArrayPart,
   type JsValue,
@@ -39,12 +39,6 @@ function elementsForArrayFrom(cx: Lowering, source: LeafValue): readonly ArrayPa
   return ['number', 'boolean'].includes(familyOf(source)) ? [] : partsOf(cx, source);
 }
 
-/** An entry for `Object.fromEntries`, which throws for one that is no object. */
-function entryOf(cx: Lowering, given: JsValue): ObjectLayer {
-  const pair = byFamily(cx, given, (leaf) => (isContainer(familyOf(leaf)) ? leaf : cx.raise()));
-  return entryLayer(cx, readMember(cx, pair, known(0)), readMember(cx, pair, known(1)));
-}
-
 export const OBJECT_FUNCTIONS: readonly [unknown, BuiltinFunction][] = [
   [Object.keys, listing((key) => key)],
   [Object.values, listing((_, value) => value)],
@@ -54,15 +48,11 @@ export const OBJECT_FUNCTIONS: readonly [unknown, BuiltinFunction][] = [
   [
     Object.fromEntries,
     (cx, entries = UNDEFINED) => {
-      const pairs =
-        itemsIn(partsOf(cx, entries)) ??
-        cx.refuse(
-          refusals.noValue(
-            'a map that is built from the request',
-            'keep the entries as an array, and use `find`, `some` or `every`',
-          ),
-        );
-      return objectOf(pairs.map((pair) => entryOf(cx, pair)));
+      const pairs = pairsFrom(cx, entries, (key) => textOf(cx, key));
+      const items = itemsIn(pairs);
+      return items
+        ? objectOf(items.map((pair) => entryLayer(cx, ...unpaired(pair))))
+        : { kind: 'table', entries: pairs, isMap: false };
     },
   ],
   [

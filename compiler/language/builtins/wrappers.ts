@@ -40,6 +40,7 @@ import {
 import { wrapperMethods, wrapperName, wrapperNameOf } from '../lower/wrapper-values.js';
 import { matchedByRe2 } from './regexes.js';
 import type { BuiltinFunction } from './table.js';
+import { isSumOfQuantities } from '../lower/quantity-sums.js';
 
 const SCALARS: Partial<Record<CelType['kind'], IrType>> = { bool: BOOL, int: INT, double: DOUBLE, string: STRING };
 
@@ -193,6 +194,8 @@ function specialMethod(
   [other]: readonly CelTerm[],
 ): JsValue | undefined {
   const wrapper = wrapperName(receiver);
+  if ((name === 'isInteger' || name === 'asInteger') && isSumOfQuantities(receiver.expr))
+    cx.refuse(refusals.unsupported(`\`${name}\` of a sum of quantities`, "compare it with a quantity: `total.isGreaterThan(quantity('4'))`"));
   if (other && (wrapper === 'duration' || wrapper === 'timestamp') && Object.hasOwn(TIME_OPERATORS, name)) {
     const result = name.startsWith('is') ? BOOL : opaque(wrapperName(other) === 'timestamp' ? 'duration' : wrapper);
     return term(ir.binary(receiver.expr, TIME_OPERATORS[name]!, other.expr), result);

@@ -183,7 +183,7 @@ class CarryingLoop {
 
   /** What a round that goes on leaves in `cell`. */
   private handedOn(round: Round, cell: StateCell): JsValue {
-    return this.cx.under(ir.not(round.stops), () => withoutRuledOut(this.cx, round.state.slots.get(cell)!.value));
+    return this.cx.unless(round.stops, () => withoutRuledOut(this.cx, round.state.slots.get(cell)!.value));
   }
 
   /** The variables that a round changes and hands on, with their new values. */
@@ -192,7 +192,7 @@ class CarryingLoop {
     if (ir.booleanOf(round.stops)) return [];
     return round.state.writtenSince(this.entry).flatMap((cell): [StateCell, JsValue][] => {
       const after = this.handedOn(round, cell);
-      const before = cx.under(ir.not(round.stops), () => withoutRuledOut(cx, this.entry.slots.get(cell)!.value));
+      const before = cx.unless(round.stops, () => withoutRuledOut(cx, this.entry.slots.get(cell)!.value));
       return isSameValue(after, before) ? [] : [[cell, after]];
     });
   }
@@ -265,7 +265,7 @@ class CarryingLoop {
       for (const [cell, folds] of this.carried) {
         if (found.has(cell)) continue;
         const stepsIn = (fold: Fold, round: Round): readonly ArrayPart[] | undefined =>
-          cx.under(ir.not(round.stops), () => fold.stepsTo(this.handedOn(round, cell)));
+          cx.unless(round.stops, () => fold.stepsTo(this.handedOn(round, cell)));
         const isFoldOf = (fold: Fold): boolean =>
           this.sample(each, runner, (round) => {
             const parts = stepsIn(fold, round);

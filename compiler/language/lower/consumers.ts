@@ -4,7 +4,7 @@ import * as ir from '../ir/build.js';
 import { freeNames, same } from '../ir/node.js';
 import { COUNT, isOnly, itemsOf, mayBe, STRING, type IrType } from '../ir/type.js';
 import type { Lowering } from './lowering.js';
-import { partsWhen, type NameHints } from './sequences.js';
+import { isFirstOfItsKind, partsWhen, type NameHints } from './sequences.js';
 import { atMostOne, requireTerm, termOf } from './terms.js';
 import {
   item,
@@ -19,6 +19,7 @@ import {
   type CelTerm,
   type JsValue,
 } from './value.js';
+import { refusals } from './refusal.js';
 
 /** Whether `holds` for any of `candidates`. Those after the first that it holds for cannot throw, as with `||`. */
 export function firstThatHolds<T>(cx: Lowering, candidates: readonly T[], holds: (candidate: T) => Expr): Expr {
@@ -54,6 +55,7 @@ function somePart(
 ): Expr {
   const inner = (some: readonly ArrayPart[]): Expr => someItem(cx, some, holds, hints, from);
   if (part.kind === 'item') return holds(part.value);
+  if (part.kind === 'either' && isFirstOfItsKind(part.test)) return inner(part.then);
   if (part.kind === 'either')
     return cx.either(
       part.test,
@@ -96,6 +98,8 @@ export function endItem(cx: Lowering, parts: readonly ArrayPart[], end: ListEnd,
 
 function endOfPart(cx: Lowering, part: Exclude<ArrayPart, { kind: 'item' }>, end: ListEnd): JsValue {
   const inner = (some: readonly ArrayPart[]): JsValue => endItem(cx, some, end, NEVER);
+  if (part.kind === 'either' && isFirstOfItsKind(part.test))
+    return end === 'first' ? inner(part.then) : cx.refuse(refusals.noValue('the last member of this `Set`', 'look for it in the array that the `Set` is made from'));
   if (part.kind === 'either')
     return cx.branch(
       part.test,

@@ -13,13 +13,13 @@
  */
 import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
-import { freeNames, rewrite, same } from '../ir/node.js';
+import { freeNames, keyOf, rewrite, same, substitute } from '../ir/node.js';
 import { ANY, ANY_DOUBLE, BOOL, INT, isOnly, listOf, nameOf, STRING, union, type IrType } from '../ir/type.js';
-import { collectionOf, valueOfCollection, type GrowingCollection } from './collections.js';
+import { collectionOf, removals, valueOfCollection, withoutMembers, type GrowingCollection } from './collections.js';
 import { endItem, isNotEmpty, lengthOf, someItem, sumOf } from './consumers.js';
 import { sameValueZero } from './equality.js';
-import { additionTo, isSameValue, settled, sharedLength } from './joins.js';
-import { isNullish, truthy } from './kinds.js';
+import { additionTo, isSameValue, settled, sharedLength, withoutRuledOut } from './joins.js';
+import { familiesOf, isNullish, truthy } from './kinds.js';
 import type { Lowering } from './lowering.js';
 import { arithmetic, asDouble, mayBeNotFinite } from './numbers.js';
 import { sumOfQuantities } from './quantity-sums.js';
@@ -28,7 +28,8 @@ import { arrayOfParts, eachOf, flatMapParts, iteratorOver, partsWhen } from './s
 import { requireTerm, termOf } from './terms.js';
 import { concatenated, joined } from './text.js';
 import { boolean, is, isKnown, item, known, leavesOf, NEVER, paired, term, testOf, unpaired } from './value.js';
-import type { ArrayPart, CelTerm, JsValue } from './value.js';
+import type { ArrayPart, CelTerm, JsValue, TableValue } from './value.js';
+import { readTable, valuesWithKey } from './tables.js';
 
 export interface Fold {
   /** Stands for the value that earlier rounds have left. The folds of one variable share it. */
@@ -50,6 +51,8 @@ interface Accumulator<Held extends JsValue = CelTerm> {
   readonly name: string;
 }
 
+const CARRIED = '#carried';
+
 const shapes = new WeakMap<readonly Fold[], readonly JsValue[]>();
 
 /**
@@ -68,7 +71,7 @@ export function foldsFor(
   const sorts = (some: readonly JsValue[]): number => new Set(some.flatMap((leaf) => sortsOf(cx, leaf))).size;
   if (earlier && sorts(leaves) === sorts(before)) return earlier;
 
-  const name = cx.freshName('carried');
+  const name = cx.freshName(CARRIED.slice(1));
   const names = [name, `${name}null`, `${name}undefined`];
   const start = collectionOf(cx, initial);
   const grows = start && leavesOf(after).every((leaf) => collectionOf(cx, leaf)?.kind === start.kind);
@@ -150,7 +153,7 @@ function valueFolds(
     type.length > 0 ? held : { kind: 'unavailable', refusal: refusals.noFold(variable) },
   );
   const accumulator = { initial, held, name: name! };
-  if (placeholder !== held) return [placeholder, []];
+  if (placeholder !== held) return [placeholder, [firstWritten(cx, { ...accumulator, held: placeholder })]];
   if (isOnly(type, 'bool'))
     return [held, [flag(cx, accumulator, true), flag(cx, accumulator, false), switched(cx, accumulator)]];
   if (isOnly(type, 'int', 'double'))
@@ -207,6 +210,56 @@ function casesOf(value: JsValue): { test: Expr; then: JsValue; otherwise: JsValu
   if (value.kind !== 'term' || value.expr.kind !== 'conditional') return undefined;
   const { condition, then, otherwise } = value.expr;
   return { test: condition, then: term(then, value.type), otherwise: term(otherwise, value.type) };
+}
+
+/** What the totals of inner loops were made from, by fold and CEL. */
+const innerLoops = new WeakMap<Lowering, Map<string, { readonly initial: JsValue; readonly steps: readonly ArrayPart[] }>>();
+
+/**
+ * A fold whose total no longer shows that it only added to its first value, as `([most] + sizes).max()` does not. It
+ * remembers its totals, so that the loop around it can take over their steps.
+ */
+function nestable(
+  cx: Lowering,
+  kind: string,
+  accumulator: Accumulator,
+  stepOf: FoldRule['stepsTo'],
+  total: FoldRule['total'],
+): FoldRule {
+  const totals = innerLoops.get(cx) ?? innerLoops.set(cx, new Map()).get(cx)!;
+  const keyFor = (value: JsValue): string => (value.kind === 'term' ? kind + keyOf(value.expr) : '');
+  const stepsTo = (after: JsValue): readonly ArrayPart[] | undefined =>
+    stepsIn(cx, accumulator, after, (value) => {
+      const inner = totals.get(keyFor(value));
+      const first = inner && stepsTo(inner.initial);
+      return first ? [...first, ...inner.steps] : stepOf(value);
+    });
+  return {
+    stepsTo,
+    total: (steps) => {
+      const result = total(steps);
+      const isNew = result.kind === 'term' && !isSameValue(result, accumulator.initial);
+      if (isNew) totals.set(keyFor(result), { initial: accumulator.initial, steps });
+      return result;
+    },
+  };
+}
+
+/** `if (first === undefined) first = x`, where what is written is never `undefined` itself. */
+function firstWritten(cx: Lowering, accumulator: Accumulator<JsValue>): FoldRule {
+  const { initial, held } = accumulator;
+  const stepOf = (value: JsValue): readonly ArrayPart[] | undefined =>
+    isSameValue(value, initial) ? [] : value.kind === 'term' || value.kind === 'known' ? (familiesOf(value).some((family) => family === 'null' || family === 'undefined') ? undefined : [item(value)]) : undefined;
+  return {
+    stepsTo: (after) => {
+      if (held.kind !== 'choice' || !isSameValue(held.otherwise, initial) || held.then.kind !== 'term') return undefined;
+      const whenSet = cx.assuming(held.test, () => settled(cx, after));
+      if (!isSameValue(whenSet, held.then)) return undefined;
+      const whenUnset = cx.assuming(ir.not(held.test), () => withoutRuledOut(cx, after));
+      return cx.assuming(ir.not(held.test), () => stepsIn(cx, accumulator, whenUnset, stepOf));
+    },
+    total: (steps) => endItem(cx, steps, 'first', initial),
+  };
 }
 
 function lastWritten(cx: Lowering, accumulator: Accumulator<JsValue>): FoldRule {
@@ -298,23 +351,14 @@ function sum(cx: Lowering, accumulator: Accumulator): FoldRule {
     const isDouble = isOnly(next.type, 'double') && next.expr.kind === 'binary';
     return [item(term(isWhole || isDouble ? added : ir.call('double', added), type))];
   };
-  const isOne = (parts: readonly ArrayPart[]): boolean =>
-    parts.every((part) => {
-      if (part.kind === 'item') return part.value.kind === 'term' && ir.intOf(part.value.expr) === 1;
-      if (part.kind === 'either') return isOne(part.then) && isOne(part.otherwise);
-      return cx.loop(part, (...each) => isOne(part.body(...each)))[1];
-    });
-  return {
-    stepsTo: (after) => stepsIn(cx, accumulator, after, stepOf),
-    total: (steps) => {
-      if (isWhole) return arithmetic(cx, initial, '+', isOne(steps) ? lengthOf(cx, steps) : sumOf(cx, steps, INT));
+  return nestable(cx, 'sum', accumulator, stepOf, (steps) => {
+      if (isWhole) return arithmetic(cx, initial, '+', sumOfIntegers(cx, steps));
       const start = requireTerm(cx, initial);
       const lead = ir.intOf(start.expr) === 0 ? [] : [item(term(asDouble(start), ANY_DOUBLE))];
       const total = sumOf(cx, [...lead, ...steps], type);
       // The sum of an empty list is the integer 0.
       return lead.length > 0 ? total : term(total.expr, union(INT, type));
-    },
-  };
+    });
 }
 
 /**
@@ -338,7 +382,7 @@ function candidateIn(
   const compared = comparison && others.length === 0 ? contest(comparison) : undefined;
   if (!winner || !compared || !same(winner.expr, compared)) return undefined;
   // A candidate that may be NaN has a test for that in its guard.
-  const type = winner.type.map((each) => (each.kind === 'double' ? { kind: each.kind } : each));
+  const type = asFinite(winner.type);
   return partsWhen(cx, guard, () => [item(term(winner.expr, type))]);
 }
 
@@ -361,18 +405,20 @@ function extreme(cx: Lowering, accumulator: Accumulator, which: 'min' | 'max'): 
     const test = asNumber(value.test);
     return ir.booleanOf(test) ? withoutTestForNaN(value.then) : { ...value, test };
   };
-  const isNumber = leavesOf(initial).every((leaf) => (leaf.kind === 'term' ? !mayBeNotFinite(leaf) : !is(leaf, NaN)));
-  return {
-    stepsTo: (after) =>
-      isNumber
-        ? stepsIn(cx, accumulator, after, (value) => candidateIn(cx, accumulator, withoutTestForNaN(value), contest))
-        : undefined,
-    total: (steps) => {
-      if (is(initial, which === 'max' ? -Infinity : Infinity)) return ofAll(steps);
-      const isFinite = leavesOf(initial).every((leaf) => !isKnown(leaf) || Number.isFinite(leaf.value));
-      return isFinite ? ofAll([item(initial), ...steps]) : cx.call(native, [initial, ofAll(steps)]);
-    },
-  };
+  // The placeholder of a loop around this one is no NaN either, if that loop is to be such a fold.
+  const start = initial.kind === 'term' && initial.expr.kind === 'identifier' && initial.expr.name.startsWith(CARRIED) ? term(initial.expr, asFinite(initial.type)) : initial;
+  const isNumber = leavesOf(start).every((leaf) => (leaf.kind === 'term' ? !mayBeNotFinite(leaf) : !is(leaf, NaN)));
+  const stepOf = (value: JsValue): readonly ArrayPart[] | undefined =>
+    isNumber ? candidateIn(cx, accumulator, withoutTestForNaN(value), contest) : undefined;
+  return nestable(cx, which, accumulator, stepOf, (steps) => {
+    if (is(start, which === 'max' ? -Infinity : Infinity)) return ofAll(steps);
+    const isFinite = leavesOf(start).every((leaf) => !isKnown(leaf) || Number.isFinite(leaf.value));
+    return isFinite ? ofAll([item(start), ...steps]) : cx.call(native, [start, ofAll(steps)]);
+  });
+}
+
+function asFinite(type: IrType): IrType {
+  return type.map((each) => (each.kind === 'double' ? { kind: each.kind } : each));
 }
 
 function text(cx: Lowering, accumulator: Accumulator): FoldRule {
@@ -419,9 +465,7 @@ function extremeQuantity(cx: Lowering, accumulator: Accumulator, beats: 'isGreat
       isGreater === (beats === 'isGreaterThan') ? [call.target, call.args[0]!] : [call.args[0]!, call.target];
     return same(loser, held.expr) ? winner : undefined;
   };
-  return {
-    stepsTo: (after) => stepsIn(cx, accumulator, after, (value) => candidateIn(cx, accumulator, value, contest)),
-    total: (steps) => {
+  return nestable(cx, beats, accumulator, (value) => candidateIn(cx, accumulator, value, contest), (steps) => {
       const all = [eachOf(requireTerm(cx, arrayOfParts([item(initial), ...steps])))];
       const isBeaten = (one: JsValue): Expr =>
         someItem(cx, all, (other) => ir.method(requireTerm(cx, other).expr, beats, requireTerm(cx, one).expr), [
@@ -431,8 +475,7 @@ function extremeQuantity(cx: Lowering, accumulator: Accumulator, beats: 'isGreat
         'amount',
       ]);
       return endItem(cx, unbeaten, 'first', NEVER);
-    },
-  };
+    });
 }
 
 /** An array, `Set`, `Map` or object that the loop adds to. */
@@ -476,7 +519,62 @@ function growingFolds(
       start.kind === 'set' ? total(steps) : cx.call(known(Array.from), [{ kind: 'set', members: arrayOfParts(steps) }]),
   };
   const mayBeUnique = start.kind === 'set' || (start.kind === 'array' && start.parts.length === 0);
-  return [placeholder, [{ stepsTo, total }, ...(mayBeUnique ? [unique] : [])]];
+  const mayBeTally = placeholder.kind === 'table' && start.parts.length === 0 && isOnly(values, 'int');
+  const others = mayBeUnique ? [unique] : mayBeTally ? [tally(cx, placeholder, stepsTo)] : [];
+  const removedIn = ([part, ...more]: readonly ArrayPart[]): readonly ArrayPart[] | undefined => {
+    if (!part || more.length > 0) return undefined;
+    if (part.kind !== 'either') return part === earlier ? [] : removals.get(part)?.origin === earlier ? removals.get(part)!.removed : undefined;
+    const [then, otherwise] = [removedIn(part.then), removedIn(part.otherwise)];
+    return then && otherwise && [{ ...part, then, otherwise }];
+  };
+  const shrinking: FoldRule = {
+    stepsTo: (after) => removedIn(collectionOf(cx, after)?.parts ?? []),
+    total: (steps) => valueOfCollection({ ...start, parts: withoutMembers(cx, start.parts, steps) }),
+  };
+  return [placeholder, [{ stepsTo, total }, ...others, ...(start.kind === 'set' ? [shrinking] : [])]];
+}
+
+/** `counts[key] = (counts[key] ?? 0) + n`, whose steps are pairs of a key and what is added for it. */
+function tally(cx: Lowering, held: TableValue, entriesTo: FoldRule['stepsTo']): FoldRule {
+  const total = ir.identifier(cx.freshName('tally'));
+  const simplest = (root: Expr): Expr =>
+    rewrite(root, (expr) => {
+      if (same(expr, ir.conditional(ir.binary(total, '!=', ir.int(0)), total, ir.int(0)))) return total;
+      return expr.kind === 'binary' && expr.operator === '+' && ir.intOf(expr.left) === 0 ? expr.right : expr;
+    });
+  const stepOf = (pair: JsValue): readonly ArrayPart[] => {
+    const [key, value] = unpaired(pair);
+    const [old, next] = [readTable(cx, held, key), termOf(cx, value)?.expr];
+    if (!next || old.kind !== 'choice' || old.then.kind !== 'term') return [paired(key, held)];
+    const { expr: soFar } = old.then;
+    const onTotal = substitute(next, (expr) => (same(expr, soFar) ? total : undefined));
+    const added = addedIn(simplest(supposing(onTotal, old.test, true)), (total as { name: string }).name);
+    const isFromZero = added && same(added, simplest(supposing(onTotal, old.test, false)));
+    // A step that is no addition is given the placeholder, so that this fold is not chosen.
+    return [paired(key, isFromZero ? term(added, INT) : held)];
+  };
+  return {
+    stepsTo: (after) => {
+      const entries = entriesTo(after);
+      return entries && flatMapParts(cx, entries, stepOf);
+    },
+    total: (steps) => {
+      const valueFor = (key: JsValue): JsValue => sumOfIntegers(cx, valuesWithKey(cx, steps, key));
+      const entries = flatMapParts(cx, steps, (pair) => [paired(unpaired(pair)[0], valueFor(unpaired(pair)[0]))]);
+      return { ...held, entries, valueFor };
+    },
+  };
+}
+
+/** A sum of ones is a count. */
+function sumOfIntegers(cx: Lowering, steps: readonly ArrayPart[]): JsValue {
+  const isOne = (parts: readonly ArrayPart[]): boolean =>
+    parts.every((part) => {
+      if (part.kind === 'item') return part.value.kind === 'term' && ir.intOf(part.value.expr) === 1;
+      if (part.kind === 'either') return isOne(part.then) && isOne(part.otherwise);
+      return cx.loop(part, (...each) => isOne(part.body(...each)))[1];
+    });
+  return isOne(steps) ? lengthOf(cx, steps) : sumOf(cx, steps, INT);
 }
 
 function typeOfElements(cx: Lowering, parts: readonly ArrayPart[], pick: (element: JsValue) => JsValue): IrType {

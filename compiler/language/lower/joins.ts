@@ -7,7 +7,7 @@ import { collectionOf, valueOfCollection, type GrowingCollection } from './colle
 import type { Lowering } from './lowering.js';
 import { partsWhen } from './sequences.js';
 import { termOf } from './terms.js';
-import { choice, known, leavesOf, term, testOf, type ArrayPart, type JsValue } from './value.js';
+import { boolean, choice, known, leavesOf, term, testOf, type ArrayPart, type JsValue } from './value.js';
 
 /** Whether two values are sure to be equal. */
 export function isSameValue(a: JsValue, b: JsValue): boolean {
@@ -48,7 +48,7 @@ export function sharedLength(a: GrowingCollection, b: GrowingCollection): number
  * `test ? then : otherwise`. After `if (bad) errors.push(x)` this is one array with an optional element. As a choice
  * of two arrays, it would double in size with each such line.
  */
-export function joinedValues(cx: Lowering, test: Expr, then: JsValue, otherwise: JsValue): JsValue {
+export function joinedValues(cx: Lowering, test: Expr, then: JsValue, otherwise: JsValue, before?: JsValue): JsValue {
   if (then.kind === 'never' || isSameValue(then, otherwise)) return otherwise;
   if (otherwise.kind === 'never') return then;
   const [a, b] = [collectionOf(cx, then), collectionOf(cx, otherwise)];
@@ -60,10 +60,13 @@ export function joinedValues(cx: Lowering, test: Expr, then: JsValue, otherwise:
     const differ = a.parts.length + b.parts.length > 2 * shared;
     return valueOfCollection({ ...a, parts: [...a.parts.slice(0, shared), ...(differ ? [rest] : [])] });
   }
-  if (then.kind === 'choice' && then.otherwise === otherwise)
-    return { kind: 'choice', test: ir.and(test, then.test), then: then.then, otherwise };
   // It stays a choice, so that code which knows the outcome of the test finds the plain value again.
-  return { kind: 'choice', test, then, otherwise };
+  const joined: JsValue =
+    then.kind === 'choice' && then.otherwise === otherwise
+      ? { kind: 'choice', test: ir.and(test, then.test), then: then.then, otherwise }
+      : { kind: 'choice', test, then, otherwise };
+  if (otherwise === before) overwrites.add(joined);
+  return joined;
 }
 
 /** A variable's value without the cases that the tests which led here rule out. */
@@ -90,10 +93,17 @@ function possibleParts(cx: Lowering, parts: readonly ArrayPart[]): readonly Arra
   );
 }
 
+/** The choices whose `otherwise` is what the variable held before the test, and so does not rely on it. */
+const overwrites = new WeakSet<JsValue>();
+
 /** A variable's value as an expression reads it. */
 export function settled(cx: Lowering, value: JsValue): JsValue {
   if (value.kind !== 'choice') return value;
   const { test } = value;
+  // After `if (a) found = true; if (b) found = true;` the flag is `a || b`, and not `b || a`.
+  const raised = overwrites.has(value) && cx.facts.decide(test) === undefined ? testOf(value.then) : undefined;
+  const before = raised && ir.booleanOf(raised) !== undefined ? testOf(settled(cx, value.otherwise)) : undefined;
+  if (raised && before) return boolean(ir.booleanOf(raised) ? ir.or(before, test) : ir.and(before, ir.not(test)));
   return cx.fork(
     test,
     () => settled(cx, value.then),
@@ -101,16 +111,8 @@ export function settled(cx: Lowering, value: JsValue): JsValue {
     (then, otherwise) =>
       withAddition(cx, test, then, otherwise) ??
       withAddition(cx, ir.not(test), otherwise, then) ??
-      inOrderOfWriting(test, then, otherwise),
+      choice(test, then, otherwise),
   );
-}
-
-/** After `if (a) found = true; if (b) found = true;` the flag is `a || b`, and not `b || a`. */
-function inOrderOfWriting(test: Expr, then: JsValue, otherwise: JsValue): JsValue {
-  const [written, before] = [testOf(then), otherwise.kind === 'term' ? testOf(otherwise) : undefined];
-  const constant = written && ir.booleanOf(written);
-  if (!before || constant === undefined || otherwise.kind !== 'term') return choice(test, then, otherwise);
-  return term(constant ? ir.or(before, test) : ir.and(before, ir.not(test)), otherwise.type);
 }
 
 /** `c ? n + 1 : n` as `n + (c ? 1 : 0)`, which has `n` once. Likewise for text. */

@@ -5,8 +5,9 @@ import type { Lowering } from './lowering.js';
 import { refusals } from './refusal.js';
 import type { LexicalScope } from './scope.js';
 import { isOwned, newOwnership, type CallFrame, type StateCell, type StateSlot } from './state.js';
-import { labelled, type JsValue } from './value.js';
+import { known, labelled, record, type ArrayPart, type JsValue } from './value.js';
 import { namedInStep } from './part-writes.js';
+import { readMember } from './members.js';
 
 const { SyntaxKind: Syntax } = ts;
 
@@ -102,11 +103,67 @@ export function defineLocal(
   const fn = ts.findAncestor(name, ts.isFunctionLike)!;
   const isReassigned = !(flags & ts.NodeFlags.Const) && namesAssignedIn(fn).has(name.text);
   const lender = ts.isParameter(name.parent) && !isReassigned ? borrowed(cx, value) : undefined;
+  const fields = isOwner && !isReassigned ? fieldCellsOf(cx, name, value) : undefined;
+  if (fields) {
+    const cell: StateCell = { kind: 'cell', name: name.text, isReassigned, initial: value, fields };
+    cx.state = cx.state.with(cell, slotFor(value, true));
+    return scope.define(name.text, cell);
+  }
   const needsCell = isReassigned || isOwner;
   scope.define(
     name.text,
     lender ?? (needsCell ? newCell(cx, name.text, slotFor(value, isOwner), isReassigned) : value),
   );
+}
+
+/** Cells for the fields of `const name = { … }`, if the function changes some of them and adds none. */
+function fieldCellsOf(cx: Lowering, name: ts.Identifier, object: JsValue): StateCell['fields'] {
+  const literal = ts.isVariableDeclaration(name.parent) ? name.parent.initializer : undefined;
+  if (!literal || !ts.isObjectLiteralExpression(literal)) return undefined;
+  const written = new Map<string, ts.Expression>();
+  for (const each of literal.properties) {
+    if (!ts.isPropertyAssignment(each) || !ts.isIdentifier(each.name) || each.name.text === '__proto__') return undefined;
+    written.set(each.name.text, each.initializer);
+  }
+  const changed = fieldsChangedIn(ts.findAncestor(name, ts.isFunctionLike)!, name.text);
+  if (changed.length === 0 || !changed.every((key) => key !== undefined && written.has(key))) return undefined;
+  return new Map(
+    [...written].map(([key, node]) => {
+      const slot = slotFor(readMember(cx, object, known(key)), isFresh(cx, node));
+      return [key, newCell(cx, key, slot)];
+    }),
+  );
+}
+
+/** The fields of `name` that are assigned or added to. One that is computed or deleted is `undefined`. */
+function fieldsChangedIn(root: ts.Node, name: string): (string | undefined)[] {
+  const found: (string | undefined)[] = [];
+  const visit = (node: ts.Node): void => {
+    const { parent } = node;
+    if ((ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node)) && node.expression.getText() === name) {
+      const isChanged =
+        isIncrement(parent) ||
+        (ts.isBinaryExpression(parent) && isAssignment(parent) && parent.left === node) ||
+        (ts.isPropertyAccessExpression(parent) && /^(push|unshift|add|set)$/.test(parent.name.text));
+      if (isChanged) found.push(ts.isPropertyAccessExpression(node) ? node.name.text : undefined);
+      if (ts.isDeleteExpression(parent)) found.push(undefined);
+    }
+    ts.forEachChild(node, visit);
+  };
+  visit(root);
+  return found;
+}
+
+/** The cell that `name` or `name.field` stands for. */
+export function cellNamedBy(cx: Lowering, scope: LexicalScope, given: ts.Expression): StateCell | undefined {
+  const node = withoutParentheses(given);
+  if (ts.isPropertyAccessExpression(node)) {
+    const holder = cellNamedBy(cx, scope, node.expression);
+    const field = holder?.fields?.get(node.name.text);
+    return field && isOwned(slotOf(cx, holder!)) ? field : undefined;
+  }
+  const binding = ts.isIdentifier(node) ? scope.lookup(node.text) : undefined;
+  return binding?.kind === 'cell' ? binding : undefined;
 }
 
 export function slotOf(cx: Lowering, cell: StateCell): StateSlot {
@@ -123,13 +180,26 @@ export function writeCell(cx: Lowering, cell: StateCell, slot: StateSlot): void 
 }
 
 export function valueOfCell(cx: Lowering, cell: StateCell): JsValue {
+  if (cell.fields) return record([...cell.fields].map(([key, field]) => [key, valueOfCell(cx, field)]));
   const { value } = slotOf(cx, cell);
-  return cell.isWritten && value.kind !== 'known' ? labelled(settled(cx, value), cell.name) : value;
+  // A name would turn a few optional elements into a list, where tests on each are shorter.
+  const isShort = value.kind === 'known' || (value.kind === 'sequence' && !hasLoop(value.parts));
+  return cell.isWritten && !isShort ? labelled(settled(cx, value), cell.name) : value;
 }
 
-/** What the identifier `node` reads. */
-export function readCell(cx: Lowering, cell: StateCell, node: ts.Identifier): JsValue {
+function hasLoop(parts: readonly ArrayPart[]): boolean {
+  return parts.some((part) => part.kind === 'each' || (part.kind === 'either' && hasLoop([...part.then, ...part.otherwise])));
+}
+
+/** What `node`, which names the cell, reads. */
+export function readCell(cx: Lowering, cell: StateCell, node: ts.Expression): JsValue {
   const slot = slotOf(cx, cell);
+  const key = ts.isPropertyAccessExpression(node.parent) ? node.parent.name.text : undefined;
+  for (const [name, field] of cell.fields ?? []) {
+    const { ownership } = slotOf(cx, field);
+    if (name === key) readCell(cx, field, node.parent as ts.Expression);
+    else if (ownership && !cell.fields!.has(key ?? '')) ownership.isShared = true;
+  }
   const value = valueOfCell(cx, cell);
   if (!isOwned(slot)) return value;
   const reader = readerOf(node);

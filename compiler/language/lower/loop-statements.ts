@@ -1,13 +1,12 @@
 /** `for…of`, `for…in`, counting loops and `while`. Each finds its elements, and leaves the rest to loops.ts. */
 import { ts } from 'ts-morph';
-import { firstAccepted } from '#cel';
+import { firstAccepted, type Expr } from '#cel';
 import { inheritsListedKeys } from '#language/load';
-import * as ir from '../ir/build.js';
 import { COUNT, INT, listOf } from '../ir/type.js';
 import { containsNode, declareNames, isVar } from './declarations.js';
 import { evaluate, evaluateTest } from './expressions.js';
 import { familyOf, orElse, truthy } from './kinds.js';
-import { isIncrement, namesAssignedIn, newCell, slotOf, withoutParentheses, writeCell } from './locals.js';
+import { isIncrement, namesAssignedIn, newCell, slotOf, valueOfCell, withoutParentheses, writeCell } from './locals.js';
 import { goingThrough, runOverParts } from './loops.js';
 import type { Lowering } from './lowering.js';
 import { arithmetic, isInt, leastOf, ordered, type Ordering } from './numbers.js';
@@ -17,9 +16,10 @@ import { bind } from './patterns.js';
 import { refusals } from './refusal.js';
 import type { LexicalScope } from './scope.js';
 import { eachOf, flatMapParts, loopPartsOf, partsBy, partsWhen, positionedParts } from './sequences.js';
-import { declare, runStatement } from './statements.js';
+import { declare, runBlock } from './statements.js';
 import { gathered, requireTerm, termOf } from './terms.js';
 import { is, isKnown, item, known, leavesOf, term, type ArrayPart, type JsValue } from './value.js';
+import * as ir from '../ir/build.js';
 
 const { SyntaxKind: Syntax } = ts;
 
@@ -36,10 +36,10 @@ export function runLoop(cx: Lowering, scope: LexicalScope, node: ts.IterationSta
 }
 
 /** Runs a loop's body once. A `continue` ends it as reaching the end does. */
-function runRound(cx: Lowering, scope: LexicalScope, loop: ts.IterationStatement): JsValue {
+function runRound(cx: Lowering, scope: LexicalScope, loop: ts.IterationStatement, statements: readonly ts.Statement[] = [loop.statement]): JsValue {
   const marks = [jumpMark('continue')];
   for (let at = loop.parent; ts.isLabeledStatement(at); at = at.parent) marks.push(jumpMark('continue', at.label.text));
-  const outcome = runStatement(cx, scope, loop.statement);
+  const outcome = runBlock(cx, scope, statements);
   const continues = (leaf: JsValue): boolean => marks.some(({ value }) => is(leaf, value));
   return leavesOf(outcome).some(continues) ? cx.map(outcome, (leaf) => (continues(leaf) ? NEXT : leaf)) : outcome;
 }
@@ -87,7 +87,7 @@ function runTestedLoop(cx: Lowering, outer: LexicalScope, node: TestedLoop): JsV
     ? declare(cx, scope, declared)
     : initializer && evaluate(cx, scope, initializer as ts.Expression);
   if (started?.kind === 'never') return started;
-  const counted = ts.isForStatement(node) ? runCountingLoop(cx, scope, node) : undefined;
+  const counted = runCountingLoop(cx, scope, node);
   if (counted) return counted;
 
   const [condition, step] = ts.isForStatement(node) ? [node.condition, node.incrementor] : [node.expression];
@@ -97,7 +97,7 @@ function runTestedLoop(cx: Lowering, outer: LexicalScope, node: TestedLoop): JsV
     if (round > 0 && step && evaluate(cx, scope, step).kind === 'never') return { kind: 'never' };
     const isTested = condition && (round > 0 || !ts.isDoStatement(node));
     const goesOn = cx.facts.decide(isTested ? evaluateTest(cx, scope, condition) : ir.TRUE);
-    if (goesOn === undefined || (round > 0 && !isTested && !ts.isDoStatement(node) && round > MOST_UNTESTED))
+    if (goesOn === undefined || (round > MOST_UNTESTED && (!condition || condition.kind === Syntax.TrueKeyword)))
       cx.refuse(refusals.endlessLoop());
     return goesOn ? runRound(cx, scope.child(), node) : undefined;
   });
@@ -122,26 +122,47 @@ function withCopies(
   return scope;
 }
 
-/** The head of `for (let i = start; i < bound; i += step)`. */
+/** A loop such as `for (let i = start; i < bound; i += step)`. */
 interface CountingHead {
   readonly name: string;
   readonly comparison: Ordering;
   readonly bound: ts.Expression;
   readonly step: number;
+  /** The `ok` of `i < bound && ok`. */
+  readonly further?: ts.Expression;
+  readonly statements: readonly ts.Statement[];
 }
 
-function countingHeadOf({ condition, incrementor, statement }: ts.ForStatement): CountingHead | undefined {
+/** A `while` whose last statement counts is such a `for`, unless a `continue` skips that statement. */
+function clausesOf(loop: TestedLoop): { test?: ts.Expression; step?: ts.Expression; statements: readonly ts.Statement[] } {
+  if (ts.isForStatement(loop)) return { test: loop.condition, step: loop.incrementor, statements: [loop.statement] };
+  const statements = ts.isWhileStatement(loop) && ts.isBlock(loop.statement) ? loop.statement.statements : [];
+  const last = statements.at(-1);
+  const counts = last && ts.isExpressionStatement(last) && !containsNode(loop, ts.isContinueStatement);
+  return { test: loop.expression, step: counts ? last.expression : undefined, statements: statements.slice(0, -1) };
+}
+
+/** By how much `i++` or `i += 2` moves the variable `name`. */
+function stepOf(node: ts.Expression, name: string): number {
+  if (isIncrement(node) && node.operand.getText() === name) return node.operator === Syntax.PlusPlusToken ? 1 : -1;
+  if (!ts.isBinaryExpression(node) || node.left.getText() !== name || !/^\d+$/.test(node.right.getText())) return 0;
+  return Number(node.right.getText()) * ({ '+=': 1, '-=': -1 }[node.operatorToken.getText()] ?? 0);
+}
+
+function countingHeadOf(loop: TestedLoop): CountingHead | undefined {
+  const { test, step: incrementor, statements } = clausesOf(loop);
+  const isBoth = test && ts.isBinaryExpression(test) && test.operatorToken.kind === Syntax.AmpersandAmpersandToken;
+  const [condition, further] = isBoth ? [test.left, test.right] : [test];
   if (!condition || !incrementor || !ts.isBinaryExpression(condition) || !ts.isIdentifier(condition.left))
     return undefined;
   const name = condition.left.text;
   const comparison = (['<', '<=', '>', '>='] as const).find((each) => each === condition.operatorToken.getText());
-  const written = incrementor.getText().replace(/\s/g, '');
-  const [, sign, amount] = /^([+-])=(\d+)$/.exec(written.startsWith(name) ? written.slice(name.length) : '') ?? [];
-  const isByOne = isIncrement(incrementor) && incrementor.operand.getText() === name;
-  const step = isByOne ? (incrementor.operator === Syntax.PlusPlusToken ? 1 : -1) : Number(`${sign}${amount}`);
-  const isPlain = !namesAssignedIn(statement).has(name) && !mentionsName(condition.right, name);
+  const step = stepOf(incrementor, name);
+  const isAssigned = [...statements, ...(further ? [further] : [])].some((each) => namesAssignedIn(each).has(name));
+  const isHidden = statements.some((each) => ts.isVariableStatement(each) && each.declarationList.declarations.some((one) => mentionsName(one.name, name)));
+  const isPlain = !isAssigned && !isHidden && !mentionsName(condition.right, name);
   return comparison && isPlain && (comparison.startsWith('<') ? step > 0 : step < 0)
-    ? { name, comparison, bound: condition.right, step }
+    ? { name, comparison, bound: condition.right, step, further, statements }
     : undefined;
 }
 
@@ -151,20 +172,24 @@ function mentionsName(root: ts.Node, name: string): boolean {
 }
 
 /** A loop that counts to a number from the request. Any other loop gives nothing. */
-function runCountingLoop(cx: Lowering, scope: LexicalScope, node: ts.ForStatement): JsValue | undefined {
+function runCountingLoop(cx: Lowering, scope: LexicalScope, node: TestedLoop): JsValue | undefined {
   const head = countingHeadOf(node);
   const counter = head && scope.lookup(head.name);
   if (!head || counter?.kind !== 'cell') return undefined;
-  const start = slotOf(cx, counter).value;
+  const start = valueOfCell(cx, counter);
   const bound = cx.readOnly(() => evaluate(cx, scope, head.bound));
   if (bound.kind === 'never') return bound;
-  if (isKnown(start) && isKnown(bound)) return undefined;
+  if (isKnown(start) && isKnown(bound) && !head.further) return undefined;
 
-  const positions = cx.at(node.condition!, () => countedPositions(cx, scope, head, start, bound));
+  const positions = cx.at(head.bound.parent, () => countedPositions(cx, scope, head, start, bound));
   const body = (position: JsValue): JsValue => {
     const inner = scope.child();
     inner.define(head.name, position);
-    const outcome = runRound(cx, inner, node);
+    const outcome = cx.branch(
+      head.further ? evaluateTest(cx, inner, head.further) : ir.TRUE,
+      () => runRound(cx, inner, node, head.statements),
+      () => BREAK,
+    );
     for (const cell of cx.state.writtenSince(entry)) {
       if (cell === counter || mayReach(head.bound, cell.name)) cx.refuse(refusals.endlessLoop());
     }
@@ -199,8 +224,14 @@ function countedPositions(
         'give a default with `??`, or loop with `for…of`',
       ),
     );
-  const holds = (a: JsValue, operator: Ordering, b: JsValue): ir.Loop['range'] =>
+  const holds = (a: JsValue, operator: Ordering, b: JsValue): Expr =>
     truthy(cx, ordered(cx, a, operator, b));
+  if (isKnown(start) && isKnown(bound)) {
+    const span = ((bound.value as number) - (start.value as number)) / head.step;
+    const length = Math.max(0, head.comparison.length === 1 ? Math.ceil(span) : Math.floor(span) + 1);
+    if (length > MOST_ROUNDS) cx.refuse(refusals.tooLarge());
+    return Array.from({ length }, (_, i) => item(known((start.value as number) + i * head.step)));
+  }
   const list = head.step > 0 && leastOf(first) >= 0 ? measuredBy(cx, scope, head, bound) : undefined;
   if (list) {
     const isToTheEnd = head.comparison === '<' && list.offset === 0;

@@ -229,12 +229,12 @@ export class Lowering {
 
   /** Like `require`, but refuses only if a node that `isLacking` is left in the finished CEL. */
   requireIfKept(since: KubernetesVersion, what: string, instead: string, use: Omit<PendingRefusal, 'error'>): void {
-    if (isAtLeast(this.kubernetes, since)) return;
+    if (!isAtLeast(this.kubernetes, since)) this.refuseIfKept(refusals.version(what, since, this.kubernetes, instead), use);
+  }
+
+  refuseIfKept(refusal: Refusal, use: Omit<PendingRefusal, 'error'>): void {
     if (this.pendingRefusals.some(({ isLacking, list }) => isLacking === use.isLacking && same(list, use.list))) return;
-    this.pendingRefusals.push({
-      ...use,
-      error: this.errorFor(refusals.version(what, since, this.kubernetes, instead)),
-    });
+    this.pendingRefusals.push({ ...use, error: this.errorFor(refusal) });
   }
 
   /** Allows a loop over `list` with positions, which an older target needs to have rewritten (see optimise/positions.ts). */
@@ -298,6 +298,15 @@ export class Lowering {
     }
   }
 
+  /** Runs `run` for the case that `test` does not hold. */
+  unless<T>(test: Expr, run: () => T): T {
+    return this.under(ir.not(test), () => {
+      // The negation of `a && b` is `!a || !b`, from which the facts would not see that `a && b` is false.
+      if (test.kind === 'logical') this.facts = this.facts.assume(test, false);
+      return run();
+    });
+  }
+
   /** Runs `run` knowing `fact`, which holds here although no test has said so. */
   assuming<T>(fact: Expr, run: () => T): T {
     const { facts } = this;
@@ -317,9 +326,9 @@ export class Lowering {
     const ifSo = this.under(test, then);
     const stateIfSo = this.state;
     this.state = entry;
-    const ifNot = this.under(ir.not(test), otherwise);
+    const ifNot = this.unless(test, otherwise);
     if (stateIfSo !== this.state)
-      this.state = stateIfSo.joined(test, this.state, (a, b) => joinedValues(this, test, a, b));
+      this.state = stateIfSo.joined(test, this.state, (a, b, cell) => joinedValues(this, test, a, b, entry.slots.get(cell)?.value));
     return join(ifSo, ifNot);
   }
 

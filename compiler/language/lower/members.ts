@@ -9,7 +9,7 @@ import type { Lowering } from './lowering.js';
 import { isInt, orderedTerms } from './numbers.js';
 import { lookedUp, readKey, readProperty } from './objects.js';
 import { refusals } from './refusal.js';
-import { itemsIn, partsOf } from './sequences.js';
+import { itemsIn, membersListedBy, partsOf } from './sequences.js';
 import { gathered, requireTerm, termOf } from './terms.js';
 import { textOf } from './text.js';
 import { is, isKnown, known, term, UNDEFINED, type LeafValue, type JsValue } from './value.js';
@@ -84,6 +84,8 @@ export function sizeOfLeaf(cx: Lowering, leaf: LeafValue): JsValue {
     cx.measured.set(leaf.expr, leaf);
     return term(ir.size(leaf.expr), COUNT);
   }
+  const members = leaf.kind === 'sequence' && leaf.parts.length === 1 && membersListedBy.get(leaf.parts[0]!);
+  if (members) return distinctCount(cx, members);
   const list =
     leaf.kind === 'sequence' &&
     leaf.label !== undefined &&

@@ -30,12 +30,15 @@ import {
   type LeafValue,
   type LoopPart,
 } from './value.js';
-import * as ir from '../ir/build.js';
 import { pairsOfTable } from './tables.js';
 import { holdsParts, withPositions } from './part-elements.js';
+import { sameValueZero } from './equality.js';
+import * as ir from '../ir/build.js';
 
 /** A named list of at least this many nodes is kept whole, so that it can become a variable. */
 const SMALLEST_KEPT = 24;
+
+const WITHOUT_POSITIONS = 'go through the elements alone, with `for…of`, `every` or `some`';
 
 export type NameHints = LoopPart['hints'];
 
@@ -115,13 +118,35 @@ export function partsOf(cx: Lowering, iterable: JsValue): readonly ArrayPart[] {
   });
 }
 
+const FIRST_OF_ITS_KIND = '#isFirstOfItsKind';
+
+/**
+ * Stands for "no earlier element is equal to this one", where CEL has no way to say that. A search can leave it out,
+ * since repeats do not change its answer. Anything else that needs it is refused.
+ */
+export function isFirstOfItsKind(test: Expr): boolean {
+  return test.kind === 'call' && test.name === FIRST_OF_ITS_KIND;
+}
+
+/** For the part that lists a `Set`, what went into it. Its `size` can be counted on every release. */
+export const membersListedBy = new WeakMap<ArrayPart, JsValue>();
+
 function distinctParts(cx: Lowering, members: JsValue): readonly ArrayPart[] {
   const what = 'listing the members of a `Set`';
   const parts = partsOf(cx, members);
   const distinct = distinctList(cx, parts);
   if (distinct) return [eachOf(distinct)];
-  if (!itemsIn(parts)) cx.require(TWO_VARIABLES_SINCE, what, "use the `Set`'s own `size` or `has`");
-  return indexedParts(cx, parts, what, (value, index, list) => {
+  const items = itemsIn(parts);
+  if (items) {
+    const isRepeat = (value: JsValue, i: number): Expr =>
+      ir.or(...items.slice(0, i).map((earlier) => sameValueZero(cx, earlier, value, 'a `Set`')));
+    return items.flatMap((value, i) => partsWhen(cx, ir.not(isRepeat(value, i)), () => [item(value)]));
+  }
+  if (!termOf(cx, sequence(parts))) {
+    cx.refuseIfKept(refusals.noValue('the members of this `Set` as a list', 'use its `has` or `size`, or test its members with `every` or `some`'), { list: ir.NULL, isLacking: isFirstOfItsKind });
+    return flatMapParts(cx, parts, (value) => [{ kind: 'either', test: ir.call(FIRST_OF_ITS_KIND, ir.text(cx.freshName('member'))), then: [item(value)], otherwise: [] }]);
+  }
+  const listed = indexedParts(cx, parts, what, (value, index, list) => {
     const position = termOf(cx, index)!.expr;
     if (list && !isOnly(itemsOf(list.type), 'null', 'bool', 'int', 'double', 'string'))
       cx.refuse(refusals.identity('a `Set`'));
@@ -132,6 +157,8 @@ function distinctParts(cx: Lowering, members: JsValue): readonly ArrayPart[] {
       item(value),
     ]);
   });
+  membersListedBy.set(listed[0]!, members);
+  return listed;
 }
 
 /** The members of a `Set` by CEL's `distinct`, where the target has it and it tells them apart as a `Set` does. */
@@ -231,11 +258,13 @@ export function indexedParts(
   if (items) return items.flatMap((value, i) => replace(value, known(i)));
   if (holdsParts(cx, parts))
     return flatMapParts(cx, withPositions(cx, parts), (pair) => replace(...unpaired(pair)), hints);
-  cx.require(TWO_VARIABLES_SINCE, what, 'do without the position');
   const range =
     termOf(cx, sequence(parts)) ??
     flattenedTermOf(cx, sequence(parts)) ??
     cx.refuse(refusals.noValue('a flattened array, so its elements have no position', 'use the position in each part'));
+  // A list of constants is refused at once, since it can be written out instead.
+  if (range.expr.kind === 'list') cx.require(TWO_VARIABLES_SINCE, what, WITHOUT_POSITIONS);
+  cx.requirePositions(range.expr, what, WITHOUT_POSITIONS);
   return [
     tried(cx, { kind: 'each', range, indexed: true, hints, body: (element, index) => replace(element, index!, range) }),
   ];
@@ -258,7 +287,7 @@ export function positionedParts(
   if (holdsParts(cx, parts)) return indexedParts(cx, parts, what, replace, hints);
   const range = requireTerm(cx, sequence(parts));
   const list = whole.kind === 'term' ? whole.expr : range.expr;
-  cx.requirePositions(range.expr, what, 'do without the position');
+  cx.requirePositions(range.expr, what, WITHOUT_POSITIONS);
   const body: LoopPart['body'] = (element, index) =>
     replace(element, term(noted(index!.expr, { positionOf: { list, element: element.expr } }), index!.type));
   return [tried(cx, { kind: 'each', range, indexed: true, hints, body })];

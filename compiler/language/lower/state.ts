@@ -16,6 +16,8 @@ export interface StateCell {
   /** What it holds for as long as nothing is written to it. */
   readonly initial: JsValue;
   isWritten?: boolean;
+  /** For an object such as `{ count: 0, names: [] }`, a cell for each field, so that a loop can treat them apart. */
+  readonly fields?: ReadonlyMap<string, StateCell>;
 }
 
 /**
@@ -111,13 +113,13 @@ export class LocalState {
   }
 
   /** This state where `test` holds, and `otherwise` where it does not. */
-  joined(test: Expr, otherwise: LocalState, join: (then: JsValue, otherwise: JsValue) => JsValue): LocalState {
+  joined(test: Expr, otherwise: LocalState, join: (then: JsValue, otherwise: JsValue, cell: StateCell) => JsValue): LocalState {
     if (this === otherwise) return this;
     const slots = new Map(otherwise.slots);
     for (const [cell, slot] of this.slots) {
       const other = slots.get(cell) ?? slot;
       if (other === slot) slots.set(cell, slot);
-      else slots.set(cell, { value: join(slot.value, other.value), ownership: commonOwnership(slot, other) });
+      else slots.set(cell, { value: join(slot.value, other.value, cell), ownership: commonOwnership(slot, other) });
     }
     const { edits } = this;
     return new LocalState(slots, edits === otherwise.edits ? edits : edits?.joined(test, otherwise.edits!));

@@ -22,7 +22,7 @@ export function evaluateBody(cx: Lowering, scope: LexicalScope, body: ts.Concise
 }
 
 /** @param declaring The statements whose names the block has. In a `switch`, they include the cases that are skipped. */
-function runBlock(
+export function runBlock(
   cx: Lowering,
   outer: LexicalScope,
   statements: readonly ts.Statement[],
@@ -33,7 +33,7 @@ function runBlock(
   return inSequence(cx, (i) => statements[i] && runStatement(cx, scope, statements[i]));
 }
 
-export function runStatement(cx: Lowering, scope: LexicalScope, node: ts.Statement): JsValue {
+function runStatement(cx: Lowering, scope: LexicalScope, node: ts.Statement): JsValue {
   return cx.at(node, () => {
     if (ts.isReturnStatement(node)) return node.expression ? evaluateBody(cx, scope, node.expression) : UNDEFINED;
     if (ts.isBlock(node)) return runBlock(cx, scope, node.statements);

@@ -112,6 +112,8 @@ export interface TableValue {
   /** Pairs, as `paired` makes them. A key may come more than once, and then its last value counts. */
   readonly entries: readonly ArrayPart[];
   readonly isMap: boolean;
+  /** A shorter way to the value of a key that it has. */
+  readonly valueFor?: (key: JsValue) => JsValue;
 }
 
 /** What `xs.values()` or a spread argument gives. It is no array, and JavaScript can go through it only once. */

@@ -1,27 +1,34 @@
 /** Assignments, `++`, `delete`, and the methods that change an array, a `Set` or a `Map`. */
 import { ts } from 'ts-morph';
-import type { Expr } from '#cel';
-import * as ir from '../ir/build.js';
-import { collectionOf, valueOfCollection, type GrowingCollection } from './collections.js';
+import { collectionOf, valueOfCollection, withoutMembers, type GrowingCollection } from './collections.js';
 import { evaluate, keyOfProperty } from './expressions.js';
 import { isCoverageCounter } from './generated-code.js';
 import { isOfFamily, orElse, restricted, truthy } from './kinds.js';
 import { evaluateArray } from './literals.js';
-import { isFresh, slotFor, slotOf, valueOfCell, withoutParentheses, writeCell } from './locals.js';
+import { cellNamedBy, isFresh, slotFor, slotOf, valueOfCell, withoutParentheses, writeCell } from './locals.js';
 import type { Lowering } from './lowering.js';
 import { readMember } from './members.js';
 import { arithmetic, numberOf } from './numbers.js';
 import { applyOperator } from './operators.js';
 import { refusals } from './refusal.js';
 import type { LexicalScope } from './scope.js';
-import { arrayOfParts, flatMapParts, partsOf, partsWhen } from './sequences.js';
+import { arrayOfParts, partsOf } from './sequences.js';
 import { sliced } from './slices.js';
 import { isOwned, type StateCell } from './state.js';
 import { textOf } from './text.js';
-import { boolean, isKnown, item, known, NEVER, paired, UNDEFINED, type ArrayPart, type JsValue } from './value.js';
-import { someItem } from './consumers.js';
-import { sameValueZero } from './equality.js';
+import {
+  isKnown,
+  item,
+  known,
+  NEVER,
+  paired,
+  UNDEFINED,
+  unpaired,
+  type ArrayPart,
+  type JsValue,
+} from './value.js';
 import { isEmptyLiteral, LENGTH_AFTER, namedInStep, writeToPart } from './part-writes.js';
+import * as ir from '../ir/build.js';
 
 const { SyntaxKind: Syntax } = ts;
 
@@ -45,12 +52,6 @@ function isAccess(node: ts.Node): node is Access {
   return ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
 }
 
-function cellNamedBy(scope: LexicalScope, given: ts.Expression): StateCell | undefined {
-  const node = withoutParentheses(given);
-  const binding = ts.isIdentifier(node) ? scope.lookup(node.text) : undefined;
-  return binding?.kind === 'cell' ? binding : undefined;
-}
-
 function keyOf(cx: Lowering, scope: LexicalScope, access: Access): JsValue {
   return ts.isPropertyAccessExpression(access)
     ? keyOfProperty(cx, scope, access.name)
@@ -65,18 +66,19 @@ function isDiscarded({ parent }: ts.Node): boolean {
 
 function placeOf(cx: Lowering, scope: LexicalScope, given: ts.Expression): WritablePlace {
   const node = withoutParentheses(given);
-  if (isAccess(node)) return memberPlace(cx, scope, node);
-  if (!ts.isIdentifier(node))
+  const cell = cellNamedBy(cx, scope, node);
+  if (isAccess(node) && !cell) return memberPlace(cx, scope, node);
+  if (!isAccess(node) && !ts.isIdentifier(node))
     return cx.refuse(refusals.unsupported('assigning to a pattern', 'assign to each name in a statement of its own'));
-  const cell = cellNamedBy(scope, node);
   if (!cell?.isReassigned) {
     evaluate(cx, scope, node);
-    return cx.refuse(refusals.notLocal(node.text));
+    return cx.refuse(refusals.notLocal(node.getText()));
   }
   return {
     read: () => evaluate(cx, scope, node),
     write: (given, isOwner = false) => {
-      const value = namedInStep(cx, node, given);
+      if (cellNamedBy(cx, scope, node) !== cell) cx.refuse(refusals.shared(node.getText()));
+      const value = ts.isIdentifier(node) ? namedInStep(cx, node, given) : given;
       writeCell(cx, cell, slotFor(value, isOwner && value === given));
       return value;
     },
@@ -84,7 +86,7 @@ function placeOf(cx: Lowering, scope: LexicalScope, given: ts.Expression): Writa
 }
 
 function memberPlace(cx: Lowering, scope: LexicalScope, access: Access): WritablePlace {
-  const cell = cellNamedBy(scope, access.expression);
+  const cell = cellNamedBy(cx, scope, access.expression);
   const before = cell && slotOf(cx, cell).ownership;
   const target = cell ? valueOfCell(cx, cell) : evaluate(cx, scope, access.expression);
   const key = keyOf(cx, scope, access);
@@ -132,7 +134,7 @@ function change(
   changed: (collection: GrowingCollection, value: JsValue) => JsValue,
 ): void {
   const slot = slotOf(cx, cell);
-  if (!isOwned(slot)) cx.refuse(refusals.shared(cell.name));
+  if (!isOwned(slot) || cell.fields) cx.refuse(refusals.shared(cell.name));
   if (cx.nodes.some((node) => slot.ownership!.readers.has(node))) cx.refuse(refusals.changedWhileRead(cell.name));
   const value = cx.use(valueOfCell(cx, cell), (leaf) => {
     if (isKnown(leaf) && (leaf.value === undefined || leaf.value === null)) return cx.raise();
@@ -175,7 +177,7 @@ export function evaluateIncrement(
 export function evaluateDelete(cx: Lowering, scope: LexicalScope, node: ts.DeleteExpression): JsValue {
   const access = withoutParentheses(node.expression);
   if (!isAccess(access)) return cx.refuse(refusals.notOwned('`delete`'));
-  const cell = cellNamedBy(scope, access.expression);
+  const cell = cellNamedBy(cx, scope, access.expression);
   const before = cell && slotOf(cx, cell).ownership;
   const target = cell ? valueOfCell(cx, cell) : evaluate(cx, scope, access.expression);
   if (cx.state.edits && !before) {
@@ -225,11 +227,14 @@ const CHANGING_METHODS: Readonly<Record<string, ChangingMethod>> = {
   'set add': (cx, set, args) => [withParts(set, [item(argument(cx, args, 0))])],
   'map set': (cx, map, args) => [withParts(map, [paired(argument(cx, args, 0), argument(cx, args, 1))])],
   'set delete': (cx, set, args) => {
-    const isSought = (member: JsValue): Expr => sameValueZero(cx, member, argument(cx, args, 0), 'a `Set`');
-    const parts = flatMapParts(cx, set.parts, (member) =>
-      partsWhen(cx, ir.not(isSought(member)), () => [item(member)]),
-    );
-    return [valueOfCollection({ ...set, parts }), boolean(someItem(cx, set.parts, isSought))];
+    const member = argument(cx, args, 0);
+    const parts = withoutMembers(cx, set.parts, [item(member)]);
+    return [valueOfCollection({ ...set, parts }), cx.builtins.callMethod(cx, valueOfCollection(set), known('has'), [member])];
+  },
+  'map delete': (cx, map, args) => {
+    const key = argument(cx, args, 0);
+    const parts = withoutMembers(cx, map.parts, [item(key)], (pair) => unpaired(pair)[0]);
+    return [valueOfCollection({ ...map, parts }), cx.builtins.callMethod(cx, valueOfCollection(map), known('has'), [key])];
   },
 };
 const CHANGING_NAMES = new Set(Object.keys(CHANGING_METHODS).map((key) => key.split(' ')[1]));
@@ -238,7 +243,7 @@ const CHANGING_NAMES = new Set(Object.keys(CHANGING_METHODS).map((key) => key.sp
 export function callChangingMethod(cx: Lowering, scope: LexicalScope, call: ts.CallExpression): JsValue | undefined {
   const callee = call.expression;
   if (!ts.isPropertyAccessExpression(callee) || !CHANGING_NAMES.has(callee.name.text)) return undefined;
-  const cell = cellNamedBy(scope, callee.expression);
+  const cell = cellNamedBy(cx, scope, callee.expression);
   const ownership = cell && slotOf(cx, cell).ownership;
   if (!cell || !ownership || ts.isOptionalChain(callee)) return undefined;
   if (ir.booleanOf(isOfFamily(cx, valueOfCell(cx, cell), 'map')) !== false) return undefined;

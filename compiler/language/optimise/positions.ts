@@ -9,6 +9,7 @@ import { countTest } from './counts.js';
 import { withoutEarlierElements } from './repeats.js';
 import type { Facts } from '../ir/facts.js';
 import { simplified } from './simplify.js';
+import { withoutNeedlessOrder } from './ordering.js';
 
 const containsPositions: (expr: Expr) => boolean = perNode(
   (expr) => hasPositions(expr) || childrenOf(expr).some(containsPositions),
@@ -19,9 +20,10 @@ export function withFewestPositions<Throw extends { readonly condition: Expr }>(
   { expr, throws: given }: { readonly expr: Expr; readonly throws: readonly Throw[] },
   facts: Facts,
 ): { expr: Expr; throws: readonly Throw[] } {
-  const throws = given.map((each) => ({ ...each, condition: withoutPositions(each.condition, false) }));
+  const throws = given.map((each) => ({ ...each, condition: withoutPositions(withoutNeedlessOrder(each.condition), false) }));
   const mayReorder = !throws.some(({ condition }) => containsPositions(condition));
-  return { expr: containsPositions(expr) ? withoutPositions(simplified(expr, facts), mayReorder) : expr, throws };
+  const plain = withoutNeedlessOrder(expr);
+  return { expr: containsPositions(plain) ? withoutPositions(simplified(plain, facts), mayReorder) : plain, throws };
 }
 
 /** @param mayReorder Whether elements that JavaScript would not reach may be looked at. */
@@ -80,5 +82,13 @@ function orderFree(loop: Comprehension, mayReorder: boolean): Expr | undefined {
   const plain = loopWithoutPosition(loop);
   if (!freeNames(rest).has(position)) return sought(ir.comprehension(plain, 'exists', rest));
   const test = mayReorder ? withoutEarlierElements(loop, sought(loop.body)) : undefined;
-  return test && sought(ir.comprehension(plain, 'exists', test));
+  if (!test) return undefined;
+  // "A match is there, and there are more than two" needs no search for one.
+  const count = ir.operandsOf(test, '&&').find((each) => needsAMatch(each) && !ir.operandsOf(sought(loop.body), '&&').some((old) => same(old, each)));
+  return sought(count ?? ir.comprehension(plain, 'exists', test));
+}
+
+function needsAMatch(test: Expr): boolean {
+  if (test.kind !== 'binary' || !ir.argumentOf(test.left, 'size')) return false;
+  return (ir.intOf(test.right) ?? -1) >= (test.operator === '>' ? 0 : test.operator === '>=' ? 1 : Infinity);
 }

@@ -4,7 +4,7 @@
  */
 import { childrenOf, mapChildren, type Comprehension, type Expr } from '#cel';
 import * as ir from '../ir/build.js';
-import { freeNames, keyOf, notesOf, same, substitute } from '../ir/node.js';
+import { freeNames, keyOf, loopVariable, notesOf, same, substitute } from '../ir/node.js';
 
 /** Puts a test back where it was found. */
 type Surroundings = (inner: Expr) => Expr;
@@ -34,10 +34,12 @@ export function withoutEarlierElements(loop: Comprehension, test: Expr): Expr | 
       );
       return rewritten.every((each) => each !== undefined) ? ir.logical(operator, rewritten) : undefined;
     }
+    const earlier = asSearchOfEarlier(loop, expr);
+    if (earlier) return visit(earlier, around);
     if (expr.kind === 'binary') return withTotalCount(loop, expr, around, implied);
     if (expr.kind !== 'comprehension' || expr.macro !== 'exists' || freeNames(expr.range).has(position))
       return undefined;
-    const others = testOfOthers(loop, expr, expr.body);
+    const others = testOfOthers(loop, expr, expr.body, true);
     if (others) return withRepeatTest(loop, expr, others, around, implied);
     const body = expr.variables.length === 1 && visit(expr.body, (inner) => around({ ...expr, body: inner }));
     return body ? { ...expr, body } : undefined;
@@ -45,15 +47,48 @@ export function withoutEarlierElements(loop: Comprehension, test: Expr): Expr | 
   return visit(test, (inner) => inner);
 }
 
-/** For a second loop over the same list whose test is `j < i && rest`, the rest. */
-function testOfOthers(loop: Comprehension, second: Comprehension, test: Expr): Expr | undefined {
+/**
+ * `xs.indexOf(x) != i`, or the same with `findIndex`, as "an earlier element is like this one". That is right if each
+ * element is like itself, which `withRepeatTest` goes on to check.
+ */
+function asSearchOfEarlier({ range, variables: [position] }: Comprehension, test: Expr): Expr | undefined {
+  if (test.kind !== 'binary' || test.operator !== '!=') return undefined;
+  const i = ir.identifier(position);
+  const search = same(test.right, i) ? test.left : same(test.left, i) ? test.right : undefined;
+  if (search?.kind !== 'call' || search.name !== 'indexOf' || !search.target || search.args.length !== 1) return undefined;
+  const { target, args } = search;
+  const earlier = (element: string, isLike: Expr): Expr =>
+    ir.comprehension(
+      { range, variables: ['#earlier', element], hints: [undefined, 'other'] },
+      'exists',
+      ir.and(ir.binary(ir.identifier('#earlier'), '<', i), isLike),
+    );
+  const other = loopVariable(Number(position.slice(1)) + OUT_OF_THE_WAY);
+  if (same(target, range)) return earlier(other, ir.binary(ir.identifier(other), '==', args[0]!));
+  const isFindIndex = target.kind === 'comprehension' && target.macro === 'map' && !target.filter && same(args[0]!, ir.TRUE);
+  return isFindIndex && same(target.range, range) ? earlier(target.variables[0], target.body) : undefined;
+}
+
+/** Added to a variable's number, it gives one that no loop has. */
+const OUT_OF_THE_WAY = 1000;
+
+/**
+ * For a second loop over the same list whose test is `j < i && rest`, the rest.
+ * @param allowsBothSides Whether `j != i` will do as well.
+ */
+function testOfOthers(loop: Comprehension, second: Comprehension, test: Expr, allowsBothSides = false): Expr | undefined {
   if (second.variables.length !== 2 || !same(second.range, loop.range)) return undefined;
   const [i, j] = [ir.identifier(loop.variables[0]), ir.identifier(second.variables[0])];
-  const sides = [ir.binary(j, '<', i), ir.binary(j, '>=', ir.binary(i, '+', ir.int(1)))];
+  const operators = allowsBothSides ? (['<', '>', '!='] as const) : (['<', '>'] as const);
+  const sides = [
+    ...operators.flatMap((operator) => [ir.binary(j, operator, i), ir.binary(i, operator, j)]),
+    ir.binary(j, '>=', ir.binary(i, '+', ir.int(1))),
+  ];
   const tests = ir.operandsOf(test, '&&');
-  const rest = ir.and(...tests.filter((each) => !sides.some((side) => same(each, side))));
-  const isOneSided = sides.filter((side) => tests.some((each) => same(each, side))).length === 1;
-  return isOneSided && ![loop, second].some(({ variables }) => freeNames(rest).has(variables[0])) ? rest : undefined;
+  const kept = tests.filter((each) => !sides.some((side) => same(each, side)));
+  const rest = ir.and(...kept);
+  const readsPosition = [loop, second].some(({ variables }) => freeNames(rest).has(variables[0]));
+  return kept.length === tests.length - 1 && !readsPosition ? rest : undefined;
 }
 
 function othersLoop(second: Comprehension): ir.Loop {
@@ -91,7 +126,7 @@ function withRepeatTest(
   };
   const theirs = split(others, [second.variables[1]!]);
   const isSymmetric = areAlike(loop, second, around(ir.and(...ownTests)), theirs, implied);
-  if (!isSymmetric) return undefined;
+  if (!isSymmetric || mayBeNaN(loop.range)) return undefined;
   const guards = ownTests.filter((test) => !ir.argumentOf(test, '#key'));
   const isOutside = (test: Expr): boolean => !freeNames(test).has(second.variables[1]!);
   if (guards.length > ir.operandsOf(others, '&&').filter(isOutside).length) return undefined;

@@ -1,10 +1,11 @@
 #!/usr/bin/env node
-// Compares generated functions with their CEL: fuzz-language.js [pairs] [seed] [typed | loose | policies | patterns]
+// Compares generated functions with their CEL: fuzz-language.js [pairs] [seed] [typed | loose | stateful | policies | patterns]
 import { compareLoose, comparePolicies } from '../test/language/loose-programs.js';
 import { comparePatterns } from '../test/language/patterns.js';
 import { compare } from '../test/language/programs.js';
+import { compareStateful } from '../test/language/stateful-programs.js';
 
-const FUZZERS = { typed: compare, loose: compareLoose, policies: comparePolicies, patterns: comparePatterns };
+const FUZZERS = { typed: compare, loose: compareLoose, stateful: compareStateful, policies: comparePolicies, patterns: comparePatterns };
 const INPUTS = 20;
 const BATCH = 100;
 const [pairs = '100000', seed = '1', only] = process.argv.slice(2);

@@ -255,15 +255,6 @@ export const RULES = {
     }
     return result.allowed;
   },
-  groupedByRegistry(pod) {
-    const byRegistry = {};
-    for (const c of pod.spec.containers) {
-      const registry = (c.image ?? '').split('/')[0];
-      if (!byRegistry[registry]) byRegistry[registry] = [];
-      byRegistry[registry].push(c.name);
-    }
-    return Object.keys(byRegistry).length <= 2;
-  },
   largestRequest(pod) {
     let largest = quantity('0');
     for (const c of pod.spec.containers) {

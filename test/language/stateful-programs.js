@@ -8,7 +8,14 @@ import { bothWays } from './support.js';
 const VARIABLES = {
   flag: {
     starts: ['let flag = false', 'let flag = true', 'let flag = s.on', 'var flag = false'],
-    writes: ['flag = true', 'flag = false', 'flag ||= <bool>', 'flag &&= <bool>', 'flag = flag && <bool>', 'flag = <bool>'],
+    writes: [
+      'flag = true',
+      'flag = false',
+      'flag ||= <bool>',
+      'flag &&= <bool>',
+      'flag = flag && <bool>',
+      'flag = <bool>',
+    ],
     bool: ['flag', '!flag'],
   },
   n: {
@@ -18,13 +25,17 @@ const VARIABLES = {
   },
   most: {
     starts: ['let most = 0', 'let most = -Infinity', 'let most = Infinity', 'let most = s.count'],
-    writes: ['most = Math.max(most, <int>)', 'most = Math.min(<int>, most)', '{ const v = <int>; if (v > most) most = v; }'],
+    writes: [
+      'most = Math.max(most, <int>)',
+      'most = Math.min(<int>, most)',
+      '{ const v = <int>; if (v > most) most = v; }',
+    ],
     bool: ['most > 1', 'most === 1'],
   },
   text: {
     starts: ["let text = ''", 'let text = s.name'],
-    writes: ['text += <text>', "text = `${text}${<text>},`", 'text = <text>'],
-    bool: ["text === 'a'", 'text.includes(<text>)', "text !== ''"],
+    writes: ['text += <text>', 'text = `${text}${<text>},`', 'text = <text>', "text += (text ? ',' : '') + <text>"],
+    bool: ["text === 'a'", 'text.includes(<text>)', "text !== ''", 'text.length > 2'],
   },
   found: {
     starts: ['let found', 'let found = null'],
@@ -38,7 +49,13 @@ const VARIABLES = {
       ...['list = list.concat(<texts>)', '{ const v = <text>; if (!list.includes(v)) list.push(v); }'],
       ...['list.pop()', 'list.shift()', 'list.unshift(<text>)', 'list.sort()', 'list.reverse()'],
     ],
-    bool: ['list.length === 0', 'list.length > 1', 'list.includes(<text>)', "list.join('') === 'ab'", "list[0] === 'a'"],
+    bool: [
+      'list.length === 0',
+      'list.length > 1',
+      'list.includes(<text>)',
+      "list.join('') === 'ab'",
+      "list[0] === 'a'",
+    ],
   },
   errors: {
     starts: ['const errors = []'],
@@ -56,13 +73,36 @@ const VARIABLES = {
   },
   map: {
     starts: ['const map = new Map()', 'const map = new Map(s.ports.map((p) => [p.name, p.number]))'],
-    writes: ['map.set(<text>, <int>)', '{ const v = <text>; map.set(v, (map.get(v) ?? 0) + <int>); }'],
+    writes: [
+      'map.set(<text>, <int>)',
+      'map.delete(<text>)',
+      '{ const v = <text>; map.set(v, (map.get(v) ?? 0) + <int>); }',
+    ],
     bool: ['map.has(<text>)', 'map.get(<text>) === 1', 'map.size > 1', '[...map.values()].some((v) => v > 1)'],
   },
   table: {
-    starts: ['const table = {}', 'const table = { a: 1 }', 'const table = Object.fromEntries(s.tags.map((t) => [t, t.length]))'],
-    writes: ['table[<text>] = <int>', 'table.b = <int>', '{ const v = <text>; table[v] = (table[v] || 0) + 1; }', 'delete table.a'],
-    bool: ['<text> in table', 'table[<text>] === 1', 'Object.values(table).every((v) => v < 2)', 'Object.keys(table).length > 1'],
+    starts: [
+      'const table = {}',
+      'const table = { a: 1 }',
+      'const table = Object.fromEntries(s.tags.map((t) => [t, t.length]))',
+    ],
+    writes: [
+      'table[<text>] = <int>',
+      'table.b = <int>',
+      '{ const v = <text>; table[v] = (table[v] || 0) + 1; }',
+      'delete table.a',
+    ],
+    bool: [
+      '<text> in table',
+      'table[<text>] === 1',
+      'Object.values(table).every((v) => v < 2)',
+      'Object.keys(table).length > 1',
+    ],
+  },
+  stats: {
+    starts: ['const stats = { n: 0, names: [] }'],
+    writes: ['stats.n++', 'stats.n = <int>', 'stats.names.push(<text>)'],
+    bool: ['stats.n > 1', 'stats.names.includes(<text>)', 'Object.values(stats)[0] === 1'],
   },
   total: {
     starts: ["let total = quantity('0')", "let total = quantity('500m')"],
@@ -76,42 +116,94 @@ const VARIABLES = {
 
 /** `<x:type>` binds a variable for the rest of the form. */
 const FORMS = {
-  bool: ['s.on', '!s.paused', '<int> > <int>', '<int> === <int>', '<text> === <text>', "<text>.startsWith('a')", '(<bool> && <bool>)', '(<bool> || <bool>)'],
+  bool: [
+    's.on',
+    '!s.paused',
+    '<int> > <int>',
+    '<int> === <int>',
+    '<text> === <text>',
+    "<text>.startsWith('a')",
+    '(<bool> && <bool>)',
+    '(<bool> || <bool>)',
+  ],
   int: ['1', '2', 's.count', '(s.limit ?? 0)'],
   text: ["'a'", "'b'", 's.name', "(s.alias ?? 'b')", 's.owner.team.concat()'],
   amount: ["'700m'", "'1Gi'", '`${<int>}00m`', '<text>'],
   texts: ['s.tags', '(s.extras ?? [])', "['a', 'b']", "s.tags.filter((t) => t !== 'b')", '[...s.tags, s.name]'],
   fold: [
     ...['s.sizes.reduce((a, <x:int>) => a && <bool>, true)', 's.tags.reduce((a, <x:text>) => a || <bool>, false)'],
-    ...['s.sizes.reduce((a, b) => Math.max(a, b)) > 1', 's.sizes.reduce((a, <x:int>) => (<bool> ? a + <int> : a), 0) > 1'],
-    ...["s.tags.reduce((a, <x:text>) => a + <text>, '') === 'ab'", 's.ports.reduce((a, <x:port>) => a.concat(<texts>), []).includes(<text>)'],
+    ...[
+      's.sizes.reduce((a, b) => Math.max(a, b)) > 1',
+      's.sizes.reduce((a, <x:int>) => (<bool> ? a + <int> : a), 0) > 1',
+    ],
+    ...[
+      "s.tags.reduce((a, <x:text>) => a + <text>, '') === 'ab'",
+      's.ports.reduce((a, <x:port>) => a.concat(<texts>), []).includes(<text>)',
+    ],
     's.tags.reduce((a, <x:text>) => { if (<bool>) a.push(<text>); return a; }, []).length > 1',
     's.tags.reduce((a, <x:text>) => ({ ...a, [<text>]: <int> }), {})[<text>] === 1',
     "s.sizes.reduce((a, <x:int>) => a.add(quantity(<amount>)), quantity('0')).isLessThan(quantity('1'))",
-    ...["[...<texts>].sort()[0] === 'a'", "[...<texts>].reverse().join() === 'b,a'", 's.sizes.toSorted((a, b) => b - a).at(-1) === 1'],
+    ...[
+      "[...<texts>].sort()[0] === 'a'",
+      "[...<texts>].reverse().join() === 'b,a'",
+      's.sizes.toSorted((a, b) => b - a).at(-1) === 1',
+    ],
     "s.ports.toSorted((a, b) => a.number - b.number).map((p) => p.name).join() === 'a,b'",
     's.tags.some((t, i) => s.tags.indexOf(t) !== i)',
-    ...['s.tags.some((<x:text>) => { <statements> return <bool>; })', 's.ports.filter((<x:port>) => { <write>; return <bool>; }).length > 1'],
+    ...[
+      's.tags.some((<x:text>) => { <statements> return <bool>; })',
+      's.ports.filter((<x:port>) => { <write>; return <bool>; }).length > 1',
+    ],
   ],
   statement: [
-    ...['<write>;', '<write>;', '<write>;', 'if (<bool>) { <statements> }', 'if (<bool>) { <write>; }', 'if (<bool>) { <write>; } else { <statements> }'],
-    ...['if (<bool>) return <bool>;', 'if (<read>) return <bool>;', 'if (<read>) { <write>; }', 'if (<bool>) { <write>; <jump>; }', 'if (<bool>) <jump>;'],
-    ...['try { <statements> } catch { <statements> }', "switch (<text>) { case 'a': <write>; case 'b': <write>; break; default: <write>; }"],
+    ...[
+      '<write>;',
+      '<write>;',
+      '<write>;',
+      'if (<bool>) { <statements> }',
+      'if (<bool>) { <write>; }',
+      'if (<bool>) { <write>; } else { <statements> }',
+    ],
+    ...[
+      'if (<bool>) return <bool>;',
+      'if (<read>) return <bool>;',
+      'if (<read>) { <write>; }',
+      'if (<bool>) { <write>; <jump>; }',
+      'if (<bool>) <jump>;',
+    ],
+    ...[
+      'try { <statements> } catch { <statements> }',
+      "switch (<text>) { case 'a': <write>; case 'b': <write>; break; default: <write>; }",
+    ],
   ],
   loop: [
-    ...['for (const <x:text> of <^texts>) { <body> }', 'for (const <x:port> of s.ports) { <body> }', 'for (const <x:int> of s.sizes) { <body> }'],
-    ...['for (const <x:text> of s.tags) { <body> }', 's.ports.forEach((<x:port>) => { <callback> });', 's.tags.forEach((<x:text>, <i:int>) => { <callback> });'],
+    ...[
+      'for (const <x:text> of <^texts>) { <body> }',
+      'for (const <x:port> of s.ports) { <body> }',
+      'for (const <x:int> of s.sizes) { <body> }',
+    ],
+    ...[
+      'for (const <x:text> of s.tags) { <body> }',
+      's.ports.forEach((<x:port>) => { <callback> });',
+      's.tags.forEach((<x:text>, <i:int>) => { <callback> });',
+    ],
     'for (let i = 0; i < s.tags.length; i++) { const <x:text> = s.tags[i]; <body> }',
     'for (let i = 1; i < s.sizes.length; i += 2) { const <x:int> = s.sizes[i - 1]; <body> }',
     'for (let i = 0; i < s.tags.length; i++) for (let j = i + 1; j < s.tags.length; j++) if (s.tags[i] === s.tags[j]) { <body> }',
     'for (let i = s.tags.length - 1; i >= 0; i--) { const <x:text> = s.tags[i]; <body> }',
     '{ let i = 0; while (i < s.tags.length) { const <x:text> = s.tags[i]; <callback> i++; } }',
+    'for (let i = 0; i < s.tags.length && (<read>); i++) { const <x:text> = s.tags[i]; <body> }',
     'for (let <i:int> = 0; <i> < 2; <i>++) { <body> }',
   ],
 };
 
 const MEMBERS = {
-  port: { int: ['.number'], text: [".name?.concat('') ?? 'a'", '.name.concat()'], bool: ['.open'], texts: ['.hosts ?? []'] },
+  port: {
+    int: ['.number'],
+    text: [".name?.concat('') ?? 'a'", '.name.concat()'],
+    bool: ['.open'],
+    texts: ['.hosts ?? []'],
+  },
 };
 
 function programFrom(choices) {
@@ -141,10 +233,14 @@ function programFrom(choices) {
     if (type === 'statement' && at.loops < 2 && pick([0, 1, 2, 3]) < (at.loops === 0 && at.depth < 2 ? 3 : 1)) {
       const form = pick(FORMS.loop);
       const label = form.startsWith('for') && `loop${names++}`;
-      return label ? `${label}: ${fill(form, { ...at, jumps: [...at.jumps, `break ${label}`, `continue ${label}`] })}` : fill(form, at);
+      return label
+        ? `${label}: ${fill(form, { ...at, jumps: [...at.jumps, `break ${label}`, `continue ${label}`] })}`
+        : fill(form, at);
     }
     if (type === 'statement' && at.depth > 3) return fill('<write>;', at);
-    const inScope = at.bound.flatMap(([name, its]) => (its === type ? [name] : (MEMBERS[its]?.[type] ?? []).map((member) => `(${name}${member})`)));
+    const inScope = at.bound.flatMap(([name, its]) =>
+      its === type ? [name] : (MEMBERS[its]?.[type] ?? []).map((member) => `(${name}${member})`),
+    );
     if (inScope.length > 0 && pick([0, 1, 2]) > 0) return pick(inScope);
     return fill(pick(at.depth > 4 && type === 'bool' ? FORMS.bool.slice(0, 6) : FORMS[type]), at);
   }
@@ -159,7 +255,11 @@ const CAPTURED = { quantity: vapc.quantity, report: (errors, text) => void error
 
 export function compareStateful({ seed, programs, inputs }) {
   const found = { pairs: 0, refused: new Map(), differences: [] };
-  const streams = fc.sample(fc.array(fc.nat(10_000), { minLength: 150, maxLength: 150 }), { seed, numRuns: programs, unbiased: true });
+  const streams = fc.sample(fc.array(fc.nat(10_000), { minLength: 150, maxLength: 150 }), {
+    seed,
+    numRuns: programs,
+    unbiased: true,
+  });
   for (const [i, choices] of streams.entries()) {
     const source = programFrom(choices);
     const failurePolicy = i % 2 === 0 ? 'Ignore' : 'Fail';
@@ -177,7 +277,8 @@ export function compareStateful({ seed, programs, inputs }) {
     for (const spec of narrowInputs(seed + i, inputs, ['a', 'a', 'b', 'b', '', '1', 'a/b', '300m'])) {
       const [inJavaScript, inCel] = [sides.inJavaScript(spec), sides.inCel(spec)];
       found.pairs++;
-      if (inJavaScript === inCel || (failurePolicy === 'Fail' && inJavaScript === 'throws' && inCel === false)) continue;
+      if (inJavaScript === inCel || (failurePolicy === 'Fail' && inJavaScript === 'throws' && inCel === false))
+        continue;
       found.differences.push({ source, kubernetes, cel: sides.cel, spec: JSON.stringify(spec), inJavaScript, inCel });
       break;
     }

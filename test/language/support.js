@@ -74,7 +74,7 @@ export function oneLine(cel) {
 }
 
 /** Runs an expression of a compiled policy on a Widget's `spec`. A failure is returned as an `Error`. */
-export function evaluatorOf({ variables, kubernetes }, { cel }) {
+export function evaluatorOf({ variables, kubernetes }, { cel }, objectOf = (spec) => ({ spec })) {
   const types = new Map();
   const environment = admissionEnvironment({ kubernetes, variables: types });
   const programs = new Map();
@@ -84,7 +84,7 @@ export function evaluatorOf({ variables, kubernetes }, { cel }) {
   }
   const program = compile(cel, environment);
   return (spec) => {
-    const activation = { object: parseJson(JSON.stringify({ spec })), oldObject: null };
+    const activation = { object: parseJson(JSON.stringify(objectOf(spec))), oldObject: null };
     activation.variables = new LazyVariables((name) => programs.get(name)?.evaluate(activation).value);
     const { value } = program.evaluate(activation);
     return value instanceof CelError ? new Error(value.message) : value;

@@ -163,9 +163,18 @@ const changes = (name: string): [string, BuiltinMethod<LeafValue>] => [name, ref
 export const arrayMethods = methodTable<LeafValue>({
   some: inTurnIfItWrites('some', quantifier(true)),
   every: inTurnIfItWrites('every', quantifier(false)),
-  filter: inTurnIfItWrites('filter', transformer((cx, result, element) => partsWhen(cx, truthy(cx, result), () => [item(element)]))),
-  map: inTurnIfItWrites('map', transformer((_, result) => [item(result)])),
-  flatMap: inTurnIfItWrites('flatMap', transformer((cx, result) => flattened(cx, result))),
+  filter: inTurnIfItWrites(
+    'filter',
+    transformer((cx, result, element) => partsWhen(cx, truthy(cx, result), () => [item(element)])),
+  ),
+  map: inTurnIfItWrites(
+    'map',
+    transformer((_, result) => [item(result)]),
+  ),
+  flatMap: inTurnIfItWrites(
+    'flatMap',
+    transformer((cx, result) => flattened(cx, result)),
+  ),
   flat: (cx, array, depth = known(1)) => {
     const levels =
       isKnown(depth) && Number(depth.value) <= 4

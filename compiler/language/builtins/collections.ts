@@ -7,7 +7,19 @@ import { lookedUp } from '../lower/objects.js';
 import { refusals } from '../lower/refusal.js';
 import { arrayOfParts, flatMapParts, iteratorOver, partsOf } from '../lower/sequences.js';
 import { withOperands } from '../lower/terms.js';
-import { boolean, isKnown, item, known, labelled, NEVER, UNDEFINED, type TableValue, type KnownValue, type LeafValue, type JsValue } from '../lower/value.js';
+import {
+  boolean,
+  isKnown,
+  item,
+  known,
+  labelled,
+  NEVER,
+  UNDEFINED,
+  type TableValue,
+  type KnownValue,
+  type LeafValue,
+  type JsValue,
+} from '../lower/value.js';
 import { contains } from './arrays.js';
 import { methodTable, refused } from './table.js';
 import { runOverParts } from '../lower/loops.js';
@@ -51,7 +63,10 @@ export const mapMethods = methodTable<KnownValue | TableValue>({
   entries: iteratorOver,
   keys: (cx, map) => iteratorOver(cx, isKnown(map) ? keysOf(map) : keysOfTable(cx, map)),
   values: (cx, map) =>
-    iteratorOver(cx, arrayOfParts(flatMapParts(cx, partsOf(cx, map), (pair) => [item(readMember(cx, pair, known(1)))]))),
+    iteratorOver(
+      cx,
+      arrayOfParts(flatMapParts(cx, partsOf(cx, map), (pair) => [item(readMember(cx, pair, known(1)))])),
+    ),
   forEach: (cx, map, fn = UNDEFINED) =>
     forEachOf(cx, map, (pair) => cx.call(fn, [readMember(cx, pair, known(1)), readMember(cx, pair, known(0)), map])),
 });

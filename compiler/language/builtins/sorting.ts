@@ -50,7 +50,10 @@ export function sorted(cx: Lowering, array: LeafValue, compare: JsValue = UNDEFI
   // CEL's `sortBy` may swap equal elements, and JavaScript keeps their order. So the elements are listed key by key.
   const keyFor = (element: JsValue): CelTerm => term(keyOf(requireTerm(cx, element).expr), keyType);
   const keys = requireTerm(cx, sequence(flatMapParts(cx, [eachOf(list)], (element) => [item(keyFor(element))])));
-  const distinct = term(ir.method(keys.expr, 'distinct'), listOf(() => keyType));
+  const distinct = term(
+    ir.method(keys.expr, 'distinct'),
+    listOf(() => keyType),
+  );
   const withKey = (key: JsValue): ReturnType<typeof flatMapParts> =>
     flatMapParts(cx, [eachOf(list)], (element) =>
       partsWhen(cx, ir.binary(keyFor(element).expr, '==', requireTerm(cx, key).expr), () => [item(element)]),
@@ -63,7 +66,10 @@ function sortedConstants(cx: Lowering, items: readonly JsValue[], compare: JsVal
   if (is(compare, undefined) || !items.every((each) => isKnown(each) && each.value !== undefined)) return undefined;
   const orders: JsValue[] = [];
   const result = items.toSorted((a, b) => {
-    const order = numberOf(cx, cx.readOnly(() => cx.call(compare, [a, b])));
+    const order = numberOf(
+      cx,
+      cx.readOnly(() => cx.call(compare, [a, b])),
+    );
     orders.push(order);
     return isKnown(order) ? (order.value as number) : 0;
   });
@@ -78,7 +84,15 @@ function sortKeyOf(
 ): { keyOf: (element: Expr) => Expr; keyType: IrType; isDescending: boolean } {
   const [a, b] = [cx.freshName('first'), cx.freshName('second')];
   const { result, throws } = cx.catching(() =>
-    termOf(cx, cx.readOnly(() => cx.call(compare, [a, b].map((name) => term(ir.identifier(name), type))))),
+    termOf(
+      cx,
+      cx.readOnly(() =>
+        cx.call(
+          compare,
+          [a, b].map((name) => term(ir.identifier(name), type)),
+        ),
+      ),
+    ),
   );
   const put = (key: Expr, name: string, element: Expr): Expr =>
     substitute(key, (expr) => (same(expr, ir.identifier(name)) ? element : undefined));
@@ -91,7 +105,8 @@ function sortKeyOf(
     same(put(difference.left, own, ir.identifier(other)), difference.right) &&
     !hasLoop(difference.left);
   if (!result || !isByKey || throws.length > 0 || mayBeNotFinite(result)) {
-    const help = 'compare one number of each element, which cannot be missing: `(a, b) => (a.size ?? 0) - (b.size ?? 0)`';
+    const help =
+      'compare one number of each element, which cannot be missing: `(a, b) => (a.size ?? 0) - (b.size ?? 0)`';
     return cx.refuse(refusals.unsupported('sorting by this comparison', help));
   }
   const keyType = isOnly(result.type, 'int') ? result.type : DOUBLE;

@@ -195,7 +195,12 @@ function specialMethod(
 ): JsValue | undefined {
   const wrapper = wrapperName(receiver);
   if ((name === 'isInteger' || name === 'asInteger') && isSumOfQuantities(receiver.expr))
-    cx.refuse(refusals.unsupported(`\`${name}\` of a sum of quantities`, "compare it with a quantity: `total.isGreaterThan(quantity('4'))`"));
+    cx.refuse(
+      refusals.unsupported(
+        `\`${name}\` of a sum of quantities`,
+        "compare it with a quantity: `total.isGreaterThan(quantity('4'))`",
+      ),
+    );
   if (other && (wrapper === 'duration' || wrapper === 'timestamp') && Object.hasOwn(TIME_OPERATORS, name)) {
     const result = name.startsWith('is') ? BOOL : opaque(wrapperName(other) === 'timestamp' ? 'duration' : wrapper);
     return term(ir.binary(receiver.expr, TIME_OPERATORS[name]!, other.expr), result);

@@ -40,12 +40,18 @@ const AS_LOOPS = {
   filter: gathering((cx, result, element) => partsWhen(cx, truthy(cx, result), () => [item(element)])),
   map: gathering((_, result) => [item(result)]),
   flatMap: gathering((cx, result) =>
-    partsOf(cx, byFamily(cx, result, (leaf) => (familyOf(leaf) === 'list' ? leaf : arrayOf([leaf])))),
+    partsOf(
+      cx,
+      byFamily(cx, result, (leaf) => (familyOf(leaf) === 'list' ? leaf : arrayOf([leaf]))),
+    ),
   ),
 };
 
 /** @param plain The method for a callback that writes nothing, which gives shorter CEL. */
-export function inTurnIfItWrites(name: keyof typeof AS_LOOPS, plain: BuiltinMethod<LeafValue>): BuiltinMethod<LeafValue> {
+export function inTurnIfItWrites(
+  name: keyof typeof AS_LOOPS,
+  plain: BuiltinMethod<LeafValue>,
+): BuiltinMethod<LeafValue> {
   return (cx, array, fn = UNDEFINED) => {
     if (cx.state.slots.size === 0) return plain(cx, array, fn);
     return cx.attempt(() => plain(cx, array, fn)) ?? AS_LOOPS[name](cx, array, callbackOf(cx, fn, array));

@@ -8,7 +8,18 @@ import { objectOf } from './literals.js';
 import type { Lowering } from './lowering.js';
 import { entriesOf } from './objects.js';
 import { arrayOfParts, flatMapParts, itemsIn, partsOf, partsWhen } from './sequences.js';
-import { isKnown, item, known, paired, sequence, term, unpaired, type ArrayPart, type JsValue, type ObjectLayer } from './value.js';
+import {
+  isKnown,
+  item,
+  known,
+  paired,
+  sequence,
+  term,
+  unpaired,
+  type ArrayPart,
+  type JsValue,
+  type ObjectLayer,
+} from './value.js';
 import * as ir from '../ir/build.js';
 import { someItem } from './consumers.js';
 import { sameValueZero } from './equality.js';
@@ -80,7 +91,10 @@ export function valueOfCollection({ kind, parts, base = [] }: GrowingCollection)
 }
 
 /** For a loop part that `withoutMembers` has made, the part that it began as and all that has been taken out of it. */
-export const removals = new WeakMap<ArrayPart, { readonly origin: ArrayPart; readonly removed: readonly ArrayPart[] }>();
+export const removals = new WeakMap<
+  ArrayPart,
+  { readonly origin: ArrayPart; readonly removed: readonly ArrayPart[] }
+>();
 
 /** The parts of a `Set` or a `Map` after `delete`. */
 export function withoutMembers(
@@ -89,7 +103,8 @@ export function withoutMembers(
   removed: readonly ArrayPart[],
   keyOf = (member: JsValue): JsValue => member,
 ): readonly ArrayPart[] {
-  const isRemoved = (member: JsValue): Expr => someItem(cx, removed, (key) => sameValueZero(cx, keyOf(member), key, 'a `Set`'));
+  const isRemoved = (member: JsValue): Expr =>
+    someItem(cx, removed, (key) => sameValueZero(cx, keyOf(member), key, 'a `Set`'));
   return parts.flatMap((part) => {
     if (part.kind === 'either') {
       const side = (some: readonly ArrayPart[]) => (): readonly ArrayPart[] => withoutMembers(cx, some, removed, keyOf);

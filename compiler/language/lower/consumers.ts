@@ -99,7 +99,11 @@ export function endItem(cx: Lowering, parts: readonly ArrayPart[], end: ListEnd,
 function endOfPart(cx: Lowering, part: Exclude<ArrayPart, { kind: 'item' }>, end: ListEnd): JsValue {
   const inner = (some: readonly ArrayPart[]): JsValue => endItem(cx, some, end, NEVER);
   if (part.kind === 'either' && isFirstOfItsKind(part.test))
-    return end === 'first' ? inner(part.then) : cx.refuse(refusals.noValue('the last member of this `Set`', 'look for it in the array that the `Set` is made from'));
+    return end === 'first'
+      ? inner(part.then)
+      : cx.refuse(
+          refusals.noValue('the last member of this `Set`', 'look for it in the array that the `Set` is made from'),
+        );
   if (part.kind === 'either')
     return cx.branch(
       part.test,

@@ -122,7 +122,8 @@ function fieldCellsOf(cx: Lowering, name: ts.Identifier, object: JsValue): State
   if (!literal || !ts.isObjectLiteralExpression(literal)) return undefined;
   const written = new Map<string, ts.Expression>();
   for (const each of literal.properties) {
-    if (!ts.isPropertyAssignment(each) || !ts.isIdentifier(each.name) || each.name.text === '__proto__') return undefined;
+    if (!ts.isPropertyAssignment(each) || !ts.isIdentifier(each.name) || each.name.text === '__proto__')
+      return undefined;
     written.set(each.name.text, each.initializer);
   }
   const changed = fieldsChangedIn(ts.findAncestor(name, ts.isFunctionLike)!, name.text);
@@ -140,7 +141,10 @@ function fieldsChangedIn(root: ts.Node, name: string): (string | undefined)[] {
   const found: (string | undefined)[] = [];
   const visit = (node: ts.Node): void => {
     const { parent } = node;
-    if ((ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node)) && node.expression.getText() === name) {
+    if (
+      (ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node)) &&
+      node.expression.getText() === name
+    ) {
       const isChanged =
         isIncrement(parent) ||
         (ts.isBinaryExpression(parent) && isAssignment(parent) && parent.left === node) ||
@@ -188,7 +192,9 @@ export function valueOfCell(cx: Lowering, cell: StateCell): JsValue {
 }
 
 function hasLoop(parts: readonly ArrayPart[]): boolean {
-  return parts.some((part) => part.kind === 'each' || (part.kind === 'either' && hasLoop([...part.then, ...part.otherwise])));
+  return parts.some(
+    (part) => part.kind === 'each' || (part.kind === 'either' && hasLoop([...part.then, ...part.otherwise])),
+  );
 }
 
 /** What `node`, which names the cell, reads. */

@@ -36,7 +36,12 @@ export function runLoop(cx: Lowering, scope: LexicalScope, node: ts.IterationSta
 }
 
 /** Runs a loop's body once. A `continue` ends it as reaching the end does. */
-function runRound(cx: Lowering, scope: LexicalScope, loop: ts.IterationStatement, statements: readonly ts.Statement[] = [loop.statement]): JsValue {
+function runRound(
+  cx: Lowering,
+  scope: LexicalScope,
+  loop: ts.IterationStatement,
+  statements: readonly ts.Statement[] = [loop.statement],
+): JsValue {
   const marks = [jumpMark('continue')];
   for (let at = loop.parent; ts.isLabeledStatement(at); at = at.parent) marks.push(jumpMark('continue', at.label.text));
   const outcome = runBlock(cx, scope, statements);
@@ -134,7 +139,11 @@ interface CountingHead {
 }
 
 /** A `while` whose last statement counts is such a `for`, unless a `continue` skips that statement. */
-function clausesOf(loop: TestedLoop): { test?: ts.Expression; step?: ts.Expression; statements: readonly ts.Statement[] } {
+function clausesOf(loop: TestedLoop): {
+  test?: ts.Expression;
+  step?: ts.Expression;
+  statements: readonly ts.Statement[];
+} {
   if (ts.isForStatement(loop)) return { test: loop.condition, step: loop.incrementor, statements: [loop.statement] };
   const statements = ts.isWhileStatement(loop) && ts.isBlock(loop.statement) ? loop.statement.statements : [];
   const last = statements.at(-1);
@@ -159,7 +168,10 @@ function countingHeadOf(loop: TestedLoop): CountingHead | undefined {
   const comparison = (['<', '<=', '>', '>='] as const).find((each) => each === condition.operatorToken.getText());
   const step = stepOf(incrementor, name);
   const isAssigned = [...statements, ...(further ? [further] : [])].some((each) => namesAssignedIn(each).has(name));
-  const isHidden = statements.some((each) => ts.isVariableStatement(each) && each.declarationList.declarations.some((one) => mentionsName(one.name, name)));
+  const isHidden = statements.some(
+    (each) =>
+      ts.isVariableStatement(each) && each.declarationList.declarations.some((one) => mentionsName(one.name, name)),
+  );
   const isPlain = !isAssigned && !isHidden && !mentionsName(condition.right, name);
   return comparison && isPlain && (comparison.startsWith('<') ? step > 0 : step < 0)
     ? { name, comparison, bound: condition.right, step, further, statements }
@@ -224,8 +236,7 @@ function countedPositions(
         'give a default with `??`, or loop with `for…of`',
       ),
     );
-  const holds = (a: JsValue, operator: Ordering, b: JsValue): Expr =>
-    truthy(cx, ordered(cx, a, operator, b));
+  const holds = (a: JsValue, operator: Ordering, b: JsValue): Expr => truthy(cx, ordered(cx, a, operator, b));
   if (isKnown(start) && isKnown(bound)) {
     const span = ((bound.value as number) - (start.value as number)) / head.step;
     const length = Math.max(0, head.comparison.length === 1 ? Math.ceil(span) : Math.floor(span) + 1);

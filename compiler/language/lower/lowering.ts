@@ -229,7 +229,8 @@ export class Lowering {
 
   /** Like `require`, but refuses only if a node that `isLacking` is left in the finished CEL. */
   requireIfKept(since: KubernetesVersion, what: string, instead: string, use: Omit<PendingRefusal, 'error'>): void {
-    if (!isAtLeast(this.kubernetes, since)) this.refuseIfKept(refusals.version(what, since, this.kubernetes, instead), use);
+    if (!isAtLeast(this.kubernetes, since))
+      this.refuseIfKept(refusals.version(what, since, this.kubernetes, instead), use);
   }
 
   refuseIfKept(refusal: Refusal, use: Omit<PendingRefusal, 'error'>): void {
@@ -328,7 +329,9 @@ export class Lowering {
     this.state = entry;
     const ifNot = this.unless(test, otherwise);
     if (stateIfSo !== this.state)
-      this.state = stateIfSo.joined(test, this.state, (a, b, cell) => joinedValues(this, test, a, b, entry.slots.get(cell)?.value));
+      this.state = stateIfSo.joined(test, this.state, (a, b, cell) =>
+        joinedValues(this, test, a, b, entry.slots.get(cell)?.value),
+      );
     return join(ifSo, ifNot);
   }
 

@@ -36,6 +36,11 @@ export const refusals = {
     message: `${what} changes a value that may belong to the request or to a captured variable`,
     help: 'change a copy that is held in a variable of its own: `const copy = [...xs]` or `const copy = { ...labels }`',
   }),
+  nestedChange: (): Refusal => ({
+    id: 'mutation',
+    message: 'this changes an array inside an object or a `Map`, and only one that a variable holds can be changed',
+    help: 'in place of grouping, pick a group where you need it: `xs.filter((x) => x.key === key)`. For the keys, use `new Set(xs.map((x) => x.key))`',
+  }),
   shared: (name: string): Refusal => ({
     id: 'mutation',
     message: `\`${name}\` is changed after it was stored or passed on, and the change would not be seen there`,

@@ -143,8 +143,21 @@ function distinctParts(cx: Lowering, members: JsValue): readonly ArrayPart[] {
     return items.flatMap((value, i) => partsWhen(cx, ir.not(isRepeat(value, i)), () => [item(value)]));
   }
   if (!termOf(cx, sequence(parts))) {
-    cx.refuseIfKept(refusals.noValue('the members of this `Set` as a list', 'use its `has` or `size`, or test its members with `every` or `some`'), { list: ir.NULL, isLacking: isFirstOfItsKind });
-    return flatMapParts(cx, parts, (value) => [{ kind: 'either', test: ir.call(FIRST_OF_ITS_KIND, ir.text(cx.freshName('member'))), then: [item(value)], otherwise: [] }]);
+    cx.refuseIfKept(
+      refusals.noValue(
+        'the members of this `Set` as a list',
+        'use its `has` or `size`, or test its members with `every` or `some`',
+      ),
+      { list: ir.NULL, isLacking: isFirstOfItsKind },
+    );
+    return flatMapParts(cx, parts, (value) => [
+      {
+        kind: 'either',
+        test: ir.call(FIRST_OF_ITS_KIND, ir.text(cx.freshName('member'))),
+        then: [item(value)],
+        otherwise: [],
+      },
+    ]);
   }
   const listed = indexedParts(cx, parts, what, (value, index, list) => {
     const position = termOf(cx, index)!.expr;

@@ -113,7 +113,11 @@ export class LocalState {
   }
 
   /** This state where `test` holds, and `otherwise` where it does not. */
-  joined(test: Expr, otherwise: LocalState, join: (then: JsValue, otherwise: JsValue, cell: StateCell) => JsValue): LocalState {
+  joined(
+    test: Expr,
+    otherwise: LocalState,
+    join: (then: JsValue, otherwise: JsValue, cell: StateCell) => JsValue,
+  ): LocalState {
     if (this === otherwise) return this;
     const slots = new Map(otherwise.slots);
     for (const [cell, slot] of this.slots) {

@@ -4,7 +4,19 @@ import { endItem, someItem } from './consumers.js';
 import { sameValueZero } from './equality.js';
 import type { Lowering } from './lowering.js';
 import { arrayOfParts, flatMapParts, partsOf, partsWhen } from './sequences.js';
-import { item, known, NEVER, paired, UNDEFINED, unpaired, type ArrayPart, type CelTerm, type LoopPart, type JsValue, type TableValue } from './value.js';
+import {
+  item,
+  known,
+  NEVER,
+  paired,
+  UNDEFINED,
+  unpaired,
+  type ArrayPart,
+  type CelTerm,
+  type LoopPart,
+  type JsValue,
+  type TableValue,
+} from './value.js';
 import { byFamily, familyOf, isContainer } from './kinds.js';
 import { readMember } from './members.js';
 import { isOnly } from '../ir/type.js';

@@ -16,17 +16,7 @@ import { arrayOfParts, partsOf } from './sequences.js';
 import { sliced } from './slices.js';
 import { isOwned, type StateCell } from './state.js';
 import { textOf } from './text.js';
-import {
-  isKnown,
-  item,
-  known,
-  NEVER,
-  paired,
-  UNDEFINED,
-  unpaired,
-  type ArrayPart,
-  type JsValue,
-} from './value.js';
+import { isKnown, item, known, NEVER, paired, UNDEFINED, unpaired, type ArrayPart, type JsValue } from './value.js';
 import { isEmptyLiteral, LENGTH_AFTER, namedInStep, writeToPart } from './part-writes.js';
 import * as ir from '../ir/build.js';
 
@@ -229,12 +219,18 @@ const CHANGING_METHODS: Readonly<Record<string, ChangingMethod>> = {
   'set delete': (cx, set, args) => {
     const member = argument(cx, args, 0);
     const parts = withoutMembers(cx, set.parts, [item(member)]);
-    return [valueOfCollection({ ...set, parts }), cx.builtins.callMethod(cx, valueOfCollection(set), known('has'), [member])];
+    return [
+      valueOfCollection({ ...set, parts }),
+      cx.builtins.callMethod(cx, valueOfCollection(set), known('has'), [member]),
+    ];
   },
   'map delete': (cx, map, args) => {
     const key = argument(cx, args, 0);
     const parts = withoutMembers(cx, map.parts, [item(key)], (pair) => unpaired(pair)[0]);
-    return [valueOfCollection({ ...map, parts }), cx.builtins.callMethod(cx, valueOfCollection(map), known('has'), [key])];
+    return [
+      valueOfCollection({ ...map, parts }),
+      cx.builtins.callMethod(cx, valueOfCollection(map), known('has'), [key]),
+    ];
   },
 };
 const CHANGING_NAMES = new Set(Object.keys(CHANGING_METHODS).map((key) => key.split(' ')[1]));
@@ -244,6 +240,8 @@ export function callChangingMethod(cx: Lowering, scope: LexicalScope, call: ts.C
   const callee = call.expression;
   if (!ts.isPropertyAccessExpression(callee) || !CHANGING_NAMES.has(callee.name.text)) return undefined;
   const cell = cellNamedBy(cx, scope, callee.expression);
+  if (!cell && callee.name.text === 'push' && !cx.state.edits && isEntryOfLocal(cx, scope, callee.expression))
+    cx.at(callee.name, () => cx.refuse(refusals.nestedChange()));
   const ownership = cell && slotOf(cx, cell).ownership;
   if (!cell || !ownership || ts.isOptionalChain(callee)) return undefined;
   if (ir.booleanOf(isOfFamily(cx, valueOfCell(cx, cell), 'map')) !== false) return undefined;
@@ -270,6 +268,17 @@ export function callChangingMethod(cx: Lowering, scope: LexicalScope, call: ts.C
     if (givesItself && !isUnkept(cx, call)) ownership.isShared = true;
     return result ?? valueOfCell(cx, cell);
   });
+}
+
+/** Whether `node` is `groups[key]`, `(groups[key] ??= [])` or `groups.get(key)`, for a local `groups`. */
+function isEntryOfLocal(cx: Lowering, scope: LexicalScope, given: ts.Expression): boolean {
+  const node = withoutParentheses(given);
+  if (ts.isBinaryExpression(node)) return isEntryOfLocal(cx, scope, node.left);
+  const access = ts.isCallExpression(node) ? node.expression : node;
+  const isEntry =
+    ts.isElementAccessExpression(node) || (ts.isPropertyAccessExpression(access) && access.name.text === 'get');
+  const holder = isEntry && isAccess(access) ? cellNamedBy(cx, scope, access.expression) : undefined;
+  return holder !== undefined && slotOf(cx, holder).ownership !== undefined;
 }
 
 /** Whether the collection that `add` gives back is dropped, as in `!seen.add(x)` and `xs.forEach((x) => seen.add(x))`. */

@@ -28,6 +28,8 @@ export function countTest(comparison: Binary): Expr | undefined {
 
 /** For what is sure to be a count, the test that it is 0. */
 function isZero(count: Expr): Expr | undefined {
+  const distinct = distinctCountIn(count);
+  if (distinct) return isZero(distinct.length);
   const constant = ir.intOf(count);
   if (constant !== undefined) return constant >= 0 ? ir.bool(constant === 0) : undefined;
   if (count.kind === 'conditional' || (count.kind === 'binary' && count.operator === '+')) {

@@ -33,7 +33,8 @@ function step(expr: Expr): Expr {
   if (expr.kind === 'binary' && expr.operator === 'in') return { ...expr, right: inAnyOrder(expr.right) };
   const counted = ir.argumentOf(expr, 'size');
   if (counted) return ir.size(inAnyOrder(counted));
-  if (expr.kind === 'call' && expr.target && /^(min|max)$/.test(expr.name)) return { ...expr, target: inAnyOrder(expr.target) };
+  if (expr.kind === 'call' && expr.target && /^(min|max)$/.test(expr.name))
+    return { ...expr, target: inAnyOrder(expr.target) };
   return (expr.kind === 'index' && !expr.optional && picked(expr.operand, expr.index)) || expr;
 }
 
@@ -41,7 +42,8 @@ function picked(list: Expr, position: Expr): Expr | undefined {
   const last = ir.binary(ir.size(inAnyOrder(list)), '-', ir.int(1));
   const [backwards, unsorted] = [reorderedIn(list, /^reverse$/), reorderedIn(list, /^sort$/)];
   const fromStart = ir.intOf(position);
-  if (unsorted && (fromStart === 0 || same(position, last))) return ir.method(unsorted, fromStart === 0 ? 'min' : 'max');
+  if (unsorted && (fromStart === 0 || same(position, last)))
+    return ir.method(unsorted, fromStart === 0 ? 'min' : 'max');
   if (!backwards) return undefined;
   const mirrored =
     fromStart === undefined

@@ -20,7 +20,10 @@ export function withFewestPositions<Throw extends { readonly condition: Expr }>(
   { expr, throws: given }: { readonly expr: Expr; readonly throws: readonly Throw[] },
   facts: Facts,
 ): { expr: Expr; throws: readonly Throw[] } {
-  const throws = given.map((each) => ({ ...each, condition: withoutPositions(withoutNeedlessOrder(each.condition), false) }));
+  const throws = given.map((each) => ({
+    ...each,
+    condition: withoutPositions(withoutNeedlessOrder(each.condition), false),
+  }));
   const mayReorder = !throws.some(({ condition }) => containsPositions(condition));
   const plain = withoutNeedlessOrder(expr);
   return { expr: containsPositions(plain) ? withoutPositions(simplified(plain, facts), mayReorder) : plain, throws };
@@ -84,7 +87,9 @@ function orderFree(loop: Comprehension, mayReorder: boolean): Expr | undefined {
   const test = mayReorder ? withoutEarlierElements(loop, sought(loop.body)) : undefined;
   if (!test) return undefined;
   // "A match is there, and there are more than two" needs no search for one.
-  const count = ir.operandsOf(test, '&&').find((each) => needsAMatch(each) && !ir.operandsOf(sought(loop.body), '&&').some((old) => same(old, each)));
+  const count = ir
+    .operandsOf(test, '&&')
+    .find((each) => needsAMatch(each) && !ir.operandsOf(sought(loop.body), '&&').some((old) => same(old, each)));
   return sought(count ?? ir.comprehension(plain, 'exists', test));
 }
 

@@ -55,7 +55,8 @@ function asSearchOfEarlier({ range, variables: [position] }: Comprehension, test
   if (test.kind !== 'binary' || test.operator !== '!=') return undefined;
   const i = ir.identifier(position);
   const search = same(test.right, i) ? test.left : same(test.left, i) ? test.right : undefined;
-  if (search?.kind !== 'call' || search.name !== 'indexOf' || !search.target || search.args.length !== 1) return undefined;
+  if (search?.kind !== 'call' || search.name !== 'indexOf' || !search.target || search.args.length !== 1)
+    return undefined;
   const { target, args } = search;
   const earlier = (element: string, isLike: Expr): Expr =>
     ir.comprehension(
@@ -65,7 +66,8 @@ function asSearchOfEarlier({ range, variables: [position] }: Comprehension, test
     );
   const other = loopVariable(Number(position.slice(1)) + OUT_OF_THE_WAY);
   if (same(target, range)) return earlier(other, ir.binary(ir.identifier(other), '==', args[0]!));
-  const isFindIndex = target.kind === 'comprehension' && target.macro === 'map' && !target.filter && same(args[0]!, ir.TRUE);
+  const isFindIndex =
+    target.kind === 'comprehension' && target.macro === 'map' && !target.filter && same(args[0]!, ir.TRUE);
   return isFindIndex && same(target.range, range) ? earlier(target.variables[0], target.body) : undefined;
 }
 
@@ -76,7 +78,12 @@ const OUT_OF_THE_WAY = 1000;
  * For a second loop over the same list whose test is `j < i && rest`, the rest.
  * @param allowsBothSides Whether `j != i` will do as well.
  */
-function testOfOthers(loop: Comprehension, second: Comprehension, test: Expr, allowsBothSides = false): Expr | undefined {
+function testOfOthers(
+  loop: Comprehension,
+  second: Comprehension,
+  test: Expr,
+  allowsBothSides = false,
+): Expr | undefined {
   if (second.variables.length !== 2 || !same(second.range, loop.range)) return undefined;
   const [i, j] = [ir.identifier(loop.variables[0]), ir.identifier(second.variables[0])];
   const operators = allowsBothSides ? (['<', '>', '!='] as const) : (['<', '>'] as const);

@@ -5,7 +5,13 @@ import { comparePatterns } from '../test/language/patterns.js';
 import { compare } from '../test/language/programs.js';
 import { compareStateful } from '../test/language/stateful-programs.js';
 
-const FUZZERS = { typed: compare, loose: compareLoose, stateful: compareStateful, policies: comparePolicies, patterns: comparePatterns };
+const FUZZERS = {
+  typed: compare,
+  loose: compareLoose,
+  stateful: compareStateful,
+  policies: comparePolicies,
+  patterns: comparePatterns,
+};
 const INPUTS = 20;
 const BATCH = 100;
 const [pairs = '100000', seed = '1', only] = process.argv.slice(2);

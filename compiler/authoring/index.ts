@@ -10,7 +10,7 @@ export {
   type SolverLimits,
 } from './config.js';
 export { anonymous, bootstrapToken, certificateUser, node, serviceAccount, systemGroups, user } from './identities.js';
-export type { MutatingPolicy, StepException } from './mutation.js';
+export { isMutation, type MutatingPolicy, type StepException } from './mutation.js';
 export {
   isPolicy,
   POLICY_OBSERVER,

@@ -16,6 +16,7 @@ export {
 } from './compiled.js';
 export { expressionsIn, placeOfPath, withExpression, type ManifestExpression } from './manifest-expressions.js';
 export { MUTATION_CHECKS, type MutationCheck } from './mutating/checks.js';
+export { effectiveStep } from './mutating/effective-step.js';
 export { builtinMergeSchema, customMergeSchema, type MergeSchema } from './mutating/patch/merge-schema.js';
 export { mutatingProgramsOf } from './mutating/programs.js';
 export { inServedVersion, NESTED_OBJECTS_SINCE, REPEATED_KEYS_SINCE } from './mutating/releases.js';
@@ -45,3 +46,5 @@ export { validateBinding, validatePolicy } from './validating/validation/index.j
 /** Exporting the compiler itself would load TypeScript, which replaying manifests never needs. */
 export const loadValidatingCompiler = (): Promise<typeof import('./validating/compile.js')> =>
   import('./validating/compile.js');
+export const loadMutatingCompiler = (): Promise<typeof import('./mutating/compile.js')> =>
+  import('./mutating/compile.js');

@@ -1,5 +1,5 @@
 import type { AnyPolicyManifest } from '#k8s/api';
-import type { Policy } from '#authoring';
+import type { AnyDefinition } from './compiled.js';
 import type { PolicyTarget } from './target.js';
 import { validating } from './validating/target.js';
 import { mutating } from './mutating/target.js';
@@ -10,6 +10,6 @@ export function targetOf({ kind }: Pick<AnyPolicyManifest, 'kind'>): PolicyTarge
   return TARGETS.find(({ policyKind }) => policyKind === kind)!;
 }
 
-export function targetOfDefinition(definition: Policy): PolicyTarget {
+export function targetOfDefinition(definition: AnyDefinition): PolicyTarget {
   return TARGETS.find((target) => target.isDefinition(definition))!;
 }

@@ -2,10 +2,9 @@
 import type { Problem } from '#base';
 import type { AnyBindingManifest, AnyPolicyManifest, KubernetesVersion, ValidationAction } from '#k8s/api';
 import type { AdmissionResponse, FieldProblem } from '#k8s/admission';
-import type { Policy } from '#authoring';
 import type { Captures } from '#language/load';
 import type { KindShapes } from '#language/check';
-import type { CompiledPolicy } from './compiled.js';
+import type { AnyDefinition, CompiledPolicy } from './compiled.js';
 import type { ExpressionPlace, RoleSpec } from './shared/roles.js';
 import type { ExpressionResult, PolicyEvaluation, PolicyRun, PolicyTraceOf } from './shared/trace.js';
 
@@ -53,10 +52,10 @@ export interface PolicyTarget<
 }
 
 /** From what an author wrote to manifests. */
-export interface TargetAuthoring {
+export interface TargetAuthoring<D extends AnyDefinition = AnyDefinition> {
   /** The mistakes in a definition. `compile` is called only if there are none. */
-  problemsOf(definition: Policy): Problem[];
-  compile(definition: Policy, options: TargetCompileOptions): Promise<CompiledPolicy>;
+  problemsOf(definition: D): Problem[];
+  compile(definition: D, options: TargetCompileOptions): Promise<CompiledPolicy>;
 }
 
 export interface TargetCompileOptions {

@@ -10,11 +10,11 @@ import { writeFiles } from '../support/project.js';
 const catalogue = new Catalogue();
 
 /** Compiles one module of policies, type check included. */
-export async function compile(source) {
+export async function compile(source, kubernetes = '1.30') {
   const directory = realpathSync(mkdtempSync(join(tmpdir(), 'vapc-rules-')));
   try {
     writeFiles(directory, { 'policy.ts': source });
-    return await compileFiles([join(directory, 'policy.ts')], { kubernetes: '1.30', typeCheck: true });
+    return await compileFiles([join(directory, 'policy.ts')], { kubernetes, typeCheck: true });
   } finally {
     rmSync(directory, { recursive: true, force: true });
   }

@@ -12,8 +12,8 @@ export interface ImageReference {
 }
 
 /** A first segment is a host only if it could not be the start of a repository. */
-const HOST = /^(localhost|[^/]*[.:A-Z][^/]*)\//;
-const OFFICIAL_IMAGE = /^((index\.)?docker\.io\/)?[^/]*$/;
+export const HOST = /^(localhost|[^/]*[.:A-Z][^/]*)\//;
+export const OFFICIAL_IMAGE = /^((index\.)?docker\.io\/)?[^/]*$/;
 /** A colon before the last slash is that of a port, and one after `@` is that of the digest. */
 const TAGGED = /^[^@]*:[^/@]*(@|$)/;
 

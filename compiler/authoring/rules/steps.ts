@@ -1,7 +1,7 @@
 /** Ready steps for `mutation()`. Each changes nothing when it runs a second time. */
 import type { KubernetesObject, MutatingOperation, Step, Unfilled, Writable } from '../vapc.js';
 import type { Container, TemplateMeta, Toleration, Volume } from '../k8s.js';
-import { parseImage } from './images.js';
+import { HOST, OFFICIAL_IMAGE, parseImage } from './images.js';
 import { containers, podSpec, podTemplate, type Workload } from './workloads.js';
 
 /** A step for a Pod, or for any kind that has a Pod template. */
@@ -42,12 +42,11 @@ export function registryMirror(mirrors: Labels): WorkloadStep {
   }
   const mirrored = (image: string): string | undefined => {
     for (const [registry, mirror] of entries) {
-      if (registry !== 'docker.io') {
-        if (image.startsWith(`${registry}/`)) return mirror + image.slice(registry.length);
-      } else if (parseImage(image).registry === registry) {
-        const path = image.replace(/^(index\.)?docker\.io\//, '');
-        return path.includes('/') ? `${mirror}/${path}` : `${mirror}/library/${path}`;
-      }
+      if (registry === 'docker.io' && !image.includes('/')) return `${mirror}/library/${image}`;
+      if (registry === 'docker.io' && !HOST.test(image)) return `${mirror}/${image}`;
+      if (registry === 'docker.io' && /^(index\.)?docker\.io\//.test(image))
+        return (OFFICIAL_IMAGE.test(image) ? `${mirror}/library` : mirror) + image.slice(image.indexOf('/'));
+      if (registry !== 'docker.io' && image.startsWith(`${registry}/`)) return mirror + image.slice(registry.length);
     }
     return undefined;
   };

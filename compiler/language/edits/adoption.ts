@@ -18,6 +18,7 @@ import { fixedLoop } from './loops.js';
 import { EditablePart, type PartFamily } from './part.js';
 import { newRoot } from './session.js';
 import { termOf } from '../lower/terms.js';
+import { isCapturedConstant } from '../lower/literals.js';
 
 /** `value`, with each map and list in it that the step has made turned into a part. */
 export function adopted(cx: Lowering, value: JsValue, isInShared = false): JsValue {
@@ -29,7 +30,7 @@ export function adopted(cx: Lowering, value: JsValue, isInShared = false): JsVal
     );
   }
   if (value.kind === 'table' && !value.isMap) return termOf(cx, value) ?? value;
-  const isShared = isInShared || isCaptured(cx, value);
+  const isShared = isInShared || isCapturedConstant(cx, value);
   const initial = contentsOf(cx, value, isShared);
   if (!initial) return value;
   const place = { root: newRoot(cx), steps: [] };
@@ -61,21 +62,14 @@ function contentsOf(cx: Lowering, leaf: LeafValue, isShared: boolean): JsValue |
   if (leaf.kind === 'sequence' || (isKnown(leaf) && Array.isArray(leaf.value)))
     return sequence(adoptedParts(cx, partsOf(cx, leaf), isShared));
   if (!isKnown(leaf) || familyOf(leaf) !== 'map' || !isPlainRecord(leaf.value as object)) return undefined;
-  // Reading a member marks it as captured, so one of a literal is taken as it is.
-  const members = leaf.value as Record<string, unknown>;
-  const fieldAt = (key: string): JsValue =>
-    isShared ? readProperty(cx, leaf, key) : { kind: 'known', value: members[key] };
-  const fields = new Map(Object.keys(members).map((key) => [key, adopted(cx, fieldAt(key), isShared)]));
+  const keys = Object.keys(leaf.value as object);
+  const fields = new Map(keys.map((key) => [key, adopted(cx, readProperty(cx, leaf, key), isShared)]));
   return { kind: 'record', layers: [{ fields }] };
-}
-
-function isCaptured(cx: Lowering, leaf: LeafValue): boolean {
-  return isKnown(leaf) && typeof leaf.value === 'object' && leaf.value !== null && cx.checkedCaptures.has(leaf.value);
 }
 
 /** The family of a `{}` or `[]` that has just been made. */
 export function emptyFamilyOf(cx: Lowering, value: JsValue): PartFamily | undefined {
-  if (!isKnown(value) || isCaptured(cx, value)) return undefined;
+  if (!isKnown(value) || isCapturedConstant(cx, value)) return undefined;
   const family = familyOf(value);
   return (family === 'map' || family === 'list') && Object.keys(value.value as object).length === 0
     ? family

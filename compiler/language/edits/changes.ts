@@ -4,7 +4,7 @@
  */
 import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
-import { same, type OriginNote } from '../ir/node.js';
+import { freeNames, same, type OriginNote } from '../ir/node.js';
 import { familyOf, isOfFamily } from '../lower/kinds.js';
 import type { Lowering } from '../lower/lowering.js';
 import { entriesOf, readKey } from '../lower/objects.js';
@@ -15,6 +15,7 @@ import {
   known,
   leavesOf,
   term,
+  UNDEFINED,
   unpaired,
   type ArrayPart,
   type CelTerm,
@@ -24,10 +25,13 @@ import {
 } from '../lower/value.js';
 import { isDefined, isUnedited, jsonOf, jsonOfList, listFor } from './json.js';
 import { namedKeysOf, pairsOfMap } from './keys.js';
-import { eachWrite, writesOfKey, writesTo, writesWithin } from './log.js';
-import { EditablePart, partIn } from './part.js';
+import { ABSENT, eachWrite, writesOfKey, writesTo, writesWithin } from './log.js';
+import { asPart, EditablePart, partIn, type PartFamily } from './part.js';
 import { isSamePlace, placeBelow, type Place, type PlaceStep } from './place.js';
 import { writesSoFar } from './session.js';
+import { isAnyMade, keyValueOf, lastWritten, UNWRITTEN } from './reading.js';
+import { itemsOf } from '../ir/type.js';
+import { isPlaceholder } from './substitution.js';
 
 export interface PatchOperation {
   readonly kind: 'operation';
@@ -95,7 +99,8 @@ function put(cx: Lowering, slot: Slot, value: Expr): Changes {
   return operation(isThere ? 'replace' : 'add', slot, value);
 }
 
-function slotChanges(cx: Lowering, slot: Slot, now: JsValue): Changes {
+/** @param unwritten The changes where `now` is `UNWRITTEN`. */
+function slotChanges(cx: Lowering, slot: Slot, now: JsValue, unwritten: () => Changes = () => []): Changes {
   const isInList = slot.place.steps.at(-1)!.element !== undefined;
   const isKept = (leaf: LeafValue): boolean => {
     const was = cx.map(slot.was, (each) => each);
@@ -103,13 +108,14 @@ function slotChanges(cx: Lowering, slot: Slot, now: JsValue): Changes {
     return is(leaf, null) && cx.facts.decide(isOfFamily(cx, was, 'null')) === true;
   };
   const changes = (leaf: LeafValue): Changes => {
+    if (is(leaf, UNWRITTEN.value)) return unwritten();
     if (isKept(leaf)) return [];
     if (is(leaf, undefined) && !isInList) return when(cx, isDefined(cx, slot.was), () => operation('remove', slot));
     return changesInside(cx, slot, leaf) ?? put(cx, slot, jsonOf(cx, leaf));
   };
   // Where each case is a new scalar, one operation takes them all.
   const isNew = (leaf: LeafValue): boolean =>
-    leaf.kind !== 'part' && !is(leaf, undefined) && !is(leaf, null) && !isKept(leaf);
+    leaf.kind !== 'part' && ![undefined, null, UNWRITTEN.value].some((each) => is(leaf, each)) && !isKept(leaf);
   const split = (value: JsValue): Changes => {
     if (value.kind !== 'choice') return byLeaf(cx, value, changes);
     if (leavesOf(value).every(isNew)) return put(cx, slot, jsonOf(cx, value));
@@ -138,7 +144,7 @@ function changesInside(cx: Lowering, slot: Slot, now: LeafValue): Changes | unde
   const original = new EditablePart({ family, place: slot.place, initial, wasThere });
   if (!cx.under(wasThere, () => isMadeFrom(cx, now, original))) return undefined;
 
-  const parent = when(cx, ir.not(wasThere), () => put(cx, slot, family === 'list' ? ir.list([]) : ir.map([])));
+  const parent = when(cx, ir.not(wasThere), () => put(cx, slot, emptyOf(family)));
   if (isSamePlace(part.place, slot.place) && isUnedited(cx, part)) return parent;
   if (family === 'map') return [...parent, ...mapChanges(cx, original, now)];
   const inside = listChanges(cx, original, partsOf(cx, now), slot.origin);
@@ -170,7 +176,12 @@ function mapChanges(cx: Lowering, original: EditablePart, now: JsValue): Changes
     return { place, was: original.originalAt(cx, key), origin: last?.origin };
   };
   const { names, hasOthers } = namedKeysOf(cx, now, original.place);
-  const named = names.flatMap((name) => slotChanges(cx, slotAt(ir.text(name)), readKey(cx, now, known(name))));
+  const self = partIn(now);
+  const named = names.flatMap((name) =>
+    self && isSamePlace(self.place, original.place)
+      ? keyChanges(cx, original, slotAt(ir.text(name)))
+      : slotChanges(cx, slotAt(ir.text(name)), readKey(cx, now, known(name))),
+  );
   if (!hasOthers) return named;
 
   const ofOthers = (name: JsValue, changes: (slot: Slot) => Changes): Changes => {
@@ -195,6 +206,39 @@ function mapChanges(cx: Lowering, original: EditablePart, now: JsValue): Changes
     return ofOthers(key, (slot) => when(cx, isDefined(cx, value), () => slotChanges(cx, slot, value)));
   });
   return [...named, ...removed, ...given];
+}
+
+/** The changes at one key of a map that is still the request's own. Each has just the tests that led to its write. */
+function keyChanges(cx: Lowering, map: EditablePart, slot: Slot): Changes {
+  const { key } = slot.place.steps.at(-1)!;
+  const { value, isCreated } = lastWritten(cx, map.writes(cx), key);
+  const now = cx.map(value, (leaf) => (is(leaf, ABSENT.value) ? UNDEFINED : leaf));
+  return slotChanges(cx, slot, now, () => {
+    const child = map.creatable(cx, key);
+    const withCases = (): Changes => slotChanges(cx, slot, map.read(cx, keyValueOf(key)));
+    if (!child) return byLeaf(cx, asPart(cx, slot.place, slot.was), (leaf) => (partIn(leaf) ? withCases() : []));
+    const { family, source } = child;
+    const created = when(cx, ir.and(isCreated(), ir.not(source.wasThere)), () => put(cx, slot, emptyOf(family)));
+    if (isUnedited(cx, child)) return created;
+    if (family === 'map') return [...created, ...mapChanges(cx, child, child.value)];
+    const changes = listChanges(cx, child, child.elements(cx), slot.origin);
+    if (changes && !putsWhole(changes, slot.place)) return [...created, ...changes];
+    const isEdited = isAnyMade(cx, writesWithin(writesSoFar(cx), slot.place));
+    const edited = when(cx, isEdited, () => changes ?? put(cx, slot, jsonOf(cx, child.value)));
+    return [...created, ...edited];
+  });
+}
+
+function putsWhole(changes: Changes, place: Place): boolean {
+  return changes.some((change) =>
+    change.kind === 'either'
+      ? putsWhole([...change.then, ...change.otherwise], place)
+      : change.kind === 'operation' && change.path.length === place.steps.length,
+  );
+}
+
+function emptyOf(family: PartFamily): Expr {
+  return family === 'list' ? ir.list([]) : ir.map([]);
 }
 
 function loopsOver(part: ArrayPart, original: EditablePart): boolean {
@@ -248,11 +292,12 @@ function elementChanges(cx: Lowering, list: Omit<Slot, 'was'>, each: LoopPart): 
     if (!single) return undefined;
     const place = placeBelow(list.place, { key: index!.expr, element: element.expr });
     const edits = when(cx, single.test, () => slotChanges(cx, { ...list, place, was: element }, single.value));
-    return { isKept: single.test, edits };
+    const own = partIn(single.value);
+    return { isKept: single.test, edits, isItself: own !== undefined && isSamePlace(own.place, place) };
   });
   if (!found) return undefined;
   const edits: Changes = found.edits.length === 0 ? [] : [{ kind: 'loop', loop, body: found.edits }];
-  if (ir.booleanOf(found.isKept)) return edits;
+  if (ir.booleanOf(found.isKept)) return (found.isItself && pickedElementChanges(cx, list, each.range)) || edits;
   // Removals have an order, which a loop inside another cannot keep.
   if (cx.loopDepth > 0) return undefined;
 
@@ -262,6 +307,21 @@ function elementChanges(cx: Lowering, list: Omit<Slot, 'was'>, each: LoopPart): 
   const key = ir.binary(ir.identifier(position), '-', ir.identifier(count));
   const body = operation('remove', { ...list, place: placeBelow(list.place, { key, element: key }) });
   return [...edits, { kind: 'loop', loop: { range, variables: [count, position], hints: ['removed', 'i'] }, body }];
+}
+
+/** After `containers[0].tty = true` or an edit of what `find` gave, the position is known and needs no loop. */
+function pickedElementChanges(cx: Lowering, list: Omit<Slot, 'was'>, range: CelTerm): Changes | undefined {
+  const writes = writesWithin(writesSoFar(cx), list.place);
+  const all = eachWrite(writes).flatMap(({ place }) => place.steps[list.place.steps.length] ?? []);
+  const steps = all.filter((step, i) => all.findIndex(({ key }) => same(key, step.key)) === i);
+  const areDistinct = steps.length === 1 || steps.every(({ key }) => key.kind === 'literal');
+  if (!areDistinct || steps.some(({ key }) => [...freeNames(key)].some(isPlaceholder))) return undefined;
+  return steps.flatMap(({ key }) => {
+    const was = term(ir.member(range.expr, key), itemsOf(range.type));
+    const place = placeBelow(list.place, { key, element: was.expr });
+    const isEdited = isAnyMade(cx, writesWithin(writes, place));
+    return when(cx, isEdited, () => slotChanges(cx, { ...list, place, was }, asPart(cx, place, was)));
+  });
 }
 
 const END: PlaceStep = { key: ir.text('-') };

@@ -112,7 +112,11 @@ export function mapOfLoop(loop: ir.Loop, body: Expr): Expr {
   if (same(body, EMPTY_MAP)) return EMPTY_MAP;
   // The macro wants two variables, and a loop over a map's keys has only the first.
   const [first, second = loopVariable(UNUSED_DEPTH)] = loop.variables;
-  const both: ir.Loop = { ...loop, variables: [first, second], hints: [loop.hints?.[0], loop.hints?.[1] ?? 'v'] };
+  const both: ir.Loop = {
+    ...loop,
+    variables: [first, second],
+    hints: loop.variables.length === 2 ? loop.hints : [loop.hints?.[0], 'value'],
+  };
   if (body.kind === 'conditional' && same(body.otherwise, EMPTY_MAP))
     return ir.comprehension(both, 'transformMapEntry', body.then, body.condition);
   if (body.kind === 'conditional' && same(body.then, EMPTY_MAP))

@@ -236,7 +236,7 @@ export class EditablePart implements ObjectPart {
   }
 
   /** The part at `key`, if the schema says whether it is a map or a list. */
-  private creatable(cx: Lowering, key: Expr): EditablePart | undefined {
+  creatable(cx: Lowering, key: Expr): EditablePart | undefined {
     const name = ir.textOf(key);
     const map = this.original && cx.map(this.original, (narrowed) => narrowed);
     if (name === undefined || map?.kind !== 'term') return undefined;

@@ -1,13 +1,15 @@
 /** Writes a step's changes as the CEL of a `list(JSONPatch)`. */
 import { nodesOf, type Expr } from '#cel';
 import * as ir from '../ir/build.js';
-import { loopVariable, noted, partOfOrigin, same } from '../ir/node.js';
+import { inPlaceOf, loopVariable, noted, partOfOrigin, same } from '../ir/node.js';
 import type { Changes, PatchOperation } from './changes.js';
 import { joinedLists, listFor, mapOfLoop } from './json.js';
 import type { PlaceStep } from './place.js';
-import { guarded } from '../optimise/throws.js';
+import { thrownAs } from '../optimise/throws.js';
 
 const NOTHING = ir.list([]);
+/** It is never the result, and only gives an expression its type. */
+const ANY_PATCH = ir.list([{ kind: 'struct', typeName: 'JSONPatch', fields: [] }]);
 
 /** @param hasFlatten Whether the target's CEL can flatten a list of lists. */
 export function patchOf(changes: Changes, hasFlatten: boolean): Expr {
@@ -94,16 +96,31 @@ function pathOf(steps: readonly PlaceStep[]): Expr {
   return [...pieces, ...(text ? [ir.text(text)] : [])].reduce((all, next) => ir.binary(all, '+', next));
 }
 
+/** Simplifying a loop's test can show that no element passes it. */
+function withoutIdleLoops(patch: Expr): Expr {
+  if (patch.kind === 'comprehension') return patch.filter && ir.booleanOf(patch.filter) === false ? NOTHING : patch;
+  if (patch.kind === 'binary') return inPlaceOf(patch, joinedLists([patch.left, patch.right].map(withoutIdleLoops)));
+  if (patch.kind !== 'conditional') return patch;
+  const [then, otherwise] = [withoutIdleLoops(patch.then), withoutIdleLoops(patch.otherwise)];
+  const isIdle = same(then, NOTHING) && same(otherwise, NOTHING);
+  // The test may be there to fail, so it stays.
+  return isIdle ? patch : { ...patch, then, otherwise };
+}
+
 /** The server refuses a bare `[]`, whose type it cannot tell. */
-export function withPatchType(patch: Expr): Expr {
+export function withPatchType(given: Expr): Expr {
+  const patch = withoutIdleLoops(given);
   if (!same(patch, NOTHING)) return patch;
-  const never = ir.list([structOf({ op: 'remove' }, ir.text('/'))]);
-  return { kind: 'conditional', condition: ir.FALSE, then: never, otherwise: NOTHING };
+  return { kind: 'conditional', condition: ir.FALSE, then: ANY_PATCH, otherwise: NOTHING };
 }
 
 /** `patch`, which fails where `throws` holds. */
 export function failingPatch(patch: Expr, throws: Expr): Expr {
-  return ir.conditional(guarded(ir.TRUE, throws, false), withPatchType(patch), NOTHING);
+  return ir.conditional(throws, thrownAs(ANY_PATCH), patch);
+}
+
+export function keysReadBy(patch: Expr): string[] {
+  return nodesOf(patch).flatMap((node) => ('field' in node ? node.field : (ir.textOf(node) ?? [])));
 }
 
 /** The keys that a patch's paths end in. */

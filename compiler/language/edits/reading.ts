@@ -30,7 +30,7 @@ import {
 } from './log.js';
 import { placeholder } from './substitution.js';
 
-const UNWRITTEN = known(Symbol('unwritten'));
+export const UNWRITTEN = known(Symbol('unwritten'));
 
 /** What a map held before any write. */
 export interface InitialMap {
@@ -52,14 +52,18 @@ export function isAnyMade(cx: Lowering, writes: Writes): Expr {
   );
 }
 
+/** What the last `set` of `key` gave it, or else `UNWRITTEN`, and the test that a `create` has given it an empty value. */
+export function lastWritten(cx: Lowering, writes: Writes, key: Expr): { value: JsValue; isCreated: () => Expr } {
+  const own = writesOfKey(writes, key);
+  const values = partsOfWrites(cx, own, ({ does, value }) => (does === 'set' ? [item(value)] : []));
+  const creations = onlyWrites(own, ({ does }) => does === 'create');
+  return { value: endItem(cx, values, 'last', UNWRITTEN), isCreated: () => isAnyMade(cx, creations) };
+}
+
 /** The value that the last write to `key` gave it, or else its first one. */
 export function currentValue(cx: Lowering, initial: InitialMap, writes: Writes, key: Expr): JsValue {
-  const own = writesOfKey(writes, key);
-  const created = onlyWrites(own, ({ does }) => does === 'create');
-  const values = partsOfWrites(cx, own, ({ does, value }) => (does === 'set' ? [item(value)] : []));
-  return cx.map(endItem(cx, values, 'last', UNWRITTEN), (leaf) =>
-    is(leaf, UNWRITTEN.value) ? initial.valueAt(key, isAnyMade(cx, created)) : leaf,
-  );
+  const { value, isCreated } = lastWritten(cx, writes, key);
+  return cx.map(value, (leaf) => (is(leaf, UNWRITTEN.value) ? initial.valueAt(key, isCreated()) : leaf));
 }
 
 /** Each key once, with its value. */

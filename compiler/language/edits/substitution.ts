@@ -23,6 +23,10 @@ export function placeholder(): string {
   return `#element${placeholders++}`;
 }
 
+export function isPlaceholder(name: string): boolean {
+  return name.startsWith('#element');
+}
+
 export function substitutedExpr(expr: Expr, names: Substitution['names']): Expr {
   const used = [...freeNames(expr)].filter((name) => names.has(name));
   if (used.length === 0) return expr;

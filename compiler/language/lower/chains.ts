@@ -12,7 +12,7 @@ import { gathered } from './terms.js';
 import { is, isKnown, known, leavesOf, UNDEFINED, type LeafValue, type JsValue } from './value.js';
 import { isFresh } from './locals.js';
 import { callChangingMethod } from './writes.js';
-import { callListChange } from './part-writes.js';
+import { asWriteTarget, callListChange, isListChange } from './part-writes.js';
 
 type Access = ts.PropertyAccessExpression | ts.ElementAccessExpression;
 type Link = Access | ts.CallExpression;
@@ -55,8 +55,10 @@ function evaluateLink(cx: Lowering, scope: LexicalScope, node: Link): JsValue {
   return onTarget(cx, scope, callee, (receiver) => {
     const key = keyOf(cx, scope, callee);
     const call = (self: JsValue): JsValue =>
-      (isKnown(key)
-        ? callListChange(cx, self, String(key.value), () => evaluateArray(cx, scope, node.arguments))
+      (isKnown(key) && isListChange(String(key.value))
+        ? callListChange(cx, asWriteTarget(cx, callee.expression, self), String(key.value), () =>
+            evaluateArray(cx, scope, node.arguments),
+          )
         : undefined) ?? callOn(cx, self, key, argumentsOf(cx, scope, node, self), callee);
     if (!node.questionDotToken || is(key, 'hasOwnProperty')) return call(receiver);
     return byFamily(cx, receiver, (self) =>

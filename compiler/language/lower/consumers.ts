@@ -114,9 +114,11 @@ function endOfPart(cx: Lowering, part: Exclude<ArrayPart, { kind: 'item' }>, end
   const pick = (list: Expr): Expr =>
     ir.member(list, end === 'first' ? ir.int(0) : ir.binary(ir.size(list), '-', ir.int(1)));
   const isList = mayBe(part.range.type, 'list');
-  const index = part.indexed
-    ? term(pick(ir.comprehension(loop, 'transformList', ir.identifier(loop.variables[0]), gives)), COUNT)
-    : undefined;
+  const position = (): Expr => {
+    if (ir.booleanOf(gives)) return end === 'first' ? ir.int(0) : ir.binary(ir.size(loop.range), '-', ir.int(1));
+    return pick(ir.comprehension(loop, 'transformList', ir.identifier(loop.variables[0]), gives));
+  };
+  const index = part.indexed ? term(position(), COUNT) : undefined;
   const giving = isList && ir.booleanOf(gives) ? loop.range : ir.comprehension(loop, 'filter', gives);
   const found = term(
     index ? ir.member(loop.range, index.expr) : pick(giving),

@@ -14,18 +14,35 @@ import { is, isKnown, item, known, term, type ObjectLayer, type JsValue } from '
 import { holdsPart } from './part-elements.js';
 import { copyOf } from './part-writes.js';
 
+const literals = new WeakSet<object>();
+
+function madeHere(value: JsValue): JsValue {
+  if (isKnown(value)) literals.add(value.value as object);
+  return value;
+}
+
+/** Whether a map or a list outlives the call, so that changing it would show in the next request. */
+export function isCapturedConstant(cx: Lowering, value: JsValue): boolean {
+  const constant = isKnown(value) ? (value.value as object) : undefined;
+  return constant !== undefined && cx.checkedCaptures.has(constant) && !literals.has(constant);
+}
+
 export function evaluateArray(cx: Lowering, scope: LexicalScope, elements: readonly ts.Expression[]): JsValue {
-  return arrayOfParts(
-    elements.flatMap((element) =>
-      ts.isSpreadElement(element)
-        ? cx.at(element, () => partsOf(cx, evaluate(cx, scope, element.expression)))
-        : [item(evaluate(cx, scope, element))],
+  return madeHere(
+    arrayOfParts(
+      elements.flatMap((element) =>
+        ts.isSpreadElement(element)
+          ? cx.at(element, () => partsOf(cx, evaluate(cx, scope, element.expression)))
+          : [item(evaluate(cx, scope, element))],
+      ),
     ),
   );
 }
 
 export function evaluateObject(cx: Lowering, scope: LexicalScope, node: ts.ObjectLiteralExpression): JsValue {
-  return objectOf(node.properties.flatMap((property) => cx.at(property, () => layersOf(cx, scope, property))));
+  return madeHere(
+    objectOf(node.properties.flatMap((property) => cx.at(property, () => layersOf(cx, scope, property)))),
+  );
 }
 
 /** An object of layers, with neighbouring fields merged, and as a constant if it is one. */

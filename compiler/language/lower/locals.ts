@@ -91,7 +91,7 @@ export function defineLocal(
   given: JsValue,
   isFreshValue: boolean,
 ): void {
-  const value = namedInStep(cx, name, given);
+  const value = namedInStep(cx, name, given, isFreshValue);
   const isOwner = isFreshValue && value === given && value.kind !== 'part';
   const declaration = ts.findAncestor(name, (node) => ts.isVariableDeclaration(node) || ts.isParameter(node))!;
   const flags = ts.isVariableDeclaration(declaration) ? ts.getCombinedNodeFlags(declaration) : ts.NodeFlags.Let;

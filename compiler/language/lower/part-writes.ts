@@ -4,7 +4,7 @@ import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
 import { lengthOf } from './consumers.js';
 import { familiesOf, familyOf, isNullish, orElse, truthy } from './kinds.js';
-import { readerOf, withoutParentheses } from './locals.js';
+import { isAssignment, isFresh, isIncrement, readerOf, withoutParentheses } from './locals.js';
 import type { Lowering } from './lowering.js';
 import { arithmetic, ordered, positionOf } from './numbers.js';
 import type { ObjectPart } from './object-part.js';
@@ -18,6 +18,7 @@ import { arrayOfParts, indexedParts, partsOf, partsWhen } from './sequences.js';
 import { sliced } from './slices.js';
 import { isKnown, item, known, leavesOf, NEVER, sequence, UNDEFINED, unpaired } from './value.js';
 import type { ArrayPart, JsValue } from './value.js';
+import { isCapturedConstant } from './literals.js';
 
 /** Applies `write` to whichever part `target` is. */
 export function writeToPart(cx: Lowering, target: JsValue, write: (part: ObjectPart) => JsValue): JsValue {
@@ -27,6 +28,13 @@ export function writeToPart(cx: Lowering, target: JsValue, write: (part: ObjectP
     const isScalar = familiesOf(leaf).every((family) => ['string', 'number', 'boolean'].includes(family));
     return isNullish(leaf) || isScalar ? cx.raise() : cx.refuse(refusals.notInObject());
   });
+}
+
+/** In `(spec.tags ?? []).push(tag)` the `[]` has no name, and yet is changed. */
+export function asWriteTarget(cx: Lowering, given: ts.Expression, value: JsValue): JsValue {
+  const node = withoutParentheses(given);
+  const mayBeNew = ts.isBinaryExpression(node) || ts.isConditionalExpression(node) || isFresh(cx, node);
+  return cx.state.edits && mayBeNew ? cx.state.edits.adopted(cx, value) : value;
 }
 
 export function isEmptyLiteral(given: ts.Expression): boolean {
@@ -45,7 +53,7 @@ export function copyOf(cx: Lowering, value: JsValue): JsValue {
  * The value that a step's variable gets. A new map or list that may end up in the object, or under a second name,
  * becomes a part, so that an edit shows under every name. Any other stays a plain value, for which more can be folded.
  */
-export function namedInStep(cx: Lowering, name: ts.Identifier, value: JsValue): JsValue {
+export function namedInStep(cx: Lowering, name: ts.Identifier, value: JsValue, isOwner: boolean): JsValue {
   const { edits } = cx.state;
   if (!edits) return value;
   const isUse = (node: ts.Node): boolean =>
@@ -53,9 +61,19 @@ export function namedInStep(cx: Lowering, name: ts.Identifier, value: JsValue): 
     node !== name &&
     node.text === name.text &&
     !(ts.isPropertyAccessExpression(node.parent) && node.parent.name === node);
-  const escapes = containsNode(ts.findAncestor(name, ts.isFunctionLike)!, (node) => isUse(node) && !readerOf(node));
+  const needsIdentity = (node: ts.Node): boolean => isUse(node) && (!readerOf(node) || (!isOwner && isChanged(node)));
+  const escapes = containsNode(ts.findAncestor(name, ts.isFunctionLike)!, needsIdentity);
   const isMixed = value.kind === 'choice' && holdsPart(cx, value);
   return escapes || isMixed || hasNewPartInside(cx, value) ? edits.adopted(cx, value) : value;
+}
+
+/** Whether `node` is the `x` of `x.a = 1`, `delete x.a` or `x.push(1)`. */
+function isChanged({ parent: access }: ts.Node): boolean {
+  if (!ts.isPropertyAccessExpression(access) && !ts.isElementAccessExpression(access)) return false;
+  const { parent } = access;
+  if (ts.isBinaryExpression(parent)) return isAssignment(parent) && parent.left === access;
+  if (ts.isCallExpression(parent)) return ts.isPropertyAccessExpression(access) && isListChange(access.name.text);
+  return ts.isDeleteExpression(parent) || isIncrement(parent);
 }
 
 function hasNewPartInside(cx: Lowering, value: JsValue): boolean {
@@ -78,8 +96,7 @@ function hasNewPartInside(cx: Lowering, value: JsValue): boolean {
     if (leaf.kind === 'sequence') return inParts(leaf.parts);
     if (leaf.kind === 'record')
       return leaf.layers.some((layer) => 'fields' in layer && [...layer.fields.values()].some(isNew));
-    if (!isKnown(leaf) || typeof leaf.value !== 'object' || !leaf.value || cx.checkedCaptures.has(leaf.value))
-      return false;
+    if (!isKnown(leaf) || typeof leaf.value !== 'object' || !leaf.value || isCapturedConstant(cx, leaf)) return false;
     return Object.values(leaf.value).some((member) => isNew(known(member)));
   });
 }
@@ -173,6 +190,10 @@ const LIST_CHANGES: Readonly<Record<string, ListChange>> = {
   reverse: reordered('toReversed'),
 };
 
+export function isListChange(method: string): boolean {
+  return Object.hasOwn(LIST_CHANGES, method);
+}
+
 /** What `list.name(...args)` gives, if it changes a list of the object. */
 export function callListChange(
   cx: Lowering,
@@ -181,7 +202,7 @@ export function callListChange(
   args: () => JsValue,
 ): JsValue | undefined {
   const isList = leavesOf(receiver).some((leaf) => leaf.kind === 'part' && leaf.part.family === 'list');
-  if (!isList || !Object.hasOwn(LIST_CHANGES, name)) return undefined;
+  if (!isList || !isListChange(name)) return undefined;
   return writeToPart(cx, receiver, (part) =>
     part.family === 'list' ? LIST_CHANGES[name]!(cx, part, partsOf(cx, args())) : cx.raise(),
   );

@@ -17,7 +17,7 @@ import { sliced } from './slices.js';
 import { isOwned, type StateCell } from './state.js';
 import { textOf } from './text.js';
 import { isKnown, item, known, NEVER, paired, UNDEFINED, unpaired, type ArrayPart, type JsValue } from './value.js';
-import { isEmptyLiteral, LENGTH_AFTER, namedInStep, writeToPart } from './part-writes.js';
+import { asWriteTarget, isEmptyLiteral, LENGTH_AFTER, namedInStep, writeToPart } from './part-writes.js';
 import * as ir from '../ir/build.js';
 
 const { SyntaxKind: Syntax } = ts;
@@ -68,7 +68,7 @@ function placeOf(cx: Lowering, scope: LexicalScope, given: ts.Expression): Writa
     read: () => evaluate(cx, scope, node),
     write: (given, isOwner = false) => {
       if (cellNamedBy(cx, scope, node) !== cell) cx.refuse(refusals.shared(node.getText()));
-      const value = ts.isIdentifier(node) ? namedInStep(cx, node, given) : given;
+      const value = ts.isIdentifier(node) ? namedInStep(cx, node, given, isOwner) : given;
       writeCell(cx, cell, slotFor(value, isOwner && value === given));
       return value;
     },
@@ -81,7 +81,7 @@ function memberPlace(cx: Lowering, scope: LexicalScope, access: Access): Writabl
   const target = cell ? valueOfCell(cx, cell) : evaluate(cx, scope, access.expression);
   const key = keyOf(cx, scope, access);
   const isOwner = (): boolean => before !== undefined && slotOf(cx, cell!).ownership === before && !before.isShared;
-  if (cx.state.edits && !before) return placeInPart(cx, target, key);
+  if (cx.state.edits && !before) return placeInPart(cx, asWriteTarget(cx, access.expression, target), key);
   return {
     read: () => readMember(cx, isOwner() ? valueOfCell(cx, cell!) : target, key),
     write: (value) => {
@@ -172,7 +172,7 @@ export function evaluateDelete(cx: Lowering, scope: LexicalScope, node: ts.Delet
   const target = cell ? valueOfCell(cx, cell) : evaluate(cx, scope, access.expression);
   if (cx.state.edits && !before) {
     const deleteFrom = (map: JsValue): JsValue =>
-      writeToPart(cx, map, (part) => part.delete(cx, keyOf(cx, scope, access)));
+      writeToPart(cx, asWriteTarget(cx, access.expression, map), (part) => part.delete(cx, keyOf(cx, scope, access)));
     if (!ts.isOptionalChain(access)) return deleteFrom(target);
     return cx.branch(
       isOfFamily(cx, target, 'undefined', 'null'),

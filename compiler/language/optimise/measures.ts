@@ -3,7 +3,8 @@ import { childrenOf, functionSet, isLibraryType, MACRO_TABLE, rowsOfCall, type E
 import { perNode } from '../ir/node.js';
 import { isSealed } from '../ir/template.js';
 
-const GIVES_NO_DATA = functionSet('type', 'validate', 'format.named');
+/** The server forgets that a variable holds an optional, and then refuses it in `{?key: value}`. */
+const GIVES_NO_DATA = functionSet('optional.of', 'optional.none', 'type', 'validate', 'format.named');
 const COSTLY = functionSet('check', 'matches', 'find', 'findAll', 'split', 'join');
 
 const count = (matches: (expr: Expr) => boolean): ((expr: Expr) => number) => {

@@ -9,8 +9,12 @@ import { failureOf } from '../ir/failure.js';
 import { isOptional, presenceOf } from '../ir/optional.js';
 import type { JsThrow } from '../lower/lowering.js';
 
-/** Fails with a message that says why. */
-const THROWN = ir.member(ir.map([[ir.text(''), ir.TRUE]]), ir.text('a value is missing or does not parse'));
+/** Has the type of `sample`, and fails with a message that says why. */
+export function thrownAs(sample: Expr): Expr {
+  return ir.member(ir.map([[ir.text(''), sample]]), ir.text('a value is missing or does not parse'));
+}
+
+const THROWN = thrownAs(ir.TRUE);
 
 /**
  * The condition under which the JavaScript throws, but the CEL `test` might give a result all the same.

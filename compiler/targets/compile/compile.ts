@@ -2,10 +2,9 @@
 import { availableParallelism } from 'node:os';
 import { keyOf, PolicyError, readText, type Cache, type Problem } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
-import type { Policy } from '#authoring';
 import { Captures, fingerprintOf, isRemembered, realPathOf } from '#language/load';
 import { checkInThread, foreignShapeOf, isThreadRunning, shapesOf, Types } from '#language/check';
-import { targetOfDefinition, type CompiledPolicy } from '#targets';
+import { targetOfDefinition, type AnyDefinition, type CompiledPolicy } from '#targets';
 import { loadPolicies } from './load.js';
 
 export interface CompileOptions {
@@ -41,9 +40,9 @@ function startColdCheck(files: readonly string[], cache: Cache): void {
   void checkInThread({ sources, root: cache.root });
 }
 
-/** For `policy()` values that the caller has imported itself. */
+/** For `policy()` and `mutation()` values that the caller has imported itself. */
 export async function compilePolicies(
-  policies: readonly Policy[],
+  policies: readonly AnyDefinition[],
   { kubernetes }: CompileOptions,
 ): Promise<CompiledPolicy[]> {
   return compileAll(policies, { kubernetes, captures: new Captures() }, () => Promise.resolve([]));
@@ -55,7 +54,7 @@ interface Setting extends CompileOptions {
 }
 
 async function compileAll(
-  policies: readonly Policy[],
+  policies: readonly AnyDefinition[],
   setting: Setting,
   typeErrors: () => Promise<readonly Problem[]>,
 ): Promise<CompiledPolicy[]> {
@@ -78,7 +77,7 @@ async function compileAll(
 type Result = Omit<CompiledPolicy, 'definition' | 'shapes'>;
 
 async function compileOne(
-  definition: Policy,
+  definition: AnyDefinition,
   { kubernetes, captures, types, cache }: Setting,
 ): Promise<CompiledPolicy> {
   const authoring = await targetOfDefinition(definition).loadAuthoring();

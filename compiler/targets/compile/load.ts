@@ -1,10 +1,11 @@
 import { PolicyError, readText, type Cache, type Diagnostic } from '#base';
-import { isPolicy, POLICY_OBSERVER, type Policy } from '#authoring';
+import { isMutation, isPolicy, POLICY_OBSERVER } from '#authoring';
 import { Captures, Modules, realPathOf, type Exports } from '#language/load';
+import type { AnyDefinition } from '#targets';
 
 /** The policies that some files export, with all that lowering them needs. */
 export interface LoadedPolicies {
-  readonly policies: readonly Policy[];
+  readonly policies: readonly AnyDefinition[];
   readonly captures: Captures;
   /** The text of every project file that has run. */
   readonly sources: ReadonlyMap<string, string>;
@@ -19,15 +20,16 @@ const DEFAULT_EXPORT = /\bexport\s*(default\b|=|\{[^}]*\bdefault\b|\*\s*as\s+def
 /** One for each load that is under way. */
 const recording = new Set<Captures>();
 
-function recordCaptures({ when, rules, auditAnnotations, invariants }: Policy): void {
-  for (const captures of recording) captures.record([when, rules, auditAnnotations, invariants]);
+function recordCaptures(defined: AnyDefinition): void {
+  const own = isMutation(defined) ? [defined.steps] : [defined.rules, defined.auditAnnotations, defined.invariants];
+  for (const captures of recording) captures.record([defined.when, ...own]);
 }
 
 /** Runs each file. Its default export is a policy or an array of policies, and a file with none is a helper. */
 export async function loadPolicies(files: readonly string[], cache?: Cache): Promise<LoadedPolicies> {
   const modules = new Modules(cache);
   const captures = new Captures();
-  const policies = new Set<Policy>();
+  const policies = new Set<AnyDefinition>();
   const failures = new Set<Diagnostic>();
   Reflect.set(globalThis, POLICY_OBSERVER, recordCaptures);
   recording.add(captures);
@@ -55,14 +57,14 @@ function mayHoldPolicies(file: string): boolean {
   return !DECLARATIONS.test(file) && (!TEST_FILE.test(file) || DEFAULT_EXPORT.test(readText(file)));
 }
 
-function exportedBy(exports: Exports, file: string): Policy[] {
+function exportedBy(exports: Exports, file: string): AnyDefinition[] {
   if (!Object.hasOwn(exports, 'default')) return [];
   const values = [exports['default']].flat(Infinity);
-  if (values.every(isPolicy)) return values;
+  if (values.every((value) => isPolicy(value) || isMutation(value))) return values;
   throw new PolicyError({
     id: 'default-export',
     message: 'the default export is neither a policy nor an array of policies',
     span: { file },
-    help: 'export the result of `policy({ … })` as the default, and give a helper a named export',
+    help: 'export the result of `policy({ … })` or `mutation({ … })` as the default, and give a helper a named export',
   });
 }

@@ -1,5 +1,5 @@
 /** Hands a definition's functions to `language/`, each with the context that the server gives to its role. */
-import { isResource } from '#k8s/api';
+import { isResource, type NamedExpression } from '#k8s/api';
 import { builtinShapeNamed } from '#k8s/schema';
 import { namespaceObjectShape, REQUEST_SHAPE } from '#k8s/admission';
 import type { PolicyBase } from '#authoring';
@@ -11,9 +11,11 @@ import {
   type ContextShape,
   type FunctionToLower,
   type LoweredFunction,
+  type WrittenExpression,
 } from '#language';
 import type { TargetCompileOptions } from '../target.js';
 import { CONDITION, type RoleSpec } from './roles.js';
+import type { CompiledExpression, CompiledRole } from '../compiled.js';
 
 /** `fn` is what is lowered, where that is not the author's own function but a wrapper around it. */
 type LoweringChoices = Pick<FunctionToLower, 'result' | 'errorIsFalse' | 'given'> & { readonly fn?: AnyFunction };
@@ -38,14 +40,17 @@ export class PolicyLowering {
     return this.lowerer.lower({ name, source, fn, context: this.contextOf(role), ...choices });
   }
 
-  /** Throws one error with the refusals of all functions. If there are none, gives what prints them as CEL. */
-  finish(): CelWriter {
+  /**
+   * Throws one error with the refusals of all functions. If there are none, gives what prints them as CEL.
+   * @param isTypeChecked Whether the server checks the policy against its kinds' schemas, for `status.typeChecking`.
+   */
+  finish(isTypeChecked = true): CelWriter {
     this.lowerer.throwRefusals();
     const { kubernetes, shapes } = this.options;
     // The server checks types against no wildcard and no subresource.
     const checked = shapes.resources.filter((_, i) => {
       const target = this.definition.resources[i]!;
-      return isResource(target) && !target.subresource;
+      return isTypeChecked && isResource(target) && !target.subresource;
     });
     return new CelWriter(kubernetes, checked, shapes.params);
   }
@@ -69,4 +74,12 @@ export class PolicyLowering {
       authorizer: role.authorizer === 'given' ? { is: 'authorizer' } : withheld,
     };
   }
+}
+
+export function named({ name, cel }: WrittenExpression): NamedExpression {
+  return { name, expression: cel };
+}
+
+export function inRole(role: CompiledRole, list: readonly (WrittenExpression | undefined)[]): CompiledExpression[] {
+  return list.flatMap((written, index) => (written ? { role, index, ...written } : []));
 }

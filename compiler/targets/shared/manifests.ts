@@ -126,3 +126,16 @@ export function withoutEmpty<T extends object>(object: T): T {
   const isKept = (value: unknown): boolean => value !== undefined && !(Array.isArray(value) && value.length === 0);
   return Object.fromEntries(Object.entries(object).filter(([, value]) => isKept(value))) as T;
 }
+
+/**
+ * `accept` is written into annotations, so that `vapc lint` honours it in the YAML too. The name of a rule or a step may not be valid in
+ * an annotation's key, so the key has its index in `names`.
+ */
+export function acceptedFindings({ accept = {} }: PolicyBase, names: readonly string[]): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(accept).map(([key, reason]) => {
+      const [id, rule] = key.split(/:(.*)/s);
+      return [`vapc/accept.${id}${rule === undefined ? '' : `.${names.indexOf(rule)}`}`, reason];
+    }),
+  );
+}

@@ -1,10 +1,10 @@
 /** From a `policy()` call to its CEL and its manifests. */
-import type { NamedExpression, Validation } from '#k8s/api';
+import type { Validation } from '#k8s/api';
 import type { Policy } from '#authoring';
 import { spanOfDefinition } from '#language/load';
-import { constantTextOf, type WrittenExpression } from '#language';
-import type { CompiledExpression, CompiledPolicy, CompiledRole } from '../compiled.js';
-import { PolicyLowering } from '../shared/lowering.js';
+import { constantTextOf } from '#language';
+import type { CompiledPolicy } from '../compiled.js';
+import { inRole, named, PolicyLowering } from '../shared/lowering.js';
 import { throwServerRefusals } from '../shared/server-refusals.js';
 import type { TargetCompileOptions } from '../target.js';
 import { effectiveCheck } from './effective-check.js';
@@ -69,12 +69,4 @@ export function compilePolicy(definition: Policy, options: TargetCompileOptions)
   const compiled = { definition, kubernetes, source, manifest, bindings, expressions, shapes };
   throwServerRefusals(compiled);
   return compiled;
-}
-
-function named({ name, cel }: WrittenExpression): NamedExpression {
-  return { name, expression: cel };
-}
-
-function inRole(role: CompiledRole, list: readonly (WrittenExpression | undefined)[]): CompiledExpression[] {
-  return list.flatMap((written, index) => (written ? { role, index, ...written } : []));
 }

@@ -1,13 +1,13 @@
 /** Mistakes in a `policy()` call that its types cannot rule out, or that plain JavaScript lets through. */
-import { suggestName, type Problem } from '#base';
+import type { Problem } from '#base';
 import type { Policy } from '#authoring';
 import { checkKeys, definitionProblems, isObject, type ReportMistake } from '../shared/definition.js';
+import { checkException, checkPartName } from '../shared/exceptions.js';
 
 const KEYS = {
   policy: ['rules', 'auditAnnotations', 'invariants', 'exceptions'],
   binding: ['actions'],
   rule: ['check', 'message', 'reason', 'onlyNewViolations'],
-  subject: ['user', 'group', 'serviceAccount', 'namespace', 'name'],
 };
 
 export function problemsOf(policy: Policy): Problem[] {
@@ -40,23 +40,10 @@ function checkForm(policy: Policy, report: ReportMistake): void {
 }
 
 function checkReferences(policy: Policy, report: ReportMistake): void {
-  const rules = Object.keys(policy.rules);
-  const checkRule = (property: string, rule: string | undefined): void => {
-    if (rule !== undefined && !rules.includes(rule))
-      report(property, `there is no rule \`${rule}\``, suggestName(rule, rules));
-  };
+  const checkRule = checkPartName('rule', Object.keys(policy.rules), report);
   for (const key of Object.keys(policy.accept ?? {})) checkRule('accept', key.split(/:(.*)/s)[1]);
-  for (const { rule, subject = {}, reason } of policy.exceptions ?? []) {
-    checkRule('exceptions', String(rule));
-    checkKeys(subject, KEYS.subject, report);
-    if (!Object.values(subject).some(Boolean))
-      report(
-        'exceptions',
-        'an exception with no subject would be for everyone',
-        `give one of: ${KEYS.subject.join(', ')}`,
-      );
-    if (!/^[^/:]+\/[^/:]+$/.test(subject.serviceAccount ?? 'a/b'))
-      report('serviceAccount', 'write a service account as `namespace/name`');
-    if (!reason?.trim()) report('exceptions', 'an exception needs a `reason`');
+  for (const exception of policy.exceptions ?? []) {
+    checkRule('exceptions', String(exception.rule));
+    checkException(exception, report);
   }
 }

@@ -1,5 +1,6 @@
 import type { Context, KubernetesObject, Operation } from '#k8s/api';
-import type { ExceptionSubject, Policy, Predicate } from '#authoring';
+import type { Policy, Predicate } from '#authoring';
+import { isExcepted } from '../shared/exceptions.js';
 
 type AnyContext = Context<KubernetesObject, Operation>;
 type Check = Predicate<AnyContext>;
@@ -20,16 +21,4 @@ function unlessAlreadyBroken(check: Check): Check {
     // The stored object is judged as an update that changes nothing.
     return context.request.operation === 'UPDATE' && !check({ ...context, object: context.oldObject });
   };
-}
-
-function isExcepted(subject: ExceptionSubject, { request, object, oldObject }: AnyContext): boolean {
-  const { user, group, serviceAccount, namespace, name } = subject;
-  const { username, groups } = request.userInfo;
-  return (
-    (user === undefined || username === user) &&
-    (group === undefined || groups.includes(group)) &&
-    (serviceAccount === undefined || username === `system:serviceaccount:${serviceAccount.replace('/', ':')}`) &&
-    (namespace === undefined || request.namespace === namespace) &&
-    (name === undefined || (request.name ?? (oldObject ?? object)?.metadata.name) === name)
-  );
 }

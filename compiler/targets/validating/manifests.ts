@@ -1,7 +1,7 @@
 /** A validating policy's manifests, apart from their CEL. */
 import type { BindingManifest, FailurePolicy, PolicyManifest } from '#k8s/api';
 import type { Binding, Policy } from '#authoring';
-import { metadataOf, sharedBindingOf, sharedSpecOf, withoutEmpty } from '../shared/manifests.js';
+import { acceptedFindings, metadataOf, sharedBindingOf, sharedSpecOf, withoutEmpty } from '../shared/manifests.js';
 
 const API_VERSION = 'admissionregistration.k8s.io/v1';
 
@@ -13,7 +13,7 @@ export function policyManifestOf(policy: Policy, expressions: Expressions): Poli
     kind: 'ValidatingAdmissionPolicy',
     metadata: metadataOf(policy.name, {
       ...policy,
-      annotations: { ...policy.annotations, ...acceptedFindings(policy) },
+      annotations: { ...policy.annotations, ...acceptedFindings(policy, Object.keys(policy.rules)) },
     }),
     spec: withoutEmpty({
       failurePolicy: failurePolicyOf(policy),
@@ -49,17 +49,4 @@ function denies({ actions }: Binding): boolean {
 export function failurePolicyOf(policy: Policy): FailurePolicy {
   const onlyReports = policy.bindings !== undefined && policy.bindings.length > 0 && !policy.bindings.some(denies);
   return policy.failurePolicy ?? (onlyReports && (policy.params ?? policy.auditAnnotations) ? 'Ignore' : 'Fail');
-}
-
-/**
- * `accept` is written into annotations, so that `vapc lint` honours it in the YAML too. A rule's name may not be valid in
- * an annotation's key, so the key has the rule's index.
- */
-function acceptedFindings({ accept = {}, rules }: Policy): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(accept).map(([key, reason]) => {
-      const [id, rule] = key.split(/:(.*)/s);
-      return [`vapc/accept.${id}${rule === undefined ? '' : `.${Object.keys(rules).indexOf(rule)}`}`, reason];
-    }),
-  );
 }

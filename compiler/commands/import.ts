@@ -1,17 +1,32 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve, sep } from 'node:path';
 import { causeOf, hasErrors, InputError, readText, type Diagnostic } from '#base';
-import type { KubernetesVersion } from '#k8s/api';
-import { loadConfig } from '#analysis/project';
-import { importDocuments, readImportInput, type OriginalPolicy } from '#tools/import';
+import { OLDEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
+import { isCompiledValidation } from '#targets';
+import { CONFIG_FILE, loadConfig, type Config } from '#analysis/project';
+import {
+  importDocuments,
+  newestOf,
+  prepareBuild,
+  readImportInput,
+  type FixtureTally,
+  type GapSolver,
+  type OriginalPolicy,
+} from '#tools/import';
+import { Solver } from './build/solver.js';
 import type { ProjectCommandOptions } from './options.js';
 import { namedRelease } from './release.js';
+
+/** One import may have many gaps to fill, so the solver gets less time for each than in a build. */
+const SECONDS_FOR_A_GAP = 10;
 
 export interface ImportOptions extends ProjectCommandOptions {
   /** Files or directories with policies, and with their bindings, exceptions, params and CRDs. */
   readonly paths: readonly string[];
   /** Where the modules go. The project's policies directory unless given. */
   readonly out?: string;
+  /** Where the fixtures go, or false for none. Unless given, they are written only if the modules go into the project. */
+  readonly fixtures?: string | false;
 }
 
 export interface ImportResult {
@@ -29,23 +44,74 @@ export interface ImportResult {
   readonly translated: number;
   /** The oldest release that runs them all. */
   readonly kubernetes: KubernetesVersion;
+  /** Whether `kubernetes` still has to be set in the project's config. */
+  readonly needsSetting: boolean;
+  /** Absent if no fixtures were asked for. */
+  readonly fixtures?: FixtureTally;
 }
 
 export async function importPolicies(given: ImportOptions): Promise<ImportResult> {
   const { paths, out, root, onWarning } = given;
   const kubernetes = namedRelease(given);
   const options = { kubernetes, warn: onWarning };
-  const { documents, errors } = readImportInput(paths, options);
+  const { documents, tests, errors } = readImportInput(paths, options);
   const imported = await importDocuments(documents, options);
   if (imported.originals.length === 0) {
     const message = `there is no policy of Kubernetes, Kyverno or Gatekeeper in ${paths.join(', ')}`;
     throw new InputError([...errors, { id: 'no-policies', message }]);
   }
-  const directory = out ?? (await loadConfig(root)).policies;
-  const files = [...imported.files].map(([file, text]) => ({ file: join(directory, file), text }));
+  const config = await loadConfig(root);
+  const directory = out ?? config.policies;
+  const isInProject = `${resolve(directory)}${sep}`.startsWith(config.policies + sep);
+  const fixtures = given.fixtures ?? (isInProject && config.fixtures);
+  const target = newestOf(imported.kubernetes, config.kubernetes);
+  const prepared =
+    fixtures === false
+      ? undefined
+      : await prepareBuild(imported, { tests, documents, directory, kubernetes: target, solve: gapSolver(config) });
+
+  const isTooOld = target !== (config.kubernetes ?? OLDEST_KUBERNETES);
+  // In a project that has policies, a newer release would change what is emitted for them.
+  const getsConfig = isTooOld && isInProject && config.file === undefined && !hasFiles(config.policies);
+  const files = [
+    ...filesIn(directory, prepared?.modules ?? imported.files),
+    ...(fixtures && prepared ? filesIn(fixtures, prepared.fixtures) : []),
+    ...(getsConfig ? [{ file: join(config.root, CONFIG_FILE), text: configText(target) }] : []),
+  ];
   writeNewFiles(files);
-  const diagnostics = [...imported.diagnostics, ...errors];
-  return { ...imported, ok: !hasErrors(diagnostics), diagnostics, files: files.map(({ file }) => file) };
+  const diagnostics = [...(prepared?.warnings ?? []), ...imported.diagnostics, ...errors];
+  return {
+    ...imported,
+    ok: !hasErrors(diagnostics),
+    diagnostics,
+    files: files.map(({ file }) => file),
+    needsSetting: isTooOld && !getsConfig,
+    fixtures: prepared && {
+      fromTests: prepared.fromTests,
+      generated: prepared.generated,
+      unfinished: prepared.unfinished,
+    },
+  };
+}
+
+const filesIn = (directory: string, texts: ReadonlyMap<string, string>): { file: string; text: string }[] =>
+  [...texts].map(([file, text]) => ({ file: join(directory, file), text }));
+
+const hasFiles = (directory: string): boolean => existsSync(directory) && readdirSync(directory).length > 0;
+
+const configText = (kubernetes: KubernetesVersion): string =>
+  `import { defineConfig } from 'vapc';\n\nexport default defineConfig({ kubernetes: '${kubernetes}' });\n`;
+
+function gapSolver({ solver }: Config): GapSolver {
+  const limits = { ...solver, timeout: Math.min(solver.timeout ?? SECONDS_FOR_A_GAP, SECONDS_FOR_A_GAP) };
+  return async (policy, cluster, gap) => {
+    if (!isCompiledValidation(policy)) return { isImpossible: false };
+    const answer = await new Solver(policy, cluster, limits).fill(gap);
+    return {
+      text: answer.status === 'found' ? answer.fixture.text : undefined,
+      isImpossible: answer.status === 'never',
+    };
+  };
 }
 
 /** Writes nothing if any of the files is there with other content. */

@@ -12,7 +12,7 @@ const roundTrip = (t, manifests) => importAndRecompile(policySetOf([], documents
 
 test.serial("the manual's example gives the module shown, and says what stayed CEL", async (t) => {
   const cwd = makeProject(t, { 'vap.yaml': example('yaml') });
-  const { code, stdout, stderr } = await vapc(['import', 'vap.yaml'], { cwd });
+  const { code, stdout, stderr } = await vapc(['import', 'vap.yaml', '--no-fixtures'], { cwd });
   t.deepEqual([code, stdout], [0, 'policies/pinned-images.ts\n']);
   t.is(readFileSync(join(cwd, 'policies/pinned-images.ts'), 'utf8'), example('ts'));
   t.regex(

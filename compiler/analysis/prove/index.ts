@@ -14,7 +14,7 @@ export { survivorsOf, type Survivor } from './mutants/survivors.js';
 export { checkAcceptances } from './mutation/acceptance.js';
 export { describeOutcome, evaluationsOf, outcomeOf, sameOutcome } from './outcome.js';
 export { OverlapCheck } from './overlap.js';
-export { provePolicy } from './prove.js';
+export { provePolicy, type PolicyProof } from './prove.js';
 export { shortened, SourceText } from './source-text.js';
 export type { PolicyWithFixtures, Rollout } from './together/gathering.js';
 export { proveTogether, type JointProof } from './together/together.js';

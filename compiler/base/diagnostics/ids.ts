@@ -174,6 +174,10 @@ export const DIAGNOSTIC_TOPICS = {
     'inferred-params': "the params' type was inferred from their use",
     'left-as-cel': 'an expression stays CEL inside the TypeScript',
     'not-importable': 'a policy is left out, since it cannot be written as TypeScript',
+    'sample-constraints': "a template's constraints are taken from its gator suite",
+    'test-differs': "a test of the original's expects another result than the imported policy gives",
+    'imported-fault': 'an imported policy has a fault that its original had too',
+    'import-unfinished': 'an imported policy needs more work before it builds',
     'not-imported': 'a part of the input is left out',
   },
   'Clusters and audit': {

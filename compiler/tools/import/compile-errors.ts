@@ -1,9 +1,8 @@
 /** Asks the compiler about modules before they are written for the user. */
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join, relative, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { PolicyError, type DiagnosticId } from '#base';
 import { compileFiles, type CompileOptions } from '#targets/compile';
+import { inTemporaryDirectory } from './temporary.js';
 
 export interface ModuleError {
   readonly file: string;
@@ -20,13 +19,16 @@ export async function compileErrors(
   options: CompileOptions,
 ): Promise<ModuleError[]> {
   if (modules.length === 0) return [];
-  const directory = realpathSync(mkdtempSync(join(tmpdir(), 'vapc-import-')));
+  return inTemporaryDirectory(files, (directory) => errorsIn(directory, modules, options));
+}
+
+async function errorsIn(
+  directory: string,
+  modules: readonly string[],
+  options: CompileOptions,
+): Promise<ModuleError[]> {
   const paths = new Set(modules.map((file) => join(directory, file)));
   try {
-    for (const [file, text] of files) {
-      mkdirSync(dirname(join(directory, file)), { recursive: true });
-      writeFileSync(join(directory, file), text);
-    }
     await compileFiles([...paths], options);
     return [];
   } catch (error) {
@@ -39,7 +41,5 @@ export async function compileErrors(
     });
     if (errors.length === 0) throw error;
     return errors;
-  } finally {
-    rmSync(directory, { recursive: true, force: true });
   }
 }

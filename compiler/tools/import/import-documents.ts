@@ -5,6 +5,7 @@ import { policySetOf, type LoadOptions } from '#analysis/project';
 import type { OriginalPolicy } from './format.js';
 import { SOURCE_FORMATS } from './formats.js';
 import { importPolicies, knownKinds, type ImportedModules } from './import-policies.js';
+import { isOriginalTest } from './tests/read-tests.js';
 import { filesOfModules, identityOf, newestOf, translatePolicies, type TranslatedPolicy } from './translations.js';
 
 const NATIVE_POLICY = 'ValidatingAdmissionPolicy';
@@ -98,7 +99,14 @@ function passedOver(documents: readonly Document[], translated: readonly Transla
   const counts = new Map<string, number>();
   for (const document of documents) {
     const { kind } = identityOf(document);
-    if (kind === '' || kind.startsWith(NATIVE_POLICY) || used.has(document) || isCrd(document.value)) continue;
+    if (
+      kind === '' ||
+      kind.startsWith(NATIVE_POLICY) ||
+      used.has(document) ||
+      isOriginalTest(document) ||
+      isCrd(document.value)
+    )
+      continue;
     counts.set(kind, (counts.get(kind) ?? 0) + 1);
   }
   if (counts.size === 0) return [];

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { nameOf, readDocuments, STDIN, type Diagnostic, type Document, type ReadOptions } from '#base';
+import { constraintsOfSuites, findOriginalTests } from './tests/read-tests.js';
 
 /** A line such as `kind: ClusterPolicy`, in YAML or JSON. */
 const POLICY_KIND = /\bkind"?: *["']?(\w*Policy(Binding|Exception)?|ConstraintTemplate)\b/;
@@ -12,7 +13,7 @@ const POLICY_KIND = /\bkind"?: *["']?(\w*Policy(Binding|Exception)?|ConstraintTe
 export function readImportInput(
   paths: readonly string[],
   options: ReadOptions,
-): { documents: Document[]; errors: Diagnostic[] } {
+): { documents: Document[]; tests: Document[]; errors: Diagnostic[] } {
   const named = new Set(paths.map((path) => resolve(path === STDIN ? nameOf(path) : path)));
   const errors: Diagnostic[] = [];
   const passedOver = new Set<string>();
@@ -30,7 +31,15 @@ export function readImportInput(
     const message = 'this file is passed over: it cannot be read as manifests, and names no kind of policy';
     options.warn?.({ id: 'not-imported', severity: 'warning', message, span: { file } });
   }
-  return { documents, errors };
+  const warn = (warning: Diagnostic): void => options.warn?.(warning);
+  const tests = findOriginalTests(paths, documents, warn);
+  const samples = constraintsOfSuites(tests, documents, warn);
+  if (samples[0]) {
+    const message = `the input has templates with no constraints, so the ${samples.length} that their suites test are imported`;
+    const help = 'these may be only samples: check their parameters, and what they match';
+    warn({ id: 'sample-constraints', severity: 'warning', message, help, span: { file: samples[0].file } });
+  }
+  return { documents: [...documents, ...samples], tests, errors };
 }
 
 function mayHoldPolicy(file: string): boolean {

@@ -1,0 +1,106 @@
+import test from 'ava';
+import { cronJob, deployment, imported, pod, PODS, validatingPolicy } from './migration.js';
+
+const NO_HOST_PID = '!object.spec.?hostPID.orValue(false)';
+const BAD = { hostPID: true };
+
+const exception = (policy, expression, spec = {}) => ({
+  apiVersion: 'policies.kyverno.io/v1',
+  kind: 'PolicyException',
+  metadata: { name: `for-${policy}` },
+  spec: {
+    policyRefs: [{ kind: 'ValidatingPolicy', name: policy }],
+    matchConditions: [{ name: 'which', expression }],
+    ...spec,
+  },
+});
+const condition = (expression) => ({ matchConditions: [{ name: 'only', expression }] });
+
+const REFUSED = {
+  "resource.Get('v1', 'configmaps', 'a', 'b') != null": "Kyverno's `resource.Get` looks up other objects",
+  "http.Get('/').ok": "Kyverno's `http.Get` calls a web service",
+  "image.GetMetadata('a') != null": "Kyverno's `image.GetMetadata` asks a registry",
+  'time.now() > time.now()': "Kyverno's `time.now` needs the clock",
+  "sha256('a') != ''": "Kyverno's `sha256` has no counterpart",
+  "object.kind != 'object.spec'": 'for controllers, Kyverno replaces the text',
+  'object.spec.(': 'its CEL cannot be read',
+  'unknown(1)': 'an API server would refuse its CEL',
+};
+
+let result;
+test.before(async () => {
+  result = await imported([
+    { ...validatingPolicy('plain', NO_HOST_PID), metadata: { name: 'plain', annotations: { title: 'Plain' } } },
+    validatingPolicy('cron-only', NO_HOST_PID, { autogen: { podControllers: { controllers: ['cronjobs'] } } }),
+    validatingPolicy('selected', NO_HOST_PID, {
+      validationActions: ['Audit'],
+      matchConstraints: {
+        resourceRules: [PODS],
+        objectSelector: { matchExpressions: [{ key: 'x', operator: 'DoesNotExist' }] },
+      },
+    }),
+    validatingPolicy('optional-spec', '!object.?spec.?hostPID.orValue(false)'),
+    validatingPolicy('in-prod', NO_HOST_PID, condition("namespaceObject.metadata.name == 'prod'")),
+    validatingPolicy('lenient', "object.metadata.labels.tier == 'web'", {
+      failurePolicy: 'Ignore',
+      autogen: { podControllers: { controllers: [] } },
+      ...condition("object.metadata.annotations.check == 'yes'"),
+    }),
+    validatingPolicy('excepted', NO_HOST_PID),
+    exception('excepted', "object.metadata.name == 'agent'"),
+    validatingPolicy('images', 'object.spec.containers.all(image, image.image in exceptions.allowedImages)'),
+    exception('images', "object.metadata.name == 'agent'", { images: ['web:1'] }),
+    validatingPolicy('functions', "cel.bind(u, request.userInfo.username, parseServiceAccount(u).Name == 'ci')", {
+      variables: [{ name: 'unused', expression: "http.Get('/')" }],
+    }),
+    {
+      ...validatingPolicy('', NO_HOST_PID),
+      kind: 'NamespacedValidatingPolicy',
+      metadata: { name: 'own', namespace: 'prod' },
+    },
+    validatingPolicy('scan', NO_HOST_PID, { evaluation: { admission: { enabled: false } } }),
+    validatingPolicy('broken', NO_HOST_PID, { validations: 'none' }),
+    ...Object.keys(REFUSED).map((expression, i) => validatingPolicy(`refused-${i}`, expression)),
+  ]);
+});
+
+const verdicts = (name, ...requests) => Promise.all(requests.map((request) => result.verdict(name, request)));
+
+test('a policy on Pods covers their controllers, as autogen does', async (t) => {
+  const objects = [pod(), pod(BAD), deployment(), deployment(BAD), cronJob(BAD)];
+  t.deepEqual(await verdicts('plain', ...objects), ['pass', 'Deny', 'pass', 'Deny', 'Deny']);
+  t.deepEqual(await verdicts('cron-only', ...objects), ['pass', 'Deny', 'skip', 'skip', 'Deny']);
+  t.deepEqual(await verdicts('selected', ...objects), ['pass', 'Audit', 'skip', 'skip', 'skip']);
+  t.deepEqual(await verdicts('optional-spec', ...objects), ['pass', 'Deny', 'pass', 'pass', 'pass']);
+  t.like(result.compiled[0].manifest.metadata, { name: 'plain', annotations: { title: 'Plain' } });
+});
+
+test('a condition can read the Namespace, and a namespaced policy keeps to its own', async (t) => {
+  t.deepEqual(await verdicts('in-prod', pod(BAD), pod(BAD, { namespace: 'prod' })), ['pass', 'Deny']);
+  t.deepEqual(await verdicts('own', pod(BAD), pod(BAD, { namespace: 'prod' })), ['skip', 'Deny']);
+});
+
+test('Ignore covers an error in a condition, but not one in a validation', async (t) => {
+  t.deepEqual(await verdicts('lenient', pod(), pod({}, { annotations: { check: 'yes' } })), ['skip', 'Deny']);
+});
+
+test('an exception turns a policy off, or gives it images to allow', async (t) => {
+  t.deepEqual(await verdicts('excepted', pod(BAD), pod(BAD, { name: 'agent' })), ['Deny', 'skip']);
+  t.deepEqual(await verdicts('images', pod(), pod({}, { name: 'agent' })), ['Deny', 'pass']);
+});
+
+test("Kyverno's functions are rewritten where the server can do the same", async (t) => {
+  const by = (as) => ({ as, object: pod() });
+  t.deepEqual(await verdicts('functions', by('serviceaccount a/ci'), by('serviceaccount ci/a'), by('ci')), [
+    'pass',
+    'Deny',
+    'Deny',
+  ]);
+});
+
+test('the rest is refused by name', (t) => {
+  for (const [i, reason] of Object.values(REFUSED).entries())
+    t.is(result.reasonFor(`refused-${i}`).slice(0, reason.length), reason);
+  t.regex(result.reasonFor('scan'), /only scans stored objects/);
+  t.is(result.reasonFor('broken'), '`spec.validations` must be a list');
+});

@@ -9,6 +9,7 @@ import type { PodRule } from './parts.js';
 import { restrictedRules } from './restricted.js';
 import { namespacesAt, settingsOf, type Level, type PodSecurityOptions, type PodSecuritySettings } from './settings.js';
 
+export { podSecurityStandard, type PodSecurityStandard, type StandardOptions } from './standard.js';
 export type { Level, PodSecurityOptions };
 
 export function podSecurity(options: PodSecurityOptions = {}): Policy[] {

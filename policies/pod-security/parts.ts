@@ -7,16 +7,36 @@ import type { PodSecuritySettings } from './settings.js';
 
 export type PodRule = Rule<Workload>;
 
+type ContainerTest = (container: Container, pod: Workload) => boolean;
+
+/** For each rule that looks at the containers one by one, how to make it with some of them left out. */
+const narrowers = new WeakMap<PodRule, (isExempt: ContainerTest) => PodRule>();
+
+/** The same rule for all containers but some. Nothing if the rule is also about the Pod. */
+export const exceptContainers = (rule: PodRule, isExempt: ContainerTest): PodRule | undefined =>
+  narrowers.get(rule)?.(isExempt);
+
+/** Skips `rule` for some Pods. */
+export function unlessPod(isSkipped: (pod: Workload) => boolean, rule: PodRule): PodRule {
+  const wider: PodRule = { ...rule, check: (context) => isSkipped(context.object) || rule.check(context) };
+  if (narrowers.has(rule)) narrowers.set(wider, (isExempt) => unlessPod(isSkipped, exceptContainers(rule, isExempt)!));
+  return wider;
+}
+
 /** A rule whose message names the containers that break it. */
-export function everyContainer(demand: string, holds: (container: Container, pod: Workload) => boolean): PodRule {
+export function everyContainer(demand: string, holds: ContainerTest): PodRule {
   const offenders = (pod: Workload): string[] =>
     containers(pod)
       .filter((container) => !holds(container, pod))
       .map((container) => container.name);
-  return {
+  const rule: PodRule = {
     check: ({ object }) => containers(object).every((container) => holds(container, object)),
     message: ({ object }) => `container ${offenders(object).join(', ')} ${demand}`,
   };
+  narrowers.set(rule, (isExempt) =>
+    everyContainer(demand, (container, pod) => isExempt(container, pod) || holds(container, pod)),
+  );
+  return rule;
 }
 
 /** A rule on a field that the Pod's security context has, and each container's too. */
@@ -46,8 +66,7 @@ export function everyVolume(demand: string, holds: (volume: Volume) => boolean):
 
 /** Skips `rule` for a Pod in a user namespace, in the versions of the standards that do so. */
 export function unlessInUserNamespace(settings: PodSecuritySettings, rule: PodRule): PodRule {
-  if (!relaxesUserNamespaces(settings)) return rule;
-  return { ...rule, check: (context) => podSpec(context.object)?.hostUsers === false || rule.check(context) };
+  return relaxesUserNamespaces(settings) ? unlessPod((pod) => podSpec(pod)?.hostUsers === false, rule) : rule;
 }
 
 export const defaultProcMount = everyContainer(

@@ -7,6 +7,7 @@ import {
   everyContext,
   everyVolume,
   unlessInUserNamespace,
+  unlessPod,
   type PodRule,
 } from './parts.js';
 import type { PodSecuritySettings } from './settings.js';
@@ -16,9 +17,7 @@ const VOLUME_FIELDS = ['name', ...VOLUME_TYPES];
 const isWindows = (pod: Workload): boolean => podSpec(pod)?.os?.name === 'windows';
 
 /** A Windows Pod cannot have the fields that only Linux knows. */
-function onLinux({ check, message }: PodRule): PodRule {
-  return { check: (context) => isWindows(context.object) || check(context), message };
-}
+const onLinux = (rule: PodRule): PodRule => unlessPod(isWindows, rule);
 
 const podRunsAsNonRoot = (pod: Workload): boolean | undefined => podSpec(pod)?.securityContext?.runAsNonRoot;
 

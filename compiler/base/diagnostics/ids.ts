@@ -171,6 +171,8 @@ export const DIAGNOSTIC_TOPICS = {
     'param-object': 'a param object does not fit its kind',
   },
   Import: {
+    'inferred-kind': 'the CRD of a matched kind was not imported, so its type is inferred',
+    'kyverno-behaviour': 'an imported rule does something that its author may not expect',
     'inferred-params': "the params' type was inferred from their use",
     'left-as-cel': 'an expression stays CEL inside the TypeScript',
     'not-importable': 'a policy is left out, since it cannot be written as TypeScript',

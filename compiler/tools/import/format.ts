@@ -43,6 +43,8 @@ export interface WrittenModule {
   readonly text: string;
   /** The CRDs whose types it imports. */
   readonly definitions?: readonly Definition[];
+  /** Other files that it imports, by path. Several modules may bring the same. */
+  readonly support?: Readonly<Record<string, string>>;
   /** The lines that the format can write otherwise, or leave out. An error elsewhere leaves out the whole module. */
   readonly parts?: readonly ModulePart[];
 }

@@ -64,6 +64,7 @@ export function filesOfModules(modules: readonly WrittenModule[]): Map<string, s
   const definitions = new Set(modules.flatMap(({ definitions = [] }) => definitions));
   return new Map([
     ...modules.map(({ file, text }) => [file, text] as const),
+    ...modules.flatMap(({ support = {} }) => Object.entries(support)),
     ...[...definitions].map((definition) => [crdFile(definition), printModule([definition])] as const),
   ]);
 }

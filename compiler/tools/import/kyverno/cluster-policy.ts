@@ -1,6 +1,7 @@
 /** Kyverno's ClusterPolicy and Policy. Each kind of rule has a translator of its own. */
 import { isJsonObject, ownValue, subdocument, valueAt, type Document, type JsonObject } from '#base';
 import { Untranslatable, type ImportContext, type PolicyTranslation, type SourceFormat } from '../format.js';
+import { validateRules } from './validate-rules.js';
 import { kyvernoKindOf } from './other-kinds.js';
 
 /** One entry of `spec.rules`. */
@@ -18,7 +19,7 @@ export interface RuleTranslator {
   translate(rules: readonly KyvernoRule[], context: ImportContext): PolicyTranslation;
 }
 
-const TRANSLATORS: readonly RuleTranslator[] = [];
+const TRANSLATORS: readonly RuleTranslator[] = [validateRules];
 
 const STAYS_IN_KYVERNO: readonly (readonly [path: readonly string[], reason: string])[] = [
   [['generate'], 'it creates other objects, and a native policy cannot'],

@@ -1,0 +1,53 @@
+/** The file of helpers that imported modules share, for what Kyverno does and JavaScript has no word for. */
+export const HELPERS_FILE = 'kyverno/helpers.ts';
+
+/** `String.raw` cannot hold a backtick or `${`, so the text has `´` and `#{` for them. */
+export const HELPERS_TEXT = String.raw`// How Kyverno reads values, for the policies that were imported from it.
+import { cel, type JsonMap, type JsonValue } from 'vapc';
+
+/** Whether a text fits a pattern in which * is any text and ? is one character. */
+export const fits = (text: string, pattern: string): boolean =>
+  /[*?]/.test(pattern) ? fitsWildcards(text, pattern) : text === pattern;
+
+// Only raw CEL can match against a pattern that comes from the request.
+const fitsWildcards = (text: string, pattern: string): boolean => cel´#{text}.matches(#{regexOf(pattern)})´;
+const regexOf = (pattern: string): string =>
+  ´(?s)^\\Q#{pattern.replaceAll('\\', '\\E\\\\\\Q').replaceAll('*', '\\E.*\\Q').replaceAll('?', '\\E.\\Q')}\\E$´;
+
+/** Whether a text is one of the values, or stands for one. So the verb * is among ['get']. */
+export const isAmong = (text: string, values: readonly string[]): boolean =>
+  /[*?]/.test(text) ? values.some((value) => fitsWildcards(value, text)) : values.includes(text);
+
+export const isDuration = (text: string): boolean => /^[+-]?(0|((\d+\.?\d*|\.\d+)(ns|us|µs|μs|ms|s|m|h))+)$/.test(text);
+export const isNumeric = (text: string): boolean => /^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$/.test(text);
+
+/** Whether a text is a JSON array of strings that have no escapes, as ConfigMaps often hold. */
+export const isJsonList = (text: string): boolean => /^\s*\[\s*("[^"\\]*"\s*(,\s*"[^"\\]*"\s*)*)?\]\s*$/.test(text);
+export const itemsIn = (text: string): string[] => (text.match(/"[^"]*"/g) ?? []).map((item) => item.replaceAll('"', ''));
+
+// For fields that can hold more than one type.
+export const isMap = (value: unknown): value is JsonMap =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+export const asMap = (value: unknown): JsonMap | undefined => (isMap(value) ? value : undefined);
+export const asList = (value: unknown): JsonValue[] | undefined => (Array.isArray(value) ? value : undefined);
+export const asString = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
+export const asNumber = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
+export const textOf = (value: unknown): string =>
+  typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean' ? String(value) : 'null';
+
+/** The parts of an image's name. Unlike a container runtime, Kyverno gives nginx the path nginx, not library/nginx. */
+export function imageInfo(image: string) {
+  const hasRegistry = /^(localhost|[^/]*[.:A-Z][^/]*)\//.test(image);
+  const registry = hasRegistry ? (image.split('/')[0] ?? '') : 'docker.io';
+  const rest = hasRegistry ? image.replace(/^[^/]*\//, '') : image;
+  const tagged = rest.split('@')[0] ?? '';
+  const path = tagged.split(':')[0] ?? '';
+  const digest = rest.split('@')[1];
+  const tag = tagged.split(':')[1] ?? (digest === undefined ? 'latest' : undefined);
+  return { registry, path, name: path.split('/').at(-1) ?? '', tag, digest };
+}
+`
+  .replaceAll('´', '`')
+  .replaceAll('#{', '${');
+
+export const HELPER_NAMES = [...HELPERS_TEXT.matchAll(/^export \w+ (\w+)/gm)].map(([, name]) => name!);

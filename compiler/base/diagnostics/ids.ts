@@ -22,6 +22,7 @@ export const DIAGNOSTIC_TOPICS = {
     'newer-kubernetes': 'the version is newer than any release that vapc knows, so the newest known one is used',
     'static-unread': 'a directory is read through its kustomization, which leaves out the static policies beside it',
     'not-static': 'a policy is named as a static one, and the target release has none',
+    'not-compared': '`diff` met a policy that it does not compare',
     'no-match': 'nothing has the name that was given',
     'no-policies': 'the files hold no policy',
     'no-project': 'there is no policies directory here',

@@ -12,6 +12,7 @@ import { mutatingProgramsOf, type MutatingPrograms } from './programs.js';
 import { celOfStep, roleOfStep } from './roles.js';
 import type { MutatingEvaluation, StepResult } from './trace.js';
 import type { RequestContext } from '../shared/request-context.js';
+import { releaseThatRuns } from './releases.js';
 
 /** Runs one mutating policy: its conditions, and then each step on what the step before it left. */
 export class MutatingEvaluator {
@@ -69,7 +70,10 @@ export class MutatingEvaluator {
       if (costOf([result]) > BINDING_COST_BUDGET) throw new PatchError(OUT_OF_BUDGET);
       if (result.error !== undefined) throw new PatchError(describeExpressionError(celOfStep(mutation), result.error));
       const apply = mutation.patchType === 'JSONPatch' ? applyJsonPatchValue : applyConfigurationValue;
-      const { object, ...notes } = apply(result.value!, before, target);
+      const { object, ...notes } = apply(result.value!, before, {
+        ...target,
+        kubernetes: releaseThatRuns(this.policy, this.kubernetes),
+      });
       requireRequestedVersion(run.context);
       const defaulted = object === before ? before : withStepDefaults(object, target);
       return { ...result, ...notes, before, after: sameJson(defaulted, before) ? before : defaulted };

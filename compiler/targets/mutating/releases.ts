@@ -33,3 +33,11 @@ export function inServedVersion(manifest: unknown, kubernetes: KubernetesVersion
   const [newest] = mutatingApiVersions(NEWEST_KUBERNETES);
   return manifest['apiVersion'] === newest ? { ...manifest, apiVersion: mutatingApiVersions(kubernetes)[0] } : manifest;
 }
+
+/** A `v1` policy cannot meet the faults of the releases that lack `v1`, whichever release vapc assumes by default. */
+export function releaseThatRuns(
+  { apiVersion }: { readonly apiVersion: string },
+  assumed: KubernetesVersion,
+): KubernetesVersion {
+  return apiVersion.endsWith('/v1') && !isAtLeast(assumed, MUTATION_STABLE_SINCE) ? MUTATION_STABLE_SINCE : assumed;
+}

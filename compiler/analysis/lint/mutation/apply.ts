@@ -2,7 +2,7 @@
 import type { Json } from '#base';
 import { apiVersionOf, isAtLeast } from '#k8s/api';
 import { builtinTypeName } from '#k8s/schema';
-import { builtinMergeSchema, customMergeSchema, REPEATED_KEYS_SINCE } from '#targets';
+import { builtinMergeSchema, customMergeSchema, releaseThatRuns, REPEATED_KEYS_SINCE } from '#targets';
 import type { LintFinding } from '../finding.js';
 import type { LintedPolicy, RequestSurvey } from '../linted-policy.js';
 import { resourceName } from '../request-kinds.js';
@@ -57,7 +57,8 @@ function lostInOptional({ program: { expr } }: ExpressionSite, { kubernetes }: L
 }
 
 /** What keeps any ApplyConfiguration from working on this kind. */
-function hindranceOf({ catalogue, kubernetes }: LintedPolicy, { scenario }: RequestSurvey): Wording | undefined {
+function hindranceOf(linted: LintedPolicy, { scenario }: RequestSurvey): Wording | undefined {
+  const [{ catalogue }, kubernetes] = [linted, releaseThatRuns(linted.manifest, linted.kubernetes)];
   const { served } = scenario.request;
   const help = 'write the step with `patchType: JSONPatch`';
   if (catalogue.byKind(apiVersionOf(served), served.kind)?.subresource !== undefined) {

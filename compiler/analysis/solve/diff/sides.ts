@@ -17,6 +17,16 @@ export async function loadSides(old: string, next: string, options: LoadOptions)
   }
   const [a, b] = [sideOf(old), sideOf(next)];
   const sets: [PolicySet, PolicySet] = [await loadSide(a, b.path, options), await loadSide(b, a.path, options)];
+  const mutating = new Set(sets.flatMap((set) => set.mutating.policies.map(({ manifest }) => manifest.metadata.name)));
+  if (mutating.size > 0) {
+    const message = `mutating policies are not compared, nor run before the others: ${[...mutating].join(', ')}`;
+    options.warn?.({
+      id: 'not-compared',
+      severity: 'warning',
+      message,
+      help: 'replay the same reviews with each version',
+    });
+  }
   const empty = [old, next].filter((_, i) => sets[i]!.policies.length + sets[i]!.bindings.length === 0);
   const problem = {
     id: 'no-policies' as const,

@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from '#base';
-import { builtinStruct, type BuiltinType } from '../builtin-data.js';
+import { builtinStruct, type BuiltinField, type BuiltinStruct, type BuiltinType } from '../builtin-data.js';
 import { configurationDefaults, configurationRegistries } from './configuration.js';
 import type { Steps, Write } from './draft.js';
 import { infrastructureDefaults, infrastructureRegistries } from './infrastructure.js';
@@ -33,6 +33,8 @@ const REGISTRIES: Steps = {
   ...infrastructureRegistries,
 };
 
+const fieldLists = new WeakMap<BuiltinStruct, readonly (readonly [string, BuiltinField])[]>();
+
 /** Fills in the defaults of a well-typed value in wire form, each parent's before its children's. */
 export function applyDefaults(value: Json | undefined, type: BuiltinType, write: Write<JsonObject>): void {
   if (typeof type !== 'string') {
@@ -42,9 +44,10 @@ export function applyDefaults(value: Json | undefined, type: BuiltinType, write:
   const struct = builtinStruct(type);
   if (struct === undefined || !isJsonObject(value)) return;
   DEFAULTS[type]?.(value as never, write as Write<never>);
-  for (const [name, field] of Object.entries(struct)) {
+  if (!fieldLists.has(struct)) fieldLists.set(struct, Object.entries(struct));
+  for (const [name, field] of fieldLists.get(struct)!) {
     if (field.default !== undefined) value[name] ??= field.default;
-    applyDefaults(value[name], field.type, write);
+    if (typeof value[name] === 'object') applyDefaults(value[name], field.type, write);
   }
 }
 

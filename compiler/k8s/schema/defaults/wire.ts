@@ -1,5 +1,5 @@
 /** What a trip through the server's Go structs does to a built-in kind's JSON. */
-import { isJsonObject, ownValue, WholeDouble, type Json, type JsonObject } from '#base';
+import { BoundedCache, isJsonObject, WholeDouble, type Json, type JsonObject } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 import { Quantity, ValueError } from '#k8s/values';
 import { builtinStruct, existsIn, isNullWhenEmpty, type BuiltinField, type BuiltinType } from '../builtin-data.js';
@@ -29,20 +29,45 @@ export function toWire(value: Json, type: BuiltinType, kubernetes: KubernetesVer
   if (type === 'quantity') return canonicalQuantity(value, false);
   if (type === 'bytes' && typeof value === 'string') return value.replace(/[\r\n]/g, ''); // Base64 may come in lines.
   if (type === 'time' && typeof value === 'string') return inUtc(value);
-  const struct = builtinStruct(type);
-  if (struct === undefined || !isJsonObject(value)) return value;
+  const fields = isJsonObject(value) && wireFieldsOf(type, kubernetes);
+  if (!fields) return value;
 
   const result: JsonObject = {};
-  for (const [name, field] of Object.entries(struct)) {
-    const written = fieldToWire(ownValue(value, name) ?? null, field, kubernetes);
+  for (const { name, field, isKept } of fields) {
+    const given = value[name] ?? null;
+    const written = given === null && !isKept ? undefined : fieldToWire(given, field, isKept, kubernetes);
     if (written !== undefined) result[name] = written;
   }
   return result;
 }
 
-function fieldToWire(given: Json, field: BuiltinField, kubernetes: KubernetesVersion): Json | undefined {
-  const isKept = existsIn(field, kubernetes) && (field.kept === true || field.kept?.includes(kubernetes) === true);
-  if (given === null && !isKept) return undefined;
+interface WireField {
+  readonly name: string;
+  readonly field: BuiltinField;
+  /** Whether the release sends the key even when the value is empty. */
+  readonly isKept: boolean;
+}
+
+/** A mutation sends its object through here after each step, so each struct is looked up once for a release. */
+const wireFields: Partial<Record<KubernetesVersion, Map<string, readonly WireField[] | undefined>>> = {};
+
+function wireFieldsOf(type: string, kubernetes: KubernetesVersion): readonly WireField[] | undefined {
+  const known = (wireFields[kubernetes] ??= new Map<string, readonly WireField[] | undefined>());
+  if (!known.has(type)) {
+    const struct = builtinStruct(type);
+    const isKept = (field: BuiltinField): boolean =>
+      existsIn(field, kubernetes) && (field.kept === true || field.kept?.includes(kubernetes) === true);
+    known.set(type, struct && Object.entries(struct).map(([name, field]) => ({ name, field, isKept: isKept(field) })));
+  }
+  return known.get(type);
+}
+
+function fieldToWire(
+  given: Json,
+  field: BuiltinField,
+  isKept: boolean,
+  kubernetes: KubernetesVersion,
+): Json | undefined {
   if (given === null && isNullWhenEmpty(field)) return null;
   const value = toWire(given ?? zeroOf(field.type), field.type, kubernetes);
   return isKept || field.pointer || !isEmpty(value) ? value : undefined;
@@ -64,8 +89,15 @@ function inUtc(time: string): string {
   return Number.isNaN(instant.getTime()) ? time : `${instant.toISOString().slice(0, 19)}${fraction}Z`;
 }
 
+const quantities = new BoundedCache<Json>();
+
 /** In a list of resources the server also rounds up to whole thousandths. */
 function canonicalQuantity(value: Json, toMilli: boolean): Json {
+  if (typeof value !== 'string') return respelt(value, toMilli);
+  return quantities.get(toMilli ? `m${value}` : ` ${value}`, () => respelt(value, toMilli));
+}
+
+function respelt(value: Json, toMilli: boolean): Json {
   const written = value instanceof WholeDouble ? value.value : value;
   if (typeof written === 'object' || typeof written === 'boolean') return value;
   try {

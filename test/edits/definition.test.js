@@ -141,3 +141,10 @@ export const never = () => mutation({ name: 'd', resources: [Pod], params: Confi
 `;
   t.is((await compile(source, '1.34')).length, 3);
 });
+
+test("only lint's acceptances go into the manifest", (t) => {
+  const accept = { 'order-dependent:other-policy': 'a test', 'long-cel:tty': 'a test' };
+  t.deepEqual(bothWays({ steps, accept }).compiled.manifest.metadata.annotations, {
+    'vapc/accept.long-cel.0': 'a test',
+  });
+});

@@ -319,9 +319,9 @@ function withDistinctContainers(object) {
 }
 
 /** Both sides of a program, or the message of its refusal. */
-export function compiledOrRefused({ step, resource }, kubernetes, name = 'test') {
+export function compiledOrRefused({ step, resource }, kubernetes, options) {
   try {
-    return bothWays({ name, resources: [resource], steps: { step } }, kubernetes);
+    return bothWays({ ...options, resources: [resource], steps: { step } }, kubernetes);
   } catch (thrown) {
     const refusal = thrown instanceof PolicyError ? thrown.diagnostics[0] : undefined;
     // `invalid` says that the server would not take the CEL, which is the compiler's fault.

@@ -123,11 +123,10 @@ export function keysReadBy(patch: Expr): string[] {
   return nodesOf(patch).flatMap((node) => ('field' in node ? node.field : (ir.textOf(node) ?? [])));
 }
 
-/** The keys that a patch's paths end in. */
+/** The keys that a patch's paths end in. Any other text that starts with a slash adds one too, which does no harm. */
 export function keysSetBy(patch: Expr): string[] {
-  return nodesOf(patch).flatMap((node) => {
-    const path = node.kind === 'struct' ? node.fields.find(({ name }) => name === 'path')!.value : undefined;
-    const text = path && ir.textOf(path.kind === 'binary' ? path.right : path);
-    return text ? [text.split('/').at(-1)!.replaceAll('~1', '/').replaceAll('~0', '~')] : [];
-  });
+  const paths = nodesOf(patch)
+    .flatMap((node) => ir.textOf(node) ?? [])
+    .filter((text) => text.startsWith('/'));
+  return paths.map((path) => path.split('/').at(-1)!.replaceAll('~1', '/').replaceAll('~0', '~'));
 }

@@ -13,6 +13,7 @@ import { effectiveStep } from './effective-step.js';
 import { mutatingApiVersions } from './releases.js';
 import { PATCH_STEP } from './roles.js';
 import { shapeBeforeValidation } from './shapes.js';
+import { acceptedByLint } from './checks.js';
 
 /** Before this the API is alpha, and its CEL cannot give a list's positions in every release. */
 const AUTHORED_SINCE: KubernetesVersion = '1.34';
@@ -36,7 +37,10 @@ export function compileMutation(definition: MutatingPolicy, options: TargetCompi
   const patches = steps.map((step) => shared.get(step)!);
 
   const apiVersion = mutatingApiVersions(kubernetes)[0]!;
-  const annotations = { ...definition.annotations, ...acceptedFindings(definition, Object.keys(definition.steps)) };
+  const annotations = {
+    ...definition.annotations,
+    ...acceptedFindings({ accept: acceptedByLint(definition.accept) }, Object.keys(definition.steps)),
+  };
   const manifest: MutatingPolicyManifest = {
     apiVersion,
     kind: 'MutatingAdmissionPolicy',

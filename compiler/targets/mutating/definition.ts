@@ -3,6 +3,7 @@ import type { Problem } from '#base';
 import type { MutatingPolicy } from '#authoring';
 import { definitionProblems, isObject, type ReportMistake } from '../shared/definition.js';
 import { checkException, checkPartName } from '../shared/exceptions.js';
+import { acceptedByLint } from './checks.js';
 
 export function mutationProblems(policy: MutatingPolicy): Problem[] {
   return definitionProblems(policy, {
@@ -32,7 +33,7 @@ function checkForm({ steps, reinvocationPolicy = 'Never', operations }: Mutating
 
 function checkReferences(policy: MutatingPolicy, report: ReportMistake): void {
   const checkStep = checkPartName('step', Object.keys(policy.steps), report);
-  for (const key of Object.keys(policy.accept ?? {})) checkStep('accept', key.split(/:(.*)/s)[1]);
+  for (const key of Object.keys(acceptedByLint(policy.accept))) checkStep('accept', key.split(/:(.*)/s)[1]);
   for (const exception of policy.exceptions ?? []) {
     checkStep('exceptions', String(exception.step));
     checkException(exception, report);

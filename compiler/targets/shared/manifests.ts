@@ -131,7 +131,10 @@ export function withoutEmpty<T extends object>(object: T): T {
  * `accept` is written into annotations, so that `vapc lint` honours it in the YAML too. The name of a rule or a step may not be valid in
  * an annotation's key, so the key has its index in `names`.
  */
-export function acceptedFindings({ accept = {} }: PolicyBase, names: readonly string[]): Record<string, string> {
+export function acceptedFindings(
+  { accept = {} }: Pick<PolicyBase, 'accept'>,
+  names: readonly string[],
+): Record<string, string> {
   return Object.fromEntries(
     Object.entries(accept).map(([key, reason]) => {
       const [id, rule] = key.split(/:(.*)/s);

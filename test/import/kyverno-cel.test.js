@@ -16,6 +16,26 @@ const exception = (policy, expression, spec = {}) => ({
 });
 const condition = (expression) => ({ matchConditions: [{ name: 'only', expression }] });
 
+const onPods = (more) => ({ any: [{ resources: { kinds: ['Pod'], operations: ['CREATE', 'UPDATE'], ...more } }] });
+const clusterPolicy = (name, rule, spec) => ({
+  apiVersion: 'kyverno.io/v1',
+  kind: 'ClusterPolicy',
+  metadata: { name },
+  spec: {
+    validationFailureAction: 'Enforce',
+    rules: [
+      {
+        name: 'no-host-pid',
+        match: onPods(),
+        validate: { cel: { expressions: [{ expression: NO_HOST_PID }] } },
+        ...rule,
+      },
+    ],
+    ...spec,
+  },
+});
+const NAMED = (name) => ({ matchLabels: { 'kubernetes.io/metadata.name': name } });
+
 const REFUSED = {
   "resource.Get('v1', 'configmaps', 'a', 'b') != null": "Kyverno's `resource.Get` looks up other objects",
   "http.Get('/').ok": "Kyverno's `http.Get` calls a web service",
@@ -58,6 +78,20 @@ test.before(async () => {
       kind: 'NamespacedValidatingPolicy',
       metadata: { name: 'own', namespace: 'prod' },
     },
+    clusterPolicy('rule', { exclude: { any: [{ resources: { namespaces: ['kube-*'] } }] } }),
+    {
+      apiVersion: 'kyverno.io/v2',
+      kind: 'PolicyException',
+      metadata: { name: 'agents' },
+      spec: { exceptions: [{ policyName: 'rule', ruleNames: ['no-host-pid'] }], match: onPods({ names: ['agent-*'] }) },
+    },
+    clusterPolicy('overridden', {}, { validationFailureActionOverrides: [{ action: 'Audit', namespaces: ['dev'] }] }),
+    clusterPolicy('selector', { match: onPods({ namespaceSelector: NAMED('prod') }) }),
+    clusterPolicy('unselected', { exclude: { any: [{ resources: { namespaceSelector: NAMED('dev') } }] } }),
+    clusterPolicy('preconditions', {
+      celPreconditions: [{ name: 'big', expression: "object.spec.containers[0].image == 'web:1'" }],
+      preconditions: { all: [{ key: '{{ request.namespace }}', operator: 'Equals', value: 'shop' }] },
+    }),
     validatingPolicy('scan', NO_HOST_PID, { evaluation: { admission: { enabled: false } } }),
     validatingPolicy('broken', NO_HOST_PID, { validations: 'none' }),
     ...Object.keys(REFUSED).map((expression, i) => validatingPolicy(`refused-${i}`, expression)),
@@ -103,4 +137,26 @@ test('the rest is refused by name', (t) => {
     t.is(result.reasonFor(`refused-${i}`).slice(0, reason.length), reason);
   t.regex(result.reasonFor('scan'), /only scans stored objects/);
   t.is(result.reasonFor('broken'), '`spec.validations` must be a list');
+});
+
+test("a ClusterPolicy's cel rule keeps its match, exclude and exceptions", async (t) => {
+  const objects = [
+    pod(),
+    pod(BAD),
+    cronJob(BAD),
+    pod(BAD, { namespace: 'kube-system' }),
+    pod(BAD, { name: 'agent-1' }),
+  ];
+  t.deepEqual(await verdicts('rule', ...objects), ['pass', 'Deny', 'Deny', 'skip', 'skip']);
+  const inside = (...namespaces) => namespaces.map((namespace) => pod(BAD, { namespace }));
+  t.deepEqual(await verdicts('overridden', ...inside('dev', 'prod')), ['Audit', 'Deny']);
+  t.deepEqual(await verdicts('selector', ...inside('dev', 'prod')), ['skip', 'Deny']);
+  t.deepEqual(await verdicts('unselected', ...inside('dev', 'prod')), ['skip', 'Deny']);
+  const other = deployment({ ...BAD, containers: [{ name: 'app', image: 'db:1' }] });
+  t.deepEqual(await verdicts('preconditions', ...inside('dev', 'shop'), deployment(BAD), other), [
+    'skip',
+    'Deny',
+    'Deny',
+    'pass',
+  ]);
 });

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { documentOf } from '#base';
 import { compileFiles } from '#targets/compile';
-import { importDocuments } from '#tools/import';
-import { inTemporaryDirectory } from '../../compiler/tools/import/temporary.js';
+import { importDocuments, inTemporaryDirectory } from '#tools/import';
+
 import { admit } from 'vapc/testing';
 
 /** Imports manifests together. `verdict(name, request)` is what the policies made of the original `name` do. */

@@ -37,6 +37,21 @@ export interface PolicyTranslation {
   readonly kubernetes?: KubernetesVersion;
 }
 
+/** The translations of a policy's parts, as one. */
+export function joinedTranslations(parts: readonly PolicyTranslation[]): PolicyTranslation {
+  return {
+    modules: parts.flatMap(({ modules }) => modules),
+    imported: parts.flatMap(({ imported }) => imported),
+    leftOut: parts.flatMap(({ leftOut }) => leftOut),
+    used: parts.flatMap(({ used = [] }) => used),
+    warnings: parts.flatMap(({ warnings = [] }) => warnings),
+    kubernetes: parts
+      .flatMap(({ kubernetes }) => kubernetes ?? [])
+      .sort()
+      .at(-1),
+  };
+}
+
 export interface WrittenModule {
   /** Its path inside the policies' directory. */
   readonly file: string;

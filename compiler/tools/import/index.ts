@@ -6,4 +6,5 @@ export { importDocuments } from './import-documents.js';
 export { importPolicies } from './import-policies.js';
 export { writeModule } from './module.js';
 export { readImportInput } from './read-input.js';
+export { inTemporaryDirectory } from './temporary.js';
 export { newestOf } from './translations.js';

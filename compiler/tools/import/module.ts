@@ -65,6 +65,8 @@ class ModuleWriter {
   write(refusalOf: (path: Path) => string | undefined): PolicyModule {
     const { names, source } = this;
     const { metadata, spec } = source.policy;
+    // These come first, so that what they import keeps its name.
+    const conditions = source.conditions?.(names) ?? [];
     const rules = spec.matchConstraints.resourceRules ?? [];
     const operations = OPERATIONS.filter((operation) => rules.some((rule) => operationsOf(rule).includes(operation)));
     const matched = rules.flatMap((rule) => this.targets.of(rule, operations));
@@ -98,7 +100,7 @@ class ModuleWriter {
         paramObjects: source.paramObjects.length > 0 ? array(source.paramObjects.map(paramObjectCode)) : undefined,
         failurePolicy: spec.failurePolicy === 'Ignore' || onlyReports ? data(spec.failurePolicy ?? 'Fail') : undefined,
       }),
-      ...functionFields(source, functions, names),
+      ...functionFields(source, functions, conditions),
       ...fields({ bindings: array(bindings) }),
       '});',
     ];
@@ -193,7 +195,7 @@ function bindingFields({ metadata, spec }: BindingManifest, policyName: string, 
   };
 }
 
-function functionFields(source: ModuleSource, functions: PolicyFunctions, names: ModuleNames): Piece[] {
+function functionFields(source: ModuleSource, functions: PolicyFunctions, written: readonly string[]): Piece[] {
   const { spec } = source.policy;
   const ignoresErrors = spec.failurePolicy === 'Ignore';
   const section = (key: string, pieces: readonly Piece[]): Piece[] =>
@@ -230,10 +232,7 @@ function functionFields(source: ModuleSource, functions: PolicyFunctions, names:
     ];
   });
   return [
-    ...section('when', [
-      ...(source.conditions?.(names) ?? []).map((code) => `${code},`.replace(/^/gm, '    ')),
-      ...conditions,
-    ]),
+    ...section('when', [...written.map((code) => `${code},`.replace(/^/gm, '    ')), ...conditions]),
     ...(rules.length === 0 ? ['  rules: {},'] : section('rules', rules)),
     ...section('auditAnnotations', annotations),
   ];

@@ -1,6 +1,13 @@
 /** Kyverno's ClusterPolicy and Policy. Each kind of rule has a translator of its own. */
 import { isJsonObject, ownValue, subdocument, valueAt, type Document, type JsonObject } from '#base';
-import { Untranslatable, type ImportContext, type PolicyTranslation, type SourceFormat } from '../format.js';
+import { celRules } from '../cel-forms/cel-rules.js';
+import {
+  joinedTranslations,
+  Untranslatable,
+  type ImportContext,
+  type PolicyTranslation,
+  type SourceFormat,
+} from '../format.js';
 import { validateRules } from './validate-rules.js';
 import { kyvernoKindOf } from './other-kinds.js';
 
@@ -19,7 +26,7 @@ export interface RuleTranslator {
   translate(rules: readonly KyvernoRule[], context: ImportContext): PolicyTranslation;
 }
 
-const TRANSLATORS: readonly RuleTranslator[] = [validateRules];
+const TRANSLATORS: readonly RuleTranslator[] = [validateRules, celRules];
 
 const STAYS_IN_KYVERNO: readonly (readonly [path: readonly string[], reason: string])[] = [
   [['generate'], 'it creates other objects, and a native policy cannot'],
@@ -46,17 +53,7 @@ export const clusterPolicyFormat: SourceFormat = {
         );
         return refusal.leftOut(name, document.span(['name']));
       });
-    return {
-      modules: parts.flatMap(({ modules }) => modules),
-      imported: parts.flatMap(({ imported }) => imported),
-      leftOut: [...parts.flatMap(({ leftOut }) => leftOut), ...staying],
-      used: parts.flatMap(({ used = [] }) => used),
-      warnings: parts.flatMap(({ warnings = [] }) => warnings),
-      kubernetes: parts
-        .flatMap(({ kubernetes }) => kubernetes ?? [])
-        .sort()
-        .at(-1),
-    };
+    return joinedTranslations([...parts, { modules: [], imported: [], leftOut: staying }]);
   },
 };
 

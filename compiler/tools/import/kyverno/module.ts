@@ -37,6 +37,14 @@ const IMPORTS: Readonly<Record<string, readonly string[]>> = {
   [`./${HELPERS_FILE.replace(/ts$/, 'js')}`]: HELPER_NAMES,
 };
 
+/** Imports what `code` uses, into a module that is written elsewhere. The result is that module's `support`. */
+export function importNamesOf(code: string, names: ModuleNames): WrittenModule['support'] {
+  const used = namesIn(code);
+  for (const [module, imported] of Object.entries(IMPORTS))
+    for (const name of imported) if (used.has(name)) names.imported(module, name);
+  return HELPER_NAMES.some((name) => used.has(name)) ? { [HELPERS_FILE]: HELPERS_TEXT } : undefined;
+}
+
 export function fieldLines(fields: Readonly<Record<string, TypeScriptCode | undefined>>): string[] {
   return Object.entries(fields).flatMap(([key, code]) =>
     code ? render([key, ': ', code.layout, ','], WIDTH).split('\n') : [],

@@ -1,0 +1,160 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import test from 'ava';
+import { parseDocuments } from '#base';
+import { build, importPolicies } from 'vapc/commands';
+import { codeBlocks } from '../support/docs.js';
+import { makeProject, vapc } from '../support/project.js';
+import { constraint, deployment, pod, template, validatingPolicy } from './migration.js';
+
+const yaml = (...objects) => objects.map((object) => `---\n${JSON.stringify(object)}\n`).join('');
+
+async function importInto(t, files) {
+  const root = makeProject(t, files);
+  const result = await importPolicies({ paths: [join(root, 'old')], root });
+  const textOf = (file) => readFileSync(join(root, file), 'utf8');
+  return {
+    ...result,
+    root,
+    textOf,
+    fixturesOf: (file) => parseDocuments(textOf(`fixtures/${file}`), file).map(({ value }) => value),
+    said: (id) => result.diagnostics.filter((one) => one.id === id).map(({ message }) => message),
+  };
+}
+
+const kyvernoTest = (results, more) => ({
+  apiVersion: 'cli.kyverno.io/v1alpha1',
+  kind: 'Test',
+  policies: ['../policy.yaml'],
+  resources: ['objects.yaml'],
+  results: results.map(([resource, result, rule]) => ({ policy: 'p', rule, resources: [resource], result })),
+  ...more,
+});
+
+test.serial("the guide's example prints what the guide shows, and builds", async (t) => {
+  const blocks = codeBlocks('docs/migration.md').filter(({ heading }) => heading === 'An example');
+  const files = blocks.filter(({ language }) => language === 'yaml').map(({ code }) => [/^# (.*)/.exec(code)[1], code]);
+  const cwd = makeProject(t, Object.fromEntries(files));
+  const { code, stdout, stderr } = await vapc(['import', 'old'], { cwd });
+  const [, shown] = blocks.find(({ language }) => language === 'console').code.split(/^\$ .*\n/m);
+  t.deepEqual([code, stdout + stderr.slice(stderr.indexOf('\nImported'))], [1, shown]);
+  t.like(await build({ root: cwd }), { ok: true });
+});
+
+test.serial("a result of Kyverno's is for one rule, and the values and user go into the request", async (t) => {
+  const rule = (name, expression) => ({
+    name,
+    match: { any: [{ resources: { kinds: ['Pod'], operations: ['CREATE', 'UPDATE'] } }] },
+    validate: { failureAction: 'Enforce', pattern: expression },
+  });
+  const rules = [rule('no-pid', { spec: { '=(hostPID)': false } }), rule('no-ipc', { spec: { '=(hostIPC)': false } })];
+  const result = await importInto(t, {
+    'old/policy.yaml': yaml({
+      apiVersion: 'kyverno.io/v1',
+      kind: 'ClusterPolicy',
+      metadata: { name: 'p' },
+      spec: { rules },
+    }),
+    'old/.tests/objects.yaml': yaml(
+      pod({ hostIPC: true, misspelt: 1 }, { name: 'good' }),
+      pod({}, { name: 'changed' }),
+      pod({ hostPID: 'yes' }, { name: 'invalid' }),
+      deployment({ hostPID: true }),
+    ),
+    'old/.tests/user.yaml': yaml({ userInfo: { username: 'alice' } }),
+    'old/.tests/kyverno-test.yaml': yaml(
+      kyvernoTest(
+        [
+          ['good', 'pass', 'no-pid'],
+          ['changed', 'pass', 'no-pid'],
+          ['invalid', 'fail', 'no-pid'],
+          ['shop/web', 'fail', 'autogen-no-pid'],
+        ],
+        {
+          userinfo: 'user.yaml',
+          values: {
+            namespaceSelector: [{ name: 'shop', labels: { tier: 'prod' } }],
+            policies: [{ name: 'p', resources: [{ name: 'changed', values: { 'request.operation': 'UPDATE' } }] }],
+          },
+        },
+      ),
+    ),
+  });
+  t.like(result.fixturesOf('p/kyverno.yaml'), [
+    { name: 'Pod shop/good', as: { username: 'alice' }, deny: 'noIpc', object: { spec: { misspelt: undefined } } },
+    { operation: 'UPDATE', expect: 'allow', cluster: [{ metadata: { labels: { tier: 'prod' } } }] },
+    { name: 'Deployment shop/web', deny: 'noPid' },
+  ]);
+  t.regex(result.textOf('fixtures/p/kyverno.yaml'), /# The original test has no result for noIpc\./);
+  t.regex(
+    result.said('not-imported').join(),
+    /the test of Pod shop\/invalid is left out: `spec.hostPID` of a Pod must be/,
+  );
+  t.like(await build({ root: result.root, solver: false }), { ok: true });
+});
+
+test.serial('a result that the imported policy contradicts is never passed in silence', async (t) => {
+  const result = await importInto(t, {
+    'old/policy.yaml': yaml(validatingPolicy('p', "object.spec.?dnsPolicy.orValue('') == 'ClusterFirst'")),
+    'old/t/objects.yaml': yaml(pod(), pod({ dnsPolicy: 'Default' }, { name: 'wrong' })),
+    'old/t/kyverno-test.yaml': yaml(
+      kyvernoTest([
+        ['web', 'fail'],
+        ['wrong', 'pass'],
+      ]),
+    ),
+    'old/u/kyverno-test.yaml': yaml(kyvernoTest([['web', 'fail']])),
+  });
+  t.deepEqual(result.said('test-differs'), [
+    'the test expects Pod shop/web to fail p, which holds only before an API server has decoded the object',
+    'the test expects Pod shop/wrong to pass p, and the imported policy does otherwise',
+  ]);
+  t.regex(result.said('not-imported').join(), /a test is left out/);
+  t.deepEqual(result.fixtures.unfinished, ['p']);
+  t.like(await build({ root: result.root, solver: false }), { ok: false });
+});
+
+test.serial('a gator suite brings its constraint and its cases', async (t) => {
+  const expression = "request.operation == 'UPDATE' || !has(variables.anyObject.spec.hostPID)";
+  const cases = [
+    ['bad', 'yes'],
+    ['update', 'no'],
+  ].map(([name, violations]) => ({ name, object: `${name}.yaml`, assertions: [{ violations }] }));
+  const tests = [{ template: 'template.yaml', constraint: 'constraint.yaml', cases }];
+  const result = await importInto(t, {
+    'old/kustomization.yaml': 'resources: [template.yaml]',
+    'old/template.yaml': yaml(template('Pid', { validations: [{ expression, message: 'pid' }] })),
+    'old/constraint.yaml': yaml(constraint('Pid', 'c', { enforcementAction: 'warn' })),
+    'old/bad.yaml': yaml(pod({ hostPID: true })),
+    'old/update.yaml': yaml({
+      kind: 'AdmissionReview',
+      request: { operation: 'UPDATE', object: pod({ hostPID: true }) },
+    }),
+    'old/suite.yaml': yaml({ apiVersion: 'test.gatekeeper.sh/v1alpha1', kind: 'Suite', tests }),
+  });
+  t.like(result.fixturesOf('c/gator.yaml'), [
+    { name: 'bad', warn: 'pid' },
+    { name: 'update', operation: 'UPDATE', expect: 'allow' },
+  ]);
+  t.deepEqual(result.fixtures, { fromTests: 2, generated: 0, unfinished: [] });
+});
+
+test.serial('with no tests, import gives a build its fixtures, its acceptances and its release', async (t) => {
+  const old = yaml(
+    validatingPolicy('fails', 'object.spec.volumes.map(v, v.name).isSorted()', {
+      autogen: { podControllers: { controllers: [] } },
+    }),
+    validatingPolicy('misspelt', '[object.spec.hostNetwrk].isSorted() || has(object.spec.hostPID)'),
+    validatingPolicy('newer', 'object.spec.containers.transformMap(i, c, c.name).size() < 2'),
+  );
+  const result = await importInto(t, { 'old/policies.yaml': old });
+  t.like(result, { needsSetting: false, fixtures: { fromTests: 0 } });
+  t.regex(result.textOf('vapc.config.ts'), /kubernetes: '1\.33'/);
+  t.regex(result.textOf('policies/misspelt.ts'), /'unknown-field': 'imported as it was: .*hostNetwrk/);
+  t.regex(result.said('imported-fault').join(), /fails: the rule `no` fails: no such key: volumes/);
+  t.true(result.fixturesOf('fails/generated.yaml').every(({ name }) => name.startsWith('generated: ')));
+  t.deepEqual(result.fixtures.unfinished, ['misspelt']);
+
+  const existing = await importInto(t, { 'old/policies.yaml': old, 'policies/mine.ts': '' });
+  t.deepEqual([existing.needsSetting, existsSync(join(existing.root, 'vapc.config.ts'))], [true, false]);
+});

@@ -2,7 +2,7 @@
 // joined into dist/bundles/PART/. The command line, the package's exports and the tests all load these same files.
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join, sep } from 'node:path';
+import { dirname, join, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { partOf, PARTS } from './parts.js';
@@ -38,6 +38,17 @@ const typescriptThroughCache = {
   },
 };
 
+/** Node would look `#base` up in package.json anew for each file that imports it. A relative path needs no look-up. */
+const partsByPath = (outdir) => ({
+  name: 'parts',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^#/ }, ({ path }) => {
+      const file = relative(outdir, fileURLToPath(import.meta.resolve(path)));
+      return { external: true, path: `./${file.replaceAll(sep, '/')}` };
+    });
+  },
+});
+
 async function bundle(part) {
   const { outputFiles } = await build({
     entryPoints: entriesOf(part),
@@ -47,11 +58,10 @@ async function bundle(part) {
     // What a part loads with `import()` gets a file of its own.
     splitting: true,
     packages: 'external',
-    external: ['#*'],
     platform: 'node',
     format: 'esm',
     tsconfigRaw: {},
-    plugins: [typescriptThroughCache],
+    plugins: [typescriptThroughCache, partsByPath(join(BUNDLES, part))],
     write: false,
   });
   return outputFiles;

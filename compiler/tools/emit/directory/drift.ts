@@ -1,4 +1,5 @@
-import { diffLines } from 'diff';
+import { createRequire } from 'node:module';
+import type * as Diff from 'diff';
 import { join } from 'node:path';
 import type { Diagnostic } from '#base';
 import { fileFailure, planChanges, type Change, type Files } from './changes.js';
@@ -34,6 +35,8 @@ function driftOf({ path, before, after }: Change, directory: string): Diagnostic
 
 /** The changed lines, each group under the line before it, which is often the comment that names the rule. */
 function differences(before: string, after: string): { firstLine?: number; lines: string[] } {
+  // The library is 18 modules, and most builds have no drift to show.
+  const { diffLines } = createRequire(import.meta.url)('diff') as typeof Diff;
   const parts = diffLines(before, after, { maxEditLength: 2000 }) ?? [];
   const lines = parts.flatMap(({ value, added, removed }, index) => {
     const own = value.replace(/\n$/, '').split('\n');

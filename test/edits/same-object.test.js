@@ -249,6 +249,44 @@ test(
   { name: 'same' },
 );
 
+test(
+  'each pass may fill in the same value',
+  edits,
+  (s) => {
+    for (const part of s.parts) (s.labels ??= {})[part.name] ??= 'seen';
+  },
+  { labels: { a: '1', b: 'seen', 'b/c~d': '2' } },
+);
+
+test('passes that would fill in different values are refused', (t) => {
+  const step = ({ object: { spec } }) => {
+    for (const part of spec.parts) spec.name ??= part.name;
+  };
+  const [{ message }] = t.throws(() => bothWays({ resources: [Gadget], steps: { step } })).diagnostics;
+  t.regex(message, /^one pass of this loop reads what another may have written/);
+});
+
+const OWNER = { labels: { tier: 'a' } };
+
+test(
+  'a clone of a constant can be edited at any depth',
+  edits,
+  (s) => {
+    s.backup = structuredClone(OWNER);
+    s.backup.labels.tier += 'b';
+  },
+  { backup: { labels: { tier: 'ab' } } },
+);
+
+test(
+  'a shorter `length` cuts a list',
+  edits,
+  (s) => {
+    if (s.tags && s.tags.length > 1) s.tags.length = 1;
+  },
+  { tags: ['t'] },
+);
+
 test('a step that throws fails, although its patch would be empty', (t) => {
   const step = ({ object }) => {
     if (object.spec.tags.length > 5) object.spec.parts[0].size = 1;

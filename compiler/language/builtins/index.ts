@@ -36,6 +36,7 @@ import { stringMethods } from './strings.js';
 import type { BuiltinFunction, BuiltinMethod } from './table.js';
 import { canParseUrl, parsedUrl } from './urls.js';
 import { callWrapperMethod, WRAPPER_FUNCTIONS } from './wrappers.js';
+import { clonedConstant } from '../lower/literals.js';
 
 const functionsOf = (...owners: object[]): unknown[] =>
   owners.flatMap((owner) => Object.getOwnPropertyNames(owner).map((name): unknown => Reflect.get(owner, name)));
@@ -63,6 +64,7 @@ const FUNCTIONS: ReadonlyMap<unknown, BuiltinFunction> = new Map([
   ...WRAPPER_FUNCTIONS,
   ...DECIMAL_WRAPPERS,
   [cel, rawCel],
+  [structuredClone, clonedConstant],
   [Reflect.get(URL, 'canParse'), canParseUrl],
 ]);
 

@@ -28,6 +28,8 @@ export interface Write {
   readonly place: Place;
   readonly key?: Expr;
   readonly value: JsValue;
+  /** It comes from a `??=`, and so is made only if the key has no value. */
+  readonly isFill?: boolean;
   readonly origin?: OriginNote;
 }
 

@@ -4,17 +4,18 @@
  */
 import type { Expr } from '#cel';
 import * as ir from '../ir/build.js';
-import { freeNames, isLoopVariable, same } from '../ir/node.js';
+import { isOutsideLoops, same } from '../ir/node.js';
 import { isSameValue } from '../lower/joins.js';
 import type { Lowering } from '../lower/lowering.js';
 import type { LoopPass } from '../lower/state.js';
-import { isKnown, type ArrayPart, type CelTerm, type LoopPart } from '../lower/value.js';
+import { isKnown, type ArrayPart, type CelTerm, type JsValue, type LeafValue, type LoopPart } from '../lower/value.js';
 import { eachWrite, isOverList, stepOf, substitutedWrites, writesWhen, type Write, type Writes } from './log.js';
 import { mayBeSamePlace, mayStartWith, type PlaceStep } from './place.js';
 import { isAnyMade } from './reading.js';
 import { editRefusals } from './refusal.js';
 import { editsOf, sessionOf, writesSoFar, type PartRead } from './session.js';
 import { placeholder, substitutedParts, type Substitution } from './substitution.js';
+import { familiesOf } from '../lower/kinds.js';
 
 /** What one pass does, and the elements that it gives to an array that is being made. */
 type PassRunner = (element: CelTerm, index?: CelTerm) => LoopPass & { readonly parts?: readonly ArrayPart[] };
@@ -84,8 +85,15 @@ function checkIndependence(
 
   for (const write of writes) {
     if (write.does === 'elements' && !areOfOnePass(write, write)) cx.refuse(editRefusals.rewrittenInLoop());
+    // Where every pass would fill in the same value, it does not matter which of them does.
+    const fillsAlike =
+      isFixedScalar(write.value) &&
+      writes.every((other) => !mayMeet(other, write) || (other.isFill && isSameValue(other.value, write.value)));
     const depends = (read: PartRead): boolean =>
-      mayMeet(read, write) && !areOfOnePass(read, write) && !(read.isCreation && write.does === 'create');
+      mayMeet(read, write) &&
+      !areOfOnePass(read, write) &&
+      !(read.isCreation && write.does === 'create') &&
+      !(read.isFill && fillsAlike);
     if (reads.some(depends)) cx.refuse(editRefusals.dependentPasses());
 
     const isInAnyOrder = (other: Write): boolean =>
@@ -95,8 +103,13 @@ function checkIndependence(
         other.key?.kind === 'literal' &&
         isKnown(write.value) &&
         isSameValue(write.value, other.value));
-    if (same(pass.own, pass.element) && !writes.every(isInAnyOrder)) cx.refuse(editRefusals.mapOrder());
+    if (same(pass.own, pass.element) && !fillsAlike && !writes.every(isInAnyOrder)) cx.refuse(editRefusals.mapOrder());
   }
+}
+
+function isFixedScalar(value: JsValue): boolean {
+  const isFixed = value.kind === 'term' ? isOutsideLoops(value.expr) : value.kind === 'known';
+  return isFixed && familiesOf(value as LeafValue).every((family) => ['string', 'number', 'boolean'].includes(family));
 }
 
 /** Whether a key is sure to be another one in each pass, as `'example.com/' + key` is. */
@@ -105,6 +118,8 @@ function differsByPass(key: Expr, pass: PassVariables): boolean {
   const converted = ir.argumentOf(key, 'string');
   if (converted) return differsByPass(converted, pass);
   if (key.kind !== 'binary' || key.operator !== '+') return false;
-  const isFixed = (side: Expr): boolean => ![...freeNames(side)].some(isLoopVariable);
-  return (isFixed(key.left) && differsByPass(key.right, pass)) || (isFixed(key.right) && differsByPass(key.left, pass));
+  return (
+    (isOutsideLoops(key.left) && differsByPass(key.right, pass)) ||
+    (isOutsideLoops(key.right) && differsByPass(key.left, pass))
+  );
 }

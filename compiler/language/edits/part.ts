@@ -33,8 +33,9 @@ import { ABSENT, eachWrite, substitutedWrites, writesOfKey, writesTo, type Write
 import { isSamePlace, placeBelow, sameStep, type Place } from './place.js';
 import { currentElements, currentPairs, currentValue, keyValueOf, type InitialMap } from './reading.js';
 import { editRefusals } from './refusal.js';
-import { noteRead, record, watchedCopy, writesSoFar } from './session.js';
+import { noteRead, record, sessionOf, watchedCopy, writesSoFar } from './session.js';
 import { substitutedExpr, substitutedPlace, substitutedValue, type Substitution } from './substitution.js';
+import { sliced } from '../lower/slices.js';
 
 export type PartFamily = ObjectPart['family'];
 
@@ -130,12 +131,12 @@ export class EditablePart implements ObjectPart {
     return term(expr, watchedCopy(cx, this.place, isUnedited ? this.original.type : this.looseType()));
   }
 
-  set(cx: Lowering, key: JsValue, given: JsValue): JsValue {
+  set(cx: Lowering, key: JsValue, given: JsValue, isFill = false): JsValue {
     if (this.family === 'list') return cx.use(key, (position) => this.setElement(cx, position, adopted(cx, given)));
     return cx.use(textOf(cx, key), (name) => {
       const keyExpr = keyExprOf(cx, name);
       const store = (value: JsValue): JsValue => {
-        if (value.kind !== 'never') this.write(cx, { does: 'set', key: keyExpr, value });
+        if (value.kind !== 'never') this.write(cx, { does: 'set', key: keyExpr, value, isFill });
         return value;
       };
       const isContainer = (leaf: LeafValue): boolean => leaf.kind === 'part' || emptyFamilyOf(cx, leaf) !== undefined;
@@ -159,6 +160,14 @@ export class EditablePart implements ObjectPart {
     return created ?? orElse(cx, readMember(cx, this.value, key), () => this.set(cx, key, empty()));
   }
 
+  fill(cx: Lowering, key: JsValue, value: () => JsValue): JsValue {
+    const { reads } = sessionOf(cx);
+    const start = reads.length;
+    const old = readMember(cx, this.value, key);
+    reads.push(...reads.splice(start).map((read) => ({ ...read, isFill: true })));
+    return orElse(cx, old, () => this.set(cx, key, value(), true));
+  }
+
   delete(cx: Lowering, key: JsValue): JsValue {
     if (this.family === 'list') cx.refuse(editRefusals.arrayMember());
     return cx.map(this.set(cx, key, ABSENT), () => known(true));
@@ -172,16 +181,13 @@ export class EditablePart implements ObjectPart {
     this.write(cx, { does: 'elements', value: sequence(adoptedParts(cx, elements)) });
   }
 
-  private write(cx: Lowering, write: Pick<Write, 'does' | 'key' | 'value'>): void {
+  private write(cx: Lowering, write: Pick<Write, 'does' | 'key' | 'value' | 'isFill'>): void {
     if (this.source.isShared) cx.refuse(editRefusals.shared());
     record(cx, { ...write, place: this.place });
   }
 
   private setElement(cx: Lowering, position: LeafValue, value: JsValue): JsValue {
-    if (is(position, 'length') && is(value, 0)) {
-      this.setElements(cx, []);
-      return value;
-    }
+    if (is(position, 'length')) return this.shorten(cx, value);
     if (familiesOf(position).join() !== 'number') cx.refuse(editRefusals.arrayMember());
     const elements = this.elements(cx);
     const [index, length] = [requireTerm(cx, position), requireTerm(cx, lengthOf(cx, elements))];
@@ -212,6 +218,18 @@ export class EditablePart implements ObjectPart {
       () => value,
       () => cx.branch(orderedTerms(length, '>', index), replace, appendOrFail),
     );
+  }
+
+  private shorten(cx: Lowering, length: JsValue): JsValue {
+    if (!isKnown(length) || !Number.isSafeInteger(length.value) || Number(length.value) < 0)
+      return cx.refuse(editRefusals.arrayMember());
+    const cut = (): JsValue => {
+      this.setElements(cx, is(length, 0) ? [] : partsOf(cx, sliced(cx, this.value, known(0), length)));
+      return length;
+    };
+    if (is(length, 0)) return cut();
+    const now = requireTerm(cx, lengthOf(cx, this.elements(cx)));
+    return cx.branch(orderedTerms(now, '>=', requireTerm(cx, length)), cut, () => cx.raise());
   }
 
   /** Whether `key` still holds what the request gave it, or an empty part that stands in for that. */

@@ -7,7 +7,7 @@ export const editRefusals = {
   shared: (): Refusal =>
     inexact(
       'this changes a constant that every request shares',
-      'store a copy, and copy each level that you change: `{ ...defaults }`, `[...list]`',
+      'store a copy: `structuredClone(DEFAULTS)`, or `{ ...DEFAULTS }` for the top level alone',
     ),
   notJson: (what: string, help = 'store plain data: text, numbers, booleans, arrays and objects'): Refusal =>
     inexact(`the object is JSON, which cannot hold ${what}`, help),
@@ -16,7 +16,7 @@ export const editRefusals = {
   dependentPasses: (): Refusal =>
     inexact(
       'one pass of this loop reads what another may have written, and a CEL loop carries nothing from one element to the next',
-      'read it before the loop (`const before = { ...labels }`), or add all at once: `list.push(...wanted.filter((w) => !list.some((x) => x.name === w.name)))`',
+      'make a missing map with `??= {}`, read before the loop (`const before = { ...labels }`), or add all at once: `list.push(...wanted.filter((w) => !list.some((x) => x.name === w.name)))`',
     ),
   rewrittenInLoop: (): Refusal =>
     inexact(

@@ -21,6 +21,8 @@ export interface PartRead {
   readonly isDeep?: boolean;
   /** It does not matter to this read whether an earlier `??= {}` has run. */
   readonly isCreation?: boolean;
+  /** It only decides whether a `??=` writes. */
+  readonly isFill?: boolean;
 }
 
 interface Session {

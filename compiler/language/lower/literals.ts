@@ -1,5 +1,6 @@
 /** Array and object literals. */
 import { ts } from 'ts-morph';
+import { isInert, isObject } from '#language/load';
 import * as ir from '../ir/build.js';
 import { mapOf } from '../ir/type.js';
 import { evaluate, keyOfProperty } from './expressions.js';
@@ -13,12 +14,29 @@ import { textOf } from './text.js';
 import { is, isKnown, item, known, term, type ObjectLayer, type JsValue } from './value.js';
 import { holdsPart } from './part-elements.js';
 import { copyOf } from './part-writes.js';
+import { foldedCall } from './constants.js';
 
 const literals = new WeakSet<object>();
 
 function madeHere(value: JsValue): JsValue {
   if (isKnown(value)) literals.add(value.value as object);
   return value;
+}
+
+/** `structuredClone` of a constant: a copy that the function may change at any depth. */
+export function clonedConstant(cx: Lowering, value: JsValue = known(undefined)): JsValue {
+  if (!isKnown(value) || !isInert(value.value))
+    return cx.refuse(
+      refusals.notConstant('what `structuredClone` copies', 'copy each level with a spread: `{ ...part }`'),
+    );
+  const mark = (made: unknown): void => {
+    if (!isObject(made) || literals.has(made)) return;
+    literals.add(made);
+    Object.values(made).forEach(mark);
+  };
+  const copy = foldedCall(cx, () => structuredClone(value.value));
+  if (isKnown(copy)) mark(copy.value);
+  return copy;
 }
 
 /** Whether a map or a list outlives the call, so that changing it would show in the next request. */

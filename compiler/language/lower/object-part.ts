@@ -32,6 +32,8 @@ export interface ObjectPart {
   set(cx: Lowering, key: JsValue, value: JsValue): JsValue;
   /** `target[key] ??= empty()`, where that gives a new `{}` or `[]`. */
   setIfAbsent(cx: Lowering, key: JsValue, empty: () => JsValue): JsValue;
+  /** `target[key] ??= value()`, where nothing uses the result. */
+  fill(cx: Lowering, key: JsValue, value: () => JsValue): JsValue;
   delete(cx: Lowering, key: JsValue): JsValue;
   push(cx: Lowering, elements: readonly ArrayPart[]): void;
   setElements(cx: Lowering, elements: readonly ArrayPart[]): void;

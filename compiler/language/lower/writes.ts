@@ -31,6 +31,8 @@ interface WritablePlace {
   write(value: JsValue, isOwner?: boolean): JsValue | void;
   /** `??= {}` or `??= []`, where that can be done without a branch. */
   create?(empty: () => JsValue): JsValue;
+  /** Any other `??=` whose result is not used. */
+  fill?(value: () => JsValue): JsValue;
 }
 
 /** A change to an object or an array. */
@@ -102,6 +104,7 @@ function placeInPart(cx: Lowering, target: JsValue, key: JsValue): WritablePlace
     read: () => readMember(cx, target, key),
     write: (value) => writeToPart(cx, target, (part) => part.set(cx, key, value)),
     create: (empty) => writeToPart(cx, target, (part) => part.setIfAbsent(cx, key, empty)),
+    fill: (value) => writeToPart(cx, target, (part) => part.fill(cx, key, value)),
   };
 }
 
@@ -143,6 +146,7 @@ export function evaluateAssignment(cx: Lowering, scope: LexicalScope, node: ts.B
   if (symbol === '') return assign();
   if (symbol === '??' && place.create && isEmptyLiteral(node.right))
     return place.create(() => evaluate(cx, scope, node.right));
+  if (symbol === '??' && place.fill && isDiscarded(node)) return place.fill(() => evaluate(cx, scope, node.right));
   const old = place.read();
   if (old.kind === 'never') return old;
   if (symbol === '??') return orElse(cx, old, assign);

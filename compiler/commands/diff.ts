@@ -21,9 +21,9 @@ export interface DiffOptions extends CommandOptions, SolverLimits {
 
 /** The relations that fail each `--fail-on`. What is unknown may be anything, so it fails them all. */
 export const DIFF_GATES = {
-  looser: ['looser', 'both', 'unknown'],
-  stricter: ['stricter', 'both', 'unknown'],
-  change: ['looser', 'stricter', 'both', 'unknown'],
+  looser: ['looser', 'both', 'different', 'unknown'],
+  stricter: ['stricter', 'both', 'different', 'unknown'],
+  change: ['looser', 'stricter', 'both', 'different', 'unknown'],
 } satisfies Record<string, Relation[]>;
 
 /** One entry for each policy, as `vapc diff --output json` prints them. Throws an `InputError` for bad input. */
@@ -42,7 +42,7 @@ export async function differencesOf(options: DiffOptions): Promise<Difference[]>
 
   // The solver may use the fields of any known release, so a difference may not exist in this one.
   const fields = new FieldCheck(kubernetes ?? DEFAULT_KUBERNETES, new Catalogue());
-  for (const example of differences.flatMap(({ newlyAllowed, newlyDenied }) => [newlyAllowed, newlyDenied])) {
+  for (const example of differences.flatMap((each) => [each.newlyAllowed, each.newlyDenied, each.mutatedOtherwise])) {
     for (const object of [example?.request.object, example?.request.oldObject])
       fields.checkServed(object, () => undefined);
   }

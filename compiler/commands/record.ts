@@ -2,7 +2,6 @@
 import { existsSync } from 'node:fs';
 import { InputError, PolicyError, stringifyYamlDocuments } from '#base';
 import type { Cluster } from '#k8s/admission';
-import { isCompiledValidation } from '#targets';
 import { fieldCheckOf, policySetOf } from '#analysis/project';
 import { fixtureDocument } from '#analysis/fixtures';
 import {
@@ -55,7 +54,7 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
   const manifests = readManifests(files, { warn }).flatMap(({ documents }) => documents);
 
   const project = await loadProject(options);
-  const policies = policiesNamed(project.policies, options.policy ?? []).filter(isCompiledValidation);
+  const policies = policiesNamed(project.policies, options.policy ?? []);
   const existing = project.fixtureFiles.read(policies);
   const live = await liveClusterFor(options, references.length > 0);
   const shared = [...new Set([...existing.values()].flatMap(({ cluster }) => cluster))];
@@ -107,7 +106,7 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
   if (recordings.length > 0) return recordings;
   throw new PolicyError({
     id: 'nothing-recorded',
-    message: 'no policy runs a rule on any of this, so there is no fixture to write',
+    message: 'no policy runs a rule or a step on any of this, so there is no fixture to write',
   });
 }
 

@@ -9,7 +9,7 @@ import {
   type ReportData,
   type TestCase,
 } from '#base';
-import { isCompiledValidation } from '#targets';
+import { isCompiledMutation } from '#targets';
 import {
   caseOf,
   connect,
@@ -58,7 +58,7 @@ export interface VerifyReport extends Report {
   readonly details: VerifyDetails;
 }
 
-type OpenServer = () => Promise<{ connection: Connection; stop?: () => Promise<void> }>;
+type OpenServer = (mutations?: boolean) => Promise<{ connection: Connection; stop?: () => Promise<void> }>;
 
 /** Sends the project's fixtures to a real API server, and compares its answers with vapc's. */
 export async function verify(options: VerifyOptions = {}): Promise<VerifyData> {
@@ -70,12 +70,12 @@ export async function verifyReport(options: VerifyOptions): Promise<VerifyReport
   const open = serverFor(options);
   if (options.cleanUp) return cleanUp((await open()).connection);
   const project = await loadProject(options);
-  const policies = policiesNamed(project.policies, options.policies ?? []).filter(isCompiledValidation);
+  const policies = policiesNamed(project.policies, options.policies ?? []);
   const fixtures = [...project.fixtureFiles.read(policies).values()].flatMap((each) => each.fixtures);
   if (fixtures.length === 0) throw new InputError({ id: 'no-fixtures', message: 'there is no fixture to send' });
 
   onProgress?.('waiting for the API server');
-  const { connection, stop } = await open();
+  const { connection, stop } = await open(policies.some(isCompiledMutation));
   try {
     const isThrowaway = stop !== undefined;
     const remarks = isThrowaway ? [] : await leftoverWarnings(connection);
@@ -118,7 +118,7 @@ function serverFor({ serverBin, writeToContext, kubeconfig, context, cleanUp, si
     throw new InputError({ id: 'needs-consent', message: '`--write-to-context` needs the name of a context' });
   if (writeToContext) return async () => ({ connection: await connect({ kubeconfig, context: writeToContext }) });
   const binaries = requireBinaries(serverBin);
-  return () => startServer({ binaries, disablePlugins: OBSTRUCTING_PLUGINS, signal });
+  return (mutations) => startServer({ binaries, mutations, disablePlugins: OBSTRUCTING_PLUGINS, signal });
 }
 
 async function leftoverWarnings(connection: Connection): Promise<Diagnostic[]> {

@@ -19,7 +19,14 @@ export { MUTATION_CHECKS, type MutationCheck } from './mutating/checks.js';
 export { effectiveStep } from './mutating/effective-step.js';
 export { builtinMergeSchema, customMergeSchema, type MergeSchema } from './mutating/patch/merge-schema.js';
 export { mutatingProgramsOf } from './mutating/programs.js';
-export { inServedVersion, NESTED_OBJECTS_SINCE, releaseThatRuns, REPEATED_KEYS_SINCE } from './mutating/releases.js';
+export {
+  inServedVersion,
+  MUTATION_SINCE,
+  mutationFlagsOf,
+  NESTED_OBJECTS_SINCE,
+  releaseThatRuns,
+  REPEATED_KEYS_SINCE,
+} from './mutating/releases.js';
 export { denialsIn } from './mutating/response.js';
 export { APPLY_STEP, roleOfStep } from './mutating/roles.js';
 export { objectToMutate, objectToValidate, withLateFields, type ServedKinds } from './mutating/stages.js';

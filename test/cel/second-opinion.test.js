@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { builtinShapeNamed } from '#k8s/schema';
 import { FUNCTION_TABLE, MACRO_TABLE, reflected } from '#cel';
-import { agree, COST_LIMIT, KNOWN_DIFFERENCES, loadCelJs, WatchedEvaluation } from '#analysis/second-opinion';
+import { agree, COST_LIMIT, KNOWN_DIFFERENCES, loadCelJs, PATCH_LITERALS, WatchedEvaluation } from '#analysis/second-opinion';
 import { BOTH_SIDES, policyModule, prove, SAFE_MODE, suite } from '../prove/support.js';
 import { makeProject, vapc } from '../support/project.js';
 import { programOf, rowsOf } from './support/evaluate.js';
@@ -46,7 +46,7 @@ const DIFFERENCES = rowsOf(String.raw`
 test('each known difference is real, and is recognised', (t) => {
   for (const [text, id] of DIFFERENCES) t.is(opinionOn(text), id, text);
   t.deepEqual(
-    [...new Set([COST_LIMIT.id, ...DIFFERENCES.map(([, id]) => id)])],
+    [...new Set([COST_LIMIT.id, PATCH_LITERALS.id, ...DIFFERENCES.map(([, id]) => id)])],
     KNOWN_DIFFERENCES.map(({ id }) => id),
   );
 });

@@ -52,8 +52,9 @@ export class Trial {
   constructor(
     readonly policy: CompiledPolicy,
     manifests: PolicyManifests = policy,
+    kubernetes = policy.kubernetes,
   ) {
-    this.admission = new Admission({ ...policyGroupsOf([manifests]), kubernetes: policy.kubernetes });
+    this.admission = new Admission({ ...policyGroupsOf([manifests]), kubernetes });
     this.rules = rulesOf(policy).map(({ name }) => name);
   }
 

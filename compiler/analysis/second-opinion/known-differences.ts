@@ -76,8 +76,15 @@ function isUnusualTime(parser: string, text: unknown): boolean {
 /** The server stops an evaluation at its cost limit. cel-js would run on, so it is not asked. */
 export const COST_LIMIT: KnownDifference = { id: 'cost-limit', description: 'counts no cost, so it has no cost limit' };
 
+export const PATCH_LITERALS: KnownDifference = {
+  id: 'patch-literals',
+  description: "cannot parse `JSONPatch{…}` and `Object{…}`, so it runs a mutation's conditions and variables, but not its steps",
+  inText: (node, _, failure) => isSyntaxError(failure) && node.kind === 'struct',
+};
+
 export const KNOWN_DIFFERENCES: readonly KnownDifference[] = [
   COST_LIMIT,
+  PATCH_LITERALS,
   {
     id: 'optional-literals',
     description: 'cannot parse `[?x]` and `{?k: v}`',

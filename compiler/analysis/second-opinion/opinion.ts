@@ -4,13 +4,13 @@
  */
 import { inspect } from 'node:util';
 import type { Diagnostic } from '#base';
-import { describeValue, type CelResult, type Program } from '#cel';
+import { describeValue, nodesOf, type CelResult, type Program } from '#cel';
 import type { CompiledPolicy } from '#targets';
 import type { Fixture } from '#analysis/fixtures';
 import { Trial } from '#analysis/prove';
 import { loadCelJs, type CelJsAnswer, type CelJsEvaluator } from './cel-js.js';
 import { agree, WatchedEvaluation } from './compare.js';
-import { COST_LIMIT, type KnownDifference } from './known-differences.js';
+import { COST_LIMIT, PATCH_LITERALS, type KnownDifference } from './known-differences.js';
 import { emptyTally, type SecondOpinionTally } from './tally.js';
 
 export interface SecondOpinion {
@@ -66,7 +66,7 @@ function compareOn(fixture: Fixture, trial: Trial, celJs: CelJsEvaluator): Compa
     observe: ({ role, index, program }) => watch(program, role === 'variable' ? variables[index]!.name : undefined),
   });
 
-  return expressions.map((watched): Comparison => {
+  const compare = (watched: WatchedEvaluation): Comparison => {
     const { program, activation, result: ours } = watched;
     const beside = ofVariables.filter((variable) => variable.watched.activation === activation);
     const isStopped = beside.some((variable) => variable.watched.result === undefined);
@@ -76,6 +76,12 @@ function compareOn(fixture: Fixture, trial: Trial, celJs: CelJsEvaluator): Compa
     const used = beside.filter(({ name }) => theirs.variablesRead.has(name)).map((variable) => variable.watched);
     const known = [watched, ...used].map((part) => part.explain(theirs)).find(Boolean);
     return known ? { known } : { disagreement: { text: program.text, ours, theirs } };
+  };
+  return expressions.flatMap((watched) => {
+    if (!nodesOf(watched.program.expr).some(({ kind }) => kind === 'struct')) return compare(watched);
+    // cel-js cannot read the step, but it can still check the variables that the step used.
+    const used = ofVariables.filter((variable) => variable.watched.activation === watched.activation);
+    return [{ known: PATCH_LITERALS }, ...used.map((variable) => compare(variable.watched))];
   });
 }
 

@@ -41,3 +41,10 @@ export function releaseThatRuns(
 ): KubernetesVersion {
   return apiVersion.endsWith('/v1') && !isAtLeast(assumed, MUTATION_STABLE_SINCE) ? MUTATION_STABLE_SINCE : assumed;
 }
+
+/** The flags with which a release's kube-apiserver runs mutating policies. None where it always does, or never. */
+export function mutationFlagsOf(kubernetes: KubernetesVersion): string[] {
+  const [apiVersion] = mutatingApiVersions(kubernetes);
+  if (apiVersion === undefined || isAtLeast(kubernetes, MUTATION_STABLE_SINCE)) return [];
+  return ['--feature-gates=MutatingAdmissionPolicy=true', `--runtime-config=${apiVersion}=true`];
+}

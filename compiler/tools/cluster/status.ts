@@ -1,11 +1,13 @@
 /** Compares what a cluster holds with what was emitted. It only reads. */
 import { describePath, isJsonObject, valueAt, type Diagnostic, type Document, type Json, type JsonObject } from '#base';
-import type { KubernetesVersion } from '#k8s/api';
+import { NEWEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 import { Catalogue, withDefaults, type DefaultingOptions } from '#k8s/schema';
+import { TARGETS, validating, type PolicyTarget } from '#targets';
 import { daysLeft, describeException, EXCEPTIONS_ANNOTATION, GENERATED_LABEL, readExceptions } from '#analysis/project';
 import { listOf, textOf } from './connection/fields.js';
-import { discover, listObjects, resourcePath, type Connection } from './connection/index.js';
+import { ClusterError, discover, listObjects, resourcePath, type Connection } from './connection/index.js';
 import { describeDifference, differencesOf, type Difference } from './differences.js';
+import { mutationHelpFor, policyPathOf, servedApiVersionOf } from './policy-api.js';
 
 export interface ObjectStatus {
   readonly kind: string;
@@ -24,28 +26,25 @@ export interface ComparisonOptions {
   /** The project's common labels, which tell its objects from another project's. */
   readonly labels: Readonly<Record<string, string>>;
   readonly now?: Date;
+  readonly warn?: (diagnostic: Diagnostic) => void;
   readonly onProgress?: (text: string) => void;
 }
 
-const POLICY = 'ValidatingAdmissionPolicy';
-const BINDING = 'ValidatingAdmissionPolicyBinding';
 const SHOWN_DIFFERENCES = 10;
 
 export async function compareWithCluster(
   connection: Connection,
   emitted: readonly Document[],
-  { labels, kubernetes, now = new Date(), onProgress }: ComparisonOptions,
+  options: ComparisonOptions,
 ): Promise<ObjectStatus[]> {
+  const { labels, kubernetes, now = new Date(), onProgress } = options;
   const catalogue = new Catalogue(emitted.map(({ value }) => value));
-  const listed = new Map<string, JsonObject>();
-  for (const plural of ['validatingadmissionpolicies', 'validatingadmissionpolicybindings']) {
-    onProgress?.(`listing ${plural}`);
-    const path = resourcePath({ group: 'admissionregistration.k8s.io', version: 'v1', plural });
-    for await (const object of listObjects(connection, path)) listed.set(titleOf(object), object);
-  }
-  const bound = new Set([...listed.values()].map((object) => valueAt(object, ['spec', 'policyName'])));
+  const { listed, unserved } = await listPolicies(connection, emitted, options);
+  const bound = new Set(
+    [...listed.values()].map((object) => `${targetOfKind(object)?.policyKind} ${textOf(object['spec'], 'policyName')}`),
+  );
   const expired = (live: JsonObject | undefined, source?: Document): Diagnostic[] =>
-    live?.['kind'] === POLICY && bound.has(nameOf(live)) ? expiredExceptions(live, now, source) : [];
+    live && bound.has(titleOf(live)) ? expiredExceptions(live, now, source) : [];
 
   const fetch = fetcher(connection, catalogue);
   const statuses: ObjectStatus[] = [];
@@ -53,8 +52,12 @@ export async function compareWithCluster(
     const { value } = document;
     const kind = textOf(value, 'kind') ?? '';
     onProgress?.(`reading ${titleOf(value)}`);
-    const live = kind === POLICY || kind === BINDING ? listed.get(titleOf(value)) : await fetch(value);
-    const { state, diagnostics } = compare(document, live, { catalogue, kubernetes });
+    const target = targetOfKind(value);
+    const live = target ? listed.get(titleOf(value)) : await fetch(value);
+    const { state, diagnostics } =
+      target && unserved.has(target)
+        ? missing(document, `, which does not serve ${kind}`, mutationHelpFor(kubernetes ?? NEWEST_KUBERNETES))
+        : compare(document, live, { catalogue, kubernetes });
     const more = [...typeCheckWarnings(live, document), ...expired(live, document)];
     statuses.push({ kind, name: nameOf(value), state, emitted: document, diagnostics: [...diagnostics, ...more] });
     listed.delete(titleOf(value));
@@ -69,6 +72,45 @@ export async function compareWithCluster(
     statuses.push({ kind: textOf(live, 'kind') ?? '', name: nameOf(live), state: 'extra', diagnostics });
   }
   return statuses;
+}
+
+function targetOfKind(object: Json): PolicyTarget | undefined {
+  return TARGETS.find(({ policyKind, bindingKind }) => [policyKind, bindingKind].includes(textOf(object, 'kind') ?? ''));
+}
+
+/** The cluster's policies and bindings by title, and the kinds of policy that it does not serve. */
+async function listPolicies(
+  connection: Connection,
+  emitted: readonly Document[],
+  { onProgress, warn }: ComparisonOptions,
+): Promise<{ listed: Map<string, JsonObject>; unserved: Set<PolicyTarget> }> {
+  const [listed, unserved] = [new Map<string, JsonObject>(), new Set<PolicyTarget>()];
+  const needed = new Set([validating, ...emitted.map(({ value }) => targetOfKind(value))]);
+  for (const target of TARGETS) {
+    try {
+      const apiVersion = await servedApiVersionOf(connection, target);
+      if (apiVersion === undefined) {
+        unserved.add(target);
+        continue;
+      }
+      for (const kind of [target.policyKind, target.bindingKind]) {
+        onProgress?.(`listing ${kind}`);
+        for await (const object of listObjects(connection, policyPathOf(target, apiVersion, kind))) listed.set(titleOf(object), object);
+      }
+    } catch (error) {
+      // A project without mutations needs no right to read them.
+      if (needed.has(target) || !(error instanceof ClusterError) || error.status !== 403) throw error;
+      const message = `you may not list ${target.resources.policy}, so one that is no longer emitted would go unnoticed`;
+      warn?.({ id: 'cluster-unlisted', severity: 'warning', message });
+    }
+  }
+  return { listed, unserved };
+}
+
+function missing(emitted: Document, why = '', help?: string): Pick<ObjectStatus, 'state' | 'diagnostics'> {
+  const message = `${titleOf(emitted.value)} is not in the cluster${why}`;
+  const span = emitted.span(['metadata', 'name']);
+  return { state: 'missing', diagnostics: [{ id: 'cluster-missing', severity: 'error', message, span, help }] };
 }
 
 function nameOf(object: Json): string {
@@ -102,12 +144,9 @@ function compare(
   defaulting: DefaultingOptions,
 ): Pick<ObjectStatus, 'state' | 'diagnostics'> {
   const title = titleOf(emitted.value);
-  if (live === undefined || !isJsonObject(emitted.value)) {
-    const message = `${title} is not in the cluster`;
-    const span = emitted.span(['metadata', 'name']);
-    return { state: 'missing', diagnostics: [{ id: 'cluster-missing', severity: 'error', message, span }] };
-  }
-  const differences = meaningfulDifferences(emitted.value, live, defaulting);
+  if (live === undefined || !isJsonObject(emitted.value)) return missing(emitted);
+  // A policy is listed in the newest version that the cluster serves, which may not be the emitted one.
+  const differences = meaningfulDifferences(emitted.value, { ...live, apiVersion: emitted.value['apiVersion'] ?? null }, defaulting);
   if (differences[0] === undefined) return { state: 'in-sync', diagnostics: [] };
 
   const isSecret = live['kind'] === 'Secret';

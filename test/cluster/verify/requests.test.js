@@ -87,6 +87,7 @@ test('a server before 1.33 resets procMount and annotates AppArmor profiles', (t
 const POLICY = instrument(
   {
     manifest: {
+      kind: 'ValidatingAdmissionPolicy',
       metadata: { name: 'p' },
       spec: {
         matchConstraints: {

@@ -1,21 +1,25 @@
 /** How the verdicts of each policy change from one set to another. */
 import { isDeepStrictEqual } from 'node:util';
 import { ownValue, type JsonObject } from '#base';
-import type { BindingManifest, PolicyManifest } from '#k8s/api';
+import type { AnyBindingManifest, BindingManifest, PolicyManifest } from '#k8s/api';
 import type { CompiledValidation } from '#targets';
 import type { PolicySet } from '#analysis/project';
 import type { SolveOptions, PolicyWithBindings } from '../model/setting.js';
 import { admitsMore } from '../questions.js';
 import type { SolverAnswer } from '../search.js';
 import type { Counterexample } from '../witness.js';
+import { diffMutations } from './mutations.js';
 
-export type Relation = 'equivalent' | 'stricter' | 'looser' | 'both' | 'unknown';
+/** Only a mutation is `different`. What it makes is then validated, so it may be looser or stricter as well. */
+export type Relation = 'equivalent' | 'stricter' | 'looser' | 'both' | 'different' | 'unknown';
 
 export interface Comparison {
   readonly relation: Relation;
   /** Each review has the response of the new version. */
   readonly newlyAllowed?: DiffExample;
   readonly newlyDenied?: DiffExample;
+  /** A request of which the two versions of a mutation make different objects. */
+  readonly mutatedOtherwise?: DiffExample;
   /** For which requests it holds that there is no other difference. */
   readonly bound?: string;
   /** Why it is unknown. */
@@ -23,15 +27,17 @@ export interface Comparison {
 }
 
 export interface DiffExample extends Pick<Counterexample, 'review' | 'request' | 'cluster'> {
-  /** What the version that denies it says. */
-  readonly denial: string;
+  /** What the version that denies it says, or how the new version's object differs from the old one's. */
+  readonly explanation: string;
 }
 
 export interface Difference extends Comparison {
   readonly policy: string;
+  /** Set for a mutation, which may have the name of a validating policy. */
+  readonly kind?: string;
   readonly change?: 'added' | 'removed';
   /** Set where neither version has a binding, and both were compared under this one. */
-  readonly assumedBinding?: BindingManifest;
+  readonly assumedBinding?: AnyBindingManifest;
 }
 
 export async function diffSets(before: PolicySet, after: PolicySet, options: SolveOptions): Promise<Difference[]> {
@@ -46,7 +52,7 @@ export async function diffSets(before: PolicySet, after: PolicySet, options: Sol
   const settled = { ...options, kubernetes, cluster: [...crds, ...(options.cluster ?? [])] };
   const differences: Difference[] = [];
   for (const name of [...new Set(names)].sort()) differences.push(await diffPolicy(name, before, after, settled));
-  return differences;
+  return [...differences, ...diffMutations(before, after, settled)];
 }
 
 async function diffPolicy(
@@ -114,7 +120,7 @@ function exampleOf(answer: SolverAnswer, newVersion: 0 | 1): DiffExample | undef
   if (answer.status !== 'found') return undefined;
   const { review, request, cluster, traces } = answer.witness;
   const response = traces[newVersion]!.response as unknown as JsonObject;
-  return { review: { ...review, response }, request, cluster, denial: traces[1]!.response.status!.message };
+  return { review: { ...review, response }, request, cluster, explanation: traces[1]!.response.status!.message };
 }
 
 function bindingsIn({ bindings }: PolicySet, name: string): BindingManifest[] {

@@ -8,22 +8,24 @@ export const DIFF_FORMATS = { text, markdown, json };
 const LONGEST_COMMENT = 60_000;
 
 /** One item of the array that `vapc diff --output json` prints. */
-export interface DiffEntry extends Omit<Difference, 'newlyAllowed' | 'newlyDenied'> {
+export interface DiffEntry extends Omit<Difference, 'newlyAllowed' | 'newlyDenied' | 'mutatedOtherwise'> {
   /** Each is an AdmissionReview, with the response of the new version. */
   readonly newlyAllowed?: JsonObject;
   readonly newlyDenied?: JsonObject;
-  /** Under the same two keys: the objects that the cluster must hold for that review. */
+  readonly mutatedOtherwise?: JsonObject;
+  /** Under the same keys: the objects that the cluster must hold for that review. */
   readonly cluster?: Readonly<Record<string, readonly JsonObject[]>>;
 }
 
-export function diffEntryOf({ policy, relation, newlyAllowed, newlyDenied, ...rest }: Difference): DiffEntry {
-  const needs = Object.entries({ newlyAllowed, newlyDenied }).filter(([, example]) => example?.cluster.length);
+export function diffEntryOf({ policy, relation, newlyAllowed, newlyDenied, mutatedOtherwise, ...rest }: Difference): DiffEntry {
+  const needs = Object.entries({ newlyAllowed, newlyDenied, mutatedOtherwise }).filter(([, example]) => example?.cluster.length);
   const cluster = needs.length > 0 ? Object.fromEntries(needs.map(([key, each]) => [key, each!.cluster])) : undefined;
   const entry = {
     policy,
     relation,
     newlyAllowed: newlyAllowed?.review,
     newlyDenied: newlyDenied?.review,
+    mutatedOtherwise: mutatedOtherwise?.review,
     cluster,
     ...rest,
   };
@@ -40,7 +42,7 @@ function text(differences: readonly Difference[]): string {
     const remark = remarkOn(difference);
     const examples = examplesOf(difference).map(
       ([title, example]) =>
-        `\n  ${title}: ${describe(example)}\n${indented(example.denial)}\n\n${indented(yamlOf(example))}\n`,
+        `\n  ${title}: ${describe(example)}\n${indented(example.explanation)}\n\n${indented(yamlOf(example))}\n`,
     );
     return [`${difference.policy}: ${difference.relation}${remark && ` (${remark})`}`, ...examples].join('\n');
   });
@@ -64,7 +66,7 @@ function markdown(differences: readonly Difference[]): string {
   for (const difference of differences) {
     for (const [title, example] of examplesOf(difference)) {
       const summary = `<code>${html(difference.policy)}</code> ${title}: ${html(describe(example))}`;
-      const details = `\n\n<details><summary>${summary}</summary>\n\n${escaped(example.denial)}\n\n${fenced(yamlOf(example))}\n\n</details>`;
+      const details = `\n\n<details><summary>${summary}</summary>\n\n${escaped(example.explanation).replaceAll('&#10;', '<br>')}\n\n${fenced(yamlOf(example))}\n\n</details>`;
       if (comment.length + details.length > LONGEST_COMMENT)
         return `${comment}\n\nRun \`vapc diff\` for the other requests.`;
       comment += details;
@@ -73,19 +75,19 @@ function markdown(differences: readonly Difference[]): string {
   return comment;
 }
 
-function remarkOn({ relation, change, bound, reason, assumedBinding }: Difference): string {
+function remarkOn({ kind, relation, change, bound, reason, assumedBinding }: Difference): string {
   const scope =
     relation === 'equivalent'
       ? bound
       : bound && `nothing is newly ${relation === 'looser' ? 'denied' : 'allowed'} ${bound}`;
-  const binding = assumedBinding && 'it has no binding, so one that denies everywhere is assumed';
+  const binding = assumedBinding && `it has no binding, so one that ${kind ? 'applies' : 'denies'} everywhere is assumed`;
   return [change, reason ?? (change && relation !== 'equivalent' ? undefined : scope), binding]
     .filter(Boolean)
     .join('; ');
 }
 
-function examplesOf({ newlyAllowed, newlyDenied }: Difference): [string, DiffExample][] {
-  return Object.entries({ 'newly allowed': newlyAllowed, 'newly denied': newlyDenied }).filter(
+function examplesOf({ newlyAllowed, newlyDenied, mutatedOtherwise }: Difference): [string, DiffExample][] {
+  return Object.entries({ 'newly allowed': newlyAllowed, 'newly denied': newlyDenied, 'mutated otherwise': mutatedOtherwise }).filter(
     (entry): entry is [string, DiffExample] => entry[1] !== undefined,
   );
 }
@@ -100,7 +102,7 @@ function yamlOf({ review, cluster }: DiffExample): string {
 }
 
 function tally(differences: readonly Difference[]): string {
-  const counts = ['looser', 'both', 'unknown', 'stricter', 'equivalent'].flatMap((relation) => {
+  const counts = ['looser', 'both', 'different', 'unknown', 'stricter', 'equivalent'].flatMap((relation) => {
     const count = differences.filter((difference) => difference.relation === relation).length;
     return count > 0 ? `${count} ${relation}` : [];
   });

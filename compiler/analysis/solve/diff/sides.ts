@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { InputError, STDIN, VapcError, type Diagnostic, type Span } from '#base';
 import { listPolicyFiles, policySetOf, readPolicySources, type LoadOptions, type PolicySet } from '#analysis/project';
+import { TARGETS } from '#targets';
 
 interface Side {
   readonly revision?: string;
@@ -17,20 +18,10 @@ export async function loadSides(old: string, next: string, options: LoadOptions)
   }
   const [a, b] = [sideOf(old), sideOf(next)];
   const sets: [PolicySet, PolicySet] = [await loadSide(a, b.path, options), await loadSide(b, a.path, options)];
-  const mutating = new Set(sets.flatMap((set) => set.mutating.policies.map(({ manifest }) => manifest.metadata.name)));
-  if (mutating.size > 0) {
-    const message = `mutating policies are not compared, nor run before the others: ${[...mutating].join(', ')}`;
-    options.warn?.({
-      id: 'not-compared',
-      severity: 'warning',
-      message,
-      help: 'replay the same reviews with each version',
-    });
-  }
-  const empty = [old, next].filter((_, i) => sets[i]!.policies.length + sets[i]!.bindings.length === 0);
+  const empty = [old, next].filter((_, i) => [sets[i]!, sets[i]!.mutating].every(({ policies, bindings }) => policies.length + bindings.length === 0));
   const problem = {
     id: 'no-policies' as const,
-    message: `there is no ValidatingAdmissionPolicy in ${empty.join(' or ')}`,
+    message: `there is no ${TARGETS.map(({ policyKind }) => policyKind).join(' or ')} in ${empty.join(' or ')}`,
   };
   if (empty.length === 2) throw new InputError(problem);
   if (empty.length === 1) options.warn?.({ ...problem, severity: 'warning' });

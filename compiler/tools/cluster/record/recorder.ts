@@ -1,16 +1,16 @@
-import { documentOf, type Document, type JsonObject } from '#base';
+import { changesBetween, documentOf, type Document, type JsonObject } from '#base';
 import type { AccessQuery, Authorize } from '#k8s/values';
 import { Cluster, type AdmissionRequest } from '#k8s/admission';
-import { Admission, rulesOf, type CompiledValidation } from '#targets';
+import type { CompiledPolicy } from '#targets';
 import { declaredResourcesOf, policySetOf } from '#analysis/project';
 import type { FixtureDraft, GrantedRight } from '#analysis/fixtures';
-import { outcomeOf } from '#analysis/prove';
+import { evaluationsOf, Trial } from '#analysis/prove';
 import { describeObject, withMetadata } from '../objects.js';
 import { rewriting, type Sighting } from '../sources/sighting.js';
 import { Redactor } from './redact.js';
 
 export interface RecorderOptions {
-  readonly policy: CompiledValidation;
+  readonly policy: CompiledPolicy;
   /** The cluster that this policy's fixtures see. */
   readonly fixtureCluster: readonly Document[];
   /** The cluster that the requests come from, as far as it is known. */
@@ -23,12 +23,12 @@ export interface RecorderOptions {
  */
 export class Recorder {
   readonly drafts: FixtureDraft[] = [];
-  private readonly atOrigin: Admission;
+  private readonly trial: Trial;
   private readonly seen = new Set<string>();
 
   constructor(private readonly options: RecorderOptions) {
     const { policy, origin } = options;
-    this.atOrigin = new Admission({ policies: [policy.manifest], bindings: policy.bindings, cluster: origin });
+    this.trial = new Trial(policy, policy, origin.kubernetes);
   }
 
   /** As a creation; for a policy that covers only updates, as one that changes nothing. */
@@ -45,7 +45,11 @@ export class Recorder {
     const target = [resource.resource, subResource].filter(Boolean).join('/');
     const act = `${userInfo?.username} ${operation.toLowerCase()}s ${describeObject(target, request)}`;
     const draft = this.draftOf(act, request);
-    if (draft) this.keep(JSON.stringify([userInfo?.username, operation, resource, subResource, draft.outcome]), draft);
+    if (!draft) return;
+    // Two changes are alike if they are to the same fields.
+    const { change, ...outcome } = draft.outcome;
+    const fields = change && changesBetween(change.before, change.after).map(({ path }) => path.filter((step) => typeof step === 'string'));
+    this.keep(JSON.stringify([userInfo?.username, operation, resource, subResource, outcome, fields]), draft);
   }
 
   private keep(likeness: string, draft: FixtureDraft): void {
@@ -54,13 +58,12 @@ export class Recorder {
     this.drafts.push(namesakes === 0 ? draft : { ...draft, name: `${draft.name} (${namesakes + 1})` });
   }
 
-  /** Undefined if no rule of the policy runs for the request. */
+  /** Undefined if no rule or step of the policy runs for the request. */
   private draftOf(name: string, original: AdmissionRequest): FixtureDraft | undefined {
     const { policy, origin, fixtureCluster } = this.options;
     const redactor = new Redactor([original.oldObject, original.object]);
     const [oldObject, object] = [original.oldObject, original.object].map((each) => each && redactor.clean(each));
     const request = { ...original, oldObject, object };
-    const rules = rulesOf(policy).map((rule) => rule.name);
 
     const granted = new Map<string, GrantedRight>();
     const authorize: Authorize = (query) => {
@@ -69,12 +72,10 @@ export class Recorder {
       if (decision.allowed && !query.user.groups.includes('system:masters')) granted.set(JSON.stringify(right), right);
       return decision;
     };
-    const trace = this.atOrigin.trace(request, { authorize }).policies[0]!;
-    if (outcomeOf(trace, rules).verdict === 'not-matched') return undefined;
+    const atOrigin = this.trial.runIn(origin, request, { authorize });
+    if (atOrigin.outcome.verdict === 'not-matched') return undefined;
 
-    const params = trace.bindings
-      .flatMap(({ evaluations }) => evaluations)
-      .flatMap(({ inputs }) => inputs.params ?? []);
+    const params = evaluationsOf(atOrigin.trace).flatMap(({ inputs }) => inputs.params ?? []);
     const { namespace = '' } = request;
     const home = origin.hasNamespace(namespace)
       ? [{ apiVersion: 'v1', kind: 'Namespace', ...origin.namespace(namespace) }]
@@ -87,7 +88,7 @@ export class Recorder {
     );
     const asFixture: Authorize = (query) =>
       granted.has(JSON.stringify(rightOf(query, request))) ? { allowed: true, reason: '' } : cluster.authorize(query);
-    const outcome = outcomeOf(this.atOrigin.trace(request, { cluster, authorize: asFixture }).policies[0]!, rules);
+    const { outcome } = this.trial.runIn(cluster, request, { authorize: asFixture });
     return { name, request, outcome, can: [...granted.values()], cluster: brought, verbatim: true };
   }
 }

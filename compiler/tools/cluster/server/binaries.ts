@@ -1,6 +1,8 @@
+import { spawnSync } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { InputError } from '#base';
+import { parseKubernetesVersion, type KubernetesVersion } from '#k8s/api';
 
 export interface Binaries {
   readonly etcd: string;
@@ -30,6 +32,12 @@ export function requireBinaries(directory?: string): Binaries {
   if (found) return found;
   const where = directory === undefined ? 'in KUBEBUILDER_ASSETS or on PATH' : `in ${directory}`;
   throw new InputError({ id: 'no-server', message: `kube-apiserver and etcd are not both ${where}`, help: HOW_TO_GET });
+}
+
+/** As `kube-apiserver --version` says it. A server refuses to start with a gate that its release lacks. */
+export function releaseOfBinaries({ apiServer }: Binaries): KubernetesVersion | undefined {
+  const { stdout } = spawnSync(apiServer, ['--version'], { encoding: 'utf8', timeout: 60_000 });
+  return parseKubernetesVersion(/v\d+\.\d+\S*/.exec(stdout ?? '')?.[0] ?? '');
 }
 
 function isProgram(file: string): boolean {

@@ -7,8 +7,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '#base';
+import { mutationFlagsOf } from '#targets';
 import { ClusterError, connect, type Connection } from '../connection/index.js';
-import { requireBinaries, type Binaries } from './binaries.js';
+import { releaseOfBinaries, requireBinaries, type Binaries } from './binaries.js';
 import { Daemon } from './daemon.js';
 
 export { findBinaries, requireBinaries, type Binaries } from './binaries.js';
@@ -20,6 +21,8 @@ export interface ServerOptions {
   readonly serviceAccounts?: boolean;
   /** More admission plugins to turn off. */
   readonly disablePlugins?: readonly string[];
+  /** Switches MutatingAdmissionPolicy on, in a release that has it and leaves it off. */
+  readonly mutations?: boolean;
   /** More flags for kube-apiserver. */
   readonly flags?: readonly string[];
   /** Gives up starting. */
@@ -41,6 +44,8 @@ const START_LIMIT_MS = 180_000;
 
 export async function startServer(options: ServerOptions = {}): Promise<ThrowawayServer> {
   const { binaries = requireBinaries() } = options;
+  const release = options.mutations ? releaseOfBinaries(binaries) : undefined;
+  const gates = release ? mutationFlagsOf(release) : [];
   const [port = 0, clientPort, peerPort] = await freePorts(3);
   const directory = mkdtempSync(join(tmpdir(), 'vapc-server-'));
   const daemons: Daemon[] = [];
@@ -60,7 +65,7 @@ export async function startServer(options: ServerOptions = {}): Promise<Throwawa
     const etcd = `http://${HOST}:${clientPort}`;
     const kubeconfig = writeCredentials(directory, port);
     daemons.push(new Daemon(binaries.etcd, etcdFlags(directory, etcd, `http://${HOST}:${peerPort}`), directory));
-    daemons.push(new Daemon(binaries.apiServer, apiServerFlags(directory, etcd, port, options), directory));
+    daemons.push(new Daemon(binaries.apiServer, [...apiServerFlags(directory, etcd, port, options), ...gates], directory));
     const connection = await connectWhenReady(directory, kubeconfig, daemons, options.signal);
     return { connection, kubeconfig, etcd, stop };
   } catch (error) {

@@ -1,10 +1,11 @@
 /** What became of a fixture, as a case of a report. */
 import type { Diagnostic, TestCase } from '#base';
-import { responseOf, rulesOf, type CompiledValidation } from '#targets';
-import { checkExpectation, disagreementOf, outcomeOf, Trial } from '#analysis/prove';
+import { isCompiledValidation, responseOf, rulesOf, type CompiledPolicy } from '#targets';
+import { checkExpectation, disagreementOf, outcomeOf, Trial, type TrialRun } from '#analysis/prove';
 import type { Verification } from './index.js';
+import type { ServerComparison } from './trial.js';
 
-export function caseOf(result: Verification, policy: CompiledValidation): TestCase {
+export function caseOf(result: Verification, policy: CompiledPolicy): TestCase {
   const { fixture } = result;
   const about = { suite: fixture.policy, name: fixture.name };
   const failed = (diagnostics: readonly Diagnostic[]): TestCase => ({
@@ -24,18 +25,8 @@ export function caseOf(result: Verification, policy: CompiledValidation): TestCa
     return failed([{ id: 'server-disagrees', severity: 'error', message, span: fixture.span(), notes }]);
   }
 
-  // The installed policy may have another name, and the keys of audit annotations hold the name.
-  const trace = { ...result.trace.policies[0]!, policy: policy.manifest };
-  const outcome = outcomeOf(
-    trace,
-    rulesOf(policy).map(({ name }) => name),
-  );
   const local = new Trial(policy).run(fixture);
-  const asSent = disagreementOf(
-    fixture.expected,
-    { observeAgain: local.observeAgain, trace, response: responseOf([trace], '', policy.kubernetes), outcome },
-    policy,
-  );
+  const asSent = disagreementAsSent(result, local, policy);
   if (asSent === undefined) return { ...about, status: 'passed' };
 
   const asWritten = checkExpectation(fixture, local, policy);
@@ -49,4 +40,21 @@ export function caseOf(result: Verification, policy: CompiledValidation): TestCa
     help: 'the fixture holds as written, so the cause is the dry run, the rights or the label that the request needs, or a field that this server drops or sets',
   };
   return { ...about, status: 'passed', diagnostics: [drift] };
+}
+
+function disagreementAsSent(
+  { fixture: { expected }, trace: sent, verdict }: ServerComparison & Pick<Verification, 'fixture'>,
+  local: TrialRun,
+  policy: CompiledPolicy,
+): { expected: string; happened: string } | undefined {
+  if (sent && isCompiledValidation(policy)) {
+    // The installed policy may have another name, and the keys of audit annotations hold the name.
+    const trace = { ...sent.policies[0]!, policy: policy.manifest };
+    const outcome = outcomeOf(trace, rulesOf(policy).map(({ name }) => name));
+    const response = responseOf([trace], '', policy.kubernetes);
+    return disagreementOf(expected, { observeAgain: local.observeAgain, trace, response, outcome }, policy);
+  }
+  // The object that was sent has the server's uid and the like, so only the kind of outcome can be compared.
+  const drift = verdict === local.outcome.verdict ? undefined : { expected: local.outcome.verdict, happened: verdict ?? '' };
+  return disagreementOf(expected, local, policy) ?? drift;
 }

@@ -8,7 +8,7 @@ import {
   parseKubernetesVersion,
   type KubernetesVersion,
 } from '#k8s/api';
-import type { CompiledValidation } from '#targets';
+import { isCompiledMutation, type CompiledPolicy } from '#targets';
 import type { Fixture } from '#analysis/fixtures';
 import type { Connection } from '../connection/index.js';
 import { keyOf } from '../objects.js';
@@ -20,6 +20,7 @@ import { FixtureStage } from './stage.js';
 import { tryFixture, type VerifyRun, type ServerComparison } from './trial.js';
 import { Unsendable } from './unsendable.js';
 import { ObjectWriter } from './writer.js';
+import { mutationHelpFor } from '../policy-api.js';
 
 /** Webhooks would call out to what fixtures name. The others only refuse, and would keep requests from the policies. */
 export const OBSTRUCTING_PLUGINS = [
@@ -34,7 +35,7 @@ export interface SendOptions {
   readonly connection: Connection;
   /** Whether the server is this run's own. If not, nothing that it already holds is changed, and all else is removed. */
   readonly isThrowaway: boolean;
-  readonly policies: readonly CompiledValidation[];
+  readonly policies: readonly CompiledPolicy[];
   readonly fixtures: readonly Fixture[];
   readonly signal?: AbortSignal;
   readonly onProgress?: (text: string) => void;
@@ -67,13 +68,21 @@ export async function sendFixtures(options: SendOptions): Promise<{ version: str
   try {
     onProgress?.('installing CRDs and policies');
     await installDefinitions(definitions, bench, options);
-    const installed = await installPolicies(policies, bench);
+    await installation.prepare(paramKindsOf(policies));
+    const obstacle = policies.some(isCompiledMutation) ? await installation.enableMutations() : undefined;
+    const unserved = new Set(obstacle ? policies.filter(isCompiledMutation).map(({ definition }) => definition.name) : []);
+    if (obstacle) {
+      const message = `the server ${version} ${obstacle}, so these mutations are not verified: ${[...unserved].join(', ')}`;
+      options.warn({ id: 'mutations-unserved', severity: 'warning', message, help: mutationHelpFor(kubernetes) });
+    }
+    const installed = await installPolicies(policies.filter(({ definition }) => !unserved.has(definition.name)), bench);
     const results: Verification[] = [];
     for (const fixture of fixtures) {
       signal?.throwIfAborted();
       onProgress?.(`${results.length + 1}/${fixtures.length} ${fixture.policy}: ${fixture.name}`);
       const policy = installed.get(fixture.policy);
-      results.push(policy ? await verifyFixture(fixture, policy, bench) : { fixture, skipped: CANNOT_INSTALL });
+      const skipped = unserved.has(fixture.policy) ? `the server ${obstacle}` : CANNOT_INSTALL;
+      results.push(policy ? await verifyFixture(fixture, policy, bench) : { fixture, skipped });
     }
     return { version, results };
   } finally {
@@ -108,15 +117,16 @@ async function installDefinitions(
   }
 }
 
+function paramKindsOf(policies: readonly CompiledPolicy[]): { apiVersion: string; kind: string }[] {
+  const kinds = policies.flatMap(({ manifest }) => manifest.spec.paramKind ?? []);
+  return [...new Map(kinds.map((type) => [`${type.apiVersion} ${type.kind}`, type])).values()];
+}
+
 /** For each policy's name, its installed form or the server's reason for refusing it. */
 async function installPolicies(
-  policies: readonly CompiledValidation[],
+  policies: readonly CompiledPolicy[],
   { run, installation, writer }: VerifyRun,
 ): Promise<Map<string, InstrumentedPolicy | string>> {
-  const paramKinds = policies.flatMap(({ manifest }) => manifest.spec.paramKind ?? []);
-  await installation.prepare([
-    ...new Map(paramKinds.map((type) => [`${type.apiVersion} ${type.kind}`, type])).values(),
-  ]);
   const installed = new Map<string, InstrumentedPolicy | string>();
   for (const policy of policies) {
     const instrumented = instrument(policy, run, !writer.isThrowaway);

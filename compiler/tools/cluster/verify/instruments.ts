@@ -6,62 +6,91 @@
  *
  * The witness is a copy of the policy that only warns. Its warnings show what a denial hides: that the policy matched,
  * every rule that failed and not just the first, failures that are only audited, and the audit annotations.
+ *
+ * A mutation cannot warn. Its witness has a gate of its own and a step that always fails, so a second request shows
+ * whether the mutation matched, even where it changes nothing.
  */
-import type { BindingManifest, PolicyManifest, Validation } from '#k8s/api';
+import type {
+  AnyBindingManifest,
+  AnyPolicyManifest,
+  MutatingPolicyManifest,
+  Mutation,
+  PolicyManifest,
+  Validation,
+} from '#k8s/api';
 import { quoteString } from '#cel';
-import type { CompiledValidation } from '#targets';
+import { allowingMissingParams, isCompiledValidation, targetOf, type CompiledPolicy } from '#targets';
 
 /** The key of the mark in `userInfo.extra`. */
 export const MARK = 'vapc-verify';
 
 export interface InstrumentedPolicy {
+  readonly compiled: CompiledPolicy;
   readonly mark: string;
   /** Whether the policy matches only objects that have the run's label. */
   readonly selectsByLabel: boolean;
   /** The policy, and then its witness. */
-  readonly policies: readonly [PolicyManifest, PolicyManifest];
+  readonly policies: readonly [AnyPolicyManifest, AnyPolicyManifest];
   /** As written, so these may deny where a param is missing. */
-  readonly bindings: readonly BindingManifest[];
+  readonly bindings: readonly AnyBindingManifest[];
 }
 
 /** `run` tells this run's objects from others'. In a shared cluster, so do the names of the policy and its bindings. */
-export function instrument(
-  { manifest, bindings }: CompiledValidation,
-  run: string,
-  isShared: boolean,
-): InstrumentedPolicy {
+export function instrument(compiled: CompiledPolicy, run: string, isShared: boolean): InstrumentedPolicy {
+  const { manifest, bindings } = compiled;
   const own = (name: string): string => (isShared ? `${run}.${name}` : name);
   const witnessing = (name: string): string => `${run}-witness.${name}`;
   const { name } = manifest.metadata;
-  const { matchConditions = [], validations = [], auditAnnotations = [] } = manifest.spec;
 
   const mark = `${run}/${name}`;
-  const expression = `request.userInfo.?extra[?'${MARK}'].orValue([]) == [${quoteString(mark)}]`;
   const selectsByLabel = isShared && manifest.spec.paramKind !== undefined;
   const matchConstraints = selectsByLabel ? onlyLabelled(manifest, run) : manifest.spec.matchConstraints;
-  const spec = {
-    ...manifest.spec,
-    matchConstraints,
-    matchConditions: [{ name: `${MARK}/gate`, expression }, ...matchConditions],
+  const gatedBy = (key: string): AnyPolicyManifest['spec'] => {
+    const expression = `request.userInfo.?extra[?'${MARK}'].orValue([]) == [${quoteString(key)}]`;
+    const matchConditions = [{ name: `${MARK}/gate`, expression }, ...(manifest.spec.matchConditions ?? [])];
+    return { ...manifest.spec, matchConstraints, matchConditions };
   };
-  const reports = [{ expression: 'false', message: 'the policy matched' }, ...auditAnnotations.map(reportOf)];
-  const witnessSpec = { ...spec, validations: [...validations, ...reports], auditAnnotations: undefined };
+  const witnessSpec = isCompiledValidation(compiled)
+    ? { ...gatedBy(mark), ...reportingAll(compiled.manifest) }
+    : { ...gatedBy(witnessMarkOf(mark)), ...ALWAYS_FAILING };
 
-  const bound = (rename: typeof own, changes: Partial<BindingManifest['spec']>): BindingManifest[] =>
+  const bound = (rename: typeof own): AnyBindingManifest[] =>
     bindings.map((binding) => ({
       ...binding,
       metadata: { name: rename(binding.metadata.name) },
-      spec: { ...binding.spec, policyName: rename(name), ...changes },
+      spec: { ...binding.spec, policyName: rename(name) },
     }));
+  const { withActions } = targetOf(manifest);
+  const witnessBindings = bound(witnessing).map((binding) => allowingMissingParams(withActions?.(binding, ['Warn']) ?? binding));
   return {
+    compiled,
     mark,
     selectsByLabel,
     policies: [
-      { ...manifest, metadata: { name: own(name) }, spec },
+      { ...manifest, metadata: { name: own(name) }, spec: gatedBy(mark) },
       { ...manifest, metadata: { name: witnessing(name) }, spec: witnessSpec },
     ],
-    bindings: [...bound(own, {}), ...bound(witnessing, { validationActions: ['Warn'] }).map(tolerant)],
+    bindings: [...bound(own), ...witnessBindings],
   };
+}
+
+/** The mark of the requests for a mutation's witness. */
+export function witnessMarkOf(mark: string): string {
+  return `${mark}/witness`;
+}
+
+export function patchStep(expression: string): Mutation {
+  return { patchType: 'JSONPatch', jsonPatch: { expression } };
+}
+
+const ALWAYS_FAILING: Partial<MutatingPolicyManifest['spec']> = {
+  failurePolicy: 'Fail',
+  mutations: [patchStep(`[JSONPatch{op: 'remove', path: '/${MARK}'}]`)],
+};
+
+function reportingAll({ spec: { validations = [], auditAnnotations = [] } }: PolicyManifest): Partial<PolicyManifest['spec']> {
+  const reports = [{ expression: 'false', message: 'the policy matched' }, ...auditAnnotations.map(reportOf)];
+  return { validations: [...validations, ...reports], auditAnnotations: undefined };
 }
 
 /**
@@ -69,9 +98,9 @@ export function instrument(
  * Only a selector comes earlier, and keeps that denial from other people's requests.
  */
 function onlyLabelled(
-  { spec: { matchConstraints } }: PolicyManifest,
+  { spec: { matchConstraints } }: AnyPolicyManifest,
   run: string,
-): PolicyManifest['spec']['matchConstraints'] {
+): AnyPolicyManifest['spec']['matchConstraints'] {
   const { objectSelector } = matchConstraints;
   return {
     ...matchConstraints,
@@ -83,11 +112,4 @@ function reportOf({ key, valueExpression }: { key: string; valueExpression: stri
   const label = `audit annotation ${key}`;
   const text = `[dyn(${valueExpression}\n)].map(value, value == null ? '' : value)[0]`;
   return { expression: 'false', message: label, messageExpression: `${quoteString(`${label}=`)} + string(${text})` };
-}
-
-/** The server looks for params before it tries the gate, so a missing one would deny everyone's requests. */
-export function tolerant(binding: BindingManifest): BindingManifest {
-  const { paramRef } = binding.spec;
-  if (paramRef === undefined) return binding;
-  return { ...binding, spec: { ...binding.spec, paramRef: { ...paramRef, parameterNotFoundAction: 'Allow' } } };
 }

@@ -1,11 +1,11 @@
 /** One fixture, put to the server and to the local evaluator in the same surroundings. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { documentOf } from '#base';
-import type { KubernetesVersion } from '#k8s/api';
+import type { AnyBindingManifest, KubernetesVersion } from '#k8s/api';
 import type { AccessSubject } from '#k8s/values';
 import { Cluster, type AdmissionRequest } from '#k8s/admission';
-import { Admission, type Trace } from '#targets';
-import type { Fixture } from '#analysis/fixtures';
+import { Admission, isCompiledMutation, policyGroupsOf, type Trace } from '#targets';
+import type { Fixture, PolicyOutcome } from '#analysis/fixtures';
 import { describeObject, isApiObject, keyOf, withMetadata, type ApiObject } from '../objects.js';
 import { differences, serverAnswerOf } from './answers.js';
 import { confined, inGroupOf, refuseRealGrant, withLabelledObjects } from './confinement.js';
@@ -18,6 +18,8 @@ import type { FixtureStage } from './stage.js';
 import { requestTargetOf, type RequestTarget } from './request-target.js';
 import { refusalOf, Unsendable } from './unsendable.js';
 import type { ObjectWriter } from './writer.js';
+import type { ClusterResponse } from '../connection/index.js';
+import { exchangeMutation } from './mutations.js';
 
 export interface VerifyRun {
   readonly run: string;
@@ -32,8 +34,15 @@ export interface VerifyRun {
 export interface ServerComparison {
   /** Empty if the server and vapc agree. */
   readonly differences: readonly string[];
-  /** What vapc made of the request as it was sent. */
-  readonly trace: Trace;
+  /** What vapc made of the request as it was sent: all of it for a policy with rules, and the verdict for a mutation. */
+  readonly trace?: Trace;
+  readonly verdict?: PolicyOutcome['verdict'];
+}
+
+export interface ServerExchange {
+  readonly response: ClusterResponse;
+  /** Absent if something other than the policy refused the request. */
+  readonly comparison?: ServerComparison;
 }
 
 /** Admission and authorization read from caches, which follow a write within moments. */
@@ -53,25 +62,32 @@ export async function tryFixture(
   const user = isThrowaway ? marked : inGroupOf(marked, bench.run);
   const subject = requestTargetOf(request, bench.writer.catalogue);
   const cluster = await setStage(fixture, subject, user, bench);
-  const local = new Admission({ policies: policy.policies, bindings: policy.bindings, cluster, defaultCostGate: true });
+  const { kubernetes } = bench;
+  const groups = policyGroupsOf(policy.policies.map((manifest, at) => ({ manifest, bindings: at === 0 ? policy.bindings : [] })));
+  const local = new Admission({ ...groups, cluster, defaultCostGate: true });
+  const send = (sent: AdmissionRequest): Promise<ClusterResponse> => bench.writer.connection.request(httpRequestFor(sent, subject.object));
 
-  const attempt = async (pauses: readonly number[]): Promise<ServerComparison> => {
-    const sent = asSent(request, user, await storedOldObject(request, subject, bench.writer));
-    const response = await bench.writer.connection.request(httpRequestFor(sent, subject.object));
+  const exchange = async (sent: AdmissionRequest): Promise<ServerExchange> => {
+    if (isCompiledMutation(policy.compiled)) return exchangeMutation(sent, { policy, cluster, kubernetes, send });
+    const response = await send(sent);
     const answer = serverAnswerOf(response, wasAdmitted(sent, response), policy);
-    const trace = local.trace(asSeenBy(bench.kubernetes, sent));
-    const found = answer && differences(answer, trace);
-    const mayPass = found ? found.length > 0 : PASSING_REFUSALS.includes(response.status);
+    const trace = local.trace(asSeenBy(kubernetes, sent));
+    return { response, comparison: answer && { differences: differences(answer, trace), trace } };
+  };
+  const attempt = async (pauses: readonly number[]): Promise<ServerComparison> => {
+    const { response, comparison } = await exchange(asSent(request, user, await storedOldObject(request, subject, bench.writer)));
+    const mayPass = comparison ? comparison.differences.length > 0 : PASSING_REFUSALS.includes(response.status);
     if (mayPass && pauses.length > 0) {
       await sleep(pauses[0], undefined, { signal: bench.signal });
       return attempt(pauses.slice(1));
     }
-    if (found) return { differences: found, trace };
+    if (comparison) return comparison;
     throw new Unsendable(`another stage refused it: ${refusalOf(response)}`);
   };
 
-  const [own] = local.trace(asSent(request, user, undefined)).policies;
-  const wanting = own?.bindings.filter(({ error }) => error !== undefined).map(({ binding }) => binding) ?? [];
+  const { policies, mutation } = local.trace(asSent(request, user, undefined));
+  const [own] = mutation?.passes[0] ?? policies;
+  const wanting = own?.bindings.flatMap(({ binding, error }): AnyBindingManifest[] => (error === undefined ? [] : [binding])) ?? [];
   if (wanting.length === 0) return attempt(PAUSES_MS);
   if (!isThrowaway) throw new Unsendable("a binding that lacks its params would deny other people's requests");
   return bench.installation.requiringParams(wanting, () => attempt(PAUSES_MS));

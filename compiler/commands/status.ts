@@ -49,7 +49,12 @@ export async function statusReport(options: StatusOptions): Promise<StatusReport
   const emitted = readDocuments(sourceOf(directory ?? config.emitted, environment), { warn });
   const connection = await connect({ kubeconfig, context });
   const kubernetes = namedRelease(options) ?? (await releaseOfServer(connection, warn));
-  const statuses = await compareWithCluster(connection, emitted, { labels: config.labels, kubernetes, onProgress, warn });
+  const statuses = await compareWithCluster(connection, emitted, {
+    labels: config.labels,
+    kubernetes,
+    onProgress,
+    warn,
+  });
   const objects = statuses.map(({ kind, name, state }) => ({ kind, name, state }));
   return {
     command: 'status',

@@ -15,7 +15,7 @@ export {
   type CompiledValidation,
 } from './compiled.js';
 export { expressionsIn, placeOfPath, withExpression, type ManifestExpression } from './manifest-expressions.js';
-export { MUTATION_CHECKS, type MutationCheck } from './mutating/checks.js';
+export { acceptedByLint, MUTATION_CHECKS, type MutationCheck } from './mutating/checks.js';
 export { effectiveStep } from './mutating/effective-step.js';
 export { builtinMergeSchema, customMergeSchema, type MergeSchema } from './mutating/patch/merge-schema.js';
 export { mutatingProgramsOf } from './mutating/programs.js';

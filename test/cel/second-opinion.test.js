@@ -1,7 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { builtinShapeNamed } from '#k8s/schema';
 import { FUNCTION_TABLE, MACRO_TABLE, reflected } from '#cel';
-import { agree, COST_LIMIT, KNOWN_DIFFERENCES, loadCelJs, PATCH_LITERALS, WatchedEvaluation } from '#analysis/second-opinion';
+import {
+  agree,
+  COST_LIMIT,
+  KNOWN_DIFFERENCES,
+  loadCelJs,
+  PATCH_LITERALS,
+  WatchedEvaluation,
+} from '#analysis/second-opinion';
 import { BOTH_SIDES, policyModule, prove, SAFE_MODE, suite } from '../prove/support.js';
 import { makeProject, vapc } from '../support/project.js';
 import { programOf, rowsOf } from './support/evaluate.js';

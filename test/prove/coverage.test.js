@@ -21,7 +21,11 @@ async function measure(t) {
 
 test('a condition is covered once it has been both true and false', async (t) => {
   const { coverage, local } = await measure(t);
-  t.deepEqual(talliesOf(coverage), { rules: { covered: 1, total: 1 }, steps: { covered: 0, total: 0 }, conditions: { covered: 1, total: 2 } });
+  t.deepEqual(talliesOf(coverage), {
+    rules: { covered: 1, total: 1 },
+    steps: { covered: 0, total: 0 },
+    conditions: { covered: 1, total: 2 },
+  });
   t.is(
     local(coverageTable(coverage, new SourceText(), (_, text) => text)),
     `policy  rules       conditions

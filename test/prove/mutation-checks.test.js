@@ -5,7 +5,7 @@ import { loadProject } from '#commands/build/project';
 import { mutate } from '#commands/build/mutants';
 import { proofOf } from '#commands/build/proof';
 import { writeFiles } from '../support/project.js';
-import { labelDefault, mutationFiles, mutationProject, policyFiles, proveAt, proveMutations } from './mutations.js';
+import { mutationFiles, mutationProject, policyFiles, proveAt, proveMutations } from './mutations.js';
 import { suggestionOf } from './support.js';
 
 const TEAM = `steps: { team({ object }) { (object.metadata.labels ??= {})['team'] ??= 'none'; } },`;
@@ -37,7 +37,10 @@ test('a step with a fixture that it changes and one that it leaves is proved', a
 test('the whole object is compared, and the difference is shown', async (t) => {
   const step = `steps: { two({ object }) { const l = (object.metadata.labels ??= {}); l['team'] ??= 'none'; l['tier'] ??= 'low'; } },`;
   const { found } = await proveMutations(t, mutationFiles('m', step, CHANGES, LEAVES));
-  t.deepEqual(found.map(({ id }) => id), ['fixture-failed', 'fixture-failed']);
+  t.deepEqual(
+    found.map(({ id }) => id),
+    ['fixture-failed', 'fixture-failed'],
+  );
   for (const { notes } of found) t.regex(notes[2].message, /:\n\+ metadata.labels.tier: "low"$/);
 });
 
@@ -56,10 +59,16 @@ test('a list can be written whole, without what the server adds to it', async (t
   t.is((await proveMutations(t, files)).text, '');
 });
 
-for (const [side, given] of [['change', LEAVES], ['leave', CHANGES]]) {
+for (const [side, given] of [
+  ['change', LEAVES],
+  ['leave', CHANGES],
+]) {
   test(`a missing fixture that a step would ${side} is suggested, and completes the proof`, async (t) => {
     const { root, found } = await proveMutations(t, mutationFiles('m', TEAM, given));
-    t.deepEqual(found.map(({ id }) => id), ['unproven-step']);
+    t.deepEqual(
+      found.map(({ id }) => id),
+      ['unproven-step'],
+    );
     t.regex(found[0].message, new RegExp(`no fixture makes the step \`team\` ${side} the object`));
     writeFiles(root, { 'fixtures/m/pasted.yaml': suggestionOf(found[0]) });
     t.is((await proveAt(root)).text, '');
@@ -94,11 +103,27 @@ test('mistakes in what a fixture expects are refused', async (t) => {
 test('a full review gives its change as a patch', async (t) => {
   const review = (value) => {
     const patch = btoa(JSON.stringify([{ op: 'add', path: '/metadata/labels', value: { team: value } }]));
-    const object = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'a', namespace: 'b' }, spec: { containers: [{ name: 'c', image: 'd' }] } };
+    const object = {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { name: 'a', namespace: 'b' },
+      spec: { containers: [{ name: 'c', image: 'd' }] },
+    };
     const response = { allowed: true, patchType: 'JSONPatch', patch };
-    return JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request: { operation: 'CREATE', object }, response });
+    return JSON.stringify({
+      apiVersion: 'admission.k8s.io/v1',
+      kind: 'AdmissionReview',
+      request: {
+        operation: 'CREATE',
+        kind: { group: '', version: 'v1', kind: 'Pod' },
+        resource: { group: '', version: 'v1', resource: 'pods' },
+        object,
+      },
+      response,
+    });
   };
-  const idsOf = async (value) => (await proveMutations(t, { ...mutationFiles('m', TEAM, LEAVES), 'fixtures/m/r.json': review(value) })).ids;
+  const idsOf = async (value) =>
+    (await proveMutations(t, { ...mutationFiles('m', TEAM, LEAVES), 'fixtures/m/r.json': review(value) })).ids;
   t.deepEqual([await idsOf('none'), await idsOf('other')], [[], ['fixture-failed']]);
 });
 
@@ -106,8 +131,15 @@ test('CEL that makes another object than its function is found, even where no fi
   const { policy, fixtures } = await loaded(t, mutationFiles('m', TEAM, CHANGES, LEAVES));
   // `||=` differs from the compiled `??=` only on an empty label.
   const team = ({ object }) => void ((object.metadata.labels ??= {}).team ||= 'none');
-  const { diagnostics } = await proofOf({ ...policy, definition: { ...policy.definition, steps: { team } } }, fixtures, { variants: [], policyNames: [] });
-  t.deepEqual(diagnostics.map(({ id }) => id), ['compiler-fault']);
+  const { diagnostics } = await proofOf(
+    { ...policy, definition: { ...policy.definition, steps: { team } } },
+    fixtures,
+    { variants: [], policyNames: [] },
+  );
+  t.deepEqual(
+    diagnostics.map(({ id }) => id),
+    ['compiler-fault'],
+  );
   t.regex(diagnostics[0].notes[0].message, /- metadata.labels.team: ""\n\+ metadata.labels.team: "none"/);
 });
 
@@ -117,7 +149,10 @@ test('a result that the server would refuse is found', async (t) => {
     if (owner) (object.metadata.labels ??= {})['owner'] = owner + '-';
   } },`;
   const result = await proveMutations(t, mutationFiles('m', copy, 'name: bare, expect: unchanged'));
-  t.regex(result.text, /the step `owner` makes an object that does not fit its kind: `object.metadata.labels.owner` is not valid/);
+  t.regex(
+    result.text,
+    /the step `owner` makes an object that does not fit its kind: `object.metadata.labels.owner` is not valid/,
+  );
   await reproduces(t, result, 'invalid-result');
 });
 
@@ -126,13 +161,19 @@ test('a default request above a limit is found', async (t) => {
     for (const c of object.spec.containers) ((c.resources ??= {}).limits ??= {})['memory'] ??= '1Gi';
   } },`;
   const [requests, limits] = ['requests', 'limits'].map((key) => `'spec.containers[0].resources.${key}.memory'`);
-  const result = await proveMutations(t, mutationFiles('m', step, `name: large, set: { ${requests}: 2Gi }, becomes: { set: { ${limits}: 1Gi } }`));
+  const result = await proveMutations(
+    t,
+    mutationFiles('m', step, `name: large, set: { ${requests}: 2Gi }, becomes: { set: { ${limits}: 1Gi } }`),
+  );
   t.regex(result.text, /requests.memory` is above its limit/);
   await reproduces(t, result, 'invalid-result');
 });
 
 test("a result is held to a custom resource's schema", async (t) => {
-  const schema = { type: 'object', properties: { spec: { type: 'object', properties: { size: { type: 'integer', maximum: 5 } } } } };
+  const schema = {
+    type: 'object',
+    properties: { spec: { type: 'object', properties: { size: { type: 'integer', maximum: 5 } } } },
+  };
   const kind = { group: 'example.com', version: 'v1', kind: 'Box', plural: 'boxes', scope: 'Namespaced', schema };
   const files = mutationFiles(
     'm',
@@ -165,37 +206,55 @@ const APPENDS = `steps: { flag({ object }) {
 } },`;
 
 test('a second run that changes the object is found, and can be accepted', async (t) => {
-  const fixtures = [`name: debug, set: { metadata.labels.debug: x }, becomes: { set: { 'spec.containers[0].args': [-v] } }`, 'name: bare, expect: unchanged'];
+  const fixtures = [
+    `name: debug, set: { metadata.labels.debug: x }, becomes: { set: { 'spec.containers[0].args': [-v] } }`,
+    'name: bare, expect: unchanged',
+  ];
   const result = await proveMutations(t, mutationFiles('m', APPENDS, ...fixtures));
   t.regex(result.text, /the second run does this:\s+\+ spec.containers\[0\].args\[1\]: "-v"/);
   await reproduces(t, result, 'not-idempotent');
 
-  const idsWith = async (accept) => (await proveMutations(t, mutationFiles('m', `accept: { ${accept} }, ${APPENDS}`, ...fixtures))).ids;
+  const idsWith = async (accept) =>
+    (await proveMutations(t, mutationFiles('m', `accept: { ${accept} }, ${APPENDS}`, ...fixtures))).ids;
   t.deepEqual(await idsWith(`'not-idempotent:flag': 'twice is more verbose'`), []);
-  t.deepEqual(await idsWith(`'not-idempotent': ' '`), ['not-idempotent', 'bad-acceptance']);
+  t.deepEqual(await idsWith(`'not-idempotent': ' '`), ['bad-acceptance', 'not-idempotent']);
 });
 
 test('param objects whose order matters are found', async (t) => {
   const body = `params: ConfigMap, bindings: [{ paramRef: { selector: {}, namespace: 'shop' } }],
   paramObjects: ['a', 'b'].map((name) => ({ metadata: { name, namespace: 'shop' } })),
   steps: { team({ object, params }) { (object.metadata.labels ??= {})['team'] ??= params.metadata.name; } },`;
-  const result = await proveMutations(t, mutationFiles('m', body, 'name: bare, becomes: { set: { metadata.labels.team: a } }', LEAVES));
+  const result = await proveMutations(
+    t,
+    mutationFiles('m', body, 'name: bare, becomes: { set: { metadata.labels.team: a } }', LEAVES),
+  );
   await reproduces(t, result, 'order-dependent');
 });
 
 test('coverage counts a step once it has changed one object and left another', async (t) => {
   const { policy, fixtures } = await loaded(t, mutationFiles('m', TEAM, CHANGES, LEAVES));
   const steps = (some) => talliesOf([coverageOf(policy, some)]).steps;
-  t.deepEqual([steps(fixtures.fixtures), steps(fixtures.fixtures.slice(1))], [{ covered: 1, total: 1 }, { covered: 0, total: 1 }]);
+  t.deepEqual(
+    [steps(fixtures.fixtures), steps(fixtures.fixtures.slice(1))],
+    [
+      { covered: 1, total: 1 },
+      { covered: 0, total: 1 },
+    ],
+  );
   t.is(new Trial(policy).run(fixtures.fixtures[0]).outcome.verdict, 'changed');
 });
 
 test('a mutant of a step that no fixture notices comes with a fixture that does', async (t) => {
-  const root = mutationProject(t, labelDefault('m', 'team', 'none'));
+  const step = `steps: { team({ object }) {
+    if (['shop', 'bank'].includes(object.metadata.namespace)) (object.metadata.labels ??= {})['team'] ??= 'none';
+  } },`;
+  const root = mutationProject(t, mutationFiles('m', step, CHANGES, LEAVES));
   const survivors = async () => {
     const project = await loadProject({ root, typeCheck: false });
     const [policy] = project.policies;
-    return (await mutate(policy, project.fixtureFiles.read([policy]).get('m'))).survivors.filter(({ status }) => status === 'survived');
+    return (await mutate(policy, project.fixtureFiles.read([policy]).get('m'))).survivors.filter(
+      ({ status }) => status === 'survived',
+    );
   };
   const found = await survivors();
   t.true(found.length > 0);

@@ -5,7 +5,10 @@ import { writeFiles } from '../support/project.js';
 import { labelDefault, mutationFiles, policyFiles, proveAt, proveMutations } from './mutations.js';
 import { suggestionOf } from './support.js';
 
-const rivals = (first = {}, second = {}) => ({ ...labelDefault('a', 'team', 'red', first), ...labelDefault('b', 'team', 'blue', second) });
+const rivals = (first = {}, second = {}) => ({
+  ...labelDefault('a', 'team', 'red', first),
+  ...labelDefault('b', 'team', 'blue', second),
+});
 
 /** A policy that wants a label `team`, if there is one, not to be `none`. */
 const realTeam = (more = '') =>
@@ -17,27 +20,44 @@ const realTeam = (more = '') =>
   );
 
 async function reproduces(t, { root, found, text }, id) {
-  t.deepEqual(found.map((each) => each.id), [id], text);
+  t.deepEqual(
+    found.map((each) => each.id),
+    [id],
+    text,
+  );
   const [, policy] = /^this fixture of (\S+) shows it/.exec(found[0].notes.at(-1).message);
   writeFiles(root, { [`fixtures/${policy}/pasted.yaml`]: suggestionOf(found[0]) });
   const again = await proveAt(root, { name: id });
-  t.deepEqual(again.found.map(({ message }) => message), [found[0].message], again.text);
+  t.deepEqual(
+    again.found.map(({ message }) => message),
+    [found[0].message],
+    again.text,
+  );
 }
 
 test('two mutations whose order matters are reported once', async (t) => {
   const result = await proveMutations(t, rivals());
-  t.regex(result.text, /from a first \(-\) to b first \(\+\):\s+- metadata.labels.team: "red"\s+\+ metadata.labels.team: "blue"/);
+  t.regex(
+    result.text,
+    /from a first \(-\) to b first \(\+\):\s+- metadata.labels.team: "red"\s+\+ metadata.labels.team: "blue"/,
+  );
   await reproduces(t, result, 'order-dependent');
 });
 
 test('either of the two can accept it', async (t) => {
-  t.is((await proveMutations(t, rivals({}, { more: `accept: { 'order-dependent:a': 'either colour will do' },` }))).text, '');
+  t.is(
+    (await proveMutations(t, rivals({}, { more: `accept: { 'order-dependent:a': 'either colour will do' },` }))).text,
+    '',
+  );
   const misspelt = await proveMutations(t, rivals({ more: `accept: { 'order-dependent:c': 'either' },` }));
   t.deepEqual(misspelt.ids, ['bad-acceptance', 'order-dependent']);
 });
 
 test('mutations of different fields, or of different requests, are fine', async (t) => {
-  t.is((await proveMutations(t, { ...labelDefault('a', 'team', 'red'), ...labelDefault('b', 'tier', 'low') })).text, '');
+  t.is(
+    (await proveMutations(t, { ...labelDefault('a', 'team', 'red'), ...labelDefault('b', 'tier', 'low') })).text,
+    '',
+  );
   const only = (zone) => ({ more: `objectSelector: { matchLabels: { zone: '${zone}' } },`, labels: `zone: ${zone}` });
   t.is((await proveMutations(t, rivals(only('east'), only('west')))).text, '');
 });
@@ -54,7 +74,11 @@ test('a mutation that reads what another writes depends on the order', async (t)
     `name: team, set: { metadata.labels.team: a }, becomes: { set: { metadata.annotations.billed: 'yes' } }`,
     'name: bare, expect: unchanged',
   );
-  await reproduces(t, await proveMutations(t, { ...billing, ...labelDefault('team', 'team', 'red') }), 'order-dependent');
+  await reproduces(
+    t,
+    await proveMutations(t, { ...billing, ...labelDefault('team', 'team', 'red') }),
+    'order-dependent',
+  );
 });
 
 test('a mutation that gets an admitted request denied is found, and can be accepted', async (t) => {
@@ -74,7 +98,8 @@ test("it is found on the policy's fixtures, and with the params in its folder, w
     'name: right, set: { spec.hostname: secret-word }, expect: allow',
     'name: bare, deny: exact',
   );
-  const params = '{ apiVersion: v1, kind: ConfigMap, metadata: { name: wanted, namespace: default }, data: { host: secret-word } }';
+  const params =
+    '{ apiVersion: v1, kind: ConfigMap, metadata: { name: wanted, namespace: default }, data: { host: secret-word } }';
   const files = { ...labelDefault('m', 'team', 'none'), ...strict, 'fixtures/strict/params.yaml': params };
   await reproduces(t, await proveMutations(t, files), 'mutation-denied');
 });
@@ -94,9 +119,13 @@ test('a denial that takes two mutations is found', async (t) => {
     'name: own, set: { metadata.labels: { team: a, tier: b } }, expect: allow',
     'name: both, set: { metadata.labels: { team: red, tier: low } }, deny: one',
   );
-  const { ids, text } = await proveMutations(t, { ...labelDefault('a', 'team', 'red'), ...labelDefault('b', 'tier', 'low'), ...notBoth });
+  const { ids, text } = await proveMutations(t, {
+    ...labelDefault('a', 'team', 'red'),
+    ...labelDefault('b', 'tier', 'low'),
+    ...notBoth,
+  });
   t.deepEqual(ids, ['mutation-denied']);
-  t.regex(text, /together with the other mutations/);
+  t.regex(text, /a: it turns a request[^]*b: it turns a request/);
 });
 
 test('a fixture states the whole chain, and a change to any part of it is noticed', async (t) => {
@@ -107,13 +136,19 @@ test('a fixture states the whole chain, and a change to any part of it is notice
       `name: set, set: { metadata.labels.team: ${value} }, expect: allow`,
       'name: bare, deny: team, then: admitted',
     );
-  const { root, text } = await proveMutations(t, { ...labelDefault('m', 'team', 'red', { expects: 'then: admitted' }), ...required('red') });
+  const { root, text } = await proveMutations(t, {
+    ...labelDefault('m', 'team', 'red', { expects: 'then: admitted' }),
+    ...required('red'),
+  });
   t.is(text, '');
 
   writeFiles(root, required('blue'));
   const broken = await proveAt(root);
-  t.deepEqual(broken.cases.filter(({ status }) => status === 'failed').map(({ suite }) => suite), ['m', 'required']);
-  t.regex(broken.text, /expected: after all mutations, admitted\s+note: happened: denied by required/);
+  t.deepEqual(
+    broken.cases.filter(({ status }) => status === 'failed').map(({ suite }) => suite),
+    ['m', 'required'],
+  );
+  t.regex(broken.text, /expected: after all mutations, admitted\s+happened: denied by required/);
   writeFiles(root, labelDefault('m', 'team', 'blue', { expects: 'then: admitted' }));
   t.is((await proveAt(root)).text, '');
 });

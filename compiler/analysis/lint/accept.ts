@@ -1,6 +1,6 @@
 /** Findings that an author has accepted: by `accept` in TypeScript, by annotations in a manifest. */
 import { suggestName, type Diagnostic, type Span } from '#base';
-import { rulesOf } from '#targets';
+import { acceptedByLint, expressionsOf, isCompiledMutation, targetOf } from '#targets';
 import type { Loaded } from '#analysis/project';
 import { ACCEPTABLE, type LintFinding } from './finding.js';
 import type { LintableBinding, LintableManifest } from './manifests.js';
@@ -52,9 +52,11 @@ function problemWith({ id, rule, written, reason }: Acceptance): { message: stri
 function acceptancesOf(owner: Loaded<LintableManifest | LintableBinding>): Acceptance[] {
   const { manifest, compiled } = owner;
   if (compiled) {
-    return Object.entries(compiled.definition.accept ?? {}).map(([written, reason]) => {
+    const parts = expressionsOf(compiled, targetOf(compiled.manifest).mainRole.role);
+    const { accept = {} } = compiled.definition;
+    return Object.entries(isCompiledMutation(compiled) ? acceptedByLint(accept) : accept).map(([written, reason]) => {
       const [id = '', name] = written.split(/:(.*)/s);
-      const rule = name === undefined ? undefined : rulesOf(compiled).findIndex((one) => one.name === name);
+      const rule = name === undefined ? undefined : parts.findIndex((one) => one.name === name);
       return { id, rule, written, reason, span: () => compiled.source };
     });
   }

@@ -5,6 +5,7 @@ import { asDecoded } from '#k8s/schema';
 import { nativeAuthorizer, RawCelError, type MutatingPolicy, type Policy } from '#authoring';
 import {
   effectiveCheck,
+  effectiveStep,
   type AnyDefinition,
   type Evaluation,
   type MutatingEvaluation,
@@ -82,7 +83,7 @@ function compareStep(
   const context = contextOf({ ...inputs, object: before }, copied);
   let object: JsonObject;
   try {
-    definition.steps[name]!(context as never);
+    effectiveStep(definition, name)(context as never);
     object = asDecoded(JSON.parse(JSON.stringify(context.object)) as JsonObject, kinds);
   } catch (thrown) {
     if (thrown instanceof RawCelError) return {};

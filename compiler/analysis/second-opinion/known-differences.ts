@@ -78,7 +78,8 @@ export const COST_LIMIT: KnownDifference = { id: 'cost-limit', description: 'cou
 
 export const PATCH_LITERALS: KnownDifference = {
   id: 'patch-literals',
-  description: "cannot parse `JSONPatch{…}` and `Object{…}`, so it runs a mutation's conditions and variables, but not its steps",
+  description:
+    "cannot parse `JSONPatch{…}` and `Object{…}`, so it runs a mutation's conditions and variables, but not its steps",
   inText: (node, _, failure) => isSyntaxError(failure) && node.kind === 'struct',
 };
 

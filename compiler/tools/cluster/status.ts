@@ -75,7 +75,9 @@ export async function compareWithCluster(
 }
 
 function targetOfKind(object: Json): PolicyTarget | undefined {
-  return TARGETS.find(({ policyKind, bindingKind }) => [policyKind, bindingKind].includes(textOf(object, 'kind') ?? ''));
+  return TARGETS.find(({ policyKind, bindingKind }) =>
+    [policyKind, bindingKind].includes(textOf(object, 'kind') ?? ''),
+  );
 }
 
 /** The cluster's policies and bindings by title, and the kinds of policy that it does not serve. */
@@ -95,7 +97,8 @@ async function listPolicies(
       }
       for (const kind of [target.policyKind, target.bindingKind]) {
         onProgress?.(`listing ${kind}`);
-        for await (const object of listObjects(connection, policyPathOf(target, apiVersion, kind))) listed.set(titleOf(object), object);
+        for await (const object of listObjects(connection, policyPathOf(target, apiVersion, kind)))
+          listed.set(titleOf(object), object);
       }
     } catch (error) {
       // A project without mutations needs no right to read them.
@@ -146,7 +149,11 @@ function compare(
   const title = titleOf(emitted.value);
   if (live === undefined || !isJsonObject(emitted.value)) return missing(emitted);
   // A policy is listed in the newest version that the cluster serves, which may not be the emitted one.
-  const differences = meaningfulDifferences(emitted.value, { ...live, apiVersion: emitted.value['apiVersion'] ?? null }, defaulting);
+  const differences = meaningfulDifferences(
+    emitted.value,
+    { ...live, apiVersion: emitted.value['apiVersion'] ?? null },
+    defaulting,
+  );
   if (differences[0] === undefined) return { state: 'in-sync', diagnostics: [] };
 
   const isSecret = live['kind'] === 'Secret';

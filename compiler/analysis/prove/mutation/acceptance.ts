@@ -1,6 +1,6 @@
 /** The findings of the mutation checks that an author has accepted, as `id` or as `id:name`. */
 import { suggestName, type Diagnostic } from '#base';
-import { MUTATION_CHECKS, stepsOf, type CompiledPolicy, type MutationCheck } from '#targets';
+import { isCompiledMutation, MUTATION_CHECKS, stepsOf, type CompiledPolicy, type MutationCheck } from '#targets';
 
 export function accepts({ definition: { accept = {} } }: CompiledPolicy, id: MutationCheck, name: string): boolean {
   return [id, `${id}:${name}`].some((key) => isReason(accept[key]));
@@ -14,7 +14,7 @@ export function acceptanceHelp(id: MutationCheck, name: string): string {
 export function checkAcceptances(policy: CompiledPolicy, policies: readonly string[]): Diagnostic[] {
   return Object.entries(policy.definition.accept ?? {}).flatMap(([written, reason]): Diagnostic | [] => {
     const [id, name] = written.split(/:(.*)/s);
-    if (!MUTATION_CHECKS.some((check) => check === id)) return [];
+    if (!isCompiledMutation(policy) || !MUTATION_CHECKS.some((check) => check === id)) return [];
     const [noun, known] =
       id === 'not-idempotent' ? ['step', stepsOf(policy).map((step) => step.name)] : ['policy', policies];
     const common = { id: 'bad-acceptance', severity: 'error', span: policy.source } as const;

@@ -43,11 +43,15 @@ export function diffMutations(before: PolicySet, after: PolicySet, options: Solv
     ...policies.map(({ manifest }) => manifest.metadata.name),
     ...bindings.map(({ manifest }) => manifest.spec.policyName),
   ]);
-  return [...new Set(names)].sort().map((policy) => ({ policy, kind: mutating.policyKind, ...diffMutation(policy, [before, after], options) }));
+  return [...new Set(names)]
+    .sort()
+    .map((policy) => ({ policy, kind: mutating.policyKind, ...diffMutation(policy, [before, after], options) }));
 }
 
 function diffMutation(name: string, sets: readonly PolicySet[], options: SolveOptions): Omit<Difference, 'policy'> {
-  const bindings = sets.map((set) => set.mutating.bindings.map(({ manifest }) => manifest).filter(({ spec }) => spec.policyName === name));
+  const bindings = sets.map((set) =>
+    set.mutating.bindings.map(({ manifest }) => manifest).filter(({ spec }) => spec.policyName === name),
+  );
   const [old, next] = sets.map((set, side): MutationVersion | undefined => {
     const loaded = set.mutating.policies.find(({ manifest }) => manifest.metadata.name === name);
     const params = set.objects.filter(({ value }) => ownValue(value, 'kind') === loaded?.manifest.spec.paramKind?.kind);
@@ -71,20 +75,37 @@ function diffMutation(name: string, sets: readonly PolicySet[], options: SolveOp
   return { ...tryVersions(versions, options), change, assumedBinding };
 }
 
-function plainBinding({ manifest: { apiVersion, metadata: { name }, spec } }: PolicyManifests): AnyBindingManifest {
+function plainBinding({
+  manifest: {
+    apiVersion,
+    metadata: { name },
+    spec,
+  },
+}: PolicyManifests): AnyBindingManifest {
   const paramRef = spec.paramKind && { selector: {}, parameterNotFoundAction: 'Deny' as const };
-  return { apiVersion, kind: mutating.bindingKind, metadata: { name }, spec: { policyName: name, ...(paramRef && { paramRef }) } };
+  return {
+    apiVersion,
+    kind: mutating.bindingKind,
+    metadata: { name },
+    spec: { policyName: name, ...(paramRef && { paramRef }) },
+  };
 }
 
-function tryVersions(versions: readonly MutationVersion[], { kubernetes = DEFAULT_KUBERNETES, cluster = [] }: SolveOptions): Omit<Difference, 'policy'> {
+function tryVersions(
+  versions: readonly MutationVersion[],
+  { kubernetes = DEFAULT_KUBERNETES, cluster = [] }: SolveOptions,
+): Omit<Difference, 'policy'> {
   const catalogue = new Catalogue(cluster);
   const sides = versions.map(({ manifest, bindings, compiled, params }) => {
-    const policy = compiled ? { ...compiled, bindings, kubernetes } : standInFor({ manifest, bindings }, catalogue, kubernetes);
+    const policy = compiled
+      ? { ...compiled, bindings, kubernetes }
+      : standInFor({ manifest, bindings }, catalogue, kubernetes);
     const objects = [...cluster.map((object) => documentOf(object, policy.source)), ...params];
     const trial = new Trial(policy);
     return { policy, objects, trial, run: (probe: Probe) => trial.run({ ...probe, cluster: objects }) as MutationRun };
   });
-  const compare = (probe: Probe): ReturnType<typeof differenceOf> => differenceOf(sides[0]!.run(probe), sides[1]!.run(probe));
+  const compare = (probe: Probe): ReturnType<typeof differenceOf> =>
+    differenceOf(sides[0]!.run(probe), sides[1]!.run(probe));
 
   const examples: Partial<Record<ExampleKind, DiffExample>> = {};
   const tries = { newlyAllowed: 0, newlyDenied: 0, mutatedOtherwise: 0 };
@@ -93,7 +114,9 @@ function tryVersions(versions: readonly MutationVersion[], { kubernetes = DEFAUL
     const samples = [...generateRequests(policy, [], objects, REQUESTS.samples)];
     const seeds = samples.flatMap((sample) => selectedVariantsOf(sample, policy));
     const beside = sides.map((side) => side.policy.manifest);
-    for (const probe of seeds.length === 0 ? [] : [...seeds, ...generateRequests(policy, seeds, objects, REQUESTS.edited, beside)]) {
+    for (const probe of seeds.length === 0
+      ? []
+      : [...seeds, ...generateRequests(policy, seeds, objects, REQUESTS.edited, beside)]) {
       if (run(probe).outcome.verdict !== 'not-matched') matched++;
       const { kind } = compare(probe) ?? {};
       if (!kind || examples[kind] || tries[kind]++ >= MOST_TRIES_FOR_A_WITNESS) continue;
@@ -102,7 +125,10 @@ function tryVersions(versions: readonly MutationVersion[], { kubernetes = DEFAUL
     }
   }
   if (Object.keys(examples).length > 0) return { relation: 'different', ...examples };
-  const tried = matched === 0 ? 'vapc could generate no request that it matches' : `${matched} generated requests show no difference`;
+  const tried =
+    matched === 0
+      ? 'vapc could generate no request that it matches'
+      : `${matched} generated requests show no difference`;
   return { relation: 'unknown', reason: `${tried}, and the solver cannot prove anything of a mutation` };
 }
 
@@ -112,12 +138,17 @@ function differenceOf(old: MutationRun, next: MutationRun): { kind: ExampleKind;
   if (newDenial !== undefined) return { kind: 'newlyDenied', text: newDenial };
   const change = old.outcome.change ?? next.outcome.change;
   if (!change) return undefined;
-  const [from, to] = [old, next].map(({ outcome, request, cluster }) => (outcome.change ?? changeOf(change.before, change.before, request, cluster)).result);
+  const [from, to] = [old, next].map(
+    ({ outcome, request, cluster }) =>
+      (outcome.change ?? changeOf(change.before, change.before, request, cluster)).result,
+  );
   if (sameJson(from, to)) return undefined;
   return { kind: 'mutatedOtherwise', text: describeChanges(changesBetween(from!, to!)).join('\n') };
 }
 
 function exampleOf({ request, ownCluster }: Probe, { response }: MutationRun, explanation: string): DiffExample {
-  const review = parseJson(stringifyJson({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request, response })) as JsonObject;
+  const review = parseJson(
+    stringifyJson({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request, response }),
+  ) as JsonObject;
   return { review, request, cluster: ownCluster.map(({ value }) => value as JsonObject), explanation };
 }

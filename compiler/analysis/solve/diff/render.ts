@@ -17,8 +17,17 @@ export interface DiffEntry extends Omit<Difference, 'newlyAllowed' | 'newlyDenie
   readonly cluster?: Readonly<Record<string, readonly JsonObject[]>>;
 }
 
-export function diffEntryOf({ policy, relation, newlyAllowed, newlyDenied, mutatedOtherwise, ...rest }: Difference): DiffEntry {
-  const needs = Object.entries({ newlyAllowed, newlyDenied, mutatedOtherwise }).filter(([, example]) => example?.cluster.length);
+export function diffEntryOf({
+  policy,
+  relation,
+  newlyAllowed,
+  newlyDenied,
+  mutatedOtherwise,
+  ...rest
+}: Difference): DiffEntry {
+  const needs = Object.entries({ newlyAllowed, newlyDenied, mutatedOtherwise }).filter(
+    ([, example]) => example?.cluster.length,
+  );
   const cluster = needs.length > 0 ? Object.fromEntries(needs.map(([key, each]) => [key, each!.cluster])) : undefined;
   const entry = {
     policy,
@@ -80,16 +89,19 @@ function remarkOn({ kind, relation, change, bound, reason, assumedBinding }: Dif
     relation === 'equivalent'
       ? bound
       : bound && `nothing is newly ${relation === 'looser' ? 'denied' : 'allowed'} ${bound}`;
-  const binding = assumedBinding && `it has no binding, so one that ${kind ? 'applies' : 'denies'} everywhere is assumed`;
+  const binding =
+    assumedBinding && `it has no binding, so one that ${kind ? 'applies' : 'denies'} everywhere is assumed`;
   return [change, reason ?? (change && relation !== 'equivalent' ? undefined : scope), binding]
     .filter(Boolean)
     .join('; ');
 }
 
 function examplesOf({ newlyAllowed, newlyDenied, mutatedOtherwise }: Difference): [string, DiffExample][] {
-  return Object.entries({ 'newly allowed': newlyAllowed, 'newly denied': newlyDenied, 'mutated otherwise': mutatedOtherwise }).filter(
-    (entry): entry is [string, DiffExample] => entry[1] !== undefined,
-  );
+  return Object.entries({
+    'newly allowed': newlyAllowed,
+    'newly denied': newlyDenied,
+    'mutated otherwise': mutatedOtherwise,
+  }).filter((entry): entry is [string, DiffExample] => entry[1] !== undefined);
 }
 
 function describe({ request: { operation, kind, subResource, namespace, name, userInfo } }: DiffExample): string {

@@ -4,8 +4,8 @@ import { existsSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node
 import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { InputError, STDIN, VapcError, type Diagnostic, type Span } from '#base';
-import { listPolicyFiles, policySetOf, readPolicySources, type LoadOptions, type PolicySet } from '#analysis/project';
 import { TARGETS } from '#targets';
+import { listPolicyFiles, policySetOf, readPolicySources, type LoadOptions, type PolicySet } from '#analysis/project';
 
 interface Side {
   readonly revision?: string;
@@ -18,7 +18,9 @@ export async function loadSides(old: string, next: string, options: LoadOptions)
   }
   const [a, b] = [sideOf(old), sideOf(next)];
   const sets: [PolicySet, PolicySet] = [await loadSide(a, b.path, options), await loadSide(b, a.path, options)];
-  const empty = [old, next].filter((_, i) => [sets[i]!, sets[i]!.mutating].every(({ policies, bindings }) => policies.length + bindings.length === 0));
+  const empty = [old, next].filter((_, i) =>
+    [sets[i]!, sets[i]!.mutating].every(({ policies, bindings }) => policies.length + bindings.length === 0),
+  );
   const problem = {
     id: 'no-policies' as const,
     message: `there is no ${TARGETS.map(({ policyKind }) => policyKind).join(' or ')} in ${empty.join(' or ')}`,

@@ -48,7 +48,9 @@ export class Recorder {
     if (!draft) return;
     // Two changes are alike if they are to the same fields.
     const { change, ...outcome } = draft.outcome;
-    const fields = change && changesBetween(change.before, change.after).map(({ path }) => path.filter((step) => typeof step === 'string'));
+    const fields =
+      change &&
+      changesBetween(change.before, change.after).map(({ path }) => path.filter((step) => typeof step === 'string'));
     this.keep(JSON.stringify([userInfo?.username, operation, resource, subResource, outcome, fields]), draft);
   }
 

@@ -65,7 +65,9 @@ export async function startServer(options: ServerOptions = {}): Promise<Throwawa
     const etcd = `http://${HOST}:${clientPort}`;
     const kubeconfig = writeCredentials(directory, port);
     daemons.push(new Daemon(binaries.etcd, etcdFlags(directory, etcd, `http://${HOST}:${peerPort}`), directory));
-    daemons.push(new Daemon(binaries.apiServer, [...apiServerFlags(directory, etcd, port, options), ...gates], directory));
+    daemons.push(
+      new Daemon(binaries.apiServer, [...apiServerFlags(directory, etcd, port, options), ...gates], directory),
+    );
     const connection = await connectWhenReady(directory, kubeconfig, daemons, options.signal);
     return { connection, kubeconfig, etcd, stop };
   } catch (error) {

@@ -50,11 +50,15 @@ function disagreementAsSent(
   if (sent && isCompiledValidation(policy)) {
     // The installed policy may have another name, and the keys of audit annotations hold the name.
     const trace = { ...sent.policies[0]!, policy: policy.manifest };
-    const outcome = outcomeOf(trace, rulesOf(policy).map(({ name }) => name));
+    const outcome = outcomeOf(
+      trace,
+      rulesOf(policy).map(({ name }) => name),
+    );
     const response = responseOf([trace], '', policy.kubernetes);
     return disagreementOf(expected, { observeAgain: local.observeAgain, trace, response, outcome }, policy);
   }
   // The object that was sent has the server's uid and the like, so only the kind of outcome can be compared.
-  const drift = verdict === local.outcome.verdict ? undefined : { expected: local.outcome.verdict, happened: verdict ?? '' };
+  const drift =
+    verdict === local.outcome.verdict ? undefined : { expected: local.outcome.verdict, happened: verdict ?? '' };
   return disagreementOf(expected, local, policy) ?? drift;
 }

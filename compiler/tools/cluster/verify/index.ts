@@ -70,12 +70,17 @@ export async function sendFixtures(options: SendOptions): Promise<{ version: str
     await installDefinitions(definitions, bench, options);
     await installation.prepare(paramKindsOf(policies));
     const obstacle = policies.some(isCompiledMutation) ? await installation.enableMutations() : undefined;
-    const unserved = new Set(obstacle ? policies.filter(isCompiledMutation).map(({ definition }) => definition.name) : []);
+    const unserved = new Set(
+      obstacle ? policies.filter(isCompiledMutation).map(({ definition }) => definition.name) : [],
+    );
     if (obstacle) {
       const message = `the server ${version} ${obstacle}, so these mutations are not verified: ${[...unserved].join(', ')}`;
       options.warn({ id: 'mutations-unserved', severity: 'warning', message, help: mutationHelpFor(kubernetes) });
     }
-    const installed = await installPolicies(policies.filter(({ definition }) => !unserved.has(definition.name)), bench);
+    const installed = await installPolicies(
+      policies.filter(({ definition }) => !unserved.has(definition.name)),
+      bench,
+    );
     const results: Verification[] = [];
     for (const fixture of fixtures) {
       signal?.throwIfAborted();

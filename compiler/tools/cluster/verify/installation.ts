@@ -92,7 +92,11 @@ export class PolicyInstallation {
     const spec = { matchConstraints, mutations, failurePolicy: 'Ignore', reinvocationPolicy: 'Never' } as const;
     await this.connection.expect(this.creation({ ...common, kind: mutating.policyKind, spec }));
     await this.connection.expect(this.creation({ ...common, kind: mutating.bindingKind, spec: { policyName: name } }));
-    for (const deadline = Date.now() + patienceMs; Date.now() < deadline; await sleep(50, undefined, { signal: this.signal })) {
+    for (
+      const deadline = Date.now() + patienceMs;
+      Date.now() < deadline;
+      await sleep(50, undefined, { signal: this.signal })
+    ) {
       if (valueAt((await this.sendProbe()).body, ['metadata', 'labels', name]) !== undefined) return true;
     }
     return false;
@@ -118,7 +122,10 @@ export class PolicyInstallation {
   }
 
   async remove(): Promise<void> {
-    for (const kind of [...this.apiVersions.keys()].flatMap(({ bindingKind, policyKind }) => [bindingKind, policyKind])) {
+    for (const kind of [...this.apiVersions.keys()].flatMap(({ bindingKind, policyKind }) => [
+      bindingKind,
+      policyKind,
+    ])) {
       await this.connection.expect({
         method: 'DELETE',
         path: this.pathOf(kind),

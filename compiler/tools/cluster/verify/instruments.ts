@@ -61,7 +61,9 @@ export function instrument(compiled: CompiledPolicy, run: string, isShared: bool
       spec: { ...binding.spec, policyName: rename(name) },
     }));
   const { withActions } = targetOf(manifest);
-  const witnessBindings = bound(witnessing).map((binding) => allowingMissingParams(withActions?.(binding, ['Warn']) ?? binding));
+  const witnessBindings = bound(witnessing).map((binding) =>
+    allowingMissingParams(withActions?.(binding, ['Warn']) ?? binding),
+  );
   return {
     compiled,
     mark,
@@ -88,7 +90,9 @@ const ALWAYS_FAILING: Partial<MutatingPolicyManifest['spec']> = {
   mutations: [patchStep(`[JSONPatch{op: 'remove', path: '/${MARK}'}]`)],
 };
 
-function reportingAll({ spec: { validations = [], auditAnnotations = [] } }: PolicyManifest): Partial<PolicyManifest['spec']> {
+function reportingAll({
+  spec: { validations = [], auditAnnotations = [] },
+}: PolicyManifest): Partial<PolicyManifest['spec']> {
   const reports = [{ expression: 'false', message: 'the policy matched' }, ...auditAnnotations.map(reportOf)];
   return { validations: [...validations, ...reports], auditAnnotations: undefined };
 }

@@ -27,12 +27,20 @@ export async function exchangeMutation(sent: AdmissionRequest, bench: MutationBe
   const { policy, send } = bench;
   const [installed, witness] = policy.policies;
   const run = runLocally(installed, sent, bench);
-  const { before, after, response: { status } } = run.mutation;
+  const {
+    before,
+    after,
+    response: { status },
+  } = run.mutation;
   const carrying = (object: JsonObject | null, mark: string): AdmissionRequest => marked({ ...sent, object }, mark);
-  const control = (object: JsonObject | null): Promise<ClusterResponse> => send(carrying(object, `${policy.mark}/none`));
+  const control = (object: JsonObject | null): Promise<ClusterResponse> =>
+    send(carrying(object, `${policy.mark}/none`));
 
   const response = await send(carrying(before, policy.mark));
-  const found = (...differences: string[]): ServerExchange => ({ response, comparison: { differences, verdict: run.outcome.verdict } });
+  const found = (...differences: string[]): ServerExchange => ({
+    response,
+    comparison: { differences, verdict: run.outcome.verdict },
+  });
   const local = status ? `vapc denies (${status.code}): ${status.message}` : 'vapc admits';
   if (!wasAdmitted(sent, response)) {
     const refusal = `(${response.status}): ${refusalOf(response)}`;
@@ -44,7 +52,10 @@ export async function exchangeMutation(sent: AdmissionRequest, bench: MutationBe
   if (status) return found('the server admits', local);
 
   const forWitness = carrying(before, witnessMarkOf(policy.mark));
-  const [matchesThere, matchesHere] = [isDeniedBy(witness, await send(forWitness)), !runLocally(witness, forWitness, bench).response.allowed];
+  const [matchesThere, matchesHere] = [
+    isDeniedBy(witness, await send(forWitness)),
+    !runLocally(witness, forWitness, bench).response.allowed,
+  ];
   if (matchesThere !== matchesHere) return found(`only ${matchesThere ? 'the server' : 'vapc'} matches the request`);
 
   if (ownValue(response.body, 'kind') !== sent.kind.kind) {
@@ -60,12 +71,21 @@ export async function exchangeMutation(sent: AdmissionRequest, bench: MutationBe
     changes = changes.filter(({ path }) => !chance.has(describePath(path)));
   }
   if (changes.length === 0) return found();
-  return found(["from vapc's object (-) to the server's (+):", ...describeChanges(changes).slice(0, MOST_LINES)].join('\n'));
+  return found(
+    ["from vapc's object (-) to the server's (+):", ...describeChanges(changes).slice(0, MOST_LINES)].join('\n'),
+  );
 }
 
-function runLocally(manifest: AnyPolicyManifest, request: AdmissionRequest, { policy, cluster, kubernetes }: MutationBench): MutationRun {
+function runLocally(
+  manifest: AnyPolicyManifest,
+  request: AdmissionRequest,
+  { policy, cluster, kubernetes }: MutationBench,
+): MutationRun {
   const bindings = policy.bindings.filter(({ spec }) => spec.policyName === manifest.metadata.name);
-  return new Trial(policy.compiled, { manifest, bindings }, kubernetes).runIn(cluster, asSeenBy(kubernetes, request)) as MutationRun;
+  return new Trial(policy.compiled, { manifest, bindings }, kubernetes).runIn(
+    cluster,
+    asSeenBy(kubernetes, request),
+  ) as MutationRun;
 }
 
 function marked(request: AdmissionRequest, mark: string): AdmissionRequest {

@@ -63,9 +63,12 @@ export async function tryFixture(
   const subject = requestTargetOf(request, bench.writer.catalogue);
   const cluster = await setStage(fixture, subject, user, bench);
   const { kubernetes } = bench;
-  const groups = policyGroupsOf(policy.policies.map((manifest, at) => ({ manifest, bindings: at === 0 ? policy.bindings : [] })));
+  const groups = policyGroupsOf(
+    policy.policies.map((manifest, at) => ({ manifest, bindings: at === 0 ? policy.bindings : [] })),
+  );
   const local = new Admission({ ...groups, cluster, defaultCostGate: true });
-  const send = (sent: AdmissionRequest): Promise<ClusterResponse> => bench.writer.connection.request(httpRequestFor(sent, subject.object));
+  const send = (sent: AdmissionRequest): Promise<ClusterResponse> =>
+    bench.writer.connection.request(httpRequestFor(sent, subject.object));
 
   const exchange = async (sent: AdmissionRequest): Promise<ServerExchange> => {
     if (isCompiledMutation(policy.compiled)) return exchangeMutation(sent, { policy, cluster, kubernetes, send });
@@ -75,7 +78,9 @@ export async function tryFixture(
     return { response, comparison: answer && { differences: differences(answer, trace), trace } };
   };
   const attempt = async (pauses: readonly number[]): Promise<ServerComparison> => {
-    const { response, comparison } = await exchange(asSent(request, user, await storedOldObject(request, subject, bench.writer)));
+    const { response, comparison } = await exchange(
+      asSent(request, user, await storedOldObject(request, subject, bench.writer)),
+    );
     const mayPass = comparison ? comparison.differences.length > 0 : PASSING_REFUSALS.includes(response.status);
     if (mayPass && pauses.length > 0) {
       await sleep(pauses[0], undefined, { signal: bench.signal });
@@ -87,7 +92,8 @@ export async function tryFixture(
 
   const { policies, mutation } = local.trace(asSent(request, user, undefined));
   const [own] = mutation?.passes[0] ?? policies;
-  const wanting = own?.bindings.flatMap(({ binding, error }): AnyBindingManifest[] => (error === undefined ? [] : [binding])) ?? [];
+  const wanting =
+    own?.bindings.flatMap(({ binding, error }): AnyBindingManifest[] => (error === undefined ? [] : [binding])) ?? [];
   if (wanting.length === 0) return attempt(PAUSES_MS);
   if (!isThrowaway) throw new Unsendable("a binding that lacks its params would deny other people's requests");
   return bench.installation.requiringParams(wanting, () => attempt(PAUSES_MS));

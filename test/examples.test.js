@@ -75,3 +75,27 @@ test('the examples pass their proof, and use every authoring option and every pa
     );
   }
 });
+
+test('the project for upgraded clusters has all the same policies, and uses each option of a mutation', async (t) => {
+  const root = makeProject(t);
+  const filter = (path) => basename(path) !== 'node_modules';
+  cpSync(join(ROOT, 'examples'), root, { recursive: true, verbatimSymlinks: true, filter });
+  const project = await loadProject({ root: join(root, 'upgraded'), typeCheck: false });
+  const names = project.policies.map(({ definition }) => definition.name);
+  const fleet = readdirSync(join(root, 'fixtures')).filter((name) => name !== 'cluster');
+  t.deepEqual(
+    fleet.filter((name) => !names.includes(name)),
+    [],
+  );
+
+  const mutations = project.policies.map(({ definition }) => definition).filter(({ steps }) => steps);
+  t.deepEqual(
+    allDiagnostics(await testProject(project, { solver: false, policies: mutations.map(({ name }) => name) })),
+    [],
+  );
+  for (const option of ['operations', 'reinvocationPolicy', 'exceptions'])
+    t.true(
+      mutations.some((each) => each[option]),
+      option,
+    );
+});

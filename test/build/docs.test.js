@@ -50,3 +50,28 @@ for (const { code } of codeBlocks('docs/proof.md').filter(({ language }) => lang
     t.true(lines.length > 1 && (stderr + stdout).startsWith(lines.join('\n')), stderr + stdout);
   });
 }
+
+test('the project of docs/mutation-proof.md passes, and prints what the page shows', async (t) => {
+  const page = 'docs/mutation-proof.md';
+  const files = { ...filesOf(page), 'vapc.config.ts': "export default { kubernetes: '1.34' };" };
+  const [denied, coverage] = codeBlocks(page).filter(({ language }) => language === 'console');
+  const stricter = {
+    'policies/team.ts': files['policies/team.ts'].replace('!== undefined', "!== 'platform'"),
+    'fixtures/has-team/pods.yaml': files['fixtures/has-team/pods.yaml'].replace(
+      'no team,',
+      'ours, set: { metadata.labels.team: platform },',
+    ),
+  };
+  for (const [{ code: shown }, changes, exitCode] of [
+    [coverage, {}, 0],
+    [denied, stricter, 1],
+  ]) {
+    const [command, ...lines] = shown.trimEnd().split('\n');
+    const { code, stdout, stderr } = await vapc(command.split(' ').slice(2), {
+      cwd: makeProject(t, { ...files, ...changes }),
+    });
+    t.is(code, exitCode, stderr);
+    for (const line of lines.filter((each) => each !== '…'))
+      t.true((stderr + stdout).includes(line), `${line}\n${stderr}${stdout}`);
+  }
+});

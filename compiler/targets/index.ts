@@ -22,6 +22,7 @@ export { mutatingProgramsOf } from './mutating/programs.js';
 export {
   inServedVersion,
   MUTATION_SINCE,
+  MUTATION_STABLE_SINCE,
   mutationFlagsOf,
   NESTED_OBJECTS_SINCE,
   releaseThatRuns,

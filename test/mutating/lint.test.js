@@ -1,4 +1,5 @@
 import test from 'ava';
+import { GENERATED_LABEL } from '#analysis/project';
 import { lintPolicySet } from '#analysis/lint';
 import { BOATS, CRD, mutating, setOf } from './support.js';
 
@@ -14,6 +15,17 @@ const SIDECAR = patch(
 );
 const NO_SIDECAR = "!object.spec.containers.exists(c, c.name == 'side')";
 const NON_ROOT = "op: 'add', path: '/spec/containers/' + string(i) + '/securityContext/runAsNonRoot', value: true";
+
+const MAKE_LABELS = `has(object.metadata.labels) ? [] : ${patch("op: 'add', path: '/metadata/labels', value: {}")}`;
+const named = (name) => `Object.spec.containers{name: '${name}', tty: true}`;
+const tty = (list) => `object.spec.containers.${list}.map(c, Object.spec.containers{name: c.name, tty: true})`;
+const resources = (fields) => `resources: Object.spec.containers.resources{${fields}}`;
+const when = (test) => ({ when: test, steps: spec("hostname: 'h'") });
+const cpuIs = (test) => when(`object.spec.containers.exists(c, c.resources.?limits.cpu.orValue('') ${test})`);
+
+function findingsOf(manifests, options) {
+  return lintPolicySet(setOf(manifests, { validate: false, ...options })).filter(({ id }) => id !== 'mutation-gate');
+}
 
 /** `[title, policies, the ids found, release]` */
 const ROWS = [
@@ -130,14 +142,81 @@ const ROWS = [
     { steps: label("'a'"), when: "namespaceObject.metadata.name == 'a'" },
     'null-object',
   ],
+  ['two containers by name', { steps: spec(`containers: [${named('b')}, ${named('a')}]`) }, 'patch-reorders'],
+  [
+    'containers in two groups',
+    { steps: spec(`containers: ${tty("filter(c, c.name == 'a')")} + ${tty("filter(c, c.name != 'a')")}`) },
+    'patch-reorders',
+  ],
+  ['sorted containers', { steps: spec(`containers: ${tty('sortBy(c, c.name)')}`) }, 'patch-reorders'],
+  ['some containers', { steps: spec(`containers: ${tty("filter(c, c.name == 'a')")}`) }, ''],
+  [
+    'a new container before an old one',
+    { steps: spec(`containers: [Object.spec.containers{name: 's', image: 's:1'}, ${named('a')}]`) },
+    '',
+  ],
+  [
+    'keys alone',
+    { on: BOATS, steps: spec("sails: [Object.spec.sails{name: 'b'}, Object.spec.sails{name: 'a'}]") },
+    'patch-reorders',
+  ],
+  ['a limit', { steps: each(resources("limits: {'cpu': '1'}")) }, 'mutation-defaults'],
+  [
+    'a limit by a JSON Patch',
+    { steps: patch("op: 'add', path: '/spec/containers/0/resources/limits', value: {'cpu': '1'}") },
+    'mutation-defaults',
+  ],
+  ['a limit and a request', { steps: each(resources("limits: {'cpu': '1'}, requests: {'cpu': '1'}")) }, ''],
+  [
+    "a new container's limit",
+    {
+      steps: spec(
+        `containers: [Object.spec.containers{name: 's', image: 's:1', ${resources("limits: {'cpu': '1'}")}}]`,
+      ),
+    },
+    '',
+  ],
+  ['the generation', { on: DEPLOYMENTS, steps: label('string(object.metadata.generation)') }, 'mutation-too-early'],
+  ['the uid or else', { steps: label("object.metadata.?uid.orValue('')") }, 'mutation-too-early'],
+  [
+    'the uid or else, on update too',
+    { steps: label("object.metadata.?uid.orValue('')"), operations: ['CREATE', 'UPDATE'] },
+    '',
+  ],
+  ["a Pod's name in the request", { steps: label('request.name') }, 'mutation-too-early'],
+  ['a quantity as a person spells it', cpuIs("== '0.5'"), 'mutation-normal-form'],
+  ['a quantity as the server spells it', cpuIs("== '500m'"), ''],
+  ['a quantity in both spellings', cpuIs("in ['0.5', '500m']"), ''],
+  ['a false that is there', when('has(object.spec.hostPID) && object.spec.hostPID == false'), 'mutation-normal-form'],
+  ['false or else true', when('object.spec.?hostPID.orValue(true) == false'), 'mutation-normal-form'],
+  ['absent or false', when('!has(object.spec.hostPID) || object.spec.hostPID == false'), ''],
+  ['false or else false', when('object.spec.?hostPID.orValue(false) == false'), ''],
+  ['a false that is kept', when('object.spec.?hostUsers.orValue(true) == false'), ''],
+  ['an empty label', when("object.metadata.?labels.a.orValue('x') == ''"), ''],
+  ['a test for false', { steps: patch("op: 'test', path: '/spec/hostPID', value: false") }, 'mutation-normal-form'],
+  [
+    'false if unset',
+    { steps: `has(object.spec.hostPID) ? Object{} : ${spec('hostPID: false')}` },
+    'mutation-normal-form',
+  ],
+  ['false if set', { steps: `has(object.spec.hostPID) ? ${spec('hostPID: false')} : Object{}` }, ''],
+  ['false always', { steps: spec('hostPID: false') }, ''],
+  ['a kept false if unset', { steps: `has(object.spec.hostUsers) ? Object{} : ${spec('hostUsers: false')}` }, ''],
+  ['an empty parent for the next step', { steps: [MAKE_LABELS, ADD_LABEL] }, 'mutation-normal-form'],
+  ['an empty parent for this step', { steps: `(${MAKE_LABELS}) + ${ADD_LABEL}` }, ''],
+  [
+    'Ignore with two steps',
+    { steps: [label("'a'"), spec("hostname: 'h'")], failurePolicy: 'Ignore' },
+    'mutation-partial',
+  ],
+  ['Ignore with one step', { steps: label("'a'"), failurePolicy: 'Ignore' }, ''],
   ['DELETE', { steps: label("'a'"), operations: ['DELETE'] }, 'bad-policy'],
 ];
 
 for (const [title, policies, expected, kubernetes = '1.35'] of ROWS) {
   test(`${expected ? 'found' : 'clean'}: ${title}`, (t) => {
-    const set = setOf([...[policies].flat().flatMap(mutating), CRD], { kubernetes, validate: false });
     t.is(
-      lintPolicySet(set)
+      findingsOf([...[policies].flat().flatMap(mutating), CRD], { kubernetes })
         .map(({ id }) => id)
         .join(),
       expected,
@@ -148,7 +227,25 @@ for (const [title, policies, expected, kubernetes = '1.35'] of ROWS) {
 test('a finding can be accepted for one mutation', (t) => {
   const [policy, binding] = mutating({ steps: [ADD_LABEL, patch("op: 'remove', path: '/spec/hostPID'")] });
   policy.metadata.annotations = { 'vapc/accept.patch-missing-path.0': 'our Pods all have labels' };
-  const [only, ...others] = lintPolicySet(setOf([policy, binding], { validate: false }));
+  const [only, ...others] = findingsOf([policy, binding]);
   t.regex(only.message, /^`spec.hostPID` can be absent/);
   t.deepEqual(others, []);
+});
+
+test('what has to be switched on is said once, and only for what was written by hand', (t) => {
+  const three = () => ['a', 'b', 'c'].flatMap((name) => mutating({ name, on: BOATS, steps: 'Object{}' }));
+  const said = (manifests, kubernetes) =>
+    lintPolicySet({ ...setOf([...manifests, CRD], { kubernetes, validate: false }), isReleaseNamed: !!kubernetes }).map(
+      ({ id, message }) => `${id}: ${message.split(' mutating')[0]}`,
+    );
+  const withMetadata = (more) => (each) => ({ ...each, metadata: { ...each.metadata, ...more } });
+  const stable = three().map((each) => ({ ...each, apiVersion: 'admissionregistration.k8s.io/v1' }));
+  t.deepEqual(said(three()), ['mutation-gate: Kubernetes before 1.36 has']);
+  t.deepEqual(said(three(), '1.35'), ['mutation-gate: Kubernetes 1.35 has']);
+  t.deepEqual(said(three(), '1.36'), ['mutation-gate: Kubernetes 1.36 serves']);
+  t.deepEqual(said(stable, '1.36'), []);
+  t.deepEqual(said(stable), []);
+  t.deepEqual(said(three().map(withMetadata({ labels: { [GENERATED_LABEL]: 'true' } }))), []);
+  const accepting = withMetadata({ annotations: { 'vapc/accept.mutation-gate': 'our clusters have it on' } });
+  t.deepEqual(said(three().map((each, at) => (at === 4 ? accepting(each) : each))), []);
 });

@@ -50,6 +50,10 @@ export const ACCEPTABLE = [
   'mutation-variable',
   'mutation-order',
   'mutation-immutable',
+  'mutation-gate',
+  'mutation-partial',
+  'mutation-normal-form',
+  'patch-reorders',
 ] as const;
 
 export interface LintFinding extends Diagnostic {

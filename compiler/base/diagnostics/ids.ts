@@ -127,6 +127,10 @@ export const DIAGNOSTIC_TOPICS = {
     'mutation-defaults': 'a step overlooks a default: the field is never absent, comes back, or was computed already',
     'mutation-immutable': 'a step changes what an update of a Pod may not, so older Pods can no longer be updated',
     'mutation-order': 'the result depends on the order of policies, bindings or params, which is chance',
+    'mutation-gate': "the release or the manifest's version needs flags on the API server; said once for a run",
+    'mutation-partial': '`failurePolicy: Ignore` with several mutations can apply a part of the policy',
+    'mutation-normal-form':
+      'a step counts on a quantity as it was spelt, or on a `false` or `{}` that the server leaves out',
     'mutation-repeats': 'a policy can run twice, and the second run appends or removes again',
     'mutation-too-early': 'a step reads `uid` or the like, which is set after mutation',
     'mutation-variable': 'a variable has another value in a later step, since an earlier one changed what it reads',
@@ -141,6 +145,7 @@ export const DIAGNOSTIC_TOPICS = {
     'patch-operation':
       'a JSON Patch operation is malformed: its `op`, a path with no `/` or an unescaped key, a `test` against null',
     'patch-repeated-key': 'before 1.35, an ApplyConfiguration fails on a container with a repeated `env` name',
+    'patch-reorders': 'an ApplyConfiguration names items that the object has in another order, and so moves them',
     'patch-type-name': 'an `Object.…{}` is not named for its path',
     'patch-union': 'a merge keeps a field that may not stand beside the new one, such as `valueFrom` beside `value`',
     'patch-unsupported': 'this kind of patch fails on the subresource',

@@ -63,7 +63,7 @@ function impossibleValues(linted: LintedPolicy): { site: ExpressionSite; finding
 }
 
 /** Each value of one operand with each of the other. What comes from the request stands first. */
-function pairsOf({ operator, operands }: OperandTest): [AbstractValue, AbstractValue][] {
+export function pairsOf({ operator, operands }: OperandTest): [AbstractValue, AbstractValue][] {
   const valuesOf = (operand: PossibleValues): AbstractValue[] => operand.filter((one) => one.kind !== 'fault');
   const left = valuesOf(operands[0]);
   const right = operator === 'in' ? valuesOf(operands[1]).flatMap(membersOf) : valuesOf(operands[1]);

@@ -1,5 +1,5 @@
 /** What can be told of a value from the CEL that computes it. */
-import { escapePointerKey } from '#base';
+import { escapePointerKey, type Json } from '#base';
 import type { Expr } from '#cel';
 import type { ExpressionSite } from '../site.js';
 
@@ -56,4 +56,15 @@ export function isPartOfObject(node: Expr, site: ExpressionSite, loops: Readonly
   return range
     ? isPartOfObject(range, site, new Map([...loops].filter(([name]) => name !== node.name)))
     : node.name === 'object';
+}
+
+export const isEmptyScalar = (value: unknown): value is false | 0 | '' =>
+  value === false || value === 0 || value === '';
+
+/** The value of a literal `false`, `0`, `''`, `[]` or `{}`. */
+export function emptyValueOf(node: Expr | undefined): Json | undefined {
+  if (node?.kind === 'literal') return node.value === 0n ? 0 : isEmptyScalar(node.value) ? node.value : undefined;
+  if (node?.kind === 'list') return node.elements.length === 0 ? [] : undefined;
+  const members = node?.kind === 'map' ? node.entries : node?.kind === 'struct' ? node.fields : undefined;
+  return members?.length === 0 ? {} : undefined;
 }

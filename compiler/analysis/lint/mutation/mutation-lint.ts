@@ -5,7 +5,7 @@ import type { LintFinding } from '../finding.js';
 import type { LintedPolicy, RequestSurvey } from '../linted-policy.js';
 import { ruleOf, type ExpressionSite } from '../site.js';
 import type { Written } from './expressions.js';
-import { writesOf, type PatchWrite } from './writes.js';
+import { isIndex, writesOf, type PatchWrite } from './writes.js';
 
 export type Wording = Pick<LintFinding, 'id' | 'severity' | 'message' | 'help'>;
 
@@ -34,6 +34,11 @@ export function reaches({ events }: RequestSurvey, site: ExpressionSite, struct:
   return events.get(site)?.some((event) => event.kind === 'struct' && event.node === struct) ?? false;
 }
 
+/** The part of `object` that a patch's path leads to. */
+export function placeAt(path: readonly string[], { scenario }: RequestSurvey): RequestPlace {
+  return path.reduce((outer, key) => (isIndex(key) ? outer.item() : outer.field(key)), scenario.roots.get('object')!);
+}
+
 /** A part of `object` that an expression, or a variable that it uses, reads or tests for. */
 export interface ObjectRead extends Written {
   readonly place: RequestPlace;
@@ -41,9 +46,13 @@ export interface ObjectRead extends Written {
   readonly reader: ExpressionSite;
 }
 
-export function readsOf({ events }: RequestSurvey): ObjectRead[] {
+export function readsOf(survey: RequestSurvey): ObjectRead[] {
+  return readsUnder('object', survey);
+}
+
+export function readsUnder(root: 'object' | 'request', { events }: RequestSurvey): ObjectRead[] {
   return [...events].flatMap(([reader, all]) =>
-    all.flatMap((event) => (event.kind === 'touch' && event.place.root.text === 'object' ? { ...event, reader } : [])),
+    all.flatMap((event) => (event.kind === 'touch' && event.place.root.text === root ? { ...event, reader } : [])),
   );
 }
 

@@ -1,17 +1,19 @@
 /** Traps in when a step runs: after the defaults, before the object is stored, and perhaps twice. */
 import { nodesOf } from '#cel';
 import type { RequestPlace } from '../analysis/place.js';
-import { isThereInPractice } from '../analysis/practice.js';
+import { isThereInPractice, typeNameOf } from '../analysis/practice.js';
 import type { LintFinding } from '../finding.js';
 import type { LintedPolicy, RequestSurvey } from '../linted-policy.js';
-import { variableReadBy } from './expressions.js';
+import { emptyValueOf, variableReadBy } from './expressions.js';
 import {
   allWrites,
   findingAt,
   findingOn,
   isPresenceTest,
+  placeAt,
   reachedWrites,
   readsOf,
+  readsUnder,
   type ObjectRead,
 } from './mutation-lint.js';
 import {
@@ -31,7 +33,8 @@ export function checkTiming(linted: LintedPolicy, survey: RequestSurvey): LintFi
   return [
     ...defaultedAlready(linted, reads),
     ...defaultedAgain(writes, survey),
-    ...tooEarly(reads, survey),
+    ...limitsBelowRequests(linted, writes, survey),
+    ...tooEarly(linted, [...reads, ...readsUnder('request', survey)], survey),
     ...repeated(linted, writes, reads),
     ...lostByConditions(linted, writes, reads),
     ...recomputedVariables(linted, writes, reads),
@@ -71,16 +74,13 @@ function defaultedAlready(linted: LintedPolicy, reads: readonly ObjectRead[]): L
     );
 }
 
-function defaultedAgain(writes: readonly PatchWrite[], { scenario }: RequestSurvey): LintFinding[] {
+function defaultedAgain(writes: readonly PatchWrite[], survey: RequestSurvey): LintFinding[] {
   return writes.flatMap((write) => {
     const { op, path, value } = write;
     const sets = (key: string): boolean => writes.some((other) => other.path.includes(key));
     const warn = (message: string, help: string): LintFinding =>
       findingOn(write, { id: 'mutation-defaults', severity: 'warning', message, help });
-    const place = path.reduce(
-      (outer, key) => (isIndex(key) ? outer.item() : outer.field(key)),
-      scenario.roots.get('object')!,
-    );
+    const place = placeAt(path, survey);
     if (
       op === 'remove' &&
       isDefaulted(place) &&
@@ -109,18 +109,55 @@ function defaultedAgain(writes: readonly PatchWrite[], { scenario }: RequestSurv
   });
 }
 
-function tooEarly(reads: readonly ObjectRead[], { scenario: { request } }: RequestSurvey): LintFinding[] {
+/** A limit that is set with no look at the request, which the server may have taken from the old limit. */
+function limitsBelowRequests(
+  { sites }: LintedPolicy,
+  writes: readonly PatchWrite[],
+  survey: RequestSurvey,
+): LintFinding[] {
+  const text = sites.map(({ program }) => program.text).join(' ');
+  const onlyRaises = text.includes('isLessThan') && !text.includes('isGreaterThan');
+  if (onlyRaises || text.includes('requests')) return [];
+  const isNewContainer = ({ op, site }: PatchWrite): boolean =>
+    op === 'merge' &&
+    writes.some((other) => other.site === site && other.path.at(-1) === 'image' && other.value?.kind === 'literal');
+  const write = writes.find((each) => {
+    const at = each.path.indexOf('limits');
+    if (at < 2 || !isLeafWrite(each) || each.op === 'remove' || isNewContainer(each)) return false;
+    if (emptyValueOf(each.value) !== undefined) return false;
+    return typeNameOf(placeAt(each.path.slice(0, at - 1), survey).shape) === 'Container';
+  });
+  if (!write) return [];
+  const defaulted = survey.scenario.request.served.kind === 'Pod' ? ', given or taken from the old limit,' : '';
+  const message = `this sets ${describeWritten(write.path)} and leaves the request${defaulted} as it is; the server refuses a request above its limit`;
+  const help = 'set `requests` too, or leave out the containers that request more';
+  return [findingOn(write, { id: 'mutation-defaults', severity: 'warning', message, help })];
+}
+
+function tooEarly(
+  linted: LintedPolicy,
+  reads: readonly ObjectRead[],
+  { scenario: { request } }: RequestSurvey,
+): LintFinding[] {
   if (request.operation !== 'CREATE' || request.served.subresource !== undefined) return [];
   return reads.flatMap((read) => {
     const { key = '', parent } = read.place;
     const isGenerated = key === 'name' && request.served.kind === 'Pod' && request.names === undefined;
-    if (parent?.path !== '.metadata' || !(isGenerated || SET_AFTER_MUTATION.includes(key))) return [];
+    const isIdentity = parent?.text === 'object.metadata' || read.place.text === 'request.name';
+    if (!isIdentity || !(isGenerated || SET_AFTER_MUTATION.includes(key))) return [];
     const isTested = reads.some((other) => other.place === read.place && isPresenceTest(other));
-    if (isTested) return [];
+    if (isTested) {
+      // In a policy that also sees updates, the test is how it tells the two apart.
+      const isOnlyCreate = linted.surveys.every(({ scenario }) => scenario.request.operation === 'CREATE');
+      if (isGenerated || !isOnlyCreate || !isPresenceTest(read)) return [];
+      const message = `on CREATE, \`metadata.${key}\` is set only after mutation, so it is always absent here`;
+      const help = 'do without it, or match UPDATE';
+      return findingAt(read, { id: 'mutation-too-early', severity: 'warning', message, help }, read.reader);
+    }
     const message = isGenerated
       ? 'a Pod with `generateName`, as every controller makes them, has no `metadata.name` yet when it is mutated'
       : `on CREATE, \`metadata.${key}\` is set only after mutation, so reading it is an error`;
-    const help = isGenerated ? "write `object.metadata.?name.orValue('')`" : 'do without it, or match only UPDATE';
+    const help = isGenerated ? `write \`${parent?.text}.?name.orValue('')\`` : 'do without it, or match only UPDATE';
     return findingAt(
       read,
       { id: 'mutation-too-early', severity: isGenerated ? 'warning' : 'error', message, help },

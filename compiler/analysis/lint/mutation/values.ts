@@ -10,6 +10,7 @@ import type { LintFinding } from '../finding.js';
 import type { LintedPolicy, RequestSurvey } from '../linted-policy.js';
 import type { ExpressionSite } from '../site.js';
 import { COMPUTED, isPartOfObject, sourcesOf, textOf, type Written } from './expressions.js';
+import { reordering } from './item-order.js';
 import { findingAt, reaches, type Wording } from './mutation-lint.js';
 import { describeWritten, fieldOf, itemsOf } from './writes.js';
 
@@ -58,7 +59,11 @@ export class ValueCheck {
     for (const source of sourcesOf(written, this.linted.sites)) {
       const { site, node } = source;
       if (node.kind === 'struct' && !reaches(this.survey, this.step, node)) continue;
-      const fault = this.unreadable(source, to) ?? this.misfit(source, to) ?? this.unmergeable(source, to);
+      const fault =
+        this.unreadable(source, to) ??
+        this.misfit(source, to) ??
+        this.unmergeable(source, to) ??
+        this.reordered(source, to);
       if (fault) this.report(source, fault);
       if (fault?.severity === 'error') continue;
 
@@ -293,6 +298,11 @@ export class ValueCheck {
     if (!inner) return undefined;
     const message = `this copies ${written} from the object, and fails as soon as that has something atomic, such as \`${inner}\``;
     return { id: 'patch-atomic', severity: 'warning', message, help: 'name only the key and the fields that change' };
+  }
+
+  private reordered(value: Written, { merge, path, shape }: Destination): Wording | undefined {
+    const keys = merge?.list?.keys;
+    return keys && reordering(value, { path, keys, shape }, this.linted.sites);
   }
 
   /** The names of the fields at a path, or of its items' if it is a list. */

@@ -48,7 +48,7 @@ export async function importDocuments(documents: readonly Document[], options: L
     policies: native.policies + originals.filter(({ imported }) => imported.length > 0).length,
     diagnostics: [
       ...native.diagnostics,
-      ...translated.flatMap(({ translation }) => translation.warnings ?? []),
+      ...new Set(translated.flatMap(({ translation }) => translation.warnings ?? [])),
       ...(foreign.length > 0 ? passedOver(valid, translated) : []),
       ...[...invalid.values()].flat(),
       ...originals.flatMap(errorsOf),

@@ -1,6 +1,6 @@
 /** Kyverno extends a rule for Pods to the workloads that make them, by rewriting the rule. This does the same. */
 import { cloneJson, isJsonObject, parseJson, stringifyJson, valueAt, type Json, type JsonObject } from '#base';
-import { objectAt, objectsAt, textAt, textsAt } from './fields.js';
+import { isUnset, objectAt, objectsAt, textAt, textsAt } from './fields.js';
 import { filtersOf, kindsIn, parseKind } from './filters.js';
 
 const CONTROLLERS = ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'ReplicationController', 'Job', 'CronJob'];
@@ -30,7 +30,7 @@ export function controllersOf(policy: Json, rule: JsonObject): string[] {
 function cannotBeExtended(rule: JsonObject): boolean {
   const mutation = objectAt(rule, 'mutate');
   const hasJsonPatch = [mutation, ...objectsAt(mutation, 'foreach')].some((one) => textAt(one, 'patchesJson6902'));
-  return hasJsonPatch || Object.keys(objectAt(rule, 'generate') ?? {}).length > 0;
+  return hasJsonPatch || !isUnset(rule['generate']);
 }
 
 function isOnlyForPods(filter: JsonObject): boolean {

@@ -8,7 +8,7 @@ import { templatePathOf } from './autogen.js';
 import type { KyvernoRule } from './cluster-policy.js';
 import { conditionsOf } from './conditions.js';
 import { objectAt, objectsAt, requireKnownKeys } from './fields.js';
-import { isExcepted, isExcluded, isMatched } from './match.js';
+import { isExcepted, isExcluded, isMatched, withSelectorLifted } from './match.js';
 import { messageOf, type RuleMessage } from './message.js';
 import { SymbolicRequest, type RequestSetting } from './request.js';
 import { actionsOf, bindingsOf, enforcementOf, ignoresErrors, isEnforced, type ActionBinding } from './settings.js';
@@ -29,6 +29,7 @@ export interface RuleCheck {
   readonly message: RuleMessage;
   readonly bindings: readonly ActionBinding[];
   readonly configMap?: ConfigMapName;
+  readonly namespaceSelector?: JsonObject;
 }
 
 /** The steps in which Kyverno runs a rule. Each is reached only if those before it hold. */
@@ -50,10 +51,11 @@ const textOfFormula = (formula: Formula): string => oneLine(formulaCode(formula)
 /** None if the rule does not apply there, and two if overrides give it two actions that bindings cannot tell apart. */
 export function checksOf(
   rule: KyvernoRule,
-  variant: RuleVariant,
+  written: RuleVariant,
   operation: Operation,
   exceptions: readonly Document[],
 ): RuleCheck[] {
+  const { variant, namespaceSelector } = withSelectorLifted(written);
   const validation = objectAt(variant.rule, 'validate')!;
   const records: ScopeRecords = { marked: [] };
   const stepsFor = (setting: Partial<RequestSetting>): Steps | undefined =>
@@ -124,6 +126,7 @@ export function checksOf(
     onlyNewViolations,
     message,
     configMap: records.configMap,
+    namespaceSelector,
   };
   const bindings = scope.request.isNamespaced ? bindingsOf(enforcement) : undefined;
   if (bindings) return [{ ...check, bindings }];

@@ -40,8 +40,12 @@ export const textMapAt = (parent: Json | undefined, key: string): Record<string,
     (value) => isJsonObject(value) && Object.values(value).every(isString),
   ) ?? {};
 
+/** Older releases of Kyverno store what is not set as empty objects, such as `generate: { clone: {} }`. */
+export const isUnset = (value: Json | undefined): boolean =>
+  value == null || (isJsonObject(value) && Object.values(value).every(isUnset));
+
 /** A field that vapc does not know could change what a rule means. */
 export function requireKnownKeys(object: JsonObject | undefined, where: string, known: string): void {
-  const unknown = Object.keys(object ?? {}).find((key) => object![key] !== null && !known.split(' ').includes(key));
+  const unknown = Object.keys(object ?? {}).find((key) => !isUnset(object![key]) && !known.split(' ').includes(key));
   if (unknown !== undefined) throw new Untranslatable(`vapc has no translation for \`${unknown}\` in ${where}`);
 }

@@ -4,6 +4,20 @@ export const HELPERS_FILE = 'kyverno/helpers.ts';
 /** `String.raw` cannot hold a backtick or `${`, so the text has `´` and `#{` for them. */
 export const HELPERS_TEXT = String.raw`// How Kyverno reads values, for the policies that were imported from it.
 import { cel, type JsonMap, type JsonValue } from 'vapc';
+import * as k8s from 'vapc/k8s';
+
+/** What Kyverno matches for a Pod rule that it extends to workloads. */
+export const podsAndControllers = [
+  k8s.Pod,
+  k8s.PodEphemeralContainers,
+  k8s.Deployment,
+  k8s.StatefulSet,
+  k8s.DaemonSet,
+  k8s.ReplicaSet,
+  k8s.ReplicationController,
+  k8s.Job,
+  k8s.CronJob,
+] as const;
 
 /** Whether a text fits a pattern in which * is any text and ? is one character. */
 export const fits = (text: string, pattern: string): boolean =>
@@ -49,5 +63,7 @@ export function imageInfo(image: string) {
 `
   .replaceAll('´', '`')
   .replaceAll('#{', '${');
+
+export const PODS_AND_CONTROLLERS = [...HELPERS_TEXT.matchAll(/^ {2}k8s\.(\w+),/gm)].map(([, name]) => name!);
 
 export const HELPER_NAMES = [...HELPERS_TEXT.matchAll(/^export \w+ (\w+)/gm)].map(([, name]) => name!);

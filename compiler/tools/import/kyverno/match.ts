@@ -1,5 +1,5 @@
 /** `match`, `exclude` and PolicyExceptions, as tests on a request whose kind and operation are known. */
-import { valueAt, type Document, type Json, type JsonObject } from '#base';
+import { cloneJson, stringifyJson, valueAt, type Document, type Json, type JsonObject } from '#base';
 import { Untranslatable } from '../format.js';
 import { identityOf } from '../translations.js';
 import { conditionsOf } from './conditions.js';
@@ -12,6 +12,7 @@ import { and, not, or, type Formula } from './symbolic/logic.js';
 import { asText, fitsWildcard, hasWildcard, matchesWildcard, textEquals } from './symbolic/scalars.js';
 import { either, holdsOf, memberOf, textTerm, valueOf, type SymbolicValue, type TextTerm } from './symbolic/values.js';
 import type { VariableScope } from './variables.js';
+import type { RuleVariant } from './variants.js';
 
 const fitsAny = (text: TextTerm, patterns: readonly string[]): Formula =>
   or(...patterns.map((pattern) => matchesWildcard(text, textTerm(pattern))));
@@ -26,6 +27,23 @@ export function isMatched(policy: Document, request: SymbolicRequest): Formula {
     throw malformed('it is a Policy with no `metadata.namespace`, so vapc cannot tell where it applies');
   const isInScope = kind !== 'Policy' || textEquals(request.namespace, textTerm(namespace!));
   return and(isInScope, blockHolds(objectAt(request.setting.variant.rule, 'match'), request));
+}
+
+/** Takes a `namespaceSelector` out of `match`, where the policy's own option of that name means the same. */
+export function withSelectorLifted(variant: RuleVariant): { variant: RuleVariant; namespaceSelector?: JsonObject } {
+  const rule = cloneJson(variant.rule);
+  const resources = filtersOf(objectAt(rule, 'match')).filters.map((filter) => objectAt(filter, 'resources'));
+  const selectors = resources.map((one) => objectAt(one, 'namespaceSelector'));
+  const texts = new Set(selectors.map((selector) => stringifyJson(selector ?? null)));
+  if (
+    variant.matched.served?.scope !== 'Namespaced' ||
+    !selectors[0] ||
+    texts.size > 1 ||
+    hasWildcard([...texts].join())
+  )
+    return { variant };
+  for (const one of resources) delete one!['namespaceSelector'];
+  return { variant: { ...variant, rule }, namespaceSelector: selectors[0] };
 }
 
 export function isExcluded(request: SymbolicRequest): Formula {

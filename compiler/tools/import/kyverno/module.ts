@@ -6,7 +6,7 @@ import type { WrittenModule } from '../format.js';
 import { ModuleNames, namesIn } from '../names.js';
 import { MatchedResources, OPERATIONS, type KnownKinds } from '../targets.js';
 import { array, arrowBody, call, data, oneLine, word, type TypeScriptCode } from '../translate/code.js';
-import { HELPER_NAMES, HELPERS_FILE, HELPERS_TEXT } from './helpers-file.js';
+import { HELPER_NAMES, HELPERS_FILE, HELPERS_TEXT, PODS_AND_CONTROLLERS } from './helpers-file.js';
 import { hasWildcard } from './symbolic/scalars.js';
 import type { MatchedKind, UnknownKinds } from './variants.js';
 
@@ -104,8 +104,10 @@ export class KyvernoModule {
           other.subresource === one.subresource,
       ),
     );
+    const distinct = new Map(codes.map((code) => [oneLine(code), code]));
+    const isUsualSet = [...distinct.keys()].sort().join() === PODS_AND_CONTROLLERS.toSorted().join();
     return {
-      resources: array([...new Map(codes.map((code) => [oneLine(code), code])).values()]),
+      resources: isUsualSet ? word('podsAndControllers') : array([...distinct.values()]),
       operations: isUsual ? undefined : data(operations),
       matchPolicy: hasVersions ? data('Exact') : undefined,
     };

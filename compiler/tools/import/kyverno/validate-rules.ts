@@ -18,9 +18,17 @@ import { writeValidations, type PlacedCheck } from './write-validations.js';
 /** A rule is judged on UPDATE first, so that CREATE can join a check that has `onlyNewViolations`. */
 const OPERATION_ORDER: readonly Operation[] = ['UPDATE', 'CREATE', 'DELETE', 'CONNECT'];
 
+/** One object, so that a run shows it once. */
+const OWN_FILTERS: Diagnostic = {
+  id: 'kyverno-behaviour',
+  severity: 'warning',
+  message: "Kyverno's installation usually spares kube-system and its own namespace, and the imported policies do not",
+  help: 'look at `resourceFilters` and `webhooks` in its ConfigMap, and give the bindings a `namespaceSelector` to match',
+};
+
 export const validateRules: RuleTranslator = {
   takes: ({ value }) =>
-    valueAt(value, ['validate']) != null &&
+    Object.keys(value['validate'] ?? {}).length > 0 &&
     ['cel', 'manifests'].every((key) => valueAt(value, ['validate', key]) == null),
   translate,
 };
@@ -56,7 +64,7 @@ function translate(rules: readonly KyvernoRule[], context: ImportContext): Polic
     imported,
     leftOut: leftOut!,
     used: [...exceptions, ...used],
-    warnings: warningsOf(checks!),
+    warnings: [...warningsOf(checks!), OWN_FILTERS],
   };
 }
 
@@ -98,7 +106,7 @@ function placedChecksOf(
   return effective.length > 0 ? effective.sort((a, b) => rank(a) - rank(b)) : placed.slice(0, 1);
 }
 
-function keyOf({ when, violates, fails, message, bindings, configMap }: RuleCheck): string {
+function keyOf({ when, violates, fails, message, bindings, configMap, namespaceSelector }: RuleCheck): string {
   const conditions = when.map(([name, formula]) => [name, keyOfFormula(formula)]);
   return JSON.stringify([
     conditions,
@@ -107,6 +115,7 @@ function keyOf({ when, violates, fails, message, bindings, configMap }: RuleChec
     message.text && oneLine(textCode(message.text)),
     bindings,
     configMap,
+    namespaceSelector,
   ]);
 }
 

@@ -39,7 +39,7 @@ export function writeValidations(
   // Rules that agree in all but their checks share a policy.
   const groups = new Map<string, { head: string[]; tail: string[]; members: PlacedCheck[] }>();
   for (const placed of checks) {
-    const { configMap, bindings, when } = placed.check;
+    const { configMap, bindings, when, namespaceSelector } = placed.check;
     const params = context.documents.findLast((one) => {
       const identity = identityOf(one);
       return (
@@ -53,6 +53,7 @@ export function writeValidations(
     const head = [
       ...fieldLines({
         ...module.matchingOf(placed.places),
+        namespaceSelector: namespaceSelector && data(namespaceSelector),
         params: configMap && module.configMap(),
         paramObjects: params && array([paramObjectCode(params)]),
         failurePolicy: ignoresErrors(policy.value) ? data('Ignore') : undefined,

@@ -5,7 +5,6 @@ export class InferredPart {
   private family?: 'list' | 'map' | 'mixed';
   private readonly members = new Map<string, InferredPart>();
   private items?: InferredPart;
-  private hasOtherKeys = false;
 
   /** Absent for what can be any JSON. */
   get settled(): 'list' | 'map' | undefined {
@@ -25,17 +24,12 @@ export class InferredPart {
     return (this.items ??= new InferredPart());
   }
 
-  /** Notes that members are read whose keys the policy does not name. */
-  open(): void {
-    this.hasOtherKeys = true;
-  }
-
   print(indent = ''): string {
     if (this.settled === undefined) return 'JsonValue';
     if (this.settled === 'list') return `${this.item().print(indent)}[]`;
     if (this.members.size === 0) return 'JsonMap';
     const inner = `${indent}  `;
     const lines = [...this.members].map(([key, member]) => `${inner}${propertyName(key)}?: ${member.print(inner)};\n`);
-    return `{\n${lines.join('')}${this.hasOtherKeys ? `${inner}[key: string]: JsonValue | undefined;\n` : ''}${indent}}`;
+    return `{\n${lines.join('')}${indent}}`;
   }
 }

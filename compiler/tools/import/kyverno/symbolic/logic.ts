@@ -49,6 +49,7 @@ export interface SomeItem extends FormulaBase {
   readonly kind: 'some';
   readonly lists: readonly Reference[];
   readonly item: string;
+  readonly implies: readonly string[];
   readonly body: Formula;
 }
 
@@ -75,9 +76,16 @@ export function not(formula: Formula): Formula {
 
 export function someItem(lists: readonly Reference[], item: string, body: Formula): Formula {
   if (body === false || lists.length === 0) return false;
-  const key = `${lists.map(({ code }) => oneLine(code)).join()} has ${item} ${keyOfFormula(body)}`;
-  const mentions = new Set([key, ...lists.flatMap(({ implies }) => implies), ...(body === true ? [] : body.mentions)]);
-  return { kind: 'some', lists, item, body, key, isNegated: false, mentions };
+  const hasItems = `${lists.map(({ code }) => oneLine(code)).join()} has`;
+  const key = body === true ? hasItems : `${hasItems} ${item} ${keyOfFormula(body)}`;
+  const implies = lists.length === 1 ? [...lists[0]!.implies, hasItems] : [];
+  const mentions = new Set([
+    key,
+    hasItems,
+    ...lists.flatMap((list) => list.implies),
+    ...(body === true ? [] : body.mentions),
+  ]);
+  return { kind: 'some', lists, item, body, key, implies, isNegated: false, mentions };
 }
 
 export const and = (...operands: Formula[]): Formula => not(or(...operands.map(not)));
@@ -108,7 +116,8 @@ export function or(...given: Formula[]): Formula {
 function withoutImplied(operands: readonly OpenFormula[]): Formula[] | undefined {
   const needless = operands.findLastIndex(
     (one, i) =>
-      one.kind === 'atom' && !one.isGuard && operands.some((other, j) => i !== j && assuming(other, one) === true),
+      (one.kind === 'atom' ? !one.isGuard : one.kind === 'some' && one.body === true) &&
+      operands.some((other, j) => i !== j && assuming(other, one) === true),
   );
   return needless < 0 ? undefined : operands.toSpliced(needless, 1);
 }
@@ -151,7 +160,9 @@ function merged(a: OpenFormula, b: OpenFormula, areAdjacent: boolean): Formula |
 export function assuming(formula: Formula, fact: OpenFormula): Formula {
   if (typeof formula === 'boolean') return formula;
   if (formula.key === fact.key) return formula.isNegated === fact.isNegated;
-  const known = fact.kind === 'atom' && !fact.isNegated ? fact : undefined;
+  if (fact.kind === 'or' && fact.isNegated)
+    return fact.operands.reduce<Formula>((rest, one) => assuming(rest, not(one) as OpenFormula), formula);
+  const known: AtomTraits | undefined = fact.kind !== 'or' && !fact.isNegated ? fact : undefined;
   const related = [fact.key, ...(known?.implies ?? []), known?.subject ?? fact.key];
   if (!related.some((key) => formula.mentions.has(key))) return formula;
   const isRuledOut = ({ implies = [] }: Pick<AtomTraits, 'implies'>): boolean =>
@@ -164,6 +175,7 @@ export function assuming(formula: Formula, fact: OpenFormula): Formula {
     case 'or':
       return signed(or(...formula.operands.map((one) => assuming(one, fact))));
     case 'some': {
+      if (known?.implies?.includes(formula.key) || isRuledOut(formula)) return signed(!isRuledOut(formula));
       // A fact about another variable of the same name says nothing of this one.
       const body = new RegExp(`\\b${formula.item}\\b`).test(fact.key) ? formula.body : assuming(formula.body, fact);
       return signed(

@@ -33,9 +33,9 @@ export interface RequestPart extends Reference {
 export const ANY_SHAPE: Shape = { kind: 'any' };
 export const TEXT_SHAPE: Shape = { kind: 'string' };
 
-/** Texts that the server accepts only without wildcards and operators. */
+/** Texts that the server, or for an image the runtime, accepts only without wildcards and operators. */
 const NAMES =
-  /(^|\.)(metadata\.(name|namespace|labels\.[^]*)|(\w*[cC]ontainers|volumes|ports)\.name|serviceAccountName|(priority|runtime|storage|ingress)ClassName)$|^request\.namespace$/;
+  /(^|\.)(metadata\.(name|namespace|labels\.[^]*)|(\w*[cC]ontainers|volumes|ports)\.name|[cC]ontainers\.image|\w+Containers\.image|serviceAccountName|(priority|runtime|storage|ingress)ClassName)$|^request\.namespace$/;
 const WORDS = /^(kind|apiVersion|request\.(kind|resource)\.\w+)$|ownerReferences\.kind$/;
 const NAMED_KEYS = /(^|\.)(labels|annotations|matchLabels|nodeSelector|limits|requests|data)$/;
 
@@ -179,9 +179,11 @@ function mapTerm(part: RequestPart): MapTerm {
     return traits.mayBeAbsent === false ? { ...value, isAbsent: false } : value;
   };
   const values = shape.kind === 'map' ? { shape: shape.values, mayBeNull: shape.nullableValues } : { shape: ANY_SHAPE };
+  // The compiler does not know an inferred type, and has to see that the value is a map before it lists the keys.
+  const asMap = inferred ? { ...part, code: call(word('asMap'), code), isLoose: true } : part;
   const keys = (): ListTerm => ({
     ...sourceList({
-      ...computed(call(word('Object.keys'), orElse(part, {}))),
+      ...computed(call(word('Object.keys'), orElse(asMap, {}))),
       implies,
       itemName: 'key',
       isUnordered: true,
@@ -211,7 +213,7 @@ function mapTerm(part: RequestPart): MapTerm {
     lookUp(key) {
       if (shape.kind === 'object')
         throw new Untranslatable(`it reads the fields of ${part.path || 'the object'} without naming them`);
-      inferred?.open();
+      if (inferred) return mapTerm({ ...asMap, inferred: undefined }).lookUp!(key);
       return below('*', `[${oneLine(orElse(key, ''))}]`, values);
     },
     keys,

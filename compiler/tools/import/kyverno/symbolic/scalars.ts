@@ -263,10 +263,15 @@ export function asText(value: SymbolicValue, ifNull = 'null'): TextTerm {
   if (value.whole && scalars.length === 1 && value.cases[0]!.term.family === 'string')
     return computedText(logical('??', [value.whole.code, data(ifNull)]), form);
   const last = value.isNull === false ? scalars.pop()!.text : textTerm(ifNull);
-  return computedText(
-    scalars.reduceRight((rest, { when, text }) => conditional(formulaCode(when), textCode(text), rest), textCode(last)),
-    form,
+  const code = scalars.reduceRight(
+    (rest, { when, text }) => conditional(formulaCode(when), textCode(text), rest),
+    textCode(last),
   );
+  const choices = [...scalars.map(({ text }) => text.constant), last.constant];
+  return {
+    ...computedText(code, form),
+    choices: choices.every((choice) => choice !== undefined) ? choices : undefined,
+  };
 }
 
 export function concatenated(given: readonly TextTerm[]): TextTerm {

@@ -68,7 +68,14 @@ export async function importPolicies(given: ImportOptions): Promise<ImportResult
   const prepared =
     fixtures === false
       ? undefined
-      : await prepareBuild(imported, { tests, documents, directory, kubernetes: target, solve: gapSolver(config) });
+      : await prepareBuild(imported, {
+          tests,
+          documents,
+          directory,
+          kubernetes: target,
+          solve: gapSolver(config),
+          solverSeconds: SECONDS_FOR_A_GAP,
+        });
 
   const isTooOld = target !== (config.kubernetes ?? OLDEST_KUBERNETES);
   // In a project that has policies, a newer release would change what is emitted for them.

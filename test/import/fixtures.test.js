@@ -106,7 +106,7 @@ test.serial('a result that the imported policy contradicts is never passed in si
     'old/u/kyverno-test.yaml': yaml(kyvernoTest([['web', 'fail']])),
   });
   t.deepEqual(result.said('test-differs'), [
-    'the test expects Pod shop/web to fail p, which holds only before an API server has decoded the object',
+    'the test expects Pod shop/web to fail p, which holds only without the defaults and the user that an API server adds',
     'the test expects Pod shop/wrong to pass p, and the imported policy does otherwise',
   ]);
   t.regex(result.said('not-imported').join(), /a test is left out/);
@@ -158,3 +158,39 @@ test.serial('with no tests, import gives a build its fixtures, its acceptances a
   const existing = await importInto(t, { 'old/policies.yaml': old, 'policies/mine.ts': '' });
   t.deepEqual([existing.needsSetting, existsSync(join(existing.root, 'vapc.config.ts'))], [true, false]);
 });
+
+test.serial(
+  'what stops a build and decides nothing is rewritten, and a rule that denies by an error is not',
+  async (t) => {
+    const alone = { autogen: { podControllers: { controllers: [] } } };
+    const pid = { expression: '!has(object.spec.hostPID)', message: 'pid' };
+    const result = await importInto(t, {
+      'old/policies.yaml': yaml(
+        validatingPolicy('ban', 'false', {
+          ...alone,
+          matchConditions: [{ name: 'pid', expression: 'has(object.spec.hostPID)' }],
+        }),
+        validatingPolicy('idle', '', {
+          ...alone,
+          validations: [{ expression: 'size(object.spec.containers) >= 0', message: 'idle' }, pid],
+        }),
+        validatingPolicy('errs', '', {
+          ...alone,
+          validations: [
+            { expression: 'object.spec.containers.all(c, c.?securityContext.orValue(true))', message: 'errs' },
+            pid,
+          ],
+        }),
+        validatingPolicy('mute', '', { ...alone, validations: [{ ...pid, messageExpression: 'string(object.spec)' }] }),
+      ),
+    });
+    t.like(result.fixturesOf('ban/generated.yaml'), [
+      { expect: 'allow' },
+      { deny: 'no', object: { spec: { hostPID: true } } },
+    ]);
+    t.regex(result.textOf('policies/idle.ts'), /no request can break it\.\n {4}\/\/ idle: \{/);
+    t.regex(result.textOf('policies/mute.ts'), /\/\/ message: /);
+    t.regex(result.textOf('policies/errs.ts'), /^ {4}errs: \{/m);
+    t.deepEqual(result.fixtures.unfinished, ['errs']);
+  },
+);

@@ -3,7 +3,7 @@
  * repair here mends one common fault of that sort. It is kept only if the request still shows what it is to show.
  */
 import { cloneJson, isJsonObject, valueAt, type Json, type JsonObject } from '#base';
-import { builtinShape, type Shape } from '#k8s/schema';
+import { builtinShape, builtinShapeNamed, type Shape } from '#k8s/schema';
 import type { AdmissionRequest } from '#k8s/admission';
 
 export type Repair = (request: AdmissionRequest) => AdmissionRequest;
@@ -58,6 +58,35 @@ const locateProfile: PartRepair = (profile) => {
   else delete profile['localhostProfile'];
 };
 
+/** All that a security context may hold on Windows. */
+const WINDOWS_SETTINGS = ['windowsOptions', 'runAsNonRoot'];
+
+/** The Linux settings of a Windows Pod, each with the security context that holds it. */
+function windowsFaultsOf(pod: JsonObject): (readonly [context: JsonObject, key: string])[] {
+  if (valueAt(pod, ['os', 'name']) !== 'windows') return [];
+  return [pod, ...containersOf(pod)]
+    .map((part) => part['securityContext'])
+    .filter(isJsonObject)
+    .flatMap((context) => Object.keys(context).map((key) => [context, key] as const))
+    .filter(([, key]) => !WINDOWS_SETTINGS.includes(key));
+}
+
+const withoutLinuxSettings: PartRepair = (pod) => {
+  for (const [context, key] of windowsFaultsOf(pod)) delete context[key];
+};
+
+/** Policies excuse Windows Pods from the usual hardening, so a Linux Pod in its place needs that. */
+const asLinuxPod: PartRepair = (pod, kind) => {
+  if (windowsFaultsOf(pod).length === 0) return;
+  delete pod['os'];
+  const harden = addUsualFields({
+    allowPrivilegeEscalation: false,
+    capabilities: { drop: ['ALL'] },
+    seccompProfile: { type: 'RuntimeDefault' },
+  });
+  for (const container of containersOf(pod)) harden(objectAt(container, 'securityContext'), kind);
+};
+
 const BACKEND = { service: { name: 'example', port: { number: 80 } } };
 const STORAGE = { storage: '1Gi' };
 
@@ -84,6 +113,7 @@ const USUAL_FIELDS: readonly (readonly [type: RegExp, fields: JsonObject, unless
   [/^VolumeResourceRequirements$/, { requests: STORAGE }],
   [/^PersistentVolumeSpec$/, { accessModes: ['ReadWriteOnce'], capacity: STORAGE }],
   [/^PersistentVolumeSpec$/, { hostPath: { path: '/data' } }, ['csi', 'nfs', 'local', 'iscsi', 'fc']],
+  [/^AggregationRule$/, { clusterRoleSelectors: [{ matchLabels: { 'example.com/aggregate': 'true' } }] }],
   [/^NetworkPolicyPeer$/, { podSelector: {} }, ['ipBlock', 'namespaceSelector']],
 ];
 
@@ -134,6 +164,8 @@ const PART_REPAIRS: readonly (readonly [type: RegExp, repair: PartRepair])[] = [
         pod['hostUsers'] = false;
     },
   ],
+  [/^PodSpec$/, withoutLinuxSettings],
+  [/^PodSpec$/, asLinuxPod],
   [/^(Seccomp|AppArmor)Profile$/, locateProfile],
   [/^IPBlock$/, (block) => void (block['cidr'] = '10.0.0.0/8')],
   // Every cluster has this class, and the server refuses a Pod whose class it does not have.
@@ -176,10 +208,7 @@ const PART_REPAIRS: readonly (readonly [type: RegExp, repair: PartRepair])[] = [
       }
     },
   ],
-  [
-    /^ObjectMeta$/,
-    (metadata) => void (metadata['deletionTimestamp'] && (metadata['finalizers'] ??= ['example.com/keep'])),
-  ],
+  [/^ObjectMeta$/, (metadata) => void delete metadata['deletionTimestamp']],
   [
     /^ObjectMeta$/,
     (metadata) => {
@@ -216,14 +245,25 @@ const withSameSpec: Repair = (request) => {
     : request;
 };
 
+/** An object that is being deleted stays stored only while it has a finalizer. */
+const withFinalizer: Repair = (request) =>
+  valueAt(request.oldObject ?? undefined, ['metadata', 'deletionTimestamp'])
+    ? changeObjects(request, (object) => (objectAt(object, 'metadata')['finalizers'] ??= ['example.com/keep']))
+    : request;
+
 export function repairsFor({ kind }: AdmissionRequest): Repair[] {
   const shape = builtinShape(kind);
+  // Of a custom resource, only the metadata has a built-in type.
+  const visit = (object: JsonObject, onPart: (part: JsonObject, type: string) => void): void =>
+    shape
+      ? visitParts(object, shape, onPart)
+      : visitParts(object['metadata'], builtinShapeNamed('ObjectMeta')!, onPart);
   const ofParts = PART_REPAIRS.map(
     ([pattern, repair]): Repair =>
       (request) =>
         changeObjects(request, (object) =>
-          visitParts(object, shape!, (part, type) => pattern.test(type) && repair(part, kind.kind)),
+          visit(object, (part, type) => pattern.test(type) && repair(part, kind.kind)),
         ),
   );
-  return [withSameSpec, withoutChange, ...(shape ? ofParts : [])];
+  return [withSameSpec, withoutChange, ...ofParts, withFinalizer];
 }

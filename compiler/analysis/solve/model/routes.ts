@@ -73,12 +73,12 @@ export function routesOf(setting: Setting, isExact = false): RequestRoute[] {
   // The versions that a rule names come first, since what is asked of them is seen with no conversion.
   const isDirect = (route: KnownRoute): number =>
     Number(rules.some((rule) => ruleCovers(rule, route, route.requested)));
+  // Then what is stored comes before a subresource or a Binding, which a server takes only if their subject exists.
+  const isAction = ({ subresource, operations }: ServedResource): number =>
+    Number(subresource !== undefined || !operations.includes('UPDATE'));
   const routes = known
     .filter(({ served }) => hasRoute(served))
-    .sort(
-      (a, b) =>
-        isDirect(b.route) - isDirect(a.route) || Number(!!a.served.subresource) - Number(!!b.served.subresource),
-    )
+    .sort((a, b) => isDirect(b.route) - isDirect(a.route) || isAction(a.served) - isAction(b.served))
     .map(({ served, route: { operation, equivalents } }): RequestRoute => {
       const others = equivalents.map(({ resource }) => cluster.catalogue.byResource(resource, served.subresource)!);
       return { served, operation, equivalents: others };

@@ -36,6 +36,26 @@ const clusterPolicy = (name, rule, spec) => ({
 });
 const NAMED = (name) => ({ matchLabels: { 'kubernetes.io/metadata.name': name } });
 
+const DIGEST = `sha256:${'a'.repeat(64)}`;
+
+/** The registry, repository, tag, digest and identifier, as Kyverno 1.17.1 gives them. Null is no valid name. */
+const IMAGES = {
+  nginx: 'index.docker.io|library/nginx|latest||latest',
+  'docker.io/nginx:1.2': 'index.docker.io|library/nginx|1.2||1.2',
+  'localhost/ab': 'index.docker.io|localhost/ab|latest||latest',
+  'localhost:5000/ab:1': 'localhost:5000|ab|1||1',
+  '[::1]:5000/ab': '[::1]:5000|ab|latest||latest',
+  'ghcr.io/a/b:v1': 'ghcr.io|a/b|v1||v1',
+  [`ab:1@${DIGEST}`]: `index.docker.io|library/ab||${DIGEST}|${DIGEST}`,
+  ...Object.fromEntries(
+    ['a', 'nginx:', 'Nginx', 'foo:bar/ab', 'ghcr.io/a', 'ab@sha256:12'].map((name) => [name, null]),
+  ),
+};
+const IMAGE = 'object.spec.containers[0].image';
+const IMAGE_PARTS = ['registry', 'repository', 'tag', 'digest', 'identifier'].map(
+  (part) => `image(${IMAGE}).${part}()`,
+);
+
 const REFUSED = {
   "resource.Get('v1', 'configmaps', 'a', 'b') != null": "Kyverno's `resource.Get` looks up other objects",
   "http.Get('/').ok": "Kyverno's `http.Get` calls a web service",
@@ -92,6 +112,9 @@ test.before(async () => {
       celPreconditions: [{ name: 'big', expression: "object.spec.containers[0].image == 'web:1'" }],
       preconditions: { all: [{ key: '{{ request.namespace }}', operator: 'Equals', value: 'shop' }] },
     }),
+    validatingPolicy('parts', `[${IMAGE_PARTS}].join('|') == object.spec.hostname`),
+    validatingPolicy('valid', `isImage(${IMAGE})`),
+    validatingPolicy('unsure', `image(${IMAGE}).tag() != 'x' && math.least(3, size(${IMAGE})) > 0`),
     validatingPolicy('scan', NO_HOST_PID, { evaluation: { admission: { enabled: false } } }),
     validatingPolicy('broken', NO_HOST_PID, { validations: 'none' }),
     ...Object.keys(REFUSED).map((expression, i) => validatingPolicy(`refused-${i}`, expression)),
@@ -159,4 +182,12 @@ test("a ClusterPolicy's cel rule keeps its match, exclude and exceptions", async
     'Deny',
     'pass',
   ]);
+});
+
+test("an image's name is parsed as Kyverno parses it", async (t) => {
+  for (const [image, parts] of Object.entries(IMAGES)) {
+    const object = pod({ containers: [{ name: 'app', image }], hostname: parts ?? 'none' });
+    for (const name of ['parts', 'valid', 'unsure'])
+      t.is(await result.verdict(name, object), parts ? 'pass' : 'Deny', `${name} ${image}`);
+  }
 });

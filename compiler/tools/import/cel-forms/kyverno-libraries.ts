@@ -2,6 +2,7 @@
 import { mapChildren, nodesOf, parse, print, type Call, type Expr } from '#cel';
 import { Untranslatable } from '../format.js';
 import type { SourceCel } from './cel-policy.js';
+import { imagePart, imageTest } from './image-functions.js';
 import { isNamed, rewritten, treeOf } from './rewrite.js';
 
 const KEEP = 'keep it in Kyverno';
@@ -32,6 +33,8 @@ function nativeFormOf(node: Expr, cel: SourceCel): Expr | undefined {
   if (node.kind === 'select' && isFunction(node.operand, 'parseServiceAccount'))
     return serviceAccountPart(node.operand.args[0]!, node.field);
   if (node.kind !== 'call') return undefined;
+  if (isFunction(node.target, 'image', 'parseImageReference')) return imagePart(node.target.args[0]!, node.name);
+  if (!node.target && node.name === 'isImage' && node.args[0]) return imageTest(node.args[0]);
   if (isNamed(node.target, 'cel') && node.name === 'bind') return withoutBinding(node, cel);
   if (isNamed(node.target, 'math') && node.args.length > 0 && ['greatest', 'least'].includes(node.name)) {
     const numbers =
@@ -72,9 +75,12 @@ function refuseLibraries(node: Expr, locals: readonly string[], cel: SourceCel):
   if (node.kind === 'call') {
     const namespace = node.target?.kind === 'identifier' ? node.target.name : undefined;
     const name = node.target ? namespace : node.name;
-    const isParser = isFunction(node, 'image', 'parseImageReference', 'isImage');
+    const isParser = isFunction(node, 'image', 'parseImageReference');
     const refusal = isParser
-      ? ([NO_COUNTERPART, 'write it by hand, with `parseImage` of vapc/rules'] as const)
+      ? ([
+          'is translated only where a method follows at once',
+          'write it as in `image(c.image).registry()`, and import it again',
+        ] as const)
       : name === undefined || (namespace && locals.includes(namespace))
         ? undefined
         : REFUSALS.get(name);

@@ -112,7 +112,7 @@ export async function auditReport(options: AuditOptions): Promise<AuditReport> {
   const auditor = new Auditor(set, surroundings.cluster, live !== undefined);
   const run = { ...surroundings, set, options, auditor, fields: fieldCheckOf(set, surroundings.known) };
 
-  if (auditLog) await auditRequests(auditLog, run);
+  if (auditLog) await auditRequests(auditLog, run, gaps);
   else if (isLive && live) await auditLive(live, run);
   else for (const group of groups) auditManifests(group, run, reading);
   if (live) gaps.push(...live.gaps, ...unanswered(live, set, isLive));
@@ -154,9 +154,14 @@ function doubtsOfKind({ apiVersion, kind }: ApiObject, { known, cluster, set }: 
   return [{ reason: 'unknown-kind', cause, help: 'give its CRD with --cluster' }];
 }
 
-async function auditRequests(logs: readonly string[], { auditor, cluster, options, fields }: AuditRun): Promise<void> {
+async function auditRequests(
+  logs: readonly string[],
+  { auditor, cluster, options, fields }: AuditRun,
+  gaps: Diagnostic[],
+): Promise<void> {
   const { namespace, onProgress } = options;
-  for await (const sighting of readAuditLog(logs, cluster)) {
+  const onUnreadable = (error: InputError): void => void gaps.push(...error.diagnostics);
+  for await (const sighting of readAuditLog(logs, cluster, { onUnreadable })) {
     if (namespace === undefined || sighting.request.namespace === namespace) {
       if (sighting.sent) fields.checkWritten(sighting.sent, () => sighting.span?.());
       else fields.checkServed(sighting.request.object, () => sighting.span?.());
@@ -165,10 +170,10 @@ async function auditRequests(logs: readonly string[], { auditor, cluster, option
     onProgress?.(`${auditor.tally.checked} requests`);
   }
   if (namespace !== undefined && auditor.tally.checked === 0 && !cluster.hasNamespace(namespace))
-    throw new InputError({
-      id: 'unknown-namespace',
-      message: `the log has no request in a namespace \`${namespace}\``,
-    });
+    throw new InputError([
+      ...gaps,
+      { id: 'unknown-namespace', message: `the log has no request in a namespace \`${namespace}\`` },
+    ]);
 }
 
 async function auditLive(live: LiveCluster, { set, auditor, options, fields }: AuditRun): Promise<void> {

@@ -7,7 +7,8 @@ const SOURCE_CODE = /\.[cm]?[jt]sx?$/;
 const ABOUT_SECRETS = /\bkind\W{1,9}(?:Secret|SecretList|TokenRequest|TokenReview)\b|"resource":\s*"secrets"/;
 const HAS_VALUES = /\b(?:data|token)\b/;
 /** A Secret in plain text, a patch of one, a generator of one, a kubeconfig or an audit log. */
-const ALWAYS_SECRET = /\bstringData\b|path\W+\/data\/|\bsecretGenerator\b|\bcurrent-context\b|"(?:auditID|requestURI)"/;
+const ALWAYS_SECRET =
+  /\bstringData\b|path\W+\/data\/|\bsecretGenerator\b|\bcurrent-context\b|"(?:auditID|requestURI|objectRef)"/;
 /** kubectl prints `data` before `kind`, so a file that is cut short may not say that it is a Secret. */
 const BASE64_DATA = /\bdata\W{1,99}[\w.-]{1,253}["']?:\s*["']?[A-Za-z\d+/]{8}/;
 

@@ -177,6 +177,56 @@ test('a line that is no audit event is named', async (t) => {
   t.is(code, 2);
 });
 
+const creation = (name) =>
+  JSON.stringify(event('create', 'eve', deployment(name), { requestObject: deployment(name, 9) }));
+const placesOf = ({ stderr }) => stderr.match(/^\S+ error\[[\w-]+]/gm).map((text) => text.replace(/(:\d+):\d+/, '$1'));
+
+test('bad lines and files are reported, without their values, and all the others are judged', async (t) => {
+  const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 's' }, data: { key: 'aHVudGVyMg==' } };
+  const ofSecret = JSON.stringify(event('create', 'eve', secret, { requestObject: secret }));
+  const files = {
+    'a.log': [
+      creation('one'),
+      ofSecret.slice(0, -5),
+      ofSecret.replace('aHVu', 'aHVu"§'),
+      '{"verb":5}',
+      creation('two'),
+      ofSecret.slice(0, -5),
+    ].join('\n'),
+    'cut.log': `${ofSecret.slice(-16)}\n${creation('three')}\n`,
+    'wide.log': Buffer.from(`\uFEFFrotated\r\n${creation('four')}\r\n`, 'utf16le'),
+    'array.json': `[\n${creation('five')},\n${creation('six')}\n]\n`,
+  };
+  const args = ['missing.log', ...Object.keys(files)].flatMap((file) => ['--audit-log', file]);
+  const result = await audit(t, REPLICAS, args, { files });
+  t.deepEqual(
+    findingsOf(result)
+      .map((line) => /shop\/(\w+)/.exec(line)[1])
+      .sort(),
+    ['five', 'four', 'one', 'six', 'three', 'two'],
+  );
+  t.deepEqual(placesOf(result), [
+    'missing.log error[unreadable]',
+    'a.log:2 error[bad-json]',
+    'a.log:3 error[bad-json]',
+    'a.log:4 error[bad-audit-log]',
+    'a.log:6 error[bad-json]',
+    'cut.log:1 error[bad-json]',
+    'wide.log:1 error[bad-json]',
+  ]);
+  t.notRegex(result.stdout + result.stderr, /aHVu|GVyMg|§/);
+  t.regex(result.stdout, /the audit is incomplete/);
+  t.is(result.code, 2);
+});
+
+test('of very many bad lines, the first are named and the rest are counted', async (t) => {
+  const files = { 'a.log': `${creation('one')}\n${'nonsense\n'.repeat(500)}` };
+  const result = await audit(t, REPLICAS, ['--audit-log', 'a.log'], { files });
+  t.is(placesOf(result).length, 21);
+  t.regex(result.stderr, /480 more of the log's lines cannot be read/);
+  t.is(result.code, 2);
+});
+
 test('an empty log is no clean audit', async (t) => {
   t.like(await audit(t, REPLICAS, ['--audit-log', '-']), {
     code: 2,

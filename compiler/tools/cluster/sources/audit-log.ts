@@ -1,11 +1,21 @@
 /** The requests of an API server's audit log, as admission saw them, as far as the log tells. */
-import { InputError, isJsonObject, ownValue, streamDocuments, type JsonObject } from '#base';
+import {
+  InputError,
+  isJsonObject,
+  orSkipped,
+  ownValue,
+  streamDocuments,
+  type Document,
+  type JsonObject,
+  type ReadOptions,
+} from '#base';
 import { apiVersionOf, type Operation, type ResourceSpec } from '#k8s/api';
 import { withDefaults } from '#k8s/schema';
 import type { Cluster } from '#k8s/admission';
 import { requestFor } from '#analysis/fixtures';
 import { isApiObject, withMetadata } from '../objects.js';
 import { eventOf, type AuditEvent } from './audit-event.js';
+import { BadLines } from './bad-lines.js';
 import type { Sighting } from './sighting.js';
 
 const OPERATIONS = new Map<string | undefined, Operation>([
@@ -19,29 +29,46 @@ const OPERATIONS = new Map<string | undefined, Operation>([
 /** A log has no old objects, so the latest state of this many is kept, which bounds memory. */
 const MOST_REMEMBERED = 20_000;
 
-/** The writes and connections that succeeded. One that was refused tells nothing new about a policy. */
-export async function* readAuditLog(paths: readonly string[], cluster: Cluster): AsyncGenerator<Sighting> {
+/**
+ * The writes and connections that succeeded. One that was refused tells nothing new about a policy.
+ * With `onUnreadable`, a bad line or file is reported and left out. Without it, that throws.
+ */
+export async function* readAuditLog(
+  paths: readonly string[],
+  cluster: Cluster,
+  { onUnreadable }: Pick<ReadOptions, 'onUnreadable'> = {},
+): AsyncGenerator<Sighting> {
   const latest = new Map<string, JsonObject>();
+  const badLines = onUnreadable && new BadLines(onUnreadable);
+  const reading: ReadOptions = { onUnreadable: badLines && ((error) => badLines.add(error)) };
   let isEmpty = paths.length > 0;
-  for await (const document of streamDocuments(paths)) {
+  for await (const document of streamDocuments(paths, reading)) {
     isEmpty = false;
-    const event = eventOf(document);
-    const { stage = 'ResponseComplete', objectRef, responseStatus } = event;
-    if (stage !== 'ResponseComplete' || !objectRef?.resource || (responseStatus?.code ?? 200) >= 400) continue;
-    const entry = new Entry(event, cluster);
-    const old = latest.get(entry.key);
-    const object = entry.newObject(old);
-    const sent = object && object !== entry.answer ? event.requestObject : undefined;
-    for (const sighting of entry.sightings(object, old)) yield { ...sighting, sent, span: () => document.span() };
+    yield* orSkipped(reading, () => sightingsOf(document, cluster, latest));
+  }
+  badLines?.reportTheRest();
+  if (isEmpty && !badLines?.hasAny)
+    throw new InputError({ id: 'bad-audit-log', message: `there is no audit event in ${paths.join(', ')}` });
+}
 
-    // A deletion that finalizers hold up, and a read, answer with the object as it then is.
-    const state = entry.resource.kind === 'Scale' ? undefined : (object ?? entry.answer);
-    if (entry.isDryRun || !entry.concernsStoredObject || !(state || entry.operation)) continue;
+/** Also notes in `latest` what the event shows of its object. */
+function sightingsOf(document: Document, cluster: Cluster, latest: Map<string, JsonObject>): Sighting[] {
+  const event = eventOf(document);
+  const { stage = 'ResponseComplete', objectRef, responseStatus } = event;
+  if (stage !== 'ResponseComplete' || !objectRef?.resource || (responseStatus?.code ?? 200) >= 400) return [];
+  const entry = new Entry(event, cluster);
+  const old = latest.get(entry.key);
+  const object = entry.newObject(old);
+  const sent = object && object !== entry.answer ? event.requestObject : undefined;
+
+  // A deletion that finalizers hold up, and a read, answer with the object as it then is.
+  const state = entry.resource.kind === 'Scale' ? undefined : (object ?? entry.answer);
+  if (!entry.isDryRun && entry.concernsStoredObject && (state || entry.operation)) {
     latest.delete(entry.key);
     if (state) latest.set(entry.key, state);
     if (latest.size > MOST_REMEMBERED) latest.delete(latest.keys().next().value!);
   }
-  if (isEmpty) throw new InputError({ id: 'bad-audit-log', message: `there is no audit event in ${paths.join(', ')}` });
+  return entry.sightings(object, old).map((sighting) => ({ ...sighting, sent, span: () => document.span() }));
 }
 
 class Entry {

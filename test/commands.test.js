@@ -54,3 +54,79 @@ test('a failed check is a result, and unusable input is thrown', async (t) => {
   t.like(error, { exitCode: 2, diagnostics: [{ id: 'no-project' }] });
   t.deepEqual(commands.evaluate({ expression: '1 / 0' }), { error: 'division by zero', phase: 'runtime' });
 });
+
+test('a misspelt, missing or mistyped option is refused before any work', async (t) => {
+  const root = await starter(t);
+  const kubeconfig = join(root, 'none');
+  const cases = [
+    ['build', { root, chek: true }, { message: 'there is no option `chek`', help: 'did you mean `check`?' }],
+    ['audit', { root, kubeconfig, path: [root] }, { help: 'did you mean `paths`?' }],
+    ['build', { root, check: 'false' }, { message: '`check` must be true or false' }],
+    ['test', { root, policies: 'trusted' }, { message: '`policies` must be an array of strings' }],
+    ['replay', { paths: [root] }, { message: 'the option `policies` is required' }],
+    ['diff', { old: root }, { message: 'the option `new` is required' }],
+    ['compile', undefined, { message: 'the option `paths` is required' }],
+    ['lint', root, { message: 'the options must be one object' }],
+  ];
+  for (const [name, options, expected] of cases) {
+    const error = await t.throwsAsync(commands[name](options), { instanceOf: commands.InputError });
+    t.like(error.diagnostics[0], { id: 'usage', ...expected });
+  }
+  t.false(existsSync(join(root, 'emitted')));
+  t.throws(() => commands.evaluate({}), { instanceOf: commands.InputError, message: /`expression` is required/ });
+});
+
+test("TypeScript that is given by its path is compiled for the config's release", async (t) => {
+  const root = makeProject(t, {
+    'vapc.config.ts': `export default { kubernetes: '1.36' };`,
+    // Sorting needs 1.35, which is after both default releases.
+    'policies/first.ts': `import { policy } from 'vapc';
+      import { ConfigMap } from 'vapc/k8s';
+      export default policy({
+        name: 'first',
+        resources: [ConfigMap],
+        rules: { startsWithA: { check: ({ object }) => Object.keys(object.data ?? {}).sort()[0] === 'a' } },
+      });`,
+    'map.yaml': '{ apiVersion: v1, kind: ConfigMap, metadata: { name: m, namespace: shop }, data: { b: x, a: x } }',
+  });
+  const [policies, map, old] = ['policies', 'map.yaml', 'old.yaml'].map((name) => join(root, name));
+  writeFiles(root, { 'old.yaml': (await commands.compile({ root, paths: [policies] })).yaml });
+
+  t.like(await commands.audit({ root, policies: [policies], paths: [map] }), { ok: true, checked: 1 });
+  t.true((await commands.explain({ root, policies: [policies], request: map })).response.allowed);
+  t.true((await commands.explain({ root, request: map })).response.allowed);
+  const errors = (await commands.lint({ root, paths: [policies] })).filter(({ severity }) => severity === 'error');
+  t.deepEqual(errors, []);
+  t.like(await commands.diff({ root, old, new: policies }), [{ policy: 'first', relation: 'equivalent' }]);
+  await t.throwsAsync(commands.diff({ root, old: policies, new: policies, kubernetes: '1.34' }), {
+    message: /needs Kubernetes 1.35/,
+  });
+});
+
+test('audit names a misspelt kind, and judges the other objects', async (t) => {
+  const root = await starter(t);
+  const object = (kind, apiVersion = 'v1') =>
+    JSON.stringify({
+      apiVersion,
+      kind,
+      metadata: { name: 'a', namespace: 'shop' },
+      spec: { containers: [{ name: 'a', image: 'a' }] },
+    });
+  const objects = [object('pod'), object('Endpoint'), object('deployment', 'apps/v1'), object('Pod')];
+  const shop = {
+    apiVersion: 'v1',
+    kind: 'Namespace',
+    metadata: { name: 'shop', labels: { 'example.com/images': 'trusted' } },
+  };
+  writeFiles(root, { 'objects.jsonl': [...objects, JSON.stringify(shop)].join('\n') });
+  const result = await commands.audit({ root, paths: [join(root, 'objects.jsonl')] });
+  t.like(result, { ok: false, complete: false, checked: 2, findings: [{ object: 'Pod shop/a' }] });
+  t.deepEqual(
+    result.diagnostics.filter(({ id }) => id === 'bad-object').map(({ line, message, help }) => [line, message, help]),
+    [
+      [1, 'v1 has no kind pod', 'did you mean `Pod`?'],
+      [2, 'v1 has no kind Endpoint', 'did you mean `Endpoints`?'],
+      [3, 'apps/v1 has no kind deployment', 'did you mean `Deployment`?'],
+    ],
+  );
+});

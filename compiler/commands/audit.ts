@@ -105,6 +105,7 @@ export async function auditReport(options: AuditOptions): Promise<AuditReport> {
     ? policySetOfProject(project, live !== undefined, ofServer)
     : await loadPolicySetToRun(options.policies ?? [], {
         kubernetes: ofServer ?? namedRelease(options),
+        root: options.root,
         warn: reading.warn,
       });
   if (isLive && namespace !== undefined) await live?.requireNamespace(namespace);

@@ -1,16 +1,16 @@
 /** `vapc diff` as a function. */
 import { isJsonObject, readDocuments } from '#base';
-import { DEFAULT_KUBERNETES } from '#k8s/api';
+import { DEFAULT_KUBERNETES, isAtLeast, type KubernetesVersion } from '#k8s/api';
 import { Catalogue } from '#k8s/schema';
 import type { SolverLimits } from '#authoring';
-import { FieldCheck } from '#analysis/project';
+import { FieldCheck, loadConfig } from '#analysis/project';
 import { diffEntryOf, diffSets, loadSides, type DiffEntry, type Difference, type Relation } from '#analysis/solve';
-import type { CommandOptions } from './options.js';
+import type { ProjectCommandOptions } from './options.js';
 import { namedRelease } from './release.js';
 
 export type { DiffEntry, Relation };
 
-export interface DiffOptions extends CommandOptions, SolverLimits {
+export interface DiffOptions extends ProjectCommandOptions, SolverLimits {
   /** Manifests or TypeScript policies: a file, a directory, a git `REVISION` or `REVISION:PATH`. */
   readonly old: string;
   /** The same, after the change. */
@@ -33,11 +33,11 @@ export async function diff(options: DiffOptions): Promise<DiffEntry[]> {
 
 /** The same, with the wording of each denial, which the text and Markdown formats show. */
 export async function differencesOf(options: DiffOptions): Promise<Difference[]> {
-  const { bound, timeout, onWarning: warn } = options;
-  const kubernetes = namedRelease(options);
+  const { bound, timeout, root, onWarning: warn } = options;
+  const kubernetes = namedRelease(options) ?? (await laterReleaseOfProject(options));
   const documents = readDocuments(options.cluster ?? [], { warn });
   const cluster = documents.flatMap(({ value }) => (isJsonObject(value) ? [value] : []));
-  const sets = await loadSides(options.old, options.new, { kubernetes, warn });
+  const sets = await loadSides(options.old, options.new, { kubernetes, root, warn });
   const differences = await diffSets(...sets, { kubernetes, bound, timeout, cluster });
 
   // The solver may use the fields of any known release, so a difference may not exist in this one.
@@ -49,4 +49,10 @@ export async function differencesOf(options: DiffOptions): Promise<Difference[]>
   for (const warning of fields.warnings)
     warn?.({ ...warning, message: `in a request that is shown, ${warning.message}` });
   return differences;
+}
+
+/** The config's release, if it is after the default one, which could not read all that the project has emitted. */
+async function laterReleaseOfProject(options: DiffOptions): Promise<KubernetesVersion | undefined> {
+  const release = namedRelease(options, await loadConfig(options.root));
+  return release && !isAtLeast(DEFAULT_KUBERNETES, release) ? release : undefined;
 }

@@ -2,19 +2,120 @@
  * What programs import from `vapc/commands`. Each function takes its command's options, and returns what
  * `--output json` prints, or else its result as data. None prints or exits.
  */
+import { audit as runAudit } from './audit.js';
+import { build as runBuild } from './build.js';
+import { compile as runCompile } from './compile.js';
+import { diff as runDiff } from './diff.js';
+import { evaluate as runEvaluate, type EvalAnswer, type EvalOptions } from './eval.js';
+import { explain as runExplain } from './explain.js';
+import { importPolicies as runImportPolicies } from './import.js';
+import { init as runInit } from './init.js';
+import { lint as runLint } from './lint.js';
+import { record as runRecord } from './record.js';
+import { replay as runReplay } from './replay.js';
+import { status as runStatus } from './status.js';
+import { test as runTest } from './test.js';
+import { types as runTypes } from './types.js';
+import { verify as runVerify } from './verify.js';
+import { checking, checkOptions } from './option-checks.js';
+
 export { InputError, PolicyError, VapcError, type Diagnostic, type ReportData } from '#base';
-export { audit, type AuditOptions } from './audit.js';
-export { build, type BuildOptions } from './build.js';
-export { compile, type CompileOptions } from './compile.js';
-export { diff, type DiffOptions } from './diff.js';
-export { evaluate, evaluate as eval, type EvalOptions } from './eval.js';
-export { explain, type ExplainOptions } from './explain.js';
-export { importPolicies, importPolicies as import, type ImportOptions } from './import.js';
-export { init, type InitOptions } from './init.js';
-export { lint, type LintOptions } from './lint.js';
-export { record, type RecordOptions } from './record.js';
-export { replay, type ReplayOptions } from './replay.js';
-export { status, type StatusOptions } from './status.js';
-export { test, type TestCommandOptions } from './test.js';
-export { types, type TypesOptions } from './types.js';
-export { verify, type VerifyOptions } from './verify.js';
+export type { AuditOptions } from './audit.js';
+export type { BuildOptions } from './build.js';
+export type { CompileOptions } from './compile.js';
+export type { DiffOptions } from './diff.js';
+export type { EvalOptions } from './eval.js';
+export type { ExplainOptions } from './explain.js';
+export type { ImportOptions } from './import.js';
+export type { InitOptions } from './init.js';
+export type { LintOptions } from './lint.js';
+export type { RecordOptions } from './record.js';
+export type { ReplayOptions } from './replay.js';
+export type { StatusOptions } from './status.js';
+export type { TestCommandOptions } from './test.js';
+export type { TypesOptions } from './types.js';
+export type { VerifyOptions } from './verify.js';
+
+const COMMON = { kubernetes: 'string', onWarning: 'function', onProgress: 'function' } as const;
+const PROJECT = { ...COMMON, root: 'string' } as const;
+const KUBECONFIG = { kubeconfig: 'string', context: 'string' } as const;
+const LIMITS = { bound: 'number', timeout: 'number' } as const;
+const REQUESTS = {
+  ...PROJECT,
+  ...KUBECONFIG,
+  auditLog: 'list',
+  cluster: 'list',
+  namespace: 'string',
+  as: 'string',
+} as const;
+
+export const audit = checking(runAudit, { ...REQUESTS, paths: 'list', policies: 'list', strict: 'boolean' });
+export const build = checking(runBuild, {
+  ...PROJECT,
+  ...LIMITS,
+  solver: 'boolean',
+  check: 'boolean',
+  format: 'string',
+});
+export const compile = checking(runCompile, { ...PROJECT, paths: 'list', environment: 'string' }, ['paths']);
+export const diff = checking(runDiff, { ...PROJECT, ...LIMITS, old: 'string', new: 'string', cluster: 'list' }, [
+  'old',
+  'new',
+]);
+export const explain = checking(
+  runExplain,
+  { ...PROJECT, request: 'string', policies: 'list', cluster: 'list', name: 'string', as: 'string' },
+  ['request'],
+);
+export const importPolicies = checking(
+  runImportPolicies,
+  { ...PROJECT, paths: 'list', out: 'string', fixtures: 'stringOrFalse' },
+  ['paths'],
+);
+export const init = checking(runInit, { ...COMMON, directory: 'string' });
+export const lint = checking(runLint, { ...PROJECT, paths: 'list', cluster: 'list', strict: 'boolean' });
+export const record = checking(runRecord, { ...REQUESTS, sources: 'list', policy: 'list', stdout: 'boolean' });
+export const replay = checking(
+  runReplay,
+  { ...COMMON, paths: 'list', policies: 'list', cluster: 'list', jobs: 'number' },
+  ['paths', 'policies'],
+);
+export const status = checking(runStatus, { ...PROJECT, ...KUBECONFIG, directory: 'string', environment: 'string' });
+export const test = checking(runTest, {
+  ...PROJECT,
+  ...LIMITS,
+  policies: 'list',
+  name: 'string',
+  solver: 'boolean',
+  coverage: 'boolean',
+  coverageDir: 'string',
+  mutate: 'boolean',
+});
+export const types = checking(runTypes, {
+  ...COMMON,
+  ...KUBECONFIG,
+  paths: 'list',
+  fromCluster: 'boolean',
+  only: 'list',
+  out: 'string',
+  check: 'boolean',
+});
+export const verify = checking(runVerify, {
+  ...PROJECT,
+  ...KUBECONFIG,
+  policies: 'list',
+  serverBin: 'string',
+  writeToContext: 'string',
+  cleanUp: 'boolean',
+  failOnSkip: 'boolean',
+  signal: 'signal',
+});
+
+export function evaluate(options: EvalOptions): EvalAnswer {
+  checkOptions(options, { ...COMMON, expression: 'string', object: 'string', oldObject: 'string', params: 'string' }, [
+    'expression',
+  ]);
+  return runEvaluate(options);
+}
+
+export { evaluate as eval, importPolicies as import };

@@ -46,7 +46,12 @@ export async function lintDiagnostics(options: LintOptions): Promise<LintDiagnos
   const found: LintDiagnostic[] = [];
   const warn = (warning: Diagnostic): void => void found.push(warning);
   try {
-    const set = await loadPolicySet(config?.policies ?? paths, { kubernetes, warn, validate: false });
+    const set = await loadPolicySet(config?.policies ?? paths, {
+      kubernetes,
+      root: options.root,
+      warn,
+      validate: false,
+    });
     const cluster = options.cluster ?? (config && existsSync(config.fixtures) ? [config.fixtures] : []);
     const objects = [...set.objects, ...readDocuments(cluster, { warn })];
     found.push(...lintPolicySet({ ...set, objects, isReleaseNamed: kubernetes !== undefined }));

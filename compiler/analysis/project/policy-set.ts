@@ -18,6 +18,7 @@ import {
 } from '#base';
 import {
   DEFAULT_KUBERNETES,
+  isAtLeast,
   isResource,
   notYetStaticWarning,
   OLDEST_KUBERNETES,
@@ -45,6 +46,7 @@ import {
   type PolicyGroup,
   type PolicyTarget,
 } from '#targets';
+import { loadConfig } from './config.js';
 import { GENERATED_LABEL } from './layout.js';
 import { paramObjectsOf } from './params.js';
 import { unreadStaticWarnings } from './unread-static.js';
@@ -77,6 +79,8 @@ export interface Loaded<M> {
 
 export interface LoadOptions extends ReadOptions {
   readonly kubernetes?: KubernetesVersion;
+  /** Where the config is that gives TypeScript policies their release. The working directory unless given. */
+  readonly root?: string;
   /** Unless this is false, a manifest that the server would refuse is an InputError. */
   readonly validate?: boolean;
 }
@@ -134,11 +138,14 @@ export async function readPolicySources(listing: Listing, options: LoadOptions):
   const { files } = listing;
   const documents = readListing({ ...listing, files: files.filter((file) => !isModule(file)) }, options);
   const modules = files.filter((file) => isModule(file) && !/\.d\.m?ts$/.test(file));
-  const compiled = modules.length === 0 ? [] : await compileModules(modules, options.kubernetes ?? OLDEST_KUBERNETES);
+  const compiled = modules.length === 0 ? [] : await compileModules(modules, options);
   return { compiled, documents };
 }
 
-async function compileModules(files: string[], kubernetes: KubernetesVersion): Promise<CompiledPolicy[]> {
+async function compileModules(files: string[], options: LoadOptions): Promise<CompiledPolicy[]> {
+  const config = options.kubernetes === undefined ? await loadConfig(options.root) : undefined;
+  if (config?.releaseWarning) options.warn?.(config.releaseWarning);
+  const kubernetes = options.kubernetes ?? config?.kubernetes ?? OLDEST_KUBERNETES;
   const { compileFiles } = await import('#targets/compile');
   return compileFiles(files, { kubernetes });
 }
@@ -151,8 +158,10 @@ export function policySetOf(
   fallback?: KubernetesVersion,
 ): PolicySet {
   const hasManifests = TARGETS.some((target) => manifestsOf(target, documents).policies.length > 0);
-  const kubernetes =
-    options.kubernetes ?? fallback ?? (hasManifests ? undefined : compiled[0]?.kubernetes) ?? DEFAULT_KUBERNETES;
+  const compiledFor = compiled[0]?.kubernetes;
+  const usual = fallback ?? (hasManifests ? undefined : compiledFor) ?? DEFAULT_KUBERNETES;
+  // CEL that was compiled for a later release may not run on the usual one.
+  const kubernetes = options.kubernetes ?? (compiledFor && isAtLeast(compiledFor, usual) ? compiledFor : usual);
 
   const refusals =
     options.validate === false

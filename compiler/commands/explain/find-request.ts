@@ -22,9 +22,9 @@ import {
 } from '#analysis/fixtures';
 import type { Project } from '../build/project.js';
 import { namedRelease } from '../release.js';
-import type { CommandOptions } from '../options.js';
+import type { ProjectCommandOptions } from '../options.js';
 
-export interface RequestChoice extends CommandOptions {
+export interface RequestChoice extends ProjectCommandOptions {
   /** The project's unless given. */
   readonly policies?: readonly string[];
   readonly cluster?: readonly string[];
@@ -55,13 +55,13 @@ const MOST_LISTED = 20;
 
 /** `input` is a file, `file:line`, or part of the name of one of the project's fixtures. */
 export async function findRequest(input: string, options: RequestChoice): Promise<FoundRequest> {
-  const { policies, kubernetes, onWarning } = options;
+  const { policies, kubernetes, root, onWarning } = options;
   const project = policies
     ? undefined
-    : await (await import('../build/project.js')).loadProject({ kubernetes, onWarning, typeCheck: false });
+    : await (await import('../build/project.js')).loadProject({ kubernetes, root, onWarning, typeCheck: false });
   const set = project
     ? policySetOf(project.policies)
-    : await loadPolicySetToRun(policies ?? [], { kubernetes: namedRelease(options), warn: onWarning });
+    : await loadPolicySetToRun(policies ?? [], { kubernetes: namedRelease(options), root, warn: onWarning });
   const extra = readDocuments(options.cluster ?? []).filter(({ value }) => ownValue(value, 'kind') !== undefined);
   const [, file = input, line] = existsSync(input) ? [] : (/^(.+?):(\d+)(?::\d+)?$/.exec(input) ?? []);
   const isFile = file === STDIN || existsSync(file) || !project || /\.(ya?ml|jsonl?)$/.test(file);

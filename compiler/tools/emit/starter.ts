@@ -69,7 +69,7 @@ fixtures:
   - name: an update to an image from elsewhere
     operation: UPDATE
     set:
-      spec.containers[0].image: docker.io/library/nginx
+      spec.containers[0].image: docker.io/library/nginx:1
     deny: trustedRegistry
   - name: a debugging container from elsewhere
     operation: UPDATE

@@ -10,12 +10,14 @@ import {
   readText,
   resolvePaths,
   STDIN,
+  suggestName,
   valueAt,
   type Document,
   type DocumentGroup,
   type JsonObject,
   type ReadOptions,
 } from '#base';
+import { apiVersionOf } from '#k8s/api';
 import type { Cluster } from '#k8s/admission';
 import type { ExpandRequest } from '#targets';
 import { isApiObject, withMetadata, type ApiObject } from '../objects.js';
@@ -57,7 +59,8 @@ export function readManifests(paths: readonly string[], given: ReadOptions): Doc
 /** The request that would create a manifest's object. `namespace` is for one that names none. */
 export function sightingOf(document: Document, cluster: Cluster, namespace: string): Sighting {
   const written = document.value as ApiObject;
-  const resource = cluster.catalogue.byKind(written.apiVersion, written.kind)!;
+  const resource = cluster.catalogue.byKind(written.apiVersion, written.kind);
+  if (!resource) throw misspeltKindError(document, cluster);
   const placed =
     resource.scope === 'Namespaced'
       ? withMetadata(written, { namespace: written.metadata.namespace || namespace })
@@ -80,6 +83,21 @@ export function sightingOf(document: Document, cluster: Cluster, namespace: stri
     const message = 'this object is nested too deeply for its defaults to be applied';
     throw new InputError({ id: 'too-deep', message, span: document.span() });
   }
+}
+
+/** An unknown kind is assumed to be served, unless its plural is that of another kind, as with `pod` or `Endpoint`. */
+function misspeltKindError(document: Document, { catalogue }: Cluster): InputError {
+  const { apiVersion, kind } = document.value as ApiObject;
+  const kinds = catalogue.resources.filter((each) => !each.subresource && apiVersionOf(each) === apiVersion);
+  return new InputError({
+    id: 'bad-object',
+    message: `${apiVersion} has no kind ${kind}`,
+    span: document.span(['kind']),
+    help: suggestName(
+      kind,
+      kinds.map((each) => each.kind),
+    ),
+  });
 }
 
 /** Undefined for other data. Throws for what is meant as an object, and is not a whole one. */

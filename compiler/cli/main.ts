@@ -45,7 +45,7 @@ export async function main(args: readonly string[]): Promise<void> {
 
 async function program(args: readonly string[]): Promise<Command> {
   const vapc = new Command('vapc')
-    .description('Compiles TypeScript admission rules to proven ValidatingAdmissionPolicy manifests.')
+    .description('Compiles TypeScript admission rules and mutations to tested Kubernetes admission policies.')
     .version(installedVersion())
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();

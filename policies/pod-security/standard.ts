@@ -7,6 +7,8 @@ import { settingsOf, type PodSecurityOptions } from './settings.js';
 
 export interface StandardOptions extends Pick<PodSecurityOptions, 'version'> {
   readonly level: 'baseline' | 'restricted';
+  /** The names of baseline rules to add that `version` does not have yet. */
+  readonly also?: readonly string[];
   /** The names of rules to leave out. */
   readonly without?: readonly string[];
   /** For a rule that is only about containers, the images that it skips. */
@@ -21,15 +23,18 @@ export interface PodSecurityStandard {
 
 export function podSecurityStandard({
   level,
+  also = [],
   without = [],
   exemptImages = {},
   ...options
 }: StandardOptions): PodSecurityStandard {
   const settings = settingsOf(options);
-  const every = { ...baselineRules(settings), ...restrictedRules(settings) };
-  const unknown = [...without, ...Object.keys(exemptImages)].find((name) => !Object.hasOwn(every, name));
+  const later = Object.entries(baselineRules(settingsOf({}))).filter(([name]) => also.includes(name));
+  const baseline = { ...Object.fromEntries(later), ...baselineRules(settings) };
+  const every = { ...baseline, ...restrictedRules(settings) };
+  const unknown = [...also, ...without, ...Object.keys(exemptImages)].find((name) => !Object.hasOwn(every, name));
   if (unknown !== undefined) throw new TypeError(`the Pod Security Standards have no rule ${unknown}`);
-  const rules = Object.entries(level === 'baseline' ? baselineRules(settings) : every)
+  const rules = Object.entries(level === 'baseline' ? baseline : every)
     .filter(([name]) => !without.includes(name))
     .map(([name, whole]) => {
       const isExempt = exemptImages[name];

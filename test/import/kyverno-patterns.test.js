@@ -96,7 +96,7 @@ const MANIFESTS = [
       validate: {
         podSecurity: {
           level: 'baseline',
-          version: 'latest',
+          version: 'v1.30',
           exclude: [{ controlName: 'Host Namespaces' }, { controlName: 'Privileged Containers', images: ['cni*'] }],
         },
       },
@@ -217,6 +217,11 @@ test('podSecurity keeps its exclusions', (t) => {
     admissionFor('standard').admit(creationOf(privileged('web:1'))).status.message,
     /baseline is not met: privileged$/,
   );
+});
+
+test('podSecurity forbids a host in a probe at any version, as Kyverno does', (t) => {
+  const livenessProbe = { httpGet: { host: 'example.com', port: 80 } };
+  t.deepEqual(allows('standard', [pod({ containers: [{ name: 'a', image: 'a', livenessProbe }] })]), [false]);
 });
 
 test('text stays text', (t) => {

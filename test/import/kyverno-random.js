@@ -38,7 +38,10 @@ const TEXT_PATTERNS = [
 const leaf = (values, patterns, isRequired = false) => ({ values, patterns, isRequired });
 const flag = leaf([true, false], [true, false, 'true', 'false', '!true', '*', '?*', null]);
 const id = leaf([0, 1, 1000], [0, 1000, '>0', '!0', '1-999', '1!-999', '0 | 1000', '*', null]);
-const text = leaf(['a', 'ab', 'b', 'true', '1', '2', '5m', '300s', '1k'], [...TEXT_PATTERNS, 1, null]);
+const text = leaf(
+  ['a', 'ab', 'b', 'true', '1', '2', '5m', '300s', '1k'],
+  [...TEXT_PATTERNS, 1, null, '{{ request.object.metadata.labels.tier }}', '!{{ request.object.metadata.labels.app }}'],
+);
 const amount = leaf(
   ['500m', '1', '1Gi', '128Mi'],
   ['?*', '<=1', '>500m', '1000m', '1024Mi', '100Mi-1Gi', '*Mi', '!1', 1],
@@ -209,6 +212,10 @@ class Generator {
     const condition = () => {
       const operator = this.pick(Object.keys(OPERANDS));
       const [key, value] = [`{{ ${this.pick(keys)} }}`, this.pick(OPERANDS[operator])];
+      if (this.below(8) === 0 && keys === POD_KEYS) {
+        const [app, tier] = ['app', 'tier'].map((name) => `{{ request.object.metadata.labels.${name} }}`);
+        return { key: app, operator, value: tier };
+      }
       return this.below(6) === 0 ? { key: this.pick(['a', 1]), operator, value: key } : { key, operator, value };
     };
     return { [this.pick(['any', 'all'])]: this.several(2, condition) };

@@ -95,8 +95,12 @@ export function checksOf(
     Formula,
   ];
   const fails = and(matched, notExcluded, or(preconditionsFail, and(preconditions, lateNotExcepted, body.fails)));
-  const violatesIn = (given: Steps, applies: Formula): Formula =>
-    and(applies, not(given.preconditionsFail), not(given.body.fails), given.body.violates);
+  // Otherwise it does not matter whether an error also counts as a violation.
+  const keepsErrorsOut = forgives || ignoresErrors(rule.policy.value);
+  const violatesIn = (given: Steps, applies: Formula): Formula => {
+    const errors = keepsErrorsOut && or(given.preconditionsFail, !given.body.isExclusive && given.body.fails);
+    return and(applies, not(errors), given.body.violates);
+  };
   let violates = violatesIn(steps, and(matched, notExcluded, preconditions, lateNotExcepted));
 
   let onlyNewViolations = false;

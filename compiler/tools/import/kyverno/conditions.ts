@@ -9,6 +9,7 @@ import {
   compareNumbers,
   concatenated,
   DURATIONS,
+  helperOnTexts,
   matchesWildcard,
   numberIn,
   printed,
@@ -117,6 +118,8 @@ function equals(key: ValueTerm, value: ValueTerm | null, isNegated: boolean): Fo
   }
   const asDurations = DURATIONS.compare(key, relation, asDuration(value));
   if (value.family === 'number') return ifElse(areDurations(key, value), asDurations, isNegated);
+  const byHelper = helperOnTexts(isNegated ? 'differsFromText' : 'equalsText', key, value);
+  if (byHelper !== undefined) return byHelper;
   // A key that is a quantity neither equals nor differs from a value that is none, except for the empty text.
   const asQuantities = or(
     and(QUANTITIES.accepts(value), QUANTITIES.compare(key, relation, value)),

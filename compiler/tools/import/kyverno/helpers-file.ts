@@ -3,7 +3,7 @@ export const HELPERS_FILE = 'kyverno/helpers.ts';
 
 /** `String.raw` cannot hold a backtick or `${`, so the text has `´` and `#{` for them. */
 export const HELPERS_TEXT = String.raw`// How Kyverno reads values, for the policies that were imported from it.
-import { cel, type JsonMap, type JsonValue } from 'vapc';
+import { cel, duration, isQuantity, quantity, type JsonMap, type JsonValue } from 'vapc';
 import * as k8s from 'vapc/k8s';
 
 /** What Kyverno matches for a Pod rule that it extends to workloads. */
@@ -34,6 +34,27 @@ export const isAmong = (text: string, values: readonly string[]): boolean =>
 
 export const isDuration = (text: string): boolean => /^[+-]?(0|((\d+\.?\d*|\.\d+)(ns|us|µs|μs|ms|s|m|h))+)$/.test(text);
 export const isNumeric = (text: string): boolean => /^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$/.test(text);
+
+const isSameDuration = (a: string, b: string): boolean =>
+  !duration(a).isLessThan(duration(b)) && !duration(a).isGreaterThan(duration(b));
+const isSameQuantity = (a: string, b: string): boolean => quantity(a).compareTo(quantity(b)) === 0;
+
+/** How a pattern compares: 60s is 1m, and 1024Mi is 1Gi. */
+export function isSameValue(a: string, b: string): boolean {
+  if (isDuration(a) && isDuration(b)) return isSameDuration(a, b);
+  return isQuantity(a) && isQuantity(b) ? isSameQuantity(a, b) : a === b;
+}
+
+/** The operator Equals. */
+export function equalsText(key: string, value: string): boolean {
+  if (key !== '0' && value !== '0' && isDuration(key) && isDuration(value)) return isSameDuration(key, value);
+  return isQuantity(key) ? isQuantity(value) && isSameQuantity(key, value) : fits(key, value);
+}
+
+/** The operator NotEquals. A key that is a quantity neither equals nor differs from other text. */
+export const differsFromText = (key: string, value: string): boolean =>
+  !equalsText(key, value) &&
+  (!isQuantity(key) || isQuantity(value) || value === '' || (key !== '0' && isDuration(key) && isDuration(value)));
 
 /** Whether a text is a JSON array of strings that have no escapes, as ConfigMaps often hold. */
 export const isJsonList = (text: string): boolean => /^\s*\[\s*("[^"\\]*"\s*(,\s*"[^"\\]*"\s*)*)?\]\s*$/.test(text);

@@ -242,7 +242,9 @@ function ofList(value: SymbolicValue, read: (list: ListTerm) => SymbolicValue): 
 }
 
 /** `value || fallback`, as one term for the usual `text || ''` and ``list || `[]` ``. */
-function withDefault(value: SymbolicValue, fallback: SymbolicValue): SymbolicValue {
+function withDefault(given: SymbolicValue, fallback: SymbolicValue): SymbolicValue {
+  const family = soleTermOf(fallback)?.family;
+  const value = family === 'list' || family === 'map' ? usedAs(given, family) : given;
   const [only, other] = [value.cases.length === 1 ? value.cases[0]! : undefined, soleTermOf(fallback)];
   if (only?.term.family === 'list' && other?.family === 'list' && other.items?.length === 0) {
     const list = only.term;

@@ -9,7 +9,7 @@ import { computedText, matchesWildcard } from './symbolic/scalars.js';
 import { textTerm } from './symbolic/values.js';
 
 /** The standards that Kyverno 1.17 takes for `latest`. */
-const LATEST = 32;
+const LATEST = 34;
 
 /** The pack's rules for each of Kyverno's controls, and whether its fields are the Pod's, the containers' or both. */
 const CONTROLS: Readonly<Record<string, readonly [of: 'pod' | 'containers' | 'both', ...rules: string[]]>> = {
@@ -68,6 +68,8 @@ export function podSecurityOptions(podSecurity: JsonObject): TypeScriptCode {
     // Kyverno applies every check at any level but baseline.
     ['level', data(level === 'baseline' ? level : 'restricted')],
     ['version', data(`1.${Math.max(minor, 30)}`)],
+    // Kyverno runs a check even for versions that came before it.
+    ...(minor < 34 ? [['also', data(['probeHosts'])] as const] : []),
     ...(without.length > 0 ? [['without', data(without)] as const] : []),
     ...(exempt.length > 0 ? [['exemptImages', record(exempt)] as const] : []),
   ]);

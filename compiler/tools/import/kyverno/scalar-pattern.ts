@@ -1,11 +1,14 @@
 /** The leaves of a pattern, such as `"!*:latest"`, `">=2 & <10"` or `false`. */
 import { Quantity } from '#k8s/values';
 import { Untranslatable } from '../format.js';
-import { and, ifElse, not, or, type Formula } from './symbolic/logic.js';
+import { call, word } from '../translate/code.js';
+import { and, atom, ifElse, not, or, type Formula } from './symbolic/logic.js';
 import {
   compareNumbers,
   concatenated,
   DURATIONS,
+  helperOnTexts,
+  textCode,
   isPlain,
   isScalar,
   matchesWildcard,
@@ -87,6 +90,17 @@ function compare(value: ValueTerm | null, relation: Relation, pattern: TextTerm)
   const fits = matchesWildcard(text, pattern);
   const asTexts = value !== null && (relation === '==' ? fits : relation === '!=' && not(fits));
   if (value?.family === 'boolean') return asTexts;
+  const isSame =
+    isPlain(pattern) && ['==', '!='].includes(relation) ? helperOnTexts('isSameValue', text, pattern) : undefined;
+  if (isSame !== undefined) return relation === '==' ? isSame : not(isSame);
+  if (
+    value === null &&
+    relation === '==' &&
+    QUANTITIES.accepts(pattern) !== true &&
+    pattern.constant === undefined &&
+    isPlain(pattern)
+  )
+    return atom(call(word('isSameValue'), text.code, textCode(pattern)));
   const isQuantity = QUANTITIES.accepts(pattern);
   if (value?.family === 'number' && isQuantity === true && (pattern.number ?? pattern.constant) !== undefined)
     return compareNumbers(

@@ -8,11 +8,11 @@ import type { KyvernoRule, RuleTranslator } from './cluster-policy.js';
 import { objectAt } from './fields.js';
 import { exceptionsOf } from './match.js';
 import { podSecurityOptions } from './pod-security.js';
-import { enforcementOf, requireOrdinarySettings } from './settings.js';
+import { actionsOf, enforcementOf, requireOrdinarySettings } from './settings.js';
 import { keyOfFormula } from './symbolic/logic.js';
 import { textCode } from './symbolic/scalars.js';
 import { oneLine } from '../translate/code.js';
-import { variantsOf, type MatchedKind, type UnknownKinds } from './variants.js';
+import { variantsOf, type MatchedKind, type RuleVariant, type UnknownKinds } from './variants.js';
 import { writeValidations, type PlacedCheck } from './write-validations.js';
 
 /** A rule is judged on UPDATE first, so that CREATE can join a check that has `onlyNewViolations`. */
@@ -77,7 +77,8 @@ function placedChecksOf(
 ): PlacedCheck[] {
   const podSecurity = objectAt(objectAt(rule.value, 'validate'), 'podSecurity');
   const standard = podSecurity && podSecurityOptions(podSecurity);
-  const { enforces, overrides, warns } = enforcementOf(rule.policy.value, rule.value);
+  const enforcement = enforcementOf(rule.policy.value, rule.value);
+  const { enforces, overrides, warns } = enforcement;
   // Kyverno makes no report on a deletion, so Audit does nothing there.
   const skipsDeletion = !enforces && !warns && overrides.length === 0 && !stringifyJson(rule.value).includes('DELETE');
   const variants = variantsOf(rule, known.catalogue, unknown);
@@ -99,8 +100,18 @@ function placedChecksOf(
       }
     }
   }
-  if (placed.length === 0)
-    throw new Untranslatable('it matches no request', 'correct its `match`, `exclude` or preconditions, or delete it');
+  if (placed.length === 0) {
+    const [{ matched, operations }] = variants as [RuleVariant];
+    const check = {
+      when: [],
+      violates: false,
+      fails: false,
+      onlyNewViolations: false,
+      message: {},
+      bindings: [{ actions: actionsOf(enforces, enforcement) }],
+    };
+    return [{ rule, check, places: new Map([[matched, operations.slice(0, 1)]]) }];
+  }
   const effective = placed.filter(({ check }) => check.violates !== false || check.fails !== false);
   const rank = ({ places }: PlacedCheck): number => Number(![...places.values()].flat().includes('CREATE'));
   return effective.length > 0 ? effective.sort((a, b) => rank(a) - rank(b)) : placed.slice(0, 1);

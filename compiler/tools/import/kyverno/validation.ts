@@ -13,6 +13,8 @@ import type { VariableScope } from './variables.js';
 export interface ValidationResult {
   readonly violates: Formula;
   readonly fails: Formula;
+  /** Set if `violates` is known to be false there. */
+  readonly isExclusive?: boolean;
 }
 
 export interface ValidationSetting {
@@ -43,7 +45,8 @@ export function validationOf(body: JsonObject, setting: ValidationSetting): Vali
   return loops
     .map((loop) => loopOf(loop, setting))
     .reduceRight((later, first) => ({
-      violates: or(first.violates, later.violates),
+      violates: or(first.violates, and(not(first.fails), later.violates)),
+      isExclusive: true,
       fails: or(first.fails, and(not(first.violates), later.fails)),
     }));
 }
@@ -117,5 +120,5 @@ function loopOf(loop: JsonObject, outer: ValidationSetting): ValidationResult {
   const lastFails = ofList(
     (list) => some(list, (element) => ofElement(element).fails) !== false && ofElement(itemAt(list, -1)).fails,
   );
-  return { violates, fails: and(lastFails, not(violates)) };
+  return { violates, fails: and(lastFails, not(violates)), isExclusive: true };
 }

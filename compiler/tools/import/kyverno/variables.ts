@@ -6,7 +6,7 @@ import { word } from '../translate/code.js';
 import { malformed, objectAt, textAt } from './fields.js';
 import { evaluated, query, type Evaluated, type QueryScope } from './jmespath.js';
 import type { SymbolicRequest } from './request.js';
-import { or, type Formula } from './symbolic/logic.js';
+import { keyOfFormula, or, type Formula } from './symbolic/logic.js';
 import { computedValue, TEXT_SHAPE } from './symbolic/references.js';
 import { asText, concatenated } from './symbolic/scalars.js';
 import {
@@ -131,9 +131,11 @@ export class VariableScope implements QueryScope {
       text = text.replace(VARIABLE, (variable) => {
         const { value, fails } = this.query(this.expressionIn(variable));
         failures.push(fails);
+        // Where it is null only if that is an error, what follows needs no case for null.
+        const isSure = value.cases.length === 1 && keyOfFormula(value.isNull) === keyOfFormula(fails);
         if (variable === before) sole = value;
         return constantOf(value) === undefined
-          ? `\uE000${this.records.marked.push(value) - 1}\uE001`
+          ? `\uE000${this.records.marked.push(isSure ? valueOf(value.cases[0]!.term) : value) - 1}\uE001`
           : asText(value).constant!;
       });
       if (sole) break;

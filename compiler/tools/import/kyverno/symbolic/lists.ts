@@ -89,7 +89,8 @@ const SUM: ListFold<Share> = {
       const step = word(`(sum, ${name}) => `, binary(word('sum'), '+', shareCode(share)).layout);
       return { when: true, amount: call(suffixed(list, '.reduce'), step, data(0)) };
     }
-    const kept = share.when === true ? list : withCallback(list, 'filter', name, formulaCode(share.when));
+    const kept =
+      share.when === true ? (source.counted ?? list) : withCallback(list, 'filter', name, formulaCode(share.when));
     return { when: true, amount: suffixed(kept, '.length') };
   },
 };

@@ -39,6 +39,8 @@ export interface Atom extends FormulaBase, AtomTraits {
 /** A TypeScript expression for a part of the request. */
 export interface Reference {
   readonly code: TypeScriptCode;
+  /** For a list whose type is only inferred: code from which the compiler sees that `.length` is a number. */
+  readonly counted?: TypeScriptCode;
   /** Whether its type includes `undefined`. */
   readonly isLoose: boolean;
   /** The keys of the atoms that say that it and its parents are there. */

@@ -52,7 +52,12 @@ function operandCodes(operands: readonly OpenFormula[], isNegated: boolean): Typ
 
 function loopCode({ lists, item, body, isNegated }: SomeItem): TypeScriptCode {
   const list = joinedLists(lists, typeof body === 'object' && body.key.includes('targetContainerName'));
-  if (body === true) return binary(suffixed(list, '.length'), isNegated ? '===' : '>', data(0));
+  if (body === true)
+    return binary(
+      suffixed((lists.length === 1 && lists[0]!.counted) || list, '.length'),
+      isNegated ? '===' : '>',
+      data(0),
+    );
   return withCallback(list, isNegated ? 'every' : 'some', item, formulaCode(isNegated ? not(body) : body));
 }
 

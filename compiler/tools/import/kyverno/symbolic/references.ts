@@ -148,6 +148,7 @@ function listTerm(part: RequestPart): ListTerm {
   const { shape, path, inferred, adjust } = part;
   return sourceList({
     ...part,
+    counted: inferred && orElse({ ...part, code: call(word('asList'), part.code), isLoose: true }, []),
     itemName: itemNameOf(path),
     itemAt: (item) =>
       referenceValue({

@@ -145,6 +145,13 @@ export function matchesWildcard(text: TextTerm, patternTerm: TextTerm): Formula 
   return matchesRegex(text, `/${wildcardSource(pattern)}/su`, false);
 }
 
+/** A test of `kyverno/helpers.ts`, if neither text is known and both can be anything. Its cases would be long to spell out. */
+export function helperOnTexts(name: string, a: TextTerm, b: TextTerm): Formula | undefined {
+  const isOpen = (text: TextTerm): boolean =>
+    text.constant === undefined && typeof QUANTITIES.accepts(text) !== 'boolean';
+  return isOpen(a) && isOpen(b) ? atom(call(word(name), textCode(a), textCode(b))) : undefined;
+}
+
 export function compareNumbers(a: NumberTerm, relation: Relation, b: NumberTerm): Formula {
   if (a.constant !== undefined)
     return b.constant === undefined

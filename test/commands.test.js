@@ -85,7 +85,7 @@ test("TypeScript that is given by its path is compiled for the config's release"
       export default policy({
         name: 'first',
         resources: [ConfigMap],
-        rules: { startsWithA: { check: ({ object }) => Object.keys(object.data ?? {}).sort()[0] === 'a' } },
+        rules: { hasAAndB: { check: ({ object }) => Object.keys(object.data ?? {}).sort().join() === 'a,b' } },
       });`,
     'map.yaml': '{ apiVersion: v1, kind: ConfigMap, metadata: { name: m, namespace: shop }, data: { b: x, a: x } }',
   });

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { InputError, PolicyError, stringifyYamlDocuments } from '#base';
 import type { Cluster } from '#k8s/admission';
+import { isCompiledMutation } from '#targets';
 import { fieldCheckOf, policySetOf } from '#analysis/project';
 import { fixtureDocument } from '#analysis/fixtures';
 import {
@@ -106,7 +107,7 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
   if (recordings.length > 0) return recordings;
   throw new PolicyError({
     id: 'nothing-recorded',
-    message: 'no policy runs a rule or a step on any of this, so there is no fixture to write',
+    message: `no policy runs ${policies.some(isCompiledMutation) ? 'a rule or a step' : 'a rule'} on any of this, so there is no fixture to write`,
   });
 }
 

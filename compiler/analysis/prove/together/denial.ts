@@ -1,4 +1,5 @@
 /** A mutation must not turn a request that the project's policies admit into one that they deny: its sender could do nothing about it. */
+import type { MutationTrace } from '#targets';
 import { acceptanceHelp, accepts } from '../mutation/acceptance.js';
 import { differenceNote } from '../mutation/difference.js';
 import type { Probe } from '../trial.js';
@@ -16,40 +17,42 @@ export function denialCheck(gathering: Gathering, triesChains: boolean): JointCh
     own: { policy },
     otherMutations,
     validations,
+    alone,
+    first,
+    last,
   } = gathering;
-  const [alone, unmutated] = [gathering.lineUp([policy]), gathering.lineUp(validations)];
-  const without = gathering.lineUp([...otherMutations, ...validations]);
-  const chains = [
-    [policy, ...otherMutations],
-    [...otherMutations, policy],
-  ].map((order) => gathering.lineUp([...order, ...validations]));
+  const [validation, without] = [gathering.lineUp(validations), gathering.lineUp(otherMutations)];
+  const denialsAfter = ({ response, request }: MutationTrace, probe: Probe): Denial[] =>
+    response.allowed ? validation.denialsOf(probe, request) : [];
 
   const causedOn = (probe: Probe, byItself: readonly Denial[]): Denial[] => {
-    const chained = otherMutations.length === 0 ? byItself : chains.flatMap((chain) => chain.denialsOf(probe));
+    const chained =
+      otherMutations.length === 0
+        ? byItself
+        : [first, last].flatMap((chain) => denialsAfter(chain.mutate(probe), probe));
     const denials = [...new Map(chained.map((denial) => [denial.policy, denial])).values()];
-    if (denials.length === 0 || without.denialsOf(probe).length === 0) return denials;
+    if (denials.length === 0 || denialsAfter(without.mutate(probe), probe).length === 0) return denials;
     // Where two mutations each cause the denial, taking one away does not end it.
-    if (unmutated.denialsOf(probe).length > 0) return [];
+    if (validation.denialsOf(probe).length > 0) return [];
     return denials.filter((denial) => byItself.some((each) => each.policy === denial.policy));
   };
 
   return (probe) => {
-    const { before, after, request } = alone.mutate(probe);
-    const byItself = after === before ? [] : unmutated.denialsOf(probe, request);
+    const own = alone.mutate(probe);
+    const { before, after } = own;
+    const byItself = after === before ? [] : denialsAfter(own, probe);
     if (!before || !after || (byItself.length === 0 && (!triesChains || otherMutations.length === 0))) return [];
     return causedOn(probe, byItself).flatMap(({ policy: denier, message, span }) => {
       const other = denier.definition.name;
-      if (!validations.includes(denier) || accepts(policy, ID, other)) return [];
-      const isShared = !byItself.some((each) => each.policy === denier);
-      const made = isShared ? (chains[1]!.mutate(probe).after ?? after) : after;
+      if (accepts(policy, ID, other)) return [];
+      const change = byItself.some((each) => each.policy === denier)
+        ? differenceNote('it does this', before, after)
+        : differenceNote('together with the other mutations it does this', before, last.mutate(probe).after ?? after);
       return {
         id: ID,
         other,
         message: `${policy.definition.name}: it turns a request that is admitted into one that ${other} denies`,
-        notes: [
-          differenceNote(isShared ? 'together with the other mutations it does this' : 'it does this', before, made),
-          { message: `then ${message}`, span },
-        ],
+        notes: [change, { message: `then ${message}`, span }],
         help: `make the step write what the rule allows; or, ${acceptanceHelp(ID, other)}`,
       };
     });

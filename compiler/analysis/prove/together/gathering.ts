@@ -1,5 +1,6 @@
 /** A policy in one cluster with the others that can meet its requests. */
 import { ownValue, type Document, type Span } from '#base';
+import type { ServedResource } from '#k8s/schema';
 import { Cluster, type AdmissionRequest } from '#k8s/admission';
 import {
   Admission,
@@ -38,6 +39,13 @@ export interface Denial {
 
 export class Gathering {
   readonly members: readonly CompiledPolicy[];
+  readonly otherMutations: readonly CompiledPolicy[];
+  readonly validations: readonly CompiledPolicy[];
+  /** The policy's own mutation: alone, before all the other mutations, and after them. */
+  readonly alone: LineUp;
+  readonly first: LineUp;
+  readonly last: LineUp;
+  private readonly declaredKinds: ServedResource[];
   /** The params of another policy lie in its own folder, where this policy's fixtures do not see them. */
   private readonly foreignParams: readonly Document[];
   private readonly clusters = new WeakMap<readonly Document[], Cluster>();
@@ -53,14 +61,15 @@ export class Gathering {
       return kind === undefined ? [] : cluster.filter(({ value }) => isCrd(value) || ownValue(value, 'kind') === kind);
     });
     this.foreignParams = [...new Set(params)];
-  }
-
-  get otherMutations(): CompiledPolicy[] {
-    return this.members.slice(1).filter(isCompiledMutation);
-  }
-
-  get validations(): CompiledPolicy[] {
-    return this.members.filter((policy) => !isCompiledMutation(policy));
+    const kinds = this.members.flatMap(declaredKindsOf);
+    const placeOf = ({ group, version, plural, subresource }: ServedResource): string =>
+      [group, version, plural, subresource].join('/');
+    this.declaredKinds = [...new Map(kinds.toReversed().map((kind) => [placeOf(kind), kind])).values()];
+    this.otherMutations = this.members.slice(1).filter(isCompiledMutation);
+    this.validations = this.members.filter((policy) => !isCompiledMutation(policy));
+    this.alone = this.lineUp([own.policy]);
+    this.first = this.lineUp([own.policy, ...this.otherMutations]);
+    this.last = this.lineUp([...this.otherMutations, own.policy]);
   }
 
   clusterFor({ cluster, ownCluster }: Probe): Cluster {
@@ -68,7 +77,7 @@ export class Gathering {
     let indexed = this.clusters.get(key);
     if (!indexed) {
       const objects = [...this.foreignParams, ...cluster, ...this.rollout.params, ...ownCluster];
-      indexed = new Cluster(objects, this.own.policy.kubernetes, this.members.flatMap(declaredKindsOf));
+      indexed = new Cluster(objects, this.own.policy.kubernetes, this.declaredKinds);
       this.clusters.set(key, indexed);
     }
     return indexed;
@@ -89,6 +98,7 @@ export function withoutNeedOfParams({ manifest, bindings }: PolicyManifests): Po
 /** Some of a gathering's policies, with the mutations in one order. */
 export class LineUp {
   private readonly byCluster = new WeakMap<Cluster, Admission>();
+  private readonly mutated = new WeakMap<Probe, MutationTrace>();
 
   constructor(
     private readonly policies: readonly CompiledPolicy[],
@@ -96,14 +106,11 @@ export class LineUp {
     private readonly gathering: Gathering,
   ) {}
 
-  /** The mutations' JSON Patch, or undefined if the request is denied. This spends no time on those that do not match. */
-  patchFor(probe: Probe): string | undefined {
-    const { allowed, patch = '' } = this.admissionFor(probe).admit(probe.request);
-    return allowed ? patch : undefined;
-  }
-
+  /** Several checks ask for the same run, and it is the most costly thing that they do. */
   mutate(probe: Probe): MutationTrace {
-    return this.admissionFor(probe).mutate(probe.request);
+    const trace = this.mutated.get(probe) ?? this.admissionFor(probe).mutate(probe.request);
+    this.mutated.set(probe, trace);
+    return trace;
   }
 
   /** One for each policy that denies. `request` stands in for the probe's own. */

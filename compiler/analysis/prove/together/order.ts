@@ -17,7 +17,6 @@ export function orderCheck(gathering: Gathering): JointCheck {
   const others = gathering.otherMutations.filter(
     (other) => !accepts(policy, ID, other.definition.name) && !accepts(other, ID, name),
   );
-  const [first, last] = [gathering.lineUp([policy, ...others]), gathering.lineUp([...others, policy])];
 
   /** The object that comes out, or else the server's reason for refusing the request. */
   const resultOf = (lineUp: LineUp, probe: Probe): JsonObject | string => {
@@ -57,9 +56,10 @@ export function orderCheck(gathering: Gathering): JointCheck {
     if (only !== undefined)
       return others.flatMap((other) => (other.definition.name === only ? compare(other, probe) : []));
     // Two runs of them all rule out most requests. Only where those differ are the pairs tried.
-    const patch = others.length === 0 ? '' : first.patchFor(probe);
-    if (others.length === 0 || (patch !== undefined && patch === last.patchFor(probe))) return [];
-    const [traces = []] = last.mutate(probe).passes;
+    if (others.length === 0) return [];
+    const [first, last] = [gathering.first.mutate(probe), gathering.last.mutate(probe)];
+    if (first.response.allowed && last.response.allowed && sameJson(first.after, last.after)) return [];
+    const [traces = []] = last.passes;
     const matched = new Set(
       traces.flatMap((trace) => (evaluationsOf(trace).length > 0 ? trace.policy.metadata.name : [])),
     );

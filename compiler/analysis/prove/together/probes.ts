@@ -1,16 +1,34 @@
 /** The requests on which a mutation is tried together with other policies. */
-import { documentOf, isJsonObject, valueAt, withValueAt, type Document, type Json, type JsonObject } from '#base';
-import { objectToValidate } from '#targets';
+import {
+  changesBetween,
+  documentOf,
+  isJsonObject,
+  stringifyJson,
+  valueAt,
+  withValueAt,
+  type Document,
+  type Json,
+  type JsonChange,
+  type JsonObject,
+} from '#base';
+import { objectToValidate, type CompiledPolicy } from '#targets';
 import type { Fixture } from '#analysis/fixtures';
-import { followUpsOf, generateRequests } from '../generate/requests.js';
-import { clusterOf, Trial, type Probe } from '../trial.js';
+import { generateRequests } from '../generate/requests.js';
+import { clusterOf, type Probe } from '../trial.js';
 import type { Gathering, PolicyWithFixtures } from './gathering.js';
+import { evaluationsOf } from '../outcome.js';
 
-/** `fixture` is the one that it is, or that it was borrowed from. */
-export type SourcedProbe = Probe & { readonly fixture?: Fixture };
+/** A request to try. `fixture` is the one that it is, or that it was borrowed from. */
+export interface SourcedProbe {
+  readonly probe: Probe;
+  readonly fixture?: Fixture;
+}
 
 /** The CEL of so many neighbours steers the generator, and so many borrowed requests are its seeds. */
 const MOST_GUIDES = 12;
+const MOST_GENERATED = 60;
+/** For each request that is wanted, so many are looked at. The mutation leaves most as they are. */
+const LOOKS_PER_REQUEST = 4;
 
 /**
  * The mutation's own fixtures, and then at most `count` requests that it changes: the fixtures of `others`, mixtures of
@@ -21,67 +39,88 @@ export function* probesWith(
   others: readonly PolicyWithFixtures[],
   count: number,
 ): Generator<SourcedProbe> {
-  const { own, rollout } = gathering;
-  const trial = new Trial(own.policy, rollout.manifestsOf(own.policy));
-  const runOf = (probe: Probe): ReturnType<Trial['run']> => trial.runIn(gathering.clusterFor(probe), probe.request);
-  const isChanged = (probe: Probe): boolean => runOf(probe).outcome.verdict === 'changed';
-  const runs = own.fixtures.map((fixture) => ({ fixture, run: runOf(fixture) }));
-  const matched = runs.filter(({ run }) => run.outcome.verdict !== 'not-matched');
-  yield* matched.map(({ fixture }) => ({ ...fixture, fixture }));
+  const { own, alone } = gathering;
+  const changesTo = (probe: Probe): JsonChange[] => {
+    const { before, after } = alone.mutate(probe);
+    return changesBetween(before, after);
+  };
+  const isMatched = (probe: Probe): boolean =>
+    alone
+      .mutate(probe)
+      .passes.flat()
+      .some((trace) => evaluationsOf(trace).length > 0);
+  yield* own.fixtures.filter(isMatched).map((fixture) => ({ probe: fixture, fixture }));
   if (count === 0) return;
 
-  const changed = matched.filter(({ run }) => run.outcome.change);
-  const seeds: Probe[] = changed.map(({ fixture }) => fixture);
-  const guides = new Set<PolicyWithFixtures>();
-  let left = count;
-  for (const { other, probe } of borrowed(own, others, seeds[0])) {
-    if (left <= count / 3) break;
-    if (!isChanged(probe)) continue;
+  const changed = own.fixtures.filter((fixture) => changesTo(fixture).length > 0);
+  const ranked = byConcern(others, changed.flatMap(changesTo));
+  const seeds: Probe[] = [...changed];
+  let [left, looks] = [count, count * LOOKS_PER_REQUEST];
+  for (const sourced of borrowed(own, ranked, changed[0], Math.max(1, Math.floor(count / LOOKS_PER_REQUEST)))) {
+    if (left <= count / 3 || looks-- === 0) break;
+    if (changesTo(sourced.probe).length === 0) continue;
     left--;
-    if (seeds.length < changed.length + MOST_GUIDES) seeds.push(probe);
-    guides.add(other);
-    yield probe;
+    if (seeds.length < changed.length + MOST_GUIDES) seeds.push(sourced.probe);
+    yield sourced;
   }
-  const beside = [...new Set([...guides, ...others])].slice(0, MOST_GUIDES).map(({ policy }) => policy.manifest);
-  const followUps = changed.flatMap(({ fixture, run }) => followUpsOf(fixture, run, own.policy));
-  for (const probe of [
-    ...followUps,
-    ...generateRequests(own.policy, seeds, own.cluster, Math.min(left, 120), beside),
-  ]) {
+  const beside = ranked.slice(0, MOST_GUIDES).map(({ policy }) => policy.manifest);
+  for (const probe of generateRequests(own.policy, seeds, own.cluster, Math.min(left, MOST_GENERATED), beside)) {
     const { request, cluster, ownCluster } = probe;
     // An edit can take a default away, and validation never meets an object without its defaults.
     const object = request.object && objectToValidate(request.object, request, gathering.clusterFor(probe));
     const settled = { request: { ...request, object }, cluster, ownCluster };
-    if (isChanged(settled)) yield settled;
+    if (changesTo(settled).length > 0) yield { probe: settled };
   }
 }
 
-/** Takes one fixture of each policy in turn, so that all get their share. */
+const celWords = new WeakMap<CompiledPolicy, Set<string>>();
+
+const wordsIn = (text: string): string[] => text.replaceAll('~1', '/').match(/\w+/g) ?? [];
+
+/** First the policies whose CEL has most of the words of these changes. Where not all can be tried, those matter most. */
+function byConcern(others: readonly PolicyWithFixtures[], changes: readonly JsonChange[]): PolicyWithFixtures[] {
+  const written = [
+    ...new Set(
+      changes.flatMap((change) => wordsIn(stringifyJson([[...change.path], 'value' in change && change.value]))),
+    ),
+  ];
+  const concernOf = ({ policy }: PolicyWithFixtures): number => {
+    const words = celWords.get(policy) ?? new Set(policy.expressions.flatMap(({ cel }) => wordsIn(cel)));
+    celWords.set(policy, words);
+    return written.filter((word) => words.has(word)).length;
+  };
+  return others
+    .map((other) => ({ other, concern: concernOf(other) }))
+    .sort((a, b) => b.concern - a.concern)
+    .map(({ other }) => other);
+}
+
+/** Takes the policies in groups of `breadth`, and in a group one fixture of each in turn, so that all get their share. */
 function* borrowed(
   own: PolicyWithFixtures,
   others: readonly PolicyWithFixtures[],
   model: Probe | undefined,
-): Generator<{ other: PolicyWithFixtures; probe: SourcedProbe }> {
+  breadth: number,
+): Generator<SourcedProbe> {
   const seen = new Set(own.cluster);
   const unseen = new Map<readonly Document[], Document[]>();
-  const usable = others.map(({ fixtures }) =>
-    fixtures.filter(
-      ({ expected, request }) => request.object && ['allow', 'changed', 'unchanged'].includes(expected.verdict),
-    ),
-  );
-  for (let turn = 0; usable.some((fixtures) => turn < fixtures.length); turn++) {
-    for (const [at, other] of others.entries()) {
-      const fixture = usable[at]![turn];
-      if (!fixture) continue;
+  const isUsable = ({ expected, request }: Fixture): boolean =>
+    Boolean(request.object) && ['allow', 'changed', 'unchanged'].includes(expected.verdict);
+  for (let start = 0; start < others.length; start += breadth) {
+    const group = others.slice(start, start + breadth);
+    const turns = group.flatMap((other) =>
+      other.fixtures.filter(isUsable).map((fixture, turn) => ({ other, fixture, turn })),
+    );
+    for (const { other, fixture, turn } of turns.sort((a, b) => a.turn - b.turn)) {
       const brought = unseen.get(fixture.cluster) ?? fixture.cluster.filter((document) => !seen.has(document));
       unseen.set(fixture.cluster, brought);
       const ownCluster = fixture.ownCluster.length > 0 ? [...brought, ...fixture.ownCluster] : brought;
       const probe = { request: fixture.request, cluster: own.cluster, ownCluster };
-      yield { other, probe: { ...probe, fixture } };
-      if (!model || (!hasSelector(own) && !hasSelector(other))) continue;
-      if (model.request.resource.resource !== probe.request.resource.resource) continue;
-      yield { other, probe: withLabelsOf(probe, model, own) };
-      if (turn === 0) yield { other, probe: withLabelsOf(model, probe, own) };
+      yield { probe, fixture };
+      const isOneResource = model?.request.resource.resource === probe.request.resource.resource;
+      if (!model || !isOneResource || !(hasSelector(own) || hasSelector(other))) continue;
+      yield { probe: withLabelsOf(probe, model, own) };
+      if (turn === 0) yield { probe: withLabelsOf(model, probe, own) };
     }
   }
 }

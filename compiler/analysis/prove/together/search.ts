@@ -23,7 +23,7 @@ export function searchAmong(
 ): Diagnostic[] {
   const [trial, tries] = [new Trial(policy), new Map<string, number>()];
   const diagnostics: Diagnostic[] = [];
-  for (const probe of probes) {
+  for (const { probe, fixture } of probes) {
     for (let finding of check(probe)) {
       const { id, other } = finding;
       const key = `${id} ${other}`;
@@ -34,7 +34,6 @@ export function searchAmong(
         finding = again ?? finding;
         return again !== undefined;
       });
-      const { fixture } = probe;
       if (!witness && !fixture) continue;
       known.add(key);
       const notes = [

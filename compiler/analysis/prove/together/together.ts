@@ -24,7 +24,7 @@ export interface JointOptions {
  * How many requests are tried beside the fixtures. The mutations that can meet share these among them, so that twice as
  * many mutations do not take four times as long.
  */
-const REQUESTS = { withAllMutations: 360, withOneMutation: 1800 };
+const REQUESTS = { withAllMutations: 120, withOneMutation: 600, least: 3 };
 
 /** `neighbours` are the policies whose resources overlap with those of `own`. */
 export function proveTogether(
@@ -32,15 +32,17 @@ export function proveTogether(
   neighbours: readonly PolicyWithFixtures[],
   { environments, fixturesOnly }: JointOptions,
 ): JointProof {
-  const failures = chainFailuresOf(new Gathering(own, neighbours, AS_WRITTEN));
+  const asWritten = new Gathering(own, neighbours, AS_WRITTEN);
+  const failures = chainFailuresOf(asWritten);
   if (!isCompiledMutation(own.policy)) return { failures, diagnostics: [] };
 
   const mutations = neighbours.filter(({ policy }) => isCompiledMutation(policy));
   const validations = neighbours.filter(({ policy }) => !isCompiledMutation(policy));
-  const share = (count: number): number => (fixturesOnly ? 0 : Math.floor(count / (mutations.length + 1)));
+  const share = (count: number): number =>
+    fixturesOnly ? 0 : Math.max(REQUESTS.least, Math.floor(count / (mutations.length + 1)));
   const [known, tried] = [new Set<string>(), new Set<string>()];
   const diagnostics = [AS_WRITTEN, ...environments].flatMap((rollout) => {
-    const gathering = new Gathering(own, neighbours, rollout);
+    const gathering = rollout === AS_WRITTEN ? asWritten : new Gathering(own, neighbours, rollout);
     // Most environments change nothing that matters to a check.
     const isNew = (check: string, policies: readonly CompiledPolicy[]): boolean =>
       tried.size < tried.add(check + effectOf(policies, rollout)).size;

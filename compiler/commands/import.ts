@@ -13,6 +13,7 @@ import {
   type GapSolver,
   type OriginalPolicy,
 } from '#tools/import';
+import { Neighbourhoods } from './build/neighbours.js';
 import { Solver } from './build/solver.js';
 import type { ProjectCommandOptions } from './options.js';
 import { namedRelease } from './release.js';
@@ -75,6 +76,10 @@ export async function importPolicies(given: ImportOptions): Promise<ImportResult
           kubernetes: target,
           solve: gapSolver(config),
           solverSeconds: SECONDS_FOR_A_GAP,
+          neighbours(policies) {
+            const neighbourhoods = new Neighbourhoods(policies);
+            return (policy) => neighbourhoods.of(policy);
+          },
         });
 
   const isTooOld = target !== (config.kubernetes ?? OLDEST_KUBERNETES);

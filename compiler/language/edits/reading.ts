@@ -79,7 +79,8 @@ export function currentPairs(
     return partsWhen(cx, isThere, () => [
       paired(
         keyValueOf(key),
-        cx.map(value, (leaf) => leaf),
+        // The key is there, although the facts may be too weak to rule out the other case.
+        cx.map(value, (leaf) => (is(leaf, ABSENT.value) ? UNDEFINED : leaf)),
       ),
     ]);
   };

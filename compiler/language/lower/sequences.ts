@@ -110,7 +110,8 @@ export function partsOf(cx: Lowering, iterable: JsValue): readonly ArrayPart[] {
         ),
       ];
     }
-    if (isContainer(familyOf(leaf)) && leaf.kind !== 'term') {
+    // A free-form part of the request may be a map or a list. Looping over the map throws.
+    if (isContainer(familyOf(leaf)) && leaf.kind !== 'term' && leaf.kind !== 'part') {
       cx.refuse(refusals.unsupported('looping over an object', 'loop over its `Object.keys`, `values` or `entries`'));
     }
     cx.raise();

@@ -1,5 +1,6 @@
 import type { SourceFormat } from './format.js';
 import { validatingPolicyFormat } from './cel-forms/validating-policy.js';
+import { mutatingAdmissionPolicyFormat, mutatingPolicyFormat } from './cel-mutations/formats.js';
 import { gatekeeperFormat } from './gatekeeper/constraints.js';
 import { clusterPolicyFormat } from './kyverno/cluster-policy.js';
 import { otherKyvernoKinds } from './kyverno/other-kinds.js';
@@ -8,6 +9,8 @@ import { otherKyvernoKinds } from './kyverno/other-kinds.js';
 export const SOURCE_FORMATS: readonly SourceFormat[] = [
   clusterPolicyFormat,
   validatingPolicyFormat,
+  mutatingPolicyFormat,
+  mutatingAdmissionPolicyFormat,
   gatekeeperFormat,
   otherKyvernoKinds,
 ];

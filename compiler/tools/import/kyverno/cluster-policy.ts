@@ -8,6 +8,7 @@ import {
   type PolicyTranslation,
   type SourceFormat,
 } from '../format.js';
+import { mutateRules } from '../kyverno-mutate/mutate-rules.js';
 import { validateRules } from './validate-rules.js';
 import { kyvernoKindOf } from './other-kinds.js';
 
@@ -26,7 +27,7 @@ export interface RuleTranslator {
   translate(rules: readonly KyvernoRule[], context: ImportContext): PolicyTranslation;
 }
 
-const TRANSLATORS: readonly RuleTranslator[] = [validateRules, celRules];
+const TRANSLATORS: readonly RuleTranslator[] = [validateRules, celRules, mutateRules];
 
 const STAYS_IN_KYVERNO: readonly (readonly [path: readonly string[], reason: string])[] = [
   [['generate'], 'it creates other objects, and a native policy cannot'],

@@ -5,7 +5,7 @@ import type { Shape } from '#k8s/schema';
 import { Untranslatable } from '../format.js';
 import { binary, call, data, method, suffixed, word, type TypeScriptCode } from '../translate/code.js';
 import { regexLiteral } from '../translate/regex.js';
-import { derivedList, every, hasItems, lengthOf, some, sumOf } from './symbolic/lists.js';
+import { arrayCode, derivedList, every, hasItems, lengthOf, some, sumOf } from './symbolic/lists.js';
 import { and, atom, not, or, type Formula } from './symbolic/logic.js';
 import { orElse } from './symbolic/print.js';
 import { computedValue, TEXT_SHAPE } from './symbolic/references.js';
@@ -142,8 +142,31 @@ function joined(separator: TextTerm, list: ListTerm): CallResult {
       value: valueOf(concatenated(list.items.flatMap((item, i) => [...(i > 0 ? [separator] : []), asText(item)]))),
       fails,
     };
-  if (!list.source || list.source.isUnordered) throw new Untranslatable('it joins a computed list');
-  return { value: valueOf(computedText(method(orElse(list.source, []), 'join', textCode(separator)))), fails };
+  const items =
+    list.source && !list.source.isUnordered
+      ? orElse(list.source, [])
+      : arrayCode(list, (item) => textCode(asText(item)));
+  return { value: valueOf(computedText(method(items, 'join', textCode(separator)))), fails };
+}
+
+/** Go reads `$1x` as the group named `1x`, and after a match it passes over an empty one, which JavaScript does not. */
+function regexReplaced(pattern: TextTerm, text: TextTerm, to: TextTerm, expands: boolean): SymbolicValue {
+  const [source, given] = [constantIn(pattern, 'its regular expression'), constantIn(to, 'its replacement')];
+  const isAnchored =
+    source.startsWith('^') &&
+    !source
+      .replace(/\\.|\[[^\]]*\]/g, '')
+      .replace(/\((?:[^()]|\([^()]*\))*\)/g, '')
+      .includes('|');
+  const literal = succeeds(() => compileLinear(source)) ? regexLiteral(source, isAnchored ? '' : 'g') : undefined;
+  if (
+    !literal ||
+    (!isAnchored && compileLinear(source).test('')) ||
+    (expands && /\$(?!\{[1-9]\}(?!\d)|[1-9](?!\w))/.test(given))
+  )
+    throw new Untranslatable(`replacing ${source} with ${given} has no equal in JavaScript`);
+  const replacement = expands ? given.replace(/\$\{(\d)\}/g, '$$$1') : given.replaceAll('$', '$$$$');
+  return valueOf(computedText(method(textCode(text), 'replace', word(literal), data(replacement))));
 }
 
 /** Each with the number of its arguments. */
@@ -251,6 +274,8 @@ const FUNCTIONS: Readonly<Record<string, readonly [number, Implementation]>> = {
       return valueOf(computedText(method(textCode(text), 'replaceAll', textCode(from), data(replacement))));
     }),
   ],
+  regex_replace_all: [3, onTexts((pattern, text, to) => regexReplaced(pattern, text, to, true))],
+  regex_replace_all_literal: [3, onTexts((pattern, text, to) => regexReplaced(pattern, text, to, false))],
   trim_prefix: [
     2,
     onTexts((text, prefix) => {

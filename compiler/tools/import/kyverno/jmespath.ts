@@ -88,6 +88,8 @@ class Interpreter {
       case 'Literal':
         return evaluated(this.literal(node.value));
       case 'Field':
+        // `|| ""` is meant as an empty text, but names a field.
+        if (!current && node.name === '') return { ...evaluated(NULL_VALUE), isMissing: true };
         return current ? this.field(current, node.name) : this.scope.lookUp(node.name);
       case 'Identity':
       case 'Current':

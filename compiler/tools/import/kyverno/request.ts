@@ -169,19 +169,6 @@ export class SymbolicRequest {
     const path = matched.served && templatePathOf(matched.served.kind);
     if (!path) throw new Untranslatable('it reads `images` of a kind that is no Pod or workload');
     const spec = valueUnder(this.subject, [...path, 'spec']);
-    const infoOf = (container: SymbolicValue): SymbolicValue => {
-      const info = computedValue(
-        call(word('imageInfo'), textCode(asText(memberOf(container, 'image'), ''))),
-        IMAGE_SHAPE,
-      );
-      return valueOf(
-        opaqueMap('an image', (key) => {
-          if (key.startsWith('reference') || key === 'jsonPointer')
-            throw new Untranslatable(`vapc has no translation for an image's \`${key}\``);
-          return asName(memberOf(info, key));
-        }),
-      );
-    };
     const byName = (list: ListTerm): SymbolicValue => {
       const nameOf = (container: SymbolicValue): TextTerm => asText(memberOf(container, 'name'));
       const lookUp = (name: TextTerm): SymbolicValue => {
@@ -190,14 +177,17 @@ export class SymbolicRequest {
           (container) => container,
           (container) => textEquals(nameOf(container), name),
         );
-        return { ...either(hasItems(named), infoOf(itemAt(named, 0)), NULL_VALUE), isAbsent: not(hasItems(named)) };
+        return {
+          ...either(hasItems(named), imageInfoOf(itemAt(named, 0)), NULL_VALUE),
+          isAbsent: not(hasItems(named)),
+        };
       };
       return valueOf({
         family: 'map',
         member: (name) => lookUp(textTerm(name)),
         lookUp,
         keys: () => derivedList(list, (container) => valueOf(nameOf(container))),
-        values: () => derivedList(list, infoOf),
+        values: () => derivedList(list, imageInfoOf),
       });
     };
     const groups = ['containers', 'initContainers', 'ephemeralContainers'].map((key) => {
@@ -207,6 +197,18 @@ export class SymbolicRequest {
     });
     return valueOf(fixedMap(new Map(groups)));
   }
+}
+
+/** What `images` holds for one container. */
+export function imageInfoOf(container: SymbolicValue): SymbolicValue {
+  const info = computedValue(call(word('imageInfo'), textCode(asText(memberOf(container, 'image'), ''))), IMAGE_SHAPE);
+  return valueOf(
+    opaqueMap('an image', (key) => {
+      if (key.startsWith('reference') || key === 'jsonPointer')
+        throw new Untranslatable(`vapc has no translation for an image's \`${key}\``);
+      return asName(memberOf(info, key));
+    }),
+  );
 }
 
 /** The parts of an image's name have no wildcards. */

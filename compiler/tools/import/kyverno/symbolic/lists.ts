@@ -2,7 +2,9 @@
 import { Untranslatable } from '../../format.js';
 import { unique } from '../../names.js';
 import {
+  array,
   binary,
+  prefixed,
   call,
   conditional,
   data,
@@ -145,6 +147,20 @@ export function itemAt(list: ListTerm, index: number): SymbolicValue {
     throw new Untranslatable('it takes an item other than the first or the last from a computed list');
   const { exists, item } = list.fold(picking(index === 0 ? 'first' : 'last'), (one) => ({ exists: true, item: one }));
   return either(exists, item, NULL_VALUE);
+}
+
+/** The list as an array, where one has to be built. `codeOf` gives each item's code. */
+export function arrayCode(list: ListTerm, codeOf: (item: SymbolicValue) => TypeScriptCode): TypeScriptCode {
+  const building: ListFold<TypeScriptCode> = {
+    all: (parts) => (parts.length === 1 ? parts[0]! : array(parts.map((part) => prefixed('...', part)))),
+    onlyIf: (test, part) => (test === true ? part : conditional(formulaCode(test), part, array([]))),
+    loop(source, each) {
+      if (source.isUnordered)
+        throw new Untranslatable("its result depends on the order of a map's keys, which is chance");
+      return withCallback(orElse(source, []), 'flatMap', ...withItem(source, each));
+    },
+  };
+  return list.fold(building, (item) => array([codeOf(item)]));
 }
 
 /** `convert` of each item that passes `keeps`. */

@@ -9,7 +9,6 @@ export interface GrowingType {
   use(family: 'list' | 'map'): void;
   member(key: string): GrowingType;
   item(): GrowingType;
-  open(): void;
 }
 
 interface PlaceFields {
@@ -74,7 +73,6 @@ export class ObjectPlace {
       throw mistake(`the kind has no field \`${path}\``);
     const shortcut = shortcuts?.get(path);
     if (shortcut) return new ObjectPlace({ shape: field!.shape, path, read: shortcut });
-    if (!isNamed) inferred?.open();
     const isDotted = isNamed && (field ?? inferred) && propertyName(key) === key;
     const step = isDotted ? key : `[${isNamed ? stringLiteral(key) : oneLine(key)}]`;
     const isOptional = !field || (!field.required && !field.emptyIfAbsent) || field.nullable;

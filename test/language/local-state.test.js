@@ -18,6 +18,12 @@ test('generated functions with variables and loops mean in CEL what they mean in
   t.true(pairs > 600);
 });
 
+test('so do those that destructure, and that assign to elements', (t) => {
+  const { pairs, differences } = compareStateful({ seed: 7, programs: 40, inputs: 15, variables: ['pair', 'slots'] });
+  t.deepEqual(differences, []);
+  t.true(pairs > 150);
+});
+
 const some = (fields, required = []) => fc.record(fields, { requiredKeys: required });
 const few = (items) => fc.array(items, { maxLength: 3, size: 'max' });
 const oneOf = (...values) => fc.constantFrom(...values);
@@ -197,7 +203,13 @@ const REFUSALS = [
     '{ let n = 0; for (const x of s.sizes) n += x; return n <= 3; }',
   ],
   [
-    "{ const a = [...s.tags]; a[0] = 'a'; return a.includes('b'); }",
+    "{ const a = s.name.split('/'); a[2] = 'a'; return a.includes('b'); }",
+    'unsupported',
+    'if (array.length > 2)',
+    "{ const a = s.name.split('/'); if (a.length > 2) a[2] = 'a'; return a.includes('b'); }",
+  ],
+  [
+    "{ const a = [...s.tags]; a[s.count] = 'a'; return a.includes('b'); }",
     'unsupported',
     '`map`',
     "s.tags.map((tag) => (tag === s.tags[0] ? 'a' : tag)).includes('b')",

@@ -48,6 +48,7 @@ const VARIABLES = {
       ...['list.push(<text>)', 'list.push(<text>, <text>)', 'list.push(...<texts>)', 'list = [...list, <text>]'],
       ...['list = list.concat(<texts>)', '{ const v = <text>; if (!list.includes(v)) list.push(v); }'],
       ...['list.pop()', 'list.shift()', 'list.unshift(<text>)', 'list.sort()', 'list.reverse()'],
+      ...['list[0] = <text>', 'if (list.length > 1) list[1] = <text>', '[, ...list] = list'],
     ],
     bool: [
       'list.length === 0',
@@ -56,6 +57,23 @@ const VARIABLES = {
       "list.join('') === 'ab'",
       "list[0] === 'a'",
     ],
+  },
+  pair: {
+    starts: ["let first = 'a', second = s.name", 'let first, second'],
+    writes: [
+      ...['[first, second] = [second, first]', '[first, second] = [<text>, <text>]', "[first, second = 'b'] = <texts>"],
+      ...["[, second] = <text>.split('/')", '({ name: first, alias: second = first } = s)'],
+      ...['({ first, second = <text> } = { first: second })', '({ owner: { team: first }, tags: [second] } = s)'],
+    ],
+    bool: ["first === 'a'", 'second === <text>', 'first === second', 'second === undefined'],
+  },
+  slots: {
+    starts: ['const slots = [0, 1]', 'const slots = [s.count, 1, ...s.sizes]'],
+    writes: [
+      ...['slots[0] = <int>', 'slots[1] += <int>', 'slots[0]++', 'slots[2] = <int>', 'slots.push(<int>)'],
+      '[slots[0], slots[1]] = [slots[1], slots[0]]',
+    ],
+    bool: ['slots[0] > slots[1]', 'slots.includes(2)', 'slots.length > 2', 'slots.at(-1) === 1'],
   },
   errors: {
     starts: ['const errors = []'],
@@ -206,10 +224,10 @@ const MEMBERS = {
   },
 };
 
-function programFrom(choices) {
+function programFrom(choices, among) {
   let [next, names] = [0, 0];
   const pick = (options) => options[choices[next++ % choices.length] % options.length];
-  const variables = [...new Set([0, 1].slice(pick([0, 1])).map(() => pick(Object.keys(VARIABLES))))];
+  const variables = [...new Set([0, 1].slice(pick([0, 1])).map(() => pick(among)))];
   const variable = () => VARIABLES[pick(variables)];
 
   function fill(form, at) {
@@ -253,7 +271,8 @@ function programFrom(choices) {
 
 const CAPTURED = { quantity: vapc.quantity, report: (errors, text) => void errors.push(text) };
 
-export function compareStateful({ seed, programs, inputs }) {
+/** `variables` are the keys of `VARIABLES` to choose from. */
+export function compareStateful({ seed, programs, inputs, variables = Object.keys(VARIABLES) }) {
   const found = { pairs: 0, refused: new Map(), differences: [] };
   const streams = fc.sample(fc.array(fc.nat(10_000), { minLength: 150, maxLength: 150 }), {
     seed,
@@ -261,7 +280,7 @@ export function compareStateful({ seed, programs, inputs }) {
     unbiased: true,
   });
   for (const [i, choices] of streams.entries()) {
-    const source = programFrom(choices);
+    const source = programFrom(choices, variables);
     const failurePolicy = i % 2 === 0 ? 'Ignore' : 'Fail';
     const kubernetes = ['1.35', '1.30', '1.34'][i % 3];
     const fn = new Function(...Object.keys(CAPTURED), `return (s) => ${source};`)(...Object.values(CAPTURED));

@@ -54,14 +54,7 @@ function bindObject(
     orElse(cx, object, () => cx.raise());
   for (const element of elements.filter(ts.isBindingElement)) {
     cx.at(element, () => {
-      if (element.dotDotDotToken) {
-        const without = taken.map((key) =>
-          isKnown(key)
-            ? String(key.value)
-            : cx.refuse(refusals.notConstant('a key that is left out of the rest', 'filter `Object.keys`')),
-        );
-        return bind(cx, scope, element, { kind: 'record', layers: [{ spread: copyOf(cx, object), without }] });
-      }
+      if (element.dotDotDotToken) return bind(cx, scope, element, restOfObject(cx, object, taken));
       const key = keyOfProperty(cx, scope, element.propertyName ?? (element.name as ts.Identifier));
       taken.push(key);
       return bind(cx, scope, element, readMember(cx, object, key));
@@ -75,9 +68,7 @@ function bindArray(
   elements: readonly ts.ArrayBindingElement[],
   iterable: JsValue,
 ): void {
-  const array = byFamily(cx, iterable, (leaf) =>
-    leaf.kind !== 'known' && familyOf(leaf) === 'list' ? leaf : arrayOfParts(partsOf(cx, leaf)),
-  );
+  const array = arrayToDestructure(cx, iterable);
   for (const [i, element] of elements.entries()) {
     if (!ts.isBindingElement(element)) continue;
     cx.at(element, () => {
@@ -85,4 +76,21 @@ function bindArray(
       bind(cx, scope, element, value);
     });
   }
+}
+
+/** The `rest` of `{ a, b, ...rest }`. */
+export function restOfObject(cx: Lowering, object: JsValue, taken: readonly JsValue[]): JsValue {
+  const without = taken.map((key) =>
+    isKnown(key)
+      ? String(key.value)
+      : cx.refuse(refusals.notConstant('a key that is left out of the rest', 'filter `Object.keys`')),
+  );
+  return { kind: 'record', layers: [{ spread: copyOf(cx, object), without }] };
+}
+
+/** An array pattern also takes a string or a `Set` apart. */
+export function arrayToDestructure(cx: Lowering, iterable: JsValue): JsValue {
+  return byFamily(cx, iterable, (leaf) =>
+    leaf.kind !== 'known' && familyOf(leaf) === 'list' ? leaf : arrayOfParts(partsOf(cx, leaf)),
+  );
 }

@@ -1,6 +1,8 @@
 /** Assignments, `++`, `delete`, and the methods that change an array, a `Set` or a `Map`. */
 import { ts } from 'ts-morph';
 import { collectionOf, valueOfCollection, withoutMembers, type GrowingCollection } from './collections.js';
+import { assignToPattern, isAssignmentPattern } from './assignment-patterns.js';
+import { withElement } from './element-writes.js';
 import { evaluate, keyOfProperty } from './expressions.js';
 import { isCoverageCounter } from './generated-code.js';
 import { isOfFamily, orElse, restricted, truthy } from './kinds.js';
@@ -25,7 +27,7 @@ const { SyntaxKind: Syntax } = ts;
 type Access = ts.PropertyAccessExpression | ts.ElementAccessExpression;
 
 /** What an assignment writes to. */
-interface WritablePlace {
+export interface WritablePlace {
   read(): JsValue;
   /** @param isOwner Whether nothing else holds the value. */
   write(value: JsValue, isOwner?: boolean): JsValue | void;
@@ -56,12 +58,12 @@ function isDiscarded({ parent }: ts.Node): boolean {
   return ts.isExpressionStatement(parent) || (ts.isParenthesizedExpression(parent) && isDiscarded(parent));
 }
 
-function placeOf(cx: Lowering, scope: LexicalScope, given: ts.Expression): WritablePlace {
+export function placeOf(cx: Lowering, scope: LexicalScope, given: ts.Expression): WritablePlace {
   const node = withoutParentheses(given);
   const cell = cellNamedBy(cx, scope, node);
   if (isAccess(node) && !cell) return memberPlace(cx, scope, node);
   if (!isAccess(node) && !ts.isIdentifier(node))
-    return cx.refuse(refusals.unsupported('assigning to a pattern', 'assign to each name in a statement of its own'));
+    return cx.refuse(refusals.unsupported('assigning to this', 'assign to a variable, a field or an element'));
   if (!cell?.isReassigned) {
     evaluate(cx, scope, node);
     return cx.refuse(refusals.notLocal(node.getText()));
@@ -88,11 +90,10 @@ function memberPlace(cx: Lowering, scope: LexicalScope, access: Access): Writabl
     read: () => readMember(cx, isOwner() ? valueOfCell(cx, cell!) : target, key),
     write: (value) => {
       if (!isOwner()) return writeToOther(cx, target, { kind: 'set', key, value }, cell);
-      return change(cx, cell!, (collection) => {
+      return change(cx, cell!, (collection, held) => {
+        if (collection.kind === 'array') return withElement(cx, held, key, value);
         if (collection.kind !== 'object')
-          cx.refuse(
-            refusals.unsupported('assigning to an element', 'add elements with `push`, or make a new array with `map`'),
-          );
+          cx.refuse(refusals.unsupported('assigning to a member of a `Set` or a `Map`', 'call `add` or `set`'));
         return withParts(collection, [paired(textOf(cx, key), value)]);
       });
     },
@@ -137,6 +138,7 @@ function change(
 }
 
 export function evaluateAssignment(cx: Lowering, scope: LexicalScope, node: ts.BinaryExpression): JsValue {
+  if (isAssignmentPattern(node.left)) return assignToPattern(cx, scope, node.left, evaluate(cx, scope, node.right));
   const symbol = node.operatorToken.getText().slice(0, -1);
   const place = placeOf(cx, scope, node.left);
   const store = (value: JsValue, isOwner = false): JsValue => {

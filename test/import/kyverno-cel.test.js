@@ -115,6 +115,7 @@ test.before(async () => {
     validatingPolicy('parts', `[${IMAGE_PARTS}].join('|') == object.spec.hostname`),
     validatingPolicy('valid', `isImage(${IMAGE})`),
     validatingPolicy('unsure', `image(${IMAGE}).tag() != 'x' && math.least(3, size(${IMAGE})) > 0`),
+    validatingPolicy('not-default', "object.metadata.namespace != 'default'"),
     validatingPolicy('scan', NO_HOST_PID, { evaluation: { admission: { enabled: false } } }),
     validatingPolicy('broken', NO_HOST_PID, { validations: 'none' }),
     ...Object.keys(REFUSED).map((expression, i) => validatingPolicy(`refused-${i}`, expression)),
@@ -190,4 +191,9 @@ test("an image's name is parsed as Kyverno parses it", async (t) => {
     for (const name of ['parts', 'valid', 'unsure'])
       t.is(await result.verdict(name, object), parts ? 'pass' : 'Deny', `${name} ${image}`);
   }
+});
+
+test('a Pod template has no namespace, which refuses a controller in Kyverno too, and import warns of it', async (t) => {
+  t.deepEqual(await verdicts('not-default', pod(), deployment()), ['pass', 'Deny']);
+  t.is(result.diagnostics.filter(({ message }) => message.includes('namespace of the Pod template')).length, 1);
 });

@@ -17,7 +17,7 @@ import { camelCase } from '../names.js';
 import { identityOf } from '../translations.js';
 import { mapAt, namedCelAt, stringAt, validationsAt, type CelLogic, type CelPolicy } from './cel-policy.js';
 import { keptMetadata } from './metadata.js';
-import { readingPodTemplates } from './pod-templates.js';
+import { readingPodTemplates, templateWarnings } from './pod-templates.js';
 import { placesOf, resourceRulesOf, type RulePlace } from './rule-places.js';
 import { auditAnnotationsLeftOut } from './validating-policy.js';
 import { writeCelPolicy } from './write.js';
@@ -94,7 +94,8 @@ function translateRule(rule: KyvernoRule, context: ImportContext): PolicyTransla
       rule.name,
       context,
     );
-    return { ...translation, modules: translation.modules.map((module) => ({ ...module, support })) };
+    const warnings = [...(translation.warnings ?? []), ...templateWarnings(logic, controllers)];
+    return { ...translation, warnings, modules: translation.modules.map((module) => ({ ...module, support })) };
   });
   const whole = joinedTranslations(parts);
   return {

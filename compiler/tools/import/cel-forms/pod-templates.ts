@@ -2,6 +2,7 @@
  * Kyverno extends a policy on Pods to their controllers by replacing text: in its copy for Deployments, `object.spec`
  * reads `object.spec.template.spec`. Here one policy covers them all, and a variable holds the Pod's part of the object.
  */
+import type { Diagnostic } from '#base';
 import { nodesOf, type Expr } from '#cel';
 import { Untranslatable } from '../format.js';
 import { mapCel, type CelLogic, type NamedCel, type SourceCel } from './cel-policy.js';
@@ -31,6 +32,23 @@ export function readingPodTemplates(logic: CelLogic, controllers: readonly strin
     });
   });
   return { ...changed, variables: [...added.values(), ...changed.variables] };
+}
+
+/** A Pod template has no name or namespace, so a policy that reads the Pod's may refuse every controller. */
+export function templateWarnings(logic: CelLogic, controllers: readonly string[]): Diagnostic[] {
+  const all = [...logic.conditions, ...logic.variables, ...logic.validations.map(({ check }) => check)];
+  const reading = controllers.length > 0 && all.find(({ text }) => /\bobject\.metadata\.\??name(space)?\b/.test(text));
+  if (!reading) return [];
+  return [
+    {
+      id: 'kyverno-behaviour',
+      severity: 'warning',
+      message:
+        'on a controller this reads the name or namespace of the Pod template, which has none, as it does in Kyverno',
+      help: 'if the controller itself is meant, read `object.metadata` in the module',
+      span: reading.span(),
+    },
+  ];
 }
 
 /** Only the exact text is replaced, so `object.?spec` still reads the controller's own spec. */

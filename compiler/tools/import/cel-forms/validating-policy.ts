@@ -17,7 +17,7 @@ import {
 } from './cel-policy.js';
 import { inNativeCel } from './kyverno-libraries.js';
 import { keptMetadata } from './metadata.js';
-import { readingPodTemplates } from './pod-templates.js';
+import { readingPodTemplates, templateWarnings } from './pod-templates.js';
 import { withoutUnusedVariables } from './rewrite.js';
 import { writeCelPolicy } from './write.js';
 
@@ -62,7 +62,11 @@ export const validatingPolicyFormat: SourceFormat = {
       name,
       context,
     );
-    const warnings = [...(translation.warnings ?? []), ...auditAnnotationsLeftOut(policy, ['spec'])];
+    const warnings = [
+      ...(translation.warnings ?? []),
+      ...templateWarnings(written, controllers),
+      ...auditAnnotationsLeftOut(policy, ['spec']),
+    ];
     return { ...translation, used: exceptions, warnings };
   },
 };

@@ -24,6 +24,7 @@ export {
   type Predicate,
 } from './policy.js';
 export { cel, RawCelError } from './raw.js';
+export { workloads } from './rules/workloads.js';
 export { nativeAuthorizer } from './wrappers/authorizer.js';
 export { DECIMAL_PATTERN } from './wrappers/decimal.js';
 export { isSemver, semver } from './wrappers/semver.js';

@@ -48,7 +48,7 @@ export type {
 export type { Editable, Unfilled, Writable, WritableList } from './writable.js';
 export type { ReinvocationPolicy } from '#k8s/api';
 export { cel } from './raw.js';
-export { anyResource, only, resource, subresource } from '#k8s/api';
+export { anyResource, only, resource, resourcePattern, subresource } from '#k8s/api';
 export type {
   Int,
   JsonMap,

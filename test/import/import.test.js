@@ -8,7 +8,8 @@ import { compareRandomPolicies } from './random-policies.js';
 import { bindingOf, documentsOf, importAndRecompile, policyOf, rule } from './support.js';
 
 const example = (language) => codeBlocks('docs/import.md').find((block) => block.language === language).code;
-const roundTrip = (t, manifests) => importAndRecompile(policySetOf([], documentsOf(manifests)), makeProject(t));
+const roundTrip = (t, manifests, kubernetes) =>
+  importAndRecompile(policySetOf([], documentsOf(manifests), { kubernetes }), makeProject(t));
 
 test.serial("the manual's example gives the module shown, and says what stayed CEL", async (t) => {
   const cwd = makeProject(t, { 'vap.yaml': example('yaml') });
@@ -38,9 +39,48 @@ test.serial('replaces no file, and needs a policy', async (t) => {
 });
 
 test.serial('random validations keep their verdicts under either failure policy', async (t) => {
-  const { imported, changed } = await compareRandomPolicies({ seed: 5, count: 120, directory: makeProject(t) });
+  const { imported, changed } = await compareRandomPolicies({
+    seed: 5,
+    count: 120,
+    conditions: 8,
+    directory: makeProject(t),
+  });
   t.deepEqual(changed, []);
   t.true(imported.translated > 0.8 * imported.expressions);
+});
+
+test.serial('random validations keep their verdicts where the type has to be inferred', async (t) => {
+  const { imported, changed } = await compareRandomPolicies({
+    seed: 6,
+    count: 80,
+    hasCrd: false,
+    directory: makeProject(t),
+  });
+  t.deepEqual(changed, []);
+  t.true(imported.translated > 0.6 * imported.expressions);
+});
+
+test.serial('sorting, ranges and a typed pattern compile back to the CEL that they came from', async (t) => {
+  const expressions = [
+    `object.spec.names.sort().reverse().join(',') == 'b,a'`,
+    `object.spec.names.sortBy(n, size(n)).join(',') == 'a,bb'`,
+    'lists.range(size(object.spec.names)).exists(i, i * i == 4)',
+  ];
+  const variables = [{ name: 'first', expression: `object.spec.names.all(n, n.startsWith('a'))` }];
+  const validations = ['variables.first', ...expressions].map((expression) => ({ expression }));
+  const { imported, compiled } = await roundTrip(
+    t,
+    [policyOf('p', { variables, validations }, [rule('*', ['*'])]), bindingOf('p')],
+    '1.35',
+  );
+  t.deepEqual(
+    imported.diagnostics.map(({ id, message }) => (id === 'inferred-kind' ? id : message)),
+    ['inferred-kind'],
+  );
+  const cel = JSON.stringify(compiled[0].manifest.spec);
+  for (const call of ['.sort()', '.reverse()', '.sortBy(', 'lists.range('])
+    t.true(cel.includes(call), `${call} in ${cel}`);
+  t.notRegex(cel, /type\(/);
 });
 
 test.serial('every setting of a policy and its binding comes back', async (t) => {

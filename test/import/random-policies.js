@@ -46,13 +46,16 @@ const GRAMMAR = {
       $string == $string; $string != $string; $int < $int; $int >= $int; $int == $int; $string in $list; $string in o.labels
       has(o.main) && has(o.main.on) && o.main.on == true; !has(o.main) || !has(o.main.name) || $bool; has(o.name) && $bool
       'a' in o.labels && o.labels['a'] == 'a'; !('a' in o.labels) || o.labels.a != '2' || $bool; $bool && has(o.labels) && 'b' in o.labels && o.labels['b'] == 'a'
+      has(o.main) && has(o.main.tags) && o.main.tags.exists(x, x == $string); !has(o.tags) || o.tags.all(x, x != $string); 'name' in o.main
+      sets.contains($list, $list); $string in o.?labels.orValue([]); {'a': 'a', '2': 'b'}[$string] == $string; [].exists(x, $bool); o.main in o.parts
       $string.startsWith($string); $string.contains($string); $string.matches('^a.b$'); $list == $list
       $list.all(x, x != $string); $list.exists(x, $bool || x == 'a'); $list.exists_one(x, x == $string)
       o.parts.all(p, p.count > $int || $bool); o.parts.exists(p, !has(p.on) || p.on && $bool); o.labels.all(k, o.labels[k] != $string)
       o.?main.on.orValue($bool) == true; o.?main.tags[?0].hasValue(); quantity($string).isGreaterThan(quantity('1'))`,
     string: `
       $string + $string; $bool ? $string : $string; $list[$int]; o.labels[$string]; o.?note.orValue($string); string($int)
-      has(o.name) ? o.name : $string; $string.split('/')[0]; $string.substring($int); $list.join(','); $string.upperAscii()`,
+      has(o.name) ? o.name : $string; $string.split('/')[0]; $string.substring($int); $list.join(','); $string.upperAscii()
+      o.?name.or(o.?main.?name).orValue($string); $string.find('[a-z]+')`,
     int: '$int + $int; $int / $int; $int % $int; size($list); size($string); int($string); o.?count.orValue($int)',
     list: `
       $list + $list; $string.split('/'); o.parts.map(p, p.name); $list.filter(x, x != $string); o.?tags.orValue([])
@@ -95,8 +98,25 @@ function randomValue(schema, pick) {
   return Object.fromEntries(fields.map(([key, field]) => [key, randomValue(field, pick)]));
 }
 
-/** Gives how many expressions were translated, and each one whose verdict on some object changed. */
-export async function compareRandomPolicies({ seed, count, directory }) {
+/** A policy for each condition, so that one which fails hides no other. */
+function conditionPolicies(count, pick) {
+  return Array.from({ length: count }, (_, i) => {
+    let { expression } = randomValidation(pick);
+    while (expression.includes('variables.')) ({ expression } = randomValidation(pick));
+    const spec = { matchConditions: [{ name: 'it', expression }], validations: [{ expression: 'false' }] };
+    return [policyOf(`condition-${i}`, spec, [rule('example.com', ['widgets'])]), bindingOf(`condition-${i}`)];
+  }).flat();
+}
+
+/** Skipped, failed in its condition, or evaluated. */
+const conditionOutcome = ({ bindings: [{ evaluations }] }) =>
+  evaluations[0].conditions.map(({ value, error }) => (error === undefined ? value : 'error')).join();
+
+/**
+ * Gives how many expressions were translated, and each one whose verdict on some object changed. Without `hasCrd` the
+ * import has to infer the type.
+ */
+export async function compareRandomPolicies({ seed, count, directory, hasCrd = true, conditions = 0 }) {
   const pick = picker(seed);
   const manifests = ['Fail', 'Ignore'].flatMap((failurePolicy) => {
     const spec = {
@@ -107,7 +127,10 @@ export async function compareRandomPolicies({ seed, count, directory }) {
     const name = failurePolicy.toLowerCase();
     return [policyOf(name, spec, [rule('example.com', ['widgets'])]), bindingOf(name)];
   });
-  const original = policySetOf([], documentsOf([CRD, ...manifests]));
+  const original = policySetOf(
+    [],
+    documentsOf([...(hasCrd ? [CRD] : []), ...manifests, ...conditionPolicies(conditions, pick)]),
+  );
   const { imported, recompiled } = await importAndRecompile(original, directory);
   const admissions = [original, recompiled].map((set) => admissionOf(set));
 
@@ -128,6 +151,14 @@ export async function compareRandomPolicies({ seed, count, directory }) {
     };
     const [before, after] = admissions.map((admission) => admission.trace(request).policies);
     for (const [p, { policy, bindings }] of before.entries()) {
+      const [condition] = policy.spec.matchConditions ?? [];
+      if (condition && conditionOutcome(before[p]) !== conditionOutcome(after[p]))
+        changed.set(condition.expression, {
+          condition,
+          spec: object.spec,
+          became: after[p].policy.spec.matchConditions,
+        });
+      if (condition) continue;
       const admits = ({ value, error }) => (error === undefined ? value : policy.spec.failurePolicy === 'Ignore');
       const now = after[p].bindings[0].evaluations[0].validations;
       for (const [v, outcome] of bindings[0].evaluations[0].validations.entries()) {

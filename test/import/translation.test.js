@@ -54,6 +54,10 @@ table(
   (has(s.priority) ? s.priority : 0) < 5 ~> (s.priority ?? 0) < 5
   s.?os.name.orValue('linux') == 'linux' ~> (s.os?.name ?? 'linux') === 'linux'
   object.metadata.?labels[?'a'].hasValue() ~> object.metadata.labels?.['a'] !== undefined
+  !(has(s.os) && has(s.os.name)) ~> s.os?.name === undefined
+  !has(s.volumes) || s.volumes.all(v, v.name != 'a') ~> (s.volumes ?? []).every((v) => v.name !== 'a')
+  has(s.volumes) && s.volumes.exists(v, v.name == 'a') ~> (s.volumes ?? []).some((v) => v.name === 'a')
+  (s.?hostname.or(s.?nodeName)).orValue('') == 'a' ~> (s.hostname ?? s.nodeName ?? '') === 'a'
   has(s.containers) ~> true`,
 );
 
@@ -68,6 +72,13 @@ table(
   size(s.containers) / 2 == 1 ~> Math.trunc(s.containers.length / 2) === 1
   quantity(object.metadata.name).isInteger() ~> isQuantity(object.metadata.name) && quantity(object.metadata.name).isInteger()
   authorizer.requestResource.check('get').allowed() ~> authorizer.requestResource.check('get').allowed()
+  object.metadata.name.matches(s.hostname) ~> s.hostname !== undefined && matchesRe2(object.metadata.name, s.hostname)
+  'hostname' in object.spec ~> s.hostname !== undefined
+  object.metadata.?labels.orValue([]).exists(k, k == 'a') ~> Object.keys(object.metadata.labels ?? []).some((k) => k === 'a')
+  [].exists(x, x.name == s.hostname) ~> false
+  has({'a': 1}.b) ~> false
+  size(s.containers + s.?initContainers.orValue([]) + s.?ephemeralContainers.orValue([])) > 1 ~> containers(object).length > 1
+  size(s.?initContainers.orValue([]) + s.containers) > 1 ~> [...(s.initContainers ?? []), ...s.containers].length > 1
   s.containers.all(object, object.name != '') ~> s.containers.every((object2) => object2.name !== '')`,
 );
 
@@ -86,14 +97,17 @@ table(
   'says why an expression stays CEL',
   String.raw`
   s.nope == 1 ~> CEL: ${'`object.spec` has no field `nope` that vapc knows of'}
-  object.metadata.name.matches(s.hostname) ~> CEL: a regular expression is not constant
-  object.metadata.name.matches(r'\pL') ~> CEL: a regular expression uses syntax that only RE2 has
+  object.metadata.name.findAll(s.hostname) == [] ~> CEL: a regular expression is not constant
+  object.metadata.name.find(r'\pL') == '' ~> CEL: a regular expression uses syntax that only RE2 has
   request.options.a.size() > 1 ~> CEL: ${'`request.options.a` has no known type'}`,
 );
 
-test('a match condition that can fail stays CEL under Fail, and is false under Ignore', (t) => {
+test('a match condition that can fail throws under Fail, and is false under Ignore', (t) => {
   const spec = { matchConditions: [{ name: 'not-x', expression: `request.name != 'x'` }], validations: [] };
-  t.is(moduleOf(policyOf('p', spec)).expressions[0].code, `'not-x': () => cel\`request.name != 'x'\``);
+  t.regex(
+    moduleOf(policyOf('p', spec)).expressions[0].code,
+    /if \(request\.name === undefined\) throw new Error\(.*\);\s+return request\.name !== 'x';/,
+  );
   const { code } = moduleOf(policyOf('p', { ...spec, failurePolicy: 'Ignore' })).expressions[0];
   t.is(code, `'not-x': ({ request }) => request.name !== undefined && request.name !== 'x'`);
 });
@@ -107,7 +121,10 @@ test('a message that can fail gives the fixed one', (t) => {
 test('infers the type of params whose CRD is missing', (t) => {
   const validations = [{ expression: 'params.names.exists(n, n.startsWith("a")) && params.limits.most > 1' }];
   const { text } = moduleOf(policyOf('p', { paramKind: { apiVersion: 'a.example/v1', kind: 'Rules' }, validations }));
-  t.true(text.includes('type Rules = {\n  names?: string[];\n  limits?: {\n    most?: number;\n  };\n};'), text);
+  t.true(
+    text.includes('Rules extends KubernetesObject {\n  names?: string[];\n  limits?: {\n    most?: number;\n  };\n}'),
+    text,
+  );
 });
 
 test('names kinds where it can, and keeps patterns where it cannot', (t) => {
@@ -151,6 +168,58 @@ table(
   'a' in s.containers.map(c, [c.name]).flatten() ~> s.containers.map((c) => [c.name]).flat().includes('a')
   s.containers.map(c, c.name).distinct().size() == 1 ~> [...new Set(s.containers.map((c) => c.name))].length === 1
   s.containers.distinct().size() == 1 ~> CEL: this use of \`distinct\` has no translation
-  s.containers.sortBy(c, c.name)[0].name == 'a' ~> CEL: \`sortBy\` has no translation
+  s.containers.sortBy(c, c.name)[0].name == 'a' ~> CEL: \`c.name\` is not sure to be of the type int
+  s.containers.sortBy(c, size(c.name)) == [] ~> equal(s.containers.toSorted((a, b) => a.name.length - b.name.length), [])
+  s.containers.map(c, c.name).sort().reverse() == [] ~> equal(s.containers.map((c) => c.name).toSorted().toReversed(), [])
+  lists.range(size(s.containers)).all(i, i < 3) ~> Array.from({ length: s.containers.length }, (_, i) => i).every((i) => i < 3)
   has(object.metadata.labels) && has(object.metadata.labels.\`a/b\`) ~> object.metadata.labels?.['a/b'] !== undefined`,
 );
+
+const custom = (expression, rules = [rule('example.com', ['httproutes'])]) =>
+  moduleOf(policyOf('p', { validations: [{ expression, message: 'An HTTPRoute needs it' }] }, rules));
+
+test('infers the type of a kind whose CRD is missing, and its name from the text of the policy', (t) => {
+  const { text, hasInferredKinds } = custom(
+    `object.spec.keys.all(k, object.spec.keys[k].startsWith('a')) && object.spec.on == true && object.spec.note != null &&
+      object.spec.note.endsWith('.') && (object.spec.port == 80 || object.spec.port == 'http')`,
+  );
+  const fields = ['keys?: Record<string, string>;', 'on?: boolean;', 'note?: string | null;', 'port?: unknown;'];
+  t.true(
+    text.includes(`HTTPRoute extends KubernetesObject {\n  spec?: {\n    ${fields.join('\n    ')}\n  };\n}`),
+    text,
+  );
+  t.regex(text, /resources: \[HTTPRoute\]/);
+  t.true(hasInferredKinds);
+});
+
+test('keeps a pattern where a guessed kind or scope could change a verdict', (t) => {
+  const typed = /resourcePattern<MatchedObject>\(\{/;
+  t.regex(custom(`object.kind.endsWith('Route') && has(object.spec)`).text, typed);
+  t.regex(custom('namespaceObject == null && has(object.spec)').text, typed);
+  t.regex(custom('has(object.spec)', [rule('*', ['*'])]).text, typed);
+  t.like(custom(`object.metadata.name == 'a'`), { hasInferredKinds: false });
+});
+
+test('a conversion whose meaning depends on a guessed type stays CEL', (t) => {
+  t.is(
+    custom('int(object.spec.size) > 1').expressions[0].fallback.reason,
+    'nothing shows the type of `object.spec.size`',
+  );
+});
+
+test('names a rule after its message, what sets it apart, or the field that it reads', (t) => {
+  const validations = [
+    { expression: 'true', message: 'If it is set, spec.type must be present and allowed' },
+    { expression: 'true', message: 'runAsUser must be set on containers in Pods' },
+    { expression: 'true', message: 'runAsUser must be set on containers in CronJobs' },
+    { expression: 'true', messageExpression: `"Can't create " + object.metadata.name` },
+    { expression: 'object.spec.priority < 5' },
+  ];
+  t.deepEqual(moduleOf(policyOf('p', { validations })).ruleNames, [
+    'typeMustBePresent',
+    'runAsUserMustBeSetInPods',
+    'runAsUserMustBeSetInCronJobs',
+    'cannotCreate',
+    'validPriority',
+  ]);
+});

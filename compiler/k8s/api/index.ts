@@ -61,6 +61,7 @@ export {
   isResource,
   only,
   resource,
+  resourcePattern,
   subresource,
   usualOperationsOf,
   type Int,

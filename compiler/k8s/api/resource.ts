@@ -70,6 +70,8 @@ export interface ResourcePattern<T = KubernetesObject> {
   readonly resourceNames?: readonly string[];
   readonly operations?: readonly Operation[];
   readonly scope?: Scope | '*';
+  /** The calls that led to `resourcePattern<T>()`, from which the compiler reads `T`. */
+  readonly declaredAt?: readonly CallSite[];
 }
 
 export type Target<T = unknown> = Resource<T> | ResourcePattern<T>;
@@ -114,6 +116,11 @@ export function resource<T = unknown>(
 export function resource<T = unknown>(spec: ResourceSpec): Resource<T & KubernetesObject>;
 export function resource<T = unknown>(spec: ResourceSpec): Resource<T & KubernetesObject> {
   return spec.schema ? { ...spec } : { ...spec, declaredAt: callersOf(resource) };
+}
+
+/** A pattern whose objects all have the type `T`, which gains `apiVersion`, `kind` and `metadata`. */
+export function resourcePattern<T>(pattern: ResourcePattern<unknown>): ResourcePattern<T & KubernetesObject> {
+  return { ...(pattern as ResourcePattern<never>), declaredAt: callersOf(resourcePattern) };
 }
 
 /** A subresource that carries its parent's whole object, such as `status`. */

@@ -1,6 +1,6 @@
 /** The shape of a kind that was declared by hand, read from the `T` of its `resource<T>()` call. */
 import type { ts } from 'ts-morph';
-import type { CallSite, Resource } from '#k8s/api';
+import type { CallSite, Target } from '#k8s/api';
 import { ANY, type Field, type ObjectShape, type Shape } from '#k8s/schema';
 import { placeOfCall, tsMorph } from '#language/load';
 import { anyObjectShape } from './shapes.js';
@@ -10,7 +10,7 @@ const flag = (): typeof ts.TypeFlags => tsMorph().ts.TypeFlags;
 
 const DEEPEST = 24;
 
-export function declaredShapeOf(resource: Resource, program: ts.Program): ObjectShape {
+export function declaredShapeOf(resource: Target, program: ts.Program): ObjectShape {
   // A generic function around `resource<T>()` does not know `T`, but the call of that function does.
   const types = (resource.declaredAt ?? []).map((site) => declaredAt(site, program));
   return shapeOfType(types.find(Boolean), program);
@@ -18,12 +18,12 @@ export function declaredShapeOf(resource: Resource, program: ts.Program): Object
 
 /**
  * For a module that another tool, such as a test runner, has transformed and run. Its stack positions do not match the
- * source, so the call is found as the only one in `file` that names the kind.
+ * source, so the call is found as the only one in `file` that has `name`, which is its kind or a pattern's first resource.
  */
-export function declaredShapeIn(file: string, { kind }: Resource, program: ts.Program): ObjectShape {
+export function declaredShapeIn(file: string, name: string, program: ts.Program): ObjectShape {
   const { ts } = tsMorph();
   const namesKind = (node: ts.Node): boolean =>
-    ts.isStringLiteralLike(node) ? node.text === kind : (ts.forEachChild(node, namesKind) ?? false);
+    ts.isStringLiteralLike(node) ? node.text === name : (ts.forEachChild(node, namesKind) ?? false);
   const types = new Set<ts.Type>();
   const visit = (node: ts.Node): void => {
     const type = ts.isCallExpression(node) && node.arguments.some(namesKind) && typeDeclaredBy(node, program);

@@ -18,9 +18,13 @@ export function anyObjectShape(): ObjectShape {
 /** @param declared Gives the shape of a kind that has no schema. */
 export function shapesOf(
   { resources, params }: { readonly resources: readonly Target[]; readonly params?: Resource },
-  declared: (resource: Resource) => ObjectShape,
+  declared: (target: Target) => ObjectShape,
 ): KindShapes {
   const shapeOf = (target: Target): ObjectShape =>
-    isResource(target) ? (shapeOfResource(target) ?? declared(target)) : anyObjectShape();
+    isResource(target)
+      ? (shapeOfResource(target) ?? declared(target))
+      : target.declaredAt
+        ? declared(target)
+        : anyObjectShape();
   return { resources: resources.map(shapeOf), params: params && shapeOf(params) };
 }

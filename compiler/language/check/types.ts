@@ -1,7 +1,7 @@
 /** Asks TypeScript for type errors and declared types. An answer is cached until a file that it depends on changes. */
 import { deserialize, serialize } from 'node:v8';
 import { keyOf, readText, type Cache, type Key, type Problem } from '#base';
-import type { Resource } from '#k8s/api';
+import type { Target } from '#k8s/api';
 import type { ObjectShape } from '#k8s/schema';
 import { declaredShapeOf } from './declared-shape.js';
 import { createProgram, dependenciesOf, settingsOf, typeErrorsOf, type Program } from './program.js';
@@ -44,7 +44,7 @@ export class Types {
   }
 
   /** The shape of a kind that was declared by hand, and a hash of it. */
-  declaredShape(resource: Resource): { shape: ObjectShape; hash: Key } {
+  declaredShape(resource: Target): { shape: ObjectShape; hash: Key } {
     const sites = resource.declaredAt ?? [];
     const name = `shape ${JSON.stringify(sites)}`;
     let text = this.recall<string>(name);

@@ -9,6 +9,7 @@ import {
   LINE,
   render,
   sameType,
+  SOFT_LINE,
   variableType,
   type CelType,
   type Expr,
@@ -22,7 +23,7 @@ import { exactTest, isTest, testOf } from './translate/conditions.js';
 import { BOOL, isOnly, mayBe, type ValueKinds } from './translate/kinds.js';
 import { brief, TranslationScope, Untranslatable } from './translate/scope.js';
 import { computed, named, type TranslatedValue } from './translate/terms.js';
-import { atom, codeOfTest, KnownFacts, type BooleanTest } from './translate/tests.js';
+import { atom, codeOfTest, KnownFacts, not, type BooleanTest } from './translate/tests.js';
 import { isolated, valueOf } from './translate/values.js';
 
 const WIDTH = 120;
@@ -57,6 +58,8 @@ interface Variable {
   /** The call that computes it in a function, unless it is the same for every request. */
   call?: string;
   kinds?: ValueKinds;
+  /** Whether it holds a CEL optional, so that `undefined` is no failure. */
+  isOptional?: boolean;
   /** The helper that gives it as raw CEL, once something needs that. */
   rawName?: string;
   written?: WrittenExpression;
@@ -70,7 +73,18 @@ interface Variable {
 const variantKey = (name: string, onError: boolean): string => `${name} or ${onError}`;
 
 type Translation =
-  { readonly body: TypeScriptCode; readonly kinds: ValueKinds } | NonNullable<WrittenExpression['fallback']>;
+  | { readonly body: TypeScriptCode; readonly kinds: ValueKinds; readonly isOptional?: boolean }
+  | NonNullable<WrittenExpression['fallback']>;
+
+/** What a function returns, and the condition under which it throws first. */
+type FunctionBody = TypeScriptCode & { readonly throwsIf?: TypeScriptCode };
+
+const FAILURE = 'a value is absent or not valid';
+
+/** For a match condition or an annotation, whose error is neither true nor false: it fails the whole policy. */
+function orThrow(code: TypeScriptCode, { succeeds }: TranslationScope): FunctionBody {
+  return succeeds === true ? code : { ...code, throwsIf: codeOfTest(not(succeeds)) };
+}
 
 export class PolicyFunctions {
   private readonly variables = new Map<string, Variable>();
@@ -89,11 +103,11 @@ export class PolicyFunctions {
     }
   }
 
-  /** With `onError` the function gives that where the CEL fails. Without it, CEL that can fail stays CEL. */
+  /** Where the CEL fails, the function gives `onError`, or throws if there is none. */
   predicate(key: string, path: Path, expression: string, onError?: boolean): WrittenExpression {
     return this.write(key, path, expression, 'boolean', (expr, scope) => {
       return onError === undefined
-        ? this.infallible(codeOfTest(exactTest(expr, scope)), scope)
+        ? orThrow(codeOfTest(exactTest(expr, scope)), scope)
         : codeOfTest(testOf(expr, scope, onError));
     });
   }
@@ -111,7 +125,7 @@ export class PolicyFunctions {
 
   annotation(key: string, path: Path, expression: string): WrittenExpression {
     return this.write(key, path, expression, 'string', (expr, scope) =>
-      this.infallible(scope.codeOf(scope.present(valueOf(expr, scope), expr)), scope),
+      orThrow(scope.codeOf(scope.present(valueOf(expr, scope), expr)), scope),
     );
   }
 
@@ -140,19 +154,12 @@ export class PolicyFunctions {
     );
   }
 
-  private infallible(code: TypeScriptCode, scope: TranslationScope): TypeScriptCode {
-    if (scope.succeeds === true) return code;
-    throw new Untranslatable(
-      `it fails unless \`${oneLine(codeOfTest(scope.succeeds))}\`, and here a failure is neither true nor false`,
-    );
-  }
-
   private write(
     key: string,
     path: Path,
     expression: string,
     type: string,
-    translate: (expr: Expr, scope: TranslationScope) => TypeScriptCode,
+    translate: (expr: Expr, scope: TranslationScope) => FunctionBody,
   ): WrittenExpression {
     const program = this.compile(expression);
     const result = this.attempt(path, program, translate);
@@ -195,7 +202,7 @@ export class PolicyFunctions {
 
   private variable(name: string, node: Expr): TranslatedValue {
     const variable = this.variables.get(name)!;
-    if (variable.kinds) return named(variable.name, variable.kinds);
+    if (variable.kinds) return { ...named(variable.name, variable.kinds), isOptional: variable.isOptional };
     throw new Untranslatable(`it uses ${brief(node)}, which stays CEL`, node);
   }
 
@@ -208,16 +215,23 @@ export class PolicyFunctions {
     const translate = (how: (expr: Expr, scope: TranslationScope) => TranslatedValue): Translation =>
       this.attempt(source.path, source.program, (expr, scope) => {
         const term = how(expr, scope);
-        return { body: scope.codeOf(term), kinds: scope.kindsOf(term) };
+        return { body: scope.codeOf(term), kinds: scope.kindsOf(term), isOptional: term.isOptional };
       });
     const add = (as: string, name: string, translation: Translation): void => {
-      const variable = { ...source, name: this.options.names.claim(name) };
+      const variable = { ...source, name: this.options.names.claim(name, `${name}Value`) };
       this.writeHelper(variable, translation);
       this.variables.set(as, variable);
     };
     // This gives `undefined` where the variable would fail, so it can be called before it is known to be needed.
-    const exact = translate((expr, scope) => isolated(expr, scope));
-    const isFallibleTest = 'kinds' in exact && isTest(source.program.expr) && mayBe(exact.kinds, 'undefined');
+    const exact = translate((expr, scope) => {
+      const trial = scope.inner();
+      const term = valueOf(expr, trial);
+      return term.isOptional && trial.succeeds === true ? term : isolated(expr, scope);
+    });
+    const isFallibleTest =
+      'kinds' in exact &&
+      (isTest(source.program.expr) || source.program.type.kind === 'bool') &&
+      mayBe(exact.kinds, 'undefined');
     add(key, isFallibleTest ? `${wanted}OrUndefined` : wanted, exact);
     if (!isFallibleTest) return;
     for (const onError of [false, true]) {
@@ -239,9 +253,11 @@ export class PolicyFunctions {
       used.map((one) => `${one}: ${inputs.get(one)!.type}`).join(', ');
     const { code, used } = this.arrow(`const ${helper} = `, parameters, body, WIDTH - 1);
     // Without its type a constant is a literal type, which TypeScript will not compare with another.
-    const type = isOnly(kinds, 'string') ? ': string' : isOnly(kinds, 'int', 'double') ? ': number' : '';
+    const scalar = isOnly(kinds, 'string') ? ': string' : isOnly(kinds, 'int', 'double') ? ': number' : '';
+    const type = oneLine(body) === '[]' ? ': never[]' : scalar;
     const constant = render([`const ${name}${type} = `, body.layout, ';'], WIDTH);
     variable.kinds = kinds;
+    variable.isOptional = result.isOptional;
     variable.call = used.length > 0 ? `${helper}(${used.join(', ')})` : undefined;
     variable.written = { path, comments, code: used.length > 0 ? `${code};` : constant };
   }
@@ -249,18 +265,23 @@ export class PolicyFunctions {
   private arrow(
     lead: string,
     parameters: (used: readonly string[]) => string,
-    body: TypeScriptCode,
+    body: FunctionBody,
     width: number,
   ): { code: string; used: string[] } {
-    const inBody = namesIn(`(${oneLine(body)})`);
+    const inBody = namesIn([body, body.throwsIf].map((code) => (code ? `(${oneLine(code)});` : '')).join(''));
     const constants = [...this.variables.values()].flatMap(({ name, call }) =>
       call && inBody.has(name) ? `const ${name} = ${call};` : [],
     );
     const inConstants = namesIn(constants.join(''));
     const used = [...this.options.inputs.keys()].filter((name) => inBody.has(name) || inConstants.has(name));
     const head = `${lead}(${parameters(used)}) =>`;
-    if (constants.length === 0) return { used, code: render(group(head, indent(LINE, arrowBody(body))), width) };
-    const statements = [...constants, returned(body)].map((statement) => ['\n', statement]);
+    const check = body.throwsIf && [
+      group('if (', indent(SOFT_LINE, body.throwsIf.layout), SOFT_LINE, ')'),
+      ` throw new Error('${FAILURE}');`,
+    ];
+    if (constants.length === 0 && !check)
+      return { used, code: render(group(head, indent(LINE, arrowBody(body))), width) };
+    const statements = [...constants, ...(check ? [check] : []), returned(body)].map((statement) => ['\n', statement]);
     return { used, code: render([head, ' {', indent(statements), '\n', '}'], width) };
   }
 
@@ -272,7 +293,7 @@ export class PolicyFunctions {
     return `${this.options.names.imported('vapc', 'cel')}${type === 'boolean' ? '' : `<${type}>`}${template}`;
   }
 
-  /** The server forgets most types of a variable, and what uses it may rely on that. */
+  /** The server treats most variables as `dyn`. An expression may type-check only because of that, so `dyn()` is kept. */
   private rawVariable({ program }: Variable): string {
     const { names } = this.options;
     const code = this.raw(program, names.imported('vapc', 'JsonValue'));

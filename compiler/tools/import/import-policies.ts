@@ -6,6 +6,7 @@ import { validatePolicy } from '#targets';
 import type { PolicySet } from '#analysis/project';
 import { filesOf, refine, type PolicyDraft } from './drafts.js';
 import type { OriginalPolicy } from './format.js';
+import { INFERRED_KIND } from './inferred-kinds.js';
 import { leftOutDocuments, leftOutParts } from './left-out.js';
 import type { PolicyModule } from './module.js';
 import { selectedParams } from './param-objects.js';
@@ -125,6 +126,7 @@ function warningsOf({ file, policy, bindings, module }: PolicyDraft): Diagnostic
       ),
     );
   }
+  if (module!.hasInferredKinds) warnings.push({ ...INFERRED_KIND, span: at('spec', 'matchConstraints') });
   if (bindings.length === 0) {
     const message = `no binding of ${metadata.name} was imported, so it has \`bindings: []\` and no effect`;
     warnings.push(warning('no-binding', message, at('metadata', 'name')));

@@ -1,15 +1,18 @@
 /** One policy and its bindings as the text of a TypeScript module. */
 import type { Document, Path } from '#base';
-import type { BindingManifest, MatchResources, PolicyManifest, ResourceRule } from '#k8s/api';
-import { pascalCase, propertyName, stringLiteral, type Definition } from '#k8s/schema';
+import type { BindingManifest, MatchResources, PolicyManifest, ResourceRule, ResourceSpec } from '#k8s/api';
+import { propertyName, stringLiteral, type Definition } from '#k8s/schema';
 import { render } from '#cel';
+import { workloads } from '#authoring';
 import { PolicyFunctions, type WrittenExpression } from './functions.js';
 import { inputsOf, MATCHED, type ContextInput } from './inputs.js';
-import { camelCase, ModuleNames, namesIn, unique } from './names.js';
+import { ModuleNames, namesIn } from './names.js';
 import { authoredAnnotations, contentOf, metadataOf, paramObjectCode } from './param-objects.js';
 import { OPERATIONS, operationsOf, MatchedResources, type KnownKinds, type MatchedResource } from './targets.js';
-import { array, data, record, type TypeScriptCode } from './translate/code.js';
-import { InferredParamType } from './translate/inferred.js';
+import { array, data, oneLine, record, word, type TypeScriptCode } from './translate/code.js';
+import { interfaceOf, InferredKinds, kindNameOf, resourceDeclaration } from './inferred-kinds.js';
+import { ruleNamesOf } from './rule-names.js';
+import { InferredType } from './translate/inferred.js';
 
 export interface ModuleSource {
   readonly policy: PolicyManifest;
@@ -28,6 +31,8 @@ export interface PolicyModule {
   readonly expressions: readonly (WrittenExpression & { readonly firstLine: number; readonly lastLine: number })[];
   readonly definitions: readonly Definition[];
   readonly hasInferredParams: boolean;
+  /** Whether it reads fields of objects whose CRD was not imported. */
+  readonly hasInferredKinds: boolean;
   readonly ruleNames: readonly string[];
 }
 
@@ -35,19 +40,26 @@ export interface PolicyModule {
 type Piece = string | { readonly written: WrittenExpression; readonly indent?: string };
 
 const WIDTH = 120;
-const FILLER = /^(a|an|the|is|are|be|of|to|in|on|with|has|have|having|must|should|and|or|that)$/i;
+/** Each pass can find out the type of a field that an earlier expression needed. Few policies need more than two. */
+const MOST_PASSES = 6;
+
+interface InferredTypes {
+  readonly params: InferredType;
+  readonly object: InferredType;
+}
 
 export function writeModule(
   source: ModuleSource,
   known: KnownKinds,
   refusalOf: (path: Path) => string | undefined,
 ): PolicyModule {
-  const inferred = new InferredParamType();
-  inferred.settle('object');
-  const write = (): PolicyModule => new ModuleWriter(source, known, inferred).write(refusalOf);
-  const first = write();
-  // A later expression may settle a type that an earlier one needed.
-  return first.hasInferredParams ? write() : first;
+  const inferred = { params: new InferredType(), object: new InferredType() };
+  const types = (): string => [inferred.params.print(), inferred.object.print(), inferred.object.isKindRead].join();
+  for (let pass = 1; ; pass++) {
+    const before = types();
+    const module = new ModuleWriter(source, known, inferred).write(refusalOf);
+    if (types() === before || pass === MOST_PASSES) return module;
+  }
 }
 
 class ModuleWriter {
@@ -57,7 +69,7 @@ class ModuleWriter {
   constructor(
     private readonly source: ModuleSource,
     known: KnownKinds,
-    private readonly inferred: InferredParamType,
+    private readonly inferred: InferredTypes,
   ) {
     this.targets = new MatchedResources(known, this.names);
   }
@@ -69,7 +81,9 @@ class ModuleWriter {
     const conditions = source.conditions?.(names) ?? [];
     const rules = spec.matchConstraints.resourceRules ?? [];
     const operations = OPERATIONS.filter((operation) => rules.some((rule) => operationsOf(rule).includes(operation)));
-    const matched = rules.flatMap((rule) => this.targets.of(rule, operations));
+    const isAlone = !rules.some((rule) => this.targets.isKnown(rule));
+    const inferredKinds = new InferredKinds(this.inferred.object, source.policy, isAlone, names);
+    const matched = rules.flatMap((rule) => this.targets.of(rule, operations, inferredKinds));
     const listed = (some: readonly ResourceRule[] | undefined): TypeScriptCode | undefined =>
       some?.length
         ? array(some.flatMap((rule) => this.targets.of(rule, operations)).map(({ code }) => code))
@@ -84,7 +98,7 @@ class ModuleWriter {
     const hasUsualOperations =
       operations.join() === 'CREATE,UPDATE' &&
       matched.every(({ served }) => !served?.subresource || served.operations.includes('UPDATE'));
-    // For such a policy the default in TypeScript is `Ignore`.
+    // A policy that only warns or audits would default to `Ignore`, so its `failurePolicy` is always written.
     const onlyReports =
       (spec.paramKind ?? spec.auditAnnotations) &&
       !source.bindings.some((one) => one.spec.validationActions.includes('Deny'));
@@ -93,7 +107,7 @@ class ModuleWriter {
       ...fields({
         name: data(metadata.name),
         ...labelFields(metadata),
-        resources: array(matched.map(({ code }) => code)),
+        resources: this.resources(matched),
         operations: hasUsualOperations ? undefined : data(operations),
         ...matchFields(spec.matchConstraints, listed),
         params: params && { layout: params.type, precedence: Infinity },
@@ -105,23 +119,42 @@ class ModuleWriter {
       '});',
     ];
     const helpers = functions.helpersFor(linesOf(body).text).flatMap((written) => [{ written }, '']);
-    const declarations = [...this.declarations(matched, params, linesOf(helpers).text)].flatMap((one) => [one, '']);
+    const hasInferredKinds = this.inferred.object.hasFields;
+    const declarations = [
+      ...(hasInferredKinds ? [inferredKinds.declarations()] : []),
+      ...this.declarations(matched, params, linesOf(helpers).text),
+    ].flatMap((one) => [one, '']);
     const pieces = [...declarations, ...helpers, ...body];
     const preamble = names.preamble(linesOf(pieces).text).flatMap((paragraph) => [paragraph, '']);
     return {
       ...linesOf([...preamble, ...pieces]),
       definitions: [...this.targets.used],
       hasInferredParams: params?.isInferred ?? false,
-      ruleNames: ruleNamesOf(source),
+      hasInferredKinds,
+      ruleNames: ruleNamesOf(spec.validations ?? [], source.ruleNames),
     };
+  }
+
+  /** `workloads` stands for its ten resources. */
+  private resources(matched: readonly MatchedResource[]): TypeScriptCode {
+    const isListed = (workload: ResourceSpec): boolean =>
+      matched.some(
+        ({ served, code, type }) =>
+          served?.kind === workload.kind &&
+          served.group === workload.group &&
+          served.subresource === workload.subresource &&
+          oneLine(code) === type,
+      );
+    const isWorkloads = matched.length === workloads.length && workloads.every(isListed);
+    return isWorkloads ? word(this.names.imported('vapc/rules', 'workloads')) : array(matched.map(({ code }) => code));
   }
 
   private params(paramKind: NonNullable<PolicyManifest['spec']['paramKind']>): ContextInput & { isInferred: boolean } {
     const target = this.targets.ofParams(paramKind);
     if (target) return { ...target, isInferred: false };
     return {
-      kinds: [this.inferred],
-      type: this.names.claim(pascalCase(paramKind.kind).replace(/^(?![A-Z])/, 'Kind')),
+      kinds: [this.inferred.params],
+      type: this.names.claim(kindNameOf(paramKind.kind), `${kindNameOf(paramKind.kind)}Params`),
       isInferred: true,
     };
   }
@@ -134,20 +167,17 @@ class ModuleWriter {
     const { names, source } = this;
     if (params?.isInferred) {
       const { apiVersion, kind } = source.policy.spec.paramKind!;
-      const [version, group = ''] = apiVersion.split('/').reverse();
+      const [version = '', group = ''] = apiVersion.split('/').reverse();
       const isNamespaced =
         source.bindings.some(({ spec }) => spec.paramRef?.namespace) ||
         source.paramObjects.some((object) => metadataOf(object).namespace);
       const scope = isNamespaced ? 'Namespaced' : 'Cluster';
-      for (const object of source.paramObjects) this.inferred.addFieldsOf(contentOf(object));
-      const spec = data({ group, version, kind, plural: `${kind.toLowerCase()}s`, scope });
+      for (const object of source.paramObjects) this.inferred.params.addFieldsOf(contentOf(object));
+      const spec = { group, version, kind, plural: `${kind.toLowerCase()}s`, scope } as const;
       yield [
         '// The CRD was not among the imported files. This type is inferred from use, and `plural` and `scope` are guesses.',
-        `type ${params.type} = ${this.inferred.print()};`,
-        render(
-          [`const ${params.type} = ${names.imported('vapc', 'resource')}<${params.type}>(`, spec.layout, ');'],
-          WIDTH,
-        ),
+        interfaceOf(params.type, this.inferred.params, names),
+        resourceDeclaration(params.type, params.type, spec, names),
       ].join('\n');
     }
     if (namesIn(helpers).has(MATCHED))
@@ -213,7 +243,7 @@ function functionFields(source: ModuleSource, functions: PolicyFunctions, writte
     return { written: functions.annotation(propertyName(key), path, valueExpression), indent: '    ' };
   });
 
-  const ruleNames = ruleNamesOf(source);
+  const ruleNames = ruleNamesOf(spec.validations ?? [], source.ruleNames);
   const indent = '      ';
   const rules = (spec.validations ?? []).flatMap(({ expression, message, messageExpression, reason }, i): Piece[] => {
     const at = (field: string): Path => ['spec', 'validations', i, field];
@@ -236,22 +266,6 @@ function functionFields(source: ModuleSource, functions: PolicyFunctions, writte
     ...(rules.length === 0 ? ['  rules: {},'] : section('rules', rules)),
     ...section('auditAnnotations', annotations),
   ];
-}
-
-function ruleNamesOf({ policy, ruleNames = [] }: ModuleSource): string[] {
-  const taken = new Set<string>();
-  for (const [i, { message, messageExpression }] of (policy.spec.validations ?? []).entries()) {
-    const wanted =
-      ruleNames[i] ?? ruleName(message ?? messageExpression?.replace(/[^'"]*(?:['"]([^'"]*)['"])?/g, ' $1'));
-    taken.add(unique(wanted, (one) => taken.has(one)));
-  }
-  return [...taken];
-}
-
-/** A VAP's validations have no names, so the first words of the message stand in. */
-function ruleName(message = ''): string {
-  const words = (message.match(/[A-Za-z][A-Za-z0-9]+/g) ?? []).filter((one) => !FILLER.test(one));
-  return camelCase(words.slice(0, 4).join(' ')).slice(0, 50) || 'rule';
 }
 
 function linesOf(pieces: readonly Piece[]): Pick<PolicyModule, 'text' | 'expressions'> {

@@ -8,9 +8,9 @@ const RESERVED = `
   arguments await break case catch class const continue debugger default delete do else enum eval export extends false
   finally for function if implements import in instanceof interface let new null package private protected public return
   static super switch this throw true try typeof undefined var void while with yield
-  Math Number Object String Extract Record Partial Matched isKind
+  Array Error Set Math Number Object String Extract Record Partial Matched isKind
   object oldObject params request namespaceObject authorizer
-  Authorizer JsonValue KubernetesObject NamespaceObject Request cel only policy resource
+  Authorizer Int JsonValue KubernetesObject NamespaceObject Request cel equal matchesRe2 only policy resource resourcePattern
   ${Object.keys(wrappers).join(' ')}`;
 
 const KIND_GUARD = `const isKind = <T extends { kind: string }, K extends T['kind']>(
@@ -43,13 +43,14 @@ export function namesIn(code: string): Set<string> {
   return names;
 }
 
-/** The names of one module. What is asked for in vain, by a translation that is given up, is left out in the end. */
+/** The names and imports of one module. An import that the final text does not use is not written. */
 export class ModuleNames {
   private readonly taken = new Set(RESERVED.trim().split(/\s+/));
   private readonly imports = new Map<string, Map<string, string>>();
 
-  claim(wanted: string): string {
-    const name = unique(wanted, (one) => this.taken.has(one));
+  /** Takes `wanted` as a name of the module, or `otherwise` if that is in use. */
+  claim(wanted: string, otherwise = wanted): string {
+    const name = unique(this.taken.has(wanted) ? otherwise : wanted, (one) => this.taken.has(one));
     this.taken.add(name);
     return name;
   }

@@ -1,17 +1,11 @@
 /** A VAP's `resourceRules` and `paramKind`, as the resources of the authoring API. They match exactly the same requests. */
 import * as builtins from '#k8s/kinds';
 import { isResource, type Operation, type PolicyManifest, type ResourceRule, type ResourceSpec } from '#k8s/api';
-import {
-  builtinShapeNamed,
-  pascalCase,
-  shapeOfResource,
-  type Catalogue,
-  type Definition,
-  type ServedResource,
-} from '#k8s/schema';
+import { pascalCase, shapeOfResource, type Catalogue, type Definition, type ServedResource } from '#k8s/schema';
+import type { InferredKinds } from './inferred-kinds.js';
 import type { ModuleNames } from './names.js';
 import { call, data, word, type TypeScriptCode } from './translate/code.js';
-import { kindsOf, recordOf, STRING, type ValueKinds } from './translate/kinds.js';
+import { kindsOf, type ValueKinds } from './translate/kinds.js';
 
 /** The kinds that are known while policies are imported. */
 export interface KnownKinds {
@@ -50,8 +44,12 @@ export class MatchedResources {
     private readonly names: ModuleNames,
   ) {}
 
-  /** `usual` are the operations that a target has unless it says otherwise. */
-  of(rule: ResourceRule, usual: readonly Operation[]): MatchedResource[] {
+  isKnown(rule: ResourceRule): boolean {
+    return this.servedBy(rule) !== undefined;
+  }
+
+  /** `usual` are the policy's `operations`. `inferred` gives a type to the objects whose kind is not known. */
+  of(rule: ResourceRule, usual: readonly Operation[], inferred?: InferredKinds): MatchedResource[] {
     const served = this.servedBy(rule);
     const operations = operationsOf(rule);
     const differing = operations.join() === usual.join() ? undefined : operations;
@@ -66,16 +64,15 @@ export class MatchedResources {
         operations: differing,
         scope: scope === '*' ? undefined : scope,
       });
-      const metadata = kindsOf(builtinShapeNamed('ObjectMeta')!);
-      const kinds = recordOf({ apiVersion: STRING, kind: STRING, metadata }).map((kind) => ({
-        ...kind,
-        isVague: true,
-      }));
-      return [{ code, kinds, operations, type: this.names.imported('vapc', 'KubernetesObject') }];
+      const kinds = inferred ? [inferred.type] : [];
+      if (!inferred?.type.hasFields)
+        return [{ code, kinds, operations, type: this.names.imported('vapc', 'KubernetesObject') }];
+      const codes = inferred.resourcesFor(rule, code, { names, operations: differing });
+      return codes.map((one) => ({ code: one, kinds, operations, type: inferred.name }));
     }
     return served.map((one) => {
       const target = this.typed(one);
-      // Each known version is listed for its type, and the first also stands for those that are not known.
+      // Each known version is listed, for its type. The first also matches the rule's versions that vapc does not know.
       const siblings = served.filter((other) => isSameButForVersion(one, other));
       const isSpelledOut = rule.apiVersions.every((version) => siblings.some((other) => other.version === version));
       const versions = siblings[0] === one && !isSpelledOut ? rule.apiVersions : undefined;
@@ -91,7 +88,7 @@ export class MatchedResources {
     return served && this.typed(served);
   }
 
-  /** The resources that a rule comes to, if each is known. */
+  /** The resources that a rule matches, if all are known. */
   private servedBy(rule: ResourceRule): ServedResource[] | undefined {
     const { catalogue } = this.known;
     const { apiGroups, apiVersions, resources, scope = '*' } = rule;
@@ -108,7 +105,7 @@ export class MatchedResources {
             (apiVersions.includes('*') || apiVersions.includes(one.version)),
         ),
       );
-      // A rule lists groups and resources apart, so most of their pairs may be nothing.
+      // A rule matches each of its groups with each of its resources, and pairs such as apps and pods do not exist.
       const isUnknown = byGroup.some((some, i) => some.length === 0 && !isBuiltIn(apiGroups[i]!));
       if (isUnknown || byGroup.flat().length === 0) return undefined;
       found.push(...byGroup.flat());

@@ -4,6 +4,7 @@ import { KUBERNETES_VERSIONS, NEWEST_KUBERNETES, type BindingManifest, type Poli
 import { nodesOf } from '#cel';
 import { validateBinding, validatePolicy } from '#targets';
 import { Untranslatable, type ImportContext, type PolicyTranslation } from '../format.js';
+import { INFERRED_KIND } from '../inferred-kinds.js';
 import { writeModule } from '../module.js';
 import { unique } from '../names.js';
 import { selectedParams } from '../param-objects.js';
@@ -67,6 +68,7 @@ export function writeCelPolicy(given: CelPolicy, rule: string, context: ImportCo
         return { id: 'left-as-cel', severity: 'warning', message, span: spanAt(policy, path) };
       }),
       ...(module.hasInferredParams ? [inferredParams(policy)] : []),
+      ...(module.hasInferredKinds ? [{ ...INFERRED_KIND, span: policy.span() }] : []),
     ],
     kubernetes:
       raw.length > 0 ? KUBERNETES_VERSIONS.find((one) => validatePolicy(manifest, one).length === 0) : undefined,

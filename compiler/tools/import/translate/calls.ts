@@ -1,20 +1,34 @@
-/** Functions. Each either means in TypeScript what it means in CEL, under the guards that it requires, or is refused. */
+/** CEL's functions as TypeScript. Where one can fail, its translation requires a guard. One that has no exact translation is refused. */
 import { byFunction, jsMethodOf, rowsNamed, type Call, type CelFunctionName, type Expr } from '#cel';
-import { binary, call, conditional, logical, method, suffixed, word, type TypeScriptCode } from './code.js';
+import {
+  binary,
+  call,
+  conditional,
+  logical,
+  method,
+  record,
+  suffixed,
+  withCallback,
+  word,
+  type TypeScriptCode,
+} from './code.js';
 import {
   BOOL,
   DOUBLE,
+  hasKeys,
   INT,
+  isNullish,
   isOnly,
   itemsOf,
   listOf,
   mayBe,
   STRING,
+  union,
   type ValueFamily,
   type ValueKinds,
 } from './kinds.js';
 import { regexLiteral } from './regex.js';
-import { Untranslatable, type TranslationScope } from './scope.js';
+import { brief, Untranslatable, type TranslationScope } from './scope.js';
 import { computed, isNot, member, type TranslatedValue } from './terms.js';
 import { atom, codeOfTest } from './tests.js';
 import { alike, isolated, valueOf } from './values.js';
@@ -56,10 +70,36 @@ function regexOf(node: Expr, flags?: string): TypeScriptCode {
   );
 }
 
+/** The value of `node`, for a function that does different things to different types, so that a guess will not do. */
+function settled(node: Expr, scope: TranslationScope): TranslatedValue {
+  const term = valueOf(node, scope);
+  if (scope.kindsOf(term).some(({ isOpen }) => isOpen))
+    throw new Untranslatable(`nothing shows the type of ${brief(node)}`, node);
+  return term;
+}
+
+/** `sets.contains` and `sets.intersects`: whether every item of the second list, or some item, is in the first. */
+const setTest =
+  (quantifier: 'every' | 'some'): Translation =>
+  (args, scope) => {
+    const [whole, part] = args.map((list) => scope.as(valueOf(list, scope), list, 'list'));
+    const [wholeItems, partItems] = [itemsOf(scope.kindsOf(whole!)), itemsOf(scope.kindsOf(part!))];
+    const items = [...wholeItems, ...partItems];
+    if (mayBe(items, 'string')) for (const kind of items) kind.guess?.('string');
+    if (!isOnly(items, 'string') && !isOnly(items, 'int')) return undefined;
+    if (wholeItems.length === 0 || partItems.length === 0) return undefined;
+    const item = scope.around.names.local(
+      'item',
+      [...scope.locals.values()].map(({ id }) => id),
+    );
+    const isIn = method(scope.inner(scope.facts.inCallback()).codeOf(whole!), 'includes', word(item));
+    return computed(withCallback(scope.codeOf(part!), quantifier, item, isIn), BOOL);
+  };
+
 const position =
   (name: string): Translation =>
   ([target, sought, ...rest], scope) => {
-    const owner = scope.as(valueOf(target!, scope), target!, 'string', 'list');
+    const owner = scope.as(settled(target!, scope), target!, 'string', 'list');
     if (rest.length > 0 || (!textOf(sought) && !isOnly(scope.kindsOf(owner), 'list'))) return undefined;
     const code = codeAs(sought!, scope, 'string', 'int', 'bool');
     return computed(method(scope.codeOf(owner), name, code), INT);
@@ -110,8 +150,18 @@ const TRANSLATIONS = byFunction<Translation>({
     textOf(args[2])?.includes('$') === false ? stringMethod('replace', 2, STRING)(args, scope) : undefined,
   indexOf: position('indexOf'),
   lastIndexOf: position('lastIndexOf'),
-  matches: ([text, pattern], scope) =>
-    computed(method(regexOf(pattern!), 'test', codeAs(text!, scope, 'string')), BOOL),
+  matches: ([text, pattern], scope) => {
+    const [subject, source] = [codeAs(text!, scope, 'string'), textOf(pattern)];
+    const literal = source === undefined ? undefined : regexLiteral(source);
+    const code = literal
+      ? method(word(literal), 'test', subject)
+      : call(scope.around.names.api('matchesRe2'), subject, codeAs(pattern!, scope, 'string'));
+    return computed(code, BOOL);
+  },
+  find: ([text, pattern], scope) => {
+    const match = method(codeAs(text!, scope, 'string'), 'match', regexOf(pattern!));
+    return computed(logical('??', [suffixed(match, '?.[0]'), word("''")]), STRING);
+  },
   findAll: ([text, pattern, limit], scope) => {
     if (limit) return undefined;
     const matches = method(codeAs(text!, scope, 'string'), 'match', regexOf(pattern!, 'g'));
@@ -136,6 +186,33 @@ const TRANSLATIONS = byFunction<Translation>({
     if (inner.succeeds !== true || !isOnly(items, 'string', 'int', 'bool')) return undefined;
     return computed(word('[...', call(word('new Set'), code).layout, ']'), listOf(items));
   },
+  sort: ([list], scope) => {
+    const owner = scope.as(valueOf(list!, scope), list!, 'list');
+    const [code, items] = [scope.codeOf(owner), itemsOf(scope.kindsOf(owner))];
+    if (isOnly(items, 'string')) return computed(method(code, 'toSorted'), listOf(items));
+    // Without a comparison, JavaScript sorts numbers as text.
+    if (isOnly(items, 'int')) return computed(withCallback(code, 'toSorted', 'a, b', word('a - b')), listOf(items));
+    return undefined;
+  },
+  reverse: ([list], scope) => {
+    const owner = scope.as(settled(list!, scope), list!, 'list');
+    return computed(method(scope.codeOf(owner), 'toReversed'), listOf(itemsOf(scope.kindsOf(owner))));
+  },
+  // Only for a length that cannot be negative, for which CEL and JavaScript differ.
+  'lists.range': ([length], scope) => {
+    const isCount =
+      length!.kind === 'literal' ? Number(length!.value) >= 0 : scope.around.checked.callOf(length!)?.name === 'size';
+    if (!isCount) return undefined;
+    const positions = method(
+      word('Array'),
+      'from',
+      record([['length', codeAs(length!, scope, 'int')]]),
+      word('(_, i) => i'),
+    );
+    return computed(positions, listOf(INT));
+  },
+  'sets.contains': setTest('every'),
+  'sets.intersects': setTest('some'),
   join: ([list, separator], scope) => {
     const owner = scope.as(valueOf(list!, scope), list!, 'list');
     for (const kind of itemsOf(scope.kindsOf(owner))) kind.settle?.('string');
@@ -147,7 +224,9 @@ const TRANSLATIONS = byFunction<Translation>({
   },
   size: ([value], scope) => {
     const term = scope.as(valueOf(value!, scope), value!, 'list', 'string', 'map', 'object');
-    const isMap = isOnly(scope.kindsOf(term), 'map', 'object');
+    const isMap =
+      scope.kindsOf(term).every((kind) => kind.family === 'object' || hasKeys([kind])) &&
+      !isOnly(scope.kindsOf(term), 'list');
     if (!isMap && mayBe(scope.kindsOf(term), 'map', 'object')) return undefined;
     return computed(
       suffixed(isMap ? method(word('Object'), 'keys', scope.codeOf(term)) : scope.codeOf(term), '.length'),
@@ -157,17 +236,26 @@ const TRANSLATIONS = byFunction<Translation>({
 
   dyn: ([value], scope) => valueOf(value!, scope),
   string: ([value], scope) => {
-    const term = scope.as(valueOf(value!, scope), value!, 'string', 'int', 'bool');
-    return isOnly(scope.kindsOf(term), 'string') ? term : computed(call(word('String'), scope.codeOf(term)), STRING);
+    const term = valueOf(value!, scope);
+    for (const kind of scope.kindsOf(term)) kind.guess?.('printable');
+    // `as` would settle a guess as a string, and the conversion would be lost.
+    const isGuessed = scope.kindsOf(term).some(({ isOpen }) => isOpen);
+    if (isGuessed && !isOnly(scope.kindsOf(scope.present(term, value!)), 'string', 'printable', 'bool'))
+      return undefined;
+    if (!isGuessed) scope.as(term, value!, 'string', 'int', 'bool');
+    return !isGuessed && isOnly(scope.kindsOf(term), 'string')
+      ? term
+      : computed(call(word('String'), scope.codeOf(term)), STRING);
   },
   int: ([value], scope) => {
-    const term = scope.as(valueOf(value!, scope), value!, 'string', 'int');
+    const term = scope.as(settled(value!, scope), value!, 'string', 'int');
     if (isOnly(scope.kindsOf(term), 'int')) return term;
     if (!isOnly(scope.kindsOf(term), 'string')) return undefined;
     scope.require(atom(method(word(String.raw`/^[+-]?\d+$/`), 'test', scope.codeOf(term))));
     return computed(call(word('Number'), scope.codeOf(term)), INT);
   },
-  double: ([value], scope) => computed(codeAs(value!, scope, 'number', 'int', 'double'), DOUBLE),
+  double: ([value], scope) =>
+    computed(scope.codeOf(scope.as(settled(value!, scope), value!, 'number', 'int', 'double')), DOUBLE),
 
   'optional.of': ([value], scope) => ({ ...scope.present(valueOf(value!, scope), value!), isOptional: true }),
   first: end('0'),
@@ -175,11 +263,23 @@ const TRANSLATIONS = byFunction<Translation>({
   hasValue: ([optional], scope) =>
     computed(codeOfTest(isNot(optionalOf(optional!, scope), scope.facts, 'undefined')), BOOL),
   value: ([optional], scope) => ({ ...optionalOf(optional!, scope), isOptional: false }),
+  or: ([first, second], scope) => {
+    const [term, inner] = [optionalOf(first!, scope), scope.inner()];
+    const other = optionalOf(second!, inner);
+    if (inner.succeeds !== true || mayBe(scope.kindsOf(term), 'null', 'unknown')) return undefined;
+    if (!mayBe(scope.kindsOf(term), 'undefined')) return term;
+    const kinds = union(
+      scope.kindsOf(term).filter((kind) => !isNullish(kind)),
+      scope.kindsOf(other),
+    );
+    return { ...computed(logical('??', [scope.codeOf(term), scope.codeOf(other)]), kinds), isOptional: true };
+  },
   orValue: ([optional, fallback], scope) => {
     const term = optionalOf(optional!, scope);
     const isThere = isNot(term, scope.facts, 'undefined');
     if (isThere === true) return { ...term, isOptional: false };
     const other = isolated(fallback!, scope.inner());
+    if (isThere === false) return other;
     const there = scope.inner(scope.facts.assume(isThere));
     const kinds = alike(there.kindsOf(term), scope.kindsOf(other));
     // `??` would replace `null` too, which to CEL is a value.

@@ -1,14 +1,34 @@
 /** `==`, `<`, `in` and their like, and the tests of `object.kind` that narrow a union. */
 import type { Binary, Expr } from '#cel';
-import { array, binary, call, method, text, word, type TypeScriptCode } from './code.js';
-import { isOnly, itemsOf, mayBe, STRING, type ValueFamily, type ValueKind, type ValueKinds } from './kinds.js';
-import { keyed } from './members.js';
+import { array, binary, call, method, text, withCallback, word, type TypeScriptCode } from './code.js';
+import {
+  hasKeys,
+  isEmpty,
+  isNullish,
+  isOnly,
+  itemsOf,
+  mayBe,
+  type ValueFamily,
+  type ValueKind,
+  type ValueKinds,
+} from './kinds.js';
+import { hasField, keyed } from './members.js';
 import { brief, Untranslatable, type TranslationScope } from './scope.js';
-import { isNot, kindTest, narrowings, type TranslatedValue } from './terms.js';
+import { isNot, kindTest, narrowings, pathTest, type TranslatedValue } from './terms.js';
 import { atom, not, type BooleanTest } from './tests.js';
 import { valueOf } from './values.js';
 
-const SCALARS: ValueFamily[] = ['undefined', 'null', 'bool', 'int', 'double', 'number', 'string', 'amount'];
+const SCALARS: ValueFamily[] = [
+  'undefined',
+  'null',
+  'bool',
+  'int',
+  'double',
+  'number',
+  'string',
+  'amount',
+  'printable',
+];
 const NUMBERS = ['number', 'int', 'double'] as const;
 
 export function comparison(node: Binary, scope: TranslationScope, onError?: boolean): BooleanTest {
@@ -21,6 +41,8 @@ export function comparison(node: Binary, scope: TranslationScope, onError?: bool
 function equality({ left, right }: Binary, scope: TranslationScope, absenceIsFalse: boolean): BooleanTest {
   if (left.kind === 'literal' && right.kind !== 'literal') [left, right] = [right, left];
   const [a, b] = [valueOf(left, scope), valueOf(right, scope)];
+  guessAlike(scope.kindsOf(a), scope.kindsOf(b));
+  guessAlike(scope.kindsOf(b), scope.kindsOf(a));
   if (!a.isOptional || !b.isOptional) {
     if (a.isOptional || !absenceIsFalse) scope.present(a, left);
     scope.present(b, right);
@@ -35,7 +57,9 @@ function equality({ left, right }: Binary, scope: TranslationScope, absenceIsFal
     return atom(call(scope.around.names.api('equal'), x, y));
   const isThere = !mayBe(bKinds, 'undefined');
   const whenTrue = isThere ? narrowings(a, scope.facts, ({ family }) => family !== 'undefined') : [];
-  return atom(binary(x, '===', y), { opposite: binary(x, '!==', y), whenTrue });
+  const write = (code: TypeScriptCode, holds: boolean): TypeScriptCode => binary(code, holds ? '===' : '!==', y);
+  const path = right.kind === 'literal' && right.type !== 'null' ? pathTest(a, write) : undefined;
+  return atom(write(x, true), { opposite: write(x, false), whenTrue, path });
 }
 
 function ordering({ left, operator, right }: Binary, scope: TranslationScope): BooleanTest {
@@ -62,27 +86,53 @@ function ordering({ left, operator, right }: Binary, scope: TranslationScope): B
 function membership({ left, right }: Binary, scope: TranslationScope, absenceIsFalse: boolean): BooleanTest {
   const item = scope.present(valueOf(left, scope), left);
   const container = valueOf(right, scope);
+  const isField = left.kind === 'literal' && left.type === 'string' && mayBe(scope.kindsOf(container), 'object');
+  if (isField && !container.isOptional) {
+    scope.as(container, right, 'object', 'map');
+    return hasField(container, { kind: 'has', operand: right, field: left.value }, scope);
+  }
   const isPlainMap =
     !container.isOptional &&
     mayBe(scope.kindsOf(container), 'map') &&
     isOnly(scope.kindsOf(container), 'map', 'undefined');
   if (!(absenceIsFalse && isPlainMap)) scope.as(container, right, 'list', 'map');
   const kinds = scope.kindsOf(container);
-  if (isPlainMap || isOnly(kinds, 'map')) {
-    settleAlike(scope.kindsOf(item), STRING);
+  if (kinds.every(isEmpty)) return false;
+  if (isPlainMap || hasKeys(kinds)) {
+    for (const kind of scope.kindsOf(item)) kind.settle?.('string');
     if (!isOnly(scope.kindsOf(item), 'string')) throw new Untranslatable(`${brief(left)} may be no string`, left);
+    if (mayBe(kinds, 'list'))
+      return atom(method(method(word('Object'), 'keys', scope.codeOf(container)), 'includes', scope.codeOf(item)));
     return isNot(keyed(container, left, item, scope), scope.facts, 'undefined');
   }
   if (!isOnly(kinds, 'list')) throw new Untranslatable(`${brief(right)} may be a list or a map`, right);
-  settleAlike(itemsOf(kinds), scope.kindsOf(item));
-  settleAlike(scope.kindsOf(item), itemsOf(kinds));
-  if (!isOnly(scope.kindsOf(item), ...SCALARS))
-    throw new Untranslatable(`${brief(left)} is looked for by its content`, left);
-  return atom(method(scope.codeOf(container), 'includes', scope.codeOf(item)));
+  guessAlike(itemsOf(kinds), scope.kindsOf(item));
+  guessAlike(scope.kindsOf(item), itemsOf(kinds));
+  const [list, sought] = [scope.codeOf(container), scope.codeOf(item)];
+  if (isOnly(scope.kindsOf(item), ...SCALARS)) return atom(method(list, 'includes', sought));
+  // `includes` would compare objects by identity.
+  const { names } = scope.around;
+  const each = names.local(
+    'item',
+    [...scope.locals.values()].map(({ id }) => id),
+  );
+  return atom(
+    withCallback(
+      list,
+      'some',
+      each,
+      call(names.api('equal'), word(each), scope.inner(scope.facts.inCallback()).codeOf(item)),
+    ),
+  );
 }
 
-function settleAlike(open: ValueKinds, [model]: ValueKinds): void {
-  if (model && model.family !== 'unknown') for (const kind of open) kind.settle?.(model.family);
+/** A value whose type is being inferred is probably of the same type as what it is compared with. */
+function guessAlike(open: ValueKinds, others: ValueKinds): void {
+  const models = others.filter((kind) => !isNullish(kind) && !kind.isOpen && SCALARS.includes(kind.family));
+  for (const kind of open) {
+    if (isOnly(others, 'null')) kind.allowNull?.();
+    for (const { family } of models) kind.guess?.(family === 'int' || family === 'double' ? 'number' : family);
+  }
 }
 
 /** For `object.kind == 'A'`, `object.kind in ['A', 'B']` and `['A', 'B'].all(k, object.kind != k)`, and their opposites. */

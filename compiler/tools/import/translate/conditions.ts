@@ -1,7 +1,7 @@
 /**
- * Boolean CEL has three outcomes and TypeScript two, so the caller says what an error counts as. That choice passes
- * unchanged through `&&`, `||`, `all` and `exists`, which absorb errors in just that way, and flips under `!`. At the
- * leaves it becomes guards. The result never throws.
+ * A CEL condition is true, false or an error, and its TypeScript has to be true or false. So the caller says, in
+ * `onError`, which of the two an error counts as. `&&`, `||`, `all` and `exists` pass that on to their operands, and `!`
+ * flips it. A comparison turns it into guards: with `onError` false, `a.b > 1` becomes `a.b !== undefined && a.b > 1`.
  */
 import { isQuantifier, print, type Binary, type Expr, type Has, type Logical } from '#cel';
 import { binary, suffixed, word } from './code.js';
@@ -10,7 +10,7 @@ import { isOnly } from './kinds.js';
 import { quantifier } from './macros.js';
 import { hasField } from './members.js';
 import type { TranslationScope } from './scope.js';
-import { and, atom, chain, either, not, or, textOfTest, type BooleanTest } from './tests.js';
+import { and, atom, chain, either, not, or, textOfTest, withDefaultedLoop, type BooleanTest } from './tests.js';
 import { valueOf } from './values.js';
 
 export function testOf(node: Expr, outer: TranslationScope, onError: boolean): BooleanTest {
@@ -21,10 +21,10 @@ export function testOf(node: Expr, outer: TranslationScope, onError: boolean): B
   if (variable !== undefined) return variable;
   const scope = outer.inner();
   const test = leafTest(node, scope, onError);
-  return onError ? or(not(scope.succeeds), test) : and(scope.succeeds, test);
+  return withDefaultedLoop(onError ? or(not(scope.succeeds), test) : and(scope.succeeds, test));
 }
 
-/** For where an error is not to be taken for either value, but is `scope`'s own. */
+/** Translates a condition whose error counts as neither true nor false. The guards against it go to `scope`. */
 export function exactTest(node: Expr, scope: TranslationScope): BooleanTest {
   if (node.kind === 'unary' && node.operator === '!') return not(exactTest(node.operand, scope));
   const absorbs = node.kind === 'logical' || node.kind === 'conditional' || isQuantifier(node);
@@ -94,7 +94,7 @@ function logicalTest({ operator, operands }: Logical, outer: TranslationScope, o
     if (test === !isAnd) break;
     scope.facts = scope.facts.assume(isAnd ? test : not(test));
   }
-  return chain(operator, tests);
+  return withDefaultedLoop(chain(operator, tests));
 }
 
 /** A test that `owner` has the field or key `key`: `has(owner.key)` or `'key' in owner`. */
@@ -119,7 +119,7 @@ function guardIn(operand: Expr | undefined, isAnd: boolean, scope: TranslationSc
 const stringIn = (node: Expr): string | undefined =>
   node.kind === 'literal' && node.type === 'string' ? node.value : undefined;
 
-/** Whether `next` fails just where `guard` finds nothing. */
+/** Whether `next` reads the very field that the presence test asks about, so that it can do that test's job. */
 function isCoveredBy(
   { owner, key }: PresenceTest,
   next: Expr | undefined,

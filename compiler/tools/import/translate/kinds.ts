@@ -12,6 +12,8 @@ export type ValueFamily =
   | 'string'
   /** A string or a number, of which only `quantity` makes use. */
   | 'amount'
+  /** A string or an int, of which only `string` makes use. */
+  | 'printable'
   | 'list'
   | 'map'
   | 'object'
@@ -30,10 +32,16 @@ export interface ValueKind {
   readonly name?: string;
   /** Whether a string is sure to be a valid quantity. */
   readonly isQuantity?: boolean;
-  /** Whether an object may have fields that its type does not list, as one matched by a wildcard does. */
-  readonly isVague?: boolean;
-  /** For a value whose type is inferred: settles it, if that is still open. */
+  /** For a map literal: what each of its keys holds. It has no other keys. */
+  readonly entries?: ReadonlyMap<string, ValueKinds>;
+  /** For a value whose type is inferred: records a use that works only on `family`. */
   readonly settle?: (family: ValueFamily) => void;
+  /** Records a use that suggests `family`, but also works on others. `size(x)` suggests a list. */
+  readonly guess?: (family: ValueFamily) => void;
+  /** Records a comparison with `null`. */
+  readonly allowNull?: () => void;
+  /** Whether `family` is inferred, and no use has settled it. */
+  readonly isOpen?: boolean;
 }
 
 export type ValueKinds = readonly ValueKind[];
@@ -59,12 +67,20 @@ export const isOnly = (kinds: ValueKinds, ...families: ValueFamily[]): boolean =
   kinds.every((k) => families.includes(k.family));
 export const isNullish = ({ family }: ValueKind): boolean => family === 'undefined' || family === 'null';
 
+/** Whether this is a list or a map that never holds anything, such as `[]`. */
+export const isEmpty = (kind: ValueKind): boolean =>
+  (kind.family === 'list' || kind.family === 'map') && kind.items!().length === 0;
+
+/** A map, or the `[]` that stands in for an absent one in `labels.orValue([])`. `Object.keys` takes both. */
+export const hasKeys = (kinds: ValueKinds): boolean => kinds.every((kind) => kind.family === 'map' || isEmpty(kind));
+
 export function recordOf(fields: Readonly<Record<string, ValueKinds>>): ValueKinds {
   return [{ family: 'object', field: (key) => (Object.hasOwn(fields, key) ? fields[key] : undefined) }];
 }
 
 /** What `key` holds. A map may lack any key. */
 export function fieldOf(kind: ValueKind, key: string): ValueKinds | undefined {
+  if (kind.entries) return kind.entries.get(key) ?? UNDEFINED;
   return kind.family === 'map' ? union(kind.items!(), UNDEFINED) : kind.field?.(key);
 }
 

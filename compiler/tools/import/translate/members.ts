@@ -16,7 +16,21 @@ export function selection(node: Select | Index, scope: TranslationScope): Transl
   if (node.index.kind === 'literal' && node.index.type === 'string') return field(owner, node.index.value, node, scope);
 
   const key = valueOf(node.index, scope);
-  const isPosition = isOnly(scope.kindsOf(key), 'int', 'undefined');
+  const [ownerKinds, keyKinds] = [scope.kindsOf(owner), scope.kindsOf(key)];
+  const isList = ownerKinds.some(({ family, isOpen }) => family === 'list' && !isOpen);
+  const isPosition = isList || isOnly(keyKinds, 'int', 'number', 'undefined');
+  // In `x.all(k, x[k] …)`, `k` was taken for an item, but is a key.
+  const isOwnKey = ownerKinds.some(
+    (kind) => kind.isOpen && kind.family === 'list' && keyKinds.includes(kind.items!()[0]!),
+  );
+  if (
+    !isPosition &&
+    !isOwnKey &&
+    !mayBe(ownerKinds, 'map', 'object') &&
+    keyKinds.every((kind) => kind.isOpen ?? isNullish(kind)) &&
+    !mayBe(keyKinds, 'string')
+  )
+    throw new Untranslatable(`${brief(node.operand)} may be a list or a map`, node.operand);
   for (const kind of scope.kindsOf(owner)) kind.settle?.(isPosition ? 'list' : 'map');
   if (!isOnly(scope.kindsOf(owner), isPosition ? 'list' : 'map', 'undefined', 'null')) {
     throw new Untranslatable(
@@ -65,12 +79,12 @@ function declares(
   node: Select | Index | Has,
   scope: TranslationScope,
 ): BooleanTest {
-  for (const kind of scope.kindsOf(owner)) kind.settle?.(node.kind === 'index' ? 'map' : 'object');
+  for (const kind of scope.kindsOf(owner)) {
+    if (node.kind === 'index' && kind.family !== 'object') kind.settle?.('map');
+    else kind.settle?.('object');
+  }
   const kinds = scope.kindsOf(owner).filter((kind) => !isNullish(kind));
   const has = (kind: ValueKind): boolean => fieldOf(kind, name) !== undefined;
-  if (kinds.some((kind) => kind.isVague && !has(kind))) {
-    throw new Untranslatable(`the type of ${brief(node.operand)} is not known: it needs a CRD, and no wildcard`, node);
-  }
   if (!isOnly(kinds, 'object', 'map') || (kinds.length > 0 && !kinds.some(has))) {
     const fault = mayBe(kinds, 'unknown') ? 'has no known type' : `has no field \`${name}\` that vapc knows of`;
     throw new Untranslatable(`${brief(node.operand)} ${fault}`, node);

@@ -42,8 +42,8 @@ const TYPEOF: Partial<Record<ValueFamily, string>> = {
 };
 
 /**
- * A stretch of an expression in which any error is the error of the whole. Its TypeScript is written for the case that
- * there is none, and `guards` collects the tests that make it so.
+ * A part of an expression that fails as a whole if anything in it fails, such as `a.b + c.d`. Its TypeScript is written as
+ * if nothing failed, and `guards` collects the tests that make sure of that, such as `a.b !== undefined`.
  */
 export class TranslationScope {
   private readonly guards: BooleanTest[] = [];
@@ -59,7 +59,7 @@ export class TranslationScope {
     return and(...this.guards);
   }
 
-  /** A stretch of its own, which starts with what is known here, or with `facts`. */
+  /** A scope with guards of its own, which starts with what is known here, or with `facts`. */
   inner(facts = this.facts, locals = this.locals): TranslationScope {
     return new TranslationScope(this.around, facts, locals);
   }
@@ -82,16 +82,21 @@ export class TranslationScope {
     return view(term, this.facts).code;
   }
 
-  /** `term` as a value of CEL's: where it is `undefined`, CEL has failed. */
+  /** Requires that `term` is not `undefined`, since CEL would have failed to read it. */
   present(term: TranslatedValue, node: Expr): TranslatedValue {
     if (term.isOptional) throw new Untranslatable(`${brief(node)} is an optional that is used as a value`, node);
     this.require(isNot(term, this.facts, 'undefined'));
     return term;
   }
 
-  /** `term` where CEL fails unless it is of one of `families`. The first is taken for a type that is inferred. */
+  /** `term` where CEL fails unless it is of one of `families`. A type that is being inferred takes the first. */
   as(term: TranslatedValue, node: Expr, ...families: [ValueFamily, ...ValueFamily[]]): TranslatedValue {
-    for (const kind of this.kindsOf(term)) kind.settle?.(families[0]);
+    const isGuess = families.includes('list') && families.length > 1;
+    for (const kind of this.kindsOf(term)) {
+      const isFitting = families.includes(kind.family);
+      if (isGuess && !isFitting) kind.guess?.('list');
+      if (!isGuess && (kind.isOpen || !isFitting)) kind.settle?.(families[0]);
+    }
     const fits = ({ family }: ValueKind): boolean => families.includes(family);
     const kinds = this.kindsOf(term).filter((kind) => !isNullish(kind));
     const name = TYPEOF[families[0]];

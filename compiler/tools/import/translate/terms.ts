@@ -1,8 +1,18 @@
-/** Translated values. A path is kept as a path, since how it is best written depends on what is known where it is used. */
+/** Translated values. A path such as `a.b` stays a path until it is printed, since it needs `?.` only where `a` may be absent. */
 import { propertyName, stringLiteral } from '#k8s/schema';
 import { binary, oneLine, prefixed, suffixed, text, word, type TypeScriptCode } from './code.js';
-import { fieldOf, isNullish, itemsOf, mayBe, UNDEFINED, union, type ValueKind, type ValueKinds } from './kinds.js';
-import { atom, type KnownFacts, type Narrowing, type BooleanTest } from './tests.js';
+import {
+  fieldOf,
+  isNullish,
+  isOnly,
+  itemsOf,
+  UNDEFINED,
+  union,
+  type ValueFamily,
+  type ValueKind,
+  type ValueKinds,
+} from './kinds.js';
+import { atom, type KnownFacts, type Narrowing, type PathTest, type BooleanTest } from './tests.js';
 
 interface Common {
   /** Tells one value from another in `KnownFacts`. */
@@ -54,7 +64,7 @@ export function member(parent: TranslatedValue, key: string | TypeScriptCode, is
   };
 }
 
-/** A term as it stands under some facts. */
+/** A value's code and kinds, given what earlier tests have shown. */
 interface View {
   readonly code: TypeScriptCode;
   readonly kinds: ValueKinds;
@@ -85,19 +95,43 @@ function viewMember(
     if (typeof key !== 'string') return union(itemsOf(present), UNDEFINED);
     return union(...present.map((kind) => fieldOf(kind, key) ?? UNDEFINED));
   };
-  const isField = typeof key === 'string' && propertyName(key) === key && !mayBe(owner.kinds, 'map');
+  const literals = owner.kinds.filter(({ entries }) => entries?.size);
+  const isLiteral = owner.kinds.every((kind) => kind.entries ?? isNullish(kind));
+  // TypeScript refuses to read a key that a literal lacks.
+  if (isLiteral && isOnly(read(owner.kinds), 'undefined'))
+    return { code: word('undefined'), kinds: UNDEFINED, declared: UNDEFINED, isSkipped: false };
+  const isRecord = owner.kinds.some(({ family, entries }) => family === 'map' && !entries?.size);
+  const isField = typeof key === 'string' && propertyName(key) === key && !isRecord;
+  const indexable =
+    typeof key !== 'string' && literals.length > 0
+      ? word('(', owner.code.layout, ` as Record<string, ${typeOfLiteral(itemsOf(literals))}>)`)
+      : owner.code;
   const link = isField
     ? ['.', key]
     : [owner.needsQuestion ? '.[' : '[', (typeof key === 'string' ? text(key) : key).layout, ']'];
   return {
-    code: suffixed(owner.code, owner.needsQuestion ? '?' : '', link),
+    code: suffixed(indexable, owner.needsQuestion ? '?' : '', link),
     kinds: read(owner.kinds).filter(({ family }) => !isCertain || family !== 'undefined'),
     declared: read(owner.declared),
     isSkipped: owner.kinds.some(isNullish),
   };
 }
 
-/** That `term` is one of the kinds that `keeps` takes. If those are not `undefined`, all that leads to it is there. */
+/** The TypeScript type of the values in a map literal. */
+function typeOfLiteral(kinds: ValueKinds): string {
+  const names: Partial<Record<ValueFamily, string>> = {
+    string: 'string',
+    bool: 'boolean',
+    int: 'number',
+    double: 'number',
+  };
+  const types = kinds.map((kind) =>
+    kind.family === 'list' ? `Array<${typeOfLiteral(itemsOf([kind]))}>` : (names[kind.family] ?? 'unknown'),
+  );
+  return [...new Set(types)].join(' | ') || 'never';
+}
+
+/** What follows if `term` is of a kind that `keeps` accepts. If `a.b` is not `undefined`, then neither is `a`. */
 export function narrowings(term: TranslatedValue, facts: KnownFacts, keeps: (kind: ValueKind) => boolean): Narrowing[] {
   const all: Narrowing[] = [{ id: term.id, keeps, reach: term.reach }];
   if (keeps(UNDEFINED[0]!)) return all;
@@ -128,7 +162,21 @@ export function kindTest(
 export function isNot(term: TranslatedValue, facts: KnownFacts, family: 'undefined' | 'null'): BooleanTest {
   const write = (code: TypeScriptCode, holds: boolean): TypeScriptCode =>
     binary(code, holds ? '!==' : '===', word(family));
-  return kindTest(term, facts, (kind) => kind.family !== family, write);
+  const test = kindTest(term, facts, (kind) => kind.family !== family, write);
+  if (typeof test === 'boolean' || test.form !== 'atom') return test;
+  // `a?.b !== null` is true where `a` is absent, so only a name's test for null is a guard that can be merged.
+  if (family === 'null' && term.parent) return test;
+  const path = pathTest(term, write);
+  return { ...test, path: path && { ...path, guardedFrom: facts } };
+}
+
+/** Describes a comparison of `term`, which `write` gives, to `mergedGuard`. */
+export function pathTest(
+  term: TranslatedValue,
+  write: (code: TypeScriptCode, holds: boolean) => TypeScriptCode,
+): PathTest | undefined {
+  if (term.reach === 'none') return undefined;
+  return { id: term.id, holds: true, write: (facts, holds) => write(view(term, facts).code, holds) };
 }
 
 export function hasTypeof(

@@ -19,6 +19,7 @@ import {
   BOOL,
   DOUBLE,
   INT,
+  isEmpty,
   isOnly,
   itemsOf,
   listOf,
@@ -33,6 +34,7 @@ import {
 import { macroValue } from './macros.js';
 import { selection } from './members.js';
 import { brief, Untranslatable, type TranslationScope } from './scope.js';
+import { containersCall } from './workloads.js';
 import { computed, isNot, type TranslatedValue } from './terms.js';
 import { atom, codeOfTest, not, textOfTest, type BooleanTest } from './tests.js';
 
@@ -66,7 +68,9 @@ export function valueOf(node: Expr, scope: TranslationScope): TranslatedValue {
       );
       if (keys.includes(undefined)) throw new Untranslatable('a map has a key that is no literal string', node);
       const values = node.entries.map(item);
-      return computed(record(values.map((value, i) => [keys[i]!, scope.codeOf(value)])), mapOf(kindsOf(values)));
+      const entries = new Map(values.map((value, i) => [keys[i]!, scope.kindsOf(value)]));
+      const code = record(values.map((value, i) => [keys[i]!, scope.codeOf(value)]));
+      return computed(code, [{ ...mapOf(kindsOf(values))[0]!, entries }]);
     }
     case 'unary': {
       const operand = scope.as(valueOf(node.operand, scope), node.operand, 'number', 'int', 'double');
@@ -135,9 +139,11 @@ function choice(node: Conditional, scope: TranslationScope): TranslatedValue {
   return computed(conditional(codeOfTest(condition), scope.codeOf(then), scope.codeOf(otherwise)), kinds);
 }
 
-/** The kinds of either side. Beside an object, `{}` is an object that lacks every field. */
+/** The kinds of a value that is `a` or its default `b`. As the default of an object, `{}` is one that lacks every field. */
 export function alike(a: ValueKinds, b: ValueKinds): ValueKinds {
-  for (const kind of a) if (b.length === 1 && b[0]!.family !== 'map') kind.settle?.(b[0]!.family);
+  for (const kind of a)
+    if (b.length === 1 && !['map', 'null'].includes(b[0]!.family) && kind.family !== 'object')
+      kind.guess?.(b[0]!.family === 'int' ? 'number' : b[0]!.family);
   const kinds = union(a, b);
   if (!mayBe(kinds, 'object')) return kinds;
   return kinds.map((kind) =>
@@ -166,8 +172,9 @@ function sum(node: Binary, scope: TranslationScope): TranslatedValue {
     return computed(template(parts), STRING);
   }
   if (!someIs('list')) return arithmetic(node, terms, scope, nodes);
-  const spread = codesAs('list').map((code) => prefixed('...', code));
-  return computed(array(spread), listOf(union(...terms.map((term) => itemsOf(scope.kindsOf(term))))));
+  const lists = codesAs('list').filter((_, i) => !scope.kindsOf(terms[i]!).every(isEmpty));
+  const code = containersCall(lists, scope) ?? array(lists.map((list) => prefixed('...', list)));
+  return computed(code, listOf(union(...terms.map((term) => itemsOf(scope.kindsOf(term))))));
 }
 
 function arithmetic(

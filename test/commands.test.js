@@ -130,3 +130,16 @@ test('audit names a misspelt kind, and judges the other objects', async (t) => {
     ],
   );
 });
+
+test('audit does not pass a built-in kind with a wrong apiVersion as one that no policy matches', async (t) => {
+  const root = await starter(t);
+  const pod = (apiVersion) => JSON.stringify({ apiVersion, kind: 'Pod', metadata: { name: 'a' } });
+  // The last may be a custom resource, of a group that no policy covers.
+  writeFiles(root, { 'objects.jsonl': ['core/v1', 'v2', 'example.com/v1'].map(pod).join('\n') });
+  const { ok, diagnostics } = await commands.audit({ root, paths: [join(root, 'objects.jsonl')], strict: true });
+  t.false(ok);
+  t.deepEqual(
+    diagnostics.filter(({ id }) => id === 'unknown-kind').map(({ line, help }) => [line, help]),
+    [1, 2].map((line) => [line, 'check `apiVersion`: Pod is known in v1']),
+  );
+});

@@ -10,7 +10,7 @@ import {
   type ReadOptions,
   type ReportData,
 } from '#base';
-import type { AnyBindingManifest, AnyPolicyManifest, KubernetesVersion } from '#k8s/api';
+import { apiVersionOf, type AnyBindingManifest, type AnyPolicyManifest, type KubernetesVersion } from '#k8s/api';
 import { splitApiVersion } from '#k8s/admission';
 import {
   derivedRolesWarnings,
@@ -150,9 +150,18 @@ function auditManifests({ documents, kustomization: file }: DocumentGroup, run: 
 function doubtsOfKind({ apiVersion, kind }: ApiObject, { known, cluster, set }: AuditRun): Doubt[] {
   if (known.byKind(apiVersion, kind)) return [];
   const { group, plural, scope } = cluster.catalogue.byKind(apiVersion, kind)!;
-  if (!concernsGroup(everyPolicyOf(set), group)) return [];
+  // A CRD's group has a dot. So `app/v1` is a slip for the kind's own group, and `extensions/v1beta1` is out of date.
+  const meant = known.resources.filter(
+    (each) => each.kind === kind && !each.subresource && (each.group === group || !group.includes('.')),
+  );
+  const groups = [group, ...meant.map((each) => each.group)];
+  if (!groups.some((each) => concernsGroup(everyPolicyOf(set), each))) return [];
   const cause = `the kind ${kind} of ${apiVersion} is unknown, so it is taken to be \`${plural}\`, of scope ${scope}, with no defaults`;
-  return [{ reason: 'unknown-kind', cause, help: 'give its CRD with --cluster' }];
+  const help =
+    meant.length > 0
+      ? `check \`apiVersion\`: ${kind} is known in ${meant.map(apiVersionOf).join(' and ')}`
+      : 'check the spelling of `kind`, or give its CRD with --cluster';
+  return [{ reason: 'unknown-kind', cause, help }];
 }
 
 async function auditRequests(

@@ -4,7 +4,7 @@ import { admit } from 'vapc/testing';
 import { node, serviceAccount } from '#authoring';
 import { lint } from '#commands/lint';
 import { makeProject } from '../support/project.js';
-import { findings, manifests, rule } from './support.js';
+import { crd, findings, manifests, rule } from './support.js';
 
 const COLLECTOR = serviceAccount('kube-system/generic-garbage-collector');
 const object = (kind, metadata = {}, rest = {}) => ({
@@ -240,6 +240,199 @@ advice(
   { check: `object.spec.containers.all(c, ${LIMITED})` },
   (help) => ({ check: `${quoted(help)[1]}.spec.containers.all(c, ${LIMITED})` }),
   { denied: [{ object: pod() }] },
+);
+
+const many = (size) => Array.from({ length: size }, (_, at) => ({ name: `n${at}`, image: 'a/b' }));
+const UNIQUE = 'object.spec.containers.all(a, object.spec.containers.exists_one(b, a.name == b.name))';
+const may = (verb) => `authorizer.group('').resource('pods').check('${verb}').allowed()`;
+const MASTER = { username: 'root', groups: ['system:masters'] };
+
+advice(
+  'a bound on the list',
+  'cost-limit',
+  { check: UNIQUE },
+  (help) => ({ check: `size(${quoted(help)[0]}) <= 50 && ${UNIQUE}` }),
+  { denied: [{ object: pod({ containers: [...many(1), ...many(1)] }) }, { object: pod({ containers: many(900) }) }] },
+);
+advice(
+  'a variable for each authorizer check',
+  'cost-limit',
+  { check: ['get', 'list', 'watch'].map(may).join(' && ') },
+  () => ({
+    variables: { gets: may('get'), lists: may('list'), watches: may('watch') },
+    check: 'variables.gets && variables.lists && variables.watches',
+  }),
+  { denied: [{ object: pod() }], allowed: [{ object: pod(), as: MASTER }] },
+);
+const inData = (test) => `!has(object.data) || object.data.all(k, ${test})`;
+const NO_PASSWORD = inData("!object.data[k].matches('password|secret|token|credential|private-key|passphrase')");
+advice(
+  'an earlier rule for long text',
+  'cost-limit',
+  { on: rule('configmaps'), check: NO_PASSWORD },
+  () => ({ check: [inData('size(object.data[k]) < 50000'), NO_PASSWORD] }),
+  { denied: [{ object: configMap({}, { a: 'token' }) }, { object: configMap({}, { a: 'x'.repeat(900_000) }) }] },
+);
+
+const ofApps = (kind, spec) => ({ ...object(kind, {}, { spec }), apiVersion: 'apps/v1' });
+const deployment = (replicas, spec) => ofApps('Deployment', { replicas, template: { spec: pod(spec).spec } });
+const scale = (spec) => ({ ...object('Scale', {}, { spec }), apiVersion: 'autoscaling/v1' });
+const scaling = (spec) => ({
+  kind: { group: 'autoscaling', version: 'v1', kind: 'Scale' },
+  resource: { group: 'apps', version: 'v1', resource: 'deployments' },
+  subResource: 'scale',
+  name: 'a',
+  namespace: 'shop',
+  operation: 'UPDATE',
+  userInfo: { username: 'u', groups: [] },
+  oldObject: scale({ replicas: 2 }),
+  object: scale(spec),
+});
+advice(
+  'the subresource, down to zero',
+  'bypass-scale',
+  { on: rule('apps:deployments'), check: 'object.spec.replicas >= 2' },
+  (help) => ({
+    on: [rule('apps:deployments'), rule(`apps:${quoted(help)[0]}`, ['UPDATE'])],
+    check: `object.spec.?${quoted(help)[1]}.orValue(0) >= 2`,
+  }),
+  { denied: [scaling({ replicas: 1 }), scaling({}), { object: deployment(1) }] },
+);
+
+const TIER = "object.metadata.?labels.tier.orValue('1')";
+const tier = (value) => ({ object: pod({}, { labels: { tier: value } }) });
+const converted = (help, name, value) =>
+  quoted(help)
+    .find((code) => code.startsWith(name))
+    .replace('…', value);
+advice(
+  'a number',
+  'type-error',
+  { check: `${TIER} > 2` },
+  (help) => ({ check: `${converted(help, 'int', TIER)} > 2` }),
+  {
+    denied: [tier('2'), { object: pod() }],
+    allowed: [tier('10')],
+  },
+);
+const CPU = "object.spec.?overhead.cpu.orValue('0')";
+const overhead = (cpu) => ({ object: pod({ overhead: { cpu } }) });
+advice(
+  'a quantity',
+  'type-error',
+  { check: `${CPU} < 2` },
+  (help) => ({ check: `${converted(help, 'quantity', CPU)}.isLessThan(quantity('2'))` }),
+  { denied: [overhead('2'), overhead('2500m')], allowed: [overhead('500m')] },
+);
+
+advice(
+  'the nearest name',
+  'unknown-field',
+  { check: '!has(object.spec.hostNetwrk)' },
+  (help) => ({ check: `!has(object.spec.${quoted(help)[0]})` }),
+  { denied: [{ object: pod({ hostNetwork: true }) }] },
+);
+advice(
+  'the items of a list',
+  'unknown-field',
+  { check: "object.spec.containers.image == 'a/b'" },
+  (help) => ({ check: `${quoted(help)[0]}.${quoted(help)[1]}(c, c.image == 'a/b')` }),
+  { denied: [{ object: pod({ containers: [...many(1), { name: 'x', image: 'x' }] }) }], allowed: [{ object: pod() }] },
+);
+advice(
+  'a path for each kind',
+  'unknown-field',
+  { on: [rule('pods'), rule('apps:deployments')], check: 'size(object.spec.containers) < 2' },
+  (help) => ({
+    check: `size(object.${quoted(help)[0]} == 'Pod' ? object.spec.containers : object.spec.template.spec.containers) < 2`,
+  }),
+  {
+    denied: [{ object: pod({ containers: many(2) }) }, { object: deployment(1, { containers: many(2) }) }],
+    allowed: [{ object: deployment(1) }],
+  },
+);
+
+const keyed = { denied: [{ object: configMap() }] };
+advice('a binding', 'no-binding', { ...noKey, binding: null }, (help) => asBinding(quoted(help)[0]), keyed);
+advice(
+  'the nearest policy',
+  'no-policy',
+  { ...noKey, name: 'no-keys', binding: { policyName: 'no-keyz' } },
+  (help) => ({ binding: { policyName: quoted(help)[0] } }),
+  keyed,
+);
+function asBinding(line) {
+  return { binding: Object.fromEntries([line.split(': ')]) };
+}
+const NAMED = "'bad: ' + object.metadata.name";
+advice(
+  'the field for CEL',
+  'cel-in-message',
+  { ...noKey, check: { expression: noKey.check, message: NAMED } },
+  (help) => ({ check: { expression: noKey.check, [quoted(help)[0]]: NAMED } }),
+  keyed,
+);
+const inBranch = (test) => `object.metadata.name == 'a' ? ${test} : true`;
+advice(
+  'hasValue',
+  'has-in-branch',
+  { check: inBranch('has(object.metadata.?labels.tier)') },
+  (help) => ({ check: inBranch(quoted(help)[0].replace('a.?b.?c', 'object.metadata.?labels.?tier')) }),
+  { denied: [{ object: pod() }], allowed: [tier('1')] },
+);
+const widgets = (free) => [crd({ properties: { size: { type: 'integer' }, free: { type: 'object', ...free } } })];
+const openCrd = {
+  on: rule('example.com:widgets'),
+  objects: widgets({ additionalProperties: true }),
+  check: '!has(object.spec.size)',
+};
+const sized = {
+  denied: [{ object: { ...object('Widget', {}, { spec: { size: 1 } }), apiVersion: 'example.com/v1' } }],
+};
+advice(
+  'the other spelling',
+  'crd-crashes-type-check',
+  openCrd,
+  (help) => ({ objects: widgets({ [quoted(help)[0].split(':')[0]]: true }) }),
+  sized,
+);
+advice(
+  'any version',
+  'crd-crashes-type-check',
+  openCrd,
+  (help) => ({ on: { ...openCrd.on, apiVersions: [quoted(help)[1].slice(1, -1)] } }),
+  sized,
+);
+
+const matching = (changes) => ({ on: { ...rule('apps:deployments'), ...changes }, check: 'false' });
+const created = { denied: [{ object: deployment(1) }] };
+for (const [id, title, wrong, right] of [
+  ['unknown-resource', 'the plural', { resources: ['Deployment'] }, (help) => ({ resources: quoted(help) })],
+  ['unknown-resource', 'the group', { apiGroups: [''] }, (help) => ({ apiGroups: [quoted(help)[1]] })],
+  [
+    'unknown-resource',
+    'the version',
+    { apiVersions: ['v2'] },
+    (help) => ({ apiVersions: [/^use (\w+)/.exec(help)[1]] }),
+  ],
+  ['never-matches', 'no scope', { scope: 'Cluster' }, (help) => ({ [quoted(help)[0]]: undefined })],
+  ['never-matches', 'the operation', { operations: ['CONNECT'] }, (help) => ({ operations: help.match(/[A-Z]{6,}/g) })],
+]) {
+  advice(title, id, matching(wrong), (help) => matching({ ...wrong, ...right(help) }), created);
+}
+advice(
+  'the subresource',
+  'unknown-resource',
+  matching({ resources: ['deployments/scales'] }),
+  (help) => matching({ resources: quoted(help) }),
+  { denied: [scaling({})] },
+);
+advice(
+  'the kind of the params',
+  'unknown-resource',
+  { ...noKey, ...apart, match: outsidePolicy, spec: { paramKind: { apiVersion: 'v1', kind: 'Configmap' } } },
+  (help) => ({ spec: { paramKind: { apiVersion: quoted(help)[0], kind: /mean (\w+)/.exec(help)[1] } } }),
+  keyed,
 );
 
 test('the help for TypeScript compiles, and mends what it is for', async (t) => {

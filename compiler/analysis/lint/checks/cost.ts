@@ -4,7 +4,7 @@ import { isAccepted } from '../accept.js';
 import type { RequestPlace } from '../analysis/place.js';
 import type { EvaluationEvent } from '../analysis/world.js';
 import { failingText } from '../cost/long-text.js';
-import { measure, type CostSample } from '../cost/sample.js';
+import { isRefusedAnyway, type CostSample } from '../cost/sample.js';
 import { costliestSample, failingSize } from '../cost/threshold.js';
 import type { LintFinding } from '../finding.js';
 import { ruleOf, type ExpressionSite } from '../site.js';
@@ -95,7 +95,7 @@ function overrun(
   const start = { ...plainSample(linted, survey), growing: lists.map(({ path }) => path) };
   const sample = costliestSample(site, survey.events.get(site)!, start);
   const size = failingSize(site, sample, lists.length === 0 ? 1 : Math.min(...lists.map(boundOf)));
-  if (size === undefined || (size > 1 && isRefusedAnyway(site, sample, size))) return undefined;
+  if (size === undefined || (size > 1 && isRefusedAnyway(site, [sample, 1], [sample, size]))) return undefined;
 
   const [first, ...others] = lists.map(({ parent }) => parent?.key ?? 'items');
   const from = first === undefined ? 'whatever the object' : `from ${size} ${[first, ...others].join(' and as many ')}`;
@@ -107,7 +107,7 @@ function overrun(
     span: site.span(),
     help:
       weight >= AUTHORIZER_CHECK
-        ? `an expression can afford two authorizer checks: ask outside any loop, and in separate rules${bound ?? ''}`
+        ? `an expression can afford two authorizer checks: ask outside any loop, and give each check a variable of its own${bound ?? ''}`
         : `take work out of the inner loop${bound ?? ''}`,
     rule: ruleOf(site),
   };
@@ -135,16 +135,4 @@ function boundOf({ parent }: RequestPlace): number {
   const shape = parent?.shape;
   const bound = shape?.kind === 'list' ? shape.maxItems : shape?.kind === 'map' ? shape.maxProperties : undefined;
   return Math.min(bound ?? MOST_ITEMS, MOST_ITEMS);
-}
-
-/** Whether another rule, or a match condition, puts a limit on the size that keeps such an object from mattering. */
-function isRefusedAnyway(site: ExpressionSite, sample: CostSample, size: number): boolean {
-  return sample.scenario.sites
-    .filter(
-      (other) =>
-        other !== site &&
-        ['validations', 'matchConditions'].includes(other.list) &&
-        other.program.text.includes('size('),
-    )
-    .some((other) => measure(other, sample, 1).value === true && measure(other, sample, size).value === false);
 }

@@ -136,7 +136,7 @@ function describeUnknown(place: RequestPlace, fails: boolean): Wording {
     shape?.kind === 'list'
       ? `\`${parent?.text}\` is a list: test its items with \`all\` or \`exists\``
       : fails && root.text.endsWith('bject')
-        ? 'correct the path; if only some of the matched kinds have it, test `kind` first'
+        ? 'correct the path; if the matched kinds differ, test `kind` and read the right path for each, so that none goes unchecked'
         : 'correct the path: as it stands, the test checks nothing';
   return {
     id: 'unknown-field',

@@ -3,7 +3,7 @@ import { EXPRESSION_COST_LIMIT } from '#cel';
 import type { RequestPlace } from '../analysis/place.js';
 import { placesIn, type EvaluationEvent } from '../analysis/world.js';
 import type { ExpressionSite } from '../site.js';
-import { measure, type CostSample } from './sample.js';
+import { isRefusedAnyway, measure, type CostSample } from './sample.js';
 
 const KIB = 1024;
 /** The maps whose values can be long, and how many KiB the server lets each hold. */
@@ -22,11 +22,15 @@ export function failingText(
   for (const place of placesIn(events)) {
     const most = LONG_VALUES.find(([map]) => map.test(place.parent?.text ?? ''))?.[1];
     if (most === undefined || place.shape?.kind !== 'string') continue;
-    const costAt = (kibibytes: number): number =>
-      measure(site, { ...sample, fillers: new Map([[place, () => '-'.repeat(kibibytes * KIB)]]) }, 1).cost;
+    const withText = (length: number): CostSample => ({
+      ...sample,
+      fillers: new Map([[place, () => '-'.repeat(length)]]),
+    });
+    const costAt = (kibibytes: number): number => measure(site, withText(kibibytes * KIB), 1).cost;
     const [first, second] = [costAt(5), costAt(10)];
     const kibibytes = 5 + Math.ceil((5 * (EXPRESSION_COST_LIMIT + 1 - first)) / (second - first));
-    if (kibibytes > 0 && kibibytes <= most && costAt(kibibytes) > EXPRESSION_COST_LIMIT) return { place, kibibytes };
+    const fails = kibibytes > 0 && kibibytes <= most && costAt(kibibytes) > EXPRESSION_COST_LIMIT;
+    if (fails && !isRefusedAnyway(site, [withText(1), 1], [withText(kibibytes * KIB), 1])) return { place, kibibytes };
   }
   return undefined;
 }

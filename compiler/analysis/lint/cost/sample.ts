@@ -48,6 +48,20 @@ export function measure(site: ExpressionSite, sample: CostSample, size: number):
   return { value: evaluate(site), cost };
 }
 
+type SizedSample = readonly [sample: CostSample, size: number];
+
+/** Whether another rule, or a match condition, puts a limit on the size that keeps the large object from mattering. */
+export function isRefusedAnyway(site: ExpressionSite, small: SizedSample, large: SizedSample): boolean {
+  return small[0].scenario.sites
+    .filter(
+      (other) =>
+        other !== site &&
+        ['validations', 'matchConditions'].includes(other.list) &&
+        other.program.text.includes('size('),
+    )
+    .some((other) => measure(other, ...small).value === true && measure(other, ...large).value === false);
+}
+
 function build(
   place: RequestPlace,
   sample: CostSample,

@@ -8,7 +8,7 @@ import { templatePathOf } from './autogen.js';
 import { TEXTS_SHAPE } from './jmespath-functions.js';
 import { derivedList, hasItems, itemAt } from './symbolic/lists.js';
 import { not } from './symbolic/logic.js';
-import { ANY_SHAPE, computedValue, referenceValue, TEXT_SHAPE, type RequestPart } from './symbolic/references.js';
+import { computedValue, referenceValue, TEXT_SHAPE, type RequestPart } from './symbolic/references.js';
 import { asText, hasWildcard, textCode, textEquals } from './symbolic/scalars.js';
 import {
   ABSENT_VALUE,

@@ -1,6 +1,6 @@
 /** Kyverno's `{{ }}`, and the names that it can read: the request, a rule's `context`, and the element of a `foreach`. */
 import { isJsonObject, ownValue, type Json, type JsonObject } from '#base';
-import { builtinShapeNamed, type Shape } from '#k8s/schema';
+import { builtinShapeNamed, type Field } from '#k8s/schema';
 import { Untranslatable } from '../format.js';
 import { word } from '../translate/code.js';
 import { malformed, objectAt, textAt } from './fields.js';
@@ -206,8 +206,8 @@ export class VariableScope implements QueryScope {
         'it reads two ConfigMaps, and a native policy has one object as its params',
         'merge them into one',
       );
-    const fields = new Map([
-      ['data', { shape: { kind: 'map', values: TEXT_SHAPE } as Shape, required: false, nullable: false }],
+    const fields = new Map<string, Field>([
+      ['data', { shape: { kind: 'map', values: TEXT_SHAPE }, required: false, nullable: false }],
       ['metadata', { shape: builtinShapeNamed('ObjectMeta')!, required: true, nullable: false }],
     ]);
     return evaluated(computedValue(word('params'), { kind: 'object', fields, open: false }));

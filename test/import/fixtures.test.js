@@ -194,3 +194,17 @@ test.serial(
     t.deepEqual(result.fixtures.unfinished, ['errs']);
   },
 );
+
+test.serial('a custom kind with the name of a built-in one keeps its own group', async (t) => {
+  const resourceRules = [
+    { apiGroups: ['example.com'], apiVersions: ['v1'], operations: ['CREATE'], resources: ['roles'] },
+  ];
+  const result = await importInto(t, {
+    'old/policy.yaml': yaml(
+      validatingPolicy('p', "object.metadata.name != 'admin'", { matchConstraints: { resourceRules } }),
+    ),
+    'old/.t/objects.yaml': yaml({ apiVersion: 'example.com/v1', kind: 'Role', metadata: { name: 'admin' } }),
+    'old/.t/kyverno-test.yaml': yaml(kyvernoTest([['admin', 'fail']])),
+  });
+  t.like(result.fixturesOf('p/kyverno.yaml'), [{ resource: 'example.com/v1/roles', deny: 'no' }]);
+});

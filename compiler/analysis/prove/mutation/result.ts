@@ -1,7 +1,7 @@
 /** Whether the server would take the object that a mutation makes. It validates an object only after mutation. */
 import { describePath, sameJson, valueAt, type JsonObject } from '#base';
 import { builtinShape, mismatches, shapeOfResource, withAddedItemsLast } from '#k8s/schema';
-import { stepsOf, type CompiledPolicy, type StepResult } from '#targets';
+import { stepsOf, type CompiledPolicy } from '#targets';
 import { changeOf } from '#analysis/fixtures';
 import type { RunFault } from '../faults.js';
 import { certainFlawOf, type ObjectFlaw } from '../generate/flaws.js';
@@ -47,7 +47,7 @@ export function resultFaultsOf(run: MutationRun, policy: CompiledPolicy): RunFau
     if (flaw === undefined || judged(change.before) !== undefined) return [];
     const results = evaluationsOf(run.trace).flatMap(({ steps }) => [...steps.entries()]);
     const [index, result] =
-      results.find(([, { after }]) => judged(after) === flaw) ?? (results.at(-1) as [number, StepResult]);
+      results.find(([, { after }]) => judged(after) === flaw) ?? results.at(-1)!;
     const step = stepsOf(policy)[index]!;
     const details = [differenceNote('the step does this', result.before, result.after)];
     return {

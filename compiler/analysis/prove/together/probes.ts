@@ -140,7 +140,7 @@ function withLabelsOf(probe: Probe, other: Probe, { policy }: PolicyWithFixtures
   const merged = (object: Json | undefined, from: Json | undefined): JsonObject =>
     withValueAt(object, ['metadata', 'labels'], { ...labelsOf(from), ...labelsOf(object) }) as JsonObject;
   const [home, otherHome] = [probe, other].map((each) =>
-    each.request.namespace ? (clusterOf(each, policy).namespace(each.request.namespace) as JsonObject) : undefined,
+    each.request.namespace ? clusterOf(each, policy).namespace(each.request.namespace) : undefined,
   );
   const { object, oldObject } = probe.request;
   const [newObject, newOld] = [object, oldObject].map((each) => each && merged(each, other.request.object));

@@ -46,8 +46,7 @@ export function resultFaultsOf(run: MutationRun, policy: CompiledPolicy): RunFau
     // A request that was refusable as it came is not the mutation's fault.
     if (flaw === undefined || judged(change.before) !== undefined) return [];
     const results = evaluationsOf(run.trace).flatMap(({ steps }) => [...steps.entries()]);
-    const [index, result] =
-      results.find(([, { after }]) => judged(after) === flaw) ?? results.at(-1)!;
+    const [index, result] = results.find(([, { after }]) => judged(after) === flaw) ?? results.at(-1)!;
     const step = stepsOf(policy)[index]!;
     const details = [differenceNote('the step does this', result.before, result.after)];
     return {

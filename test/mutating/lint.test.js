@@ -156,10 +156,12 @@ const ROWS = [
     '',
   ],
   [
-    'keys alone',
-    { on: BOATS, steps: spec("sails: [Object.spec.sails{name: 'b'}, Object.spec.sails{name: 'a'}]") },
+    'two items of a custom list',
+    { on: BOATS, steps: spec("sails: [Object.spec.sails{name: 'b', area: 1}, Object.spec.sails{name: 'a', area: 2}]") },
     'patch-reorders',
   ],
+  ['one item of a custom list', { on: BOATS, steps: spec("sails: [Object.spec.sails{name: 'b', area: 1}]") }, ''],
+  ['two volumes', { steps: spec("volumes: [Object.spec.volumes{name: 'b'}, Object.spec.volumes{name: 'a'}]") }, ''],
   ['a limit', { steps: each(resources("limits: {'cpu': '1'}")) }, 'mutation-defaults'],
   [
     'a limit by a JSON Patch',

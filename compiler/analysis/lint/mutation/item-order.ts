@@ -1,6 +1,7 @@
 /** An ApplyConfiguration puts the items that it names in the order in which it names them. */
 import type { Shape } from '#k8s/schema';
 import type { Expr } from '#cel';
+import { typeNameOf } from '../analysis/practice.js';
 import type { ExpressionSite } from '../site.js';
 import { sourcesOf, type Written } from './expressions.js';
 import type { Wording } from './mutation-lint.js';
@@ -9,11 +10,11 @@ import { describeWritten, fieldOf } from './writes.js';
 /** A list that the server merges item by item. */
 interface KeyedList {
   readonly path: readonly string[];
-  readonly keys: readonly string[];
+  readonly isCustom: boolean;
   readonly shape: Shape | undefined;
 }
 
-/** A part of the new list that names items which the object has already. */
+/** A part of the new list that names items which the object may have already. */
 type Stretch = 'as-stored' | 'sorted';
 
 export function reordering(value: Written, list: KeyedList, sites: readonly ExpressionSite[]): Wording | undefined {
@@ -22,8 +23,8 @@ export function reordering(value: Written, list: KeyedList, sites: readonly Expr
   return {
     id: 'patch-reorders',
     severity: 'warning',
-    message: `the items that ${describeWritten(list.path)} has already are put in the order in which this names them`,
-    help: "to keep their order, make the items with one `map` over the object's list",
+    message: `those of these items that ${describeWritten(list.path)} has already are moved into the order in which this names them`,
+    help: "to keep their order, change them with one `map` over the object's list, and add a new item in a step of its own",
   };
 }
 
@@ -33,7 +34,7 @@ function stretchesOf(value: Written, list: KeyedList, sites: readonly Expression
     return [node.left, node.right].flatMap((part) => stretchesOf({ site, node: part }, list, sites));
   }
   if (node.kind === 'list') {
-    return node.elements.filter((item) => cannotBeNew(item.value, list)).map(() => 'as-stored');
+    return node.elements.filter((item) => mayBeMoved(item.value, list)).map(() => 'as-stored');
   }
   const stretch = stretchOfLoop(value, list, sites);
   return stretch ? [stretch] : [];
@@ -57,11 +58,12 @@ function readsParams(node: Expr): boolean {
   return node.kind === 'identifier' && node.name === 'params';
 }
 
-/** An item with nothing but its key, or a container without an image, makes sense only for one that is there. */
-function cannotBeNew(item: Expr, { keys, shape }: KeyedList): boolean {
+/**
+ * Whether a literal item may be one that the object has, in a list whose order may count. A container without an image
+ * has to be there already. Nothing is known of a custom resource's list, while volumes, ports and the like can stand in any order.
+ */
+function mayBeMoved(item: Expr, { shape, isCustom }: KeyedList): boolean {
   if (item.kind !== 'struct') return false;
-  const type = shape?.kind === 'list' && shape.items.kind === 'object' ? shape.items.name : undefined;
-  if (type === 'Container') return !fieldOf(item, 'image');
-  // A port or a variable is whole with its key alone.
-  return type === undefined && item.fields.every(({ name }) => keys.includes(name));
+  const isContainer = shape?.kind === 'list' && typeNameOf(shape.items) === 'Container';
+  return isCustom || (isContainer && !fieldOf(item, 'image'));
 }

@@ -301,8 +301,8 @@ export class ValueCheck {
   }
 
   private reordered(value: Written, { merge, path, shape }: Destination): Wording | undefined {
-    const keys = merge?.list?.keys;
-    return keys && reordering(value, { path, keys, shape }, this.linted.sites);
+    const isCustom = this.survey.scenario.request.served.schema !== undefined;
+    return merge?.list?.keys && reordering(value, { path, shape, isCustom }, this.linted.sites);
   }
 
   /** The names of the fields at a path, or of its items' if it is a list. */

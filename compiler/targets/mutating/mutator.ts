@@ -67,7 +67,16 @@ export class Mutator {
       return { response, before, after: before, request, passes };
     const mutated = withLateFields(after, given, context.cluster);
     const next: AdmissionRequest = { ...request, object: objectToValidate(mutated, given, context.cluster) };
-    return { response: { ...response, ...patchFields(object, mutated) }, before, after, request: next, passes };
+    // A review that was written by hand gets a `status` filled in. That is none of the mutation's work.
+    const { status, ...withoutStatus } = mutated;
+    const isFilledIn = object['status'] === undefined && sameJson(status, before['status']);
+    return {
+      response: { ...response, ...patchFields(object, isFilledIn ? withoutStatus : mutated) },
+      before,
+      after,
+      request: next,
+      passes,
+    };
   }
 }
 

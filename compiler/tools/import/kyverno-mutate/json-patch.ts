@@ -6,7 +6,7 @@ import { malformed } from '../kyverno/fields.js';
 import type { StepBlock } from '../steps/block.js';
 import type { ObjectPlace } from '../steps/place.js';
 import { data, oneLine, word } from '../translate/code.js';
-import { hasMark, type ElementLoop, type PatchValues } from './patch-values.js';
+import { hasMark, type PatchValues } from './patch-values.js';
 
 export interface PatchOperation {
   readonly op: string;
@@ -48,12 +48,9 @@ export function operationsIn(source: string, values: PatchValues): PatchOperatio
   });
 }
 
-const loopOf = (token: string, values: PatchValues): ElementLoop | undefined =>
-  values.loops.find(({ index }) => values.scope.valueOfMark(token) === index);
-
 const isPosition = (token: string, place: ObjectPlace, values: PatchValues): boolean =>
   place.shape.kind === 'list' ||
-  (place.shape.kind === 'any' && (/^(-|-?\d+)$/.test(token) || loopOf(token, values) !== undefined));
+  (place.shape.kind === 'any' && (/^(-|-?\d+)$/.test(token) || values.loopCountedBy(token) !== undefined));
 
 /** If the operation removes or replaces the very element of the innermost loop: its list. */
 export function listHoldingElement(
@@ -63,7 +60,7 @@ export function listHoldingElement(
   block: StepBlock,
 ): ObjectPlace | undefined {
   const loop = values.loops.at(-1);
-  if (op === 'add' || !loop || loopOf(tokens.at(-1)!, values) !== loop) return undefined;
+  if (op === 'add' || !loop || values.loopCountedBy(tokens.at(-1)!) !== loop) return undefined;
   const list = tokens.slice(0, -1).reduce((place, token) => below(place, token, false, values, block), root);
   return list.path === loop.path ? list : undefined;
 }
@@ -110,7 +107,7 @@ function below(
   block: StepBlock,
 ): ObjectPlace {
   if (!isPosition(token, place, values)) return place.member(values.key(token));
-  const loop = loopOf(token, values);
+  const loop = values.loopCountedBy(token);
   if (loop?.path === place.path) return place.item(loop.name, true);
   if (loop)
     throw new Untranslatable(

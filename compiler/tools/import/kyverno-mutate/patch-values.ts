@@ -17,8 +17,8 @@ export interface ElementLoop {
   readonly path?: string;
   /** The variable of the element. */
   readonly name: string;
-  /** What `elementIndex` gives. */
-  readonly index: SymbolicValue;
+  /** The variable of `elementIndex`. */
+  readonly index: string;
   readonly isDescending: boolean;
   /** Whether preconditions pass over some elements. */
   readonly isFiltered: boolean;
@@ -66,8 +66,17 @@ export class PatchValues {
 
   /** The loop whose element's name `json` is. */
   loopNamedBy(json: Json | undefined): ElementLoop | undefined {
-    const code = typeof json === 'string' ? this.scope.valueOfMark(json)?.whole?.code : undefined;
-    return code && this.loops.find(({ name }) => oneLine(code) === `${name}.name`);
+    return this.loops.find(({ name }) => this.codeOfMark(json) === `${name}.name`);
+  }
+
+  /** The loop whose `elementIndex` a token of a path is. */
+  loopCountedBy(token: string): ElementLoop | undefined {
+    return this.loops.find(({ index }) => this.codeOfMark(token) === index);
+  }
+
+  private codeOfMark(json: Json | undefined): string | undefined {
+    const [only, ...others] = (typeof json === 'string' && this.scope.valueOfMark(json)?.cases) || [];
+    return only && others.length === 0 && 'code' in only.term ? oneLine(only.term.code) : undefined;
   }
 
   /** `name` is for a constant, if the value needs one. */

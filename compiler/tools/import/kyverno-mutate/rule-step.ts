@@ -208,7 +208,13 @@ class RuleBody {
         const name = around && element.whole && oneLine(element.whole.code) === around.name ? around.name : '';
         const nested = [
           ...loops,
-          { path: name ? path : undefined, name, index, isDescending, isFiltered: holds !== true },
+          {
+            path: name ? path : undefined,
+            name,
+            index: indexName(loops.length),
+            isDescending,
+            isFiltered: holds !== true,
+          },
         ];
         const applies = and(not(element.isNull), holds);
         inner.failWhen(testCode(and(not(element.isNull), fails)), NO_VALUE);

@@ -67,8 +67,11 @@ export const asMap = (value: unknown): JsonMap | undefined => (isMap(value) ? va
 export const asList = (value: unknown): JsonValue[] | undefined => (Array.isArray(value) ? value : undefined);
 export const asString = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 export const asNumber = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
-export const textOf = (value: unknown): string =>
-  typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean' ? String(value) : 'null';
+export function textOf(value: unknown): string {
+  if (typeof value === 'string') return value;
+  if (typeof value === 'number') return String(value);
+  return typeof value === 'boolean' ? String(value) : 'null';
+}
 
 /** The parts of an image's name. Unlike a container runtime, Kyverno gives nginx the path nginx, not library/nginx. */
 export function imageInfo(image: string) {

@@ -60,7 +60,7 @@ test.serial('random validations keep their verdicts where the type has to be inf
   t.true(imported.translated > 0.6 * imported.expressions);
 });
 
-test.serial('sorting, ranges and a typed pattern compile back to the CEL that they came from', async (t) => {
+test.serial('sorting, ranges and a typed pattern keep their results', async (t) => {
   const expressions = [
     `object.spec.names.sort().reverse().join(',') == 'b,a'`,
     `object.spec.names.sortBy(n, size(n)).join(',') == 'a,bb'`,
@@ -68,7 +68,7 @@ test.serial('sorting, ranges and a typed pattern compile back to the CEL that th
   ];
   const variables = [{ name: 'first', expression: `object.spec.names.all(n, n.startsWith('a'))` }];
   const validations = ['variables.first', ...expressions].map((expression) => ({ expression }));
-  const { imported, compiled } = await roundTrip(
+  const { imported, compiled, recompiled } = await roundTrip(
     t,
     [policyOf('p', { variables, validations }, [rule('*', ['*'])]), bindingOf('p')],
     '1.35',
@@ -77,10 +77,20 @@ test.serial('sorting, ranges and a typed pattern compile back to the CEL that th
     imported.diagnostics.map(({ id, message }) => (id === 'inferred-kind' ? id : message)),
     ['inferred-kind'],
   );
-  const cel = JSON.stringify(compiled[0].manifest.spec);
-  for (const call of ['.sort()', '.reverse()', '.sortBy(', 'lists.range('])
-    t.true(cel.includes(call), `${call} in ${cel}`);
-  t.notRegex(cel, /type\(/);
+  const resultsFor = (names) => {
+    const where = { group: 'example.com', version: 'v1' };
+    const [kind, resource] = [
+      { ...where, kind: 'List' },
+      { ...where, resource: 'lists' },
+    ];
+    const object = { metadata: { name: 'a' }, spec: { names } };
+    const [{ bindings }] = admissionOf(recompiled).trace({ operation: 'CREATE', kind, resource, object }).policies;
+    return bindings[0].evaluations[0].validations.map(({ value }) => value);
+  };
+  t.deepEqual(resultsFor(['a', 'b']), [false, true, false, false]);
+  t.deepEqual(resultsFor(['bb', 'a']), [false, false, true, false]);
+  t.deepEqual(resultsFor(['a', 'a', 'a']), [true, false, false, true]);
+  t.notRegex(JSON.stringify(compiled[0].manifest.spec), /type\(/);
 });
 
 test.serial('every setting of a policy and its binding comes back', async (t) => {

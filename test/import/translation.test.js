@@ -171,7 +171,8 @@ table(
   s.containers.sortBy(c, c.name)[0].name == 'a' ~> CEL: \`c.name\` is not sure to be of the type int
   s.containers.sortBy(c, size(c.name)) == [] ~> equal(s.containers.toSorted((a, b) => a.name.length - b.name.length), [])
   s.containers.map(c, c.name).sort().reverse() == [] ~> equal(s.containers.map((c) => c.name).toSorted().toReversed(), [])
-  lists.range(size(s.containers)).all(i, i < 3) ~> Array.from({ length: s.containers.length }, (_, i) => i).every((i) => i < 3)
+  lists.range(size(s.containers)).all(i, i < 3) ~> [...s.containers.keys()].every((i) => i < 3)
+  size(s.containers) in lists.range(3) ~> [0, 1, 2].includes(s.containers.length)
   has(object.metadata.labels) && has(object.metadata.labels.\`a/b\`) ~> object.metadata.labels?.['a/b'] !== undefined`,
 );
 

@@ -1,12 +1,14 @@
 /** CEL's functions as TypeScript. Where one can fail, its translation requires a guard. One that has no exact translation is refused. */
 import { byFunction, jsMethodOf, rowsNamed, type Call, type CelFunctionName, type Expr } from '#cel';
 import {
+  array,
   binary,
   call,
   conditional,
+  data,
   logical,
   method,
-  record,
+  prefixed,
   suffixed,
   withCallback,
   word,
@@ -31,7 +33,7 @@ import { regexLiteral } from './regex.js';
 import { brief, Untranslatable, type TranslationScope } from './scope.js';
 import { computed, isNot, member, type TranslatedValue } from './terms.js';
 import { atom, codeOfTest } from './tests.js';
-import { alike, isolated, valueOf } from './values.js';
+import { alike, codeInCallback, isolated, valueOf } from './values.js';
 import { wrapperCall } from './wrappers.js';
 
 /** Gets the target, if there is one, and the arguments. Gives nothing for a form that it does not know. */
@@ -92,7 +94,7 @@ const setTest =
       'item',
       [...scope.locals.values()].map(({ id }) => id),
     );
-    const isIn = method(scope.inner(scope.facts.inCallback()).codeOf(whole!), 'includes', word(item));
+    const isIn = method(codeInCallback(args[0]!, scope), 'includes', word(item));
     return computed(withCallback(scope.codeOf(part!), quantifier, item, isIn), BOOL);
   };
 
@@ -136,6 +138,8 @@ function optionalOf(node: Expr, scope: TranslationScope): TranslatedValue {
   if (!term.isOptional) throw new Untranslatable('a value that is no optional is used as one', node);
   return term;
 }
+
+const LONGEST_WRITTEN_RANGE = 16;
 
 const TRANSLATIONS = byFunction<Translation>({
   contains: stringMethod('contains', 1, BOOL),
@@ -198,18 +202,14 @@ const TRANSLATIONS = byFunction<Translation>({
     const owner = scope.as(settled(list!, scope), list!, 'list');
     return computed(method(scope.codeOf(owner), 'toReversed'), listOf(itemsOf(scope.kindsOf(owner))));
   },
-  // Only for a length that cannot be negative, for which CEL and JavaScript differ.
+  // The compiler has no form for a range up to any number, but it has one for the positions of a list.
   'lists.range': ([length], scope) => {
-    const isCount =
-      length!.kind === 'literal' ? Number(length!.value) >= 0 : scope.around.checked.callOf(length!)?.name === 'size';
-    if (!isCount) return undefined;
-    const positions = method(
-      word('Array'),
-      'from',
-      record([['length', codeAs(length!, scope, 'int')]]),
-      word('(_, i) => i'),
-    );
-    return computed(positions, listOf(INT));
+    if (length!.kind === 'literal' && Number(length!.value) >= 0 && Number(length!.value) <= LONGEST_WRITTEN_RANGE)
+      return computed(data([...Array(Number(length!.value)).keys()]), length!.value === 0n ? listOf([]) : listOf(INT));
+    const size = scope.around.checked.callOf(length!);
+    if (size?.name !== 'size') return undefined;
+    const list = scope.as(settled(size.args[0]!, scope), size.args[0]!, 'list');
+    return computed(array([prefixed('...', method(scope.codeOf(list), 'keys'))]), listOf(INT));
   },
   'sets.contains': setTest('every'),
   'sets.intersects': setTest('some'),

@@ -16,7 +16,7 @@ import { hasField, keyed } from './members.js';
 import { brief, Untranslatable, type TranslationScope } from './scope.js';
 import { isNot, kindTest, narrowings, pathTest, type TranslatedValue } from './terms.js';
 import { atom, not, type BooleanTest } from './tests.js';
-import { valueOf } from './values.js';
+import { codeInCallback, valueOf } from './values.js';
 
 const SCALARS: ValueFamily[] = [
   'undefined',
@@ -116,14 +116,7 @@ function membership({ left, right }: Binary, scope: TranslationScope, absenceIsF
     'item',
     [...scope.locals.values()].map(({ id }) => id),
   );
-  return atom(
-    withCallback(
-      list,
-      'some',
-      each,
-      call(names.api('equal'), word(each), scope.inner(scope.facts.inCallback()).codeOf(item)),
-    ),
-  );
+  return atom(withCallback(list, 'some', each, call(names.api('equal'), word(each), codeInCallback(left, scope))));
 }
 
 /** A value whose type is being inferred is probably of the same type as what it is compared with. */

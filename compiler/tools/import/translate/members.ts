@@ -19,13 +19,11 @@ export function selection(node: Select | Index, scope: TranslationScope): Transl
   const [ownerKinds, keyKinds] = [scope.kindsOf(owner), scope.kindsOf(key)];
   const isList = ownerKinds.some(({ family, isOpen }) => family === 'list' && !isOpen);
   const isPosition = isList || isOnly(keyKinds, 'int', 'number', 'undefined');
-  // In `x.all(k, x[k] …)`, `k` was taken for an item, but is a key.
-  const isOwnKey = ownerKinds.some(
-    (kind) => kind.isOpen && kind.family === 'list' && keyKinds.includes(kind.items!()[0]!),
-  );
+  // A loop's variable that is used as an index, as in `x.all(k, x[k] > 0)`, is a key of a map.
+  const isLoopKey = key.reach === 'name';
   if (
     !isPosition &&
-    !isOwnKey &&
+    !isLoopKey &&
     !mayBe(ownerKinds, 'map', 'object') &&
     keyKinds.every((kind) => kind.isOpen ?? isNullish(kind)) &&
     !mayBe(keyKinds, 'string')

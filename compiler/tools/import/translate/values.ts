@@ -93,6 +93,12 @@ export function valueOf(node: Expr, scope: TranslationScope): TranslatedValue {
   }
 }
 
+/** The code of a value whose guards `scope` already has, for use inside a callback, where TypeScript forgets them. */
+export function codeInCallback(node: Expr, scope: TranslationScope): TypeScriptCode {
+  const inner = scope.inner(scope.facts.inCallback());
+  return inner.codeOf(valueOf(node, inner));
+}
+
 function literalOf(node: Literal): TranslatedValue {
   if (node.type === 'string') return computed(text(node.value), STRING);
   if (

@@ -208,3 +208,14 @@ test.serial('a custom kind with the name of a built-in one keeps its own group',
   });
   t.like(result.fixturesOf('p/kyverno.yaml'), [{ resource: 'example.com/v1/roles', deny: 'no' }]);
 });
+
+test.serial('a test that gives an unusable fixture does not stop the other policies', async (t) => {
+  const result = await importInto(t, {
+    'old/policy.yaml': yaml(...['p', 'q'].map((name) => validatingPolicy(name, '!has(object.spec.hostPID)'))),
+    'old/.t/objects.yaml': yaml(pod()),
+    'old/.t/params.yaml': yaml({ apiVersion: 'v1', kind: 'ConfigMap', data: 'no name' }),
+    'old/.t/kyverno-test.yaml': yaml(kyvernoTest([['web', 'pass']], { paramResources: ['params.yaml'] })),
+  });
+  t.regex([...result.said('not-imported'), ...result.said('import-unfinished')].join(), /name/);
+  t.is(result.fixturesOf('q/generated.yaml').length, 2);
+});

@@ -96,10 +96,10 @@ for (const [name, manifests] of ORIGINALS) {
 }
 
 test('the patch for a hand-written review holds only the mutation', (t) => {
+  const written = decoded(SAMPLE_PODS.bare);
+  delete written.status;
   const own = result.compiled.filter(({ definition }) => definition.name === 'extended');
-  const { patch } = admissionOf(policySetOf(own, [], { kubernetes: '1.34' })).admit(
-    requestFor({ ...decoded(SAMPLE_PODS.bare), status: undefined }),
-  );
+  const { patch } = admissionOf(policySetOf(own, [], { kubernetes: '1.34' })).admit(requestFor(written));
   const paths = JSON.parse(Buffer.from(patch, 'base64')).map(({ path }) => path);
   t.deepEqual(paths, ['/spec/hostname']);
 });

@@ -103,7 +103,7 @@ export class ApplyConfigurationWriter {
     if (!members || keyValues.includes(undefined)) throw unknownForm(item);
     const rest = members.filter(([key]) => !keys.includes(key as string));
     const [loop, ...others] = keyValues.map((value, i) =>
-      value!.kind === 'select' && value!.field === keys[i] ? ownLoop(value!.operand) : undefined,
+      value!.kind === 'select' && value.field === keys[i] ? ownLoop(value.operand) : undefined,
     );
     if (loop && others.every((other) => other === loop))
       return this.mergeMembers(rest, loop.place!, `variables.each_${loop.name}`);
@@ -116,8 +116,8 @@ export class ApplyConfigurationWriter {
     // An item that is named by its position is always there.
     const [first] = keyValues;
     const byPosition =
-      first!.kind === 'select' && first!.operand.kind === 'index' && pathKeyOf(first!.operand.operand) === own
-        ? first!.operand
+      first!.kind === 'select' && first.operand.kind === 'index' && pathKeyOf(first.operand.operand) === own
+        ? first.operand
         : undefined;
     const update = (): void => this.mergeMembers(rest, place.item(existing), byPosition ? pathKeyOf(byPosition) : '');
     cursor.branch(atom(word(existing)), update, byPosition ? undefined : add);

@@ -1,6 +1,6 @@
 /** Kyverno's MutatingPolicy, and Kubernetes' own MutatingAdmissionPolicy with its bindings. */
 import { ownValue, valueAt, type Document } from '#base';
-import type { BindingManifest, MatchResources, ParamRef, PolicyManifest } from '#k8s/api';
+import type { BindingManifest, PolicyManifest } from '#k8s/api';
 import { celExceptionsOf } from '../cel-forms/cel-exceptions.js';
 import {
   itemsAt,
@@ -41,14 +41,14 @@ export const mutatingAdmissionPolicyFormat: SourceFormat = {
     const translation = writeCelMutation(
       {
         ...commonPartsOf(policy, context.claimName(name)),
-        match: (mapAt(policy, 'spec', 'matchConstraints') ?? {}) as MatchResources,
+        match: mapAt(policy, 'spec', 'matchConstraints') ?? {},
         logicFor: () => logic,
         paramKind,
         paramObjects,
         bindings: bindings.map((binding) => ({
           name: identityOf(binding).name,
-          match: mapAt(binding, 'spec', 'matchResources') as MatchResources | undefined,
-          paramRef: mapAt(binding, 'spec', 'paramRef') as ParamRef | undefined,
+          match: mapAt(binding, 'spec', 'matchResources'),
+          paramRef: mapAt(binding, 'spec', 'paramRef'),
         })),
       },
       context,

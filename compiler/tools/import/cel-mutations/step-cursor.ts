@@ -199,7 +199,8 @@ export class StepCursor {
   private hold(wanted: string, node: Expr, { block, facts }: Opening): TranslatedValue {
     return this.translate(node, facts, (expr, scope) => {
       const term = isolated(expr, scope);
-      const name = oneLine(block.constant(wanted, scope.codeOf(term)));
+      // No name of the blocks in between may hide it.
+      const name = oneLine(block.constant(this.block.inner().claim(wanted), scope.codeOf(term)));
       return named(name, scope.kindsOf(term));
     });
   }

@@ -223,8 +223,7 @@ function translateFor(
     }
     return { kind, variables };
   };
-  const newBlock = (edited?: Set<string>): StepBlock =>
-    new StepBlock((wanted, outer) => around.names.local(wanted, outer), [], edited);
+  const newBlock = (): StepBlock => new StepBlock((wanted, outer) => around.names.local(wanted, outer));
   const edited = new Set<string>();
   const none = { when: [], steps: [], edited };
 
@@ -266,7 +265,7 @@ function translateFor(
       read: 'object',
       needsParents: mutation.isJsonPatch && !followsEmpty,
     });
-    const block = newBlock(new Set());
+    const block = newBlock();
     const cursor = new StepCursor({ ...around, ...inSteps }, block);
     const dropped = (path: string): void =>
       warn(

@@ -1,5 +1,5 @@
 /** The anchors of a `patchStrategicMerge`: when the patch applies, and what is left of it to merge. */
-import { isJsonObject, type Json, type JsonObject } from '#base';
+import { isJsonObject, stringifyJson, type Json, type JsonObject } from '#base';
 import { Untranslatable } from '../format.js';
 import { passes, PatternMatcher } from '../kyverno/pattern.js';
 import { hasItems, some } from '../kyverno/symbolic/lists.js';
@@ -70,7 +70,14 @@ function fits(member: SymbolicValue, pattern: Json, scope: VariableScope): Formu
   if (isJsonObject(pattern) || Array.isArray(pattern)) return passes(matcher.match(member, pattern));
   return holdsOf(
     member,
-    (term) => term !== null && passes(matcher.match(valueOf(isScalar(term) ? printed(term) : term), String(pattern))),
+    (term) =>
+      term !== null &&
+      passes(
+        matcher.match(
+          valueOf(isScalar(term) ? printed(term) : term),
+          typeof pattern === 'string' ? pattern : stringifyJson(pattern),
+        ),
+      ),
   );
 }
 

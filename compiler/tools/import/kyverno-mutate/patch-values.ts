@@ -1,5 +1,5 @@
 /** The values of a patch as code. Kyverno replaces every variable before it edits anything, and so does a step. */
-import { isJsonObject, type Json } from '#base';
+import { isJsonObject, stringifyJson, type Json } from '#base';
 import { ANY, type Shape } from '#k8s/schema';
 import { Untranslatable } from '../format.js';
 import { formulaCode } from '../kyverno/symbolic/print.js';
@@ -96,7 +96,8 @@ export class PatchValues {
       );
     }
     // The server reads a quantity from a number too.
-    if (typeof json !== 'string' && shape.kind === 'string' && shape.format === 'quantity') return data(String(json));
+    if (typeof json !== 'string' && shape.kind === 'string' && shape.format === 'quantity')
+      return data(stringifyJson(json));
     if (typeof json !== 'string' || !hasMark(json)) return data(json);
     const sole = this.scope.valueOfMark(json);
     const code = sole && shape.kind !== 'string' ? wholeCode(sole) : textCode(asText(this.scope.textWithMarks(json)));
@@ -115,7 +116,7 @@ export class PatchValues {
 
   /** A step's loop runs forwards. That is the same unless the passes write different values to one place. */
   requireAnyOrder(place: ObjectPlace, json: Json): void {
-    const isComputed = hasMark(JSON.stringify(json, (_, one: unknown) => (typeof one === 'bigint' ? 0 : one)));
+    const isComputed = hasMark(stringifyJson(json));
     if (isComputed && !place.is.variesWithLoop && this.loops.some(({ isDescending }) => isDescending))
       throw new Untranslatable(
         `each pass of its \`foreach\` writes to \`${place.path}\`, from the last to the first`,

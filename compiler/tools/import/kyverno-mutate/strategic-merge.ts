@@ -148,7 +148,8 @@ export class StrategicMerge {
   private mergeIntoEach(target: MergeTarget, item: JsonObject): void {
     const { block, place, value } = target;
     const { scope } = this.values;
-    const { name: _, '(name)': wanted, ...unnamed } = item;
+    const { '(name)': wanted, ...unnamed } = item;
+    delete unnamed['name'];
     const merged = withoutConditions(unnamed);
     const list = listIn(value);
     if (merged === undefined) return;

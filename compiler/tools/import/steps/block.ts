@@ -1,6 +1,6 @@
 /** The statements of an imported step. */
 import { group, indent, render, SOFT_LINE, type Layout } from '#cel';
-import { camelCase, namesIn, unique } from '../names.js';
+import { camelCase, namesIn } from '../names.js';
 import { oneLine, prefixed, returned, word, type TypeScriptCode } from '../translate/code.js';
 
 /** What is left of 120 columns inside a step. */
@@ -9,21 +9,24 @@ const CONTEXT = ['object', 'oldObject', 'request', 'params', 'namespaceObject', 
 
 export class StepBlock {
   readonly lines: string[] = [];
-  private readonly locals: Set<string>;
+  private readonly locals = new Set<string>();
 
   /** `freeName` turns a wanted name into one that hides none of the module's. */
   constructor(
     private readonly freeName: (wanted: string, outer: readonly string[]) => string,
-    outer: Iterable<string> = [],
+    private readonly outer?: StepBlock,
     /** The paths that the whole step writes to. */
     readonly edited = new Set<string>(),
-  ) {
-    this.locals = new Set(outer);
+  ) {}
+
+  /** A constant may still be added to an outer block, so its names are looked up each time. */
+  private get visible(): string[] {
+    return [...(this.outer?.visible ?? []), ...this.locals];
   }
 
   claim(wanted: string): string {
     const stem = camelCase(wanted).replace(/^(?![a-z])/, 'value');
-    const name = unique(this.freeName(stem, [...this.locals]), (one) => this.locals.has(one));
+    const name = this.freeName(stem, this.visible);
     this.locals.add(name);
     return name;
   }
@@ -44,7 +47,7 @@ export class StepBlock {
 
   /** A block that starts with the same names. Its lines count only once they are given to `nest`. */
   inner(): StepBlock {
-    return new StepBlock(this.freeName, this.locals, this.edited);
+    return new StepBlock(this.freeName, this, this.edited);
   }
 
   append({ lines, locals }: StepBlock): void {

@@ -23,6 +23,11 @@ function clusterPolicy(name, mutate, resources = { names: [`${name}-*`] }) {
 
 const MUTATIONS = {
   labels: merge({ metadata: { labels: { '+(team)': 'web', copy: '{{request.object.spec.containers[0].name}}' } } }),
+  nullable: merge({
+    metadata: {
+      annotations: { note: '{{ request.object.metadata.labels.app || request.object.metadata.labels.tier }}' },
+    },
+  }),
   guarded: merge({ metadata: { labels: { '(debug)': 'true' } }, spec: { hostname: 'debug' } }),
   global: inSpec({ containers: [{ '<(image)': 'old.example.com/*' }], imagePullSecrets: [{ name: 'old' }] }),
   picked: inSpec({ initContainers: [{ '(image)': 'old.*', tty: true }] }),

@@ -3,7 +3,7 @@ import { isJsonObject, stringifyJson, type Json } from '#base';
 import { ANY, type Shape } from '#k8s/schema';
 import { Untranslatable } from '../format.js';
 import { formulaCode } from '../kyverno/symbolic/print.js';
-import { or, type Formula } from '../kyverno/symbolic/logic.js';
+import { and, not, or, type Formula } from '../kyverno/symbolic/logic.js';
 import { asText, textCode } from '../kyverno/symbolic/scalars.js';
 import { constantOf, type SymbolicValue, type ValueTerm } from '../kyverno/symbolic/values.js';
 import { MARK, type VariableScope } from '../kyverno/variables.js';
@@ -106,6 +106,34 @@ export class PatchValues {
     if (!this.opening || /^\w+(\.name)?$/.test(text)) return code;
     if (!this.early.has(text)) this.early.set(text, this.opening.constant(`new ${name.replace(/^.*\W/, '')}`, code));
     return this.early.get(text)!;
+  }
+
+  /** As `assign`, for a merge. There a variable that is null removes the field. */
+  merge(block: StepBlock, place: ObjectPlace, operator: '=' | '??=', json: Json): void {
+    const isNull = this.nullTestOf(json);
+    if (typeof isNull === 'boolean') {
+      const holdsNull = (inner: Json): boolean =>
+        isJsonObject(inner) || Array.isArray(inner)
+          ? Object.values(inner).some(holdsNull)
+          : this.nullTestOf(inner) !== false;
+      if (holdsNull(json))
+        throw new Untranslatable('a variable inside a new value may be null', "give it a default, such as `|| ''`");
+      return this.assign(block, place, operator, json);
+    }
+    const test = formulaCode(not(isNull));
+    if (!this.early.has(oneLine(test)))
+      this.early.set(oneLine(test), this.opening!.constant(`has ${place.field}`, test));
+    block.when(
+      this.early.get(oneLine(test))!,
+      (then) => this.assign(then, place, operator, json),
+      (otherwise) => (operator === '=' ? place.remove(otherwise) : undefined),
+    );
+  }
+
+  /** Where a text that is one variable is null, and the rule has not failed for that. */
+  private nullTestOf(json: Json): Formula {
+    const isNull = (typeof json === 'string' && this.scope.valueOfMark(json)?.isNull) ?? false;
+    return and(not(this.fails), isNull) !== false && isNull;
   }
 
   assign(block: StepBlock, place: ObjectPlace, operator: '=' | '??=', json: Json): void {

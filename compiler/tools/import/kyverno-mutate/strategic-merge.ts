@@ -47,10 +47,10 @@ export class StrategicMerge {
     const { block, place } = target;
     if (patch === null) return place.remove(block);
     if (Array.isArray(patch)) return this.mergeList(target, patch);
-    if (!isJsonObject(patch)) return this.values.assign(block, place, '=', patch);
+    if (!isJsonObject(patch)) return this.values.merge(block, place, '=', patch);
     const { $patch: directive = 'merge', ...members } = patch;
     if (directive === 'delete') return place.remove(block);
-    if (directive === 'replace') return this.values.assign(block, place, '=', withoutAnchors(members));
+    if (directive === 'replace') return this.values.merge(block, place, '=', withoutAnchors(members));
     const unknown = directive === 'merge' ? Object.keys(members).find((key) => key.startsWith('$')) : '$patch';
     if (unknown) throw new Untranslatable(`vapc has no translation for this \`${unknown}\``);
 
@@ -72,7 +72,7 @@ export class StrategicMerge {
         block.when(target.adds(path), (then) =>
           this.merge({ ...below, block: then, adds: undefined }, withoutAnchors(inner)),
         );
-      else if (inner !== null) this.values.assign(block, below.place, '??=', withoutAnchors(inner));
+      else if (inner !== null) this.values.merge(block, below.place, '??=', withoutAnchors(inner));
     }
   }
 
@@ -82,7 +82,7 @@ export class StrategicMerge {
     const isReplacement = (item: Json): boolean =>
       isJsonObject(item) && item['$patch'] === 'replace' && Object.keys(item).length === 1;
     if (!keys || patch.some(isReplacement))
-      return this.values.assign(block, place, '=', withoutAnchors(patch.filter((item) => !isReplacement(item))));
+      return this.values.merge(block, place, '=', withoutAnchors(patch.filter((item) => !isReplacement(item))));
     // Each new item goes to the front, so the last one is added first.
     const plain = patch.filter((item) => !hasAnchor(item, '', '+')).toReversed();
     const anchored = patch.find((item) => hasAnchor(item, '', '+'));

@@ -34,7 +34,9 @@ test('all that the server would refuse is reported at once, unless the caller wi
 test('a misspelt kind, and a path with no policy, are refused', async (t) => {
   const misspelt = { ...binding(), kind: 'ValidatingAdmissionPolicyBindng' };
   await t.throwsAsync(load(t, [policy(), misspelt]), { message: /has no kind ValidatingAdmissionPolicyBindng$/ });
-  await t.throwsAsync(load(t, [namespace('eu')]), { message: /^there is no ValidatingAdmissionPolicy in / });
+  await t.throwsAsync(load(t, [namespace('eu')]), {
+    message: /^there is no ValidatingAdmissionPolicy or MutatingAdmissionPolicy in /,
+  });
 });
 
 test('fixtures among the cluster objects are passed over, and anything else that is no object is refused', async (t) => {

@@ -22,7 +22,7 @@ test('the docs list every finding', (t) => {
   const rows = readFileSync(join(ROOT, 'docs/lint.md'), 'utf8').match(
     /(?<=^\| `)[a-z][a-z-]+(?=` \| (error|warning))/gm,
   );
-  t.deepEqual(rows, [...ACCEPTABLE]);
+  t.deepEqual(rows.toSorted(), ACCEPTABLE.toSorted());
 });
 
 test('JSON is an array of findings, and --cluster gives the schema', async (t) => {

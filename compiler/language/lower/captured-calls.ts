@@ -44,7 +44,12 @@ export function constructedAtBuildTime(cx: Lowering, type: JsValue, args: readon
     return cx.refuse(refusals.unsupported('`new` with a value from the request', help));
   }
   const inputs = args.map(({ value }) => value);
-  const result = runAtBuildTime(cx, { fn, name: nameOf(known(fn)), inputs, run: () => Reflect.construct(fn, inputs) });
+  const result = runAtBuildTime(cx, {
+    fn,
+    name: nameOf(known(fn)),
+    inputs,
+    run: () => Reflect.construct(fn, inputs) as unknown,
+  });
   return 'kind' in result ? result : cx.refuse(result);
 }
 

@@ -10,7 +10,7 @@ import { sharedLength } from './joins.js';
 import type { Lowering } from './lowering.js';
 import { arrayOfParts, eachOf, flatMapParts, partsWhen } from './sequences.js';
 import { termOf } from './terms.js';
-import { boolean, known, leavesOf, paired, term, unpaired } from './value.js';
+import { known, leavesOf, paired, term, unpaired } from './value.js';
 import type { ArrayPart, JsValue, TableValue } from './value.js';
 import { readTable, valuesWithKey } from './tables.js';
 import { type FoldRule, type Accumulator, stepsIn, supposing, widened } from './fold-steps.js';

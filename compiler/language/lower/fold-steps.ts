@@ -6,7 +6,7 @@ import { type IrType } from '../ir/type.js';
 import { isSameValue } from './joins.js';
 import type { Lowering } from './lowering.js';
 import { partsWhen } from './sequences.js';
-import { boolean, term } from './value.js';
+import { term } from './value.js';
 import type { ArrayPart, CelTerm, JsValue } from './value.js';
 
 export interface FoldRule {

@@ -10,7 +10,7 @@ import { arithmetic, asDouble, mayBeNotFinite } from './numbers.js';
 import { sumOfQuantities } from './quantity-sums.js';
 import { arrayOfParts, eachOf, flatMapParts, iteratorOver, partsWhen } from './sequences.js';
 import { requireTerm, termOf } from './terms.js';
-import { boolean, is, isKnown, item, known, leavesOf, NEVER, term } from './value.js';
+import { is, isKnown, item, known, leavesOf, NEVER, term } from './value.js';
 import type { ArrayPart, JsValue } from './value.js';
 import { type FoldRule, type Accumulator, CARRIED, stepsIn, casesOf, nestable, supposing } from './fold-steps.js';
 

@@ -15,7 +15,7 @@ import { hasKey } from './objects.js';
 import { refusals } from './refusal.js';
 import type { LexicalScope } from './scope.js';
 import { plus, textOf } from './text.js';
-import { boolean, is, isKnown, known, type JsValue } from './value.js';
+import { boolean, is, isKnown, type JsValue } from './value.js';
 import { isAssignment } from './locals.js';
 import { evaluateAssignment } from './writes.js';
 

@@ -73,7 +73,8 @@ export interface Quantifier {
 }
 
 export function quantifierOf({ operator }: Term): Quantifier | undefined {
-  return (operator as (Operator & { quantifier?: Quantifier }) | undefined)?.quantifier;
+  const marked: (Operator & { quantifier?: Quantifier }) | undefined = operator;
+  return marked?.quantifier;
 }
 
 /**

@@ -112,7 +112,7 @@ export function applyConfigurationValue(value: CelValue, object: JsonObject, tar
   const schema = type ? builtinMergeSchema(type, kubernetes) : customMergeSchema(served?.schema as Json, kubernetes);
   const patch = { ...data, apiVersion, kind: kind.kind };
   requireMergeable(patch, object, schema, kubernetes);
-  const result = merged(object, patch as JsonObject, schema) as JsonObject;
+  const result = merged(object, patch, schema) as JsonObject;
 
   if (type === undefined) {
     const isGuess = served?.schema === undefined && Object.keys(data).some((key) => key !== 'metadata');

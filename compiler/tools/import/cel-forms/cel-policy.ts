@@ -15,7 +15,7 @@ import type { ModuleSource } from '../module.js';
 
 export interface SourceCel {
   readonly text: string;
-  span(): Span;
+  readonly span: () => Span;
 }
 
 export interface NamedCel extends SourceCel {
@@ -48,7 +48,7 @@ export interface CelPolicy extends CelLogic, Pick<ModuleSource, 'ruleNames'> {
   readonly paramKind?: PolicyManifest['spec']['paramKind'];
   readonly paramRef?: ParamRef;
   readonly writtenConditions?: ModuleSource['conditions'];
-  span(): Span;
+  readonly span: () => Span;
 }
 
 export function malformed(document: Document, path: Path, what: string): Untranslatable {

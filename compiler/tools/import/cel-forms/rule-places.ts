@@ -94,7 +94,7 @@ function conditionCode(name: string, formula: Formula): string {
 
 /** A match condition cannot read the Namespace. So a selector that all of `match` requires, or that alone excludes, is taken out. */
 function withoutNamespaceSelector(given: KyvernoRule): { rule: KyvernoRule; namespaceSelector?: LabelSelector } {
-  const value = cloneJson(given.value) as JsonObject;
+  const value = cloneJson(given.value);
   const selectorIn = (filter: JsonObject): LabelSelector | undefined =>
     objectAt(objectAt(filter, 'resources'), 'namespaceSelector');
   const requirementsIn = (filter: JsonObject): Requirement[] => {

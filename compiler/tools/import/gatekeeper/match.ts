@@ -1,6 +1,6 @@
 /** A constraint's `match`, as resource rules, selectors and match conditions. */
 import { valueAt, type Document } from '#base';
-import type { LabelSelector, MatchResources, ResourceRule } from '#k8s/api';
+import type { MatchResources, ResourceRule } from '#k8s/api';
 import type { Catalogue } from '#k8s/schema';
 import { quoteString } from '#cel';
 import { itemsAt, mapAt, stringAt, stringsAt, type CelCondition } from '../cel-forms/cel-policy.js';
@@ -66,8 +66,8 @@ export function constraintMatch(
   return {
     match: {
       resourceRules: found.flatMap(({ rules }) => rules).map((rule) => ({ ...rule, operations, scope })),
-      namespaceSelector: mapAt(constraint, ...at, 'namespaceSelector') as LabelSelector | undefined,
-      objectSelector: mapAt(constraint, ...at, 'labelSelector') as LabelSelector | undefined,
+      namespaceSelector: mapAt(constraint, ...at, 'namespaceSelector'),
+      objectSelector: mapAt(constraint, ...at, 'labelSelector'),
     },
     conditions: Object.entries(texts).flatMap(([key, text]) =>
       text ? { name: key, text, span: () => constraint.span(at) } : [],

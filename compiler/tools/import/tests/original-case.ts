@@ -35,7 +35,7 @@ export interface TestContext {
   readonly originals: readonly OriginalPolicy[];
   /** The files that the policies and their exceptions were read from. */
   readonly inputFiles: ReadonlySet<string>;
-  warn(warning: Diagnostic): void;
+  readonly warn: (warning: Diagnostic) => void;
 }
 
 /** A test names other files by their path from its own. */

@@ -111,7 +111,7 @@ export interface PolicySpec<R extends Target, O extends Operation, P> extends Ma
   /** CREATE and UPDATE unless given. A subresource that is never updated gets its own, such as CONNECT for `PodExec`. */
   readonly operations?: readonly O[];
   readonly params?: Resource<P>;
-  /** Param objects that are proved and emitted with the policy. */
+  /** Param objects that are tested and emitted with the policy. */
   readonly paramObjects?: readonly ParamObject<NoInfer<P>>[];
   /** `Fail` unless given. */
   readonly failurePolicy?: FailurePolicy;
@@ -134,7 +134,7 @@ export interface PolicySpec<R extends Target, O extends Operation, P> extends Ma
   readonly exceptions?: readonly Exception[];
   /** Lint findings that are accepted, each with the reason. A key is `id`, or `id:rule` for one rule alone. */
   readonly accept?: Readonly<Record<string, string>>;
-  /** Documents as a fixture file holds them: fixtures, and the cluster's objects. They count as proof. */
+  /** Documents as a fixture file holds them: fixtures, and the cluster's objects. They count as fixture files do. */
   readonly fixtures?: readonly JsonMap[];
 }
 

@@ -48,7 +48,7 @@ export class Cache {
       writeFileSync(`${file}.${process.pid}`, `${seal(key, json)}\n${json}`);
       renameSync(`${file}.${process.pid}`, file);
     } catch {
-      // A read-only checkout is proved anew each time.
+      // A read-only checkout is tested anew each time.
     }
     return value;
   }

@@ -1,6 +1,6 @@
 /**
  * The one table of CEL's functions, gathered from the declarations of `standard/` and `libraries/`. The compiler, lint,
- * the solver, `import` and the proof read it, and keep no lists of their own.
+ * the solver, `import` and the checks read it, and keep no lists of their own.
  */
 import { OLDEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 import type { Call, Expr } from './ast.js';

@@ -7,9 +7,9 @@ import { printDiagnostics } from './terminal.js';
 /** Each has a file in commands/, which is loaded only when the command is named. */
 const COMMANDS: Readonly<Record<string, string>> = {
   init: 'start a project',
-  build: 'compile and prove the policies, then write their manifests',
-  test: 'compile and prove the policies',
-  compile: 'print the manifests of policy files, with no proof',
+  build: 'compile and test the policies, then write their manifests',
+  test: 'compile and test the policies',
+  compile: 'print the manifests of policy files, without testing them',
   lint: 'report static findings on policies',
   replay: 'admit AdmissionReviews as the API server would',
   explain: 'show why a request is admitted or denied',

@@ -28,7 +28,7 @@ function entriesOf(root) {
   return readdirSync(directory).map((name) => join(directory, name));
 }
 
-test('with nothing changed, nothing is proved again', async (t) => {
+test('with nothing changed, nothing is tested again', async (t) => {
   const root = makeProject(t, FILES);
   const stamps = () => entriesOf(root).map((file) => statSync(file, { bigint: true }).ctimeNs);
   t.deepEqual(await run(root), []);

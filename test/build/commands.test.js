@@ -8,7 +8,7 @@ import { makeProject, vapc, VAPC, writeFiles } from '../support/project.js';
 const FILES = { 'policies/maps.ts': policyModule(SAFE_MODE), 'fixtures/maps/a.yaml': suite(...BOTH_SIDES) };
 const WRONG = { 'fixtures/maps/b.yaml': suite('name: wrong, deny: safe') };
 
-test('build writes only what is proved, and --check finds drift', async (t) => {
+test('build writes only what is tested, and --check finds drift', async (t) => {
   const cwd = makeProject(t, FILES);
   const emitted = () => readFileSync(join(cwd, 'emitted/maps.yaml'), 'utf8');
   const lastLine = async (...args) => {

@@ -42,17 +42,17 @@ test('the fixtures of docs/fixtures.md hold', async (t) => {
   t.deepEqual([cases.length, found], [6, []]);
 });
 
-for (const { code } of codeBlocks('docs/proof.md').filter(({ language }) => language === 'console')) {
+for (const { code } of codeBlocks('docs/checks.md').filter(({ language }) => language === 'console')) {
   const [command, ...lines] = code.split('\n');
-  test(`docs/proof.md: ${command}`, async (t) => {
+  test(`docs/checks.md: ${command}`, async (t) => {
     const args = [...command.matchAll(/'([^']*)'|(\S+)/g)].map(([, quoted, word]) => quoted ?? word).slice(2);
-    const { stdout, stderr } = await vapc(args, { cwd: makeProject(t, filesOf('docs/proof.md')) });
+    const { stdout, stderr } = await vapc(args, { cwd: makeProject(t, filesOf('docs/checks.md')) });
     t.true(lines.length > 1 && (stderr + stdout).startsWith(lines.join('\n')), stderr + stdout);
   });
 }
 
-test('the project of docs/mutation-proof.md passes, and prints what the page shows', async (t) => {
-  const page = 'docs/mutation-proof.md';
+test('the project of docs/mutation-checks.md passes, and prints what the page shows', async (t) => {
+  const page = 'docs/mutation-checks.md';
   const files = { ...filesOf(page), 'vapc.config.ts': "export default { kubernetes: '1.34' };" };
   const [denied, coverage] = codeBlocks(page).filter(({ language }) => language === 'console');
   const stricter = {

@@ -59,7 +59,7 @@ test('each known difference is real, and is recognised', (t) => {
 });
 
 test('the docs list each known difference', (t) => {
-  const docs = readFileSync('docs/proof.md', 'utf8');
+  const docs = readFileSync('docs/checks.md', 'utf8');
   for (const { id } of KNOWN_DIFFERENCES) t.true(docs.includes(`| \`${id}\``), id);
 });
 

@@ -8,7 +8,7 @@ const selectors = (options) =>
     bindings[0].namespaceSelector.matchExpressions.map(({ operator, values }) => `${operator} ${values}`),
   );
 
-test("the docs' example is proved by the fixtures that its options make", async (t) => {
+test("the docs' example is tested by the fixtures that its options make", async (t) => {
   const [{ code: source }] = codeBlocks('docs/packs/pod-security.md');
   const cwd = makeProject(t, { 'policies/pod-security.ts': source });
   const { code, stdout } = await vapc(['test', '--no-solver', '--output', 'json'], { cwd });

@@ -171,7 +171,7 @@ const TEAMS = `{ apiVersion: v1, kind: Namespace, metadata: { name: shop, labels
 ---
 ${suite('name: a, expect: allow', 'name: b, set: { metadata.namespace: other }, deny: team')}`;
 
-test('a rule that reads the Namespace is proved', async (t) => {
+test('a rule that reads the Namespace is tested', async (t) => {
   const rules = `  rules: { team: { check: ({ namespaceObject }) => namespaceObject.metadata.labels?.['team'] === 'web' } },`;
   t.like(await prove(t, policyModule(rules), TEAMS), { text: '' });
 });

@@ -27,7 +27,7 @@ async function loaded(t, files) {
   return { policy, fixtures: project.fixtureFiles.read([policy]).get('m') };
 }
 
-test('a step with a fixture that it changes and one that it leaves is proved', async (t) => {
+test('a step with a fixture that it changes and one that it leaves is tested', async (t) => {
   const { text, generated, secondOpinion } = await proveMutations(t, mutationFiles('m', TEAM, CHANGES, LEAVES));
   t.is(text, '');
   t.true(generated > 10);

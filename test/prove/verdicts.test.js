@@ -8,7 +8,7 @@ const TWO_RULES = `  rules: {
 const ALL_SIDES = [...BOTH_SIDES, `name: unowned, set: { data.owner: '' }, deny: owned`];
 const happenings = ({ found }) => found.map(({ notes }) => notes.slice(0, 2).map(({ message }) => message));
 
-test('a policy with a fixture on each side of each rule is proved', async (t) => {
+test('a policy with a fixture on each side of each rule is tested', async (t) => {
   const { cases, found, generated } = await prove(t, policyModule(TWO_RULES), suite(...ALL_SIDES));
   t.deepEqual(found, []);
   t.deepEqual(
@@ -158,7 +158,7 @@ test('a rule that no fixture makes fail stops the build, and the suggested fixtu
         name: settings
         namespace: shop
     deny: safe
-  help: a rule is proved by a fixture that it passes and one that it fails`,
+  help: a rule is tested by a fixture that it passes and one that it fails`,
   );
   const again = await prove(t, policyModule(SAFE_MODE), suite(BOTH_SIDES[0]), {
     'fixtures/maps/b.yaml': suggestionOf(found[0]),
@@ -168,7 +168,7 @@ test('a rule that no fixture makes fail stops the build, and the suggested fixtu
 
 test('a policy with no fixtures is given some to start with', async (t) => {
   const { found } = await prove(t, policyModule(TWO_RULES));
-  t.like(found, [{ message: 'maps has no fixtures, so none of its rules is proved: safe, owned' }]);
+  t.like(found, [{ message: 'maps has no fixtures, so none of its rules is tested: safe, owned' }]);
   t.deepEqual((await prove(t, policyModule(TWO_RULES), suggestionOf(found[0]))).found, []);
 });
 

@@ -40,7 +40,7 @@ export abstract class VapcError extends Error {
   }
 }
 
-/** A policy, proof or check failed. */
+/** A policy, test or check failed. */
 export class PolicyError extends VapcError {
   readonly exitCode = 1;
 }

@@ -18,7 +18,7 @@ export const STRICT_COST_SINCE: KubernetesVersion = '1.32';
 
 /**
  * A key of an activation. Where it is true, that gate is as the release has it by default. Otherwise costs are strict,
- * so that a policy which is proved for 1.30 does not run out of cost when the cluster is upgraded.
+ * so that a policy which is tested for 1.30 does not run out of cost when the cluster is upgraded.
  */
 export const DEFAULT_COST_GATE = Symbol('default cost gate');
 

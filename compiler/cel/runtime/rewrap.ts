@@ -1,7 +1,7 @@
 /**
  * A bug of the server up to 1.36. When an optional is read from a macro's variable, or comes out of a conditional or of
  * `optMap`, the server converts its content to a plain Go value and back. Some values do not survive this:
- * `optional.of('1Gi').optMap(s, quantity(s)).value()` fails. vapc does the same, so that a proof fails too.
+ * `optional.of('1Gi').optMap(s, quantity(s)).value()` fails. vapc does the same, so that a fixture fails too.
  */
 import { isAtLeast, type KubernetesVersion } from '#k8s/api';
 import { ERROR } from '../types.js';

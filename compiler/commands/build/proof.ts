@@ -120,7 +120,7 @@ function noFixtures(policy: CompiledPolicy, gaps: readonly ProofGap[]): Diagnost
   return {
     id,
     severity: 'error',
-    message: `${definition.name} has no fixtures, so none of its ${role}s is proved: ${names.join(', ')}`,
+    message: `${definition.name} has no fixtures, so none of its ${role}s is tested: ${names.join(', ')}`,
     span: source,
     notes:
       suggestions.length > 0 ? [{ message: `these would be a start:\n${suggestions.join('---\n').trimEnd()}` }] : [],
@@ -154,6 +154,6 @@ function unprovenSide(
     message: `${subject} no fixture makes the ${role} \`${name}\` ${SIDE_VERBS[side]}`,
     span,
     notes: suggestion === undefined ? [] : [{ message: `this one would:\n${suggestion.trimEnd()}` }],
-    help: `a ${role} is proved by ${needs}`,
+    help: `a ${role} is tested by ${needs}`,
   };
 }

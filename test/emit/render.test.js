@@ -149,7 +149,7 @@ needing(test, 'helm')("helm renders each environment, and a user's braces stay t
 
 needing(test, 'kustomize')("the docs' Argo CD and Flux examples get what they say", async (t) => {
   const root = join(await emitted(t, project), '..');
-  const [application, first, second] = codeBlocks('docs/ci.md')
+  const [application, first, second] = codeBlocks('docs/gitops.md')
     .filter(({ heading }) => heading === 'Argo CD' || heading === 'Flux')
     .flatMap(({ code }) => objectsIn(code));
   const build = async ({ path, patches }) => {

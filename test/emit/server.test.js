@@ -1,4 +1,4 @@
-/** The output on a real API server, applied with the real tools by the commands of docs/rollout.md. */
+/** The output on a real API server, applied with the real tools by the commands of the docs. */
 import test from 'ava';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -22,7 +22,9 @@ async function shell(t, line, directory = '.') {
 }
 
 async function followDocs(t, heading, directory) {
-  const { code } = codeBlocks('docs/rollout.md').find((block) => block.heading === heading);
+  const { code } = ['docs/gitops.md', 'docs/rollout.md']
+    .flatMap((page) => codeBlocks(page))
+    .find((block) => block.heading === heading);
   for (const line of code.trim().split('\n')) await shell(t, line, directory);
 }
 
@@ -50,7 +52,7 @@ onServer('the server stores each environment as it was emitted', async (t) => {
   [server, project] = await Promise.all([startServer(), compiled(t, WIDE_PROJECT)]);
   const directory = await emitted(t, project);
   t.deepEqual(await states(directory), ['missing']);
-  await followDocs(t, 'Applying', directory);
+  await followDocs(t, 'kubectl', directory);
   for (const environment of ['other', 'canary', 'production']) {
     const overlay = join(directory, 'overlays', environment);
     t.true((await states(overlay)).includes('differs'));

@@ -32,7 +32,7 @@ const findingsOf = ({ stdout }) =>
 test('the example of the docs', async (t) => {
   const files = { 'web.yaml': lines([deployment('web', 9), deployment('db', 1)]) };
   const { code, stdout } = await audit(t, REPLICAS, ['web.yaml'], { files });
-  t.is(stdout, codeBlocks('docs/cluster.md').find(({ language }) => language === 'text').code);
+  t.is(stdout, codeBlocks('docs/audit.md').find(({ language }) => language === 'text').code);
   t.is(code, 1);
 });
 

@@ -1,16 +1,7 @@
 import test from 'ava';
 import { prove } from '../prove/support.js';
-import { codeBlocks } from '../support/docs.js';
+import { codeBlocks, filesOf } from '../support/docs.js';
 import { makeProject, vapc } from '../support/project.js';
-
-/** The blocks of a page that name their file in a first-line comment. */
-function filesOf(page) {
-  const named = codeBlocks(page).map(({ code }) => [
-    /^(?:\/\/|#) ((?:policies|fixtures)\/\S+)\n/.exec(code)?.[1],
-    code,
-  ]);
-  return Object.fromEntries(named.filter(([name]) => name));
-}
 
 const POD_BASELINE = `import { isNode, policy } from 'vapc';
 import { Pod } from 'vapc/k8s';

@@ -4,9 +4,8 @@ import { join } from 'node:path';
 import { parseDocuments } from '#base';
 import { resolveConfig } from '#analysis/project';
 import { startProject } from '#tools/emit';
-import { codeBlocks } from '../support/docs.js';
+import { codeBlocks, filesOf } from '../support/docs.js';
 import { makeProject, vapc, writeFiles } from '../support/project.js';
-import { filesOf } from './project.js';
 import { readTree } from './tree.js';
 
 const ROLLOUT = filesOf('docs/rollout.md');

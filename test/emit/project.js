@@ -4,14 +4,7 @@ import { listFiles } from '#base';
 import { compileFiles } from '#targets/compile';
 import { loadConfig } from '#analysis/project';
 import { renderFiles, writeFiles } from '#tools/emit';
-import { codeBlocks } from '../support/docs.js';
 import { makeProject } from '../support/project.js';
-
-/** The blocks of a page that begin with a comment naming their file. */
-export function filesOf(page) {
-  const named = codeBlocks(page).map(({ code }) => [/^(?:\/\/|#) (\S+\.(?:ts|yaml))\n/.exec(code)?.[1], code]);
-  return Object.fromEntries(named.filter(([name]) => name));
-}
 
 export async function compiled(t, files) {
   const config = await loadConfig(makeProject(t, files));

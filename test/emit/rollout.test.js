@@ -4,7 +4,8 @@ import { Cluster } from '#k8s/admission';
 import { Admission } from '#targets';
 import { resolveConfig } from '#analysis/project';
 import { checkRollout, releaseOf } from '#tools/emit';
-import { compiled, filesOf, WIDE_PROJECT } from './project.js';
+import { filesOf } from '../support/docs.js';
+import { compiled, WIDE_PROJECT } from './project.js';
 
 let project;
 const configOf = (settings) => resolveConfig(settings, project.config.root);

@@ -2,15 +2,9 @@ import test from 'ava';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { compileFiles } from '#targets/compile';
-import { codeBlocks } from '../support/docs.js';
+import { filesOf } from '../support/docs.js';
 import { makeProject, ROOT, vapc } from '../support/project.js';
 import { oneLine } from './support.js';
-
-/** The blocks of a page that begin with the name of their file. */
-function filesOf(page) {
-  const named = codeBlocks(page).map(({ code }) => [/^(?:\/\/|#) ([\w/.-]+)\n/.exec(code)?.[1], code]);
-  return Object.fromEntries(named.filter(([name]) => name));
-}
 
 test('the examples of the authoring page compile', async (t) => {
   const files = filesOf('docs/authoring.md');

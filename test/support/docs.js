@@ -13,3 +13,9 @@ export function codeBlocks(page) {
   }
   return blocks;
 }
+
+/** The blocks of a page that begin with a comment naming their file. */
+export function filesOf(page) {
+  const named = codeBlocks(page).map(({ code }) => [/^(?:\/\/|#) (\S+\.(?:ts|yaml))\n/.exec(code)?.[1], code]);
+  return Object.fromEntries(named.filter(([name]) => name));
+}

@@ -10,11 +10,13 @@ export {
   type SolverLimits,
 } from './config.js';
 export { anonymous, bootstrapToken, certificateUser, node, serviceAccount, systemGroups, user } from './identities.js';
-export { isMutation, type MutatingPolicy, type StepException } from './mutation.js';
+export { isMutation, type MutatingOperation, type MutatingPolicy, type Step, type StepException } from './mutation.js';
 export {
   isPolicy,
   POLICY_OBSERVER,
+  POLICY_SEVERITIES,
   type Binding,
+  type Details,
   type Exception,
   type ExceptionSubject,
   type Labelled,

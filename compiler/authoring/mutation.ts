@@ -11,6 +11,7 @@ import {
 import {
   announced,
   type Binding,
+  type Details,
   type ExceptionSubject,
   type PolicyBase,
   type PolicySpec,
@@ -34,6 +35,19 @@ export type Step<T = KubernetesObject, O extends MutatingOperation = 'CREATE', P
   context: StepContext<T, O, P> & S,
 ) => void;
 
+/** A step with a description, a severity or a link. */
+export interface DescribedStep<
+  T = KubernetesObject,
+  O extends MutatingOperation = 'CREATE',
+  P = unknown,
+  S = unknown,
+> extends Details {
+  readonly edit: Step<T, O, P, S>;
+}
+
+type StepInEitherForm<T, O extends MutatingOperation, P = unknown, S = unknown> =
+  Step<T, O, P, S> | DescribedStep<T, O, P, S>;
+
 /** A mutation's binding has no `actions`. */
 export type MutationBinding = Omit<Binding, 'actions'>;
 
@@ -55,7 +69,9 @@ export interface MutationSpec<R extends Target, O extends MutatingOperation, P> 
   /** `['CREATE']` unless given. */
   readonly operations?: readonly O[];
   /** They run in order, and the server's defaults are applied after each. */
-  readonly steps: Readonly<Record<string, Step<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>, NoInfer<SureContext<R>>>>>;
+  readonly steps: Readonly<
+    Record<string, StepInEitherForm<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>, NoInfer<SureContext<R>>>>
+  >;
   /** `Never` unless given. With `IfNeeded` the server runs the steps a second time. */
   readonly reinvocationPolicy?: ReinvocationPolicy;
   /** One that applies everywhere unless given. */
@@ -65,7 +81,7 @@ export interface MutationSpec<R extends Target, O extends MutatingOperation, P> 
 
 /** A mutation, whatever its kinds. */
 export interface MutatingPolicy extends PolicyBase {
-  readonly steps: Readonly<Record<string, Step<KubernetesObject, MutatingOperation>>>;
+  readonly steps: Readonly<Record<string, StepInEitherForm<KubernetesObject, MutatingOperation>>>;
   readonly reinvocationPolicy?: ReinvocationPolicy;
   readonly exceptions?: readonly StepException[];
   /** The calls that led to `mutation()`, innermost first. */

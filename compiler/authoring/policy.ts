@@ -41,8 +41,27 @@ type Namespaced<R> = R extends { readonly scope: 'Namespaced' }
 export type DefaultOperation<R> =
   UsualOperationOf<R> extends infer O ? (O extends 'CONNECT' ? O : 'CREATE' | 'UPDATE') : never;
 
+/** From least to most grave, as a PolicyReport has them. */
+export const POLICY_SEVERITIES = ['info', 'low', 'medium', 'high', 'critical'] as const;
+export type PolicySeverity = (typeof POLICY_SEVERITIES)[number];
+
+/** What reports say of a policy, a rule or a step. None of it changes a verdict. */
+export interface Details {
+  /** What it asks for, and why. */
+  readonly description?: string;
+  /** A rule or step that gives none has its policy's. */
+  readonly severity?: PolicySeverity;
+  /** The URL of a page that says more. A rule or step that gives none has its policy's. */
+  readonly link?: string;
+}
+
 /** `S` is what the policy's resources add to the context, such as a `namespaceObject` that is not null. */
-export interface Rule<T = KubernetesObject, O extends Operation = 'CREATE' | 'UPDATE', P = unknown, S = unknown> {
+export interface Rule<
+  T = KubernetesObject,
+  O extends Operation = 'CREATE' | 'UPDATE',
+  P = unknown,
+  S = unknown,
+> extends Details {
   /** True admits the request. */
   readonly check: Predicate<Context<T, O, P> & S>;
   /** One line that tells the user what to change. */
@@ -105,7 +124,7 @@ export interface Exception {
   readonly until: string;
 }
 
-export interface PolicySpec<R extends Target, O extends Operation, P> extends Matching, Labelled {
+export interface PolicySpec<R extends Target, O extends Operation, P> extends Matching, Labelled, Details {
   readonly name: string;
   readonly resources: readonly R[];
   /** CREATE and UPDATE unless given. A subresource that is never updated gets its own, such as CONNECT for `PodExec`. */

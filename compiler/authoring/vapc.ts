@@ -26,17 +26,20 @@ export type { ObjectMeta, OwnerReference } from '#k8s/api';
 export { policy } from './policy.js';
 export type {
   Binding,
+  Details,
   Exception,
   ExceptionSubject,
   Invariant,
   ParamObject,
   Policy,
+  PolicySeverity,
   PolicySpec,
   Predicate,
   Rule,
 } from './policy.js';
 export { mutation } from './mutation.js';
 export type {
+  DescribedStep,
   MutatingOperation,
   MutatingPolicy,
   MutationBinding,

@@ -5,6 +5,9 @@ import { teamNamespaces } from './platform.js';
 
 export default policy({
   name: 'services',
+  description: 'Services are reached through an Ingress, unless the platform team has agreed to another way.',
+  severity: 'medium',
+  link: 'https://wiki.example.com/platform/services',
   resources: [Service],
   namespaceSelector: teamNamespaces,
   rules: {
@@ -12,6 +15,9 @@ export default policy({
       check: ({ object }) => object.spec.type !== 'NodePort',
       message: 'use an Ingress in place of a NodePort',
       onlyNewViolations: true,
+      description: 'A NodePort opens a port on every node, past the firewall of the Ingress.',
+      severity: 'high',
+      link: 'https://wiki.example.com/platform/services#node-ports',
     },
     // Load balancers cost money. RBAC decides who may order one, through a subresource that no server serves.
     loadBalancer: {

@@ -22,18 +22,21 @@ export function spanOfDefinition(definition: Definition): Span {
   return { file, line };
 }
 
-/** The first property of that name in the call, or else the call. */
-export function spanOfProperty(definition: Definition, name: string): Span {
+/** The first property of that name in the call, or else the call. Each name of a path is looked for after the one before. */
+export function spanOfProperty(definition: Definition, path: string | readonly string[]): Span {
   const place = placeOfDefinition(definition);
-  const literal = name.replace(/[^\w]/g, '\\$&');
-  const property =
-    place &&
-    new RegExp(String.raw`(?<=[{,]\s*|^\s*)(['"]?)${literal}\1(?=\s*[:(,}])`, 'm').exec(
-      place.script.code.slice(place.offset),
+  if (!place) return spanOfDefinition(definition);
+  let [start, end] = [place.offset, place.offset];
+  for (const name of [path].flat()) {
+    const literal = name.replace(/[^\w]/g, '\\$&');
+    const property = new RegExp(String.raw`(?<=[{,]\s*|^\s*)(['"]?)${literal}\1(?=\s*[:(,}])`, 'm').exec(
+      place.script.code.slice(end),
     );
-  if (!property) return spanOfDefinition(definition);
-  const start = place.offset + property.index;
-  return place.script.spanOf(start, start + property[0].length);
+    if (!property) break;
+    start = end + property.index;
+    end = start + property[0].length;
+  }
+  return end > start ? place.script.spanOf(start, end) : spanOfDefinition(definition);
 }
 
 /** A function that lies in a package is shown where the definition uses it, under `name`. */

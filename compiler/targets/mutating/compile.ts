@@ -5,11 +5,12 @@ import type { MutatingPolicy } from '#authoring';
 import { spanOfDefinition } from '#language/load';
 import { keysReadBy, keysSetBy, type LoweredFunction } from '#language';
 import type { CompiledMutation } from '../compiled.js';
+import { detailAnnotations } from '../shared/details.js';
 import { inRole, named, PolicyLowering } from '../shared/lowering.js';
 import { acceptedFindings, metadataOf, sharedBindingOf, sharedSpecOf, withoutEmpty } from '../shared/manifests.js';
 import { throwServerRefusals } from '../shared/server-refusals.js';
 import type { TargetCompileOptions } from '../target.js';
-import { effectiveStep } from './effective-step.js';
+import { effectiveStep, stepFunction } from './effective-step.js';
 import { mutatingApiVersions } from './releases.js';
 import { PATCH_STEP } from './roles.js';
 import { shapeBeforeValidation } from './shapes.js';
@@ -39,6 +40,7 @@ export function compileMutation(definition: MutatingPolicy, options: TargetCompi
   const apiVersion = mutatingApiVersions(kubernetes)[0]!;
   const annotations = {
     ...definition.annotations,
+    ...detailAnnotations(definition, 'steps', definition.steps),
     ...acceptedFindings({ accept: acceptedByLint(definition.accept) }, Object.keys(definition.steps)),
   };
   const manifest: MutatingPolicyManifest = {
@@ -92,8 +94,11 @@ function lowered(
 ): LoweredSteps {
   const resources = options.shapes.resources.map((shape) => shapeBeforeValidation(shape, mayLack));
   const lowering = new PolicyLowering(definition, { ...options, shapes: { ...options.shapes, resources } });
-  const steps = Object.entries(definition.steps).map(([name, step]) =>
-    lowering.lower(PATCH_STEP, name, step, { result: 'patch', fn: effectiveStep(definition, name) }),
+  const steps = Object.keys(definition.steps).map((name) =>
+    lowering.lower(PATCH_STEP, name, stepFunction(definition, name), {
+      result: 'patch',
+      fn: effectiveStep(definition, name),
+    }),
   );
   return { lowering, steps };
 }

@@ -3,6 +3,7 @@ import { suggestName, type Problem } from '#base';
 import { isResource, type Target } from '#k8s/api';
 import type { PolicyBase } from '#authoring';
 import { spanOfProperty } from '#language/load';
+import { DETAIL_KEYS, detailAnnotations, MOST_DETAIL_BYTES, problemWithDetail } from './details.js';
 import { paramRefOf } from './manifests.js';
 
 const MATCHING = [
@@ -17,6 +18,7 @@ const MATCHING = [
 ];
 const POLICY_KEYS = [
   ...MATCHING,
+  ...DETAIL_KEYS,
   'operations',
   'params',
   'paramObjects',
@@ -28,8 +30,8 @@ const POLICY_KEYS = [
   'definedAt',
 ];
 
-/** `property` is the key in the author's call that the message points at. */
-export type ReportMistake = (property: string, message: string, help?: string) => void;
+/** `property` is the key in the author's call that the message points at, or a path such as `[rule, 'link']`. */
+export type ReportMistake = (property: string | readonly string[], message: string, help?: string) => void;
 
 /** What a target adds to the shared checks. */
 export interface OwnDefinitionChecks {
@@ -69,6 +71,27 @@ export const isObject = (value: unknown): value is object => typeof value === 'o
 export function checkKeys(object: object, known: readonly string[], report: ReportMistake): void {
   for (const key of Object.keys(object))
     if (!known.includes(key)) report(key, `unknown field \`${key}\``, suggestName(key, known));
+}
+
+/** Checks the description, severity and link of a policy, and of each of its rules or steps. */
+export function checkDetails(policy: PolicyBase, parts: Readonly<Record<string, object>>, report: ReportMistake): void {
+  const check = (owner: object, path: readonly string[]): void => {
+    for (const key of DETAIL_KEYS) {
+      const value: unknown = Reflect.get(owner, key);
+      const problem = value === undefined ? undefined : problemWithDetail(key, value);
+      if (problem) report([...path, key], problem.message, problem.help);
+    }
+  };
+  check(policy, []);
+  for (const [name, part] of Object.entries(parts)) check(part, [name]);
+  const bytes = Buffer.byteLength(Object.values(detailAnnotations(policy, 'rules', parts)).join(''));
+  if (bytes > MOST_DETAIL_BYTES) {
+    report(
+      'description',
+      `the descriptions and links take ${bytes} bytes of the policy's annotations, and at most ${MOST_DETAIL_BYTES} fit`,
+      'shorten them, and point to the long text with `link`',
+    );
+  }
 }
 
 function checkForm(policy: PolicyBase, own: OwnDefinitionChecks, report: ReportMistake): void {

@@ -1,13 +1,14 @@
 /** Mistakes in a `policy()` call that its types cannot rule out, or that plain JavaScript lets through. */
 import type { Problem } from '#base';
 import type { Policy } from '#authoring';
-import { checkKeys, definitionProblems, isObject, type ReportMistake } from '../shared/definition.js';
+import { checkDetails, checkKeys, definitionProblems, isObject, type ReportMistake } from '../shared/definition.js';
+import { DETAIL_KEYS } from '../shared/details.js';
 import { checkException, checkPartName } from '../shared/exceptions.js';
 
 const KEYS = {
   policy: ['rules', 'auditAnnotations', 'invariants', 'exceptions'],
   binding: ['actions'],
-  rule: ['check', 'message', 'reason', 'onlyNewViolations'],
+  rule: ['check', 'message', 'reason', 'onlyNewViolations', ...DETAIL_KEYS],
 };
 
 export function problemsOf(policy: Policy): Problem[] {
@@ -40,6 +41,7 @@ function checkForm(policy: Policy, report: ReportMistake): void {
 }
 
 function checkReferences(policy: Policy, report: ReportMistake): void {
+  checkDetails(policy, policy.rules, report);
   const checkRule = checkPartName('rule', Object.keys(policy.rules), report);
   for (const key of Object.keys(policy.accept ?? {})) checkRule('accept', key.split(/:(.*)/s)[1]);
   for (const exception of policy.exceptions ?? []) {

@@ -1,6 +1,7 @@
 /** A validating policy's manifests, apart from their CEL. */
 import type { BindingManifest, FailurePolicy, PolicyManifest } from '#k8s/api';
 import type { Binding, Policy } from '#authoring';
+import { detailAnnotations } from '../shared/details.js';
 import { acceptedFindings, metadataOf, sharedBindingOf, sharedSpecOf, withoutEmpty } from '../shared/manifests.js';
 
 const API_VERSION = 'admissionregistration.k8s.io/v1';
@@ -13,7 +14,11 @@ export function policyManifestOf(policy: Policy, expressions: Expressions): Poli
     kind: 'ValidatingAdmissionPolicy',
     metadata: metadataOf(policy.name, {
       ...policy,
-      annotations: { ...policy.annotations, ...acceptedFindings(policy, Object.keys(policy.rules)) },
+      annotations: {
+        ...policy.annotations,
+        ...detailAnnotations(policy, 'rules', policy.rules),
+        ...acceptedFindings(policy, Object.keys(policy.rules)),
+      },
     }),
     spec: withoutEmpty({
       failurePolicy: failurePolicyOf(policy),

@@ -10,9 +10,12 @@ export default mutation({
   reinvocationPolicy: 'IfNeeded',
   namespaceSelector: teamNamespaces,
   steps: {
-    team({ object, namespaceObject }) {
-      const team = namespaceObject.metadata.labels?.[TEAM];
-      if (team) (object.metadata.labels ??= {})[TEAM] ??= team;
+    team: {
+      description: 'An object with no team label gets the one of its namespace.',
+      edit({ object, namespaceObject }) {
+        const team = namespaceObject.metadata.labels?.[TEAM];
+        if (team) (object.metadata.labels ??= {})[TEAM] ??= team;
+      },
     },
   },
 });

@@ -6,6 +6,16 @@ metadata:
   labels:
     example.com/owner: platform
     vapc/generated: 'true'
+  annotations:
+    vapc/description: Services are reached through an Ingress, unless the platform team has agreed to another way.
+    vapc/severity: medium
+    vapc/link: https://wiki.example.com/platform/services
+    vapc/rules: |-
+      [
+        {"name":"noNodePort","description":"A NodePort opens a port on every node, past the firewall of the Ingress.","severity":"high","link":"https://wiki.example.com/platform/services#node-ports"},
+        {"name":"loadBalancer"},
+        {"name":"externalIPs"}
+      ]
 spec:
   failurePolicy: Fail
   matchConstraints:

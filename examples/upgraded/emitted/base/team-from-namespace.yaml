@@ -6,6 +6,11 @@ metadata:
   labels:
     example.com/owner: platform
     vapc/generated: 'true'
+  annotations:
+    vapc/steps: |-
+      [
+        {"name":"team","description":"An object with no team label gets the one of its namespace."}
+      ]
 spec:
   failurePolicy: Fail
   reinvocationPolicy: IfNeeded

@@ -64,7 +64,7 @@ export const diff = checking(runDiff, { ...PROJECT, ...LIMITS, old: 'string', ne
 ]);
 export const explain = checking(
   runExplain,
-  { ...PROJECT, request: 'string', policies: 'list', cluster: 'list', name: 'string', as: 'string' },
+  { ...PROJECT, request: 'string', policy: 'list', policies: 'list', cluster: 'list', name: 'string', as: 'string' },
   ['request'],
 );
 export const importPolicies = checking(

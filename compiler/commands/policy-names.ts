@@ -6,7 +6,14 @@ export function policiesNamed(
   policies: readonly CompiledPolicy[],
   names: readonly string[],
 ): readonly CompiledPolicy[] {
-  const known = policies.map(({ definition }) => definition.name);
+  requirePolicyNames(
+    names,
+    policies.map(({ definition }) => definition.name),
+  );
+  return policies.filter(({ definition }) => names.length === 0 || names.includes(definition.name));
+}
+
+export function requirePolicyNames(names: readonly string[], known: readonly string[]): void {
   const unknown = names.find((name) => !known.includes(name));
   if (unknown !== undefined) {
     throw new InputError({
@@ -15,5 +22,4 @@ export function policiesNamed(
       help: suggestName(unknown, known),
     });
   }
-  return policies.filter(({ definition }) => names.length === 0 || names.includes(definition.name));
 }

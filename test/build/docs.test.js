@@ -33,9 +33,10 @@ test('the fixtures of docs/fixtures.md hold', async (t) => {
   t.deepEqual([cases.length, found], [6, []]);
 });
 
-for (const { code } of codeBlocks('docs/checks.md').filter(({ language }) => language === 'console')) {
+const sessions = ['docs/checks.md', 'docs/explain.md'].flatMap(codeBlocks);
+for (const { code } of sessions.filter(({ language }) => language === 'console')) {
   const [command, ...lines] = code.split('\n');
-  test(`docs/checks.md: ${command}`, async (t) => {
+  test(`the docs show what this prints: ${command}`, async (t) => {
     const args = [...command.matchAll(/'([^']*)'|(\S+)/g)].map(([, quoted, word]) => quoted ?? word).slice(2);
     const { stdout, stderr } = await vapc(args, { cwd: makeProject(t, filesOf('docs/checks.md')) });
     t.true(lines.length > 1 && (stderr + stdout).startsWith(lines.join('\n')), stderr + stdout);

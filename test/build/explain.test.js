@@ -31,7 +31,7 @@ const explainYaml = (t, input, ...args) =>
 
 test("explains anyone's YAML on an object, beside its CEL", async (t) => {
   t.is(
-    (await explainYaml(t, OBJECT)).stdout,
+    (await explainYaml(t, OBJECT, '--full')).stdout,
     `CREATE configmaps default/c, by someone
 
 keys: denied by \`validations[0]\`  keys.yaml:1
@@ -79,7 +79,7 @@ test('of several requests, one has to be chosen', async (t) => {
   );
   t.regex(
     (await explainYaml(t, suite('name: one', 'name: two, operation: DELETE'), '--name', 'two')).stdout,
-    /^DELETE configmaps shop\/settings.*\n\nkeys: not matched by its resourceRules/,
+    /^DELETE configmaps shop\/settings.*\nadmitted\n\nkeys: not matched by its resourceRules/,
   );
 });
 
@@ -88,5 +88,5 @@ test("a project's fixture is found by its line", async (t) => {
     'policies/maps.ts': policyModule(SAFE_MODE),
     'fixtures/maps/a.yaml': suite(...BOTH_SIDES),
   });
-  t.regex((await vapc(['explain', 'fixtures/maps/a.yaml:4'], { cwd })).stdout, /denied request: mode must be safe\n$/);
+  t.regex((await vapc(['explain', 'fixtures/maps/a.yaml:4'], { cwd })).stdout, /denied request: mode must be safe\n/);
 });

@@ -4,6 +4,7 @@ export { coveragePage } from './coverage/html.js';
 export { lcovOf } from './coverage/lcov.js';
 export { coverageTable } from './coverage/table.js';
 export { explain, type Explanation } from './explain/explain.js';
+export { summaryText } from './explain/summary.js';
 export { explanationText } from './explain/text.js';
 export { fills, gapFixtureName, provedExpressionsOf, type ProofGap } from './gaps.js';
 export { readsOf } from './generate/reads.js';

@@ -40,6 +40,8 @@ export interface FoundRequest {
   readonly span: () => Span;
   readonly request: AdmissionRequest;
   readonly cluster: readonly Document[];
+  /** The policy whose fixture it is, if it is one of the project's. */
+  readonly policy?: string;
   /** Set for a request in short form, which each policy sees with the defaults of the kinds that it declares. */
   readonly expandAgain?: ExpandRequest;
 }
@@ -77,10 +79,11 @@ export async function findRequest(input: string, options: RequestChoice): Promis
   const atLine =
     line === undefined ? candidates : candidates.filter((each) => (each.span().line ?? 0) <= Number(line)).slice(-1);
   const chosen = choose(atLine, isFile ? options.name : input, input);
-  const { request, cluster, expandAgain } = chosen.expand();
+  const { request, cluster, expandAgain, policy } = chosen.expand();
   const userInfo = options.as === undefined ? request.userInfo : identityOf(documentOf(options.as, { file: '--as' }));
   return {
     set,
+    policy,
     span: chosen.span,
     request: { ...request, userInfo },
     cluster: [...cluster, ...extra],
@@ -93,7 +96,11 @@ function projectCandidates({ fixtureFiles, policies }: Project): Candidate[] {
     fixtures.map((fixture) => ({
       ...fixture,
       name: `${fixture.policy}: ${fixture.name}`,
-      expand: () => ({ request: fixture.request, cluster: [...fixture.cluster, ...fixture.ownCluster] }),
+      expand: () => ({
+        policy: fixture.policy,
+        request: fixture.request,
+        cluster: [...fixture.cluster, ...fixture.ownCluster],
+      }),
     })),
   );
 }

@@ -20,6 +20,7 @@ import type { PolicyOutcome } from '#analysis/fixtures';
 import { outcomeOf } from '../outcome.js';
 import { SourceText } from '../source-text.js';
 import { Observation, type ExplanationStep } from './steps.js';
+import { decidingSteps, type ObservedSource } from './deciding.js';
 import { paramsNameOf, type Heard } from './heard.js';
 import { explainMutation, type MutationExplanation } from './mutation.js';
 
@@ -65,6 +66,8 @@ export interface ExpressionExplanation {
   /** What the user is told of a rule that failed. */
   readonly message?: string;
   readonly steps: readonly ExplanationStep[];
+  /** For a rule or a `when`: only the tests that gave it its value, each with the values that it read. */
+  readonly decidedBy?: readonly ExplanationStep[];
   /** For the step of a mutation: what it changed. */
   readonly diff?: readonly string[];
 }
@@ -95,6 +98,11 @@ export function explain(set: PolicySet, admission: Admission, request: Admission
       );
       // The server evaluates variables again for the messages, but each is shown only once.
       const distinct = counting.filter((one, at) => counting.findIndex((other) => isAt(one, other)) === at);
+      const variableNamed = (name: string): ObservedSource | undefined => {
+        const index = manifest.spec.variables?.findIndex((variable) => variable.name === name);
+        const heard = distinct.find((each) => each.role === 'variable' && each.index === index);
+        return heard && { observation: heard.observation, compiled: expressionAt(compiled, heard) };
+      };
       return distinct.map((heard) => {
         const { role, index, observation } = heard;
         const expression = written.find((each) => isAt(each, heard))!;
@@ -113,6 +121,9 @@ export function explain(set: PolicySet, admission: Admission, request: Admission
           cost: result && result.cost + result.variablesCost,
           message: failed?.message,
           steps: observation.steps(origin, sources),
+          ...((role === 'rule' || role === 'condition') && {
+            decidedBy: decidingSteps({ observation, compiled: origin }, variableNamed, sources),
+          }),
         };
       });
     };

@@ -16,23 +16,42 @@ export interface ExplanationStep {
   readonly steps: readonly ExplanationStep[];
 }
 
-const MOST_VALUES = 8;
-const LONGEST_VALUE = 400;
+/** One evaluation of a node, with those of its parts. A loop's body is among the parts once for each pass. */
+export interface Evaluated {
+  readonly node: Expr;
+  readonly value: CelOutcome;
+  readonly parts: readonly Evaluated[];
+}
+
+export const MOST_VALUES = 8;
+export const LONGEST_VALUE = 400;
 
 /** Records the value of each node while one expression is evaluated. */
 export class Observation {
   private readonly seen = new Map<Expr, { values: CelOutcome[]; times: number }>();
+  /** The evaluations whose parent has not been heard of yet. */
+  private readonly finished: Evaluated[] = [];
 
   constructor(
     private readonly expr: Expr,
-    private readonly cel: string,
+    readonly cel: string,
   ) {}
 
   readonly hear = (node: Expr, value: CelOutcome): void => {
     const seen = this.seen.get(node) ?? { values: [], times: 0 };
     this.seen.set(node, seen);
     if (seen.times++ < MOST_VALUES) seen.values.push(value);
+    // A node is heard of after its parts, and their text lies within its own.
+    const isPart = ({ node: part }: Evaluated): boolean =>
+      part !== node && part.start! >= node.start! && part.end! <= node.end!;
+    const parts = this.finished.splice(this.finished.findLastIndex((each) => !isPart(each)) + 1);
+    this.finished.push({ node, value, parts });
   };
+
+  /** Undefined if the evaluation was stopped, as by the cost limit. */
+  get whole(): Evaluated | undefined {
+    return this.finished.find(({ node }) => node === this.expr);
+  }
 
   /**
    * With `compiled`, a node is shown as its TypeScript. One that has none is left out, and its children take its place.
@@ -66,7 +85,7 @@ export class Observation {
 }
 
 /** `has(a.b)`, `'key' in a.b`, `a.b != null`, `type(a.b) == string`, and their negations. */
-function isPresenceTest(node: Expr): boolean {
+export function isPresenceTest(node: Expr): boolean {
   if (node.kind === 'unary') return isPresenceTest(node.operand);
   if (node.kind !== 'binary') return node.kind === 'has' || (node.kind === 'call' && node.name === 'hasValue');
   const { left, operator, right } = node;
@@ -74,10 +93,14 @@ function isPresenceTest(node: Expr): boolean {
   return (right.kind === 'literal' && right.type === 'null') || (left.kind === 'call' && left.name === 'type');
 }
 
+export function isConstant(node: Expr): boolean {
+  return (
+    node.kind === 'literal' || ((node.kind === 'list' || node.kind === 'map') && childrenOf(node).every(isConstant))
+  );
+}
+
 /** Leaves out what adds nothing: a constant, the `x` of `!x`, and the `a.b` of `a.b.c`. */
 function isTelling(node: Expr, parent?: Expr): boolean {
-  const isConstant = (expr: Expr): boolean =>
-    expr.kind === 'literal' || ((expr.kind === 'list' || expr.kind === 'map') && childrenOf(expr).every(isConstant));
   const isPath = (expr: Expr): boolean =>
     expr.kind === 'identifier' ||
     expr.kind === 'select' ||

@@ -177,6 +177,8 @@ export const DIAGNOSTIC_TOPICS = {
   },
   Import: {
     'inferred-kind': 'the CRD of a matched kind was not imported, so its type is inferred',
+    'known-difference': 'in a rare case, an imported policy does not do what its original does',
+    'condition-as-check': "the last condition of an imported ban has become its rule's check",
     'kyverno-behaviour': 'an imported rule does something that its author may not expect',
     'inferred-params': "the params' type was inferred from their use",
     'left-as-cel': 'an expression stays CEL inside the TypeScript',

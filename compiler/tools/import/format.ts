@@ -3,6 +3,7 @@ import type { Diagnostic, Document, Json, Span } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 import type { Definition } from '#k8s/schema';
 import type { KnownKinds } from './targets.js';
+import type { KnownDifference } from './known-differences.js';
 
 export interface SourceFormat {
   isPolicy(value: Json): boolean;
@@ -33,6 +34,7 @@ export interface PolicyTranslation {
   /** The other documents that went into the modules. */
   readonly used?: readonly Document[];
   readonly warnings?: readonly Diagnostic[];
+  readonly differences?: readonly KnownDifference[];
   /** The oldest release that can run the modules, where the format knows that 1.30 cannot. */
   readonly kubernetes?: KubernetesVersion;
 }
@@ -45,6 +47,7 @@ export function joinedTranslations(parts: readonly PolicyTranslation[]): PolicyT
     leftOut: parts.flatMap(({ leftOut }) => leftOut),
     used: parts.flatMap(({ used = [] }) => used),
     warnings: parts.flatMap(({ warnings = [] }) => warnings),
+    differences: parts.flatMap(({ differences = [] }) => differences),
     kubernetes: parts
       .flatMap(({ kubernetes }) => kubernetes ?? [])
       .sort()
@@ -110,4 +113,6 @@ export interface OriginalPolicy {
   readonly file: string;
   readonly imported: readonly ImportedRule[];
   readonly leftOut: readonly LeftOutRule[];
+  /** The cases in which what was imported may not do what the original does. Absent if none is known. */
+  readonly differences?: readonly KnownDifference[];
 }

@@ -7,6 +7,7 @@ import { SOURCE_FORMATS } from './formats.js';
 import { importPolicies, knownKinds, type ImportedModules } from './import-policies.js';
 import { isOriginalTest } from './tests/read-tests.js';
 import { filesOfModules, identityOf, newestOf, translatePolicies, type TranslatedPolicy } from './translations.js';
+import { differenceWarnings, distinctDifferences } from './known-differences.js';
 
 const NATIVE_POLICY = 'ValidatingAdmissionPolicy';
 
@@ -34,11 +35,12 @@ export async function importDocuments(documents: readonly Document[], options: L
   });
   // A template of Gatekeeper's is reported through its constraints.
   const reported = translated.filter(({ translation }) => translation.imported.length + translation.leftOut.length > 0);
-  const originals = reported.map(({ document, translation: { imported, leftOut } }) => ({
+  const originals = reported.map(({ document, translation: { imported, leftOut, differences } }) => ({
     ...identityOf(document),
     file: document.file,
     imported,
     leftOut,
+    ...(imported.length > 0 && differences?.[0] && { differences: distinctDifferences(differences) }),
   }));
   const refused = [...invalid].filter(([document]) => identityOf(document).kind === NATIVE_POLICY);
   return {
@@ -49,6 +51,7 @@ export async function importDocuments(documents: readonly Document[], options: L
     diagnostics: [
       ...native.diagnostics,
       ...new Set(translated.flatMap(({ translation }) => translation.warnings ?? [])),
+      ...differenceWarnings(originals),
       ...(foreign.length > 0 ? passedOver(valid, translated) : []),
       ...[...invalid.values()].flat(),
       ...originals.flatMap(errorsOf),

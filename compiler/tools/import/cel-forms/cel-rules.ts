@@ -101,6 +101,7 @@ function translateRule(rule: KyvernoRule, context: ImportContext): PolicyTransla
   return {
     ...whole,
     imported: [{ rule: rule.name, became: whole.imported.flatMap(({ became }) => became) }],
+    differences: places.flatMap(({ differences }) => differences),
     used: [...exceptions, ...(whole.used ?? [])],
     warnings: [...(whole.warnings ?? []), ...auditAnnotationsLeftOut(cel, []), ...deletionWarnings(rule, places)],
   };

@@ -13,9 +13,10 @@ import { enforcementOf, ignoresErrors, isEnforced } from '../kyverno/settings.js
 import { and, not, type Formula } from '../kyverno/symbolic/logic.js';
 import { formulaCode } from '../kyverno/symbolic/print.js';
 import { hasWildcard } from '../kyverno/symbolic/scalars.js';
-import { VariableScope, type ScopeRecords } from '../kyverno/variables.js';
+import { VariableScope, newRecords, type ScopeRecords } from '../kyverno/variables.js';
 import { variantsOf, type RuleVariant } from '../kyverno/variants.js';
 import { namesIn } from '../names.js';
+import { differencesInCode, type KnownDifference } from '../known-differences.js';
 
 /** The kinds and operations on which a rule has the same conditions and the same action. They become one policy. */
 export interface RulePlace {
@@ -24,6 +25,7 @@ export interface RulePlace {
   readonly enforces: boolean;
   readonly operations: Map<RuleVariant, Operation[]>;
   readonly namespaceSelector?: LabelSelector;
+  readonly differences: KnownDifference[];
 }
 
 export function placesOf(given: KyvernoRule, exceptions: readonly Document[], { known }: ImportContext): RulePlace[] {
@@ -39,7 +41,8 @@ export function placesOf(given: KyvernoRule, exceptions: readonly Document[], { 
   for (const variant of variantsOf(rule, known.catalogue)) {
     for (const operation of variant.operations) {
       const request = new SymbolicRequest({ variant, operation });
-      const tests = testsOf(rule, request, exceptions);
+      const records = newRecords();
+      const tests = testsOf(rule, request, exceptions, records);
       const enforced = isEnforced(enforcement, request);
       for (const enforces of [true, false].filter((one) => operation !== 'DELETE' || actsOnDeletion(one))) {
         const all = Object.entries({
@@ -54,7 +57,9 @@ export function placesOf(given: KyvernoRule, exceptions: readonly Document[], { 
           enforces,
           namespaceSelector,
           operations: new Map<RuleVariant, Operation[]>(),
+          differences: differencesInCode(when.join()),
         };
+        place.differences.push(...records.differences);
         place.operations.set(variant, [...(place.operations.get(variant) ?? []), operation]);
         places.set(key, place);
       }
@@ -68,11 +73,11 @@ function testsOf(
   { policy }: KyvernoRule,
   request: SymbolicRequest,
   exceptions: readonly Document[],
+  records: ScopeRecords,
 ): Record<string, Formula> {
   const { rule } = request.setting.variant;
   const matched = isMatched(policy, request);
   if (matched === false) return { matched };
-  const records: ScopeRecords = { marked: [] };
   const scope = new VariableScope(request, records).withContext(objectsAt(rule, 'context'));
   const { holds, fails } = conditionsOf(rule['preconditions'], scope);
   const notExcepted = not(isExcepted(policy, exceptions, scope));

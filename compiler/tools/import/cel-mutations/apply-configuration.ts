@@ -108,6 +108,7 @@ export class ApplyConfigurationWriter {
     if (loop && others.every((other) => other === loop))
       return this.mergeMembers(rest, loop.place!, `variables.each_${loop.name}`);
 
+    cursor.block.differences.add('item-order');
     const other = cursor.block.inner().claim('other');
     const isSame = keys.map((key, i) => `${other}.${key} === ${oneLine(cursor.code(keyValues[i]!))}`).join(' && ');
     const existing = oneLine(cursor.block.constant('existing', word(`${place.items}.find((${other}) => ${isSame})`)));

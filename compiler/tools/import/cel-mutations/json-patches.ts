@@ -162,8 +162,8 @@ function elementNamedBy(token: PathToken, list: ObjectPlace, { cursor, root }: P
 }
 
 function itemAt(list: ObjectPlace, token: PathToken, setting: PatchSetting): ObjectPlace {
-  return (
-    elementNamedBy(token, list, setting) ??
-    list.item(`${list.made('list')}[${oneLine(positionCode(token, setting.cursor))}]!`)
-  );
+  const element = elementNamedBy(token, list, setting);
+  // No two containers or volumes have one name.
+  if (element && !/([cC]ontainers|volumes)$/.test(list.path)) setting.cursor.block.differences.add('equal-items');
+  return element ?? list.item(`${list.made('list')}[${oneLine(positionCode(token, setting.cursor))}]!`);
 }

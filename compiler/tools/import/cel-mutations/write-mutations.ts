@@ -26,6 +26,7 @@ import { ApplyConfigurationWriter } from './apply-configuration.js';
 import { writeJsonPatches } from './json-patches.js';
 import { alwaysFails, celText, isCall, namesAlong, specialised, withoutDyn, type KindSetting } from './specialise.js';
 import { StepCursor, type StepSurroundings } from './step-cursor.js';
+import type { KnownDifference } from '../known-differences.js';
 
 export interface MutationLogic {
   readonly conditions: readonly NamedCel[];
@@ -61,6 +62,7 @@ interface KindTranslation {
   readonly when: readonly string[];
   readonly steps: readonly ImportedStep[];
   readonly edited: ReadonlySet<string>;
+  readonly differences: readonly KnownDifference[];
 }
 
 export function writeCelMutation(source: CelMutation, context: ImportContext): PolicyTranslation {
@@ -169,7 +171,8 @@ export function writeCelMutation(source: CelMutation, context: ImportContext): P
       };
     },
   );
-  return { ...written, leftOut: [], warnings: [...warnings.values()] };
+  const differences = [...groups.values()].flatMap((group) => group.differences);
+  return { ...written, leftOut: [], warnings: [...warnings.values()], differences };
 }
 
 class ImpliedKindFails extends Error {}
@@ -225,7 +228,8 @@ function translateFor(
   };
   const newBlock = (): StepBlock => new StepBlock((wanted, outer) => around.names.local(wanted, outer));
   const edited = new Set<string>();
-  const none = { when: [], steps: [], edited };
+  const differences: KnownDifference[] = [];
+  const none = { when: [], steps: [], edited, differences };
 
   const when: string[] = [];
   const taken = new Set<string>();
@@ -284,6 +288,8 @@ function translateFor(
     if (cursor.block.lines.length === 0) return [];
     cursor.finish();
     for (const path of block.edited) edited.add(path);
+    differences.push(...block.differences);
+    if (mutation.isJsonPatch && followsEmpty) differences.push('made-parent');
     const [field = ''] = [...block.edited].map((path) =>
       path
         .replace(/\.\*$/, '')
@@ -299,7 +305,7 @@ function translateFor(
       },
     ];
   });
-  return { when, steps, edited };
+  return { when, steps, edited, differences };
 }
 
 /** A variable that says where to edit is put in. Any other becomes a constant of the step, under its own name. */

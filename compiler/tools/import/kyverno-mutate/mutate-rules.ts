@@ -7,7 +7,7 @@ import { exceptionsOf } from '../kyverno/match.js';
 import { fieldLines, KyvernoModule } from '../kyverno/module.js';
 import { SymbolicRequest } from '../kyverno/request.js';
 import { describingOptionsOf, ignoresErrors, requireOrdinarySettings } from '../kyverno/settings.js';
-import type { ConfigMapName, ScopeRecords } from '../kyverno/variables.js';
+import { newRecords, type ConfigMapName } from '../kyverno/variables.js';
 import { variantsOf, type MatchedKind, type UnknownKinds } from '../kyverno/variants.js';
 import { StepBlock } from '../steps/block.js';
 import {
@@ -20,6 +20,7 @@ import {
 import { data } from '../translate/code.js';
 import { identityOf } from '../translations.js';
 import { writeRuleStep } from './rule-step.js';
+import { differencesInCode, type KnownDifference } from '../known-differences.js';
 
 export const mutateRules: RuleTranslator = { takes: ({ value }) => valueAt(value, ['mutate']) != null, translate };
 
@@ -27,6 +28,8 @@ interface PlacedStep extends ImportedStep {
   readonly kind: MatchedKind;
   readonly operation: Operation;
   readonly configMap?: ConfigMapName;
+  readonly edited: ReadonlySet<string>;
+  readonly differences: readonly KnownDifference[];
 }
 
 function translate(rules: readonly KyvernoRule[], context: ImportContext): PolicyTranslation {
@@ -67,7 +70,23 @@ function translate(rules: readonly KyvernoRule[], context: ImportContext): Polic
     leftOut: [...leftOut.values()],
     used: exceptions,
     warnings: [...warnings.values()],
+    differences: [
+      ...steps.flatMap(({ differences }) => differences),
+      ...(steps.some((step, i) => steps.slice(i + 1).some((later) => readsItemsOf(step, later)))
+        ? (['defaults-between-rules'] as const)
+        : []),
+    ],
   };
+}
+
+/** The lists whose items the server fills in, such as a container with its `imagePullPolicy`. */
+const DEFAULTED_LIST = /(?:^|\.)(\w*[cC]ontainers|volumes|ports|env|subjects|webhooks)$/;
+
+/** Whether `later` reads a list to which `step` may have added an item that lacks its defaults. */
+function readsItemsOf(step: PlacedStep, later: PlacedStep): boolean {
+  if (later.rule === step.rule || later.kind.served !== step.kind.served) return false;
+  const lists = [...step.edited].flatMap((path) => DEFAULTED_LIST.exec(path)?.[1] ?? []);
+  return lists.some((list) => later.body.some((line) => line.includes(list) || line.includes('containers(')));
 }
 
 interface RuleSetting {
@@ -98,7 +117,7 @@ function stepsOf(rule: KyvernoRule, { context, exceptions, unknown, module, warn
       .filter((one) => one !== 'DELETE' && (one !== 'CONNECT' || served))
       .flatMap((operation): PlacedStep[] => {
         const block = new StepBlock((wanted, outer) => module.names.local(wanted, outer));
-        const records: ScopeRecords = { marked: [] };
+        const records = newRecords();
         writeRuleStep(block, {
           policy: rule.policy,
           exceptions,
@@ -124,6 +143,8 @@ function stepsOf(rule: KyvernoRule, { context, exceptions, unknown, module, warn
             kind: variant.matched,
             operation,
             configMap: records.configMap,
+            edited: block.edited,
+            differences: [...records.differences, ...block.differences, ...differencesInCode(block.lines.join('\n'))],
           },
         ];
       });

@@ -134,6 +134,7 @@ export class StrategicMerge {
     if (isOrdered(place.path) && Object.values(rest).every((one) => one !== null && typeof one !== 'object'))
       return block.add(`${place.slot} = [{ ...${found}, ...`, fresh.layout, ` }, ...${others}]`);
     const add = (then: StepBlock): void => then.add(`${place.made('list')}.unshift(`, fresh.layout, ')');
+    if (!isOrdered(place.path)) block.differences.add('item-order');
     if (Object.keys(rest).length === 0) return block.when(word(`!${place.items}.some((${other}) => ${isSame})`), add);
     const existing = oneLine(block.constant(`existing ${singular(place.field)}`, word(found)));
     const update = (then: StepBlock): void => {
@@ -206,6 +207,7 @@ export class StrategicMerge {
         then.add(`${place.slot} = [${part(test)}, ${part(not(test))}]`),
       );
     }
+    if (!isOrdered(place.path) && typeof test !== 'boolean') block.differences.add('item-order');
     body.when(testCode(test), (then) =>
       this.merge({ block: then, place: place.item(name), value: elementOf(name), adds, path: [] }, merged),
     );
@@ -214,10 +216,10 @@ export class StrategicMerge {
 
   /** The element of a `foreach` is the very item to merge into. */
   private mergeIntoElement({ block, place, value }: MergeTarget, name: string, test: Formula, patch: Json): void {
-    if (
-      isOrdered(place.path) &&
-      (test !== true || this.values.loops.some((loop) => loop.name === name && (loop.isFiltered || !loop.isDescending)))
-    )
+    const reorders =
+      test !== true || this.values.loops.some((loop) => loop.name === name && (loop.isFiltered || !loop.isDescending));
+    if (reorders) block.differences.add('item-order');
+    if (reorders && isOrdered(place.path))
       this.warn(
         `Kyverno also moves the items of ${place.path} that this rule patches to the front, and the step keeps their order`,
         'check that nothing relies on the move',

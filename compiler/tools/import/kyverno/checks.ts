@@ -16,8 +16,9 @@ import { and, atom, conjunctsOf, keyOfFormula, not, or, type Formula } from './s
 import { formulaCode } from './symbolic/print.js';
 import { computedText } from './symbolic/scalars.js';
 import { validationOf, type ValidationResult } from './validation.js';
-import { VariableScope, type ConfigMapName, type ScopeRecords } from './variables.js';
+import { newRecords, VariableScope, type ConfigMapName, type ScopeRecords } from './variables.js';
 import type { RuleVariant } from './variants.js';
+import type { KnownDifference } from '../known-differences.js';
 
 export interface RuleCheck {
   /** The match conditions, by name. */
@@ -30,6 +31,7 @@ export interface RuleCheck {
   readonly bindings: readonly ActionBinding[];
   readonly configMap?: ConfigMapName;
   readonly namespaceSelector?: JsonObject;
+  readonly differences?: readonly KnownDifference[];
 }
 
 /** The steps in which Kyverno runs a rule. Each is reached only if those before it hold. */
@@ -57,7 +59,7 @@ export function checksOf(
 ): RuleCheck[] {
   const { variant, namespaceSelector } = withSelectorLifted(written);
   const validation = objectAt(variant.rule, 'validate')!;
-  const records: ScopeRecords = { marked: [] };
+  const records = newRecords();
   const stepsFor = (setting: Partial<RequestSetting>): Steps | undefined =>
     stepsOf(rule, new SymbolicRequest({ variant, operation, ...setting }), records);
   const steps = stepsFor({});
@@ -120,6 +122,10 @@ export function checksOf(
 
   const when = parts.map(({ name, early }) => [name, and(...early)] as const).filter(([, formula]) => formula !== true);
   if (when.some(([, formula]) => formula === false)) return [];
+  if (validation['podSecurity'] && variant.matched.served?.kind === 'CronJob')
+    records.differences.add('cronjob-apparmor');
+  // Taken before the message is translated, since that decides nothing.
+  const differences = [...records.differences];
   const message = validation['podSecurity']
     ? { text: computedText(call(word(`${standardNameOf(rule)}.message`), word('object'))) }
     : messageOf(validation, scope);
@@ -131,6 +137,7 @@ export function checksOf(
     message,
     configMap: records.configMap,
     namespaceSelector,
+    differences,
   };
   const bindings = scope.request.isNamespaced ? bindingsOf(enforcement) : undefined;
   if (bindings) return [{ ...check, bindings }];

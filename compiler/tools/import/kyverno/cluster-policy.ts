@@ -11,6 +11,7 @@ import {
 import { mutateRules } from '../kyverno-mutate/mutate-rules.js';
 import { validateRules } from './validate-rules.js';
 import { kyvernoKindOf } from './other-kinds.js';
+import { namesKindWithoutGroup } from './variants.js';
 
 /** One entry of `spec.rules`. */
 export interface KyvernoRule {
@@ -54,7 +55,12 @@ export const clusterPolicyFormat: SourceFormat = {
         );
         return refusal.leftOut(name, document.span(['name']));
       });
-    return joinedTranslations([...parts, { modules: [], imported: [], leftOut: staying }]);
+    const imported = new Set(parts.flatMap((part) => part.imported.map(({ rule }) => rule)));
+    const isLoose = rules.some(
+      (rule) => imported.has(rule.name) && namesKindWithoutGroup(rule, context.known.catalogue),
+    );
+    const differences = isLoose ? (['kind-name'] as const) : [];
+    return joinedTranslations([...parts, { modules: [], imported: [], leftOut: staying, differences }]);
   },
 };
 

@@ -4,7 +4,7 @@ import { Untranslatable } from '../format.js';
 import { malformed, objectsAt, requireKnownKeys, textAt } from './fields.js';
 import { areTermsEqual } from './jmespath-functions.js';
 import { isMember, isMemberOperator } from './membership.js';
-import { and, ifElse, not, or, type Formula } from './symbolic/logic.js';
+import { and, ifElse, keyOfFormula, not, or, type Formula } from './symbolic/logic.js';
 import {
   compareNumbers,
   concatenated,
@@ -19,6 +19,7 @@ import {
   type Relation,
 } from './symbolic/scalars.js';
 import {
+  constantOf,
   holdsOf,
   textTerm,
   type NumberTerm,
@@ -26,7 +27,7 @@ import {
   type TextTerm,
   type ValueTerm,
 } from './symbolic/values.js';
-import type { VariableScope } from './variables.js';
+import { readsImage, type VariableScope } from './variables.js';
 
 /** Where `fails` holds, Kyverno reports an error, and `holds` means nothing. */
 export interface Verdict {
@@ -73,10 +74,14 @@ export function conditionsOf(block: Json | undefined, scope: VariableScope): Ver
 export function conditionOf(condition: JsonObject, scope: VariableScope): Verdict {
   requireKnownKeys(condition, 'a condition', 'key operator value message');
   const [key, value] = [scope.substitute(condition['key'] ?? null), scope.substitute(condition['value'] ?? null)];
-  return {
-    holds: operate(textAt(condition, 'operator') ?? '', key.value, value.value),
-    fails: or(key.fails, value.fails),
-  };
+  const operator = textAt(condition, 'operator') ?? '';
+  const holds = operate(operator, key.value, value.value);
+  if (isMemberOperator(operator)) scope.noteReadAsPattern(value.value);
+  // `Equals` takes wildcards in its value, and `AnyIn` and its kin also in their key.
+  const takesWildcards =
+    isMemberOperator(operator) || (/Equals?$/.test(operator) && constantOf(value.value) === undefined);
+  if (takesWildcards && readsImage(keyOfFormula(holds))) scope.records.differences.add('image-as-pattern');
+  return { holds, fails: or(key.fails, value.fails) };
 }
 
 function operate(operator: string, key: SymbolicValue, value: SymbolicValue): Formula {

@@ -21,7 +21,7 @@ import {
   type SymbolicValue,
   type ValueTerm,
 } from './symbolic/values.js';
-import type { VariableScope } from './variables.js';
+import { MARK, type VariableScope } from './variables.js';
 
 /** The two kinds of skip count only where `fails` does not hold. */
 export interface PatternResult {
@@ -102,6 +102,7 @@ export class PatternMatcher {
       );
     if (typeof pattern !== 'string') return pattern;
     const { text, fails, sole } = this.scope.mark(pattern);
+    for (const [mark] of text.matchAll(MARK)) this.scope.noteReadAsPattern(this.scope.valueOfMark(mark)!);
     this.error = or(this.error, fails);
     const constant = sole && constantOf(sole);
     return constant === undefined ? text : constant;
@@ -148,7 +149,10 @@ export class PatternMatcher {
       const { anchor, key } = anchorOf(written);
       const check = (member: SymbolicValue): PatternResult =>
         this.matchMember(member, anchor, pattern[written]!, [key, ...parents]);
-      return isOfMetadata && hasWildcard(key) ? underWildcard(map, key, check) : check(memberOf(map, key));
+      if (!isOfMetadata || !hasWildcard(key)) return check(memberOf(map, key));
+      // `X()` fails on any key that fits, so it does not matter which is picked.
+      if (anchor !== 'X') this.scope.records.differences.add('wildcard-key');
+      return underWildcard(map, key, check);
     };
     const isEarly = (key: string): boolean => ![undefined, '<'].includes(anchorOf(key).anchor);
     const anchors = keys.filter(isEarly).map(resultOf);

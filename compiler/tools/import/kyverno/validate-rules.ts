@@ -14,6 +14,7 @@ import { textCode } from './symbolic/scalars.js';
 import { oneLine } from '../translate/code.js';
 import { variantsOf, type MatchedKind, type RuleVariant, type UnknownKinds } from './variants.js';
 import { writeValidations, type PlacedCheck } from './write-validations.js';
+import { differencesInCode } from '../known-differences.js';
 
 /** A rule is judged on UPDATE first, so that CREATE can join a check that has `onlyNewViolations`. */
 const OPERATION_ORDER: readonly Operation[] = ['UPDATE', 'CREATE', 'DELETE', 'CONNECT'];
@@ -65,6 +66,7 @@ function translate(rules: readonly KyvernoRule[], context: ImportContext): Polic
     leftOut: leftOut!,
     used: [...exceptions, ...used],
     warnings: [...warningsOf(checks!), OWN_FILTERS],
+    differences: [...checks!.flatMap(({ check }) => check.differences ?? []), ...differencesInCode(module.text)],
   };
 }
 
@@ -82,7 +84,11 @@ function placedChecksOf(
   // Kyverno makes no report on a deletion, so Audit does nothing there.
   const skipsDeletion = !enforces && !warns && overrides.length === 0 && !stringifyJson(rule.value).includes('DELETE');
   const variants = variantsOf(rule, known.catalogue, unknown);
-  const placed: (PlacedCheck & { readonly key: string; readonly places: Map<MatchedKind, Operation[]> })[] = [];
+  const placed: (Omit<PlacedCheck, 'check'> & {
+    check: RuleCheck;
+    readonly key: string;
+    readonly places: Map<MatchedKind, Operation[]>;
+  })[] = [];
   for (const operation of OPERATION_ORDER.filter((one) => one !== 'DELETE' || !skipsDeletion)) {
     for (const variant of variants.filter(({ operations }) => operations.includes(operation))) {
       for (const check of checksOf(rule, variant, operation, exceptions)) {
@@ -96,6 +102,8 @@ function placedChecksOf(
           operation !== 'UPDATE' || other.onlyNewViolations === check.onlyNewViolations;
         let same = placed.find((other) => other.key === key && fits(other.check));
         if (!same) placed.push((same = { rule, check, standard, key, places: new Map() }));
+        const differences = [...(same.check.differences ?? []), ...(check.differences ?? [])];
+        same.check = { ...same.check, differences };
         same.places.set(variant.matched, [...(same.places.get(variant.matched) ?? []), operation]);
       }
     }

@@ -60,7 +60,9 @@ function patternsOf(
   const substituted = patterns.map((pattern) => matcher.substitute(pattern));
   if (target.isNull === true) return { violates: false, fails: matcher.error };
   const results = substituted.map((pattern) => matcher.match(target, pattern));
-  if (tellsErrorsApart && matcher.mayLackAnchor && canFailBesideAnchor(substituted[0]!))
+  const mayErr = matcher.mayLackAnchor && substituted.some(canFailBesideAnchor);
+  if (mayErr) scope.records.differences.add('absent-anchor');
+  if (mayErr && tellsErrorsApart)
     throw new Untranslatable(
       "where the key of an anchor is absent, Kyverno reports this pattern's failure as an error, and may let it pass",
     );

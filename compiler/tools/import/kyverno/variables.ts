@@ -2,13 +2,13 @@
 import { isJsonObject, ownValue, type Json, type JsonObject } from '#base';
 import { builtinShapeNamed, type Field } from '#k8s/schema';
 import { Untranslatable } from '../format.js';
-import { word } from '../translate/code.js';
+import { oneLine, word } from '../translate/code.js';
 import { malformed, objectAt, textAt } from './fields.js';
 import { evaluated, query, type Evaluated, type QueryScope } from './jmespath.js';
 import type { SymbolicRequest } from './request.js';
 import { keyOfFormula, or, type Formula } from './symbolic/logic.js';
 import { computedValue, TEXT_SHAPE } from './symbolic/references.js';
-import { asText, concatenated } from './symbolic/scalars.js';
+import { asText, concatenated, isPlain } from './symbolic/scalars.js';
 import {
   constantOf,
   constantValue,
@@ -20,6 +20,7 @@ import {
   type SymbolicValue,
   type TextTerm,
 } from './symbolic/values.js';
+import type { KnownDifference } from '../known-differences.js';
 
 export interface Substituted {
   readonly value: SymbolicValue;
@@ -39,7 +40,11 @@ export interface ScopeRecords {
   configMap?: ConfigMapName;
   /** The values that marks stand for. */
   readonly marked: SymbolicValue[];
+  /** The known differences from Kyverno that the translation has met. */
+  readonly differences: Set<KnownDifference>;
 }
+
+export const newRecords = (): ScopeRecords => ({ marked: [], differences: new Set() });
 
 const VARIABLE = /(?<!\\)\{\{(?:\{[^{}]*\}|[^{}])*\}\}/g;
 const REFERENCE = /(?<!\\)\$\(.[^ ]*\)/;
@@ -53,10 +58,19 @@ const LOOK_UPS: Readonly<Record<string, string>> = {
   imageRegistry: 'it asks a registry, and a native policy cannot',
 };
 
+export const readsImage = (code: string): boolean => /\.image\b/.test(code);
+
+/** The texts that a value can be, as far as they depend on the request and are no printed number. */
+function openTextsIn({ cases }: SymbolicValue): TextTerm[] {
+  return cases.flatMap(({ term }) =>
+    term.family === 'string' && term.constant === undefined && !term.choices && !term.number ? term : [],
+  );
+}
+
 export class VariableScope implements QueryScope {
   constructor(
     readonly request: SymbolicRequest,
-    readonly records: ScopeRecords = { marked: [] },
+    readonly records = newRecords(),
     private readonly names: ReadonlyMap<string, () => Evaluated> = new Map(),
   ) {}
 
@@ -134,6 +148,8 @@ export class VariableScope implements QueryScope {
         // Where it is null only if that is an error, what follows needs no case for null.
         const isSure = value.cases.length === 1 && keyOfFormula(value.isNull) === keyOfFormula(fails);
         if (variable === before) sole = value;
+        // Kyverno looks for more variables in the text that results.
+        else if (openTextsIn(value).some((one) => !isPlain(one))) this.records.differences.add('value-as-policy');
         return constantOf(value) === undefined
           ? `\uE000${this.records.marked.push(isSure ? valueOf(value.cases[0]!.term) : value) - 1}\uE001`
           : asText(value).constant!;
@@ -145,6 +161,13 @@ export class VariableScope implements QueryScope {
 
   textWithMarks(text: string): SymbolicValue {
     return valueOf(concatenated(this.piecesOf(text)));
+  }
+
+  /** For a value that Kyverno reads as a pattern or a list, where a text such as `1-5` is a range. */
+  noteReadAsPattern(value: SymbolicValue): void {
+    const texts = openTextsIn(value).filter(({ form }) => form !== 'word' && form !== 'quantity');
+    if (texts.length > 0) this.records.differences.add('value-as-policy');
+    if (texts.some(({ code }) => readsImage(oneLine(code)))) this.records.differences.add('image-as-pattern');
   }
 
   /** `ifNull` stands for a value that is null. */
@@ -206,6 +229,7 @@ export class VariableScope implements QueryScope {
         'it reads two ConfigMaps, and a native policy has one object as its params',
         'merge them into one',
       );
+    this.records.differences.add('missing-config-map');
     const fields = new Map<string, Field>([
       ['data', { shape: { kind: 'map', values: TEXT_SHAPE }, required: false, nullable: false }],
       ['metadata', { shape: builtinShapeNamed('ObjectMeta')!, required: true, nullable: false }],

@@ -62,6 +62,14 @@ export function variantsOf(
   return [...own, ...extended];
 }
 
+/** Whether the rule names a kind that is known here without its group, so that Kyverno matches it in any group. */
+export function namesKindWithoutGroup({ value }: KyvernoRule, catalogue: Catalogue): boolean {
+  return filtersOf(objectAt(value, 'match'))
+    .filters.flatMap(kindsIn)
+    .map(parseKind)
+    .some((selector) => hasWildcard(selector.group) && knownKindsOf(selector, catalogue).length > 0);
+}
+
 function operationsOf(matched: MatchedKind): readonly Operation[] {
   return (
     matched.served?.operations ?? [

@@ -2,6 +2,7 @@
 import { group, indent, render, SOFT_LINE, type Layout } from '#cel';
 import { camelCase, namesIn } from '../names.js';
 import { oneLine, prefixed, returned, word, type TypeScriptCode } from '../translate/code.js';
+import type { KnownDifference } from '../known-differences.js';
 
 /** What is left of 120 columns inside a step. */
 const WIDTH = 106;
@@ -9,6 +10,8 @@ const CONTEXT = ['object', 'oldObject', 'request', 'params', 'namespaceObject', 
 
 export class StepBlock {
   readonly lines: string[] = [];
+  /** The known differences from the original that the whole step has. */
+  readonly differences: Set<KnownDifference>;
   private readonly locals = new Set<string>();
 
   /** `freeName` turns a wanted name into one that hides none of the module's. */
@@ -17,7 +20,9 @@ export class StepBlock {
     private readonly outer?: StepBlock,
     /** The paths that the whole step writes to. */
     readonly edited = new Set<string>(),
-  ) {}
+  ) {
+    this.differences = outer?.differences ?? new Set();
+  }
 
   /** A constant may still be added to an outer block, so its names are looked up each time. */
   private get visible(): string[] {

@@ -1,5 +1,12 @@
-import type { LabelSelector, ParamRef, ValidationAction } from '#k8s/api';
-import type { Labelled } from './policy.js';
+import type {
+  ConditionContext,
+  KubernetesObject,
+  LabelSelector,
+  Operation,
+  ParamRef,
+  ValidationAction,
+} from '#k8s/api';
+import type { DefaultsToSkip, Labelled, Predicate } from './policy.js';
 
 export const EMIT_FORMATS = ['kustomize', 'helm'] as const;
 export type EmitFormat = (typeof EMIT_FORMATS)[number];
@@ -42,6 +49,18 @@ export interface SolverLimits {
 
 export const SOLVER_LIMITS = { bound: { usual: 2, most: 64 }, timeout: { usual: 30, most: 86_400 } } as const;
 
+/** What every policy and mutation of a project gets, in addition to its own conditions and selectors. */
+export interface PolicyDefaults {
+  /** Match conditions. They run for every kind and operation, so `object` and `oldObject` can be null. */
+  readonly when?: Readonly<Record<string, Predicate<ConditionContext<KubernetesObject, Operation>>>>;
+  /** The names of namespaces in which no policy applies. */
+  readonly exemptNamespaces?: readonly string[];
+  readonly namespaceSelector?: LabelSelector;
+  readonly objectSelector?: LabelSelector;
+  /** By policy name: the defaults that it does not get. This is `skipDefaults` for a policy that a pack makes. */
+  readonly skip?: Readonly<Record<string, DefaultsToSkip>>;
+}
+
 export interface ProjectConfig {
   /** From the directory of `vapc.config.ts`. Each is called as its key unless given. */
   readonly directories?: { readonly policies?: string; readonly fixtures?: string; readonly emitted?: string };
@@ -49,6 +68,7 @@ export interface ProjectConfig {
   readonly kubernetes?: `1.${number}`;
   /** For every emitted object. An object's own labels win. */
   readonly labels?: Readonly<Record<string, string>>;
+  readonly defaults?: PolicyDefaults;
   /** Each is emitted as an overlay. */
   readonly environments?: Readonly<Record<string, Environment>>;
   /** `kustomize` unless given. */

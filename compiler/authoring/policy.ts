@@ -124,6 +124,9 @@ export interface Exception {
   readonly until: string;
 }
 
+/** `true` is all of them. A name is `exemptNamespaces`, `namespaceSelector`, `objectSelector`, or that of a default condition. */
+export type DefaultsToSkip = true | readonly string[];
+
 export interface PolicySpec<R extends Target, O extends Operation, P> extends Matching, Labelled, Details {
   readonly name: string;
   readonly resources: readonly R[];
@@ -136,6 +139,8 @@ export interface PolicySpec<R extends Target, O extends Operation, P> extends Ma
   readonly failurePolicy?: FailurePolicy;
   /** Match conditions: the policy applies only where all of them hold. */
   readonly when?: Readonly<Record<string, Predicate<ConditionContext<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>>>>>;
+  /** Those of the config's `defaults` that this policy does not get. */
+  readonly skipDefaults?: DefaultsToSkip;
   /** The first rule that fails gives the message. */
   readonly rules: Readonly<Record<string, Rule<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>, NoInfer<SureContext<R>>>>>;
   /** Values for the audit log, by key. `null` and `''` leave the key out. */

@@ -27,6 +27,7 @@ export { policy } from './policy.js';
 export type {
   Binding,
   Details,
+  DefaultsToSkip,
   Exception,
   ExceptionSubject,
   Invariant,
@@ -66,5 +67,5 @@ export type {
 } from '#k8s/api';
 export * from './identities.js';
 export { defineConfig } from './config.js';
-export type { Environment, ProjectConfig } from './config.js';
+export type { Environment, PolicyDefaults, ProjectConfig } from './config.js';
 export * from './wrappers/index.js';

@@ -1,7 +1,6 @@
 import { hasErrors, InputError, listFiles, PolicyError, suggestName, type Diagnostic } from '#base';
 import { OLDEST_KUBERNETES } from '#k8s/api';
-import { compileFiles } from '#targets/compile';
-import { loadConfig, narrowedTo } from '#analysis/project';
+import { compileInProjects, loadConfig, narrowedTo } from '#analysis/project';
 import { checkRollout, releaseOf, releaseYaml } from '#tools/emit';
 import type { ProjectCommandOptions } from './options.js';
 import { namedRelease } from './release.js';
@@ -27,7 +26,7 @@ export async function compile(options: CompileOptions): Promise<CompileResult> {
     throw new InputError({ id: 'environment', message: `there is no environment \`${environment}\``, help });
   }
   const files = listFiles(paths, { extensions: ['.ts'] }).filter((file) => !file.endsWith('.d.ts'));
-  const policies = await compileFiles(files, { kubernetes: namedRelease(options, whole) ?? OLDEST_KUBERNETES });
+  const policies = await compileInProjects(files, namedRelease(options, whole) ?? OLDEST_KUBERNETES, whole);
   if (policies.length === 0) {
     const help = 'write `export default policy({ … })`';
     throw new PolicyError({ id: 'no-policy', message: `there is no policy in ${paths.join(', ')}`, help });

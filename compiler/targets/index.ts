@@ -35,6 +35,15 @@ export { mutating } from './mutating/target.js';
 export type { MutatingEvaluation, MutatingPolicyTrace, MutationTrace, StepResult } from './mutating/trace.js';
 export { allowingMissingParams, policyGroupsOf, type PolicyManifests } from './policy-groups.js';
 export { targetOf, targetOfDefinition, TARGETS } from './registry.js';
+export {
+  appliedDefaultsOf,
+  bindingConflicts,
+  conflictsWithDefaults,
+  DEFAULT_SETTINGS,
+  isDefaultCondition,
+  withDefaults,
+  type ProjectDefaults,
+} from './shared/defaults.js';
 export { detailsOf } from './shared/details.js';
 export type { PolicyAssumptions } from './shared/dispatcher.js';
 export { failsClosed } from './shared/failure-policy.js';

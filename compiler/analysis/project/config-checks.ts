@@ -1,7 +1,8 @@
 /** The config's type, checked when it runs: not every editor is looking, and a misspelt setting would do nothing. */
 import { suggestName, type Path } from '#base';
-import { OLDEST_KUBERNETES, parseKubernetesVersion } from '#k8s/api';
+import { OLDEST_KUBERNETES, parseKubernetesVersion, type LabelSelector } from '#k8s/api';
 import { EMIT_FORMATS, SOLVER_LIMITS } from '#authoring';
+import { DEFAULT_SETTINGS } from '#targets';
 
 export interface ConfigFault {
   readonly path: Path;
@@ -79,19 +80,36 @@ const text = matching('text', /^/);
 const trueOrFalse = satisfying('true or false', (value) => typeof value === 'boolean');
 const directory = matching('a path', /^[^\0]+$/);
 const shortName = matching('a name of at most 63 lower-case letters, digits and dashes', new RegExp(`^${DNS_LABEL}$`));
-const labels = mapOf(
-  matching('a label value of at most 63 letters, digits, `-`, `_` and `.`', new RegExp(`^(?:${LABEL_NAME})?$`)),
-  matching(
-    'a label key such as `example.com/team`',
-    new RegExp(`^(?:(?=[^/]{1,253}/)${DNS_LABEL}(?:\\.${DNS_LABEL})*/)?${LABEL_NAME}$`),
-  ),
+const labelValue = matching(
+  'a label value of at most 63 letters, digits, `-`, `_` and `.`',
+  new RegExp(`^(?:${LABEL_NAME})?$`),
 );
+const labelKey = matching(
+  'a label key such as `example.com/team`',
+  new RegExp(`^(?:(?=[^/]{1,253}/)${DNS_LABEL}(?:\\.${DNS_LABEL})*/)?${LABEL_NAME}$`),
+);
+const labels = mapOf(labelValue, labelKey);
+const labelOperator = oneOf('In', 'NotIn', 'Exists', 'DoesNotExist');
 const selector = fields({
   matchLabels: labels,
-  matchExpressions: listOf(
-    fields({ key: text, operator: oneOf('In', 'NotIn', 'Exists', 'DoesNotExist'), values: listOf(text) }),
-  ),
+  matchExpressions: listOf(fields({ key: text, operator: labelOperator, values: listOf(text) })),
 });
+/** A selector that is added to every policy is checked here, or the server's refusal would be reported at each of them. */
+const completeSelector: Check = (value, path) => {
+  const faults = selector(value, path);
+  if (faults.length > 0) return faults;
+  return ((value as LabelSelector).matchExpressions ?? []).flatMap(({ key, operator, values = [] }, index) => {
+    const at = [...path, 'matchExpressions', index];
+    const needsValues = operator === 'In' || operator === 'NotIn';
+    const message = `must have ${needsValues ? 'some' : 'no'} \`values\` with ${operator}`;
+    return [
+      ...labelKey(key, [...at, 'key']),
+      ...labelOperator(operator, [...at, 'operator']),
+      ...listOf(labelValue)(values, [...at, 'values']),
+      ...(operator && needsValues !== values.length > 0 ? [{ path: at, message }] : []),
+    ];
+  });
+};
 const actions = listOf(oneOf('Audit', 'Warn', 'Deny'));
 const bindingOverride = {
   actions,
@@ -108,6 +126,20 @@ const policyOverride = fields({
   bindings: mapOf(fields(bindingOverride)),
 });
 
+const condition = satisfying('a function', (value) => typeof value === 'function');
+const defaults = fields({
+  when: mapOf(
+    condition,
+    satisfying('named otherwise than the settings of `defaults`', (name) => !DEFAULT_SETTINGS.includes(name as string)),
+  ),
+  exemptNamespaces: listOf(matching("a namespace's whole name, with no `*`", new RegExp(`^${DNS_LABEL}$`))),
+  namespaceSelector: completeSelector,
+  objectSelector: completeSelector,
+  skip: mapOf((value, path) =>
+    Array.isArray(value) ? listOf(text)(value, path) : satisfying('true or a list', (all) => all === true)(value, path),
+  ),
+});
+
 const config = fields({
   directories: fields({ policies: directory, fixtures: directory, emitted: directory }),
   kubernetes: satisfying(
@@ -115,6 +147,7 @@ const config = fields({
     (value) => typeof value === 'string' && parseKubernetesVersion(value) !== undefined,
   ),
   labels,
+  defaults,
   environments: mapOf(fields({ actions, policies: mapOf(policyOverride) }), shortName),
   format: oneOf(...EMIT_FORMATS),
   chart: fields({

@@ -3,6 +3,7 @@ import { join, resolve, sep } from 'node:path';
 import { Cache, describePath, InputError, readText, type Diagnostic, type Path, type Problem, type Span } from '#base';
 import { newerReleaseWarning, parseKubernetesVersion, type KubernetesVersion } from '#k8s/api';
 import type { EmitFormat, Environment, ProjectConfig, SolverLimits } from '#authoring';
+import type { ProjectDefaults } from '#targets';
 import { configFaults, type ConfigFault } from './config-checks.js';
 
 export const CONFIG_FILE = 'vapc.config.ts';
@@ -19,6 +20,7 @@ export interface Config {
   /** Set where the file names a release that is newer than `kubernetes`, the newest known one. */
   readonly releaseWarning?: Diagnostic;
   readonly labels: Readonly<Record<string, string>>;
+  readonly defaults?: ProjectDefaults;
   readonly environments: Readonly<Record<string, Environment>>;
   readonly format: EmitFormat;
   readonly chart: { readonly name: string; readonly version: string };
@@ -32,17 +34,23 @@ export async function loadConfig(directory = process.cwd()): Promise<Config> {
   const file = join(root, CONFIG_FILE);
   if (!existsSync(file)) return resolveConfig({}, root);
 
-  const { importModule } = await import('#language/load');
-  const { default: exported } = await importModule(file, new Cache(root));
+  const { Modules, realPathOf } = await import('#language/load');
+  const modules = new Modules(new Cache(root));
+  const { default: exported } = await modules.import(realPathOf(file));
   if (exported === undefined) {
     const help = 'write `export default defineConfig({ … })`';
     throw new InputError({ id: 'config', message: 'the config has no default export', span: { file }, help });
   }
-  return resolveConfig(exported, root, file);
+  return resolveConfig(exported, root, file, modules.sources);
 }
 
 /** Checks what a config file exports, and fills in the rest. */
-export function resolveConfig(exported: unknown, root: string, file?: string): Config {
+export function resolveConfig(
+  exported: unknown,
+  root: string,
+  file?: string,
+  sources: ReadonlyMap<string, string> = new Map(),
+): Config {
   refuse(configFaults(exported), file);
   const given = exported as ProjectConfig;
   const newer = given.kubernetes && newerReleaseWarning(given.kubernetes, 'the config');
@@ -55,6 +63,7 @@ export function resolveConfig(exported: unknown, root: string, file?: string): C
     kubernetes: given.kubernetes && parseKubernetesVersion(given.kubernetes),
     ...(newer && { releaseWarning: { ...newer, span: spanInConfig(file, ['kubernetes']) } }),
     labels: given.labels ?? {},
+    ...(given.defaults && { defaults: { ...given.defaults, spans: conditionSpans(given, file), sources } }),
     environments: given.environments ?? {},
     format: given.format ?? 'kustomize',
     chart: { name: given.chart?.name ?? 'policies', version: given.chart?.version ?? '0.1.0' },
@@ -66,24 +75,33 @@ export function resolveConfig(exported: unknown, root: string, file?: string): C
   return config;
 }
 
-/** The config without what its environments say of other policies, for work on a part of the project. */
+function conditionSpans({ defaults }: ProjectConfig, file: string | undefined): ProjectDefaults['spans'] {
+  const names = Object.keys(defaults?.when ?? {});
+  return Object.fromEntries(names.map((name) => [name, spanInConfig(file, ['defaults', 'when', name])]));
+}
+
+/** The config without what it says of other policies, for work on a part of the project. */
 export function narrowedTo(config: Config, policyNames: readonly string[]): Config {
   const environments = Object.entries(config.environments).map(([name, environment]): [string, Environment] => {
     const kept = Object.entries(environment.policies ?? {}).filter(([policy]) => policyNames.includes(policy));
     return [name, { ...environment, policies: Object.fromEntries(kept) }];
   });
-  return { ...config, environments: Object.fromEntries(environments) };
+  const skip = Object.entries(config.defaults?.skip ?? {}).filter(([policy]) => policyNames.includes(policy));
+  const defaults = config.defaults && { ...config.defaults, skip: Object.fromEntries(skip) };
+  return { ...config, defaults, environments: Object.fromEntries(environments) };
 }
 
 /** Guesses where a setting stands. The config is code, so this only searches its text for the path's keys, in order. */
 export function spanInConfig(file: string | undefined, path: Path): Span | undefined {
   if (file === undefined) return undefined;
   const text = readText(file);
-  const keys = text.matchAll(/(?<![\w$./-])([\w$./-]+)(?=['"]?\s*:)/g);
+  const keys = text.matchAll(/(?<![\w$./-])([\w$./-]+)(?=['"]?\s*[:(]|\s*[,}])/g);
   const wanted = path.filter((step) => typeof step === 'string');
   let span: Span = { file };
   for (const { 0: key, index } of keys) {
     if (key !== wanted[0]) continue;
+    // Only the last key may be a method or a shorthand, as in `when: { notOnlyCleaningUp }`: an import looks the same.
+    if ((wanted.length > 1 || !span.line) && !/^['"]?\s*:/.test(text.slice(index + key.length))) continue;
     wanted.shift();
     const lines = text.slice(0, index).split('\n');
     const column = (lines.at(-1)?.length ?? 0) + 1;

@@ -47,6 +47,7 @@ import {
   type PolicyTarget,
 } from '#targets';
 import { loadConfig } from './config.js';
+import { compileInProjects } from './defaults.js';
 import { GENERATED_LABEL } from './layout.js';
 import { paramObjectsOf } from './params.js';
 import { unreadStaticWarnings } from './unread-static.js';
@@ -81,6 +82,8 @@ export interface LoadOptions extends ReadOptions {
   readonly kubernetes?: KubernetesVersion;
   /** Where the config is that gives TypeScript policies their release. The working directory unless given. */
   readonly root?: string;
+  /** Stands in for `root` in the search for their `defaults`, as when they come from another revision. */
+  readonly defaultsRoot?: string;
   /** Unless this is false, a manifest that the server would refuse is an InputError. */
   readonly validate?: boolean;
 }
@@ -143,11 +146,11 @@ export async function readPolicySources(listing: Listing, options: LoadOptions):
 }
 
 async function compileModules(files: string[], options: LoadOptions): Promise<CompiledPolicy[]> {
-  const config = options.kubernetes === undefined ? await loadConfig(options.root) : undefined;
-  if (config?.releaseWarning) options.warn?.(config.releaseWarning);
-  const kubernetes = options.kubernetes ?? config?.kubernetes ?? OLDEST_KUBERNETES;
-  const { compileFiles } = await import('#targets/compile');
-  return compileFiles(files, { kubernetes });
+  const config = await loadConfig(options.root);
+  if (options.kubernetes === undefined && config.releaseWarning) options.warn?.(config.releaseWarning);
+  const kubernetes = options.kubernetes ?? config.kubernetes ?? OLDEST_KUBERNETES;
+  const current = options.defaultsRoot === undefined ? config : await loadConfig(options.defaultsRoot);
+  return compileInProjects(files, kubernetes, current);
 }
 
 /** Of two policies or bindings with one name the later counts, as with `kubectl apply`. */

@@ -1,5 +1,13 @@
 import type { Diagnostic } from '#base';
-import { invariantsOf, rulesOf, type CompiledInvariant, type CompiledValidation } from '#targets';
+import type { MatchResources, PolicyManifest } from '#k8s/api';
+import {
+  appliedDefaultsOf,
+  invariantsOf,
+  isDefaultCondition,
+  rulesOf,
+  type CompiledInvariant,
+  type CompiledValidation,
+} from '#targets';
 import { fixtureText } from '#analysis/fixtures';
 import { describeOutcome, outcomeOf } from '#analysis/prove';
 import { and, not } from './logic/boolean.js';
@@ -48,8 +56,9 @@ async function check(
     const diagnostic = refutation(subject, invariant, policy, answer.witness);
     return { name, status: 'refuted', summary: 'refuted', diagnostics: [diagnostic] };
   }
+  const scope = Object.keys(defaultsIn(policy)).length > 0 ? ", apart from what the config's defaults exempt" : '';
   if (answer.status === 'never')
-    return { name, status: 'proved', summary: `proved ${answer.summary}`, diagnostics: [] };
+    return { name, status: 'proved', summary: `proved ${answer.summary}${scope}`, diagnostics: [] };
   const diagnostic: Diagnostic = {
     id: 'invariant-unknown',
     span,
@@ -68,13 +77,35 @@ async function check(
   };
 }
 
-/** A policy whose one rule is the invariant's condition. It has the resources and params, but no selector or `when`. */
-function premiseOf({ cel }: CompiledInvariant, { manifest, bindings }: CompiledValidation): PolicyWithBindings {
+/** What the config's `defaults` have added to a policy's manifest. */
+function defaultsIn({
+  definition,
+  manifest,
+}: CompiledValidation): Pick<PolicyManifest['spec'], 'matchConditions'> &
+  Pick<MatchResources, 'namespaceSelector' | 'objectSelector'> {
+  const { namespaceSelector, objectSelector } = appliedDefaultsOf(definition);
+  const matchConditions =
+    manifest.spec.matchConditions?.filter(({ name }) => isDefaultCondition(definition, name)) ?? [];
+  return {
+    ...(matchConditions.length > 0 && { matchConditions }),
+    ...(namespaceSelector.length > 0 && { namespaceSelector: { matchExpressions: [...namespaceSelector] } }),
+    ...(objectSelector.length > 0 && { objectSelector: { matchExpressions: [...objectSelector] } }),
+  };
+}
+
+/**
+ * A policy whose one rule is the invariant's condition. It has the resources, the params and the project's defaults,
+ * but none of the policy's own selectors or `when`.
+ */
+function premiseOf({ cel }: CompiledInvariant, policy: CompiledValidation): PolicyWithBindings {
+  const { manifest, bindings } = policy;
+  const { matchConditions, ...selectors } = defaultsIn(policy);
   const { paramKind, matchConstraints } = manifest.spec;
   const { resourceRules, excludeResourceRules } = matchConstraints;
   const spec = {
     paramKind,
-    matchConstraints: { resourceRules, excludeResourceRules, matchPolicy: 'Exact' as const },
+    matchConstraints: { resourceRules, excludeResourceRules, matchPolicy: 'Exact' as const, ...selectors },
+    matchConditions,
     validations: [{ expression: cel }],
   };
   return {

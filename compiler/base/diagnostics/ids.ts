@@ -162,6 +162,7 @@ export const DIAGNOSTIC_TOPICS = {
     'unserved-version': "the target release does not serve the manifest's `apiVersion`",
   },
   'Emitting and generating': {
+    defaults: "the config's `defaults` contradict a policy, or a default or policy to skip does not exist",
     drift: 'a generated file is not what the command would write',
     'duplicate-crd': 'a CRD is defined twice, in different ways',
     environment: 'an environment is unknown, or its settings do not fit the policies',

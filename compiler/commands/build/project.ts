@@ -39,7 +39,7 @@ export async function loadProject(options: ProjectOptions = {}): Promise<Project
   const kubernetes = named ?? OLDEST_KUBERNETES;
   const files = listFiles(config.policies, { extensions: ['.ts', '.mts'] }).filter((file) => !/\.d\.m?ts$/.test(file));
   const cache = new Cache(config.root);
-  const policies = await compileFiles(files, { kubernetes, typeCheck, cache });
+  const policies = await compileFiles(files, { kubernetes, typeCheck, cache, defaults: config.defaults });
   const set = policySetOf(policies);
   return {
     config,

@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { documentOf, InputError, readDocuments, unwrapLists, type Document } from '#base';
@@ -6,10 +6,14 @@ import { OLDEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 import { isPolicy, type Policy } from '#authoring';
 import type { CompiledPolicy } from '#targets';
 import {
+  CONFIG_FILE,
   everyPolicyOf,
   listPolicyFiles,
+  loadConfig,
   policySetToRun,
+  projectRootAbove,
   readPolicySources,
+  rootOwning,
   type PolicySet,
   type PolicySources,
 } from '#analysis/project';
@@ -59,7 +63,9 @@ function documentsOf(value: unknown, name: string): Document[] {
 /** A file that changes is read again. What a module imports is taken to stay as it is, as with `import`. */
 function readOnce(path: string, kubernetes: KubernetesVersion | undefined): Promise<PolicySources> {
   const listing = listPolicyFiles(path);
-  const stamps = [...listing.files, ...listing.kustomizeFiles].map((file) => {
+  const roots = new Set([process.cwd(), ...listing.files.flatMap((file) => projectRootAbove(file) ?? [])]);
+  const configs = [...roots].map((root) => resolve(root, CONFIG_FILE)).filter((file) => existsSync(file));
+  const stamps = [...listing.files, ...listing.kustomizeFiles, ...configs].map((file) => {
     const { mtimeMs, size } = statSync(file);
     return [file, mtimeMs, size];
   });
@@ -72,7 +78,11 @@ async function compileOnce(policy: Policy, kubernetes: KubernetesVersion): Promi
   let compiled = compiledValues.get(policy);
   if (compiled?.[0]?.kubernetes !== kubernetes) {
     const { compilePolicies } = await import('#targets/compile');
-    compiledValues.set(policy, (compiled = await compilePolicies([policy], { kubernetes })));
+    const { spanOfDefinition } = await import('#language/load');
+    const current = await loadConfig();
+    const root = rootOwning(spanOfDefinition(policy).file, current);
+    const { defaults } = root === current.root ? current : await loadConfig(root);
+    compiledValues.set(policy, (compiled = await compilePolicies([policy], { kubernetes, defaults })));
   }
   return compiled;
 }

@@ -39,9 +39,14 @@ export function spanOfProperty(definition: Definition, path: string | readonly s
   return end > start ? place.script.spanOf(start, end) : spanOfDefinition(definition);
 }
 
-/** A function that lies in a package is shown where the definition uses it, under `name`. */
-export function spanOfFunction(definition: Definition, name: string, fn: AnyFunction, captures: Captures): Span {
-  const fallback = spanOfProperty(definition, name);
+/** A function that lies in a package is shown where the definition uses it, under `name`, or else at `fallback`. */
+export function spanOfFunction(
+  definition: Definition,
+  name: string,
+  fn: AnyFunction,
+  captures: Captures,
+  fallback = spanOfProperty(definition, name),
+): Span {
   const { text, inspection } = captures.current(fn);
   const place = placeOfFunction(text, inspection.location);
   return place ? place.script.spanOf(place.offset, place.offset + text.length) : fallback;

@@ -2,9 +2,16 @@
 import { availableParallelism } from 'node:os';
 import { keyOf, PolicyError, readText, type Cache, type Problem } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
-import { Captures, fingerprintOf, isRemembered, realPathOf } from '#language/load';
+import { Captures, fingerprintOf, isRemembered, realPathOf, spanOfProperty } from '#language/load';
 import { checkInThread, foreignShapeOf, isThreadRunning, shapesOf, Types } from '#language/check';
-import { targetOfDefinition, type AnyDefinition, type CompiledPolicy } from '#targets';
+import {
+  conflictsWithDefaults,
+  targetOfDefinition,
+  withDefaults,
+  type AnyDefinition,
+  type CompiledPolicy,
+  type ProjectDefaults,
+} from '#targets';
 import { loadPolicies } from './load.js';
 
 export interface CompileOptions {
@@ -13,6 +20,7 @@ export interface CompileOptions {
   readonly typeCheck?: boolean;
   /** The modules run even so, since they may read files. Only what follows from their results is remembered. */
   readonly cache?: Cache;
+  readonly defaults?: ProjectDefaults;
 }
 
 const FILES_WORTH_A_THREAD = 8;
@@ -20,8 +28,11 @@ const FILES_WORTH_A_THREAD = 8;
 /** Throws one error with every diagnostic. */
 export async function compileFiles(files: readonly string[], options: CompileOptions): Promise<CompiledPolicy[]> {
   const { cache, typeCheck = true } = options;
-  if (cache && typeCheck) startColdCheck(files, cache);
-  const { policies, captures, sources } = await loadPolicies(files, cache);
+  // Default conditions become part of the policies, so their files are type-checked too.
+  const configSources = options.defaults?.when ? [...options.defaults.sources] : [];
+  if (cache && typeCheck) startColdCheck(files, cache, configSources);
+  const { policies, captures, sources: policySources } = await loadPolicies(files, cache);
+  const sources = new Map([...policySources, ...configSources]);
   const types = new Types(sources, cache);
   const inThread = cache && typeCheck && isThreadRunning() ? checkInThread({ sources, root: cache.root }) : undefined;
   return compileAll(policies, { ...options, captures, types }, async () =>
@@ -33,19 +44,19 @@ export async function compileFiles(files: readonly string[], options: CompileOpt
  * With an empty cache, starts the type check before the modules have run. The files that they load are usually just
  * these, and then the real check finds its answers in the cache.
  */
-function startColdCheck(files: readonly string[], cache: Cache): void {
+function startColdCheck(files: readonly string[], cache: Cache, others: readonly [string, string][]): void {
   if (files.length < FILES_WORTH_A_THREAD || availableParallelism() < 2 || isThreadRunning()) return;
   if (isRemembered(realPathOf(files[0]!), cache) || isRemembered(realPathOf(files.at(-1)!), cache)) return;
-  const sources = new Map(files.map(realPathOf).map((file) => [file, readText(file)]));
+  const sources = new Map([...files.map(realPathOf).map((file) => [file, readText(file)] as const), ...others]);
   void checkInThread({ sources, root: cache.root });
 }
 
 /** For `policy()` and `mutation()` values that the caller has imported itself. */
 export async function compilePolicies(
   policies: readonly AnyDefinition[],
-  { kubernetes }: CompileOptions,
+  { kubernetes, defaults }: CompileOptions,
 ): Promise<CompiledPolicy[]> {
-  return compileAll(policies, { kubernetes, captures: new Captures() }, () => Promise.resolve([]));
+  return compileAll(policies, { kubernetes, defaults, captures: new Captures() }, () => Promise.resolve([]));
 }
 
 interface Setting extends CompileOptions {
@@ -77,12 +88,19 @@ async function compileAll(
 type Result = Omit<CompiledPolicy, 'definition' | 'shapes'>;
 
 async function compileOne(
-  definition: AnyDefinition,
-  { kubernetes, captures, types, cache }: Setting,
+  written: AnyDefinition,
+  { kubernetes, captures, types, cache, defaults }: Setting,
 ): Promise<CompiledPolicy> {
-  const authoring = await targetOfDefinition(definition).loadAuthoring();
-  const mistakes = authoring.problemsOf(definition);
+  const authoring = await targetOfDefinition(written).loadAuthoring();
+  const mistakes = authoring.problemsOf(written);
   if (mistakes.length > 0) throw new PolicyError(mistakes);
+  const definition = withDefaults(written, defaults);
+  const conflicts = conflictsWithDefaults(definition).map(({ property, ...said }): Problem => ({
+    id: 'defaults',
+    ...said,
+    span: spanOfProperty(definition, property),
+  }));
+  if (conflicts.length > 0) throw new PolicyError(conflicts);
   const hashes: (string | undefined)[] = [];
   const shapes = shapesOf(definition, (resource) => {
     const declared = types?.declaredShape(resource);

@@ -24,6 +24,7 @@ const POLICY_KEYS = [
   'paramObjects',
   'failurePolicy',
   'when',
+  'skipDefaults',
   'bindings',
   'accept',
   'fixtures',
@@ -101,6 +102,9 @@ function checkForm(policy: PolicyBase, own: OwnDefinitionChecks, report: ReportM
     const list: unknown = Reflect.get(policy, key) ?? (key === 'resources' ? undefined : []);
     if (!Array.isArray(list) || !list.every(isObject)) report(key, `\`${key}\` has to be an array of objects`);
   }
+  const { skipDefaults = true } = policy;
+  if (skipDefaults !== true && !(Array.isArray(skipDefaults) && skipDefaults.every((name) => typeof name === 'string')))
+    report('skipDefaults', '`skipDefaults` is `true`, or an array of the names of defaults');
   for (const [name, fn] of Object.entries(policy.when ?? {})) {
     if (typeof fn !== 'function') report(name, `\`${name}\` needs a function`);
   }

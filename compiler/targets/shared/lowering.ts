@@ -14,6 +14,7 @@ import {
   type WrittenExpression,
 } from '#language';
 import type { TargetCompileOptions } from '../target.js';
+import { appliedDefaultsOf, isDefaultCondition } from './defaults.js';
 import { CONDITION, type RoleSpec } from './roles.js';
 import type { CompiledExpression, CompiledRole } from '../compiled.js';
 
@@ -30,13 +31,18 @@ export class PolicyLowering {
     private readonly options: TargetCompileOptions,
   ) {
     this.lowerer = new FunctionLowerer(options.kubernetes, options.captures, definition.operations);
-    this.conditions = Object.entries(definition.when ?? {}).map(([name, fn]) =>
-      this.lower(CONDITION, name, fn, { result: 'boolean' }),
-    );
+    // A default that always holds here, such as one about updates in a policy on CREATE, is left out.
+    const isIdle = ({ name, expr }: LoweredFunction): boolean =>
+      isDefaultCondition(definition, name) && expr.kind === 'literal' && expr.value === true;
+    this.conditions = Object.entries(definition.when ?? {})
+      .map(([name, fn]) => this.lower(CONDITION, name, fn, { result: 'boolean' }))
+      .filter((condition) => !isIdle(condition));
   }
 
   lower(role: RoleSpec, name: string, own: AnyFunction, { fn = own, ...choices }: LoweringChoices): LoweredFunction {
-    const source = spanOfFunction(this.definition, name, own, this.options.captures);
+    const { definition } = this;
+    const inConfig = isDefaultCondition(definition, name) ? appliedDefaultsOf(definition).conditions[name] : undefined;
+    const source = spanOfFunction(definition, name, own, this.options.captures, inConfig);
     return this.lowerer.lower({ name, source, fn, context: this.contextOf(role), ...choices });
   }
 

@@ -14,7 +14,7 @@ export interface Started {
 
 const POLICY = `import { policy } from 'vapc';
 import { Pod, PodEphemeralContainers, type Container } from 'vapc/k8s';
-import { containers, notOnlyCleaningUp } from 'vapc/rules';
+import { containers } from 'vapc/rules';
 
 const REGISTRIES = ['registry.example.com/', 'registry.k8s.io/'];
 
@@ -23,8 +23,6 @@ const isTrusted = (container: Container) => REGISTRIES.some((registry) => contai
 export default policy({
   name: 'trusted-images',
   resources: [Pod, PodEphemeralContainers],
-  // A Pod that was there before this policy must still be able to finish being deleted.
-  when: { notOnlyCleaningUp },
   rules: {
     trustedRegistry: {
       check: ({ object }) => containers(object).every(isTrusted),
@@ -84,12 +82,29 @@ fixtures:
     expect: not-matched
 `;
 
-const CONFIG = `import { defineConfig } from 'vapc';
+/** The example for a project whose config is there already, and may have no defaults. */
+const POLICY_WITHOUT_DEFAULTS = POLICY.replace('{ containers }', '{ containers, notOnlyCleaningUp }').replace(
+  '  rules: {',
+  `  // A Pod that was there before this policy must still be able to finish being deleted.
+  when: { notOnlyCleaningUp },
+  rules: {`,
+);
 
+const DEFAULTS = `  // Every policy gets these, unless it has \`skipDefaults\`.
+  defaults: {
+    // An object that was there before a policy must still be able to finish being deleted.
+    when: { notOnlyCleaningUp },
+    // No policy can stop the cluster's own DNS, networking or heartbeats.
+    exemptNamespaces: ['kube-system', 'kube-node-lease'],
+  },
+`;
+
+const configText = (kubernetes: string, hasDefaults: boolean): string => `import { defineConfig } from 'vapc';
+${hasDefaults ? "import { notOnlyCleaningUp } from 'vapc/rules';\n" : ''}
 export default defineConfig({
   // The oldest release that the policies have to run on.
-  kubernetes: 'VERSION',
-  // Each environment is emitted as a kustomize overlay:
+  kubernetes: '${kubernetes}',
+${hasDefaults ? DEFAULTS : ''}  // Each environment is emitted as a kustomize overlay:
   // environments: { staging: { actions: ['Warn', 'Audit'] }, production: {} },
 });
 `;
@@ -115,20 +130,27 @@ export function startProject(config: Config): Started {
   return started;
 }
 
-function starterFiles({ root, policies, fixtures, kubernetes = OLDEST_KUBERNETES }: Config): [string, string][] {
+function starterFiles({
+  root,
+  file: configFile,
+  policies,
+  fixtures,
+  kubernetes = OLDEST_KUBERNETES,
+}: Config): [string, string][] {
   const json = (value: object): string => `${JSON.stringify(value, undefined, 2)}\n`;
   const from = (directory: string, path: string): string => relative(directory, path).replaceAll('\\', '/');
   const folder = join(fixtures, 'trusted-images');
   const schema = from(folder, join(root, 'node_modules/vapc/docs/fixture.schema.json'));
   const example: [string, string][] = [
-    [join(policies, 'trusted-images.ts'), POLICY],
+    [join(policies, 'trusted-images.ts'), configFile === undefined ? POLICY : POLICY_WITHOUT_DEFAULTS],
     [join(folder, 'images.yaml'), `# yaml-language-server: $schema=${schema}\n${FIXTURES}`],
   ];
   // The example's fixtures would not fit a policy that someone has changed, nor belong among real policies.
   const hasPolicies = existsSync(policies) && listFiles(policies, { extensions: ['.ts'] }).length > 0;
   return [
     ...example.filter(([file]) => !hasPolicies || existsSync(file)),
-    [join(root, CONFIG_FILE), CONFIG.replace('VERSION', kubernetes)],
+    // Defaults would change what the policies that are there already do.
+    [join(root, CONFIG_FILE), configText(kubernetes, !hasPolicies)],
     [join(root, 'package.json'), json(packageJson(root))],
     [
       join(root, 'tsconfig.json'),

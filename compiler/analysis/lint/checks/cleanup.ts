@@ -149,7 +149,8 @@ function advice(linted: LintedPolicy, updates: readonly RequestSurvey[], verb: s
   const first = guardsCleanup
     ? 'move any rule that protects finalizers or owner references to a policy of its own; then '
     : '';
+  const forAll = guardsCleanup ? '' : ', or for every policy at once in `defaults.when` of vapc.config.ts';
   return linted.policy.compiled
-    ? `${first}${verb} \`notOnlyCleaningUp\` of vapc/rules in \`when\``
+    ? `${first}${verb} \`notOnlyCleaningUp\` of vapc/rules in \`when\`${forAll}`
     : `${first}${verb} this match condition, which skips only an update that changes nothing else:\n${NOT_ONLY_CLEANING_UP}`;
 }

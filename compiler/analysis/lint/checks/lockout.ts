@@ -40,8 +40,11 @@ function blockedRoutine(
   { id, who, namespace, resources, harm, exemption }: Routine,
 ): LintFinding[] {
   const values = { ...valuesOf(who), ...valuesIn(namespace), ...named('system-object') };
+  const forAll = `to mend every policy at once, put it in \`defaults.when\` of vapc.config.ts${
+    namespace ? `, or list ${namespace} in \`defaults.exemptNamespaces\`` : ''
+  }`;
   const help = linted.policy.compiled
-    ? `exempt only the cluster's own requests, with this in \`when\`: \`${exemption.typescript}\``
+    ? `exempt only the cluster's own requests, with this in \`when\`: \`${exemption.typescript}\`; ${forAll}`
     : `exempt only the cluster's own requests, with the match condition \`${exemption.cel}\``;
   for (const [group = '', resource = '', subresource] of resources.map((text) => text.split('/'))) {
     const served = linted.catalogue.byResource({ group, version: 'v1', resource }, subresource)!;

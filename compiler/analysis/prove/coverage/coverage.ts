@@ -1,7 +1,14 @@
 /** How often the fixtures make each rule, and each condition in it, true and false. A step is true if it changes the object. */
 import type { Span } from '#base';
 import type { Expr } from '#cel';
-import { expressionAt, targetOf, type CompiledExpression, type CompiledPolicy, type Observe } from '#targets';
+import {
+  expressionAt,
+  isDefaultCondition,
+  targetOf,
+  type CompiledExpression,
+  type CompiledPolicy,
+  type Observe,
+} from '#targets';
 import type { Fixture } from '#analysis/fixtures';
 import { simpleConditionsOf } from '../conditions.js';
 import { isNegatedAt, sourceOf } from '../expressions.js';
@@ -53,7 +60,8 @@ export function coverageOf(policy: CompiledPolicy, fixtures: readonly Fixture[])
   const place = ({ start, end }: Expr): string => `${start}:${end}`;
   const entries = decidingExpressions(policy.manifest).flatMap(({ role, index, expr }) => {
     const compiled = expressionAt(policy, { role, index });
-    if (!compiled) return [];
+    // A default condition is the project's, so no single policy's fixtures have to try it.
+    if (!compiled || isDefaultCondition(policy.definition, compiled.name)) return [];
     const { name, cel, source } = compiled;
     const conditions = new Map(
       simpleConditionsOf(expr, isTest(role)).map((node): [string, ConditionCoverage] => [

@@ -1,6 +1,7 @@
 /** Runs a policy's fixtures against each of its mutants, and looks for a fixture that would catch those that get by. */
+import { isDeepStrictEqual } from 'node:util';
 import type { Span } from '#base';
-import { expressionAt, type CompiledPolicy } from '#targets';
+import { appliedDefaultsOf, expressionAt, isDefaultCondition, type CompiledPolicy } from '#targets';
 import type { PolicyFixtures } from '#analysis/fixtures';
 import { isNegatedAt, nearestOrigin, sourceOf } from '../expressions.js';
 import { generateRequests } from '../generate/requests.js';
@@ -40,13 +41,28 @@ function changesRuleLibrary(policy: CompiledPolicy, { site, fixesAnswer }: Mutan
   );
 }
 
+/** The defaults are the project's, so no single policy's fixtures have to notice a change in them. */
+function changesDefaults(policy: CompiledPolicy, { site, manifest }: Mutant): boolean {
+  const { definition } = policy;
+  if (site) return isDefaultCondition(definition, expressionAt(policy, site)?.name ?? '');
+  return (['namespaceSelector', 'objectSelector'] as const).some((key) => {
+    const added = appliedDefaultsOf(definition)[key].length;
+    const [before, after] = [policy.manifest, manifest].map(({ spec }) =>
+      spec.matchConstraints[key]?.matchExpressions?.slice(-added),
+    );
+    return added > 0 && !isDeepStrictEqual(before, after);
+  });
+}
+
 /** Every fixture is taken to hold on the policy itself. */
 export function survivorsOf(
   policy: CompiledPolicy,
   { fixtures, cluster }: PolicyFixtures,
 ): { mutants: number; survivors: Survivor[] } {
   const original = new Trial(policy);
-  const mutants = mutantsOf(policy.manifest, policy.bindings).filter((mutant) => !changesRuleLibrary(policy, mutant));
+  const mutants = mutantsOf(policy.manifest, policy.bindings).filter(
+    (mutant) => !changesRuleLibrary(policy, mutant) && !changesDefaults(policy, mutant),
+  );
   let generated: { probe: Probe; run: TrialRun }[] | undefined;
 
   const survivors = mutants.flatMap((mutant, index): Survivor[] => {

@@ -56,7 +56,8 @@ async function loadSide(
     const inTree = (file: string): string => join(tree, relative(root, resolve(file)));
     const wanted = path ?? otherPath;
     const found = (wanted ? [wanted] : ['policies', 'emitted', '.']).map(inTree).find((file) => existsSync(file));
-    if (found && `${found}${sep}`.startsWith(`${tree}${sep}`)) return await load(found, options);
+    const defaultsRoot = inTree(options.root ?? '.');
+    if (found && `${found}${sep}`.startsWith(`${tree}${sep}`)) return await load(found, { ...options, defaultsRoot });
     throw new InputError({ id: 'unreadable', message: `revision \`${revision}\` has no \`${wanted ?? '.'}\`` });
   } catch (error) {
     throw error instanceof VapcError ? inRevision(error, tree, revision) : error;

@@ -1,6 +1,6 @@
 import { describePath, suggestName, type Diagnostic, type Path } from '#base';
 import type { Environment } from '#authoring';
-import { expressionsOf, targetOf, type CompiledPolicy } from '#targets';
+import { bindingConflicts, expressionsOf, targetOf, type CompiledPolicy } from '#targets';
 import { spanInConfig, type Config, type ConfigFault } from '#analysis/project';
 import { inEnvironment, overrideFor } from '../environment.js';
 
@@ -49,6 +49,9 @@ function checkPolicy(policy: CompiledPolicy, environment: Environment): Finding[
     const message = `${name} is given \`actions\`, but a ${target.bindingKind} has none`;
     findings.push({ path, message, help: 'roll it out by `enabled` or by a `namespaceSelector`' });
   }
+
+  for (const { message, help } of parts.flatMap((part) => bindingConflicts(policy.definition, part)))
+    findings.push({ path, message, help });
 
   const { manifest, bindings } = inEnvironment(policy, environment);
   for (const binding of bindings) {

@@ -2,6 +2,7 @@ import type { Diagnostic } from '#base';
 import { notYetStaticWarning } from '#k8s/api';
 import type { CompiledPolicy } from '#targets';
 import type { Config } from '#analysis/project';
+import { checkSkippedDefaults } from './defaults.js';
 import { checkEnvironments } from './environments.js';
 import { checkExceptions } from './exceptions.js';
 import { checkParams } from './params.js';
@@ -14,6 +15,7 @@ export function checkRollout(policies: readonly CompiledPolicy[], config: Config
       const warning = notYetStaticWarning(definition.name, kubernetes);
       return warning ? { ...warning, span: source } : [];
     }),
+    ...checkSkippedDefaults(policies, config),
     ...checkParams(policies, config),
     ...checkEnvironments(policies, config),
   ];

@@ -4,6 +4,8 @@
  */
 import { InputError, suggestName } from '#base';
 
+const isList = (value: unknown): boolean => Array.isArray(value) && value.every((item) => typeof item === 'string');
+
 const OPTION_TYPES = {
   string: { wanted: 'a string', fits: (value) => typeof value === 'string' },
   stringOrFalse: { wanted: 'a string or false', fits: (value) => typeof value === 'string' || value === false },
@@ -11,9 +13,10 @@ const OPTION_TYPES = {
   boolean: { wanted: 'true or false', fits: (value) => typeof value === 'boolean' },
   function: { wanted: 'a function', fits: (value) => typeof value === 'function' },
   signal: { wanted: 'an AbortSignal', fits: (value) => value instanceof AbortSignal },
-  list: {
-    wanted: 'an array of strings',
-    fits: (value) => Array.isArray(value) && value.every((item) => typeof item === 'string'),
+  list: { wanted: 'an array of strings', fits: isList },
+  stringOrList: {
+    wanted: 'a string, or an array of strings',
+    fits: (value) => typeof value === 'string' || isList(value),
   },
 } satisfies Record<string, { wanted: string; fits: (value: unknown) => boolean }>;
 

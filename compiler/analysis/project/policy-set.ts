@@ -74,6 +74,8 @@ export interface LoadedGroup<P, B> {
 export interface Loaded<M> {
   readonly manifest: M;
   span(path?: Path, part?: Part): Span;
+  /** Set for what came from a file of manifests. */
+  readonly document?: Document;
   /** Set for what came from TypeScript. */
   readonly compiled?: CompiledPolicy;
 }
@@ -273,7 +275,11 @@ function manifestsOf<P extends AnyPolicyManifest, B extends AnyBindingManifest>(
   const ofKind = <M>(kind: string): Loaded<M>[] =>
     documents
       .filter(({ value }) => ownValue(value, 'kind') === kind)
-      .map((document) => ({ manifest: document.value as M, span: (path, part) => document.span(path, part) }));
+      .map((document) => ({
+        manifest: document.value as M,
+        span: (path, part) => document.span(path, part),
+        document,
+      }));
   return { policies: ofKind(policyKind), bindings: ofKind(bindingKind) };
 }
 

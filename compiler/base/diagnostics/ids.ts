@@ -202,6 +202,7 @@ export const DIAGNOSTIC_TOPICS = {
     'cluster-type-check': "the server's type check warns of a policy",
     cluster: 'the API server cannot be reached, or refused a request',
     'mutations-unserved': 'the server does not run mutating policies, so their fixtures are not verified',
+    'context-timeout': 'a cluster was not done within `--context-timeout`',
     'crd-refused': 'the server refuses a CRD that a fixture needs',
     'exception-date': "the cluster's record of a policy's exceptions cannot be read",
     kubeconfig: 'the kubeconfig cannot be used',

@@ -14,6 +14,8 @@ export interface Document {
   readonly file: string;
   /** The place of what `path` leads to, or else of its nearest ancestor. This reads the text again. */
   span(path?: Path, part?: Part): Span;
+  /** The YAML comment on the line above what `path` leads to, without its `#`. */
+  commentAbove?(path: Path): string | undefined;
 }
 
 /** A document of a value that a program made. All its parts stand at `span`, and undefined members are dropped. */
@@ -47,6 +49,7 @@ export function subdocument(document: Document, path: Path): Document {
     value: valueAt(document.value, path) ?? null,
     file: document.file,
     span: (inner = [], part) => document.span([...path, ...inner], part),
+    commentAbove: (inner) => document.commentAbove?.([...path, ...inner]),
   };
 }
 

@@ -35,6 +35,13 @@ export class Source {
     return { file: this.file, line, column, endLine, endColumn };
   }
 
+  /** The text of a line, or '' if there is no such line. */
+  lineAt(line: number): string {
+    const starts = (this.lineStarts ??= lineStartsOf(this.text));
+    const start = starts[line - this.firstLine];
+    return start === undefined ? '' : this.text.slice(start, starts[line - this.firstLine + 1]).trimEnd();
+  }
+
   error(id: DiagnosticId, message: string, offset: number, help?: string): InputError {
     return new InputError({ id, message, span: this.span(offset), ...(help !== undefined && { help }) });
   }
@@ -84,6 +91,11 @@ export class SourceDocument implements Document {
       place.start + offsetInSpelling(spelling, value, part.start),
       place.start + offsetInSpelling(spelling, value, last) + 1,
     );
+  }
+
+  commentAbove(path: Path): string | undefined {
+    if (valueAt(this.value, path) === undefined) return undefined;
+    return /^\s*# ?(.*)/.exec(this.source.lineAt(this.span(path).line! - 1))?.[1];
   }
 
   private get isLong(): boolean {

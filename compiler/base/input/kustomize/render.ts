@@ -1,7 +1,8 @@
 /** Makes the objects of one kustomization. Its changes reach only what it includes, never a sibling overlay. */
 import type { Diagnostic } from '../../diagnostics/diagnostic.js';
 import { cloneJson, isJsonObject, ownValue, type Json, type JsonObject } from '../../json.js';
-import { subdocument, valueAt, type Document } from '../document.js';
+import { sameJson } from '../../json-changes.js';
+import { subdocument, valueAt, type Document, type Path } from '../document.js';
 import { addAnnotations, addLabels, setImages, setNamespace, setReplicas } from './fields.js';
 import { applyJsonPatch } from './json-patch.js';
 import { broken, entriesOf, notApplied, type Kustomization, type Patch } from './kustomization.js';
@@ -77,5 +78,12 @@ function edited(document: Document, edit: (object: JsonObject) => void): Documen
 }
 
 function withValue(document: Document, value: Json): Document {
-  return { value, file: document.file, span: (path, part) => document.span(path, part) };
+  // A comment is about what was written there, and a patch may have put something else in that place.
+  const isAsWritten = (path: Path): boolean => sameJson(valueAt(value, path), valueAt(document.value, path));
+  return {
+    value,
+    file: document.file,
+    span: (path, part) => document.span(path, part),
+    commentAbove: (path) => (isAsWritten(path) ? document.commentAbove?.(path) : undefined),
+  };
 }

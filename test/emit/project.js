@@ -4,6 +4,7 @@ import { listFiles } from '#base';
 import { compileFiles } from '#targets/compile';
 import { loadConfig } from '#analysis/project';
 import { renderFiles, writeFiles } from '#tools/emit';
+import { filesOf } from '../support/docs.js';
 import { makeProject } from '../support/project.js';
 
 export async function compiled(t, files) {

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
-import { main } from '../dist/compiler/cli/main.js';
+// This is CommonJS (see package.json beside it), so that a command that needs no ES module never starts Node's loader for them.
+const { importLazily } = require('../dist/bundles/base/loader.cjs');
 
-await main(process.argv.slice(2));
+importLazily('cli/main.cjs').then(({ main }) => main(process.argv.slice(2)));

@@ -8,8 +8,7 @@ import type {
 } from '#k8s/api';
 import type { DefaultsToSkip, Labelled, Predicate } from './policy.js';
 
-export const EMIT_FORMATS = ['kustomize', 'helm'] as const;
-export type EmitFormat = (typeof EMIT_FORMATS)[number];
+export type EmitFormat = 'kustomize' | 'helm';
 
 /** What an environment changes in a binding. Each field that is given replaces the binding's own. */
 export interface BindingOverride {
@@ -46,8 +45,6 @@ export interface SolverLimits {
   /** The most seconds that it spends on one invariant, mutant or changed policy. Then the answer is unknown. */
   readonly timeout?: number;
 }
-
-export const SOLVER_LIMITS = { bound: { usual: 2, most: 64 }, timeout: { usual: 30, most: 86_400 } } as const;
 
 /** What every policy and mutation of a project gets, in addition to its own conditions and selectors. */
 export interface PolicyDefaults {

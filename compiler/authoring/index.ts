@@ -1,14 +1,12 @@
 /** What the compiler needs of the authors' API. Authors import vapc.ts, k8s.ts and rules/. */
-export {
-  EMIT_FORMATS,
-  SOLVER_LIMITS,
-  type BindingOverride,
-  type EmitFormat,
-  type Environment,
-  type PolicyDefaults,
-  type PolicyOverride,
-  type ProjectConfig,
-  type SolverLimits,
+export type {
+  BindingOverride,
+  EmitFormat,
+  Environment,
+  PolicyDefaults,
+  PolicyOverride,
+  ProjectConfig,
+  SolverLimits,
 } from './config.js';
 export { anonymous, bootstrapToken, certificateUser, node, serviceAccount, systemGroups, user } from './identities.js';
 export { isMutation, type MutatingOperation, type MutatingPolicy, type Step, type StepException } from './mutation.js';

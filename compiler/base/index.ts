@@ -61,6 +61,7 @@ export {
   type Json,
   type JsonObject,
 } from './json.js';
+export { requireCached } from './loading/require-cached.js';
 export { renderReport, REPORT_FORMATS, type ReportFormat } from './reports/formats.js';
 export { reportData, type ReportData } from './reports/json.js';
 export { allDiagnostics, countOf, displaySpan, isSuccess, type Report, type TestCase } from './reports/report.js';

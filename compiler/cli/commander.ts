@@ -1,9 +1,10 @@
-/** commander is CommonJS. `require` loads it about 10 ms sooner than `import`, which first scans it for exports. */
-import { createRequire } from 'node:module';
+/** commander is CommonJS. `import` would first scan it for exports, and go round the cache of compiled code. */
 import type * as Commander from 'commander';
+import { requireCached } from '#base';
 
-export const { Command, CommanderError, InvalidArgumentError, Option } = createRequire(import.meta.url)(
+export const { Command, CommanderError, InvalidArgumentError, Option } = requireCached(
   'commander',
+  import.meta.url,
 ) as typeof Commander;
 
 export type Command = Commander.Command;

@@ -1,5 +1,6 @@
 /** The flags that set the solver's limits, which `build`, `test` and `diff` share. */
-import { SOLVER_LIMITS, type SolverLimits } from '#authoring';
+import type { SolverLimits } from '#authoring';
+import { SOLVER_LIMITS } from '#analysis/project';
 import { InvalidArgumentError, Option } from './commander.js';
 
 export function boundOption(): Option {

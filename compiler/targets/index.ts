@@ -34,7 +34,7 @@ export { objectToMutate, objectToValidate, withLateFields, type ServedKinds } fr
 export { mutating } from './mutating/target.js';
 export type { MutatingEvaluation, MutatingPolicyTrace, MutationTrace, StepResult } from './mutating/trace.js';
 export { allowingMissingParams, policyGroupsOf, type PolicyManifests } from './policy-groups.js';
-export { targetOf, targetOfDefinition, TARGETS } from './registry.js';
+export { targetOf, TARGETS } from './registry.js';
 export {
   appliedDefaultsOf,
   bindingConflicts,

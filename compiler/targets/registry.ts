@@ -1,5 +1,4 @@
 import type { AnyPolicyManifest } from '#k8s/api';
-import type { AnyDefinition } from './compiled.js';
 import type { PolicyTarget } from './target.js';
 import { validating } from './validating/target.js';
 import { mutating } from './mutating/target.js';
@@ -8,8 +7,4 @@ export const TARGETS: readonly PolicyTarget[] = [validating, mutating];
 
 export function targetOf({ kind }: Pick<AnyPolicyManifest, 'kind'>): PolicyTarget {
   return TARGETS.find(({ policyKind }) => policyKind === kind)!;
-}
-
-export function targetOfDefinition(definition: AnyDefinition): PolicyTarget {
-  return TARGETS.find((target) => target.isDefinition(definition))!;
 }

@@ -45,8 +45,6 @@ export interface PolicyTarget<
   /** The answer that the policies give together. */
   responseOf(traces: readonly PolicyTraceOf<P, B, E>[], uid: string, kubernetes: KubernetesVersion): AdmissionResponse;
 
-  /** Whether a module's export is one of its policies. */
-  isDefinition(value: unknown): boolean;
   /** Loaded on demand, so that replaying manifests never loads the compiler. */
   loadAuthoring(): Promise<TargetAuthoring>;
 }

@@ -1,8 +1,12 @@
 /** The config's type, checked when it runs: not every editor is looking, and a misspelt setting would do nothing. */
 import { suggestName, type Path } from '#base';
 import { OLDEST_KUBERNETES, parseKubernetesVersion, type LabelSelector } from '#k8s/api';
-import { EMIT_FORMATS, SOLVER_LIMITS } from '#authoring';
 import { DEFAULT_SETTINGS } from '#targets';
+import type { EmitFormat } from '#authoring';
+
+export const EMIT_FORMATS = ['kustomize', 'helm'] as const satisfies readonly EmitFormat[];
+
+export const SOLVER_LIMITS = { bound: { usual: 2, most: 64 }, timeout: { usual: 30, most: 86_400 } } as const;
 
 export interface ConfigFault {
   readonly path: Path;

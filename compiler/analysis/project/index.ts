@@ -1,5 +1,5 @@
 /** A project's config, and sets of policies read from TypeScript or YAML. */
-export type { ConfigFault } from './config-checks.js';
+export { EMIT_FORMATS, SOLVER_LIMITS, type ConfigFault } from './config-checks.js';
 export { CONFIG_FILE, loadConfig, narrowedTo, resolveConfig, spanInConfig, type Config } from './config.js';
 export { compileInProjects, projectRootAbove, rootOwning } from './defaults.js';
 export { daysLeft, describeException, EXCEPTIONS_ANNOTATION, readExceptions, writeExceptions } from './exceptions.js';

@@ -2,8 +2,8 @@
  * Looks for a request that policies treat in some way. Two encodings share the work. A proof covers requests of any
  * size, so only it can answer "never". A search covers small requests exactly, so only it can answer "found".
  */
-import { SOLVER_LIMITS } from '#authoring';
 import type { Trace } from '#targets';
+import { SOLVER_LIMITS } from '#analysis/project';
 import { Footprint, type EncodingPlan } from './cel/usage.js';
 import { every, not } from './logic/boolean.js';
 import { beforeDeadline, endLimits, LimitReached, startLimits } from './logic/limits.js';

@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import type * as Yaml from 'yaml';
+import { requireCached } from '../loading/require-cached.js';
 import { WholeDouble } from '../json.js';
 import { spellDouble } from './json.js';
 import { resolvePlainScalar } from './yaml-scalars.js';
@@ -12,7 +12,7 @@ const DOUBTFUL = /^(?:<<|=|[\d._]+)$|^\s|\s$|[\n\t]/;
 
 /** One document in block style, which readers of YAML 1.1 and 1.2 read alike. Undefined members are left out. */
 export function stringifyYaml(value: unknown): string {
-  const { stringify } = createRequire(import.meta.url)('yaml') as typeof Yaml;
+  const { stringify } = requireCached('yaml', import.meta.url) as typeof Yaml;
   return stringify(value, {
     compat: 'yaml-1.1',
     lineWidth: 0,

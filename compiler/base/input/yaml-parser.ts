@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import type * as JsYaml from 'js-yaml';
+import { requireCached } from '../loading/require-cached.js';
 import { WholeDouble } from '../json.js';
 import { MAX_YAML_DEPTH } from './limits.js';
 import { resolvePlainScalar } from './yaml-scalars.js';
@@ -23,7 +23,7 @@ let mergeKeys = 0;
  */
 export function parseYamlTree(text: string, { listener, lastKeyWins }: TreeOptions = {}): unknown {
   if (parser === undefined) {
-    const library = createRequire(import.meta.url)('js-yaml') as typeof JsYaml;
+    const library = requireCached('js-yaml', import.meta.url) as typeof JsYaml;
     parser = { library, schema: kubectlSchema(library) };
   }
   const options = { schema: parser.schema, listener, json: lastKeyWins, maxDepth: MAX_YAML_DEPTH + 2 };

@@ -1,5 +1,5 @@
 import { displayPath, isSuccess, type ReportFormat } from '#base';
-import { EMIT_FORMATS } from '#authoring';
+import { EMIT_FORMATS } from '#analysis/project';
 import { Option, type Command } from '../commander.js';
 import { buildReport, type BuildOptions, type BuildReport } from '#commands/build';
 import { optimiseOnlyHotCode } from '../engine.js';

@@ -12,7 +12,7 @@ import {
 import type { ReplayOptions, ReplayOutput } from '../replay.js';
 import { replayBatch, type BatchResult } from './batch.js';
 import type { Threads } from './threads.js';
-import type { Setup } from './worker.js';
+import type { Setup } from './worker.entry.js';
 import { namedRelease } from '../release.js';
 
 export interface ReplayCounts {

@@ -58,7 +58,7 @@ export class Threads {
 
 function startThread(): Thread {
   const thread: Thread = {
-    worker: new Worker(installedPath('dist/compiler/commands/replay/worker.js')),
+    worker: new Worker(installedPath('dist/bundles/cli/worker.entry.js')),
     waiting: [],
     isReady: false,
   };

@@ -1,6 +1,5 @@
 /** Runs a project's modules, and reads their functions' source and captured variables. */
 export { Captures, isModule, type CapturedFunction } from './captures.js';
-export { requireCached } from './compiled-code.js';
 export { fingerprintOf } from './fingerprint.js';
 export { hostName } from './host.js';
 export { importModule, realPathOf } from './import-module.js';

@@ -1,5 +1,5 @@
 import type * as TsMorph from 'ts-morph';
-import { requireCached } from './compiled-code.js';
+import { requireCached } from '#base';
 
 let loaded: typeof TsMorph | undefined;
 

@@ -6,12 +6,14 @@ import { Captures, fingerprintOf, isRemembered, realPathOf, spanOfProperty } fro
 import { checkInThread, foreignShapeOf, isThreadRunning, shapesOf, Types } from '#language/check';
 import {
   conflictsWithDefaults,
-  targetOfDefinition,
+  mutating,
+  validating,
   withDefaults,
   type AnyDefinition,
   type CompiledPolicy,
   type ProjectDefaults,
 } from '#targets';
+import { isMutation } from '#authoring';
 import { loadPolicies } from './load.js';
 
 export interface CompileOptions {
@@ -91,7 +93,7 @@ async function compileOne(
   written: AnyDefinition,
   { kubernetes, captures, types, cache, defaults }: Setting,
 ): Promise<CompiledPolicy> {
-  const authoring = await targetOfDefinition(written).loadAuthoring();
+  const authoring = await (isMutation(written) ? mutating : validating).loadAuthoring();
   const mistakes = authoring.problemsOf(written);
   if (mistakes.length > 0) throw new PolicyError(mistakes);
   const definition = withDefaults(written, defaults);

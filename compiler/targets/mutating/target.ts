@@ -1,6 +1,5 @@
 /** MutatingAdmissionPolicy. */
 import type { MutatingBindingManifest, MutatingPolicyManifest } from '#k8s/api';
-import { isMutation } from '#authoring';
 import type { PolicyTarget } from '../target.js';
 import { MutatingEvaluator } from './policy-evaluator.js';
 import { mutatingApiVersions } from './releases.js';
@@ -25,6 +24,5 @@ export const mutating: PolicyTarget<MutatingPolicyManifest, MutatingBindingManif
     role === 'condition' ? conditions[index] : role === 'step' ? steps[index] : undefined,
   hasEffect: ({ outcome }) => outcome === 'changed' || outcome === 'error',
   responseOf: mutatingResponseOf,
-  isDefinition: isMutation,
   loadAuthoring: async () => (await import('./authoring.js')).authoring,
 };

@@ -1,7 +1,7 @@
 /** Mistakes that a definition of any target can have, and that its types cannot rule out or plain JavaScript lets through. */
 import { suggestName, type Problem } from '#base';
 import { isResource, type Target } from '#k8s/api';
-import type { PolicyBase } from '#authoring';
+import type { Exception, PolicyBase } from '#authoring';
 import { spanOfProperty } from '#language/load';
 import { DETAIL_KEYS, detailAnnotations, MOST_DETAIL_BYTES, problemWithDetail } from './details.js';
 import { paramRefOf } from './manifests.js';
@@ -135,4 +135,31 @@ function checkTargets(policy: PolicyBase, report: ReportMistake): void {
       `a resource is matched on ${extra}, which is not among the policy's operations`,
       'add it to `operations`',
     );
+}
+
+const SUBJECT_KEYS = ['user', 'group', 'serviceAccount', 'namespace', 'name'];
+
+export function checkException({ subject = {}, reason }: Omit<Exception, 'rule'>, report: ReportMistake): void {
+  checkKeys(subject, SUBJECT_KEYS, report);
+  if (!Object.values(subject).some(Boolean))
+    report(
+      'exceptions',
+      'an exception with no subject would be for everyone',
+      `give one of: ${SUBJECT_KEYS.join(', ')}`,
+    );
+  if (!/^[^/:]+\/[^/:]+$/.test(subject.serviceAccount ?? 'a/b'))
+    report('serviceAccount', 'write a service account as `namespace/name`');
+  if (!reason?.trim()) report('exceptions', 'an exception needs a `reason`');
+}
+
+/** Gives the check that a property names one of the definition's rules or steps. */
+export function checkPartName(
+  part: 'rule' | 'step',
+  names: readonly string[],
+  report: ReportMistake,
+): (property: string, name: string | undefined) => void {
+  return (property, name) => {
+    if (name !== undefined && !names.includes(name))
+      report(property, `there is no ${part} \`${name}\``, suggestName(name, names));
+  };
 }

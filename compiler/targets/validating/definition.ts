@@ -1,9 +1,16 @@
 /** Mistakes in a `policy()` call that its types cannot rule out, or that plain JavaScript lets through. */
 import type { Problem } from '#base';
 import type { Policy } from '#authoring';
-import { checkDetails, checkKeys, definitionProblems, isObject, type ReportMistake } from '../shared/definition.js';
+import {
+  checkDetails,
+  checkException,
+  checkKeys,
+  checkPartName,
+  definitionProblems,
+  isObject,
+  type ReportMistake,
+} from '../shared/definition.js';
 import { DETAIL_KEYS } from '../shared/details.js';
-import { checkException, checkPartName } from '../shared/exceptions.js';
 
 const KEYS = {
   policy: ['rules', 'auditAnnotations', 'invariants', 'exceptions'],

@@ -1,6 +1,5 @@
 /** ValidatingAdmissionPolicy. */
 import type { BindingManifest, PolicyManifest } from '#k8s/api';
-import { isPolicy } from '#authoring';
 import type { PolicyTarget } from '../target.js';
 import { PolicyEvaluator } from './policy-evaluator.js';
 import { responseOf } from './response.js';
@@ -32,6 +31,5 @@ export const validating: PolicyTarget<PolicyManifest, BindingManifest, Evaluatio
     role === 'variable' || role === 'step' ? undefined : evaluation[RESULT_LISTS[role]][index],
   hasEffect: ({ failures, auditAnnotations }) => failures.length + auditAnnotations.length > 0,
   responseOf,
-  isDefinition: isPolicy,
   loadAuthoring: async () => (await import('./authoring.js')).authoring,
 };

@@ -6,4 +6,4 @@ import { exclusively } from './workspace.js';
 
 const [workspace = '', directory = ''] = process.argv.slice(2);
 
-await exclusively(workspace, () => commit(workspace, directory)).catch((error) => writeSync(1, causeOf(error)));
+exclusively(workspace, () => commit(workspace, directory)).catch((error) => writeSync(1, causeOf(error)));

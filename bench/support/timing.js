@@ -7,6 +7,8 @@ export const VAPC = fileURLToPath(new URL('../../bin/vapc.js', import.meta.url))
 
 export const node = (...args) => [process.execPath, ...args];
 export const vapc = (...args) => node(VAPC, ...args);
+/** Kyverno's CLI, which would otherwise look for a cluster. A measurement that uses it `needs` 'kyverno'. */
+export const kyverno = (...args) => ['env', 'KUBECONFIG=/dev/null', 'kyverno', ...args];
 export const seconds = (time) => `${time.toFixed(time < 1 ? 3 : 2)} s`;
 
 export function isOnPath(program) {

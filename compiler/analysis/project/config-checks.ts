@@ -1,8 +1,8 @@
 /** The config's type, checked when it runs: not every editor is looking, and a misspelt setting would do nothing. */
 import { suggestName, type Path } from '#base';
 import { OLDEST_KUBERNETES, parseKubernetesVersion, type LabelSelector } from '#k8s/api';
-import { DEFAULT_SETTINGS } from '#targets';
 import type { EmitFormat } from '#authoring';
+import { DEFAULT_SETTINGS } from '#targets';
 
 export const EMIT_FORMATS = ['kustomize', 'helm'] as const satisfies readonly EmitFormat[];
 

@@ -2,6 +2,7 @@
 import { availableParallelism } from 'node:os';
 import { keyOf, PolicyError, readText, type Cache, type Problem } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
+import { isMutation } from '#authoring';
 import { Captures, fingerprintOf, isRemembered, realPathOf, spanOfProperty } from '#language/load';
 import { checkInThread, foreignShapeOf, isThreadRunning, shapesOf, Types } from '#language/check';
 import {
@@ -13,7 +14,6 @@ import {
   type CompiledPolicy,
   type ProjectDefaults,
 } from '#targets';
-import { isMutation } from '#authoring';
 import { loadPolicies } from './load.js';
 
 export interface CompileOptions {

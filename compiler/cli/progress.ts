@@ -1,6 +1,6 @@
 import { printable } from '#base';
 import type { CommandOptions } from '#commands/options';
-import { printWarning } from './terminal.js';
+import { printPluginOutput, printWarning } from './terminal.js';
 
 export interface Progress {
   update(text: string): void;
@@ -51,7 +51,7 @@ export async function withProgress<Result>(work: (update: (text: string) => void
 
 /** Gives a command its listeners: progress goes to one line, which is cleared before each warning is printed. */
 export async function withProgressAndWarnings<Result>(
-  work: (listeners: Pick<CommandOptions, 'onProgress' | 'onWarning'>) => Promise<Result>,
+  work: (listeners: Pick<CommandOptions, 'onProgress' | 'onWarning' | 'onPluginOutput'>) => Promise<Result>,
 ): Promise<Result> {
   const progress = startProgress();
   try {
@@ -60,6 +60,10 @@ export async function withProgressAndWarnings<Result>(
       onWarning(warning) {
         progress.stop();
         printWarning(warning);
+      },
+      onPluginOutput(text) {
+        progress.stop();
+        printPluginOutput(text);
       },
     });
   } finally {

@@ -26,6 +26,11 @@ export function printStatus(text: string): void {
   process.stderr.write(`${text}\n`);
 }
 
+/** Passes on what a credential plugin says. No newline is added, since it may be a prompt. */
+export function printPluginOutput(text: string): void {
+  process.stderr.write(text);
+}
+
 export function printWarning(warning: Diagnostic): void {
   printDiagnostics([warning]);
 }

@@ -36,7 +36,12 @@ export type { TestCommandOptions } from './test.js';
 export type { TypesOptions } from './types.js';
 export type { VerifyOptions } from './verify.js';
 
-const COMMON = { kubernetes: 'string', onWarning: 'function', onProgress: 'function' } as const;
+const COMMON = {
+  kubernetes: 'string',
+  onWarning: 'function',
+  onProgress: 'function',
+  onPluginOutput: 'function',
+} as const;
 const PROJECT = { ...COMMON, root: 'string' } as const;
 const KUBECONFIG = { kubeconfig: 'string', context: 'string' } as const;
 const LIMITS = { bound: 'number', timeout: 'number' } as const;

@@ -8,6 +8,8 @@ export interface CommandOptions {
   readonly onWarning?: (warning: Diagnostic) => void;
   /** Hears what a long command is working on. */
   readonly onProgress?: (text: string) => void;
+  /** Hears what a kubeconfig's credential plugin prints to stderr, such as a link to sign in with, as it comes. */
+  readonly onPluginOutput?: (text: string) => void;
 }
 
 /** The options of the commands that work on a project. */

@@ -47,7 +47,7 @@ export async function statusReport(options: StatusOptions): Promise<StatusReport
   const { root, directory, environment, kubeconfig, context, onWarning: warn, onProgress } = options;
   const config = await loadConfig(root);
   const emitted = readDocuments(sourceOf(directory ?? config.emitted, environment), { warn });
-  const connection = await connect({ kubeconfig, context });
+  const connection = await connect({ kubeconfig, context, onPluginOutput: options.onPluginOutput });
   const kubernetes = namedRelease(options) ?? (await releaseOfServer(connection, warn));
   const statuses = await compareWithCluster(connection, emitted, {
     labels: config.labels,

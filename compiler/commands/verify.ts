@@ -106,7 +106,8 @@ export async function verifyReport(options: VerifyOptions): Promise<VerifyReport
 }
 
 /** Settled before the policies are compiled, so that a mistake in the options shows at once. */
-function serverFor({ serverBin, writeToContext, kubeconfig, context, cleanUp, signal }: VerifyOptions): OpenServer {
+function serverFor(options: VerifyOptions): OpenServer {
+  const { serverBin, writeToContext, kubeconfig, context, cleanUp, signal, onPluginOutput } = options;
   if (context !== undefined || ((kubeconfig !== undefined || cleanUp) && writeToContext === undefined)) {
     throw new InputError({
       id: 'needs-consent',
@@ -116,13 +117,14 @@ function serverFor({ serverBin, writeToContext, kubeconfig, context, cleanUp, si
   }
   if (writeToContext === '')
     throw new InputError({ id: 'needs-consent', message: '`--write-to-context` needs the name of a context' });
-  if (writeToContext) return async () => ({ connection: await connect({ kubeconfig, context: writeToContext }) });
+  if (writeToContext)
+    return async () => ({ connection: await connect({ kubeconfig, context: writeToContext, onPluginOutput }) });
   const binaries = requireBinaries(serverBin);
   return (mutations) => startServer({ binaries, mutations, disablePlugins: OBSTRUCTING_PLUGINS, signal });
 }
 
 async function leftoverWarnings(connection: Connection): Promise<Diagnostic[]> {
-  const { found } = await findLeftovers(connection);
+  const { found } = await findLeftovers(connection, { isImpatient: true });
   // One that the cluster is deleting already, such as a Namespace of the last run, goes by itself.
   const staying = found.filter(({ object: { metadata } }) => !metadata['deletionTimestamp'] || metadata['finalizers']);
   if (staying.length === 0) return [];
@@ -148,6 +150,10 @@ async function cleanUp(connection: Connection): Promise<VerifyReport> {
     );
   }
   const diagnostics = failures.map((message): Diagnostic => ({ id: 'left-behind', severity: 'error', message }));
+  for (const apiVersion of search.unavailable) {
+    const message = `${apiVersion} did not answer, so it was not searched`;
+    diagnostics.push({ id: 'left-behind', severity: 'warning', message });
+  }
   return { command: 'verify', cases: [], diagnostics, details: { server: version, removed } };
 }
 

@@ -2,7 +2,7 @@ import type { Command } from '../commander.js';
 import { types, type TypesOptions } from '#commands/types';
 import { addClusterOptions } from '../cluster-options.js';
 import { collect } from '../options.js';
-import { printResult, printStatus, printWarning } from '../terminal.js';
+import { printResult, printStatus, printPluginOutput, printWarning } from '../terminal.js';
 
 export function define(command: Command): void {
   command
@@ -12,7 +12,12 @@ export function define(command: Command): void {
     .option('--out <file>', 'write the module to this file, and not to stdout')
     .option('--check', 'write nothing, and fail if the file of --out is not up to date');
   addClusterOptions(command).action(async (paths: string[], options: TypesOptions) => {
-    const { text, written } = await types({ ...options, paths, onWarning: printWarning });
+    const { text, written } = await types({
+      ...options,
+      paths,
+      onWarning: printWarning,
+      onPluginOutput: printPluginOutput,
+    });
     if (options.out === undefined) printResult(text);
     if (written !== undefined) printStatus(`wrote ${written}`);
   });

@@ -50,7 +50,9 @@ export async function liveClusterFor(
 ): Promise<LiveCluster | undefined> {
   const { kubeconfig, context } = options;
   const isWanted = isSource || kubeconfig !== undefined || context !== undefined;
-  return isWanted ? LiveCluster.open(await connect({ kubeconfig, context })) : undefined;
+  return isWanted
+    ? LiveCluster.open(await connect({ kubeconfig, context, onPluginOutput: options.onPluginOutput }))
+    : undefined;
 }
 
 /** The release of the server, unless an option names another, as it may to try an upgrade. */

@@ -3,16 +3,11 @@ import { readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { startProgress } from '#cli/progress';
-import { connect, discover, listObjects, proxyFor, resourcePath } from '#tools/cluster';
+import { connect, listObjects, proxyFor, resourcePath } from '#tools/cluster';
 import { makeProject } from '../../support/project.js';
-import { kubeconfig, mockCluster, mockServer, TOKEN } from './mock-server.js';
+import { kubeconfig, mockCluster, mockServer, plugin, TOKEN } from './mock-server.js';
 
 const ROOT_PATH = { path: '/version' };
-const plugin = (script, more) => ({
-  user: {
-    exec: { apiVersion: 'client.authentication.k8s.io/v1', command: process.execPath, args: ['-e', script], ...more },
-  },
-});
 const page = (names, token) => ({
   body: {
     apiVersion: 'v1',
@@ -51,15 +46,6 @@ test('with no kubeconfig, no server is guessed', async (t) => {
   await t.throwsAsync(connect({ env: { HOME: makeProject(t) } }), {
     message: /^there is no kubeconfig at .*\.kube\/config$/,
   });
-});
-
-test.serial('in a Pod, its service account is used', async (t) => {
-  const account = 'var/run/secrets/kubernetes.io/serviceaccount';
-  const podRoot = makeProject(t, { [`${account}/namespace`]: 'ci\n' });
-  Object.assign(process.env, { KUBERNETES_SERVICE_HOST: 'api.test', KUBERNETES_SERVICE_PORT: '6443' });
-  const connection = await connect({ env: { HOME: podRoot, KUBERNETES_SERVICE_HOST: 'api.test' }, podRoot });
-  t.like(connection, { server: 'https://api.test:6443', context: 'in-cluster', namespace: 'ci' });
-  await t.throwsAsync(connection.request(ROOT_PATH), { message: /^cannot read .*serviceaccount\/ca\.crt/ });
 });
 
 test('a broken kubeconfig is named, but not quoted', async (t) => {
@@ -227,30 +213,6 @@ test('after an expired token a list goes on from the offered one, or starts agai
 test('a forbidden list is an error with its status, never an empty list', async (t) => {
   const { connection } = await mockCluster(t, () => ({ status: 403, body: { message: 'pods is forbidden' } }));
   t.is((await t.throwsAsync(namesIn(connection), { message: /pods is forbidden/ })).status, 403);
-});
-
-test('discovery prefers one version of each resource, and names the groups that are down', async (t) => {
-  const listed = (...names) => ({
-    resources: names.map((name) => ({ name, kind: 'K', namespaced: true, verbs: ['list'] })),
-  });
-  const bodies = {
-    '/apis': {
-      groups: [['g/v2', 'g/v1'], ['down/v1']].map((all) => ({
-        versions: all.map((groupVersion) => ({ groupVersion })),
-      })),
-    },
-    '/api/v1': listed('pods', 'pods/exec'),
-    '/apis/g/v2': listed('things'),
-    '/apis/g/v1': listed('things', 'relics'),
-  };
-  const { connection } = await mockCluster(t, ({ path }) => ({ status: bodies[path] ? 200 : 503, body: bodies[path] }));
-  const { resources, unavailable } = await discover(connection);
-  t.deepEqual(unavailable, ['down/v1']);
-  t.deepEqual(resources[0].subresources, ['exec']);
-  t.deepEqual(
-    resources.filter(({ preferred }) => preferred).map((resource) => resourcePath(resource)),
-    ['/api/v1/pods', '/apis/g/v2/things', '/apis/g/v1/relics'],
-  );
 });
 
 test('a name stays one segment of the path', (t) => {

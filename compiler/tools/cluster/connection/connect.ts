@@ -1,4 +1,3 @@
-import type { KubeConfig } from '@kubernetes/client-node';
 import { isJsonObject, type JsonObject } from '#base';
 import { Connection } from './connection.js';
 import { Credentials } from './credentials.js';
@@ -6,6 +5,8 @@ import { ClusterError } from './error.js';
 import type { Impersonation } from './http.js';
 import { listOf, textOf } from './fields.js';
 import { chooseContext, type ChosenContext, type KubeconfigChoice } from './kubeconfig.js';
+import type { PluginListener } from './plugin.js';
+import { podContext } from './pod.js';
 
 export interface ConnectOptions extends KubeconfigChoice {
   /** How long the server may be silent. */
@@ -13,14 +14,14 @@ export interface ConnectOptions extends KubeconfigChoice {
   readonly env?: NodeJS.ProcessEnv;
   /** Where a Pod's `/var/run/secrets` is looked for, if not at the root. */
   readonly podRoot?: string;
+  readonly onPluginOutput?: PluginListener;
 }
 
 /** Reads the kubeconfig. Nothing is sent before the first request. */
 export async function connect(options: ConnectOptions = {}): Promise<Connection> {
-  const { env = process.env, timeoutMs = 30_000 } = options;
-  const chosen = chooseContext(options, env);
-  const client = new (await import('@kubernetes/client-node')).KubeConfig();
-  const context = chosen === 'in-cluster' ? podContext(client, options.podRoot) : chosen;
+  const { env = process.env, timeoutMs = 30_000, onPluginOutput } = options;
+  const context = chooseContext(options, env, podContext(env, options.podRoot));
+  const { KubeConfig } = await import('@kubernetes/client-node');
   const url = serverUrl(context);
   const endpoint = {
     context: context.name,
@@ -29,18 +30,10 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
     as: impersonated(context.user),
     timeoutMs,
   };
-  return new Connection(endpoint, new Credentials(client, context, url, env));
-}
-
-function podContext(client: KubeConfig, root: string | undefined): ChosenContext {
-  client.loadFromCluster(root);
-  const { server = '', caFile = '' } = client.getCurrentCluster() ?? {};
-  return {
-    name: 'in-cluster',
-    namespace: client.getContextObject(client.getCurrentContext())?.namespace?.trim() ?? 'default',
-    cluster: { server, 'certificate-authority': caFile },
-    user: { 'auth-provider': client.getCurrentUser()?.authProvider as JsonObject },
-  };
+  return new Connection(
+    endpoint,
+    new Credentials(context, url, { newClient: () => new KubeConfig(), env, onPluginOutput }),
+  );
 }
 
 function serverUrl({ name, cluster }: ChosenContext): URL {

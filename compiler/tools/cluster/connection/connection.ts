@@ -13,6 +13,7 @@ import type { Access, Credentials } from './credentials.js';
 import { ClusterError } from './error.js';
 import { exchange, impersonationHeaders, retryAfterMs, warningsOf, type Answer, type Impersonation } from './http.js';
 import { textOf } from './fields.js';
+import { getsCredentials, MOST_REDIRECTS, redirectOf } from './redirects.js';
 
 export interface ClusterRequest {
   readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -24,6 +25,8 @@ export interface ClusterRequest {
   readonly as?: Impersonation;
   readonly dryRun?: boolean;
   readonly signal?: AbortSignal;
+  /** For an API group that may be down: the server may be silent only for a short time, and is not asked again. */
+  readonly isImpatient?: boolean;
 }
 
 export interface ClusterResponse {
@@ -46,6 +49,7 @@ export interface Endpoint {
 /** As many as client-go makes. */
 const RETRIES = 10;
 const LONGEST_WAIT_MS = 60_000;
+const IMPATIENT_MS = 5000;
 
 const NETWORK_CAUSES: Readonly<Record<string, string>> = {
   ECONNREFUSED: 'the connection was refused',
@@ -85,7 +89,7 @@ export class Connection {
       if (status === 401) throw this.errorFor(request, response);
 
       const askedWait = retryAfterMs(answer);
-      if (status !== 429 && (status < 500 || askedWait === undefined)) return response;
+      if (status !== 429 && (status < 500 || askedWait === undefined || request.isImpatient)) return response;
       const wait = askedWait ?? 1000;
       if (retries === RETRIES || wait > LONGEST_WAIT_MS) throw this.errorFor(request, response);
       await sleep(wait, undefined, { signal: request.signal });
@@ -124,21 +128,47 @@ export class Connection {
 
   /** A token can expire during long work, so a 401 is tried once more with a fresh one. */
   async #sendSignedIn(request: ClusterRequest): Promise<Answer> {
-    const access = this.#credentials.access();
-    const answer = await this.#send(request, await access);
-    return answer.status === 401 ? this.#send(request, await this.#credentials.access(access)) : answer;
+    const access = await this.#credentials.access();
+    const answer = await this.#sendFollowing(request, access);
+    return answer.status === 401 ? this.#sendFollowing(request, await this.#credentials.access(access)) : answer;
   }
 
-  async #send(request: ClusterRequest, { agent, headers: signIn }: Access): Promise<Answer> {
-    const { method = 'GET', path, query, dryRun, signal } = request;
-    const url = new URL(this.server + path);
-    for (const [key, value] of Object.entries({ ...query, ...(dryRun && { dryRun: 'All' }) })) {
-      if (value !== undefined) url.searchParams.set(key, value);
+  /** Sends the request, and follows its redirects. */
+  async #sendFollowing(request: ClusterRequest, access: Access): Promise<Answer> {
+    const { method = 'GET', path, query = {}, dryRun } = request;
+    const redirected = (how: string, help?: string): ClusterError =>
+      new ClusterError(`${this.server} redirected ${method} ${path} ${how}`, { help });
+    const signedIn = {
+      ...access,
+      headers: { ...access.headers, ...impersonationHeaders(request.as ?? this.#endpoint.as) },
+    };
+    let url = new URL(this.server + path);
+    for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, value);
+
+    for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+      // A redirect that dropped the query would turn a dry run into a real write.
+      if (dryRun) url.searchParams.set('dryRun', 'All');
+      const isServer = getsCredentials(url, this.#endpoint.url);
+      const answer = await this.#send(request, url, isServer ? signedIn : await this.#credentials.anonymousAccess(url));
+      if (!isServer && (answer.status === 401 || answer.status === 403)) {
+        const help = "credentials go only to the kubeconfig's own host; if you trust this one, make it the `server`";
+        throw redirected(`to ${url.origin}, which answered ${answer.status}`, help);
+      }
+      const next = redirectOf(answer, method, url);
+      if (next === undefined) return answer;
+      if (url.protocol === 'https:' && next.protocol === 'http:')
+        throw redirected(`to ${next.origin}, which has no TLS`);
+      url = next;
     }
+    throw redirected(`more than ${MOST_REDIRECTS} times`);
+  }
+
+  async #send(request: ClusterRequest, url: URL, { agent, headers: signIn }: Access): Promise<Answer> {
+    const { method = 'GET', signal, isImpatient } = request;
+    const timeout = Math.min(this.#endpoint.timeoutMs, isImpatient ? IMPATIENT_MS : Infinity);
     const body = request.body === undefined ? undefined : stringifyJson(bodyToSend(request));
     const headers = {
       ...signIn,
-      ...impersonationHeaders(request.as ?? this.#endpoint.as),
       'User-Agent': this.#userAgent,
       Accept: request.accept ?? 'application/json',
       ...(body !== undefined && {
@@ -147,20 +177,21 @@ export class Connection {
       }),
     };
     try {
-      return await exchange(url, { method, agent, headers, signal, timeout: this.#endpoint.timeoutMs }, body);
+      return await exchange(url, { method, agent, headers, signal, timeout }, body);
     } catch (error) {
       signal?.throwIfAborted();
-      throw this.#unreachable(error);
+      throw this.#unreachable(error, url);
     }
   }
 
-  #unreachable(error: unknown): ClusterError {
+  #unreachable(error: unknown, { origin }: URL): ClusterError {
     const { code = '' } = error as NodeJS.ErrnoException;
     const cause = NETWORK_CAUSES[code] ?? this.#credentials.redact(causeOf(error) || code);
     const help = /CERT|SIGNATURE|OSSL/.test(code)
       ? "check the kubeconfig's certificates, and its server's name"
       : 'check that the cluster is up, and that this is the context you mean';
-    return new ClusterError(`cannot reach ${this.server} (context \`${this.context}\`): ${cause}`, { help });
+    const place = origin === this.#endpoint.url.origin ? this.server : `${origin}, to which ${this.server} redirects`;
+    return new ClusterError(`cannot reach ${place} (context \`${this.context}\`): ${cause}`, { help });
   }
 }
 

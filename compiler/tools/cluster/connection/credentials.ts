@@ -1,124 +1,141 @@
-/** Has client-node turn a context into TLS settings and headers, and keeps what is secret in them out of messages. */
+/** Turns a context into TLS settings and headers, with client-node's help. */
 import type { KubeConfig } from '@kubernetes/client-node';
+import { readFileSync } from 'node:fs';
 import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { causeOf, isJsonObject, stringifyJson, type JsonObject } from '#base';
 import { ClusterError } from './error.js';
 import { listOf, textOf } from './fields.js';
 import type { ChosenContext } from './kubeconfig.js';
-import { proxyFor } from './proxy.js';
+import { runPlugin, type PluginCredential, type PluginListener } from './plugin.js';
+import { mendProxyAgent, proxyUrlOf } from './proxy.js';
+import { Secrets } from './secrets.js';
 
 export interface Access {
   readonly agent: Agent;
   readonly headers: OutgoingHttpHeaders;
+  /** When a plugin's credential ends, in milliseconds since 1970. */
+  readonly expires?: number;
 }
 
-/** What looks like a token: long, unbroken, and with digits among its letters. */
-const TOKEN_LIKE = /(?<![\w+=.~-])(?=[\w+=.~-]*\d)[\w+=.~-]{32,}/g;
+export interface CredentialSources {
+  readonly newClient: () => KubeConfig;
+  readonly env: NodeJS.ProcessEnv;
+  readonly onPluginOutput?: PluginListener;
+}
+
+/** A user with one of these is signed in by it, and the plugin is not run. */
+const BEFORE_PLUGIN = ['token', 'username', 'client-certificate', 'client-certificate-data'];
 
 export class Credentials {
-  readonly #client: KubeConfig;
   readonly #context: ChosenContext;
-  readonly #secrets = new Set<string>();
+  readonly #server: URL;
+  readonly #sources: CredentialSources;
+  readonly #secrets = new Secrets();
+  readonly #agents: Agent[] = [];
   #access?: Promise<Access>;
+  /** An `auth-provider`'s settings as it last left them. OIDC replaces its refresh token when it uses it. */
+  #provider?: JsonObject;
 
-  constructor(client: KubeConfig, context: ChosenContext, server: URL, env: NodeJS.ProcessEnv) {
-    this.#client = client;
+  constructor(context: ChosenContext, server: URL, sources: CredentialSources) {
     this.#context = context;
+    this.#server = server;
+    this.#sources = sources;
     const { user } = context;
     const pluginSettings = listOf(user['exec'], 'env').filter((v) =>
       /secret|token|key|pass/i.test(textOf(v, 'name') ?? ''),
     );
-    this.#remember(textOf(user, 'token'), textOf(user, 'password'), ...pluginSettings.map((v) => textOf(v, 'value')));
-    client.loadFromString(stringifyJson(clientKubeconfig(context, server, env)));
+    const values = pluginSettings.map((setting) => textOf(setting, 'value'));
+    this.#secrets.remember(textOf(user, 'token'), textOf(user, 'password'), ...values);
   }
 
-  /** Asked for once, since a plugin can take seconds, and again only when the server no longer takes `stale`. */
-  access(stale?: Promise<Access>): Promise<Access> {
-    if (this.#access === undefined || this.#access === stale) this.#access = this.#obtain();
-    return this.#access;
+  /** Asked for once, since a plugin can take seconds, and again when it has expired or the server has `refused` it. */
+  async access(refused?: Access): Promise<Access> {
+    const current = this.#access;
+    if (current === undefined) return (this.#access = this.#obtain());
+    const access = await current;
+    if (access !== refused && (access.expires ?? Infinity) > Date.now()) return access;
+    // Of several requests that find it useless at once, only the first asks for another.
+    if (this.#access === current) this.#access = this.#obtain();
+    return this.#access!;
+  }
+
+  /** For another host, to which the server has redirected: the same CA and proxy, but no token or client certificate. */
+  anonymousAccess(host: URL): Promise<Access> {
+    return this.#accessTo(host, { ...this.#context.cluster, 'tls-server-name': '' }, {});
   }
 
   redact(text: string): string {
-    return [...this.#secrets].reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
+    return this.#secrets.redact(text);
   }
 
   close(): void {
-    this.#access?.then(({ agent }) => agent.destroy()).catch(() => undefined);
+    for (const agent of this.#agents.splice(0)) agent.destroy();
   }
 
   async #obtain(): Promise<Access> {
-    const options: RequestOptions = {};
     try {
-      await this.#client.applyToHTTPSOptions(options);
+      const { user, expires } = await this.#currentUser();
+      return { ...(await this.#accessTo(this.#server, this.#context.cluster, user)), expires };
     } catch (error) {
-      throw this.#failure(error);
+      throw error instanceof ClusterError ? error : this.#failure(error);
     }
-    const headers = { ...options.headers } as Record<string, string>;
-    if (options.auth) headers['Authorization'] = `Basic ${Buffer.from(options.auth).toString('base64')}`;
-    if (headers['Authorization']) headers['Authorization'] = headers['Authorization'].trim(); // A token file's newline.
-    this.#remember(headers['Authorization']?.replace(/^\w+ /, ''));
-    return { agent: Object.assign(options.agent as Agent, { keepAlive: true }), headers };
   }
 
-  #remember(...secrets: readonly (string | undefined)[]): void {
-    // Hiding a very short one would garble ordinary words.
-    for (const secret of secrets) if (secret !== undefined && secret.length > 5) this.#secrets.add(secret);
+  /** The context's user, with what its token file or its plugin gives now. */
+  async #currentUser(): Promise<PluginCredential> {
+    const { user, cluster } = this.#context;
+    // Over plain HTTP, as to `kubectl proxy`, credentials are sent only if the kubeconfig says that it is insecure.
+    if (this.#server.protocol === 'http:' && cluster['insecure-skip-tls-verify'] !== true) return { user: {} };
+    // Connection sends `as` itself, with the groups that client-node leaves out.
+    const fixed = {
+      ...user,
+      as: null,
+      exec: null,
+      'token-file': null,
+      ...(this.#provider && { 'auth-provider': this.#provider }),
+    };
+    const tokenFile = textOf(user, 'tokenFile') || textOf(user, 'token-file');
+    if (tokenFile) return { user: { ...fixed, token: readFileSync(tokenFile, 'utf8').trim() } };
+    if (!isJsonObject(user['exec']) || BEFORE_PLUGIN.some((field) => textOf(user, field))) return { user: fixed };
+    return runPlugin(this.#context, this.#secrets, this.#sources.onPluginOutput);
+  }
+
+  async #accessTo(server: URL, cluster: JsonObject, user: JsonObject): Promise<Access> {
+    const proxy = proxyUrlOf(cluster, server, this.#sources.env);
+    // client-node takes plain HTTP only from a cluster that is marked as insecure.
+    const isInsecure = server.protocol === 'http:' || cluster['insecure-skip-tls-verify'] === true;
+    const settings = { ...cluster, server: server.href, 'proxy-url': proxy, 'insecure-skip-tls-verify': isInsecure };
+    const client = this.#sources.newClient();
+    client.loadFromString(
+      stringifyJson({
+        clusters: [{ name: 'chosen', cluster: settings }],
+        users: [{ name: 'chosen', user }],
+        contexts: [{ name: 'chosen', context: { cluster: 'chosen', user: 'chosen' } }],
+        'current-context': 'chosen',
+      }),
+    );
+    const options: RequestOptions = {};
+    await client.applyToHTTPSOptions(options);
+    if (user['auth-provider']) this.#provider = client.getCurrentUser()?.authProvider as JsonObject;
+
+    const headers = { ...options.headers } as Record<string, string>;
+    if (options.auth) headers['Authorization'] = `Basic ${Buffer.from(options.auth).toString('base64')}`;
+    if (headers['Authorization']) headers['Authorization'] = headers['Authorization'].trim();
+    this.#secrets.remember(headers['Authorization']?.replace(/^\w+ /, ''));
+    const agent = Object.assign(options.agent as Agent, { keepAlive: true });
+    if (proxy) mendProxyAgent(agent, proxy, server, textOf(cluster, 'tls-server-name'));
+    this.#agents.push(agent);
+    return { agent, headers };
   }
 
   #failure(error: unknown): ClusterError {
-    const { name, user } = this.#context;
-    const plugin = textOf(user['exec'], 'command');
+    const { name } = this.#context;
     const { syscall, code, path } = error as NodeJS.ErrnoException;
-    if (syscall?.startsWith('spawn')) {
-      const help = textOf(user['exec'], 'installHint');
-      return new ClusterError(`cannot run \`${plugin}\`, the credential plugin of context \`${name}\` (${code})`, {
-        help,
-      });
-    }
     if (syscall && path) return new ClusterError(`cannot read ${path}, which context \`${name}\` names (${code})`);
-    // A parser's complaint quotes what the plugin printed, which is the credential.
+    // A parser's complaint quotes what it read, which is the credential.
     const isUnreadable = error instanceof SyntaxError || error instanceof TypeError;
-    const cause = isUnreadable
-      ? 'it gave no valid credential'
-      : this.redact(causeOf(error).trim()) || 'it gave no reason';
-    const source = plugin ? `the credential plugin \`${plugin}\`` : 'signing in';
-    return new ClusterError(`${source} failed for context \`${name}\`: ${cause.replace(TOKEN_LIKE, '[redacted]')}`);
+    const cause = isUnreadable ? 'it gave no valid credential' : this.#secrets.redactProse(causeOf(error).trim());
+    return new ClusterError(`signing in failed for context \`${name}\`: ${cause || 'it gave no reason'}`);
   }
-}
-
-/** One context, spelled so that client-node does with it what kubectl would. */
-function clientKubeconfig({ cluster, user }: ChosenContext, server: URL, env: NodeJS.ProcessEnv): object {
-  // Over plain HTTP, as to `kubectl proxy`, credentials are sent only if the kubeconfig says that it is insecure.
-  const isPlain = server.protocol === 'http:' && cluster['insecure-skip-tls-verify'] !== true;
-  const connection = {
-    ...cluster,
-    'proxy-url': textOf(cluster, 'proxy-url') ?? proxyFor(server, env),
-    ...(isPlain && { 'insecure-skip-tls-verify': true }),
-  };
-  return {
-    clusters: [{ name: 'chosen', cluster: connection }],
-    users: [{ name: 'chosen', user: isPlain ? {} : clientUser(user, cluster) }],
-    contexts: [{ name: 'chosen', context: { cluster: 'chosen', user: 'chosen' } }],
-    'current-context': 'chosen',
-  };
-}
-
-function clientUser(user: JsonObject, cluster: JsonObject): object {
-  const { exec } = user;
-  const tokenFile = textOf(user, 'tokenFile') ?? textOf(user, 'token-file');
-  return {
-    ...user,
-    as: undefined, // Connection sends it, with the groups that client-node leaves out.
-    'token-file': undefined,
-    ...(tokenFile && { 'auth-provider': { name: 'tokenFile', config: { tokenFile } } }),
-    ...(isJsonObject(exec) && { exec: { ...exec, env: [...listOf(exec, 'env'), execInfo(exec, cluster)] } }),
-  };
-}
-
-/** Plugins read this variable to learn which version of ExecCredential to print. */
-function execInfo(exec: JsonObject, cluster: JsonObject): JsonObject {
-  const spec = { interactive: false, cluster: exec['provideClusterInfo'] === true ? cluster : undefined };
-  const value = stringifyJson({ kind: 'ExecCredential', apiVersion: exec['apiVersion'], spec });
-  return { name: 'KUBERNETES_EXEC_INFO', value };
 }

@@ -1,6 +1,7 @@
-import type { Json } from '#base';
+import { ownValue, type Json, type JsonObject } from '#base';
 import { joinApiVersion } from '#k8s/admission';
 import type { Connection } from './connection.js';
+import { ClusterError } from './error.js';
 import { listOf, textOf } from './fields.js';
 
 export interface ApiResource {
@@ -32,21 +33,28 @@ interface ListedResource {
   readonly verbs?: readonly string[] | null;
 }
 
+/** The resources of each group version, in the server's order of preference. One that did not answer has none. */
+type ResourceLists = Map<string, readonly ListedResource[] | undefined>;
+
 const AT_ONCE = 8;
 
-export async function discover(connection: Connection): Promise<Discovery> {
-  const groups = listOf(await connection.expect({ path: '/apis' }), 'groups');
-  const apiVersions = ['v1', ...groups.flatMap(versionsOf)];
-  const lists = new Map<string, readonly ListedResource[]>();
-  const queue = apiVersions.values();
-  const work = async (): Promise<void> => {
-    for (const apiVersion of queue) {
-      const { ok, body } = await connection.request({ path: apiPath(apiVersion) });
-      if (ok) lists.set(apiVersion, listOf(body, 'resources') as unknown as ListedResource[]);
-    }
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, work));
+/** Asks for the aggregated form, which the server gives from its own cache, and accepts the old form in its place. */
+const AGGREGATED = [
+  ...['v2', 'v2beta1'].map((v) => `application/json;g=apidiscovery.k8s.io;v=${v};as=APIGroupDiscoveryList`),
+  'application/json',
+].join(',');
 
+/** What the server serves. An API group that hangs or fails is named in `unavailable`, and stops nothing. */
+export async function discover(connection: Connection): Promise<Discovery> {
+  const lists: ResourceLists = new Map();
+  const groups = await connection.expect({ path: '/apis', accept: AGGREGATED });
+  const core = isAggregated(groups) ? await connection.expect({ path: '/api', accept: AGGREGATED }) : {};
+  if (isAggregated(core)) addAggregated(lists, core);
+  else lists.set('v1', listedIn(await connection.expect({ path: apiPath('v1') })));
+  if (isAggregated(groups)) addAggregated(lists, groups);
+  else await addOneByOne(lists, listOf(groups, 'groups').flatMap(versionsOf), connection);
+
+  const apiVersions = [...lists.keys()];
   const seen = new Set<string>();
   const resources = apiVersions
     .flatMap((apiVersion) => resourcesOf(apiVersion, lists.get(apiVersion) ?? []))
@@ -56,7 +64,63 @@ export async function discover(connection: Connection): Promise<Discovery> {
       seen.add(key);
       return { ...resource, preferred };
     });
-  return { resources, unavailable: apiVersions.filter((apiVersion) => !lists.has(apiVersion)) };
+  return { resources, unavailable: apiVersions.filter((apiVersion) => !lists.get(apiVersion)) };
+}
+
+function isAggregated(answer: JsonObject): boolean {
+  return answer['kind'] === 'APIGroupDiscoveryList';
+}
+
+function addAggregated(lists: ResourceLists, answer: JsonObject): void {
+  for (const item of listOf(answer, 'items')) {
+    const group = textOf(ownValue(item, 'metadata'), 'name') ?? '';
+    for (const each of listOf(item, 'versions')) {
+      // A stale version's own server does not answer, so what is listed for it may be old or incomplete.
+      const listed = textOf(each, 'freshness') === 'Stale' ? undefined : listOf(each, 'resources').flatMap(inOldForm);
+      lists.set(joinApiVersion({ group, version: textOf(each, 'version') ?? '' }), listed);
+    }
+  }
+}
+
+/** The old form lists each subresource by itself, as `pods/exec`. */
+function inOldForm(aggregated: Json): ListedResource[] {
+  const resource = {
+    name: textOf(aggregated, 'resource') ?? '',
+    kind: textOf(ownValue(aggregated, 'responseKind'), 'kind') ?? '',
+    singularName: textOf(aggregated, 'singularResource'),
+    shortNames: listOf(aggregated, 'shortNames') as string[],
+    namespaced: textOf(aggregated, 'scope') === 'Namespaced',
+    verbs: listOf(aggregated, 'verbs') as string[],
+  };
+  const subresources = listOf(aggregated, 'subresources').map((each) => textOf(each, 'subresource'));
+  // One with no kind is only there to hold its subresources.
+  return resource.kind
+    ? [resource, ...subresources.map((name) => ({ ...resource, name: `${resource.name}/${name}` }))]
+    : [];
+}
+
+/** The old form takes a request for each group version, which the server may pass on to another that is down. */
+async function addOneByOne(
+  lists: ResourceLists,
+  apiVersions: readonly string[],
+  connection: Connection,
+): Promise<void> {
+  for (const apiVersion of apiVersions) lists.set(apiVersion, undefined);
+  const queue = apiVersions.values();
+  const work = async (): Promise<void> => {
+    for (const apiVersion of queue) {
+      try {
+        lists.set(apiVersion, listedIn(await connection.expect({ path: apiPath(apiVersion), isImpatient: true })));
+      } catch (error) {
+        if (!(error instanceof ClusterError)) throw error;
+      }
+    }
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, work));
+}
+
+function listedIn(answer: JsonObject): ListedResource[] {
+  return listOf(answer, 'resources') as unknown as ListedResource[];
 }
 
 export function resourcePath(

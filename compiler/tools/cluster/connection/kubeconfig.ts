@@ -38,23 +38,25 @@ interface Source {
 
 const PATH_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile', 'token-file'];
 
-export function chooseContext(choice: KubeconfigChoice, env: NodeJS.ProcessEnv): ChosenContext | 'in-cluster' {
+/** In a Pod, `pod` is used where the kubeconfig chooses no cluster: it is missing or empty, or sets only a namespace. */
+export function chooseContext(choice: KubeconfigChoice, env: NodeJS.ProcessEnv, pod?: ChosenContext): ChosenContext {
   const listed = env['KUBECONFIG']?.split(delimiter).filter(Boolean) ?? [];
   const candidates = listed.length > 0 ? listed : [join(env['HOME'] ?? homedir(), '.kube', 'config')];
   const sources = (choice.kubeconfig ? [choice.kubeconfig] : candidates.filter(existsSync)).map(readSource);
+  const name = choice.context ?? sources.map(({ content }) => textOf(content, 'current-context')).find(Boolean);
+  if (name === undefined && pod) return pod;
   if (sources.length === 0) {
-    if (env['KUBERNETES_SERVICE_HOST'] && !choice.context) return 'in-cluster';
     const looked = candidates.map(displayPath).join(', ');
     throw refusal(`there is no kubeconfig at ${looked}`, 'name one with --kubeconfig or KUBECONFIG');
   }
-
-  const name = choice.context ?? sources.map(({ content }) => textOf(content, 'current-context')).find(Boolean);
   if (!name) throw refusal('the kubeconfig has no current context', 'name one with --context');
   const context = entry(sources, 'context', name);
+  const namespace = textOf(context, 'namespace') || pod?.namespace || 'default';
+  if (pod && !textOf(context, 'cluster')) return { ...pod, name, namespace };
   const user = textOf(context, 'user');
   return {
     name,
-    namespace: textOf(context, 'namespace') || 'default',
+    namespace,
     cluster: entry(sources, 'cluster', textOf(context, 'cluster') ?? ''),
     user: user ? entry(sources, 'user', user) : {},
   };

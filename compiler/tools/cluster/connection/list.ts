@@ -1,5 +1,5 @@
 import { isJsonObject, ownValue, type JsonObject } from '#base';
-import type { Connection } from './connection.js';
+import type { ClusterRequest, Connection } from './connection.js';
 import { ClusterError } from './error.js';
 import { listOf, textOf } from './fields.js';
 
@@ -11,11 +11,12 @@ export async function* listObjects(
   connection: Connection,
   path: string,
   query: Readonly<Record<string, string>> = {},
+  { isImpatient }: Pick<ClusterRequest, 'isImpatient'> = {},
 ): AsyncGenerator<JsonObject> {
   const seen = new Set<string>();
   let token: string | undefined;
   for (let expiries = 0; ;) {
-    const request = { path, query: { limit: PAGE_SIZE, ...query, continue: token } };
+    const request = { path, query: { limit: PAGE_SIZE, ...query, continue: token }, isImpatient };
     const response = await connection.request(request);
     const next = textOf(ownValue(response.body, 'metadata'), 'continue') || undefined;
 

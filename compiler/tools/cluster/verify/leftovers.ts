@@ -15,18 +15,24 @@ export interface LeftoverSearch {
   readonly found: readonly Leftover[];
   /** Why some resources could not be searched. */
   readonly failures: readonly string[];
+  /** The API group versions that are down, and so were not searched. */
+  readonly unavailable: readonly string[];
 }
 
 const HOLDERS = ['Namespace', 'CustomResourceDefinition'];
 
-export async function findLeftovers(connection: Connection): Promise<LeftoverSearch> {
-  const { resources } = await discover(connection);
+/** `isImpatient` gives up soon on a silent API group, for a search that is only a courtesy. */
+export async function findLeftovers(connection: Connection, { isImpatient = false } = {}): Promise<LeftoverSearch> {
+  const { resources, unavailable } = await discover(connection);
+  const silentGroups = new Set<string>();
   const [found, failures]: [Leftover[], string[]] = [[], []];
   for (const resource of resources.filter(
     ({ preferred, verbs }) => preferred && verbs.includes('list') && verbs.includes('delete'),
   )) {
+    if (silentGroups.has(resource.group)) continue;
+    const patience = { isImpatient: isImpatient && resource.group !== '' };
     try {
-      for await (const object of listObjects(connection, resourcePath(resource), { labelSelector: MARK })) {
+      for await (const object of listObjects(connection, resourcePath(resource), { labelSelector: MARK }, patience)) {
         if (isApiObject(object))
           found.push({
             name: describeObject(object.kind, object.metadata),
@@ -35,14 +41,16 @@ export async function findLeftovers(connection: Connection): Promise<LeftoverSea
           });
       }
     } catch (error) {
-      if (!(error instanceof ClusterError) || error.status === undefined) throw error;
-      failures.push(error.message);
+      // If the core group is silent, the server itself is down.
+      if (!(error instanceof ClusterError) || (error.status === undefined && resource.group === '')) throw error;
+      if (error.status === undefined) silentGroups.add(resource.group);
+      failures.push(error.status ? error.message : `${resource.group} could not be searched: ${error.message}`);
     }
   }
   // Policies go first, so that none outlives the kind of its params, and what holds other objects goes last.
   const rank = ({ object: { kind } }: Leftover): number =>
     kind.includes('AdmissionPolicy') ? 0 : HOLDERS.includes(kind) ? 2 : 1;
-  return { found: found.sort((a, b) => rank(a) - rank(b)), failures };
+  return { found: found.sort((a, b) => rank(a) - rank(b)), failures, unavailable };
 }
 
 /** A fixture's finalizers have no controller, so they are taken off. The cluster empties a Namespace or a CRD itself. */

@@ -51,6 +51,9 @@ export type {
 } from './mutation.js';
 export type { Editable, Unfilled, Writable, WritableList } from './writable.js';
 export type { ReinvocationPolicy } from '#k8s/api';
+export { wrapMutation, wrapPolicy } from './wrap.js';
+export type { AnyMutationSpec, AnyPolicySpec, MutationFunction, PolicyFunction } from './wrap.js';
+export type { DefaultOperation } from './policy.js';
 export { cel } from './raw.js';
 export { anyResource, only, resource, resourcePattern, subresource } from '#k8s/api';
 export type {

@@ -12,6 +12,7 @@ import { compile } from '#commands/compile';
 import { diff } from '#commands/diff';
 import { init } from '#commands/init';
 import { lint } from '#commands/lint';
+import { codeBlocks } from '../support/docs.js';
 import { makeProject, run, vapc, writeFiles } from '../support/project.js';
 
 const config = (defaults, rest = '') => `import { defineConfig } from 'vapc';
@@ -201,6 +202,12 @@ test('diff takes the defaults of a revision from that revision', async (t) => {
   writeFiles(root, { 'vapc.config.ts': config("exemptNamespaces: ['kube-system']") });
   const { stdout } = await vapc(['diff', 'HEAD', 'policies', '--output', 'json'], { cwd: root });
   t.like(JSON.parse(stdout), [{ relation: 'looser' }]);
+});
+
+test("the docs' defaults compile", async (t) => {
+  const { code } = codeBlocks('docs/configuration.md').find(({ heading }) => heading === 'Defaults');
+  const { a } = await specsOf(project(t, '', [one('a')], { 'vapc.config.ts': code }));
+  t.deepEqual(conditionsOf(a), ['defaults.notOnlyCleaningUp', 'defaults.notBreakGlass']);
 });
 
 test('init writes defaults, unless they would change policies that are there', async (t) => {

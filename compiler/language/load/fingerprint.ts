@@ -4,21 +4,18 @@ import { keyOf } from '#base';
 import type { CallSite } from '#k8s/api';
 import { wrapperSource } from '#authoring';
 import { contentsOf, isModule, type Captures } from './captures.js';
+import { definingCallOf } from './defining-call.js';
 import { hostName } from './host.js';
 import type { AnyFunction } from './inspect.js';
 import { intrinsicName, isOpaque } from './intrinsics.js';
 import { isNativeFunction, oddityOf } from './plain-data.js';
-import { placeOfCall, scriptOf } from './scripts.js';
+import { scriptOf } from './scripts.js';
 
 const PLAIN_PROTOTYPES = new Set<unknown>([null, Object.prototype, Array.prototype, Map.prototype, Set.prototype]);
 
 export function fingerprintOf(policy: { readonly definedAt: readonly CallSite[] }, captures: Captures): string {
-  const pieces: string[] = [
-    policy.definedAt
-      .slice(0, 1)
-      .map((site) => `${placeOfCall(site)?.script.digest()} ${site.line} ${site.column}`)
-      .join(),
-  ];
+  const call = definingCallOf(policy.definedAt);
+  const pieces: string[] = [`${call?.script.digest()} ${call?.offset}`];
   const seen = new Map<unknown, number>();
   // Fixtures have no part in lowering, and the calls that led to `policy()` include vapc's own.
   const pending: unknown[] = [{ ...policy, fixtures: undefined, definedAt: undefined }, captures.patches()];

@@ -3,7 +3,8 @@ import type { Span } from '#base';
 import type { CallSite } from '#k8s/api';
 import type { Captures } from './captures.js';
 import type { AnyFunction } from './inspect.js';
-import { placeOfCall, placeOfFunction, type Place } from './scripts.js';
+import { definingCallOf } from './defining-call.js';
+import { placeOfFunction, type Place } from './scripts.js';
 
 /** The result of a call such as `policy({ … })`, which records where it was made. */
 export interface Definition {
@@ -12,7 +13,7 @@ export interface Definition {
 }
 
 function placeOfDefinition({ definedAt }: Definition): Place | undefined {
-  return definedAt[0] && placeOfCall(definedAt[0]);
+  return definingCallOf(definedAt);
 }
 
 export function spanOfDefinition(definition: Definition): Span {

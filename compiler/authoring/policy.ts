@@ -70,6 +70,8 @@ export interface Rule<
   readonly reason?: Reason;
   /** Lets an object that already broke this rule be updated. */
   readonly onlyNewViolations?: boolean;
+  /** Such as `['Warn']` for a new rule. Where a binding's actions are milder, they apply. It is emitted as a policy of its own. */
+  readonly actions?: readonly ValidationAction[];
 }
 
 /** Which requests a policy, or one of its bindings, concerns. */

@@ -35,6 +35,11 @@ export interface CompiledPolicy<
   readonly expressions: readonly CompiledExpression[];
   /** The shape that lowering assumed for each of `definition.resources`, and for `params`. */
   readonly shapes: KindShapes;
+  /**
+   * Set if rules with `actions` of their own make the definition into several policies. This one is among them, and is the
+   * first unless it comes from `partsOf`. Its `definition` is the whole one, with the name that the author gave it.
+   */
+  readonly parts?: readonly Pick<CompiledPolicy<D, P, B>, 'manifest' | 'bindings' | 'expressions'>[];
 }
 
 export type CompiledValidation = CompiledPolicy<Policy, PolicyManifest, BindingManifest>;

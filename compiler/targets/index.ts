@@ -33,6 +33,7 @@ export { APPLY_STEP, roleOfStep } from './mutating/roles.js';
 export { objectToMutate, objectToValidate, withLateFields, type ServedKinds } from './mutating/stages.js';
 export { mutating } from './mutating/target.js';
 export type { MutatingEvaluation, MutatingPolicyTrace, MutationTrace, StepResult } from './mutating/trace.js';
+export { allRulesOf, isInOtherPart, partsOf, ruleActionsOf, withAllParts } from './parts.js';
 export { allowingMissingParams, policyGroupsOf, type PolicyManifests } from './policy-groups.js';
 export { targetOf, TARGETS } from './registry.js';
 export {
@@ -44,10 +45,10 @@ export {
   withDefaults,
   type ProjectDefaults,
 } from './shared/defaults.js';
-export { detailsOf } from './shared/details.js';
+export { detailsOf, PART_OF_ANNOTATION } from './shared/details.js';
 export type { PolicyAssumptions } from './shared/dispatcher.js';
 export { failsClosed } from './shared/failure-policy.js';
-export { selectorOf } from './shared/manifests.js';
+export { bindingNamesOf, selectorOf } from './shared/manifests.js';
 export type { ExpandRequest } from './shared/passage.js';
 export type { ProgramOrError } from './shared/programs.js';
 export { CONDITION, VARIABLE, type ExpressionPlace, type ExpressionRole } from './shared/roles.js';
@@ -57,6 +58,7 @@ export { effectiveCheck } from './validating/effective-check.js';
 export { programsOf } from './validating/programs.js';
 export { responseOf } from './validating/response.js';
 export { ANNOTATION, MESSAGE, RULE } from './validating/roles.js';
+export { milderActions } from './validating/rule-actions.js';
 export { validating } from './validating/target.js';
 export type { BindingTrace, Evaluation, PolicyTrace, Trace } from './validating/trace.js';
 export { validateBinding, validatePolicy } from './validating/validation/index.js';

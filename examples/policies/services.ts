@@ -33,5 +33,11 @@ export default policy({
       reason: 'Forbidden',
     },
     externalIPs: gatedField(Service, 'spec.externalIPs', { subresource: 'external-ips' }),
+    // New, so it only warns for now. The other rules go on denying.
+    noExternalName: {
+      check: ({ object }) => object.spec.type !== 'ExternalName',
+      message: 'an ExternalName Service will soon be refused: use the host name itself',
+      actions: ['Warn', 'Audit'],
+    },
   },
 });

@@ -1,6 +1,6 @@
 /** Findings that an author has accepted: by `accept` in TypeScript, by annotations in a manifest. */
 import { suggestName, type Diagnostic, type Span } from '#base';
-import { acceptedByLint, expressionsOf, isCompiledMutation, targetOf } from '#targets';
+import { acceptedByLint, expressionsOf, isCompiledMutation, isInOtherPart, targetOf } from '#targets';
 import type { Loaded } from '#analysis/project';
 import { ACCEPTABLE, type LintFinding } from './finding.js';
 import type { LintableBinding, LintableManifest } from './manifests.js';
@@ -54,11 +54,14 @@ function acceptancesOf(owner: Loaded<LintableManifest | LintableBinding>): Accep
   if (compiled) {
     const parts = expressionsOf(compiled, targetOf(compiled.manifest).mainRole.role);
     const { accept = {} } = compiled.definition;
-    return Object.entries(isCompiledMutation(compiled) ? acceptedByLint(accept) : accept).map(([written, reason]) => {
-      const [id = '', name] = written.split(/:(.*)/s);
-      const rule = name === undefined ? undefined : parts.findIndex((one) => one.name === name);
-      return { id, rule, written, reason, span: () => compiled.source };
-    });
+    return Object.entries(isCompiledMutation(compiled) ? acceptedByLint(accept) : accept).flatMap(
+      ([written, reason]) => {
+        const [id = '', name] = written.split(/:(.*)/s);
+        if (isInOtherPart(compiled, name)) return [];
+        const rule = name === undefined ? undefined : parts.findIndex((one) => one.name === name);
+        return { id, rule, written, reason, span: () => compiled.source };
+      },
+    );
   }
   const rules = 'policyName' in manifest.spec ? [] : (manifest.spec.validations ?? manifest.spec.mutations ?? []);
   return Object.entries(manifest.metadata.annotations ?? {})

@@ -1,6 +1,6 @@
 /** Whether a policy can deny a request that a check describes, such as an update by the garbage collector. */
 import type { UserInfo } from '#k8s/api';
-import { isCompiledValidation } from '#targets';
+import { expressionAt, isCompiledValidation } from '#targets';
 import type { Loaded } from '#analysis/project';
 import type { AbstractInterpreter } from './analysis/interpreter.js';
 import type { RequestPlace } from './analysis/place.js';
@@ -27,7 +27,7 @@ export function blockingSite(
   const { compiled } = linted.policy;
   const rules = compiled && isCompiledValidation(compiled) ? compiled.definition.rules : undefined;
   const forgivesOld = ({ index }: ExpressionSite): boolean =>
-    Object.values(rules ?? {})[index]?.onlyNewViolations === true;
+    rules?.[expressionAt(compiled, { role: 'rule', index })?.name ?? '']?.onlyNewViolations === true;
   const validations = linted.sites.filter(
     (site) => site.list === 'validations' && !(scenario.isUnchanged && forgivesOld(site)),
   );

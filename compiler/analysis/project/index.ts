@@ -2,7 +2,14 @@
 export { EMIT_FORMATS, SOLVER_LIMITS, type ConfigFault } from './config-checks.js';
 export { CONFIG_FILE, loadConfig, narrowedTo, resolveConfig, spanInConfig, type Config } from './config.js';
 export { compileInProjects, projectRootAbove, rootOwning } from './defaults.js';
-export { daysLeft, describeException, EXCEPTIONS_ANNOTATION, readExceptions, writeExceptions } from './exceptions.js';
+export {
+  daysLeft,
+  describeException,
+  EXCEPTIONS_ANNOTATION,
+  readExceptions,
+  writeExceptions,
+  type AnyException,
+} from './exceptions.js';
 export { expandForEachPolicy } from './expansion.js';
 export { FieldCheck, fieldCheckOf } from './field-check.js';
 export { GENERATED_LABEL, OVERLAYS } from './layout.js';

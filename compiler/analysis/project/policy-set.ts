@@ -40,6 +40,7 @@ import {
   placeOfPath,
   TARGETS,
   validating,
+  withAllParts,
   type AdmissionOptions,
   type CompiledPolicy,
   type PolicyAssumptions,
@@ -193,7 +194,7 @@ function groupOf<P extends AnyPolicyManifest, B extends AnyBindingManifest>(
   options: LoadOptions,
 ): LoadedGroup<P, B> {
   const written = manifestsOf(target, documents);
-  const own = compiled.filter(({ manifest }) => manifest.kind === target.policyKind);
+  const own = withAllParts(compiled).filter(({ manifest }) => manifest.kind === target.policyKind);
   const compiledBindings = own.flatMap((policy) =>
     policy.bindings.map((manifest): Loaded<unknown> => ({ manifest, span: () => policy.source, compiled: policy })),
   );

@@ -14,7 +14,7 @@ export { MOST_TRIES_FOR_A_WITNESS, witnessOf, type FixtureWitness } from './gene
 export { mutantsOf } from './mutants/mutants.js';
 export { survivorsOf, type Survivor } from './mutants/survivors.js';
 export { checkAcceptances } from './mutation/acceptance.js';
-export { describeOutcome, evaluationsOf, outcomeOf, sameOutcome } from './outcome.js';
+export { describeOutcome, evaluationsOf, outcomeOf, outcomeOfParts, sameOutcome } from './outcome.js';
 export { OverlapCheck } from './overlap.js';
 export { provePolicy, type PolicyProof } from './prove.js';
 export { shortened, SourceText } from './source-text.js';

@@ -1,12 +1,14 @@
 import { sameJson } from '#base';
 import type { AdmissionRequest } from '#k8s/admission';
-import type {
-  Evaluation,
-  MutatingEvaluation,
-  MutatingPolicyTrace,
-  MutationTrace,
-  PolicyTrace,
-  ServedKinds,
+import {
+  rulesOf,
+  type CompiledPolicy,
+  type Evaluation,
+  type MutatingEvaluation,
+  type MutatingPolicyTrace,
+  type MutationTrace,
+  type PolicyTrace,
+  type ServedKinds,
 } from '#targets';
 import { ACTIONS, changeOf, type FixtureAction, type PolicyOutcome } from '#analysis/fixtures';
 
@@ -38,6 +40,29 @@ export function outcomeOf(trace: PolicyTrace, rules: readonly string[]): PolicyO
   const under = (action: FixtureAction): string[] =>
     erred ? [] : rules.filter((_, index) => strongest[index] === ACTIONS.indexOf(action));
   const verdict = erred ? 'error' : !ran ? 'not-matched' : strongest.length > 0 ? 'fail' : 'allow';
+  return { verdict, deny: under('deny'), warn: under('warn'), audit: under('audit') };
+}
+
+/** What one of the policies that are emitted for a definition did. */
+export interface PartTrace {
+  readonly policy: CompiledPolicy;
+  readonly trace: PolicyTrace;
+}
+
+/** A fixture speaks of a policy as it is written, so the outcomes of its parts are joined. */
+export function outcomeOfParts(parts: readonly PartTrace[]): PolicyOutcome {
+  const outcomes = parts.map(({ policy, trace }) =>
+    outcomeOf(
+      trace,
+      rulesOf(policy).map(({ name }) => name),
+    ),
+  );
+  if (outcomes.length === 1) return outcomes[0]!;
+  const verdict = (['error', 'fail', 'allow', 'not-matched'] as const).find((one) =>
+    outcomes.some((each) => each.verdict === one),
+  )!;
+  const under = (action: FixtureAction): string[] =>
+    verdict === 'fail' ? outcomes.flatMap((each) => each[action]) : [];
   return { verdict, deny: under('deny'), warn: under('warn'), audit: under('audit') };
 }
 

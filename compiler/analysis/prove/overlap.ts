@@ -1,5 +1,5 @@
 import type { Diagnostic } from '#base';
-import { Admission, policyGroupsOf, rulesOf, validating, type CompiledPolicy } from '#targets';
+import { Admission, policyGroupsOf, rulesOf, validating, withAllParts, type CompiledPolicy } from '#targets';
 import type { Fixture } from '#analysis/fixtures';
 import { evaluationsOf } from './outcome.js';
 import { clusterOf } from './trial.js';
@@ -10,10 +10,13 @@ export class OverlapCheck {
   private readonly unmutated: Admission;
   private readonly admission: Admission;
   private readonly byName: ReadonlyMap<string, CompiledPolicy>;
+  private readonly byEmittedName: ReadonlyMap<string, CompiledPolicy>;
 
   constructor(policies: readonly CompiledPolicy[]) {
+    const emitted = withAllParts(policies);
+    this.byEmittedName = new Map(emitted.map((policy) => [policy.manifest.metadata.name, policy]));
     this.byName = new Map(policies.map((policy) => [policy.definition.name, policy]));
-    const options = { ...policyGroupsOf(policies.map(withoutNeedOfParams)), kubernetes: policies[0]?.kubernetes };
+    const options = { ...policyGroupsOf(emitted.map(withoutNeedOfParams)), kubernetes: policies[0]?.kubernetes };
     this.unmutated = new Admission({ ...options, mutating: undefined });
     this.admission = new Admission(options);
   }
@@ -30,9 +33,9 @@ export class OverlapCheck {
 
     // A mutation may repair the request first.
     return this.admission.trace(fixture.request, { cluster }).policies.flatMap((trace): Diagnostic[] => {
-      const name = trace.policy.metadata.name;
-      const other = this.byName.get(name);
-      if (!other || other === own || fixture.expected.alsoDeniedBy.includes(name)) return [];
+      const other = this.byEmittedName.get(trace.policy.metadata.name)!;
+      const { name } = other.definition;
+      if (name === fixture.policy || fixture.expected.alsoDeniedBy.includes(name)) return [];
       // The other policy's params lie in its own folder, so their absence here says nothing.
       const denying = {
         ...trace,

@@ -3,8 +3,8 @@ import type { MutatingPolicyManifest } from '#k8s/api';
 import { Cluster, type AdmissionRequest, type AdmissionResponse } from '#k8s/admission';
 import {
   Admission,
+  partsOf,
   policyGroupsOf,
-  rulesOf,
   type CompiledPolicy,
   type MutatingPolicyTrace,
   type MutationTrace,
@@ -14,7 +14,7 @@ import {
   type TraceOptions,
 } from '#targets';
 import { declaredKindsOf, type Fixture, type PolicyOutcome } from '#analysis/fixtures';
-import { mutationOutcomeOf, outcomeOf } from './outcome.js';
+import { mutationOutcomeOf, outcomeOfParts, type PartTrace } from './outcome.js';
 
 /** A request, with the cluster that it is made in. Both fixtures and generated requests are probes. */
 export type Probe = Pick<Fixture, 'request' | 'cluster' | 'ownCluster'>;
@@ -22,7 +22,9 @@ export type Probe = Pick<Fixture, 'request' | 'cluster' | 'ownCluster'>;
 export type TrialRun = ValidationRun | MutationRun;
 
 export interface ValidationRun extends AnyRun {
+  /** That of the trial's own policy. The outcome and the response are those of all its parts together. */
   readonly trace: PolicyTrace;
+  readonly parts: readonly PartTrace[];
   readonly mutation?: undefined;
 }
 
@@ -46,16 +48,17 @@ interface AnyRun {
 /** Sends requests to one policy, as a server with no other policy would. It runs the manifests' CEL, not the TypeScript. */
 export class Trial {
   private readonly admission: Admission;
-  private readonly rules: readonly string[];
+  private readonly parts: readonly CompiledPolicy[];
 
-  /** @param manifests Those of a mutant or an environment, where they are not the policy's own. */
+  /** @param manifests Those of a mutant or an environment. A list stands in for all of `partsOf(policy)`. */
   constructor(
     readonly policy: CompiledPolicy,
-    manifests: PolicyManifests = policy,
+    manifests: PolicyManifests | PolicyManifests[] = policy,
     kubernetes = policy.kubernetes,
   ) {
-    this.admission = new Admission({ ...policyGroupsOf([manifests]), kubernetes });
-    this.rules = rulesOf(policy).map(({ name }) => name);
+    this.parts = partsOf(policy);
+    const all = Array.isArray(manifests) ? manifests : this.parts.map((part) => (part === policy ? manifests : part));
+    this.admission = new Admission({ ...policyGroupsOf(all), kubernetes });
   }
 
   run(probe: Probe, options?: Pick<TraceOptions, 'observe' | 'authorize'>): TrialRun {
@@ -63,12 +66,13 @@ export class Trial {
   }
 
   runIn(cluster: Cluster, request: AdmissionRequest, options?: Pick<TraceOptions, 'observe' | 'authorize'>): TrialRun {
-    const traced = this.admission.trace(request, { ...options, cluster });
+    const traced = this.admission.trace(request, { ...options, observe: this.ownPartOnly(options?.observe), cluster });
     const observeAgain = (observe: Observe): void => void this.runIn(cluster, request, { ...options, observe });
     const { policies, response, mutation } = traced;
     if (!mutation) {
-      const trace = policies[0]!;
-      return { trace, response, outcome: outcomeOf(trace, this.rules), observeAgain };
+      const parts = this.parts.map((policy, at) => ({ policy, trace: policies[at]! }));
+      const { trace } = parts[this.parts.indexOf(this.policy)]!;
+      return { trace, parts, response, outcome: outcomeOfParts(parts), observeAgain };
     }
     // A DELETE is not mutated at all, so it has no pass.
     const passes = mutation.passes.flatMap((pass) => pass[0] ?? []);
@@ -78,6 +82,13 @@ export class Trial {
     const runAgain = (other: AdmissionRequest): TrialRun =>
       this.runIn(cluster, other, { authorize: options?.authorize });
     return { trace, response, outcome, observeAgain, mutation, request, cluster, runAgain };
+  }
+
+  /** Observers know an expression by its role and index, which the other parts use too. */
+  private ownPartOnly(observe: Observe | undefined): Observe | undefined {
+    if (!observe || this.parts.length === 1) return observe;
+    const { name } = this.policy.manifest.metadata;
+    return (expression) => (expression.policy.metadata.name === name ? observe(expression) : undefined);
   }
 }
 

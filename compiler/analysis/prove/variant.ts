@@ -7,7 +7,8 @@ import { Trial } from './trial.js';
 /** A policy's manifests and param objects in an environment that changes its params. */
 export interface EnvironmentVariant {
   readonly environment: string;
-  readonly manifests: PolicyManifests;
+  /** One for each of `partsOf(policy)`. */
+  readonly manifests: PolicyManifests[];
   readonly params: readonly Document[];
 }
 

@@ -52,7 +52,9 @@ export function checkExpectation(fixture: Fixture, run: TrialRun, policy: Compil
   const { verdict } = run.outcome;
   const reasons =
     verdict === 'error'
-      ? errorNotes(run, policy)
+      ? (run.mutation ? [{ policy, trace: run.trace }] : run.parts).flatMap((part) =>
+          errorNotes(part.trace, part.policy),
+        )
       : verdict === 'not-matched'
         ? unmatchedNotes(run, policy)
         : run.mutation
@@ -127,7 +129,7 @@ function describeMismatch(subject: string, { part, why }: Mismatch): string {
   return `${subject} leaves the request out by its \`${part}\`: ${why}`;
 }
 
-function errorNotes({ trace }: TrialRun, policy: CompiledPolicy): Note[] {
+function errorNotes(trace: TrialRun['trace'], policy: CompiledPolicy): Note[] {
   const evaluations = evaluationsOf(trace);
   const failed = evaluations
     .flatMap((evaluation) => evaluatedIn(evaluation, policy))
@@ -144,14 +146,15 @@ function errorOf({ error, failure }: Partial<StepResult>): string | undefined {
   return error ?? failure?.message;
 }
 
-function ruleNotes(names: readonly string[], { trace, outcome }: ValidationRun, policy: CompiledPolicy): Note[] {
-  const failures = evaluationsOf(trace).flatMap((evaluation) => evaluation.failures);
-  const notes = rulesOf(policy).flatMap(({ name, source }, index): Note[] => {
+function ruleNotes(names: readonly string[], { parts, outcome }: ValidationRun, policy: CompiledPolicy): Note[] {
+  const rules = parts.flatMap((part) => rulesOf(part.policy).map((rule) => ({ ...rule, trace: part.trace })));
+  const notes = rules.flatMap(({ name, source, index, trace }): Note[] => {
     if (!names.includes(name)) return [];
+    const failures = evaluationsOf(trace).flatMap((evaluation) => evaluation.failures);
     const failure = failedRules(outcome).includes(name) ? failures.find((each) => each.index === index) : undefined;
     return [{ message: failure ? `\`${name}\` fails: ${failure.message}` : `\`${name}\` passes`, span: source }];
   });
-  const [only, another] = rulesOf(policy);
+  const [only, another] = rules;
   const fallback =
     only && !another
       ? { message: `\`${only.name}\` passes`, span: only.source }
@@ -161,8 +164,11 @@ function ruleNotes(names: readonly string[], { trace, outcome }: ValidationRun, 
 
 function missingMessage({ messages }: Expectation, run: TrialRun, rules: readonly string[]): Disagreement | undefined {
   if (messages.length === 0) return undefined;
-  const errors = [run.trace, ...run.trace.bindings, ...evaluationsOf(run.trace)].flatMap(({ error }) => error ?? []);
-  const evaluations = run.mutation ? [] : evaluationsOf(run.trace);
+  const traces = run.mutation ? [run.trace] : run.parts.map(({ trace }) => trace);
+  const errors = traces.flatMap((trace) =>
+    [trace, ...trace.bindings, ...evaluationsOf(trace)].flatMap(({ error }) => error ?? []),
+  );
+  const evaluations = run.mutation ? [] : run.parts.flatMap(({ trace }) => evaluationsOf(trace));
   const hidden = evaluations
     .flatMap(({ validations, auditAnnotations }) => [...validations, ...auditAnnotations])
     .flatMap(({ error }) => error ?? []);

@@ -5,7 +5,7 @@
 import { inspect } from 'node:util';
 import type { Diagnostic } from '#base';
 import { describeValue, nodesOf, type CelResult, type Program } from '#cel';
-import type { CompiledPolicy } from '#targets';
+import { partsOf, type CompiledPolicy } from '#targets';
 import type { Fixture } from '#analysis/fixtures';
 import { Trial } from '#analysis/prove';
 import { loadCelJs, type CelJsAnswer, type CelJsEvaluator } from './cel-js.js';
@@ -30,10 +30,10 @@ type Comparison = { readonly known?: KnownDifference; readonly disagreement?: Di
 export async function secondOpinionOn(policy: CompiledPolicy, fixtures: readonly Fixture[]): Promise<SecondOpinion> {
   const tally = emptyTally();
   if (fixtures.length === 0) return { tally, diagnostics: [] };
-  const [celJs, trial] = [await loadCelJs(), new Trial(policy)];
+  const [celJs, trials] = [await loadCelJs(), partsOf(policy).map((part) => new Trial(part))];
   const warnings = new Map<string, Diagnostic>();
   for (const fixture of fixtures) {
-    const comparisons = compareOn(fixture, trial, celJs);
+    const comparisons = trials.flatMap((trial) => compareOn(fixture, trial, celJs));
     const disagreements = comparisons.flatMap(({ disagreement }) => disagreement ?? []);
     const known = comparisons.find((comparison) => comparison.known)?.known;
     for (const each of disagreements) if (!warnings.has(each.text)) warnings.set(each.text, warningOf(fixture, each));

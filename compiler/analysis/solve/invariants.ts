@@ -1,16 +1,17 @@
 import type { Diagnostic } from '#base';
 import type { MatchResources, PolicyManifest } from '#k8s/api';
 import {
+  allRulesOf,
   appliedDefaultsOf,
   invariantsOf,
   isDefaultCondition,
-  rulesOf,
+  partsOf,
   type CompiledInvariant,
   type CompiledValidation,
 } from '#targets';
 import { fixtureText } from '#analysis/fixtures';
-import { describeOutcome, outcomeOf } from '#analysis/prove';
-import { and, not } from './logic/boolean.js';
+import { describeOutcome, outcomeOfParts } from '#analysis/prove';
+import { and, not, some } from './logic/boolean.js';
 import type { SolveOptions, PolicyWithBindings } from './model/setting.js';
 import { ruleGave, ruleGives } from './questions.js';
 import { search } from './search.js';
@@ -44,14 +45,18 @@ async function check(
   const premise = premiseOf(invariant, policy);
   const answer = await search(
     {
-      subjects: [policy, premise],
+      subjects: [...partsOf(policy), premise],
       isExact: true,
-      goal: ([own, other]) => and(ruleGives(other!.runs, 0, true), mustDeny ? not(own!.isDenied) : own!.isDenied),
-      holds: ([own, other]) => ruleGave(other!, 0, true) && own!.response.allowed === mustDeny,
+      goal: (all) => {
+        const isDenied = some(all.slice(0, -1).map((part) => part.isDenied));
+        return and(ruleGives(all.at(-1)!.runs, 0, true), mustDeny ? not(isDenied) : isDenied);
+      },
+      holds: (all) =>
+        ruleGave(all.at(-1)!, 0, true) && all.slice(0, -1).every(({ response }) => response.allowed) === mustDeny,
     },
     options,
   );
-  const subject = `the invariant \`${name}\` of \`${policy.manifest.metadata.name}\``;
+  const subject = `the invariant \`${name}\` of \`${policy.definition.name}\``;
   if (answer.status === 'found') {
     const diagnostic = refutation(subject, invariant, policy, answer.witness);
     return { name, status: 'refuted', summary: 'refuted', diagnostics: [diagnostic] };
@@ -120,8 +125,10 @@ function refutation(
   policy: CompiledValidation,
   witness: Counterexample,
 ): Diagnostic {
-  const rules = rulesOf(policy).map(({ name }) => name);
-  const outcome = outcomeOf(witness.traces[0]!.policies[0]!, rules);
+  const rules = allRulesOf(policy).map(({ name }) => name);
+  const outcome = outcomeOfParts(
+    partsOf(policy).map((part, at) => ({ policy: part, trace: witness.traces[at]!.policies[0]! })),
+  );
   const mustDeny = invariant.verdict === 'denied';
   const fixture = fixtureText({
     name: `counterexample to ${invariant.name}`,

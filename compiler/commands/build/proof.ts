@@ -1,8 +1,9 @@
 /** All that is checked of one policy by itself. The result is plain JSON, and depends on nothing but the arguments. */
+import { isDeepStrictEqual } from 'node:util';
 import type { Diagnostic, TestCase } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 import type { SolverLimits } from '#authoring';
-import { invariantsOf, targetOf, type CompiledPolicy } from '#targets';
+import { invariantsOf, partsOf, targetOf, type CompiledPolicy } from '#targets';
 import type { PolicyFixtures } from '#analysis/fixtures';
 import {
   checkAcceptances,
@@ -45,7 +46,29 @@ export interface ProofOptions {
   readonly namedRelease?: KubernetesVersion;
 }
 
+/** Each part of the policy is checked on all the fixtures. What several parts find alike is told once. */
 export async function proofOf(policy: CompiledPolicy, fixtures: PolicyFixtures, options: ProofOptions): Promise<Proof> {
+  const proofs: Proof[] = [];
+  for (const part of partsOf(policy)) proofs.push(await proofOfPart(part, fixtures, options));
+  return proofs.reduce((whole, part) => ({
+    ...whole,
+    cases: whole.cases.map((known, at) => {
+      const other = part.cases[at]!;
+      if (known.status === 'passed') return other;
+      return { ...known, diagnostics: joined(known.diagnostics, other.diagnostics) };
+    }),
+    diagnostics: joined(whole.diagnostics, part.diagnostics),
+    generated: whole.generated + part.generated,
+  }));
+}
+
+function joined(known: readonly Diagnostic[] = [], more: readonly Diagnostic[] = []): Diagnostic[] {
+  const isKnown = ({ message, span }: Diagnostic): boolean =>
+    known.some((other) => other.message === message && isDeepStrictEqual(other.span, span));
+  return [...known, ...more.filter((diagnostic) => !isKnown(diagnostic))];
+}
+
+async function proofOfPart(policy: CompiledPolicy, fixtures: PolicyFixtures, options: ProofOptions): Promise<Proof> {
   const suite = policy.definition.name;
   const proved = provePolicy(policy, fixtures, options.fixturesOnly);
   const cases = proved.fixtures.map(({ name, span, failures }): TestCase => {
@@ -115,7 +138,9 @@ const SIDE_VERBS = { pass: 'pass', fail: 'fail', change: 'change the object', le
 
 function noFixtures(policy: CompiledPolicy, gaps: readonly ProofGap[]): Diagnostic {
   const [{ definition, source }, { id, role, needs }] = [policy, wordsFor(policy)];
-  const names = provedExpressionsOf(policy).map(({ name }) => name);
+  const names = partsOf(policy)
+    .flatMap(provedExpressionsOf)
+    .map(({ name }) => name);
   const suggestions = gaps.flatMap(({ suggestion }) => suggestion ?? []);
   return {
     id,

@@ -1,7 +1,7 @@
 /** What the build asks the solver. It is loaded only once there is a question. */
 import { documentOf, type Document, type JsonObject } from '#base';
 import type { SolverLimits } from '#authoring';
-import { invariantsOf, isCompiledValidation, type CompiledPolicy, type CompiledValidation } from '#targets';
+import { invariantsOf, isCompiledValidation, partsOf, type CompiledPolicy, type CompiledValidation } from '#targets';
 import {
   fills,
   gapFixtureName,
@@ -60,14 +60,21 @@ export class Solver {
       : answer;
   }
 
-  async catch({ mutant, fixtureName, differs }: Survivor): Promise<FixtureAnswer> {
+  /** "Never" only if that holds for each part that the mutant changes. */
+  async catch({ parts, fixtureName, differs }: Survivor): Promise<FixtureAnswer> {
     const { distinguish } = await import('#analysis/solve');
-    const answer = await distinguish(
-      this.policy,
-      mutant as Pick<CompiledValidation, 'manifest' | 'bindings'>,
-      this.options,
+    const answers: FixtureAnswer[] = [];
+    for (const [at, part] of partsOf(this.policy).entries()) {
+      const changed = parts[at] as Pick<CompiledValidation, 'manifest' | 'bindings'>;
+      if (changed === part) continue;
+      const answer = await distinguish(part, changed, this.options);
+      answers.push(answer.status === 'found' ? this.shown(fixtureName, answer.witness, differs) : answer);
+    }
+    return (
+      answers.find(({ status }) => status === 'found') ??
+      answers.find(({ status }) => status === 'unknown') ??
+      answers[0]!
     );
-    return answer.status === 'found' ? this.shown(fixtureName, answer.witness, differs) : answer;
   }
 
   private shown(

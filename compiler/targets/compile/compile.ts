@@ -8,6 +8,7 @@ import { checkInThread, foreignShapeOf, isThreadRunning, shapesOf, Types } from 
 import {
   conflictsWithDefaults,
   mutating,
+  partsOf,
   validating,
   withDefaults,
   type AnyDefinition,
@@ -123,9 +124,11 @@ async function compileOne(
 function nameClashes(compiled: readonly CompiledPolicy[]): Problem[] {
   const owners = new Map<string, CompiledPolicy>();
   return compiled.flatMap((each) => {
+    const parts = partsOf(each);
+    const policyNames = new Set([each.definition.name, ...parts.map(({ manifest }) => manifest.metadata.name)]);
     const names = [
-      `policies are named \`${each.definition.name}\``,
-      ...each.bindings.map(({ metadata }) => `bindings are named \`${metadata.name}\``),
+      ...[...policyNames].map((name) => `policies are named \`${name}\``),
+      ...parts.flatMap(({ bindings }) => bindings).map(({ metadata }) => `bindings are named \`${metadata.name}\``),
     ];
     const clashes = names.flatMap((name): Problem[] => {
       const first = owners.get(name);

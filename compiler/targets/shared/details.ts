@@ -1,7 +1,7 @@
 /** The description, severity and link of a policy and its rules. They go into annotations, so YAML and clusters have them too. */
 import { suggestName } from '#base';
 import type { AnyPolicyManifest } from '#k8s/api';
-import { POLICY_SEVERITIES, type Details } from '#authoring';
+import { POLICY_SEVERITIES, type Details, type Labelled } from '#authoring';
 
 export const DETAIL_KEYS = ['description', 'severity', 'link'] as const;
 
@@ -56,18 +56,18 @@ function validDetails(owner: object): Details {
 }
 
 /**
- * Nothing where no details are given, unless `listsAlways`.
+ * Nothing where no details are given, except that a policy which is emitted for one rule always names it.
  * @param parts The rules or steps by name, in the manifest's order.
  */
 export function detailAnnotations(
-  policy: Details,
+  policy: Details & Labelled,
   list: 'rules' | 'steps',
   parts: Readonly<Record<string, object>>,
-  listsAlways = false,
 ): Record<string, string> {
   const own = Object.entries(validDetails(policy)).map(([key, value]) => [PREFIX + key, value as string] as const);
   const entries = Object.entries(parts).map(([name, part]) => ({ name, ...validDetails(part) }));
-  if (!listsAlways && own.length === 0 && entries.every((entry) => Object.keys(entry).length === 1)) return {};
+  const isForOneRule = policy.annotations?.[PART_OF_ANNOTATION] !== undefined;
+  if (!isForOneRule && own.length === 0 && entries.every((entry) => Object.keys(entry).length === 1)) return {};
   // A line for each rule keeps a pull request's diff small.
   const lines = entries.map((entry) => JSON.stringify(entry));
   return { ...Object.fromEntries(own), [PREFIX + list]: `[\n  ${lines.join(',\n  ')}\n]` };

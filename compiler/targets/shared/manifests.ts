@@ -52,6 +52,10 @@ export function paramRefOf({ paramObjects = [] }: PolicyBase, binding: Binding):
   return binding.paramRef ?? (paramObjects.length === 1 ? paramObjects[0]!.metadata : undefined);
 }
 
+export function bindingNamesOf({ name, bindings = [{}] }: PolicyBase): string[] {
+  return bindings.map((binding, index) => binding.name ?? defaultBindingName(name, index));
+}
+
 /** `limits`, `limits-2` and so on. The binding of a static policy keeps the suffix at its end. */
 function defaultBindingName(policyName: string, index: number): string {
   if (index === 0) return policyName;

@@ -1,4 +1,5 @@
 /** From a `policy()` call to its CEL and its manifests. */
+import { PolicyError, type Problem } from '#base';
 import type { Validation } from '#k8s/api';
 import type { Policy } from '#authoring';
 import { spanOfDefinition } from '#language/load';
@@ -10,8 +11,27 @@ import type { TargetCompileOptions } from '../target.js';
 import { effectiveCheck } from './effective-check.js';
 import { bindingManifestsOf, failurePolicyOf, policyManifestOf } from './manifests.js';
 import { ANNOTATION, MESSAGE, RULE } from './roles.js';
+import { splitByActions } from './rule-actions.js';
 
 export function compilePolicy(definition: Policy, options: TargetCompileOptions): CompiledPolicy {
+  const split = splitByActions(definition);
+  if (split[0] === definition) return compilePart(definition, options);
+  const problems: Problem[] = [];
+  const compiled = split.flatMap((part) => {
+    try {
+      return compilePart(part, options);
+    } catch (thrown) {
+      if (!(thrown instanceof PolicyError)) throw thrown;
+      problems.push(...thrown.diagnostics);
+      return [];
+    }
+  });
+  if (problems.length > 0) throw new PolicyError(problems);
+  const parts = compiled.map(({ manifest, bindings, expressions }) => ({ manifest, bindings, expressions }));
+  return { ...compiled[0]!, definition, parts };
+}
+
+function compilePart(definition: Policy, options: TargetCompileOptions): CompiledPolicy {
   const source = spanOfDefinition(definition);
   const lowering = new PolicyLowering(definition, options);
   const bindings = bindingManifestsOf(definition);

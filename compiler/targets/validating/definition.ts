@@ -11,11 +11,12 @@ import {
   type ReportMistake,
 } from '../shared/definition.js';
 import { DETAIL_KEYS } from '../shared/details.js';
+import { nameForRule, VALIDATION_ACTIONS } from './rule-actions.js';
 
 const KEYS = {
   policy: ['rules', 'auditAnnotations', 'invariants', 'exceptions'],
   binding: ['actions'],
-  rule: ['check', 'message', 'reason', 'onlyNewViolations', ...DETAIL_KEYS],
+  rule: ['check', 'message', 'reason', 'onlyNewViolations', 'actions', ...DETAIL_KEYS],
 };
 
 export function problemsOf(policy: Policy): Problem[] {
@@ -49,10 +50,42 @@ function checkForm(policy: Policy, report: ReportMistake): void {
 
 function checkReferences(policy: Policy, report: ReportMistake): void {
   checkDetails(policy, policy.rules, report);
+  checkRuleActions(policy, report);
   const checkRule = checkPartName('rule', Object.keys(policy.rules), report);
   for (const key of Object.keys(policy.accept ?? {})) checkRule('accept', key.split(/:(.*)/s)[1]);
   for (const exception of policy.exceptions ?? []) {
     checkRule('exceptions', String(exception.rule));
     checkException(exception, report);
+  }
+}
+
+function checkRuleActions({ name: policyName, rules, bindings = [] }: Policy, report: ReportMistake): void {
+  const neverDenies = bindings.length > 0 && bindings.every(({ actions }) => actions?.includes('Deny') === false);
+  const ruleByName = new Map<string, string>();
+  for (const [rule, { actions }] of Object.entries(rules)) {
+    if (actions === undefined) continue;
+    const place = [rule, 'actions'];
+    const known = Array.isArray(actions) ? VALIDATION_ACTIONS.filter((action) => actions.includes(action)) : [];
+    if (known.length === 0 || known.length !== actions.length) {
+      report(place, '`actions` has to list one or more of `Deny`, `Warn` and `Audit`, each once');
+    } else if (known.includes('Deny') && known.includes('Warn')) {
+      report(place, 'the API server refuses `Deny` together with `Warn`', 'keep one of them');
+    } else if (known.includes('Deny') && neverDenies) {
+      const help = "let the binding deny, and give the other rules `actions: ['Warn']`";
+      report(
+        place,
+        `\`${rule}\` cannot deny, since a rule is never stricter than its binding, and no binding denies`,
+        help,
+      );
+    }
+    const name = nameForRule(policyName, rule);
+    const other = ruleByName.get(name);
+    if (other !== undefined)
+      report(
+        rule,
+        `the rules \`${other}\` and \`${rule}\` would both be emitted as the policy \`${name}\``,
+        'rename one',
+      );
+    ruleByName.set(name, rule);
   }
 }

@@ -2,7 +2,7 @@
 import { describePath, isJsonObject, valueAt, type Diagnostic, type Document, type Json, type JsonObject } from '#base';
 import { NEWEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 import { Catalogue, withDefaults, type DefaultingOptions } from '#k8s/schema';
-import { TARGETS, validating, type PolicyTarget } from '#targets';
+import { PART_OF_ANNOTATION, TARGETS, validating, type PolicyTarget } from '#targets';
 import { daysLeft, describeException, EXCEPTIONS_ANNOTATION, GENERATED_LABEL, readExceptions } from '#analysis/project';
 import { listOf, textOf } from './connection/fields.js';
 import { ClusterError, discover, listObjects, resourcePath, type Connection } from './connection/index.js';
@@ -67,7 +67,11 @@ export async function compareWithCluster(
   for (const [title, live] of listed) {
     if (!ownLabels.every(([key, value]) => valueAt(live, ['metadata', 'labels', key]) === value)) continue;
     const message = `${title} is in the cluster, but is not emitted any more`;
-    const help = "delete it; if it is another project's, tell the two apart by `labels` in vapc.config.ts";
+    const whole = textOf(valueAt(live, ['metadata', 'annotations']), PART_OF_ANNOTATION);
+    const help =
+      whole === undefined
+        ? "delete it; if it is another project's, tell the two apart by `labels` in vapc.config.ts"
+        : `it was made for a rule of ${whole} that had \`actions\` of its own; delete it and its bindings, or apply with pruning`;
     const diagnostics: Diagnostic[] = [{ id: 'cluster-extra', severity: 'error', message, help }, ...expired(live)];
     statuses.push({ kind: textOf(live, 'kind') ?? '', name: nameOf(live), state: 'extra', diagnostics });
   }

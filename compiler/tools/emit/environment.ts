@@ -1,14 +1,24 @@
 import type { AnyBindingManifest, MatchResources } from '#k8s/api';
 import type { Binding, BindingOverride, Environment, PolicyOverride } from '#authoring';
-import { selectorOf, targetOf, type CompiledPolicy, type PolicyManifests } from '#targets';
+import {
+  bindingNamesOf,
+  milderActions,
+  ruleActionsOf,
+  selectorOf,
+  targetOf,
+  type CompiledPolicy,
+  type PolicyManifests,
+} from '#targets';
 
-export function overrideFor({ policies = {} }: Environment, { manifest }: CompiledPolicy): PolicyOverride {
-  return member(policies, manifest.metadata.name) ?? {};
+export function overrideFor({ policies = {} }: Environment, { definition }: CompiledPolicy): PolicyOverride {
+  return member(policies, definition.name) ?? {};
 }
 
 /**
  * A policy as an environment has it. Whatever a binding's actions are, the server denies when its params are missing
  * or the policy is misconfigured, so a stage without Deny also gets `Allow` and `Ignore`.
+ *
+ * The part for a rule with `actions` of its own gets the settings of the whole policy, and the milder of the two actions.
  */
 export function inEnvironment(policy: CompiledPolicy, environment: Environment): PolicyManifests {
   const { manifest, definition } = policy;
@@ -16,16 +26,20 @@ export function inEnvironment(policy: CompiledPolicy, environment: Environment):
   const forPolicy = overrideFor(environment, policy);
   if (forPolicy.enabled === false) return { manifest, bindings: [] };
 
+  const [ruleActions, bindingNames] = [ruleActionsOf(policy), bindingNamesOf(definition)];
   let isStaged = false;
   const bindings = policy.bindings.map((binding, index) => {
-    const own = member(forPolicy.bindings ?? {}, binding.metadata.name) ?? {};
+    const own = member(forPolicy.bindings ?? {}, bindingNames[index]!) ?? {};
+    const stageActions = target.withActions && (own.actions ?? forPolicy.actions ?? environment.actions);
     const override = {
-      actions: target.withActions && (own.actions ?? forPolicy.actions ?? environment.actions),
+      actions: stageActions && ruleActions ? milderActions(ruleActions, stageActions) : stageActions,
       namespaceSelector: own.namespaceSelector ?? forPolicy.namespaceSelector,
       objectSelector: own.objectSelector ?? forPolicy.objectSelector,
       paramRef: own.paramRef ?? forPolicy.paramRef,
     };
-    isStaged ||= override.actions !== undefined;
+    // A stage that denies has no need to hide the errors of a rule that only warns anyway.
+    const onlyWarnsAnyway = ruleActions?.includes('Deny') === false && stageActions?.includes('Deny');
+    isStaged ||= stageActions !== undefined && !onlyWarnsAnyway;
     const staged = (override.actions && target.withActions?.(binding, override.actions)) ?? binding;
     return overridden(staged, definition.bindings?.[index], override, target.canDeny(staged));
   });

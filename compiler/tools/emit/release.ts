@@ -1,12 +1,13 @@
 import type { JsonObject } from '#base';
 import type { AnyBindingManifest, AnyPolicyManifest, ManifestMetadata } from '#k8s/api';
 import type { Environment } from '#authoring';
-import type { CompiledPolicy } from '#targets';
+import { isInOtherPart, withAllParts, type CompiledPolicy } from '#targets';
 import {
   EXCEPTIONS_ANNOTATION,
   GENERATED_LABEL,
   paramObjectsOf,
   writeExceptions,
+  type AnyException,
   type Config,
 } from '#analysis/project';
 import { inEnvironment, overrideFor } from './environment.js';
@@ -41,7 +42,9 @@ const AFTER_POLICY = { 'argocd.argoproj.io/sync-wave': '1' };
 /** The policies as they are written, or as the named environment has them. */
 export function releaseOf(policies: readonly CompiledPolicy[], config: Config, environmentName?: string): Release {
   const environment = (environmentName !== undefined && config.environments[environmentName]) || {};
-  const sorted = policies.toSorted((a, b) => (a.manifest.metadata.name < b.manifest.metadata.name ? -1 : 1));
+  const sorted = withAllParts(policies).toSorted((a, b) =>
+    a.manifest.metadata.name < b.manifest.metadata.name ? -1 : 1,
+  );
   const replacements = byIdentity(sorted.flatMap((policy) => environmentParams(policy, environment)));
   const placed = new Set<string>();
 
@@ -50,7 +53,8 @@ export function releaseOf(policies: readonly CompiledPolicy[], config: Config, e
       .filter((object) => !placed.has(identityOf(object)) && placed.add(identityOf(object)))
       .map((object) => stamped(replacements.get(identityOf(object)) ?? object, config));
     const { manifest, bindings } = inEnvironment(policy, environment);
-    const { exceptions = [] } = policy.definition;
+    const written: readonly AnyException[] = policy.definition.exceptions ?? [];
+    const exceptions = written.filter((one) => !('rule' in one && isInOtherPart(policy, one.rule)));
     const recorded = exceptions.length > 0 ? { [EXCEPTIONS_ANNOTATION]: writeExceptions(exceptions) } : undefined;
     return {
       policy,

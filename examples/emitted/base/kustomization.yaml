@@ -18,6 +18,7 @@ resources:
   - replica-limits.yaml
   - secret-hygiene.yaml
   - services.yaml
+  - services.no-external-name.yaml
   - storage-classes.yaml
   - team-label.yaml
   - trust-bundle.yaml

@@ -4,6 +4,7 @@ import type { Expr } from '#cel';
 import {
   expressionAt,
   isDefaultCondition,
+  partsOf,
   targetOf,
   type CompiledExpression,
   type CompiledPolicy,
@@ -57,6 +58,14 @@ export interface CoverageTally {
 }
 
 export function coverageOf(policy: CompiledPolicy, fixtures: readonly Fixture[]): PolicyCoverage {
+  // Every part has a copy of `when`, which is written once.
+  const expressions = partsOf(policy).flatMap((part, at) =>
+    coverageOfPart(part, fixtures).filter(({ role }) => at === 0 || role !== 'when'),
+  );
+  return { policy: policy.definition.name, source: policy.source, expressions };
+}
+
+function coverageOfPart(policy: CompiledPolicy, fixtures: readonly Fixture[]): ExpressionCoverage[] {
   const place = ({ start, end }: Expr): string => `${start}:${end}`;
   const entries = decidingExpressions(policy.manifest).flatMap(({ role, index, expr }) => {
     const compiled = expressionAt(policy, { role, index });
@@ -116,11 +125,7 @@ export function coverageOf(policy: CompiledPolicy, fixtures: readonly Fixture[])
       coverage.visits.push({ fixture: fixture.name, span, result });
     }
   }
-  return {
-    policy: policy.definition.name,
-    source: policy.source,
-    expressions: entries.map(({ coverage }) => coverage),
-  };
+  return entries.map(({ coverage }) => coverage);
 }
 
 export function isCovered({ whenTrue, whenFalse }: TruthCounts): boolean {

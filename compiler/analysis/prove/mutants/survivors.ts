@@ -1,7 +1,14 @@
 /** Runs a policy's fixtures against each of its mutants, and looks for a fixture that would catch those that get by. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Span } from '#base';
-import { appliedDefaultsOf, expressionAt, isDefaultCondition, type CompiledPolicy } from '#targets';
+import {
+  appliedDefaultsOf,
+  expressionAt,
+  isDefaultCondition,
+  partsOf,
+  type CompiledPolicy,
+  type PolicyManifests,
+} from '#targets';
 import type { PolicyFixtures } from '#analysis/fixtures';
 import { isNegatedAt, nearestOrigin, sourceOf } from '../expressions.js';
 import { generateRequests } from '../generate/requests.js';
@@ -14,6 +21,8 @@ import { mutantsOf, type Mutant } from './mutants.js';
 
 export interface Survivor {
   readonly mutant: Mutant;
+  /** What it makes of each of `partsOf(policy)`. One that it leaves alone is the part itself. */
+  readonly parts: readonly PolicyManifests[];
   readonly span: Span;
   /** The stretch of CEL that was changed. */
   readonly cel?: string;
@@ -57,16 +66,52 @@ function changesDefaults(policy: CompiledPolicy, { site, manifest }: Mutant): bo
 /** Every fixture is taken to hold on the policy itself. */
 export function survivorsOf(
   policy: CompiledPolicy,
+  fixtures: PolicyFixtures,
+): { mutants: number; survivors: Survivor[] } {
+  const results = partsOf(policy).map((part) => survivorsOfPart(part, fixtures));
+  return {
+    mutants: results.reduce((sum, { mutants }) => sum + mutants, 0),
+    survivors: results.flatMap(({ survivors }) => survivors),
+  };
+}
+
+/** The matching and `when` are written once, and all parts have a copy. So a mistake there would be in all of them. */
+function changesEveryPart({ site }: Mutant): boolean {
+  return site === undefined || site.role === 'condition';
+}
+
+function partsWith(mutant: Mutant, policy: CompiledPolicy): PolicyManifests[] {
+  const { matchConstraints, matchConditions } = mutant.manifest.spec;
+  return partsOf(policy).map((part) => {
+    if (part === policy) return mutant;
+    if (!changesEveryPart(mutant)) return part;
+    return {
+      manifest: { ...part.manifest, spec: { ...part.manifest.spec, matchConstraints, matchConditions } },
+      bindings: part.bindings.map((binding, at) => ({
+        ...binding,
+        spec: { ...binding.spec, matchResources: mutant.bindings[at]!.spec.matchResources },
+      })),
+    };
+  });
+}
+
+function survivorsOfPart(
+  policy: CompiledPolicy,
   { fixtures, cluster }: PolicyFixtures,
 ): { mutants: number; survivors: Survivor[] } {
+  const isFirstPart = partsOf(policy)[0] === policy;
   const original = new Trial(policy);
   const mutants = mutantsOf(policy.manifest, policy.bindings).filter(
-    (mutant) => !changesRuleLibrary(policy, mutant) && !changesDefaults(policy, mutant),
+    (mutant) =>
+      (isFirstPart || !changesEveryPart(mutant)) &&
+      !changesRuleLibrary(policy, mutant) &&
+      !changesDefaults(policy, mutant),
   );
   let generated: { probe: Probe; run: TrialRun }[] | undefined;
 
   const survivors = mutants.flatMap((mutant, index): Survivor[] => {
-    const trial = new Trial(policy, mutant);
+    const parts = partsWith(mutant, policy);
+    const trial = new Trial(policy, parts);
     if (fixtures.some((fixture) => disagreementOf(fixture.expected, trial.run(fixture), policy))) return [];
 
     const { site } = mutant;
@@ -91,6 +136,7 @@ export function survivorsOf(
     return [
       {
         mutant: { ...mutant, description },
+        parts,
         span: site && expression ? sourceOf(expression, site) : policy.source,
         cel,
         fixtureName,

@@ -9,6 +9,7 @@ import {
   policyGroupsOf,
   rulesOf,
   targetOf,
+  withAllParts,
   type CompiledPolicy,
   type MutationTrace,
   type PolicyManifests,
@@ -84,7 +85,8 @@ export class Gathering {
   }
 
   /** Unless `needsParams`, a binding that finds no params is passed over: its denial would hide all else. */
-  lineUp(policies: readonly CompiledPolicy[], needsParams = false): LineUp {
+  lineUp(written: readonly CompiledPolicy[], needsParams = false): LineUp {
+    const policies = withAllParts(written);
     const manifests = policies.map((policy) => this.rollout.manifestsOf(policy));
     const groups = policyGroupsOf(needsParams ? manifests : manifests.map(withoutNeedOfParams));
     return new LineUp(policies, new Admission({ ...groups, kubernetes: this.own.policy.kubernetes }), this);
@@ -118,10 +120,11 @@ export class LineUp {
     const admission = this.admissionFor(probe);
     if (admission.admit(request).allowed) return [];
     const { policies, mutation } = admission.trace(request);
-    const denials = new Map<CompiledPolicy, Denial>();
+    const denials = new Map<string, Denial>();
     for (const trace of [...(mutation?.passes.flat() ?? []), ...policies]) {
       const { status } = targetOf(trace.policy).responseOf([trace], '', admission.cluster.kubernetes);
-      const policy = status && this.policies.find(({ definition }) => definition.name === trace.policy.metadata.name);
+      const policy =
+        status && this.policies.find(({ manifest }) => manifest.metadata.name === trace.policy.metadata.name);
       if (!policy) continue;
       const [failure] = evaluationsOf(trace).flatMap((evaluation) =>
         'failures' in evaluation ? evaluation.failures : [],
@@ -130,7 +133,7 @@ export class LineUp {
       const message = rule
         ? `\`${rule.name}\` of ${policy.definition.name} fails: ${failure?.message}`
         : (status.message ?? '');
-      denials.set(policy, { policy, message, span: (rule ?? policy).source });
+      denials.set(policy.definition.name, { policy, message, span: (rule ?? policy).source });
     }
     return [...denials.values()];
   }

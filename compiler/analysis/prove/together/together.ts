@@ -1,6 +1,6 @@
 /** All that is checked of a policy together with the others. The result is plain JSON, and depends only on the arguments. */
 import { stringifyJson, type Diagnostic, type Json } from '#base';
-import { isCompiledMutation, targetOf, type CompiledPolicy } from '#targets';
+import { isCompiledMutation, partsOf, targetOf, type CompiledPolicy } from '#targets';
 import type { Fixture } from '#analysis/fixtures';
 import { denialCheck } from './denial.js';
 import { AS_WRITTEN, Gathering, type PolicyWithFixtures, type Rollout } from './gathering.js';
@@ -68,7 +68,9 @@ export function proveTogether(
 }
 
 function denyingBindingsOf(policy: CompiledPolicy, { manifestsOf }: Rollout): CompiledPolicy['bindings'] {
-  return manifestsOf(policy).bindings.filter(targetOf(policy.manifest).canDeny);
+  return partsOf(policy)
+    .flatMap((part) => manifestsOf(part).bindings)
+    .filter(targetOf(policy.manifest).canDeny);
 }
 
 /** The same text for two rollouts in which these policies act alike. */

@@ -1,7 +1,7 @@
 /** What became of a fixture, as a case of a report. */
 import type { Diagnostic, TestCase } from '#base';
-import { isCompiledValidation, responseOf, rulesOf, type CompiledPolicy } from '#targets';
-import { checkExpectation, disagreementOf, outcomeOf, Trial, type TrialRun } from '#analysis/prove';
+import { isCompiledValidation, partsOf, responseOf, type CompiledPolicy } from '#targets';
+import { checkExpectation, disagreementOf, outcomeOfParts, Trial, type TrialRun } from '#analysis/prove';
 import type { Verification } from './index.js';
 import type { ServerComparison } from './trial.js';
 
@@ -26,7 +26,7 @@ export function caseOf(result: Verification, policy: CompiledPolicy): TestCase {
   }
 
   const local = new Trial(policy).run(fixture);
-  const asSent = disagreementAsSent(result, local, policy);
+  const asSent = disagreementAsSent(fixture, result.comparisons, local, policy);
   if (asSent === undefined) return { ...about, status: 'passed' };
 
   const asWritten = checkExpectation(fixture, local, policy);
@@ -43,20 +43,23 @@ export function caseOf(result: Verification, policy: CompiledPolicy): TestCase {
 }
 
 function disagreementAsSent(
-  { fixture: { expected }, trace: sent, verdict }: ServerComparison & Pick<Verification, 'fixture'>,
+  { expected }: Verification['fixture'],
+  comparisons: readonly ServerComparison[],
   local: TrialRun,
   policy: CompiledPolicy,
 ): { expected: string; happened: string } | undefined {
-  if (sent && isCompiledValidation(policy)) {
+  if (isCompiledValidation(policy)) {
     // The installed policy may have another name, and the keys of audit annotations hold the name.
-    const trace = { ...sent.policies[0]!, policy: policy.manifest };
-    const outcome = outcomeOf(
-      trace,
-      rulesOf(policy).map(({ name }) => name),
-    );
-    const response = responseOf([trace], '', policy.kubernetes);
-    return disagreementOf(expected, { observeAgain: local.observeAgain, trace, response, outcome }, policy);
+    const parts = partsOf(policy).map((part, at) => ({
+      policy: part,
+      trace: { ...comparisons[at]!.trace!.policies[0]!, policy: part.manifest },
+    }));
+    const traces = parts.map(({ trace }) => trace);
+    const [outcome, response] = [outcomeOfParts(parts), responseOf(traces, '', policy.kubernetes)];
+    const run = { observeAgain: local.observeAgain, trace: traces[0]!, parts, response, outcome };
+    return disagreementOf(expected, run, policy);
   }
+  const { verdict } = comparisons[0]!;
   // The object that was sent has the server's uid and the like, so only the kind of outcome can be compared.
   const drift =
     verdict === local.outcome.verdict ? undefined : { expected: local.outcome.verdict, happened: verdict ?? '' };

@@ -8,7 +8,7 @@ import {
   parseKubernetesVersion,
   type KubernetesVersion,
 } from '#k8s/api';
-import { isCompiledMutation, type CompiledPolicy } from '#targets';
+import { isCompiledMutation, partsOf, type CompiledPolicy } from '#targets';
 import type { Fixture } from '#analysis/fixtures';
 import type { Connection } from '../connection/index.js';
 import { keyOf } from '../objects.js';
@@ -42,12 +42,14 @@ export interface SendOptions {
   readonly warn: (diagnostic: Diagnostic) => void;
 }
 
-export type Verification = { readonly fixture: Fixture } & (
-  | ServerComparison
-  | { readonly skipped: string }
-  /** The server's reason for not accepting the fixture's policy. */
-  | { readonly policyRefused: string }
-);
+export type Verification = { readonly fixture: Fixture } &
+  /** A request is sent for each part of the policy. `differences` are those of them all. */
+  (
+    | (ServerComparison & { readonly comparisons: readonly ServerComparison[] })
+    | { readonly skipped: string }
+    /** The server's reason for not accepting the fixture's policy. */
+    | { readonly policyRefused: string }
+  );
 
 const CANNOT_INSTALL = 'a static policy is read from a file on the server, and cannot be installed through the API';
 
@@ -127,15 +129,17 @@ function paramKindsOf(policies: readonly CompiledPolicy[]): { apiVersion: string
   return [...new Map(kinds.map((type) => [`${type.apiVersion} ${type.kind}`, type])).values()];
 }
 
-/** For each policy's name, its installed form or the server's reason for refusing it. */
+/** For each policy's name, the installed form of each of its parts, or the server's reason for refusing one. */
 async function installPolicies(
   policies: readonly CompiledPolicy[],
   { run, installation, writer }: VerifyRun,
-): Promise<Map<string, InstrumentedPolicy | string>> {
-  const installed = new Map<string, InstrumentedPolicy | string>();
+): Promise<Map<string, InstrumentedPolicy[] | string>> {
+  const installed = new Map<string, InstrumentedPolicy[] | string>();
   for (const policy of policies) {
-    const instrumented = instrument(policy, run, !writer.isThrowaway);
-    installed.set(policy.definition.name, (await installation.add(instrumented)) ?? instrumented);
+    const parts = partsOf(policy).map((part) => instrument(part, run, !writer.isThrowaway));
+    let refusal: string | undefined;
+    for (const part of parts) refusal ??= await installation.add(part);
+    installed.set(policy.definition.name, refusal ?? parts);
   }
   await installation.settle();
   return installed;
@@ -143,12 +147,15 @@ async function installPolicies(
 
 async function verifyFixture(
   fixture: Fixture,
-  policy: InstrumentedPolicy | string,
+  parts: readonly InstrumentedPolicy[] | string,
   bench: VerifyRun,
 ): Promise<Verification> {
-  if (typeof policy === 'string') return { fixture, policyRefused: policy };
+  if (typeof parts === 'string') return { fixture, policyRefused: parts };
   try {
-    return { fixture, ...(await tryFixture(fixture, policy, bench)) };
+    const comparisons: ServerComparison[] = [];
+    for (const part of parts) comparisons.push(await tryFixture(fixture, part, bench));
+    const differences = comparisons.flatMap((each) => each.differences);
+    return { fixture, ...comparisons[0], differences, comparisons };
   } catch (error) {
     if (error instanceof Unsendable) return { fixture, skipped: error.message };
     throw error;

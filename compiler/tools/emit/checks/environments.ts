@@ -1,6 +1,6 @@
 import { describePath, suggestName, type Diagnostic, type Path } from '#base';
 import type { Environment } from '#authoring';
-import { bindingConflicts, expressionsOf, targetOf, type CompiledPolicy } from '#targets';
+import { bindingConflicts, bindingNamesOf, expressionsOf, targetOf, type CompiledPolicy } from '#targets';
 import { spanInConfig, type Config, type ConfigFault } from '#analysis/project';
 import { inEnvironment, overrideFor } from '../environment.js';
 
@@ -38,7 +38,7 @@ function checkPolicy(policy: CompiledPolicy, environment: Environment): Finding[
   const target = targetOf(policy.manifest);
   const path = ['policies', name];
   const override = overrideFor(environment, policy);
-  const bindingNames = policy.bindings.map(({ metadata }) => metadata.name);
+  const bindingNames = bindingNamesOf(policy.definition);
   const findings: Finding[] = unknownNames(override.bindings, bindingNames, 'binding', [...path, 'bindings']);
 
   const parts = [override, ...Object.values(override.bindings ?? {})];

@@ -157,6 +157,12 @@ patches:
       version: v1
       kind: ValidatingAdmissionPolicyBinding
       name: services
+  - path: services.no-external-name.yaml
+    target:
+      group: admissionregistration.k8s.io
+      version: v1
+      kind: ValidatingAdmissionPolicy
+      name: services\.no-external-name
   - path: storage-classes.yaml
     target:
       group: admissionregistration.k8s.io

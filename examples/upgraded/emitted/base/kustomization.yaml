@@ -21,6 +21,7 @@ resources:
   - replica-limits.yaml
   - secret-hygiene.yaml
   - services.yaml
+  - services.no-external-name.yaml
   - storage-classes.yaml
   - team-from-namespace.yaml
   - team-label.yaml

@@ -9,7 +9,7 @@ import { oneLine } from './support.js';
 test('the examples of the authoring page compile', async (t) => {
   const files = filesOf('docs/authoring.md');
   const directory = makeProject(t, files);
-  const [pods, replicas] = await compileFiles(
+  const [pods, , replicas] = await compileFiles(
     Object.keys(files).map((name) => join(directory, name)),
     { kubernetes: '1.30' },
   );

@@ -30,6 +30,31 @@ for (const [size, bytes] of Object.entries({ small: 10_000, large: 1_000_000 }))
   });
 }
 
+test('the code of a large package is written again once for each new kind of work', async (t) => {
+  const name = `works-${process.pid}.cjs`;
+  const file = join(makeProject(t, { [name]: `//${'x'.repeat(1_000_000)}` }), name);
+  const kept = () =>
+    join(
+      ROOT,
+      CACHE,
+      readdirSync(join(ROOT, CACHE)).find((each) => each.startsWith(name)),
+    );
+  t.teardown(() => rmSync(kept()));
+  const script = `const { keepCodeFor, requireCached } = await import('#base');
+    const [file, work] = process.argv.slice(1);
+    requireCached(file, file);
+    keepCodeFor(work, file);`;
+  const stamps = [];
+  for (const work of ['a', 'a', 'b', 'a']) {
+    await run(process.execPath, ['--input-type=module', '--eval', script, file, work]);
+    stamps.push(statSync(kept()).mtimeMs);
+  }
+  t.deepEqual(
+    stamps.map((stamp) => stamps.indexOf(stamp)),
+    [0, 0, 2, 2],
+  );
+});
+
 test("vapc's own compiled code is used again, and vapc runs where it cannot be kept", async (t) => {
   const copy = makeProject(t, { 'node_modules/.keep': '' });
   for (const path of ['bin', 'dist/bundles', 'package.json'])

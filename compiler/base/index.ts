@@ -61,6 +61,7 @@ export {
   type Json,
   type JsonObject,
 } from './json.js';
+export { keepCodeFor } from './loading/compiled-code.js';
 export { requireCached } from './loading/require-cached.js';
 export { renderReport, REPORT_FORMATS, type ReportFormat } from './reports/formats.js';
 export { reportData, type ReportData } from './reports/json.js';

@@ -2,6 +2,7 @@
  * Compiles a CommonJS file, and keeps V8's compiled code for the next run. Compiling is otherwise about a third of a
  * short run. (Node has such a cache of its own only from release 22.)
  */
+import { isAscii } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { accessSync, constants, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
@@ -13,21 +14,42 @@ import { installedPath } from '../installation.js';
 const DIRECTORY = installedPath('node_modules/.cache/vapc-code');
 const HASH_BYTES = 20;
 
+/** The hash, and then the kinds of work. */
+const HEADER_BYTES = 64;
+
 /** A smaller file compiles sooner than its cache is read. */
 const WORTH_CACHING_BYTES = 3_000;
 
 /** Of a larger file, such as TypeScript's 9 MB, most functions are never called. */
 const COMPILED_WHOLE_BYTES = 900_000;
 
+const largeFiles = new Map<string, { entry: CacheEntry; script: Script }>();
+
 /** The file as a function of these parameters. */
 export function compileFile(file: string, parameters: readonly string[]): (...args: unknown[]) => void {
   const source = readFileSync(file);
   const head = `(function (${parameters.join()}) {`;
-  const compile = (cachedData?: Buffer): Script =>
-    new Script(`${head}${source.toString()}\n})`, { filename: file, cachedData });
-  const script =
-    source.length < WORTH_CACHING_BYTES ? compile() : throughCache(new CacheEntry(file, head, source), compile);
+  const wrapped = Buffer.concat([Buffer.from(head), source, Buffer.from('\n})')]);
+  const text = wrapped.toString(isAscii(wrapped) ? 'latin1' : 'utf8');
+  const compile = (cachedData?: Buffer): Script => new Script(text, { filename: file, cachedData });
+  const entry = source.length < WORTH_CACHING_BYTES ? undefined : new CacheEntry(file, head, source);
+  const script = entry ? throughCache(entry, compile) : compile();
+  if (entry && source.length > COMPILED_WHOLE_BYTES) largeFiles.set(file, { entry, script });
   return script.runInThisContext() as (...args: unknown[]) => void;
+}
+
+/**
+ * The kept code of a large file has only the functions that were called, so a run that merely transpiled leaves
+ * TypeScript's checker to be compiled again and again. This says that the file has just done a kind of work, and its
+ * code is written again if it was kept without that.
+ * @param now Without waiting for the exit, which a thread never sees, and before which V8 may drop idle code.
+ */
+export function keepCodeFor(work: string, file: string, now = false): void {
+  const { entry, script } = largeFiles.get(file) ?? {};
+  if (!entry || !script || entry.work.has(work)) return;
+  entry.work.add(work);
+  if (now) entry.write(script);
+  else entry.writeAtExit(script);
 }
 
 function throughCache(entry: CacheEntry, compile: (cachedData?: Buffer) => Script): Script {
@@ -36,8 +58,7 @@ function throughCache(entry: CacheEntry, compile: (cachedData?: Buffer) => Scrip
   if (cached && !cached.cachedDataRejected) return cached;
   if (entry.source.length > COMPILED_WHOLE_BYTES) {
     const script = cached ?? compile();
-    // By then, the code also holds the functions that were called.
-    process.once('exit', () => entry.write(script));
+    entry.writeAtExit(script);
     return script;
   }
   // V8's flags are shared by all threads, so only the main one may change them.
@@ -69,7 +90,10 @@ function isWritable(): boolean {
 
 /** V8 would run damaged code, or that of another source of the same length, so an entry starts with a hash of both. */
 class CacheEntry {
+  /** The kinds of work that the code was compiled for. */
+  work = new Set<string>();
   private readonly path: string;
+  private isDue = false;
 
   constructor(
     file: string,
@@ -84,19 +108,29 @@ class CacheEntry {
   read(): Buffer | undefined {
     try {
       const stored = readFileSync(this.path);
-      const code = stored.subarray(HASH_BYTES);
-      return this.hashWith(code).equals(stored.subarray(0, HASH_BYTES)) ? code : undefined;
+      if (!this.hashWith(stored.subarray(HASH_BYTES)).equals(stored.subarray(0, HASH_BYTES))) return undefined;
+      this.work = new Set(stored.toString('latin1', HASH_BYTES, HEADER_BYTES).match(/\S+/g));
+      return stored.subarray(HEADER_BYTES);
     } catch {
       return undefined;
     }
   }
 
+  /** By then, the code also holds the functions that were called. */
+  writeAtExit(script: Script): void {
+    if (!this.isDue) process.once('exit', () => this.isDue && this.write(script));
+    this.isDue = true;
+  }
+
   /** Where this fails, as in a read-only installation, the file is compiled anew each time. */
   write(script: Script): void {
     const draft = `${this.path}.${process.pid}.${threadId}`;
+    this.isDue = false;
     try {
       mkdirSync(dirname(this.path), { recursive: true });
-      const code = script.createCachedData();
+      const work = Buffer.alloc(HEADER_BYTES - HASH_BYTES, ' ');
+      work.write([...this.work].join(' '));
+      const code = Buffer.concat([work, script.createCachedData()]);
       try {
         writeFileSync(draft, Buffer.concat([this.hashWith(code), code]));
         renameSync(draft, this.path);

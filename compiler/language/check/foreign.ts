@@ -7,6 +7,7 @@ import { placeOfCall } from '#language/load';
 import { anyObjectShape } from './shapes.js';
 import { declaredShapeIn } from './declared-shape.js';
 import { createProgram } from './program.js';
+import { settingsOf } from './settings.js';
 
 /** A kind whose TypeScript cannot be found can hold anything. */
 export function foreignShapeOf(resource: Target): ObjectShape {
@@ -15,7 +16,8 @@ export function foreignShapeOf(resource: Target): ObjectShape {
   for (const file of files) {
     const source = /\.[cm]?ts$/.test(file) && existsSync(file) ? readText(file) : '';
     if (!source.includes(name)) continue;
-    return declaredShapeIn(file, name, createProgram([file], [file], new Map([[file, source]])));
+    const texts = new Map([[file, source]]);
+    return declaredShapeIn(file, name, createProgram([file], settingsOf([file], texts), texts));
   }
   return anyObjectShape();
 }

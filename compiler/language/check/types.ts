@@ -1,22 +1,32 @@
 /** Asks TypeScript for type errors and declared types. An answer is cached until a file that it depends on changes. */
+import { fileURLToPath } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
-import { keyOf, readText, type Cache, type Key, type Problem } from '#base';
-import type { Target } from '#k8s/api';
+import { keyOf, type Cache, type Key, type Problem } from '#base';
+import type { CallSite, Target } from '#k8s/api';
 import type { ObjectShape } from '#k8s/schema';
+import { keepTypeScriptCodeFor, placeOfCall } from '#language/load';
 import { declaredShapeOf } from './declared-shape.js';
-import { createProgram, dependenciesOf, settingsOf, typeErrorsOf, type Program } from './program.js';
+import { ImportGraph } from './import-graph.js';
+import { Outlines } from './outlines.js';
+import { createProgram, isVapcFile, typeErrorsOf, type Program } from './program.js';
+import { settingsOf, type CheckSettings } from './settings.js';
 
-interface Remembered<T> {
-  readonly value: T;
-  /** The files that it depends on, and the hash of their text. */
-  readonly files: readonly string[];
-  readonly hash: Key;
+/** For each file that had no errors, the key of all that its types depended on. */
+type PassedFiles = Record<string, Key>;
+
+const PASSED_ENTRY = ['types', 'passed'] as const;
+
+interface Remembered {
+  readonly cache: Cache;
+  readonly graph: ImportGraph;
+  readonly outlines: Outlines;
 }
 
 export class Types {
   private readonly roots: readonly string[];
-  private readonly key: Key;
-  private readonly hashes = new Map<string, Key>();
+  private readonly settings: CheckSettings;
+  private readonly smallPrograms = new Map<string, Program | undefined>();
+  private remembered?: Remembered;
   private whole?: Program;
 
   /** @param sources The text of each file that has run, by its path. */
@@ -25,67 +35,75 @@ export class Types {
     private readonly cache?: Cache,
   ) {
     this.roots = [...sources.keys()].filter((file) => /\.[cm]?ts$/.test(file));
-    // A global declaration reaches files that do not import it, and a new file can change what an import names.
-    const globals = [...sources.values()].filter((text) => /\bdeclare\s+(global|module)\b/.test(text));
-    this.key =
-      cache && keyOf(JSON.stringify([settingsOf(this.roots, sources), [...sources.keys()].sort(), globals.sort()]));
+    this.settings = settingsOf(this.roots, sources);
   }
 
-  /** Checks the files that have changed, or that import one which has. */
+  /** Checks the files that have changed, or that depend on one which has. */
   errors(): Problem[] {
-    const stale = this.roots.filter((file) => !file.includes('/node_modules/') && !this.recall(`types ${file}`));
+    const files = this.roots.filter((file) => !file.includes('/node_modules/'));
+    if (files.length === 0) return [];
+    if (!this.cache) return typeErrorsOf(this.wholeProgram(), files);
+
+    const { cache, graph } = this.recall(this.cache);
+    const passed = cache.get<PassedFiles>(...PASSED_ENTRY) ?? {};
+    const keys = new Map(files.map((file) => [file, graph.keyOf([file])]));
+    const stale = files.filter((file) => passed[file] !== keys.get(file));
     if (stale.length === 0) return [];
-    const part =
-      this.cache && stale.length < this.roots.length ? createProgram(stale, this.roots, this.sources) : undefined;
-    const program = part && typeErrorsOf(part, stale).length === 0 ? part : this.program();
-    const errors = typeErrorsOf(program, stale);
-    if (errors.length === 0) for (const file of stale) this.remember(`types ${file}`, true, program, [file]);
-    return errors;
+
+    // Errors are reported from the whole program alone, so that their wording never depends on the cache.
+    const small = this.smallProgram(stale);
+    const suspects = small ? stale.filter((file) => typeErrorsOf(small, [file]).length > 0) : stale;
+    const errors = new Map(suspects.map((file) => [file, typeErrorsOf(this.wholeProgram(), [file])]));
+    cache.set<PassedFiles>(
+      ...PASSED_ENTRY,
+      Object.fromEntries([...keys].filter(([file]) => !errors.get(file)?.length)),
+    );
+    keepTypeScriptCodeFor('checking');
+    return [...errors.values()].flat();
   }
 
   /** The shape of a kind that was declared by hand, and a hash of it. */
   declaredShape(resource: Target): { shape: ObjectShape; hash: Key } {
     const sites = resource.declaredAt ?? [];
-    const name = `shape ${JSON.stringify(sites)}`;
-    let text = this.recall<string>(name);
+    const graph = this.cache && this.recall(this.cache).graph;
+    const scripts = [...new Set(sites.flatMap(sourceFileOf))].filter((file) => graph?.has(file));
+    const entry = [`shape ${JSON.stringify(sites)}`, graph?.keyOf(scripts)] as const;
+    let text = this.cache?.get<string>(...entry);
     if (text === undefined) {
-      text = serialize(declaredShapeOf(resource, this.program())).toString('base64');
-      this.remember(
-        name,
-        text,
-        this.program(),
-        sites.map(({ script }) => script),
-      );
+      text = serialize(declaredShapeOf(resource, this.smallProgram(scripts) ?? this.wholeProgram())).toString('base64');
+      this.cache?.set(...entry, text);
     }
     return { shape: deserialize(Buffer.from(text, 'base64')) as ObjectShape, hash: keyOf(text) };
   }
 
-  private program(): Program {
-    return (this.whole ??= createProgram(this.roots, this.roots, this.sources));
+  private recall(cache: Cache): Remembered {
+    if (this.remembered) return this.remembered;
+    const outlines = new Outlines(cache);
+    const isGenerated = (file: string, hash: Key): boolean => outlines.ofGenerated(file, hash) !== undefined;
+    const graph = new ImportGraph(this.roots, this.sources, this.settings, cache, isGenerated);
+    return (this.remembered = { cache, graph, outlines });
   }
 
-  private recall<T>(name: string): T | undefined {
-    const entry = this.cache?.get<Remembered<T>>(name, this.key);
-    return entry?.hash !== undefined && entry.hash === this.hashOf(entry.files) ? entry.value : undefined;
+  /** Gives nothing once the whole program is there anyway. */
+  private smallProgram(files: readonly string[]): Program | undefined {
+    if (this.whole || !this.remembered) return undefined;
+    const { graph, outlines } = this.remembered;
+    const name = files.join('\n');
+    if (!this.smallPrograms.has(name)) this.smallPrograms.set(name, outlines.programFor(files, graph, this.settings));
+    return this.smallPrograms.get(name);
   }
 
-  private remember<T>(name: string, value: T, program: Program, about: readonly string[]): void {
-    if (!this.cache) return;
-    const files = dependenciesOf(program, about);
-    this.cache.set<Remembered<T>>(name, this.key, { value, files, hash: this.hashOf(files) });
-  }
-
-  private hashOf(files: readonly string[]): Key {
-    for (const file of files)
-      if (!this.hashes.has(file)) this.hashes.set(file, keyOf(this.sources.get(file) ?? textOf(file)));
-    return keyOf(...files.map((file) => this.hashes.get(file)));
+  private wholeProgram(): Program {
+    if (this.whole) return this.whole;
+    this.whole = createProgram(this.roots, this.settings, this.remembered?.graph.textsRead() ?? this.sources);
+    this.remembered?.outlines.learnFrom(this.whole, this.remembered.graph);
+    return this.whole;
   }
 }
 
-function textOf(file: string): string | undefined {
-  try {
-    return readText(file);
-  } catch {
-    return undefined;
-  }
+/** The file in which a call was written, unless vapc made the call. */
+function sourceFileOf(site: CallSite): string[] {
+  const isOwn = isVapcFile(site.script.startsWith('file:') ? fileURLToPath(site.script) : site.script);
+  const place = isOwn ? undefined : placeOfCall(site);
+  return place ? [place.script.file] : [];
 }

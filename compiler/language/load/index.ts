@@ -23,4 +23,4 @@ export { isTimeless, reachedFrom, stateOf, TIMELESS_GLOBALS } from './reach.js';
 export { placeOfCall, placeOfFunction, type Place } from './scripts.js';
 export { spanIn } from './transpile.js';
 export { aliasesFor, nearestTsconfig, type Aliases } from './tsconfig.js';
-export { tsMorph } from './typescript.js';
+export { keepTypeScriptCodeFor, standardDeclarations, tsMorph } from './typescript.js';

@@ -1,6 +1,6 @@
 import type { ts as TypeScript } from 'ts-morph';
 import { PolicyError, type Span } from '#base';
-import { tsMorph } from './typescript.js';
+import { keepTypeScriptCodeFor, tsMorph } from './typescript.js';
 
 /** A module as CommonJS, whose `import.meta` and `import()` are the parameters named below. */
 export interface Transpiled {
@@ -28,6 +28,7 @@ export function transpile(file: string, source: string): Transpiled {
     const span = parsed ? spanIn(parsed, start, start + length, file) : { file };
     throw new PolicyError({ id: 'syntax', message: ts.flattenDiagnosticMessageText(messageText, '\n'), span });
   }
+  keepTypeScriptCodeFor('transpiling');
   // An import of types alone has been dropped, and must not be loaded.
   const code = output.outputText.replace(/\/\/# sourceMappingURL=.*$/, '').replace(/^#!/, '//');
   const imports = specifiers.filter(({ specifier }) => code.includes(`require(${JSON.stringify(specifier)})`));

@@ -16,7 +16,7 @@ export {
 export { DIAGNOSTIC_TOPICS, type DiagnosticId } from './diagnostics/ids.js';
 export { displayPath } from './diagnostics/paths.js';
 export { printable, renderDiagnostic, type Paint } from './diagnostics/render.js';
-export { linesWithoutSecrets } from './diagnostics/secret-lines.js';
+export { codeLinesOf, linesWithoutSecrets } from './diagnostics/secret-lines.js';
 export { editDistance, nearestName, suggestName } from './diagnostics/suggest.js';
 export {
   APPEND,
@@ -65,4 +65,13 @@ export { keepCodeFor } from './loading/compiled-code.js';
 export { requireCached } from './loading/require-cached.js';
 export { renderReport, REPORT_FORMATS, type ReportFormat } from './reports/formats.js';
 export { reportData, type ReportData } from './reports/json.js';
-export { allDiagnostics, countOf, displaySpan, isSuccess, type Report, type TestCase } from './reports/report.js';
+export {
+  allDiagnostics,
+  countOf,
+  displaySpan,
+  isSuccess,
+  type Report,
+  type ReportedDiagnostic,
+  type TestCase,
+} from './reports/report.js';
+export { repositoryPath } from './reports/repository.js';

@@ -7,14 +7,35 @@ export interface ClusterOptions {
 }
 
 export function addClusterOptions(command: Command): Command {
-  return command
-    .option('--kubeconfig <file>', 'the kubeconfig to use (default: KUBECONFIG, ~/.kube/config, or in-cluster)')
-    .option('--context <name>', "the kubeconfig's context to use (default: its current one)");
+  return addKubeconfig(command).option(
+    '--context <name>',
+    "the kubeconfig's context to use (default: its current one)",
+  );
+}
+
+/** For a command that can work on several clusters in one run. */
+export function addFleetOptions(command: Command): Command {
+  return addKubeconfig(command)
+    .option('--context <name>', "the kubeconfig's context to use (repeatable; default: its current one)", collect)
+    .option('--all-contexts', 'use every context of the kubeconfig')
+    .option(
+      '-e, --environment <name>',
+      'the environment; CONTEXT=NAME gives some contexts their own (repeatable)',
+      collect,
+    )
+    .option('--context-timeout <seconds>', 'how long one cluster may take (default: 600 if there are several)', Number);
+}
+
+function addKubeconfig(command: Command): Command {
+  return command.option(
+    '--kubeconfig <file>',
+    'the kubeconfig to use (default: KUBECONFIG, ~/.kube/config, or in-cluster)',
+  );
 }
 
 /** The flags that `audit` and `record` share. */
-export function addSourceOptions(command: Command): Command {
-  return addClusterOptions(command)
+export function addSourceOptions(command: Command, addClusters = addClusterOptions): Command {
+  return addClusters(command)
     .option('--audit-log <file>', "an API server's audit log; - is stdin (repeatable)", collect)
     .option('-c, --cluster <path>', "the cluster's Namespaces, params, RBAC and CRDs (repeatable)", collect)
     .option('-n, --namespace <name>', 'the namespace to read, or for manifests that name none', namespaceName)

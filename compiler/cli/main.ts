@@ -20,6 +20,7 @@ const COMMANDS: Readonly<Record<string, string>> = {
   record: 'turn real objects and requests into fixtures',
   verify: 'send the fixtures to a real API server, and compare',
   audit: 'list existing objects and past requests that the policies would refuse',
+  docs: 'print a Markdown catalogue of the policies, for application teams',
   status: 'compare a cluster with the emitted manifests',
 };
 

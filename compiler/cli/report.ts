@@ -2,8 +2,8 @@ import { isSuccess, renderReport, REPORT_FORMATS, VapcError, type Report, type R
 import type { Option } from './commander.js';
 import { outputOption } from './options.js';
 
-export function reportOption(): Option {
-  return outputOption(['text', ...REPORT_FORMATS]);
+export function reportOption(...own: string[]): Option {
+  return outputOption(['text', ...REPORT_FORMATS, ...own]);
 }
 
 /** Does a command's work and prints what it found. A CI step gets a valid report even when the work cannot start. */

@@ -1,9 +1,6 @@
 import { once } from 'node:events';
-import { readFileSync, statSync } from 'node:fs';
 import { styleText } from 'node:util';
-import { linesWithoutSecrets, renderDiagnostic, type Diagnostic, type Paint } from '#base';
-
-const LARGEST_FRAMED_FILE = 16 * 2 ** 20;
+import { codeLinesOf, renderDiagnostic, type Diagnostic, type Paint } from '#base';
 
 /** Colours only for a terminal, and never when NO_COLOR is set. */
 export function painterFor(stream: NodeJS.WriteStream): Paint {
@@ -41,21 +38,9 @@ export function printDiagnostics(
 ): void {
   const files = new Map<string, readonly string[]>();
   const sourceLine = (file: string, line: number): string | undefined => {
-    if (!files.has(file)) files.set(file, linesOf(file));
+    if (!files.has(file)) files.set(file, codeLinesOf(file));
     return files.get(file)?.[line - 1];
   };
   const paint = painterFor(stream);
   for (const diagnostic of diagnostics) stream.write(`${renderDiagnostic(diagnostic, { sourceLine, paint })}\n\n`);
-}
-
-function linesOf(file: string): string[] {
-  try {
-    const stats = statSync(file);
-    if (!stats.isFile() || stats.size > LARGEST_FRAMED_FILE) return [];
-    const bytes = readFileSync(file);
-    const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
-    return linesWithoutSecrets(file, new TextDecoder(encoding).decode(bytes));
-  } catch {
-    return []; // The message stands without its frame.
-  }
 }

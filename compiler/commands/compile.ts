@@ -1,7 +1,8 @@
-import { hasErrors, InputError, listFiles, PolicyError, suggestName, type Diagnostic } from '#base';
+import { hasErrors, listFiles, PolicyError, type Diagnostic } from '#base';
 import { OLDEST_KUBERNETES } from '#k8s/api';
 import { compileInProjects, loadConfig, narrowedTo } from '#analysis/project';
 import { checkRollout, releaseOf, releaseYaml } from '#tools/emit';
+import { checkEnvironment } from './environment.js';
 import type { ProjectCommandOptions } from './options.js';
 import { namedRelease } from './release.js';
 
@@ -20,11 +21,7 @@ export interface CompileResult {
 export async function compile(options: CompileOptions): Promise<CompileResult> {
   const { paths, root, environment } = options;
   const whole = await loadConfig(root);
-  const known = Object.keys(whole.environments);
-  if (environment !== undefined && !known.includes(environment)) {
-    const help = known.length > 0 ? suggestName(environment, known) : 'name it in vapc.config.ts';
-    throw new InputError({ id: 'environment', message: `there is no environment \`${environment}\``, help });
-  }
+  checkEnvironment(whole, environment);
   const files = listFiles(paths, { extensions: ['.ts'] }).filter((file) => !file.endsWith('.d.ts'));
   const policies = await compileInProjects(files, namedRelease(options, whole) ?? OLDEST_KUBERNETES, whole);
   if (policies.length === 0) {

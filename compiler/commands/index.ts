@@ -6,6 +6,7 @@ import { audit as runAudit } from './audit.js';
 import { build as runBuild } from './build.js';
 import { compile as runCompile } from './compile.js';
 import { diff as runDiff } from './diff.js';
+import { docs as runDocs } from './docs.js';
 import { evaluate as runEvaluate, type EvalAnswer, type EvalOptions } from './eval.js';
 import { explain as runExplain } from './explain.js';
 import { importPolicies as runImportPolicies } from './import.js';
@@ -24,6 +25,7 @@ export type { AuditOptions } from './audit.js';
 export type { BuildOptions } from './build.js';
 export type { CompileOptions } from './compile.js';
 export type { DiffOptions } from './diff.js';
+export type { DocsOptions } from './docs.js';
 export type { EvalOptions } from './eval.js';
 export type { ExplainOptions } from './explain.js';
 export type { ImportOptions } from './import.js';
@@ -54,7 +56,22 @@ const REQUESTS = {
   as: 'string',
 } as const;
 
-export const audit = checking(runAudit, { ...REQUESTS, paths: 'list', policies: 'list', strict: 'boolean' });
+const FLEET = {
+  kubeconfig: 'string',
+  context: 'stringOrList',
+  allContexts: 'boolean',
+  environment: 'stringOrList',
+  contextTimeout: 'number',
+} as const;
+
+export const audit = checking(runAudit, {
+  ...REQUESTS,
+  ...FLEET,
+  paths: 'list',
+  policies: 'list',
+  strict: 'boolean',
+  policyReports: 'boolean',
+});
 export const build = checking(runBuild, {
   ...PROJECT,
   ...LIMITS,
@@ -67,6 +84,7 @@ export const diff = checking(runDiff, { ...PROJECT, ...LIMITS, old: 'string', ne
   'old',
   'new',
 ]);
+export const docs = checking(runDocs, { ...PROJECT, environment: 'string' });
 export const explain = checking(
   runExplain,
   { ...PROJECT, request: 'string', policy: 'list', policies: 'list', cluster: 'list', name: 'string', as: 'string' },
@@ -85,7 +103,7 @@ export const replay = checking(
   { ...COMMON, paths: 'list', policies: 'list', cluster: 'list', jobs: 'number' },
   ['paths', 'policies'],
 );
-export const status = checking(runStatus, { ...PROJECT, ...KUBECONFIG, directory: 'string', environment: 'string' });
+export const status = checking(runStatus, { ...PROJECT, ...FLEET, directory: 'string' });
 export const test = checking(runTest, {
   ...PROJECT,
   ...LIMITS,

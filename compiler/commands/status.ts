@@ -1,34 +1,51 @@
 /** `vapc status` as a function. */
-import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
 import {
   displayPath,
   hasErrors,
   InputError,
+  isSuccess,
   readDocuments,
   reportData,
-  suggestName,
+  type Document,
   type Report,
   type ReportData,
   type TestCase,
 } from '#base';
-import { loadConfig, OVERLAYS } from '#analysis/project';
+import { loadConfig, type Config } from '#analysis/project';
 import { compareWithCluster, connect, releaseOfServer, type ObjectStatus } from '#tools/cluster';
-import type { KubeconfigOptions } from './cluster/sources.js';
 import type { ProjectCommandOptions } from './options.js';
 import { namedRelease } from './release.js';
+import {
+  chooseContexts,
+  diagnosticsOfContexts,
+  inContext,
+  inEachContext,
+  isFleet,
+  saidOf,
+  summaryOfContext,
+  type ContextResult,
+  type ContextRun,
+  type ContextSummary,
+  type FleetOptions,
+} from './cluster/contexts.js';
+import { appliedPathsOf } from './cluster/emitted.js';
 
-export interface StatusOptions extends KubeconfigOptions, ProjectCommandOptions {
+export interface StatusOptions extends FleetOptions, ProjectCommandOptions {
   /** The emitted manifests. The default is the project's. */
   readonly directory?: string;
-  /** Compares with this environment's overlay. */
-  readonly environment?: string;
 }
 
 /** The keys that `status` adds to a JSON report. */
 export interface StatusDetails {
+  /** The names of several contexts are joined with commas. */
   readonly context: string;
-  readonly objects: readonly Pick<ObjectStatus, 'kind' | 'name' | 'state'>[];
+  /** With several contexts, each object has its `context`. */
+  readonly objects: readonly (Pick<ObjectStatus, 'kind' | 'name' | 'state'> & { readonly context?: string })[];
+  /** Set where several contexts were asked for. */
+  readonly contexts?: readonly ContextSummary[];
+  /** Set with `contexts`. False if a cluster could not be read. */
+  readonly complete?: boolean;
 }
 
 export type StatusData = ReportData & StatusDetails;
@@ -36,6 +53,8 @@ export type StatusData = ReportData & StatusDetails;
 export interface StatusReport extends Report {
   readonly cases: readonly TestCase[];
   readonly details: StatusDetails;
+  /** Set where several contexts were asked for. */
+  readonly contexts?: readonly ContextResult<StatusReport>[];
 }
 
 /** Whether a cluster holds what was emitted. It only reads. */
@@ -44,17 +63,34 @@ export async function status(options: StatusOptions = {}): Promise<StatusData> {
 }
 
 export async function statusReport(options: StatusOptions): Promise<StatusReport> {
-  const { root, directory, environment, kubeconfig, context, onWarning: warn, onProgress } = options;
-  const config = await loadConfig(root);
-  const emitted = readDocuments(sourceOf(directory ?? config.emitted, environment), { warn });
-  const connection = await connect({ kubeconfig, context, onPluginOutput: options.onPluginOutput });
+  const config = await loadConfig(options.root);
+  const choices = chooseContexts(options);
+  const emitted = new Map<string | undefined, Document[]>();
+  for (const environment of new Set(choices.map((choice) => choice.environment))) {
+    const paths = emittedPathsOf(options.directory ?? config.emitted, environment);
+    emitted.set(environment, readDocuments(paths, { warn: options.onWarning }));
+  }
+  const work = (run: ContextRun): Promise<StatusReport> =>
+    statusOfCluster(emitted.get(run.environment)!, config, { ...options, ...run });
+  return isFleet(options)
+    ? fleetStatusOf(await inEachContext(choices, options, work))
+    : inContext(choices[0]!, options, work);
+}
+
+function emittedPathsOf(directory: string, environment: string | undefined): string[] {
+  if (existsSync(directory)) return environment === undefined ? [directory] : appliedPathsOf(directory, environment);
+  throw new InputError({ id: 'not-built', message: `there is no ${displayPath(directory)}`, help: 'run `vapc build`' });
+}
+
+async function statusOfCluster(
+  emitted: readonly Document[],
+  { labels }: Config,
+  options: Omit<StatusOptions, 'context' | 'environment'> & ContextRun,
+): Promise<StatusReport> {
+  const { onWarning: warn, onProgress } = options;
+  const connection = await connect(options);
   const kubernetes = namedRelease(options) ?? (await releaseOfServer(connection, warn));
-  const statuses = await compareWithCluster(connection, emitted, {
-    labels: config.labels,
-    kubernetes,
-    onProgress,
-    warn,
-  });
+  const statuses = await compareWithCluster(connection, emitted, { labels, kubernetes, onProgress, warn });
   const objects = statuses.map(({ kind, name, state }) => ({ kind, name, state }));
   return {
     command: 'status',
@@ -64,20 +100,31 @@ export async function statusReport(options: StatusOptions): Promise<StatusReport
   };
 }
 
-function sourceOf(directory: string, environment: string | undefined): string {
-  if (!existsSync(directory)) {
-    throw new InputError({
-      id: 'not-built',
-      message: `there is no ${displayPath(directory)}`,
-      help: 'run `vapc build`',
-    });
-  }
-  if (environment === undefined) return directory;
-  const overlays = join(directory, OVERLAYS);
-  const known = existsSync(overlays) ? readdirSync(overlays) : [];
-  if (known.includes(environment)) return join(overlays, environment);
-  const help = known.length > 0 ? suggestName(environment, known) : 'name it in vapc.config.ts, and run `vapc build`';
-  throw new InputError({ id: 'environment', message: `no environment \`${environment}\` has been emitted`, help });
+function fleetStatusOf(contexts: readonly ContextResult<StatusReport>[]): StatusReport {
+  const cases = contexts.flatMap(({ context, report }) =>
+    (report?.cases ?? []).map(({ suite, diagnostics, ...rest }) => ({
+      suite: `${context}: ${suite}`,
+      ...rest,
+      diagnostics: diagnostics?.map((diagnostic) => saidOf([context], diagnostic)),
+    })),
+  );
+  const summaries = contexts.map((result) =>
+    summaryOfContext(result, result.report && { ok: isSuccess(result.report), complete: true }),
+  );
+  return {
+    command: 'status',
+    diagnostics: diagnosticsOfContexts(contexts, (report) => report.diagnostics),
+    cases,
+    details: {
+      context: contexts.map(({ context }) => context).join(', '),
+      objects: contexts.flatMap(
+        ({ context, report }) => report?.details.objects.map((each) => ({ context, ...each })) ?? [],
+      ),
+      contexts: summaries,
+      complete: summaries.every(({ complete }) => complete),
+    },
+    contexts,
+  };
 }
 
 function caseOf({ kind, name, emitted, diagnostics }: ObjectStatus): TestCase {

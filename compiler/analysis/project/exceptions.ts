@@ -20,10 +20,14 @@ export function daysLeft({ until }: AnyException, now: Date): number | undefined
 }
 
 export function describeException(exception: AnyException): string {
-  const { subject } = exception;
   const [role, name] = exceptedPart(exception);
+  return `the exception from ${role} \`${name}\` for ${describeSubject(exception.subject)}`;
+}
+
+/** `namespace shop, name web` */
+export function describeSubject(subject: AnyException['subject']): string {
   const who = Object.entries(subject).flatMap(([field, value]) => (value === undefined ? [] : `${field} ${value}`));
-  return `the exception from ${role} \`${name}\` for ${who.join(', ')}`;
+  return who.join(', ');
 }
 
 function exceptedPart(exception: AnyException): [role: string, name: string] {

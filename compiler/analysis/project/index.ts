@@ -5,6 +5,7 @@ export { compileInProjects, projectRootAbove, rootOwning } from './defaults.js';
 export {
   daysLeft,
   describeException,
+  describeSubject,
   EXCEPTIONS_ANNOTATION,
   readExceptions,
   writeExceptions,

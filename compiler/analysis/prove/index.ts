@@ -20,7 +20,7 @@ export { provePolicy, type PolicyProof } from './prove.js';
 export { shortened, SourceText } from './source-text.js';
 export type { PolicyWithFixtures, Rollout } from './together/gathering.js';
 export { proveTogether, type JointProof } from './together/together.js';
-export { Trial, type MutationRun, type Probe, type TrialRun } from './trial.js';
+export { clusterOf, Trial, type MutationRun, type Probe, type TrialRun } from './trial.js';
 export { typeFaultOf } from './typing.js';
 export { checkVariant, type EnvironmentVariant } from './variant.js';
 export { checkExpectation, disagreementOf } from './verdict.js';

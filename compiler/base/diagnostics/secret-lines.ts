@@ -2,6 +2,9 @@
  * Keeps secrets out of code frames. A frame is often of a file that does not parse, so this goes by the text alone,
  * and it hides a whole document where in doubt.
  */
+import { readFileSync, statSync } from 'node:fs';
+
+const LARGEST_QUOTED_FILE = 16 * 2 ** 20;
 
 const SOURCE_CODE = /\.[cm]?[jt]sx?$/;
 const ABOUT_SECRETS = /\bkind\W{1,9}(?:Secret|SecretList|TokenRequest|TokenReview)\b|"resource":\s*"secrets"/;
@@ -11,6 +14,19 @@ const ALWAYS_SECRET =
   /\bstringData\b|path\W+\/data\/|\bsecretGenerator\b|\bcurrent-context\b|"(?:auditID|requestURI|objectRef)"/;
 /** kubectl prints `data` before `kind`, so a file that is cut short may not say that it is a Secret. */
 const BASE64_DATA = /\bdata\W{1,99}[\w.-]{1,253}["']?:\s*["']?[A-Za-z\d+/]{8}/;
+
+/** The lines of a file that a report may quote. There are none if it cannot be read, and the report stands without. */
+export function codeLinesOf(file: string): string[] {
+  try {
+    const stats = statSync(file);
+    if (!stats.isFile() || stats.size > LARGEST_QUOTED_FILE) return [];
+    const bytes = readFileSync(file);
+    const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
+    return linesWithoutSecrets(file, new TextDecoder(encoding).decode(bytes));
+  } catch {
+    return [];
+  }
+}
 
 /** The lines of a file, with those of each YAML document that may hold a secret left empty. */
 export function linesWithoutSecrets(file: string, text: string): string[] {

@@ -1,8 +1,7 @@
-import { isAbsolute, relative, resolve } from 'node:path';
 import type { Diagnostic, Span } from '../diagnostics/diagnostic.js';
-import { displayPath } from '../diagnostics/paths.js';
 import { printable } from '../diagnostics/render.js';
 import { allDiagnostics, countOf, fullMessage, type Report } from './report.js';
+import { repositoryPath } from './repository.js';
 
 /** GitHub Actions' workflow commands. A note's place is marked too, so a failed fixture shows beside its rule. */
 export function githubReport(report: Report): string {
@@ -29,13 +28,6 @@ function annotation(level: string, diagnostic: Diagnostic, span: Span | undefine
     title: `vapc ${diagnostic.id}`,
   }).flatMap(([key, value]) => (value === undefined ? [] : [`${key}=${escape(String(value), /[%\n:,]/g)}`]));
   return `::${level} ${properties.join(',')}::${escape(fullMessage(diagnostic), /[%\n]/g)}`;
-}
-
-/** Annotations name files from the repository's root, wherever the step runs. */
-function repositoryPath(file: string): string {
-  const workspace = process.env['GITHUB_WORKSPACE'];
-  const inside = workspace ? relative(workspace, resolve(file)) : undefined;
-  return displayPath(inside === undefined || inside.startsWith('..') || isAbsolute(inside) ? file : inside);
 }
 
 function escape(text: string, special: RegExp): string {

@@ -13,11 +13,27 @@ export interface TestCase {
   readonly diagnostics?: readonly Diagnostic[];
 }
 
+/** A rule of a policy, for formats that list the rules apart from their findings. */
+export interface ReportedRule {
+  /** `policy/rule` */
+  readonly id: string;
+  readonly description?: string;
+  readonly severity?: string;
+  readonly link?: string;
+}
+
+export interface ReportedDiagnostic extends Diagnostic {
+  /** Set if it says that an object breaks this rule. */
+  readonly rule?: ReportedRule;
+  /** What it is about, such as an object's name. By this it is known again in a later run, wherever it then stands. */
+  readonly subject?: () => readonly (string | undefined)[];
+}
+
 /** What a command found, whatever form it is printed in. */
 export interface Report {
   readonly command: string;
   /** Those that belong to no case. */
-  readonly diagnostics: readonly Diagnostic[];
+  readonly diagnostics: readonly ReportedDiagnostic[];
   readonly cases?: readonly TestCase[];
   /** More top-level keys, for JSON alone. */
   readonly details?: object;
@@ -41,7 +57,7 @@ export function countOf(cases: readonly TestCase[], status: TestCase['status']):
   return cases.filter((testCase) => testCase.status === status).length;
 }
 
-/** A span with its path from the working directory, which is what CI systems match against the repository. */
+/** A span with its path from the working directory. */
 export function displaySpan({ file, line, column, endLine, endColumn }: Span): Span {
   return { file: displayPath(file), line, column, endLine, endColumn };
 }

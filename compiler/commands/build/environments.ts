@@ -5,7 +5,7 @@ import { releaseOf } from '#tools/emit';
 import type { Project } from './project.js';
 
 /** The policies as each environment has them. */
-export function rolloutsOf({ policies, config }: Pick<Project, 'policies' | 'config'>): Rollout[] {
+export function rolloutsOf({ policies, config }: Project): Rollout[] {
   const usual = new Set(
     releaseOf(policies, config).units.flatMap(({ params }) => params.map((object) => stringifyJson(object))),
   );

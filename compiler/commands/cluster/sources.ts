@@ -45,14 +45,12 @@ export function userOf({ as = 'someone' }: RequestSourceOptions): AdmissionReque
 
 /** Files are judged with no cluster's help, unless an option names one. */
 export async function liveClusterFor(
-  options: RequestSourceOptions,
+  options: RequestSourceOptions & { readonly signal?: AbortSignal },
   isSource: boolean,
 ): Promise<LiveCluster | undefined> {
-  const { kubeconfig, context } = options;
+  const { kubeconfig, context, onPluginOutput, signal } = options;
   const isWanted = isSource || kubeconfig !== undefined || context !== undefined;
-  return isWanted
-    ? LiveCluster.open(await connect({ kubeconfig, context, onPluginOutput: options.onPluginOutput }))
-    : undefined;
+  return isWanted ? LiveCluster.open(await connect({ kubeconfig, context, onPluginOutput, signal })) : undefined;
 }
 
 /** The release of the server, unless an option names another, as it may to try an upgrade. */

@@ -14,7 +14,14 @@ export {
   type Route,
   type VersionedResource,
 } from './matching/route.js';
-export { describeSelector, labelsOf, selectorOf, selects, type Selector } from './matching/selector.js';
+export {
+  describeSelector,
+  labelsOf,
+  NAMESPACE_NAME_LABEL,
+  selectorOf,
+  selects,
+  type Selector,
+} from './matching/selector.js';
 export { paramKindError, paramsFinder, type FoundParams } from './params.js';
 export { missingParts, prepareRequest } from './prepare.js';
 export { RbacAuthorizer } from './rbac/authorizer.js';

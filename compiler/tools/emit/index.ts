@@ -7,7 +7,7 @@ export { commit, prepare } from './directory/transaction.js';
 export { exclusively, workspaceOf } from './directory/workspace.js';
 export { writeFiles, type Written } from './directory/write.js';
 export { fileName } from './formats/tree.js';
-export { releaseOf } from './release.js';
+export { releaseOf, type Release, type Unit } from './release.js';
 export { renderFiles } from './render.js';
 export { startProject } from './starter.js';
 export { releaseYaml } from './yaml.js';

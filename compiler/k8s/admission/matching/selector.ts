@@ -6,6 +6,9 @@ type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
 /** A label selector as the list of all that it requires. An empty list selects everything. */
 export type Selector = readonly Requirement[];
 
+/** The server gives every Namespace this label, with its name as the value. */
+export const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name';
+
 export function selectorOf(selector: LabelSelector | null | undefined): Selector {
   const equalities = Object.entries(selector?.matchLabels ?? {}).map(([key, value]): Requirement => ({
     key,

@@ -1,7 +1,7 @@
-import { documentOf, ownValue, type JsonObject, type Span } from '#base';
+import { documentOf, ownValue, type Span } from '#base';
 import type { ValidationAction } from '#k8s/api';
-import { hideSecrets, secretTextsOf, selectorOf, type AdmissionRequest, type Cluster } from '#k8s/admission';
-import { denialsIn, expressionAt, failsClosed, type MutatingPolicyTrace, type PolicyTrace, type Trace } from '#targets';
+import { selectorOf, type AdmissionRequest, type Cluster } from '#k8s/admission';
+import type { Observe, Trace } from '#targets';
 import { everyPolicyOf, type PolicySet } from '#analysis/project';
 import { identityOf } from '#analysis/fixtures';
 import { describeObject, type ApiObject } from '../objects.js';
@@ -13,13 +13,24 @@ import { doubtsIn, type Doubt } from './doubts.js';
 import { coversKind } from './scope.js';
 import { Tally } from './tally.js';
 import { ResourceTracer } from './tracer.js';
+import { UserReads } from './user-reads.js';
 import { changeIn, type AuditMutation } from './mutations.js';
+import { referenceTo, RuleResults } from './results.js';
+import { RuleIndex, type AuditedRule } from './rules.js';
+import {
+  isMatched,
+  isMutating,
+  tracesOf,
+  violationsIn,
+  withoutSecrets,
+  type AnyTrace,
+  type Violation,
+} from './traces.js';
 
 /** One rule that one object breaks; or in an audit log, that one user's requests for one object broke. */
-export interface AuditFinding {
-  readonly policy: string;
-  /** Its name; `validations[n]` or `mutations[n]` in a manifest; or `(policy)` for an error that belongs to no one rule. */
-  readonly rule: string;
+export interface AuditFinding extends AuditedRule {
+  /** Set where several contexts are audited. */
+  readonly context?: string;
   /** The strongest that a binding takes. */
   readonly action: ValidationAction;
   readonly message: string;
@@ -37,14 +48,6 @@ export interface AuditFinding {
   readonly span?: Span;
   readonly ruleSpan: Span;
 }
-
-interface Violation {
-  readonly index: number | undefined;
-  readonly action: ValidationAction;
-  readonly message: string;
-}
-
-const ACTIONS: readonly ValidationAction[] = ['Deny', 'Warn', 'Audit'];
 
 const LOG_LACKS: Readonly<Record<'object' | 'oldObject', Doubt>> = {
   object: {
@@ -67,8 +70,6 @@ export interface ObjectCheck {
   readonly doubts?: readonly Doubt[];
 }
 
-type AnyTrace = PolicyTrace | MutatingPolicyTrace;
-
 /** Who asked, and for what, as a finding or a change says it. */
 type Occasion = Pick<AuditFinding, 'makes' | 'kustomization' | 'user' | 'operation' | 'dependsOnUser'>;
 
@@ -77,11 +78,16 @@ interface Hearing {
   readonly trace: AnyTrace;
   readonly sighting: Sighting;
   readonly makes?: string;
+  /** Absent where the user is known: a controller, or the one in an audit log. */
+  readonly userReads?: UserReads;
 }
 
-/** Puts objects and past requests to the policies, and keeps only the findings and the counts. */
+/** Puts objects and past requests to the policies, and keeps the findings and the counts, but not the objects. */
 export class Auditor {
   readonly tally = new Tally();
+  /** Set if it was asked to keep them. */
+  readonly results?: RuleResults;
+  private readonly rules: RuleIndex;
   private readonly found = new Map<string, AuditFinding>();
   private readonly changes = new Map<string, AuditMutation>();
   /** Those of the kinds that controllers make which some policy covers. */
@@ -93,7 +99,10 @@ export class Auditor {
     private readonly set: PolicySet,
     cluster: Cluster,
     private readonly isLive: boolean,
+    keepsResults = false,
   ) {
+    this.rules = new RuleIndex(set);
+    if (keepsResults) this.results = new RuleResults(this.rules);
     this.tracer = new ResourceTracer(set, cluster);
     this.coveredKinds = MADE_KINDS.filter((kind) => everyPolicyOf(set).some((policy) => coversKind(policy, kind)));
   }
@@ -129,17 +138,22 @@ export class Auditor {
     );
     // An update writes back what the server would have stored, which is the mutated object.
     const stored = created.mutation?.request ?? creation;
+    const update = (observe?: Observe): Trace =>
+      this.tracer.trace(rewriting(stored), stored.object === object ? sighting.expand : undefined, observe);
     const updated =
       matched.size === this.set.policies.length + this.set.mutating.policies.length ||
       created.mutation?.response.allowed === false
         ? undefined
-        : this.tracer.trace(rewriting(stored), stored.object === object ? sighting.expand : undefined);
+        : update();
     const onlyUpdating = updated ? tracesOf(updated).filter(({ policy }) => !matched.has(policy)) : [];
     this.noteChange(created, { ...sighting, request: creation }, { kustomization }, only);
     if (updated && onlyUpdating.some((trace) => isMutating(trace) && isMatched(trace)))
       this.noteChange(updated, sighting, { kustomization, operation: 'UPDATE' }, only);
+    const inCreation = new UserReads((observe) => this.tracer.trace(creation, sighting.expand, observe));
+    const inUpdate = new UserReads(update);
     const hearings: Hearing[] = [
-      ...[...tracesOf(created), ...onlyUpdating].map((trace) => ({ trace, sighting })),
+      ...tracesOf(created).map((trace) => ({ trace, sighting, userReads: inCreation })),
+      ...onlyUpdating.map((trace) => ({ trace, sighting, userReads: inUpdate })),
       ...(this.coveredKinds.length === 0 || (this.isLive && isMadeByWorkload(object))
         ? []
         : this.hearingsBelow(stored.object as ApiObject, (trace, makes) =>
@@ -148,12 +162,11 @@ export class Auditor {
     ].filter(({ trace }) => only?.has(trace.policy.metadata.name) ?? true);
 
     const reported = new Set<string>();
-    for (const { trace, makes } of hearings) {
+    for (const { trace, makes, userReads } of hearings) {
       for (const violation of violationsIn(trace)) {
         const key = `${trace.policy.kind} ${trace.policy.metadata.name} ${violation.index} ${violation.action}`;
         if (reported.size === reported.add(key).size) continue;
-        const words = wordsOf(trace.policy, violation.index);
-        const dependsOnUser = !makes && (words.has('userInfo') || words.has('authorizer'));
+        const dependsOnUser = userReads?.byRule(trace.policy, violation.index) ?? false;
         this.note(trace, violation, sighting, { dependsOnUser, makes, kustomization });
       }
     }
@@ -163,6 +176,11 @@ export class Auditor {
         ? [{ reason: 'unknown-controller', cause }]
         : [];
     this.count(hearings, [...doubts, ...unknownPods], sighting);
+    if (!this.results) return;
+    const reference = referenceTo(sighting);
+    for (const hearing of hearings)
+      this.results.add(reference, { ...hearing, kustomization }, [...doubts, ...this.doubtsOf(hearing)]);
+    for (const doubt of [...doubts, ...unknownPods]) this.results.addDoubt(reference, doubt, kustomization);
   }
 
   checkRequest(sighting: Sighting): void {
@@ -179,6 +197,12 @@ export class Auditor {
       lacks && lacking.length > 0 ? [LOG_LACKS[lacks]] : [],
       sighting,
     );
+    if (!this.results) return;
+    for (const trace of traces) {
+      const lack = lacks && lacking.includes(trace) ? [LOG_LACKS[lacks]] : [];
+      const hearing = { trace, sighting, user: who.user, isTried: tried.includes(trace) };
+      this.results.add(referenceTo(sighting), hearing, [...lack, ...this.doubtsOf(hearing)]);
+    }
   }
 
   private hearingsBelow(owner: ApiObject, onTrace: (trace: Trace, makes: string) => void): Hearing[] {
@@ -211,10 +235,12 @@ export class Auditor {
       trace.bindings.some(({ evaluations }) => evaluations.some(({ outcome }) => outcome !== 'skipped')),
     );
     const isRefusedAnyway = hearings.some(({ trace }) => trace.error ?? trace.bindings.some(({ error }) => error));
-    const doubts = hearings.flatMap(({ trace, sighting }) =>
-      doubtsIn(trace, sighting, this.tracer.cluster, this.isLive),
-    );
+    const doubts = hearings.flatMap((hearing) => this.doubtsOf(hearing));
     this.tally.add(didRuleRun || (isRefusedAnyway && this.isLive), [...known, ...doubts], span);
+  }
+
+  private doubtsOf({ trace, sighting }: Hearing): Doubt[] {
+    return doubtsIn(trace, sighting, this.tracer.cluster, this.isLive);
   }
 
   private noteChange(
@@ -234,17 +260,11 @@ export class Auditor {
 
   private note(trace: AnyTrace, violation: Violation, { request, span }: Sighting, more: Occasion): void {
     const { index, action } = violation;
-    const policy = trace.policy.metadata.name;
-    const [group, role, list] = isMutating(trace)
-      ? ([this.set.mutating, 'step', 'mutations'] as const)
-      : ([this.set, 'rule', 'validations'] as const);
-    const loaded = group.policies.find(({ manifest }) => manifest.metadata.name === policy)!;
-    const named = index !== undefined && expressionAt(loaded.compiled, { role, index })?.name;
-    const rule = index === undefined ? '(policy)' : named || `${list}[${index}]`;
+    const { named, span: ruleSpan } = this.rules.at(trace.policy, index);
     const object = objectOf(request);
     const key = JSON.stringify([
-      policy,
-      rule,
+      named.policy,
+      named.rule,
       action,
       object,
       request.kind.group,
@@ -257,12 +277,8 @@ export class Auditor {
       earlier.count++;
       return;
     }
-    const params = trace.bindings.flatMap(({ evaluations }) =>
-      evaluations.map(({ inputs }): JsonObject | null => inputs.params),
-    );
-    const message = hideSecrets(violation.message, secretTextsOf([request.object, request.oldObject, ...params]));
-    const ruleSpan = loaded.span(index === undefined ? [] : ['spec', list, index]);
-    this.found.set(key, { policy, rule, action, message, object, ...more, count: 1, span: span?.(), ruleSpan });
+    const message = withoutSecrets(violation.message, trace, request);
+    this.found.set(key, { ...named, action, message, object, ...more, count: 1, span: span?.(), ruleSpan });
   }
 }
 
@@ -270,37 +286,4 @@ function objectOf({ kind, resource, subResource, name, namespace, oldObject }: A
   const type = subResource ? `${resource.resource}/${subResource}` : kind.kind || resource.resource;
   const own = name ?? (ownValue(oldObject?.['metadata'], 'name') as string | undefined);
   return describeObject(type, { name: own, namespace: type === 'Namespace' ? undefined : namespace });
-}
-
-/** Each policy's trace, with the mutating ones first. A mutating policy has one for each pass. */
-function tracesOf({ mutation, policies }: Trace): readonly AnyTrace[] {
-  return mutation ? [...mutation.passes.flat(), ...policies] : policies;
-}
-
-function isMutating(trace: AnyTrace): trace is MutatingPolicyTrace {
-  return trace.policy.kind === 'MutatingAdmissionPolicy';
-}
-
-function isMatched({ mismatch, error, bindings }: AnyTrace): boolean {
-  return mismatch === undefined && (error !== undefined || bindings.some((binding) => binding.mismatch === undefined));
-}
-
-/** One for each rule that fails, under the strongest action that any binding takes on it. */
-function violationsIn(trace: AnyTrace): Violation[] {
-  if (isMutating(trace)) return denialsIn(trace).map(({ index, message }) => ({ index, action: 'Deny', message }));
-  const { policy, error, bindings } = trace;
-  const misconfigured = [error, ...bindings.map((each) => each.error)].flatMap((message): Violation[] =>
-    message !== undefined && failsClosed(policy) ? [{ index: undefined, action: 'Deny', message }] : [],
-  );
-  const failed = ACTIONS.flatMap((action) =>
-    bindings
-      .filter(({ binding }) => binding.spec.validationActions.includes(action))
-      .flatMap(({ evaluations }) => evaluations)
-      .flatMap(({ failures, error: whole }) =>
-        failures.map(({ index, message }) => ({ index: whole ? undefined : index, action, message })),
-      ),
-  );
-  return [...misconfigured, ...failed].filter(
-    ({ index }, at, all) => all.findIndex((other) => other.index === index) === at,
-  );
 }

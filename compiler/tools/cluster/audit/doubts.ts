@@ -1,7 +1,14 @@
 /** The facts that a verdict depended on and that the audit did not have. An object with a doubt has not passed. */
 import { valueAt } from '#base';
 import type { MatchResources } from '#k8s/api';
-import { labelsOf, selectorOf, selects, type AdmissionRequest, type Cluster } from '#k8s/admission';
+import {
+  labelsOf,
+  NAMESPACE_NAME_LABEL,
+  selectorOf,
+  selects,
+  type AdmissionRequest,
+  type Cluster,
+} from '#k8s/admission';
 import type { MutatingPolicyTrace, PolicyEvaluation, PolicyTrace } from '#targets';
 import { CRD_TYPE, isNamespace } from '../objects.js';
 import { wordsOf } from '../sources/inputs.js';
@@ -26,7 +33,6 @@ export interface Doubt {
   readonly help?: string;
 }
 
-const NAME_LABEL = 'kubernetes.io/metadata.name';
 const GIVE_IT = 'give it with --cluster, or read it from a cluster with --context';
 
 /** `isLive` says that the cluster's objects were listed, so that one which is not among them does not exist. */
@@ -81,11 +87,11 @@ function dependsOnNamespace(
   request: AdmissionRequest,
 ): boolean {
   const mightMatch = (match: MatchResources | null | undefined): boolean => {
-    const byName = selectorOf(match?.namespaceSelector).filter(({ key }) => key === NAME_LABEL);
+    const byName = selectorOf(match?.namespaceSelector).filter(({ key }) => key === NAMESPACE_NAME_LABEL);
     const selectsObject = [request.object, request.oldObject].some(
       (object) => object && selects(selectorOf(match?.objectSelector), labelsOf(object)),
     );
-    return selectsObject && selects(byName, { [NAME_LABEL]: request.namespace ?? '' });
+    return selectsObject && selects(byName, { [NAMESPACE_NAME_LABEL]: request.namespace ?? '' });
   };
   if (mismatch) return mismatch.part === 'namespaceSelector' && mightMatch(policy.spec.matchConstraints);
   return bindings.some(({ binding, mismatch: own, evaluations }) =>

@@ -5,6 +5,8 @@ import type { MutatingPolicyTrace, MutationTrace } from '#targets';
 
 /** How the mutating policies would change one object; or in an audit log, one user's requests for one object. */
 export interface AuditMutation {
+  /** Set where several contexts are audited. */
+  readonly context?: string;
   /** Those that changed something. */
   readonly policies: readonly string[];
   /** `Pod shop/web` */

@@ -1,10 +1,13 @@
-import { displaySpan, hasErrors, type Diagnostic, type Report } from '#base';
+import { displaySpan, hasErrors, repositoryPath, type Diagnostic, type Report, type ReportedDiagnostic } from '#base';
 import type { AuditFinding, Auditor } from './auditor.js';
+import type { RuleResult } from './results.js';
 import type { NoRuleReason } from './tally.js';
 import type { AuditMutation } from './mutations.js';
 
 /** The keys that `audit` adds to a JSON report. */
 export interface AuditDetails {
+  /** The environment whose policies were used, if one was named. */
+  readonly environment?: string;
   readonly checked: number;
   readonly findings: readonly AuditFinding[];
   /** What the mutating policies would change. Set if there are any. */
@@ -22,19 +25,22 @@ export interface AuditReport extends Report {
   readonly unit: 'object' | 'request';
   /** The diagnostics that are not findings. */
   readonly remarks: readonly Diagnostic[];
+  /** What the audit could not read, list or render. These are among the remarks too. */
+  readonly gaps: readonly Diagnostic[];
+  /** Set if the auditor kept them. */
+  readonly results?: readonly RuleResult[];
 }
 
-interface Circumstances extends Pick<AuditReport, 'unit' | 'remarks'> {
-  /** What the audit could not read, list or render. */
-  readonly gaps: readonly Diagnostic[];
+interface Circumstances extends Pick<AuditReport, 'unit' | 'remarks' | 'gaps'> {
+  readonly environment?: string;
   readonly strict?: boolean;
 }
 
 const CONSEQUENCES = { Deny: 'denied', Warn: 'warned of', Audit: 'audited' };
 
 export function reportOf(
-  { findings, mutations, tally }: Auditor,
-  { unit, gaps, remarks, strict }: Circumstances,
+  { findings, mutations, tally, results }: Auditor,
+  { unit, environment, gaps, remarks, strict }: Circumstances,
 ): AuditReport {
   // Several overlays can include one file, and so meet the same fault.
   const distinct = new Map([...gaps, ...tally.warnings(unit)].map((gap) => [JSON.stringify(gap), gap]));
@@ -50,10 +56,12 @@ export function reportOf(
   const { checked, noRuleRan, unjudged } = tally;
   return {
     command: 'audit',
-    diagnostics: [...findings.map(diagnosticOf), ...open, ...remarks],
-    details: { checked, findings: shown, ...changes, noRuleRan, unjudged, complete: !hasErrors(open) },
+    diagnostics: [...findings.map(diagnosticOfFinding), ...open, ...remarks],
+    details: { environment, checked, findings: shown, ...changes, noRuleRan, unjudged, complete: !hasErrors(open) },
     unit,
     remarks: [...open, ...remarks],
+    gaps,
+    results: results?.all,
   };
 }
 
@@ -70,13 +78,24 @@ export function describeRefused({
   return `${operation === 'UPDATE' ? 'an update of ' : ''}${makes ? `${makes} of ` : ''}${object}${kustomization ? ` (${kustomization})` : ''}`;
 }
 
-function diagnosticOf(finding: AuditFinding): Diagnostic {
-  const { policy, rule, action, message, span, ruleSpan } = finding;
+export function diagnosticOfFinding(finding: AuditFinding): ReportedDiagnostic {
+  const { context, policy, rule, action, message, span, ruleSpan, description, severity, link } = finding;
+  const where = context === undefined ? '' : `context ${context}: `;
+  const notes = [
+    ...(span ? [{ message: 'the rule', span: ruleSpan }] : []),
+    ...(severity ? [{ message: `severity: ${severity}` }] : []),
+    ...(description ? [{ message: description }] : []),
+  ];
+  const { object, makes, user, operation, kustomization } = finding;
   return {
     id: 'violation',
     severity: action === 'Deny' ? 'error' : 'warning',
-    message: `${describeRefused(finding)} would be ${CONSEQUENCES[action]} by ${policy}/${rule}: ${message}`,
+    message: `${where}${describeRefused(finding)} would be ${CONSEQUENCES[action]} by ${policy}/${rule}: ${message}`,
     span: span ?? ruleSpan,
-    notes: span && [{ message: 'the rule', span: ruleSpan }],
+    notes: notes.length > 0 ? notes : undefined,
+    help: link && `see ${link}`,
+    // A rule keeps its id when it goes from a policy of its own, where it warns, to the one that denies.
+    rule: { id: `${finding.partOf ?? policy}/${rule}`, description, severity, link },
+    subject: () => [context, object, makes, user, operation, kustomization && repositoryPath(kustomization)],
   };
 }

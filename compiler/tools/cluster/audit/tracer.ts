@@ -1,7 +1,7 @@
 import { BoundedCache } from '#base';
 import type { AnyBindingManifest, AnyPolicyManifest } from '#k8s/api';
 import { Matcher, routeKeyOf, routeOf, type AdmissionRequest, type Cluster } from '#k8s/admission';
-import { Admission, type ExpandRequest, type PolicyGroup, type Trace } from '#targets';
+import { Admission, type ExpandRequest, type Observe, type PolicyGroup, type Trace } from '#targets';
 import { assumptionsOf, type LoadedGroup, type PolicySet } from '#analysis/project';
 
 /** Traces requests in one cluster. A trace costs time for every policy, so each request gets only those of its resource. */
@@ -13,8 +13,8 @@ export class ResourceTracer {
     readonly cluster: Cluster,
   ) {}
 
-  trace(request: AdmissionRequest, expand?: ExpandRequest): Trace {
-    return this.byRoute.get(routeKeyOf(request), () => this.admissionFor(request)).trace(request, { expand });
+  trace(request: AdmissionRequest, expand?: ExpandRequest, observe?: Observe): Trace {
+    return this.byRoute.get(routeKeyOf(request), () => this.admissionFor(request)).trace(request, { expand, observe });
   }
 
   private admissionFor(request: AdmissionRequest): Admission {

@@ -15,11 +15,13 @@ export interface ConnectOptions extends KubeconfigChoice {
   /** Where a Pod's `/var/run/secrets` is looked for, if not at the root. */
   readonly podRoot?: string;
   readonly onPluginOutput?: PluginListener;
+  /** Ends every request of the connection, and a credential plugin that is running. */
+  readonly signal?: AbortSignal;
 }
 
 /** Reads the kubeconfig. Nothing is sent before the first request. */
 export async function connect(options: ConnectOptions = {}): Promise<Connection> {
-  const { env = process.env, timeoutMs = 30_000, onPluginOutput } = options;
+  const { env = process.env, timeoutMs = 30_000, onPluginOutput, signal } = options;
   const context = chooseContext(options, env, podContext(env, options.podRoot));
   const { KubeConfig } = await import('@kubernetes/client-node');
   const url = serverUrl(context);
@@ -29,10 +31,11 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
     url,
     as: impersonated(context.user),
     timeoutMs,
+    signal,
   };
   return new Connection(
     endpoint,
-    new Credentials(context, url, { newClient: () => new KubeConfig(), env, onPluginOutput }),
+    new Credentials(context, url, { newClient: () => new KubeConfig(), env, onPluginOutput, signal }),
   );
 }
 

@@ -44,6 +44,8 @@ export interface Endpoint {
   /** Whom the kubeconfig itself impersonates. */
   readonly as: Impersonation;
   readonly timeoutMs: number;
+  /** For the requests that have none of their own. */
+  readonly signal?: AbortSignal;
 }
 
 /** As many as client-go makes. */
@@ -92,7 +94,7 @@ export class Connection {
       if (status !== 429 && (status < 500 || askedWait === undefined || request.isImpatient)) return response;
       const wait = askedWait ?? 1000;
       if (retries === RETRIES || wait > LONGEST_WAIT_MS) throw this.errorFor(request, response);
-      await sleep(wait, undefined, { signal: request.signal });
+      await sleep(wait, undefined, { signal: request.signal ?? this.#endpoint.signal });
     }
   }
 
@@ -164,7 +166,7 @@ export class Connection {
   }
 
   async #send(request: ClusterRequest, url: URL, { agent, headers: signIn }: Access): Promise<Answer> {
-    const { method = 'GET', signal, isImpatient } = request;
+    const { method = 'GET', signal = this.#endpoint.signal, isImpatient } = request;
     const timeout = Math.min(this.#endpoint.timeoutMs, isImpatient ? IMPATIENT_MS : Infinity);
     const body = request.body === undefined ? undefined : stringifyJson(bodyToSend(request));
     const headers = {

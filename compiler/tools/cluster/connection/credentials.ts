@@ -22,6 +22,7 @@ export interface CredentialSources {
   readonly newClient: () => KubeConfig;
   readonly env: NodeJS.ProcessEnv;
   readonly onPluginOutput?: PluginListener;
+  readonly signal?: AbortSignal;
 }
 
 /** A user with one of these is signed in by it, and the plugin is not run. */
@@ -98,7 +99,7 @@ export class Credentials {
     const tokenFile = textOf(user, 'tokenFile') || textOf(user, 'token-file');
     if (tokenFile) return { user: { ...fixed, token: readFileSync(tokenFile, 'utf8').trim() } };
     if (!isJsonObject(user['exec']) || BEFORE_PLUGIN.some((field) => textOf(user, field))) return { user: fixed };
-    return runPlugin(this.#context, this.#secrets, this.#sources.onPluginOutput);
+    return runPlugin(this.#context, this.#secrets, this.#sources.onPluginOutput, this.#sources.signal);
   }
 
   async #accessTo(server: URL, cluster: JsonObject, user: JsonObject): Promise<Access> {

@@ -40,15 +40,10 @@ const PATH_FIELDS = ['certificate-authority', 'client-certificate', 'client-key'
 
 /** In a Pod, `pod` is used where the kubeconfig chooses no cluster: it is missing or empty, or sets only a namespace. */
 export function chooseContext(choice: KubeconfigChoice, env: NodeJS.ProcessEnv, pod?: ChosenContext): ChosenContext {
-  const listed = env['KUBECONFIG']?.split(delimiter).filter(Boolean) ?? [];
-  const candidates = listed.length > 0 ? listed : [join(env['HOME'] ?? homedir(), '.kube', 'config')];
-  const sources = (choice.kubeconfig ? [choice.kubeconfig] : candidates.filter(existsSync)).map(readSource);
+  const sources = sourcesOf(choice, env);
   const name = choice.context ?? sources.map(({ content }) => textOf(content, 'current-context')).find(Boolean);
   if (name === undefined && pod) return pod;
-  if (sources.length === 0) {
-    const looked = candidates.map(displayPath).join(', ');
-    throw refusal(`there is no kubeconfig at ${looked}`, 'name one with --kubeconfig or KUBECONFIG');
-  }
+  if (sources.length === 0) throw noKubeconfig(env);
   if (!name) throw refusal('the kubeconfig has no current context', 'name one with --context');
   const context = entry(sources, 'context', name);
   const namespace = textOf(context, 'namespace') || pod?.namespace || 'default';
@@ -60,6 +55,28 @@ export function chooseContext(choice: KubeconfigChoice, env: NodeJS.ProcessEnv, 
     cluster: entry(sources, 'cluster', textOf(context, 'cluster') ?? ''),
     user: user ? entry(sources, 'user', user) : {},
   };
+}
+
+/** The names of all the contexts, in the order that kubectl lists them. */
+export function contextNames(choice: KubeconfigChoice, env = process.env): string[] {
+  const sources = sourcesOf(choice, env);
+  if (sources.length === 0) throw noKubeconfig(env);
+  const contexts = sources.flatMap(({ content }) => listOf(content, 'contexts'));
+  return [...new Set(contexts.flatMap((context) => textOf(context, 'name') || []))].sort();
+}
+
+function sourcesOf({ kubeconfig }: KubeconfigChoice, env: NodeJS.ProcessEnv): Source[] {
+  return (kubeconfig ? [kubeconfig] : usualFiles(env).filter(existsSync)).map(readSource);
+}
+
+function usualFiles(env: NodeJS.ProcessEnv): string[] {
+  const listed = env['KUBECONFIG']?.split(delimiter).filter(Boolean) ?? [];
+  return listed.length > 0 ? listed : [join(env['HOME'] ?? homedir(), '.kube', 'config')];
+}
+
+function noKubeconfig(env: NodeJS.ProcessEnv): InputError {
+  const looked = usualFiles(env).map(displayPath).join(', ');
+  return refusal(`there is no kubeconfig at ${looked}`, 'name one with --kubeconfig or KUBECONFIG');
 }
 
 function readSource(file: string): Source {

@@ -31,6 +31,7 @@ export async function runPlugin(
   { name, cluster, user: { exec } }: ChosenContext,
   secrets: Secrets,
   listener: PluginListener | undefined,
+  signal?: AbortSignal,
 ): Promise<PluginCredential> {
   const command = textOf(exec, 'command') ?? '';
   const failure = (cause: string): ClusterError =>
@@ -47,12 +48,17 @@ export async function runPlugin(
   const child = spawn(command, listOf(exec, 'args') as string[], {
     env: { ...env, KUBERNETES_EXEC_INFO: info },
     stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'pipe'],
+    signal,
+    killSignal: 'SIGKILL',
   });
   const [stdout, stderr] = await Promise.all([
     text(child.stdout),
     relay(child.stderr, (said) => listener?.(secrets.redactProse(said))),
     once(child, 'close'),
   ]).catch((error: NodeJS.ErrnoException) => {
+    // A process that the plugin has started may still hold the pipes, and would keep vapc from ending.
+    for (const pipe of [child.stdout, child.stderr]) pipe.destroy();
+    signal?.throwIfAborted();
     const message = `cannot run \`${command}\`, the credential plugin of context \`${name}\` (${error.code})`;
     throw new ClusterError(message, { help: textOf(exec, 'installHint') });
   });

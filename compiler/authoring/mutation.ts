@@ -60,7 +60,8 @@ export interface StepException {
   readonly until: string;
 }
 
-type OwnFields = 'operations' | 'rules' | 'auditAnnotations' | 'invariants' | 'exceptions' | 'bindings';
+type OwnFields =
+  'operations' | 'rules' | 'reportAllFailures' | 'auditAnnotations' | 'invariants' | 'exceptions' | 'bindings';
 
 export interface MutationSpec<R extends Target, O extends MutatingOperation, P> extends Omit<
   PolicySpec<R, O, P>,

@@ -145,6 +145,8 @@ export interface PolicySpec<R extends Target, O extends Operation, P> extends Ma
   readonly skipDefaults?: DefaultsToSkip;
   /** The first rule that fails gives the message. */
   readonly rules: Readonly<Record<string, Rule<ObjectOf<NoInfer<R>>, NoInfer<O>, NoInfer<P>, NoInfer<SureContext<R>>>>>;
+  /** Makes the message list every rule that fails, and not just the first. */
+  readonly reportAllFailures?: boolean;
   /** Values for the audit log, by key. `null` and `''` leave the key out. */
   readonly auditAnnotations?: Readonly<
     Record<
@@ -176,7 +178,7 @@ export interface Policy extends Omit<PolicySpec<Target, Operation, unknown>, 'op
 }
 
 /** What a definition has whatever its target: its name, what it matches, its params and its conditions. */
-export type PolicyBase = Omit<Policy, 'rules' | 'auditAnnotations' | 'invariants' | 'exceptions'>;
+export type PolicyBase = Omit<Policy, 'rules' | 'reportAllFailures' | 'auditAnnotations' | 'invariants' | 'exceptions'>;
 
 // These are registered symbols, so that policies made with another installed copy of vapc are known too.
 const POLICY = Symbol.for('vapc.policy');

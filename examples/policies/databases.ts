@@ -8,6 +8,7 @@ export default [
     name: 'database-durability',
     resources: [Database],
     when: { notOnlyCleaningUp },
+    reportAllFailures: true,
     rules: {
       replicated: {
         check: ({ object, namespaceObject }) =>

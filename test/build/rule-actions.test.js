@@ -3,12 +3,13 @@ import test from 'ava';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { policy } from 'vapc';
-import { build, compile, diff, lint, test as testCommand } from 'vapc/commands';
+import { build, compile, diff, lint, test as testCommand, verify } from 'vapc/commands';
 import { ConfigMap } from 'vapc/k8s';
 import { admit } from 'vapc/testing';
 import { parseDocuments } from '#base';
 import { detailsOf, partsOf } from '#targets';
 import { compilePolicies } from '#targets/compile';
+import { testWithServer } from '../cluster/real-server.js';
 import { makeProject, writeFiles } from '../support/project.js';
 
 const has =
@@ -291,4 +292,17 @@ test.serial("another policy's fixture is told only of a rule that denies", async
   t.deepEqual(await overlapsWith("actions: ['Deny'],"), [
     'if that is intended, add `alsoDeniedBy: maps` to the fixture',
   ]);
+});
+
+testWithServer('a real server agrees on both policies, also where the params are missing', async (t) => {
+  const more = "params: ConfigMap, bindings: [{ paramRef: { name: 'settings', namespace: 'n' } }],";
+  const settings = JSON.stringify({ ...configMap({}), metadata: { name: 'settings', namespace: 'n' } });
+  const withParams = Object.values(FIXTURES).map((fixture) => fixture.replace('{', `{ cluster: [${settings}],`));
+  const { cases } = await verify({
+    root: project(t, source({ more }), [...withParams, '{ name: no params, expect: error }']),
+  });
+  t.deepEqual(
+    cases.map(({ status, diagnostics = [] }) => [status, ...diagnostics]),
+    Array(6).fill(['passed']),
+  );
 });

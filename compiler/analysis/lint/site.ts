@@ -6,11 +6,13 @@ import {
   APPLY_STEP,
   CONDITION,
   expressionAt,
+  isFailureListVariable,
   MESSAGE,
   mutatingProgramsOf,
   programsOf,
   roleOfStep,
   RULE,
+  showsFailureList,
   VARIABLE,
   type CompiledExpression,
   type ExpressionRole,
@@ -59,6 +61,9 @@ export function sitesOf(policy: Loaded<LintableManifest>, kubernetes: Kubernetes
   const sites = (list: ExpressionSite['list'], label: (index: number) => string): ExpressionSite[] =>
     programs[list].flatMap((program: ProgramOrError | undefined, index) => {
       if (program === undefined || program instanceof CompileError) return [];
+      // The list of `reportAllFailures` is a copy of the rules, and would repeat each finding in them.
+      if (list === 'messages' && showsFailureList(program.text)) return [];
+      if (list === 'variables' && isFailureListVariable(variables?.[index]?.name)) return [];
       const role = list === 'mutations' ? roleOfStep(manifest.spec.mutations![index]!) : ROLES[list];
       const span = (part?: Positioned): Span => {
         const source = expressionAt(compiled, { role: role.role, index });

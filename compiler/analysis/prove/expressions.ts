@@ -1,6 +1,7 @@
 /** Pairs what the evaluator found for each expression of a policy with the TypeScript that it came from. */
 import type { Span } from '#base';
 import {
+  showsFailureList,
   targetOf,
   type CompiledExpression,
   type CompiledPolicy,
@@ -15,6 +16,8 @@ export interface EvaluatedExpression {
   /** The author's name for the condition, rule or annotation. A message has the name of its rule. */
   readonly name: string;
   readonly result: ExpressionResult;
+  /** For a message that lists all the failed rules: their messages. */
+  readonly listed?: readonly CompiledExpression[];
 }
 
 const ROLE_NAMES = {
@@ -36,7 +39,14 @@ export function evaluatedIn(evaluation: PolicyEvaluation, policy: CompiledPolicy
     const result = target.resultOf(evaluation, { role, index });
     if (result) evaluated.push({ role, expression, name, result });
   }
-  return evaluated;
+  const isList = ({ role, expression }: EvaluatedExpression): boolean =>
+    role === 'message' && showsFailureList(expression.cel);
+  if (!evaluated.some(isList)) return evaluated;
+  // A rule's error spoils the list, and is reported as the error of that rule.
+  if (evaluated.some(({ role, result }) => role === 'rule' && result.error !== undefined))
+    return evaluated.filter((each) => !isList(each));
+  const listed = evaluated.filter(isList).map(({ expression }) => expression);
+  return evaluated.map((each) => (isList(each) ? { ...each, listed } : each));
 }
 
 export function describeRole({ role, name }: Pick<EvaluatedExpression, 'role' | 'name'>): string {

@@ -6,6 +6,8 @@ import { nativeAuthorizer, RawCelError, type MutatingPolicy, type Policy } from 
 import {
   effectiveCheck,
   effectiveStep,
+  failureListText,
+  fallbackMessage,
   type AnyDefinition,
   type Evaluation,
   type MutatingEvaluation,
@@ -108,13 +110,22 @@ function compare(
   return admits ? { difference: `throws (${thrown})` } : { thrown };
 }
 
-function call(anyDefinition: AnyDefinition, { role, name }: EvaluatedExpression, context: NativeContext): NativeResult {
+function call(
+  anyDefinition: AnyDefinition,
+  { role, name, listed }: EvaluatedExpression,
+  context: NativeContext,
+): NativeResult {
   try {
     if (role === 'condition') return { value: Boolean(anyDefinition.when?.[name]?.(context)) };
     const definition = anyDefinition as Policy;
     if (role === 'rule') return { value: Boolean(checkOf(definition, name)(context)) };
-    const text = role === 'message' ? definition.rules[name]?.message : definition.auditAnnotations?.[name];
-    return { value: typeof text === 'function' ? text(context) : text };
+    if (role !== 'message') return { value: definition.auditAnnotations?.[name]?.(context) };
+    const messageOf = (rule: string): string => {
+      const message = definition.rules[rule]?.message ?? fallbackMessage(rule);
+      return typeof message === 'function' ? message(context) : message;
+    };
+    const failed = listed?.map((each) => ({ ...each, text: () => messageOf(each.name) }));
+    return { value: failed ? failureListText(name, failed) : messageOf(name) };
   } catch (thrown) {
     return { thrown };
   }

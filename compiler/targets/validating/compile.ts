@@ -1,15 +1,17 @@
 /** From a `policy()` call to its CEL and its manifests. */
 import { PolicyError, type Problem } from '#base';
-import type { Validation } from '#k8s/api';
+import type { Reason, Validation } from '#k8s/api';
+import { quoteString } from '#cel';
 import type { Policy } from '#authoring';
 import { spanOfDefinition } from '#language/load';
-import { constantTextOf } from '#language';
+import { constantTextOf, type CelWriter, type LoweredFunction } from '#language';
 import type { CompiledPolicy } from '../compiled.js';
 import { inRole, named, PolicyLowering } from '../shared/lowering.js';
 import { throwServerRefusals } from '../shared/server-refusals.js';
 import type { TargetCompileOptions } from '../target.js';
+import { failureVariables, listMessage, ownMessageAndList, usesAuthorizer, type ListedRule } from './all-failures.js';
 import { effectiveCheck } from './effective-check.js';
-import { bindingManifestsOf, failurePolicyOf, policyManifestOf } from './manifests.js';
+import { bindingManifestsOf, failurePolicyOf, fallbackMessage, policyManifestOf } from './manifests.js';
 import { ANNOTATION, MESSAGE, RULE } from './roles.js';
 import { splitByActions } from './rule-actions.js';
 
@@ -31,6 +33,23 @@ export function compilePolicy(definition: Policy, options: TargetCompileOptions)
   return { ...compiled[0]!, definition, parts };
 }
 
+interface LoweredRule {
+  readonly check: LoweredFunction;
+  /** Absent unless the message depends on the request. Then `fixedText` is what the server shows if this fails. */
+  readonly message?: LoweredFunction;
+  readonly fixedText: string;
+  readonly reason?: Reason;
+}
+
+/** The rules that a message can run again for `reportAllFailures`, each with CEL that uses no `variables`. */
+function listableRules(rules: readonly LoweredRule[], writer: CelWriter): Map<LoweredRule, ListedRule> {
+  const written = rules.map((rule): [LoweredRule, ListedRule] => {
+    const message = rule.message ? writer.alone(rule.message).cel : quoteString(rule.fixedText);
+    return [rule, { check: writer.alone(rule.check).cel, message }];
+  });
+  return new Map(written.filter(([, { check }]) => !usesAuthorizer(check)));
+}
+
 function compilePart(definition: Policy, options: TargetCompileOptions): CompiledPolicy {
   const source = spanOfDefinition(definition);
   const lowering = new PolicyLowering(definition, options);
@@ -38,12 +57,17 @@ function compilePart(definition: Policy, options: TargetCompileOptions): Compile
   const given = lowering.conditions;
   const asRule = { result: 'boolean', errorIsFalse: failurePolicyOf(definition) === 'Fail' } as const;
 
-  const rules = Object.entries(definition.rules).map(([name, { check, message, reason }]) => {
+  const rules = Object.entries(definition.rules).map(([name, { check, message, reason }]): LoweredRule => {
     const lowered = lowering.lower(RULE, name, check, { ...asRule, given, fn: effectiveCheck(definition, name) });
     const computed =
       typeof message === 'function' ? lowering.lower(MESSAGE, name, message, { result: 'text', given }) : undefined;
     const fixedText = typeof message === 'string' ? message : computed && constantTextOf(computed);
-    return { check: lowered, message: fixedText === undefined ? computed : undefined, fixedText, reason };
+    return {
+      check: lowered,
+      message: fixedText === undefined ? computed : undefined,
+      fixedText: fixedText ?? fallbackMessage(name),
+      reason,
+    };
   });
   const annotations = Object.entries(definition.auditAnnotations ?? {}).map(([key, fn]) =>
     lowering.lower(ANNOTATION, key, fn, { result: 'textOrEmpty', given }),
@@ -56,22 +80,33 @@ function compilePart(definition: Policy, options: TargetCompileOptions): Compile
   const writer = lowering.finish();
   writer.errorsBecomeWarnings =
     asRule.errorIsFalse && bindings.some(({ spec }) => spec.validationActions.includes('Warn'));
+  const listed =
+    definition.reportAllFailures && rules.length > 1 ? listableRules(rules, writer) : new Map<LoweredRule, never>();
+  const ownMessages = rules.flatMap((rule) => (listed.has(rule) ? [] : (rule.message ?? [])));
   const { variables, expressions: shared } = writer.sharing(
-    [...rules.map(({ check }) => check), ...rules.flatMap(({ message }) => message ?? []), ...annotations],
+    [...rules.map(({ check }) => check), ...ownMessages, ...annotations],
     rules[0]?.check.source ?? source,
   );
   const conditions = given.map((each) => writer.alone(each));
   const checks = rules.map(({ check }) => shared.get(check)!);
-  const messages = rules.map(({ message }) => message && shared.get(message));
+  if (listed.size > 0) variables.push(...failureVariables([...listed.values()], variables, source));
+  const messages = rules.map((rule) => {
+    const own = rule.message && shared.get(rule.message);
+    if (listed.size === 0) return own;
+    const { name, source } = rule.message ?? rule.check;
+    return listed.has(rule)
+      ? listMessage(name, source)
+      : ownMessageAndList(name, own?.cel ?? quoteString(rule.fixedText), source);
+  });
   const values = annotations.map((each) => shared.get(each)!);
   const premises = invariants.map((each) => writer.alone(each));
 
   const manifest = policyManifestOf(definition, {
     matchConditions: conditions.map(named),
     variables: variables.map(named),
-    validations: rules.map(({ check, fixedText, reason }, i): Validation => ({
+    validations: rules.map(({ fixedText, reason }, i): Validation => ({
       expression: checks[i]!.cel,
-      message: fixedText ?? `failed rule: ${check.name}`,
+      message: fixedText,
       ...(messages[i] && { messageExpression: messages[i].cel }),
       ...(reason && { reason }),
     })),

@@ -14,7 +14,7 @@ import { DETAIL_KEYS } from '../shared/details.js';
 import { nameForRule, VALIDATION_ACTIONS } from './rule-actions.js';
 
 const KEYS = {
-  policy: ['rules', 'auditAnnotations', 'invariants', 'exceptions'],
+  policy: ['rules', 'reportAllFailures', 'auditAnnotations', 'invariants', 'exceptions'],
   binding: ['actions'],
   rule: ['check', 'message', 'reason', 'onlyNewViolations', 'actions', ...DETAIL_KEYS],
 };
@@ -51,6 +51,7 @@ function checkForm(policy: Policy, report: ReportMistake): void {
 function checkReferences(policy: Policy, report: ReportMistake): void {
   checkDetails(policy, policy.rules, report);
   checkRuleActions(policy, report);
+  checkReportAllFailures(policy, report);
   const checkRule = checkPartName('rule', Object.keys(policy.rules), report);
   for (const key of Object.keys(policy.accept ?? {})) checkRule('accept', key.split(/:(.*)/s)[1]);
   for (const exception of policy.exceptions ?? []) {
@@ -87,5 +88,17 @@ function checkRuleActions({ name: policyName, rules, bindings = [] }: Policy, re
         'rename one',
       );
     ruleByName.set(name, rule);
+  }
+}
+
+function checkReportAllFailures({ reportAllFailures = false, failurePolicy }: Policy, report: ReportMistake): void {
+  if (typeof reportAllFailures !== 'boolean') {
+    report('reportAllFailures', '`reportAllFailures` is true or false');
+  } else if (reportAllFailures && failurePolicy === 'Ignore') {
+    report(
+      'reportAllFailures',
+      "`reportAllFailures` runs the rules a second time, and under `failurePolicy: 'Ignore'` a request that uses up the cost budget is admitted",
+      'leave out one of the two',
+    );
   }
 }

@@ -46,6 +46,11 @@ export function bindingManifestsOf(policy: Policy): BindingManifest[] {
   });
 }
 
+/** The message of a rule that has no fixed one. */
+export function fallbackMessage(rule: string): string {
+  return `failed rule: ${rule}`;
+}
+
 function denies({ actions }: Binding): boolean {
   return actions?.includes('Deny') ?? true;
 }

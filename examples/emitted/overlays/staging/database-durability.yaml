@@ -54,12 +54,38 @@
             object.metadata.?annotations != oldObject.metadata.?annotations ||
             size(object) < size(oldObject) ||
             object.exists(key, key != 'metadata' && (!(key in oldObject) || object[key] != oldObject[key]))
+      variables:
+        - name: vapc_failures
+          expression: |-
+            (
+              namespaceObject.metadata.?labels[?'example.com/tier'].orValue('') != 'production' ||
+              object.spec.instances >= 2
+                ? []
+                : ['a production database needs at least 2 instances']
+            ) +
+              (
+                !has(object.spec.backup) ||
+                (
+                  isURL(object.spec.backup.destination) &&
+                  url(object.spec.backup.destination).getHost() == 'backups.example.com'
+                )
+                  ? []
+                  : ['backups go to backups.example.com']
+              )
+        - name: vapc_allFailures
+          expression: |-
+            (
+              size(variables.vapc_failures) < 2 || size(bytes(variables.vapc_failures.join('; '))) <= 3500
+                ? variables.vapc_failures.join('; ')
+                : variables.vapc_failures[0] + '; and ' + string(size(variables.vapc_failures) - 1) + ' more'
+            ).replace('\n', ' ')
       validations:
         # rule: replicated
         - expression: |-
             namespaceObject.metadata.?labels[?'example.com/tier'].orValue('') != 'production' ||
             object.spec.instances >= 2
           message: a production database needs at least 2 instances
+          messageExpression: variables.vapc_allFailures
         # rule: ourBucket
         - expression: |-
             !has(object.spec.backup) ||
@@ -68,3 +94,4 @@
               url(object.spec.backup.destination).getHost() == 'backups.example.com'
             )
           message: backups go to backups.example.com
+          messageExpression: variables.vapc_allFailures

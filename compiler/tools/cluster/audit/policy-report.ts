@@ -143,7 +143,7 @@ function resultOfRule({
     scored: verdict !== 'warn',
     ...(severity && { severity }),
     ...(message && { message: shortened(message) }),
-    resources: [object],
+    resources: [Object.fromEntries(Object.entries(object).filter(([, part]) => part)) as ObjectReference],
     ...(properties.length > 0 && { properties: Object.fromEntries(properties) }),
   };
 }

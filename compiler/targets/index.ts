@@ -45,7 +45,7 @@ export {
   withDefaults,
   type ProjectDefaults,
 } from './shared/defaults.js';
-export { detailsOf, PART_OF_ANNOTATION } from './shared/details.js';
+export { detailsOf, PART_OF_ANNOTATION, problemWithDetail } from './shared/details.js';
 export type { PolicyAssumptions } from './shared/dispatcher.js';
 export { failsClosed } from './shared/failure-policy.js';
 export { bindingNamesOf, selectorOf } from './shared/manifests.js';

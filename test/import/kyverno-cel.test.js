@@ -70,7 +70,13 @@ const REFUSED = {
 let result;
 test.before(async () => {
   result = await imported([
-    { ...validatingPolicy('plain', NO_HOST_PID), metadata: { name: 'plain', annotations: { title: 'Plain' } } },
+    {
+      ...validatingPolicy('plain', NO_HOST_PID),
+      metadata: {
+        name: 'plain',
+        annotations: { 'policies.kyverno.io/title': 'Plain', 'policies.kyverno.io/severity': 'moderate' },
+      },
+    },
     validatingPolicy('cron-only', NO_HOST_PID, { autogen: { podControllers: { controllers: ['cronjobs'] } } }),
     validatingPolicy('selected', NO_HOST_PID, {
       validationActions: ['Audit'],
@@ -130,7 +136,10 @@ test('a policy on Pods covers their controllers, as autogen does', async (t) => 
   t.deepEqual(await verdicts('cron-only', ...objects), ['pass', 'Deny', 'skip', 'skip', 'Deny']);
   t.deepEqual(await verdicts('selected', ...objects), ['pass', 'Audit', 'skip', 'skip', 'skip']);
   t.deepEqual(await verdicts('optional-spec', ...objects), ['pass', 'Deny', 'pass', 'pass', 'pass']);
-  t.like(result.compiled[0].manifest.metadata, { name: 'plain', annotations: { title: 'Plain' } });
+  t.like(result.compiled[0].manifest.metadata, {
+    name: 'plain',
+    annotations: { 'vapc/description': 'Plain', 'policies.kyverno.io/severity': 'moderate' },
+  });
 });
 
 test('a condition can read the Namespace, and a namespaced policy keeps to its own', async (t) => {

@@ -35,7 +35,14 @@ const MANIFESTS = [
     'team',
     [{ name: 'needs-team', validate: { message: 'no team in {{ request.object.metadata.name }}', ...needsTeam } }],
     {},
-    { annotations: { 'policies.kyverno.io/severity': 'high' } },
+    {
+      annotations: {
+        'policies.kyverno.io/severity': 'High',
+        'policies.kyverno.io/title': 'Team',
+        'policies.kyverno.io/description': 'Each Pod has a `team`.\n',
+        'policies.kyverno.io/category': 'Labels',
+      },
+    },
   ),
   {
     apiVersion: 'kyverno.io/v2',
@@ -139,7 +146,8 @@ test('a Pod rule covers workloads, and keeps its name, message and annotations',
   t.like(original('team').imported, [
     { rule: 'needs-team', became: [{ file: 'team.ts', policy: 'team', rule: 'needsTeam' }] },
   ]);
-  t.like(compiled[0].manifest.metadata.annotations, { 'policies.kyverno.io/severity': 'high' });
+  t.like(compiled[0].definition, { description: 'Team: Each Pod has a `team`.', severity: 'high' });
+  t.deepEqual(compiled[0].definition.annotations, { 'policies.kyverno.io/category': 'Labels' });
 });
 
 test('an exception covers workloads only if it names the generated rule', (t) => {

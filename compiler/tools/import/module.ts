@@ -13,6 +13,7 @@ import { array, data, oneLine, record, word, type TypeScriptCode } from './trans
 import { interfaceOf, InferredKinds, kindNameOf, resourceDeclaration } from './inferred-kinds.js';
 import { ruleNamesOf } from './rule-names.js';
 import { InferredType } from './translate/inferred.js';
+import { describingFields } from './describing.js';
 
 export interface ModuleSource {
   readonly policy: PolicyManifest;
@@ -106,7 +107,7 @@ class ModuleWriter {
       `export default ${names.imported('vapc', 'policy')}({`,
       ...fields({
         name: data(metadata.name),
-        ...labelFields(metadata),
+        ...describingFields(metadata),
         resources: this.resources(matched),
         operations: hasUsualOperations ? undefined : data(operations),
         ...matchFields(spec.matchConstraints, listed),

@@ -27,6 +27,7 @@ import { writeJsonPatches } from './json-patches.js';
 import { alwaysFails, celText, isCall, namesAlong, specialised, withoutDyn, type KindSetting } from './specialise.js';
 import { StepCursor, type StepSurroundings } from './step-cursor.js';
 import type { KnownDifference } from '../known-differences.js';
+import { describingFields } from '../describing.js';
 
 export interface MutationLogic {
   readonly conditions: readonly NamedCel[];
@@ -127,7 +128,7 @@ export function writeCelMutation(source: CelMutation, context: ImportContext): P
   }
   if (groups.size === 0) throw new Untranslatable('it changes no request', 'correct it, or delete it');
 
-  const { name: base, labels, annotations } = source.metadata;
+  const { name: base } = source.metadata;
   const mutations = [...groups.values()].map(({ rules, first, when, steps }, i) => {
     const operations = OPERATIONS.filter((operation) => rules.some((rule) => rule.operations.includes(operation)));
     const listed = (some: readonly ResourceRule[] | undefined): TypeScriptCode | undefined =>
@@ -158,19 +159,14 @@ export function writeCelMutation(source: CelMutation, context: ImportContext): P
     });
     return { name, options: [...options, ...(when.length > 0 ? ['when: {', ...indented(when), '},'] : [])], steps };
   });
-  const written = mutationsText(
-    `${base}.ts`,
-    fieldLines({ labels: filled(labels), annotations: filled(annotations) }),
-    mutations,
-    (body) => {
-      const preamble = [...names.preamble(body.join('\n')), ''].join('\n');
-      return {
-        text: `${preamble}\n${body.join('\n')}\n`,
-        definitions: [...targets.used],
-        firstLine: preamble.split('\n').length + 1,
-      };
-    },
-  );
+  const written = mutationsText(`${base}.ts`, fieldLines(describingFields(source.metadata)), mutations, (body) => {
+    const preamble = [...names.preamble(body.join('\n')), ''].join('\n');
+    return {
+      text: `${preamble}\n${body.join('\n')}\n`,
+      definitions: [...targets.used],
+      firstLine: preamble.split('\n').length + 1,
+    };
+  });
   const differences = [...groups.values()].flatMap((group) => group.differences);
   return { ...written, leftOut: [], warnings: [...warnings.values()], differences };
 }

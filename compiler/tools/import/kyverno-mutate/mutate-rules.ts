@@ -6,7 +6,7 @@ import type { KyvernoRule, RuleTranslator } from '../kyverno/cluster-policy.js';
 import { exceptionsOf } from '../kyverno/match.js';
 import { fieldLines, KyvernoModule } from '../kyverno/module.js';
 import { SymbolicRequest } from '../kyverno/request.js';
-import { describingOptionsOf, ignoresErrors, requireOrdinarySettings } from '../kyverno/settings.js';
+import { ignoresErrors, keptLabelsOf, requireOrdinarySettings } from '../kyverno/settings.js';
 import { newRecords, type ConfigMapName } from '../kyverno/variables.js';
 import { variantsOf, type MatchedKind, type UnknownKinds } from '../kyverno/variants.js';
 import { StepBlock } from '../steps/block.js';
@@ -21,6 +21,7 @@ import { data } from '../translate/code.js';
 import { identityOf } from '../translations.js';
 import { writeRuleStep } from './rule-step.js';
 import { differencesInCode, type KnownDifference } from '../known-differences.js';
+import { describingFields } from '../describing.js';
 
 export const mutateRules: RuleTranslator = { takes: ({ value }) => valueAt(value, ['mutate']) != null, translate };
 
@@ -175,12 +176,7 @@ function written(
 
   const { kind, name, namespace } = identityOf(policy);
   const base = context.claimName(kind === 'Policy' ? `${namespace}-${name}` : name);
-  const describing = Object.fromEntries(
-    Object.entries(describingOptionsOf(policy.value)).map(([key, value]) => [
-      key,
-      value === undefined ? undefined : data(value),
-    ]),
-  );
+  const describing = describingFields(keptLabelsOf(policy.value));
   const mutations = [...groups.values()].map(({ steps: own, places }, i) => {
     const [configMap, ...others] = own.flatMap((step) => step.configMap ?? []);
     if (others.some((other) => JSON.stringify(other) !== JSON.stringify(configMap)))

@@ -1,6 +1,7 @@
 /** What a ClusterPolicy says beside its rules' logic: its description, and what a violation leads to. */
 import { valueAt, type Json, type JsonObject } from '#base';
 import type { LabelSelector, ValidationAction } from '#k8s/api';
+import type { Labelled } from '#authoring';
 import { Untranslatable } from '../format.js';
 import { authoredAnnotations } from '../param-objects.js';
 import { malformed, objectAt, objectsAt, textAt, textMapAt, textsAt } from './fields.js';
@@ -14,15 +15,13 @@ import { textTerm } from './symbolic/values.js';
 const OF_KYVERNO =
   /^(pod-policies\.kyverno\.io\/|kyverno\.io\/(kyverno|kubernetes)-version$|policies\.kyverno\.io\/minversion$)/;
 
-/** The options of `policy()` that describe it, from any Kyverno policy's metadata. */
-export function describingOptionsOf(policy: Json): Record<string, Json | undefined> {
+/** The labels and annotations of any Kyverno policy that still mean something without Kyverno. */
+export function keptLabelsOf(policy: Json): Labelled {
   const metadata = objectAt(policy, 'metadata');
   const annotations = Object.entries(authoredAnnotations(textMapAt(metadata, 'annotations'))).filter(
     ([key]) => !OF_KYVERNO.test(key),
   );
-  const ifAny = (entries: [string, string][]): JsonObject | undefined =>
-    entries.length > 0 ? Object.fromEntries(entries) : undefined;
-  return { labels: ifAny(Object.entries(textMapAt(metadata, 'labels'))), annotations: ifAny(annotations) };
+  return { labels: textMapAt(metadata, 'labels'), annotations: Object.fromEntries(annotations) };
 }
 
 /** Throws for the settings of a policy that change how its rules run, and that have no translation. */

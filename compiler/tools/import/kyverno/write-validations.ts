@@ -9,10 +9,11 @@ import { identityOf } from '../translations.js';
 import { standardNameOf, type RuleCheck } from './checks.js';
 import type { KyvernoRule } from './cluster-policy.js';
 import { fieldLines, functionLines, KyvernoModule, type KindsAndOperations } from './module.js';
-import { describingOptionsOf, ignoresErrors } from './settings.js';
+import { ignoresErrors, keptLabelsOf } from './settings.js';
 import { not } from './symbolic/logic.js';
 import { formulaCode } from './symbolic/print.js';
 import { textCode } from './symbolic/scalars.js';
+import { describingFields } from '../describing.js';
 
 export interface PlacedCheck {
   readonly rule: KyvernoRule;
@@ -77,14 +78,7 @@ export function writeValidations(
   }
 
   const became = new Map<string, ImportedRule['became'][number][]>();
-  const describing = fieldLines(
-    Object.fromEntries(
-      Object.entries(describingOptionsOf(policy.value)).map(([key, value]) => [
-        key,
-        value === undefined ? undefined : data(value),
-      ]),
-    ),
-  );
+  const describing = fieldLines(describingFields(keptLabelsOf(policy.value)));
   const isShared = groups.size > 1 && describing.length > 0;
   const all = [...groups.values()];
   const policies = all.map(({ head, tail, members }, i): Block[] => {

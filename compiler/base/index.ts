@@ -31,16 +31,18 @@ export {
   type Path,
 } from './input/document.js';
 export { DOCUMENT_EXTENSIONS, listFiles, resolvePaths, type Listing } from './input/files.js';
+export { parseJsonDocuments } from './input/json-documents.js';
 export { JsonReader } from './input/json-reader.js';
-export { parseJson, stringifyJson } from './input/json.js';
+export { parseJson, parsePlainJson, stringifyJson } from './input/json.js';
 export { applyJsonPatch } from './input/kustomize/json-patch.js';
 export { NOT_APPLIED } from './input/kustomize/kustomization.js';
+export { MAX_TEXT_BYTES } from './input/limits.js';
 export { orSkipped, type ReadOptions } from './input/options.js';
 export { parseDocuments, unwrapLists } from './input/parse.js';
 export { readDocuments, readGroups, readListing, type DocumentGroup } from './input/read.js';
 export { Source } from './input/source.js';
 export { documentsOf, streamBatches, streamDocuments, type Batch } from './input/stream.js';
-export { nameOf, readText, STDIN } from './input/text.js';
+export { decodeUtf8, nameOf, readText, STDIN, tooLarge, unreadable, utf16EncodingOf } from './input/text.js';
 export { stringifyYaml, stringifyYamlDocuments } from './input/write-yaml.js';
 export { installedPath, installedVersion } from './installation.js';
 export {

@@ -61,11 +61,13 @@ function summaryOf({ details, unit }: AuditReport): string[] {
   const reasons = Object.entries(noRuleRan).map(
     ([reason, count]) => `${count.toLocaleString('en')} ${REASONS[reason]}`,
   );
+  const refused = (details.passedOver?.denied ?? 0) + (details.passedOver?.failed ?? 0);
   const total = Object.values(noRuleRan).reduce((sum, count) => sum + count, 0);
   return [
     `${counted(checked, unit)} checked: ${counted(findings.length, 'finding')}, ${denied.toLocaleString('en')} denied${changed}`,
     ...(total > 0 ? [`${NO_RULE_RAN} ${counted(total, unit)}: ${reasons.join(', ')}`] : []),
     ...(unjudged > 0 ? [`${counted(unjudged, unit)} could not be judged in full`] : []),
+    ...(refused > 0 ? [`not replayed: ${counted(refused, unit)} that the server refused`] : []),
     ...(complete ? [] : ['the audit is incomplete']),
   ];
 }

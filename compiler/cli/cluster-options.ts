@@ -1,4 +1,4 @@
-import { InvalidArgumentError, type Command } from './commander.js';
+import { InvalidArgumentError, Option, type Command } from './commander.js';
 import { collect } from './options.js';
 
 export interface ClusterOptions {
@@ -33,13 +33,21 @@ function addKubeconfig(command: Command): Command {
   );
 }
 
-/** The flags that `audit` and `record` share. */
+/** The flags that `audit`, `record` and `explain` share. */
 export function addSourceOptions(command: Command, addClusters = addClusterOptions): Command {
   return addClusters(command)
-    .option('--audit-log <file>', "an API server's audit log; - is stdin (repeatable)", collect)
+    .option(
+      '--audit-log <path>',
+      'an audit log, a folder of them, or an export from EKS, AKS or GKE; - is stdin (repeatable)',
+      collect,
+    )
     .option('-c, --cluster <path>', "the cluster's Namespaces, params, RBAC and CRDs (repeatable)", collect)
     .option('-n, --namespace <name>', 'the namespace to read, or for manifests that name none', namespaceName)
     .option('--as <who>', 'who asks, as in a fixture: `serviceaccount shop/ci` (default: a user with no rights)');
+}
+
+export function auditIdOption(): Option {
+  return new Option('--audit-id <id>', "the log's request with this auditID, or whose ID begins so");
 }
 
 function namespaceName(text: string): string {

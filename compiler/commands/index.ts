@@ -85,11 +85,14 @@ export const diff = checking(runDiff, { ...PROJECT, ...LIMITS, old: 'string', ne
   'new',
 ]);
 export const docs = checking(runDocs, { ...PROJECT, environment: 'string' });
-export const explain = checking(
-  runExplain,
-  { ...PROJECT, request: 'string', policy: 'list', policies: 'list', cluster: 'list', name: 'string', as: 'string' },
-  ['request'],
-);
+export const explain = checking(runExplain, {
+  ...REQUESTS,
+  request: 'string',
+  policy: 'list',
+  policies: 'list',
+  name: 'string',
+  auditId: 'string',
+});
 export const importPolicies = checking(
   runImportPolicies,
   { ...PROJECT, paths: 'list', out: 'string', fixtures: 'stringOrFalse' },
@@ -97,7 +100,13 @@ export const importPolicies = checking(
 );
 export const init = checking(runInit, { ...COMMON, directory: 'string' });
 export const lint = checking(runLint, { ...PROJECT, paths: 'list', cluster: 'list', strict: 'boolean' });
-export const record = checking(runRecord, { ...REQUESTS, sources: 'list', policy: 'list', stdout: 'boolean' });
+export const record = checking(runRecord, {
+  ...REQUESTS,
+  sources: 'list',
+  auditId: 'string',
+  policy: 'list',
+  stdout: 'boolean',
+});
 export const replay = checking(
   runReplay,
   { ...COMMON, paths: 'list', policies: 'list', cluster: 'list', jobs: 'number' },

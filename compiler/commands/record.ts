@@ -1,13 +1,11 @@
 /** `vapc record` as a function. */
-import { existsSync } from 'node:fs';
-import { InputError, PolicyError, stringifyYamlDocuments } from '#base';
-import type { Cluster } from '#k8s/admission';
+import { InputError, PolicyError, stringifyYamlDocuments, type Diagnostic } from '#base';
 import { isCompiledMutation } from '#targets';
-import { fieldCheckOf, policySetOf } from '#analysis/project';
+import { policySetOf } from '#analysis/project';
 import { fixtureDocument } from '#analysis/fixtures';
 import {
   creationOf,
-  readAuditLog,
+  isAuditLog,
   readManifests,
   Recorder,
   sightingOf,
@@ -16,18 +14,12 @@ import {
   type Sighting,
 } from '#tools/cluster';
 import { loadProject } from './build/project.js';
-import {
-  checkSources,
-  liveClusterFor,
-  liveRelease,
-  surroundingsOf,
-  userOf,
-  type RequestSourceOptions,
-} from './cluster/sources.js';
+import { checkSources, liveClusterFor, isObjectReference, openSurroundings, userOf } from './cluster/sources.js';
 import { policiesNamed } from './policy-names.js';
+import { recordLog, type LogRecordingOptions } from './record/log.js';
 
-export interface RecordOptions extends RequestSourceOptions {
-  /** Manifests, or live objects such as `deployment/web`. Give these or `auditLog`. */
+export interface RecordOptions extends LogRecordingOptions {
+  /** Manifests, audit logs, or live objects such as `deployment/web`. Give these or `auditLog`. */
   readonly sources?: readonly string[];
   /** The names of the policies to record for. The default is each that matches. */
   readonly policy?: readonly string[];
@@ -42,6 +34,8 @@ export interface Recording {
   readonly text: string;
   /** The file that was written, unless `stdout` is set. */
   readonly file?: string;
+  /** False if a part of the log could not be read. `onWarning` has heard of each such part, as an error. */
+  readonly complete: boolean;
 }
 
 export async function record(options: RecordOptions): Promise<Recording[]> {
@@ -50,8 +44,12 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
     throw new InputError({ id: 'usage', message: 'give either sources or --audit-log' });
   checkSources(sources, options);
   const userInfo = userOf(options);
-  const references = sources.filter(isReference);
-  const files = sources.filter((source) => !references.includes(source));
+  const references = sources.filter(isObjectReference);
+  const auditLog = [...(options.auditLog ?? [])];
+  for (const source of sources) if (await isAuditLog(source)) auditLog.push(source);
+  if (options.auditId !== undefined && auditLog.length === 0)
+    throw new InputError({ id: 'usage', message: '--audit-id needs --audit-log' });
+  const files = sources.filter((source) => !references.includes(source) && !auditLog.includes(source));
   const manifests = readManifests(files, { warn }).flatMap(({ documents }) => documents);
 
   const project = await loadProject(options);
@@ -59,19 +57,20 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
   const existing = project.fixtureFiles.read(policies);
   const live = await liveClusterFor(options, references.length > 0);
   const shared = [...new Set([...existing.values()].flatMap(({ cluster }) => cluster))];
-  const set = policySetOf(policies, [], { kubernetes: await liveRelease(live, options) });
-  const { cluster: origin, known } = await surroundingsOf(
-    live ? set : { ...set, objects: shared },
+  const {
+    cluster: origin,
+    known,
+    fields,
+  } = await openSurroundings(options, {
     live,
     manifests,
-    options,
-    { warn },
-  );
+    reading: { warn },
+    policiesFor: (kubernetes) => ({ ...policySetOf(policies, [], { kubernetes }), ...(!live && { objects: shared }) }),
+  });
   const recorders = policies.map(
     (policy) => new Recorder({ policy, fixtureCluster: existing.get(policy.definition.name)!.cluster, origin }),
   );
 
-  const fields = fieldCheckOf(set, known);
   for (const document of manifests) {
     fields.checkWritten(document.value, (path) => document.span(path, 'key'));
     const { apiVersion, kind } = document.value as ApiObject;
@@ -92,7 +91,13 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
   }
   for (const { request } of objects)
     recorders.forEach((recorder) => recorder.addObject({ request: { ...request, userInfo } }));
-  await recordLog(recorders, origin, options);
+  const unreadable: Diagnostic[] = [];
+  const byPolicy = new Map(recorders.map((recorder, at) => [policies[at]!.definition.name, recorder]));
+  const reading = { onUnreadable: (error: InputError) => void unreadable.push(...error.diagnostics) };
+  await recordLog({ recorders: byPolicy, origin, live, reading }, { ...options, auditLog });
+  const complete = unreadable.length === 0;
+  if (!complete && recorders.every(({ drafts }) => drafts.length === 0)) throw new InputError(unreadable);
+  for (const error of unreadable) warn?.(error);
   for (const warning of fields.warnings) warn?.(warning);
   for (const gap of live?.gaps ?? []) warn?.({ ...gap, severity: 'warning' });
 
@@ -100,36 +105,13 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
     if (drafts.length === 0) return [];
     const policy = policies[at]!.definition.name;
     const text = stringifyYamlDocuments(drafts.map(fixtureDocument));
-    if (options.stdout) return [{ policy, text }];
+    if (options.stdout) return [{ policy, text, complete }];
     const title = drafts.length === 1 ? drafts[0]!.name : '';
-    return [{ policy, text, file: writeNewFile(project.fixtureFiles.directoryOf(policy), title, text) }];
+    return [{ policy, text, complete, file: writeNewFile(project.fixtureFiles.directoryOf(policy), title, text) }];
   });
   if (recordings.length > 0) return recordings;
   throw new PolicyError({
     id: 'nothing-recorded',
     message: `no policy runs ${policies.some(isCompiledMutation) ? 'a rule or a step' : 'a rule'} on any of this, so there is no fixture to write`,
-  });
-}
-
-/** A mistyped file name is not taken for a live object, and so does not lead to the cluster. */
-function isReference(source: string): boolean {
-  return /^[a-z][\w.-]*\/[^/]+$/i.test(source) && !/\.(ya?ml|jsonl?)$/i.test(source) && !existsSync(source);
-}
-
-async function recordLog(recorders: readonly Recorder[], origin: Cluster, options: RecordOptions): Promise<void> {
-  let [read, incomplete] = [0, 0];
-  for await (const sighting of readAuditLog(options.auditLog ?? [], origin)) {
-    read++;
-    options.onProgress?.(`${read} requests`);
-    if (options.namespace !== undefined && sighting.request.namespace !== options.namespace) continue;
-    if (sighting.lacks) incomplete++;
-    else recorders.forEach((recorder) => recorder.addRequest(sighting));
-  }
-  if (incomplete === 0) return;
-  options.onWarning?.({
-    id: 'log-lacks-object',
-    severity: 'warning',
-    message: `${incomplete} of ${read} requests are left out, since the log lacks their object or its earlier state`,
-    help: 'log these resources at level RequestResponse',
   });
 }

@@ -16,6 +16,7 @@ export { FieldCheck, fieldCheckOf } from './field-check.js';
 export { GENERATED_LABEL, OVERLAYS } from './layout.js';
 export { paramObjectsOf } from './params.js';
 export {
+  admissionIn,
   admissionOf,
   assumptionsOf,
   clusterDocumentsOf,

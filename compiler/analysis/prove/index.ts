@@ -3,7 +3,8 @@ export { coverageOf, talliesOf, type PolicyCoverage } from './coverage/coverage.
 export { coveragePage } from './coverage/html.js';
 export { lcovOf } from './coverage/lcov.js';
 export { coverageTable } from './coverage/table.js';
-export { explain, type Explanation } from './explain/explain.js';
+export { explain, type Explanation, type LoggedVerdict } from './explain/explain.js';
+export { describeRequest } from './explain/lines.js';
 export { summaryText } from './explain/summary.js';
 export { explanationText } from './explain/text.js';
 export { fills, gapFixtureName, provedExpressionsOf, type ProofGap } from './gaps.js';

@@ -6,12 +6,14 @@ import { readFileSync, statSync } from 'node:fs';
 
 const LARGEST_QUOTED_FILE = 16 * 2 ** 20;
 
+/** A place in a packed file is one in the unpacked text. */
+const GZIP_MARK = '\x1f';
 const SOURCE_CODE = /\.[cm]?[jt]sx?$/;
 const ABOUT_SECRETS = /\bkind\W{1,9}(?:Secret|SecretList|TokenRequest|TokenReview)\b|"resource":\s*"secrets"/;
 const HAS_VALUES = /\b(?:data|token)\b/;
-/** A Secret in plain text, a patch of one, a generator of one, a kubeconfig or an audit log. */
+/** A Secret in plain text, a patch of one, a generator of one, a kubeconfig or an audit log, also quoted or in gzip and base64. */
 const ALWAYS_SECRET =
-  /\bstringData\b|path\W+\/data\/|\bsecretGenerator\b|\bcurrent-context\b|"(?:auditID|requestURI|objectRef)"/;
+  /\bstringData\b|path\W+\/data\/|\bsecretGenerator\b|\bcurrent-context\b|\b(?:auditID|requestURI|[oO]bjectRef|protoPayload)(?:\\*"|:)|"H4sI/;
 /** kubectl prints `data` before `kind`, so a file that is cut short may not say that it is a Secret. */
 const BASE64_DATA = /\bdata\W{1,99}[\w.-]{1,253}["']?:\s*["']?[A-Za-z\d+/]{8}/;
 
@@ -32,6 +34,7 @@ export function codeLinesOf(file: string): string[] {
 export function linesWithoutSecrets(file: string, text: string): string[] {
   const linesOf = (part: string): string[] => part.split('\n');
   const normal = text.replace(/\r\n?/g, '\n');
+  if (text.startsWith(GZIP_MARK)) return [];
   if (SOURCE_CODE.test(file)) return linesOf(normal);
   const isFileAboutSecrets = ABOUT_SECRETS.test(normal);
   return normal.split(/\n(?=---(?:\s|$))/).flatMap((document) => {

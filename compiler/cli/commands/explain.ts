@@ -1,8 +1,10 @@
 import { explanationText, summaryText } from '#analysis/prove';
 import type { Command } from '../commander.js';
 import { explain, explainReport, type ExplainOptions } from '#commands/explain';
+import { addSourceOptions, auditIdOption } from '../cluster-options.js';
 import { collect, outputOption } from '../options.js';
-import { painterFor, printResult, printStatus, printWarning } from '../terminal.js';
+import { withProgressAndWarnings } from '../progress.js';
+import { painterFor, printResult, printStatus } from '../terminal.js';
 
 interface Flags extends Omit<ExplainOptions, 'request'> {
   readonly output: 'text' | 'json';
@@ -12,20 +14,21 @@ interface Flags extends Omit<ExplainOptions, 'request'> {
 export function define(command: Command): void {
   command
     .argument(
-      '<request>',
-      "a file with a fixture, a review or an object to create (- is stdin); FILE:LINE; or a fixture's name",
+      '[request]',
+      "a file with a fixture, a review, an object to create or audit events (- is stdin); FILE:LINE; a fixture's name; or a live object such as deployment/web",
     )
     .option('--policy <name>', 'try only this policy, and say why it allows or does not match (repeatable)', collect)
     .option('--full', 'show every policy, and every part of each expression')
     .option('-t, --name <text>', 'the request with this in its name, where the file has several')
-    .option('--as <identity>', "who asks, as in a fixture: 'serviceaccount ns/name'")
-    .option('-p, --policies <path>', "policies as YAML or TypeScript, in place of the project's (repeatable)", collect)
-    .option('-c, --cluster <path>', 'more Namespaces, params, RBAC and CRDs (repeatable)', collect)
+    .option('-p, --policies <path>', "policies as YAML or TypeScript, in place of the project's (repeatable)", collect);
+  addSourceOptions(command)
+    .addOption(auditIdOption())
     .addOption(outputOption(['text', 'json']))
-    .action(async (input: string, flags: Flags) => {
-      const options = { ...flags, request: input, onWarning: printWarning };
-      if (flags.output === 'json') return printResult(JSON.stringify(await explain(options), null, 2));
-      const { request, explanation, focus, untried } = await explainReport(options);
+    .action(async (input: string | undefined, flags: Flags) => {
+      const run = <Result>(work: (options: ExplainOptions) => Promise<Result>): Promise<Result> =>
+        withProgressAndWarnings((listeners) => work({ ...flags, ...listeners, request: input }));
+      if (flags.output === 'json') return printResult(JSON.stringify(await run(explain), null, 2));
+      const { request, explanation, focus, untried } = await run(explainReport);
       const paint = painterFor(process.stdout);
       printResult(
         flags.full ? explanationText(request, explanation, paint) : summaryText(request, explanation, focus, paint),

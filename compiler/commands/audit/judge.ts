@@ -10,14 +10,7 @@ import {
 } from '#base';
 import { apiVersionOf, type AnyBindingManifest, type AnyPolicyManifest } from '#k8s/api';
 import { splitApiVersion } from '#k8s/admission';
-import {
-  derivedRolesWarnings,
-  everyPolicyOf,
-  fieldCheckOf,
-  type FieldCheck,
-  type LoadedGroup,
-  type PolicySet,
-} from '#analysis/project';
+import { derivedRolesWarnings, everyPolicyOf, type LoadedGroup, type PolicySet } from '#analysis/project';
 import {
   Auditor,
   concernsGroup,
@@ -34,15 +27,15 @@ import {
   type AuditReport,
   type Doubt,
   type LiveCluster,
+  type PassedOver,
 } from '#tools/cluster';
 import type { ContextRun } from '../cluster/contexts.js';
 import {
   liveClusterFor,
-  liveRelease,
-  surroundingsOf,
+  openSurroundings,
   userOf,
   type RequestSourceOptions,
-  type RequestSurroundings,
+  type OpenSurroundings,
 } from '../cluster/sources.js';
 import type { PolicyChooser } from './policies.js';
 
@@ -62,10 +55,8 @@ export interface AuditInput {
 }
 
 /** What the steps of one audit share. */
-interface AuditRun extends RequestSurroundings {
-  readonly set: PolicySet;
+interface AuditRun extends OpenSurroundings {
   readonly auditor: Auditor;
-  readonly fields: FieldCheck;
   readonly options: JudgingOptions;
 }
 
@@ -85,22 +76,29 @@ export async function judge(input: AuditInput, options: JudgingOptions): Promise
 
   const isLive = input.groups === undefined && auditLog === undefined;
   const live = await liveClusterFor(options, isLive);
-  const kubernetes = await liveRelease(live, options);
-  const { set, warnings } = await input.policiesFor({ environment, kubernetes, hasCluster: live !== undefined });
-  for (const warning of warnings) reading.warn?.(warning);
   if (isLive && namespace !== undefined) await live?.requireNamespace(namespace);
-  const manifests = groups.flatMap(({ documents }) => documents);
-  const surroundings = await surroundingsOf(set, live, manifests, options, reading);
+  const surroundings = await openSurroundings(options, {
+    live,
+    manifests: groups.flatMap(({ documents }) => documents),
+    reading,
+    async policiesFor(kubernetes) {
+      const chosen = await input.policiesFor({ environment, kubernetes, hasCluster: live !== undefined });
+      for (const warning of chosen.warnings) reading.warn?.(warning);
+      return chosen.set;
+    },
+  });
+  const { set } = surroundings;
   const auditor = new Auditor(set, surroundings.cluster, live !== undefined, options.keepsResults);
-  const run = { ...surroundings, set, options, auditor, fields: fieldCheckOf(set, surroundings.known) };
+  const run = { ...surroundings, options, auditor };
 
-  if (auditLog) await auditRequests(auditLog, run, gaps);
-  else if (isLive && live) await auditLive(live, run);
+  const passedOver = auditLog && (await auditRequests(auditLog, run, gaps));
+  if (isLive && live) await auditLive(live, run);
   else for (const group of groups) auditManifests(group, run, reading);
   if (live) gaps.push(...live.gaps, ...unanswered(live, set, isLive));
   return reportOf(auditor, {
     unit: auditLog ? 'request' : 'object',
     environment,
+    passedOver,
     gaps,
     remarks: [
       ...[set.mutating, set].flatMap((group) => unbound(group, environment)),
@@ -144,10 +142,12 @@ async function auditRequests(
   logs: readonly string[],
   { auditor, cluster, options, fields }: AuditRun,
   gaps: Diagnostic[],
-): Promise<void> {
+): Promise<PassedOver> {
   const { namespace, onProgress } = options;
   const onUnreadable = (error: InputError): void => void gaps.push(...error.diagnostics);
-  for await (const sighting of readAuditLog(logs, cluster, { onUnreadable })) {
+  const warn = (warning: Diagnostic): void => void gaps.push(warning);
+  const passedOver = { denied: 0, failed: 0, noWrite: 0 };
+  for await (const sighting of readAuditLog(logs, cluster, { onUnreadable, warn, passedOver })) {
     if (namespace === undefined || sighting.request.namespace === namespace) {
       if (sighting.sent) fields.checkWritten(sighting.sent, () => sighting.span?.());
       else fields.checkServed(sighting.request.object, () => sighting.span?.());
@@ -160,6 +160,7 @@ async function auditRequests(
       ...gaps,
       { id: 'unknown-namespace', message: `the log has no request in a namespace \`${namespace}\`` },
     ]);
+  return passedOver;
 }
 
 async function auditLive(live: LiveCluster, { set, auditor, options, fields }: AuditRun): Promise<void> {

@@ -1,9 +1,17 @@
-/** What `audit` and `record` share: where requests come from, and the cluster that they are judged in. */
+/** What `audit`, `record` and `explain` share: where requests come from, and the cluster that they are judged in. */
+import { existsSync } from 'node:fs';
 import { documentOf, InputError, orSkipped, readDocuments, type Document, type ReadOptions } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 import type { Catalogue, ServedResource } from '#k8s/schema';
 import { Cluster, RBAC_GROUP, type AdmissionRequest } from '#k8s/admission';
-import { clusterDocumentsOf, declaredResourcesOf, everyPolicyOf, type PolicySet } from '#analysis/project';
+import {
+  clusterDocumentsOf,
+  declaredResourcesOf,
+  everyPolicyOf,
+  fieldCheckOf,
+  type FieldCheck,
+  type PolicySet,
+} from '#analysis/project';
 import { identityOf } from '#analysis/fixtures';
 import {
   assumedResources,
@@ -13,6 +21,8 @@ import {
   LiveCluster,
   PLUGIN_SOURCES,
   type ApiObject,
+  type LoggedRequest,
+  type RebuiltRequest,
 } from '#tools/cluster';
 import type { ProjectCommandOptions } from '../options.js';
 
@@ -37,6 +47,20 @@ export function checkSources(paths: readonly string[], { auditLog = [], cluster 
   if ([...paths, ...auditLog, ...cluster].filter((path) => path === '-').length > 1) {
     throw new InputError({ id: 'usage', message: 'standard input can be read only once, but `-` is given twice' });
   }
+}
+
+/** `deployment/web`. A mistyped file name is not taken for a live object, and so does not lead to the cluster. */
+export function isObjectReference(source: string): boolean {
+  return /^[a-z][\w.-]*\/[^/]+$/i.test(source) && !/\.(ya?ml|jsonl?|log|gz)$/i.test(source) && !existsSync(source);
+}
+
+export const DISAGREEMENT_HELP =
+  "the policy, its params, the Namespace or the user's rights may have been otherwise then; give them with --policies, --cluster or --context";
+
+/** Where the log has not shown the object that a request was about, the cluster's stands in. */
+export async function rebuiltWith(live: LiveCluster | undefined, logged: LoggedRequest): Promise<RebuiltRequest> {
+  const { unseen } = logged;
+  return logged.rebuild(unseen && (await live?.find(unseen.resource, unseen)));
 }
 
 export function userOf({ as = 'someone' }: RequestSourceOptions): AdmissionRequest['userInfo'] {
@@ -67,16 +91,33 @@ export interface RequestSurroundings {
   readonly known: Catalogue;
   /** The cluster in which the Namespaces and params among `own`, one overlay's objects, replace their namesakes. */
   preferring(own: readonly Document[]): Cluster;
+  /** The cluster with more objects, which give way only to those of `--cluster`. */
+  including(more: readonly Document[]): Cluster;
+}
+
+export interface OpenSurroundings extends RequestSurroundings {
+  readonly set: PolicySet;
+  /** Gathers the fields of the objects that the release does not have. */
+  readonly fields: FieldCheck;
+}
+
+export interface SurroundingsSources {
+  readonly live: LiveCluster | undefined;
+  /** `kubernetes` is the release of the server, if one is asked. */
+  policiesFor(kubernetes: KubernetesVersion | undefined): PolicySet | Promise<PolicySet>;
+  readonly manifests?: readonly Document[];
+  readonly reading: ReadOptions;
+  /** Lets the live cluster's params replace the policies' own. */
+  readonly prefersLive?: boolean;
 }
 
 /** A later source replaces an earlier: the live cluster, the policies' own objects, the manifests, `--cluster`. */
-export async function surroundingsOf(
-  set: PolicySet,
-  live: LiveCluster | undefined,
-  manifests: readonly Document[],
+export async function openSurroundings(
   options: RequestSourceOptions,
-  reading: ReadOptions,
-): Promise<RequestSurroundings> {
+  sources: SurroundingsSources,
+): Promise<OpenSurroundings> {
+  const { live, manifests = [], reading, prefersLive } = sources;
+  const set = await sources.policiesFor(await liveRelease(live, options));
   const policies = everyPolicyOf(set);
   const running = (await live?.surroundings(policies, options.namespace)) ?? [];
   const given = readDocuments(options.cluster ?? [], { warn: reading.warn, allowsRepeatedKeys: true });
@@ -95,7 +136,10 @@ export async function surroundingsOf(
   const declared = declaredResourcesOf(set);
   const clusterOf = (last: readonly Document[], resources: readonly ServedResource[]): Cluster =>
     new Cluster(
-      [...running, ...clusterDocumentsOf(set, [...read, ...last, ...given])],
+      [
+        ...(prefersLive ? [] : running),
+        ...clusterDocumentsOf(set, [...(prefersLive ? running : []), ...read, ...last, ...given]),
+      ],
       set.kubernetes,
       resources,
     ).serving(declared);
@@ -110,8 +154,11 @@ export async function surroundingsOf(
   ];
   const cluster = clusterOf([], served);
   return {
+    set,
+    fields: fieldCheckOf(set, known),
     cluster,
     known,
+    including: (more) => (more.length === 0 ? cluster : clusterOf(more, served)),
     preferring(own) {
       const last = own.filter((document) => read.has(document));
       return last.length === 0 || last.length === read.size ? cluster : clusterOf(last, served);

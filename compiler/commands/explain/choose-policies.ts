@@ -18,3 +18,9 @@ export function choosePolicies(set: PolicySet, names: readonly string[]): { set:
     chosen: chosen.map(({ manifest }) => manifest.metadata.name),
   };
 }
+
+export function withoutPolicies(set: PolicySet, names: readonly string[]): PolicySet {
+  const isKept = ({ manifest }: Loaded<AnyPolicyManifest>): boolean => !names.includes(manifest.metadata.name);
+  const mutating = { ...set.mutating, policies: set.mutating.policies.filter(isKept) };
+  return { ...set, policies: set.policies.filter(isKept), mutating };
+}

@@ -1,179 +1,88 @@
 /** Finds the one request that `vapc explain` is asked about, with the policies and the cluster that it meets. */
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { displayPath, documentOf, InputError, ownValue, readDocuments, STDIN, type Document, type Span } from '#base';
-import { requestOf, type AdmissionRequest } from '#k8s/admission';
+import { InputError, readDocuments, STDIN, type Diagnostic, type Span } from '#base';
+import type { KubernetesVersion } from '#k8s/api';
+import type { AdmissionRequest, Cluster } from '#k8s/admission';
 import type { ExpandRequest } from '#targets';
-import { expandForEachPolicy, loadPolicySetToRun, policySetOf, type PolicySet } from '#analysis/project';
-import {
-  Bases,
-  expandRequest,
-  FixtureFaults,
-  fixtureParts,
-  identityOf,
-  isFullReview,
-  Kinds,
-  nameIncludes,
-  ownClusterOf,
-  reviewName,
-  sortDocuments,
-  textAt,
-  type WrittenFixture,
-} from '#analysis/fixtures';
+import { loadPolicySetToRun, policySetOf, type PolicySet } from '#analysis/project';
+import { holdsAuditEvents, isAuditLog, type LoggedAnswer } from '#tools/cluster';
 import type { Project } from '../build/project.js';
+import { checkSources, isObjectReference, type RequestSourceOptions } from '../cluster/sources.js';
 import { namedRelease } from '../release.js';
-import type { ProjectCommandOptions } from '../options.js';
+import { findLiveRequest } from './live-request.js';
+import { findLoggedRequest } from './logged-request.js';
+import { findWrittenRequest, namesAFixture } from './written-request.js';
 
-export interface RequestChoice extends ProjectCommandOptions {
+export interface RequestChoice extends RequestSourceOptions {
+  /**
+   * A file with a fixture, a review, an object to create or audit events; `FILE:LINE`; part of a fixture's name; or a live
+   * object such as `deployment/web`. Give this or `auditLog`.
+   */
+  readonly request?: string;
   /** The project's unless given. */
   readonly policies?: readonly string[];
-  readonly cluster?: readonly string[];
-  /** Part of the name of a fixture, a review or an object. */
+  /** Tries only the validating policies of these names. Mutations still run, since rules see what they make. */
+  readonly policy?: readonly string[];
+  /** Part of the name of a fixture, a review or an object, or of the line that lists a logged request. */
   readonly name?: string;
-  /** Who asks, as in a fixture, in place of the one that the input names. */
-  readonly as?: string;
+  /** A logged request's `auditID`, or its beginning. */
+  readonly auditId?: string;
 }
 
 export interface FoundRequest {
   readonly set: PolicySet;
-  /** Where the request is written. */
-  readonly span: () => Span;
+  /** Where the request is written, if in a file. */
+  readonly span: () => Span | undefined;
   readonly request: AdmissionRequest;
-  readonly cluster: readonly Document[];
+  /** Without the kinds that the policies declare. */
+  readonly cluster: Cluster;
   /** The policy whose fixture it is, if it is one of the project's. */
   readonly policy?: string;
   /** Set for a request in short form, which each policy sees with the defaults of the kinds that it declares. */
   readonly expandAgain?: ExpandRequest;
+  /** What the server answered, if the request is from a log. */
+  readonly answer?: LoggedAnswer;
+  /** What the verdict depends on, and was guessed or is not known. */
+  readonly doubts?: readonly Diagnostic[];
+  /** Set if the log lacks the request's object: the policies that read it. */
+  readonly unjudged?: readonly string[];
 }
 
-interface Candidate {
-  readonly name: string;
-  readonly file: string;
-  readonly span: () => Span;
-  readonly expand: () => Omit<FoundRequest, 'set' | 'span'>;
+export interface ExplainedPolicies {
+  readonly project: Project | undefined;
+  /** `kubernetes` is the release of the server, if one is asked. */
+  load(kubernetes?: KubernetesVersion): Promise<PolicySet>;
 }
 
-const MOST_LISTED = 20;
+export async function findRequest(options: RequestChoice): Promise<FoundRequest> {
+  const { request: input, auditLog, auditId } = options;
+  if ((input === undefined) === (auditLog === undefined))
+    throw new InputError({ id: 'usage', message: 'give either a request or --audit-log' });
+  checkSources([input ?? '', ...(options.policies ?? [])], options);
+  const policies = await policiesToExplain(options);
+  if (input === undefined) return findLoggedRequest(auditLog ?? [], undefined, policies, options);
 
-/** `input` is a file, `file:line`, or part of the name of one of the project's fixtures. */
-export async function findRequest(input: string, options: RequestChoice): Promise<FoundRequest> {
-  const { policies, kubernetes, root, onWarning } = options;
-  const project = policies
-    ? undefined
-    : await (await import('../build/project.js')).loadProject({ kubernetes, root, onWarning, typeCheck: false });
-  const set = project
-    ? policySetOf(project.policies)
-    : await loadPolicySetToRun(policies ?? [], { kubernetes: namedRelease(options), root, warn: onWarning });
-  const extra = readDocuments(options.cluster ?? []).filter(({ value }) => ownValue(value, 'kind') !== undefined);
-  const [, file = input, line] = existsSync(input) ? [] : (/^(.+?):(\d+)(?::\d+)?$/.exec(input) ?? []);
-  const isFile = file === STDIN || existsSync(file) || !project || /\.(ya?ml|jsonl?)$/.test(file);
+  const [, file = input, digits] = existsSync(input) ? [] : (/^(.+?):(\d+)(?::\d+)?$/.exec(input) ?? []);
+  const line = digits === undefined ? undefined : Number(digits);
+  const piped = file === STDIN && auditId === undefined ? readDocuments(file) : undefined;
+  if (auditId !== undefined || piped?.some(holdsAuditEvents) || (await isAuditLog(file)))
+    return findLoggedRequest([piped ?? file], line, policies, options);
 
-  const isProjects = project && (!isFile || resolve(file).startsWith(project.config.fixtures));
-  const fixtures = isProjects
-    ? projectCandidates(project).filter((each) => !isFile || each.file === resolve(file))
-    : [];
-  const candidates =
-    isFile && fixtures.length === 0
-      ? fileCandidates(file, set, [...(project?.fixtureFiles.sharedCluster() ?? []), ...extra])
-      : fixtures;
-  const atLine =
-    line === undefined ? candidates : candidates.filter((each) => (each.span().line ?? 0) <= Number(line)).slice(-1);
-  const chosen = choose(atLine, isFile ? options.name : input, input);
-  const { request, cluster, expandAgain, policy } = chosen.expand();
-  const userInfo = options.as === undefined ? request.userInfo : identityOf(documentOf(options.as, { file: '--as' }));
-  return {
-    set,
-    policy,
-    span: chosen.span,
-    request: { ...request, userInfo },
-    cluster: [...cluster, ...extra],
-    expandAgain: expandAgain && ((given, view) => ({ ...expandAgain(given, view), userInfo })),
-  };
+  // Part of a fixture's name, such as `shop/web`, can look like a live object.
+  const namesACluster = [options.namespace, options.context, options.kubeconfig].some((flag) => flag !== undefined);
+  if (isObjectReference(file) && (namesACluster || !namesAFixture(input, policies.project)))
+    return findLiveRequest(input, policies, options);
+  return findWrittenRequest({ input, file, line, piped }, policies, options);
 }
 
-function projectCandidates({ fixtureFiles, policies }: Project): Candidate[] {
-  return [...fixtureFiles.read(policies).values()].flatMap(({ fixtures }) =>
-    fixtures.map((fixture) => ({
-      ...fixture,
-      name: `${fixture.policy}: ${fixture.name}`,
-      expand: () => ({
-        policy: fixture.policy,
-        request: fixture.request,
-        cluster: [...fixture.cluster, ...fixture.ownCluster],
-      }),
-    })),
-  );
-}
-
-/** Reviews and short fixtures, with the objects beside them as their cluster; or else each object, as a CREATE. */
-function fileCandidates(file: string, set: PolicySet, given: readonly Document[]): Candidate[] {
-  const documents = readDocuments(file);
-  const faults = new FixtureFaults();
-  const hasName = ({ value }: Document): boolean =>
-    ownValue(value, 'kind') === undefined || textAt(value, 'name') !== undefined;
-  const { fixtures, objects } = sortDocuments(
-    [documents.filter((each) => !isFullReview(each) && hasName(each))],
-    undefined,
-    faults,
-  );
-  faults.throwIfAny();
-
-  const reviews = documents.filter(isFullReview);
-  const isManifests = reviews.length + fixtures.length === 0;
-  const cluster = [...given, ...objects];
-  const expand = ({ document, defaults, bases }: WrittenFixture): Omit<FoundRequest, 'set' | 'span'> => {
-    const part = fixtureParts(document, defaults);
-    const { request, expandAgain } = expandForEachPolicy(set, (declared) =>
-      expandRequest(document, part, { bases, kinds: new Kinds(declared, cluster), kubernetes: set.kubernetes }),
-    );
-    return { request, expandAgain, cluster: [...cluster, ...ownClusterOf(part, request.userInfo?.username ?? '')] };
-  };
-  const creations = (isManifests ? documents : []).map((object): WrittenFixture => {
-    const name = [ownValue(object.value, 'kind'), textAt(object.value, 'name')]
-      .filter((part) => typeof part === 'string')
-      .join(' ');
-    return {
-      document: { ...object, value: { name, object: object.value }, span: () => object.span() },
-      bases: new Bases(),
-    };
-  });
-  return [
-    ...reviews.map((review) => ({
-      name: reviewName(review),
-      file,
-      span: () => review.span(),
-      expand: () => ({ request: requestOf(review), cluster }),
-    })),
-    ...[...fixtures, ...creations].map((written) => ({
-      name: ownValue(written.document.value, 'name') as string,
-      file,
-      span: () => written.document.span(),
-      expand: () => expand(written),
-    })),
-  ];
-}
-
-function choose(candidates: readonly Candidate[], name: string | undefined, input: string): Candidate {
-  const exact = candidates.filter((candidate) => candidate.name === name || candidate.name.endsWith(`: ${name}`));
-  const [chosen, ...others] =
-    exact.length > 0 ? exact : candidates.filter((candidate) => nameIncludes(candidate.name, name ?? ''));
-  if (!chosen) {
-    const message = name === undefined ? `there is no request in ${input}` : `no request has "${name}" in its name`;
-    throw new InputError({
-      id: 'no-match',
-      message,
-      help: name === input ? 'give a file, or part of the name of a fixture' : undefined,
-    });
+async function policiesToExplain(options: RequestChoice): Promise<ExplainedPolicies> {
+  const { policies: paths, kubernetes, root, onWarning } = options;
+  if (paths) {
+    const load = (ofServer?: KubernetesVersion): Promise<PolicySet> =>
+      loadPolicySetToRun(paths, { kubernetes: ofServer ?? namedRelease(options), root, warn: onWarning });
+    return { project: undefined, load };
   }
-  if (others.length === 0) return chosen;
-  const listed = [chosen, ...others]
-    .slice(0, MOST_LISTED)
-    .map((each) => ({ message: `${displayPath(each.file)}:${each.span().line ?? 1} ${each.name}` }));
-  const help = name === input ? 'give more of its name, or FILE:LINE' : 'choose one as FILE:LINE, or with --name';
-  throw new InputError({
-    id: 'ambiguous',
-    message: `${others.length + 1} requests fit, and one is explained at a time`,
-    notes: listed,
-    help,
-  });
+  const { loadProject } = await import('../build/project.js');
+  const project = await loadProject({ kubernetes, root, onWarning, typeCheck: false });
+  return { project, load: (ofServer) => Promise.resolve(policySetOf(project.policies, [], { kubernetes: ofServer })) };
 }

@@ -19,12 +19,21 @@ export { Redactor } from './record/redact.js';
 export { findBinaries, requireBinaries } from './server/binaries.js';
 export { Daemon } from './server/daemon.js';
 export { startServer } from './server/index.js';
-export { readAuditLog } from './sources/audit-log.js';
+export {
+  readAuditLog,
+  readLoggedRequests,
+  type LoggedRequest,
+  type PassedOver,
+  type RebuiltRequest,
+} from './sources/audit-log.js';
 export { wordsOf } from './sources/inputs.js';
 export { fullName, LiveCluster, servedOf } from './sources/live.js';
+export type { LoggedAnswer } from './sources/log/answer.js';
+export { holdsAuditEvents, isAuditLog, type LogSource } from './sources/log/events.js';
+export { JsonSplitter } from './sources/log/pieces.js';
 export { NOT_RENDERED, readManifests, sightingOf } from './sources/manifests.js';
 export { PLUGIN_SOURCES } from './sources/plugins.js';
-export { creationOf, type Sighting } from './sources/sighting.js';
+export { creationOf, rewriting, type Sighting } from './sources/sighting.js';
 export { assumedResources } from './sources/unknown-kinds.js';
 export { compareWithCluster, type ObjectStatus } from './status.js';
 export { differences, serverAnswerOf } from './verify/answers.js';

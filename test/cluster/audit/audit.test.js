@@ -207,13 +207,12 @@ test('bad lines and files are reported, without their values, and all the others
   );
   t.deepEqual(placesOf(result), [
     'missing.log error[unreadable]',
-    'a.log:2 error[bad-json]',
     'a.log:3 error[bad-json]',
     'a.log:4 error[bad-audit-log]',
-    'a.log:6 error[bad-json]',
     'cut.log:1 error[bad-json]',
     'wide.log:1 error[bad-json]',
   ]);
+  t.deepEqual(result.stderr.match(/^\S+(?=:1 warning\[log-cut])/gm), ['a.log:2', 'a.log:6']);
   t.notRegex(result.stdout + result.stderr, /aHVu|GVyMg|§/);
   t.regex(result.stdout, /the audit is incomplete/);
   t.is(result.code, 2);

@@ -30,6 +30,23 @@ export interface Explanation {
   readonly mutation?: MutationExplanation;
   /** The validating policies. None if mutation denies the request. */
   readonly policies: readonly PolicyExplanation[];
+  /** Set for a request from an audit log. */
+  readonly logged?: LoggedVerdict;
+  /** What the verdict depends on, and was guessed or is not known. */
+  readonly unknown?: readonly string[];
+}
+
+/** What the server answered, by its audit log. */
+export interface LoggedVerdict {
+  readonly auditID?: string;
+  readonly time?: string;
+  readonly allowed: boolean;
+  readonly code: number;
+  readonly message?: string;
+  /** The admission policy that denied, if one did. */
+  readonly policy?: string;
+  /** Whether vapc gives the same answer. Absent where it did not try what refused the request. */
+  readonly agrees?: boolean;
 }
 
 /** Why something stopped short: it did not match, or cannot run. */

@@ -1,9 +1,9 @@
 /** The pieces of text that the short and the full explanation share. */
 import { displayPath, printable, type Paint, type Span } from '#base';
-import type { AdmissionRequest, AdmissionResponse, Mismatch } from '#k8s/admission';
+import type { AdmissionRequest, Mismatch } from '#k8s/admission';
 import { describeOutcome } from '../outcome.js';
 import { shortened } from '../source-text.js';
-import type { BindingExplanation, PolicyExplanation } from './explain.js';
+import type { BindingExplanation, Explanation, PolicyExplanation } from './explain.js';
 import type { MutatingPolicyExplanation } from './mutation.js';
 import type { ExplanationStep } from './steps.js';
 
@@ -81,11 +81,21 @@ export class ExplanationLines {
     return `binding ${plain(binding)}${actions.length > 0 ? ` (${actions.join(', ')})` : ''}${stopped ? `: ${stopped}` : ''}`;
   }
 
-  response({ allowed, status, warnings = [] }: AdmissionResponse): string[] {
+  verdict({ response, logged }: Explanation): string[] {
     const { paint } = this;
+    const { allowed, status, warnings = [] } = response;
+    const event = logged && [logged.auditID, logged.time].filter(Boolean).join(', ');
+    const inLog = logged?.agrees
+      ? 'the same'
+      : logged?.allowed
+        ? 'admitted'
+        : `refused: ${logged?.message || logged?.code}`;
     return [
       allowed ? paint('green', 'admitted') : `${paint('red', 'refused')}: ${plain(status?.message ?? '')}`,
       ...warnings.map((warning) => `${paint('yellow', 'warning')}: ${plain(warning)}`),
+      ...(logged
+        ? [paint(logged.agrees ? 'dim' : 'yellow', plain(`in the log${event && ` (${event})`}: ${inLog}`))]
+        : []),
     ];
   }
 }

@@ -14,10 +14,11 @@ type AnyPolicyExplanation = PolicyExplanation | MutatingPolicyExplanation;
 /** The policies in `focus` are explained even if they allow the request, or do not match it. So is a set's only policy. */
 export function summaryText(
   request: AdmissionRequest,
-  { response, mutation, policies }: Explanation,
+  explanation: Explanation,
   focus: readonly string[],
   paint: Paint,
 ): string {
+  const { mutation, policies } = explanation;
   const lines = new ExplanationLines(paint);
   const atMost = (most: number, items: readonly string[][]): string[] => [
     ...items.slice(0, most).flat(),
@@ -65,7 +66,7 @@ export function summaryText(
   const others = all.filter((each) => !shown.includes(each) && !mutators.has(each.policy));
   const changes = (mutation?.diff ?? []).map((line) => [lines.change(line)]);
   return [
-    [describeRequest(request), ...lines.response(response)].join('\n'),
+    [describeRequest(request), ...lines.verdict(explanation)].join('\n'),
     ...shown.map(ofPolicy),
     changes.length > 0 &&
       [`mutated by ${plain([...mutators].join(', '))}:`, ...indented(atMost(MOST_CHANGES, changes))].join('\n'),

@@ -7,7 +7,7 @@ import type { MutatingPolicyExplanation } from './mutation.js';
 
 /** The policies that the request reaches come last, where a terminal leaves them in view, and then the response. */
 export function explanationText(request: AdmissionRequest, explanation: Explanation, paint: Paint): string {
-  const { response, mutation, policies } = explanation;
+  const { mutation, policies } = explanation;
   const lines = new ExplanationLines(paint);
   const changes = (diff: readonly string[]): string[] => diff.map((line) => lines.change(line));
 
@@ -50,7 +50,7 @@ export function explanationText(request: AdmissionRequest, explanation: Explanat
     ...mutating.filter(({ mismatch }) => !mismatch).map(ofPolicy),
     mutation?.diff.length && ['the object after mutation:', ...indented(changes(mutation.diff))].join('\n'),
     ...policies.filter(({ mismatch }) => !mismatch).map(ofPolicy),
-    lines.response(response).join('\n'),
+    lines.verdict(explanation).join('\n'),
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -23,6 +23,7 @@ export const DOUBT_REASONS = {
   'unknown-conversion': 'that a webhook converts',
   'unknown-controller': 'with an unknown controller',
   'log-lacks-object': 'whose object the log lacks',
+  'log-lacks-groups': "whose user's groups the log lacks",
   'log-lacks-old-object': 'whose earlier state the log lacks',
 } as const;
 
@@ -52,6 +53,15 @@ export function doubtsIn(
   }
 
   const evaluations = trace.bindings.flatMap((binding): readonly PolicyEvaluation[] => binding.evaluations);
+  if (
+    sighting.lacksGroups &&
+    evaluations.length > 0 &&
+    ['groups', 'authorizer'].some((word) => wordsOf(trace.policy).has(word))
+  )
+    doubts.push({
+      reason: 'log-lacks-groups',
+      cause: "a policy may depend on the user's groups, which the log does not name",
+    });
   const converted = evaluations.find(({ inputs }) => inputs.object?.['apiVersion'] !== request.object?.['apiVersion']);
   if (converted && hasConversionWebhook(request, cluster)) {
     const cause = `a webhook converts ${request.kind.kind} ${request.kind.version} for a policy, and here only \`apiVersion\` was changed`;

@@ -1,6 +1,7 @@
 import { displaySpan, hasErrors, repositoryPath, type Diagnostic, type Report, type ReportedDiagnostic } from '#base';
 import type { AuditFinding, Auditor } from './auditor.js';
 import type { RuleResult } from './results.js';
+import type { PassedOver } from '../sources/audit-log.js';
 import type { NoRuleReason } from './tally.js';
 import type { AuditMutation } from './mutations.js';
 
@@ -16,6 +17,8 @@ export interface AuditDetails {
   readonly noRuleRan: Partial<Record<NoRuleReason, number>>;
   /** How many of those checked lacked a fact that some policy needed. */
   readonly unjudged: number;
+  /** For an audit log: how many of its events were not replayed. */
+  readonly passedOver?: PassedOver;
   /** False if something could not be read or listed, or under `strict` could not be judged. */
   readonly complete: boolean;
 }
@@ -33,6 +36,7 @@ export interface AuditReport extends Report {
 
 interface Circumstances extends Pick<AuditReport, 'unit' | 'remarks' | 'gaps'> {
   readonly environment?: string;
+  readonly passedOver?: PassedOver;
   readonly strict?: boolean;
 }
 
@@ -40,7 +44,7 @@ const CONSEQUENCES = { Deny: 'denied', Warn: 'warned of', Audit: 'audited' };
 
 export function reportOf(
   { findings, mutations, tally, results }: Auditor,
-  { unit, environment, gaps, remarks, strict }: Circumstances,
+  { unit, environment, passedOver, gaps, remarks, strict }: Circumstances,
 ): AuditReport {
   // Several overlays can include one file, and so meet the same fault.
   const distinct = new Map([...gaps, ...tally.warnings(unit)].map((gap) => [JSON.stringify(gap), gap]));
@@ -57,7 +61,16 @@ export function reportOf(
   return {
     command: 'audit',
     diagnostics: [...findings.map(diagnosticOfFinding), ...open, ...remarks],
-    details: { environment, checked, findings: shown, ...changes, noRuleRan, unjudged, complete: !hasErrors(open) },
+    details: {
+      environment,
+      checked,
+      findings: shown,
+      ...changes,
+      noRuleRan,
+      unjudged,
+      passedOver,
+      complete: !hasErrors(open),
+    },
     unit,
     remarks: [...open, ...remarks],
     gaps,

@@ -39,19 +39,23 @@ export class Recorder {
     if (draft) this.keep(name, draft);
   }
 
-  /** A log repeats itself, so only the first request counts of those with the same user, resource and outcome. */
-  addRequest({ request }: Sighting): void {
+  /**
+   * A log repeats itself, so only the first request counts of those with the same user, resource and outcome.
+   * Gives the outcome, or undefined if no rule or step runs.
+   */
+  addRequest({ request }: Sighting): FixtureDraft['outcome'] | undefined {
     const { userInfo, operation, resource, subResource } = request;
     const target = [resource.resource, subResource].filter(Boolean).join('/');
     const act = `${userInfo?.username} ${operation.toLowerCase()}s ${describeObject(target, request)}`;
     const draft = this.draftOf(act, request);
-    if (!draft) return;
+    if (!draft) return undefined;
     // Two changes are alike if they are to the same fields.
     const { change, ...outcome } = draft.outcome;
     const fields =
       change &&
       changesBetween(change.before, change.after).map(({ path }) => path.filter((step) => typeof step === 'string'));
     this.keep(JSON.stringify([userInfo?.username, operation, resource, subResource, outcome, fields]), draft);
+    return draft.outcome;
   }
 
   private keep(likeness: string, draft: FixtureDraft): void {

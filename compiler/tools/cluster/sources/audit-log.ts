@@ -1,33 +1,50 @@
 /** The requests of an API server's audit log, as admission saw them, as far as the log tells. */
-import {
-  InputError,
-  isJsonObject,
-  orSkipped,
-  ownValue,
-  streamDocuments,
-  type Document,
-  type JsonObject,
-  type ReadOptions,
-} from '#base';
-import { apiVersionOf, type Operation, type ResourceSpec } from '#k8s/api';
-import { withDefaults } from '#k8s/schema';
+import { InputError, orSkipped, STDIN, type JsonObject, type Span } from '#base';
+import type { ResourceSpec } from '#k8s/api';
 import type { Cluster } from '#k8s/admission';
-import { requestFor } from '#analysis/fixtures';
-import { isApiObject, withMetadata } from '../objects.js';
-import { eventOf, type AuditEvent } from './audit-event.js';
-import { BadLines } from './bad-lines.js';
+import { answerOf, verdictOf, type LoggedAnswer } from './log/answer.js';
+import { LogEntry } from './log/entry.js';
+import type { AuditEvent } from './log/event.js';
+import { eventsOf, type LogSource } from './log/events.js';
+import type { LogListeners } from './log/faults.js';
+import type { LoggedEvent } from './log/file.js';
+import { StoredObjects } from './log/stored-objects.js';
 import type { Sighting } from './sighting.js';
 
-const OPERATIONS = new Map<string | undefined, Operation>([
-  ['create', 'CREATE'],
-  ['update', 'UPDATE'],
-  ['patch', 'UPDATE'],
-  ['delete', 'DELETE'],
-  ['deletecollection', 'DELETE'],
-]);
+/** How many events of a log were not put to the policies, by reason. */
+export interface PassedOver {
+  /** Reads, requests for no resource, and the stages before a request's last. Admission sees none of these. */
+  noWrite: number;
+  denied: number;
+  /** Refused for another reason than admission. */
+  failed: number;
+}
 
-/** A log has no old objects, so the latest state of this many is kept, which bounds memory. */
-const MOST_REMEMBERED = 20_000;
+/** One write or connection of a log, whatever the server answered. */
+export interface LoggedRequest {
+  readonly verdict: LoggedAnswer['verdict'];
+  readonly auditID: string | undefined;
+  readonly span: () => Span;
+  /** Several if a collection was deleted. */
+  sightings(): Sighting[];
+  /** The request as exactly as it can be had. `stored` is the live object, for where the log has shown none. */
+  rebuild(stored?: JsonObject): RebuiltRequest;
+  /** Set if the request was about a stored object that the log has not shown. */
+  readonly unseen?: { readonly resource: ResourceSpec; readonly name: string; readonly namespace?: string };
+  /** The objects that the log has shown. It is valid only until the next request is read. */
+  readonly earlier: StoredObjects;
+}
+
+export interface RebuiltRequest extends Sighting {
+  readonly answer: LoggedAnswer;
+  /** What had to be guessed. */
+  readonly assumptions: readonly string[];
+}
+
+export interface AuditLogOptions extends LogListeners {
+  /** Is counted up. */
+  readonly passedOver?: PassedOver;
+}
 
 /**
  * The writes and connections that succeeded. One that was refused tells nothing new about a policy.
@@ -36,177 +53,90 @@ const MOST_REMEMBERED = 20_000;
 export async function* readAuditLog(
   paths: readonly string[],
   cluster: Cluster,
-  { onUnreadable }: Pick<ReadOptions, 'onUnreadable'> = {},
+  options: AuditLogOptions = {},
 ): AsyncGenerator<Sighting> {
-  const latest = new Map<string, JsonObject>();
-  const badLines = onUnreadable && new BadLines(onUnreadable);
-  const reading: ReadOptions = { onUnreadable: badLines && ((error) => badLines.add(error)) };
-  let isEmpty = paths.length > 0;
-  for await (const document of streamDocuments(paths, reading)) {
-    isEmpty = false;
-    yield* orSkipped(reading, () => sightingsOf(document, cluster, latest));
+  for await (const request of readLoggedRequests(paths, cluster, options)) {
+    if (request.verdict === 'admitted') yield* request.sightings();
+    else if (options.passedOver) options.passedOver[request.verdict]++;
   }
-  badLines?.reportTheRest();
-  if (isEmpty && !badLines?.hasAny)
-    throw new InputError({ id: 'bad-audit-log', message: `there is no audit event in ${paths.join(', ')}` });
 }
 
-/** Also notes in `latest` what the event shows of its object. */
-function sightingsOf(document: Document, cluster: Cluster, latest: Map<string, JsonObject>): Sighting[] {
-  const event = eventOf(document);
-  const { stage = 'ResponseComplete', objectRef, responseStatus } = event;
-  if (stage !== 'ResponseComplete' || !objectRef?.resource || (responseStatus?.code ?? 200) >= 400) return [];
-  const entry = new Entry(event, cluster);
-  const old = latest.get(entry.key);
-  const object = entry.newObject(old);
-  const sent = object && object !== entry.answer ? event.requestObject : undefined;
+export async function* readLoggedRequests(
+  sources: readonly LogSource[],
+  cluster: Cluster,
+  { passedOver, warn, onUnreadable }: AuditLogOptions = {},
+): AsyncGenerator<LoggedRequest> {
+  const stored = new StoredObjects();
+  let isEmpty = sources.length > 0;
+  const listeners: LogListeners = {
+    warn,
+    onUnreadable:
+      onUnreadable &&
+      ((error) => {
+        isEmpty = false;
+        onUnreadable(error);
+      }),
+  };
+  for await (const logged of eventsOf(sources, listeners)) {
+    isEmpty = false;
+    const [request] = isFinished(logged.event) ? orSkipped(listeners, () => [requestOf(logged, cluster, stored)]) : [];
+    if (request) yield request;
+    else if (passedOver) passedOver.noWrite++;
+  }
+  if (!isEmpty) return;
+  const names = sources.map((source) => (typeof source === 'string' ? source : STDIN));
+  throw new InputError({ id: 'bad-audit-log', message: `there is no audit event in ${names.join(', ')}` });
+}
+
+function isFinished({ stage, objectRef }: AuditEvent): boolean {
+  return (stage ?? 'ResponseComplete') === 'ResponseComplete' && Boolean(objectRef?.resource);
+}
+
+/** Undefined for a read. Also notes in `stored` what the event shows of its object. */
+function requestOf(
+  { event, time, from, span }: LoggedEvent,
+  cluster: Cluster,
+  stored: StoredObjects,
+): LoggedRequest | undefined {
+  const entry = new LogEntry(event, cluster, from === 'gke');
+  const { operation, resource, place } = entry;
+  const verdict = verdictOf(event);
+  const old = stored.before(entry.key, time);
+  const object = verdict === 'admitted' ? entry.newObject(old) : undefined;
 
   // A deletion that finalizers hold up, and a read, answer with the object as it then is.
-  const state = entry.resource.kind === 'Scale' ? undefined : (object ?? entry.answer);
-  if (!entry.isDryRun && entry.concernsStoredObject && (state || entry.operation)) {
-    latest.delete(entry.key);
-    if (state) latest.set(entry.key, state);
-    if (latest.size > MOST_REMEMBERED) latest.delete(latest.keys().next().value!);
-  }
-  return entry.sightings(object, old).map((sighting) => ({ ...sighting, sent, span: () => document.span() }));
-}
+  const state = resource.kind === 'Scale' ? undefined : (object ?? entry.answer);
+  if (verdict === 'admitted' && !entry.isDryRun && entry.concernsStoredObject && (state || operation))
+    stored.note(entry.key, time, state);
+  if (operation === undefined) return undefined;
 
-class Entry {
-  readonly resource: ResourceSpec;
-  /** Undefined for a read. */
-  readonly operation: Operation | undefined;
-  /** The response, if it is an object of the request's kind. */
-  readonly answer: JsonObject | undefined;
-  private readonly type: { apiVersion: string; kind: string };
-  private readonly place: { name?: string; namespace?: string };
-  private readonly query: URLSearchParams;
-
-  constructor(
-    private readonly event: AuditEvent,
-    private readonly cluster: Cluster,
-  ) {
-    const { verb, objectRef, requestURI = '', responseObject } = event;
-    this.resource = resourceOf(event, cluster);
-    const { kind, subresource, scope } = this.resource;
-    this.operation = subresource && kind.endsWith('Options') ? 'CONNECT' : OPERATIONS.get(verb);
-    const answer = isApiObject(responseObject) && responseObject.kind === kind ? responseObject : undefined;
-    const [name, namespace] = [objectRef?.name ?? answer?.metadata.name, objectRef?.namespace];
-    this.answer = answer;
-    this.type = { apiVersion: apiVersionOf(this.resource), kind };
-    this.place = { ...(name && { name }), ...(namespace && scope === 'Namespaced' && { namespace }) };
-    this.query = new URLSearchParams(requestURI.replace(/^[^?]*/, ''));
-  }
-
-  get key(): string {
-    const { group, version, plural } = this.resource;
-    return [group, version, plural, this.place.namespace, this.place.name].join('/');
-  }
-
-  get isDryRun(): boolean {
-    return (
-      this.query.has('dryRun') || (this.operation === 'DELETE' && Boolean(ownValue(this.event.requestObject, 'dryRun')))
-    );
-  }
-
-  /** Not so for an eviction, a token or a connection. */
-  get concernsStoredObject(): boolean {
-    return this.resource.subresource === undefined || this.operation === 'UPDATE' || this.operation === undefined;
-  }
-
-  /** The answer has all that defaulting and mutation added. A patch's own body is no object. */
-  newObject(known: JsonObject | undefined): JsonObject | undefined {
-    const { verb, requestObject } = this.event;
-    if (this.operation !== 'CREATE' && this.operation !== 'UPDATE') return undefined;
-    if (this.answer && this.concernsStoredObject) return this.answer;
-    if (verb === 'patch' || !isJsonObject(requestObject)) return undefined;
-    const { catalogue, kubernetes } = this.cluster;
-    const oldObject = this.operation === 'UPDATE' ? this.ofOwnKind(known) : undefined;
-    const sent = withMetadata({ ...requestObject, ...this.type }, this.place);
-    return withDefaults(sent, { catalogue, kubernetes, oldObject, subresource: this.resource.subresource });
-  }
-
-  sightings(object: JsonObject | undefined, known: JsonObject | undefined): Sighting[] {
-    const old = this.ofOwnKind(known);
-    const standIn = { ...this.type, metadata: this.place };
-    const lacks = object ? undefined : 'object';
-    switch (this.operation) {
-      case 'CREATE':
-        return [this.sighting('CREATE', object ?? standIn, null, lacks)];
-      case 'UPDATE':
-        return [
-          this.sighting(
-            'UPDATE',
-            object ?? standIn,
-            old ?? object ?? standIn,
-            lacks ?? (old ? undefined : 'oldObject'),
-          ),
-        ];
-      case 'DELETE': {
-        const deleted = this.deletedObjects(old);
-        return (
-          deleted?.map((each) => this.sighting('DELETE', null, each)) ?? [
-            this.sighting('DELETE', null, standIn, 'object'),
-          ]
-        );
-      }
-      case 'CONNECT':
-        return [this.sighting('CONNECT', { ...this.type, ...connectOptions(this.query) }, null)];
-      default:
-        return [];
-    }
-  }
-
-  private deletedObjects(old: JsonObject | undefined): JsonObject[] | undefined {
-    const items = ownValue(this.event.responseObject, 'items');
-    if (Array.isArray(items)) return items.filter(isJsonObject).map((item) => ({ ...item, ...this.type }));
-    if (old) return [old];
-    return (
-      this.answer && [
-        withMetadata(this.answer, { deletionTimestamp: undefined, deletionGracePeriodSeconds: undefined }),
-      ]
-    );
-  }
-
-  private ofOwnKind(object: JsonObject | undefined): JsonObject | undefined {
-    return object?.['kind'] === this.type.kind ? object : undefined;
-  }
-
-  private sighting(
-    operation: Operation,
-    object: JsonObject | null,
-    oldObject: JsonObject | null,
-    lacks?: Sighting['lacks'],
-  ): Sighting {
-    const { verb, user, impersonatedUser, requestObject } = this.event;
-    const usual = requestFor(this.resource, { operation, object, oldObject });
-    const options = operation === 'DELETE' && isJsonObject(requestObject) ? requestObject : usual.options;
-    const place = verb === 'deletecollection' ? { ...this.place, name: undefined } : this.place;
-    const userInfo = { groups: [], ...(impersonatedUser ?? user) };
-    return { request: { ...usual, ...place, userInfo, options, dryRun: this.isDryRun }, lacks };
-  }
-}
-
-function resourceOf(
-  { objectRef = {}, requestObject, responseObject }: AuditEvent,
-  { catalogue }: Cluster,
-): ResourceSpec {
-  const { apiGroup: group = '', apiVersion: version = 'v1', resource = '', subresource, namespace } = objectRef;
-  const served = catalogue.byResource({ group, version, resource }, subresource);
-  if (served) return served;
-  const kind = [responseObject, requestObject].find(isApiObject)?.kind ?? '';
-  return { group, version, plural: resource, subresource, kind, scope: namespace ? 'Namespaced' : 'Cluster' };
-}
-
-function connectOptions(query: URLSearchParams): JsonObject {
-  const streams = ['stdin', 'stdout', 'stderr', 'tty'].filter(
-    (name) => !['false', '0'].includes(query.get(name) ?? '0'),
-  );
-  const [container, command] = [query.get('container'), query.getAll('command')];
-  const ports = query.getAll('ports').flatMap((list) => list.split(',').map(Number));
+  const sent = object && object !== entry.answer ? event.requestObject : undefined;
+  const needsOld = !old && (operation === 'UPDATE' || operation === 'DELETE');
   return {
-    ...Object.fromEntries(streams.map((name) => [name, true])),
-    ...(container && { container }),
-    ...(command.length > 0 && { command }),
-    ...(ports.length > 0 && { ports }),
+    verdict,
+    auditID: event.auditID ?? undefined,
+    span,
+    earlier: stored,
+    unseen: needsOld && place.name !== undefined ? { ...place, resource, name: place.name } : undefined,
+    sightings: () => entry.sightings(object, old).map((sighting) => ({ ...sighting, sent, span })),
+    rebuild(live) {
+      const known = old ?? live;
+      const isShown = object !== undefined && object === entry.answer;
+      const rebuilt = isShown ? { sighting: entry.sightings(object, known)[0], assumptions: [] } : entry.rebuilt(known);
+      // The deletion of a collection that was empty reached no policy.
+      const sighting =
+        rebuilt.sighting ??
+        new LogEntry({ ...event, responseObject: null }, cluster, false).sightings(undefined, known)[0]!;
+      const ofToday =
+        known === old
+          ? []
+          : ['the log has no earlier state, so the object as it is in the cluster now stands in for that'];
+      return {
+        ...sighting,
+        span,
+        answer: answerOf(event, sighting),
+        assumptions: [...ofToday, ...rebuilt.assumptions],
+      };
+    },
   };
 }

@@ -94,6 +94,23 @@ export class LiveCluster {
     throw new InputError({ id: 'unknown-namespace', message });
   }
 
+  /** Undefined if there is no such object. That it may not be read is noted among the gaps. */
+  async find(
+    { group, version, plural }: Pick<ApiResource, 'group' | 'version' | 'plural'>,
+    { name, namespace }: { name: string; namespace?: string },
+  ): Promise<ApiObject | undefined> {
+    const resource = this.resources.find(
+      (each) => each.group === group && each.version === version && each.plural === plural,
+    );
+    if (resource === undefined) return undefined;
+    const { status, body } = await this.connection.request({ path: resourcePath(resource, { namespace, name }) });
+    if (status === 200 && isApiObject(body)) return body;
+    const message = `${fullName(resource)} could not be read from the cluster (status ${status})`;
+    if (status !== 404 && this.gaps.every((gap) => gap.message !== message))
+      this.gaps.push({ id: 'unlisted', severity: 'warning', message });
+    return undefined;
+  }
+
   /** `reference` is as for kubectl: `deployment/web`, `deploy/web` or `deployments.apps/web`. */
   async get(
     reference: string,

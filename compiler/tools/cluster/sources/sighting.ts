@@ -15,6 +15,8 @@ export interface Sighting {
   readonly sent?: Json;
   /** What an audit log did not hold. Something with the same name stands in for it. */
   readonly lacks?: 'object' | 'oldObject';
+  /** The log does not name the user's groups, as GKE's does not. */
+  readonly lacksGroups?: boolean;
   /** The kinds that the server would have set a field from, of which no fitting object was given. */
   readonly unknown?: readonly PluginSource[];
   /** Set where only policies declare the kind's schema: each of them sees the object with its own defaults. */

@@ -1,4 +1,4 @@
-import { InputError, ownValue, type Document, type Json } from '#base';
+import { InputError, ownValue, type Json, type Span } from '#base';
 import {
   locateProblem,
   stringFields,
@@ -10,15 +10,22 @@ import {
 
 /** What is read of an `audit.k8s.io/v1` Event. */
 export interface AuditEvent {
-  readonly stage?: string;
+  readonly auditID?: string | null;
+  readonly stage?: string | null;
+  readonly stageTimestamp?: string | null;
   readonly verb?: string;
-  readonly requestURI?: string;
+  readonly requestURI?: string | null;
   readonly user?: AdmissionRequest['userInfo'];
   readonly impersonatedUser?: AdmissionRequest['userInfo'];
   readonly objectRef?: Partial<
     Record<'apiGroup' | 'apiVersion' | 'resource' | 'subresource' | 'namespace' | 'name', string>
   >;
-  readonly responseStatus?: { readonly code?: number };
+  readonly responseStatus?: {
+    readonly code?: number;
+    readonly message?: string | null;
+    readonly details?: { readonly name?: string };
+  } | null;
+  readonly annotations?: Json;
   readonly requestObject?: Json;
   readonly responseObject?: Json;
 }
@@ -29,7 +36,11 @@ const USER: Structure = {
 };
 const EVENT: Structure = {
   fields: {
-    ...stringFields('stage', 'verb', 'requestURI'),
+    ...stringFields('auditID', 'stage', 'stageTimestamp', 'verb', 'requestURI'),
+    responseStatus: {
+      fields: { ...stringFields('message'), details: { fields: stringFields('name'), open: true } },
+      open: true,
+    },
     user: USER,
     impersonatedUser: USER,
     objectRef: {
@@ -40,16 +51,12 @@ const EVENT: Structure = {
   open: true,
 };
 
-export function eventOf(document: Document): AuditEvent {
-  const { value } = document;
+export function eventOf(value: Json, span: () => Span): AuditEvent {
   if (ownValue(value, 'verb') === undefined || (ownValue(value, 'kind') ?? 'Event') !== 'Event') {
-    const help = 'an audit log has one `audit.k8s.io/v1` Event a line';
-    throw new InputError({ id: 'bad-audit-log', message: 'this is no audit event', span: document.span(), help });
+    const help = 'an audit log has one `audit.k8s.io/v1` Event a line, or is an export from EKS, AKS or GKE';
+    throw new InputError({ id: 'bad-audit-log', message: 'this is no audit event', span: span(), help });
   }
   const [problem] = structureProblems(value, EVENT);
-  if (problem)
-    throw new InputError(
-      locateProblem(problem, { id: 'bad-audit-log', subject: 'audit event', span: document.span.bind(document) }),
-    );
+  if (problem) throw new InputError(locateProblem(problem, { id: 'bad-audit-log', subject: 'audit event', span }));
   return value as AuditEvent;
 }

@@ -3,6 +3,8 @@ import { defineConfig } from 'vapc';
 export default defineConfig({
   kubernetes: '1.30',
   labels: { 'example.com/owner': 'platform' },
+  // No policy gets in the way of the nodes' heartbeats.
+  defaults: { exemptNamespaces: ['kube-node-lease'] },
   environments: {
     // New rules are tried here first: nothing is denied, and users see warnings.
     staging: {

@@ -58,6 +58,8 @@ export interface StepException {
   readonly reason: string;
   /** The last day, as `YYYY-MM-DD`. */
   readonly until: string;
+  /** Names of the config's environments. Unless given, it holds in all of them. */
+  readonly environments?: readonly string[];
 }
 
 type OwnFields =

@@ -113,8 +113,14 @@ export interface ExceptionSubject {
   readonly serviceAccount?: string;
   /** The object's namespace. */
   readonly namespace?: string;
-  /** The object's name. */
+  /** Labels that the object's namespace has. */
+  readonly namespaceLabels?: Readonly<Record<string, string>>;
+  /** The object's whole name, with no wildcards. A workload's ReplicaSets, Jobs and Pods count as that workload. */
   readonly name?: string;
+  /** The start of the object's name. */
+  readonly namePrefix?: string;
+  /** Labels that the object has. Where the policy also matches a workload's Pods, they are read from its Pod template. */
+  readonly labels?: Readonly<Record<string, string>>;
 }
 
 /** Frees one subject from one rule, for a while. */
@@ -124,6 +130,8 @@ export interface Exception {
   readonly reason: string;
   /** The last day, as `YYYY-MM-DD`. */
   readonly until: string;
+  /** Names of the config's environments. Unless given, it holds in all of them. */
+  readonly environments?: readonly string[];
 }
 
 /** `true` is all of them. A name is `exemptNamespaces`, `namespaceSelector`, `objectSelector`, or that of a default condition. */

@@ -40,6 +40,10 @@ export interface CompiledPolicy<
    * first unless it comes from `partsOf`. Its `definition` is the whole one, with the name that the author gave it.
    */
   readonly parts?: readonly Pick<CompiledPolicy<D, P, B>, 'manifest' | 'bindings' | 'expressions'>[];
+  /** Set if some exceptions are for certain environments: what is emitted there. Use it through `withExceptionsOf`. */
+  readonly variants?: readonly (Pick<CompiledPolicy<D, P, B>, 'manifest' | 'bindings' | 'expressions' | 'parts'> & {
+    readonly environments: readonly string[];
+  })[];
 }
 
 export type CompiledValidation = CompiledPolicy<Policy, PolicyManifest, BindingManifest>;

@@ -64,6 +64,7 @@ export { milderActions } from './validating/rule-actions.js';
 export { validating } from './validating/target.js';
 export type { BindingTrace, Evaluation, PolicyTrace, Trace } from './validating/trace.js';
 export { validateBinding, validatePolicy } from './validating/validation/index.js';
+export { appliesEverywhere, definitionIn, environmentGroupsOf, withExceptionsOf } from './variants.js';
 
 /** Exporting the compiler itself would load TypeScript, which replaying manifests never needs. */
 export const loadValidatingCompiler = (): Promise<typeof import('./validating/compile.js')> =>

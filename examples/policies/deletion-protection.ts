@@ -11,6 +11,8 @@ export default policy({
   resources: [PersistentVolumeClaim, Database],
   operations: ['DELETE'],
   objectSelector: { matchLabels: { [PROTECTED]: 'true' } },
+  // What is marked as protected is protected in every namespace.
+  skipDefaults: ['exemptNamespaces'],
   when: { notACleaner: ({ request }) => !isCleaner(request.userInfo) },
   rules: {
     confirmed: {

@@ -28,5 +28,18 @@ export default policy({
       reason: "the vendor's images are not mirrored yet",
       until: '2099-06-30',
     },
+    {
+      rule: 'pinned',
+      subject: { namespace: 'shop', namePrefix: 'preview-', labels: { 'example.com/channel': 'nightly' } },
+      reason: 'previews follow the nightly build',
+      until: '2099-06-30',
+    },
+    {
+      rule: 'ourRegistry',
+      subject: { namespaceLabels: { 'example.com/vendor': 'true' } },
+      environments: ['production'],
+      reason: 'the licensed appliances are pulled from their vendors',
+      until: '2099-06-30',
+    },
   ],
 });

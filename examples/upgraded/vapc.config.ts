@@ -6,8 +6,10 @@ import { development } from '../policies/platform.js';
 export default defineConfig({
   kubernetes: '1.34',
   labels: fleet.labels,
+  defaults: fleet.defaults,
   environments: {
     // A mutation has no Warn stage, so it is tried on the development namespaces first.
     canary: { policies: { 'pod-defaults': { namespaceSelector: development } } },
+    production: {},
   },
 });

@@ -2,7 +2,9 @@
  * CEL has no clock, so an exception stays in force until a build without it is applied. Its end date is kept in an
  * annotation, where `vapc status` can read it.
  */
+import { isJsonObject, type Json } from '#base';
 import type { Exception, StepException } from '#authoring';
+import { appliesEverywhere } from '#targets';
 
 /** An exception from a rule, or from a mutation's step. */
 export type AnyException = Exception | StepException;
@@ -21,13 +23,20 @@ export function daysLeft({ until }: AnyException, now: Date): number | undefined
 
 export function describeException(exception: AnyException): string {
   const [role, name] = exceptedPart(exception);
-  return `the exception from ${role} \`${name}\` for ${describeSubject(exception.subject)}`;
+  const where = exception.environments ? ` in ${exception.environments.join(' and ')}` : '';
+  return `the exception from ${role} \`${name}\` for ${describeSubject(exception.subject)}${where}`;
 }
 
-/** `namespace shop, name web` */
+/** `namespace shop, name web, labels tier=legacy` */
 export function describeSubject(subject: AnyException['subject']): string {
-  const who = Object.entries(subject).flatMap(([field, value]) => (value === undefined ? [] : `${field} ${value}`));
-  return who.join(', ');
+  const fields: [string, string | object | undefined][] = Object.entries(subject);
+  const describe = (value: string | object): string =>
+    typeof value === 'object'
+      ? Object.entries(value)
+          .map((label) => label.join('='))
+          .join(',')
+      : value;
+  return fields.flatMap(([field, value]) => (value === undefined ? [] : `${field} ${describe(value)}`)).join(', ');
 }
 
 function exceptedPart(exception: AnyException): [role: string, name: string] {
@@ -43,13 +52,18 @@ export function writeExceptions(exceptions: readonly AnyException[]): string {
   return `[\n  ${lines.join(',\n  ')}\n]`;
 }
 
+function isTextOrLabels(value: Json): boolean {
+  return (isJsonObject(value) ? Object.values(value) : [value]).every((each) => typeof each === 'string');
+}
+
 /** Undefined if the text is not what `writeExceptions` writes: anyone who may edit a policy may have edited it. */
 export function readExceptions(annotation: string): AnyException[] | undefined {
   try {
     const exceptions = JSON.parse(annotation) as AnyException[];
     const isWhole = (exception: AnyException): boolean =>
+      appliesEverywhere(exception) &&
       typeof exceptedPart(exception)[1] === 'string' &&
-      Object.values(exception.subject).every((value) => typeof value === 'string') &&
+      Object.values(exception.subject).every(isTextOrLabels) &&
       daysLeft(exception, new Date()) !== undefined;
     return exceptions.every(isWhole) ? exceptions : undefined;
   } catch {

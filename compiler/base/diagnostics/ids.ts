@@ -168,6 +168,7 @@ export const DIAGNOSTIC_TOPICS = {
     environment: 'an environment is unknown, or its settings do not fit the policies',
     'exception-expired': "an exception's date has passed",
     'exception-expiring': 'an exception ends soon',
+    'exception-wildcard': "an exception's name or namespace has a `*`, which is no wildcard there",
     'foreign-file': 'vapc has to write where a file is that it did not write',
     'invalid-crd': 'a CRD lacks something that types are made from',
     'mixed-stage': 'in one environment, some bindings of a policy deny and others do not',

@@ -7,6 +7,8 @@ import { Captures, fingerprintOf, isRemembered, realPathOf, spanOfProperty } fro
 import { checkInThread, foreignShapeOf, isThreadRunning, shapesOf, Types } from '#language/check';
 import {
   conflictsWithDefaults,
+  definitionIn,
+  environmentGroupsOf,
   mutating,
   partsOf,
   validating,
@@ -115,7 +117,22 @@ async function compileOne(
   let result = cache?.get<Result>(...entry);
   if (!result) {
     const compiled = await authoring.compile(definition, { kubernetes, captures, shapes });
-    result = { ...compiled, definition: undefined, shapes: undefined } as Result;
+    const variants = [];
+    for (const environments of environmentGroupsOf(definition)) {
+      const there = definitionIn(definition, environments[0]!);
+      const { manifest, bindings, expressions, parts } = await authoring.compile(there, {
+        kubernetes,
+        captures,
+        shapes,
+      });
+      variants.push({ environments, manifest, bindings, expressions, parts });
+    }
+    result = {
+      ...compiled,
+      ...(variants.length > 0 && { variants }),
+      definition: undefined,
+      shapes: undefined,
+    } as Result;
     if (cache) result = JSON.parse(JSON.stringify(cache.set(...entry, result))) as Result;
   }
   return { ...result, definition, shapes, fingerprint };

@@ -1,6 +1,7 @@
 import type { KubernetesObject } from '#k8s/api';
 import type { MutatingOperation, MutatingPolicy, Step } from '#authoring';
-import { isExcepted } from '../shared/exceptions.js';
+import { exceptionTestOf } from '../shared/exceptions.js';
+import { appliesEverywhere } from '../variants.js';
 
 type AnyStep = Step<KubernetesObject, MutatingOperation>;
 
@@ -13,9 +14,12 @@ export function stepFunction({ steps }: MutatingPolicy, name: string): AnyStep {
 /** A step's function with its exceptions applied. It is lowered like any other, and run natively. */
 export function effectiveStep(definition: MutatingPolicy, name: string): AnyStep {
   const run = stepFunction(definition, name);
-  const subjects = (definition.exceptions ?? []).filter(({ step }) => step === name).map(({ subject }) => subject);
+  const subjects = (definition.exceptions ?? [])
+    .filter((one) => one.step === name && appliesEverywhere(one))
+    .map(({ subject }) => subject);
   if (subjects.length === 0) return run;
+  const isExcepted = exceptionTestOf(subjects, definition);
   return (context) => {
-    if (!subjects.some((subject) => isExcepted(subject, context))) run(context);
+    if (!isExcepted(context)) run(context);
   };
 }

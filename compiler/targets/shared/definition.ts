@@ -137,9 +137,24 @@ function checkTargets(policy: PolicyBase, report: ReportMistake): void {
     );
 }
 
-const SUBJECT_KEYS = ['user', 'group', 'serviceAccount', 'namespace', 'name'];
+const SUBJECT_KEYS = [
+  'user',
+  'group',
+  'serviceAccount',
+  'namespace',
+  'namespaceLabels',
+  'name',
+  'namePrefix',
+  'labels',
+];
 
-export function checkException({ subject = {}, reason }: Omit<Exception, 'rule'>, report: ReportMistake): void {
+export function checkException(exception: Omit<Exception, 'rule'>, report: ReportMistake): void {
+  const { subject = {}, reason, environments } = exception;
+  // Other keys are the author's own, such as a ticket number. This one would make the exception hold everywhere.
+  if ('environment' in exception) report('environment', 'unknown field `environment`', "write `environments: ['…']`");
+  const isNames = Array.isArray(environments) && environments.every((name) => typeof name === 'string' && name !== '');
+  if (environments !== undefined && !(isNames && environments.length > 0))
+    report('environments', '`environments` has to be an array with the name of at least one environment');
   checkKeys(subject, SUBJECT_KEYS, report);
   if (!Object.values(subject).some(Boolean))
     report(
@@ -147,6 +162,21 @@ export function checkException({ subject = {}, reason }: Omit<Exception, 'rule'>
       'an exception with no subject would be for everyone',
       `give one of: ${SUBJECT_KEYS.join(', ')}`,
     );
+  if (
+    subject.namePrefix !== undefined &&
+    !(typeof subject.namePrefix === 'string' && /^[^*]+$/.test(subject.namePrefix))
+  )
+    report(['exceptions', 'namePrefix'], '`namePrefix` has to be the start of a name, with no `*`');
+  for (const key of ['labels', 'namespaceLabels'] as const) {
+    const labels: unknown = subject[key];
+    const values = isObject(labels) && !Array.isArray(labels) ? Object.values(labels) : [];
+    if (labels !== undefined && (values.length === 0 || values.some((value) => typeof value !== 'string')))
+      report(
+        ['exceptions', key],
+        `an exception's \`${key}\` need at least one label, each with a text as its value`,
+        "write them as `{ 'example.com/legacy': 'true' }`",
+      );
+  }
   if (!/^[^/:]+\/[^/:]+$/.test(subject.serviceAccount ?? 'a/b'))
     report('serviceAccount', 'write a service account as `namespace/name`');
   if (!reason?.trim()) report('exceptions', 'an exception needs a `reason`');

@@ -1,7 +1,7 @@
 import type { JsonObject } from '#base';
 import type { AnyBindingManifest, AnyPolicyManifest, ManifestMetadata } from '#k8s/api';
 import type { Environment } from '#authoring';
-import { isInOtherPart, withAllParts, type CompiledPolicy } from '#targets';
+import { appliesEverywhere, isInOtherPart, withAllParts, withExceptionsOf, type CompiledPolicy } from '#targets';
 import {
   EXCEPTIONS_ANNOTATION,
   GENERATED_LABEL,
@@ -52,9 +52,12 @@ export function releaseOf(policies: readonly CompiledPolicy[], config: Config, e
     const params = [...ownParams(policy), ...environmentParams(policy, environment)]
       .filter((object) => !placed.has(identityOf(object)) && placed.add(identityOf(object)))
       .map((object) => stamped(replacements.get(identityOf(object)) ?? object, config));
-    const { manifest, bindings } = inEnvironment(policy, environment);
-    const written: readonly AnyException[] = policy.definition.exceptions ?? [];
-    const exceptions = written.filter((one) => !('rule' in one && isInOtherPart(policy, one.rule)));
+    const here = withExceptionsOf(policy, environmentName);
+    const { manifest, bindings } = inEnvironment(here, environment);
+    const written: readonly AnyException[] = here.definition.exceptions ?? [];
+    const exceptions = written.filter(
+      (one) => appliesEverywhere(one) && !('rule' in one && isInOtherPart(policy, one.rule)),
+    );
     const recorded = exceptions.length > 0 ? { [EXCEPTIONS_ANNOTATION]: writeExceptions(exceptions) } : undefined;
     return {
       policy,

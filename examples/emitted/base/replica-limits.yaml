@@ -30,7 +30,12 @@ spec:
     kind: WorkloadLimit
   matchConstraints:
     matchPolicy: Equivalent
-    namespaceSelector: {}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-node-lease
     objectSelector: {}
     resourceRules:
       - apiGroups:

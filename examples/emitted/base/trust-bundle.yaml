@@ -13,6 +13,11 @@ spec:
     namespaceSelector:
       matchLabels:
         kubernetes.io/metadata.name: platform
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-node-lease
     objectSelector: {}
     resourceRules:
       - apiGroups:

@@ -10,7 +10,8 @@ metadata:
   annotations:
     vapc/exceptions: |-
       [
-        {"rule":"ourRegistry","subject":{"namespace":"billing"},"until":"2099-06-30","reason":"the vendor's images are not mirrored yet"}
+        {"rule":"ourRegistry","subject":{"namespace":"billing"},"until":"2099-06-30","reason":"the vendor's images are not mirrored yet"},
+        {"rule":"pinned","subject":{"namespace":"shop","namePrefix":"preview-","labels":{"example.com/channel":"nightly"}},"until":"2099-06-30","reason":"previews follow the nightly build"}
       ]
     example.com/docs: https://wiki.example.com/platform/images
 spec:
@@ -21,6 +22,10 @@ spec:
       matchExpressions:
         - key: example.com/team
           operator: Exists
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-node-lease
     objectSelector: {}
     resourceRules:
       - apiGroups:
@@ -101,6 +106,27 @@ spec:
       expression: |-
         variables.spec.containers + variables.spec.?initContainers.orValue([]) +
           variables.spec.?ephemeralContainers.orValue([])
+    - name: isExcepted
+      expression: |-
+        has(request.namespace) &&
+        request.namespace == 'shop' &&
+        request.?name.orValue(
+          (oldObject != null ? oldObject : object).metadata.name
+        ).startsWith('preview-') &&
+        (
+          object.kind == 'CronJob'
+            ? dyn(object).spec.jobTemplate.spec.template.metadata.?labels[?'example.com/channel'].orValue('') == 'nightly' :
+          object.kind in [
+            'Deployment',
+            'ReplicaSet',
+            'StatefulSet',
+            'DaemonSet',
+            'ReplicationController',
+            'Job'
+          ]
+            ? dyn(object).spec.template.metadata.?labels[?'example.com/channel'].orValue('') == 'nightly' :
+          object.metadata.?labels[?'example.com/channel'].orValue('') == 'nightly'
+        )
     - name: loose
       expression: |-
         variables.containers.filter(c,
@@ -124,7 +150,7 @@ spec:
       message: 'failed rule: ourRegistry'
       messageExpression: "'the image of ' + variables.untrustedContainers.join(', ') + ' must come from registry.example.com'"
     # rule: pinned
-    - expression: size(variables.loose) == 0
+    - expression: variables.isExcepted || size(variables.loose) == 0
       message: 'failed rule: pinned'
       messageExpression: "'give a version or a digest for the image of ' + variables.loose.map(c, c.name).join(', ')"
 ---

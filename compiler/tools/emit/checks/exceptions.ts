@@ -1,10 +1,49 @@
-import type { Diagnostic } from '#base';
-import type { CompiledPolicy } from '#targets';
-import { daysLeft, describeException } from '#analysis/project';
+import { suggestName, type Diagnostic } from '#base';
+import { environmentGroupsOf, type CompiledPolicy } from '#targets';
+import { daysLeft, describeException, type Config } from '#analysis/project';
 
 const DAYS_OF_NOTICE = 14;
 
-export function checkExceptions({ definition, source }: CompiledPolicy, now: Date): Diagnostic[] {
+export function checkExceptions(policy: CompiledPolicy, config: Config, now: Date): Diagnostic[] {
+  return [...checkDates(policy, now), ...checkWildcards(policy), ...checkEnvironmentNames(policy, config)];
+}
+
+function checkEnvironmentNames({ definition, source }: CompiledPolicy, config: Config): Diagnostic[] {
+  const known = Object.keys(config.environments);
+  return environmentGroupsOf(definition)
+    .flat()
+    .filter((name) => !known.includes(name))
+    .map((name) => ({
+      id: 'environment',
+      severity: 'error',
+      message: `${definition.name}: an exception is for the environment \`${name}\`, but the config has none of that name`,
+      span: source,
+      help: known.length > 0 ? suggestName(name, known) : 'name it in vapc.config.ts',
+    }));
+}
+
+/** Only a warning, since a few kinds, such as ClusterRole, can have a `*` in their names. */
+function checkWildcards({ definition, source }: CompiledPolicy): Diagnostic[] {
+  return (definition.exceptions ?? []).flatMap((exception) =>
+    (['name', 'namespace'] as const)
+      .filter((field) => String(exception.subject[field]).includes('*'))
+      .map((field): Diagnostic => {
+        const prefix = /^([^*]+)\*$/.exec(exception.subject.name ?? '')?.[1] ?? '…';
+        return {
+          id: 'exception-wildcard',
+          severity: 'warning',
+          message: `${definition.name}: in ${describeException(exception)}, \`*\` is an ordinary character and no wildcard`,
+          span: source,
+          help:
+            field === 'name'
+              ? `write \`namePrefix: '${prefix}'\`; a workload's own name already covers its ReplicaSets, Jobs and Pods`
+              : 'to cover several namespaces, use `namespaceLabels`',
+        };
+      }),
+  );
+}
+
+function checkDates({ definition, source }: CompiledPolicy, now: Date): Diagnostic[] {
   return (definition.exceptions ?? []).flatMap((exception): Diagnostic | [] => {
     const days = daysLeft(exception, now);
     const subject = `${definition.name}: ${describeException(exception)}`;

@@ -10,7 +10,7 @@ import { checkParams } from './params.js';
 /** What stands between tested policies and a cluster. It reads the clock, so its result must not be cached. */
 export function checkRollout(policies: readonly CompiledPolicy[], config: Config, now = new Date()): Diagnostic[] {
   return [
-    ...policies.flatMap((policy) => checkExceptions(policy, now)),
+    ...policies.flatMap((policy) => checkExceptions(policy, config, now)),
     ...policies.flatMap(({ definition, kubernetes, source }) => {
       const warning = notYetStaticWarning(definition.name, kubernetes);
       return warning ? { ...warning, span: source } : [];

@@ -6,3 +6,10 @@ sortOptions:
 resources:
   - ../../crds
   - ../../base
+patches:
+  - path: trusted-images.yaml
+    target:
+      group: admissionregistration.k8s.io
+      version: v1
+      kind: ValidatingAdmissionPolicy
+      name: trusted-images

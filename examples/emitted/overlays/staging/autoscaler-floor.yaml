@@ -13,7 +13,12 @@
       failurePolicy: Ignore
       matchConstraints:
         matchPolicy: Equivalent
-        namespaceSelector: {}
+        namespaceSelector:
+          matchExpressions:
+            - key: kubernetes.io/metadata.name
+              operator: NotIn
+              values:
+                - kube-node-lease
         objectSelector: {}
         resourceRules:
           - apiGroups:

@@ -21,7 +21,12 @@
         kind: WorkloadLimit
       matchConstraints:
         matchPolicy: Equivalent
-        namespaceSelector: {}
+        namespaceSelector:
+          matchExpressions:
+            - key: kubernetes.io/metadata.name
+              operator: NotIn
+              values:
+                - kube-node-lease
         objectSelector: {}
         resourceRules:
           - apiGroups:

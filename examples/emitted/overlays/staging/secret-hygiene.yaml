@@ -17,6 +17,10 @@
           matchExpressions:
             - key: example.com/team
               operator: Exists
+            - key: kubernetes.io/metadata.name
+              operator: NotIn
+              values:
+                - kube-node-lease
         objectSelector: {}
         resourceRules:
           - apiGroups:

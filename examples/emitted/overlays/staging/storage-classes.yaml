@@ -16,7 +16,12 @@
         kind: ConfigMap
       matchConstraints:
         matchPolicy: Equivalent
-        namespaceSelector: {}
+        namespaceSelector:
+          matchExpressions:
+            - key: kubernetes.io/metadata.name
+              operator: NotIn
+              values:
+                - kube-node-lease
         objectSelector: {}
         resourceRules:
           - apiGroups:

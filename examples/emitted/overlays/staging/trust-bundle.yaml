@@ -16,6 +16,11 @@
         namespaceSelector:
           matchLabels:
             kubernetes.io/metadata.name: platform
+          matchExpressions:
+            - key: kubernetes.io/metadata.name
+              operator: NotIn
+              values:
+                - kube-node-lease
         objectSelector: {}
         resourceRules:
           - apiGroups:

@@ -13,7 +13,8 @@
       annotations:
         vapc/exceptions: |-
           [
-            {"rule":"ourRegistry","subject":{"namespace":"billing"},"until":"2099-06-30","reason":"the vendor's images are not mirrored yet"}
+            {"rule":"ourRegistry","subject":{"namespace":"billing"},"until":"2099-06-30","reason":"the vendor's images are not mirrored yet"},
+            {"rule":"pinned","subject":{"namespace":"shop","namePrefix":"preview-","labels":{"example.com/channel":"nightly"}},"until":"2099-06-30","reason":"previews follow the nightly build"}
           ]
         example.com/docs: https://wiki.example.com/platform/images
     spec:
@@ -24,6 +25,10 @@
           matchExpressions:
             - key: example.com/team
               operator: Exists
+            - key: kubernetes.io/metadata.name
+              operator: NotIn
+              values:
+                - kube-node-lease
         objectSelector: {}
         resourceRules:
           - apiGroups:
@@ -104,6 +109,27 @@
           expression: |-
             variables.spec.containers + variables.spec.?initContainers.orValue([]) +
               variables.spec.?ephemeralContainers.orValue([])
+        - name: isExcepted
+          expression: |-
+            has(request.namespace) &&
+            request.namespace == 'shop' &&
+            request.?name.orValue(
+              (oldObject != null ? oldObject : object).metadata.name
+            ).startsWith('preview-') &&
+            (
+              object.kind == 'CronJob'
+                ? dyn(object).spec.jobTemplate.spec.template.metadata.?labels[?'example.com/channel'].orValue('') == 'nightly' :
+              object.kind in [
+                'Deployment',
+                'ReplicaSet',
+                'StatefulSet',
+                'DaemonSet',
+                'ReplicationController',
+                'Job'
+              ]
+                ? dyn(object).spec.template.metadata.?labels[?'example.com/channel'].orValue('') == 'nightly' :
+              object.metadata.?labels[?'example.com/channel'].orValue('') == 'nightly'
+            )
         - name: loose
           expression: |-
             variables.containers.filter(c,
@@ -127,6 +153,6 @@
           message: 'failed rule: ourRegistry'
           messageExpression: "'the image of ' + variables.untrustedContainers.join(', ') + ' must come from registry.example.com'"
         # rule: pinned
-        - expression: size(variables.loose) == 0
+        - expression: variables.isExcepted || size(variables.loose) == 0
           message: 'failed rule: pinned'
           messageExpression: "'give a version or a digest for the image of ' + variables.loose.map(c, c.name).join(', ')"

@@ -24,6 +24,10 @@ spec:
       matchExpressions:
         - key: example.com/team
           operator: Exists
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-node-lease
     objectSelector: {}
     resourceRules:
       - apiGroups:

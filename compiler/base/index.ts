@@ -35,7 +35,7 @@ export { parseJsonDocuments } from './input/json-documents.js';
 export { JsonReader } from './input/json-reader.js';
 export { parseJson, parsePlainJson, stringifyJson } from './input/json.js';
 export { applyJsonPatch } from './input/kustomize/json-patch.js';
-export { NOT_APPLIED } from './input/kustomize/kustomization.js';
+export { LOCAL_CONFIG, NOT_APPLIED } from './input/kustomize/kustomization.js';
 export { MAX_TEXT_BYTES } from './input/limits.js';
 export { orSkipped, type ReadOptions } from './input/options.js';
 export { parseDocuments, unwrapLists } from './input/parse.js';

@@ -1,7 +1,7 @@
 import { isSuccess, keyOf, reportData, type Diagnostic, type ReportData } from '#base';
 import { Catalogue } from '#k8s/schema';
 import type { EmitFormat, SolverLimits } from '#authoring';
-import { findDrift, renderFiles, writeFiles, type Written } from '#tools/emit';
+import { applyingCautions, findDrift, renderFiles, writeFiles, type Written } from '#tools/emit';
 import { policiesKey } from './build/keys.js';
 import { proofDetails, type ProofDetails } from './build/details.js';
 import { loadProject, type Project } from './build/project.js';
@@ -17,7 +17,11 @@ export interface BuildOptions extends ProjectCommandOptions, SolverLimits {
 }
 
 /** The lists of files are absent unless the build got as far as writing. */
-export type BuildDetails = ProofDetails & Partial<Written>;
+export type BuildDetails = ProofDetails &
+  Partial<Written> & {
+    /** What whoever applies the output has to see to, so that no binding is left without its params. */
+    readonly cautions?: readonly string[];
+  };
 
 export interface BuildReport extends TestResult {
   readonly command: 'build';
@@ -45,10 +49,11 @@ export async function buildReport(options: BuildOptions): Promise<BuildReport> {
   };
   if (!isSuccess(report)) return report;
 
-  const wanted = renderFiles(policies, { ...config, format: options.format ?? config.format });
+  const inFormat = { ...config, format: options.format ?? config.format };
+  const wanted = renderFiles(policies, inFormat);
   if (options.check) return { ...report, diagnostics: [...report.diagnostics, ...findDrift(config.emitted, wanted)] };
   const files = await writeFiles(config.emitted, wanted);
-  return { ...report, files, details: { ...report.details, ...files } };
+  return { ...report, files, details: { ...report.details, ...files, cautions: applyingCautions(policies, inFormat) } };
 }
 
 async function findingsOf({ policies, fixtureFiles, cache, namedRelease }: Project): Promise<Diagnostic[]> {

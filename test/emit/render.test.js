@@ -2,8 +2,7 @@ import test from 'ava';
 import { join } from 'node:path';
 import { parseDocuments, readDocuments } from '#base';
 import { fileName, releaseOf, releaseYaml, renderFiles } from '#tools/emit';
-import { codeBlocks } from '../support/docs.js';
-import { run, writeFiles } from '../support/project.js';
+import { run } from '../support/project.js';
 import { AWKWARD, compiled, emitted, findProgram, needing, WIDE_PROJECT } from './project.js';
 
 const objectsIn = (text) => parseDocuments(text, 'output').map(({ value }) => value);
@@ -12,6 +11,9 @@ const byTitle = (objects) => Object.fromEntries(objects.map((object) => [title(o
 
 let project;
 const expected = (environment) => objectsIn(releaseYaml(releaseOf(project.policies, project.config, environment)));
+/** A chart tells Helm to keep its params, which test/emit/gitops.test.js checks. */
+const withoutKeep = (objects) =>
+  JSON.parse(JSON.stringify(objects).replaceAll(',"annotations":{"helm.sh/resource-policy":"keep"}', ''));
 const environments = () => [undefined, ...Object.keys(project.config.environments)];
 const overlay = (directory, environment) => (environment ? join(directory, 'overlays', environment) : directory);
 
@@ -27,12 +29,15 @@ test('without environments there is a file for each policy, and a kustomization'
     'crds/kustomization.yaml',
     'crds/limits.policy.example.com.yaml',
     'kustomization.yaml',
+    'param-names.kustomize',
+    'references.kustomize',
     'replica-limit.yaml',
   ]);
   t.deepEqual(objectsIn(files.get('kustomization.yaml'))[0].resources, [
     'crds',
     '_kustomization.yaml',
     'replica-limit.yaml',
+    'param-names.kustomize',
   ]);
 });
 
@@ -112,7 +117,7 @@ for (const format of ['kustomize', 'helm']) {
     const withoutCrds = (objects) => byTitle(objects.filter(({ kind }) => kind !== 'CustomResourceDefinition'));
     for (const environment of environments()) {
       const read = readDocuments(overlay(directory, environment), { warn: ({ message }) => t.fail(message) });
-      t.deepEqual(withoutCrds(read.map(({ value }) => value)), withoutCrds(expected(environment)));
+      t.deepEqual(withoutCrds(withoutKeep(read.map(({ value }) => value))), withoutCrds(expected(environment)));
     }
   });
 }
@@ -142,30 +147,7 @@ needing(test, 'helm')("helm renders each environment, and a user's braces stay t
   t.like(await helm('lint', '--strict', chart), { code: 0 });
   for (const environment of environments()) {
     const { stdout } = await helm('template', chart, '--include-crds', '--set', `environment=${environment ?? ''}`);
-    t.deepEqual(byTitle(objectsIn(stdout)), byTitle(expected(environment)));
+    t.deepEqual(byTitle(withoutKeep(objectsIn(stdout))), byTitle(expected(environment)));
   }
   t.regex((await helm('template', chart, '--set', 'environment=prod')).stderr, /there is no environment "prod"/);
-});
-
-needing(test, 'kustomize')("the docs' Argo CD and Flux examples get what they say", async (t) => {
-  const root = join(await emitted(t, project), '..');
-  const [application, first, second] = codeBlocks('docs/gitops.md')
-    .filter(({ heading }) => heading === 'Argo CD' || heading === 'Flux')
-    .flatMap(({ code }) => objectsIn(code));
-  const build = async ({ path, patches }) => {
-    writeFiles(root, { 'kustomization.yaml': JSON.stringify({ resources: [path], patches }) });
-    return objectsIn((await run(findProgram('kustomize'), ['build', root])).stdout)
-      .map(title)
-      .sort();
-  };
-  const all = expected('production').map(title).sort();
-  t.deepEqual(await build(application.spec.source), all);
-  t.deepEqual(
-    await build(first.spec),
-    all.filter((name) => !name.includes('Binding ')),
-  );
-  t.deepEqual(
-    await build(second.spec),
-    all.filter((name) => name.includes('Binding ')),
-  );
 });

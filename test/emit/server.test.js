@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { readDocuments } from '#base';
 import { compareWithCluster, startServer } from '#tools/cluster';
 import { codeBlocks } from '../support/docs.js';
-import { run } from '../support/project.js';
+import { run, writeFiles } from '../support/project.js';
 import { compiled, emitted, findProgram, needing, WIDE_PROJECT } from './project.js';
 
 const onServer = needing(test.serial, 'kube-apiserver', 'etcd', 'kubectl');
@@ -46,6 +46,13 @@ async function eventually(t, send, pattern) {
 async function states(directory) {
   const statuses = await compareWithCluster(server.connection, readDocuments(directory), { labels: {} });
   return [...new Set(statuses.map(({ state }) => state))].sort();
+}
+
+async function lockOuts(directory) {
+  const statuses = await compareWithCluster(server.connection, readDocuments(directory), { labels: {} });
+  return statuses.flatMap(({ diagnostics }) =>
+    diagnostics.flatMap(({ id, message }) => (id === 'cluster-lock-out' ? message : [])),
+  );
 }
 
 onServer('the server stores each environment as it was emitted', async (t) => {
@@ -99,7 +106,47 @@ needing(
   await followDocs(t, 'Helm', chart);
   t.deepEqual(await states(join(chart, 'overlays/warn')), ['in-sync']);
   await shell(t, 'helm uninstall policies');
+  t.is(await shell(t, 'kubectl get configmap/texts --ignore-not-found -n default -o name'), '');
+
+  // Where they deny, bindings never outlive their params, and a second installation takes the params back.
+  for (let round = 0; round < 2; round++) {
+    await shell(t, 'helm install policies ./emitted', chart);
+    t.deepEqual(await states(chart), ['in-sync']);
+    t.regex(
+      await shell(t, 'helm uninstall policies'),
+      /kept due to the resource policy:\n\[ConfigMap\] texts\n\[Limits\] standard/,
+    );
+    t.is(await shell(t, 'kubectl get validatingadmissionpolicybindings -o name'), '');
+  }
+  await shell(t, 'kubectl delete configmap/texts limits/standard -n default');
 });
+
+onServer(
+  'under a parent kustomization a new name is safe, and status names the lock-out of a new namespace',
+  async (t) => {
+    const directory = await emitted(t, project);
+    const apply = (fields) => {
+      writeFiles(dirname(directory), { 'kustomization.yaml': JSON.stringify({ resources: ['emitted'], ...fields }) });
+      return shell(t, 'kubectl apply -k .', directory);
+    };
+    await apply({ namePrefix: 'team-' });
+    await eventually(t, () => deployment(11), /^denied .*team-replica-limit.*at most 10 replicas/);
+    await eventually(t, () => deployment(1), /^admitted/);
+    t.deepEqual(await lockOuts(directory), []);
+    await followDocs(t, 'Getting out of a lock-out', directory);
+
+    await apply({ namespace: 'kube-public' });
+    await eventually(t, () => secret({ one: 'yes' }), /^denied .*no params found/);
+    t.deepEqual(
+      await lockOuts(directory),
+      ['one', 'two'].map(
+        (name) =>
+          `ValidatingAdmissionPolicyBinding ${name} denies every request that it matches: there is no ConfigMap default/texts`,
+      ),
+    );
+    await followDocs(t, 'Getting out of a lock-out', directory);
+  },
+);
 
 onServer('the way out of a lock-out works under a policy that denies everything', async (t) => {
   const lock = `import { policy } from 'vapc';

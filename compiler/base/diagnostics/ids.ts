@@ -199,6 +199,7 @@ export const DIAGNOSTIC_TOPICS = {
     'cluster-differs': 'an object in the cluster is not the emitted one',
     'cluster-extra': 'the cluster has an object of this project that is no longer emitted',
     'cluster-unlisted': 'the user may not list one kind of policy, so extra ones go unnoticed',
+    'cluster-lock-out': 'a binding in the cluster lacks its params, and so denies all that it matches',
     'cluster-missing': 'an emitted object is not in the cluster',
     'cluster-type-check': "the server's type check warns of a policy",
     cluster: 'the API server cannot be reached, or refused a request',

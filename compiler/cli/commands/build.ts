@@ -1,4 +1,4 @@
-import { displayPath, isSuccess, type ReportFormat } from '#base';
+import { displayPath, isSuccess, printable, type ReportFormat } from '#base';
 import { EMIT_FORMATS } from '#analysis/project';
 import { Option, type Command } from '../commander.js';
 import { buildReport, type BuildOptions, type BuildReport } from '#commands/build';
@@ -36,6 +36,7 @@ export function define(command: Command): void {
 function printBuild(report: BuildReport): void {
   printProof(report);
   printResult(`${displayPath(report.emitted)}/ ${describeOutput(report)}`);
+  for (const caution of report.details.cautions ?? []) printResult(`  note: ${printable(caution)} (docs/gitops.md)`);
 }
 
 function describeOutput(result: BuildReport): string {

@@ -14,6 +14,7 @@ export { Catalogue } from './catalogue.js';
 export { crdOf } from './crd.js';
 export { asDecoded, withStepDefaults } from './defaults/decoded.js';
 export { schemaMismatches, withDefaults, type DefaultingOptions } from './defaults/index.js';
+export { STAND_IN_CLUSTER_IP } from './defaults/network.js';
 export { TOKEN_VOLUME, withAddedItemsLast } from './defaults/pod-admission.js';
 export { APPARMOR_ANNOTATION, unmergeLabelKeys } from './defaults/pod-registry.js';
 export { describeLifetime, droppedFields, type DroppedField } from './dropped-fields.js';

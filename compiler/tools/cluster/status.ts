@@ -1,12 +1,29 @@
 /** Compares what a cluster holds with what was emitted. It only reads. */
-import { describePath, isJsonObject, valueAt, type Diagnostic, type Document, type Json, type JsonObject } from '#base';
+import {
+  describePath,
+  isJsonObject,
+  valueAt,
+  type Diagnostic,
+  type Document,
+  type Json,
+  type JsonObject,
+  type Span,
+} from '#base';
 import { NEWEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 import { Catalogue, withDefaults, type DefaultingOptions } from '#k8s/schema';
 import { PART_OF_ANNOTATION, TARGETS, validating, type PolicyTarget } from '#targets';
 import { daysLeft, describeException, EXCEPTIONS_ANNOTATION, GENERATED_LABEL, readExceptions } from '#analysis/project';
 import { listOf, textOf } from './connection/fields.js';
-import { ClusterError, discover, listObjects, resourcePath, type Connection } from './connection/index.js';
+import {
+  ClusterError,
+  discover,
+  listObjects,
+  resourcePath,
+  type Connection,
+  type Discovery,
+} from './connection/index.js';
 import { describeDifference, differencesOf, type Difference } from './differences.js';
+import { findLockOuts } from './lock-outs.js';
 import { mutationHelpFor, policyPathOf, servedApiVersionOf } from './policy-api.js';
 
 export interface ObjectStatus {
@@ -46,7 +63,15 @@ export async function compareWithCluster(
   const expired = (live: JsonObject | undefined, source?: Document): Diagnostic[] =>
     live && bound.has(titleOf(live)) ? expiredExceptions(live, now, source) : [];
 
-  const fetch = fetcher(connection, catalogue);
+  let discovered: Promise<Discovery> | undefined;
+  const discovery = (): Promise<Discovery> => (discovered ??= discover(connection));
+  const lockOuts = await findLockOuts([...listed.values()], { connection, discovery });
+  const lockOutOf = (live: JsonObject | undefined, span?: Span): Diagnostic[] => {
+    const found = live && lockOuts.get(live);
+    return found ? [{ ...found, span }] : [];
+  };
+
+  const fetch = fetcher(connection, catalogue, discovery);
   const statuses: ObjectStatus[] = [];
   for (const document of emitted) {
     const { value } = document;
@@ -58,21 +83,33 @@ export async function compareWithCluster(
       target && unserved.has(target)
         ? missing(document, `, which does not serve ${kind}`, mutationHelpFor(kubernetes ?? NEWEST_KUBERNETES))
         : compare(document, live, { catalogue, kubernetes });
-    const more = [...typeCheckWarnings(live, document), ...expired(live, document)];
+    const more = [
+      ...lockOutOf(live, document.span(['metadata', 'name'])),
+      ...typeCheckWarnings(live, document),
+      ...expired(live, document),
+    ];
     statuses.push({ kind, name: nameOf(value), state, emitted: document, diagnostics: [...diagnostics, ...more] });
     listed.delete(titleOf(value));
   }
 
   const ownLabels = Object.entries({ ...labels, [GENERATED_LABEL]: 'true' });
   for (const [title, live] of listed) {
-    if (!ownLabels.every(([key, value]) => valueAt(live, ['metadata', 'labels', key]) === value)) continue;
+    if (!ownLabels.every(([key, value]) => valueAt(live, ['metadata', 'labels', key]) === value)) {
+      // Another project's lock-out is worth knowing of, but is not this one's failure.
+      for (const found of lockOutOf(live)) options.warn?.({ ...found, severity: 'warning' });
+      continue;
+    }
     const message = `${title} is in the cluster, but is not emitted any more`;
     const whole = textOf(valueAt(live, ['metadata', 'annotations']), PART_OF_ANNOTATION);
     const help =
       whole === undefined
         ? "delete it; if it is another project's, tell the two apart by `labels` in vapc.config.ts"
         : `it was made for a rule of ${whole} that had \`actions\` of its own; delete it and its bindings, or apply with pruning`;
-    const diagnostics: Diagnostic[] = [{ id: 'cluster-extra', severity: 'error', message, help }, ...expired(live)];
+    const diagnostics: Diagnostic[] = [
+      { id: 'cluster-extra', severity: 'error', message, help },
+      ...lockOutOf(live),
+      ...expired(live),
+    ];
     statuses.push({ kind: textOf(live, 'kind') ?? '', name: nameOf(live), state: 'extra', diagnostics });
   }
   return statuses;
@@ -130,15 +167,20 @@ function titleOf(object: Json): string {
 }
 
 /** Reads single objects. The server is asked what it serves only for a kind whose CRD is not emitted. */
-function fetcher(connection: Connection, catalogue: Catalogue): (object: Json) => Promise<JsonObject | undefined> {
-  let discovery: ReturnType<typeof discover> | undefined;
+function fetcher(
+  connection: Connection,
+  catalogue: Catalogue,
+  discovery: () => Promise<Discovery>,
+): (object: Json) => Promise<JsonObject | undefined> {
   return async (object) => {
     const [apiVersion = '', kind = ''] = [textOf(object, 'apiVersion'), textOf(object, 'kind')];
     const served =
       catalogue.byKind(apiVersion, kind) ??
-      (await (discovery ??= discover(connection))).resources.find(
+      (await discovery()).resources.find(
         (resource) => resource.kind === kind && `${resource.group}/${resource.version}` === apiVersion,
       );
+    if (!served && (await discovery()).unavailable.includes(apiVersion))
+      throw new ClusterError(`${apiVersion} did not answer, so ${titleOf(object)} cannot be compared`);
     const metadata = valueAt(object, ['metadata']);
     const place = { namespace: textOf(metadata, 'namespace'), name: textOf(metadata, 'name') };
     return served && connection.get(resourcePath(served, place));

@@ -8,6 +8,6 @@ export { exclusively, workspaceOf } from './directory/workspace.js';
 export { writeFiles, type Written } from './directory/write.js';
 export { fileName } from './formats/tree.js';
 export { releaseOf, type Release, type Unit } from './release.js';
-export { renderFiles } from './render.js';
+export { applyingCautions, renderFiles } from './render.js';
 export { startProject } from './starter.js';
 export { releaseYaml } from './yaml.js';

@@ -2,6 +2,7 @@ import { isStaticName } from '#k8s/api';
 import type { CompiledPolicy } from '#targets';
 import type { Config } from '#analysis/project';
 import { signed } from './directory/signature.js';
+import { cautionsOf } from './formats/cautions.js';
 import { helmFiles } from './formats/helm.js';
 import { kustomizeFiles } from './formats/kustomize.js';
 import { releaseOf, type Release } from './release.js';
@@ -19,4 +20,13 @@ export function renderFiles(policies: readonly CompiledPolicy[], config: Config)
   const layOut = config.format === 'helm' ? helmFiles : kustomizeFiles;
   const files = [...layOut(...releasesOf(applied), config), ...staticFiles(...releasesOf(fromFiles))];
   return new Map(files.map(([path, text]) => [path, signed(path, text)]));
+}
+
+/** What whoever applies `emitted/` has to see to, so that no binding is left without its params. */
+export function applyingCautions(policies: readonly CompiledPolicy[], config: Config): string[] {
+  if (policies.every(({ manifest }) => !manifest.spec.paramKind)) return [];
+  const releases = [undefined, ...Object.keys(config.environments).sort()].map((name) =>
+    releaseOf(policies, config, name),
+  );
+  return cautionsOf(releases, config.format);
 }

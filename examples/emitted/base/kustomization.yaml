@@ -23,3 +23,5 @@ resources:
   - team-label.yaml
   - trust-bundle.yaml
   - trusted-images.yaml
+configurations:
+  - references.kustomize

@@ -2,15 +2,19 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { InputError, type Diagnostic } from '../../diagnostics/diagnostic.js';
-import { isJsonObject, ownValue, type Json } from '../../json.js';
+import { isJsonObject, ownValue, type Json, type JsonObject } from '../../json.js';
 import { documentOf, subdocument, type Document, type Path } from '../document.js';
 import { parseDocuments } from '../parse.js';
 import { readText } from '../text.js';
+import { textOf } from './targets.js';
 
 export const KUSTOMIZATION_NAMES: readonly string[] = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
 /** The id of each warning that the objects differ from what kustomize would make. */
 export const NOT_APPLIED = 'kustomization-not-applied';
+
+/** The annotation of an object that is only there for kustomize's own use, and is left out of its output. */
+export const LOCAL_CONFIG = 'config.kubernetes.io/local-config';
 
 const APPLIED = [
   ...['resources', 'bases', 'components', 'patches', 'patchesStrategicMerge', 'patchesJson6902'],
@@ -48,9 +52,11 @@ export function readKustomization(
   const { value } = document;
   if (!isJsonObject(value)) throw broken(document, [], 'a kustomization is a mapping with `resources`');
 
-  const ignored = Object.keys(value).filter(
-    (key) => !APPLIED.includes(key) && !WITHOUT_EFFECT.includes(key) && !isEmpty(value[key]),
-  );
+  const hasNoEffect = (key: string): boolean =>
+    WITHOUT_EFFECT.includes(key) ||
+    isEmpty(value[key]) ||
+    (key === 'configurations' && entriesOf(document, key).every(onlyFollowsNames));
+  const ignored = Object.keys(value).filter((key) => !APPLIED.includes(key) && !hasNoEffect(key));
   if (ignored.length > 0) {
     const message = `the resources are read without ${ignored.map((key) => `\`${key}\``).join(', ')}`;
     warn?.({ ...notApplied(document, message), span: document.span([ignored[0]!], 'key') });
@@ -98,6 +104,14 @@ function patchOf(entry: Document): Patch {
     if (!(error instanceof InputError)) throw error;
     throw broken(entry, ['patch'], `this patch cannot be read: ${error.diagnostics[0]?.message}`);
   }
+}
+
+/** Whether a file of `configurations` only says which fields hold a name. That matters to `namePrefix`, which warns by itself. */
+function onlyFollowsNames(entry: Document): boolean {
+  const file = existingPath(entry);
+  const { nameReference, ...rest } = (parseDocuments(readText(file), file)[0]?.value ?? {}) as JsonObject;
+  const fields = [nameReference].flat().flatMap((reference) => ownValue(reference, 'fieldSpecs') ?? []);
+  return Object.keys(rest).length === 0 && fields.every((field) => /name$/i.test(textOf(ownValue(field, 'path'))));
 }
 
 function existingPath(entry: Document): string {

@@ -5,7 +5,7 @@ import { sameJson } from '../../json-changes.js';
 import { subdocument, valueAt, type Document, type Path } from '../document.js';
 import { addAnnotations, addLabels, setImages, setNamespace, setReplicas } from './fields.js';
 import { applyJsonPatch } from './json-patch.js';
-import { broken, entriesOf, notApplied, type Kustomization, type Patch } from './kustomization.js';
+import { broken, entriesOf, LOCAL_CONFIG, notApplied, type Kustomization, type Patch } from './kustomization.js';
 import { applyMergePatch } from './merge-patch.js';
 import { namedBy, selectedBy, textOf } from './targets.js';
 
@@ -14,10 +14,19 @@ interface Rendering {
   readonly warn?: (diagnostic: Diagnostic) => void;
 }
 
+/** What `kustomize build` prints. */
+export function render(kustomization: Kustomization, rendering: Rendering): Document[] {
+  return accumulate(kustomization, rendering).filter(
+    ({ value }) => (valueAt(value, ['metadata', 'annotations', LOCAL_CONFIG]) ?? 'false') === 'false',
+  );
+}
+
 /** The steps are in kustomize's order. A component also changes `earlier`, the objects that its parent has so far. */
-export function render(kustomization: Kustomization, rendering: Rendering, earlier: Document[] = []): Document[] {
+function accumulate(kustomization: Kustomization, rendering: Rendering, earlier: Document[] = []): Document[] {
   const { document, resources, components, patches, latePatches } = kustomization;
-  const own = resources.flatMap((each) => (typeof each === 'string' ? rendering.read(each) : render(each, rendering)));
+  const own = resources.flatMap((each) =>
+    typeof each === 'string' ? rendering.read(each) : accumulate(each, rendering),
+  );
   let documents = [...new Set([...earlier, ...own])];
   const editAll = (entries: readonly Json[], edit: (object: JsonObject, entry: Json) => void): void => {
     for (const entry of entries) documents = documents.map((each) => edited(each, (object) => edit(object, entry)));
@@ -25,7 +34,7 @@ export function render(kustomization: Kustomization, rendering: Rendering, earli
   const field = (key: string): Json[] => [ownValue(document.value, key) ?? null].filter(Boolean);
   const list = (key: string): Json[] => entriesOf(document, key).map(({ value }) => value);
 
-  for (const component of components) documents = render(component, rendering, documents);
+  for (const component of components) documents = accumulate(component, rendering, documents);
   for (const patch of patches) documents = applyPatch(documents, patch, rendering);
   const accounts = documents
     .filter(({ value }) => ownValue(value, 'kind') === 'ServiceAccount')

@@ -3,7 +3,7 @@ import type * as k8s from '#k8s/kinds';
 import { fill, type Draft, type Steps, type Write } from './draft.js';
 
 /** Stand-ins for what the server allocates. */
-const CLUSTER_IP = '10.96.0.100';
+export const STAND_IN_CLUSTER_IP = '10.96.0.100';
 const FIRST_NODE_PORT = 31000;
 
 function overTcp(port: { protocol?: string }): void {
@@ -41,7 +41,7 @@ export const networkRegistries: Steps = {
   /** As in a cluster that has only IPv4. */
   Service({ spec }: Draft<k8s.Service>, { old }: Write<k8s.Service>) {
     if (spec.type === 'ExternalName') return;
-    const clusterIP = spec.clusterIP ?? spec.clusterIPs?.[0] ?? old?.spec.clusterIP ?? CLUSTER_IP;
+    const clusterIP = spec.clusterIP ?? spec.clusterIPs?.[0] ?? old?.spec.clusterIP ?? STAND_IN_CLUSTER_IP;
     const isManual = clusterIP === 'None' && spec.selector === undefined;
     fill(spec, { clusterIP, clusterIPs: [clusterIP], ipFamilyPolicy: isManual ? 'RequireDualStack' : 'SingleStack' });
     spec.ipFamilies ??= isManual && spec.ipFamilyPolicy !== 'SingleStack' ? ['IPv4', 'IPv6'] : ['IPv4'];

@@ -16,6 +16,7 @@ import { labelled } from './confinement.js';
 import { definitionsFor, type NeededCrds } from './definitions.js';
 import { PolicyInstallation } from './installation.js';
 import { instrument, MARK, type InstrumentedPolicy } from './instruments.js';
+import { ServiceAddresses } from './service-addresses.js';
 import { FixtureStage } from './stage.js';
 import { tryFixture, type VerifyRun, type ServerComparison } from './trial.js';
 import { Unsendable } from './unsendable.js';
@@ -66,7 +67,17 @@ export async function sendFixtures(options: SendOptions): Promise<{ version: str
   const run = `${MARK}-${randomBytes(4).toString('hex')}`;
   const writer = new ObjectWriter(connection, definitions.catalogue, isThrowaway);
   const [stage, installation] = [new FixtureStage(writer), new PolicyInstallation(connection, run, signal)];
-  const bench: VerifyRun = { run, kubernetes, standIns: definitions.standIns, writer, stage, installation, signal };
+  const addresses = new ServiceAddresses(connection);
+  const bench: VerifyRun = {
+    run,
+    kubernetes,
+    standIns: definitions.standIns,
+    writer,
+    stage,
+    installation,
+    addresses,
+    signal,
+  };
   try {
     onProgress?.('installing CRDs and policies');
     await installDefinitions(definitions, bench, options);

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { causeOf } from '#base';
 import { isCrd } from '#analysis/fixtures';
 import { describeObject, isNamespace, keyOf, type ApiObject } from '../objects.js';
+import { isAccount } from './accounts.js';
 import { affectsAggregation, aggregateRoles } from './aggregation.js';
 import { Unsendable } from './unsendable.js';
 import type { ObjectWriter } from './writer.js';
@@ -39,13 +40,21 @@ export class FixtureStage {
     }
     const theirs = new Map<string, ApiObject>();
     const written: WrittenObject[] = [];
-    for (const object of [...objects.values()].sort((a, b) => Number(holdsOthers(b)) - Number(holdsOthers(a)))) {
+    for (const object of [...objects.values()].sort((a, b) => turnOf(a) - turnOf(b))) {
       const entry = this.entries.get(keyOf(object));
       const drifts = isTerminating(object) || Boolean(object['aggregationRule']);
       if (entry?.state === 'stored' && !drifts && isDeepStrictEqual(entry.object, object)) continue;
       const existing = await this.writer.read(object);
-      if (existing && !entry && !this.writer.isThrowaway) theirs.set(keyOf(object), existing);
-      else written.push(await this.put(object, existing, entry));
+      const mayBeTheirs = !entry && !this.writer.isThrowaway;
+      try {
+        if (existing && mayBeTheirs) theirs.set(keyOf(object), existing);
+        else written.push(await this.put(object, existing, entry));
+      } catch (error) {
+        // A controller gives a new Namespace its `default` account, and may have been quicker.
+        const made = mayBeTheirs && isAccount(object) ? await this.writer.read(object) : undefined;
+        if (made === undefined) throw error;
+        theirs.set(keyOf(object), made);
+      }
     }
     // Last, since nothing can be created in a namespace that is being deleted.
     for (const { object } of written.filter(({ object }) => isTerminating(object))) await this.writer.delete(object);
@@ -117,4 +126,6 @@ export class FixtureStage {
 
 /** Namespaces and CRDs are stored first, changed in place, and left there for later fixtures. */
 const holdsOthers = (object: ApiObject): boolean => isNamespace(object) || isCrd(object);
+/** The order of storing. A Pod needs its account. */
+const turnOf = (object: ApiObject): number => (holdsOthers(object) ? 0 : isAccount(object) ? 1 : 2);
 const isTerminating = ({ metadata }: ApiObject): boolean => Boolean(metadata['deletionTimestamp']);

@@ -7,6 +7,7 @@ import { Cluster, type AdmissionRequest } from '#k8s/admission';
 import { Admission, isCompiledMutation, policyGroupsOf, type Trace } from '#targets';
 import type { Fixture, PolicyOutcome } from '#analysis/fixtures';
 import { describeObject, isApiObject, keyOf, withMetadata, type ApiObject } from '../objects.js';
+import { accountOf } from './accounts.js';
 import { differences, serverAnswerOf } from './answers.js';
 import { confined, inGroupOf, refuseRealGrant, withLabelledObjects } from './confinement.js';
 import { asSent, httpRequestFor, markedUser, refuseRealConnection, wasAdmitted } from './exchange.js';
@@ -14,6 +15,7 @@ import type { PolicyInstallation } from './installation.js';
 import type { InstrumentedPolicy } from './instruments.js';
 import { asSeenBy } from './older-servers.js';
 import { grantsFor } from './rights.js';
+import type { ServiceAddresses } from './service-addresses.js';
 import type { FixtureStage } from './stage.js';
 import { requestTargetOf, type RequestTarget } from './request-target.js';
 import { refusalOf, Unsendable } from './unsendable.js';
@@ -28,6 +30,7 @@ export interface VerifyRun {
   readonly writer: ObjectWriter;
   readonly stage: FixtureStage;
   readonly installation: PolicyInstallation;
+  readonly addresses: ServiceAddresses;
   readonly signal?: AbortSignal;
 }
 
@@ -57,7 +60,9 @@ export async function tryFixture(
 ): Promise<ServerComparison> {
   const { isThrowaway } = bench.writer;
   refuseRealConnection(fixture.request, isThrowaway);
-  const request = isThrowaway ? fixture.request : forSharedCluster(fixture.request, policy, bench.run);
+  const request = isThrowaway
+    ? fixture.request
+    : forSharedCluster(await bench.addresses.fit(fixture.request), policy, bench.run);
   const marked = markedUser(request, policy.mark);
   const user = isThrowaway ? marked : inGroupOf(marked, bench.run);
   const subject = requestTargetOf(request, bench.writer.catalogue);
@@ -136,6 +141,11 @@ async function setStage(
   if (subject.role === 'new') objects.delete(key);
   // A Pod of the fixture's own may name a node, which the server would then connect to.
   else if (subject.role === 'old' || fixture.request.operation === 'CONNECT' || !objects.has(key)) add(subject.object);
+  for (const account of isThrowaway
+    ? []
+    : [subject.object, ...objects.values()].flatMap((each) => accountOf(each) ?? [])) {
+    if (!objects.has(keyOf(account)) && keyOf(account) !== key) add(account);
+  }
   for (const { metadata } of [subject.object, ...objects.values()]) {
     const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: metadata.namespace ?? '' } };
     if (metadata.namespace && !objects.has(keyOf(namespace))) add(namespace);

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { extname, join } from 'node:path';
 import { causeOf, displayPath, InputError, VapcError, type Diagnostic } from '#base';
 import { occupantOf } from './signature.js';
 
@@ -20,6 +20,9 @@ export interface Plan {
 
 /** The deepest that vapc writes is `overlays/<environment>/<file>`. */
 const DEPTH = 3;
+
+/** The extension of the files that only kustomize should read. It is not `.yaml`, so no tool takes them for manifests. */
+export const FOR_KUSTOMIZE = '.kustomize';
 
 export function planChanges(directory: string, files: Files): Plan {
   const changes: Change[] = [];
@@ -45,7 +48,7 @@ export function planChanges(directory: string, files: Files): Plan {
 function yamlFiles(directory: string, depth: number): string[] {
   return readdirSync(directory, { withFileTypes: true }).flatMap((entry) => {
     if (entry.name.startsWith('.')) return [];
-    if (!entry.isDirectory()) return entry.name.endsWith('.yaml') ? [entry.name] : [];
+    if (!entry.isDirectory()) return ['.yaml', FOR_KUSTOMIZE].includes(extname(entry.name)) ? [entry.name] : [];
     return depth > 1 ? yamlFiles(join(directory, entry.name), depth - 1).map((path) => `${entry.name}/${path}`) : [];
   });
 }

@@ -1,7 +1,8 @@
 /** A chart whose manifests are plain files. Its one template only includes them, so a user's `{{` is never run. */
 import { stringifyYaml } from '#base';
 import { OVERLAYS, type Config } from '#analysis/project';
-import type { Release } from '../release.js';
+import type { AnyManifest, Release } from '../release.js';
+import { isFixed, paramLinksOf } from './param-links.js';
 import { BASE, crdFiles, CRDS, kustomization, pathsOf, policyFiles, within, type File } from './tree.js';
 
 // Helm removes `<no value>` from what a template gives, once, so the text is nested to survive that.
@@ -21,7 +22,7 @@ const TEMPLATE = `{{- $directory := "${BASE}" }}
 
 export function helmFiles(base: Release, environments: ReadonlyMap<string, Release>, { chart }: Config): File[] {
   const whole = (release: Release): File[] => {
-    const files = policyFiles(release);
+    const files = policyFiles(keepingParams(release));
     return [...files, kustomization(pathsOf(files))];
   };
   const crds = within(CRDS, crdFiles(base));
@@ -38,4 +39,19 @@ export function helmFiles(base: Release, environments: ReadonlyMap<string, Relea
     // By this, vapc's own commands can read the chart's directory.
     kustomization([...pathsOf(crds), BASE]),
   ];
+}
+
+/**
+ * `helm uninstall` deletes params before the bindings that need them, which then deny everything. So it is told to leave
+ * them. Params that are found by label or by namespace are not kept: one that an upgrade drops would stay in force.
+ */
+function keepingParams(release: Release): Release {
+  const links = paramLinksOf(release);
+  const kept = (param: AnyManifest): AnyManifest => {
+    const own = links.filter((link) => link.param === param);
+    if (!own.some(({ deniesWithout }) => deniesWithout) || !own.every(isFixed)) return param;
+    const annotations = { 'helm.sh/resource-policy': 'keep', ...param.metadata.annotations };
+    return { ...param, metadata: { ...param.metadata, annotations } };
+  };
+  return { ...release, units: release.units.map((unit) => ({ ...unit, params: unit.params.map(kept) })) };
 }

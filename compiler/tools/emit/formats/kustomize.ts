@@ -4,6 +4,7 @@ import { TARGETS } from '#targets';
 import { OVERLAYS } from '#analysis/project';
 import { byIdentity, identityOf, objectsOf, type Manifest, type Release, type Unit } from '../release.js';
 import { joinDocuments, objectYaml } from '../yaml.js';
+import { referenceFiles, type ReferenceFiles } from './references.js';
 import {
   BASE,
   crdFiles,
@@ -22,13 +23,27 @@ export function kustomizeFiles(base: Release, environments: ReadonlyMap<string, 
   const policies = policyFiles(base);
   const first = base.crds.length > 0 ? [CRDS] : [];
   const crds = base.crds.length > 0 ? within(CRDS, listed(crdFiles(base))) : [];
-  if (environments.size === 0) return [...crds, ...policies, kustomization([...first, ...pathsOf(policies)])];
+  if (environments.size === 0)
+    return [...crds, ...policies, ...kustomizationWith(referenceFiles(base), [...first, ...pathsOf(policies)])];
 
   // kustomize refuses an overlay that lies inside its base, so the base moves down a level.
   const overlays = [...environments].flatMap(([name, release]) =>
     within(`${OVERLAYS}/${name}`, overlay(base, release)),
   );
-  return [...crds, ...within(BASE, listed(policies)), ...overlays, kustomization([...first, BASE])];
+  const baseFiles = [...policies, ...kustomizationWith(referenceFiles(base), pathsOf(policies))];
+  return [...crds, ...within(BASE, baseFiles), ...overlays, kustomization([...first, BASE])];
+}
+
+function kustomizationWith(
+  { configurations, standIns }: ReferenceFiles,
+  resources: readonly string[],
+  patches?: readonly object[],
+): File[] {
+  return [
+    ...configurations,
+    ...standIns,
+    kustomization([...resources, ...pathsOf(standIns)], patches, pathsOf(configurations)),
+  ];
 }
 
 interface Patch {
@@ -55,7 +70,11 @@ function overlay(base: Release, release: Release): File[] {
   });
   const resources = [...(base.crds.length > 0 ? [`../../${CRDS}`] : []), ...pathsOf(additions), `../../${BASE}`];
   const entries = patches.map(({ file: [path], target }) => ({ path, target }));
-  return [...additions, ...patches.map(({ file }) => file), kustomization(resources, entries)];
+  return [
+    ...additions,
+    ...patches.map(({ file }) => file),
+    ...kustomizationWith(referenceFiles(release, base), resources, entries),
+  ];
 }
 
 /** A JSON patch of the whole object: a merge would mix two selectors, and kustomize ignores `$patch: replace` at the root. */

@@ -32,7 +32,11 @@ export function pathsOf(files: readonly File[]): string[] {
   return files.map(([path]) => path);
 }
 
-export function kustomization(resources: readonly string[], patches: readonly object[] = []): File {
+export function kustomization(
+  resources: readonly string[],
+  patches: readonly object[] = [],
+  configurations: readonly string[] = [],
+): File {
   const content = {
     apiVersion: 'kustomize.config.k8s.io/v1beta1',
     kind: 'Kustomization',
@@ -40,6 +44,7 @@ export function kustomization(resources: readonly string[], patches: readonly ob
     sortOptions: { order: 'fifo' },
     resources,
     patches: patches.length > 0 ? patches : undefined,
+    configurations: configurations.length > 0 ? configurations : undefined,
   };
   return ['kustomization.yaml', stringifyYaml(content)];
 }

@@ -27,3 +27,5 @@ resources:
   - team-label.yaml
   - trust-bundle.yaml
   - trusted-images.yaml
+configurations:
+  - references.kustomize

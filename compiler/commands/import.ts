@@ -6,12 +6,14 @@ import { isCompiledValidation } from '#targets';
 import { CONFIG_FILE, loadConfig, type Config } from '#analysis/project';
 import {
   importDocuments,
+  inScratchProject,
   newestOf,
   prepareBuild,
   readImportInput,
   type FixtureTally,
   type GapSolver,
   type OriginalPolicy,
+  type ScratchProject,
 } from '#tools/import';
 import { Neighbourhoods } from './build/neighbours.js';
 import { Solver } from './build/solver.js';
@@ -51,12 +53,16 @@ export interface ImportResult {
   readonly fixtures?: FixtureTally;
 }
 
-export async function importPolicies(given: ImportOptions): Promise<ImportResult> {
+export function importPolicies(options: ImportOptions): Promise<ImportResult> {
+  return inScratchProject((scratch) => importWith(scratch, options));
+}
+
+async function importWith(scratch: ScratchProject, given: ImportOptions): Promise<ImportResult> {
   const { paths, out, root, onWarning } = given;
   const kubernetes = namedRelease(given);
   const options = { kubernetes, warn: onWarning };
   const { documents, tests, errors } = readImportInput(paths, options);
-  const imported = await importDocuments(documents, options);
+  const imported = await importDocuments(documents, options, scratch);
   if (imported.originals.length === 0) {
     const message = `there is no policy of Kubernetes, Kyverno or Gatekeeper in ${paths.join(', ')}`;
     throw new InputError([...errors, { id: 'no-policies', message }]);
@@ -70,6 +76,7 @@ export async function importPolicies(given: ImportOptions): Promise<ImportResult
     fixtures === false
       ? undefined
       : await prepareBuild(imported, {
+          scratch,
           tests,
           documents,
           directory,

@@ -43,6 +43,8 @@ export interface AdmissionOptions extends Surroundings, PolicyGroup<PolicyManife
 
 export interface TraceOptions extends Surroundings {
   readonly observe?: Observe;
+  /** Lists only the mutations that match and the validations that fail. That is quicker, where there are many. */
+  readonly isBrief?: boolean;
 }
 
 interface BoundPolicies {
@@ -64,7 +66,7 @@ export class Admission {
   private readonly validation: Dispatcher<PolicyManifest, BindingManifest, Evaluation>;
   private readonly mutator: Mutator;
 
-  /** @param bound Only for `with`, which shares the compiled policies. */
+  /** @param bound Only for `with` and `joined`, which share the compiled policies. */
   constructor(
     private readonly options: AdmissionOptions,
     private readonly bound = bind(options),
@@ -74,6 +76,13 @@ export class Admission {
     this.authorize = options.authorize ?? this.cluster.authorize;
     this.validation = new Dispatcher(validating, bound.validating, this.cluster, this.kubernetes);
     this.mutator = new Mutator(bound.mutating, this.cluster, this.kubernetes);
+  }
+
+  /** The policies of all `parts`, in this order. Their CEL is compiled once, however often they are joined. */
+  static joined(parts: readonly Admission[], kubernetes?: KubernetesVersion): Admission {
+    const validating = parts.flatMap(({ bound }) => bound.validating);
+    const mutating = parts.flatMap(({ bound }) => bound.mutating);
+    return new Admission({ policies: [], bindings: [], kubernetes }, { validating, mutating });
   }
 
   /** The same policies in other surroundings. Their CEL is compiled once for both. */
@@ -92,20 +101,21 @@ export class Admission {
   }
 
   /** The response that `admit` gives, with a record of what every policy did. */
-  trace(request: AdmissionRequest, { observe, ...other }: TraceOptions = {}): Trace {
-    if (other.cluster || other.authorize || other.expand) return this.with(other).trace(request, { observe });
+  trace(request: AdmissionRequest, { observe, isBrief, ...other }: TraceOptions = {}): Trace {
+    if (other.cluster || other.authorize || other.expand) return this.with(other).trace(request, { observe, isBrief });
     const passage = this.passageOf(request, observe);
-    const mutation = this.bound.mutating.length === 0 ? undefined : this.mutator.mutate(passage, true);
+    const mutation = this.bound.mutating.length === 0 ? undefined : this.mutator.mutate(passage, !isBrief);
     if (mutation?.response.allowed === false) return { response: mutation.response, policies: [], mutation };
-    const policies = this.validation.trace(mutation ? afterMutation(passage, mutation) : passage);
+    const mutated = mutation ? afterMutation(passage, mutation) : passage;
+    const policies = isBrief ? this.validation.run(mutated) : this.validation.trace(mutated);
     const response = this.responseOf(policies, request);
     return mutation ? { response: together(mutation, response), policies, mutation } : { response, policies };
   }
 
   /** Runs the mutating policies alone, and gives the object after each of their steps. */
-  mutate(request: AdmissionRequest, { observe, ...other }: TraceOptions = {}): MutationTrace {
-    if (other.cluster || other.authorize || other.expand) return this.with(other).mutate(request, { observe });
-    return this.mutator.mutate(this.passageOf(request, observe), true);
+  mutate(request: AdmissionRequest, { observe, isBrief, ...other }: TraceOptions = {}): MutationTrace {
+    if (other.cluster || other.authorize || other.expand) return this.with(other).mutate(request, { observe, isBrief });
+    return this.mutator.mutate(this.passageOf(request, observe), !isBrief);
   }
 
   private passageOf(request: AdmissionRequest, observe?: Observe): Passage {

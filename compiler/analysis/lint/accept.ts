@@ -40,7 +40,8 @@ export function isAccepted(
 }
 
 function problemWith({ id, rule, written, reason }: Acceptance): { message: string; help: string } | undefined {
-  if (!(ACCEPTABLE as readonly string[]).includes(id)) {
+  // `vacuous-rule` is the build's own finding.
+  if (id !== 'vacuous-rule' && !(ACCEPTABLE as readonly string[]).includes(id)) {
     return { message: `\`${written}\` names no finding that can be accepted`, help: suggestName(id, ACCEPTABLE) };
   }
   if (rule === -1)

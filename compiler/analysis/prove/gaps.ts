@@ -24,8 +24,15 @@ export function provedExpressionsOf(policy: CompiledPolicy): CompiledExpression[
 export function gapsOf(policy: CompiledPolicy, shown: readonly { fixture: Fixture; run: TrialRun }[]): ProofGap[] {
   const sides = isCompiledMutation(policy) ? (['change', 'leave'] as const) : (['pass', 'fail'] as const);
   return provedExpressionsOf(policy)
-    .flatMap(({ index }) => sides.map((side): ProofGap => ({ index, side })))
+    .flatMap(({ index, name }) =>
+      sides.filter((side) => side !== 'pass' || !isBan(policy, name)).map((side): ProofGap => ({ index, side })),
+    )
     .filter((gap) => !shown.some(({ fixture, run }) => fills(run, gap) || intendsToFill(fixture, run, gap, policy)));
+}
+
+/** A rule that is meant to refuse all that its policy matches says so in `accept`. It still needs a fixture that fails. */
+function isBan({ definition: { accept = {} } }: CompiledPolicy, rule: string): boolean {
+  return ['vacuous-rule', `vacuous-rule:${rule}`].some((key) => Object.hasOwn(accept, key));
 }
 
 export function gapFixtureName({ index, side }: ProofGap, policy: CompiledPolicy): string {

@@ -3,7 +3,7 @@ import { InputError, keyOf, suggestName, type Diagnostic, type TestCase } from '
 import type { SolverLimits } from '#authoring';
 import type { CompiledPolicy } from '#targets';
 import { nameIncludes, type PolicyFixtures } from '#analysis/fixtures';
-import type { JointProof, OverlapCheck } from '#analysis/prove';
+import type { JointProof, Overlap, OverlapCheck } from '#analysis/prove';
 import { sumOfTallies, type SecondOpinion, type SecondOpinionTally } from '#analysis/second-opinion';
 import { checkRollout } from '#tools/emit';
 import { variantsOf } from './environments.js';
@@ -11,6 +11,7 @@ import { dataText, policiesKey } from './keys.js';
 import type { Project } from './project.js';
 import type { InvariantCase, Proof } from './proof.js';
 import { JointProofs } from './together.js';
+import { overlapWarnings } from './overlaps.js';
 
 export interface Selection {
   /** Parts of the names of the policies to prove; all unless given. */
@@ -59,7 +60,7 @@ export async function testProject(project: Project, options: TestOptions): Promi
       keyOf(inputs, dataText({ variants, secondOpinion, solver, namedRelease })),
     ] as const;
     const overlapEntry = [`overlap ${name}`, keyOf(inputs, everyPolicy)] as const;
-    const known = { proof: cache.get<CheckedProof>(...proofEntry), overlaps: cache.get<Diagnostic[]>(...overlapEntry) };
+    const known = { proof: cache.get<CheckedProof>(...proofEntry), overlaps: cache.get<Overlap[]>(...overlapEntry) };
     return { policy, variants, proofEntry, overlapEntry, known };
   });
   const unknown = tasks.filter(({ known }) => !known.proof || !known.overlaps).map(({ policy }) => policy);
@@ -67,7 +68,7 @@ export async function testProject(project: Project, options: TestOptions): Promi
 
   // The evaluator is loaded only for what is not remembered.
   let overlap: OverlapCheck | undefined;
-  const done: { policy: CompiledPolicy; proof: CheckedProof; overlaps: Diagnostic[]; joint: JointProof }[] = [];
+  const done: { policy: CompiledPolicy; proof: CheckedProof; overlaps: Overlap[]; joint: JointProof }[] = [];
   for (const { policy, variants, proofEntry, overlapEntry, known } of tasks) {
     if (fixturesOnly && !read.has(policy)) continue;
     const fixtures = read.get(policy) ?? { fixtures: [], cluster: [] };
@@ -102,7 +103,7 @@ export async function testProject(project: Project, options: TestOptions): Promi
       ...checkRollout(project.policies, project.config),
       ...proofs.flatMap(({ diagnostics }) => diagnostics),
       ...proofs.flatMap((proof) => proof.secondOpinion?.diagnostics ?? []),
-      ...done.flatMap(({ overlaps }) => overlaps),
+      ...overlapWarnings(done.flatMap(({ overlaps }) => overlaps)),
       ...withoutRepeats(done.flatMap(({ joint }) => joint.diagnostics)),
     ],
     generated: proofs.reduce((sum, { generated }) => sum + generated, 0),

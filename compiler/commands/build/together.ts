@@ -8,7 +8,7 @@ import { dataText, policyKey } from './keys.js';
 import { Neighbourhoods } from './neighbours.js';
 import type { Project } from './project.js';
 
-const NOTHING: JointProof = { failures: [], diagnostics: [] };
+const NOTHING: JointProof = { failures: [], diagnostics: [], conflicts: [] };
 
 export class JointProofs {
   private neighbourhoods: Neighbourhoods | undefined;

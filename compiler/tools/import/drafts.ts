@@ -2,7 +2,7 @@
 import type { Diagnostic, Document } from '#base';
 import type { BindingManifest, KubernetesVersion, PolicyManifest } from '#k8s/api';
 import type { Loaded } from '#analysis/project';
-import { compileErrors } from './compile-errors.js';
+import { inScratchProject } from './scratch-project.js';
 import { writeModule, type PolicyModule } from './module.js';
 import type { KnownKinds } from './targets.js';
 import { filesOfModules } from './translations.js';
@@ -72,7 +72,7 @@ export function filesOf(drafts: readonly PolicyDraft[]): Map<string, string> {
 
 async function faultsOf(drafts: readonly PolicyDraft[], kubernetes: KubernetesVersion): Promise<Fault[]> {
   const byFile = new Map(drafts.map((draft) => [draft.file, draft]));
-  const errors = await compileErrors([...byFile.keys()], filesOf(drafts), { kubernetes });
+  const errors = await inScratchProject((scratch) => scratch.errorsIn([...byFile.keys()], filesOf(drafts), { kubernetes }));
   return errors.map(({ file, message, lines }) => ({ draft: byFile.get(file)!, message, lines }));
 }
 

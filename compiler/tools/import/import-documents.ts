@@ -8,10 +8,12 @@ import { importPolicies, knownKinds, type ImportedModules } from './import-polic
 import { isOriginalTest } from './tests/read-tests.js';
 import { filesOfModules, identityOf, newestOf, translatePolicies, type TranslatedPolicy } from './translations.js';
 import { differenceWarnings, distinctDifferences } from './known-differences.js';
+import { inScratchProject, type ScratchProject } from './scratch-project.js';
 
 const NATIVE_POLICY = 'ValidatingAdmissionPolicy';
 
-export async function importDocuments(documents: readonly Document[], options: LoadOptions): Promise<ImportedModules> {
+export async function importDocuments(documents: readonly Document[], options: LoadOptions, scratch?: ScratchProject): Promise<ImportedModules> {
+  if (!scratch) return inScratchProject((own) => importDocuments(documents, options, own));
   const foreign = documents.flatMap((document) => {
     const format = SOURCE_FORMATS.find((one) => one.isPolicy(document.value));
     return format ? [{ document, format }] : [];
@@ -32,7 +34,7 @@ export async function importDocuments(documents: readonly Document[], options: L
     known: knownKinds(set.objects),
     kubernetes: options.kubernetes,
     takenNames: set.policies.map(({ manifest }) => manifest.metadata.name),
-  });
+  }, scratch);
   // A template of Gatekeeper's is reported through its constraints.
   const reported = translated.filter(({ translation }) => translation.imported.length + translation.leftOut.length > 0);
   const originals = reported.map(({ document, translation: { imported, leftOut, differences } }) => ({

@@ -6,5 +6,6 @@ export { importDocuments } from './import-documents.js';
 export { importPolicies } from './import-policies.js';
 export { writeModule } from './module.js';
 export { readImportInput } from './read-input.js';
+export { inScratchProject, ScratchProject } from './scratch-project.js';
 export { inTemporaryDirectory } from './temporary.js';
 export { newestOf } from './translations.js';

@@ -2,6 +2,13 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 
+export function writeTexts(directory: string, files: ReadonlyMap<string, string>): void {
+  for (const [file, text] of files) {
+    mkdirSync(dirname(join(directory, file)), { recursive: true });
+    writeFileSync(join(directory, file), text);
+  }
+}
+
 /** Writes `files`, which are texts by path, into a new directory that lasts as long as `use` runs. */
 export async function inTemporaryDirectory<T>(
   files: ReadonlyMap<string, string>,
@@ -9,10 +16,7 @@ export async function inTemporaryDirectory<T>(
 ): Promise<T> {
   const directory = realpathSync(mkdtempSync(join(tmpdir(), 'vapc-import-')));
   try {
-    for (const [file, text] of files) {
-      mkdirSync(dirname(join(directory, file)), { recursive: true });
-      writeFileSync(join(directory, file), text);
-    }
+    writeTexts(directory, files);
     return await use(directory);
   } finally {
     rmSync(directory, { recursive: true, force: true });

@@ -2,7 +2,7 @@
 import { valueAt, type Document } from '#base';
 import { KUBERNETES_VERSIONS, OLDEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 import { printModule } from '#k8s/schema';
-import { compileErrors, type ModuleError } from './compile-errors.js';
+import type { ModuleError, ScratchProject } from './scratch-project.js';
 import {
   Untranslatable,
   type ImportContext,
@@ -37,6 +37,7 @@ export const newestOf = (...releases: (KubernetesVersion | undefined)[]): Kubern
 export async function translatePolicies(
   policies: readonly SourcePolicy[],
   setting: TranslationSetting,
+  scratch: ScratchProject,
 ): Promise<{ translated: TranslatedPolicy[]; kubernetes: KubernetesVersion }> {
   const owners = new Map<string, Attempts | null>(setting.takenNames?.map((name) => [name, null]));
   const all = policies.map((policy) => new Attempts(policy, setting, owners));
@@ -46,7 +47,7 @@ export async function translatePolicies(
     for (const attempts of open) attempts.translate();
     kubernetes = setting.kubernetes ?? newestOf(kubernetes, ...open.map(({ translation }) => translation.kubernetes));
     const modules = open.flatMap(({ translation }) => translation.modules);
-    const errors = await compileErrors(
+    const errors = await scratch.errorsIn(
       modules.map(({ file }) => file),
       filesOfModules(modules),
       { kubernetes },

@@ -34,12 +34,14 @@ export const MOST_TRIES_FOR_A_WITNESS = 20;
 /**
  * The smallest fixture near `probe` of which `holds` is true, expecting what the policy now does.
  * Every candidate is read back as a short fixture first, so its text gives the same result once it is pasted.
+ * Shrinking takes most of the time, and can be left out where it only matters that there is such a fixture.
  */
 export function witnessOf(
   name: string,
   probe: Probe,
   trial: Trial,
   holds: (run: TrialRun, probe: Probe) => boolean,
+  { shrinks = true } = {},
 ): FixtureWitness | undefined {
   const kinds = new Kinds(declaredKindsOf(trial.policy), [...probe.cluster, ...probe.ownCluster]);
   let shown: Pick<FixtureWitness, 'probe' | 'run'> | undefined;
@@ -52,7 +54,7 @@ export function witnessOf(
     shown = { probe: settled, run };
     return true;
   };
-  const { request, ownCluster } = shows(probe) ? shrink(probe, shows) : probe;
+  const { request, ownCluster } = shows(probe) && shrinks ? shrink(probe, shows) : probe;
   if (!shown) return undefined;
 
   const objects = ownCluster.map(({ value }) => value as JsonObject);

@@ -6,6 +6,10 @@ export function accepts({ definition: { accept = {} } }: CompiledPolicy, id: Mut
   return [id, `${id}:${name}`].some((key) => isReason(accept[key]));
 }
 
+export function acceptsAll({ definition: { accept = {} } }: CompiledPolicy, id: MutationCheck): boolean {
+  return isReason(accept[id]);
+}
+
 export function acceptanceHelp(id: MutationCheck, name: string): string {
   return `if this is intended, add \`accept: { '${id}:${name}': 'the reason' }\` to the mutation`;
 }

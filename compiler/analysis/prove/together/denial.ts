@@ -49,7 +49,6 @@ export function denialCheck(gathering: Gathering, triesChains: boolean): JointCh
         ? differenceNote('it does this', before, after)
         : differenceNote('together with the other mutations it does this', before, last.mutate(probe).after ?? after);
       return {
-        id: ID,
         other,
         message: `${policy.definition.name}: it turns a request that is admitted into one that ${other} denies`,
         notes: [change, { message: `then ${message}`, span }],

@@ -87,13 +87,29 @@ export class Gathering {
   /** Unless `needsParams`, a binding that finds no params is passed over: its denial would hide all else. */
   lineUp(written: readonly CompiledPolicy[], needsParams = false): LineUp {
     const policies = withAllParts(written);
-    const manifests = policies.map((policy) => this.rollout.manifestsOf(policy));
-    const groups = policyGroupsOf(needsParams ? manifests : manifests.map(withoutNeedOfParams));
-    return new LineUp(policies, new Admission({ ...groups, kubernetes: this.own.policy.kubernetes }), this);
+    return new LineUp(policies, admissionOf(policies, this.rollout, needsParams), this);
   }
 }
 
-export function withoutNeedOfParams({ manifest, bindings }: PolicyManifests): PolicyManifests {
+/** One for each policy, so that its CEL is compiled once for all the line-ups that it is in. */
+const admissions = new WeakMap<Rollout, WeakMap<CompiledPolicy, Map<boolean, Admission>>>();
+
+export function admissionOf(policies: readonly CompiledPolicy[], rollout: Rollout, needsParams = false): Admission {
+  const known = admissions.get(rollout) ?? new WeakMap<CompiledPolicy, Map<boolean, Admission>>();
+  admissions.set(rollout, known);
+  const parts = policies.map((policy) => {
+    const own = known.get(policy) ?? new Map<boolean, Admission>();
+    if (!own.has(needsParams)) {
+      const manifests = rollout.manifestsOf(policy);
+      const groups = policyGroupsOf([needsParams ? manifests : withoutNeedOfParams(manifests)]);
+      known.set(policy, own.set(needsParams, new Admission({ ...groups, kubernetes: policy.kubernetes })));
+    }
+    return own.get(needsParams)!;
+  });
+  return Admission.joined(parts, policies[0]?.kubernetes);
+}
+
+function withoutNeedOfParams({ manifest, bindings }: PolicyManifests): PolicyManifests {
   return { manifest, bindings: bindings.map(allowingMissingParams) };
 }
 
@@ -110,7 +126,7 @@ export class LineUp {
 
   /** Several checks ask for the same run, and it is the most costly thing that they do. */
   mutate(probe: Probe): MutationTrace {
-    const trace = this.mutated.get(probe) ?? this.admissionFor(probe).mutate(probe.request);
+    const trace = this.mutated.get(probe) ?? this.admissionFor(probe).mutate(probe.request, { isBrief: true });
     this.mutated.set(probe, trace);
     return trace;
   }
@@ -118,8 +134,8 @@ export class LineUp {
   /** One for each policy that denies. `request` stands in for the probe's own. */
   denialsOf(probe: Probe, request: AdmissionRequest = probe.request): Denial[] {
     const admission = this.admissionFor(probe);
-    if (admission.admit(request).allowed) return [];
-    const { policies, mutation } = admission.trace(request);
+    const { response, policies, mutation } = admission.trace(request, { isBrief: true });
+    if (response.allowed) return [];
     const denials = new Map<string, Denial>();
     for (const trace of [...(mutation?.passes.flat() ?? []), ...policies]) {
       const { status } = targetOf(trace.policy).responseOf([trace], '', admission.cluster.kubernetes);

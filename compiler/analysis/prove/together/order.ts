@@ -11,7 +11,8 @@ import type { JointCheck, JointFinding } from './search.js';
 
 const ID = 'order-dependent';
 
-export function orderCheck(gathering: Gathering): JointCheck {
+/** `isKnown` says that a conflict with this mutation has been found already. */
+export function orderCheck(gathering: Gathering, isKnown: (other: string) => boolean): JointCheck {
   const { policy } = gathering.own;
   const { name } = policy.definition;
   const others = gathering.otherMutations.filter(
@@ -25,12 +26,15 @@ export function orderCheck(gathering: Gathering): JointCheck {
     return before && after ? changeOf(before, after, probe.request, gathering.clusterFor(probe)).result : {};
   };
 
+  const pairs = new Map<CompiledPolicy, LineUp[]>();
+  const bothOrders = (other: CompiledPolicy): LineUp[] => {
+    if (!pairs.has(other)) pairs.set(other, [gathering.lineUp([policy, other]), gathering.lineUp([other, policy])]);
+    return pairs.get(other)!;
+  };
+
   const compare = (other: CompiledPolicy, probe: Probe): JointFinding[] => {
     const otherName = other.definition.name;
-    const [ownFirst, otherFirst] = [
-      [policy, other],
-      [other, policy],
-    ].map((pair) => resultOf(gathering.lineUp(pair), probe)) as [JsonObject | string, JsonObject | string];
+    const [ownFirst, otherFirst] = bothOrders(other).map((pair) => resultOf(pair, probe)) as [JsonObject | string, JsonObject | string];
     let note: Note;
     if (typeof ownFirst === 'string') {
       if (typeof otherFirst === 'string') return [];
@@ -43,7 +47,6 @@ export function orderCheck(gathering: Gathering): JointCheck {
     }
     return [
       {
-        id: ID,
         other: otherName,
         message: `${[name, otherName].sort().join(' and ')}: the result depends on which runs first, and the server leaves that to chance`,
         notes: [note, { message: `${otherName} is written here`, span: other.source }],
@@ -56,13 +59,14 @@ export function orderCheck(gathering: Gathering): JointCheck {
     if (only !== undefined)
       return others.flatMap((other) => (other.definition.name === only ? compare(other, probe) : []));
     // Two runs of them all rule out most requests. Only where those differ are the pairs tried.
-    if (others.length === 0) return [];
+    const open = others.filter((other) => !isKnown(other.definition.name));
+    if (open.length === 0) return [];
     const [first, last] = [gathering.first.mutate(probe), gathering.last.mutate(probe)];
     if (first.response.allowed && last.response.allowed && sameJson(first.after, last.after)) return [];
     const [traces = []] = last.passes;
     const matched = new Set(
       traces.flatMap((trace) => (evaluationsOf(trace).length > 0 ? trace.policy.metadata.name : [])),
     );
-    return others.flatMap((other) => (matched.has(other.definition.name) ? compare(other, probe) : []));
+    return open.flatMap((other) => (matched.has(other.definition.name) ? compare(other, probe) : []));
   };
 }

@@ -6,18 +6,22 @@ import { denialCheck } from './denial.js';
 import { AS_WRITTEN, Gathering, type PolicyWithFixtures, type Rollout } from './gathering.js';
 import { orderCheck } from './order.js';
 import { probesWith } from './probes.js';
-import { searchAmong } from './search.js';
+import { ConflictSearch, type Conflicts } from './search.js';
 
 export interface JointProof {
   /** For each fixture, why its `then` does not hold. */
   readonly failures: readonly (readonly Diagnostic[])[];
   readonly diagnostics: readonly Diagnostic[];
+  /** The other policies that the diagnostics are about. */
+  readonly conflicts: readonly Conflicts[];
 }
 
 export interface JointOptions {
   readonly environments: readonly Rollout[];
   /** Only the fixtures are tried, and no other request. */
   readonly fixturesOnly: boolean;
+  /** For a caller that needs only the `conflicts`. It saves the time to find a small fixture for each. */
+  readonly onlyNames?: boolean;
 }
 
 /**
@@ -30,41 +34,45 @@ const REQUESTS = { withAllMutations: 120, withOneMutation: 600, least: 3 };
 export function proveTogether(
   own: PolicyWithFixtures,
   neighbours: readonly PolicyWithFixtures[],
-  { environments, fixturesOnly }: JointOptions,
+  { environments, fixturesOnly, onlyNames = false }: JointOptions,
 ): JointProof {
   const asWritten = new Gathering(own, neighbours, AS_WRITTEN);
   const failures = chainFailuresOf(asWritten);
-  if (!isCompiledMutation(own.policy)) return { failures, diagnostics: [] };
+  if (!isCompiledMutation(own.policy)) return { failures, diagnostics: [], conflicts: [] };
 
   const mutations = neighbours.filter(({ policy }) => isCompiledMutation(policy));
   const validations = neighbours.filter(({ policy }) => !isCompiledMutation(policy));
   const share = (count: number): number =>
     fixturesOnly ? 0 : Math.max(REQUESTS.least, Math.floor(count / (mutations.length + 1)));
-  const [known, tried] = [new Set<string>(), new Set<string>()];
-  const diagnostics = [AS_WRITTEN, ...environments].flatMap((rollout) => {
+  const order = new ConflictSearch('order-dependent', own.policy, onlyNames);
+  const denial = new ConflictSearch('mutation-denied', own.policy, onlyNames);
+  const tried = new Set<string>();
+  for (const rollout of [AS_WRITTEN, ...environments]) {
     const gathering = rollout === AS_WRITTEN ? asWritten : new Gathering(own, neighbours, rollout);
     // Most environments change nothing that matters to a check.
     const isNew = (check: string, policies: readonly CompiledPolicy[]): boolean =>
       tried.size < tried.add(check + effectOf(policies, rollout)).size;
-    const found: Diagnostic[] = [];
-    if (mutations.length > 0 && isNew('order', [own.policy, ...gathering.otherMutations])) {
+    if (mutations.length > 0 && order.isOpen && isNew('order', [own.policy, ...gathering.otherMutations])) {
       const probes = probesWith(gathering, mutations, share(REQUESTS.withAllMutations));
-      found.push(...searchAmong(probes, orderCheck(gathering), gathering, known));
+      order.search(probes, orderCheck(gathering, order.has), rollout);
     }
     const canDeny = gathering.validations.some((policy) => denyingBindingsOf(policy, rollout).length > 0);
-    if (canDeny && isNew('denial', gathering.members)) {
+    if (canDeny && denial.isOpen && isNew('denial', gathering.members)) {
       for (const triesChains of mutations.length > 0 ? [false, true] : [false]) {
         const probes = probesWith(
           gathering,
           validations,
           share(triesChains ? REQUESTS.withAllMutations : REQUESTS.withOneMutation),
         );
-        found.push(...searchAmong(probes, denialCheck(gathering, triesChains), gathering, known));
+        denial.search(probes, denialCheck(gathering, triesChains), rollout);
       }
     }
-    return found;
-  });
-  return { failures, diagnostics };
+  }
+  return {
+    failures,
+    diagnostics: [...order.diagnostics(), ...denial.diagnostics()],
+    conflicts: [order.conflicts(), denial.conflicts()].filter(({ others }) => others.length > 0),
+  };
 }
 
 function denyingBindingsOf(policy: CompiledPolicy, { manifestsOf }: Rollout): CompiledPolicy['bindings'] {

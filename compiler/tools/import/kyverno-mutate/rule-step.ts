@@ -63,6 +63,11 @@ export function writeRuleStep(block: StepBlock, setting: StepSetting): void {
   const applies = and(matched, not(isExcluded(request)), not(isExcepted(policy, exceptions, scope)));
   const { holds, fails } = conditionsOf(rule['preconditions'], scope);
   if (and(applies, or(holds, fails)) === false) return;
+  if (holds === false)
+    return setting.warn(
+      `on ${request.setting.operation} the rule ${textAt(rule, 'name')!.replace(/^autogen-(cronjob-)?/, '')} changes nothing, so the step is not run there, although Kyverno reports an error where a precondition reads an absent field`,
+      'nothing needs doing, unless you rely on that error to refuse requests',
+    );
   const leaveUnless = (formula: Formula): void => block.when(testCode(not(formula)), (then) => then.add('return'));
   leaveUnless(applies);
   block.failWhen(testCode(fails), NO_VALUE);

@@ -4,6 +4,7 @@ import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const VAPC = fileURLToPath(new URL('../../bin/vapc.js', import.meta.url));
+const USAGE_REPORTER = fileURLToPath(new URL('report-usage.cjs', import.meta.url));
 
 export const node = (...args) => [process.execPath, ...args];
 export const vapc = (...args) => node(VAPC, ...args);
@@ -64,7 +65,15 @@ export function race(sides, { rounds, clock }) {
 
 /** The most memory that a Node command, which has no `taskset` before it, holds at once, in MB. */
 export function peakMegabytes([program, ...args]) {
-  const reporter = fileURLToPath(new URL('report-memory.cjs', import.meta.url));
-  const { stderr } = run([program, '--require', reporter, ...args], { stdio: ['ignore', 'ignore', 'pipe'] });
-  return Number(stderr.trim().split('\n').at(-1)) / 1e6;
+  const { stderr } = run([program, '--require', USAGE_REPORTER, ...args], { stdio: ['ignore', 'ignore', 'pipe'] });
+  return usageIn(stderr).bytes / 1e6;
 }
+
+/** The CPU seconds and peak bytes of a Node command, with its exit status and output. It may fail. */
+export function usageOf([program, ...args], cwd) {
+  const options = { cwd, encoding: 'utf8', maxBuffer: 2 ** 30 };
+  const { status, stdout, stderr } = spawnSync(program, ['--require', USAGE_REPORTER, ...args], options);
+  return { status, stdout, stderr, ...usageIn(stderr) };
+}
+
+const usageIn = (stderr) => JSON.parse(stderr.trim().split('\n').at(-1));

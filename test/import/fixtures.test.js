@@ -5,6 +5,7 @@ import { parseDocuments } from '#base';
 import { build, importPolicies } from 'vapc/commands';
 import { codeBlocks } from '../support/docs.js';
 import { makeProject, vapc } from '../support/project.js';
+import { clusterPolicy } from './kyverno-support.js';
 import { constraint, deployment, pod, template, validatingPolicy } from './migration.js';
 
 const yaml = (...objects) => objects.map((object) => `---\n${JSON.stringify(object)}\n`).join('');
@@ -188,6 +189,10 @@ test.serial(
       { expect: 'allow' },
       { deny: 'no', object: { spec: { hostPID: true } } },
     ]);
+    t.like(
+      result.diagnostics.filter(({ id }) => id === 'condition-as-check'),
+      [{ notes: [{ message: 'this was done in ban' }] }],
+    );
     t.regex(result.textOf('policies/idle.ts'), /no request can break it\.\n {4}\/\/ idle: \{/);
     t.regex(result.textOf('policies/mute.ts'), /\/\/ message: /);
     t.regex(result.textOf('policies/errs.ts'), /^ {4}errs: \{/m);
@@ -218,4 +223,51 @@ test.serial('a test that gives an unusable fixture does not stop the other polic
   });
   t.regex([...result.said('not-imported'), ...result.said('import-unfinished')].join(), /name/);
   t.is(result.fixturesOf('q/generated.yaml').length, 2);
+});
+
+test.serial('a ban of a whole kind, an idle policy and mutations that conflict all build as imported', async (t) => {
+  const on = (kind, more) => ({ match: { any: [{ resources: { kinds: [kind], ...more } }] } });
+  const onCreate = on('ConfigMap', { operations: ['CREATE'] });
+  const labelling = (name, key, value) =>
+    clusterPolicy(name, [{ ...onCreate, mutate: { patchStrategicMerge: { metadata: { labels: { [key]: value } } } } }]);
+  const teams = Array.from({ length: 13 }, (_, i) => labelling(`team-${i + 10}`, 'team', `t${i}`));
+  const all = (...conditions) => ({ all: conditions.map(([key, value]) => ({ key, operator: 'Equals', value })) });
+  const result = await importInto(t, {
+    'old/policies.yaml': yaml(
+      clusterPolicy('ban', [{ ...on('Endpoints', { operations: ['CREATE'] }), validate: { deny: {} } }]),
+      clusterPolicy('idle', [{ ...onCreate, validate: { deny: { conditions: all(['a', 'b']) } } }]),
+      clusterPolicy('not-gold', [
+        { ...onCreate, validate: { pattern: { metadata: { '=(labels)': { '=(tier)': '!gold' } } } } },
+      ]),
+      clusterPolicy('only-new', [
+        {
+          ...on('Secret'),
+          preconditions: all(
+            ['{{ request.object.metadata.labels.app }}', 'web'],
+            ['{{ request.operation }}', 'CREATE'],
+          ),
+          mutate: { patchStrategicMerge: { immutable: true } },
+        },
+      ]),
+      labelling('gold', 'tier', 'gold'),
+      labelling('silver', 'tier', 'silver'),
+      ...teams,
+    ),
+  });
+  const acceptedBy = (name) => result.textOf(`policies/${name}.ts`).match(/(?<=')[\w:-]+(?=': 'imported as)/g);
+  t.deepEqual(['ban', 'gold', 'silver', 'team-10'].map(acceptedBy), [
+    ['vacuous-rule:r0'],
+    ['mutation-denied:not-gold', 'order-dependent:silver'],
+    null,
+    ['order-dependent'],
+  ]);
+  t.regex(result.textOf('policies/idle.ts'), /no request can break it\.\n\/\/ export default policy/);
+  t.is(result.said('imported-fault').filter((message) => message.startsWith('team-')).length, teams.length);
+  t.regex(result.said('kyverno-behaviour').join(), /on UPDATE the rule r0 changes nothing/);
+  t.deepEqual(result.fixtures.unfinished, []);
+  const built = await build({ root: result.root, solver: false });
+  t.deepEqual(
+    built.diagnostics.filter(({ severity }) => severity === 'error'),
+    [],
+  );
 });

@@ -163,3 +163,19 @@ test('only policies with a resource and an operation in common are tried togethe
   t.deepEqual(namesNear(all[0]), ['CREATE pods/*', '* *']);
   t.is(namesNear(all[4]).length, 4);
 });
+
+test('a mutation with many conflicts shows two, names the next ten, and says that it stopped', async (t) => {
+  const teams = Array.from({ length: 15 }, (_, i) => labelDefault(`m${i + 10}`, 'team', `team-${i}`));
+  const { found } = await proveMutations(t, Object.assign({}, ...teams));
+  const ofFirst = found.filter(({ span }) => span.file.endsWith('m10.ts'));
+  t.deepEqual(
+    ofFirst.map(({ message }) => message.match(/m\d\d/g).length),
+    [2, 2, 11],
+  );
+  t.like(ofFirst[2], {
+    id: 'order-dependent',
+    severity: 'error',
+    notes: [{ message: 'vapc stopped looking after 12, so there may be more' }],
+  });
+  t.true(found.length <= 3 * teams.length);
+});

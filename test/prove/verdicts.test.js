@@ -275,3 +275,25 @@ test('filters choose policies and fixtures, and one that matches nothing is an e
   await t.throwsAsync(run({ name: 'tame' }), { message: 'no fixture has "tame" in its name' });
   await t.throwsAsync(run({ policies: ['mpas'] }), { message: 'no policy has `mpas` in its name' });
 });
+
+test('a policy that denies many fixtures of others gets one warning', async (t) => {
+  const strict = policyModule(`  rules: { named: { check: ({ object }) => object.metadata.name === 'b' } },`);
+  const allowed = ['one', 'two'].map((name) => `name: ${name}, set: { metadata.name: ${name} }, expect: allow`);
+  const { found } = await prove(t, policyModule(SAFE_MODE), suite(...BOTH_SIDES, ...allowed), {
+    'policies/other.ts': strict.replace("'maps'", "'other'"),
+    'fixtures/other/a.yaml': suite('name: a, deny: named', 'name: b, set: { metadata.name: b }, expect: allow'),
+  });
+  t.deepEqual(
+    found.map(({ id, notes }) => [id, notes.at(-1).message]),
+    [['denied-elsewhere', 'other denies 3 such fixtures: 3 of maps']],
+  );
+});
+
+test('a ban that says so needs no fixture that passes, but still one that fails', async (t) => {
+  const rules = `rules: { banned: { check: () => false } },`;
+  const ban = policyModule(`${rules} accept: { 'vacuous-rule:banned': 'use Secrets' },`);
+  t.deepEqual((await prove(t, ban, suite('name: any, deny: banned'))).found, []);
+  t.deepEqual((await prove(t, policyModule(rules), suite('name: any, deny: banned'))).ids, ['unproven-rule']);
+  const elsewhere = 'name: other, object: { apiVersion: v1, kind: Secret, metadata: { name: a } }, expect: not-matched';
+  t.deepEqual((await prove(t, ban, suite(elsewhere))).ids, ['unproven-rule']);
+});

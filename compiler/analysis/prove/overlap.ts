@@ -1,11 +1,11 @@
 import type { Diagnostic } from '#base';
 import {
-  type Admission,
   isCompiledMutation,
   isCompiledValidation,
   rulesOf,
   validating,
   withAllParts,
+  type Admission,
   type CompiledPolicy,
 } from '#targets';
 import type { Fixture } from '#analysis/fixtures';

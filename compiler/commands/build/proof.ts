@@ -163,7 +163,9 @@ function unprovenSide(
   const subject = `${policy.definition.name}:`;
   if (answer?.status === 'never') {
     const help =
-      side === 'fail' ? 'it checks nothing: mend it or remove it' : `it refuses every request that the policy matches; if such a ban is meant, add \`accept: { 'vacuous-rule:${name}': 'the reason' }\``;
+      side === 'fail'
+        ? 'it checks nothing: mend it or remove it'
+        : `it refuses every request that the policy matches; if such a ban is meant, add \`accept: { 'vacuous-rule:${name}': 'the reason' }\``;
     return {
       id: 'vacuous-rule',
       severity: 'error',

@@ -72,7 +72,9 @@ export function filesOf(drafts: readonly PolicyDraft[]): Map<string, string> {
 
 async function faultsOf(drafts: readonly PolicyDraft[], kubernetes: KubernetesVersion): Promise<Fault[]> {
   const byFile = new Map(drafts.map((draft) => [draft.file, draft]));
-  const errors = await inScratchProject((scratch) => scratch.errorsIn([...byFile.keys()], filesOf(drafts), { kubernetes }));
+  const errors = await inScratchProject((scratch) =>
+    scratch.errorsIn([...byFile.keys()], filesOf(drafts), { kubernetes }),
+  );
   return errors.map(({ file, message, lines }) => ({ draft: byFile.get(file)!, message, lines }));
 }
 

@@ -12,7 +12,11 @@ import { inScratchProject, type ScratchProject } from './scratch-project.js';
 
 const NATIVE_POLICY = 'ValidatingAdmissionPolicy';
 
-export async function importDocuments(documents: readonly Document[], options: LoadOptions, scratch?: ScratchProject): Promise<ImportedModules> {
+export async function importDocuments(
+  documents: readonly Document[],
+  options: LoadOptions,
+  scratch?: ScratchProject,
+): Promise<ImportedModules> {
   if (!scratch) return inScratchProject((own) => importDocuments(documents, options, own));
   const foreign = documents.flatMap((document) => {
     const format = SOURCE_FORMATS.find((one) => one.isPolicy(document.value));
@@ -29,12 +33,16 @@ export async function importDocuments(documents: readonly Document[], options: L
 
   // Beside another engine's policies lie its tests and their objects, which are too many for a warning each.
   const native = await importPolicies(set, options.kubernetes, foreign.length > 0 ? [] : valid);
-  const { translated, kubernetes } = await translatePolicies(foreign, {
-    documents,
-    known: knownKinds(set.objects),
-    kubernetes: options.kubernetes,
-    takenNames: set.policies.map(({ manifest }) => manifest.metadata.name),
-  }, scratch);
+  const { translated, kubernetes } = await translatePolicies(
+    foreign,
+    {
+      documents,
+      known: knownKinds(set.objects),
+      kubernetes: options.kubernetes,
+      takenNames: set.policies.map(({ manifest }) => manifest.metadata.name),
+    },
+    scratch,
+  );
   // A template of Gatekeeper's is reported through its constraints.
   const reported = translated.filter(({ translation }) => translation.imported.length + translation.leftOut.length > 0);
   const originals = reported.map(({ document, translation: { imported, leftOut, differences } }) => ({

@@ -34,7 +34,10 @@ export function orderCheck(gathering: Gathering, isKnown: (other: string) => boo
 
   const compare = (other: CompiledPolicy, probe: Probe): JointFinding[] => {
     const otherName = other.definition.name;
-    const [ownFirst, otherFirst] = bothOrders(other).map((pair) => resultOf(pair, probe)) as [JsonObject | string, JsonObject | string];
+    const [ownFirst, otherFirst] = bothOrders(other).map((pair) => resultOf(pair, probe)) as [
+      JsonObject | string,
+      JsonObject | string,
+    ];
     let note: Note;
     if (typeof ownFirst === 'string') {
       if (typeof otherFirst === 'string') return [];

@@ -108,8 +108,17 @@ export class ConflictSearch {
       ...finding.notes,
       ...(environment === undefined ? [] : [{ message: `this happens in the environment ${environment}` }]),
       ...(fixture ? [{ message: `it was found on the request of "${fixture.name}"`, span: fixture.span() }] : []),
-      ...(witness ? [{ message: `this fixture of ${policy.definition.name} shows it:\n${witness.text.trimEnd()}` }] : []),
+      ...(witness
+        ? [{ message: `this fixture of ${policy.definition.name} shows it:\n${witness.text.trimEnd()}` }]
+        : []),
     ];
-    this.shown.push({ id, severity: 'error', message: finding.message, span: policy.source, notes, help: finding.help });
+    this.shown.push({
+      id,
+      severity: 'error',
+      message: finding.message,
+      span: policy.source,
+      notes,
+      help: finding.help,
+    });
   }
 }

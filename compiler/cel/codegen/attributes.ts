@@ -14,16 +14,9 @@ import { skipsMacroVariables } from '../names.js';
 import { NONE, Optional } from '../runtime/optional.js';
 import { absence, qualify } from '../runtime/qualify.js';
 import { rewrapperOf } from '../runtime/rewrap.js';
-import { CelError, NO_SUCH_OVERLOAD } from '../runtime/value.js';
-import {
-  js,
-  type Code,
-  type Generate,
-  type MacroVariable,
-  type CodeName,
-  type CodeScope,
-  type Writer,
-} from './writer.js';
+import { CelError } from '../runtime/value.js';
+import type { CodeScope, Generate, MacroVariable } from './scope.js';
+import { js, type Code, type CodeName, type Writer } from './writer.js';
 
 type Step = Select | Index | Has;
 
@@ -140,8 +133,7 @@ class Attribute {
   private choose({ condition, then, otherwise }: Conditional, part?: Expr): void {
     const { writer } = this;
     const choice = this.generate(condition, this.scope);
-    const fault = js`${writer.isError(choice)} ? ${choice} : ${writer.constant(NO_SUCH_OVERLOAD)}`;
-    this.stopIf(js`typeof ${choice} !== 'boolean'`, fault, part);
+    this.stopIf(js`typeof ${choice} !== 'boolean'`, writer.notABool(choice), part);
     writer.block(js`if (${choice})`, () => this.follow(then));
     writer.block(js`else`, () => this.follow(otherwise));
   }

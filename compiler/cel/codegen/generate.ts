@@ -5,15 +5,8 @@ import { addElement, MapBuilder } from '../runtime/construct.js';
 import { writeAttribute } from './attributes.js';
 import { writeCall } from './calls.js';
 import { LIST_COST, writeLogicalStep, writeMacro } from './macros.js';
-import {
-  js,
-  Writer,
-  type Evaluator,
-  type EvaluatorMode,
-  type Generate,
-  type CodeName,
-  type CodeScope,
-} from './writer.js';
+import type { CodeScope, Generate } from './scope.js';
+import { js, Writer, type CodeName, type Evaluator, type EvaluatorMode } from './writer.js';
 import { noteGoForm } from '../runtime/go-forms.js';
 import { makeStruct, setField } from '../runtime/patch-values.js';
 import { goFormMadeBy } from './go-forms.js';

@@ -8,24 +8,9 @@ import { itemsOf, MapBuilder, pairsOf } from '../runtime/construct.js';
 import { NONE, Optional } from '../runtime/optional.js';
 import { rewrapperOf, taken } from '../runtime/rewrap.js';
 import { pairwiseCost, sortByKeys } from '../runtime/sorting.js';
-import {
-  CelError,
-  isList,
-  NO_SUCH_OVERLOAD,
-  noOverload,
-  type CelList,
-  type CelResult,
-  type CelValue,
-} from '../runtime/value.js';
-import {
-  js,
-  type Code,
-  type Generate,
-  type MacroVariable,
-  type CodeName,
-  type CodeScope,
-  type Writer,
-} from './writer.js';
+import { CelError, isList, noOverload, type CelList, type CelResult, type CelValue } from '../runtime/value.js';
+import { js, type Code, type CodeName, type Writer } from './writer.js';
+import type { CodeScope, Generate, MacroVariable } from './scope.js';
 
 export const LIST_COST = 10;
 
@@ -104,13 +89,8 @@ export function writeLogicalStep(
   const [decides, neutral] = decisive ? [js`true`, js`false`] : [js`false`, js`true`];
   writer.write(js`if (${operand} === ${decides}) { ${total} = ${decides}; ${then} }`);
   writer.write(
-    js`else if (${operand} !== ${neutral} && ${total} === ${neutral}) ${total} = ${fault(writer, operand)};`,
+    js`else if (${operand} !== ${neutral} && ${total} === ${neutral}) ${total} = ${writer.notABool(operand)};`,
   );
-}
-
-/** The error for a value that should have been a bool. */
-function fault(writer: Writer, value: CodeName): Code {
-  return js`${writer.isError(value)} ? ${value} : ${writer.constant(NO_SUCH_OVERLOAD)}`;
 }
 
 function foldOf(
@@ -125,7 +105,7 @@ function foldOf(
       : (total, visit, first) => {
           const holds = visit(condition);
           writer.block(js`if (${holds} === true)`, () => step(total, visit, first));
-          writer.write(js`else if (${holds} !== false) ${total} = ${fault(writer, holds)};`);
+          writer.write(js`else if (${holds} !== false) ${total} = ${writer.notABool(holds)};`);
         };
   const whileSound = (total: CodeName, code: Code): void =>
     writer.write(js`if (!(${writer.isError(total)})) { ${code} }`);

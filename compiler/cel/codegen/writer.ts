@@ -1,7 +1,7 @@
 import type { Expr } from '../ast.js';
 import type { EvaluationPlan } from '../plan.js';
 import { EXPRESSION_COST_LIMIT, type DEFAULT_COST_GATE } from '../runtime/cost.js';
-import { CelError, type CelResult, type CelValue } from '../runtime/value.js';
+import { CelError, NO_SUCH_OVERLOAD, type CelResult, type CelValue } from '../runtime/value.js';
 
 /** The values of the declared variables. One that is undefined is an error where it is used. */
 export interface Activation {
@@ -25,18 +25,6 @@ export interface CelEvaluation {
 }
 
 export type Evaluator = (activation: Activation, observe?: NodeObserver) => CelEvaluation;
-
-/** A macro's variable. */
-export interface MacroVariable {
-  readonly name: CodeName;
-  /** `optMap` charges for its target a second time when its variable is first read. This holds that cost until then. */
-  readonly pendingCost?: CodeName;
-}
-
-export type CodeScope = ReadonlyMap<string, MacroVariable>;
-
-/** Writes the code for a node, and gives the name that then holds its outcome. */
-export type Generate = (node: Expr, scope: CodeScope) => CodeName;
 
 const COST_LIMIT_EXCEEDED = new CelError('operation cancelled: actual cost limit exceeded');
 
@@ -111,6 +99,11 @@ export class Writer {
 
   isError(name: CodeName): Code {
     return this.canFail(name) ? js`${name} instanceof ${this.constant(CelError)}` : js`false`;
+  }
+
+  /** The error for a value that should have been a bool. */
+  notABool(name: CodeName): Code {
+    return js`${this.isError(name)} ? ${name} : ${this.constant(NO_SUCH_OVERLOAD)}`;
   }
 
   charge(amount: Code | number): void {

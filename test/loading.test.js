@@ -1,5 +1,6 @@
 /** How the parts of compiler/ meet, and what each command loads. */
 import test from 'ava';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { importProblem } from '../scripts/parts-rule.js';
 import { ROOT, run } from './support/project.js';
@@ -23,3 +24,12 @@ for (const command of ['eval', 'replay', 'build', 'test', 'lint', 'audit']) {
     t.notRegex(stdout, /ts-morph|z3-solver|node-fetch/);
   });
 }
+
+test('eval and replay need no ES module, such as the API for authors, which takes longer to load than they run', (t) => {
+  const needs = Object.entries(JSON.parse(readFileSync(join(ROOT, 'dist/bundles/es-modules.json'), 'utf8')));
+  const ofCommands = needs.filter(([bundle]) => /^cli\/(main|eval|replay)\b/.test(bundle));
+  t.deepEqual(
+    ofCommands.map(([, modules]) => modules),
+    [[], [], []],
+  );
+});

@@ -13,7 +13,6 @@ export { isMutation, type MutatingOperation, type MutatingPolicy, type Step, typ
 export {
   isPolicy,
   POLICY_OBSERVER,
-  POLICY_SEVERITIES,
   type Binding,
   type DefaultsToSkip,
   type Details,
@@ -23,6 +22,7 @@ export {
   type Matching,
   type Policy,
   type PolicyBase,
+  type PolicySeverity,
   type Predicate,
 } from './policy.js';
 export { cel, RawCelError } from './raw.js';

@@ -42,8 +42,7 @@ export type DefaultOperation<R> =
   UsualOperationOf<R> extends infer O ? (O extends 'CONNECT' ? O : 'CREATE' | 'UPDATE') : never;
 
 /** From least to most grave, as a PolicyReport has them. */
-export const POLICY_SEVERITIES = ['info', 'low', 'medium', 'high', 'critical'] as const;
-export type PolicySeverity = (typeof POLICY_SEVERITIES)[number];
+export type PolicySeverity = 'info' | 'low' | 'medium' | 'high' | 'critical';
 
 /** What reports say of a policy, a rule or a step. None of it changes a verdict. */
 export interface Details {

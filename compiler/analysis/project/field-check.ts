@@ -9,11 +9,20 @@ import {
   shapeOfResource,
   type Catalogue,
   type DroppedField,
+  type ServedResource,
   type Shape,
 } from '#k8s/schema';
 import type { PolicySet } from './policy-set.js';
 
 type SpanAt = (path: Path) => Span | undefined;
+
+interface KnownKind {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly served: ServedResource | undefined;
+  readonly shape: Shape | undefined;
+  readonly isInRelease: boolean;
+}
 
 /** An input with more kinds of unknown field than this is not worth listing in full. */
 const MOST_WARNINGS = 100;
@@ -23,6 +32,7 @@ const NAME_THE_RELEASE = "name your cluster's release with --kubernetes, or in v
 export class FieldCheck {
   readonly warnings: Diagnostic[] = [];
   private readonly reported = new Set<string>();
+  private latest?: KnownKind;
 
   /** `readNames` are the words of the policies. A gate that is off matters only for a field that a policy names. */
   constructor(
@@ -44,10 +54,9 @@ export class FieldCheck {
   private check(object: Json | undefined, spanAt: SpanAt, isWritten: boolean): void {
     const [apiVersion, kind] = [ownValue(object, 'apiVersion'), ownValue(object, 'kind')];
     if (typeof apiVersion !== 'string' || typeof kind !== 'string') return;
-    const served = this.catalogue.byKind(apiVersion, kind);
-    const shape: Shape | undefined = served && shapeOfResource(served);
+    const { served, shape, isInRelease } = this.kindOf(apiVersion, kind);
     if (!served || !shape) return;
-    if (!existsIn(served, this.kubernetes)) {
+    if (!isInRelease) {
       return this.report(`${apiVersion} ${kind}`, () => ({
         id: 'not-in-release',
         message: `Kubernetes ${this.kubernetes} does not serve ${kind} of ${apiVersion} by default: ${describeLifetime(served)}`,
@@ -61,6 +70,14 @@ export class FieldCheck {
       const isBuiltin = builtinTypeName(apiVersion, kind) !== undefined;
       this.report(key, () => ({ ...this.describe(field, kind, isBuiltin, isWritten), span: spanAt(field.path) }));
     }
+  }
+
+  /** Objects mostly come in runs of one kind. */
+  private kindOf(apiVersion: string, kind: string): KnownKind {
+    if (this.latest?.kind === kind && this.latest.apiVersion === apiVersion) return this.latest;
+    const served = this.catalogue.byKind(apiVersion, kind);
+    const isInRelease = served !== undefined && existsIn(served, this.kubernetes);
+    return (this.latest = { apiVersion, kind, served, shape: served && shapeOfResource(served), isInRelease });
   }
 
   private describe(

@@ -10,7 +10,7 @@ import {
 } from '#base';
 import type { GroupVersionKind, GroupVersionResource, Operation, Reason, Request, UserInfo } from '#k8s/api';
 import { locateProblem } from './field-diagnostics.js';
-import { fieldStructuresOf, structureProblems, type FieldProblem, type Structure } from './structure.js';
+import { fieldStructuresOf, quickTestOf, structureProblems, type FieldProblem, type Structure } from './structure.js';
 import { REQUEST_SHAPE } from './context-shapes.js';
 
 /** The `request` of an AdmissionReview. Its objects are in the version of `kind`, and already have their defaults. */
@@ -46,6 +46,8 @@ const REQUEST: Structure = {
   open: true,
 };
 
+const isPlainlyRight = quickTestOf(REQUEST);
+
 export function isReview(value: Json): boolean {
   const kind = ownValue(value, 'kind');
   return kind === undefined ? ownValue(value, 'request') !== undefined : kind === 'AdmissionReview';
@@ -56,7 +58,7 @@ export function requestOf(review: Document): AdmissionRequest {
   const request = ownValue(review.value, 'request');
   if (!isReview(review.value) || !isJsonObject(request)) throw notAReview(review);
 
-  const problems = structureProblems(request, REQUEST);
+  const problems = isPlainlyRight(request) ? [] : structureProblems(request, REQUEST);
   if (problems.length === 0) addMissingFields(request, problems);
   if (problems.length === 0) return request as unknown as AdmissionRequest;
 
@@ -72,16 +74,17 @@ function addMissingFields(request: JsonObject, problems: FieldProblem[]): void {
     const help = suggestName(typeof operation === 'string' ? operation : '', OPERATIONS);
     problems.push({ path: ['operation'], message, help });
   }
-  const requireParts = (field: string, name: string, example: string): void => {
-    const parts = request[field] as JsonObject | null | undefined;
-    if (parts ? parts['version'] && parts[name] : field !== name) return;
-    const help = `write it like { group: apps, version: v1, ${name}: ${example} }`;
-    problems.push({ path: [field], message: `needs \`version\` and \`${name}\``, help });
-  };
-  requireParts('kind', 'kind', 'Deployment');
-  requireParts('requestKind', 'kind', 'Deployment');
-  requireParts('resource', 'resource', 'deployments');
-  requireParts('requestResource', 'resource', 'deployments');
+  const { kind, requestKind, resource, requestResource } = request as Partial<AdmissionRequest>;
+  if (!kind?.version || !kind.kind) problems.push(lacksParts('kind', 'kind'));
+  if (requestKind && !(requestKind.version && requestKind.kind)) problems.push(lacksParts('requestKind', 'kind'));
+  if (!resource?.version || !resource.resource) problems.push(lacksParts('resource', 'resource'));
+  if (requestResource && !(requestResource.version && requestResource.resource))
+    problems.push(lacksParts('requestResource', 'resource'));
+}
+
+function lacksParts(field: string, name: 'kind' | 'resource'): FieldProblem {
+  const help = `write it like { group: apps, version: v1, ${name}: ${name === 'kind' ? 'Deployment' : 'deployments'} }`;
+  return { path: [field], message: `needs \`version\` and \`${name}\``, help };
 }
 
 function notAReview(document: Document): InputError {

@@ -38,7 +38,7 @@ function structureOf(shape: Shape): Structure {
   return shape.kind === 'string' ? 'string' : shape.kind === 'bool' ? 'boolean' : 'any';
 }
 
-/** The values of the wrong type and the unknown fields. This runs for every review, so it copies nothing. */
+/** The values of the wrong type and the unknown fields. */
 export function structureProblems(root: Json | undefined, rootStructure: Structure): FieldProblem[] {
   const problems: FieldProblem[] = [];
   const path: (string | number)[] = [];
@@ -76,6 +76,28 @@ export function structureProblems(root: Json | undefined, rootStructure: Structu
 
   visit(root, rootStructure);
   return problems;
+}
+
+/** A test that is true only where `structureProblems` finds nothing, for what is checked for every request. */
+export function quickTestOf(structure: Structure): (value: Json | undefined) => boolean {
+  if (structure === 'any') return () => true;
+  if (structure === 'object') return (value) => value === null || isJsonObject(value);
+  if (structure === 'string') return (value) => typeof value === 'string' || value === null;
+  if (structure === 'boolean') return (value) => typeof value === 'boolean' || value === null;
+  if ('list' in structure) {
+    const fits = quickTestOf(structure.list);
+    return (value) => (Array.isArray(value) ? value.every(fits) : value === null);
+  }
+  if ('map' in structure) {
+    const fits = quickTestOf(structure.map);
+    return (value) => (isJsonObject(value) ? Object.values(value).every(fits) : value === null);
+  }
+  const tests = new Map(Object.entries(structure.fields).map(([name, field]) => [name, quickTestOf(field)]));
+  return (value) => {
+    if (!isJsonObject(value)) return value === null;
+    for (const key in value) if (tests.get(key)?.(value[key]) !== true) return false;
+    return true;
+  };
 }
 
 /** `subresource` for `subResource` would silently change the verdict, so it is refused even where unknown fields are allowed. */

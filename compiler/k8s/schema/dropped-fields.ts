@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { installedPath, isJsonObject, type Json, type Path } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 import { existsIn, type Lifetime } from './builtin-data.js';
+import { isKeptWhole } from './kept-whole.js';
 import type { ObjectShape, Shape } from './shape.js';
 
 export type DroppedField = { readonly path: Path } & (
@@ -23,8 +24,17 @@ export function droppedFields(
   kubernetes: KubernetesVersion,
   isGateWanted?: (name: string) => boolean,
 ): DroppedField[] {
+  if (!isGateWanted && isKeptWhole(value, shape, kubernetes)) return [];
+  return searchFields(value, shape, kubernetes, isGateWanted);
+}
+
+function searchFields(
+  value: Json,
+  shape: Shape,
+  kubernetes: KubernetesVersion,
+  isGateWanted?: (name: string) => boolean,
+): DroppedField[] {
   const found: DroppedField[] = [];
-  if (!isGateWanted && isKeptWhole(value, outlineOf(shape, kubernetes))) return found;
   const path: (string | number)[] = [];
   const visitMember = (step: string | number, member: Json | undefined, inner: Shape): void => {
     if (typeof member !== 'object' || member === null) return;
@@ -57,44 +67,6 @@ export function droppedFields(
   };
   visit(value, shape);
   return found;
-}
-
-/**
- * The field names that a release keeps, and null where nothing below can be dropped. Replay checks every object and
- * seldom finds anything, so it first takes this quicker walk.
- */
-type Outline = { fields?: Map<string, Outline>; members?: Outline; isOpen?: boolean } | null;
-
-const outlines = new Map<KubernetesVersion, WeakMap<Shape, Outline>>();
-
-function outlineOf(shape: Shape, kubernetes: KubernetesVersion): Outline {
-  if (shape.kind === 'list' || shape.kind === 'map') {
-    const members = outlineOf(shape.kind === 'list' ? shape.items : shape.values, kubernetes);
-    return members && { fields: undefined, members, isOpen: false };
-  }
-  if (shape.kind !== 'object') return null;
-  const known = outlines.get(kubernetes) ?? new WeakMap<Shape, Outline>();
-  if (known.has(shape)) return known.get(shape)!;
-  const fields = new Map<string, Outline>();
-  const outline = { fields, members: undefined, isOpen: shape.open };
-  outlines.set(kubernetes, known.set(shape, outline)); // Before its fields, which may lead back to it.
-  for (const [name, { shape: inner, lifetime }] of shape.fields) {
-    if (!lifetime || existsIn(lifetime, kubernetes)) fields.set(name, outlineOf(inner, kubernetes));
-  }
-  return outline;
-}
-
-function isKeptWhole(value: unknown, outline: Outline): boolean {
-  if (outline === null || typeof value !== 'object' || value === null) return true;
-  const { fields, members = null, isOpen } = outline;
-  if (fields === undefined)
-    return (Array.isArray(value) ? value : Object.values(value)).every((each) => isKeptWhole(each, members));
-  for (const name in value) {
-    const inner = fields.get(name);
-    if (inner === undefined ? !isOpen : inner !== null && !isKeptWhole((value as Record<string, unknown>)[name], inner))
-      return false;
-  }
-  return true;
 }
 
 /** "it came in 1.36", for a field that `kubernetes` lacks. */

@@ -1,9 +1,12 @@
 /** The description, severity and link of a policy and its rules. They go into annotations, so YAML and clusters have them too. */
 import { suggestName } from '#base';
 import type { AnyPolicyManifest } from '#k8s/api';
-import { POLICY_SEVERITIES, type Details, type Labelled } from '#authoring';
+import type { Details, Labelled, PolicySeverity } from '#authoring';
 
 export const DETAIL_KEYS = ['description', 'severity', 'link'] as const;
+
+/** From least to most grave. */
+export const POLICY_SEVERITIES = ['info', 'low', 'medium', 'high', 'critical'] as const satisfies PolicySeverity[];
 
 const PREFIX = 'vapc/';
 

@@ -83,6 +83,16 @@ export function bindPolicies<P extends AnyPolicyManifest, B extends AnyBindingMa
   }));
 }
 
+function inNamespaceOf<P, B, E>(
+  request: AdmissionRequest,
+  policies: readonly RoutedPolicy<P, B, E>[],
+): RoutedPolicy<P, B, E>[] {
+  const mayMatch = ({ matcher }: { matcher: Matcher }): boolean => matcher.mayMatchNamespaceOf(request);
+  return policies.filter(
+    (routed) => mayMatch(routed) && (routed.error !== undefined || routed.bindings.some(mayMatch)),
+  );
+}
+
 export class Dispatcher<P extends AnyPolicyManifest, B extends AnyBindingManifest, E> {
   private readonly candidates = new BoundedCache<Candidates<P, B, E>>();
   private latest?: Candidates<P, B, E>;
@@ -98,13 +108,10 @@ export class Dispatcher<P extends AnyPolicyManifest, B extends AnyBindingManifes
   run(passage: Passage): PolicyTraceOf<P, B, E>[] {
     const { request } = passage;
     const { policies, byNamespace } = this.candidatesOf(request);
-    const mayMatch = ({ matcher }: { matcher: Matcher }): boolean => matcher.mayMatchNamespaceOf(request);
-    const candidates = byNamespace.get(request.namespace ?? '', () =>
-      policies.filter((routed) => mayMatch(routed) && (routed.error !== undefined || routed.bindings.some(mayMatch))),
-    );
+    const candidates = byNamespace.get(request.namespace ?? '', () => inNamespaceOf(request, policies));
     const traces: PolicyTraceOf<P, B, E>[] = [];
-    for (const routed of candidates) {
-      const trace = this.runPolicy(routed, passage, false);
+    for (let i = 0; i < candidates.length; i++) {
+      const trace = this.runPolicy(candidates[i]!, passage, false);
       if (trace) traces.push(trace);
     }
     return traces;
@@ -182,18 +189,20 @@ export class Dispatcher<P extends AnyPolicyManifest, B extends AnyBindingManifes
     }
     if (error !== undefined) return { policy, error, bindings: [] };
 
-    const traces: BindingTraceOf<B, E>[] = [];
-    for (const each of routed.bindings) {
-      const { binding, matcher } = each;
-      const match = matcher.match(request);
+    // This runs for every policy of every request, so it makes no list and no closure that it can do without.
+    let traces: BindingTraceOf<B, E>[] | undefined;
+    for (let i = 0; i < routed.bindings.length; i++) {
+      const each = routed.bindings[i]!;
+      const match = each.matcher.match(request);
       if (typeof match !== 'string') {
         const trace = this.runBinding(routed, each, version, passage);
-        if (isTraced || this.hasEffect(trace)) traces.push(trace);
+        if (isTraced || this.hasEffect(trace)) (traces ??= []).push(trace);
       } else if (isTraced) {
-        traces.push({ binding, mismatch: matcher.explain(match, request), evaluations: [] });
+        const mismatch = each.matcher.explain(match, request);
+        (traces ??= []).push({ binding: each.binding, mismatch, evaluations: [] });
       }
     }
-    return isTraced || traces.length > 0 ? { policy, bindings: traces } : undefined;
+    return isTraced || traces ? { policy, bindings: traces ?? [] } : undefined;
   }
 
   private runBinding(
@@ -207,16 +216,18 @@ export class Dispatcher<P extends AnyPolicyManifest, B extends AnyBindingManifes
     const { bound } = routed;
     const { policy } = bound;
     const evaluator = (bound.evaluator ??= this.target.evaluatorOf(policy, this.kubernetes));
-    const evaluations = found.objects.map((params) => {
+    const evaluations = new Array<E>(found.objects.length);
+    for (let i = 0; i < evaluations.length; i++) {
       const context = passage.contextFor(routed, version);
-      return evaluator.evaluate({ context, policy, binding, params, observe: passage.observe });
-    });
+      const params = found.objects[i] ?? null;
+      evaluations[i] = evaluator.evaluate({ context, policy, binding, params, observe: passage.observe });
+    }
     return { binding, evaluations };
   }
 
   private hasEffect({ error, evaluations }: BindingTraceOf<B, E>): boolean {
     if (error !== undefined) return true;
-    for (const evaluation of evaluations) if (this.target.hasEffect(evaluation)) return true;
+    for (let i = 0; i < evaluations.length; i++) if (this.target.hasEffect(evaluations[i]!)) return true;
     return false;
   }
 }

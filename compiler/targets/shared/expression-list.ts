@@ -66,7 +66,10 @@ function resultOf(
 
 export function costOf(results: readonly (ExpressionResult | undefined)[]): number {
   let total = 0;
-  for (const result of results) if (result) total += result.cost + result.variablesCost;
+  for (let i = 0; i < results.length; i++) {
+    const result = results[i];
+    if (result) total += result.cost + result.variablesCost;
+  }
   return total;
 }
 
@@ -76,6 +79,8 @@ export function describeExpressionError(expression: string, error: string): stri
 }
 
 const NO_VARIABLES = new LazyVariables(() => undefined);
+
+const UNDER_WAY = new CelError('a variable that is being evaluated');
 
 /** The server evaluates a variable when it is first used, and afresh for each list, with what that list can see. */
 class Variables {
@@ -102,12 +107,12 @@ class Variables {
   private valueOf(name: string): CelOutcome | undefined {
     const index = this.programs.variableIndexes.get(name);
     if (index === undefined) return undefined;
-    if (this.values[index] === undefined) {
-      // `dyn(variables)` and a repeated name both let a variable reach itself.
-      this.values[index] = new CelError(`composited variable "${name}" refers to itself`);
-      this.values[index] = this.evaluate(name, index);
-    }
-    return this.values[index];
+    const known = this.values[index];
+    // `dyn(variables)` and a repeated name both let a variable reach itself.
+    if (known === UNDER_WAY) return new CelError(`composited variable "${name}" refers to itself`);
+    if (known !== undefined) return known;
+    this.values[index] = UNDER_WAY;
+    return (this.values[index] = this.evaluate(name, index));
   }
 
   private evaluate(name: string, index: number): CelOutcome {

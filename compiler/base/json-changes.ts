@@ -19,12 +19,16 @@ export interface JsonPatchOperation {
 /** Equality as JSON text has it: the order of keys does not count, and `1.0` equals `1`. */
 export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
-  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => sameJson(item, b[i]));
+  if (Array.isArray(a)) {
+    if (!Array.isArray(b) || a.length !== b.length) return false;
+    for (let i = 0; i < a.length; i++) if (!sameJson(a[i], b[i])) return false;
+    return true;
+  }
   if (!isJsonObject(a) || !isJsonObject(b)) return unboxed(a) === unboxed(b);
   const keys = Object.keys(a);
-  return (
-    keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && sameJson(a[key], b[key]))
-  );
+  if (keys.length !== Object.keys(b).length) return false;
+  for (const key of keys) if (!Object.hasOwn(b, key) || !sameJson(a[key], b[key])) return false;
+  return true;
 }
 
 const unboxed = (value: Json | undefined): unknown => (value instanceof WholeDouble ? value.value : value);
@@ -50,7 +54,7 @@ export function jsonPointerOf(path: Path): string {
 
 /** `example.com/team` becomes `example.com~1team`. */
 export function escapePointerKey(key: string): string {
-  return key.replaceAll('~', '~0').replaceAll('/', '~1');
+  return /[~/]/.test(key) ? key.replaceAll('~', '~0').replaceAll('/', '~1') : key;
 }
 
 /** Lines such as `- spec.replicas: 5` and `+ spec.replicas: 3`. */
@@ -65,15 +69,18 @@ export function describeChanges(changes: readonly JsonChange[]): string[] {
 }
 
 function compare(old: Json, value: Json, path: Path, changes: JsonChange[]): void {
-  if (sameJson(old, value)) return;
+  if (old === value) return;
   if (Array.isArray(old) && Array.isArray(value)) return compareLists(old, value, path, changes);
-  if (!isJsonObject(old) || !isJsonObject(value)) return void changes.push({ op: 'replace', path, old, value });
+  if (!isJsonObject(old) || !isJsonObject(value)) {
+    if (!sameJson(old, value)) changes.push({ op: 'replace', path, old, value });
+    return;
+  }
   for (const key of Object.keys(old)) {
     if (!Object.hasOwn(value, key)) changes.push({ op: 'remove', path: [...path, key], old: old[key]! });
   }
   for (const key of Object.keys(value)) {
-    if (Object.hasOwn(old, key)) compare(old[key]!, value[key]!, [...path, key], changes);
-    else changes.push({ op: 'add', path: [...path, key], value: value[key]! });
+    if (!Object.hasOwn(old, key)) changes.push({ op: 'add', path: [...path, key], value: value[key]! });
+    else if (old[key] !== value[key]) compare(old[key]!, value[key]!, [...path, key], changes);
   }
 }
 

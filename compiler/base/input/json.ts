@@ -46,6 +46,7 @@ function isTooDeep(text: string): boolean {
 
 /** Like `JSON.stringify`, but `parseJson` gets every number back as it was. */
 export function stringifyJson(value: unknown, indent = 0): string {
+  if (isOrdinary(value)) return JSON.stringify(value, null, indent);
   const step = ' '.repeat(indent);
   const write = (member: unknown, margin: string): string => {
     if (typeof member === 'bigint') return String(member);
@@ -64,6 +65,14 @@ export function stringifyJson(value: unknown, indent = 0): string {
     return wrap('{', entries, '}');
   };
   return write(value, indent > 0 ? '\n' : '');
+}
+
+/** Whether `JSON.stringify`, which is much faster, writes the value in the same way. */
+function isOrdinary(value: unknown): boolean {
+  if (typeof value !== 'object') return ['string', 'number', 'boolean'].includes(typeof value);
+  if (value === null) return true;
+  if (Array.isArray(value)) return value.every(isOrdinary);
+  return value.constructor === Object && Object.values(value).every(isOrdinary);
 }
 
 /** Always with a point, which YAML 1.1 needs even before an exponent. */

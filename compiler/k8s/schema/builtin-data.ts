@@ -10,7 +10,7 @@ export interface Lifetime {
 }
 
 export function existsIn({ since, until }: Lifetime, kubernetes: KubernetesVersion): boolean {
-  return isAtLeast(kubernetes, since ?? kubernetes) && isAtLeast(until ?? kubernetes, kubernetes);
+  return (!since || isAtLeast(kubernetes, since)) && (!until || isAtLeast(until, kubernetes));
 }
 
 /** A resource or a subresource, in one version. */

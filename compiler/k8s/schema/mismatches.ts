@@ -24,31 +24,33 @@ const EXPECTED: Readonly<Record<Shape['kind'], string>> = {
 /** Unknown fields and values of the wrong type. Null and absence fit everything, since defaults may fill them. */
 export function mismatches(value: Json, shape: Shape): Mismatch[] {
   const found: Mismatch[] = [];
-  const visit = (part: Json, given: Shape, path: Path): void => {
+  const path: (string | number)[] = [];
+  const visitAt = (step: string | number, part: Json, shape: Shape): void => {
+    if (shape.kind === 'string' && typeof part === 'string') return;
+    path.push(step);
+    visit(part, shape);
+    path.pop();
+  };
+  const visit = (part: Json, given: Shape): void => {
     if (part === null) return;
     const expected = fittingShape(part, given);
     if (!expected) {
-      found.push({
-        path,
-        problem: 'type',
-        expected: choicesOf(given)
-          .map(({ kind }) => EXPECTED[kind])
-          .join(' or '),
-      });
+      const choices = choicesOf(given).map(({ kind }) => EXPECTED[kind]);
+      found.push({ path: [...path], problem: 'type', expected: choices.join(' or ') });
     } else if (expected.kind === 'list' && Array.isArray(part)) {
-      part.forEach((item, index) => visit(item, expected.items, [...path, index]));
+      part.forEach((item, index) => visitAt(index, item, expected.items));
     } else if (expected.kind === 'map' && isJsonObject(part)) {
-      for (const [key, member] of Object.entries(part)) visit(member, expected.values, [...path, key]);
+      for (const key in part) visitAt(key, part[key]!, expected.values);
     } else if (expected.kind === 'object' && isJsonObject(part)) {
-      for (const [key, member] of Object.entries(part)) {
+      for (const key in part) {
         const field = expected.fields.get(key);
-        if (field) visit(member, field.shape, [...path, key]);
+        if (field) visitAt(key, part[key]!, field.shape);
         else if (!expected.open)
           found.push({ path: [...path, key], problem: 'unknown', known: [...expected.fields.keys()] });
       }
     }
   };
-  visit(value, shape, []);
+  visit(value, shape);
   return found;
 }
 
@@ -56,7 +58,8 @@ const choicesOf = (shape: Shape): readonly Shape[] => (shape.kind === 'any' && s
 
 /** `shape` if the value has its JSON type. Of a union it is the member that has, and whose discriminant is the value's. */
 export function fittingShape(value: Json, shape: Shape): Shape | undefined {
-  const fitting = choicesOf(shape).find((choice) => fits(value, choice));
+  const among = shape.kind === 'any' ? shape.among : undefined;
+  const fitting = among ? among.find((choice) => fits(value, choice)) : fits(value, shape) ? shape : undefined;
   if (fitting?.kind !== 'object' || !fitting.members) return fitting;
   const [member, ...others] = fitting.members.filter(({ fields }) =>
     [...fields].every(([key, { shape: inner, required }]) => {

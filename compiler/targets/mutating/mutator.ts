@@ -90,10 +90,15 @@ function patchFields(given: JsonObject, mutated: JsonObject): Pick<AdmissionResp
 /** A result that rests on a guess must not pass for the server's. */
 function assumptionsIn(passes: readonly MutatingPolicyTrace[][]): string[] {
   const warnings = new Set<string>();
-  for (const { policy, bindings } of passes.flat()) {
-    for (const { assumption } of bindings.flatMap(({ evaluations }) => evaluations.flatMap(({ steps }) => steps))) {
-      if (assumption) warnings.add(`vapc cannot be sure of policy '${policy.metadata.name}': ${assumption}`);
+  const visit = ({ policy, bindings }: MutatingPolicyTrace): void => {
+    for (const { evaluations } of bindings) {
+      for (const { steps } of evaluations) {
+        for (const { assumption } of steps) {
+          if (assumption) warnings.add(`vapc cannot be sure of policy '${policy.metadata.name}': ${assumption}`);
+        }
+      }
     }
-  }
+  };
+  for (const traces of passes) traces.forEach(visit);
   return [...warnings];
 }

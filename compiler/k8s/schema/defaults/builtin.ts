@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from '#base';
-import { builtinStruct, type BuiltinField, type BuiltinStruct, type BuiltinType } from '../builtin-data.js';
+import { builtinStruct, type BuiltinField, type BuiltinType } from '../builtin-data.js';
 import { configurationDefaults, configurationRegistries } from './configuration.js';
 import type { Steps, Write } from './draft.js';
 import { infrastructureDefaults, infrastructureRegistries } from './infrastructure.js';
@@ -33,21 +33,45 @@ const REGISTRIES: Steps = {
   ...infrastructureRegistries,
 };
 
-const fieldLists = new WeakMap<BuiltinStruct, readonly (readonly [string, BuiltinField])[]>();
-
 /** Fills in the defaults of a well-typed value in wire form, each parent's before its children's. */
-export function applyDefaults(value: Json | undefined, type: BuiltinType, write: Write<JsonObject>): void {
-  if (typeof type !== 'string') {
-    if ('list' in type && Array.isArray(value)) for (const item of value) applyDefaults(item, type.list, write);
-    return;
+export function applyDefaults(value: Json | undefined, type: string, write: Write<JsonObject>): void {
+  const defaults = defaultsOf(type);
+  if (defaults) fillIn(value, defaults, write);
+}
+
+/** What is done to a struct. */
+interface StructDefaults {
+  readonly step: Steps[string] | undefined;
+  /** Only those with a default of their own, or with one somewhere below. */
+  readonly fields: { name: string; fallback: BuiltinField['default']; inner: StructDefaults | undefined }[];
+}
+
+const known = new Map<string, StructDefaults | undefined>();
+
+/** Of a struct or a list of structs. Undefined where there is nothing to do. */
+function defaultsOf(type: BuiltinType): StructDefaults | undefined {
+  if (typeof type !== 'string') return 'list' in type ? defaultsOf(type.list) : undefined;
+  const struct = known.has(type) ? undefined : builtinStruct(type);
+  if (struct !== undefined) {
+    const defaults: StructDefaults = { step: DEFAULTS[type], fields: [] };
+    known.set(type, defaults); // Before its fields, which may lead back to it.
+    for (const [name, field] of Object.entries(struct)) {
+      const inner = defaultsOf(field.type);
+      if (inner || field.default !== undefined) defaults.fields.push({ name, fallback: field.default, inner });
+    }
+    if (!defaults.step && defaults.fields.length === 0) known.set(type, undefined);
   }
-  const struct = builtinStruct(type);
-  if (struct === undefined || !isJsonObject(value)) return;
-  DEFAULTS[type]?.(value as never, write as Write<never>);
-  if (!fieldLists.has(struct)) fieldLists.set(struct, Object.entries(struct));
-  for (const [name, field] of fieldLists.get(struct)!) {
-    if (field.default !== undefined) value[name] ??= field.default;
-    if (typeof value[name] === 'object') applyDefaults(value[name], field.type, write);
+  return known.get(type);
+}
+
+function fillIn(value: Json | undefined, defaults: StructDefaults, write: Write<JsonObject>): void {
+  if (Array.isArray(value)) for (const item of value) fillIn(item, defaults, write);
+  if (!isJsonObject(value)) return;
+  defaults.step?.(value as never, write as Write<never>);
+  for (const { name, fallback, inner } of defaults.fields) {
+    if (fallback !== undefined) value[name] ??= fallback;
+    const member = inner && value[name];
+    if (member) fillIn(member, inner, write);
   }
 }
 

@@ -6,11 +6,9 @@ import { fill, type Draft, type Steps, type Write } from './draft.js';
 const FILE_MODE = 0o644;
 
 function container(value: Draft<k8s.Container>): void {
-  fill(value, {
-    imagePullPolicy: isLatest(value.image) ? 'Always' : 'IfNotPresent',
-    terminationMessagePath: '/dev/termination-log',
-    terminationMessagePolicy: 'File',
-  });
+  value.imagePullPolicy ??= isLatest(value.image) ? 'Always' : 'IfNotPresent';
+  value.terminationMessagePath ??= '/dev/termination-log';
+  value.terminationMessagePolicy ??= 'File';
 }
 
 /** An image with neither tag nor digest is the latest. One that cannot be parsed, as with upper case in its path, is not. */

@@ -1,8 +1,15 @@
 /** What a trip through the server's Go structs does to a built-in kind's JSON. */
-import { BoundedCache, isJsonObject, WholeDouble, type Json, type JsonObject } from '#base';
+import { BoundedCache, isJsonObject, setOwn, WholeDouble, type Json, type JsonObject } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 import { Quantity, ValueError } from '#k8s/values';
-import { builtinStruct, existsIn, isNullWhenEmpty, type BuiltinField, type BuiltinType } from '../builtin-data.js';
+import {
+  builtinStruct,
+  existsIn,
+  isNullWhenEmpty,
+  type BuiltinField,
+  type BuiltinStruct,
+  type BuiltinType,
+} from '../builtin-data.js';
 
 const ZEROS: Readonly<Record<string, Json>> = {
   boolean: false,
@@ -17,60 +24,100 @@ const ZEROS: Readonly<Record<string, Json>> = {
  * A copy of `value` without unknown fields, and with each empty field omitted, null or zero as Go would write it.
  * A part of the wrong type is left as it is.
  */
-export function toWire(value: Json, type: BuiltinType, kubernetes: KubernetesVersion): Json {
-  const member = (item: Json, of: BuiltinType): Json => toWire(item ?? zeroOf(of), of, kubernetes);
-  if (typeof type !== 'string') {
-    if ('list' in type) return Array.isArray(value) ? value.map((item) => member(item, type.list)) : value;
-    if ('enum' in type || !isJsonObject(value)) return value;
-    const convert = (item: Json): Json => (item === null && type.nullable ? null : member(item, type.map));
-    const values = type.map === 'quantity' ? (item: Json) => canonicalQuantity(item ?? 0, true) : convert;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, values(item)]));
-  }
-  if (type === 'quantity') return canonicalQuantity(value, false);
-  if (type === 'bytes' && typeof value === 'string') return value.replace(/[\r\n]/g, ''); // Base64 may come in lines.
-  if (type === 'time' && typeof value === 'string') return inUtc(value);
-  const fields = isJsonObject(value) && wireFieldsOf(type, kubernetes);
-  if (!fields) return value;
+export function toWire(value: Json, type: string, kubernetes: KubernetesVersion): Json {
+  return writerOf(type, kubernetes)(value);
+}
 
-  const result: JsonObject = {};
-  for (const { name, field, isKept } of fields) {
-    const given = value[name] ?? null;
-    const written = given === null && !isKept ? undefined : fieldToWire(given, field, isKept, kubernetes);
-    if (written !== undefined) result[name] = written;
+/** A mutation sends its object through here after each step, so what a type needs is worked out once for a release. */
+type Writer = (value: Json) => Json;
+
+const writers: Partial<Record<KubernetesVersion, Map<BuiltinType, Writer>>> = {};
+
+function writerOf(type: BuiltinType, kubernetes: KubernetesVersion): Writer {
+  const known = (writers[kubernetes] ??= new Map<BuiltinType, Writer>());
+  if (!known.has(type)) known.set(type, makeWriter(type, kubernetes));
+  return known.get(type)!;
+}
+
+const unchanged: Writer = (value) => value;
+
+function makeWriter(type: BuiltinType, kubernetes: KubernetesVersion): Writer {
+  if (typeof type === 'string') {
+    if (type === 'quantity') return (value) => canonicalQuantity(value, false);
+    // Base64 may come in lines.
+    if (type === 'bytes') return (value) => (typeof value === 'string' ? value.replace(/[\r\n]/g, '') : value);
+    if (type === 'time') return (value) => (typeof value === 'string' ? inUtc(value) : value);
+    const struct = builtinStruct(type);
+    return struct ? structWriter(struct, kubernetes) : unchanged;
   }
-  return result;
+  if ('enum' in type) return unchanged;
+  const inner = 'list' in type ? type.list : type.map;
+  const write = writerOf(inner, kubernetes);
+  const member: Writer = (item) => write(item ?? zeroOf(inner));
+  if ('list' in type) return (value) => (Array.isArray(value) ? value.map(member) : value);
+  if (inner === 'quantity') return mapWriter((item) => canonicalQuantity(item ?? 0, true));
+  return mapWriter(type.nullable ? (item) => (item === null ? null : member(item)) : member);
+}
+
+function mapWriter(member: Writer): Writer {
+  return (value) => {
+    if (!isJsonObject(value)) return value;
+    const result: JsonObject = {};
+    for (const key in value) setOwn(result, key, member(value[key]!));
+    return result;
+  };
 }
 
 interface WireField {
   readonly name: string;
-  readonly field: BuiltinField;
+  readonly position: number;
+  readonly declared: BuiltinField;
   /** Whether the release sends the key even when the value is empty. */
   readonly isKept: boolean;
+  /** Made on first use, since structs refer to themselves. */
+  write: Writer | undefined;
 }
 
-/** A mutation sends its object through here after each step, so each struct is looked up once for a release. */
-const wireFields: Partial<Record<KubernetesVersion, Map<string, readonly WireField[] | undefined>>> = {};
+function structWriter(struct: BuiltinStruct, kubernetes: KubernetesVersion): Writer {
+  const fields = Object.entries(struct).map(([name, declared], position): WireField => {
+    const { kept } = declared;
+    const isKept = existsIn(declared, kubernetes) && (kept === true || kept?.includes(kubernetes) === true);
+    return { name, position, declared, isKept, write: undefined };
+  });
+  const kept = fields.filter(({ isKept }) => isKept);
+  const optional = new Map(fields.filter(({ isKept }) => !isKept).map((field) => [field.name, field]));
 
-function wireFieldsOf(type: string, kubernetes: KubernetesVersion): readonly WireField[] | undefined {
-  const known = (wireFields[kubernetes] ??= new Map<string, readonly WireField[] | undefined>());
-  if (!known.has(type)) {
-    const struct = builtinStruct(type);
-    const isKept = (field: BuiltinField): boolean =>
-      existsIn(field, kubernetes) && (field.kept === true || field.kept?.includes(kubernetes) === true);
-    known.set(type, struct && Object.entries(struct).map(([name, field]) => ({ name, field, isKept: isKept(field) })));
-  }
-  return known.get(type);
+  return (value) => {
+    if (!isJsonObject(value)) return value;
+    // An object has few of its struct's fields, so it is quicker to go by its keys and then put those in order.
+    const present = kept.slice();
+    for (const name in value) {
+      const field = optional.get(name);
+      if (field !== undefined) insertInOrder(present, field);
+    }
+    const result: JsonObject = {};
+    for (let i = 0; i < present.length; i++) {
+      const field = present[i]!;
+      const written = fieldToWire(value[field.name] ?? null, field, kubernetes);
+      if (written !== undefined) result[field.name] = written;
+    }
+    return result;
+  };
 }
 
-function fieldToWire(
-  given: Json,
-  field: BuiltinField,
-  isKept: boolean,
-  kubernetes: KubernetesVersion,
-): Json | undefined {
-  if (given === null && isNullWhenEmpty(field)) return null;
-  const value = toWire(given ?? zeroOf(field.type), field.type, kubernetes);
-  return isKept || field.pointer || !isEmpty(value) ? value : undefined;
+function insertInOrder(fields: WireField[], field: WireField): void {
+  let at = fields.length;
+  for (; at > 0 && fields[at - 1]!.position > field.position; at--) fields[at] = fields[at - 1]!;
+  fields[at] = field;
+}
+
+/** Undefined where the field is left out. */
+function fieldToWire(given: Json, field: WireField, kubernetes: KubernetesVersion): Json | undefined {
+  const { declared, isKept } = field;
+  if (given === null && !isKept) return undefined;
+  if (given === null && isNullWhenEmpty(declared)) return null;
+  const value = (field.write ??= writerOf(declared.type, kubernetes))(given ?? zeroOf(declared.type));
+  return isKept || !isEmpty(value) || declared.pointer ? value : undefined;
 }
 
 function zeroOf(type: BuiltinType): Json {
@@ -79,22 +126,24 @@ function zeroOf(type: BuiltinType): Json {
 }
 
 function isEmpty(value: Json): boolean {
-  return !value || ((Array.isArray(value) || isJsonObject(value)) && Object.keys(value).length === 0);
+  if (Array.isArray(value)) return value.length === 0;
+  return isJsonObject(value) ? Object.keys(value).length === 0 : !value;
 }
 
 /** `2025-01-01T02:00:00+02:00` comes back as `2025-01-01T00:00:00Z`. */
 function inUtc(time: string): string {
+  if (time.endsWith('Z')) return time;
   const [, seconds, fraction = '', offset] = /^(.{19})(\.\d+)?([+-]\d\d:\d\d)$/.exec(time) ?? [];
   const instant = new Date(`${seconds}${offset}`);
   return Number.isNaN(instant.getTime()) ? time : `${instant.toISOString().slice(0, 19)}${fraction}Z`;
 }
 
-const quantities = new BoundedCache<Json>();
+const [quantities, roundedQuantities] = [new BoundedCache<Json>(), new BoundedCache<Json>()];
 
 /** In a list of resources the server also rounds up to whole thousandths. */
 function canonicalQuantity(value: Json, toMilli: boolean): Json {
   if (typeof value !== 'string') return respelt(value, toMilli);
-  return quantities.get(toMilli ? `m${value}` : ` ${value}`, () => respelt(value, toMilli));
+  return (toMilli ? roundedQuantities : quantities).get(value, () => respelt(value, toMilli));
 }
 
 function respelt(value: Json, toMilli: boolean): Json {

@@ -46,14 +46,17 @@ class Fit {
 
   private listFaults(data: readonly GoData[], list: ListSchema): Faults {
     let faults: Faults;
-    const seen = new Set<string>();
-    for (const [index, item] of data.entries()) {
-      const key = list.keys ? itemKeyOf(item, list) : `[${index}]`;
+    const seen = list.keys && new Set<string>();
+    for (let index = 0; index < data.length; index++) {
+      const item = data[index]!;
+      const key = seen && itemKeyOf(item, list);
       if (key instanceof KeylessItem) return joined(faults, '', [`: element ${index}: ${key.why}`]);
-      if (seen.has(key) && !this.allowsRepeats) faults = joined(faults, '', [`: duplicate entries for key ${key}`]);
-      seen.add(key);
+      if (seen && key !== undefined && !this.allowsRepeats) {
+        if (seen.has(key)) faults = joined(faults, '', [`: duplicate entries for key ${key}`]);
+        seen.add(key);
+      }
       const inner = this.faultsOf(item, list.items);
-      if (inner) faults = joined(faults, key, inner);
+      if (inner) faults = joined(faults, key ?? `[${index}]`, inner);
     }
     return faults;
   }
@@ -68,15 +71,16 @@ function scalarFormOf(data: GoData): MergeSchema['scalar'] {
 }
 
 /** The paths of the atomic parts of a patch. The server looks only along declared fields, and not into a map's values. */
-export function atomicPathsIn(data: GoData, { list, map }: MergeSchema, path = ''): string[] {
+export function atomicPathsIn(data: GoData, { list, map }: MergeSchema, path = '', found: string[] = []): string[] {
   if (list && Array.isArray(data)) {
-    const inner = data.flatMap((item, index) => atomicPathsIn(item, list.items, `${path}[${index}]`));
-    return list.keys ? inner : [path, ...inner];
+    if (!list.keys) found.push(path);
+    data.forEach((item, index) => atomicPathsIn(item, list.items, `${path}[${index}]`, found));
+  } else if (map && isGoMap(data)) {
+    if (map.isAtomic) found.push(path);
+    for (const key of Object.keys(data)) {
+      const field = map.field(key);
+      if (field) atomicPathsIn(data[key]!, field.schema, `${path}.${key}`, found);
+    }
   }
-  if (!map || !isGoMap(data)) return [];
-  const inner = Object.keys(data).flatMap((key) => {
-    const field = map.field(key);
-    return field ? atomicPathsIn(data[key]!, field.schema, `${path}.${key}`) : [];
-  });
-  return map.isAtomic ? [path, ...inner] : inner;
+  return found;
 }

@@ -1,5 +1,14 @@
 /** Whether a patched object of a built-in kind can be read into its Go type again. */
-import { describePath, isJsonObject, ownValue, WholeDouble, type Json, type JsonObject, type Path } from '#base';
+import {
+  describePath,
+  isJsonObject,
+  ownValue,
+  setOwn,
+  WholeDouble,
+  type Json,
+  type JsonObject,
+  type Path,
+} from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 import { Quantity, ValueError } from '#k8s/values';
 import { builtinStruct, existsIn, type BuiltinType } from '#k8s/schema';
@@ -59,20 +68,23 @@ class GoReader {
     if (struct === undefined && name !== 'map') return this.scalar(value, name) ?? raise(wrongType(name));
 
     if (!isJsonObject(value)) throw wrongType(name);
-    const members = Object.entries(value).map(([key, member]): [string, Json] => {
-      const field =
-        struct && Object.hasOwn(struct, key) && existsIn(struct[key]!, this.kubernetes) ? struct[key] : undefined;
-      const inner = typeof type !== 'string' && 'map' in type ? type.map : field?.type;
-      if (inner) return [key, this.read(member, ownValue(before, key), inner, [...path, key], struct ? name : owner)];
-      this.unknown.push(
-        [...path, key]
-          .map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`))
-          .join('')
-          .slice(1),
-      );
-      return [key, member];
-    });
-    return Object.fromEntries(members);
+    const ofMap = typeof type !== 'string' && 'map' in type ? type.map : undefined;
+    let result = value;
+    for (const key of Object.keys(value)) {
+      const field = struct && Object.hasOwn(struct, key) ? struct[key] : undefined;
+      const inner = ofMap ?? (field && existsIn(field, this.kubernetes) ? field.type : undefined);
+      const [member, old] = [value[key]!, ownValue(before, key)];
+      if (inner === undefined) this.noteUnknown([...path, key]);
+      if (inner === undefined || member === old) continue;
+      const read = this.read(member, old, inner, [...path, key], struct ? name : owner);
+      if (read !== member) setOwn(result === value ? (result = { ...value }) : result, key, read);
+    }
+    return result;
+  }
+
+  private noteUnknown(path: Path): void {
+    const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`));
+    this.unknown.push(steps.join('').slice(1));
   }
 
   /** Undefined if the value has the wrong JSON type. */

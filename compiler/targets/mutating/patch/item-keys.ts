@@ -17,11 +17,12 @@ export function itemKeyOf(item: GoData, { items, keys = [] }: ListSchema): strin
   }
   if (item === null) return new KeylessItem('associative list with keys may not have a null element');
   if (!isGoMap(item)) return new KeylessItem('associative list with keys may not have non-map elements');
-  const parts = (keys.length > 1 ? keys.toSorted() : keys).flatMap((name) => {
+  let parts = '';
+  for (const name of keys.length > 1 ? keys.toSorted() : keys) {
     const value = Object.hasOwn(item, name) ? item[name] : items.map?.field(name)?.default;
-    return value === undefined ? [] : `${name}=${describeData(value)}`;
-  });
-  if (parts.length > 0) return `[${parts.join()}]`;
+    if (value !== undefined) parts += `${parts && ','}${name}=${describeData(value)}`;
+  }
+  if (parts !== '') return `[${parts}]`;
   const names = keys.map((name) => JSON.stringify(name)).join(' ');
   return new KeylessItem(
     `associative list with keys has an element that omits all key fields [${names}] (and doesn't have default values for any key fields)`,

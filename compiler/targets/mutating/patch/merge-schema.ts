@@ -81,8 +81,8 @@ const BUILTIN_SCALARS: Readonly<Record<string, MergeSchema>> = {
 function remembered(make: (name: string) => FieldSchema | undefined): MapSchema['field'] {
   const made = new Map<string, FieldSchema>();
   return (name) => {
-    const field = made.get(name) ?? make(name);
-    if (field) made.set(name, field);
+    let field = made.get(name);
+    if (field === undefined && (field = make(name))) made.set(name, field);
     return field;
   };
 }

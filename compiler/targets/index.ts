@@ -54,7 +54,7 @@ export type { ProgramOrError } from './shared/programs.js';
 export { CONDITION, VARIABLE, type ExpressionPlace, type ExpressionRole } from './shared/roles.js';
 export type { ExpressionResult, Observe, ObservedExpression, PolicyEvaluation } from './shared/trace.js';
 export type { PolicyTarget } from './target.js';
-export { failureListText, isFailureListVariable, showsFailureList } from './validating/all-failures.js';
+export { failureListText, isFailureListVariable, ownMessageOf, showsFailureList } from './validating/all-failures.js';
 export { effectiveCheck } from './validating/effective-check.js';
 export { fallbackMessage } from './validating/manifests.js';
 export { programsOf } from './validating/programs.js';

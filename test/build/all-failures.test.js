@@ -2,7 +2,7 @@
 import test from 'ava';
 import { join } from 'node:path';
 import { policy } from 'vapc';
-import { build, verify } from 'vapc/commands';
+import { build, docs, verify } from 'vapc/commands';
 import { ConfigMap } from 'vapc/k8s';
 import { admit } from 'vapc/testing';
 import { compilePolicies } from '#targets/compile';
@@ -110,6 +110,13 @@ test.serial('the message lists the failed rules, as far as the server lets it', 
     warnings.map((text) => text.split("binding 'warns': ")[1]),
     [CASES[2].message],
   );
+});
+
+test.serial('the catalogue gives each rule its own message', async (t) => {
+  const { markdown } = await docs({ root: makeProject(t, FILES) });
+  const messages = [...markdown.matchAll(/- Message: (.*)/g)].map(([, message]) => message);
+  t.regex(messages[0], /^name an owner/);
+  t.deepEqual(messages.slice(1, 4), ['you may not lock …', 'no team …', 'failed rule: small']);
 });
 
 test.serial('a list that costs too much changes no verdict', async (t) => {

@@ -1,9 +1,9 @@
 /** A rule with `actions` of its own, from its names to what each command makes of it. */
 import test from 'ava';
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { policy } from 'vapc';
-import { build, compile, diff, lint, test as testCommand, verify } from 'vapc/commands';
+import { audit, build, compile, diff, lint, test as testCommand, verify } from 'vapc/commands';
 import { ConfigMap } from 'vapc/k8s';
 import { admit } from 'vapc/testing';
 import { parseDocuments } from '#base';
@@ -292,6 +292,16 @@ test.serial("another policy's fixture is told only of a rule that denies", async
   t.deepEqual(await overlapsWith("actions: ['Deny'],"), [
     'if that is intended, add `alsoDeniedBy: maps` to the fixture',
   ]);
+});
+
+test.serial('audit reports the rule as a warning, and a chart holds both policies', async (t) => {
+  const root = project(t, source(), undefined, { 'map.json': JSON.stringify(configMap({ owner: 'a' })) });
+  const { findings } = await audit({ root, paths: [join(root, 'map.json')] });
+  t.like(findings, [{ policy: 'maps.has-team', rule: 'hasTeam', action: 'Warn' }]);
+  t.is(findings.length, 1);
+  await build({ root, solver: false, format: 'helm' });
+  const files = readdirSync(join(root, 'emitted'), { recursive: true }).map((path) => basename(path));
+  t.true(['Chart.yaml', 'maps.yaml', 'maps.has-team.yaml'].every((name) => files.includes(name)));
 });
 
 testWithServer('a real server agrees on both policies, also where the params are missing', async (t) => {

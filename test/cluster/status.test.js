@@ -45,6 +45,12 @@ async function compare(t, emitted, live, now) {
   };
 }
 
+test('the policy of a rule that was promoted is explained where it is left over', async (t) => {
+  const left = policy('same.new-rule', 'true', { annotations: { 'vapc/part-of': 'same' } });
+  const { diagnostics } = await compare(t, [policy('same')], [policy('same'), left]);
+  t.regex(diagnostics[0].help, /made for a rule of same .* apply with pruning/);
+});
+
 test("it tells what is in sync, changed, missing and left over, and ignores other people's policies", async (t) => {
   const live = [
     policy('same', 'true', { uid: '1', labels: { ...labels, argo: 'app' }, annotations: { a: 'b' } }),

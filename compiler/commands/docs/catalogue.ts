@@ -1,8 +1,8 @@
 /** The Markdown of `vapc docs`. It describes the manifests that a cluster gets, so it cannot say other than they do. */
 import { stringifyYaml, type JsonObject } from '#base';
 import type { PolicyManifest } from '#k8s/api';
-import { parse, type Expr } from '#cel';
-import { detailsOf, expressionsOf, isCompiledMutation, targetOf, type CompiledPolicy } from '#targets';
+import type { Expr } from '#cel';
+import { detailsOf, expressionsOf, isCompiledMutation, ownMessageOf, targetOf, type CompiledPolicy } from '#targets';
 import { describeSubject, EXCEPTIONS_ANNOTATION, readExceptions } from '#analysis/project';
 import type { Unit } from '#tools/emit';
 import type { Example } from './examples.js';
@@ -123,13 +123,12 @@ function ruleLines({ policy, manifest, bindings }: Unit): string[] {
   const validations = (manifest as PolicyManifest).spec.validations ?? [];
   return expressionsOf(policy, targetOf(manifest).mainRole.role).flatMap(({ name, index }) => {
     const { description, severity, link: url } = rules[index] ?? {};
-    const { message, messageExpression } = validations[index] ?? {};
+    const { message } = validations[index] ?? {};
+    const computed = ownMessageOf(manifest as PolicyManifest, index);
     const marks = [listed(effectsOf(bindings), 'or'), severity && `severity ${severity}`].filter(Boolean).join(', ');
     return [
       `- ${code(name)} (${marks})${description ? `: ${text(description)}` : ''}`,
-      messageExpression
-        ? `  - Message: ${text(templateOf(parse(messageExpression)))}`
-        : message && `  - Message: ${text(message)}`,
+      computed ? `  - Message: ${text(templateOf(computed))}` : message && `  - Message: ${text(message)}`,
       url !== policyLink && url && `  - More: ${link(url)}`,
     ].flatMap((line) => line || []);
   });

@@ -5,7 +5,8 @@
  * rule's fixed message instead. The variable reads no other variable, so the cost limit of one expression caps all that it adds.
  */
 import { PolicyError, type Span } from '#base';
-import { nodesOf, parse, print, quoteString } from '#cel';
+import type { PolicyManifest } from '#k8s/api';
+import { childrenOf, nodesOf, parse, print, quoteString, type Expr } from '#cel';
 import type { WrittenExpression } from '#language';
 
 const LIST = 'vapc_failures';
@@ -70,6 +71,23 @@ export function isFailureListVariable(name: string | undefined): boolean {
 /** Whether a `messageExpression` shows the list, alone or after the rule's own message. */
 export function showsFailureList(cel: string | undefined): boolean {
   return cel?.includes(ALL_FAILURES) === true;
+}
+
+/** A rule's `messageExpression`. Where that shows the list, only the part of it that is the rule's own message. */
+export function ownMessageOf(
+  { spec: { validations = [], variables = [] } }: PolicyManifest,
+  index: number,
+): Expr | undefined {
+  const cel = validations[index]?.messageExpression;
+  if (!cel) return undefined;
+  if (!showsFailureList(cel)) return parse(cel);
+  if (cel !== ALL_FAILURES) return childrenOf(parse(cel))[0];
+  // The list is `(a ? [] : [first]) + (b ? [] : [second]) + …`, so each later rule is one step to the left.
+  const places = validations.flatMap(({ messageExpression }, at) => (messageExpression === ALL_FAILURES ? [at] : []));
+  let sum = parse(variables.find(({ name }) => name === LIST)!.expression);
+  for (const at of places) if (at > index) sum = childrenOf(sum)[0]!;
+  const term = index === places[0] ? sum : childrenOf(sum)[1]!;
+  return childrenOf(childrenOf(term)[2]!)[0];
 }
 
 /**

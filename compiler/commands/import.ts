@@ -3,7 +3,7 @@ import { dirname, join, resolve, sep } from 'node:path';
 import { causeOf, hasErrors, InputError, readText, type Diagnostic } from '#base';
 import { OLDEST_KUBERNETES, type KubernetesVersion } from '#k8s/api';
 import { isCompiledValidation } from '#targets';
-import { CONFIG_FILE, loadConfig, type Config } from '#analysis/project';
+import { CONFIG_FILE, loadConfig, spanInConfig, type Config } from '#analysis/project';
 import {
   importDocuments,
   inScratchProject,
@@ -98,7 +98,8 @@ async function importWith(scratch: ScratchProject, given: ImportOptions): Promis
     ...(getsConfig ? [{ file: join(config.root, CONFIG_FILE), text: configText(target) }] : []),
   ];
   writeNewFiles(files);
-  const diagnostics = [...(prepared?.warnings ?? []), ...imported.diagnostics, ...errors];
+  const ofDefaults = isInProject && config.defaults ? [defaultsWarning(config)] : [];
+  const diagnostics = [...ofDefaults, ...(prepared?.warnings ?? []), ...imported.diagnostics, ...errors];
   return {
     ...imported,
     ok: !hasErrors(diagnostics),
@@ -112,6 +113,14 @@ async function importWith(scratch: ScratchProject, given: ImportOptions): Promis
     },
   };
 }
+
+const defaultsWarning = ({ file }: Config): Diagnostic => ({
+  id: 'defaults',
+  severity: 'warning',
+  message: "the imported policies get the config's `defaults`, so they may admit more than their originals",
+  span: spanInConfig(file, ['defaults']),
+  help: 'to keep a policy exactly as it was, give it `skipDefaults: true`',
+});
 
 const filesIn = (directory: string, texts: ReadonlyMap<string, string>): { file: string; text: string }[] =>
   [...texts].map(([file, text]) => ({ file: join(directory, file), text }));

@@ -9,7 +9,8 @@ import {
   type ReportData,
   type TestCase,
 } from '#base';
-import { isCompiledMutation } from '#targets';
+import { isCompiledMutation, withExceptionsOf, type CompiledPolicy } from '#targets';
+import type { Fixture, PolicyFixtures } from '#analysis/fixtures';
 import {
   caseOf,
   connect,
@@ -71,38 +72,46 @@ export async function verifyReport(options: VerifyOptions): Promise<VerifyReport
   if (options.cleanUp) return cleanUp((await open()).connection);
   const project = await loadProject(options);
   const policies = policiesNamed(project.policies, options.policies ?? []);
-  const fixtures = [...project.fixtureFiles.read(policies).values()].flatMap((each) => each.fixtures);
-  if (fixtures.length === 0) throw new InputError({ id: 'no-fixtures', message: 'there is no fixture to send' });
+  const rounds = roundsOf(policies, [...project.fixtureFiles.read(policies).values()]);
+  if (rounds.length === 0) throw new InputError({ id: 'no-fixtures', message: 'there is no fixture to send' });
 
-  onProgress?.('waiting for the API server');
-  const { connection, stop } = await open(policies.some(isCompiledMutation));
-  try {
-    const isThrowaway = stop !== undefined;
-    const remarks = isThrowaway ? [] : await leftoverWarnings(connection);
-    const { version, results } = await sendFixtures({
-      connection,
-      isThrowaway,
-      policies,
-      fixtures,
-      signal,
-      onProgress,
-      warn,
-    });
-    const cases = results.map((result) =>
-      caseOf(
-        result,
-        policies.find(({ definition }) => definition.name === result.fixture.policy)!,
-      ),
-    );
-    return {
-      command: 'verify',
-      cases,
-      diagnostics: [...remarks, ...skipErrors(cases, options)],
-      details: { server: version },
-    };
-  } finally {
-    await stop?.();
+  const [cases, remarks]: [TestCase[], Diagnostic[]] = [[], []];
+  let server = '';
+  for (const round of rounds) {
+    onProgress?.('waiting for the API server');
+    const { connection, stop } = await open(policies.some(isCompiledMutation));
+    try {
+      const isThrowaway = stop !== undefined;
+      if (!isThrowaway && round === rounds[0]) remarks.push(...(await leftoverWarnings(connection)));
+      const { version, results } = await sendFixtures({ connection, isThrowaway, ...round, signal, onProgress, warn });
+      server = version;
+      for (const result of results)
+        cases.push(
+          caseOf(
+            result,
+            round.policies.find(({ definition }) => definition.name === result.fixture.policy)!,
+          ),
+        );
+    } finally {
+      await stop?.();
+    }
   }
+  return { command: 'verify', cases, diagnostics: [...remarks, ...skipErrors(cases, options)], details: { server } };
+}
+
+/** The policies as they are written, and then with the exceptions of each environment that a fixture names. */
+function roundsOf(
+  policies: readonly CompiledPolicy[],
+  read: readonly PolicyFixtures[],
+): { policies: CompiledPolicy[]; fixtures: Fixture[] }[] {
+  const all = [
+    ...read.flatMap(({ fixtures }) => fixtures),
+    ...read.flatMap(({ ofEnvironments = [] }) => ofEnvironments),
+  ];
+  return [...new Set(all.map(({ exceptionsOf }) => exceptionsOf))].map((environment) => ({
+    policies: policies.map((policy) => withExceptionsOf(policy, environment)),
+    fixtures: all.filter(({ exceptionsOf }) => exceptionsOf === environment),
+  }));
 }
 
 /** Settled before the policies are compiled, so that a mistake in the options shows at once. */

@@ -24,6 +24,8 @@ export function secretsRoles(settings: IchorSettings): Policy {
   return policy({
     name: `${prefix}-cilium-secrets-roles`,
     resources: [only(Role, { names: SECRETS_ROLES }), only(RoleBinding, { names: SECRETS_ROLES })],
+    // The chart's own default puts these into kube-system.
+    skipDefaults: ['exemptNamespaces', 'namespaceSelector'],
     when: { notOnlyCleaningUp },
     rules: {
       onlyInSecretsNamespace: {
@@ -72,6 +74,7 @@ export function ciliumConfig(settings: IchorSettings): Policy {
     name: `${settings.prefix}-cilium-config`,
     resources: [only(ConfigMap, { names: ['cilium-config'] })],
     namespaceSelector: inNamespace(settings.ciliumNamespace),
+    skipDefaults: ['exemptNamespaces', 'namespaceSelector'],
     when: { notOnlyCleaningUp },
     rules: {
       policySecretsConfined: pinnedValue(ConfigMap, `data['${ONLY_FROM_SECRETS_NAMESPACE}']`, 'true'),

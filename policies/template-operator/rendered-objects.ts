@@ -92,6 +92,8 @@ export function finalizers(settings: TemplateOperatorSettings): Policy {
   const held = (object: KubernetesObject): readonly string[] => object.metadata.finalizers ?? [];
   return policy({
     name: `${prefix}-finalizers`,
+    // Removing a finalizer is the very thing that this policy guards.
+    skipDefaults: ['notOnlyCleaningUp', 'notOnlyRemovingFinalizers'],
     ...everythingButStatus,
     operations: ['UPDATE'],
     when: {

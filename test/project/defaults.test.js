@@ -10,6 +10,7 @@ import { loadProject } from '#commands/build/project';
 import { selectFixtures, testProject } from '#commands/build/test';
 import { compile } from '#commands/compile';
 import { diff } from '#commands/diff';
+import { importPolicies } from '#commands/import';
 import { init } from '#commands/init';
 import { lint } from '#commands/lint';
 import { codeBlocks } from '../support/docs.js';
@@ -208,6 +209,13 @@ test("the docs' defaults compile", async (t) => {
   const { code } = codeBlocks('docs/configuration.md').find(({ heading }) => heading === 'Defaults');
   const { a } = await specsOf(project(t, '', [one('a')], { 'vapc.config.ts': code }));
   t.deepEqual(conditionsOf(a), ['defaults.notOnlyCleaningUp', 'defaults.notBreakGlass']);
+});
+
+test('import says that its policies get the defaults', async (t) => {
+  const root = makeProject(t, { 'vapc.config.ts': config(SAFE), 'old/a.ts': moduleOf(one('a', 'skipDefaults: true')) });
+  writeFiles(root, { 'a.yaml': (await compile({ paths: [join(root, 'old')] })).yaml });
+  const { diagnostics } = await importPolicies({ paths: [join(root, 'a.yaml')], root, fixtures: false });
+  t.like(diagnostics[0], { id: 'defaults', severity: 'warning', span: { line: 5 } });
 });
 
 test('init writes defaults, unless they would change policies that are there', async (t) => {

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Diagnostic, TestCase } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 import type { SolverLimits } from '#authoring';
-import { invariantsOf, partsOf, targetOf, type CompiledPolicy } from '#targets';
+import { invariantsOf, partsOf, targetOf, withExceptionsOf, type CompiledPolicy } from '#targets';
 import type { PolicyFixtures } from '#analysis/fixtures';
 import {
   checkAcceptances,
@@ -40,14 +40,57 @@ export interface ProofOptions {
   readonly solver?: SolverLimits;
   /** Under a name filter, nothing is asked of the policy as a whole. */
   readonly fixturesOnly: boolean;
+  /** Whether a rule may lack a fixture that it passes or fails. */
+  readonly allowsGaps?: boolean;
   readonly variants: readonly EnvironmentVariant[];
   /** Those of the whole project, which `accept` can name. */
   readonly policyNames: readonly string[];
   readonly namedRelease?: KubernetesVersion;
 }
 
-/** Each part of the policy is checked on all the fixtures. What several parts find alike is told once. */
+/** Checks the policy as it is written, and then with the exceptions of each environment. */
 export async function proofOf(policy: CompiledPolicy, fixtures: PolicyFixtures, options: ProofOptions): Promise<Proof> {
+  let whole = await proofOfParts(policy, fixtures, options);
+  const usual = whole.diagnostics;
+  for (const { environments } of policy.variants ?? []) {
+    const own = (fixtures.ofEnvironments ?? []).filter(({ exceptionsOf }) => environments.includes(exceptionsOf!));
+    // The other fixtures are what requests are generated from. Here their verdicts may differ, and no rule needs both.
+    const all = { ...fixtures, fixtures: [...own, ...fixtures.fixtures] };
+    const there = await proofOfParts(withExceptionsOf(policy, environments[0]), all, {
+      ...options,
+      variants: [],
+      allowsGaps: true,
+    });
+    const mistranslated = there.cases
+      .slice(own.length)
+      .flatMap(({ diagnostics = [] }) => diagnostics.filter(({ id }) => id === 'compiler-fault'));
+    const where = `with the exceptions of ${environments.join(' and ')}`;
+    const placed = (said: Diagnostic): Diagnostic => ({ ...said, message: `${said.message} (${where})` });
+    whole = {
+      ...whole,
+      cases: [...whole.cases, ...there.cases.slice(0, own.length)],
+      diagnostics: [
+        ...whole.diagnostics,
+        ...joined(usual, [...there.diagnostics, ...mistranslated])
+          .slice(usual.length)
+          .map(placed),
+      ],
+      generated: whole.generated + there.generated,
+      invariants: [
+        ...whole.invariants,
+        ...there.invariants.map((one) => ({
+          ...one,
+          name: `${one.name} ${where}`,
+          diagnostics: one.diagnostics?.map(placed),
+        })),
+      ],
+    };
+  }
+  return whole;
+}
+
+/** Each part of the policy is checked on all the fixtures. What several parts find alike is told once. */
+async function proofOfParts(policy: CompiledPolicy, fixtures: PolicyFixtures, options: ProofOptions): Promise<Proof> {
   const proofs: Proof[] = [];
   for (const part of partsOf(policy)) proofs.push(await proofOfPart(part, fixtures, options));
   return proofs.reduce((whole, part) => ({
@@ -80,11 +123,13 @@ async function proofOfPart(policy: CompiledPolicy, fixtures: PolicyFixtures, opt
     ...proved.diagnostics,
     ...checkAcceptances(policy, options.policyNames),
     ...checkFixtureFields(fixtures.fixtures, options.namedRelease),
-    ...options.variants.flatMap((variant) => checkVariant(policy, fixtures.fixtures, variant)),
+    ...options.variants.flatMap((variant) =>
+      checkVariant(withExceptionsOf(policy, variant.environment), fixtures.fixtures, variant),
+    ),
   ];
   const solver = solverFor(policy, fixtures.cluster, options.solver);
   if (cases.length === 0 && !options.fixturesOnly) diagnostics.push(noFixtures(policy, proved.gaps));
-  for (const gap of cases.length === 0 ? [] : proved.gaps) {
+  for (const gap of cases.length === 0 || options.allowsGaps ? [] : proved.gaps) {
     const answer = gap.suggestion === undefined ? await solver?.fill(gap) : undefined;
     const suggestion = answer?.status === 'found' ? answer.fixture.text : gap.suggestion;
     diagnostics.push(unprovenSide(policy, { ...gap, suggestion }, answer));

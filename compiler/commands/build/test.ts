@@ -2,7 +2,7 @@
 import { InputError, keyOf, suggestName, type Diagnostic, type TestCase } from '#base';
 import type { SolverLimits } from '#authoring';
 import type { CompiledPolicy } from '#targets';
-import { nameIncludes, type PolicyFixtures } from '#analysis/fixtures';
+import { nameIncludes, type Fixture, type PolicyFixtures } from '#analysis/fixtures';
 import type { JointProof, Overlap, OverlapCheck } from '#analysis/prove';
 import { sumOfTallies, type SecondOpinion, type SecondOpinionTally } from '#analysis/second-opinion';
 import { checkRollout } from '#tools/emit';
@@ -144,9 +144,12 @@ function namedFixtures(
 ): Map<CompiledPolicy, PolicyFixtures> {
   const read = project.fixtureFiles.read(policies);
   const selected = policies.flatMap((policy): [CompiledPolicy, PolicyFixtures][] => {
-    const { fixtures = [], cluster = [] } = read.get(policy.definition.name) ?? {};
-    const named = name === undefined ? fixtures : fixtures.filter((fixture) => nameIncludes(fixture.name, name));
-    return name !== undefined && named.length === 0 ? [] : [[policy, { fixtures: named, cluster }]];
+    const all = read.get(policy.definition.name);
+    const named = (list: readonly Fixture[] = []): Fixture[] =>
+      list.filter((fixture) => name === undefined || nameIncludes(fixture.name, name));
+    const [fixtures, ofEnvironments] = [named(all?.fixtures), named(all?.ofEnvironments)];
+    if (name !== undefined && fixtures.length + ofEnvironments.length === 0) return [];
+    return [[policy, { fixtures, ofEnvironments, cluster: all?.cluster ?? [] }]];
   });
   if (name !== undefined && selected.length === 0)
     throw new InputError({ id: 'no-match', message: `no fixture has "${name}" in its name` });

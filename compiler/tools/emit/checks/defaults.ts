@@ -4,9 +4,12 @@ import type { DefaultsToSkip } from '#authoring';
 import { DEFAULT_SETTINGS, type CompiledPolicy } from '#targets';
 import { spanInConfig, type Config } from '#analysis/project';
 
+/** The conditions of `vapc/rules`. A pack that guards finalizers skips them, whether or not a project has them as defaults. */
+const USUAL_CONDITIONS = ['notOnlyCleaningUp', 'notOnlyRemovingFinalizers', 'notOnlyOrphaning'];
+
 export function checkSkippedDefaults(policies: readonly CompiledPolicy[], { defaults, file }: Config): Diagnostic[] {
   if (!defaults) return [];
-  const known = [...DEFAULT_SETTINGS, ...Object.keys(defaults.when ?? {})];
+  const known = [...DEFAULT_SETTINGS, ...USUAL_CONDITIONS, ...Object.keys(defaults.when ?? {})];
   const policyNames = policies.map(({ definition }) => definition.name);
   // Only a warning, since a package's policy may name a condition that this project does not have.
   const unknownDefaults = (policy: string, names: DefaultsToSkip | undefined, span?: Span): Diagnostic[] =>

@@ -1,7 +1,7 @@
 /** `vapc record` as a function. */
 import { InputError, PolicyError, stringifyYamlDocuments, type Diagnostic } from '#base';
 import { isCompiledMutation } from '#targets';
-import { policySetOf } from '#analysis/project';
+import { everyPolicyOf, policySetOf } from '#analysis/project';
 import { fixtureDocument } from '#analysis/fixtures';
 import {
   creationOf,
@@ -67,6 +67,7 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
     reading: { warn },
     policiesFor: (kubernetes) => ({ ...policySetOf(policies, [], { kubernetes }), ...(!live && { objects: shared }) }),
   });
+  live?.requireParamGroups(everyPolicyOf(policySetOf(policies)));
   const recorders = policies.map(
     (policy) => new Recorder({ policy, fixtureCluster: existing.get(policy.definition.name)!.cluster, origin }),
   );

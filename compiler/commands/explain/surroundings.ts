@@ -1,9 +1,10 @@
 /** What a live object and a logged request share: the cluster that they are judged in, and what is unknown of it. */
 import type { Diagnostic } from '#base';
 import type { Cluster } from '#k8s/admission';
-import type { PolicySet } from '#analysis/project';
+import { everyPolicyOf, type PolicySet } from '#analysis/project';
 import { Auditor, type LiveCluster, type Sighting } from '#tools/cluster';
 import { openSurroundings, type OpenSurroundings } from '../cluster/sources.js';
+import { choosePolicies } from './choose-policies.js';
 import type { ExplainedPolicies, RequestChoice } from './find-request.js';
 
 /** A cluster's own params count, since they are what denied. With no cluster, the objects that all fixtures share do. */
@@ -19,6 +20,7 @@ export function surroundingsToExplain(
     reading: { warn: options.onWarning },
     async policiesFor(kubernetes) {
       const set = await policies.load(kubernetes);
+      live?.requireParamGroups(everyPolicyOf(choosePolicies(set, options.policy ?? []).set));
       return shared ? { ...set, objects: shared } : set;
     },
   });

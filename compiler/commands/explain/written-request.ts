@@ -20,6 +20,7 @@ import {
 } from '#analysis/fixtures';
 import type { Project } from '../build/project.js';
 import { liveClusterFor, liveRelease, userOf } from '../cluster/sources.js';
+import { choosePolicies } from './choose-policies.js';
 import type { ExplainedPolicies, FoundRequest, RequestChoice } from './find-request.js';
 
 export interface WrittenInput {
@@ -52,6 +53,7 @@ export async function findWrittenRequest(
   const { project } = policies;
   const live = await liveClusterFor(options, false);
   const set = await policies.load(await liveRelease(live, options));
+  live?.requireParamGroups(everyPolicyOf(choosePolicies(set, options.policy ?? []).set));
   const extra = [
     ...((await live?.surroundings(everyPolicyOf(set))) ?? []),
     ...readDocuments(options.cluster ?? []).filter(({ value }) => ownValue(value, 'kind') !== undefined),

@@ -233,3 +233,15 @@ test('an event can be piped to explain', async (t) => {
     /^CREATE deployments shop\/web, by admin\nrefused: .*: no\nin the log \(.*\): refused: .*bad image\n/,
   );
 });
+
+test('params in an API group that does not answer give an error, and no verdict', async (t) => {
+  const { file: kubeconfig } = await liveCluster(t, {
+    '/apis': { groups: ['apps', 'example.com'].map((name) => ({ name, versions: [{ groupVersion: `${name}/v1` }] })) },
+    '/apis/apps/v1/namespaces/shop/deployments/web': deployment('web'),
+  });
+  const spec = { paramKind: { apiVersion: 'example.com/v1', kind: 'Limits' } };
+  const { policies } = inputs(t, [], policy('p', 'true', { spec }));
+  const asking = (request) => explained({ request, namespace: 'shop', kubeconfig, policies });
+  await t.throwsAsync(asking('deploy/web'), { message: /^example\.com\/v1 did not answer/ });
+  await t.throwsAsync(asking('limits/web'), { message: /unless in example\.com\/v1, which did not answer/ });
+});

@@ -86,6 +86,13 @@ export class LiveCluster {
     return objects.map((object) => documentOf(withMetadata(object, { managedFields: undefined }), span));
   }
 
+  /** Without its params a policy would seem to be misconfigured, which would be a verdict that the server does not give. */
+  requireParamGroups(policies: readonly AnyPolicyManifest[]): void {
+    const silent = this.unavailable.filter((each) => policies.some(({ spec }) => spec.paramKind?.apiVersion === each));
+    if (silent.length === 0) return;
+    throw new InputError({ id: 'unlisted', message: `${silent.join(' and ')} did not answer, so the params there are unknown` });
+  }
+
   /** Nothing is found in a misspelt namespace, which must not pass for a clean audit. */
   async requireNamespace(name: string): Promise<void> {
     const { status } = await this.connection.request({ path: `/api/v1/namespaces/${encodeURIComponent(name)}` });
@@ -122,7 +129,8 @@ export class LiveCluster {
     const resource = this.resources.find((each) => each.preferred && namesOf(each).includes(type.toLowerCase()));
     if (resource === undefined) {
       const nearest = nearestName(type, this.resources.flatMap(namesOf));
-      const message = `there is no file \`${reference}\`, and the cluster has no resource \`${type}\``;
+      const silent = this.unavailable.length > 0 ? `, unless in ${this.unavailable.join(' or ')}, which did not answer` : '';
+      const message = `there is no file \`${reference}\`, and the cluster has no resource \`${type}\`${silent}`;
       throw new InputError({ id: 'unknown-resource', message, help: nearest && `did you mean \`${nearest}\`?` });
     }
     const path = resourcePath(resource, { namespace: resource.namespaced ? namespace : undefined, name });

@@ -20,9 +20,8 @@ export async function* chunksOfLog(path: string): AsyncGenerator<Buffer> {
   for (let layer = 0; layer < MOST_GZIP_LAYERS && head[0] === 0x1f && head[1] === 0x8b; layer++)
     [head, chunks] = await withHead(gunzipped(chunks, nameOf(path)), 2);
   const encoding = head.length > 1 ? utf16EncodingOf(head) : undefined;
-  if (encoding === undefined) return yield* chunks;
-  const decoder = new TextDecoder(encoding);
-  for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));
+  const decoder = encoding && new TextDecoder(encoding);
+  for await (const chunk of chunks) yield decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk;
 }
 
 /** The first `length` bytes or more, and all the chunks, those bytes included. */

@@ -90,7 +90,10 @@ export class LiveCluster {
   requireParamGroups(policies: readonly AnyPolicyManifest[]): void {
     const silent = this.unavailable.filter((each) => policies.some(({ spec }) => spec.paramKind?.apiVersion === each));
     if (silent.length === 0) return;
-    throw new InputError({ id: 'unlisted', message: `${silent.join(' and ')} did not answer, so the params there are unknown` });
+    throw new InputError({
+      id: 'unlisted',
+      message: `${silent.join(' and ')} did not answer, so the params there are unknown`,
+    });
   }
 
   /** Nothing is found in a misspelt namespace, which must not pass for a clean audit. */
@@ -129,7 +132,8 @@ export class LiveCluster {
     const resource = this.resources.find((each) => each.preferred && namesOf(each).includes(type.toLowerCase()));
     if (resource === undefined) {
       const nearest = nearestName(type, this.resources.flatMap(namesOf));
-      const silent = this.unavailable.length > 0 ? `, unless in ${this.unavailable.join(' or ')}, which did not answer` : '';
+      const silent =
+        this.unavailable.length > 0 ? `, unless in ${this.unavailable.join(' or ')}, which did not answer` : '';
       const message = `there is no file \`${reference}\`, and the cluster has no resource \`${type}\`${silent}`;
       throw new InputError({ id: 'unknown-resource', message, help: nearest && `did you mean \`${nearest}\`?` });
     }

@@ -103,7 +103,7 @@ export class SourceDocument implements Document {
   }
 
   private outlineTo(wanted: number): Outline {
-    const depth = this.isLong ? wanted : Infinity;
+    const depth = this.isLong || wanted === 0 ? wanted : Infinity;
     if (this.outline === undefined || this.outline.depth < depth)
       this.outline = { root: this.readOutline(depth), depth };
     return this.outline.root;

@@ -10,6 +10,8 @@ interface Node extends Outline {
 
 /** Outlines a YAML document that parses, at least `depth` levels down. `base` is its offset in the file. */
 export function outlineYaml(text: string, base: number, depth: number): Outline {
+  const bounds = depth === 0 ? boundsOfWhole(text, base) : undefined;
+  if (bounds) return bounds;
   const open: Node[] = [{ start: base, end: base, children: [] }];
   const listener = (event: string, state: { position: number; result: unknown }): void => {
     if (event === 'open') {
@@ -30,6 +32,19 @@ export function outlineYaml(text: string, base: number, depth: number): Outline 
   };
   parseYamlTree(text, { listener, lastKeyWins: true });
   return open[0]!.children[0] ?? open[0]!;
+}
+
+/**
+ * An audit asks only where each object stands, which usually shows without parsing it again. Undefined if the last
+ * line may be a comment or has no value.
+ */
+function boundsOfWhole(text: string, base: number): Outline | undefined {
+  FILLER.lastIndex = 0;
+  const start = FILLER.exec(text)?.[0].length ?? 0;
+  const end = text.trimEnd().length;
+  const lastLine = text.slice(text.lastIndexOf('\n', end - 1) + 1, end);
+  const isPlain = /\w/.test(text.charAt(start)) && /^[^#]*[\w"'\]}]$/.test(lastLine);
+  return isPlain ? { start: base + start, end: base + end } : undefined;
 }
 
 /**

@@ -95,7 +95,7 @@ export async function judge(input: AuditInput, options: JudgingOptions): Promise
   if (isLive && live) await auditLive(live, run);
   else for (const group of groups) auditManifests(group, run, reading);
   if (live) gaps.push(...live.gaps, ...unanswered(live, set, isLive));
-  return reportOf(auditor, {
+  const report = reportOf(auditor, {
     unit: auditLog ? 'request' : 'object',
     environment,
     passedOver,
@@ -107,6 +107,13 @@ export async function judge(input: AuditInput, options: JudgingOptions): Promise
     ],
     strict: options.strict,
   });
+  return isLive && namespace === undefined ? { ...report, namespaces: namespacesOf(run) } : report;
+}
+
+/** One with no `uid` comes from `--cluster`, and nothing can be created in one that is being deleted. */
+function namespacesOf({ cluster }: AuditRun): string[] {
+  const all = cluster.objectsOf('v1', 'Namespace') as readonly ApiObject[];
+  return all.flatMap(({ metadata }) => (metadata['uid'] && !metadata['deletionTimestamp'] ? metadata.name : []));
 }
 
 function auditManifests({ documents, kustomization: file }: DocumentGroup, run: AuditRun, reading: ReadOptions): void {

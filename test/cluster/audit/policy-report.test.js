@@ -111,6 +111,24 @@ test('a live object has its uid, and what could not be listed is an error in the
   ]);
 });
 
+test('every namespace of a cluster gets a report, which says so if the audit was incomplete', async (t) => {
+  const stored = (name, more) => ({ ...namespace(name), metadata: { name, uid: name, ...more } });
+  const { file } = await liveCluster(t, {
+    '/api/v1/namespaces': [stored('empty'), stored('going', { deletionTimestamp: '2025-01-01T00:00:00Z' })],
+    '/apis/apps/v1/deployments': [],
+  });
+  const rulesBy = async (policies) =>
+    (await reportsOf(t, policies, [], { kubeconfig: file })).map(({ metadata, results }) => [
+      metadata.namespace,
+      ...results.map(({ rule }) => rule),
+    ]);
+  t.deepEqual(await rulesBy(policy('replicas', FEW)), [[undefined], ['empty']]);
+  t.deepEqual(await rulesBy(policy('secrets', 'true', { rule: { resources: ['secrets'] } })), [
+    [undefined, 'unlisted'],
+    ['empty', 'incomplete'],
+  ]);
+});
+
 test("a Secret's value is in no report, even where an ignored error quotes it", async (t) => {
   const secret = {
     apiVersion: 'v1',

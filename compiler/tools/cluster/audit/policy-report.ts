@@ -49,17 +49,31 @@ const NAME = 'vapc-audit';
 const REPORT_LABEL = 'vapc/report';
 const CONTEXT_LABEL = 'vapc/context';
 
-/** There is always at least one report, so that a clean run replaces the errors of the run before. */
+/** A team that reads only its own namespace's report has to learn that objects may be missing from it. */
+const INCOMPLETE: PolicyReportResult = {
+  source: AUDIT_ITSELF,
+  policy: AUDIT_ITSELF,
+  rule: 'incomplete',
+  result: 'error',
+  scored: true,
+  message: 'not judged: the audit could not read everything, so objects may be missing from this report',
+};
+
+/**
+ * A report can be empty. It then replaces the one of an earlier run, which `kubectl apply --prune` would miss, as it
+ * looks only in the namespaces that it is given objects for.
+ */
 export function policyReportsOf(
-  { results = [], gaps }: Pick<AuditReport, 'results' | 'gaps'>,
+  { results = [], gaps, namespaces = [] }: Pick<AuditReport, 'results' | 'gaps' | 'namespaces'>,
   place: ReportPlace = {},
 ): PolicyReport[] {
   const byNamespace = new Map([[place.namespace ?? '', gaps.map(resultOfGap)]]);
-  for (const result of results) {
-    const { namespace = '' } = result.object;
-    if (!byNamespace.has(namespace)) byNamespace.set(namespace, []);
-    byNamespace.get(namespace)!.push(resultOfRule(result));
-  }
+  const resultsIn = (namespace: string): PolicyReportResult[] => {
+    if (!byNamespace.has(namespace)) byNamespace.set(namespace, gaps.length > 0 ? [INCOMPLETE] : []);
+    return byNamespace.get(namespace)!;
+  };
+  namespaces.forEach(resultsIn);
+  for (const result of results) resultsIn(result.object.namespace ?? '').push(resultOfRule(result));
   return [...byNamespace.keys()]
     .sort()
     .flatMap((namespace) =>

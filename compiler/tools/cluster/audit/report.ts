@@ -32,6 +32,8 @@ export interface AuditReport extends Report {
   readonly gaps: readonly Diagnostic[];
   /** Set if the auditor kept them. */
   readonly results?: readonly RuleResult[];
+  /** Set for an audit of a whole live cluster: all its namespaces, whether or not they have a result. */
+  readonly namespaces?: readonly string[];
 }
 
 interface Circumstances extends Pick<AuditReport, 'unit' | 'remarks' | 'gaps'> {

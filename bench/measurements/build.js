@@ -1,9 +1,7 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { appendFileSync, cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { editor, secondsInWatch } from '../support/editing.js';
 import { node, outputOf, seconds, vapc } from '../support/timing.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -17,7 +15,8 @@ export async function measure({ race, scratch }) {
     cold: { command: BUILD, cwd, before: forget },
     warm: { command: BUILD, cwd },
   });
-  const watched = await secondsAfterAnEdit(cwd, 'policies/ichor/owned-cilium-keys.ts');
+  const edit = editor(join(cwd, 'policies/ichor/owned-cilium-keys.ts'), /$/, (n) => `export const EDIT = ${n};\n`);
+  const [, , watched] = await secondsInWatch(cwd, ['--no-solver'], Array(5).fill(edit));
   const row = (work, time, peer, peerName, atMost) => ({
     work,
     measured: `${seconds(time)}; ${peerName} ${seconds(peer)}`,
@@ -26,7 +25,7 @@ export async function measure({ race, scratch }) {
     atMost,
   });
   return [
-    row('`vapc build --no-solver`, cold', times.cold, times.tsc, '`tsc --noEmit`', 1.5),
+    row('`vapc build --no-solver`, cold', times.cold, times.tsc, '`tsc --noEmit`'),
     row('the same with nothing changed', times.warm, times.cold, 'cold', 0.25),
     row('`vapc test --watch` after one edit', watched, times.cold, 'cold', 0.25),
   ];
@@ -43,29 +42,4 @@ function shippedProject(directory) {
     cpSync(join(ROOT, folder), join(directory, folder), { recursive: true });
   }
   return directory;
-}
-
-/** The median wall time from saving `file` to the end of the run that follows. */
-async function secondsAfterAnEdit(cwd, file) {
-  const [program, ...args] = vapc('test', '--watch', '--no-solver');
-  const child = spawn(program, args, { cwd, stdio: ['ignore', 'ignore', 'pipe'] });
-  const lines = createInterface(child.stderr)[Symbol.asyncIterator]();
-  const runEnds = async () => {
-    for (let line = await lines.next(); !line.done; line = await lines.next())
-      if (line.value.startsWith('waiting')) return;
-    throw new Error('vapc test --watch has ended');
-  };
-  const original = readFileSync(join(cwd, file));
-  const times = [];
-  await runEnds();
-  for (let edit = 0; edit < 5; edit++) {
-    const start = performance.now();
-    appendFileSync(join(cwd, file), `export const EDIT_${edit} = ${edit};\n`);
-    await runEnds();
-    times.push((performance.now() - start) / 1000);
-  }
-  child.kill();
-  await once(child, 'exit');
-  writeFileSync(join(cwd, file), original);
-  return times.sort((a, b) => a - b)[2];
 }

@@ -9,7 +9,7 @@ export function noSolverOption(): Option {
 }
 
 export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
+  return `${withCommas(count)} ${count === 1 ? one : many}`;
 }
 
 /** The diagnostics, warnings first so that the errors stay in view, and then the figures. */
@@ -50,10 +50,15 @@ function secondOpinionFigures({ secondOpinion }: TestResult): string[] {
   const { agreed, leftOut, disagreed, ranNoCel } = secondOpinion;
   if (agreed + leftOut + disagreed + ranNoCel === 0) return [];
   const figures = [
-    `cel-js agreed on ${agreed.toLocaleString('en')}`,
+    `cel-js agreed on ${withCommas(agreed)}`,
     disagreed > 0 && `disagreed on ${disagreed}`,
     `${leftOut} left out as ${leftOut === 1 ? 'a known difference' : 'known differences'}`,
     ranNoCel > 0 && `${ranNoCel} ran no CEL`,
   ];
   return [figures.filter(Boolean).join(', ')];
+}
+
+/** `toLocaleString` would first spend some 15 ms on loading its locale. */
+function withCommas(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }

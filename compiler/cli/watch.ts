@@ -7,7 +7,7 @@ import { printDiagnostics, printStatus } from './terminal.js';
 import { runTests, type TestRun } from './test-run.js';
 
 /** An editor's save is several events, and a checkout many. */
-const QUIET_MILLISECONDS = 60;
+const QUIET_MILLISECONDS = 25;
 const MOST_DIRECTORIES = 4000;
 const IGNORED = /^\.|^node_modules$|~$|\.(swp|swx|tmp|log)$/;
 
@@ -28,12 +28,19 @@ export async function watchTests(run: TestRun): Promise<never> {
         if (!(error instanceof VapcError)) throw error;
         printDiagnostics(error.diagnostics);
       });
+      await prepareForEdits();
       printStatus('waiting for a change (Ctrl-C ends)');
       await changed;
     } finally {
       for (const watcher of watchers.values()) watcher.close();
     }
   }
+}
+
+/** A run that the cache answered has loaded neither TypeScript nor the compiler, and the first edit would wait for them. */
+async function prepareForEdits(): Promise<void> {
+  (await import('#language/check')).startCheckThread();
+  await import('#language');
 }
 
 /** Each directory has a watcher of its own: Node's recursive one would walk `node_modules`. */

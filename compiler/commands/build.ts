@@ -1,12 +1,11 @@
-import { isSuccess, keyOf, reportData, type Diagnostic, type ReportData } from '#base';
-import { Catalogue } from '#k8s/schema';
+import { isSuccess, reportData, type ReportData } from '#base';
 import type { EmitFormat, SolverLimits } from '#authoring';
 import { applyingCautions, findDrift, renderFiles, writeFiles, type Written } from '#tools/emit';
-import { policiesKey } from './build/keys.js';
 import { proofDetails, type ProofDetails } from './build/details.js';
-import { loadProject, type Project } from './build/project.js';
+import { loadProject } from './build/project.js';
 import { testProject, type TestResult } from './build/test.js';
 import type { ProjectCommandOptions } from './options.js';
+import { findingsOf } from './build/findings.js';
 
 export interface BuildOptions extends ProjectCommandOptions, SolverLimits {
   /** False skips the invariants, and all else that needs the solver. */
@@ -54,13 +53,4 @@ export async function buildReport(options: BuildOptions): Promise<BuildReport> {
   if (options.check) return { ...report, diagnostics: [...report.diagnostics, ...findDrift(config.emitted, wanted)] };
   const files = await writeFiles(config.emitted, wanted);
   return { ...report, files, details: { ...report.details, ...files, cautions: applyingCautions(policies, inFormat) } };
-}
-
-async function findingsOf({ policies, fixtureFiles, cache, namedRelease }: Project): Promise<Diagnostic[]> {
-  const crds = fixtureFiles.crds();
-  const key = keyOf(policiesKey(policies), namedRelease ?? '', ...crds.sources);
-  const known = cache.get<Diagnostic[]>('lint', key);
-  if (known) return known;
-  const { lintCompiled } = await import('#analysis/lint');
-  return cache.set('lint', key, lintCompiled(policies, new Catalogue(crds.read()), namedRelease !== undefined));
 }

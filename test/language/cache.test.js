@@ -68,3 +68,21 @@ test('whatever a policy is made from, a change to it is never answered from the 
   t.like(await after(late), { cel: ['object.spec.size < 3'] });
   await t.throwsAsync(after({ 'limit.txt': '5' }), { message: /was changed after/ });
 });
+
+test("a change to nothing but a kind's schema is seen", async (t) => {
+  const directory = makeProject(t, {
+    'p.ts': `import { policy } from 'vapc'; import { Box } from './kinds.js';
+export default policy({ name: 'p', resources: [Box], rules: { r: { check: ({ object }) => object.size === 1 } } });`,
+  });
+  const celWith = async (required) => {
+    writeFiles(directory, {
+      'kinds.ts': `import { resource } from 'vapc';
+export const Box = resource({ group: 'example.com', version: 'v1', kind: 'Box', plural: 'boxes', scope: 'Cluster',
+  schema: { type: 'object', required: [${required}], properties: { size: { type: 'integer' } } } });`,
+    });
+    const options = { kubernetes: '1.30', typeCheck: false, cache: new Cache(directory) };
+    return byRole((await compileFiles([join(directory, 'p.ts')], options))[0]).rules[0].cel;
+  };
+  t.is(await celWith(`'size'`), 'object.size == 1');
+  t.regex(await celWith(''), /has\(object\.size\)|object\.\?size/);
+});

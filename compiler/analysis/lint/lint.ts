@@ -31,6 +31,11 @@ export { abridged, type LintDiagnostic };
 /** A check also gets all the policies in force, since one may close a gap that another leaves. */
 type Check = (linted: LintedPolicy, all: readonly LintedPolicy[]) => LintFinding[];
 
+const readsOthers = (check: Check): boolean => check.length > 1;
+
+/** Gives what `find` gave for this policy in an earlier run, or else calls it. The findings are plain JSON. */
+export type LintMemory = (policy: CompiledPolicy, find: () => LintFinding[][]) => LintFinding[][];
+
 const MUTATING_CHECKS: readonly Check[] = [checkManifest, checkResources, checkDeadMatches, checkMutation, checkCost];
 
 const VALIDATING_CHECKS: readonly Check[] = [
@@ -53,10 +58,11 @@ const VALIDATING_CHECKS: readonly Check[] = [
 export function lintPolicySet(
   set: PolicySet,
   catalogue = new Catalogue(set.objects.map(({ value }) => value)),
+  memory?: LintMemory,
 ): LintDiagnostic[] {
   return groupedFindings([
-    ...lintGroup(set, VALIDATING_CHECKS, set, catalogue),
-    ...lintGroup(set.mutating, MUTATING_CHECKS, set, catalogue),
+    ...lintGroup(set, VALIDATING_CHECKS, set, catalogue, memory),
+    ...lintGroup(set.mutating, MUTATING_CHECKS, set, catalogue, memory),
   ]);
 }
 
@@ -65,6 +71,7 @@ function lintGroup(
   checks: readonly Check[],
   set: PolicySet,
   catalogue: Catalogue,
+  memory?: LintMemory,
 ): OwnedDiagnostic[] {
   const found: OwnedDiagnostic[] = [];
   const analysable = <M>(role: 'policy' | 'binding', all: readonly Loaded<M>[] = []): Loaded<M>[] =>
@@ -98,8 +105,11 @@ function lintGroup(
   const boundNames = new Set(group.bindings.map((binding) => policyNameOf('binding', binding)));
   for (const linted of [...inForce, ...replaced]) {
     const policy = linted.manifest.metadata.name;
+    const { compiled } = linted.policy;
+    const findAlone = (): LintFinding[][] => checks.map((check) => (readsOthers(check) ? [] : check(linted, [])));
+    const alone = memory && compiled ? memory(compiled, findAlone) : findAlone();
     const findings = checks
-      .flatMap((check) => check(linted, inForce))
+      .flatMap((check, index) => (readsOthers(check) ? check(linted, inForce) : alone[index]!))
       .filter(({ id }) => id !== 'no-binding' || !boundNames.has(policy));
     if (!isMutating(linted.manifest)) findings.push(...checkTypes(linted, findings));
     found.push(...unaccepted(findings, linted.policy).map((diagnostic) => ({ ...diagnostic, policy })));
@@ -119,6 +129,7 @@ export function lintCompiled(
   compiled: readonly CompiledPolicy[],
   catalogue?: Catalogue,
   isReleaseNamed = false,
+  memory?: LintMemory,
 ): Diagnostic[] {
-  return lintPolicySet({ ...policySetOf(compiled), isReleaseNamed }, catalogue).map(abridged);
+  return lintPolicySet({ ...policySetOf(compiled), isReleaseNamed }, catalogue, memory).map(abridged);
 }

@@ -5,6 +5,7 @@ export { DIFF_FORMATS, diffEntryOf, type DiffEntry } from './diff/render.js';
 export { loadSides } from './diff/sides.js';
 export { checkInvariants } from './invariants.js';
 export { and, not, or, some } from './logic/boolean.js';
+export type { FormulaAnswer, FormulaMemory } from './logic/formula-key.js';
 export { constant, substitution, variable } from './logic/term.js';
 export { VALIDATED_ENUMS } from './model/enforced.js';
 export type { SolveOptions } from './model/setting.js';

@@ -6,9 +6,10 @@ import type { Trace } from '#targets';
 import { SOLVER_LIMITS } from '#analysis/project';
 import { Footprint, type EncodingPlan } from './cel/usage.js';
 import { every, not } from './logic/boolean.js';
+import { formulaKey, type FormulaAnswer } from './logic/formula-key.js';
 import { beforeDeadline, endLimits, LimitReached, startLimits } from './logic/limits.js';
 import { satisfy, type Model, type SatisfyOptions } from './logic/satisfy.js';
-import { Unsupported, withFreshTerms, type Term } from './logic/term.js';
+import { FALSE, Unsupported, withFreshTerms, type Term } from './logic/term.js';
 import { DEFAULT_RESOURCE_LIMIT } from './logic/z3.js';
 import { routesOf, type RequestRoute } from './model/routes.js';
 import { Setting, type SolveOptions, type PolicyWithBindings } from './model/setting.js';
@@ -133,7 +134,8 @@ class Inquiry {
         return { ...encoded, ...plain };
       });
       state.obstacle = [...footprint.gaps][0] ?? state.obstacle;
-      if (await this.solve(formula, { isProof: true, preferences: [], accept: () => true })) return false;
+      if (await this.solve(formula, { isProof: true, preferences: [], accept: () => true, ifSatisfiable: true }))
+        return false;
       for (const caveat of footprint.caveats) this.caveats.add(caveat);
       return true;
     } catch (error) {
@@ -166,11 +168,24 @@ class Inquiry {
     }
   }
 
-  private async solve<T>(formula: Term, options: Omit<SatisfyOptions<T>, 'resourceLimit'>): Promise<T | undefined> {
+  private async solve<T>(
+    formula: Term,
+    options: Omit<SatisfyOptions<T>, 'resourceLimit'> & { readonly ifSatisfiable?: T },
+  ): Promise<T | undefined> {
     const { accept, isProof } = options;
     if (this.unsatisfiable.has(formula)) return undefined;
     const stuck = isProof ? this.stuckProofs : this.stuckSearches;
     if (stuck.has(formula)) throw stuck.get(formula)!;
+    const { memory } = this.options;
+    const about = [this.setting.kubernetes, this.resourceLimit, isProof].join();
+    const key = memory && formula !== FALSE ? formulaKey([formula, ...options.preferences], about) : undefined;
+    const remember = (answer: FormulaAnswer): void => void (key && memory?.set(key, answer));
+
+    const known = key && memory?.get(key);
+    if (known === 'no model') return void this.unsatisfiable.add(formula);
+    if (known === 'has a model') return options.ifSatisfiable;
+    if (known) throw stuck.set(formula, new Unsupported(known.stuck)).get(formula)!;
+
     let wasOffered = false;
     const offer: typeof accept = (model) => {
       wasOffered = true;
@@ -179,10 +194,15 @@ class Inquiry {
     try {
       const result = await satisfy(formula, { ...options, resourceLimit: this.resourceLimit, accept: offer });
       if (result === undefined) this.unsatisfiable.add(formula);
+      // A search needs the model itself, so only a proof can do with the bare fact that there is one.
+      if (result === undefined || isProof) remember(result === undefined ? 'no model' : 'has a model');
       return result;
     } catch (error) {
       // A model that one route refuses may suit another.
-      if (error instanceof Unsupported && !wasOffered) stuck.set(formula, error);
+      if (error instanceof Unsupported && !wasOffered) {
+        stuck.set(formula, error);
+        remember({ stuck: error.message });
+      }
       throw error;
     }
   }

@@ -10,10 +10,12 @@ const UNPRINTABLE = /[^\P{Cc}\n\t]|[\p{Cs}\u2028\u2029\uFEFF\uFFFE\uFFFF]/u;
 /** Plain to the library, but not to every reader: YAML 1.1's special keys and floats, and white space that some trim. */
 const DOUBTFUL = /^(?:<<|=|[\d._]+)$|^\s|\s$|[\n\t]/;
 
+let yaml: typeof Yaml | undefined;
+
 /** One document in block style, which readers of YAML 1.1 and 1.2 read alike. Undefined members are left out. */
 export function stringifyYaml(value: unknown): string {
-  const { stringify } = requireCached('yaml', import.meta.url) as typeof Yaml;
-  return stringify(value, {
+  yaml ??= requireCached('yaml', import.meta.url) as typeof Yaml;
+  return yaml.stringify(value, {
     compat: 'yaml-1.1',
     lineWidth: 0,
     aliasDuplicateObjects: false,

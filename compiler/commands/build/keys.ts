@@ -13,7 +13,8 @@ export function policyKey(policy: CompiledPolicy): Key {
 }
 
 export function policiesKey(policies: readonly CompiledPolicy[]): Key {
-  return keyOf(...policies.map(policyKey));
+  const keys = policies.map(policyKey);
+  return keys.includes(undefined) ? undefined : keyOf(keys.join());
 }
 
 /** JSON that also tells apart what `JSON.stringify` would drop or refuse. Data that holds itself has none. */

@@ -1,5 +1,5 @@
 /** What the build asks the solver. It is loaded only once there is a question. */
-import { documentOf, type Document, type JsonObject } from '#base';
+import { documentOf, type Cache, type Document, type JsonObject } from '#base';
 import type { SolverLimits } from '#authoring';
 import { invariantsOf, isCompiledValidation, partsOf, type CompiledPolicy, type CompiledValidation } from '#targets';
 import {
@@ -14,6 +14,7 @@ import {
   type TrialRun,
 } from '#analysis/prove';
 import type { checkInvariants, Counterexample, SolveOptions } from '#analysis/solve';
+import { RememberedAnswers } from './solver-answers.js';
 
 /** A fixture that shows what was asked for, or else why there is none. */
 export type FixtureAnswer =
@@ -22,25 +23,33 @@ export type FixtureAnswer =
 
 type InvariantResult = Awaited<ReturnType<typeof checkInvariants>>[number];
 
+export interface SolverSettings extends SolverLimits {
+  /** Where Z3's answers are kept. */
+  readonly cache?: Cache;
+}
+
 /** Undefined where the solver is switched off, and for a mutation, whose steps it does not model. */
 export function solverFor(
   policy: CompiledPolicy,
   cluster: readonly Document[],
-  limits?: SolverLimits,
+  limits?: SolverSettings,
 ): Solver | undefined {
   return limits && isCompiledValidation(policy) ? new Solver(policy, cluster, limits) : undefined;
 }
 
 export class Solver {
   private readonly options: SolveOptions;
+  private readonly memory?: RememberedAnswers;
 
   constructor(
     private readonly policy: CompiledValidation,
     private readonly cluster: readonly Document[],
-    limits: SolverLimits,
+    { cache, ...limits }: SolverSettings,
   ) {
+    this.memory = cache && new RememberedAnswers(cache, policy.manifest.metadata.name);
     this.options = {
       ...limits,
+      memory: this.memory,
       kubernetes: policy.kubernetes,
       cluster: cluster.map(({ value }) => value as JsonObject),
     };
@@ -49,12 +58,14 @@ export class Solver {
   async invariants(): Promise<readonly InvariantResult[]> {
     if (invariantsOf(this.policy).length === 0) return [];
     const { checkInvariants } = await import('#analysis/solve');
-    return checkInvariants(this.policy, this.options);
+    return this.remembering(checkInvariants(this.policy, this.options));
   }
 
   async fill(gap: ProofGap): Promise<FixtureAnswer> {
     const { canRule } = await import('#analysis/solve');
-    const answer = await canRule(this.policy, gap.index, gap.side === 'pass' ? 'pass' : 'fail', this.options);
+    const answer = await this.remembering(
+      canRule(this.policy, gap.index, gap.side === 'pass' ? 'pass' : 'fail', this.options),
+    );
     return answer.status === 'found'
       ? this.shown(gapFixtureName(gap, this.policy), answer.witness, (run) => fills(run, gap))
       : answer;
@@ -67,7 +78,7 @@ export class Solver {
     for (const [at, part] of partsOf(this.policy).entries()) {
       const changed = parts[at] as Pick<CompiledValidation, 'manifest' | 'bindings'>;
       if (changed === part) continue;
-      const answer = await distinguish(part, changed, this.options);
+      const answer = await this.remembering(distinguish(part, changed, this.options));
       answers.push(answer.status === 'found' ? this.shown(fixtureName, answer.witness, differs) : answer);
     }
     return (
@@ -75,6 +86,10 @@ export class Solver {
       answers.find(({ status }) => status === 'unknown') ??
       answers[0]!
     );
+  }
+
+  private remembering<T>(answer: Promise<T>): Promise<T> {
+    return answer.finally(() => this.memory?.save());
   }
 
   private shown(

@@ -8,8 +8,10 @@ import { sumOfTallies, type SecondOpinion, type SecondOpinionTally } from '#anal
 import { checkRollout } from '#tools/emit';
 import { variantsOf } from './environments.js';
 import { dataText, policiesKey } from './keys.js';
+import { Neighbourhoods } from './neighbours.js';
 import type { Project } from './project.js';
 import type { InvariantCase, Proof } from './proof.js';
+import type { SolverSettings } from './solver.js';
 import { JointProofs } from './together.js';
 import { overlapWarnings } from './overlaps.js';
 
@@ -38,9 +40,9 @@ export interface TestResult {
 type CheckedProof = Proof & { readonly secondOpinion?: SecondOpinion };
 
 /** The flags' limits, or else the config's. Undefined where the solver is switched off. */
-export function solverLimitsOf({ config }: Project, options: TestOptions): SolverLimits | undefined {
+export function solverLimitsOf({ config, cache }: Project, options: TestOptions): SolverSettings | undefined {
   const { solver = true, bound = config.solver.bound, timeout = config.solver.timeout } = options;
-  return solver ? { bound, timeout } : undefined;
+  return solver ? { bound, timeout, cache } : undefined;
 }
 
 export async function testProject(project: Project, options: TestOptions): Promise<TestResult> {
@@ -48,7 +50,8 @@ export async function testProject(project: Project, options: TestOptions): Promi
   const { secondOpinion } = project.config;
   const solver = solverLimitsOf(project, options);
   const fixturesOnly = options.name !== undefined;
-  const [allVariants, everyPolicy] = [variantsOf(project), policiesKey(project.policies)];
+  const allVariants = variantsOf(project);
+  const neighbourhoods = new Neighbourhoods(project.policies);
   const jointProofs = new JointProofs(project);
   const policyNames = project.policies.map(({ definition }) => definition.name);
   const tasks = selectPolicies(project.policies, options.policies ?? []).map((policy) => {
@@ -59,7 +62,7 @@ export async function testProject(project: Project, options: TestOptions): Promi
       `proof ${name} ${solver !== undefined}`,
       keyOf(inputs, dataText({ variants, secondOpinion, solver, namedRelease })),
     ] as const;
-    const overlapEntry = [`overlap ${name}`, keyOf(inputs, everyPolicy)] as const;
+    const overlapEntry = [`overlap ${name}`, keyOf(inputs, policiesKey(neighbourhoods.of(policy)))] as const;
     const known = { proof: cache.get<CheckedProof>(...proofEntry), overlaps: cache.get<Overlap[]>(...overlapEntry) };
     return { policy, variants, proofEntry, overlapEntry, known };
   });
@@ -85,7 +88,9 @@ export async function testProject(project: Project, options: TestOptions): Promi
     }
     if (!overlaps) {
       overlap ??= new (await import('#analysis/prove')).OverlapCheck(project.policies);
-      overlaps = cache.set(...overlapEntry, overlap.check(fixtures.fixtures));
+      overlaps = overlap.check(fixtures.fixtures);
+      // A fixture that fails may be of a kind that its policy does not match, and so meet others than the neighbours.
+      if (proof.cases.every(({ status }) => status === 'passed')) cache.set(...overlapEntry, overlaps);
     }
     const joint = await jointProofs.of(policy, proof.statesChains, fixturesOnly ? fixtures : undefined);
     done.push({ policy, proof, overlaps, joint });

@@ -1,5 +1,6 @@
 /** With an empty cache, TypeScript's check takes as long as all the lowering, so it runs in a thread beside it. */
 import { once } from 'node:events';
+import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { installedPath, type Problem } from '#base';
 
@@ -14,6 +15,11 @@ let worker: Worker | undefined;
 let lastAnswer: Promise<unknown> = Promise.resolve();
 
 export const isThreadRunning = (): boolean => worker !== undefined;
+
+/** Starts the thread ahead of need, for a process that will check again and again. */
+export function startCheckThread(): void {
+  if (!worker && availableParallelism() > 1) void checkInThread({ sources: new Map(), root: '' });
+}
 
 /** Gives nothing if the thread fails, and the caller then checks for itself. */
 export function checkInThread(request: CheckRequest): Promise<Problem[] | undefined> {

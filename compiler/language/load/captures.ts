@@ -1,7 +1,7 @@
 /** What a policy's functions have captured, as it stood when `policy()` was called. */
 import { types } from 'node:util';
 import { hostName } from './host.js';
-import { inspect, type AnyFunction, type FunctionInspection } from './inspect.js';
+import { inspect, inspectAll, type AnyFunction, type FunctionInspection } from './inspect.js';
 import { isOpaque } from './intrinsics.js';
 import { builtinPatches, type BuiltinPatch } from './patches.js';
 import { findProperty } from './plain-data.js';
@@ -15,9 +15,8 @@ export interface CapturedFunction {
   readonly words: ReadonlySet<string>;
 }
 
-function closureOf(fn: AnyFunction): CapturedFunction {
+function closureOf(fn: AnyFunction, inspection: FunctionInspection): CapturedFunction {
   const text = Function.prototype.toString.call(fn);
-  const inspection = inspect(fn);
   const words = new Set(text.match(/[\p{ID_Start}$_][\p{ID_Continue}$]*/gu));
   const variables = new Map<string, unknown>();
   for (const word of words) {
@@ -58,6 +57,8 @@ export class Captures {
   private readonly finalClosures = new WeakMap<AnyFunction, CapturedFunction>();
   private readonly contents = new WeakMap<object, unknown[]>();
   private readonly members = new WeakMap<object, Map<string, unknown>>();
+  /** The recorded functions that are yet to be looked at for a second time. */
+  private readonly recorded: AnyFunction[] = [];
   private patched?: readonly BuiltinPatch[];
 
   /** What has been changed in JavaScript's own objects by the time that every module has run. */
@@ -68,20 +69,31 @@ export class Captures {
   /** Records all that can be reached from `root` and has not been recorded before. */
   record(root: unknown): void {
     const pending = [root];
+    // Functions wait until the rest is done, since several are inspected almost as quickly as one.
+    let functions: AnyFunction[] = [];
     while (pending.length > 0) {
       const value = pending.pop();
-      if (typeof value !== 'function' && (typeof value !== 'object' || value === null)) continue;
-      if (this.contents.has(value) || hostName(value) || isModule(value) || isOpaque(value)) continue;
-      const contents = typeof value === 'function' ? [] : contentsOf(value);
-      this.contents.set(value, contents);
-      for (const each of typeof value === 'function' ? this.recordClosure(value as AnyFunction) : contents) {
-        pending.push(each);
+      if (this.isUnrecorded(value)) {
+        const contents = typeof value === 'function' ? [] : contentsOf(value);
+        this.contents.set(value, contents);
+        for (const each of contents) pending.push(each);
+        if (typeof value === 'function') functions.push(value as AnyFunction);
       }
+      if (pending.length > 0) continue;
+      for (const [index, inspection] of inspectAll(functions).entries())
+        for (const each of this.recordClosure(functions[index]!, inspection)) pending.push(each);
+      functions = [];
     }
   }
 
-  private recordClosure(fn: AnyFunction): unknown[] {
-    const closure = closureOf(fn);
+  private isUnrecorded(value: unknown): value is object {
+    if (typeof value !== 'function' && (typeof value !== 'object' || value === null)) return false;
+    return !this.contents.has(value) && !hostName(value) && !isModule(value) && !isOpaque(value);
+  }
+
+  private recordClosure(fn: AnyFunction, inspection: FunctionInspection): unknown[] {
+    const closure = closureOf(fn, inspection);
+    this.recorded.push(fn);
     this.closures.set(fn, closure);
     const values = [...closure.variables.values()];
     const modules = values.filter((value): value is object => Object(value) === value && isModule(value as object));
@@ -96,7 +108,10 @@ export class Captures {
 
   /** A function as it stands when every module has run. */
   current(fn: AnyFunction): CapturedFunction {
-    if (!this.finalClosures.has(fn)) this.finalClosures.set(fn, closureOf(fn));
+    const recorded = this.recorded.splice(0).filter((each) => !this.finalClosures.has(each));
+    for (const [index, inspection] of inspectAll(recorded).entries())
+      this.finalClosures.set(recorded[index]!, closureOf(recorded[index]!, inspection));
+    if (!this.finalClosures.has(fn)) this.finalClosures.set(fn, closureOf(fn, inspect(fn)));
     return this.finalClosures.get(fn)!;
   }
 

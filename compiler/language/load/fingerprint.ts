@@ -1,6 +1,6 @@
 /** A hash of all that lowering, or running, a policy's functions can read. */
 import { types } from 'node:util';
-import { keyOf } from '#base';
+import { keyOf, type Key } from '#base';
 import type { CallSite } from '#k8s/api';
 import { wrapperSource } from '#authoring';
 import { contentsOf, isModule, type Captures } from './captures.js';
@@ -13,12 +13,22 @@ import { scriptOf } from './scripts.js';
 
 const PLAIN_PROTOTYPES = new Set<unknown>([null, Object.prototype, Array.prototype, Map.prototype, Set.prototype]);
 
-export function fingerprintOf(policy: { readonly definedAt: readonly CallSite[] }, captures: Captures): string {
+interface Fingerprinted {
+  readonly definedAt: readonly CallSite[];
+  readonly resources: readonly object[];
+  readonly params?: object;
+}
+
+export function fingerprintOf(policy: Fingerprinted, captures: Captures): string {
   const call = definingCallOf(policy.definedAt);
   const pieces: string[] = [`${call?.script.digest()} ${call?.offset}`];
   const seen = new Map<unknown, number>();
+  const kinds = [policy.params, ...policy.resources].map((kind) => kind && withSchemaHashed(kind, captures));
   // Fixtures have no part in lowering, and the calls that led to `policy()` include vapc's own.
-  const pending: unknown[] = [{ ...policy, fixtures: undefined, definedAt: undefined }, captures.patches()];
+  const pending: unknown[] = [
+    { ...policy, fixtures: undefined, definedAt: undefined, resources: kinds, params: undefined },
+    captures.patches(),
+  ];
   while (pending.length > 0) {
     const value = pending.pop();
     if (Object(value) !== value) {
@@ -33,6 +43,20 @@ export function fingerprintOf(policy: { readonly definedAt: readonly CallSite[] 
     }
   }
   return keyOf(JSON.stringify(pieces))!;
+}
+
+const schemaHashesByLoad = new WeakMap<Captures, Map<unknown, Key>>();
+
+/** A CRD's schema can have thousands of parts, and is only ever read as JSON, which is much quicker to hash. */
+function withSchemaHashed(kind: { readonly schema?: unknown }, captures: Captures): object {
+  const hashes = schemaHashesByLoad.get(captures) ?? new Map<unknown, Key>();
+  schemaHashesByLoad.set(captures, hashes);
+  try {
+    if (!hashes.has(kind.schema)) hashes.set(kind.schema, keyOf(JSON.stringify(kind.schema)));
+    return { ...kind, schema: hashes.get(kind.schema) };
+  } catch {
+    return kind;
+  }
 }
 
 /** The values that the hash takes in for an object: its contents, or a function's captured variables, or some of them. */

@@ -3,7 +3,7 @@ export { Captures, isModule, type CapturedFunction } from './captures.js';
 export { fingerprintOf } from './fingerprint.js';
 export { hostName } from './host.js';
 export { importModule, realPathOf } from './import-module.js';
-export { inspect, type AnyFunction } from './inspect.js';
+export { inspectAll, type AnyFunction } from './inspect.js';
 export { isRemembered, Modules, type Exports } from './modules.js';
 export { packageExportOf, type PackageExport } from './packages.js';
 export { isStandardMethod } from './patches.js';

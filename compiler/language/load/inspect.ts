@@ -18,32 +18,58 @@ export interface FunctionInspection {
 type Scopes = Record<number, { description: string; object: Record<string, unknown> }>;
 
 /** Values pass between the heap and the inspector through this object. */
-const hatch: { given?: AnyFunction; taken?: unknown[] } = {};
+const hatch: { given?: unknown; taken?: unknown[] } = {};
 const OBJECT_GROUP = 'vapc';
 let connection: { session: Session; hatchId?: string } | undefined;
 
+const INTERNALS = ['Scopes', 'TargetFunction', 'BoundThis', 'BoundArgs'];
+
+/** They become the arguments of one call, of which there can be only so many. */
+const MOST_AT_ONCE = 500;
+
 export function inspect(fn: AnyFunction): FunctionInspection {
-  hatch.given = fn;
-  const { objectId } = callOnHatch('function () { return this.given; }');
-  const { internalProperties = [] } = post<Runtime.GetPropertiesReturnType>('Runtime.getProperties', {
-    objectId,
-    ownProperties: true,
+  return inspectAll([fn])[0]!;
+}
+
+/** Each message to the inspector takes time. One function needs four, and each further one only one more. */
+export function inspectAll(functions: readonly AnyFunction[]): FunctionInspection[] {
+  if (functions.length === 0) return [];
+  if (functions.length > MOST_AT_ONCE)
+    return [...inspectAll(functions.slice(0, MOST_AT_ONCE)), ...inspectAll(functions.slice(MOST_AT_ONCE))];
+
+  const internals = idsOf(functions).map((objectId) => {
+    const { internalProperties = [] } = propertiesOf(objectId);
+    return new Map(internalProperties.map(({ name, value }) => [name.slice(2, -2), value]));
   });
-  const internal = (name: string): Runtime.RemoteObject | undefined =>
-    internalProperties.find((property) => property.name === `[[${name}]]`)?.value;
-  const wanted = ['Scopes', 'TargetFunction', 'BoundThis', 'BoundArgs'].map(internal);
+  const wanted = internals.flatMap((byName) => INTERNALS.map((name) => byName.get(name)));
   callOnHatch(
     'function (...values) { this.taken = values; }',
     wanted.map((remote) => (remote?.objectId ? { objectId: remote.objectId } : { value: remote?.value as unknown })),
   );
   post('Runtime.releaseObjectGroup', { objectGroup: OBJECT_GROUP });
 
-  const [scopes = {}, target, self, args = []] = hatch.taken as [Scopes?, AnyFunction?, unknown?, unknown[]?];
-  return {
-    location: internal('FunctionLocation')?.value as FunctionInspection['location'],
-    scopes: Object.values(scopes).flatMap(({ description, object }) => (description === 'Global' ? [] : [object])),
-    bound: target && { target, self, args },
-  };
+  return internals.map((byName) => {
+    const taken = hatch.taken!.splice(0, INTERNALS.length);
+    const [scopes = {}, target, self, args = []] = taken as [Scopes?, AnyFunction?, unknown?, unknown[]?];
+    return {
+      location: byName.get('FunctionLocation')?.value as FunctionInspection['location'],
+      scopes: Object.values(scopes).flatMap(({ description, object }) => (description === 'Global' ? [] : [object])),
+      bound: target && { target, self, args },
+    };
+  });
+}
+
+/** The names by which the inspector knows the functions. */
+function idsOf(functions: readonly AnyFunction[]): (string | undefined)[] {
+  hatch.given = functions.length === 1 ? functions[0] : functions;
+  const { objectId } = callOnHatch('function () { return this.given; }');
+  if (functions.length === 1) return [objectId];
+  const items = new Map(propertiesOf(objectId).result.map(({ name, value }) => [name, value?.objectId]));
+  return functions.map((_, index) => items.get(String(index)));
+}
+
+function propertiesOf(objectId: string | undefined): Runtime.GetPropertiesReturnType {
+  return post('Runtime.getProperties', { objectId, ownProperties: true });
 }
 
 function callOnHatch(functionDeclaration: string, args: Runtime.CallArgument[] = []): Runtime.RemoteObject {

@@ -15,6 +15,7 @@ import type { SolverLimits } from '#authoring';
 import type { CompiledValidation } from '#targets';
 import { declaredResourcesOf, policySetOf } from '#analysis/project';
 import type { Footprint } from '../cel/usage.js';
+import type { FormulaMemory } from '../logic/formula-key.js';
 
 /** A policy with its bindings. A `CompiledValidation` is one, and then the types that it declares are taken to hold. */
 export interface PolicyWithBindings extends Partial<Pick<CompiledValidation, 'definition' | 'shapes' | 'kubernetes'>> {
@@ -32,6 +33,7 @@ export interface SolveOptions extends SolverLimits {
   readonly sharedTime?: { readonly upTo: number; readonly used: { seconds: number } };
   /** In Z3's units of work, for one check. */
   readonly resourceLimit?: number;
+  readonly memory?: FormulaMemory;
   /** Looks for no request, so that the answer is "never" or "unknown". The fuzzer of the proofs uses it. */
   readonly isProofOnly?: boolean;
 }

@@ -1,6 +1,6 @@
 import test from 'ava';
 import { join } from 'node:path';
-import { audit, build } from '#commands/index';
+import { audit, build, docs } from '#commands/index';
 import { makeProject, vapc } from '../../support/project.js';
 import { deployment, lines, policy } from '../samples.js';
 
@@ -128,4 +128,15 @@ test('a finding depends on who asks only where the evaluation read the user', as
     'stops-early': false,
     variable: true,
   });
+});
+
+test.serial('an exception for one environment holds only there, in an audit and in the catalogue', async (t) => {
+  const exception = `{ rule: 'few', subject: { namespace: 'shop' }, environments: ['staging'], reason: 'a trial', until: '2099-01-31' }`;
+  const source = FILES['policies/size.ts'].replace('rules:', `exceptions: [${exception}], rules:`);
+  const root = makeProject(t, { ...FILES, 'policies/size.ts': source });
+  const paths = [join(root, 'web.jsonl')];
+  t.deepEqual(findingsOf(await audit({ root, paths })), ['size/few Deny']);
+  t.deepEqual(findingsOf(await audit({ root, paths, environment: 'staging' })), []);
+  t.notRegex((await docs({ root })).markdown, /a trial/);
+  t.regex((await docs({ root, environment: 'staging' })).markdown, /`few` is waived for namespace shop until 2099-01-31: a trial/);
 });

@@ -1,6 +1,6 @@
 import { describeSpan, printable } from '#base';
 import { describeRefused, DOUBT_REASONS, type AuditReport } from '#tools/cluster';
-import type { FleetAuditReport } from '#commands/audit/fleet';
+import type { FleetAuditReport } from '#commands/audit';
 import { fleetLines } from './fleet-report.js';
 import { counted } from './proof-output.js';
 import { painterFor, printDiagnostics, printResult } from './terminal.js';

@@ -1,5 +1,5 @@
 import { isSuccess, printable, type Report } from '#base';
-import type { ContextResult } from '#commands/cluster/contexts';
+import type { ContextResult } from '#commands/status';
 import { painterFor } from './terminal.js';
 
 /** Each cluster's own lines under a heading, and then a table with a line for each. */

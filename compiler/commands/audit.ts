@@ -14,6 +14,8 @@ import {
 } from './cluster/contexts.js';
 import { checkSources, userOf, type RequestSourceOptions } from './cluster/sources.js';
 
+export type { FleetAuditReport };
+
 export interface AuditOptions extends Omit<RequestSourceOptions, 'context'>, FleetOptions {
   /** Files or directories of manifests. With neither these nor `auditLog`, the live cluster is audited. */
   readonly paths?: readonly string[];

@@ -31,6 +31,8 @@ import {
 } from './cluster/contexts.js';
 import { appliedPathsOf } from './cluster/emitted.js';
 
+export type { ContextResult };
+
 export interface StatusOptions extends FleetOptions, ProjectCommandOptions {
   /** The emitted manifests. The default is the project's. */
   readonly directory?: string;

@@ -1,8 +1,7 @@
 import { stringifyYamlDocuments, VapcError, type ReportFormat } from '#base';
 import { policyReportsOf, type AuditReport } from '#tools/cluster';
 import type { Command } from '../commander.js';
-import { auditReport, policyReportsFor, type AuditOptions } from '#commands/audit';
-import type { FleetAuditReport } from '#commands/audit/fleet';
+import { auditReport, policyReportsFor, type AuditOptions, type FleetAuditReport } from '#commands/audit';
 import { printAudit } from '../audit-report.js';
 import { addFleetOptions, addSourceOptions } from '../cluster-options.js';
 import { collect } from '../options.js';

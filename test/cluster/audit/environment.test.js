@@ -138,5 +138,8 @@ test.serial('an exception for one environment holds only there, in an audit and 
   t.deepEqual(findingsOf(await audit({ root, paths })), ['size/few Deny']);
   t.deepEqual(findingsOf(await audit({ root, paths, environment: 'staging' })), []);
   t.notRegex((await docs({ root })).markdown, /a trial/);
-  t.regex((await docs({ root, environment: 'staging' })).markdown, /`few` is waived for namespace shop until 2099-01-31: a trial/);
+  t.regex(
+    (await docs({ root, environment: 'staging' })).markdown,
+    /`few` is waived for namespace shop until 2099-01-31: a trial/,
+  );
 });

@@ -9,6 +9,7 @@ export interface Progress {
 }
 
 const REDRAW_MS = 80;
+const LONGEST_PAUSE_MS = 1000;
 const CLEAR_LINE = '\r\x1b[K';
 
 /** One line that is drawn over itself. Anything but a terminal gets nothing. */
@@ -17,19 +18,23 @@ export function startProgress(stream: NodeJS.WriteStream = process.stderr): Prog
   let latest = '';
   let shown = '';
   let pause: NodeJS.Timeout | undefined;
+  let drawnAt = 0;
 
   const draw = (): void => {
+    clearTimeout(pause);
     pause = undefined;
     if (latest === shown) return;
     shown = latest;
     const line = printable(shown).replace(/\s/g, ' ');
     stream.write(CLEAR_LINE + line.slice(0, (stream.columns || 80) - 1));
+    drawnAt = Date.now();
     pause = setTimeout(draw, REDRAW_MS).unref();
   };
   return {
     update(text) {
       latest = text;
-      if (isTerminal && pause === undefined) draw();
+      // Work that never waits lets no timer fire.
+      if (isTerminal && (pause === undefined || Date.now() - drawnAt > LONGEST_PAUSE_MS)) draw();
     },
     stop() {
       clearTimeout(pause);

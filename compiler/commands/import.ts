@@ -58,10 +58,11 @@ export function importPolicies(options: ImportOptions): Promise<ImportResult> {
 }
 
 async function importWith(scratch: ScratchProject, given: ImportOptions): Promise<ImportResult> {
-  const { paths, out, root, onWarning } = given;
+  const { paths, out, root, onWarning, onProgress } = given;
   const kubernetes = namedRelease(given);
   const options = { kubernetes, warn: onWarning };
   const { documents, tests, errors } = readImportInput(paths, options);
+  onProgress?.('translating and compiling');
   const imported = await importDocuments(documents, options, scratch);
   if (imported.originals.length === 0) {
     const message = `there is no policy of Kubernetes, Kyverno or Gatekeeper in ${paths.join(', ')}`;
@@ -77,6 +78,7 @@ async function importWith(scratch: ScratchProject, given: ImportOptions): Promis
       ? undefined
       : await prepareBuild(imported, {
           scratch,
+          onProgress,
           tests,
           documents,
           directory,

@@ -11,7 +11,7 @@ export { fills, gapFixtureName, provedExpressionsOf, type ProofGap } from './gap
 export { readsOf } from './generate/reads.js';
 export { generateRequests } from './generate/requests.js';
 export { isDemanded, sampleOf } from './generate/values.js';
-export { MOST_TRIES_FOR_A_WITNESS, witnessOf, type FixtureWitness } from './generate/witness.js';
+export { firstWitness, MOST_TRIES_FOR_A_WITNESS, witnessOf, type FixtureWitness } from './generate/witness.js';
 export { mutantsOf } from './mutants/mutants.js';
 export { survivorsOf, type Survivor } from './mutants/survivors.js';
 export { checkAcceptances } from './mutation/acceptance.js';

@@ -2,7 +2,8 @@ import { displayPath } from '#base';
 import type { Command } from '../commander.js';
 import { importPolicies, type ImportOptions } from '#commands/import';
 import { importTable } from '../import-table.js';
-import { printDiagnostics, printResult, printStatus, printWarning } from '../terminal.js';
+import { printDiagnostics, printResult, printStatus } from '../terminal.js';
+import { withProgressAndWarnings } from '../progress.js';
 
 export function define(command: Command): void {
   command
@@ -14,7 +15,7 @@ export function define(command: Command): void {
     .option('--fixtures <directory>', "where the fixtures go (default: the project's, unless --out lies outside it)")
     .option('--no-fixtures', 'write only the modules')
     .action(async (paths: string[], options: Omit<ImportOptions, 'paths'>) => {
-      const imported = await importPolicies({ ...options, paths, onWarning: printWarning });
+      const imported = await withProgressAndWarnings(({ onProgress, onWarning }) => importPolicies({ ...options, paths, onProgress, onWarning }));
       printDiagnostics(imported.diagnostics);
       for (const file of imported.files) printResult(displayPath(file));
       if (!imported.ok) process.exitCode = 1;

@@ -26,14 +26,16 @@ export function denialCheck(gathering: Gathering, triesChains: boolean): JointCh
     response.allowed ? validation.denialsOf(probe, request) : [];
 
   const causedOn = (probe: Probe, byItself: readonly Denial[]): Denial[] => {
+    const isDeniedWithout = (): boolean => denialsAfter(without.mutate(probe), probe).length > 0;
+    // Among strict policies most requests are denied anyway, and this takes the fewest runs to see.
+    if (validation.denialsOf(probe).length > 0 && isDeniedWithout()) return [];
     const chained =
       otherMutations.length === 0
         ? byItself
         : [first, last].flatMap((chain) => denialsAfter(chain.mutate(probe), probe));
     const denials = [...new Map(chained.map((denial) => [denial.policy, denial])).values()];
-    if (denials.length === 0 || denialsAfter(without.mutate(probe), probe).length === 0) return denials;
+    if (denials.length === 0 || !isDeniedWithout()) return denials;
     // Where two mutations each cause the denial, taking one away does not end it.
-    if (validation.denialsOf(probe).length > 0) return [];
     return denials.filter((denial) => byItself.some((each) => each.policy === denial.policy));
   };
 

@@ -33,6 +33,7 @@ export function orderCheck(gathering: Gathering, isKnown: (other: string) => boo
   };
 
   const compare = (other: CompiledPolicy, probe: Probe): JointFinding[] => {
+    if (endAlike(bothOrders(other), probe)) return [];
     const otherName = other.definition.name;
     const [ownFirst, otherFirst] = bothOrders(other).map((pair) => resultOf(pair, probe)) as [
       JsonObject | string,
@@ -64,12 +65,16 @@ export function orderCheck(gathering: Gathering, isKnown: (other: string) => boo
     // Two runs of them all rule out most requests. Only where those differ are the pairs tried.
     const open = others.filter((other) => !isKnown(other.definition.name));
     if (open.length === 0) return [];
-    const [first, last] = [gathering.first.mutate(probe), gathering.last.mutate(probe)];
-    if (first.response.allowed && last.response.allowed && sameJson(first.after, last.after)) return [];
-    const [traces = []] = last.passes;
+    if (endAlike([gathering.first, gathering.last], probe)) return [];
+    const [traces = []] = gathering.last.mutate(probe).passes;
     const matched = new Set(
       traces.flatMap((trace) => (evaluationsOf(trace).length > 0 ? trace.policy.metadata.name : [])),
     );
     return open.flatMap((other) => (matched.has(other.definition.name) ? compare(other, probe) : []));
   };
+}
+
+function endAlike(lineUps: readonly LineUp[], probe: Probe): boolean {
+  const traces = lineUps.map((lineUp) => lineUp.mutate(probe));
+  return traces.every(({ response, after }) => response.allowed && sameJson(after, traces[0]!.after));
 }

@@ -272,18 +272,21 @@ test.serial('a ban of a whole kind, an idle policy and mutations that conflict a
   );
 });
 
-test.serial('objects beside a policy fill its gaps, and a step that always edits gets an unmatched fixture', async (t) => {
-  const spec = { background: false };
-  const alone = { annotations: { 'pod-policies.kyverno.io/autogen-controllers': 'none' } };
-  const pull = { patchStrategicMerge: { spec: { containers: [{ '(name)': '*', imagePullPolicy: 'Always' }] } } };
-  const append = { patchesJson6902: '[{op: add, path: /spec/tolerations/-, value: {key: spot, operator: Exists}}]' };
-  const result = await importInto(t, {
-    'old/pull/policy.yaml': yaml(clusterPolicy('pull', [{ mutate: pull }], spec, alone)),
-    'old/pull/.chainsaw-test/pods.yaml': yaml({ kind: 'Test' }, pod({}, { name: 'tagged' })),
-    'old/pull/.chainsaw-test/broken.yaml': '{',
-    'old/spot/policy.yaml': yaml(clusterPolicy('spot', [{ mutate: append }], spec, alone)),
-  });
-  t.deepEqual(result.fixtures.unfinished, []);
-  t.is(result.fixturesOf('pull/generated.yaml').find(({ becomes }) => becomes).object.metadata.name, 'tagged');
-  t.is(result.fixturesOf('spot/generated.yaml').at(-1).expect, 'not-matched');
-});
+test.serial(
+  'objects beside a policy fill its gaps, and a step that always edits gets an unmatched fixture',
+  async (t) => {
+    const spec = { background: false };
+    const alone = { annotations: { 'pod-policies.kyverno.io/autogen-controllers': 'none' } };
+    const pull = { patchStrategicMerge: { spec: { containers: [{ '(name)': '*', imagePullPolicy: 'Always' }] } } };
+    const append = { patchesJson6902: '[{op: add, path: /spec/tolerations/-, value: {key: spot, operator: Exists}}]' };
+    const result = await importInto(t, {
+      'old/pull/policy.yaml': yaml(clusterPolicy('pull', [{ mutate: pull }], spec, alone)),
+      'old/pull/.chainsaw-test/pods.yaml': yaml({ kind: 'Test' }, pod({}, { name: 'tagged' })),
+      'old/pull/.chainsaw-test/broken.yaml': '{',
+      'old/spot/policy.yaml': yaml(clusterPolicy('spot', [{ mutate: append }], spec, alone)),
+    });
+    t.deepEqual(result.fixtures.unfinished, []);
+    t.is(result.fixturesOf('pull/generated.yaml').find(({ becomes }) => becomes).object.metadata.name, 'tagged');
+    t.is(result.fixturesOf('spot/generated.yaml').at(-1).expect, 'not-matched');
+  },
+);

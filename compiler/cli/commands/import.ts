@@ -15,7 +15,9 @@ export function define(command: Command): void {
     .option('--fixtures <directory>', "where the fixtures go (default: the project's, unless --out lies outside it)")
     .option('--no-fixtures', 'write only the modules')
     .action(async (paths: string[], options: Omit<ImportOptions, 'paths'>) => {
-      const imported = await withProgressAndWarnings(({ onProgress, onWarning }) => importPolicies({ ...options, paths, onProgress, onWarning }));
+      const imported = await withProgressAndWarnings(({ onProgress, onWarning }) =>
+        importPolicies({ ...options, paths, onProgress, onWarning }),
+      );
       printDiagnostics(imported.diagnostics);
       for (const file of imported.files) printResult(displayPath(file));
       if (!imported.ok) process.exitCode = 1;

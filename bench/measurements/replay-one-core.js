@@ -23,7 +23,7 @@ export function measure({ workload, race }) {
           measured: `${seconds(vapc)}; OPA ${seconds(opa)}`,
           figure: opa / vapc,
           unit: "× OPA's rate",
-          atLeast: 4,
+          atLeast: 5,
         }
       : { work: `${WORK}, beside OPA`, skipped: 'opa on PATH' },
     {

@@ -7,7 +7,10 @@ import type { CelType } from './types.js';
 /** Takes the target, if there is one, and then the arguments. None of them is an error. */
 export type Implementation = (...args: never[]) => CelResult;
 
-/** The cost of the call itself. It is charged on failure too, so any of the values can be an error. */
+/**
+ * The cost of the call itself. It is charged on failure too, so any of the values can be an error.
+ * The rules of common functions index `args`, since destructuring a list takes longer than most of those functions.
+ */
 export type CostRule = (args: readonly CelResult[], result: CelResult) => number;
 
 export interface Overload {

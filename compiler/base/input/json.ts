@@ -8,7 +8,7 @@ import { Source } from './source.js';
  * The end of a number that has a fraction, an exponent or 16 digits. A match inside a string only costs time.
  * Looking back from the end takes half as long as looking ahead from every digit.
  */
-const DELICATE_NUMBER = /[-+.eE\d]{2}\d[\s,\]}](?<=(?:\d\.\d+|[:,[\s]-?[\d.]+[eE][-+]?\d+|\d{16})[^])/;
+const DELICATE_NUMBER = /[-+.eE\d][-+.eE\d]\d[ \t\r\n,\]}](?<=(?:\d\.\d+|[:,[\s]-?[\d.]+[eE][-+]?\d+|\d{16})[^])/;
 
 /** Reads one JSON value, keeping `1.0` and 64-bit integers. `at` is the line on which the text begins. */
 export function parseJson(text: string, at: Span = { file: '<json>' }): Json {

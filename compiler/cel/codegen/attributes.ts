@@ -20,12 +20,19 @@ import { js, type Code, type CodeName, type Writer } from './writer.js';
 
 type Step = Select | Index | Has;
 
-export function writeAttribute(writer: Writer, node: Expr, scope: CodeScope, generate: Generate): CodeName {
+/** Given `isContent`, an optional that has a value is not made: the result is that value, and `isContent` is set. */
+export function writeAttribute(
+  writer: Writer,
+  node: Expr,
+  scope: CodeScope,
+  generate: Generate,
+  isContent?: CodeName,
+): CodeName {
   const attribute = new Attribute(writer, scope, generate);
-  const result = attribute.resolve(node);
+  const result = attribute.resolve(node, isContent);
   const isTest = node.kind === 'has';
   if (isTest) {
-    writer.write(js`if (${result} instanceof ${writer.constant(Optional)}) ${result} = ${result}.value !== undefined;`);
+    writer.write(js`if (${writer.isInstance(result, Optional)}) ${result} = ${result}.value !== undefined;`);
   }
   const base = attribute.baseOf(node);
   const isChoice = base.kind === 'conditional' || (base.kind === 'comprehension' && isOptionalMacro(base.macro));
@@ -56,11 +63,11 @@ class Attribute {
     return this.isStep(node) ? this.baseOf(node.operand) : node;
   }
 
-  resolve(node: Expr): CodeName {
+  resolve(node: Expr, isContent?: CodeName): CodeName {
     const { writer, value } = this;
     writer.block(js`${this.done}:`, () => {
       this.follow(node, false);
-      writer.write(js`${value} = ${this.current()};`);
+      writer.write(isContent ? js`${isContent} = ${this.wrapped};` : js`${value} = ${this.current()};`);
     });
     const local = node.kind === 'identifier' ? this.localOf(node) : undefined;
     return local && !writer.canFail(local.name) ? writer.neverFails(value) : value;
@@ -106,7 +113,12 @@ class Attribute {
     const { writer, value } = this;
     if (writer.canFail(base)) this.stopIf(writer.isError(base), base, part);
     writer.write(js`${value} = ${base};`);
-    writer.block(js`if (${value} instanceof ${writer.constant(Optional)})`, () => {
+    this.unwrap(part);
+  }
+
+  private unwrap(part?: Expr): void {
+    const { writer, value } = this;
+    writer.block(js`if (${writer.isInstance(value, Optional)})`, () => {
       this.stopIf(js`${value}.value === undefined`, value, part);
       writer.write(
         js`${value} = ${writer.constant(rewrapperOf(writer.plan.kubernetes))}(${value}.value); ${this.wrapped} = true;`,
@@ -119,6 +131,12 @@ class Attribute {
     return node.kind === 'identifier' && !skipsMacroVariables(node.name, kubernetes)
       ? this.scope.get(referenceOf(node)!)
       : undefined;
+  }
+
+  /** A macro's variable that costs nothing to read, and is never an error. */
+  private plainLocalOf(node: Expr): CodeName | undefined {
+    const local = this.isAttribute(node) ? this.localOf(node) : undefined;
+    return local && !local.pendingCost && !this.writer.canFail(local.name) ? local.name : undefined;
   }
 
   private read(node: Expr, part?: Expr): void {
@@ -140,7 +158,10 @@ class Attribute {
 
   private step(node: Step, part?: Expr): void {
     const { writer, value, wrapped } = this;
-    this.follow(node.operand);
+    // In `c.image`, a macro's variable is nearly always a plain object, so it is tested for an optional only if not.
+    const local = node.kind === 'index' || writer.mode.isObserved ? undefined : this.plainLocalOf(node.operand);
+    if (local) writer.write(js`${value} = ${local};`);
+    else this.follow(node.operand);
     if (node.kind !== 'has' && node.optional) writer.write(js`${wrapped} = true;`);
     const known = node.kind === 'index' ? writer.plan.constants.get(node.index) : node.field;
     const key = node.kind === 'index' ? this.key(node.index) : writer.constant(node.field);
@@ -151,6 +172,7 @@ class Attribute {
       writer.write(js`if (${value}?.constructor === Object) ${found} = ${value}[${key}]; else`);
     }
     writer.block(js``, () => {
+      if (local) this.unwrap();
       writer.write(js`${found} = ${writer.isError(key)} ? ${key} : ${writer.constant(qualify)}(${value}, ${key});`);
       writer.block(js`if (${writer.isError(found)})`, () => {
         writer.write(js`if (!${wrapped}) cost++;`);

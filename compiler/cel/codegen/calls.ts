@@ -3,12 +3,13 @@ import { isAtLeast } from '#k8s/api';
 import type { Expr } from '../ast.js';
 import type { ResolvedCall } from '../checker/inference.js';
 import { guardFor } from '../runtime/guards.js';
-import { Optional } from '../runtime/optional.js';
+import { NONE, Optional } from '../runtime/optional.js';
 import { taken } from '../runtime/rewrap.js';
 import { NO_SUCH_OVERLOAD, noOverload } from '../runtime/value.js';
 import { js, type Code, type CodeName, type Writer } from './writer.js';
 
-type Visit = (child: Expr) => CodeName;
+/** `isContent` is as for `writeAttribute`, and stays false where the child is no attribute. */
+type Visit = (child: Expr, isContent?: CodeName) => CodeName;
 
 /** On two numbers other than NaN, JavaScript's operator gives the same answer as CEL's. */
 const NUMBER_ORDERINGS: Readonly<Record<string, Code>> = {
@@ -93,8 +94,12 @@ function writeCost(writer: Writer, { declaration, overloads }: ResolvedCall, arg
 
 /** `or` and `orValue` are free, and lazy in their argument. Up to 1.36 they hand on a target that is no optional. */
 function writeFallback(writer: Writer, { name, args: [target, fallback] }: ResolvedCall, visit: Visit): CodeName {
-  const result = writer.variable(visit(target!));
-  writer.block(js`if (${result} instanceof ${writer.constant(Optional)})`, () => {
+  const isContent = writer.variable(js`false`);
+  const result = writer.variable(visit(target!, name === 'orValue' ? isContent : undefined));
+  writer.block(js`if (${isContent})`, () => {
+    writer.write(js`if (typeof ${result} === 'object') ${result} = ${writer.constant(taken)}(${result});`);
+  });
+  writer.block(js`else if (${result} === ${writer.constant(NONE)} || ${writer.isInstance(result, Optional)})`, () => {
     writer.block(js`if (${result}.value === undefined)`, () => writer.write(js`${result} = ${visit(fallback!)};`));
     if (name === 'orValue') writer.write(js`else ${result} = ${writer.constant(taken)}(${result}.value);`);
   });

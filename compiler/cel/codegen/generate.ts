@@ -32,7 +32,13 @@ export function generateEvaluator(plan: EvaluationPlan, mode: EvaluatorMode): Ev
 function writeNode(writer: Writer, node: Expr, scope: CodeScope, generate: Generate): CodeName {
   const { constants } = writer.plan;
   if (constants.has(node)) return writer.constant(constants.get(node));
-  const visit = (child: Expr): CodeName => generate(child, scope);
+  const visit = (child: Expr, isContent?: CodeName): CodeName => {
+    const isSelection = (child.kind === 'select' || child.kind === 'index') && !constants.has(child);
+    // An observer has to see the optional itself.
+    return isContent && isSelection && !writer.mode.isObserved
+      ? writeAttribute(writer, child, scope, generate, isContent)
+      : generate(child, scope);
+  };
   switch (node.kind) {
     case 'logical':
       return writeLogical(writer, node, visit);

@@ -98,7 +98,12 @@ export class Writer {
   }
 
   isError(name: CodeName): Code {
-    return this.canFail(name) ? js`${name} instanceof ${this.constant(CelError)}` : js`false`;
+    return this.canFail(name) ? this.isInstance(name, CelError) : js`false`;
+  }
+
+  /** Most values are strings or bools. Where `instanceof` is never reached, V8 spends no time on optimising it. */
+  isInstance(name: CodeName, type: unknown): Code {
+    return js`(typeof ${name} === 'object' && ${name} instanceof ${this.constant(type)})`;
   }
 
   /** The error for a value that should have been a bool. */

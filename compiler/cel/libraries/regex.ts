@@ -9,7 +9,7 @@ import { method } from './shared.js';
 
 type Search = (regex: Regex, text: string, limit?: Int) => CelValue;
 
-const cost: CostRule = ([text, pattern]) => regexCost(sizeOf(text), sizeOf(pattern));
+const cost: CostRule = (args) => regexCost(sizeOf(args[0]), sizeOf(args[1]));
 
 function compile(pattern: string, context = ''): Regex | CelError {
   let regex!: Regex;

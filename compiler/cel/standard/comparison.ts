@@ -16,13 +16,15 @@ function innerSize(value: CelResult | undefined): number {
 }
 
 /** Comparing costs as much as reading the smaller side. */
-const comparisonCost: CostRule = ([a, b]) => {
+const comparisonCost: CostRule = (args) => {
+  const a = args[0];
+  const b = args[1];
   if (typeof a === 'string' && typeof b === 'string' && (a.length <= 10 || b.length <= 10)) return a && b ? 1 : 0;
   return traversalCost(Math.min(innerSize(a), innerSize(b)));
 };
 
 /** Up to 1.32 an optional has the size 1, whatever it holds. */
-const earlierComparisonCost: CostRule = ([a, b]) => traversalCost(Math.min(sizeOf(a), sizeOf(b)));
+const earlierComparisonCost: CostRule = (args) => traversalCost(Math.min(sizeOf(args[0]), sizeOf(args[1])));
 
 /** With one of Kubernetes' own types on its left, `==` has a fixed cost, which `!=` does not share. */
 const withKubernetesTypes =

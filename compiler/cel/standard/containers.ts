@@ -28,7 +28,7 @@ export const CONTAINERS = {
       ...celOnly(
         '@in',
         'never',
-        overload('in_list', [A, LIST], BOOL, { cost: ([, list]) => sizeOf(list) }),
+        overload('in_list', [A, LIST], BOOL, { cost: (args) => sizeOf(args[1]) }),
         overload('in_map', [A, MAP], BOOL),
       ),
       run: contains,

@@ -5,7 +5,7 @@ import { NO_SUCH_OVERLOAD, type CelResult, type CelValue } from '../runtime/valu
 import { BOOL, STRING } from '../types.js';
 import { overload } from './signatures.js';
 
-export const readingCost: CostRule = ([text]) => traversalCost(sizeOf(text));
+export const readingCost: CostRule = (args) => traversalCost(sizeOf(args[0]));
 
 function search(
   name: 'contains' | 'startsWith' | 'endsWith',
@@ -21,7 +21,7 @@ function search(
   };
 }
 
-const searchCost: CostRule = ([text, part]) => traversalCost(sizeOf(text)) * traversalCost(sizeOf(part));
+const searchCost: CostRule = (args) => traversalCost(sizeOf(args[0])) * traversalCost(sizeOf(args[1]));
 
 /** Up to 1.36 the server charges for the whole string, and from 1.37 for the prefix or suffix. */
 const AFFIX_COSTS: readonly Pick<Overload, 'cost' | 'since' | 'until'>[] = [

@@ -110,9 +110,12 @@ async function asCommonJs(esModule) {
   return lazy;
 }
 
-function esModulesOf(name, bundles) {
+/** The modules outside the bundles that have to be imported before this bundle can run. */
+function esModulesOf(name, bundles, seen = new Set()) {
+  if (seen.has(name)) return [];
+  seen.add(name);
   const bundle = bundles.find((each) => each.name === name);
-  return bundle ? [...new Set(bundle.imports.flatMap((inner) => esModulesOf(inner, bundles)))] : [name];
+  return bundle ? bundle.imports.flatMap((inner) => esModulesOf(inner, bundles, seen)) : [name];
 }
 
 /** It does not `await`, since `require('vapc')` would then fail. */

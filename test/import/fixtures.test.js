@@ -290,3 +290,51 @@ test.serial(
     t.is(result.fixturesOf('spot/generated.yaml').at(-1).expect, 'not-matched');
   },
 );
+
+test.serial("what only Kyverno's CLI or a DELETE brings about does not stop a build", async (t) => {
+  const on = (kind) => ({ match: { any: [{ resources: { kinds: [kind] } }] } });
+  const deny = (key, operator, value) => ({ validate: { deny: { conditions: { all: [{ key, operator, value }] } } } });
+  const zoneOf = (object) => `{{ request.${object}.metadata.labels.zone || '' }}`;
+  const labels = { keep: 'always' };
+  const job = (metadata) => ({
+    ...pod(),
+    apiVersion: 'batch/v1',
+    kind: 'Job',
+    spec: { template: { metadata, spec: pod({ restartPolicy: 'Never' }).spec } },
+  });
+  const annotations = { 'container.apparmor.security.beta.kubernetes.io/app': 'runtime/default' };
+  const result = await importInto(t, {
+    'old/policy.yaml': yaml(
+      clusterPolicy('jobs', [
+        { ...on('Job'), mutate: { patchStrategicMerge: { spec: { template: { metadata: { labels } } } } } },
+      ]),
+      clusterPolicy('admins', [{ ...on('Secret'), ...deny('admins', 'AnyNotIn', '{{ request.userInfo.groups }}') }]),
+      clusterPolicy('zone', [{ ...on('Node'), ...deny(zoneOf('object'), 'NotEquals', zoneOf('oldObject')) }]),
+      clusterPolicy('armor', [{ mutate: { patchStrategicMerge: { metadata: { annotations } } } }]),
+    ),
+    'old/.tests/objects.yaml': yaml(job({}), { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'token' } }),
+    'old/.tests/patched.yaml': yaml(job({ labels })),
+    'old/.tests/kyverno-test.yaml': yaml({
+      ...kyvernoTest([]),
+      results: [
+        {
+          policy: 'jobs',
+          rule: 'r0',
+          kind: 'Job',
+          resources: ['web'],
+          result: 'pass',
+          patchedResources: 'patched.yaml',
+        },
+        { policy: 'admins', rule: 'r0', kind: 'Secret', resources: ['token'], result: 'pass' },
+      ],
+    }),
+  });
+  t.regex(result.said('test-differs').join(), /Job .*web, which differs only in the defaults/);
+  t.regex(result.said('not-imported').join(), /Secret token is left out: its result depends on who asks/);
+  t.notRegex(result.textOf('policies/zone.ts'), /DELETE/);
+  t.regex(result.said('kyverno-behaviour').join(), /r0 is not run on the UPDATE of a Pod/);
+  t.deepEqual(
+    result.fixtures.unfinished.filter((name) => !name.startsWith('admins')),
+    [],
+  );
+});

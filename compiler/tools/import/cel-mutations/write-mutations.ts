@@ -14,6 +14,7 @@ import { indented, StepBlock, stepLines } from '../steps/block.js';
 import {
   editsFixedPodField,
   mutationsText,
+  namesAppArmorAnnotation,
   podUpdateWarning,
   stepNameOf,
   type ImportedStep,
@@ -120,7 +121,7 @@ export function writeCelMutation(source: CelMutation, context: ImportContext): P
       !matched.served?.subresource &&
       operations.includes('UPDATE') &&
       operations.length > 1 &&
-      editsFixedPodField(translation.edited);
+      (editsFixedPodField(translation.edited) || translation.steps.some(({ body }) => namesAppArmorAnnotation(body)));
     if (isFixed) warn(...podUpdateWarning(source.rule));
     const key = JSON.stringify([translation.when, translation.steps]);
     if (!groups.has(key)) groups.set(key, { ...translation, rules: [], first: matched });

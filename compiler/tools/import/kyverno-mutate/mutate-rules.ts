@@ -13,6 +13,7 @@ import { StepBlock } from '../steps/block.js';
 import {
   editsFixedPodField,
   mutationsText,
+  namesAppArmorAnnotation,
   podUpdateWarning,
   stepNameOf,
   type ImportedStep,
@@ -131,7 +132,7 @@ function stepsOf(rule: KyvernoRule, { context, exceptions, unknown, module, warn
           operation === 'UPDATE' &&
           served?.kind === 'Pod' &&
           !served.subresource &&
-          editsFixedPodField(block.edited)
+          (editsFixedPodField(block.edited) || namesAppArmorAnnotation(block.lines))
         ) {
           warn(...podUpdateWarning(rule.name));
           return [];

@@ -28,6 +28,7 @@ import {
   type ValueTerm,
 } from './symbolic/values.js';
 import { readsImage, type VariableScope } from './variables.js';
+import { oneLine } from '../translate/code.js';
 
 /** Where `fails` holds, Kyverno reports an error, and `holds` means nothing. */
 export interface Verdict {
@@ -123,6 +124,8 @@ function equals(key: ValueTerm, value: ValueTerm | null, isNegated: boolean): Fo
   }
   const asDurations = DURATIONS.compare(key, relation, asDuration(value));
   if (value.family === 'number') return ifElse(areDurations(key, value), asDurations, isNegated);
+  // On a DELETE, a rule that compares `object` with `oldObject` compares a text with itself.
+  if (key.constant === undefined && oneLine(key.code) === oneLine(value.code)) return signed(true);
   const byHelper = helperOnTexts(isNegated ? 'differsFromText' : 'equalsText', key, value);
   if (byHelper !== undefined) return byHelper;
   // A key that is a quantity neither equals nor differs from a value that is none, except for the empty text.

@@ -29,6 +29,10 @@ export const editsFixedPodField = (paths: Iterable<string>): boolean =>
     (path) => /^spec\b/.test(path) && !/ontainers\.image$|^spec\.(activeDeadlineSeconds|tolerations)$/.test(path),
   );
 
+/** A Pod's AppArmor annotations are as fixed as its spec. Their keys are computed, so no edited path shows them. */
+export const namesAppArmorAnnotation = (body: readonly string[]): boolean =>
+  body.some((line) => line.includes('container.apparmor.security.beta.kubernetes.io/'));
+
 export const podUpdateWarning = (rule: string): [message: string, help: string] => [
   `${rule} is not run on the UPDATE of a Pod: it edits a field that cannot change, so the server would refuse every update of an older Pod`,
   'nothing needs doing: new Pods and workloads are mutated as before',

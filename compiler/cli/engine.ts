@@ -1,9 +1,21 @@
 import { setFlagsFromString } from 'node:v8';
 
+/** How many bytes of bytecode a function runs before Node 20 thinks of optimising it. */
+const USUAL_BUDGET = 66 * 1024;
+
 /**
  * A build runs much code, and little of it for long. Node 20 optimises it so eagerly that this takes two fifths of all
  * the CPU time, for no gain. Later releases have no such flag, and would complain of it.
  */
 export function optimiseOnlyHotCode(): void {
-  if (process.versions.v8.startsWith('11.')) setFlagsFromString('--interrupt-budget=1000000');
+  setInterruptBudget(1_000_000);
+}
+
+/** Takes back `optimiseOnlyHotCode`, before work that runs little code for long. */
+export function optimiseAsUsual(): void {
+  setInterruptBudget(USUAL_BUDGET);
+}
+
+function setInterruptBudget(bytes: number): void {
+  if (process.versions.v8.startsWith('11.')) setFlagsFromString(`--interrupt-budget=${bytes}`);
 }

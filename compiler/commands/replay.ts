@@ -22,6 +22,8 @@ export interface ReplayOutput {
   readonly format: Format;
   /** Gets the answers in the order of the input. Reading waits for it, which keeps the memory flat. */
   readonly write: (text: string) => Promise<void> | void;
+  /** Called when the policies are loaded, before the first review is read. */
+  readonly onLoaded?: () => void;
 }
 
 export interface AnsweredReview {

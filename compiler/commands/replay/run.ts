@@ -42,6 +42,7 @@ export async function replayAll(options: ReplayOptions, output: ReplayOutput, th
     } satisfies Setup),
   );
 
+  output.onLoaded?.();
   const writer = new OrderedWriter(output.write, warn);
   try {
     for await (const batch of streamBatches(paths, { warn })) {

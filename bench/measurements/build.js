@@ -37,6 +37,8 @@ function shippedProject(directory) {
   symlinkSync(ROOT, join(directory, 'node_modules/vapc'));
   symlinkSync(join(ROOT, 'node_modules/@types'), join(directory, 'node_modules/@types'));
   outputOf(vapc('init'), { cwd: directory });
+  // The shipped project has no config, and so none of the starter's defaults.
+  rmSync(join(directory, 'vapc.config.ts'));
   for (const folder of ['policies', 'fixtures', 'emitted']) {
     rmSync(join(directory, folder), { recursive: true, force: true });
     cpSync(join(ROOT, folder), join(directory, folder), { recursive: true });

@@ -65,20 +65,23 @@ function seal(key: string, json: string): Key {
   ownCode ??= keyOf(
     process.version,
     readFileSync(installedPath('dist/bundles/sources.sha256'), 'utf8'),
-    ...manifestsOfDependencies(),
+    ...packageManifests(),
   );
   return keyOf(ownCode, process.cwd(), key, json);
 }
 
-function manifestsOfDependencies(): string[] {
+/** Those of vapc and of its dependencies. */
+function packageManifests(): string[] {
   const manifest = installedPath('package.json');
-  const { dependencies } = JSON.parse(readFileSync(manifest, 'utf8')) as { dependencies: object };
+  const own = readFileSync(manifest, 'utf8');
+  const { dependencies } = JSON.parse(own) as { dependencies: object };
   const { resolve } = createRequire(manifest);
-  return Object.keys(dependencies).map((name) => {
+  const manifests = Object.keys(dependencies).map((name) => {
     const found = resolve
       .paths(name)
       ?.map((folder) => join(folder, name, 'package.json'))
       .find(existsSync);
     return found === undefined ? '' : readFileSync(found, 'utf8');
   });
+  return [own, ...manifests];
 }

@@ -37,12 +37,17 @@ export class WatchedEvaluation {
   private readonly met = new Set<KnownDifference>();
   private readonly latest = new Map<Expr, CelResult>();
 
-  constructor(readonly program: Program) {}
+  /** @param isThorough Whether to look out for known differences, which `explain` needs and which takes time. */
+  constructor(
+    readonly program: Program,
+    private readonly isThorough = true,
+  ) {}
 
   readonly observe: NodeObserver = (node, result, activation) => {
     this.activation = activation;
-    this.latest.set(node, result);
     if (node === this.program.expr) this.result = result;
+    if (!this.isThorough) return;
+    this.latest.set(node, result);
     const call = this.program.checked.callOf(node);
     const name = node.kind === 'call' ? call!.name : 'operator' in node && node.kind !== 'logical' ? node.operator : '';
     // The arguments of a conversion that was worked out in advance, such as `int('1')`, are not observed.

@@ -33,7 +33,11 @@ export async function secondOpinionOn(policy: CompiledPolicy, fixtures: readonly
   const [celJs, trials] = [await loadCelJs(), partsOf(policy).map((part) => new Trial(part))];
   const warnings = new Map<string, Diagnostic>();
   for (const fixture of fixtures) {
-    const comparisons = trials.flatMap((trial) => compareOn(fixture, trial, celJs));
+    const comparisons = trials.flatMap((trial) => {
+      // The two nearly always agree, and then no known difference needs to be looked for.
+      const quick = compareOn(fixture, trial, celJs, false);
+      return quick.some(({ disagreement }) => disagreement) ? compareOn(fixture, trial, celJs, true) : quick;
+    });
     const disagreements = comparisons.flatMap(({ disagreement }) => disagreement ?? []);
     const known = comparisons.find((comparison) => comparison.known)?.known;
     for (const each of disagreements) if (!warnings.has(each.text)) warnings.set(each.text, warningOf(fixture, each));
@@ -52,12 +56,12 @@ export async function secondOpinionOn(policy: CompiledPolicy, fixtures: readonly
 }
 
 /** Compares each expression that the server would evaluate for the fixture. A variable counts where it is used. */
-function compareOn(fixture: Fixture, trial: Trial, celJs: CelJsEvaluator): Comparison[] {
+function compareOn(fixture: Fixture, trial: Trial, celJs: CelJsEvaluator, isThorough: boolean): Comparison[] {
   const { variables = [] } = trial.policy.manifest.spec;
   const expressions: WatchedEvaluation[] = [];
   const ofVariables: { name: string; watched: WatchedEvaluation }[] = [];
   const watch = (program: Program, variable?: string): WatchedEvaluation['observe'] => {
-    const watched = new WatchedEvaluation(program);
+    const watched = new WatchedEvaluation(program, isThorough);
     if (variable === undefined) expressions.push(watched);
     else ofVariables.push({ name: variable, watched });
     return watched.observe;
@@ -73,6 +77,7 @@ function compareOn(fixture: Fixture, trial: Trial, celJs: CelJsEvaluator): Compa
     if (ours === undefined || activation === undefined || isStopped) return { known: COST_LIMIT };
     const theirs = celJs.evaluate(program.text, activation, variables);
     if (agree(ours, theirs)) return {};
+    if (!isThorough) return { disagreement: { text: program.text, ours, theirs } };
     const used = beside.filter(({ name }) => theirs.variablesRead.has(name)).map((variable) => variable.watched);
     const known = [watched, ...used].map((part) => part.explain(theirs)).find(Boolean);
     return known ? { known } : { disagreement: { text: program.text, ours, theirs } };

@@ -3,7 +3,7 @@ import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { build } from '#commands/build';
-import { makeProject, run, writeFiles } from '../support/project.js';
+import { makeProject, run, vapc, writeFiles } from '../support/project.js';
 
 const policy = (name, kind, body, imports = '') => `import { policy } from 'vapc'; import { ${kind} } from 'vapc/k8s';
 ${imports}
@@ -111,4 +111,30 @@ test("a neighbour's edit changes the warnings of a policy that is itself unchang
   t.is(await after({}), 'bypass-update');
   t.is(await after(accepting(neighbour('ConfigMap', strict))), 'bypass-update,denied-elsewhere');
   t.is(await after(neighbour('ConfigMap', lenient, 'UPDATE')), '');
+});
+
+test("a change to the config's defaults is seen", async (t) => {
+  const config = (exemptNamespaces) => ({
+    'vapc.config.ts': `export default ${JSON.stringify({ defaults: { exemptNamespaces } })};`,
+  });
+  const after = editorOf(t, { ...MODES, ...config(['kube-system']) });
+  t.is(await after({}), '');
+  t.regex(await after(config(['shop'])), /fixture-failed/);
+});
+
+// Node itself loads a package, and only once, so each build needs a process of its own.
+test("a change to a package's code is seen", async (t) => {
+  const packageWith = (prefix) => ({ 'node_modules/prefixes/index.js': `exports.prefix = () => '${prefix}';` });
+  const root = makeProject(t, {
+    ...MODES,
+    ...packageWith('wild'),
+    'node_modules/prefixes/package.json': '{ "name": "prefixes" }',
+    'policies/modes.ts': modes()
+      .replace('(PREFIX)', '(prefix())')
+      .replace(`{ PREFIX } from './prefix.js'`, `{ prefix } from 'prefixes'`),
+  });
+  const outcome = async () => (await vapc(['test', '--no-solver'], { cwd: root })).stderr;
+  t.notRegex(await outcome(), /error/);
+  writeFiles(root, packageWith('tame'));
+  t.regex(await outcome(), /fixture-failed/);
 });

@@ -226,3 +226,8 @@ test('after an edit, the whole standard declarations are not loaded', async (t) 
   const { stdout } = await run(process.execPath, ['--input-type=module', '--eval', script, ...edited]);
   t.regex(stdout, /^0 [^,]+typescript\.js\n$/);
 });
+
+test('a cache that cannot be written changes no answer', (t) => {
+  const after = editorOf(t, { 'policies/a.ts': USES_SIZE('./b'), 'policies/b.ts': NUMBER, 'node_modules/.cache': '' });
+  t.is(after({ 'policies/b.ts': STRING }), WRONG_TYPE);
+});

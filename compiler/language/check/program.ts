@@ -10,10 +10,12 @@ export type Program = ts.Program;
 
 /** TypeScript's own declarations are not on disk, and appear to lie in this folder. */
 const STANDARD = '/node_modules/typescript/lib';
-const VAPC = installedPath('dist/');
+const [VAPC, PACKS] = [installedPath('dist/'), installedPath('dist/policies/')];
 
 export const isStandardFile = (file: string): boolean => file.startsWith(`${STANDARD}/`);
-export const isVapcFile = (file: string): boolean => file.startsWith(VAPC);
+
+/** The packs are left out: the cache's hash of vapc does not cover them, so they count as any other package. */
+export const isVapcFile = (file: string): boolean => file.startsWith(VAPC) && !file.startsWith(PACKS);
 
 /** Such a file changes only when vapc or its dependencies do, and then the whole cache is dropped. */
 export const comesWithVapc = (file: string): boolean =>

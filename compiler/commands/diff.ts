@@ -4,7 +4,8 @@ import { DEFAULT_KUBERNETES, isAtLeast, type KubernetesVersion } from '#k8s/api'
 import { Catalogue } from '#k8s/schema';
 import type { SolverLimits } from '#authoring';
 import { FieldCheck, loadConfig } from '#analysis/project';
-import { diffEntryOf, diffSets, loadSides, type DiffEntry, type Difference, type Relation } from '#analysis/solve';
+import { diffEntryOf, diffSets, type DiffEntry, type Difference, type Relation } from '#analysis/solve';
+import { sidesToCompare } from './diff-sides.js';
 import type { ProjectCommandOptions } from './options.js';
 import { namedRelease } from './release.js';
 
@@ -17,6 +18,8 @@ export interface DiffOptions extends ProjectCommandOptions, SolverLimits {
   readonly new: string;
   /** Files and folders with CRDs and params. */
   readonly cluster?: readonly string[];
+  /** Compares both as this environment has them, with its exceptions, actions and params. */
+  readonly environment?: string;
 }
 
 /** The relations that fail each `--fail-on`. What is unknown may be anything, so it fails them all. */
@@ -37,7 +40,7 @@ export async function differencesOf(options: DiffOptions): Promise<Difference[]>
   const kubernetes = namedRelease(options) ?? (await laterReleaseOfProject(options));
   const documents = readDocuments(options.cluster ?? [], { warn });
   const cluster = documents.flatMap(({ value }) => (isJsonObject(value) ? [value] : []));
-  const sets = await loadSides(options.old, options.new, { kubernetes, root, warn });
+  const sets = await sidesToCompare(options.old, options.new, options.environment, { kubernetes, root, warn });
   const differences = await diffSets(...sets, { kubernetes, bound, timeout, cluster });
 
   // The solver may use the fields of any known release, so a difference may not exist in this one.

@@ -4,6 +4,7 @@ import { admissionIn, derivedRolesWarnings, fieldCheckOf } from '#analysis/proje
 import { describeRequest, explain as explainRequest, type Explanation } from '#analysis/prove';
 import { choosePolicies, withoutPolicies } from './explain/choose-policies.js';
 import { findRequest, type FoundRequest, type RequestChoice } from './explain/find-request.js';
+import { untriedExceptionWarnings } from './explain/left-out.js';
 import { compareWithLog } from './explain/logged-verdict.js';
 
 export type ExplainOptions = RequestChoice;
@@ -47,6 +48,7 @@ export async function explainReport(options: ExplainOptions): Promise<ExplainRep
   const compared = answer && compareWithLog(withoutSecrets(answer, secrets), explanation, found.set);
 
   const warnings = [...fields.warnings, ...derivedRolesWarnings(set), ...doubts, ...(compared?.warnings ?? [])];
+  if (options.environment === undefined) warnings.push(...untriedExceptionWarnings(set, explanation));
   for (const warning of warnings) options.onWarning?.(warning);
   return {
     request,

@@ -80,16 +80,18 @@ export const build = checking(runBuild, {
   format: 'string',
 });
 export const compile = checking(runCompile, { ...PROJECT, paths: 'list', environment: 'string' }, ['paths']);
-export const diff = checking(runDiff, { ...PROJECT, ...LIMITS, old: 'string', new: 'string', cluster: 'list' }, [
-  'old',
-  'new',
-]);
+export const diff = checking(
+  runDiff,
+  { ...PROJECT, ...LIMITS, old: 'string', new: 'string', cluster: 'list', environment: 'string' },
+  ['old', 'new'],
+);
 export const docs = checking(runDocs, { ...PROJECT, environment: 'string' });
 export const explain = checking(runExplain, {
   ...REQUESTS,
   request: 'string',
   policy: 'list',
   policies: 'list',
+  environment: 'string',
   name: 'string',
   auditId: 'string',
 });

@@ -1,5 +1,6 @@
-import { displaySpan, InputError, reportData, type ReportData } from '#base';
+import { displaySpan, InputError, reportData, type Diagnostic, type ReportData } from '#base';
 import type { SolverLimits } from '#authoring';
+import { environmentGroupsOf, type CompiledPolicy } from '#targets';
 import { coverageOf, talliesOf, type PolicyCoverage } from '#analysis/prove';
 import { writeCoverage } from './build/coverage.js';
 import { proofDetails, type ProofDetails } from './build/details.js';
@@ -60,7 +61,15 @@ export async function testReport(options: TestCommandOptions): Promise<TestRepor
     })),
   };
   const diagnostics = [...result.diagnostics, ...(mutation ?? []).flatMap(mutationDiagnostics)];
+  if (coverage ?? mutation) diagnostics.push(...result.policies.flatMap(unmeasuredExceptions));
   return { ...result, command: 'test', diagnostics, coverage, coverageFiles, mutation, details };
+}
+
+function unmeasuredExceptions({ definition, source }: CompiledPolicy): Diagnostic[] {
+  const names = environmentGroupsOf(definition).flat().join(' and ');
+  if (names === '') return [];
+  const message = `${definition.name}: coverage and mutants leave out its exceptions for ${names}, and the fixtures with \`exceptionsOf\``;
+  return [{ id: 'environment-left-out', severity: 'warning', message, span: source }];
 }
 
 /** A fixture that fails anyway would seem to notice every mutant, so its policy is left out. */

@@ -2,7 +2,7 @@
 import test from 'ava';
 import { join } from 'node:path';
 import { policy } from 'vapc';
-import { build, docs, verify } from 'vapc/commands';
+import { audit, build, docs, explain, verify } from 'vapc/commands';
 import { ConfigMap } from 'vapc/k8s';
 import { admit } from 'vapc/testing';
 import { compilePolicies } from '#targets/compile';
@@ -149,4 +149,21 @@ testWithServer('a real server gives the same messages and verdicts', async (t) =
     cases.filter(({ status, diagnostics }) => status !== 'passed' || diagnostics?.length),
     [],
   );
+});
+
+test('audit and explain give each rule its own message, and not the list', async (t) => {
+  const root = makeProject(t, {
+    'policies/maps.ts': source('maps', RULES),
+    'map.json': JSON.stringify(map({ team: 'b; c', size: '9' }, { immutable: true })),
+  });
+  const file = join(root, 'map.json');
+  const own = [OWNER, 'you may not lock a', 'no team b; c', 'failed rule: small'];
+  const { response, policies } = await explain({ root, request: file });
+  t.true(response.status.message.endsWith(`${OWNER}; no team b; c; failed rule: small`));
+  t.deepEqual(
+    policies[0].bindings[0].runs[0].expressions.flatMap(({ message }) => message ?? []),
+    own,
+  );
+  const { findings } = await audit({ root, paths: [file] });
+  t.deepEqual(findings.map(({ message }) => message).sort(), own.toSorted());
 });

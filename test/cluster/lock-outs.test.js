@@ -1,4 +1,5 @@
 import test from 'ava';
+import { documentOf } from '#base';
 import { compareWithCluster } from '#tools/cluster';
 import { mockCluster } from './connection/mock-server.js';
 
@@ -85,3 +86,22 @@ for (const [title, paramRef, options, pattern] of [
 ]) {
   test(`status on a binding with ${title}`, async (t) => t.regex(await findings(t, paramRef, options), pattern));
 }
+
+test('status does not advise deleting a policy that a parent kustomization may have renamed', async (t) => {
+  const named = (name) => ({ metadata: { name, labels: { 'vapc/generated': 'true' } }, spec: {} });
+  const answers = {
+    [`${ADMISSION}/validatingadmissionpolicies`]: list('ValidatingAdmissionPolicy', named('team-maps'), named('old')),
+    [`${ADMISSION}/validatingadmissionpolicybindings`]: list('ValidatingAdmissionPolicyBinding'),
+  };
+  const { connection } = await mockCluster(t, ({ path }) => answers[path] ?? { status: 404 });
+  const emitted = {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'ValidatingAdmissionPolicy',
+    ...named('maps'),
+  };
+  const [, renamed, old] = await compareWithCluster(connection, [documentOf(emitted, { file: 'a.yaml' })], {
+    labels: {},
+  });
+  t.regex(renamed.diagnostics[0].help, /^it may be maps, renamed .* keep it/);
+  t.regex(old.diagnostics[0].help, /^delete it/);
+});

@@ -204,3 +204,17 @@ test("a checkout with CRLF and a BOM is no drift, and the files are still vapc's
   await emit(emitted, NEW);
   t.deepEqual(readTree(emitted), Object.fromEntries(NEW));
 });
+
+test('a check in another format than was built says only that', (t) => {
+  const formats = { helm: output({ 'Chart.yaml': 'a', 'b.yaml': 'b' }), kustomize: OLD };
+  for (const [found, wanted] of [
+    ['helm', 'kustomize'],
+    ['kustomize', 'helm'],
+  ]) {
+    const { emitted } = built(t, Object.fromEntries(formats[found]));
+    t.deepEqual(
+      findDrift(emitted, formats[wanted]).map(({ message }) => message),
+      [`this was built in the format \`${found}\`, and is checked as \`${wanted}\``],
+    );
+  }
+});

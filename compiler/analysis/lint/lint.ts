@@ -1,8 +1,9 @@
 /** Finds faults in any admission policy without fixtures. It reads the CEL, however that was written. */
+import { isDeepStrictEqual } from 'node:util';
 import type { Diagnostic } from '#base';
 import { Catalogue } from '#k8s/schema';
-import type { CompiledPolicy } from '#targets';
-import { policySetOf, type Loaded, type LoadedGroup, type PolicySet } from '#analysis/project';
+import { withExceptionsOf, type CompiledPolicy } from '#targets';
+import { loadedPolicy, policySetOf, type Loaded, type LoadedGroup, type PolicySet } from '#analysis/project';
 import { unaccepted } from './accept.js';
 import { checkBypass } from './checks/bypass.js';
 import { checkCleanup } from './checks/cleanup.js';
@@ -106,7 +107,10 @@ function lintGroup(
   for (const linted of [...inForce, ...replaced]) {
     const policy = linted.manifest.metadata.name;
     const { compiled } = linted.policy;
-    const findAlone = (): LintFinding[][] => checks.map((check) => (readsOthers(check) ? [] : check(linted, [])));
+    const findAlone = (): LintFinding[][] => {
+      const variants = variantsOf(linted, set);
+      return checks.map((check) => (readsOthers(check) ? [] : findInEveryEnvironment(check, linted, variants)));
+    };
     const alone = memory && compiled ? memory(compiled, findAlone) : findAlone();
     const findings = checks
       .flatMap((check, index) => (readsOthers(check) ? check(linted, inForce) : alone[index]!))
@@ -122,6 +126,36 @@ function lintGroup(
     found.push(...unaccepted([bindingWithoutPolicy(binding, policyNames)], binding).map((one) => ({ ...one, policy })));
   }
   return found;
+}
+
+interface LintedVariant {
+  readonly environments: readonly string[];
+  readonly linted: LintedPolicy;
+}
+
+/** The policy with the exceptions of each environment, where those change its CEL. */
+function variantsOf({ policy: { compiled }, bindings, catalogue }: LintedPolicy, set: PolicySet): LintedVariant[] {
+  return (compiled?.variants ?? []).flatMap(({ environments }) => {
+    const variant = withExceptionsOf(compiled!, environments[0]);
+    if (isDeepStrictEqual(variant.manifest.spec, compiled!.manifest.spec)) return [];
+    return {
+      environments,
+      linted: new LintedPolicy(loadedPolicy(variant) as Loaded<LintableManifest>, bindings, set, catalogue),
+    };
+  });
+}
+
+/** What a check finds in the policy as it is written, and then what it finds only with an environment's exceptions. */
+function findInEveryEnvironment(check: Check, linted: LintedPolicy, variants: readonly LintedVariant[]): LintFinding[] {
+  const findings = check(linted, []);
+  for (const { environments, linted: variant } of variants) {
+    const isKnown = ({ id, severity, span }: LintFinding): boolean =>
+      findings.some((known) => known.id === id && known.severity === severity && isDeepStrictEqual(known.span, span));
+    const where = `with the exceptions of ${environments.join(' and ')}`;
+    const added = check(variant, []).filter((finding) => !isKnown(finding));
+    findings.push(...added.map((finding) => ({ ...finding, message: `${finding.message} (${where})` })));
+  }
+  return findings;
 }
 
 /** For a build. `catalogue` adds the CRDs that the project has. */

@@ -23,6 +23,7 @@ export {
   declaredResourcesOf,
   everyPolicyOf,
   listPolicyFiles,
+  loadedPolicy,
   loadPolicySet,
   loadPolicySetToRun,
   manifestsToRun,

@@ -300,7 +300,7 @@ function refusalsOf(
   ];
 }
 
-function loadedPolicy(compiled: CompiledPolicy): Loaded<AnyPolicyManifest> {
+export function loadedPolicy(compiled: CompiledPolicy): Loaded<AnyPolicyManifest> {
   const span = (path: Path = []): Span => {
     const place = placeOfPath(compiled.manifest, path);
     return (place && expressionAt(compiled, place)?.source) ?? compiled.source;

@@ -166,6 +166,7 @@ export const DIAGNOSTIC_TOPICS = {
     drift: 'a generated file is not what the command would write',
     'duplicate-crd': 'a CRD is defined twice, in different ways',
     environment: 'an environment is unknown, or its settings do not fit the policies',
+    'environment-left-out': "the answer leaves out an environment's own exceptions or settings",
     'exception-expired': "an exception's date has passed",
     'exception-expiring': 'an exception ends soon',
     'exception-wildcard': "an exception's name or namespace has a `*`, which is no wildcard there",

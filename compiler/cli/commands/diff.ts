@@ -23,6 +23,7 @@ export function define(command: Command): void {
       'CRDs, whose schemas the objects then keep to, and params to try first (repeatable)',
       (path, earlier: string[] = []) => [...earlier, path],
     )
+    .option('-e, --environment <name>', 'compare both as this environment has them')
     .addOption(boundOption())
     .addOption(timeoutOption())
     .addOption(outputOption(['text', 'markdown', 'json']))

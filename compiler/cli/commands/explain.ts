@@ -18,6 +18,7 @@ export function define(command: Command): void {
       "a file with a fixture, a review, an object to create or audit events (- is stdin); FILE:LINE; a fixture's name; or a live object such as deployment/web",
     )
     .option('--policy <name>', 'try only this policy, and say why it allows or does not match (repeatable)', collect)
+    .option('-e, --environment <name>', 'try the policies as this environment has them')
     .option('--full', 'show every policy, and every part of each expression')
     .option('-t, --name <text>', 'the request with this in its name, where the file has several')
     .option('-p, --policies <path>', "policies as YAML or TypeScript, in place of the project's (repeatable)", collect);

@@ -1,20 +1,15 @@
 /** The policies that an audit puts objects to: the project's or those of `--policies`, as an environment has them. */
-import { InputError, type Diagnostic } from '#base';
+import type { Diagnostic } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
-import {
-  everyPolicyOf,
-  listPolicyFiles,
-  loadConfig,
-  loadPolicySetToRun,
-  policySetOf,
-  policySetToRun,
-  readPolicySources,
-  type LoadOptions,
-  type PolicySet,
-} from '#analysis/project';
+import { loadPolicySetToRun, policySetOf, policySetToRun, type LoadOptions, type PolicySet } from '#analysis/project';
 import type { Project } from '../build/project.js';
-import { appliedPathsOf, hasEnvironments, staticPathsOf } from '../cluster/emitted.js';
-import { checkEnvironment, policiesInEnvironment } from '../environment.js';
+import {
+  checkEnvironment,
+  pathsInEnvironment,
+  policiesInEnvironment,
+  sourcesInEnvironment,
+  withEnvironmentParams,
+} from '../environment.js';
 import type { ProjectCommandOptions } from '../options.js';
 import { namedRelease } from '../release.js';
 
@@ -45,7 +40,7 @@ export async function auditedPolicies(
     return async (choice) => ({ set: await policySetOfProject(project, choice), warnings: [] });
   }
 
-  for (const environment of environments) pathsFor(paths, environment);
+  for (const environment of environments) pathsInEnvironment(paths, environment);
   const loaded = new Map<string, Promise<ChosenPolicies>>();
   return (choice) => {
     const key = JSON.stringify([choice.environment, choice.kubernetes]);
@@ -79,28 +74,6 @@ async function policySetOfPaths(
   };
   if (environment === undefined) return { set: await loadPolicySetToRun(paths, loading), warnings };
 
-  const listing = listPolicyFiles(pathsFor(paths, environment), loading);
-  const { compiled, documents } = await readPolicySources(listing, loading);
-  // The environment of TypeScript policies is in the config, and that of manifests is in their directory.
-  const { policies, params } =
-    compiled.length > 0
-      ? await policiesInEnvironment(compiled, await loadConfig(options.root), environment)
-      : { policies: [], params: [] };
-  const set = policySetToRun({ compiled: policies, documents }, loading);
-  if (everyPolicyOf(set).length > 0 && (compiled.length > 0 || paths.some(hasEnvironments)))
-    return { set: { ...set, objects: [...set.objects, ...params] }, warnings };
-  throw new InputError({
-    id: 'environment',
-    message: `there are no policies of an environment \`${environment}\` in ${paths.join(', ')}`,
-    help: 'give --policies the emitted directory itself, or leave out --environment',
-  });
-}
-
-/** An emitted directory gives way to the environment's part of it. Other paths are the same in every environment. */
-function pathsFor(paths: readonly string[], environment: string | undefined): string[] {
-  return paths.flatMap((path) =>
-    environment !== undefined && hasEnvironments(path)
-      ? [...appliedPathsOf(path, environment), ...staticPathsOf(path, environment)]
-      : [path],
-  );
+  const sources = await sourcesInEnvironment(paths, environment, loading);
+  return { set: withEnvironmentParams(policySetToRun(sources, loading), sources.params), warnings };
 }

@@ -1,13 +1,14 @@
 /** Finds the one request that `vapc explain` is asked about, with the policies and the cluster that it meets. */
 import { existsSync } from 'node:fs';
-import { InputError, readDocuments, STDIN, type Diagnostic, type Span } from '#base';
+import { InputError, readDocuments, STDIN, type Diagnostic, type Document, type Span } from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 import type { AdmissionRequest, Cluster } from '#k8s/admission';
-import type { ExpandRequest } from '#targets';
-import { loadPolicySetToRun, policySetOf, type PolicySet } from '#analysis/project';
+import { withExceptionsOf, type ExpandRequest } from '#targets';
+import { loadPolicySetToRun, policySetOf, policySetToRun, type PolicySet } from '#analysis/project';
 import { holdsAuditEvents, isAuditLog, type LoggedAnswer } from '#tools/cluster';
 import type { Project } from '../build/project.js';
 import { checkSources, isObjectReference, type RequestSourceOptions } from '../cluster/sources.js';
+import { policiesInEnvironment, sourcesInEnvironment, withEnvironmentParams } from '../environment.js';
 import { namedRelease } from '../release.js';
 import { findLiveRequest } from './live-request.js';
 import { findLoggedRequest } from './logged-request.js';
@@ -23,6 +24,8 @@ export interface RequestChoice extends RequestSourceOptions {
   readonly policies?: readonly string[];
   /** Tries only the validating policies of these names. Mutations still run, since rules see what they make. */
   readonly policy?: readonly string[];
+  /** Tries the policies as this environment has them, with its exceptions, actions and params. */
+  readonly environment?: string;
   /** Part of the name of a fixture, a review or an object, or of the line that lists a logged request. */
   readonly name?: string;
   /** A logged request's `auditID`, or its beginning. */
@@ -48,10 +51,15 @@ export interface FoundRequest {
   readonly unjudged?: readonly string[];
 }
 
+export interface ExplainedSet extends PolicySet {
+  /** The environment's param objects, which replace those that the fixtures see. */
+  readonly params: readonly Document[];
+}
+
 export interface ExplainedPolicies {
   readonly project: Project | undefined;
-  /** `kubernetes` is the release of the server, if one is asked. */
-  load(kubernetes?: KubernetesVersion): Promise<PolicySet>;
+  /** `kubernetes` is the release of the server, if one is asked. `exceptionsOf` is a fixture's, and gives way to `environment`. */
+  load(kubernetes?: KubernetesVersion, exceptionsOf?: string): Promise<ExplainedSet>;
 }
 
 export async function findRequest(options: RequestChoice): Promise<FoundRequest> {
@@ -76,13 +84,26 @@ export async function findRequest(options: RequestChoice): Promise<FoundRequest>
 }
 
 async function policiesToExplain(options: RequestChoice): Promise<ExplainedPolicies> {
-  const { policies: paths, kubernetes, root, onWarning } = options;
+  const { policies: paths, environment, kubernetes, root, onWarning } = options;
   if (paths) {
-    const load = (ofServer?: KubernetesVersion): Promise<PolicySet> =>
-      loadPolicySetToRun(paths, { kubernetes: ofServer ?? namedRelease(options), root, warn: onWarning });
+    const load = async (ofServer?: KubernetesVersion): Promise<ExplainedSet> => {
+      const loading = { kubernetes: ofServer ?? namedRelease(options), root, warn: onWarning };
+      if (environment === undefined) return { ...(await loadPolicySetToRun(paths, loading)), params: [] };
+      const { params, ...sources } = await sourcesInEnvironment(paths, environment, loading);
+      return { ...withEnvironmentParams(policySetToRun(sources, loading), params), params };
+    };
     return { project: undefined, load };
   }
   const { loadProject } = await import('../build/project.js');
   const project = await loadProject({ kubernetes, root, onWarning, typeCheck: false });
-  return { project, load: (ofServer) => Promise.resolve(policySetOf(project.policies, [], { kubernetes: ofServer })) };
+  const { policies, params } = await policiesInEnvironment(project.policies, project.config, environment);
+  const load = (ofServer?: KubernetesVersion, exceptionsOf?: string): Promise<ExplainedSet> => {
+    const tried =
+      environment === undefined ? policies.map((policy) => withExceptionsOf(policy, exceptionsOf)) : policies;
+    return Promise.resolve({
+      ...withEnvironmentParams(policySetOf(tried, [], { kubernetes: ofServer }), params),
+      params,
+    });
+  };
+  return { project, load };
 }

@@ -21,7 +21,7 @@ export function surroundingsToExplain(
     async policiesFor(kubernetes) {
       const set = await policies.load(kubernetes);
       live?.requireParamGroups(everyPolicyOf(choosePolicies(set, options.policy ?? []).set));
-      return shared ? { ...set, objects: shared } : set;
+      return shared ? { ...set, objects: [...shared, ...set.params] } : set;
     },
   });
 }

@@ -36,6 +36,7 @@ interface Candidate {
   readonly name: string;
   readonly file: string;
   readonly span: () => Span;
+  readonly exceptionsOf?: string;
   readonly expand: () => ExpandedCandidate;
 }
 
@@ -52,7 +53,8 @@ export async function findWrittenRequest(
 ): Promise<FoundRequest> {
   const { project } = policies;
   const live = await liveClusterFor(options, false);
-  const set = await policies.load(await liveRelease(live, options));
+  const release = await liveRelease(live, options);
+  const set = await policies.load(release);
   live?.requireParamGroups(everyPolicyOf(choosePolicies(set, options.policy ?? []).set));
   const extra = [
     ...((await live?.surroundings(everyPolicyOf(set))) ?? []),
@@ -70,19 +72,28 @@ export async function findWrittenRequest(
       ? fileCandidates(file, piped ?? readDocuments(file), set, [...shared(), ...extra], options.namespace)
       : fixtures;
   const atLine =
-    line === undefined ? candidates : candidates.filter((each) => (each.span().line ?? 0) <= line).slice(-1);
+    line === undefined
+      ? candidates
+      : candidates
+          .filter((each) => lineOf(each) <= line)
+          .toSorted((a, b) => lineOf(a) - lineOf(b))
+          .slice(-1);
   const chosen = choose(atLine, isFile ? options.name : input, input);
   const { request, cluster, expandAgain, policy } = chosen.expand();
   const userInfo = options.as === undefined ? request.userInfo : userOf(options);
   return {
-    set,
+    set: chosen.exceptionsOf === undefined ? set : await policies.load(release, chosen.exceptionsOf),
     policy,
     span: chosen.span,
     request: { ...request, userInfo },
-    cluster: new Cluster(clusterDocumentsOf(set, [...cluster, ...extra]), set.kubernetes, live?.served),
+    cluster: new Cluster(clusterDocumentsOf(set, [...cluster, ...set.params, ...extra]), set.kubernetes, live?.served),
     expandAgain: expandAgain && ((given, view) => ({ ...expandAgain(given, view), userInfo })),
     doubts: live?.gaps.map((gap) => ({ ...gap, severity: 'warning' })),
   };
+}
+
+function lineOf(candidate: Candidate): number {
+  return candidate.span().line ?? 0;
 }
 
 export function namesAFixture(text: string, project: Project | undefined): boolean {
@@ -90,8 +101,8 @@ export function namesAFixture(text: string, project: Project | undefined): boole
 }
 
 function projectCandidates({ fixtureFiles, policies }: Project): Candidate[] {
-  return [...fixtureFiles.read(policies).values()].flatMap(({ fixtures }) =>
-    fixtures.map((fixture) => ({
+  return [...fixtureFiles.read(policies).values()].flatMap(({ fixtures, ofEnvironments = [] }) =>
+    [...fixtures, ...ofEnvironments].map((fixture) => ({
       ...fixture,
       name: `${fixture.policy}: ${fixture.name}`,
       expand: () => ({

@@ -73,6 +73,29 @@ export function showsFailureList(cel: string | undefined): boolean {
   return cel?.includes(ALL_FAILURES) === true;
 }
 
+/** CEL for the whole list as a message shows it, and then for each of its first `count` entries. */
+export function failureListParts(count: number): string[] {
+  return [ALL_FAILURES, ...Array.from({ length: count }, (_, at) => `string(variables.${LIST}[${at}])`)];
+}
+
+/**
+ * Takes the list apart again, for reports that have a line for each rule. Undefined for a message that does not show the list.
+ * @param failed The rules that are false, in order, each with its `messageExpression` and what that gave.
+ * @param parts What `failureListParts` gave.
+ */
+export function ownMessagesIn(
+  failed: readonly { cel: string | undefined; text: unknown }[],
+  [list, ...entries]: readonly unknown[],
+): (string | undefined)[] {
+  const ending = typeof list === 'string' ? SEPARATOR + list : undefined;
+  return failed.map(({ cel, text }) => {
+    const entry = cel === ALL_FAILURES ? entries.shift() : undefined;
+    if (typeof text !== 'string' || ending === undefined || !showsFailureList(cel)) return undefined;
+    if (typeof entry === 'string') return entry.replaceAll('\n', ' ');
+    return text.endsWith(ending) ? text.slice(0, -ending.length) : undefined;
+  });
+}
+
 /** A rule's `messageExpression`. Where that shows the list, only the part of it that is the rule's own message. */
 export function ownMessageOf(
   { spec: { validations = [], variables = [] } }: PolicyManifest,

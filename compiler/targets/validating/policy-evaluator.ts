@@ -5,6 +5,7 @@ import { evaluateConditions } from '../shared/conditions.js';
 import { costOf, describeExpressionError, evaluateList, OUT_OF_BUDGET } from '../shared/expression-list.js';
 import { failsClosed } from '../shared/failure-policy.js';
 import type { ExpressionResult, PolicyRun } from '../shared/trace.js';
+import { ownMessagesIn } from './all-failures.js';
 import { programsOf, type PolicyPrograms } from './programs.js';
 import type { Evaluation, ValidationFailure } from './trace.js';
 import { ANNOTATION, MESSAGE, RULE } from './roles.js';
@@ -57,6 +58,7 @@ export class PolicyEvaluator {
       evaluation.cost += costOf(evaluation.messages);
     }
     this.decide(evaluation);
+    if (programs.failureList && evaluation.failures.length > 1) this.addOwnMessages(evaluation, run);
 
     if (programs.auditAnnotations.length > 0) {
       evaluation.auditAnnotations = evaluateList(
@@ -101,6 +103,30 @@ export class PolicyEvaluator {
       }
     }
     evaluation.failures = failures ?? NONE;
+  }
+
+  /** This is vapc's own work, so nobody observes it and it costs nothing. */
+  private addOwnMessages(evaluation: Evaluation, run: PolicyRun): void {
+    const { programs, policy } = this;
+    const failed = evaluation.failures.map(({ index, isError }) => ({
+      cel: isError ? undefined : policy.spec.validations![index]!.messageExpression,
+      text: evaluation.messages[index]?.value,
+    }));
+    const unobserved = { ...run, observe: undefined };
+    const parts = evaluateList(
+      MESSAGE,
+      programs.failureList!(failed.length),
+      programs,
+      unobserved,
+      BINDING_COST_BUDGET,
+    );
+    const own = ownMessagesIn(
+      failed,
+      parts.map(({ value }) => value),
+    );
+    evaluation.failures = evaluation.failures.map((failure, at) =>
+      own[at] ? { ...failure, ownMessage: own[at] } : failure,
+    );
   }
 
   /** An error of the whole run replaces everything that the run had found so far. */

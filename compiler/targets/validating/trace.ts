@@ -33,6 +33,8 @@ export interface ValidationFailure {
   /** The validation's index; 0 for an error of the whole run, as in the server's audit log. */
   readonly index: number;
   readonly message: string;
+  /** Set where `message` lists other rules' failures too: the part that is this rule's. */
+  readonly ownMessage?: string;
   readonly reason?: Reason;
   readonly isError: boolean;
 }

@@ -100,11 +100,7 @@ export async function compareWithCluster(
       continue;
     }
     const message = `${title} is in the cluster, but is not emitted any more`;
-    const whole = textOf(valueAt(live, ['metadata', 'annotations']), PART_OF_ANNOTATION);
-    const help =
-      whole === undefined
-        ? "delete it; if it is another project's, tell the two apart by `labels` in vapc.config.ts"
-        : `it was made for a rule of ${whole} that had \`actions\` of its own; delete it and its bindings, or apply with pruning`;
+    const help = helpForExtra(live, statuses);
     const diagnostics: Diagnostic[] = [
       { id: 'cluster-extra', severity: 'error', message, help },
       ...lockOutOf(live),
@@ -113,6 +109,19 @@ export async function compareWithCluster(
     statuses.push({ kind: textOf(live, 'kind') ?? '', name: nameOf(live), state: 'extra', diagnostics });
   }
   return statuses;
+}
+
+/** An object under a parent's `namePrefix` looks left over, but is the only copy in force, so deleting it is bad advice. */
+function helpForExtra(live: JsonObject, statuses: readonly ObjectStatus[]): string {
+  const [original] = statuses
+    .filter(({ kind, name, state }) => state === 'missing' && kind === live['kind'] && nameOf(live).includes(name))
+    .toSorted((a, b) => b.name.length - a.name.length);
+  if (original)
+    return `it may be ${original.name}, renamed by a parent kustomization; if so, keep it, and give \`vapc status\` the output of \`kubectl kustomize\` as a file`;
+  const whole = textOf(valueAt(live, ['metadata', 'annotations']), PART_OF_ANNOTATION);
+  return whole === undefined
+    ? "delete it; if it is another project's, tell the two apart by `labels` in vapc.config.ts"
+    : `it was made for a rule of ${whole} that had \`actions\` of its own; delete it and its bindings, or apply with pruning`;
 }
 
 function targetOfKind(object: Json): PolicyTarget | undefined {

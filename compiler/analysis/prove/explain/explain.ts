@@ -136,7 +136,7 @@ export function explain(set: PolicySet, admission: Admission, request: Admission
           value:
             result && (result.error === undefined ? describeValue(result.value ?? null) : `error: ${result.error}`),
           cost: result && result.cost + result.variablesCost,
-          message: failed?.message,
+          message: failed?.ownMessage ?? failed?.message,
           steps: observation.steps(origin, sources),
           ...((role === 'rule' || role === 'condition') && {
             decidedBy: decidingSteps({ observation, compiled: origin }, variableNamed, sources),

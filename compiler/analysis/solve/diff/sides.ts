@@ -5,19 +5,30 @@ import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { InputError, STDIN, VapcError, type Diagnostic, type Span } from '#base';
 import { TARGETS } from '#targets';
-import { listPolicyFiles, policySetOf, readPolicySources, type LoadOptions, type PolicySet } from '#analysis/project';
+import type { LoadOptions, PolicySet } from '#analysis/project';
 
 interface Side {
   readonly revision?: string;
   readonly path?: string;
 }
 
-export async function loadSides(old: string, next: string, options: LoadOptions): Promise<[PolicySet, PolicySet]> {
+/** Reads the policies at a path. For a revision, the path is in a checkout that lasts only as long as the call. */
+export type SideReader = (path: string, options: LoadOptions) => Promise<PolicySet>;
+
+export async function loadSides(
+  old: string,
+  next: string,
+  options: LoadOptions,
+  load: SideReader,
+): Promise<[PolicySet, PolicySet]> {
   if (old === STDIN && next === STDIN) {
     throw new InputError({ id: 'usage', message: 'standard input can be read only once, but `-` is given twice' });
   }
   const [a, b] = [sideOf(old), sideOf(next)];
-  const sets: [PolicySet, PolicySet] = [await loadSide(a, b.path, options), await loadSide(b, a.path, options)];
+  const sets: [PolicySet, PolicySet] = [
+    await loadSide(a, b.path, options, load),
+    await loadSide(b, a.path, options, load),
+  ];
   const empty = [old, next].filter((_, i) =>
     [sets[i]!, sets[i]!.mutating].every(({ policies, bindings }) => policies.length + bindings.length === 0),
   );
@@ -47,6 +58,7 @@ async function loadSide(
   { revision, path }: Side,
   otherPath: string | undefined,
   options: LoadOptions,
+  load: SideReader,
 ): Promise<PolicySet> {
   if (revision === undefined) return load(path!, options);
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'vapc-diff-')));
@@ -64,11 +76,6 @@ async function loadSide(
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
-}
-
-async function load(path: string, options: LoadOptions): Promise<PolicySet> {
-  const { compiled, documents } = await readPolicySources(listPolicyFiles(path, options), options);
-  return policySetOf(compiled, documents, options);
 }
 
 /** Writes the whole revision, since policies import their neighbours, and gives the working tree's root. */

@@ -57,7 +57,11 @@ export function violationsIn(trace: AnyTrace): Violation[] {
       .filter(({ binding }) => binding.spec.validationActions.includes(action))
       .flatMap(({ evaluations }) => evaluations)
       .flatMap(({ failures, error: whole }) =>
-        failures.map(({ index, message }) => ({ index: whole ? undefined : index, action, message })),
+        failures.map(({ index, message, ownMessage = message }) => ({
+          index: whole ? undefined : index,
+          action,
+          message: ownMessage,
+        })),
       ),
   );
   return [...misconfigured, ...failed].filter(

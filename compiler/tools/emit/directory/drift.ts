@@ -12,10 +12,27 @@ const HELP = 'run `vapc build`, and commit the result';
 export function findDrift(directory: string, files: Files): Diagnostic[] {
   try {
     const { changes, conflicts } = planChanges(directory, files);
+    const otherFormat = otherFormatDrift(changes, directory);
+    if (otherFormat) return [...conflicts, otherFormat];
     return [...conflicts, ...changes.flatMap((change) => driftOf(change, directory) ?? [])];
   } catch (error) {
     throw fileFailure(error, 'read', directory);
   }
+}
+
+/** In another format nearly every file differs, and a list of them would hide the cause. */
+function otherFormatDrift(changes: readonly Change[], directory: string): Diagnostic | undefined {
+  const isRemoved = (name: string): boolean => changes.some(({ path, after }) => path === name && after === undefined);
+  const [found, wanted] = isRemoved('Chart.yaml') ? ['helm', 'kustomize'] : ['kustomize', 'helm'];
+  const isNewChart = changes.some(({ path, before }) => path === 'Chart.yaml' && before === undefined);
+  if (!isRemoved('Chart.yaml') && !(isNewChart && isRemoved('kustomization.yaml'))) return undefined;
+  return {
+    id: 'drift',
+    severity: 'error',
+    message: `this was built in the format \`${found}\`, and is checked as \`${wanted}\``,
+    span: { file: directory },
+    help: `check it with \`--format ${found}\`, or set \`format: '${found}'\` in vapc.config.ts; to change the format, ${HELP}`,
+  };
 }
 
 function driftOf({ path, before, after }: Change, directory: string): Diagnostic | undefined {

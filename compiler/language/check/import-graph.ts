@@ -109,7 +109,7 @@ export class ImportGraph {
     const options = { ...compilerOptionsOf(this.settings), noLib: true, lib: undefined, types: [] };
     const host = hostFor(options, (file) => (isSkipped(file) ? '' : this.textOf(file)), recordingDisk(this.graph));
     const importsOf = new Map<string, { target: string; isWhole: boolean }[]>();
-    const resolve = host.resolveModuleNameLiterals;
+    const resolve = host.resolveModuleNameLiterals.bind(host);
     host.resolveModuleNameLiterals = (literals, file, ...rest) => {
       const results = resolve(literals, file, ...rest);
       const imports = results.flatMap(({ resolvedModule }, index) =>

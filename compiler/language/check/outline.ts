@@ -30,13 +30,11 @@ const COMMENT_LINES = /^[ \t]*\/\*[^]*?\*\/\n?/gm;
 /** Gives nothing for a file that has more than declarations, or that uses a module without naming its members. */
 export function outlineOf(file: ts.SourceFile): Outline | undefined {
   const { ts } = tsMorph();
-  if (/\btypeof import\(/.test(file.text)) return undefined;
+  if (!isStandardFile(file.fileName) && /\btypeof import\(|<reference\s/.test(file.text)) return undefined;
   const statements = file.statements.map((statement) => piecesOf(statement, file));
   if (!statements.every((pieces) => pieces !== undefined)) return undefined;
-  const references = file.text.match(/^\/\/\/ <reference .*$/gm) ?? [];
   // Without an `export`, a file would no longer be a module.
-  const frame = [...references, ...(ts.isExternalModule(file) ? ['export {};'] : [])];
-  return [[frame.join('\n')], ...statements.flat()];
+  return [[ts.isExternalModule(file) ? 'export {};' : ''], ...statements.flat()];
 }
 
 function piecesOf(node: ts.Statement, file: ts.SourceFile): Piece[] | undefined {

@@ -3,7 +3,7 @@ import { installedPath, keyOf, type Cache, type Key } from '#base';
 import { GENERATED_HEADER } from '#k8s/schema';
 import type { ImportGraph } from './import-graph.js';
 import { outlineOf, REACHES_ALL_STANDARD, textsFor, type Outline } from './outline.js';
-import { createProgram, isStandardFile, isVapcFile, type Program } from './program.js';
+import { createProgram, isStandardFile, isVapcFile, STANDARD_ROOT, type Program } from './program.js';
 import type { CheckSettings } from './settings.js';
 
 /** Null stands for a file that has no outline. */
@@ -26,9 +26,15 @@ export class Outlines {
   /** Outlines the files of a whole program that have no outline yet. */
   learnFrom(program: Program, graph: ImportGraph): void {
     const known = this.ofOwn();
+    // A `/// <reference lib>` adds standard files that would not hold for another program.
+    const hasUsualStandard = program
+      .getSourceFiles()
+      .every((file) => isStandardFile(file.fileName) || file.libReferenceDirectives.length === 0);
     const fresh = program
       .getSourceFiles()
-      .filter(({ fileName }) => (isStandardFile(fileName) || isVapcFile(fileName)) && !(fileName in known));
+      .filter(
+        ({ fileName }) => (isStandardFile(fileName) ? hasUsualStandard : isVapcFile(fileName)) && !(fileName in known),
+      );
     for (const file of fresh) known[file.fileName] = outlineOf(file) ?? null;
     if (fresh.length > 0) this.cache.set(...OWN_ENTRY, known);
 
@@ -67,7 +73,7 @@ export class Outlines {
         outlines.delete(file);
     }
 
-    const texts = new Map([...inFull, ...textsFor([...inFull.values()], outlines)]);
+    const texts = new Map([...inFull, ...withStandardJoined(textsFor([...inFull.values()], outlines))]);
     const program = createProgram([...files, ...graph.globals], settings, texts);
     // The words of any other file were not counted, so it may name a piece that was left out.
     const isAccountedFor = (file: string): boolean =>
@@ -78,4 +84,11 @@ export class Outlines {
   private ofOwn(): OutlinesByFile {
     return (this.own ??= this.cache.get<OutlinesByFile>(...OWN_ENTRY) ?? {});
   }
+}
+
+/** The standard declarations are some 60 files, and one is read sooner. They keep their order, which decides among overloads. */
+function withStandardJoined(texts: ReadonlyMap<string, string>): Map<string, string> {
+  const standard = [...texts].filter(([file]) => isStandardFile(file)).map(([, text]) => text);
+  const others = new Map([...texts].filter(([file]) => !isStandardFile(file)));
+  return standard.length > 0 ? others.set(STANDARD_ROOT, standard.join('\n')) : others;
 }

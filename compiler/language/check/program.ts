@@ -10,6 +10,7 @@ export type Program = ts.Program;
 
 /** TypeScript's own declarations are not on disk, and appear to lie in this folder. */
 const STANDARD = '/node_modules/typescript/lib';
+export const STANDARD_ROOT = `${STANDARD}/lib.es2023.d.ts`;
 const [VAPC, PACKS] = [installedPath('dist/'), installedPath('dist/policies/')];
 
 export const isStandardFile = (file: string): boolean => file.startsWith(`${STANDARD}/`);
@@ -97,7 +98,7 @@ export function hostFor(
     },
     jsDocParsingMode: ts.JSDocParsingMode.ParseForTypeErrors,
     getDefaultLibLocation: () => STANDARD,
-    getDefaultLibFileName: () => `${STANDARD}/lib.es2023.d.ts`,
+    getDefaultLibFileName: () => STANDARD_ROOT,
     getCanonicalFileName: (file) => file,
     useCaseSensitiveFileNames: () => true,
     getNewLine: () => '\n',

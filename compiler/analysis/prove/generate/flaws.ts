@@ -58,7 +58,18 @@ function memberFlawOf(
   return undefined;
 }
 
+/** Generated requests share most of their parts. These have passed the wary check, as values of this shape. */
+const flawless = new WeakMap<object, Shape>();
+
 function shapeFlawOf(value: Json, shape: Shape, isWary: boolean): ObjectFlaw | undefined {
+  if (!isWary || typeof value !== 'object' || value === null) return findShapeFlaw(value, shape, isWary);
+  if (flawless.get(value) === shape) return undefined;
+  const flaw = findShapeFlaw(value, shape, isWary);
+  if (!flaw) flawless.set(value, shape);
+  return flaw;
+}
+
+function findShapeFlaw(value: Json, shape: Shape, isWary: boolean): ObjectFlaw | undefined {
   if (!fitsFormat(value, shape)) return { path: [], why: `is not a valid ${'format' in shape ? shape.format : ''}` };
   if (shape.kind === 'string' && typeof value === 'string') {
     if (shape.enum?.includes(value) === false) return { path: [], why: `is none of ${shape.enum.join(', ')}` };

@@ -97,6 +97,7 @@ export class Admission {
     if (this.bound.mutating.length === 0) return this.responseOf(this.validation.run(passage), request);
     const mutation = this.mutator.mutate(passage, false);
     if (!mutation.response.allowed) return mutation.response;
+    if (this.bound.validating.length === 0) return together(mutation, this.responseOf([], request));
     return together(mutation, this.responseOf(this.validation.run(afterMutation(passage, mutation)), request));
   }
 

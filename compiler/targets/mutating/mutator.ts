@@ -66,7 +66,7 @@ export class Mutator {
     if (!context || !response.allowed || sameJson(before, after))
       return { response, before, after: before, request, passes };
     const mutated = withLateFields(after, given, context.cluster);
-    const next: AdmissionRequest = { ...request, object: objectToValidate(mutated, given, context.cluster) };
+    let next: AdmissionRequest | undefined;
     // A review that was written by hand gets a `status` filled in. That is none of the mutation's work.
     const { status, ...withoutStatus } = mutated;
     const isFilledIn = object['status'] === undefined && sameJson(status, before['status']);
@@ -74,7 +74,10 @@ export class Mutator {
       response: { ...response, ...patchFields(object, isFilledIn ? withoutStatus : mutated) },
       before,
       after,
-      request: next,
+      // Preparing the object for storage is costly, and only validation needs it.
+      get request() {
+        return (next ??= { ...request, object: objectToValidate(mutated, given, context.cluster) });
+      },
       passes,
     };
   }

@@ -205,6 +205,19 @@ test('an unknown environment is an error, and a `*` in a name a warning', async 
   await t.throwsAsync(testProject(project, {}), { message: /no exception for the environment `production`/ });
 });
 
+test('a field of a subject that is undefined, or an invalid label, is a warning', async (t) => {
+  const subject = "namespace: undefined, name: 'web', labels: { 'a b': 'c', tier: 'old' }";
+  const { policies, config } = await docsWith(t, 'policies/registry.ts', "namespace: 'shop', name: 'web'", subject);
+  const found = checkRollout(policies, config);
+  t.deepEqual(
+    found.map(({ id, severity, message }) => [id, severity, /, (`.*)/.exec(message)[1]]),
+    [
+      ['exception-subject', 'warning', '`namespace` is undefined, so the exception holds for any namespace'],
+      ['exception-subject', 'warning', '`a b=c` is no valid label, so the exception covers nothing'],
+    ],
+  );
+});
+
 test("a mutation's exception knows a Pod by its generateName, and can be for one environment", async (t) => {
   const { policies, config } = await loadProject({
     typeCheck: false,

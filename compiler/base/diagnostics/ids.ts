@@ -169,6 +169,7 @@ export const DIAGNOSTIC_TOPICS = {
     'environment-left-out': "the answer leaves out an environment's own exceptions or settings",
     'exception-expired': "an exception's date has passed",
     'exception-expiring': 'an exception ends soon',
+    'exception-subject': "a field of an exception's subject is undefined, or is a label that no object can have",
     'exception-wildcard': "an exception's name or namespace has a `*`, which is no wildcard there",
     'foreign-file': 'vapc has to write where a file is that it did not write',
     'invalid-crd': 'a CRD lacks something that types are made from',

@@ -1,11 +1,17 @@
 import { suggestName, type Diagnostic } from '#base';
+import { formats } from '#k8s/values';
 import { environmentGroupsOf, type CompiledPolicy } from '#targets';
 import { daysLeft, describeException, type Config } from '#analysis/project';
 
 const DAYS_OF_NOTICE = 14;
 
 export function checkExceptions(policy: CompiledPolicy, config: Config, now: Date): Diagnostic[] {
-  return [...checkDates(policy, now), ...checkWildcards(policy), ...checkEnvironmentNames(policy, config)];
+  return [
+    ...checkDates(policy, now),
+    ...checkWildcards(policy),
+    ...checkSubjects(policy),
+    ...checkEnvironmentNames(policy, config),
+  ];
 }
 
 function checkEnvironmentNames({ definition, source }: CompiledPolicy, config: Config): Diagnostic[] {
@@ -41,6 +47,24 @@ function checkWildcards({ definition, source }: CompiledPolicy): Diagnostic[] {
         };
       }),
   );
+}
+
+/** An undefined field, as from an unset environment variable, widens the exception. An invalid label makes it cover nothing. */
+function checkSubjects({ definition, source }: CompiledPolicy): Diagnostic[] {
+  return (definition.exceptions ?? []).flatMap((exception) => {
+    const { subject } = exception;
+    const unset = Object.keys(subject).filter((field) => subject[field as keyof typeof subject] === undefined);
+    const invalidLabels = [subject.labels, subject.namespaceLabels]
+      .flatMap((labels) => Object.entries(labels ?? {}))
+      .filter(([key, value]) => [...formats.qualifiedName(key), ...formats.labelValue(value)].length > 0);
+    return [
+      ...unset.map((field) => `\`${field}\` is undefined, so the exception holds for any ${field}`),
+      ...invalidLabels.map((label) => `\`${label.join('=')}\` is no valid label, so the exception covers nothing`),
+    ].map((problem): Diagnostic => {
+      const message = `${definition.name}: in ${describeException(exception)}, ${problem}`;
+      return { id: 'exception-subject', severity: 'warning', message, span: source };
+    });
+  });
 }
 
 function checkDates({ definition, source }: CompiledPolicy, now: Date): Diagnostic[] {

@@ -75,7 +75,9 @@ function lackingObject({ request, answer, unjudged = [], span }: FoundRequest, s
     help:
       answer?.verdict === 'failed'
         ? 'no admission policy refused it'
-        : `log this resource at level Request or higher, or explain the manifest that was sent${isOfStored ? '; a patch or a deletion also needs the stored object, from earlier events or from --context' : ''}`,
+        : request.operation === 'DELETE' && !request.name
+          ? 'this deleted a whole collection, and no log says which of its objects was refused; try one as a live object, such as `vapc explain configmap/NAME --policy NAME`'
+          : `log this resource at level Request or higher, or explain the manifest that was sent${isOfStored ? '; a patch or a deletion also needs the stored object, from earlier events or from --context' : ''}`,
   });
 }
 

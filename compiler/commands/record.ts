@@ -57,16 +57,14 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
   const existing = project.fixtureFiles.read(policies);
   const live = await liveClusterFor(options, references.length > 0);
   const shared = [...new Set([...existing.values()].flatMap(({ cluster }) => cluster))];
-  const {
-    cluster: origin,
-    known,
-    fields,
-  } = await openSurroundings(options, {
+  const surroundings = await openSurroundings(options, {
     live,
+    prefersLive: true,
     manifests,
     reading: { warn },
     policiesFor: (kubernetes) => ({ ...policySetOf(policies, [], { kubernetes }), ...(!live && { objects: shared }) }),
   });
+  const { cluster: origin, known, fields } = surroundings;
   live?.requireParamGroups(everyPolicyOf(policySetOf(policies)));
   const recorders = policies.map(
     (policy) => new Recorder({ policy, fixtureCluster: existing.get(policy.definition.name)!.cluster, origin }),
@@ -95,7 +93,7 @@ export async function record(options: RecordOptions): Promise<Recording[]> {
   const unreadable: Diagnostic[] = [];
   const byPolicy = new Map(recorders.map((recorder, at) => [policies[at]!.definition.name, recorder]));
   const reading = { onUnreadable: (error: InputError) => void unreadable.push(...error.diagnostics) };
-  await recordLog({ recorders: byPolicy, origin, live, reading }, { ...options, auditLog });
+  await recordLog({ recorders: byPolicy, surroundings, live, reading }, { ...options, auditLog });
   const complete = unreadable.length === 0;
   if (!complete && recorders.every(({ drafts }) => drafts.length === 0)) throw new InputError(unreadable);
   for (const error of unreadable) warn?.(error);

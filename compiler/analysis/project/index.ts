@@ -37,3 +37,4 @@ export {
   type PolicySources,
 } from './policy-set.js';
 export { derivedRolesWarnings } from './release-doubts.js';
+export { writtenNameOf } from './rule-names.js';

@@ -5,10 +5,12 @@ import { MAX_JSON_DEPTH } from './limits.js';
 import { Source } from './source.js';
 
 /**
- * The end of a number that has a fraction, an exponent or 16 digits. A match inside a string only costs time.
+ * The end of a number that has a fraction, an exponent or 16 digits. A match inside a string only costs time,
+ * but a version must not match: most audit events have a user agent such as `kubectl/v1.34.3 (linux/amd64)`.
  * Looking back from the end takes half as long as looking ahead from every digit.
  */
-const DELICATE_NUMBER = /[-+.eE\d][-+.eE\d]\d[ \t\r\n,\]}](?<=(?:\d\.\d+|[:,[\s]-?[\d.]+[eE][-+]?\d+|\d{16})[^])/;
+const DELICATE_NUMBER =
+  /[-+.eE\d][-+.eE\d]\d[ \t\r\n,\]}](?<=(?:[:,[\s]-?\d+\.\d+|[:,[\s]-?[\d.]+[eE][-+]?\d+|\d{16})[^])/;
 
 /** Reads one JSON value, keeping `1.0` and 64-bit integers. `at` is the line on which the text begins. */
 export function parseJson(text: string, at: Span = { file: '<json>' }): Json {

@@ -103,6 +103,7 @@ export async function judge(input: AuditInput, options: JudgingOptions): Promise
     remarks: [
       ...[set.mutating, set].flatMap((group) => unbound(group, environment)),
       ...run.fields.warnings,
+      ...run.replacedParams,
       ...(live ? [] : derivedRolesWarnings(set)),
     ],
     strict: options.strict,

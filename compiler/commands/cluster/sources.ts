@@ -1,6 +1,15 @@
 /** What `audit`, `record` and `explain` share: where requests come from, and the cluster that they are judged in. */
 import { existsSync } from 'node:fs';
-import { documentOf, InputError, orSkipped, readDocuments, type Document, type ReadOptions } from '#base';
+import {
+  documentOf,
+  InputError,
+  orSkipped,
+  readDocuments,
+  type Diagnostic,
+  type Document,
+  type JsonObject,
+  type ReadOptions,
+} from '#base';
 import type { KubernetesVersion } from '#k8s/api';
 import type { Catalogue, ServedResource } from '#k8s/schema';
 import { Cluster, RBAC_GROUP, type AdmissionRequest } from '#k8s/admission';
@@ -25,6 +34,7 @@ import {
   type RebuiltRequest,
 } from '#tools/cluster';
 import type { ProjectCommandOptions } from '../options.js';
+import { paramsTest, replacedParamsWarnings } from './params.js';
 
 export interface KubeconfigOptions {
   /** The default is KUBECONFIG, `~/.kube/config`, or a Pod's service account. */
@@ -55,12 +65,19 @@ export function isObjectReference(source: string): boolean {
 }
 
 export const DISAGREEMENT_HELP =
-  "the policy, its params, the Namespace or the user's rights may have been otherwise then; give them with --policies, --cluster or --context";
+  "the policy, its params, the Namespace or the user's rights may have been otherwise then; give the last three with --cluster or --context";
 
 /** Where the log has not shown the object that a request was about, the cluster's stands in. */
 export async function rebuiltWith(live: LiveCluster | undefined, logged: LoggedRequest): Promise<RebuiltRequest> {
   const { unseen } = logged;
   return logged.rebuild(unseen && (await live?.find(unseen.resource, unseen)));
+}
+
+/** Tells a Namespace, or an object that a binding may take for its params. */
+export function namespaceOrParamsTest(set: PolicySet): (object: JsonObject) => boolean {
+  const isParams = paramsTest(set);
+  return (object) =>
+    isApiObject(object) && ((object.apiVersion === 'v1' && object.kind === 'Namespace') || isParams(object));
 }
 
 export function userOf({ as = 'someone' }: RequestSourceOptions): AdmissionRequest['userInfo'] {
@@ -99,6 +116,8 @@ export interface OpenSurroundings extends RequestSurroundings {
   readonly set: PolicySet;
   /** Gathers the fields of the objects that the release does not have. */
   readonly fields: FieldCheck;
+  /** A warning for each of the policies' own params that replaces a different one of the live cluster. */
+  readonly replacedParams: readonly Diagnostic[];
 }
 
 export interface SurroundingsSources {
@@ -156,6 +175,7 @@ export async function openSurroundings(
   return {
     set,
     fields: fieldCheckOf(set, known),
+    replacedParams: prefersLive ? [] : replacedParamsWarnings(set, running, [...read, ...given]),
     cluster,
     known,
     including: (more) => (more.length === 0 ? cluster : clusterOf(more, served)),

@@ -1,12 +1,16 @@
 /** An object of a cluster, as the request that `vapc audit` would make of it. */
 import { admissionIn } from '#analysis/project';
+import { requestFor } from '#analysis/fixtures';
 import { creationOf, rewriting } from '#tools/cluster';
 import { liveClusterFor, userOf } from '../cluster/sources.js';
 import { choosePolicies } from './choose-policies.js';
 import type { ExplainedPolicies, FoundRequest, RequestChoice } from './find-request.js';
 import { doubtsAbout, surroundingsToExplain } from './surroundings.js';
 
-/** The object's creation; or the update that writes it back, if only that is denied or only that reaches a rule. */
+/**
+ * The object's creation; or the update that writes it back, if only that is denied or only that reaches a rule; or its
+ * deletion, if neither reaches a rule and that does.
+ */
 export async function findLiveRequest(
   reference: string,
   policies: ExplainedPolicies,
@@ -19,13 +23,17 @@ export async function findLiveRequest(
 
   const chosen = choosePolicies(set, options.policy ?? []).set;
   const admission = admissionIn(cluster.base, chosen);
-  const creation = { ...creationOf(object, resource), userInfo: userOf(options) };
-  const [created, updated] = [creation, rewriting(creation)].map((request) => {
+  const userInfo = userOf(options);
+  const creation = { ...creationOf(object, resource), userInfo };
+  const deletion = { ...requestFor(resource, { operation: 'DELETE', object: null, oldObject: object }), userInfo };
+  const [created, updated, deleted] = [creation, rewriting(creation), deletion].map((request) => {
     const trace = admission.trace(request);
     const isReached = trace.policies.some(({ bindings }) => bindings.some(({ evaluations }) => evaluations.length > 0));
     return trace.response.allowed ? Number(isReached) : 2;
   });
-  const request = updated! > created! ? rewriting(creation) : creation;
+  const written = updated! > created! ? rewriting(creation) : creation;
+  const isMutated = chosen.mutating.policies.length > 0 && admission.trace(written).response.patch !== undefined;
+  const request = deleted && !created && !updated && !isMutated ? deletion : written;
   const doubts = doubtsAbout({ request }, chosen, cluster, live);
   return { set, request, cluster: cluster.base, span: () => undefined, doubts };
 }

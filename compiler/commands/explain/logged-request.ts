@@ -1,22 +1,16 @@
 /** Chooses one request of an audit log, and gathers what the log and the cluster know of it. */
-import { displayPath, documentOf, InputError, type Diagnostic, type JsonObject } from '#base';
+import { displayPath, documentOf, InputError, type Diagnostic } from '#base';
 import type { Cluster } from '#k8s/admission';
-import { everyPolicyOf, type PolicySet } from '#analysis/project';
+import type { PolicySet } from '#analysis/project';
 import { nameIncludes } from '#analysis/fixtures';
 import { describeRequest } from '#analysis/prove';
 import { readLoggedRequests, type LoggedRequest, type LogSource, type RebuiltRequest } from '#tools/cluster';
-import { liveClusterFor, rebuiltWith, userOf } from '../cluster/sources.js';
+import { liveClusterFor, namespaceOrParamsTest, rebuiltWith, userOf } from '../cluster/sources.js';
 import { choosePolicies } from './choose-policies.js';
 import type { ExplainedPolicies, FoundRequest, RequestChoice } from './find-request.js';
 import { doubtsAbout, surroundingsToExplain } from './surroundings.js';
 
 const MOST_LISTED = 20;
-
-interface ChosenRequest {
-  readonly logged: LoggedRequest;
-  /** The Namespaces and params as the log had shown them by then. */
-  readonly shown: readonly JsonObject[];
-}
 
 export async function findLoggedRequest(
   sources: readonly LogSource[],
@@ -26,8 +20,8 @@ export async function findLoggedRequest(
 ): Promise<FoundRequest> {
   const live = await liveClusterFor(options, false);
   const { set, ...surroundings } = await surroundingsToExplain(live, policies, options);
-  const { logged, shown } = await chooseLogged(sources, line, set, surroundings.cluster, options);
-  const cluster = surroundings.including(shown.map((object) => documentOf(object, logged.span())));
+  const logged = await chooseLogged(sources, line, set, surroundings.cluster, options);
+  const cluster = surroundings.including(logged.watched.map((object) => documentOf(object, logged.span())));
   const { answer, assumptions, ...rebuilt } = await rebuiltWith(live, logged);
   const request = options.as === undefined ? rebuilt.request : { ...rebuilt.request, userInfo: userOf(options) };
   const sighting = { ...rebuilt, request, span: undefined };
@@ -64,8 +58,8 @@ async function chooseLogged(
   set: PolicySet,
   cluster: Cluster,
   { auditId, name, namespace, onWarning, onProgress }: RequestChoice,
-): Promise<ChosenRequest> {
-  const kinds = ['Namespace', ...everyPolicyOf(set).flatMap(({ spec }) => spec.paramKind?.kind ?? [])];
+): Promise<LoggedRequest> {
+  const isWatched = namespaceOrParamsTest(set);
   const isPointedAt = auditId !== undefined || line !== undefined;
   const onUnreadable = ({ diagnostics }: InputError): void =>
     diagnostics.forEach((each) => {
@@ -73,14 +67,13 @@ async function chooseLogged(
       onWarning?.({ ...each, severity: 'warning' });
     });
   let [read, fitting] = [0, 0];
-  let first: ChosenRequest | undefined;
+  let first: LoggedRequest | undefined;
   let latest: { readonly auditID: string | undefined; readonly message: string }[] = [];
 
-  for await (const logged of readLoggedRequests(sources, cluster, { warn: onWarning, onUnreadable })) {
+  for await (const logged of readLoggedRequests(sources, cluster, { warn: onWarning, onUnreadable, isWatched })) {
     read++;
     onProgress?.(`${read} requests`);
-    const keep = (): ChosenRequest => ({ logged, shown: logged.earlier.ofKinds(kinds) });
-    if (read === 1) first = keep();
+    if (read === 1) first = logged;
     const isWanted = isPointedAt
       ? (auditId === undefined || logged.auditID?.startsWith(auditId)) &&
         (line === undefined || logged.span().line === line)
@@ -91,7 +84,7 @@ async function chooseLogged(
     const message = describeLogged(rebuilt, logged);
     if ((namespace !== undefined && rebuilt.request.namespace !== namespace) || !nameIncludes(message, name ?? ''))
       continue;
-    if (++fitting === 1) first = keep();
+    if (++fitting === 1) first = logged;
     latest = [...latest.slice(1 - MOST_LISTED), { auditID: logged.auditID, message }];
   }
 

@@ -1,8 +1,14 @@
 /** Makes fixtures of the requests of an audit log: those that were admitted, and those that admission denied. */
-import { InputError, type Diagnostic, type ReadOptions, type Span } from '#base';
+import { documentOf, InputError, type Diagnostic, type JsonObject, type ReadOptions, type Span } from '#base';
 import type { Cluster } from '#k8s/admission';
-import { readLoggedRequests, type LiveCluster, type Recorder, type Sighting } from '#tools/cluster';
-import { DISAGREEMENT_HELP, rebuiltWith, type RequestSourceOptions } from '../cluster/sources.js';
+import { readLoggedRequests, type LiveCluster, type LoggedRequest, type Recorder, type Sighting } from '#tools/cluster';
+import {
+  DISAGREEMENT_HELP,
+  namespaceOrParamsTest,
+  rebuiltWith,
+  type OpenSurroundings,
+  type RequestSourceOptions,
+} from '../cluster/sources.js';
 
 export interface LogRecordingOptions extends RequestSourceOptions {
   /** Records only the request with this `auditID`, or whose ID begins so. */
@@ -12,24 +18,34 @@ export interface LogRecordingOptions extends RequestSourceOptions {
 interface LogRecording {
   /** By the name of their policy. */
   readonly recorders: ReadonlyMap<string, Recorder>;
-  readonly origin: Cluster;
+  readonly surroundings: OpenSurroundings;
   readonly live: LiveCluster | undefined;
   readonly reading: ReadOptions;
 }
 
 export async function recordLog(
-  { recorders, origin, live, reading }: LogRecording,
+  { recorders, surroundings, live, reading }: LogRecording,
   options: LogRecordingOptions,
 ): Promise<void> {
   const { auditLog = [], auditId, namespace, onWarning, onProgress } = options;
   const remarks = new CountedRemarks();
   let [read, chosen, incomplete] = [0, 0, 0];
 
-  const add = (sighting: Sighting, deniedBy?: string): void => {
+  let latest: { watched?: readonly JsonObject[]; cluster: Cluster } = { cluster: surroundings.cluster };
+  /** The cluster with the Namespaces and params that the log had shown by the time of the request. */
+  const clusterAt = ({ watched, span }: LoggedRequest): Cluster => {
+    if (watched !== latest.watched) {
+      const place = span();
+      latest = { watched, cluster: surroundings.including(watched.map((object) => documentOf(object, place))) };
+    }
+    return latest.cluster;
+  };
+
+  const add = (logged: LoggedRequest, sighting: Sighting, deniedBy?: string): void => {
     chosen++;
     if (sighting.lacks) return void incomplete++;
     for (const [name, recorder] of recorders) {
-      const outcome = recorder.addRequest(sighting);
+      const outcome = recorder.addRequest(sighting, clusterAt(logged));
       // A rule with actions of its own is a policy `NAME.RULE` on the server.
       const hasDenied = deniedBy === name || (deniedBy?.startsWith(`${name}.`) && !recorders.has(deniedBy));
       if (hasDenied && !outcome?.deny?.length && outcome?.verdict !== 'error')
@@ -49,18 +65,19 @@ export async function recordLog(
   };
   const isInScope = ({ request }: Sighting): boolean => namespace === undefined || request.namespace === namespace;
 
-  for await (const logged of readLoggedRequests(auditLog, origin, { ...reading, warn: onWarning })) {
+  const logOptions = { ...reading, warn: onWarning, isWatched: namespaceOrParamsTest(surroundings.set) };
+  for await (const logged of readLoggedRequests(auditLog, surroundings.cluster, logOptions)) {
     read++;
     onProgress?.(`${read} requests`);
     if (auditId !== undefined && !logged.auditID?.startsWith(auditId)) continue;
     if (auditId !== undefined || logged.verdict === 'denied') {
       if (!isInScope(logged.rebuild())) continue;
       const rebuilt = await rebuiltWith(live, logged);
-      add(rebuilt, rebuilt.answer.policy);
+      add(logged, rebuilt, rebuilt.answer.policy);
       if (!rebuilt.lacks)
         for (const assumption of rebuilt.assumptions) remarks.add('log-assumption', assumption, logged.span);
     } else if (logged.verdict === 'admitted') {
-      for (const sighting of logged.sightings().filter(isInScope)) add(sighting);
+      for (const sighting of logged.sightings().filter(isInScope)) add(logged, sighting);
     } else if (isInScope(logged.sightings()[0] ?? logged.rebuild())) {
       remarks.add(
         'log-failed-request',

@@ -6,6 +6,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { parseDocuments } from '#base';
+import { audit } from '#commands/audit';
+import { build } from '#commands/build';
 import { explain, explainReport } from '#commands/explain';
 import { record } from '#commands/record';
 import { makeProject, ROOT, vapc } from '../../support/project.js';
@@ -223,6 +225,88 @@ test('record makes fixtures of denied requests that pass, hold no Secret, and su
   t.notRegex(written.join() + stderr, LEAK);
   const { cases } = JSON.parse((await vapc(['test', '-o', 'json', '--no-solver'], { cwd })).stdout);
   t.true(cases.length >= 4 && cases.every(({ status }) => status === 'passed'));
+});
+
+const WITH_PARAMS = {
+  'policies/size.ts': `import { policy } from 'vapc';
+import { ConfigMap, Deployment } from 'vapc/k8s';
+export default policy({ name: 'size', resources: [Deployment], params: ConfigMap,
+  paramObjects: [{ metadata: { name: 'limits', namespace: 'default' }, data: { most: '10' } }],
+  bindings: [{ paramRef: { name: 'limits', namespace: 'default' }, namespaceSelector: { matchLabels: { tier: 'prod' } } }],
+  rules: { few: { check: ({ object, params }) => object.spec.replicas <= Number(params.data?.['most'] ?? '0'), message: 'no' } } });`,
+};
+
+test('record takes the Namespace and params of the time from the log, or else from the cluster', async (t) => {
+  const web = deployment('web', 4);
+  const at = (second) => ({ stageTimestamp: `2025-06-01T10:00:0${second}Z` });
+  const stored = (second, resource, object) =>
+    event('update', 'root', object, {
+      ...at(second),
+      objectRef: { apiVersion: 'v1', resource, name: object.metadata.name, namespace: object.metadata.namespace },
+      responseObject: object,
+    });
+  const denied = event('create', 'eve', web, { ...at(3), requestObject: web, responseStatus: deniedBy('size') });
+  const admitted = event('create', 'eve', web, { ...at(5), responseObject: web });
+  const [shop, low, high] = [
+    stored(1, 'namespaces', SHOP),
+    stored(2, 'configmaps', LIMITS('3')),
+    stored(4, 'configmaps', LIMITS('7')),
+  ];
+  const root = makeProject(t, WITH_PARAMS);
+  const recorded = async (events, options) => {
+    const [{ text }] = await record({ root, ...inputs(t, events), stdout: true, ...options });
+    return parseDocuments(text, 'a.yaml').map(({ value }) => [value.deny ?? value.expect, value.cluster[1].data.most]);
+  };
+  t.deepEqual(await recorded([shop, low, denied, high, admitted]), [
+    ['few', '3'],
+    ['allow', '7'],
+  ]);
+  const { file: kubeconfig } = await shopCluster(t);
+  t.deepEqual(await recorded([denied], { kubeconfig }), [['few', '3']]);
+  t.deepEqual(await recorded([high, denied], { kubeconfig }), [['few', '3']], 'later params do not count');
+});
+
+test("audit warns where the policies' params replace other ones of the cluster", async (t) => {
+  const { file: kubeconfig } = await shopCluster(t);
+  const warningsWith = async (most) => {
+    const root = makeProject(t, {
+      'policies/size.ts': WITH_PARAMS['policies/size.ts'].replace("'10'", `'${most}'`),
+      'web.json': JSON.stringify(deployment('web', 2)),
+    });
+    return (await audit({ root, kubeconfig, paths: [join(root, 'web.json')] })).diagnostics;
+  };
+  t.like(await warningsWith(10), [{ id: 'cluster-differs', severity: 'warning' }]);
+  t.deepEqual(await warningsWith(3), []);
+});
+
+test("a live object's deletion is explained where only that reaches a rule", async (t) => {
+  const { file: kubeconfig } = await shopCluster(t);
+  const guard = policy('guard', "oldObject.metadata.labels.team != 'a'", { rule: { operations: ['DELETE'] } });
+  const { policies } = inputs(t, [], [...guard, ...policy('any', 'true')]);
+  const live = { request: 'deploy/web', namespace: 'shop', kubeconfig, policies };
+  t.like(await explained(live), { request: { operation: 'CREATE' } });
+  t.like(await explained({ ...live, policy: ['guard'] }), {
+    request: { operation: 'DELETE', name: 'web' },
+    response: { allowed: false },
+  });
+  const emptying = event('deletecollection', 'eve', deployment('web'), { responseStatus: deniedBy('guard') });
+  const { diagnostics } = await t.throwsAsync(explained(inputs(t, [emptying], guard)));
+  t.regex(diagnostics[0].help, /a whole collection/);
+});
+
+test('explain keeps the names of the rules in emitted YAML', async (t) => {
+  const fixtures = [
+    { name: 'few', object: deployment('web', 5), expect: 'allow' },
+    { name: 'many', object: deployment('web', 9), deny: 'few' },
+  ];
+  const root = makeProject(t, {
+    'policies/shop.ts': PROJECT['policies/shop.ts'],
+    'fixtures/shop-rules/a.yaml': JSON.stringify({ fixtures }),
+    'web.json': JSON.stringify(deployment('web', 9)),
+  });
+  await build({ root, solver: false });
+  const { policies } = await explained({ request: join(root, 'web.json'), policies: [join(root, 'emitted')] });
+  t.like(policies, [{ outcome: { deny: ['few'] } }]);
 });
 
 test('an event can be piped to explain', async (t) => {

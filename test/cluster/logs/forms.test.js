@@ -24,6 +24,7 @@ const EVENTS = [write(1, 'first', 3, 'create'), write(2, 'üp', 5), write(3, 'do
 const NEWEST_FIRST = EVENTS.toReversed();
 const TEXT = lines(EVENTS);
 const json = JSON.stringify;
+const AS_WRITTEN = EVENTS.map((each) => json({ kind: 'Event', apiVersion: 'audit.k8s.io/v1', ...each }));
 const pretty = (value) => JSON.stringify(value, null, 4);
 
 async function audited(t, files, { policies = GROWING, log = 'log', ...options } = {}) {
@@ -113,6 +114,10 @@ const FORMS = {
       },
     ],
   }),
+  "lines after a node's name": AS_WRITTEN.map((line) => `master-0 ${line}\n`).join(''),
+  "a container runtime's file": AS_WRITTEN.map((line) => `2025-06-01T10:00:00.1Z stdout F ${line}\n`).join(''),
+  "the AWS CLI's text": AS_WRITTEN.map((line) => `EVENTS\t1\t2\tkube-apiserver-audit-1\t${line}\t17\n`).join(''),
+  "Docker's file": lines(AS_WRITTEN.map((line) => ({ log: `${line}\n`, stream: 'stdout' }))),
   'gcloud as JSON': pretty(GKE),
   'gcloud as YAML': `---\n${stringifyYamlDocuments(GKE)}`,
   'a sink, with integers as doubles': lines(GKE).replace(/"replicas":\d/g, '$&.0'),
@@ -160,6 +165,32 @@ test("a folder's files are read in the order of their events, and merged where t
   t.like(await audited(t, servers), { checked: 3, denied: ['down'], remarks: [] });
   const { remarks } = await audited(t, { ...rotated, 'log/README': 'our logs\n' });
   t.like(remarks, [{ id: 'not-audit-events', severity: 'warning' }]);
+});
+
+test('an event that two files hold counts once', async (t) => {
+  const files = { 'log/audit.log': TEXT, 'log/audit.log.gz': gzipSync(TEXT), 'log/part': lines(EVENTS.slice(1)) };
+  t.like(await audited(t, files), { checked: 3, denied: ['down'], findings: [{ count: 1 }], remarks: [] });
+  const sameId = lines([{ ...write(4, 'again', 2), auditID: EVENTS[0].auditID }]);
+  t.like(await audited(t, { 'log/a': TEXT, 'log/b': sameId }), { checked: 4, denied: ['down', 'again'] });
+});
+
+test('CSV, an archive, and a log given as manifests each get one error that says so', async (t) => {
+  const csv = `@timestamp,@message\n${AS_WRITTEN.map((line) => `1,"${line.replaceAll('"', '""')}"\n`).join('')}`;
+  const tar = `${'audit.log'.padEnd(257, '\0')}${'ustar'.padEnd(255, '\0')}${TEXT}`;
+  for (const [log, said] of [
+    [csv, /^this is CSV/],
+    [gzipSync(tar), /^this is an archive/],
+  ]) {
+    const { remarks, complete } = await audited(t, { log });
+    t.deepEqual([remarks.length, complete], [1, false]);
+    t.regex(remarks[0].message, said);
+  }
+  const paths = [join(makeProject(t, { 'audit.log': AS_WRITTEN.join('\n') }), 'audit.log')];
+  const { diagnostics } = await t.throwsAsync(audited(t, {}, { paths, auditLog: undefined }));
+  t.deepEqual(
+    diagnostics.map(({ help }) => help),
+    ['give an audit log with --audit-log'],
+  );
 });
 
 test('a later state is never taken for an old object', async (t) => {

@@ -15,7 +15,7 @@ import {
   type ManifestExpression,
   type PolicyTrace,
 } from '#targets';
-import type { Loaded, PolicySet } from '#analysis/project';
+import { writtenNameOf, type Loaded, type PolicySet } from '#analysis/project';
 import type { PolicyOutcome } from '#analysis/fixtures';
 import { outcomeOf } from '../outcome.js';
 import { SourceText } from '../source-text.js';
@@ -105,8 +105,7 @@ export function explain(set: PolicySet, admission: Admission, request: Admission
     const target = targetOf(manifest);
     const written = expressionsIn(manifest);
     const isAt = (a: ExpressionPlace, b: ExpressionPlace): boolean => a.role === b.role && a.index === b.index;
-    const nameOf = (expression: ManifestExpression): string =>
-      expressionAt(compiled, expression)?.name ?? expression.name;
+    const nameOf = (expression: ManifestExpression): string => writtenNameOf(loaded, expression) ?? expression.name;
     const ofRun = (binding: BindingTrace, evaluation: Evaluation): ExpressionExplanation[] => {
       const hasFailed = (index: number): boolean =>
         target.resultOf(evaluation, { role: 'rule', index })?.value === false;

@@ -11,7 +11,7 @@ import {
   type MutationTrace,
   type StepResult,
 } from '#targets';
-import type { PolicySet } from '#analysis/project';
+import { writtenNameOf, type PolicySet } from '#analysis/project';
 import type { SourceText } from '../source-text.js';
 import type { BindingExplanation, ExpressionExplanation, Stopped } from './explain.js';
 import { paramsNameOf, type Heard } from './heard.js';
@@ -59,7 +59,7 @@ export function explainMutation(
       const step = role === 'step' ? evaluation.steps[index] : undefined;
       return {
         role: role === 'condition' ? 'when' : role,
-        name: origin?.name ?? expression.name,
+        name: writtenNameOf(loaded, one) ?? expression.name,
         span: origin?.source ?? loaded.span(expression.path.slice(0, 3)),
         value: step
           ? outcomeOfStep(step)

@@ -2,8 +2,8 @@
 import type { Span } from '#base';
 import type { AnyPolicyManifest } from '#k8s/api';
 import type { Details } from '#authoring';
-import { detailsOf, expressionAt, targetOf } from '#targets';
-import { GENERATED_LABEL, type Loaded, type PolicySet } from '#analysis/project';
+import { detailsOf, targetOf } from '#targets';
+import { writtenNameOf, type Loaded, type PolicySet } from '#analysis/project';
 
 /** The name under which an error is reported that belongs to no one rule. */
 export const WHOLE_POLICY = '(policy)';
@@ -42,21 +42,13 @@ export class RuleIndex {
 }
 
 function placedRuleOf(policy: Loaded<AnyPolicyManifest>, index: number | undefined): PlacedRule {
-  const { manifest, compiled } = policy;
+  const { manifest } = policy;
   const { rules, ...whole } = detailsOf(manifest);
   const named = { policy: manifest.metadata.name, rule: WHOLE_POLICY, ...whole };
   if (index === undefined) return { named, span: policy.span([]) };
 
   const { role, list } = targetOf(manifest).mainRole;
   const { name, ...own } = rules[index] ?? {};
-  const rule = expressionAt(compiled, { role, index })?.name ?? name ?? nameInComment(policy, index);
+  const rule = writtenNameOf(policy, { role, index }) ?? name;
   return { named: { ...named, ...own, rule: rule ?? `${list}[${index}]` }, span: policy.span(['spec', list, index]) };
-}
-
-/** vapc writes `# rule: NAME` above each validation, and `# step: NAME` above each mutation. */
-function nameInComment({ manifest, document }: Loaded<AnyPolicyManifest>, index: number): string | undefined {
-  if (manifest.metadata.labels?.[GENERATED_LABEL] === undefined) return undefined;
-  const { role, list } = targetOf(manifest).mainRole;
-  const comment = document?.commentAbove?.(['spec', list, index]);
-  return comment?.startsWith(`${role}: `) ? comment.slice(`${role}: `.length) : undefined;
 }

@@ -41,13 +41,13 @@ export class Recorder {
 
   /**
    * A log repeats itself, so only the first request counts of those with the same user, resource and outcome.
-   * Gives the outcome, or undefined if no rule or step runs.
+   * Gives the outcome, or undefined if no rule or step runs. `origin` is the cluster as it was at the time.
    */
-  addRequest({ request }: Sighting): FixtureDraft['outcome'] | undefined {
+  addRequest({ request }: Sighting, origin = this.options.origin): FixtureDraft['outcome'] | undefined {
     const { userInfo, operation, resource, subResource } = request;
     const target = [resource.resource, subResource].filter(Boolean).join('/');
     const act = `${userInfo?.username} ${operation.toLowerCase()}s ${describeObject(target, request)}`;
-    const draft = this.draftOf(act, request);
+    const draft = this.draftOf(act, request, origin);
     if (!draft) return undefined;
     // Two changes are alike if they are to the same fields.
     const { change, ...outcome } = draft.outcome;
@@ -65,8 +65,8 @@ export class Recorder {
   }
 
   /** Undefined if no rule or step of the policy runs for the request. */
-  private draftOf(name: string, original: AdmissionRequest): FixtureDraft | undefined {
-    const { policy, origin, fixtureCluster } = this.options;
+  private draftOf(name: string, original: AdmissionRequest, origin = this.options.origin): FixtureDraft | undefined {
+    const { policy, fixtureCluster } = this.options;
     const redactor = new Redactor([original.oldObject, original.object]);
     const [oldObject, object] = [original.oldObject, original.object].map((each) => each && redactor.clean(each));
     const request = { ...original, oldObject, object };

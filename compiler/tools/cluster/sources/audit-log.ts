@@ -31,8 +31,8 @@ export interface LoggedRequest {
   rebuild(stored?: JsonObject): RebuiltRequest;
   /** Set if the request was about a stored object that the log has not shown. */
   readonly unseen?: { readonly resource: ResourceSpec; readonly name: string; readonly namespace?: string };
-  /** The objects that the log has shown. It is valid only until the next request is read. */
-  readonly earlier: StoredObjects;
+  /** The objects that `isWatched` picks, as the log had shown them before this request. */
+  readonly watched: readonly JsonObject[];
 }
 
 export interface RebuiltRequest extends Sighting {
@@ -44,6 +44,8 @@ export interface RebuiltRequest extends Sighting {
 export interface AuditLogOptions extends LogListeners {
   /** Is counted up. */
   readonly passedOver?: PassedOver;
+  /** Picks the objects, such as Namespaces, that each request is to bring in `watched`. */
+  readonly isWatched?: (object: JsonObject) => boolean;
 }
 
 /**
@@ -64,9 +66,9 @@ export async function* readAuditLog(
 export async function* readLoggedRequests(
   sources: readonly LogSource[],
   cluster: Cluster,
-  { passedOver, warn, onUnreadable }: AuditLogOptions = {},
+  { passedOver, isWatched, warn, onUnreadable }: AuditLogOptions = {},
 ): AsyncGenerator<LoggedRequest> {
-  const stored = new StoredObjects();
+  const stored = new StoredObjects(isWatched);
   let isEmpty = sources.length > 0;
   const listeners: LogListeners = {
     warn,
@@ -102,6 +104,7 @@ function requestOf(
   const { operation, resource, place } = entry;
   const verdict = verdictOf(event);
   const old = stored.before(entry.key, time);
+  const watched = operation === undefined ? [] : stored.watchedBefore(time);
   const object = verdict === 'admitted' ? entry.newObject(old) : undefined;
 
   // A deletion that finalizers hold up, and a read, answer with the object as it then is.
@@ -116,7 +119,7 @@ function requestOf(
     verdict,
     auditID: event.auditID ?? undefined,
     span,
-    earlier: stored,
+    watched,
     unseen: needsOld && place.name !== undefined ? { ...place, resource, name: place.name } : undefined,
     sightings: () => entry.sightings(object, old).map((sighting) => ({ ...sighting, sent, span })),
     rebuild(live) {

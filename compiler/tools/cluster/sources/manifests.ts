@@ -39,7 +39,13 @@ export function readManifests(paths: readonly string[], given: ReadOptions): Doc
     options.warn?.({ id: NOT_RENDERED, severity: 'warning', message, span: { file: chart }, help });
   }
   const withOtherData = new Set<string>();
+  const logs = new Set<string>();
   const objectIn = (document: Document): Document[] => {
+    if (ownValue(document.value, 'kind') === 'Event' && ownValue(document.value, 'verb') !== undefined) {
+      if (logs.size === logs.add(document.file).size) return [];
+      const [message, help] = ['this is an audit event, and no manifest', 'give an audit log with --audit-log'];
+      throw new InputError({ id: 'bad-object', message, span: document.span(), help });
+    }
     const object = manifestOf(document);
     if (object) return [object];
     if (withOtherData.size < withOtherData.add(document.file).size) {
@@ -115,12 +121,10 @@ function manifestOf(document: Document): Document | undefined {
 
   // Chart.yaml has an `apiVersion`, and many tools' config files have a `kind` too.
   const has = (key: string): boolean => ownValue(value, key) !== undefined;
-  const isEvent = value['kind'] === 'Event' && has('verb');
   const hasContent = ['metadata', 'spec', 'data', 'stringData', 'rules', 'roleRef'].some(has);
-  if (!isEvent && !((has('apiVersion') || has('kind')) && hasContent)) return undefined;
+  if (!((has('apiVersion') || has('kind')) && hasContent)) return undefined;
   const message = 'a Kubernetes object needs `apiVersion`, `kind` and `metadata.name`, each of them a string';
-  const help = isEvent ? 'give an audit log with --audit-log' : undefined;
-  throw new InputError({ id: 'bad-object', message, span: document.span(), help });
+  throw new InputError({ id: 'bad-object', message, span: document.span() });
 }
 
 function isChartTemplate(file: string): boolean {

@@ -28,6 +28,7 @@ const LINE_PLACES = [
   ['@message'], // Logs Insights
   ['properties', 'log'], // Azure's storage accounts and Event Hubs
   ['log_s'], // the table AzureDiagnostics
+  ['log'], // Docker's json-file driver, and Fluent Bit
 ];
 
 /** Where Kinesis and Lambda have a subscription's record, in gzip and base64. */

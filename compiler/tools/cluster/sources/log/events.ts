@@ -2,6 +2,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError, orSkipped, ownValue, STDIN, unreadable, type Document } from '#base';
+import { EventCopies, type CopyTest } from './copies.js';
 import { contentsOf } from './envelopes.js';
 import type { LogListeners } from './faults.js';
 import { eventsOfDocuments, eventsOfFile, type LoggedEvent } from './file.js';
@@ -16,10 +17,11 @@ const SORTED_BYTES = 8 * 2 ** 20;
 const WRITE_TEST = 'aws-logs-write-test';
 
 export async function* eventsOf(sources: readonly LogSource[], listeners: LogListeners): AsyncGenerator<LoggedEvent> {
+  const copies = new EventCopies();
   for (const source of sources) {
     if (typeof source !== 'string') yield* sortedByTime(eventsOfDocuments(source));
-    else if (isFolder(source)) yield* eventsOfFolder(source, listeners);
-    else yield* sorted(eventsOfFile(source, listeners));
+    else if (isFolder(source)) yield* eventsOfFolder(source, listeners, copies);
+    else yield* sorted(eventsOfFile(source, listeners), sources.length > 1 ? copies.testForFile() : undefined);
   }
 }
 
@@ -45,10 +47,11 @@ export function holdsAuditEvents({ value }: Document): boolean {
   return contentsOf(value).some((content) => content.type === 'event' && ownValue(content.value, 'verb') !== undefined);
 }
 
-async function* sorted(events: AsyncIterable<LoggedEvent>): AsyncGenerator<LoggedEvent> {
+async function* sorted(events: AsyncIterable<LoggedEvent>, isCopy?: CopyTest): AsyncGenerator<LoggedEvent> {
   const held: LoggedEvent[] = [];
   let size = 0;
   for await (const logged of events) {
+    if (isCopy?.(logged.event)) continue;
     if (held.length === 0 && !logged.from) {
       yield logged;
       continue;
@@ -73,7 +76,11 @@ function sortedByTime(events: readonly LoggedEvent[]): LoggedEvent[] {
  * Names say little: `audit.log.1` is newer than `audit.log.2`, and `audit-2026….log` older than `audit.log`. So files go by
  * their events' times. Those of several API servers overlap, and are merged. A file is opened when its time has come.
  */
-async function* eventsOfFolder(folder: string, listeners: LogListeners): AsyncGenerator<LoggedEvent> {
+async function* eventsOfFolder(
+  folder: string,
+  listeners: LogListeners,
+  copies: EventCopies,
+): AsyncGenerator<LoggedEvent> {
   const waiting: { file: string; time: number }[] = [];
   for (const file of filesBelow(folder, listeners)) {
     let isOtherText = false;
@@ -99,7 +106,7 @@ async function* eventsOfFolder(folder: string, listeners: LogListeners): AsyncGe
         yield earliest[1];
         await advance(earliest[0]);
       } else {
-        await advance(sorted(eventsOfFile(waiting.shift()!.file, listeners)));
+        await advance(sorted(eventsOfFile(waiting.shift()!.file, listeners), copies.testForFile()));
       }
     }
   } finally {

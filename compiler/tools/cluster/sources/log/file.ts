@@ -32,6 +32,10 @@ export interface LoggedEvent {
 
 /** An export to S3 puts a time before each line, and `aws logs tail` the stream's name too. */
 const TIME_PREFIX = /^\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[-+][\d:]+)\s+(?:[\w./-]+ (?=\{))?/;
+/** Other text before an event: a node's or a file's name, a container runtime's `TIME stdout F`, or the AWS CLI's columns. */
+const OTHER_PREFIX = /^[^{"]{1,1024}(?=\{"kind":"Event","apiVersion":"audit\.k8s\.io\/)/;
+/** The last column of `aws logs filter-log-events --output text`. */
+const TIME_SUFFIX = /\t\d{1,16}$/;
 const YAML_START = /^\uFEFF?(?:\s*#.*\n)*\s*(?:---\s|(?:- )?\w+:\s)/;
 
 /** The server writes an event's fields in one order, so all that comes before one of these can be read alone. */
@@ -40,13 +44,18 @@ const LATE_FIELDS = ['requestReceivedTimestamp', 'responseObject', 'requestObjec
 export async function* eventsOfFile(path: string, listeners: LogListeners): AsyncGenerator<LoggedEvent> {
   const file = nameOf(path);
   const faults = new LogFaults(file, listeners);
-  const [head, chunks] = await withHead(chunksOfLog(path), 256);
+  const [head, chunks] = await withHead(chunksOfLog(path), 512);
   const isYaml = YAML_START.test(head.toString('utf8', 0, 4096));
   const splitter = isYaml ? new YamlSplitter() : new JsonSplitter();
   const read = (piece: LogPiece): LoggedEvent[] => eventsOfPiece(piece, { file, isYaml, faults });
+  const refusal = refusalOfForm(head, file);
   let isCut = false;
   try {
-    for await (const chunk of chunks) for (const piece of splitter.split(chunk)) yield* read(piece);
+    for await (const chunk of chunks) {
+      // Inside the loop, so that leaving it closes the file.
+      if (refusal) throw refusal;
+      for (const piece of splitter.split(chunk)) for (const event of read(piece)) yield event;
+    }
   } catch (error) {
     isCut = error instanceof GzipCutShort;
     const cause = error instanceof PieceTooLarge ? tooLarge(file, splitter.line) : unreadable(path, error);
@@ -61,6 +70,17 @@ export async function* eventsOfFile(path: string, listeners: LogListeners): Asyn
   if (!(isCut && isYaml)) for (const piece of last) yield* read(piece);
   if (isCut) faults.addCutFile(splitter.line);
   faults.reportTheRest();
+}
+
+/** One error for a form that is not read, in place of one for each line. */
+function refusalOfForm(head: Buffer, file: string): InputError | undefined {
+  const start = head.toString('latin1', 0, 4096);
+  const refusal = (message: string, help: string): InputError =>
+    new InputError({ id: 'unreadable', message, help, span: { file } });
+  if (/^ustar(?:\0| {2}\0)/.test(start.slice(257)) || start.startsWith('PK\x03\x04'))
+    return refusal('this is an archive, which is not read', 'unpack it, and give the folder');
+  if (/"\{\s*""\w+""\s*:/.test(start)) return refusal('this is CSV, which is not read', 'export the log as JSON');
+  return undefined;
 }
 
 /** The events of documents that have been read already. */
@@ -116,8 +136,8 @@ function eventsOfPiece({ bytes, line, column }: LogPiece, { file, isYaml, faults
 
   orReported(() => {
     const text = decodeUtf8(withoutCutCharacter(bytes), file).trimEnd();
-    const [prefix] = (!isYaml && TIME_PREFIX.exec(text)) || [];
-    if (prefix !== undefined) return take(contentsOfLine(text.slice(prefix.length)));
+    const [prefix] = (!isYaml && (OTHER_PREFIX.exec(text) ?? TIME_PREFIX.exec(text))) || [];
+    if (prefix !== undefined) return take(contentsOfLine(text.slice(prefix.length).replace(TIME_SUFFIX, '')));
     let documents: Document[];
     try {
       documents = isYaml

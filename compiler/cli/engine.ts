@@ -16,6 +16,14 @@ export function optimiseAsUsual(): void {
   setInterruptBudget(USUAL_BUDGET);
 }
 
+/**
+ * V8 starts with 1 MB for new objects and doubles it now and then, and each collection on the way copies all that is
+ * in use. A short run spends a tenth of its time so. This goes to the usual greatest size in one step.
+ */
+export function growHeapAtOnce(): void {
+  setFlagsFromString('--semi-space-growth-factor=32');
+}
+
 function setInterruptBudget(bytes: number): void {
   if (process.versions.v8.startsWith('11.')) setFlagsFromString(`--interrupt-budget=${bytes}`);
 }

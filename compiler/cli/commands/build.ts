@@ -2,7 +2,7 @@ import { displayPath, isSuccess, printable, type ReportFormat } from '#base';
 import { EMIT_FORMATS } from '#analysis/project';
 import { Option, type Command } from '../commander.js';
 import { buildReport, type BuildOptions, type BuildReport } from '#commands/build';
-import { optimiseOnlyHotCode } from '../engine.js';
+import { growHeapAtOnce, optimiseOnlyHotCode } from '../engine.js';
 import { counted, noSolverOption, printProof } from '../proof-output.js';
 import { reportOption, runReported } from '../report.js';
 import { boundOption, timeoutOption } from '../solver-options.js';
@@ -24,6 +24,7 @@ export function define(command: Command): void {
     .addOption(reportOption())
     .action(async (options: Options) => {
       optimiseOnlyHotCode();
+      growHeapAtOnce();
       await runReported(
         'build',
         options.output,

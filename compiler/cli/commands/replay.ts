@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { InvalidArgumentError, type Command } from '../commander.js';
 import { MOST_JOBS_BY_DEFAULT, replayTo, type ReplayOptions } from '#commands/replay';
-import { optimiseAsUsual, optimiseOnlyHotCode } from '../engine.js';
+import { growHeapAtOnce, optimiseAsUsual, optimiseOnlyHotCode } from '../engine.js';
 import { collect, outputOption } from '../options.js';
 import { printStatus, printStreamed, printWarning } from '../terminal.js';
 
@@ -28,6 +28,7 @@ export function define(command: Command): void {
 }
 
 async function run(paths: string[], flags: Flags): Promise<void> {
+  growHeapAtOnce();
   // Loading many policies is like a build. With a second core, V8's optimiser runs there and holds nothing up.
   const hasOneCore = availableParallelism() === 1;
   if (hasOneCore) optimiseOnlyHotCode();

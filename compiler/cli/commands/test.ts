@@ -1,5 +1,5 @@
 import type { Command } from '../commander.js';
-import { optimiseOnlyHotCode } from '../engine.js';
+import { growHeapAtOnce, optimiseOnlyHotCode } from '../engine.js';
 import { noSolverOption } from '../proof-output.js';
 import { reportOption } from '../report.js';
 import { boundOption, timeoutOption } from '../solver-options.js';
@@ -24,6 +24,7 @@ export function define(command: Command): void {
     .addOption(reportOption())
     .action(async (policies: string[], { watch, ...options }: Options) => {
       optimiseOnlyHotCode();
+      growHeapAtOnce();
       const run = { ...options, policies };
       await (watch ? watchTests(run) : runTests(run));
     });

@@ -21,7 +21,7 @@ export default policy({
   exceptions: [
     {
       rule: 'onCallOnly',
-      subject: { serviceAccount: 'backup/snapshotter' },
+      subject: { serviceAccount: 'backup/snapshotter', namePrefix: 'db-' },
       reason: 'it flushes databases before a snapshot, until they get a hook for that',
       until: '2099-12-31',
     },

@@ -30,7 +30,7 @@ export default policy({
     },
     {
       rule: 'pinned',
-      subject: { namespace: 'shop', namePrefix: 'preview-', labels: { 'example.com/channel': 'nightly' } },
+      subject: { namespace: 'shop', labels: { 'example.com/channel': 'nightly' } },
       reason: 'previews follow the nightly build',
       until: '2099-06-30',
     },

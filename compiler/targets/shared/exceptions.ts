@@ -143,11 +143,13 @@ function labelTest(key: string, value: string, matched: readonly WorkloadKind[])
   const hasCronJobs = kinds.includes('CronJob');
   return (context) => {
     const workload = (context.object ?? context.oldObject) as KubernetesObject & Templated;
-    if (hasCronJobs && workload.kind === 'CronJob')
-      return workload.spec?.jobTemplate?.spec?.template?.metadata?.labels?.[key] === value;
-    if (withTemplate.some((kind) => workload.kind === kind))
-      return workload.spec?.template?.metadata?.labels?.[key] === value;
-    return own(context);
+    const labelled =
+      hasCronJobs && workload.kind === 'CronJob'
+        ? workload.spec?.jobTemplate?.spec?.template
+        : withTemplate.some((kind) => workload.kind === kind)
+          ? workload.spec?.template
+          : workload;
+    return labelled?.metadata?.labels?.[key] === value;
   };
 }
 

@@ -14,7 +14,7 @@
         vapc/exceptions: |-
           [
             {"rule":"ourRegistry","subject":{"namespace":"billing"},"until":"2099-06-30","reason":"the vendor's images are not mirrored yet"},
-            {"rule":"pinned","subject":{"namespace":"shop","namePrefix":"preview-","labels":{"example.com/channel":"nightly"}},"until":"2099-06-30","reason":"previews follow the nightly build"},
+            {"rule":"pinned","subject":{"namespace":"shop","labels":{"example.com/channel":"nightly"}},"until":"2099-06-30","reason":"previews follow the nightly build"},
             {"rule":"ourRegistry","subject":{"namespaceLabels":{"example.com/vendor":"true"}},"until":"2099-06-30","reason":"the licensed appliances are pulled from their vendors"}
           ]
         example.com/docs: https://wiki.example.com/platform/images
@@ -118,12 +118,8 @@
           expression: |-
             has(request.namespace) &&
             request.namespace == 'shop' &&
-            request.?name.orValue(
-              (oldObject != null ? oldObject : object).metadata.name
-            ).startsWith('preview-') &&
             (
-              object.kind == 'CronJob'
-                ? dyn(object).spec.jobTemplate.spec.template.metadata.?labels[?'example.com/channel'].orValue('') == 'nightly' :
+              object.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template :
               object.kind in [
                 'Deployment',
                 'ReplicaSet',
@@ -132,9 +128,9 @@
                 'ReplicationController',
                 'Job'
               ]
-                ? dyn(object).spec.template.metadata.?labels[?'example.com/channel'].orValue('') == 'nightly' :
-              object.metadata.?labels[?'example.com/channel'].orValue('') == 'nightly'
-            )
+                ? dyn(object).spec.template :
+              object
+            ).metadata.?labels[?'example.com/channel'].orValue('') == 'nightly'
         - name: loose
           expression: |-
             variables.containers.filter(c,

@@ -9,7 +9,7 @@ metadata:
   annotations:
     vapc/exceptions: |-
       [
-        {"rule":"onCallOnly","subject":{"serviceAccount":"backup/snapshotter"},"until":"2099-12-31","reason":"it flushes databases before a snapshot, until they get a hook for that"}
+        {"rule":"onCallOnly","subject":{"serviceAccount":"backup/snapshotter","namePrefix":"db-"},"until":"2099-12-31","reason":"it flushes databases before a snapshot, until they get a hook for that"}
       ]
 spec:
   failurePolicy: Fail
@@ -35,14 +35,65 @@ spec:
           - pods/exec
           - pods/attach
         scope: '*'
+  variables:
+    - name: generateName
+      expression: object.metadata.generateName
+    - name: name
+      expression: request.?name.orValue(object.metadata.name)
+    - name: name2
+      expression: |-
+        has(request.name) || (has(object.metadata.name) && object.metadata.name != null)
+          ? variables.name
+          : variables.generateName
+    - name: metadataIsNotNull
+      expression: type(object.metadata) == map && has(object.metadata.name) && object.metadata.name != null
+    - name: isExcepted
+      expression: |-
+        request.userInfo.username == 'system:serviceaccount:backup:snapshotter' &&
+        (
+          has(request.name) ||
+          variables.metadataIsNotNull ||
+          (
+            type(object.?metadata.orValue(null)) == map &&
+            has(object.metadata.generateName) &&
+            variables.generateName != null
+          )
+        ) &&
+        (
+          has(request.name) || variables.metadataIsNotNull ? variables.name : variables.generateName
+        ).startsWith('db-')
   validations:
     # rule: onCallOnly
     - expression: |-
-        request.userInfo.username == 'system:serviceaccount:backup:snapshotter' ||
         (
-          has(request.userInfo.groups) &&
-          'on-call' in request.userInfo.groups &&
-          'mfa' in request.userInfo.?extra[?'example.com/amr'].orValue([])
+          request.userInfo.username != 'system:serviceaccount:backup:snapshotter' ||
+          (
+            (
+              has(request.name) ||
+              ((!has(object.metadata) || object.metadata != null) && has(object.metadata))
+            ) &&
+            (
+              (
+                !has(request.name) &&
+                (
+                  type(object.metadata) != map ||
+                  (
+                    (!has(object.metadata.name) || object.metadata.name == null) &&
+                    (!has(object.metadata.generateName) || variables.generateName == null)
+                  )
+                )
+              ) ||
+              type(variables.name2) == string
+            )
+          )
+        ) &&
+        (
+          variables.isExcepted ||
+          (
+            has(request.userInfo.groups) &&
+            'on-call' in request.userInfo.groups &&
+            'mfa' in request.userInfo.?extra[?'example.com/amr'].orValue([])
+          )
         )
       message: 'failed rule: onCallOnly'
       messageExpression: |-

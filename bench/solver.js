@@ -10,7 +10,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { loadPolicySet } from '#analysis/project';
-import { mutantsOf } from '#analysis/prove';
+import { mutantsOf } from '#analysis/checks';
 import { compare } from '#analysis/solve';
 import { reproduce } from '../test/solve/reproduce.js';
 

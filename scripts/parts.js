@@ -19,7 +19,7 @@ export const PARTS = [
   'targets/compile',
   'analysis/project',
   'analysis/fixtures',
-  'analysis/prove',
+  'analysis/checks',
   'analysis/second-opinion',
   'analysis/lint',
   'analysis/solve',

@@ -29,7 +29,7 @@ function fieldsOf(name) {
   return [...new Set([...members.map((member) => member.name.text), ...inherited])];
 }
 
-test('the examples pass their proof, and use every authoring option and every part of the context', async (t) => {
+test('the examples pass their checks, and use every authoring option and every part of the context', async (t) => {
   const root = makeProject(t);
   cpSync(join(ROOT, 'examples'), root, { recursive: true, filter: (path) => basename(path) !== 'node_modules' });
   const project = await loadProject({ root, typeCheck: false });

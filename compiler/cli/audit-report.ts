@@ -2,7 +2,7 @@ import { describeSpan, printable } from '#base';
 import { describeRefused, DOUBT_REASONS, type AuditReport } from '#tools/cluster';
 import type { FleetAuditReport } from '#commands/audit';
 import { fleetLines } from './fleet-report.js';
-import { counted } from './proof-output.js';
+import { counted } from './check-output.js';
 import { painterFor, printDiagnostics, printResult } from './terminal.js';
 
 const NO_RULE_RAN = 'no rule ran on';

@@ -1,9 +1,9 @@
 /** One run of `vapc test`. */
 import { displayPath, type ReportFormat } from '#base';
-import { coverageTable, SourceText } from '#analysis/prove';
+import { coverageTable, SourceText } from '#analysis/checks';
 import { testReport, type TestCommandOptions, type TestReport } from '#commands/test';
 import { withProgress } from './progress.js';
-import { counted, printProof } from './proof-output.js';
+import { counted, printResults } from './check-output.js';
 import { runReported } from './report.js';
 import { painterFor, printResult, printStatus, printWarning } from './terminal.js';
 
@@ -24,7 +24,7 @@ export async function runTests(run: TestRun): Promise<void> {
 function printFindings(findings: TestReport): void {
   const { coverage, mutation, policies } = findings;
   if (coverage) printResult(`${coverageTable(coverage, new SourceText(), painterFor(process.stdout))}\n\n`);
-  printProof(findings);
+  printResults(findings);
   if (!mutation) return;
   const total = mutation.reduce((sum, { mutants }) => sum + mutants, 0);
   const survivors = mutation.flatMap((result) => result.survivors);

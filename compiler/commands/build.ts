@@ -1,7 +1,7 @@
 import { isSuccess, reportData, type ReportData } from '#base';
 import type { EmitFormat, SolverLimits } from '#authoring';
 import { applyingCautions, findDrift, renderFiles, writeFiles, type Written } from '#tools/emit';
-import { proofDetails, type ProofDetails } from './build/details.js';
+import { resultDetails, type ResultDetails } from './build/details.js';
 import { loadProject } from './build/project.js';
 import { testProject, type TestResult } from './build/test.js';
 import type { ProjectCommandOptions } from './options.js';
@@ -16,7 +16,7 @@ export interface BuildOptions extends ProjectCommandOptions, SolverLimits {
 }
 
 /** The lists of files are absent unless the build got as far as writing. */
-export type BuildDetails = ProofDetails &
+export type BuildDetails = ResultDetails &
   Partial<Written> & {
     /** What whoever applies the output has to see to, so that no binding is left without its params. */
     readonly cautions?: readonly string[];
@@ -44,7 +44,7 @@ export async function buildReport(options: BuildOptions): Promise<BuildReport> {
     command: 'build',
     emitted: config.emitted,
     diagnostics: [...(await findingsOf(project)), ...tested.diagnostics],
-    details: proofDetails(tested),
+    details: resultDetails(tested),
   };
   if (!isSuccess(report)) return report;
 

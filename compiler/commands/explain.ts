@@ -1,7 +1,7 @@
 import { displayPath, InputError } from '#base';
 import { hideSecrets, secretTextsOf, type AdmissionRequest } from '#k8s/admission';
 import { admissionIn, derivedRolesWarnings, fieldCheckOf } from '#analysis/project';
-import { describeRequest, explain as explainRequest, type Explanation } from '#analysis/prove';
+import { describeRequest, explain as explainRequest, type Explanation } from '#analysis/checks';
 import { choosePolicies, withoutPolicies } from './explain/choose-policies.js';
 import { findRequest, type FoundRequest, type RequestChoice } from './explain/find-request.js';
 import { untriedExceptionWarnings } from './explain/left-out.js';

@@ -1,9 +1,9 @@
 import { displaySpan, InputError, reportData, type Diagnostic, type ReportData } from '#base';
 import type { SolverLimits } from '#authoring';
 import { environmentGroupsOf, type CompiledPolicy } from '#targets';
-import { coverageOf, talliesOf, type PolicyCoverage } from '#analysis/prove';
+import { coverageOf, talliesOf, type PolicyCoverage } from '#analysis/checks';
 import { writeCoverage } from './build/coverage.js';
-import { proofDetails, type ProofDetails } from './build/details.js';
+import { resultDetails, type ResultDetails } from './build/details.js';
 import { mutate, mutationDiagnostics, type MutationResult } from './build/mutants.js';
 import { loadProject, type Project } from './build/project.js';
 import { selectFixtures, solverLimitsOf, testProject, type Selection, type TestResult } from './build/test.js';
@@ -20,7 +20,7 @@ export interface TestCommandOptions extends ProjectCommandOptions, Selection, So
   readonly mutate?: boolean;
 }
 
-export interface TestDetails extends ProofDetails {
+export interface TestDetails extends ResultDetails {
   readonly coverage?: readonly ({ readonly policy: string } & ReturnType<typeof talliesOf>)[];
   readonly mutation?: readonly MutationResult[];
 }
@@ -53,7 +53,7 @@ export async function testReport(options: TestCommandOptions): Promise<TestRepor
   const coverageFiles = coverage && coverageDir !== undefined ? writeCoverage(coverageDir, coverage) : undefined;
   const mutation = options.mutate ? await mutateAll(project, result, options) : undefined;
   const details = {
-    ...proofDetails(result),
+    ...resultDetails(result),
     coverage: coverage?.map((each) => ({ policy: each.policy, ...talliesOf([each]) })),
     mutation: mutation?.map((each) => ({
       ...each,

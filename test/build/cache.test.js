@@ -4,7 +4,7 @@ import test from 'ava';
 import { loadProject } from '#commands/build/project';
 import { testProject } from '#commands/build/test';
 import { allDiagnostics } from '#base';
-import { BOTH_SIDES, policyModule, suite } from '../prove/support.js';
+import { BOTH_SIDES, policyModule, suite } from '../checks/support.js';
 import { makeProject, vapc, writeFiles } from '../support/project.js';
 
 const before = `\nimport { readFileSync } from 'node:fs';\nconst MODE = readFileSync(new URL('../mode.txt', import.meta.url), 'utf8');`;

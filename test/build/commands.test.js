@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { BOTH_SIDES, policyModule, SAFE_MODE, suite } from '../prove/support.js';
+import { BOTH_SIDES, policyModule, SAFE_MODE, suite } from '../checks/support.js';
 import { makeProject, vapc, VAPC, writeFiles } from '../support/project.js';
 
 const FILES = { 'policies/maps.ts': policyModule(SAFE_MODE), 'fixtures/maps/a.yaml': suite(...BOTH_SIDES) };

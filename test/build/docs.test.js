@@ -1,5 +1,5 @@
 import test from 'ava';
-import { prove } from '../prove/support.js';
+import { runChecks } from '../checks/support.js';
 import { codeBlocks, filesOf } from '../support/docs.js';
 import { makeProject, vapc } from '../support/project.js';
 
@@ -29,7 +29,7 @@ test('the fixtures of docs/fixtures.md hold', async (t) => {
     ...filesOf('docs/fixtures.md'),
     'fixtures/pod-baseline/rights.yaml': `name: rights\nobject: web\nexpect: allow\n${rights}`,
   };
-  const { cases, found } = await prove(t, POD_BASELINE, undefined, files);
+  const { cases, found } = await runChecks(t, POD_BASELINE, undefined, files);
   t.deepEqual([cases.length, found], [6, []]);
 });
 

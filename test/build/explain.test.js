@@ -1,5 +1,5 @@
 import test from 'ava';
-import { BOTH_SIDES, policyModule, SAFE_MODE, suite } from '../prove/support.js';
+import { BOTH_SIDES, policyModule, SAFE_MODE, suite } from '../checks/support.js';
 import { makeProject, vapc } from '../support/project.js';
 
 const MANIFESTS = `apiVersion: admissionregistration.k8s.io/v1

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { BOTH_SIDES, policyModule, prove, SAFE_MODE, suggestionOf, suite } from '../prove/support.js';
+import { BOTH_SIDES, policyModule, runChecks, SAFE_MODE, suggestionOf, suite } from '../checks/support.js';
 
 const SOLVER = { solver: true };
 
@@ -10,13 +10,13 @@ test('an invariant is proved, fails with a counterexample, or is skipped without
     bossIsFree: { admits: ({ request }) => request.userInfo.username === 'boss' },
   },`);
   const statuses = ({ invariants }) => invariants.map(({ name, status }) => `${name}: ${status}`);
-  const solved = await prove(t, module, suite(...BOTH_SIDES), {}, SOLVER);
+  const solved = await runChecks(t, module, suite(...BOTH_SIDES), {}, SOLVER);
   t.deepEqual(statuses(solved), ['invariant neverWild: passed', 'invariant bossIsFree: failed']);
   t.deepEqual(
     solved.found.map(({ severity }) => severity),
     ['error'],
   );
-  const skipped = await prove(t, module, suite(...BOTH_SIDES));
+  const skipped = await runChecks(t, module, suite(...BOTH_SIDES));
   t.deepEqual(
     [statuses(skipped), skipped.found],
     [['invariant neverWild: skipped', 'invariant bossIsFree: skipped'], []],
@@ -25,7 +25,7 @@ test('an invariant is proved, fails with a counterexample, or is skipped without
 
 test('a rule that no request can fail is vacuous', async (t) => {
   const check = `({ object }) => object.metadata.name !== 'a' || object.metadata.name !== 'b'`;
-  const { found } = await prove(
+  const { found } = await runChecks(
     t,
     policyModule(`  rules: { named: { check: ${check} } },`),
     suite(BOTH_SIDES[0]),
@@ -45,10 +45,10 @@ test('the solver suggests the fixture that generated requests miss', async (t) =
   const module = policyModule(
     `  rules: { named: { check: ({ object }) => !/^tmp-[0-9]{3}$/.test(object.metadata.name) } },`,
   );
-  const { found } = await prove(t, module, suite(BOTH_SIDES[0]), {}, SOLVER);
+  const { found } = await runChecks(t, module, suite(BOTH_SIDES[0]), {}, SOLVER);
   t.regex(suggestionOf(found[0]), /name: tmp-\d{3}\n/);
   t.deepEqual(
-    (await prove(t, module, suite(BOTH_SIDES[0]), { 'fixtures/maps/b.yaml': suggestionOf(found[0]) })).found,
+    (await runChecks(t, module, suite(BOTH_SIDES[0]), { 'fixtures/maps/b.yaml': suggestionOf(found[0]) })).found,
     [],
   );
 });
@@ -60,7 +60,7 @@ test('the config and the options set the bound, and an invariant that it leaves 
   },`);
   const answerWith = async (config, options) => {
     const files = { 'vapc.config.ts': `export default ${JSON.stringify(config)};` };
-    const { invariants, found } = await prove(t, module, suite(...BOTH_SIDES), files, { ...SOLVER, ...options });
+    const { invariants, found } = await runChecks(t, module, suite(...BOTH_SIDES), files, { ...SOLVER, ...options });
     return [invariants[0].answer, ...found.map(({ severity }) => severity)];
   };
   t.deepEqual(await answerWith({}), ['unknown', 'warning']);

@@ -9,7 +9,7 @@ import {
   PATCH_LITERALS,
   WatchedEvaluation,
 } from '#analysis/second-opinion';
-import { BOTH_SIDES, policyModule, prove, SAFE_MODE, suite } from '../prove/support.js';
+import { BOTH_SIDES, policyModule, runChecks, SAFE_MODE, suite } from '../checks/support.js';
 import { makeProject, vapc } from '../support/project.js';
 import { programOf, rowsOf } from './support/evaluate.js';
 import test from 'ava';
@@ -101,7 +101,7 @@ test('each fixture is counted once, and the authorizer and variables are evaluat
   const module = policyModule(`  rules: { safe: { check: ({ object, authorizer }) =>
     object.data?.['mode']?.toUpperCase() === 'SAFE' || object.data?.['mode']?.toUpperCase() === 'SS' ||
     authorizer.requestResource.check('escalate').allowed() } },`);
-  const result = await prove(
+  const result = await runChecks(
     t,
     module,
     suite(
@@ -118,7 +118,7 @@ test('each fixture is counted once, and the authorizer and variables are evaluat
 
 test('cel-js is not asked about an expression that passes the cost limit', async (t) => {
   const check = "authorizer.path('/').check('get').allowed()";
-  const result = await prove(t, rawRule([check, check, check].join(' || ')), suite('name: costly, expect: error'));
+  const result = await runChecks(t, rawRule([check, check, check].join(' || ')), suite('name: costly, expect: error'));
   t.deepEqual(result.secondOpinion.knownDifferences, { 'cost-limit': 1 });
 });
 
@@ -128,7 +128,7 @@ test.serial("a mistake in vapc's evaluator is a warning that points to verify", 
   t.teardown(() => (overload.run = run));
   overload.run = (text) => text;
   const fixtures = suite(BOTH_SIDES[0], 'name: loud, set: { data.mode: SAFE }, deny: safe');
-  const result = await prove(t, rawRule("object.data.mode.lowerAscii() == 'safe'"), fixtures);
+  const result = await runChecks(t, rawRule("object.data.mode.lowerAscii() == 'safe'"), fixtures);
   t.deepEqual(counts(result), [1, 0, 1, 0]);
   t.is(result.found.find(({ id }) => id === 'second-opinion').severity, 'warning');
   t.regex(result.text, /in "loud", cel-js disagrees[^]*vapc gives false[^]*cel-js gives true[^]*vapc verify/);
@@ -136,7 +136,7 @@ test.serial("a mistake in vapc's evaluator is a warning that points to verify", 
 
 test('the config turns it off', async (t) => {
   const config = { 'vapc.config.ts': 'export default { secondOpinion: false };' };
-  t.is((await prove(t, policyModule(SAFE_MODE), suite(...BOTH_SIDES), config)).secondOpinion, undefined);
+  t.is((await runChecks(t, policyModule(SAFE_MODE), suite(...BOTH_SIDES), config)).secondOpinion, undefined);
 });
 
 test('the summary and the JSON give the counts, also from the cache', async (t) => {

@@ -2,7 +2,7 @@ import test from 'ava';
 import { loadProject } from '#commands/build/project';
 import { readExceptions } from '#analysis/project';
 import { checkRollout, releaseOf, renderFiles } from '#tools/emit';
-import { labelDefault, mutationProject } from '../prove/mutations.js';
+import { labelDefault, mutationProject } from '../checks/mutations.js';
 
 const load = (t, files, config, kubernetes) =>
   loadProject({ root: mutationProject(t, files, config), typeCheck: false, kubernetes });

@@ -45,7 +45,7 @@ export default [
 const DEFAULT_NAMES =
   /ichor[.-]|cilium-secrets\b(?!-roles)|talosVersion|keel|tak-os|cert-manager|watchConfigMaps|stakater|template-operator|platform-templates|targetNamespaces|templateRef|kro[.-]|system:masters|kube-scheduler|public-info/;
 
-test('with every option changed, the packs prove themselves and keep no default', async (t) => {
+test('with every option changed, the packs pass their own fixtures and keep no default', async (t) => {
   const cwd = makeProject(t, { 'policies/platforms.ts': EVERY_OPTION_CHANGED });
   const { code, stdout, stderr } = await vapc(['build'], { cwd });
   t.is(code, 0, stdout + stderr);

@@ -31,7 +31,7 @@ test('an older version of the standards has no rule on probes', (t) => {
   t.false('probeHosts' in podSecurity({ version: '1.33' })[0].rules);
 });
 
-test('the standards of 1.35 and 1.37 are proved by their fixtures', async (t) => {
+test('the standards of 1.35 and 1.37 are tested by their fixtures', async (t) => {
   const source = `import { podSecurity } from 'vapc/packs/pod-security';
     export default (['1.35', '1.37'] as const).flatMap((version, i) => podSecurity({ version, name: 'v' + i, label: 'v' + i }));`;
   const cwd = makeProject(t, { 'policies/pod-security.ts': source });

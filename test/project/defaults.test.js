@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { admit } from 'vapc/testing';
 import { allDiagnostics } from '#base';
 import { resolveConfig } from '#analysis/project';
-import { coverageOf } from '#analysis/prove';
+import { coverageOf } from '#analysis/checks';
 import { mutate } from '#commands/build/mutants';
 import { loadProject } from '#commands/build/project';
 import { selectFixtures, testProject } from '#commands/build/test';

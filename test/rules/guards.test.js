@@ -6,7 +6,7 @@ import { KUBERNETES_VERSIONS } from '#k8s/api';
 import { builtinRbac, RbacAuthorizer } from '#k8s/admission';
 import { compile, object, refusal } from './support.js';
 
-// The packs' fixtures prove the guards with every option given. These are the defaults.
+// The packs' fixtures test the guards with every option given. These are the defaults.
 const policies = await compile(`
 import { node, policy, user } from 'vapc';
 import { ConfigMap } from 'vapc/k8s';

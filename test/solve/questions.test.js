@@ -1,6 +1,6 @@
 import test from 'ava';
 import { Admission } from '#targets';
-import { mutantsOf, outcomeOf, sameOutcome, Trial } from '#analysis/prove';
+import { mutantsOf, outcomeOf, sameOutcome, Trial } from '#analysis/checks';
 import { canRule, checkInvariants, distinguish } from '#analysis/solve';
 import { loadProject } from '#commands/build/project';
 import { codeBlocks } from '../support/docs.js';

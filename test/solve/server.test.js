@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { builtinShapeNamed } from '#k8s/schema';
 import { loadPolicySet } from '#analysis/project';
-import { mutantsOf } from '#analysis/prove';
+import { mutantsOf } from '#analysis/checks';
 import { compare, VALIDATED_ENUMS } from '#analysis/solve';
 import { startServer } from '#tools/cluster';
 import { testWithServer } from '../cluster/real-server.js';

@@ -7,7 +7,7 @@ import type { Diagnostic } from '#base';
 import { describeValue, nodesOf, type CelResult, type Program } from '#cel';
 import { partsOf, type CompiledPolicy } from '#targets';
 import type { Fixture } from '#analysis/fixtures';
-import { Trial } from '#analysis/prove';
+import { Trial } from '#analysis/checks';
 import { loadCelJs, type CelJsAnswer, type CelJsEvaluator } from './cel-js.js';
 import { agree, WatchedEvaluation } from './compare.js';
 import { COST_LIMIT, PATCH_LITERALS, type KnownDifference } from './known-differences.js';

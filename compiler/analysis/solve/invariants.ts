@@ -10,7 +10,7 @@ import {
   type CompiledValidation,
 } from '#targets';
 import { fixtureText } from '#analysis/fixtures';
-import { describeOutcome, outcomeOfParts } from '#analysis/prove';
+import { describeOutcome, outcomeOfParts } from '#analysis/checks';
 import { and, not, some } from './logic/boolean.js';
 import type { SolveOptions, PolicyWithBindings } from './model/setting.js';
 import { ruleGave, ruleGives } from './questions.js';

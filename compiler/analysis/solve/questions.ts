@@ -1,7 +1,7 @@
 /** What `build`, `test --mutate` and `diff` ask. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Trace } from '#targets';
-import { evaluationsOf, outcomeOf, sameOutcome } from '#analysis/prove';
+import { evaluationsOf, outcomeOf, sameOutcome } from '#analysis/checks';
 import { isFalse, isTrue } from './cel/value.js';
 import { and, every, iff, implies, not, some } from './logic/boolean.js';
 import type { Term } from './logic/term.js';

@@ -3,7 +3,7 @@ import { EMIT_FORMATS } from '#analysis/project';
 import { Option, type Command } from '../commander.js';
 import { buildReport, type BuildOptions, type BuildReport } from '#commands/build';
 import { growHeapAtOnce, optimiseOnlyHotCode } from '../engine.js';
-import { counted, noSolverOption, printProof } from '../proof-output.js';
+import { counted, noSolverOption, printResults } from '../check-output.js';
 import { reportOption, runReported } from '../report.js';
 import { boundOption, timeoutOption } from '../solver-options.js';
 import { printResult, printWarning } from '../terminal.js';
@@ -35,7 +35,7 @@ export function define(command: Command): void {
 }
 
 function printBuild(report: BuildReport): void {
-  printProof(report);
+  printResults(report);
   printResult(`${displayPath(report.emitted)}/ ${describeOutput(report)}`);
   for (const caution of report.details.cautions ?? []) printResult(`  note: ${printable(caution)} (docs/gitops.md)`);
 }

@@ -1,4 +1,4 @@
-import { explanationText, summaryText } from '#analysis/prove';
+import { explanationText, summaryText } from '#analysis/checks';
 import type { Command } from '../commander.js';
 import { explain, explainReport, type ExplainOptions } from '#commands/explain';
 import { addSourceOptions, auditIdOption } from '../cluster-options.js';

@@ -1,6 +1,6 @@
 import type { Command } from '../commander.js';
 import { growHeapAtOnce, optimiseOnlyHotCode } from '../engine.js';
-import { noSolverOption } from '../proof-output.js';
+import { noSolverOption } from '../check-output.js';
 import { reportOption } from '../report.js';
 import { boundOption, timeoutOption } from '../solver-options.js';
 import { runTests, type TestRun } from '../test-run.js';

@@ -3,7 +3,7 @@ import { Option, type Command } from '../commander.js';
 import { verifyReport, type VerifyOptions, type VerifyReport } from '#commands/verify';
 import { interruptibly } from '../interrupt.js';
 import { withProgressAndWarnings } from '../progress.js';
-import { counted } from '../proof-output.js';
+import { counted } from '../check-output.js';
 import { reportOption, runReported } from '../report.js';
 import { painterFor, printDiagnostics, printResult } from '../terminal.js';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { causeOf, InputError } from '#base';
-import { coveragePage, lcovOf, SourceText, type PolicyCoverage } from '#analysis/prove';
+import { coveragePage, lcovOf, SourceText, type PolicyCoverage } from '#analysis/checks';
 
 /** Returns the paths of the files. */
 export function writeCoverage(directory: string, coverage: readonly PolicyCoverage[]): string[] {

@@ -2,7 +2,7 @@ import type { SecondOpinionTally } from '#analysis/second-opinion';
 import type { TestResult } from './test.js';
 
 /** The keys that the JSON of `build` and `test` has beside the cases and the diagnostics. */
-export interface ProofDetails {
+export interface ResultDetails {
   readonly policies: readonly string[];
   readonly generatedRequests: number;
   readonly secondOpinion?: SecondOpinionTally;
@@ -15,7 +15,7 @@ export interface ProofDetails {
   }[];
 }
 
-export function proofDetails({ policies, generated, invariants, secondOpinion }: TestResult): ProofDetails {
+export function resultDetails({ policies, generated, invariants, secondOpinion }: TestResult): ResultDetails {
   return {
     policies: policies.map(({ definition }) => definition.name),
     generatedRequests: generated,

@@ -1,6 +1,6 @@
 import { documentOf, ownValue, stringifyJson } from '#base';
 import { partsOf, type CompiledPolicy } from '#targets';
-import type { EnvironmentVariant, Rollout } from '#analysis/prove';
+import type { EnvironmentVariant, Rollout } from '#analysis/checks';
 import { releaseOf } from '#tools/emit';
 import type { Project } from './project.js';
 

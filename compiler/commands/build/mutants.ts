@@ -2,7 +2,7 @@ import type { Diagnostic, Span } from '#base';
 import type { SolverLimits } from '#authoring';
 import type { CompiledPolicy } from '#targets';
 import type { PolicyFixtures } from '#analysis/fixtures';
-import { shortened, survivorsOf, type FixtureWitness } from '#analysis/prove';
+import { shortened, survivorsOf, type FixtureWitness } from '#analysis/checks';
 import { solverFor, type FixtureAnswer } from './solver.js';
 
 /** A mutant that no fixture notices. */

@@ -1,5 +1,5 @@
 import type { Diagnostic } from '#base';
-import type { Overlap } from '#analysis/prove';
+import type { Overlap } from '#analysis/checks';
 
 const MOST_POLICIES_NAMED = 5;
 

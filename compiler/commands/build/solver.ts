@@ -7,12 +7,12 @@ import {
   gapFixtureName,
   Trial,
   witnessOf,
+  type FixtureGap,
   type FixtureWitness as ShownFixture,
   type Probe,
-  type ProofGap,
   type Survivor,
   type TrialRun,
-} from '#analysis/prove';
+} from '#analysis/checks';
 import type { checkInvariants, Counterexample, SolveOptions } from '#analysis/solve';
 import { RememberedAnswers } from './solver-answers.js';
 
@@ -61,7 +61,7 @@ export class Solver {
     return this.remembering(checkInvariants(this.policy, this.options));
   }
 
-  async fill(gap: ProofGap): Promise<FixtureAnswer> {
+  async fill(gap: FixtureGap): Promise<FixtureAnswer> {
     const { canRule } = await import('#analysis/solve');
     const answer = await this.remembering(
       canRule(this.policy, gap.index, gap.side === 'pass' ? 'pass' : 'fail', this.options),

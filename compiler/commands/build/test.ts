@@ -1,22 +1,22 @@
-/** Proves a project: each policy by itself, and then each against the others. */
+/** Tests a project: each policy by itself, and then each against the others. */
 import { InputError, keyOf, suggestName, type Diagnostic, type TestCase } from '#base';
 import type { SolverLimits } from '#authoring';
 import type { CompiledPolicy } from '#targets';
 import { nameIncludes, type Fixture, type PolicyFixtures } from '#analysis/fixtures';
-import type { JointProof, Overlap, OverlapCheck } from '#analysis/prove';
+import type { JointResult, Overlap, OverlapCheck } from '#analysis/checks';
 import { sumOfTallies, type SecondOpinion, type SecondOpinionTally } from '#analysis/second-opinion';
 import { checkRollout } from '#tools/emit';
 import { variantsOf } from './environments.js';
 import { dataText, policiesKey } from './keys.js';
 import { Neighbourhoods } from './neighbours.js';
 import type { Project } from './project.js';
-import type { InvariantCase, Proof } from './proof.js';
+import type { InvariantCase, PolicyResults } from './policy-results.js';
 import type { SolverSettings } from './solver.js';
-import { JointProofs } from './together.js';
+import { JointResults } from './together.js';
 import { overlapWarnings } from './overlaps.js';
 
 export interface Selection {
-  /** Parts of the names of the policies to prove; all unless given. */
+  /** Parts of the names of the policies to test; all unless given. */
   readonly policies?: readonly string[];
   /** Part of the names of the fixtures to run; all unless given. */
   readonly name?: string;
@@ -37,7 +37,7 @@ export interface TestResult {
   readonly secondOpinion?: SecondOpinionTally;
 }
 
-type CheckedProof = Proof & { readonly secondOpinion?: SecondOpinion };
+type ResultsWithOpinion = PolicyResults & { readonly secondOpinion?: SecondOpinion };
 
 /** The flags' limits, or else the config's. Undefined where the solver is switched off. */
 export function solverLimitsOf({ config, cache }: Project, options: TestOptions): SolverSettings | undefined {
@@ -52,68 +52,71 @@ export async function testProject(project: Project, options: TestOptions): Promi
   const fixturesOnly = options.name !== undefined;
   const allVariants = variantsOf(project);
   const neighbourhoods = new Neighbourhoods(project.policies);
-  const jointProofs = new JointProofs(project);
+  const jointResults = new JointResults(project);
   const policyNames = project.policies.map(({ definition }) => definition.name);
   const tasks = selectPolicies(project.policies, options.policies ?? []).map((policy) => {
     const { name } = policy.definition;
     const variants = allVariants.get(name) ?? [];
-    const inputs = fixturesOnly ? undefined : jointProofs.inputsOf(policy);
-    const proofEntry = [
-      `proof ${name} ${solver !== undefined}`,
+    const inputs = fixturesOnly ? undefined : jointResults.inputsOf(policy);
+    const resultsEntry = [
+      `results ${name} ${solver !== undefined}`,
       keyOf(inputs, dataText({ variants, secondOpinion, solver, namedRelease })),
     ] as const;
     const overlapEntry = [`overlap ${name}`, keyOf(inputs, policiesKey(neighbourhoods.of(policy)))] as const;
-    const known = { proof: cache.get<CheckedProof>(...proofEntry), overlaps: cache.get<Overlap[]>(...overlapEntry) };
-    return { policy, variants, proofEntry, overlapEntry, known };
+    const known = {
+      results: cache.get<ResultsWithOpinion>(...resultsEntry),
+      overlaps: cache.get<Overlap[]>(...overlapEntry),
+    };
+    return { policy, variants, resultsEntry, overlapEntry, known };
   });
-  const unknown = tasks.filter(({ known }) => !known.proof || !known.overlaps).map(({ policy }) => policy);
+  const unknown = tasks.filter(({ known }) => !known.results || !known.overlaps).map(({ policy }) => policy);
   const read = namedFixtures(project, unknown, options.name);
 
   // The evaluator is loaded only for what is not remembered.
   let overlap: OverlapCheck | undefined;
-  const done: { policy: CompiledPolicy; proof: CheckedProof; overlaps: Overlap[]; joint: JointProof }[] = [];
-  for (const { policy, variants, proofEntry, overlapEntry, known } of tasks) {
+  const done: { policy: CompiledPolicy; results: ResultsWithOpinion; overlaps: Overlap[]; joint: JointResult }[] = [];
+  for (const { policy, variants, resultsEntry, overlapEntry, known } of tasks) {
     if (fixturesOnly && !read.has(policy)) continue;
     const fixtures = read.get(policy) ?? { fixtures: [], cluster: [] };
-    let { proof, overlaps } = known;
-    if (!proof) {
-      const { proofOf } = await import('./proof.js');
-      const proved = await proofOf(policy, fixtures, { solver, fixturesOnly, variants, namedRelease, policyNames });
+    let { results, overlaps } = known;
+    if (!results) {
+      const { resultsOf } = await import('./policy-results.js');
+      const fresh = await resultsOf(policy, fixtures, { solver, fixturesOnly, variants, namedRelease, policyNames });
       const opinion = secondOpinion
         ? await (await import('#analysis/second-opinion')).secondOpinionOn(policy, fixtures.fixtures)
         : undefined;
-      proof = { ...proved, secondOpinion: opinion };
+      results = { ...fresh, secondOpinion: opinion };
       // On a less busy machine the solver may finish in time.
-      if (!proved.invariants.some(({ isCutShort }) => isCutShort)) cache.set(...proofEntry, proof);
+      if (!fresh.invariants.some(({ isCutShort }) => isCutShort)) cache.set(...resultsEntry, results);
     }
     if (!overlaps) {
-      overlap ??= new (await import('#analysis/prove')).OverlapCheck(project.policies);
+      overlap ??= new (await import('#analysis/checks')).OverlapCheck(project.policies);
       overlaps = overlap.check(fixtures.fixtures);
       // A fixture that fails may be of a kind that its policy does not match, and so meet others than the neighbours.
-      if (proof.cases.every(({ status }) => status === 'passed')) cache.set(...overlapEntry, overlaps);
+      if (results.cases.every(({ status }) => status === 'passed')) cache.set(...overlapEntry, overlaps);
     }
-    const joint = await jointProofs.of(policy, proof.statesChains, fixturesOnly ? fixtures : undefined);
-    done.push({ policy, proof, overlaps, joint });
+    const joint = await jointResults.of(policy, results.statesChains, fixturesOnly ? fixtures : undefined);
+    done.push({ policy, results, overlaps, joint });
   }
-  const proofs = done.map(({ proof }) => proof);
-  const invariants = proofs.flatMap((proof) => proof.invariants);
+  const allResults = done.map(({ results }) => results);
+  const invariants = allResults.flatMap((results) => results.invariants);
   return {
     policies: done.map(({ policy }) => policy),
     cases: [
-      ...done.flatMap(({ proof, joint }) => proof.cases.map((each, at) => withFailures(each, joint.failures[at]))),
+      ...done.flatMap(({ results, joint }) => results.cases.map((each, at) => withFailures(each, joint.failures[at]))),
       ...invariants,
     ],
     invariants,
     diagnostics: [
       ...checkRollout(project.policies, project.config),
-      ...proofs.flatMap(({ diagnostics }) => diagnostics),
-      ...proofs.flatMap((proof) => proof.secondOpinion?.diagnostics ?? []),
+      ...allResults.flatMap(({ diagnostics }) => diagnostics),
+      ...allResults.flatMap((results) => results.secondOpinion?.diagnostics ?? []),
       ...overlapWarnings(done.flatMap(({ overlaps }) => overlaps)),
       ...withoutRepeats(done.flatMap(({ joint }) => joint.diagnostics)),
     ],
-    generated: proofs.reduce((sum, { generated }) => sum + generated, 0),
+    generated: allResults.reduce((sum, { generated }) => sum + generated, 0),
     secondOpinion: secondOpinion
-      ? sumOfTallies(proofs.flatMap((proof) => proof.secondOpinion?.tally ?? []))
+      ? sumOfTallies(allResults.flatMap((results) => results.secondOpinion?.tally ?? []))
       : undefined,
   };
 }

@@ -2,15 +2,15 @@
 import { keyOf, type Key } from '#base';
 import { isCompiledMutation, type CompiledPolicy } from '#targets';
 import type { PolicyFixtures } from '#analysis/fixtures';
-import type { JointProof, PolicyWithFixtures, Rollout } from '#analysis/prove';
+import type { JointResult, PolicyWithFixtures, Rollout } from '#analysis/checks';
 import { rolloutsOf } from './environments.js';
 import { dataText, policyKey } from './keys.js';
 import { Neighbourhoods } from './neighbours.js';
 import type { Project } from './project.js';
 
-const NOTHING: JointProof = { failures: [], diagnostics: [], conflicts: [] };
+const NOTHING: JointResult = { failures: [], diagnostics: [], conflicts: [] };
 
-export class JointProofs {
+export class JointResults {
   private neighbourhoods: Neighbourhoods | undefined;
   private environments: Rollout[] | undefined;
   private readonly keys = new Map<CompiledPolicy, Key>();
@@ -26,7 +26,7 @@ export class JointProofs {
   }
 
   /** `selected` are the fixtures to run, where a name filter leaves some out. */
-  async of(policy: CompiledPolicy, statesChains: boolean, selected?: PolicyFixtures): Promise<JointProof> {
+  async of(policy: CompiledPolicy, statesChains: boolean, selected?: PolicyFixtures): Promise<JointResult> {
     if (!statesChains && !isCompiledMutation(policy)) return NOTHING;
     const { policies, config, cache } = this.project;
     const neighbours = (this.neighbourhoods ??= new Neighbourhoods(policies)).of(policy);
@@ -35,10 +35,10 @@ export class JointProofs {
       `together ${policy.definition.name}`,
       selected ? undefined : keyOf(...inputs, dataText(config.environments)),
     ] as const;
-    const known = cache.get<JointProof>(...entry);
+    const known = cache.get<JointResult>(...entry);
     if (known) return known;
 
-    const { proveTogether } = await import('#analysis/prove');
+    const { checkTogether } = await import('#analysis/checks');
     const own = selected ? { policy, ...selected } : this.withFixtures(policy);
     const options = {
       environments: (this.environments ??= rolloutsOf(this.project)),
@@ -46,7 +46,7 @@ export class JointProofs {
     };
     return cache.set(
       ...entry,
-      proveTogether(
+      checkTogether(
         own,
         neighbours.map((each) => this.withFixtures(each)),
         options,

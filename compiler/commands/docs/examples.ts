@@ -8,7 +8,7 @@ import type { ValidationAction } from '#k8s/api';
 import { NAMESPACE_NAME_LABEL, type AdmissionRequest, type Cluster } from '#k8s/admission';
 import { Admission, expressionAt, policyGroupsOf, type CompiledPolicy } from '#targets';
 import { DEFAULT_IDENTITY, splitGrants, type Fixture } from '#analysis/fixtures';
-import { clusterOf, evaluationsOf } from '#analysis/prove';
+import { clusterOf, evaluationsOf } from '#analysis/checks';
 import type { Unit } from '#tools/emit';
 import { describeObject, mapAt, tracesOf, violationsIn, wordsOf, type ApiObject } from '#tools/cluster';
 import { excerptOf } from './excerpt.js';

@@ -1,6 +1,6 @@
 import type { Diagnostic } from '#base';
 import { describeException, type PolicySet } from '#analysis/project';
-import type { Explanation } from '#analysis/prove';
+import type { Explanation } from '#analysis/checks';
 
 /** A rule that fails here may pass in an environment that has an exception of its own from it. */
 export function untriedExceptionWarnings({ policies }: PolicySet, explanation: Explanation): Diagnostic[] {

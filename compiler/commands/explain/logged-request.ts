@@ -3,7 +3,7 @@ import { displayPath, documentOf, InputError, type Diagnostic } from '#base';
 import type { Cluster } from '#k8s/admission';
 import type { PolicySet } from '#analysis/project';
 import { nameIncludes } from '#analysis/fixtures';
-import { describeRequest } from '#analysis/prove';
+import { describeRequest } from '#analysis/checks';
 import { readLoggedRequests, type LoggedRequest, type LogSource, type RebuiltRequest } from '#tools/cluster';
 import { liveClusterFor, namespaceOrParamsTest, rebuiltWith, userOf } from '../cluster/sources.js';
 import { choosePolicies } from './choose-policies.js';

@@ -1,7 +1,7 @@
 /** Compares vapc's verdict on a logged request with the server's. */
 import type { Diagnostic } from '#base';
 import { everyPolicyOf, type PolicySet } from '#analysis/project';
-import type { Explanation, LoggedVerdict } from '#analysis/prove';
+import type { Explanation, LoggedVerdict } from '#analysis/checks';
 import type { LoggedAnswer } from '#tools/cluster';
 import { DISAGREEMENT_HELP } from '../cluster/sources.js';
 

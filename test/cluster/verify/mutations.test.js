@@ -3,14 +3,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { parseDocuments } from '#base';
-import { generateRequests } from '#analysis/prove';
+import { generateRequests } from '#analysis/checks';
 import { OBSTRUCTING_PLUGINS, sendFixtures, startServer } from '#tools/cluster';
 import { build } from '#commands/build';
 import { loadProject } from '#commands/build/project';
 import { record } from '#commands/record';
 import { status } from '#commands/status';
 import { verify } from '#commands/verify';
-import { labelDefault, mutationFiles, mutationProject, proveAt } from '../../prove/mutations.js';
+import { labelDefault, mutationFiles, mutationProject, checkAt } from '../../checks/mutations.js';
 import { writeFiles } from '../../support/project.js';
 import { testWithServer } from '../real-server.js';
 
@@ -138,6 +138,6 @@ test('a recorded fixture says what the object becomes, and holds', async (t) => 
   const root = mutationProject(t, { ...labelDefault('team', 'team', 'none'), 'pod.yaml': pod });
   const [{ text }] = await record({ root, sources: [join(root, 'pod.yaml')] });
   t.regex(text, /becomes:\n {2}set:\n {4}metadata.labels.team: none\n/);
-  const { cases, text: said } = await proveAt(root);
+  const { cases, text: said } = await checkAt(root);
   t.deepEqual([cases.length, said], [3, '']);
 });

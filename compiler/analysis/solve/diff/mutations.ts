@@ -23,7 +23,7 @@ import {
   witnessOf,
   type MutationRun,
   type Probe,
-} from '#analysis/prove';
+} from '#analysis/checks';
 import type { SolveOptions } from '../model/setting.js';
 import type { Difference, DiffExample } from './compare.js';
 import { selectedVariantsOf, standInFor } from './stand-in.js';

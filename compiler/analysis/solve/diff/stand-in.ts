@@ -3,7 +3,7 @@ import { documentOf, withValueAt, type Document, type JsonObject } from '#base';
 import type { KubernetesVersion, LabelSelector, MatchResources, Operation, ResourceRule } from '#k8s/api';
 import { ANY, shapeOfResource, type Catalogue, type ServedResource } from '#k8s/schema';
 import type { CompiledPolicy, PolicyManifests } from '#targets';
-import { readsOf, sampleOf, type Probe } from '#analysis/prove';
+import { readsOf, sampleOf, type Probe } from '#analysis/checks';
 
 /** A wildcard matches hundreds of kinds, and a few of them show what a step does. */
 const MOST_KINDS = 8;

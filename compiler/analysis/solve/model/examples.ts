@@ -1,7 +1,7 @@
 /** What a counterexample holds where nothing demands a value, so that it reads like a real object. */
 import { cloneJson, setOwn, type Json, type JsonObject } from '#base';
 import { crdOf, type Shape } from '#k8s/schema';
-import { isDemanded, sampleOf } from '#analysis/prove';
+import { isDemanded, sampleOf } from '#analysis/checks';
 import type { Language } from '../text/language.js';
 import { matching } from '../text/regex.js';
 import type { InputStep } from './input.js';

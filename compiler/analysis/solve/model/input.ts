@@ -3,7 +3,7 @@
  * is a free boolean, so that any values of its variables give a value of the shape.
  */
 import { ANY, isFreeForm, type Field, type ObjectShape, type Shape } from '#k8s/schema';
-import { isDemanded } from '#analysis/prove';
+import { isDemanded } from '#analysis/checks';
 import { countOf } from '../cel/collections.js';
 import { succeeds } from '../cel/formulas.js';
 import { INT_RANGE } from '../cel/operators.js';

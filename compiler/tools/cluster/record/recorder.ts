@@ -4,7 +4,7 @@ import { Cluster, type AdmissionRequest } from '#k8s/admission';
 import type { CompiledPolicy } from '#targets';
 import { declaredResourcesOf, policySetOf } from '#analysis/project';
 import type { FixtureDraft, GrantedRight } from '#analysis/fixtures';
-import { evaluationsOf, Trial } from '#analysis/prove';
+import { evaluationsOf, Trial } from '#analysis/checks';
 import { describeObject, withMetadata } from '../objects.js';
 import { rewriting, type Sighting } from '../sources/sighting.js';
 import { Redactor } from './redact.js';

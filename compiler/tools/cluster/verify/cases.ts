@@ -1,7 +1,7 @@
 /** What became of a fixture, as a case of a report. */
 import type { Diagnostic, TestCase } from '#base';
 import { isCompiledValidation, partsOf, responseOf, type CompiledPolicy } from '#targets';
-import { checkExpectation, disagreementOf, outcomeOfParts, Trial, type TrialRun } from '#analysis/prove';
+import { checkExpectation, disagreementOf, outcomeOfParts, Trial, type TrialRun } from '#analysis/checks';
 import type { Verification } from './index.js';
 import type { ServerComparison } from './trial.js';
 

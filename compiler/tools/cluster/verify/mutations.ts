@@ -5,7 +5,7 @@
 import { changesBetween, describeChanges, describePath, ownValue, type JsonChange, type JsonObject } from '#base';
 import type { AnyPolicyManifest, KubernetesVersion } from '#k8s/api';
 import type { AdmissionRequest, Cluster } from '#k8s/admission';
-import { Trial, type MutationRun } from '#analysis/prove';
+import { Trial, type MutationRun } from '#analysis/checks';
 import type { ClusterResponse } from '../connection/index.js';
 import { withMetadata } from '../objects.js';
 import { wasAdmitted } from './exchange.js';

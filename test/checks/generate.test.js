@@ -1,7 +1,7 @@
 import test from 'ava';
 import { stringifyJson } from '#base';
-import { generateRequests, typeFaultOf } from '#analysis/prove';
-import { load, policyModule, prove, suggestionOf, suite } from './support.js';
+import { generateRequests, typeFaultOf } from '#analysis/checks';
+import { load, policyModule, runChecks, suggestionOf, suite } from './support.js';
 
 const SIZED = `  rules: { small: { check: ({ object }) => quantity(object.data?.['size'] ?? '0').isLessThan(quantity('1Gi')) } },`;
 const SIZES = suite(
@@ -10,7 +10,7 @@ const SIZES = suite(
 );
 
 test('a runtime error fails the build with a shrunk fixture, and pasting that accepts it', async (t) => {
-  const { text, found } = await prove(t, policyModule(SIZED), SIZES);
+  const { text, found } = await runChecks(t, policyModule(SIZED), SIZES);
   t.is(
     text,
     `policies/maps.ts:6:28 error[runtime-error]: maps: the rule \`small\` fails: quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'
@@ -30,14 +30,14 @@ test('a runtime error fails the build with a shrunk fixture, and pasting that ac
   help: guard against this input; or, if this is intended, keep the fixture above as it is`,
   );
   t.deepEqual(
-    (await prove(t, policyModule(SIZED), SIZES, { 'fixtures/maps/b.yaml': suggestionOf(found[0]) })).found,
+    (await runChecks(t, policyModule(SIZED), SIZES, { 'fixtures/maps/b.yaml': suggestionOf(found[0]) })).found,
     [],
   );
 });
 
 test('a throw that the CEL counts as false is a runtime error too', async (t) => {
   const rules = `  rules: { small: { check: ({ object }) => Object.entries(object.data ?? {}).find(([key]) => key === 'size')![1] === '1Mi' } },`;
-  const { found } = await prove(t, policyModule(rules), SIZES);
+  const { found } = await runChecks(t, policyModule(rules), SIZES);
   t.is(found[0].id, 'runtime-error');
   t.regex(found[0].message, /the rule `small` throws \(.*\), which its CEL counts as false$/);
 });
@@ -55,7 +55,7 @@ async function findings(t, spec, expression, good, bad, operations = "['CREATE']
   const body = `  operations: ${operations},\n  rules: { it: { check: () => cel\`${expression}\` } },`;
   const fixtures = `defaults: { object: { apiVersion: a.dev/v1, kind: Thing, metadata: { name: a } } }
 fixtures: [{ name: a, set: { spec.it: ${good} }, expect: allow }, { name: b, set: { spec.it: ${bad} }, deny: it }]`;
-  const { found } = await prove(t, policyModule(body, { resources: '[Thing]', before: thing(spec) }), fixtures);
+  const { found } = await runChecks(t, policyModule(body, { resources: '[Thing]', before: thing(spec) }), fixtures);
   return found.map(({ message }) => message.replace('maps: the rule `it` fails: ', ''));
 }
 
@@ -113,7 +113,8 @@ test('a Pod always has a container, and its limits are quantities', async (t) =>
     `object: { apiVersion: v1, kind: Pod, metadata: { name: a }, spec: { containers: [{ name: a, image: a, resources: { limits: { cpu: ${cpu} } } }] } }`;
   const module = policyModule(`  rules: { small: { check: ${check} } },`, { resources: '[Pod]' });
   t.deepEqual(
-    (await prove(t, module, suite(`name: a, ${pod('1m')}, expect: allow`, `name: b, ${pod(2)}, deny: small`))).found,
+    (await runChecks(t, module, suite(`name: a, ${pod('1m')}, expect: allow`, `name: b, ${pod(2)}, deny: small`)))
+      .found,
     [],
   );
 });
@@ -162,7 +163,7 @@ const TIERS = { gold: { most: 9 }, silver: { most: 3 } };`;
 fixtures:
   - { name: a, expect: allow }
   - { name: b, set: { spec.hosts: [a.com, b.com], spec.port: 80.5 }, deny: all, message: port 80.5 will not do }`;
-  const { text, generated } = await prove(t, policyModule(rules, { resources: '[App]', before }), fixtures);
+  const { text, generated } = await runChecks(t, policyModule(rules, { resources: '[App]', before }), fixtures);
   t.is(text, '');
   t.true(generated > 50);
 });
@@ -173,16 +174,16 @@ ${suite('name: a, expect: allow', 'name: b, set: { metadata.namespace: other }, 
 
 test('a rule that reads the Namespace is tested', async (t) => {
   const rules = `  rules: { team: { check: ({ namespaceObject }) => namespaceObject.metadata.labels?.['team'] === 'web' } },`;
-  t.like(await prove(t, policyModule(rules), TEAMS), { text: '' });
+  t.like(await runChecks(t, policyModule(rules), TEAMS), { text: '' });
 });
 
 test('a finding in the Namespace is printed with it, and pasting that accepts it', async (t) => {
   const check = `({ namespaceObject: { metadata } }) => metadata.name === 'shop' && quantity(metadata.annotations?.['size'] ?? '1').sign() > 0`;
   const module = policyModule(`  rules: { team: { check: ${check} } },`);
-  const { found, ids } = await prove(t, module, TEAMS);
+  const { found, ids } = await runChecks(t, module, TEAMS);
   t.deepEqual(ids, ['runtime-error']);
   t.regex(suggestionOf(found[0]), /kind: Namespace/);
-  t.like(await prove(t, module, TEAMS, { 'fixtures/maps/b.yaml': suggestionOf(found[0]) }), { text: '' });
+  t.like(await runChecks(t, module, TEAMS, { 'fixtures/maps/b.yaml': suggestionOf(found[0]) }), { text: '' });
 });
 
 for (const guard of ['', '!isQuantity(asked) ||']) {
@@ -196,7 +197,7 @@ for (const guard of ['', '!isQuantity(asked) ||']) {
     const quota = (cpu) =>
       `object: { apiVersion: v1, kind: ResourceQuota, metadata: { name: q }, spec: { hard: { requests.cpu: ${cpu}, requests.memory: 1 } } }`;
     const fixtures = suite(`name: a, ${quota(8)}, expect: allow`, `name: b, ${quota(9)}, deny: it`);
-    t.like(await prove(t, module, fixtures), { text: '' });
+    t.like(await runChecks(t, module, fixtures), { text: '' });
   });
 }
 

@@ -40,7 +40,7 @@ export async function load(t, module, fixtures, more = {}) {
 }
 
 /** Proves a project, and gives the result with all that it found, as values and as the terminal shows it. */
-export async function prove(t, module, fixtures, more, options) {
+export async function runChecks(t, module, fixtures, more, options) {
   const { root, project } = await load(t, module, fixtures, more);
   const result = await testProject(project, { solver: false, ...options });
   const found = allDiagnostics(result);

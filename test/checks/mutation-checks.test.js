@@ -1,11 +1,11 @@
 /** What `build` checks of a mutation by itself. */
 import test from 'ava';
-import { coverageOf, talliesOf, Trial } from '#analysis/prove';
+import { coverageOf, talliesOf, Trial } from '#analysis/checks';
 import { loadProject } from '#commands/build/project';
 import { mutate } from '#commands/build/mutants';
-import { proofOf } from '#commands/build/proof';
+import { resultsOf } from '#commands/build/policy-results';
 import { writeFiles } from '../support/project.js';
-import { mutationFiles, mutationProject, policyFiles, proveAt, proveMutations } from './mutations.js';
+import { mutationFiles, mutationProject, policyFiles, checkAt, checkMutations } from './mutations.js';
 import { suggestionOf } from './support.js';
 
 const TEAM = `steps: { team({ object }) { (object.metadata.labels ??= {})['team'] ??= 'none'; } },`;
@@ -17,7 +17,7 @@ async function reproduces(t, { root, found, text }, id) {
   const finding = found.find((each) => each.id === id);
   t.truthy(finding, text);
   writeFiles(root, { 'fixtures/m/pasted.yaml': suggestionOf(finding) });
-  const again = await proveAt(root, { name: 'generated' });
+  const again = await checkAt(root, { name: 'generated' });
   t.deepEqual(again.ids, [id], again.text);
 }
 
@@ -28,7 +28,7 @@ async function loaded(t, files) {
 }
 
 test('a step with a fixture that it changes and one that it leaves is tested', async (t) => {
-  const { text, generated, secondOpinion } = await proveMutations(t, mutationFiles('m', TEAM, CHANGES, LEAVES));
+  const { text, generated, secondOpinion } = await checkMutations(t, mutationFiles('m', TEAM, CHANGES, LEAVES));
   t.is(text, '');
   t.true(generated > 10);
   t.like(secondOpinion, { leftOut: 2, disagreed: 0, knownDifferences: { 'patch-literals': 2 } });
@@ -36,7 +36,7 @@ test('a step with a fixture that it changes and one that it leaves is tested', a
 
 test('the whole object is compared, and the difference is shown', async (t) => {
   const step = `steps: { two({ object }) { const l = (object.metadata.labels ??= {}); l['team'] ??= 'none'; l['tier'] ??= 'low'; } },`;
-  const { found } = await proveMutations(t, mutationFiles('m', step, CHANGES, LEAVES));
+  const { found } = await checkMutations(t, mutationFiles('m', step, CHANGES, LEAVES));
   t.deepEqual(
     found.map(({ id }) => id),
     ['fixture-failed', 'fixture-failed'],
@@ -56,32 +56,32 @@ test('a list can be written whole, without what the server adds to it', async (t
     `name: appended, becomes: { set: { 'spec.tolerations[+]': { key: spot, operator: Exists } } }`,
     'name: there, set: { spec.tolerations: [{ key: spot }] }, expect: unchanged',
   );
-  t.is((await proveMutations(t, files)).text, '');
+  t.is((await checkMutations(t, files)).text, '');
 });
 
 for (const [side, given] of [
   ['change', LEAVES],
   ['leave', CHANGES],
 ]) {
-  test(`a missing fixture that a step would ${side} is suggested, and completes the proof`, async (t) => {
-    const { root, found } = await proveMutations(t, mutationFiles('m', TEAM, given));
+  test(`a missing fixture that a step would ${side} is suggested, and completes the tests`, async (t) => {
+    const { root, found } = await checkMutations(t, mutationFiles('m', TEAM, given));
     t.deepEqual(
       found.map(({ id }) => id),
       ['unproven-step'],
     );
     t.regex(found[0].message, new RegExp(`no fixture makes the step \`team\` ${side} the object`));
     writeFiles(root, { 'fixtures/m/pasted.yaml': suggestionOf(found[0]) });
-    t.is((await proveAt(root)).text, '');
+    t.is((await checkAt(root)).text, '');
   });
 }
 
-test('a request that is not matched proves a step only if the step changes all that it gets', async (t) => {
+test('a request that is not matched tests a step only if the step changes all that it gets', async (t) => {
   const skipped = (expect) => `name: skipped, set: { metadata.labels.team: a }, expect: ${expect}`;
   const [onTeam, onName] = [`!object.metadata.labels?.['team']`, `object.metadata.labels?.['team'] !== 'a'`].map(
     (condition) => `when: { wanted: ({ object }) => ${condition} },`,
   );
   const always = `steps: { team({ object }) { (object.metadata.labels ??= {})['team'] = 'none'; } },`;
-  const idsOf = async (...parts) => (await proveMutations(t, mutationFiles('m', ...parts))).ids;
+  const idsOf = async (...parts) => (await checkMutations(t, mutationFiles('m', ...parts))).ids;
   t.deepEqual(await idsOf(onTeam + always, CHANGES, skipped('not-matched')), []);
   t.deepEqual(await idsOf(onTeam + always, CHANGES, skipped('unchanged')), ['unmatched-fixture']);
   t.deepEqual(await idsOf(onName + TEAM, CHANGES, skipped('not-matched')), ['unproven-step']);
@@ -97,7 +97,7 @@ test('mistakes in what a fixture expects are refused', async (t) => {
     [mutationFiles('m', TEAM, `${CHANGES}, then: { deniedBy: nobody }`), /no policy `nobody`/],
     [policyFiles('p', rule, CHANGES), /`becomes` is for a policy with steps/],
   ])
-    await t.throwsAsync(proveMutations(t, files), { message });
+    await t.throwsAsync(checkMutations(t, files), { message });
 });
 
 test('a full review gives its change as a patch', async (t) => {
@@ -123,7 +123,7 @@ test('a full review gives its change as a patch', async (t) => {
     });
   };
   const idsOf = async (value) =>
-    (await proveMutations(t, { ...mutationFiles('m', TEAM, LEAVES), 'fixtures/m/r.json': review(value) })).ids;
+    (await checkMutations(t, { ...mutationFiles('m', TEAM, LEAVES), 'fixtures/m/r.json': review(value) })).ids;
   t.deepEqual([await idsOf('none'), await idsOf('other')], [[], ['fixture-failed']]);
 });
 
@@ -131,7 +131,7 @@ test('CEL that makes another object than its function is found, even where no fi
   const { policy, fixtures } = await loaded(t, mutationFiles('m', TEAM, CHANGES, LEAVES));
   // `||=` differs from the compiled `??=` only on an empty label.
   const team = ({ object }) => void ((object.metadata.labels ??= {}).team ||= 'none');
-  const { diagnostics } = await proofOf(
+  const { diagnostics } = await resultsOf(
     { ...policy, definition: { ...policy.definition, steps: { team } } },
     fixtures,
     { variants: [], policyNames: [] },
@@ -148,7 +148,7 @@ test('a result that the server would refuse is found', async (t) => {
     const owner = object.metadata.annotations?.['owner'];
     if (owner) (object.metadata.labels ??= {})['owner'] = owner + '-';
   } },`;
-  const result = await proveMutations(t, mutationFiles('m', copy, 'name: bare, expect: unchanged'));
+  const result = await checkMutations(t, mutationFiles('m', copy, 'name: bare, expect: unchanged'));
   t.regex(
     result.text,
     /the step `owner` makes an object that does not fit its kind: `object.metadata.labels.owner` is not valid/,
@@ -161,7 +161,7 @@ test('a default request above a limit is found', async (t) => {
     for (const c of object.spec.containers) ((c.resources ??= {}).limits ??= {})['memory'] ??= '1Gi';
   } },`;
   const [requests, limits] = ['requests', 'limits'].map((key) => `'spec.containers[0].resources.${key}.memory'`);
-  const result = await proveMutations(
+  const result = await checkMutations(
     t,
     mutationFiles('m', step, `name: large, set: { ${requests}: 2Gi }, becomes: { set: { ${limits}: 1Gi } }`),
   );
@@ -181,7 +181,7 @@ test("a result is held to a custom resource's schema", async (t) => {
     'name: bare, object: { apiVersion: example.com/v1, kind: Box, metadata: { name: a } }, becomes: { set: { spec.size: 9 } }',
   );
   files['policies/m.ts'] = files['policies/m.ts'].replace('{ mutation }', '{ mutation, resource }');
-  t.regex((await proveMutations(t, files)).text, /`object.spec.size` breaks its schema's `maximum: 5`/);
+  t.regex((await checkMutations(t, files)).text, /`object.spec.size` breaks its schema's `maximum: 5`/);
 });
 
 test('an UPDATE may change the image of a Pod, but may not add a container', async (t) => {
@@ -190,7 +190,7 @@ test('an UPDATE may change the image of a Pod, but may not add a container', asy
     if (!object.spec.containers.some((c) => c.name === 'proxy')) object.spec.containers.push({ name: 'proxy', image: 'proxy:1' });
   } },`;
   const added = `name: bare, becomes: { set: { 'spec.containers[+]': { name: proxy, image: 'proxy:1' } } }`;
-  const result = await proveMutations(t, mutationFiles('m', both + sidecar, added));
+  const result = await checkMutations(t, mutationFiles('m', both + sidecar, added));
   t.regex(result.text, /`object.spec.containers\[1\]` is immutable/);
   await reproduces(t, result, 'immutable-field');
 
@@ -198,7 +198,7 @@ test('an UPDATE may change the image of a Pod, but may not add a container', asy
     for (const c of object.spec.containers) if (c.image === 'docker.io/web:1') c.image = 'mirror/web:1';
   } },`;
   const mirrored = `name: bare, becomes: { set: { 'spec.containers[0].image': 'mirror/web:1' } }`;
-  t.deepEqual((await proveMutations(t, mutationFiles('m', both + mirror, mirrored))).ids, ['unproven-step']);
+  t.deepEqual((await checkMutations(t, mutationFiles('m', both + mirror, mirrored))).ids, ['unproven-step']);
 });
 
 const APPENDS = `steps: { flag({ object }) {
@@ -210,12 +210,12 @@ test('a second run that changes the object is found, and can be accepted', async
     `name: debug, set: { metadata.labels.debug: x }, becomes: { set: { 'spec.containers[0].args': [-v] } }`,
     'name: bare, expect: unchanged',
   ];
-  const result = await proveMutations(t, mutationFiles('m', APPENDS, ...fixtures));
+  const result = await checkMutations(t, mutationFiles('m', APPENDS, ...fixtures));
   t.regex(result.text, /the second run does this:\s+\+ spec.containers\[0\].args\[1\]: "-v"/);
   await reproduces(t, result, 'not-idempotent');
 
   const idsWith = async (accept) =>
-    (await proveMutations(t, mutationFiles('m', `accept: { ${accept} }, ${APPENDS}`, ...fixtures))).ids;
+    (await checkMutations(t, mutationFiles('m', `accept: { ${accept} }, ${APPENDS}`, ...fixtures))).ids;
   t.deepEqual(await idsWith(`'not-idempotent:flag': 'twice is more verbose'`), []);
   t.deepEqual(await idsWith(`'not-idempotent': ' '`), ['bad-acceptance', 'not-idempotent']);
 });
@@ -224,7 +224,7 @@ test('param objects whose order matters are found', async (t) => {
   const body = `params: ConfigMap, bindings: [{ paramRef: { selector: {}, namespace: 'shop' } }],
   paramObjects: ['a', 'b'].map((name) => ({ metadata: { name, namespace: 'shop' } })),
   steps: { team({ object, params }) { (object.metadata.labels ??= {})['team'] ??= params.metadata.name; } },`;
-  const result = await proveMutations(
+  const result = await checkMutations(
     t,
     mutationFiles('m', body, 'name: bare, becomes: { set: { metadata.labels.team: a } }', LEAVES),
   );
@@ -259,6 +259,6 @@ test('a mutant of a step that no fixture notices comes with a fixture that does'
   const found = await survivors();
   t.true(found.length > 0);
   writeFiles(root, { 'fixtures/m/pasted.yaml': found.flatMap(({ fixture }) => fixture ?? []).join('---\n') });
-  t.is((await proveAt(root)).text, '');
+  t.is((await checkAt(root)).text, '');
   t.deepEqual(await survivors(), []);
 });

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { survivorsOf } from '#analysis/prove';
+import { survivorsOf } from '#analysis/checks';
 import { compile } from '../rules/support.js';
 
 const [library, negated] = await compile(`

@@ -8,15 +8,15 @@ import type { PolicyFixtures } from '#analysis/fixtures';
 import {
   checkAcceptances,
   checkVariant,
-  provedExpressionsOf,
-  provePolicy,
+  runChecks,
+  testedExpressionsOf,
   type EnvironmentVariant,
-  type ProofGap,
-} from '#analysis/prove';
+  type FixtureGap,
+} from '#analysis/checks';
 import { solverFor, type FixtureAnswer, type Solver } from './solver.js';
 import { checkFixtureFields } from './fixture-fields.js';
 
-export interface Proof {
+export interface PolicyResults {
   /** One for each fixture. */
   readonly cases: readonly TestCase[];
   readonly diagnostics: readonly Diagnostic[];
@@ -35,7 +35,7 @@ export interface InvariantCase extends TestCase {
   readonly isCutShort?: boolean;
 }
 
-export interface ProofOptions {
+export interface PolicyTestOptions {
   /** Absent where the solver is switched off. */
   readonly solver?: SolverLimits;
   /** Under a name filter, nothing is asked of the policy as a whole. */
@@ -49,14 +49,18 @@ export interface ProofOptions {
 }
 
 /** Checks the policy as it is written, and then with the exceptions of each environment. */
-export async function proofOf(policy: CompiledPolicy, fixtures: PolicyFixtures, options: ProofOptions): Promise<Proof> {
-  let whole = await proofOfParts(policy, fixtures, options);
+export async function resultsOf(
+  policy: CompiledPolicy,
+  fixtures: PolicyFixtures,
+  options: PolicyTestOptions,
+): Promise<PolicyResults> {
+  let whole = await resultsOfParts(policy, fixtures, options);
   const usual = whole.diagnostics;
   for (const { environments } of policy.variants ?? []) {
     const own = (fixtures.ofEnvironments ?? []).filter(({ exceptionsOf }) => environments.includes(exceptionsOf!));
     // The other fixtures are what requests are generated from. Here their verdicts may differ, and no rule needs both.
     const all = { ...fixtures, fixtures: [...own, ...fixtures.fixtures] };
-    const there = await proofOfParts(withExceptionsOf(policy, environments[0]), all, {
+    const there = await resultsOfParts(withExceptionsOf(policy, environments[0]), all, {
       ...options,
       variants: [],
       allowsGaps: true,
@@ -90,10 +94,14 @@ export async function proofOf(policy: CompiledPolicy, fixtures: PolicyFixtures, 
 }
 
 /** Each part of the policy is checked on all the fixtures. What several parts find alike is told once. */
-async function proofOfParts(policy: CompiledPolicy, fixtures: PolicyFixtures, options: ProofOptions): Promise<Proof> {
-  const proofs: Proof[] = [];
-  for (const part of partsOf(policy)) proofs.push(await proofOfPart(part, fixtures, options));
-  return proofs.reduce((whole, part) => ({
+async function resultsOfParts(
+  policy: CompiledPolicy,
+  fixtures: PolicyFixtures,
+  options: PolicyTestOptions,
+): Promise<PolicyResults> {
+  const results: PolicyResults[] = [];
+  for (const part of partsOf(policy)) results.push(await resultsOfPart(part, fixtures, options));
+  return results.reduce((whole, part) => ({
     ...whole,
     cases: whole.cases.map((known, at) => {
       const other = part.cases[at]!;
@@ -111,16 +119,20 @@ function joined(known: readonly Diagnostic[] = [], more: readonly Diagnostic[] =
   return [...known, ...more.filter((diagnostic) => !isKnown(diagnostic))];
 }
 
-async function proofOfPart(policy: CompiledPolicy, fixtures: PolicyFixtures, options: ProofOptions): Promise<Proof> {
+async function resultsOfPart(
+  policy: CompiledPolicy,
+  fixtures: PolicyFixtures,
+  options: PolicyTestOptions,
+): Promise<PolicyResults> {
   const suite = policy.definition.name;
-  const proved = provePolicy(policy, fixtures, options.fixturesOnly);
-  const cases = proved.fixtures.map(({ name, span, failures }): TestCase => {
+  const checks = runChecks(policy, fixtures, options.fixturesOnly);
+  const cases = checks.fixtures.map(({ name, span, failures }): TestCase => {
     return failures.length === 0
       ? { suite, name, span, status: 'passed' }
       : { suite, name, span, status: 'failed', diagnostics: failures };
   });
   const diagnostics = [
-    ...proved.diagnostics,
+    ...checks.diagnostics,
     ...checkAcceptances(policy, options.policyNames),
     ...checkFixtureFields(fixtures.fixtures, options.namedRelease),
     ...options.variants.flatMap((variant) =>
@@ -128,18 +140,18 @@ async function proofOfPart(policy: CompiledPolicy, fixtures: PolicyFixtures, opt
     ),
   ];
   const solver = solverFor(policy, fixtures.cluster, options.solver);
-  if (cases.length === 0 && !options.fixturesOnly) diagnostics.push(noFixtures(policy, proved.gaps));
-  for (const gap of cases.length === 0 || options.allowsGaps ? [] : proved.gaps) {
+  if (cases.length === 0 && !options.fixturesOnly) diagnostics.push(noFixtures(policy, checks.gaps));
+  for (const gap of cases.length === 0 || options.allowsGaps ? [] : checks.gaps) {
     const answer = gap.suggestion === undefined ? await solver?.fill(gap) : undefined;
     const suggestion = answer?.status === 'found' ? answer.fixture.text : gap.suggestion;
-    diagnostics.push(unprovenSide(policy, { ...gap, suggestion }, answer));
+    diagnostics.push(untestedSide(policy, { ...gap, suggestion }, answer));
   }
   const invariants = options.fixturesOnly ? [] : await invariantCases(policy, solver);
   diagnostics.push(...invariants.flatMap(({ status, diagnostics: said = [] }) => (status === 'failed' ? [] : said)));
   return {
     cases,
     diagnostics,
-    generated: proved.generated,
+    generated: checks.generated,
     statesChains: fixtures.fixtures.some(({ expected }) => expected.finallyDeniedBy !== undefined),
     invariants: invariants.map((one) => (one.status === 'failed' ? one : { ...one, diagnostics: undefined })),
   };
@@ -168,7 +180,7 @@ async function invariantCases(policy: CompiledPolicy, solver?: Solver): Promise<
   });
 }
 
-/** The words for what a proof lacks, by the role that it is about. */
+/** The words for a missing fixture, by the role that it is about. */
 function wordsFor({ manifest }: CompiledPolicy): {
   id: 'unproven-rule' | 'unproven-step';
   role: string;
@@ -181,10 +193,10 @@ function wordsFor({ manifest }: CompiledPolicy): {
 
 const SIDE_VERBS = { pass: 'pass', fail: 'fail', change: 'change the object', leave: 'leave the object as it is' };
 
-function noFixtures(policy: CompiledPolicy, gaps: readonly ProofGap[]): Diagnostic {
+function noFixtures(policy: CompiledPolicy, gaps: readonly FixtureGap[]): Diagnostic {
   const [{ definition, source }, { id, role, needs }] = [policy, wordsFor(policy)];
   const names = partsOf(policy)
-    .flatMap(provedExpressionsOf)
+    .flatMap(testedExpressionsOf)
     .map(({ name }) => name);
   const suggestions = gaps.flatMap(({ suggestion }) => suggestion ?? []);
   return {
@@ -198,12 +210,12 @@ function noFixtures(policy: CompiledPolicy, gaps: readonly ProofGap[]): Diagnost
   };
 }
 
-function unprovenSide(
+function untestedSide(
   policy: CompiledPolicy,
-  { index, side, suggestion }: ProofGap,
+  { index, side, suggestion }: FixtureGap,
   answer?: FixtureAnswer,
 ): Diagnostic {
-  const { name = '', source: span } = provedExpressionsOf(policy)[index] ?? {};
+  const { name = '', source: span } = testedExpressionsOf(policy)[index] ?? {};
   const { id, role, needs } = wordsFor(policy);
   const subject = `${policy.definition.name}:`;
   if (answer?.status === 'never') {

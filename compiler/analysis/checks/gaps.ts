@@ -6,7 +6,7 @@ import { evaluationsOf } from './outcome.js';
 import type { TrialRun } from './trial.js';
 
 /** A side of a rule or step that no fixture shows. */
-export interface ProofGap {
+export interface FixtureGap {
   /** The index of the rule or step. */
   readonly index: number;
   readonly side: 'pass' | 'fail' | 'change' | 'leave';
@@ -17,15 +17,15 @@ export interface ProofGap {
 const SIDE_NAMES = { pass: 'passes', fail: 'fails', change: 'changes the object', leave: 'leaves the object' };
 
 /** The rules of a policy, or the steps of a mutation. */
-export function provedExpressionsOf(policy: CompiledPolicy): CompiledExpression[] {
+export function testedExpressionsOf(policy: CompiledPolicy): CompiledExpression[] {
   return expressionsOf(policy, targetOf(policy.manifest).mainRole.role);
 }
 
-export function gapsOf(policy: CompiledPolicy, shown: readonly { fixture: Fixture; run: TrialRun }[]): ProofGap[] {
+export function gapsOf(policy: CompiledPolicy, shown: readonly { fixture: Fixture; run: TrialRun }[]): FixtureGap[] {
   const sides = isCompiledMutation(policy) ? (['change', 'leave'] as const) : (['pass', 'fail'] as const);
-  return provedExpressionsOf(policy)
+  return testedExpressionsOf(policy)
     .flatMap(({ index, name }) =>
-      sides.filter((side) => side !== 'pass' || !isBan(policy, name)).map((side): ProofGap => ({ index, side })),
+      sides.filter((side) => side !== 'pass' || !isBan(policy, name)).map((side): FixtureGap => ({ index, side })),
     )
     .filter((gap) => !shown.some(({ fixture, run }) => fills(run, gap) || intendsToFill(fixture, run, gap, policy)));
 }
@@ -35,11 +35,11 @@ function isBan({ definition: { accept = {} } }: CompiledPolicy, rule: string): b
   return ['vacuous-rule', `vacuous-rule:${rule}`].some((key) => Object.hasOwn(accept, key));
 }
 
-export function gapFixtureName({ index, side }: ProofGap, policy: CompiledPolicy): string {
-  return `${provedExpressionsOf(policy)[index]?.name} ${SIDE_NAMES[side]}`;
+export function gapFixtureName({ index, side }: FixtureGap, policy: CompiledPolicy): string {
+  return `${testedExpressionsOf(policy)[index]?.name} ${SIDE_NAMES[side]}`;
 }
 
-export function fills(run: TrialRun, { index, side }: ProofGap): boolean {
+export function fills(run: TrialRun, { index, side }: FixtureGap): boolean {
   if (run.outcome.verdict === 'error') return false;
   if (run.mutation) return didStepChange(run, index) === (side === 'change');
   return evaluationsOf(run.trace).some(({ validations }) => validations[index]?.value === (side === 'pass'));
@@ -49,13 +49,13 @@ export function fills(run: TrialRun, { index, side }: ProofGap): boolean {
 function intendsToFill(
   { expected }: Fixture,
   { outcome }: TrialRun,
-  { index, side }: ProofGap,
+  { index, side }: FixtureGap,
   policy: CompiledPolicy,
 ): boolean {
   if (side === 'pass') return expected.verdict === 'allow';
   if (side === 'leave') return expected.verdict === 'unchanged' && outcome.verdict !== 'not-matched';
   if (side === 'change') return expected.verdict === 'changed' && outcome.verdict !== 'changed';
   return [...expected.deny, ...expected.warn, ...expected.audit].includes(
-    provedExpressionsOf(policy)[index]?.name ?? '',
+    testedExpressionsOf(policy)[index]?.name ?? '',
   );
 }

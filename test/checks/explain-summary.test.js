@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import test from 'ava';
-import { summaryText } from '#analysis/prove';
+import { summaryText } from '#analysis/checks';
 import { explain, explainReport } from '#commands/explain';
 import { deployment, lines, policy } from '../cluster/samples.js';
 import { makeProject } from '../support/project.js';

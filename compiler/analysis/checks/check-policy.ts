@@ -1,4 +1,4 @@
-/** The proof of one policy. It is a function of its arguments alone, and its result is plain JSON. */
+/** The checks of one policy. They depend on their arguments alone, and the result is plain JSON. */
 import type { Diagnostic, Note, Span } from '#base';
 import { isCompiledMutation, type CompiledPolicy } from '#targets';
 import type { Fixture, PolicyFixtures } from '#analysis/fixtures';
@@ -10,7 +10,7 @@ import { evaluationsOf } from './outcome.js';
 import { Trial, type Probe, type TrialRun } from './trial.js';
 import { shapeFaultOf, typeFaultOf } from './typing.js';
 import { checkExpectation, checkUnmatched } from './verdict.js';
-import { fills, gapFixtureName, gapsOf, type ProofGap } from './gaps.js';
+import { fills, gapFixtureName, gapsOf, type FixtureGap } from './gaps.js';
 
 export interface FixtureResult {
   readonly name: string;
@@ -19,10 +19,10 @@ export interface FixtureResult {
   readonly failures: readonly Diagnostic[];
 }
 
-export interface PolicyProof {
+export interface PolicyChecks {
   readonly policy: string;
   readonly fixtures: readonly FixtureResult[];
-  readonly gaps: readonly ProofGap[];
+  readonly gaps: readonly FixtureGap[];
   /** What belongs to no single fixture. */
   readonly diagnostics: readonly Diagnostic[];
   readonly generated: number;
@@ -36,20 +36,20 @@ const NON_ASCII_REQUESTS = 24;
 const GENERATED_FOR_GAPS = 2000;
 
 /** `fixturesOnly` is for `test --name`: it runs the given fixtures, but looks for no gaps and generates no requests. */
-export function provePolicy(
+export function runChecks(
   policy: CompiledPolicy,
   { fixtures, cluster }: PolicyFixtures,
   fixturesOnly = false,
-): PolicyProof {
+): PolicyChecks {
   const trial = new Trial(policy);
   const runs = fixtures.map((fixture) => trial.run(fixture));
   const faultsByRun = faultsOfEach(runs, policy);
   const seen = new Set<string>();
   const isFirst = (key: string): boolean => seen.size < seen.add(key).size;
   const replayed = fixtures.map((fixture, index) => judge(fixture, runs[index]!, faultsByRun[index]!, trial, isFirst));
-  const proof = { policy: policy.definition.name, fixtures: replayed.map(({ result }) => result) };
+  const checks = { policy: policy.definition.name, fixtures: replayed.map(({ result }) => result) };
   const diagnostics = [...replayed.flatMap(({ warnings }) => warnings), ...slowWarnings(faultsByRun.flat(), policy)];
-  if (fixturesOnly) return { ...proof, gaps: [], diagnostics, generated: 0, errorFixtures: [] };
+  if (fixturesOnly) return { ...checks, gaps: [], diagnostics, generated: 0, errorFixtures: [] };
 
   const matched = replayed.filter(({ run }) => run.outcome.verdict !== 'not-matched').map(({ fixture }) => fixture);
   const seeds = matched.length > 0 ? matched : fixtures;
@@ -59,7 +59,7 @@ export function provePolicy(
   const usual = [...followUps, ...generateRequests(policy, seeds, cluster, GENERATED_REQUESTS)];
   const nonAscii = generateNonAsciiRequests(policy, seeds, cluster, NON_ASCII_REQUESTS);
   const found = tryRequests(usual, nonAscii, trial, known);
-  const suggest = (gap: ProofGap, holds: (run: TrialRun) => boolean): ProofGap => {
+  const suggest = (gap: FixtureGap, holds: (run: TrialRun) => boolean): FixtureGap => {
     const candidates = [
       ...followUps,
       ...withRefusedRights(seeds, trial),
@@ -75,7 +75,7 @@ export function provePolicy(
     return runs.some(isLeftOut) ? [] : suggest(wanted, isLeftOut);
   });
   return {
-    ...proof,
+    ...checks,
     gaps,
     diagnostics: [...diagnostics, ...found.diagnostics],
     errorFixtures: found.errorFixtures,
@@ -174,7 +174,7 @@ function tryRequests(
   nonAscii: readonly Probe[],
   trial: Trial,
   known: ReadonlySet<string>,
-): Pick<PolicyProof, 'diagnostics' | 'errorFixtures'> {
+): Pick<PolicyChecks, 'diagnostics' | 'errorFixtures'> {
   const { policy } = trial;
   const errorFixtures: string[] = [];
   const probes = [...usual, ...nonAscii];

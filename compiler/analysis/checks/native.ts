@@ -29,7 +29,7 @@ const BARE = Object.create(null, {
   hasOwnProperty: Object.getOwnPropertyDescriptor(Object.prototype, 'hasOwnProperty') ?? {},
 }) as object;
 
-/** After so many slow calls a function is not called again, so that a policy's proof ends in seconds. */
+/** After so many slow calls a function is not called again, so that a policy's checks end in seconds. */
 const MOST_SLOW_CALLS = 2;
 const slowCalls = new WeakMap<AnyDefinition, Map<string, number>>();
 

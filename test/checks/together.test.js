@@ -2,7 +2,7 @@
 import test from 'ava';
 import { Neighbourhoods } from '#commands/build/neighbours';
 import { writeFiles } from '../support/project.js';
-import { labelDefault, mutationFiles, policyFiles, proveAt, proveMutations } from './mutations.js';
+import { labelDefault, mutationFiles, policyFiles, checkAt, checkMutations } from './mutations.js';
 import { suggestionOf } from './support.js';
 
 const rivals = (first = {}, second = {}) => ({
@@ -27,7 +27,7 @@ async function reproduces(t, { root, found, text }, id) {
   );
   const [, policy] = /^this fixture of (\S+) shows it/.exec(found[0].notes.at(-1).message);
   writeFiles(root, { [`fixtures/${policy}/pasted.yaml`]: suggestionOf(found[0]) });
-  const again = await proveAt(root, { name: id });
+  const again = await checkAt(root, { name: id });
   t.deepEqual(
     again.found.map(({ message }) => message),
     [found[0].message],
@@ -36,7 +36,7 @@ async function reproduces(t, { root, found, text }, id) {
 }
 
 test('two mutations whose order matters are reported once', async (t) => {
-  const result = await proveMutations(t, rivals());
+  const result = await checkMutations(t, rivals());
   t.regex(
     result.text,
     /from a first \(-\) to b first \(\+\):\s+- metadata.labels.team: "red"\s+\+ metadata.labels.team: "blue"/,
@@ -46,25 +46,25 @@ test('two mutations whose order matters are reported once', async (t) => {
 
 test('either of the two can accept it', async (t) => {
   t.is(
-    (await proveMutations(t, rivals({}, { more: `accept: { 'order-dependent:a': 'either colour will do' },` }))).text,
+    (await checkMutations(t, rivals({}, { more: `accept: { 'order-dependent:a': 'either colour will do' },` }))).text,
     '',
   );
-  const misspelt = await proveMutations(t, rivals({ more: `accept: { 'order-dependent:c': 'either' },` }));
+  const misspelt = await checkMutations(t, rivals({ more: `accept: { 'order-dependent:c': 'either' },` }));
   t.deepEqual(misspelt.ids, ['bad-acceptance', 'order-dependent']);
 });
 
 test('mutations of different fields, or of different requests, are fine', async (t) => {
   t.is(
-    (await proveMutations(t, { ...labelDefault('a', 'team', 'red'), ...labelDefault('b', 'tier', 'low') })).text,
+    (await checkMutations(t, { ...labelDefault('a', 'team', 'red'), ...labelDefault('b', 'tier', 'low') })).text,
     '',
   );
   const only = (zone) => ({ more: `objectSelector: { matchLabels: { zone: '${zone}' } },`, labels: `zone: ${zone}` });
-  t.is((await proveMutations(t, rivals(only('east'), only('west')))).text, '');
+  t.is((await checkMutations(t, rivals(only('east'), only('west')))).text, '');
 });
 
 test('mutations that select by different labels meet on an object that has both', async (t) => {
   const only = (key) => ({ more: `objectSelector: { matchLabels: { ${key}: 'x' } },`, labels: `${key}: x` });
-  await reproduces(t, await proveMutations(t, rivals(only('web'), only('batch'))), 'order-dependent');
+  await reproduces(t, await checkMutations(t, rivals(only('web'), only('batch'))), 'order-dependent');
 });
 
 test('a mutation that reads what another writes depends on the order', async (t) => {
@@ -76,18 +76,18 @@ test('a mutation that reads what another writes depends on the order', async (t)
   );
   await reproduces(
     t,
-    await proveMutations(t, { ...billing, ...labelDefault('team', 'team', 'red') }),
+    await checkMutations(t, { ...billing, ...labelDefault('team', 'team', 'red') }),
     'order-dependent',
   );
 });
 
 test('a mutation that gets an admitted request denied is found, and can be accepted', async (t) => {
-  const result = await proveMutations(t, { ...labelDefault('m', 'team', 'none'), ...realTeam() });
+  const result = await checkMutations(t, { ...labelDefault('m', 'team', 'none'), ...realTeam() });
   t.regex(result.text, /then `real` of real-team fails: name a team/);
   await reproduces(t, result, 'mutation-denied');
   const more = `accept: { 'mutation-denied:real-team': 'a Pod without a team is meant to fail' },`;
   const expects = 'then: { deniedBy: real-team }';
-  t.is((await proveMutations(t, { ...labelDefault('m', 'team', 'none', { more, expects }), ...realTeam() })).text, '');
+  t.is((await checkMutations(t, { ...labelDefault('m', 'team', 'none', { more, expects }), ...realTeam() })).text, '');
 });
 
 test("it is found on the policy's fixtures, and with the params in its folder, where all of the mutation's are denied anyway", async (t) => {
@@ -101,13 +101,13 @@ test("it is found on the policy's fixtures, and with the params in its folder, w
   const params =
     '{ apiVersion: v1, kind: ConfigMap, metadata: { name: wanted, namespace: default }, data: { host: secret-word } }';
   const files = { ...labelDefault('m', 'team', 'none'), ...strict, 'fixtures/strict/params.yaml': params };
-  await reproduces(t, await proveMutations(t, files), 'mutation-denied');
+  await reproduces(t, await checkMutations(t, files), 'mutation-denied');
 });
 
 test('a policy that only warns counts in the environment in which it denies', async (t) => {
   const files = { ...labelDefault('m', 'team', 'none'), ...realTeam(`bindings: [{ actions: ['Warn'] }],`) };
-  t.is((await proveMutations(t, files)).text, '');
-  const result = await proveMutations(t, files, `environments: { live: { actions: ['Deny'] } }`);
+  t.is((await checkMutations(t, files)).text, '');
+  const result = await checkMutations(t, files, `environments: { live: { actions: ['Deny'] } }`);
   t.regex(result.text, /this happens in the environment live/);
   await reproduces(t, result, 'mutation-denied');
 });
@@ -119,7 +119,7 @@ test('a denial that takes two mutations is found', async (t) => {
     'name: own, set: { metadata.labels: { team: a, tier: b } }, expect: allow',
     'name: both, set: { metadata.labels: { team: red, tier: low } }, deny: one',
   );
-  const { ids, text } = await proveMutations(t, {
+  const { ids, text } = await checkMutations(t, {
     ...labelDefault('a', 'team', 'red'),
     ...labelDefault('b', 'tier', 'low'),
     ...notBoth,
@@ -136,21 +136,21 @@ test('a fixture states the whole chain, and a change to any part of it is notice
       `name: set, set: { metadata.labels.team: ${value} }, expect: allow`,
       'name: bare, deny: team, then: admitted',
     );
-  const { root, text } = await proveMutations(t, {
+  const { root, text } = await checkMutations(t, {
     ...labelDefault('m', 'team', 'red', { expects: 'then: admitted' }),
     ...required('red'),
   });
   t.is(text, '');
 
   writeFiles(root, required('blue'));
-  const broken = await proveAt(root);
+  const broken = await checkAt(root);
   t.deepEqual(
     broken.cases.filter(({ status }) => status === 'failed').map(({ suite }) => suite),
     ['m', 'required'],
   );
   t.regex(broken.text, /expected: after all mutations, admitted\s+happened: denied by required/);
   writeFiles(root, labelDefault('m', 'team', 'blue', { expects: 'then: admitted' }));
-  t.is((await proveAt(root)).text, '');
+  t.is((await checkAt(root)).text, '');
 });
 
 test('only policies with a resource and an operation in common are tried together', (t) => {
@@ -166,7 +166,7 @@ test('only policies with a resource and an operation in common are tried togethe
 
 test('a mutation with many conflicts shows two, names the next ten, and says that it stopped', async (t) => {
   const teams = Array.from({ length: 15 }, (_, i) => labelDefault(`m${i + 10}`, 'team', `team-${i}`));
-  const { found } = await proveMutations(t, Object.assign({}, ...teams));
+  const { found } = await checkMutations(t, Object.assign({}, ...teams));
   const ofFirst = found.filter(({ span }) => span.file.endsWith('m10.ts'));
   t.deepEqual(
     ofFirst.map(({ message }) => message.match(/m\d\d/g).length),

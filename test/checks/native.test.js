@@ -1,7 +1,7 @@
 import test from 'ava';
-import { provePolicy } from '#analysis/prove';
+import { runChecks as checkCompiled } from '#analysis/checks';
 import { rendered } from '../fixtures/support.js';
-import { BOTH_SIDES, load, policyModule, prove, SAFE_MODE, suite } from './support.js';
+import { BOTH_SIDES, load, policyModule, runChecks, SAFE_MODE, suite } from './support.js';
 
 /** Proves a policy whose CEL has been tampered with, as a faulty compiler would have made it. */
 async function miscompiled(t, body, fixtures, changes) {
@@ -10,8 +10,8 @@ async function miscompiled(t, body, fixtures, changes) {
     ...policy.manifest,
     spec: { ...policy.manifest.spec, ...(typeof changes === 'function' ? changes(policy.manifest.spec) : changes) },
   };
-  const proof = provePolicy({ ...policy, manifest }, read());
-  const found = [...proof.fixtures.flatMap(({ failures }) => failures), ...proof.diagnostics];
+  const checks = checkCompiled({ ...policy, manifest }, read());
+  const found = [...checks.fixtures.flatMap(({ failures }) => failures), ...checks.diagnostics];
   return { found, text: rendered(found, root) };
 }
 
@@ -73,7 +73,7 @@ test('the native run has the same authorizer, and groups where the request has n
     'name: c, request: { userInfo: { username: a } }, expect: allow',
   );
   const body = `  rules: { reader: { check: ${check} } },`;
-  t.deepEqual((await prove(t, policyModule(body), fixtures)).found, []);
+  t.deepEqual((await runChecks(t, policyModule(body), fixtures)).found, []);
   const { found } = await miscompiled(t, body, fixtures, { validations: [{ expression: 'false' }] });
   t.deepEqual(
     found.filter(({ id }) => id === 'compiler-fault').map(({ message }) => /"(.)"/.exec(message)[1]),
@@ -86,7 +86,7 @@ test('counting code points is a deliberate difference, and no fault', async (t) 
     `  rules: { short: { check: ({ object }) => (object.data?.['mode'] ?? '').length < 2 } },`,
   );
   t.deepEqual(
-    (await prove(t, module, suite('name: a, set: { data.mode: 😀 }, expect: allow', 'name: b, deny: short'))).found,
+    (await runChecks(t, module, suite('name: a, set: { data.mode: 😀 }, expect: allow', 'name: b, deny: short'))).found,
     [],
   );
 });
@@ -99,7 +99,7 @@ test('a fixture that the types rule out is blamed for the difference, not the co
   });
   const fixtures = `defaults: { object: { apiVersion: a.dev/v1, kind: Thing, metadata: { name: a } } }
 fixtures: [{ name: a, set: { size: 1 }, expect: allow }, { name: b, set: { size: 9 }, deny: small }, { name: c, set: { size: '1' }, expect: error }]`;
-  const { found } = await prove(t, module, fixtures);
+  const { found } = await runChecks(t, module, fixtures);
   t.deepEqual(
     found.map(({ id, severity, message }) => [id, severity, message]),
     [['untyped-fixture', 'warning', 'maps: in "c", `object.size` is not a number']],
@@ -137,7 +137,7 @@ for (const [check, mode] of [
 ]) {
   test(`\`${check}\` differs on purpose for ${mode}`, async (t) => {
     const fixtures = suite(`name: a, set: { data.mode: ${mode} }, expect: allow`, 'name: b, deny: it');
-    t.like(await prove(t, policyModule(onMode(check)), fixtures), { text: '' });
+    t.like(await runChecks(t, policyModule(onMode(check)), fixtures), { text: '' });
   });
 }
 
@@ -153,7 +153,7 @@ test('a deliberate difference in one rule does not excuse another', async (t) =>
 
 test('a pattern that backtracks for ever in JavaScript is a warning', async (t) => {
   const fixtures = suite('name: a, expect: allow', `name: b, set: { data.mode: ${'a'.repeat(60)}. }, deny: it`);
-  const { found } = await prove(t, policyModule(onMode('/^([a-z0-9]+-?)+$/i.test(mode)')), fixtures);
+  const { found } = await runChecks(t, policyModule(onMode('/^([a-z0-9]+-?)+$/i.test(mode)')), fixtures);
   t.deepEqual(
     found.map(({ id, severity }) => [id, severity]),
     [['slow-javascript', 'warning']],

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { coverageOf, coveragePage, coverageTable, lcovOf, SourceText, talliesOf } from '#analysis/prove';
+import { coverageOf, coveragePage, coverageTable, lcovOf, SourceText, talliesOf } from '#analysis/checks';
 import { load, policyModule, suite } from './support.js';
 
 const MODULE = policyModule(`  rules: {

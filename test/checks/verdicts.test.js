@@ -1,5 +1,5 @@
 import test from 'ava';
-import { BOTH_SIDES, policyModule, prove, SAFE_MODE, suggestionOf, suite } from './support.js';
+import { BOTH_SIDES, policyModule, runChecks, SAFE_MODE, suggestionOf, suite } from './support.js';
 
 const TWO_RULES = `  rules: {
     safe: { check: ({ object }) => object.data?.['mode'] === 'safe', message: 'mode must be safe', reason: 'Forbidden' },
@@ -9,7 +9,7 @@ const ALL_SIDES = [...BOTH_SIDES, `name: unowned, set: { data.owner: '' }, deny:
 const happenings = ({ found }) => found.map(({ notes }) => notes.slice(0, 2).map(({ message }) => message));
 
 test('a policy with a fixture on each side of each rule is tested', async (t) => {
-  const { cases, found, generated } = await prove(t, policyModule(TWO_RULES), suite(...ALL_SIDES));
+  const { cases, found, generated } = await runChecks(t, policyModule(TWO_RULES), suite(...ALL_SIDES));
   t.deepEqual(found, []);
   t.deepEqual(
     cases.map(({ name, status }) => [name, status]),
@@ -23,7 +23,7 @@ test('a policy with a fixture on each side of each rule is tested', async (t) =>
 });
 
 test('a disagreement shows the fixture, what was expected, what happened, and the rule', async (t) => {
-  const { text } = await prove(
+  const { text } = await runChecks(
     t,
     policyModule(SAFE_MODE),
     suite(...BOTH_SIDES, 'name: typo, set: { data.mode: Safe }, expect: allow'),
@@ -42,7 +42,7 @@ test('a disagreement shows the fixture, what was expected, what happened, and th
 });
 
 test('nothing passes by accident', async (t) => {
-  const result = await prove(
+  const result = await runChecks(
     t,
     policyModule(TWO_RULES),
     suite(
@@ -75,7 +75,7 @@ test('a request that is left out says by what', async (t) => {
   const module = policyModule(
     `  when: { human: ({ request }) => !request.userInfo.username.startsWith('system:') },\n${SAFE_MODE}`,
   );
-  const { text } = await prove(t, module, suite(...BOTH_SIDES, 'name: a node, as: node a, expect: allow'));
+  const { text } = await runChecks(t, module, suite(...BOTH_SIDES, 'name: a node, as: node a, expect: allow'));
   t.is(
     text,
     `fixtures/maps/a.yaml:5:13 error[fixture-failed]: maps: "a node" does not hold
@@ -100,7 +100,7 @@ test('each failed rule counts under its strongest action, and annotations are co
   ],`);
   const tier = (name) =>
     `cluster: [{ apiVersion: v1, kind: Namespace, metadata: { name: shop, labels: { tier: ${name} } } }]`;
-  const result = await prove(
+  const result = await runChecks(
     t,
     module,
     suite(
@@ -134,7 +134,7 @@ test('a full review that names no rule holds only if exactly one fails, with its
     });
   const lines = [{}, { owner: '' }, { mode: 'safe', owner: '' }].map(review).join('\n');
   t.deepEqual(
-    happenings(await prove(t, policyModule(TWO_RULES), suite(...ALL_SIDES), { 'fixtures/maps/b.jsonl': lines })),
+    happenings(await runChecks(t, policyModule(TWO_RULES), suite(...ALL_SIDES), { 'fixtures/maps/b.jsonl': lines })),
     [
       ['expected: one rule to deny', 'happened: denied by `safe`, `owned`'],
       ['expected: a message with "must be safe"', 'happened: "a has no owner"'],
@@ -143,7 +143,7 @@ test('a full review that names no rule holds only if exactly one fails, with its
 });
 
 test('a rule that no fixture makes fail stops the build, and the suggested fixture mends that', async (t) => {
-  const { text, found } = await prove(t, policyModule(SAFE_MODE), suite(BOTH_SIDES[0]));
+  const { text, found } = await runChecks(t, policyModule(SAFE_MODE), suite(BOTH_SIDES[0]));
   t.is(
     text,
     `policies/maps.ts:6:27 error[unproven-rule]: maps: no fixture makes the rule \`safe\` fail
@@ -160,16 +160,16 @@ test('a rule that no fixture makes fail stops the build, and the suggested fixtu
     deny: safe
   help: a rule is tested by a fixture that it passes and one that it fails`,
   );
-  const again = await prove(t, policyModule(SAFE_MODE), suite(BOTH_SIDES[0]), {
+  const again = await runChecks(t, policyModule(SAFE_MODE), suite(BOTH_SIDES[0]), {
     'fixtures/maps/b.yaml': suggestionOf(found[0]),
   });
   t.deepEqual(again.found, []);
 });
 
 test('a policy with no fixtures is given some to start with', async (t) => {
-  const { found } = await prove(t, policyModule(TWO_RULES));
+  const { found } = await runChecks(t, policyModule(TWO_RULES));
   t.like(found, [{ message: 'maps has no fixtures, so none of its rules is tested: safe, owned' }]);
-  t.deepEqual((await prove(t, policyModule(TWO_RULES), suggestionOf(found[0]))).found, []);
+  t.deepEqual((await runChecks(t, policyModule(TWO_RULES), suggestionOf(found[0]))).found, []);
 });
 
 test('a message that fails, or that the server would discard, stops the build', async (t) => {
@@ -177,7 +177,7 @@ test('a message that fails, or that the server would discard, stops the build', 
     policyModule(
       `  rules: { safe: { check: ({ object }) => object.data?.['mode'] === 'safe', message: ${message} } },`,
     );
-  const failing = await prove(
+  const failing = await runChecks(
     t,
     withMessage('({ object }) => cel<string>`string(${object}.data.why)`'),
     suite(...BOTH_SIDES),
@@ -189,7 +189,7 @@ test('a message that fails, or that the server would discard, stops the build', 
     ['x'.repeat(5121), 'is too long'],
   ]) {
     const fixtures = suite(BOTH_SIDES[0], `name: wild, set: { data.mode: ${why} }, deny: safe`);
-    const { found } = await prove(t, withMessage(`({ object }) => object.data?.['mode'] ?? 'none'`), fixtures);
+    const { found } = await runChecks(t, withMessage(`({ object }) => object.data?.['mode'] ?? 'none'`), fixtures);
     t.deepEqual(
       found.map(({ id, message }) => [id, message]),
       [['message-discarded', `maps: in "wild", the message of \`safe\` ${flaw}`]],
@@ -206,7 +206,7 @@ test('an allowed request that another policy denies is reported, until the fixtu
     'fixtures/other/a.yaml': suite('name: a, deny: named', 'name: b, set: { metadata.name: b }, expect: allow'),
   };
   t.is(
-    (await prove(t, policyModule(SAFE_MODE), suite(...BOTH_SIDES), more)).text,
+    (await runChecks(t, policyModule(SAFE_MODE), suite(...BOTH_SIDES), more)).text,
     `fixtures/maps/a.yaml:3:13 warning[denied-elsewhere]: maps: "safe" is allowed here, but the policy other denies it
   3 |   - { name: safe, expect: allow }
                   ^^^^
@@ -216,7 +216,7 @@ test('an allowed request that another policy denies is reported, until the fixtu
   help: if that is intended, add \`alsoDeniedBy: other\` to the fixture`,
   );
   t.deepEqual(
-    (await prove(t, policyModule(SAFE_MODE), suite(`${BOTH_SIDES[0]}, alsoDeniedBy: other`, BOTH_SIDES[1]), more))
+    (await runChecks(t, policyModule(SAFE_MODE), suite(`${BOTH_SIDES[0]}, alsoDeniedBy: other`, BOTH_SIDES[1]), more))
       .found,
     [],
   );
@@ -234,7 +234,7 @@ test("a policy's own fixtures and param objects count", async (t) => {
     { name: 'none', object, expect: 'allow' },
     { name: 'two', object: { ...object, data: { a: '', b: '' } }, deny: 'few' },
   ];
-  const { cases, found } = await prove(
+  const { cases, found } = await runChecks(
     t,
     policyModule(`${WITH_PARAMS}\n  fixtures: ${JSON.stringify(fixtures)},`, { before: LIMITS }),
   );
@@ -248,7 +248,7 @@ test('a param object of the wrong type is reported', async (t) => {
     'name: b, set: { data.b: b }, deny: few',
     `name: c, ${params}, expect: allow`,
   );
-  const { found } = await prove(t, policyModule(WITH_PARAMS, { before: LIMITS }), fixtures);
+  const { found } = await runChecks(t, policyModule(WITH_PARAMS, { before: LIMITS }), fixtures);
   t.is(found.find(({ id }) => id === 'invalid-params').message, 'maps: in "c", `params.most` is not a number');
 });
 
@@ -258,9 +258,14 @@ test("an environment's params must not turn a fixture into an error", async (t) 
   bindings: [{ paramRef: { name: 'limits', namespace: 'a' } }],
   rules: { few: { check: ({ object, params }) => !quantity(params.data?.['most'] ?? '0').isLessThan(quantity(object.data?.['b'] ? '2' : '1')) } },`);
   const config = `export default { environments: { prod: { policies: { maps: { paramObjects: [{ metadata: { name: 'limits', namespace: 'a' }, data: { most: 'many' } }] } } } } };`;
-  const { found } = await prove(t, module, suite('name: a, expect: allow', 'name: b, set: { data.b: b }, deny: few'), {
-    'vapc.config.ts': config,
-  });
+  const { found } = await runChecks(
+    t,
+    module,
+    suite('name: a, expect: allow', 'name: b, set: { data.b: b }, deny: few'),
+    {
+      'vapc.config.ts': config,
+    },
+  );
   t.deepEqual(
     found.map(({ id }) => id),
     ['runtime-error'],
@@ -269,7 +274,7 @@ test("an environment's params must not turn a fixture into an error", async (t) 
 });
 
 test('filters choose policies and fixtures, and one that matches nothing is an error', async (t) => {
-  const run = (options) => prove(t, policyModule(TWO_RULES), suite(...BOTH_SIDES), {}, options);
+  const run = (options) => runChecks(t, policyModule(TWO_RULES), suite(...BOTH_SIDES), {}, options);
   const { cases, found } = await run({ policies: ['MAP'], name: 'wil' });
   t.deepEqual([cases.map(({ name }) => name), found], [['wild'], []]);
   await t.throwsAsync(run({ name: 'tame' }), { message: 'no fixture has "tame" in its name' });
@@ -279,7 +284,7 @@ test('filters choose policies and fixtures, and one that matches nothing is an e
 test('a policy that denies many fixtures of others gets one warning', async (t) => {
   const strict = policyModule(`  rules: { named: { check: ({ object }) => object.metadata.name === 'b' } },`);
   const allowed = ['one', 'two'].map((name) => `name: ${name}, set: { metadata.name: ${name} }, expect: allow`);
-  const { found } = await prove(t, policyModule(SAFE_MODE), suite(...BOTH_SIDES, ...allowed), {
+  const { found } = await runChecks(t, policyModule(SAFE_MODE), suite(...BOTH_SIDES, ...allowed), {
     'policies/other.ts': strict.replace("'maps'", "'other'"),
     'fixtures/other/a.yaml': suite('name: a, deny: named', 'name: b, set: { metadata.name: b }, expect: allow'),
   });
@@ -292,8 +297,8 @@ test('a policy that denies many fixtures of others gets one warning', async (t) 
 test('a ban that says so needs no fixture that passes, but still one that fails', async (t) => {
   const rules = `rules: { banned: { check: () => false } },`;
   const ban = policyModule(`${rules} accept: { 'vacuous-rule:banned': 'use Secrets' },`);
-  t.deepEqual((await prove(t, ban, suite('name: any, deny: banned'))).found, []);
-  t.deepEqual((await prove(t, policyModule(rules), suite('name: any, deny: banned'))).ids, ['unproven-rule']);
+  t.deepEqual((await runChecks(t, ban, suite('name: any, deny: banned'))).found, []);
+  t.deepEqual((await runChecks(t, policyModule(rules), suite('name: any, deny: banned'))).ids, ['unproven-rule']);
   const elsewhere = 'name: other, object: { apiVersion: v1, kind: Secret, metadata: { name: a } }, expect: not-matched';
-  t.deepEqual((await prove(t, ban, suite(elsewhere))).ids, ['unproven-rule']);
+  t.deepEqual((await runChecks(t, ban, suite(elsewhere))).ids, ['unproven-rule']);
 });

@@ -1,7 +1,7 @@
 import test from 'ava';
 import { Admission } from '#targets';
 import { policySetOf } from '#analysis/project';
-import { explain } from '#analysis/prove';
+import { explain } from '#analysis/checks';
 import { load, policyModule, suite } from './support.js';
 
 const flat = (steps) => steps.flatMap((step) => [step, ...flat(step.steps)]);

@@ -43,10 +43,10 @@ export function mutationProject(t, files, config = '') {
   });
 }
 
-export async function proveAt(root, options) {
+export async function checkAt(root, options) {
   const result = await testProject(await loadProject({ root, typeCheck: false }), { solver: false, ...options });
   const found = allDiagnostics(result);
   return { ...result, root, found, ids: [...new Set(found.map(({ id }) => id))], text: rendered(found, root) };
 }
 
-export const proveMutations = (t, files, config) => proveAt(mutationProject(t, files, config));
+export const checkMutations = (t, files, config) => checkAt(mutationProject(t, files, config));

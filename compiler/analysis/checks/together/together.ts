@@ -8,7 +8,7 @@ import { orderCheck } from './order.js';
 import { probesWith } from './probes.js';
 import { ConflictSearch, type Conflicts } from './search.js';
 
-export interface JointProof {
+export interface JointResult {
   /** For each fixture, why its `then` does not hold. */
   readonly failures: readonly (readonly Diagnostic[])[];
   readonly diagnostics: readonly Diagnostic[];
@@ -31,11 +31,11 @@ export interface JointOptions {
 const REQUESTS = { withAllMutations: 120, withOneMutation: 600, least: 3 };
 
 /** `neighbours` are the policies whose resources overlap with those of `own`. */
-export function proveTogether(
+export function checkTogether(
   own: PolicyWithFixtures,
   neighbours: readonly PolicyWithFixtures[],
   { environments, fixturesOnly, onlyNames = false }: JointOptions,
-): JointProof {
+): JointResult {
   const asWritten = new Gathering(own, neighbours, AS_WRITTEN);
   const failures = chainFailuresOf(asWritten);
   if (!isCompiledMutation(own.policy)) return { failures, diagnostics: [], conflicts: [] };

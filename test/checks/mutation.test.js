@@ -1,8 +1,8 @@
 import test from 'ava';
 import { mutate, mutationDiagnostics } from '#commands/build/mutants';
-import { mutantsOf } from '#analysis/prove';
+import { mutantsOf } from '#analysis/checks';
 import { rendered } from '../fixtures/support.js';
-import { load, policyModule, prove, suite } from './support.js';
+import { load, policyModule, runChecks, suite } from './support.js';
 
 const RULE = { apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] };
 const manifestOf = (spec) => ({
@@ -109,7 +109,7 @@ test('the suggested fixtures hold, and leave no survivor', async (t) => {
   const pasted = Object.fromEntries(
     survivors.map(({ fixture = '' }, index) => [`fixtures/maps/m${index}.yaml`, fixture]),
   );
-  t.deepEqual((await prove(t, module, fixtures, pasted)).found, []);
+  t.deepEqual((await runChecks(t, module, fixtures, pasted)).found, []);
   const second = await load(t, module, fixtures, pasted);
   t.deepEqual(
     (await mutate(second.policy, second.read(), {})).survivors.filter(({ status }) => status !== 'equivalent'),

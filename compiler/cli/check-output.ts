@@ -1,4 +1,4 @@
-/** What `build` and `test` share: their options, and how a proof is shown. */
+/** What `build` and `test` share: their options, and how the results are shown. */
 import { allDiagnostics, countOf, printable, type TestCase } from '#base';
 import { Option } from './commander.js';
 import type { TestResult } from '#commands/test';
@@ -13,7 +13,7 @@ export function counted(count: number, one: string, many = `${one}s`): string {
 }
 
 /** The diagnostics, warnings first so that the errors stay in view, and then the figures. */
-export function printProof(result: TestResult): void {
+export function printResults(result: TestResult): void {
   const { policies, cases, invariants, generated } = result;
   const all = allDiagnostics({ command: '', ...result });
   const [warnings = [], errors = []] = ['warning', 'error'].map((wanted) =>

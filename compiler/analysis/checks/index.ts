@@ -1,4 +1,5 @@
 /** Tests one policy: fixtures, generated requests, coverage, mutants and explanations. */
+export { runChecks, type PolicyChecks } from './check-policy.js';
 export { coverageOf, talliesOf, type PolicyCoverage } from './coverage/coverage.js';
 export { coveragePage } from './coverage/html.js';
 export { lcovOf } from './coverage/lcov.js';
@@ -7,7 +8,7 @@ export { explain, type Explanation, type LoggedVerdict } from './explain/explain
 export { describeRequest } from './explain/lines.js';
 export { summaryText } from './explain/summary.js';
 export { explanationText } from './explain/text.js';
-export { fills, gapFixtureName, provedExpressionsOf, type ProofGap } from './gaps.js';
+export { fills, gapFixtureName, testedExpressionsOf, type FixtureGap } from './gaps.js';
 export { readsOf } from './generate/reads.js';
 export { generateRequests } from './generate/requests.js';
 export { isDemanded, sampleOf } from './generate/values.js';
@@ -17,11 +18,10 @@ export { survivorsOf, type Survivor } from './mutants/survivors.js';
 export { checkAcceptances } from './mutation/acceptance.js';
 export { describeOutcome, evaluationsOf, outcomeOf, outcomeOfParts, sameOutcome } from './outcome.js';
 export { OverlapCheck, type Overlap } from './overlap.js';
-export { provePolicy, type PolicyProof } from './prove.js';
 export { shortened, SourceText } from './source-text.js';
 export type { PolicyWithFixtures, Rollout } from './together/gathering.js';
 export type { Conflicts } from './together/search.js';
-export { proveTogether, type JointProof } from './together/together.js';
+export { checkTogether, type JointResult } from './together/together.js';
 export { clusterOf, Trial, type MutationRun, type Probe, type TrialRun } from './trial.js';
 export { typeFaultOf } from './typing.js';
 export { checkVariant, type EnvironmentVariant } from './variant.js';

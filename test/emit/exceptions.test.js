@@ -173,6 +173,13 @@ test("the docs' exception for staging is tested, and is emitted and recorded onl
   ]);
 });
 
+test("cel-js gives its opinion on a fixture of an environment's exceptions too", async (t) => {
+  const project = await loadProject({ root: makeProject(t, filesOf('docs/exceptions.md')), typeCheck: false });
+  const { cases, secondOpinion } = await testProject(project, { solver: false });
+  t.true(cases.some(({ name }) => name === 'a trial in staging'));
+  t.like(secondOpinion, { agreed: cases.length, disagreed: 0 });
+});
+
 test("an environment's exception can fail a fixture and refute an invariant", async (t) => {
   const invariant = `invariants: { noTrials: { denies: ({ object }) => object.kind === 'Pod' && object.metadata.name === 'trial-db' && !object.metadata.ownerReferences && object.spec.hostPID === true } },`;
   const rules = `rules: { ours: { check: ({ object }) => object.kind !== 'Pod' || !object.spec.hostPID } }, ${invariant}`;

@@ -5,8 +5,8 @@
 import { inspect } from 'node:util';
 import type { Diagnostic } from '#base';
 import { describeValue, nodesOf, type CelResult, type Program } from '#cel';
-import { partsOf, type CompiledPolicy } from '#targets';
-import type { Fixture } from '#analysis/fixtures';
+import { partsOf, withExceptionsOf, type CompiledPolicy } from '#targets';
+import type { Fixture, PolicyFixtures } from '#analysis/fixtures';
 import { Trial } from '#analysis/checks';
 import { loadCelJs, type CelJsAnswer, type CelJsEvaluator } from './cel-js.js';
 import { agree, WatchedEvaluation } from './compare.js';
@@ -27,13 +27,20 @@ interface Disagreement {
 /** What became of one expression: nothing if the two agree. */
 type Comparison = { readonly known?: KnownDifference; readonly disagreement?: Disagreement };
 
-export async function secondOpinionOn(policy: CompiledPolicy, fixtures: readonly Fixture[]): Promise<SecondOpinion> {
+export async function secondOpinionOn(policy: CompiledPolicy, own: PolicyFixtures): Promise<SecondOpinion> {
+  const fixtures = [...own.fixtures, ...(own.ofEnvironments ?? [])];
   const tally = emptyTally();
   if (fixtures.length === 0) return { tally, diagnostics: [] };
-  const [celJs, trials] = [await loadCelJs(), partsOf(policy).map((part) => new Trial(part))];
+  const celJs = await loadCelJs();
+  const trialsByEnvironment = new Map(
+    [...new Set(fixtures.map(({ exceptionsOf }) => exceptionsOf))].map((environment) => [
+      environment,
+      partsOf(withExceptionsOf(policy, environment)).map((part) => new Trial(part)),
+    ]),
+  );
   const warnings = new Map<string, Diagnostic>();
   for (const fixture of fixtures) {
-    const comparisons = trials.flatMap((trial) => {
+    const comparisons = trialsByEnvironment.get(fixture.exceptionsOf)!.flatMap((trial) => {
       // The two nearly always agree, and then no known difference needs to be looked for.
       const quick = compareOn(fixture, trial, celJs, false);
       return quick.some(({ disagreement }) => disagreement) ? compareOn(fixture, trial, celJs, true) : quick;

@@ -83,7 +83,7 @@ export async function testProject(project: Project, options: TestOptions): Promi
       const { resultsOf } = await import('./policy-results.js');
       const fresh = await resultsOf(policy, fixtures, { solver, fixturesOnly, variants, namedRelease, policyNames });
       const opinion = secondOpinion
-        ? await (await import('#analysis/second-opinion')).secondOpinionOn(policy, fixtures.fixtures)
+        ? await (await import('#analysis/second-opinion')).secondOpinionOn(policy, fixtures)
         : undefined;
       results = { ...fresh, secondOpinion: opinion };
       // On a less busy machine the solver may finish in time.

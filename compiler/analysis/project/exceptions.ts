@@ -29,7 +29,7 @@ export function describeException(exception: AnyException): string {
 
 /** `namespace shop, name web, labels tier=legacy` */
 export function describeSubject(subject: AnyException['subject']): string {
-  const fields: [string, string | object | undefined][] = Object.entries(subject);
+  const fields = Object.entries<string | object | undefined>({ ...subject });
   const describe = (value: string | object): string =>
     typeof value === 'object'
       ? Object.entries(value)

@@ -3,7 +3,7 @@ import { runChecks as checkCompiled } from '#analysis/checks';
 import { rendered } from '../fixtures/support.js';
 import { BOTH_SIDES, load, policyModule, runChecks, SAFE_MODE, suite } from './support.js';
 
-/** Proves a policy whose CEL has been tampered with, as a faulty compiler would have made it. */
+/** Tests a policy whose CEL has been tampered with, as a faulty compiler would have made it. */
 async function miscompiled(t, body, fixtures, changes) {
   const { root, policy, read } = await load(t, policyModule(body), fixtures);
   const manifest = {
@@ -90,6 +90,19 @@ test('counting code points is a deliberate difference, and no fault', async (t) 
     [],
   );
 });
+
+for (const [key, value] of [
+  ['match', 'text'],
+  ['filter', '[1]'],
+]) {
+  test(`the key \`${key}\` of a free-form value that is ${value} is a deliberate difference, and no fault`, async (t) => {
+    const before = `\nconst Thing = resource<{ spec?: any }>({ group: 'a.dev', version: 'v1', kind: 'Thing', plural: 'things', scope: 'Cluster' });`;
+    const rules = `  rules: { given: { check: ({ object }) => object.spec?.${key} !== undefined } },`;
+    const fixtures = `defaults: { object: { apiVersion: a.dev/v1, kind: Thing, metadata: { name: a } } }
+fixtures: [{ name: a, set: { spec.${key}: 1 }, expect: allow }, { name: b, set: { spec: ${value} }, deny: given }]`;
+    t.like(await runChecks(t, policyModule(rules, { resources: '[Thing]', before }), fixtures), { text: '' });
+  });
+}
 
 test('a fixture that the types rule out is blamed for the difference, not the compiler', async (t) => {
   const before = `\nconst Thing = resource<{ size: number }>({ group: 'a.dev', version: 'v1', kind: 'Thing', plural: 'things', scope: 'Cluster' });`;

@@ -39,7 +39,7 @@ export async function load(t, module, fixtures, more = {}) {
   return { root, project, policy, read: () => project.fixtureFiles.read([policy]).get('maps') };
 }
 
-/** Proves a project, and gives the result with all that it found, as values and as the terminal shows it. */
+/** Tests a project, and gives the result with all that it found, as values and as the terminal shows it. */
 export async function runChecks(t, module, fixtures, more, options) {
   const { root, project } = await load(t, module, fixtures, more);
   const result = await testProject(project, { solver: false, ...options });

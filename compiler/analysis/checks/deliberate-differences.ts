@@ -4,7 +4,7 @@
  */
 import { isJsonObject, type Json } from '#base';
 import { Regex, succeeds } from '#k8s/values';
-import { childrenOf, type Expr } from '#cel';
+import { childrenOf, nodesOf, type Expr } from '#cel';
 import type { PolicyEvaluation } from '#targets';
 import type { EvaluatedExpression } from './expressions.js';
 import type { TrialRun } from './trial.js';
@@ -23,10 +23,12 @@ export function meetsDeliberateDifference(
 
   // What was met, by the text of the expression or by `variables.NAME`. A variable runs only for its first user.
   const [differing, used] = [new Set<string>(), new Map<string, Set<string>>()];
+  const [nonMaps, programs] = [new Map<string, unknown[]>(), new Map<string, Expr>()];
   run.observeAgain(({ policy, role, index, program }) => {
     const site = role === 'variable' ? `variables.${policy.spec.variables?.[index]?.name}` : program.text;
     const variables = used.get(site) ?? new Set<string>();
     used.set(site, variables);
+    programs.set(site, program.expr);
     const values = new Map<Expr, unknown>();
     const valueOf = (node: Expr): unknown => (node.kind === 'literal' ? node.value : values.get(node));
     return (node, value) => {
@@ -34,11 +36,34 @@ export function meetsDeliberateDifference(
       if (node.kind === 'select' && node.operand.kind === 'identifier' && node.operand.name === 'variables')
         variables.add(`variables.${node.field}`);
       if (differsOnPurpose(node, childrenOf(node).map(valueOf), value)) differing.add(site);
+      const tested = testedForMap(node);
+      const found = tested && valueOf(tested);
+      if (typeof found === 'string' || Array.isArray(found)) nonMaps.set(site, [...(nonMaps.get(site) ?? []), found]);
     };
   });
   const reached = new Set([expression.cel]);
   for (const site of reached) for (const variable of used.get(site) ?? []) reached.add(variable);
-  return [...reached].some((site) => differing.has(site));
+  if ([...reached].some((site) => differing.has(site))) return true;
+
+  // Where a free-form `spec` is a string, `spec.match` is absent in CEL and a method in JavaScript.
+  const fields = [...reached].flatMap((site) => fieldsReadBy(programs.get(site)));
+  return [...reached]
+    .flatMap((site) => nonMaps.get(site) ?? [])
+    .some((value) => fields.some((field) => typeof Reflect.get(Object(value) as object, field) === 'function'));
+}
+
+/** The `x` of `type(x) == map`, which guards the read of a key in a free-form value. */
+function testedForMap(node: Expr): Expr | undefined {
+  const [call, type] = node.kind === 'binary' ? childrenOf(node) : [];
+  const isTest = call?.kind === 'call' && call.name === 'type' && type?.kind === 'identifier' && type.name === 'map';
+  return isTest ? childrenOf(call)[0] : undefined;
+}
+
+function fieldsReadBy(expr: Expr | undefined): string[] {
+  return (expr ? nodesOf(expr) : []).flatMap((node) => {
+    if (node.kind !== 'select' && node.kind !== 'has') return [];
+    return node.operand.kind === 'identifier' && node.operand.name === 'variables' ? [] : node.field;
+  });
 }
 
 function differsOnPurpose(node: Expr, [text, other]: readonly unknown[], result: unknown): boolean {

@@ -24,6 +24,11 @@ export function growHeapAtOnce(): void {
   setFlagsFromString('--semi-space-growth-factor=32');
 }
 
+/** V8 lets the heap grow fourfold between full collections. In a large project, the solver's garbage then takes gigabytes. */
+export function collectGarbageSooner(): void {
+  setFlagsFromString('--heap-growing-percent=70');
+}
+
 function setInterruptBudget(bytes: number): void {
   if (process.versions.v8.startsWith('11.')) setFlagsFromString(`--interrupt-budget=${bytes}`);
 }

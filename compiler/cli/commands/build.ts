@@ -2,7 +2,7 @@ import { displayPath, isSuccess, printable, type ReportFormat } from '#base';
 import { EMIT_FORMATS } from '#analysis/project';
 import { Option, type Command } from '../commander.js';
 import { buildReport, type BuildOptions, type BuildReport } from '#commands/build';
-import { growHeapAtOnce, optimiseOnlyHotCode } from '../engine.js';
+import { collectGarbageSooner, growHeapAtOnce, optimiseOnlyHotCode } from '../engine.js';
 import { counted, noSolverOption, printResults } from '../check-output.js';
 import { reportOption, runReported } from '../report.js';
 import { boundOption, timeoutOption } from '../solver-options.js';
@@ -25,6 +25,7 @@ export function define(command: Command): void {
     .action(async (options: Options) => {
       optimiseOnlyHotCode();
       growHeapAtOnce();
+      collectGarbageSooner();
       await runReported(
         'build',
         options.output,

@@ -1,5 +1,5 @@
 import type { Command } from '../commander.js';
-import { growHeapAtOnce, optimiseOnlyHotCode } from '../engine.js';
+import { collectGarbageSooner, growHeapAtOnce, optimiseOnlyHotCode } from '../engine.js';
 import { noSolverOption } from '../check-output.js';
 import { reportOption } from '../report.js';
 import { boundOption, timeoutOption } from '../solver-options.js';
@@ -25,6 +25,7 @@ export function define(command: Command): void {
     .action(async (policies: string[], { watch, ...options }: Options) => {
       optimiseOnlyHotCode();
       growHeapAtOnce();
+      collectGarbageSooner();
       const run = { ...options, policies };
       await (watch ? watchTests(run) : runTests(run));
     });

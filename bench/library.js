@@ -63,9 +63,10 @@ try {
     const result = measure(some, join(scratch, `every-${stride}`));
     const { imported, built, policies, fixtures, perPolicy, errors, warnings } = result;
     row(some.length, usage(imported), policies, fixtures, usage(built), `${perPolicy.toFixed(2)} s`, errors, warnings);
-    return result;
+    return { ...result, count: some.length };
   });
-  const growth = results.at(-1).perPolicy / results[0].perPolicy;
+  const bySize = results.toSorted((a, b) => a.count - b.count);
+  const growth = bySize.at(-1).perPolicy / bySize[0].perPolicy;
   const isMet = growth <= MOST_GROWTH && results.every(({ built }) => built.bytes < MOST_BYTES);
   const target = `at most ${MOST_GROWTH}, and under ${MOST_BYTES / 1e9} GB`;
   console.log(

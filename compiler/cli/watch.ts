@@ -6,8 +6,8 @@ import { loadConfig } from '#analysis/project';
 import { printDiagnostics, printStatus } from './terminal.js';
 import { runTests, type TestRun } from './test-run.js';
 
-/** An editor's save is several events, and a checkout many. */
-const QUIET_MILLISECONDS = 25;
+/** An editor's save is several events, a few milliseconds apart. A later one only starts another run. */
+const QUIET_MILLISECONDS = 10;
 const MOST_DIRECTORIES = 4000;
 const IGNORED = /^\.|^node_modules$|~$|\.(swp|swx|tmp|log)$/;
 

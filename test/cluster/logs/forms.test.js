@@ -310,3 +310,9 @@ test('no form of log gets a code frame, since it may hold a Secret', (t) => {
   for (const [name, log] of Object.entries(FORMS))
     t.is(linesWithoutSecrets('log', log.toString()).join('').replaceAll('---', ''), '', name);
 });
+
+test('a status code that an export wrote as a double is read as the code', async (t) => {
+  const withDoubles = TEXT.replace(/"code":(\d+)/g, '"code":$1.0');
+  t.not(withDoubles, TEXT);
+  t.like(await audited(t, { log: withDoubles }), { checked: 3, denied: ['down'], remarks: [] });
+});

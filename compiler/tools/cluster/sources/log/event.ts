@@ -1,4 +1,4 @@
-import { InputError, ownValue, type Json, type Span } from '#base';
+import { InputError, ownValue, WholeDouble, type Json, type Span } from '#base';
 import {
   locateProblem,
   stringFields,
@@ -58,5 +58,13 @@ export function eventOf(value: Json, span: () => Span): AuditEvent {
   }
   const [problem] = structureProblems(value, EVENT);
   if (problem) throw new InputError(locateProblem(problem, { id: 'bad-audit-log', subject: 'audit event', span }));
-  return value as AuditEvent;
+  return withPlainCode(value as AuditEvent);
+}
+
+/** A tool that keeps all numbers as doubles writes `201.0`, which would otherwise count as a request that failed. */
+function withPlainCode(event: AuditEvent): AuditEvent {
+  const code: unknown = event.responseStatus?.code;
+  return code instanceof WholeDouble
+    ? { ...event, responseStatus: { ...event.responseStatus, code: code.value } }
+    : event;
 }

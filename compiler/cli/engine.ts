@@ -3,6 +3,13 @@ import { setFlagsFromString } from 'node:v8';
 /** How many bytes of bytecode a function runs before Node 20 thinks of optimising it. */
 const USUAL_BUDGET = 66 * 1024;
 
+/** V8's settings for `build` and `test`. They share them, since compiled code is kept for one set of settings. */
+export function tuneForBuilding(): void {
+  optimiseOnlyHotCode();
+  growHeapAtOnce();
+  collectGarbageSooner();
+}
+
 /**
  * A build runs much code, and little of it for long. Node 20 optimises it so eagerly that this takes two fifths of all
  * the CPU time, for no gain. Later releases have no such flag, and would complain of it.
@@ -25,7 +32,7 @@ export function growHeapAtOnce(): void {
 }
 
 /** V8 lets the heap grow fourfold between full collections. In a large project, the solver's garbage then takes gigabytes. */
-export function collectGarbageSooner(): void {
+function collectGarbageSooner(): void {
   setFlagsFromString('--heap-growing-percent=70');
 }
 

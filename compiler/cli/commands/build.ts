@@ -2,7 +2,7 @@ import { displayPath, isSuccess, printable, type ReportFormat } from '#base';
 import { EMIT_FORMATS } from '#analysis/project';
 import { Option, type Command } from '../commander.js';
 import { buildReport, type BuildOptions, type BuildReport } from '#commands/build';
-import { collectGarbageSooner, growHeapAtOnce, optimiseOnlyHotCode } from '../engine.js';
+import { tuneForBuilding } from '../engine.js';
 import { counted, noSolverOption, printResults } from '../check-output.js';
 import { reportOption, runReported } from '../report.js';
 import { boundOption, timeoutOption } from '../solver-options.js';
@@ -23,9 +23,7 @@ export function define(command: Command): void {
     )
     .addOption(reportOption())
     .action(async (options: Options) => {
-      optimiseOnlyHotCode();
-      growHeapAtOnce();
-      collectGarbageSooner();
+      tuneForBuilding();
       await runReported(
         'build',
         options.output,

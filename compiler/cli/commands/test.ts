@@ -1,5 +1,5 @@
 import type { Command } from '../commander.js';
-import { collectGarbageSooner, growHeapAtOnce, optimiseOnlyHotCode } from '../engine.js';
+import { tuneForBuilding } from '../engine.js';
 import { noSolverOption } from '../check-output.js';
 import { reportOption } from '../report.js';
 import { boundOption, timeoutOption } from '../solver-options.js';
@@ -23,9 +23,7 @@ export function define(command: Command): void {
     .addOption(timeoutOption())
     .addOption(reportOption())
     .action(async (policies: string[], { watch, ...options }: Options) => {
-      optimiseOnlyHotCode();
-      growHeapAtOnce();
-      collectGarbageSooner();
+      tuneForBuilding();
       const run = { ...options, policies };
       await (watch ? watchTests(run) : runTests(run));
     });
